@@ -1,0 +1,2 @@
+//! HLSL to IR.
+#![forbid(unsafe_code)]

@@ -1,0 +1,113 @@
+//! Errors and warnings, as every stage of the compiler reports them.
+
+use std::fmt;
+
+/// Whether a diagnostic stops compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A stable number, shown as `X3004`. Where FXC has a code for the same fault, this is FXC's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Code(pub u16);
+
+impl Code {
+    /// A compiled shader is malformed.
+    pub const BAD_BINARY: Code = Code(9000);
+    /// The input is valid, but Hilsa or the target has no way to express it.
+    pub const UNSUPPORTED: Code = Code(9001);
+    /// The input passes one of Hilsa's own limits.
+    pub const LIMIT: Code = Code(9002);
+    /// The options are wrong or contradict each other.
+    pub const BAD_OPTION: Code = Code(9003);
+    /// A fault in Hilsa itself.
+    pub const INTERNAL: Code = Code(9004);
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "X{:04}", self.0)
+    }
+}
+
+/// A stretch of one line of source text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLocation {
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// In characters, counted from 1.
+    pub column: u32,
+    /// In characters.
+    pub length: u32,
+    /// The whole line, without its ending.
+    pub line_text: String,
+    /// The file and line of each `#include` that led here, innermost first.
+    pub included_from: Vec<(String, u32)>,
+}
+
+/// Where a diagnostic points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The shader as a whole.
+    Shader,
+    Source(Box<SourceLocation>),
+    /// A byte offset into a binary input.
+    Offset(usize),
+}
+
+/// One error or warning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+    pub origin: Origin,
+}
+
+impl Diagnostic {
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, code, message: message.into(), origin: Origin::Shader }
+    }
+
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::error(Code::UNSUPPORTED, message)
+    }
+
+    pub fn bad_binary(offset: usize, message: impl Into<String>) -> Self {
+        Self { origin: Origin::Offset(offset), ..Self::error(Code::BAD_BINARY, message) }
+    }
+
+    pub fn at(self, location: SourceLocation) -> Self {
+        Self { origin: Origin::Source(Box::new(location)), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// One line in FXC's form: `file(line,column): error X3004: message`.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.origin {
+            Origin::Shader => {}
+            Origin::Source(at) => write!(f, "{}({},{}): ", at.file, at.line, at.column)?,
+            Origin::Offset(offset) => write!(f, "at byte {offset:#x}: ")?,
+        }
+        let severity = if self.is_error() { "error" } else { "warning" };
+        write!(f, "{severity} {}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}

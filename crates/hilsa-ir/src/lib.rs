@@ -1,0 +1,4 @@
+//! The intermediate representation.
+#![forbid(unsafe_code)]
+
+pub mod diagnostic;
