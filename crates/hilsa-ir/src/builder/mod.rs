@@ -1,0 +1,185 @@
+//! Writing functions. Front ends and passes both use this, so all code is folded as it is made.
+
+mod control;
+mod fold;
+mod numbering;
+mod values;
+
+pub use control::Region;
+pub use values::Sampling;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::{Constant, Effect, Flags, Function, Inst, InstId, Op, Operand, Type};
+use control::OpenRegion;
+use numbering::Numbering;
+
+/// Appends instructions to a function.
+///
+/// Operations on constants are folded, and an `if` on a constant leaves only its live arm. Where no lane can come,
+/// such as after an exit, every method still works: it adds nothing, and values are zero.
+pub struct Builder {
+    function: Function,
+    regions: Vec<OpenRegion>,
+    /// For each instruction, how many regions were open around it.
+    depths: Vec<u32>,
+    numbering: Numbering,
+    reachable: bool,
+    pub(crate) level: Level,
+    /// Given to all arithmetic from now on: [`Flags::PRECISE`], [`Flags::MIN_PRECISION`].
+    pub flags: Flags,
+}
+
+/// How hard a builder simplifies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    /// Evaluates constants.
+    Constants,
+    /// Also shares equal instructions, and applies rules that keep every result.
+    Exact,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::with_capacity(128)
+    }
+}
+
+impl Builder {
+    /// Leaves room for a pass to add to the largest function without running out of operand bits.
+    const MAX_INSTS: usize = Operand::MAX_INSTS / 2;
+
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A builder with room for about `insts` instructions.
+    pub fn with_capacity(insts: usize) -> Self {
+        let mut depths = Vec::with_capacity(insts);
+        depths.push(0);
+        Self {
+            function: Function::with_capacity(insts),
+            regions: Vec::new(),
+            depths,
+            numbering: Numbering::with_capacity(insts),
+            reachable: true,
+            level: Level::Constants,
+            flags: Flags::empty(),
+        }
+    }
+
+    /// Ends the function, with a return if its end can be reached. All regions must be closed.
+    pub fn finish(mut self) -> Result<Function, Diagnostic> {
+        if self.is_full() {
+            let message = format!("the shader needs more than {} operations", Self::MAX_INSTS);
+            return Err(Diagnostic::error(Code::LIMIT, message));
+        }
+        debug_assert!(self.regions.is_empty());
+        self.ret();
+        Ok(self.function)
+    }
+
+    /// Whether the function has passed the size limit, so that [`Builder::finish`] will fail. Whatever expands its
+    /// input should stop when this is true.
+    pub fn is_full(&self) -> bool {
+        self.function.insts.len() > Self::MAX_INSTS || self.function.operands.len() > 8 * Self::MAX_INSTS
+    }
+
+    /// What has been built so far: ask it for an operand's type, constant or definition.
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    pub fn type_of(&self, operand: Operand) -> Type {
+        self.function.type_of(operand)
+    }
+
+    /// Whether any lane can come to the next instruction.
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Whether the next instruction may use `operand`, whose arm may have ended.
+    pub fn is_visible(&self, operand: Operand) -> bool {
+        self.inst_is_visible(operand.inst())
+    }
+
+    fn inst_is_visible(&self, id: InstId) -> bool {
+        match self.depths[id.index()] {
+            0 => true,
+            depth => self.regions.get(depth as usize - 1).is_some_and(|region| region.arm_start <= id),
+        }
+    }
+
+    pub fn constant(&mut self, value: Constant) -> Operand {
+        let hash = Numbering::hash_constant(&value);
+        let function = &self.function;
+        let is_same =
+            |id: InstId| function[id].op == Op::Const && function.constants[function[id].imm as usize] == value;
+        let id = self.numbering.find(hash, is_same).unwrap_or_else(|| {
+            let inst = Inst::new(Op::Const, value.ty).with_imm(self.function.constants.len() as u32);
+            self.function.constants.push(value);
+            self.depths.push(0);
+            let id = self.function.push(inst, &[]);
+            self.numbering.insert(hash, id);
+            id
+        });
+        Operand::whole(id, value.ty.lanes())
+    }
+
+    /// Adds any instruction that is not control flow, and gives its value, or [`Operand::NONE`] if it has none.
+    pub fn emit(&mut self, inst: Inst, args: &[Operand]) -> Operand {
+        debug_assert!(!matches!(inst.op.effect(), Effect::Marker | Effect::Terminator) && inst.op != Op::Const);
+        if !self.reachable {
+            return if inst.ty == Type::VOID { Operand::NONE } else { self.zero(inst.ty) };
+        }
+        if let Some(value) = self.fold(&inst, args) {
+            return value;
+        }
+        let id = if self.level >= Level::Exact && self.can_share(&inst, args) {
+            self.push_shared(inst, args)
+        } else {
+            self.push(inst, args)
+        };
+        if inst.ty == Type::VOID { Operand::NONE } else { Operand::whole(id, inst.ty.lanes()) }
+    }
+
+    fn can_share(&self, inst: &Inst, args: &[Operand]) -> bool {
+        match inst.op.effect() {
+            Effect::Pure | Effect::Derivative => true,
+            Effect::ResourceRead => {
+                let handle = self.function.def(args[0]);
+                handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE)
+            }
+            _ => false,
+        }
+    }
+
+    fn push_shared(&mut self, inst: Inst, args: &[Operand]) -> InstId {
+        let hash = Numbering::hash_inst(&inst, args);
+        let key = |inst: &Inst| (inst.op, inst.ty, inst.flags, inst.mask, inst.imm);
+        let is_same = |id: InstId| {
+            let (old, old_args) = (&self.function[id], self.function.args(&self.function[id]));
+            let is_swapped =
+                || inst.op.is_commutative() && old_args[..2] == [args[1], args[0]] && old_args[2..] == args[2..];
+            key(old) == key(&inst) && (old_args == args || is_swapped())
+        };
+        match self.numbering.find(hash, is_same) {
+            Some(id) if self.inst_is_visible(id) => id,
+            _ => {
+                let id = self.push(inst, args);
+                self.numbering.insert(hash, id);
+                id
+            }
+        }
+    }
+
+    fn push(&mut self, inst: Inst, args: &[Operand]) -> InstId {
+        self.depths.push(self.regions.len() as u32);
+        let id = self.function.push(inst, args);
+        // Nothing more is added to a function that will be refused, so positions keep fitting in operands.
+        if id.index() > Self::MAX_INSTS {
+            self.reachable = false;
+        }
+        id
+    }
+}

@@ -1,0 +1,112 @@
+//! The small enumerations that instructions carry in `imm` and `mask`.
+
+use crate::{Scalar, Type};
+
+macro_rules! immediate {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$($name::$variant,)*];
+
+            /// The inverse of `as u32`.
+            pub const fn from_imm(imm: u32) -> Self {
+                Self::ALL[imm as usize]
+            }
+        }
+    };
+}
+
+immediate! {
+    /// What the source asked of a region. A hint never changes the result.
+    Hint {
+        None,
+        Flatten,
+        Branch,
+        Unroll,
+        /// `[loop]`: do not unroll.
+        Rolled,
+        /// A `Switch` on [`Op::InterfaceTable`](crate::Op), each arm one method body: `fcall` in DXBC.
+        InterfaceCall,
+    }
+}
+
+immediate! {
+    Atomic {
+        Add,
+        And,
+        Or,
+        Xor,
+        SMin,
+        SMax,
+        UMin,
+        UMax,
+        Exchange,
+        CompareExchange,
+    }
+}
+
+immediate! {
+    /// How a wave combines its lanes. On floats, `SMin` and `SMax` are the minimum and maximum.
+    Reduction {
+        Sum,
+        Product,
+        SMin,
+        SMax,
+        UMin,
+        UMax,
+        And,
+        Or,
+        Xor,
+    }
+}
+
+immediate! {
+    /// A system value that is read without a signature element.
+    Builtin {
+        DispatchThreadId,
+        GroupId,
+        GroupThreadId,
+        GroupIndex,
+        /// In a pixel shader, use a signature element instead.
+        PrimitiveId,
+        GsInstanceId,
+        OutputControlPointId,
+        DomainLocation,
+        InputCoverage,
+        InnerCoverage,
+        /// DXIL's; DXBC has a signature element. Makes the shader run for each sample.
+        SampleIndex,
+        ViewId,
+        WaveLaneIndex,
+        WaveLaneCount,
+    }
+}
+
+impl Builtin {
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::DispatchThreadId | Self::GroupId | Self::GroupThreadId => Scalar::U32.vector(3),
+            Self::DomainLocation => Scalar::F32.vector(3),
+            _ => Type::U32,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What a barrier waits for and orders. The bits are those of DXIL's `barrier`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Barrier: u32 {
+        /// Waits for the group's threads.
+        const THREADS = 1;
+        /// Orders writable resources across the device.
+        const UAV_DEVICE = 2;
+        /// Orders writable resources within the group.
+        const UAV_GROUP = 4;
+        const GROUP_SHARED = 8;
+    }
+}

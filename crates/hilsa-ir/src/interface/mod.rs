@@ -1,0 +1,54 @@
+//! What a shader shows to the pipeline and to reflection. It outlives dead-code removal.
+
+mod layout;
+mod properties;
+mod resource;
+mod signature;
+
+pub use layout::*;
+pub use properties::*;
+pub use resource::*;
+pub use signature::*;
+
+/// Everything about a shader but its code.
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub stage: Stage,
+    /// Major and minor shader model.
+    pub shader_model: (u8, u8),
+    pub properties: Properties,
+    pub inputs: Vec<Element>,
+    pub outputs: Vec<Element>,
+    /// What a hull shader's patch-constant function writes, or a domain shader reads.
+    pub patch_constants: Vec<Element>,
+    pub resources: Vec<Resource>,
+    /// How many slots there are for class instances.
+    pub interface_slots: u32,
+    /// The text of the `RootSignature` attribute.
+    pub root_signature: Option<String>,
+}
+
+impl Interface {
+    pub fn new(stage: Stage) -> Self {
+        Self {
+            stage,
+            shader_model: (5, 0),
+            properties: Properties::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            patch_constants: Vec::new(),
+            resources: Vec::new(),
+            interface_slots: 0,
+            root_signature: None,
+        }
+    }
+
+    pub fn add_resource(&mut self, resource: Resource) -> ResourceId {
+        self.resources.push(resource);
+        ResourceId(self.resources.len() as u32 - 1)
+    }
+
+    pub fn resource(&self, id: ResourceId) -> &Resource {
+        &self.resources[id.0 as usize]
+    }
+}

@@ -1,0 +1,98 @@
+//! A shader's stage, and the fixed-function state that it declares.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    Vertex,
+    Hull,
+    Domain,
+    Geometry,
+    Pixel,
+    Compute,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InputPrimitive {
+    #[default]
+    Point,
+    Line,
+    Triangle,
+    LineAdjacency,
+    TriangleAdjacency,
+    /// This many control points.
+    Patch(u8),
+}
+
+impl InputPrimitive {
+    pub const fn vertices(self) -> u32 {
+        match self {
+            Self::Point => 1,
+            Self::Line => 2,
+            Self::Triangle => 3,
+            Self::LineAdjacency => 4,
+            Self::TriangleAdjacency => 6,
+            Self::Patch(points) => points as u32,
+        }
+    }
+}
+
+/// What a geometry shader emits: points, or strips of the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Topology {
+    #[default]
+    Points,
+    Lines,
+    Triangles,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Domain {
+    Isoline,
+    #[default]
+    Triangle,
+    Quad,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Partitioning {
+    #[default]
+    Integer,
+    Pow2,
+    FractionalOdd,
+    FractionalEven,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TessellatorOutput {
+    Point,
+    Line,
+    #[default]
+    TriangleClockwise,
+    TriangleCounterClockwise,
+}
+
+/// What a shader declares about its stage. Fields of other stages keep their defaults.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Properties {
+    /// Every float operation is precise: `/Gis`, or DXBC without `refactoringAllowed`.
+    pub ieee_strict: bool,
+    pub waves_include_helpers: bool,
+
+    pub thread_group: [u32; 3],
+
+    pub early_depth_stencil: bool,
+
+    pub input_primitive: InputPrimitive,
+    pub output_topology: Topology,
+    pub max_output_vertices: u32,
+    /// `None` where the geometry shader does not declare it, which runs it once.
+    pub instances: Option<u32>,
+
+    /// For hull and domain shaders, as is `domain`.
+    pub input_control_points: u32,
+    pub output_control_points: u32,
+    pub domain: Domain,
+    pub partitioning: Partitioning,
+    pub tessellator_output: TessellatorOutput,
+    pub max_tess_factor: Option<f32>,
+}

@@ -1,0 +1,159 @@
+//! Buffers, textures, samplers and group-shared memory.
+
+use crate::{ComponentType, Variable};
+
+/// An index into [`Interface::resources`](crate::Interface).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ResourceId(pub u32);
+
+/// The set of registers that a resource is bound in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ResourceClass {
+    /// `b` registers.
+    ConstantBuffer,
+    /// `t` registers: read-only views.
+    Srv,
+    /// `s` registers.
+    Sampler,
+    /// `u` registers: writable views.
+    Uav,
+    /// `g` registers. These are not bound, and reflection leaves them out.
+    GroupShared,
+}
+
+/// The shape of a texture or typed buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dimension {
+    Buffer,
+    Texture1D,
+    Texture1DArray,
+    Texture2D,
+    Texture2DArray,
+    Texture2DMs,
+    Texture2DMsArray,
+    Texture3D,
+    Cube,
+    CubeArray,
+}
+
+impl Dimension {
+    pub const fn is_array(self) -> bool {
+        matches!(self, Self::Texture1DArray | Self::Texture2DArray | Self::Texture2DMsArray | Self::CubeArray)
+    }
+
+    pub const fn is_multisampled(self) -> bool {
+        matches!(self, Self::Texture2DMs | Self::Texture2DMsArray)
+    }
+
+    pub const fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::CubeArray)
+    }
+
+    /// The lanes of a coordinate without its layer, and so of an offset or a gradient.
+    pub const fn space_lanes(self) -> usize {
+        match self {
+            Self::Buffer | Self::Texture1D | Self::Texture1DArray => 1,
+            Self::Texture2D | Self::Texture2DArray | Self::Texture2DMs | Self::Texture2DMsArray => 2,
+            Self::Texture3D | Self::Cube | Self::CubeArray => 3,
+        }
+    }
+
+    pub const fn coordinate_lanes(self) -> usize {
+        self.space_lanes() + self.is_array() as usize
+    }
+
+    /// The lanes that [`Op::Size`](crate::Op) gives. A cube has a width and a height.
+    pub const fn size_lanes(self) -> usize {
+        self.coordinate_lanes() - self.is_cube() as usize
+    }
+}
+
+/// What a resource holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ResourceKind {
+    /// `size` bytes, a multiple of 16.
+    ConstantBuffer {
+        size: u32,
+    },
+    Sampler {
+        comparison: bool,
+    },
+    /// A texture or typed buffer. `lanes` and `samples` (0 if unstated) are as declared, and only reflected.
+    Typed {
+        dimension: Dimension,
+        component_type: ComponentType,
+        lanes: u8,
+        samples: u8,
+    },
+    Raw,
+    Structured {
+        stride: u32,
+    },
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct ResourceFlags: u16 {
+        const GLOBALLY_COHERENT = 1;
+        const RASTERIZER_ORDERED = 1 << 1;
+        const APPEND = 1 << 2;
+        const CONSUME = 1 << 3;
+        /// The source chose the register.
+        const EXPLICIT_REGISTER = 1 << 4;
+        /// A `tbuffer`: a typed buffer of `uint4` rows that has variables.
+        const TEXTURE_BUFFER = 1 << 5;
+    }
+}
+
+/// One resource, or an array of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    /// Empty if the input does not say.
+    pub name: String,
+    pub class: ResourceClass,
+    pub kind: ResourceKind,
+    pub flags: ResourceFlags,
+    pub space: u32,
+    /// The first register. HLSL assigns those that the source leaves open after optimisation, as FXC does.
+    pub register: u32,
+    /// 1 for a single resource, the length of an array, or [`Resource::UNBOUNDED`].
+    pub count: u32,
+    /// The bytes of group-shared memory; otherwise 0.
+    pub shared_size: u32,
+    /// The members of a constant or texture buffer, or the one element of a structured buffer, where known.
+    pub variables: Vec<Variable>,
+}
+
+impl Resource {
+    pub const UNBOUNDED: u32 = u32::MAX;
+
+    /// A single resource at register 0 of space 0.
+    pub fn new(name: impl Into<String>, class: ResourceClass, kind: ResourceKind) -> Self {
+        Self {
+            name: name.into(),
+            class,
+            kind,
+            flags: ResourceFlags::empty(),
+            space: 0,
+            register: 0,
+            count: 1,
+            shared_size: 0,
+            variables: Vec::new(),
+        }
+    }
+
+    pub const fn is_writable(&self) -> bool {
+        matches!(self.class, ResourceClass::Uav | ResourceClass::GroupShared)
+    }
+
+    /// The shape of a texture or typed buffer.
+    pub const fn dimension(&self) -> Option<Dimension> {
+        match self.kind {
+            ResourceKind::Typed { dimension, .. } => Some(dimension),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Inputs and outputs.
+
+use crate::{Scalar, Type};
+
+/// What the pipeline does with an element besides passing it on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SystemValue {
+    /// Nothing. A vertex shader's `SV_Position` input is this too.
+    None,
+    /// In a pixel shader, `w` is w and not its reciprocal.
+    Position,
+    ClipDistance,
+    CullDistance,
+    RenderTargetArrayIndex,
+    ViewportArrayIndex,
+    /// Without the draw's base vertex.
+    VertexId,
+    /// Without the draw's first instance.
+    InstanceId,
+    PrimitiveId,
+    /// A `u32`: all ones or zero.
+    IsFrontFace,
+    SampleIndex,
+    /// The semantic index is the render target.
+    Target,
+    Depth,
+    DepthGreaterEqual,
+    DepthLessEqual,
+    /// As an output. The input is a [`Builtin`](crate::Builtin).
+    Coverage,
+    StencilRef,
+    /// One scalar element for each edge, numbered by the semantic index. For isolines 0 is density and 1 is detail.
+    TessFactor,
+    InsideTessFactor,
+    Barycentrics,
+    ShadingRate,
+    CullPrimitive,
+}
+
+/// The type of a signature element's or a texel's lanes, which unlike a [`Scalar`] has a sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ComponentType {
+    Float,
+    Int,
+    Uint,
+    /// For texels only, as is `Snorm`.
+    Unorm,
+    Snorm,
+    Float16,
+    Int16,
+    Uint16,
+    Float64,
+    Int64,
+    Uint64,
+}
+
+impl ComponentType {
+    pub const fn scalar(self) -> Scalar {
+        match self {
+            Self::Float | Self::Unorm | Self::Snorm => Scalar::F32,
+            Self::Int | Self::Uint => Scalar::U32,
+            Self::Float16 => Scalar::F16,
+            Self::Int16 | Self::Uint16 => Scalar::U16,
+            Self::Float64 => Scalar::F64,
+            Self::Int64 | Self::Uint64 => Scalar::U64,
+        }
+    }
+
+    pub const fn is_signed_int(self) -> bool {
+        matches!(self, Self::Int | Self::Int16 | Self::Int64)
+    }
+}
+
+/// How a pixel shader's input varies over a primitive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Interpolation {
+    #[default]
+    Perspective,
+    NoPerspective,
+    Flat,
+}
+
+/// Where in the pixel an input is interpolated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InterpolationPoint {
+    #[default]
+    Center,
+    Centroid,
+    Sample,
+}
+
+/// One to four adjacent lanes of one register of a signature.
+///
+/// An array or matrix is one element for each register. Code that indexes registers at run time copies them through an
+/// [`Array`](crate::Array). Stages link by register and lane.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub semantic: String,
+    pub semantic_index: u32,
+    pub system_value: SystemValue,
+    pub component_type: ComponentType,
+    pub min_precision: bool,
+    /// `None` for those that have a register of their own, such as depth.
+    pub register: Option<u32>,
+    /// The register's lane at which the element starts.
+    pub first_lane: u8,
+    pub lanes: u8,
+    pub interpolation: Interpolation,
+    pub interpolation_point: InterpolationPoint,
+    /// A geometry shader's output stream.
+    pub stream: u8,
+}
+
+impl Element {
+    /// An element with no register yet, and the default interpolation.
+    pub fn new(semantic: impl Into<String>, semantic_index: u32, component_type: ComponentType, lanes: u8) -> Self {
+        Self {
+            semantic: semantic.into(),
+            semantic_index,
+            system_value: SystemValue::None,
+            component_type,
+            min_precision: false,
+            register: None,
+            first_lane: 0,
+            lanes,
+            interpolation: Interpolation::default(),
+            interpolation_point: InterpolationPoint::default(),
+            stream: 0,
+        }
+    }
+
+    /// The type that loads give.
+    pub const fn ty(&self) -> Type {
+        self.component_type.scalar().vector(self.lanes as usize)
+    }
+
+    /// The lanes of its register that the element takes.
+    pub const fn register_mask(&self) -> u8 {
+        self.ty().lane_mask() << self.first_lane
+    }
+}
