@@ -1,0 +1,4 @@
+//! IR to each target.
+#![forbid(unsafe_code)]
+
+pub mod spirv;

@@ -1,0 +1,153 @@
+//! What a caller can choose about SPIR-V output.
+
+use hilsa_ir::ResourceClass;
+
+/// The oldest Vulkan that must accept the module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum VulkanVersion {
+    V1_0,
+    V1_1,
+    V1_2,
+    #[default]
+    V1_3,
+}
+
+/// How `discard` and `clip` are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Discard {
+    /// `Demote` for Vulkan 1.3, and `Emulate` before.
+    #[default]
+    Auto,
+    /// `OpDemoteToHelperInvocation`. Before Vulkan 1.3 it needs `VK_EXT_shader_demote_to_helper_invocation`.
+    Demote,
+    /// Ends the pixel at once. Derivatives that follow are undefined in its quad.
+    Terminate,
+    /// Exact on any device: sets a flag, skips stores while it is set, and ends the pixel last.
+    Emulate,
+}
+
+/// A value of the pipeline that Direct3D shaders can read but Vulkan does not supply.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Parameter<T> {
+    Constant(T),
+    /// Specialisation constants numbered from `id`, one for each 32-bit word of the value.
+    Specialization {
+        id: u32,
+        default: T,
+    },
+    /// A place in a uniform buffer, `offset` bytes in.
+    Buffer {
+        set: u32,
+        binding: u32,
+        offset: u32,
+    },
+}
+
+/// Whether a binding is for a resource itself or for something that Direct3D hides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Role {
+    #[default]
+    Resource,
+    /// The counter of a structured buffer: a storage buffer of one `uint`.
+    Counter,
+    /// The class instances of a shader with interfaces. It counts as the constant buffer at register 14 of space 0,
+    /// one past those that Direct3D 11 offers.
+    ClassInstances,
+}
+
+/// What is added to a register's number to give its binding. The descriptor set is the register's space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shifts {
+    pub constant_buffer: u32,
+    pub sampler: u32,
+    pub srv: u32,
+    pub uav: u32,
+    pub counter: u32,
+}
+
+/// Keeps all of Direct3D 11's registers apart.
+impl Default for Shifts {
+    fn default() -> Self {
+        Self { constant_buffer: 0, sampler: 16, srv: 32, uav: 160, counter: 224 }
+    }
+}
+
+/// Where one register, or the array that starts at it, is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MapEntry {
+    pub class: ResourceClass,
+    pub space: u32,
+    pub register: u32,
+    pub role: Role,
+    pub set: u32,
+    pub binding: u32,
+}
+
+impl MapEntry {
+    pub fn new(class: ResourceClass, space: u32, register: u32, set: u32, binding: u32) -> Self {
+        Self { class, space, register, role: Role::Resource, set, binding }
+    }
+}
+
+/// How registers become descriptor bindings. An array takes one binding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bindings {
+    /// The resources that the shader uses, numbered from 0 in set 0: constant buffers, read-only views, samplers,
+    /// writable views and then counters, each by space and register.
+    #[default]
+    Sequential,
+    Shifted(Shifts),
+    /// It is an error if the shader uses a resource that is not listed.
+    Map(Vec<MapEntry>),
+}
+
+/// Options for SPIR-V output.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpirvOptions {
+    pub vulkan: VulkanVersion,
+    pub discard: Discard,
+    pub bindings: Bindings,
+    /// Added to each descriptor set that `Sequential` or `Shifted` chooses, to keep a pipeline's stages apart.
+    pub first_set: u32,
+    /// The entry point's name in the module; `main` if `None`.
+    pub entry_point: Option<String>,
+    /// Names resources, inputs and outputs, for debuggers.
+    pub debug_names: bool,
+    /// The rasteriser's sample count. By default, specialisation constant 0, which is 1 unless set.
+    pub sample_count: Parameter<u32>,
+    /// The rasteriser's sample positions from the pixel's centre, if they are not the standard ones. In a buffer they
+    /// are sixteen tightly packed `float2`, at an offset that is a multiple of 16.
+    pub sample_positions: Option<Parameter<Vec<[f32; 2]>>>,
+    /// Writes a point size of 1 beside each position, as Vulkan needs of the last stage before points are drawn.
+    pub write_point_size: bool,
+    /// Negates the y of each position that is written, in place of a flipped viewport.
+    pub invert_y: bool,
+    /// Makes render target 1 the second source of target 0.
+    pub dual_source_blending: bool,
+}
+
+impl Default for SpirvOptions {
+    fn default() -> Self {
+        Self {
+            vulkan: VulkanVersion::default(),
+            discard: Discard::default(),
+            bindings: Bindings::default(),
+            first_set: 0,
+            entry_point: None,
+            debug_names: false,
+            sample_count: Parameter::Specialization { id: 0, default: 1 },
+            sample_positions: None,
+            write_point_size: false,
+            invert_y: false,
+            dual_source_blending: false,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! A Direct3D shader toolchain: compiles HLSL, and translates compiled shaders to SPIR-V.
+//!
+//! [`compile`] does nearly everything. It tells the input's format from its content.
+#![forbid(unsafe_code)]
+
+mod error;
+mod include;
+mod options;
+mod pipeline;
+mod reflection;
+
+pub use error::Error;
+pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
+pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};
+pub use options::{Format, HlslOptions, Options, Target};
+pub use pipeline::{Output, compile, reflect};
+pub use reflection::Reflection;
+
+/// Options and results that belong to SPIR-V output.
+pub mod spirv {
+    pub use hilsa_emit::spirv::{
+        Binding, Bindings, DescriptorType, Discard, MapEntry, Parameter, Role, Shifts, SpirvOptions, VulkanVersion,
+    };
+}
+
+/// What a [`Reflection`] is made of.
+pub mod interface {
+    pub use hilsa_ir::{
+        BaseType, ComponentType, Dimension, Element, Interpolation, InterpolationPoint, Member, Resource,
+        ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue, Variable, VariableClass, VariableType,
+    };
+}
+
+/// For Hilsa's own crates. Nothing here is stable.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pipeline::load;
+
+    pub fn interface(reflection: &crate::Reflection) -> &hilsa_ir::Interface {
+        &reflection.interface
+    }
+}

@@ -1,0 +1,72 @@
+//! What a caller can choose.
+
+use crate::spirv::SpirvOptions;
+
+/// What to make.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    #[default]
+    Spirv,
+    /// Shader model 4 or 5 bytecode in its container.
+    Dxbc,
+    /// The optimised IR as text: a debugging aid, whose form may change at any time.
+    Ir,
+}
+
+/// What an input is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    Hlsl,
+    /// A `DXBC` container, whichever shader model it holds.
+    Container,
+    /// Direct3D 9 bytecode.
+    D3dbc,
+    /// A compiled `fx_2_0` effect.
+    Effect9,
+    Spirv,
+}
+
+impl Format {
+    /// Tells the format from the first bytes. Whatever is none of the binary formats is HLSL.
+    pub fn of(input: &[u8]) -> Self {
+        match input {
+            [b'D', b'X', b'B', b'C', rest @ ..] if rest.len() < 20 || rest[16..20].contains(&0) => Self::Container,
+            [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Self::D3dbc,
+            [0x01, 0x09, 0xff, 0xfe, ..] => Self::Effect9,
+            [0x03, 0x02, 0x23, 0x07, ..] => Self::Spirv,
+            _ => Self::Hlsl,
+        }
+    }
+}
+
+/// Options for HLSL input.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct HlslOptions {
+    /// Such as `ps_5_0`. HLSL cannot be compiled without one.
+    pub profile: Option<String>,
+    /// The entry point; `main` if `None`.
+    pub entry: Option<String>,
+    /// Macros, as name and value.
+    pub defines: Vec<(String, String)>,
+    /// Packs matrices by rows unless they say otherwise: `/Zpr`.
+    pub row_major: bool,
+    /// Accepts Direct3D 9 style under later profiles: `/Gec`.
+    pub backwards_compatible: bool,
+}
+
+/// Options for [`compile`](crate::compile). Start from the default and set fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    pub target: Target,
+    /// The input's path: messages name it, and includes are looked for beside it.
+    pub name: String,
+    pub hlsl: HlslOptions,
+    pub spirv: SpirvOptions,
+    /// Leaves the names and buffer layouts of a compiled input out of [`Output::reflection`](crate::Output), which is
+    /// faster.
+    pub skip_reflection: bool,
+}

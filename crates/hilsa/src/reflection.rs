@@ -1,0 +1,52 @@
+//! What a shader needs from the pipeline.
+
+use crate::interface::{Element, Resource, Stage};
+use crate::spirv::Binding;
+use hilsa_ir::Interface;
+
+/// A shader's inputs, outputs and resources.
+#[derive(Clone, Debug)]
+pub struct Reflection {
+    pub(crate) interface: Interface,
+    pub(crate) bindings: Vec<Binding>,
+}
+
+impl Reflection {
+    pub fn stage(&self) -> Stage {
+        self.interface.stage
+    }
+
+    /// The major and minor shader model.
+    pub fn shader_model(&self) -> (u8, u8) {
+        self.interface.shader_model
+    }
+
+    /// The size of a thread group, in the stages that have one.
+    pub fn thread_group(&self) -> Option<[u32; 3]> {
+        Some(self.interface.properties.thread_group).filter(|size| *size != [0; 3])
+    }
+
+    /// In SPIR-V an element's `Location` is its register and its `Component` is its first lane, unless it is built in.
+    pub fn inputs(&self) -> &[Element] {
+        &self.interface.inputs
+    }
+
+    pub fn outputs(&self) -> &[Element] {
+        &self.interface.outputs
+    }
+
+    /// What a hull shader writes, or a domain shader reads, once for each patch.
+    pub fn patch_constants(&self) -> &[Element] {
+        &self.interface.patch_constants
+    }
+
+    /// The resources, group-shared memory among them.
+    pub fn resources(&self) -> &[Resource] {
+        &self.interface.resources
+    }
+
+    /// The descriptors of the SPIR-V module. Empty for other targets.
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+}
