@@ -1,2 +1,23 @@
 //! Direct3D shader formats: bytes to data and back, and assembly text.
+//!
+//! Nothing here knows what an instruction computes. Readers borrow from their input, check every count against the
+//! bytes that remain, and report a fault with its offset in the file.
 #![forbid(unsafe_code)]
+
+#[macro_use]
+mod macros;
+
+pub mod assembler;
+mod bytes;
+pub mod container;
+mod error;
+pub mod features;
+mod hash;
+pub mod interfaces;
+pub mod listing;
+pub mod rdef;
+pub mod signature;
+pub mod sm4;
+pub mod statistics;
+
+pub use error::{Error, Result};

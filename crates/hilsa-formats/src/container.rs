@@ -1,0 +1,176 @@
+//! The `DXBC` container, which holds the chunks of shader models 4 to 6.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::bytes::Reader;
+use crate::hash::hash;
+use crate::sm4::{Decoder, Instruction, Opcode, control};
+use crate::{Error, Result};
+
+const HASH: std::ops::Range<usize> = 4..20;
+const HEADER_SIZE: usize = 32;
+
+/// A chunk's four-character name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Tag(pub [u8; 4]);
+
+impl Tag {
+    /// Shader model 4 tokens.
+    pub const SHDR: Tag = Tag(*b"SHDR");
+    /// Shader model 5 tokens.
+    pub const SHEX: Tag = Tag(*b"SHEX");
+    pub const DXIL: Tag = Tag(*b"DXIL");
+    /// Bindings and buffer layouts.
+    pub const RDEF: Tag = Tag(*b"RDEF");
+    /// Instruction counts.
+    pub const STAT: Tag = Tag(*b"STAT");
+    /// Optional features that the shader needs.
+    pub const SFI0: Tag = Tag(*b"SFI0");
+    /// Class types, class instances and interface slots.
+    pub const IFCE: Tag = Tag(*b"IFCE");
+    /// A root signature.
+    pub const RTS0: Tag = Tag(*b"RTS0");
+    /// The application's private data.
+    pub const PRIV: Tag = Tag(*b"PRIV");
+    /// The Direct3D 9 program of a level 9 shader.
+    pub const AON9: Tag = Tag(*b"Aon9");
+    pub const ISGN: Tag = Tag(*b"ISGN");
+    pub const ISG1: Tag = Tag(*b"ISG1");
+    pub const OSGN: Tag = Tag(*b"OSGN");
+    pub const OSG5: Tag = Tag(*b"OSG5");
+    pub const OSG1: Tag = Tag(*b"OSG1");
+    pub const PCSG: Tag = Tag(*b"PCSG");
+    pub const PSG1: Tag = Tag(*b"PSG1");
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.0.escape_ascii())
+    }
+}
+
+impl fmt::Debug for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunk<'a> {
+    pub tag: Tag,
+    pub data: &'a [u8],
+    /// Where `data` starts in the file that it came from.
+    pub offset: usize,
+}
+
+impl<'a> Chunk<'a> {
+    pub fn new(tag: Tag, data: &'a [u8]) -> Self {
+        Self { tag, data, offset: 0 }
+    }
+
+    pub(crate) fn reader(&self) -> Reader<'a> {
+        Reader::new(self.data, self.offset)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Container<'a> {
+    pub chunks: SmallVec<[Chunk<'a>; 8]>,
+}
+
+impl<'a> Container<'a> {
+    pub const MAGIC: &'static [u8; 4] = b"DXBC";
+
+    /// Finds the chunks. The hash is not checked: see [`hash_is_valid`].
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        if !bytes.starts_with(Self::MAGIC) {
+            return Err(Error::new(0, "this is not a DXBC container"));
+        }
+        let [version, size, count] = Reader::new(bytes, 0).at(HASH.end as u32)?.words()?;
+        if version != 1 {
+            return Err(Error::new(HASH.end, format!("unknown container version {version:#x}")));
+        }
+        let Some(bytes) = bytes.get(..size as usize) else {
+            return Err(Error::new(24, format!("the container claims {size} bytes, but there are {}", bytes.len())));
+        };
+        let mut offsets = Reader::new(bytes, 0).at(HEADER_SIZE as u32)?;
+        let mut chunks = SmallVec::new();
+        for _ in 0..count {
+            let offset = offsets.u32()?;
+            let mut reader = offsets.at(offset)?;
+            let tag = Tag(reader.array()?);
+            let length = reader.u32()?;
+            chunks.push(Chunk { tag, offset: reader.offset(), data: reader.bytes(length as usize)? });
+        }
+        Ok(Self { chunks })
+    }
+
+    pub fn chunk(&self, tag: Tag) -> Option<Chunk<'a>> {
+        self.first_of(&[tag])
+    }
+
+    /// The first chunk that has one of these tags.
+    pub fn first_of(&self, tags: &[Tag]) -> Option<Chunk<'a>> {
+        self.chunks.iter().find(|chunk| tags.contains(&chunk.tag)).copied()
+    }
+
+    /// The shader model 4 or 5 token stream.
+    pub fn code(&self) -> Option<Chunk<'a>> {
+        self.first_of(&[Tag::SHEX, Tag::SHDR])
+    }
+
+    /// Whether the program prints messages or aborts, which only Direct3D's debug layer allows.
+    pub fn needs_debug_layer(&self) -> bool {
+        let Some(Ok(mut decoder)) = self.code().map(Decoder::new) else { return false };
+        let mut data = Instruction::new(Opcode::Nop);
+        loop {
+            match decoder.peek() {
+                Some(Opcode::Abort | Opcode::DebugBreak) => return true,
+                Some(Opcode::CustomData) if decoder.read(&mut data).is_ok() => {
+                    if data.is_custom(control::MESSAGE) {
+                        return true;
+                    }
+                }
+                Some(_) if decoder.skip().is_ok() => {}
+                _ => return false,
+            }
+        }
+    }
+
+    /// The container's bytes, with a correct hash.
+    pub fn write(&self) -> Vec<u8> {
+        let mut offset = HEADER_SIZE + 4 * self.chunks.len();
+        let size = offset + self.chunks.iter().map(|chunk| 8 + chunk.data.len()).sum::<usize>();
+        let mut out = Vec::with_capacity(size);
+        out.extend(Self::MAGIC);
+        out.resize(HASH.end, 0);
+        out.extend([1, size as u32, self.chunks.len() as u32].into_iter().flat_map(u32::to_le_bytes));
+        for chunk in &self.chunks {
+            out.extend((offset as u32).to_le_bytes());
+            offset += 8 + chunk.data.len();
+        }
+        for chunk in &self.chunks {
+            out.extend(chunk.tag.0);
+            out.extend((chunk.data.len() as u32).to_le_bytes());
+            out.extend_from_slice(chunk.data);
+        }
+        let digest = hash(&out[HASH.end..], self.needs_debug_layer());
+        out[HASH].copy_from_slice(&digest);
+        out
+    }
+}
+
+/// A signed container that holds these chunks.
+pub fn write(chunks: &[(Tag, Vec<u8>)]) -> Vec<u8> {
+    Container { chunks: chunks.iter().map(|(tag, data)| Chunk::new(*tag, data)).collect() }.write()
+}
+
+/// Whether a container carries the hash that Direct3D expects.
+pub fn hash_is_valid(bytes: &[u8]) -> bool {
+    let size = Reader::new(bytes, 0).at(24).and_then(|mut reader| reader.u32());
+    size.ok()
+        .and_then(|size| bytes.get(HASH.end..size as usize))
+        .is_some_and(|body| [false, true].into_iter().any(|debug| hash(body, debug) == bytes[HASH]))
+}
