@@ -1,0 +1,60 @@
+//! `hilsa compile`
+
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::input::{HlslArguments, Input};
+use crate::spirv_options::SpirvArguments;
+use hilsa::Format;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// HLSL or a compiled shader; - is standard input
+    input: PathBuf,
+    /// Where to write; - is standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to make [default: by the output's extension; else dxbc from HLSL and spirv from bytecode]
+    #[arg(long)]
+    target: Option<Target>,
+    #[command(flatten)]
+    hlsl: HlslArguments,
+    #[command(flatten)]
+    spirv: SpirvArguments,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Target {
+    Spirv,
+    Dxbc,
+    /// The optimised IR as text, for debugging
+    Ir,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
+    input.options.target = match arguments.target.map_or_else(|| implied_target(arguments, &input), Ok)? {
+        Target::Spirv => hilsa::Target::Spirv,
+        Target::Dxbc => hilsa::Target::Dxbc,
+        Target::Ir => hilsa::Target::Ir,
+    };
+    input.options.spirv = arguments.spirv.options();
+    input.options.skip_reflection = true;
+    files::write(&arguments.output, &input.compile()?.code)
+}
+
+fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
+    let extension = arguments.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    Ok(match extension.as_str() {
+        "spv" | "spirv" => Target::Spirv,
+        "dxbc" | "cso" | "fxc" => Target::Dxbc,
+        "ir" => Target::Ir,
+        "glsl" | "d3dbc" | "dxil" | "fxo" | "hlsl" => {
+            return Err(Failure::CannotRun(format!(
+                "Hilsa does not write .{extension} files; `--target` names what it can"
+            )));
+        }
+        _ if Format::of(&input.bytes) == Format::Hlsl => Target::Dxbc,
+        _ => Target::Spirv,
+    })
+}

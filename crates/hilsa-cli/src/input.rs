@@ -1,0 +1,72 @@
+//! The options of every command that takes a shader, which may be HLSL.
+
+use crate::failure::{Failure, Result};
+use crate::{files, messages};
+use hilsa::{FileIncludes, Format, Options, Output};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HLSL input")]
+pub struct HlslArguments {
+    /// The stage and shader model, such as ps_5_0
+    #[arg(short = 'T', long, value_name = "PROFILE")]
+    pub profile: Option<String>,
+    /// The entry point [default: main]
+    #[arg(short = 'E', long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Define a macro; without a value it is 1
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Look for includes here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Pack matrices by rows unless they say otherwise
+    #[arg(long)]
+    row_major: bool,
+    /// Accept Direct3D 9 style under later profiles
+    #[arg(long)]
+    backwards_compatible: bool,
+}
+
+/// A shader file, read and ready to compile.
+pub struct Input {
+    pub bytes: Vec<u8>,
+    pub options: Options,
+    pub includes: FileIncludes,
+}
+
+impl Input {
+    pub fn read(path: &Path, hlsl: &HlslArguments) -> Result<Input> {
+        let bytes = files::read(path)?;
+        if Format::of(&bytes) == Format::Hlsl && hlsl.profile.is_none() {
+            let name = path.display();
+            return Err(Failure::CannotRun(format!(
+                "{name} is not a compiled shader, and HLSL needs `--profile`, such as ps_5_0"
+            )));
+        }
+        let define = |text: &String| {
+            let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+            (name.to_owned(), value.to_owned())
+        };
+        let mut options = Options::default();
+        options.name = path.display().to_string();
+        options.hlsl.profile.clone_from(&hlsl.profile);
+        options.hlsl.entry.clone_from(&hlsl.entry);
+        options.hlsl.defines = hlsl.define.iter().map(define).collect();
+        options.hlsl.row_major = hlsl.row_major;
+        options.hlsl.backwards_compatible = hlsl.backwards_compatible;
+        Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
+    }
+
+    /// Shows any warnings.
+    pub fn compile(&mut self) -> Result<Output> {
+        let output =
+            hilsa::compile(&self.bytes, &self.options, &mut self.includes).map_err(|error| self.refused(error))?;
+        messages::show(&self.options.name, &output.warnings);
+        Ok(output)
+    }
+
+    pub fn refused(&self, error: hilsa::Error) -> Failure {
+        Failure::Refused(self.options.name.clone(), error)
+    }
+}

@@ -1,0 +1,41 @@
+//! The `hilsa` program.
+#![forbid(unsafe_code)]
+
+mod compile;
+mod failure;
+mod files;
+mod input;
+mod messages;
+mod reflect;
+mod spirv_options;
+mod test;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Compiles, translates, inspects and tests Direct3D shaders.
+#[derive(Parser)]
+#[command(name = "hilsa", version, after_help = failure::STATUS_HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile HLSL, or translate a compiled shader
+    Compile(compile::Arguments),
+    /// List a shader's inputs, outputs and resources, and their SPIR-V bindings
+    Reflect(reflect::Arguments),
+    /// Run .shader_test files
+    Test(test::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Reflect(arguments) => reflect::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+    };
+    result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

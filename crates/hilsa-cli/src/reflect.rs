@@ -1,0 +1,234 @@
+//! `hilsa reflect`
+
+use crate::failure::Result;
+use crate::files;
+use crate::input::{HlslArguments, Input};
+use crate::spirv_options::SpirvArguments;
+use hilsa::Reflection;
+use hilsa::interface::{Element, Resource, ResourceClass, ResourceKind, SystemValue, Variable, VariableType};
+use hilsa::spirv::{Binding, Role};
+use serde_json::{Value, json};
+use std::fmt::Debug;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// HLSL or a compiled shader; - is standard input
+    input: PathBuf,
+    /// Print everything, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    hlsl: HlslArguments,
+    #[command(flatten)]
+    spirv: SpirvArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
+    input.options.spirv = arguments.spirv.options();
+    let reflection = input.compile()?.reflection;
+    files::print(if arguments.json { format!("{:#}\n", as_json(&reflection)) } else { as_text(&reflection) })
+}
+
+/// An enumerator's name in lower case with hyphens: `SampledImage` is `sampled-image`, `Texture2DMs` is `texture2d-ms`.
+fn name(value: impl Debug) -> String {
+    let mut name = String::new();
+    let mut previous = '0';
+    for letter in format!("{value:?}").chars().take_while(char::is_ascii_alphanumeric) {
+        if letter.is_ascii_uppercase() && !previous.is_ascii_digit() {
+            name.push('-');
+        }
+        name.push(letter.to_ascii_lowercase());
+        previous = letter;
+    }
+    name
+}
+
+fn bound_resources(reflection: &Reflection) -> impl Iterator<Item = (usize, &Resource)> {
+    reflection.resources().iter().enumerate().filter(|(_, resource)| resource.class != ResourceClass::GroupShared)
+}
+
+fn register_name(class: ResourceClass, register: u32) -> String {
+    let letter = match class {
+        ResourceClass::ConstantBuffer => 'b',
+        ResourceClass::Srv => 't',
+        ResourceClass::Sampler => 's',
+        _ => 'u',
+    };
+    format!("{letter}{register}")
+}
+
+fn lane_names(element: &Element) -> String {
+    "xyzw".chars().skip(element.first_lane.into()).take(element.lanes.into()).collect()
+}
+
+fn as_json(reflection: &Reflection) -> Value {
+    let elements = |elements: &[Element]| elements.iter().map(element_json).collect::<Value>();
+    let (major, minor) = reflection.shader_model();
+    json!({
+        "stage": name(reflection.stage()),
+        "shader_model": format!("{major}.{minor}"),
+        "thread_group": reflection.thread_group(),
+        "inputs": elements(reflection.inputs()),
+        "outputs": elements(reflection.outputs()),
+        "patch_constants": elements(reflection.patch_constants()),
+        "resources": bound_resources(reflection).map(|(_, resource)| resource_json(resource)).collect::<Value>(),
+        "bindings": reflection.bindings().iter().map(|binding| binding_json(binding, reflection)).collect::<Value>(),
+    })
+}
+
+fn element_json(element: &Element) -> Value {
+    json!({
+        "semantic": element.semantic,
+        "semantic_index": element.semantic_index,
+        "system_value": (element.system_value != SystemValue::None).then(|| name(element.system_value)),
+        "type": name(element.component_type),
+        "register": element.register,
+        "components": lane_names(element),
+        "interpolation": name(element.interpolation),
+        "interpolation_point": name(element.interpolation_point),
+        "stream": element.stream,
+    })
+}
+
+/// `null` for an unbounded array.
+fn count_json(count: u32) -> Value {
+    json!((count != Resource::UNBOUNDED).then_some(count))
+}
+
+fn resource_json(resource: &Resource) -> Value {
+    let mut json = json!({
+        "name": resource.name,
+        "class": name(resource.class),
+        "kind": name(resource.kind),
+        "register": resource.register,
+        "space": resource.space,
+        "count": count_json(resource.count),
+    });
+    match resource.kind {
+        ResourceKind::ConstantBuffer { size } => json["size"] = size.into(),
+        ResourceKind::Sampler { comparison } => json["comparison"] = comparison.into(),
+        ResourceKind::Structured { stride } => json["stride"] = stride.into(),
+        ResourceKind::Typed { dimension, component_type, .. } => {
+            json["dimension"] = name(dimension).into();
+            json["type"] = name(component_type).into();
+        }
+        _ => {}
+    }
+    if !resource.variables.is_empty() {
+        json["variables"] = resource.variables.iter().map(variable_json).collect();
+    }
+    json
+}
+
+fn variable_json(variable: &Variable) -> Value {
+    json!({
+        "name": variable.name,
+        "offset": variable.offset,
+        "size": variable.size,
+        "used": variable.used,
+        "type": type_json(&variable.ty),
+        "default": variable.default,
+    })
+}
+
+fn type_json(ty: &VariableType) -> Value {
+    let mut json = json!({
+        "name": ty.name,
+        "class": name(ty.class),
+        "base": name(ty.base),
+        "rows": ty.rows,
+        "columns": ty.columns,
+        "elements": ty.elements,
+    });
+    if !ty.members.is_empty() {
+        let members = ty.members.iter();
+        json["members"] =
+            members.map(|it| json!({"name": it.name, "offset": it.offset, "type": type_json(&it.ty)})).collect();
+    }
+    json
+}
+
+fn binding_json(binding: &Binding, reflection: &Reflection) -> Value {
+    json!({
+        "name": binding.resource.map(|index| &reflection.resources()[index].name),
+        "role": name(binding.role),
+        "class": name(binding.class),
+        "register": binding.register,
+        "space": binding.space,
+        "count": count_json(binding.count),
+        "descriptor_type": name(binding.descriptor_type),
+        "set": binding.set,
+        "binding": binding.binding,
+    })
+}
+
+fn as_text(reflection: &Reflection) -> String {
+    let (major, minor) = reflection.shader_model();
+    let mut text = format!("{} shader, model {major}.{minor}\n", name(reflection.stage()));
+    if let Some([x, y, z]) = reflection.thread_group() {
+        text += &format!("thread group {x} x {y} x {z}\n");
+    }
+    let signatures = [
+        ("inputs", reflection.inputs()),
+        ("outputs", reflection.outputs()),
+        ("patch constants", reflection.patch_constants()),
+    ];
+    for (title, elements) in signatures {
+        text += &table(title, elements.iter().map(element_row).collect());
+    }
+    text +=
+        &table("resources", bound_resources(reflection).map(|(index, _)| resource_row(index, reflection)).collect());
+    for (_, resource) in bound_resources(reflection) {
+        text +=
+            &table(&format!("variables of {}", resource.name), resource.variables.iter().map(variable_row).collect());
+    }
+    text
+}
+
+fn element_row(element: &Element) -> [String; 4] {
+    [
+        format!("{} {}", element.semantic, element.semantic_index),
+        name(element.component_type),
+        element.register.map(|register| format!("register {register}.{}", lane_names(element))).unwrap_or_default(),
+        if element.system_value == SystemValue::None { String::new() } else { name(element.system_value) },
+    ]
+}
+
+fn resource_row(index: usize, reflection: &Reflection) -> [String; 4] {
+    let resource = &reflection.resources()[index];
+    let length = match resource.count {
+        1 => String::new(),
+        Resource::UNBOUNDED => "[]".into(),
+        count => format!("[{count}]"),
+    };
+    let places = reflection.bindings().iter().filter(|binding| binding.resource == Some(index)).map(|binding| {
+        let role = if binding.role == Role::Counter { "counter at " } else { "" };
+        format!("{role}set {} binding {}", binding.set, binding.binding)
+    });
+    [
+        format!("{}{length}", resource.name),
+        resource.dimension().map_or_else(|| name(resource.kind), name),
+        format!("{} space {}", register_name(resource.class, resource.register), resource.space),
+        places.reduce(|first, second| format!("{first}, {second}")).unwrap_or("unused".into()),
+    ]
+}
+
+fn variable_row(variable: &Variable) -> [String; 4] {
+    let length = if variable.ty.elements == 0 { String::new() } else { format!("[{}]", variable.ty.elements) };
+    [
+        format!("{}{length}", variable.name),
+        variable.ty.name.clone(),
+        format!("{} bytes at {}", variable.size, variable.offset),
+        if variable.used { String::new() } else { "unused".into() },
+    ]
+}
+
+/// Nothing at all if there are no rows.
+fn table(title: &str, rows: Vec<[String; 4]>) -> String {
+    let [first, second, third] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let line =
+        |[a, b, c, d]: &[String; 4]| format!("  {a:first$}  {b:second$}  {c:third$}  {d}").trim_end().to_owned() + "\n";
+    if rows.is_empty() { String::new() } else { format!("\n{title}\n{}", rows.iter().map(line).collect::<String>()) }
+}

@@ -1,0 +1,130 @@
+//! `hilsa test`
+
+use crate::failure::{Failure, Result};
+use crate::files;
+use hilsa_test::{Check, Outcome, Runner, Script, Settings, Tally};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// .shader_test files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// What runs the shaders
+    #[arg(long, default_value = "vulkan")]
+    backend: Backend,
+    /// The form that a shader takes on its way to the back end
+    #[arg(long, default_value = "direct")]
+    route: Route,
+    /// A shell command that makes that form, with {source}, {profile} and {output} in it. Options that a test requires
+    /// go in place of {options}, or else at the end
+    #[arg(long, value_name = "CMD")]
+    compiler: Option<String>,
+    /// Count a check marked `todo` as one that must pass
+    #[arg(long)]
+    strict: bool,
+    /// Compile the shaders, but run none
+    #[arg(long)]
+    compile_only: bool,
+    /// List skipped checks too, with their reasons
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print every check as one line of JSON
+    #[arg(long, conflicts_with = "verbose")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Backend {
+    Vulkan,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Route {
+    Direct,
+    Dxbc,
+    Dxil,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let scripts = read_scripts(&arguments.paths)?;
+    let mut runner = arguments.runner()?;
+    let mut tally = Tally::default();
+    for (name, script) in &scripts {
+        let checks = runner.run(script, name)?;
+        tally.add(&checks);
+        files::print(checks.iter().filter_map(|check| arguments.describe(name, check)).collect::<String>())?;
+    }
+    if !arguments.json {
+        files::print(format!("{tally}\n"))?;
+    }
+    if tally.failed == 0 { Ok(()) } else { Err(Failure::Negative) }
+}
+
+impl Arguments {
+    fn runner(&self) -> Result<Runner> {
+        let mut settings = Settings::default();
+        settings.route = match self.route {
+            Route::Direct => hilsa_test::Route::Direct,
+            Route::Dxbc => hilsa_test::Route::Dxbc,
+            Route::Dxil => hilsa_test::Route::Dxil,
+        };
+        settings.compiler.clone_from(&self.compiler);
+        settings.strict = self.strict;
+        settings.compile_only = self.compile_only;
+        let backend = match self.backend {
+            Backend::Vulkan => hilsa_test::Backend::Vulkan,
+        };
+        Ok(Runner::new(backend, settings)?)
+    }
+
+    fn describe(&self, file: &str, Check { line, model, outcome, .. }: &Check) -> Option<String> {
+        let (verdict, message) = match outcome {
+            Outcome::Passed => ("passed", None),
+            Outcome::Failed(message) => ("failed", Some(message)),
+            Outcome::Skipped(reason) => ("skipped", Some(reason)),
+        };
+        if self.json {
+            let check = json!({"file": file, "line": line, "model": model, "outcome": verdict, "message": message});
+            return Some(format!("{check}\n"));
+        }
+        let message = message.filter(|_| self.verbose || matches!(outcome, Outcome::Failed(_)))?;
+        let model = model.as_ref().map(|model| format!(" in shader model {model}")).unwrap_or_default();
+        Some(format!("{file}:{line}: {verdict}{model}: {}\n", message.replace('\n', "\n    ")))
+    }
+}
+
+/// Reads them all before running any, so that a slip in the last does not waste the run.
+fn read_scripts(paths: &[PathBuf]) -> Result<Vec<(String, Script)>> {
+    let mut scripts = Vec::new();
+    for path in paths {
+        let found = if path.is_dir() { search(path)? } else { vec![path.clone()] };
+        if found.is_empty() {
+            return Err(Failure::CannotRun(format!("there is no .shader_test file under {}", path.display())));
+        }
+        for file in found {
+            let name = file.display().to_string();
+            let script = Script::parse(&files::read_text(&file)?);
+            let script =
+                script.map_err(|error| Failure::CannotRun(format!("{name}:{}: {}", error.line, error.message)))?;
+            scripts.push((name, script));
+        }
+    }
+    Ok(scripts)
+}
+
+fn search(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(|error| files::cannot("read", folder, error))?;
+    entries.sort();
+    let mut found = Vec::new();
+    for path in entries {
+        if path.is_dir() && !path.is_symlink() {
+            found.extend(search(&path)?);
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}

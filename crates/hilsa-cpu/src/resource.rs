@@ -1,0 +1,136 @@
+//! Buffers, textures and samplers, as plain data.
+
+use crate::{Comparison, Format};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resource {
+    Buffer(Buffer),
+    Texture(Texture),
+}
+
+impl Resource {
+    pub fn format(&self) -> Format {
+        match self {
+            Resource::Buffer(buffer) => buffer.format,
+            Resource::Texture(texture) => texture.format,
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Resource::Buffer(buffer) => &buffer.bytes,
+            Resource::Texture(texture) => &texture.bytes,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    /// How a typed view reads it. Constant, raw and structured views take the bytes as they are.
+    pub format: Format,
+    pub bytes: Vec<u8>,
+    /// The hidden counter of append and consume buffers.
+    pub counter: u32,
+}
+
+impl Buffer {
+    pub fn new(format: Format, bytes: Vec<u8>) -> Self {
+        Self { format, bytes, counter: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dimension {
+    D1,
+    D2,
+    D3,
+    Cube,
+}
+
+/// The extent of a texture. Every count is at least 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub dimension: Dimension,
+    pub size: [u32; 3],
+    /// Six for each cube.
+    pub layers: u32,
+    pub levels: u32,
+    pub samples: u32,
+}
+
+impl Shape {
+    /// A two-dimensional texture with one layer, level and sample.
+    pub fn flat(width: u32, height: u32) -> Self {
+        Self { dimension: Dimension::D2, size: [width, height, 1], layers: 1, levels: 1, samples: 1 }
+    }
+
+    pub fn level_size(&self, level: u32) -> [u32; 3] {
+        self.size.map(|extent| extent.checked_shr(level).unwrap_or(0).max(1))
+    }
+
+    /// The levels in a chain that ends at one texel.
+    pub fn full_levels(&self) -> u32 {
+        self.size.iter().max().map_or(1, |extent| extent.max(&1).ilog2() + 1)
+    }
+
+    /// The number of texels stored before a level of a layer. Each layer holds its whole chain of levels.
+    pub fn first_texel(&self, layer: u32, level: u32) -> usize {
+        let texels = |level| self.level_size(level).iter().map(|&extent| extent as usize).product::<usize>();
+        let before = |end: u32| (0..end).map(texels).sum::<usize>();
+        let whole_layers = if layer == 0 { 0 } else { layer as usize * before(self.levels) };
+        (whole_layers + before(level)) * self.samples as usize
+    }
+
+    pub fn texel_count(&self) -> usize {
+        self.first_texel(self.layers, 0)
+    }
+}
+
+/// Texels in rows, the samples of a texel side by side.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Texture {
+    pub shape: Shape,
+    pub format: Format,
+    pub bytes: Vec<u8>,
+}
+
+impl Texture {
+    /// A texture full of zero bytes.
+    pub fn new(shape: Shape, format: Format) -> Self {
+        Self { shape, format, bytes: vec![0; shape.texel_count() * format.size()] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    Point,
+    Linear,
+}
+
+/// What a coordinate outside 0 to 1 reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address {
+    Wrap,
+    Mirror,
+    Clamp,
+    /// Transparent black.
+    Border,
+    MirrorOnce,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sampler {
+    pub minify: Filter,
+    pub magnify: Filter,
+    pub between_levels: Filter,
+    pub address: [Address; 3],
+    pub comparison: Option<Comparison>,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        let point = Filter::Point;
+        Self { minify: point, magnify: point, between_levels: point, address: [Address::Clamp; 3], comparison: None }
+    }
+}

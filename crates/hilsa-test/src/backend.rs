@@ -1,0 +1,84 @@
+//! What the runner asks of whatever executes the shaders.
+
+use crate::script::{Contents, Feature, Region, Slot, Tag};
+use crate::shader::Shader;
+use hilsa_cpu::{DrawRange, Format, Numeric, RasterState, Sampler, VertexElement};
+use std::collections::BTreeMap;
+
+/// The error is a message for the person who runs the test.
+pub(crate) type Result<T> = std::result::Result<T, String>;
+
+pub(crate) trait Engine {
+    /// The names that conditions can ask for.
+    fn tags(&self) -> Vec<Tag>;
+
+    fn has(&self, feature: Feature) -> bool;
+
+    fn loads_from_unordered_views(&self, format: Format) -> bool;
+
+    /// Translates a shader into the form that this engine runs, and throws the result away.
+    fn check(&self, shader: &Shader) -> std::result::Result<(), crate::shader::Refusal>;
+
+    /// Drops every resource.
+    fn reset(&mut self);
+
+    /// Replaces what is in a slot. On failure the slot is empty.
+    fn create(&mut self, slot: Slot, contents: &Contents) -> Result<()>;
+
+    fn clear(&mut self, slot: Slot, value: [f32; 4]) -> Result<()>;
+
+    fn copy(&mut self, from: Slot, to: Slot) -> Result<()>;
+
+    fn read_buffer(&mut self, slot: Slot) -> Result<Vec<u8>>;
+
+    /// The texels of a region that lies inside the texture, with their samples averaged.
+    fn read_texture(&mut self, slot: Slot, region: &Region) -> Result<Vec<u8>>;
+
+    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<()>;
+
+    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<()>;
+}
+
+/// The shaders of one draw or dispatch, in pipeline order, and what they read besides resources.
+pub(crate) struct Program<'a> {
+    pub shaders: Vec<&'a Shader>,
+    /// The constant buffer at `b0`.
+    pub uniforms: &'a [u8],
+    pub samplers: &'a BTreeMap<u32, Sampler>,
+}
+
+pub(crate) struct Draw<'a> {
+    pub geometry: Geometry<'a>,
+    /// Has at least one viewport.
+    pub state: RasterState,
+    pub frame: Frame,
+}
+
+pub(crate) enum Geometry<'a> {
+    Vertices { range: DrawRange, layout: &'a [VertexElement] },
+    Meshes([u32; 3]),
+}
+
+/// The part that all bound targets have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    pub width: u32,
+    pub height: u32,
+    pub layers: u32,
+    pub samples: u32,
+}
+
+/// A clear colour as a shader would write it to a target of this format.
+pub(crate) fn clear_value(format: Format, value: [f32; 4]) -> [u32; 4] {
+    value.map(|channel| match format.numeric() {
+        Numeric::Uint => channel as u32,
+        Numeric::Sint => channel as i32 as u32,
+        _ => channel.to_bits(),
+    })
+}
+
+pub(crate) fn find_element<'a>(layout: &'a [VertexElement], semantic: &str, index: u32) -> Result<&'a VertexElement> {
+    let matches =
+        |element: &&VertexElement| element.semantic.eq_ignore_ascii_case(semantic) && element.semantic_index == index;
+    layout.iter().find(matches).ok_or_else(|| format!("the input layout has no `{semantic} {index}`"))
+}

@@ -1,0 +1,111 @@
+//! Shader and preprocessor sections.
+
+use super::Run;
+use crate::Error;
+use crate::report::Outcome;
+use crate::script::{Code, CompileFlags, Model, Stage, Text};
+use crate::shader::{Recipe, Refusal, Shader, preprocess};
+use std::rc::Rc;
+
+const DEFAULT_VERTEX_SHADER: &str = "float4 main(float4 position : POSITION) : SV_Position { return position; }\n";
+
+/// The latest shader of a stage.
+pub(super) struct Loaded<'a> {
+    line: u32,
+    /// `None` for the default vertex shader.
+    code: Option<&'a Code>,
+    /// What it became, for each way that it was compiled.
+    built: Vec<(Model, CompileFlags, Result<Rc<Shader>, Refusal>)>,
+}
+
+/// Why a draw has no shader for a stage.
+pub(super) enum Unusable {
+    /// The file says to expect this.
+    Excused(String),
+    Broken(String),
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn shader_section(&mut self, line: u32, stage: Stage, code: &'a Code) -> Result<(), Error> {
+        self.shaders.insert(stage, Loaded { line, code: Some(code), built: Vec::new() });
+        let models = self.models_to_compile(code);
+        if models.is_empty() {
+            self.record(line, None, Outcome::Skipped(self.no_model_reason()));
+        }
+        for model in models {
+            let context = self.context(model);
+            let (must_fail, is_todo) = (code.rejected.holds(context), code.todo.holds(context));
+            let result = match (self.build(stage, model)?, must_fail) {
+                (Ok(_), true) => Err("the shader should be rejected, but it compiled".to_owned()),
+                (Ok(shader), false) => self.engine.check(&shader).map_err(|refusal| refusal.message),
+                (Err(refusal), true) if refusal.blames_shader => Ok(()),
+                (Err(refusal), _) => Err(refusal.message),
+            };
+            let outcome = self.judge(result, is_todo);
+            self.record(line, Some(model), outcome);
+        }
+        Ok(())
+    }
+
+    /// The lowest model allowed, and each one at which the header's verdict changes.
+    fn models_to_compile(&self, code: &Code) -> Vec<Model> {
+        let mut models = self.stretch.models.clone();
+        models.dedup_by_key(|model| code.rejected.holds(self.context(*model)));
+        models
+    }
+
+    /// The stage's shader in the form that the route hands to the engine.
+    fn build(&mut self, stage: Stage, model: Model) -> Result<Result<Rc<Shader>, Refusal>, Error> {
+        let flags = self.stretch.requirements.flags;
+        let loaded = self.shaders.entry(stage).or_insert(Loaded { line: 0, code: None, built: Vec::new() });
+        if let Some((.., shader)) = loaded.built.iter().find(|built| (built.0, built.1) == (model, flags)) {
+            return Ok(shader.clone());
+        }
+        let recipe = Recipe { stage, model, flags, file: self.name.to_owned(), header_line: loaded.line };
+        let shader = match loaded.code.map(|code| &code.text) {
+            Some(Text::Bytecode(bytes)) => Ok(Shader::new(recipe, bytes.clone())),
+            Some(Text::Hlsl(source)) => Shader::build(recipe, source, self.settings)?,
+            None => Shader::build(recipe, DEFAULT_VERTEX_SHADER, self.settings)?,
+        };
+        let shader = shader.map(Rc::new);
+        loaded.built.push((model, flags, shader.clone()));
+        Ok(shader)
+    }
+
+    pub(super) fn shader_for_draw(
+        &mut self,
+        stage: Stage,
+        model: Model,
+    ) -> Result<Result<Rc<Shader>, Unusable>, Error> {
+        let code = match self.shaders.get(&stage) {
+            Some(loaded) => loaded.code,
+            None if stage == Stage::Vertex => None,
+            None => return Ok(Err(Unusable::Broken(format!("there is no {} shader", stage.name())))),
+        };
+        if code.is_some_and(|code| code.rejected.holds(self.context(model))) {
+            return Ok(Err(Unusable::Excused(format!("its shader is marked to fail in shader model {model}"))));
+        }
+        let is_excused = !self.settings.strict && code.is_some_and(|code| code.todo.holds(self.context(model)));
+        Ok(self.build(stage, model)?.map_err(|refusal| match is_excused {
+            true => Unusable::Excused("its shader fails, and is marked `todo`".into()),
+            false => Unusable::Broken(refusal.message),
+        }))
+    }
+
+    /// The preprocessed text must say `pass` and must not say `fail`.
+    pub(super) fn preprocessor_section(&mut self, line: u32, code: &Code) {
+        let (Some(&model), Text::Hlsl(source)) = (self.stretch.models.first(), &code.text) else {
+            return self.record(line, None, Outcome::Skipped(self.no_model_reason()));
+        };
+        let context = self.context(model);
+        let result = match (preprocess(source, self.name, line), code.rejected.holds(context)) {
+            (Ok(_), true) => Err("the text should be rejected, but it was accepted".to_owned()),
+            (Ok(text), false) if text.contains("pass") && !text.contains("fail") => Ok(()),
+            (Ok(text), false) => Err(format!("expected `pass` and no `fail`, got {:?}", text.trim())),
+            (Err(refusal), true) if refusal.blames_shader => Ok(()),
+            (Err(refusal), _) => Err(refusal.message),
+        };
+        let outcome = self.judge(result, code.todo.holds(context));
+        self.record(line, None, outcome);
+    }
+}

@@ -1,0 +1,110 @@
+//! A test's shader on its way along a route.
+
+use crate::outside::{self, Answer, OutsideCompiler};
+use crate::script::{CompileFlags, Model, Stage};
+use crate::{Error, Route, Settings};
+use hilsa::{Code, FileIncludes, Options, Origin, Target};
+
+/// How a shader is compiled, and where it stands in its script.
+pub(crate) struct Recipe {
+    pub stage: Stage,
+    pub model: Model,
+    pub flags: CompileFlags,
+    pub file: String,
+    pub header_line: u32,
+}
+
+/// HLSL or bytecode, ready for an engine.
+pub(crate) struct Shader {
+    pub stage: Stage,
+    recipe: Recipe,
+    input: Vec<u8>,
+}
+
+/// Why a compiler gave no result.
+#[derive(Clone, Debug)]
+pub(crate) struct Refusal {
+    pub message: String,
+    /// False when the compiler admits that the fault is its own, which a `fail` header does not accept.
+    pub blames_shader: bool,
+}
+
+impl Recipe {
+    fn profile(&self) -> String {
+        format!("{}_{}_{}", self.stage.profile_prefix(), self.model.0, self.model.1)
+    }
+}
+
+impl Shader {
+    pub fn new(recipe: Recipe, input: Vec<u8>) -> Shader {
+        Shader { stage: recipe.stage, recipe, input }
+    }
+
+    /// Takes HLSL to the route's form.
+    pub fn build(recipe: Recipe, source: &str, settings: &Settings) -> Result<Result<Shader, Refusal>, Error> {
+        let shader = Shader::new(recipe, source.into());
+        let recipe = &shader.recipe;
+        let bytecode = match (&settings.compiler, settings.route) {
+            (None, Route::Direct) => return Ok(shader.load().map(|_| shader)),
+            (None, _) => shader.compile(|options| options.target = Target::Dxbc).map(|output| output.code),
+            (Some(command), _) => {
+                let (compiler, options) = (OutsideCompiler::new(command), outside::options(recipe.flags, recipe.model));
+                match compiler
+                    .and_then(|compiler| compiler.compile(source, &recipe.profile(), &options))
+                    .map_err(Error)?
+                {
+                    Answer::Bytecode(bytes) => Ok(bytes),
+                    Answer::Rejected(messages) => {
+                        Err(Refusal { message: format!("the outside compiler says: {messages}"), blames_shader: true })
+                    }
+                }
+            }
+        };
+        Ok(bytecode.map(|input| Shader { input, ..shader }))
+    }
+
+    fn options(&self) -> Options {
+        let flags = self.recipe.flags;
+        let mut options = Options::default();
+        options.name.clone_from(&self.recipe.file);
+        options.hlsl.profile = Some(self.recipe.profile());
+        options.hlsl.row_major = flags.row_major;
+        options.hlsl.backwards_compatible = flags.backwards_compatible;
+        options
+    }
+
+    pub fn compile(&self, adjust: impl FnOnce(&mut Options)) -> Result<hilsa::Output, Refusal> {
+        let mut options = self.options();
+        adjust(&mut options);
+        let output = hilsa::compile(&self.input, &options, &mut FileIncludes::default());
+        output.map_err(|error| Refusal::new(error, &self.recipe.file, self.recipe.header_line))
+    }
+
+    pub fn load(&self) -> Result<hilsa_ir::Module, Refusal> {
+        let loaded = hilsa::internal::load(&self.input, &self.options(), &mut FileIncludes::default());
+        let (module, _) = loaded.map_err(|error| Refusal::new(error, &self.recipe.file, self.recipe.header_line))?;
+        Ok(module)
+    }
+}
+
+pub(crate) fn preprocess(source: &str, file: &str, header_line: u32) -> Result<String, Refusal> {
+    let _ = source;
+    Err(Refusal::new(hilsa::Diagnostic::unsupported("preprocessing alone is not supported").into(), file, header_line))
+}
+
+impl Refusal {
+    /// Keeps the errors, with their line numbers counted from the top of the script.
+    fn new(error: hilsa::Error, file: &str, header_line: u32) -> Refusal {
+        let mut errors = error.diagnostics;
+        errors.retain(|diagnostic| diagnostic.is_error());
+        for diagnostic in &mut errors {
+            if let Origin::Source(at) = &mut diagnostic.origin
+                && at.file == file
+            {
+                at.line = at.line.saturating_add(header_line);
+            }
+        }
+        let blames_shader = errors.iter().any(|error| ![Code::INTERNAL, Code::UNSUPPORTED].contains(&error.code));
+        Refusal { message: hilsa::Error::from(errors).to_string(), blames_shader }
+    }
+}

@@ -1,0 +1,113 @@
+//! A shader as SPIR-V, with the plain list of what it needs bound.
+
+use crate::script::Stage;
+use crate::shader::{Refusal, Shader};
+use ash::vk;
+use hilsa::Reflection;
+use hilsa::interface::{Dimension, Resource, ResourceClass, SystemValue};
+use hilsa::spirv::{self, DescriptorType, Parameter, Role};
+
+/// How many descriptors an unbounded array gets.
+const UNBOUNDED_LENGTH: u32 = 128;
+
+pub(super) struct Module {
+    pub stage: Stage,
+    pub words: Vec<u32>,
+    pub bindings: Vec<Binding>,
+    /// What a vertex shader reads from vertex buffers.
+    pub attributes: Vec<Attribute>,
+    /// One bit for each render target.
+    pub written_targets: u32,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    pub count: u32,
+    pub kind: vk::DescriptorType,
+    /// How the shader sees an image.
+    pub view: vk::ImageViewType,
+    pub source: Source,
+    pub register: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Constants,
+    Sampler,
+    ReadOnly,
+    ReadWrite,
+    Counter,
+}
+
+pub(super) struct Attribute {
+    pub semantic: String,
+    pub semantic_index: u32,
+    pub location: u32,
+}
+
+/// What the rest of the pipeline asks of a shader.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    /// Each stage has a descriptor set of its own.
+    pub set: u32,
+    pub samples: u32,
+    pub feeds_points: bool,
+}
+
+impl Module {
+    pub fn translate(shader: &Shader, place: Place) -> Result<Module, Refusal> {
+        let output = shader.compile(|options| {
+            options.spirv.first_set = place.set;
+            options.spirv.sample_count = Parameter::Constant(place.samples);
+            options.spirv.write_point_size = place.feeds_points;
+        })?;
+        let reflection = &output.reflection;
+        let fetched = reflection.inputs().iter().filter(|input| input.system_value == SystemValue::None);
+        let attributes = fetched.filter(|_| shader.stage == Stage::Vertex).filter_map(|input| {
+            let (semantic, semantic_index) = (input.semantic.clone(), input.semantic_index);
+            Some(Attribute { semantic, semantic_index, location: input.register? })
+        });
+        let targets = reflection.outputs().iter().filter(|output| output.system_value == SystemValue::Target);
+        Ok(Module {
+            stage: shader.stage,
+            words: output.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect(),
+            bindings: reflection.bindings().iter().map(|binding| Binding::new(binding, reflection)).collect(),
+            attributes: attributes.collect(),
+            written_targets: targets.fold(0, |mask, target| mask | 1 << (target.semantic_index & 31)),
+        })
+    }
+}
+
+impl Binding {
+    fn new(binding: &spirv::Binding, reflection: &Reflection) -> Binding {
+        let source = match binding.class {
+            _ if binding.role == Role::Counter => Source::Counter,
+            ResourceClass::ConstantBuffer => Source::Constants,
+            ResourceClass::Sampler => Source::Sampler,
+            ResourceClass::Srv => Source::ReadOnly,
+            _ => Source::ReadWrite,
+        };
+        let kind = match binding.descriptor_type {
+            DescriptorType::Sampler => vk::DescriptorType::SAMPLER,
+            DescriptorType::SampledImage => vk::DescriptorType::SAMPLED_IMAGE,
+            DescriptorType::StorageImage => vk::DescriptorType::STORAGE_IMAGE,
+            DescriptorType::UniformTexelBuffer => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+            DescriptorType::StorageTexelBuffer => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            DescriptorType::UniformBuffer => vk::DescriptorType::UNIFORM_BUFFER,
+            _ => vk::DescriptorType::STORAGE_BUFFER,
+        };
+        let view = match binding.resource.and_then(|index| reflection.resources()[index].dimension()) {
+            Some(Dimension::Texture1D) => vk::ImageViewType::TYPE_1D,
+            Some(Dimension::Texture1DArray) => vk::ImageViewType::TYPE_1D_ARRAY,
+            Some(Dimension::Texture2DArray | Dimension::Texture2DMsArray) => vk::ImageViewType::TYPE_2D_ARRAY,
+            Some(Dimension::Texture3D) => vk::ImageViewType::TYPE_3D,
+            Some(Dimension::Cube) => vk::ImageViewType::CUBE,
+            Some(Dimension::CubeArray) => vk::ImageViewType::CUBE_ARRAY,
+            _ => vk::ImageViewType::TYPE_2D,
+        };
+        let count = if binding.count == Resource::UNBOUNDED { UNBOUNDED_LENGTH } else { binding.count };
+        Binding { set: binding.set, binding: binding.binding, count, kind, view, source, register: binding.register }
+    }
+}

@@ -1,0 +1,95 @@
+//! One draw.
+
+use super::descriptors::Descriptors;
+use super::device::Owned;
+use super::pipeline::{self, TargetFormats};
+use super::{Bound, Vulkan, convert, image};
+use crate::backend::{Draw, Geometry, Program, Result};
+use crate::script::{Feature, Slot, Stage};
+use ash::vk;
+use hilsa_cpu::Topology;
+
+/// Views of the bound targets.
+struct Targets {
+    colours: Vec<vk::RenderingAttachmentInfo<'static>>,
+    depth: vk::RenderingAttachmentInfo<'static>,
+    formats: TargetFormats,
+    views: Vec<Owned<vk::ImageView>>,
+}
+
+impl Targets {
+    fn new(vulkan: &Vulkan) -> Result<Targets> {
+        let formats = TargetFormats { colours: Vec::new(), depth: vk::Format::UNDEFINED };
+        let mut targets = Targets { colours: Vec::new(), depth: Default::default(), formats, views: Vec::new() };
+        for (&slot, bound) in vulkan.resources.range(..=Slot::Depth) {
+            let Bound::Image(image) = bound else { continue };
+            let (view, format) = (image.attachment_view()?, convert::format(image.format));
+            let attachment = vk::RenderingAttachmentInfo::default().image_view(*view).image_layout(image::LAYOUT);
+            targets.views.push(view);
+            if let Slot::Target(index) = slot {
+                targets.colours.resize(index as usize, Default::default());
+                targets.colours.push(attachment);
+                targets.formats.colours.resize(index as usize, vk::Format::UNDEFINED);
+                targets.formats.colours.push(format);
+            } else {
+                (targets.depth, targets.formats.depth) = (attachment, format);
+            }
+        }
+        Ok(targets)
+    }
+}
+
+pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()> {
+    check_features(vulkan, program, draw)?;
+    let device = &vulkan.device;
+    let has_geometry_shader = program.shaders.iter().any(|shader| shader.stage == Stage::Geometry);
+    let may_be_points = matches!(draw.geometry, Geometry::Vertices { range, .. }
+        if has_geometry_shader || matches!(range.topology, Topology::PointList | Topology::PatchList(_)));
+    let modules = super::translate(program, draw.frame.samples, may_be_points)?;
+    let descriptors = Descriptors::new(vulkan, program, &modules)?;
+    let targets = Targets::new(vulkan)?;
+    let pipeline = pipeline::graphics(device, &modules, *descriptors.layout, draw, &targets.formats)?;
+    let mut vertex_buffers = Vec::new();
+    if let Geometry::Vertices { layout, .. } = draw.geometry {
+        for element in layout {
+            vertex_buffers.push((element.buffer, *vulkan.buffer(Slot::Vertices(element.buffer))?.handle));
+        }
+    }
+    let rendering = vk::RenderingInfo::default()
+        .render_area(pipeline::render_area(draw))
+        .layer_count(draw.frame.layers)
+        .color_attachments(&targets.colours)
+        .depth_attachment(&targets.depth);
+    // SAFETY: the pipeline was made for these targets, descriptors and vertex buffers, and all outlive the run.
+    device.run(|commands| unsafe {
+        device.cmd_begin_rendering(commands, &rendering);
+        device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline);
+        descriptors.bind(device, commands, vk::PipelineBindPoint::GRAPHICS);
+        for (slot, buffer) in vertex_buffers {
+            device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
+        }
+        match draw.geometry {
+            Geometry::Vertices { range, .. } => {
+                device.cmd_draw(commands, range.vertices, range.instances, range.first_vertex, range.first_instance)
+            }
+            Geometry::Meshes([x, y, z]) => device.mesh.cmd_draw_mesh_tasks(commands, x, y, z),
+        }
+        device.cmd_end_rendering(commands);
+    })
+}
+
+/// Using a feature that the device lacks is undefined in Vulkan, so a missing `[require]` must stop here.
+fn check_features(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()> {
+    use crate::backend::Engine;
+    let of_stages = program.shaders.iter().filter_map(|shader| match shader.stage {
+        Stage::Hull => Some(Feature::TessellationShader),
+        Stage::Geometry => Some(Feature::GeometryShader),
+        Stage::Mesh => Some(Feature::MeshShader),
+        _ => None,
+    });
+    let mut needed = of_stages.chain(draw.state.depth_bounds.map(|_| Feature::DepthBounds));
+    match needed.find(|&feature| !vulkan.has(feature)) {
+        Some(feature) => Err(format!("the device lacks `{}`; name it in `[require]`", feature.name())),
+        None => Ok(()),
+    }
+}
