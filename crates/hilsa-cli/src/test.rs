@@ -48,18 +48,30 @@ enum Route {
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let scripts = read_scripts(&arguments.paths)?;
+    let files = find_scripts(&arguments.paths)?;
     let mut runner = arguments.runner()?;
     let mut tally = Tally::default();
-    for (name, script) in &scripts {
-        let checks = runner.run(script, name)?;
+    let mut malformed = 0;
+    for file in &files {
+        let name = file.display().to_string();
+        let checks = match Script::parse(&files::read_text(file)?) {
+            Ok(script) => runner.run(&script, &name)?,
+            Err(error) => {
+                malformed += 1;
+                vec![error.into()]
+            }
+        };
         tally.add(&checks);
-        files::print(checks.iter().filter_map(|check| arguments.describe(name, check)).collect::<String>())?;
+        files::print(checks.iter().filter_map(|check| arguments.describe(&name, check)).collect::<String>())?;
     }
     if !arguments.json {
         files::print(format!("{tally}\n"))?;
     }
-    if tally.failed == 0 { Ok(()) } else { Err(Failure::Negative) }
+    match (malformed, tally.failed) {
+        (0, 0) => Ok(()),
+        (0, _) => Err(Failure::Negative),
+        _ => Err(Failure::CannotRun(format!("{malformed} of {} test files could not be read", files.len()))),
+    }
 }
 
 impl Arguments {
@@ -95,21 +107,15 @@ impl Arguments {
     }
 }
 
-/// Reads them all before running any, so that a slip in the last does not waste the run.
-fn read_scripts(paths: &[PathBuf]) -> Result<Vec<(String, Script)>> {
+fn find_scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut scripts = Vec::new();
     for path in paths {
-        let found = if path.is_dir() { search(path)? } else { vec![path.clone()] };
+        let is_folder = path.metadata().map_err(|error| files::cannot("read", path, error))?.is_dir();
+        let found = if is_folder { search(path)? } else { vec![path.clone()] };
         if found.is_empty() {
             return Err(Failure::CannotRun(format!("there is no .shader_test file under {}", path.display())));
         }
-        for file in found {
-            let name = file.display().to_string();
-            let script = Script::parse(&files::read_text(&file)?);
-            let script =
-                script.map_err(|error| Failure::CannotRun(format!("{name}:{}: {}", error.line, error.message)))?;
-            scripts.push((name, script));
-        }
+        scripts.extend(found);
     }
     Ok(scripts)
 }

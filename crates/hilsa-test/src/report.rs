@@ -1,5 +1,6 @@
 //! The results of a test file.
 
+use crate::SyntaxError;
 use std::fmt;
 
 /// One thing that passes or fails: a compilation, a draw, a dispatch or a probe.
@@ -10,6 +11,13 @@ pub struct Check {
     /// The shader model that it ran under, such as `4.0`. One line can be checked under several.
     pub model: Option<String>,
     pub outcome: Outcome,
+}
+
+/// A file that cannot be read counts as one failure.
+impl From<SyntaxError> for Check {
+    fn from(error: SyntaxError) -> Check {
+        Check { line: error.line, model: None, outcome: Outcome::Failed(error.message) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -111,6 +111,10 @@ fn parse_uniform(cursor: &mut Cursor) -> Result<Action> {
         let value = if index > 0 && cursor.is_at_end() { 0 } else { cursor.number(scalar)? };
         bytes.extend(&value.to_le_bytes()[..scalar.size()]);
     }
+    // Files in the wild give a scalar four values; the type decides how many count.
+    while !cursor.is_at_end() {
+        cursor.number(scalar)?;
+    }
     if word > UNIFORM_WORDS - bytes.len() as u32 / 4 {
         return Err(cursor.error(format!("a constant buffer holds {UNIFORM_WORDS} words")));
     }

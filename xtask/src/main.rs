@@ -1,0 +1,105 @@
+//! The checks that need outside programs or the corpus. `docs/checks.md` describes them.
+#![forbid(unsafe_code)]
+
+mod corpus;
+mod known;
+mod process;
+mod recording;
+mod suites;
+
+use clap::Parser;
+use known::KnownFailures;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+use suites::{Context, SUITES, Suite};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Run suites, and compare their failures with the known ones
+    Check(CheckArguments),
+    /// List the suites
+    List,
+    /// Stand in for FXC and DXC as the compiler of `hilsa test`
+    #[command(hide = true)]
+    Replay(recording::ReplayArguments),
+}
+
+#[derive(clap::Args)]
+struct CheckArguments {
+    /// The suites to run [default: all]
+    suites: Vec<String>,
+    /// The folder that holds `corpus` and `reference`
+    #[arg(long, value_name = "DIR", env = "HILSA_SHARED", default_value = "../shared")]
+    shared: PathBuf,
+    /// Run only the jobs and files whose names hold this text
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
+    /// Print every current failure, in the form of known-failures.txt
+    #[arg(long)]
+    print_failures: bool,
+    /// Rewrite known-failures.txt to match this run
+    #[arg(long, conflicts_with = "print_failures")]
+    bless: bool,
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Check(arguments) => check(&arguments),
+        Command::Replay(arguments) => recording::replay(&arguments),
+        Command::List => {
+            SUITES.iter().for_each(|suite| println!("{:18}{}", suite.name, suite.about));
+            Ok(true)
+        }
+    };
+    match result {
+        Ok(is_good) => ExitCode::from(u8::from(!is_good)),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+fn chosen_suites(names: &[String]) -> Result<Vec<&'static Suite>> {
+    if names.is_empty() {
+        return Ok(SUITES.iter().collect());
+    }
+    let find = |name: &String| {
+        let suite = SUITES.iter().find(|suite| suite.name == name);
+        suite.ok_or_else(|| format!("there is no suite `{name}`; see `cargo xtask list`").into())
+    };
+    names.iter().map(find).collect()
+}
+
+fn check(arguments: &CheckArguments) -> Result<bool> {
+    let suites = chosen_suites(&arguments.suites)?;
+    let list = repository().join("xtask/known-failures.txt");
+    let known = KnownFailures::parse(&std::fs::read_to_string(&list)?)?;
+    let context = Context::new(&arguments.shared, &arguments.only)?;
+    let mut current = known.clone();
+    for suite in &suites {
+        let start = Instant::now();
+        let results = (suite.run)(&context)?;
+        eprintln!("{}: {results} in {:.0} s", suite.name, start.elapsed().as_secs_f32());
+        current.update(suite.name, &arguments.only, &results.failures);
+        if !arguments.print_failures {
+            known.changes(&current, suite.name).for_each(|change| eprintln!("  {change}"));
+        }
+    }
+    let is_as_known = current == known;
+    if arguments.bless {
+        std::fs::write(&list, current.to_string())?;
+    } else if arguments.print_failures {
+        current.retain_suites(|name| suites.iter().any(|suite| suite.name == name));
+        print!("{current}");
+    }
+    Ok(is_as_known || arguments.bless)
+}

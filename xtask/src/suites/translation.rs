@@ -1,0 +1,39 @@
+//! Shaders translate to SPIR-V that `spirv-val` accepts.
+
+use super::{Context, Results, Verdict};
+use crate::corpus::Form;
+use crate::{Result, process};
+use std::path::Path;
+use std::process::Command;
+
+pub fn from_hlsl(context: &Context) -> Result<Results> {
+    context.judge_jobs(&context.jobs(Form::Dxbc), |job, folder| {
+        let module = folder.join("shader.spv");
+        context.compile(job, &module)?.map_or_else(|message| Ok(Verdict::Failed(message)), |_| validate(&module))
+    })
+}
+
+pub fn from_bytecode(context: &Context, form: Form) -> Result<Results> {
+    let (reference, binaries) = (context.reference()?, context.shared.join("corpus/binaries"));
+    let compiled = context.jobs(form).into_iter().map(|job| (job.id.clone(), &reference, format!("{}.bin", job.id)));
+    let loose = context.files(&binaries, if form == Form::Dxil { ".dxil" } else { ".dxbc" })?;
+    let cases: Vec<_> = compiled.chain(loose.into_iter().map(|name| (name.clone(), &binaries, name))).collect();
+    let verdicts = process::on_all_cores(&cases, |(case, folder, file)| {
+        let scratch = tempfile::tempdir()?;
+        let module = scratch.path().join("shader.spv");
+        let result = process::run(context.hilsa("compile").current_dir(folder).args([file, "-o"]).arg(&module))?;
+        let verdict = match result.into_result() {
+            Ok(_) => validate(&module)?,
+            // The second line only names the file.
+            Err(message) => Verdict::Failed(message.lines().filter(|line| !line.contains("-->")).collect()),
+        };
+        Ok((case.clone(), verdict))
+    })?;
+    Ok(verdicts.into_iter().collect())
+}
+
+fn validate(module: &Path) -> Result<Verdict> {
+    let mut command = Command::new("spirv-val");
+    command.args(["--target-env", "vulkan1.3", "--scalar-block-layout"]).arg(module);
+    Ok(process::run(&mut command)?.into_result().map_err(|message| format!("spirv-val: {message}")).into())
+}
