@@ -49,6 +49,10 @@ impl Inst {
         Self { op, ty, flags: Flags::empty(), mask: 0, imm: 0, first_arg: 0, arg_count: 0 }
     }
 
+    pub const fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+
     pub const fn with_imm(self, imm: u32) -> Self {
         Self { imm, ..self }
     }
@@ -129,6 +133,40 @@ impl Function {
     pub fn constant_u32(&self, operand: Operand) -> Option<u32> {
         let def = self.def(operand);
         (def.op == Op::Const).then(|| self.constants[def.imm as usize].bits[operand.source_lane(0)] as u32)
+    }
+
+    /// Where a one-lane operand's value comes from, looking through `Compose`.
+    pub fn lane_source(&self, lane: Operand) -> Operand {
+        let def = self.def(lane);
+        if def.op != Op::Compose {
+            return lane;
+        }
+        let mut index = lane.source_lane(0);
+        for &part in self.args(def) {
+            if index < part.lanes() {
+                return part.lane(index);
+            }
+            index -= part.lanes();
+        }
+        lane
+    }
+
+    /// The operands, swizzled to line up with `operand`, of the lanewise `op` that gives it its value.
+    pub fn match_op<const N: usize>(&self, operand: Operand, op: Op) -> Option<[Operand; N]> {
+        let def = self.def(operand);
+        (def.op == op).then(|| std::array::from_fn(|index| operand.over(self.args(def)[index])))
+    }
+
+    /// What `operand` is a cast of, if the cast keeps the width of the lanes.
+    pub fn uncast(&self, operand: Operand) -> Option<Operand> {
+        let def = self.def(operand);
+        let source = (def.op == Op::Bitcast).then(|| self.args(def)[0])?;
+        (source.lanes() == def.ty.lanes()).then(|| operand.over(source))
+    }
+
+    /// Whether lane `n` of an instruction's value depends on lane `n` of each operand alone.
+    pub fn is_lanewise(&self, inst: &Inst) -> bool {
+        inst.op.is_lanewise() || inst.op == Op::Bitcast && self.args(inst)[0].lanes() == inst.ty.lanes()
     }
 
     /// The `Param`s of the loop at `opener`.

@@ -23,7 +23,9 @@ mod module;
 mod op;
 mod operand;
 pub mod passes;
+pub mod text;
 mod types;
+mod validate;
 
 pub use builder::{Builder, Region, Sampling};
 pub use constant::Constant;
@@ -34,3 +36,4 @@ pub use module::*;
 pub use op::*;
 pub use operand::Operand;
 pub use types::{Scalar, Type};
+pub use validate::validate;

@@ -92,6 +92,11 @@ impl Operand {
         self.swizzle((0..4).filter(|lane| mask >> lane & 1 != 0))
     }
 
+    /// These lanes and then those of `next`, which must be of the same instruction.
+    pub const fn followed_by(self, next: Operand) -> Operand {
+        Self::pack(self.inst(), self.lanes() + next.lanes(), (self.0 | next.0 << (2 * self.lanes())) & 0xff)
+    }
+
     /// The first `lanes` lanes.
     pub const fn truncate(self, lanes: usize) -> Operand {
         Self::pack(self.inst(), lanes, self.0 & ((1 << (2 * lanes)) - 1))

@@ -18,6 +18,8 @@ pub(super) struct OpenRegion {
     /// Whether lanes come to an `Else` or a `Case`.
     later_arms_reachable: bool,
     has_default_arm: bool,
+    /// For a switch on a constant, which is written as a block: the label of its live arm, or `None` for the default.
+    live_case: Option<Option<u32>>,
     exits: u32,
     continues: u32,
     /// What the first exit carries.
@@ -37,6 +39,7 @@ impl Builder {
             arm_start: self.next_id(),
             later_arms_reachable,
             has_default_arm: false,
+            live_case: None,
             exits: 0,
             continues: 0,
             first_values: Values::new(),
@@ -92,9 +95,21 @@ impl Builder {
         region
     }
 
+    /// Opens a switch on a constant, of which only one arm is kept.
+    pub(crate) fn begin_known_switch(&mut self, selector: u32, has_case: bool) -> Region {
+        let region = self.begin_block();
+        self.regions[region.0 as usize].live_case = Some(has_case.then_some(selector));
+        self.reachable = false;
+        region
+    }
+
     /// Starts an arm of the innermost region, a switch. The arm before leaves the switch: it does not fall through.
     /// No value may stand in two arms.
     pub fn begin_case(&mut self, values: &[u32], is_default: bool) {
+        if let Some(&OpenRegion { live_case: Some(live), later_arms_reachable, .. }) = self.regions.last() {
+            self.reachable = later_arms_reachable && live.map_or(is_default, |label| values.contains(&label));
+            return;
+        }
         let labels: Values = values.iter().map(|&value| self.u32(value)).collect();
         self.begin_arm(Inst::new(Op::Case, Type::VOID).with_mask(is_default.into()), &labels, is_default);
     }

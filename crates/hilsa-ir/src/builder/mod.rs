@@ -1,11 +1,13 @@
 //! Writing functions. Front ends and passes both use this, so all code is folded as it is made.
 
+mod algebra;
 mod control;
 mod fold;
 mod numbering;
 mod values;
 
 pub use control::Region;
+pub(crate) use control::Values;
 pub use values::Sampling;
 
 use crate::diagnostic::{Code, Diagnostic};
@@ -36,6 +38,8 @@ pub(crate) enum Level {
     Constants,
     /// Also shares equal instructions, and applies rules that keep every result.
     Exact,
+    /// Also applies FXC's rules for floats that are not precise, which may change rounding or lose a NaN.
+    Relaxed,
 }
 
 impl Default for Builder {
@@ -111,6 +115,13 @@ impl Builder {
     }
 
     pub fn constant(&mut self, value: Constant) -> Operand {
+        match value.as_splat() {
+            Some(bits) => self.int(value.ty, bits),
+            None => self.intern(value),
+        }
+    }
+
+    fn intern(&mut self, value: Constant) -> Operand {
         let hash = Numbering::hash_constant(&value);
         let function = &self.function;
         let is_same =
@@ -135,6 +146,10 @@ impl Builder {
         if let Some(value) = self.fold(&inst, args) {
             return value;
         }
+        self.emit_unfolded(inst, args)
+    }
+
+    fn emit_unfolded(&mut self, inst: Inst, args: &[Operand]) -> Operand {
         let id = if self.level >= Level::Exact && self.can_share(&inst, args) {
             self.push_shared(inst, args)
         } else {

@@ -51,12 +51,12 @@ impl Builder {
 
     /// A constant with these bits in every lane.
     pub fn int(&mut self, ty: Type, bits: u64) -> Operand {
-        self.constant(Constant::splat(ty.with_lanes(1), bits)).splat(ty.lanes())
+        self.intern(Constant { ty: ty.with_lanes(1), bits: [bits & ty.scalar().ones(), 0, 0, 0] }).splat(ty.lanes())
     }
 
     /// A constant of a float type with this number in every lane.
     pub fn float(&mut self, ty: Type, value: f64) -> Operand {
-        self.constant(Constant::float(ty.with_lanes(1), value)).splat(ty.lanes())
+        self.constant(Constant::float(ty, value))
     }
 
     /// Any operation whose type follows from its operands: arithmetic, tests, `Select`, `Dot`, `Any`, `All`,
@@ -122,22 +122,11 @@ impl Builder {
 
     /// The lanes of `parts` side by side, four at most. It is only a swizzle if they come from one instruction.
     pub fn compose(&mut self, parts: &[Operand]) -> Operand {
-        let mut runs = [parts[0]; 4];
-        let mut count = 1;
-        for &part in &parts[1..] {
-            let last = &mut runs[count - 1];
-            if last.inst() == part.inst() {
-                *last = Operand::from_lanes(part.inst(), last.source_lanes().chain(part.source_lanes()));
-            } else {
-                runs[count] = part;
-                count += 1;
-            }
-        }
-        if count == 1 {
-            return runs[0];
+        if let [whole] = parts {
+            return *whole;
         }
         let ty = self.type_of(parts[0]).with_lanes(parts.iter().map(|part| part.lanes()).sum());
-        self.emit(Inst::new(Op::Compose, ty), &runs[..count])
+        self.emit(Inst::new(Op::Compose, ty), parts)
     }
 
     pub fn get(&mut self, local: Local) -> Operand {

@@ -1,1 +1,95 @@
-//! Transformations of a module.
+//! Transformations of a module. [`optimize`] is the whole pipeline; back ends call the lowerings that they need.
+
+mod arrays;
+mod dead_code;
+mod inline;
+mod long_exits;
+mod precise;
+mod rewrite;
+mod ssa;
+mod unroll;
+
+pub use dead_code::remove_dead_code;
+pub use inline::inline_calls;
+pub use long_exits::{ContinueReach, lower_long_exits};
+pub use rewrite::Rewriter;
+pub use ssa::promote_locals;
+
+use crate::builder::Level;
+use crate::diagnostic::Diagnostic;
+use crate::{Function, Module, Op};
+
+type Result<T = ()> = std::result::Result<T, Diagnostic>;
+
+/// How much work [`optimize`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For bytecode, which has been optimised once: makes values, folds exactly and removes dead code.
+    Translate,
+    /// For `/Od`: also unrolls the loops that ask for it or need it.
+    Required,
+    /// Everything, with FXC's liberties for floats that are not precise.
+    Full,
+}
+
+/// Leaves a module with only its entry points, and without calls, locals or [`Op::Precise`].
+///
+/// A loop that asks to be unrolled and cannot be is left as it is, with its hint.
+pub fn optimize(module: &mut Module, effort: Effort) -> Result {
+    check(module, "the front end");
+    inline_calls(module)?;
+    promote_locals(module)?;
+    arrays::scalarize(module)?;
+    precise::propagate(module)?;
+    if effort != Effort::Translate {
+        // Unrolling makes indices constant, and the arrays that then become values may bound further loops.
+        for _ in 0..8 {
+            remove_dead_code(module)?;
+            let unrolled = unroll::unroll_loops(module, effort == Effort::Full)?;
+            if !(arrays::scalarize(module)? | unrolled) {
+                break;
+            }
+        }
+        simplify(module, if effort == Effort::Full { Level::Relaxed } else { Level::Exact })?;
+    }
+    remove_dead_code(module)
+}
+
+/// Builds every function again, which folds what earlier passes have uncovered.
+fn simplify(module: &mut Module, level: Level) -> Result {
+    let level = if module.interface.properties.ieee_strict { Level::Exact } else { level };
+    rewrite_functions(module, "simplification", |_, function| {
+        let mut rewriter = Rewriter::new(function);
+        rewriter.builder.level = level;
+        function.iter().for_each(|(id, _)| rewriter.copy(id));
+        rewriter.finish()
+    })
+}
+
+/// Replaces each function with what `pass` makes of it. The module that `pass` sees has no functions.
+pub fn rewrite_functions(
+    module: &mut Module,
+    name: &str,
+    mut pass: impl FnMut(&mut Module, &Function) -> Result<Function>,
+) -> Result {
+    let mut functions = std::mem::take(&mut module.functions);
+    for function in &mut functions {
+        *function = pass(module, function)?;
+    }
+    module.functions = functions;
+    check(module, name);
+    Ok(())
+}
+
+/// Whether any function has an instruction with this operation.
+pub fn uses(module: &Module, op: Op) -> bool {
+    module.functions.iter().any(|function| function.contains(op))
+}
+
+fn check(module: &Module, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = crate::validate(module)
+    {
+        panic!("after {after}: {error}\n{}", crate::text::print(module));
+    }
+}

@@ -1,0 +1,139 @@
+//! Unrolling loops.
+
+mod trips;
+
+use super::{Result, Rewriter, rewrite_functions, uses};
+use crate::{Function, Hint, InstId, Module, Op, Region, Sampling, Scalar};
+
+/// FXC's limit too.
+const MAX_TURNS: u32 = 1024;
+/// A loop that does not ask for it is unrolled if it grows to no more instructions than this.
+const SMALL_LOOP: u32 = 48;
+
+/// Whether any loop was unrolled. `optional` also unrolls those that are small.
+pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> {
+    let mut changed = false;
+    if uses(module, Op::Loop) {
+        rewrite_functions(module, "unrolling", |module, function| {
+            let needs_constant_handles = module.interface.shader_model < (5, 1);
+            let mut endless = Vec::new();
+            loop {
+                let rewriter = Rewriter::new(function);
+                let mut unroller = Unroller {
+                    rewriter,
+                    turns: Vec::new(),
+                    optional,
+                    needs_constant_handles,
+                    endless: &endless,
+                    changed,
+                };
+                match unroller.run() {
+                    Err(opener) => endless.push(opener),
+                    Ok(()) => {
+                        changed = unroller.changed;
+                        return unroller.rewriter.finish();
+                    }
+                }
+            }
+        })?;
+    }
+    Ok(changed)
+}
+
+/// One turn of a loop being unrolled: a block that `continue` leaves, inside the block that stands for the loop.
+#[derive(Clone, Copy)]
+struct Turn {
+    opener: InstId,
+    block: Region,
+    number: u32,
+}
+
+struct Unroller<'a> {
+    rewriter: Rewriter<'a>,
+    turns: Vec<Turn>,
+    optional: bool,
+    needs_constant_handles: bool,
+    /// Loops that an earlier try has shown not to end.
+    endless: &'a [InstId],
+    changed: bool,
+}
+
+impl Unroller<'_> {
+    /// Fails with a loop that asked to be unrolled and did not end.
+    fn run(&mut self) -> std::result::Result<(), InstId> {
+        let old = self.rewriter.old;
+        let mut index = 0;
+        while let Some(inst) = old.insts().get(index).filter(|_| !self.rewriter.builder.is_full()) {
+            let id = InstId(index as u32);
+            let turn = matches!(inst.op, Op::Continue | Op::End)
+                .then(|| self.turns.iter().rfind(|turn| turn.opener == inst.link()).copied())
+                .flatten();
+            match (inst.op, turn) {
+                (Op::Loop, _) if self.should_unroll(id) => {
+                    let initial = self.rewriter.args(inst);
+                    let whole = self.rewriter.builder.begin_block();
+                    self.rewriter.enter(id, whole);
+                    self.begin_turn(id, 0, &initial);
+                    self.changed = true;
+                }
+                (Op::Continue, Some(Turn { block, .. })) => {
+                    let values = self.rewriter.args(inst);
+                    self.rewriter.builder.exit_with(block, &values);
+                }
+                (Op::End, Some(Turn { opener, number, .. })) => {
+                    self.turns.pop();
+                    let values = self.rewriter.builder.end();
+                    let function = self.rewriter.builder.function();
+                    if !self.rewriter.builder.is_reachable() {
+                        self.rewriter.copy(id);
+                    } else if number >= MAX_TURNS || !values.iter().any(|&value| function.constant(value).is_some()) {
+                        return Err(opener);
+                    } else {
+                        self.begin_turn(opener, number + 1, &values);
+                        index = opener.index();
+                    }
+                }
+                _ => self.rewriter.copy(id),
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
+    fn begin_turn(&mut self, opener: InstId, number: u32, values: &[crate::Operand]) {
+        self.rewriter.define_all(self.rewriter.old.params(opener), values);
+        self.turns.push(Turn { opener, block: self.rewriter.builder.begin_block(), number });
+    }
+
+    fn should_unroll(&mut self, opener: InstId) -> bool {
+        let old = self.rewriter.old;
+        if !self.rewriter.builder.is_reachable() || self.endless.contains(&opener) {
+            return false;
+        }
+        let body = &old.insts()[opener.index()..old[opener].link().index()];
+        let most_turns = match old[opener].hint() {
+            Hint::Unroll => return true,
+            Hint::Rolled => return false,
+            _ if needs_constants(old, body, opener, self.needs_constant_handles) => MAX_TURNS,
+            _ if self.optional => {
+                let cost = body.iter().filter(|inst| !matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast)).count();
+                // Nine of those are the loop's own test, counter and markers.
+                (SMALL_LOOP / (cost as u32).saturating_sub(9).max(1)).max(1)
+            }
+            _ => return false,
+        };
+        trips::ends_within(&mut self.rewriter, opener, most_turns)
+    }
+}
+
+/// Whether the loop computes something that Direct3D wants constant: a texel offset, or which resource to use.
+fn needs_constants(function: &Function, body: &[crate::Inst], opener: InstId, handles_too: bool) -> bool {
+    let varies = |operand: crate::Operand| operand.inst() > opener && function.constant(operand).is_none();
+    body.iter().any(|inst| match inst.op {
+        Op::Handle => handles_too && varies(function.args(inst)[0]),
+        Op::Sample | Op::SampleLevel | Op::SampleGrad => varies(Sampling::from_args(function.args(inst)).offset),
+        Op::TexelLoad => varies(function.args(inst)[3]),
+        Op::Select | Op::Param | Op::Result => inst.ty.scalar() == Scalar::Handle,
+        _ => false,
+    })
+}
