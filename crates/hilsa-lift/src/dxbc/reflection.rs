@@ -1,0 +1,109 @@
+//! Names and buffer layouts from the `RDEF` chunk.
+
+use hilsa_formats::rdef::{self, Binding, BindingKind, BufferKind, Definitions, TypeClass};
+use hilsa_ir::*;
+
+pub(super) fn apply(definitions: &Definitions, interface: &mut Interface) {
+    for resource in &mut interface.resources {
+        let covers = |binding: &&Binding| {
+            let index = resource.register.checked_sub(binding.register);
+            class(binding.kind) == resource.class
+                && binding.space == resource.space
+                && index.is_some_and(|index| index < binding.count.max(1))
+        };
+        if let Some(binding) = definitions.bindings.iter().find(covers) {
+            describe(resource, binding, definitions);
+        }
+    }
+}
+
+fn class(kind: BindingKind) -> ResourceClass {
+    match kind {
+        BindingKind::ConstantBuffer => ResourceClass::ConstantBuffer,
+        BindingKind::Sampler => ResourceClass::Sampler,
+        BindingKind::TextureBuffer | BindingKind::Texture | BindingKind::Structured | BindingKind::Raw => {
+            ResourceClass::Srv
+        }
+        _ => ResourceClass::Uav,
+    }
+}
+
+fn describe(resource: &mut Resource, binding: &Binding, definitions: &Definitions) {
+    // Before shader model 5.1 each element of an array is declared by itself.
+    resource.name = if binding.count > 1 && resource.count == 1 {
+        format!("{}[{}]", binding.name, resource.register - binding.register)
+    } else {
+        binding.name.to_string()
+    };
+    resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, binding.flags & Binding::USER_PACKED != 0);
+    resource.flags.set(ResourceFlags::APPEND, binding.kind == BindingKind::Append);
+    resource.flags.set(ResourceFlags::CONSUME, binding.kind == BindingKind::Consume);
+    resource.flags.set(ResourceFlags::TEXTURE_BUFFER, binding.kind == BindingKind::TextureBuffer);
+    let layout = match (&mut resource.kind, binding.kind) {
+        (ResourceKind::ConstantBuffer { .. }, _) => BufferKind::Constant,
+        (ResourceKind::Structured { .. }, _) => BufferKind::Element,
+        (_, BindingKind::TextureBuffer) => BufferKind::Texture,
+        (ResourceKind::Typed { lanes, .. }, _) => return *lanes = binding.components() as u8,
+        _ => return,
+    };
+    let is_own = |buffer: &&rdef::Buffer| {
+        let stem = buffer.name.strip_suffix("[0]");
+        buffer.kind == layout && (buffer.name == binding.name || stem == Some(&binding.name))
+    };
+    let Some(buffer) = definitions.buffers.iter().find(is_own) else { return };
+    if let ResourceKind::ConstantBuffer { size } = &mut resource.kind {
+        *size = buffer.size.min(1 << 16).next_multiple_of(16).max(*size);
+    }
+    resource.variables = buffer.variables.iter().map(|stored| variable(stored, &definitions.types)).collect();
+}
+
+fn variable(stored: &rdef::Variable, types: &[rdef::Type]) -> Variable {
+    Variable {
+        name: stored.name.to_string(),
+        offset: stored.offset,
+        size: stored.size,
+        ty: variable_type(&types[stored.ty], types),
+        used: stored.flags & rdef::Variable::USED != 0,
+        explicit_offset: stored.flags & rdef::Variable::USER_PACKED != 0,
+        default: stored.default.as_deref().map(<[u8]>::to_vec),
+    }
+}
+
+fn variable_type(stored: &rdef::Type, types: &[rdef::Type]) -> VariableType {
+    let member = |member: &rdef::Member| Member {
+        name: member.name.to_string(),
+        offset: member.offset,
+        ty: variable_type(&types[member.ty], types),
+    };
+    VariableType {
+        name: stored.name.as_deref().unwrap_or_default().to_owned(),
+        class: match stored.class {
+            TypeClass::Scalar => VariableClass::Scalar,
+            TypeClass::Vector => VariableClass::Vector,
+            TypeClass::RowMajorMatrix => VariableClass::RowMajorMatrix,
+            TypeClass::ColumnMajorMatrix => VariableClass::ColumnMajorMatrix,
+            TypeClass::Object => VariableClass::Object,
+            TypeClass::Struct => VariableClass::Struct,
+            TypeClass::InterfaceClass => VariableClass::InterfaceClass,
+            TypeClass::InterfacePointer => VariableClass::InterfacePointer,
+        },
+        base: match stored.base {
+            rdef::BaseType::VOID => BaseType::Void,
+            rdef::BaseType::BOOL => BaseType::Bool,
+            rdef::BaseType::INT => BaseType::Int,
+            rdef::BaseType::UINT => BaseType::Uint,
+            rdef::BaseType::FLOAT => BaseType::Float,
+            rdef::BaseType::DOUBLE => BaseType::Double,
+            rdef::BaseType::MIN16FLOAT => BaseType::Min16Float,
+            rdef::BaseType::MIN10FLOAT => BaseType::Min10Float,
+            rdef::BaseType::MIN16INT => BaseType::Min16Int,
+            rdef::BaseType::MIN12INT => BaseType::Min12Int,
+            rdef::BaseType::MIN16UINT => BaseType::Min16Uint,
+            rdef::BaseType(other) => BaseType::Other(other),
+        },
+        rows: stored.rows.into(),
+        columns: stored.columns.into(),
+        elements: stored.elements.into(),
+        members: stored.members.iter().map(member).collect(),
+    }
+}

@@ -1,0 +1,14 @@
+//! Compiled shaders to the IR.
+#![forbid(unsafe_code)]
+
+pub mod dxbc;
+mod registers;
+
+use hilsa_ir::diagnostic::Diagnostic;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A fault that `hilsa-formats` found, as a diagnostic.
+pub fn malformed(error: hilsa_formats::Error) -> Diagnostic {
+    Diagnostic::bad_binary(error.offset, error.message)
+}
