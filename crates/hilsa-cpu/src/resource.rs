@@ -1,6 +1,7 @@
 //! Buffers, textures and samplers, as plain data.
 
 use crate::{Comparison, Format};
+use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resource {
@@ -22,6 +23,25 @@ impl Resource {
             Resource::Texture(texture) => &texture.bytes,
         }
     }
+
+    /// The bytes of a texel, or of a typed buffer's element. `None` out of bounds.
+    pub(crate) fn texel_mut(&mut self, place: Place) -> Option<&mut [u8]> {
+        match self {
+            Resource::Buffer(buffer) => {
+                buffer.bytes.chunks_exact_mut(buffer.format.size()).nth(place.texel[0] as usize)
+            }
+            Resource::Texture(texture) => texture.texel_mut(place),
+        }
+    }
+}
+
+/// One sample of one texel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub texel: [u32; 3],
+    pub layer: u32,
+    pub level: u32,
+    pub sample: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +118,32 @@ impl Texture {
     /// A texture full of zero bytes.
     pub fn new(shape: Shape, format: Format) -> Self {
         Self { shape, format, bytes: vec![0; shape.texel_count() * format.size()] }
+    }
+
+    fn span(&self, Place { texel: [x, y, z], layer, level, sample }: Place) -> Option<Range<usize>> {
+        let shape = &self.shape;
+        let [width, height, depth] = shape.level_size(level);
+        if x >= width
+            || y >= height
+            || z >= depth
+            || layer >= shape.layers
+            || level >= shape.levels
+            || sample >= shape.samples
+        {
+            return None;
+        }
+        let within = (z as usize * height as usize + y as usize) * width as usize + x as usize;
+        let index = shape.first_texel(layer, level) + within * shape.samples as usize + sample as usize;
+        Some(index * self.format.size()..(index + 1) * self.format.size())
+    }
+
+    pub(crate) fn texel_mut(&mut self, place: Place) -> Option<&mut [u8]> {
+        self.span(place).and_then(|span| self.bytes.get_mut(span))
+    }
+
+    /// What a shader would read; zero out of bounds.
+    pub fn load(&self, place: Place) -> [u32; 4] {
+        self.span(place).and_then(|span| self.bytes.get(span)).map_or([0; 4], |texel| self.format.decode(texel))
     }
 }
 

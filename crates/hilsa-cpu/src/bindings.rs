@@ -1,0 +1,52 @@
+//! What is bound to a shader's registers.
+
+use crate::{Resource, Sampler};
+use hilsa_ir::ResourceClass;
+use std::collections::BTreeMap;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Register {
+    pub class: ResourceClass,
+    pub space: u32,
+    pub index: u32,
+}
+
+impl Register {
+    /// A register of space 0.
+    pub fn new(class: ResourceClass, index: u32) -> Self {
+        Self { class, space: 0, index }
+    }
+}
+
+/// As HLSL writes it: `t3`, or `t3,space1`.
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let letter = match self.class {
+            ResourceClass::ConstantBuffer => 'b',
+            ResourceClass::Srv => 't',
+            ResourceClass::Sampler => 's',
+            ResourceClass::Uav => 'u',
+            _ => 'g',
+        };
+        write!(f, "{letter}{}", self.index)?;
+        if self.space == 0 { Ok(()) } else { write!(f, ",space{}", self.space) }
+    }
+}
+
+/// What is bound at one interface slot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClassInstance {
+    pub function_table: u32,
+    /// Its constant buffer's register, its first row there, its first texture and its first sampler.
+    pub this: [u32; 4],
+}
+
+/// An empty register reads as zero and drops writes. An empty sampler register holds the default sampler.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Bindings {
+    pub resources: BTreeMap<Register, Resource>,
+    pub samplers: BTreeMap<Register, Sampler>,
+    pub class_instances: Vec<ClassInstance>,
+}

@@ -1,0 +1,71 @@
+//! Compute dispatches.
+
+use crate::{Bindings, Control, Inputs, Shader, Stop, Value};
+use hilsa_ir::{Builtin, Effect};
+
+/// The threads of one group, as the lanes of a batch.
+pub struct ThreadGroup {
+    id: [u32; 3],
+    size: [u32; 3],
+    /// Whether each four lanes are two by two threads, as derivatives in a two-dimensional group need.
+    is_tiled: bool,
+}
+
+impl ThreadGroup {
+    pub fn new(shader: &Shader, id: [u32; 3]) -> Self {
+        let module = shader.module();
+        let size = module.interface.properties.thread_group;
+        let has_derivatives =
+            || module.functions.iter().flat_map(|it| it.insts()).any(|inst| inst.op.effect() == Effect::Derivative);
+        Self { id, size, is_tiled: size[..2].iter().all(|extent| extent.is_multiple_of(2)) && has_derivatives() }
+    }
+
+    fn thread(&self, lane: u32) -> [u32; 3] {
+        let [width, height, _] = self.size;
+        let (within, z) = (lane % (width * height), lane / (width * height));
+        if !self.is_tiled {
+            return [within % width, within / width, z];
+        }
+        let (quad, corner) = (within / 4, within % 4);
+        [quad % (width / 2) * 2 + corner % 2, quad / (width / 2) * 2 + corner / 2, z]
+    }
+}
+
+impl Inputs for ThreadGroup {
+    fn lanes(&self) -> usize {
+        self.size.iter().map(|&extent| extent as usize).product()
+    }
+
+    fn builtin(&self, lane: usize, builtin: Builtin) -> Value {
+        let thread = self.thread(lane as u32);
+        let [x, y, z] = match builtin {
+            Builtin::GroupId => self.id,
+            Builtin::GroupThreadId => thread,
+            Builtin::DispatchThreadId => {
+                [0, 1, 2].map(|axis| self.id[axis].wrapping_mul(self.size[axis]).wrapping_add(thread[axis]))
+            }
+            Builtin::GroupIndex => [(thread[2] * self.size[1] + thread[1]) * self.size[0] + thread[0], 0, 0],
+            _ => [0; 3],
+        };
+        [x, y, z, 0].map(u64::from)
+    }
+}
+
+/// Runs the groups one after another. Each may take `steps` steps.
+pub fn dispatch(
+    shader: &Shader,
+    [width, height, depth]: [u32; 3],
+    bindings: &mut Bindings,
+    steps: u64,
+) -> Result<(), Stop> {
+    let mut group = ThreadGroup::new(shader, [0; 3]);
+    for z in 0..depth {
+        for y in 0..height {
+            for x in 0..width {
+                group.id = [x, y, z];
+                shader.run(&group, bindings, &mut Control::new(steps))?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! Texture filtering, as section 7.18 of the Direct3D 11.3 functional specification describes it.
+
+use crate::{Address, Dimension, Filter, Place, Sampler, Texture};
+
+/// Direct3D asks for eight bits of fraction in texel coordinates and in the level of detail.
+const FRACTION_STEPS: f32 = 256.0;
+
+/// One filtered read, without its level of detail.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a> {
+    pub texture: &'a Texture,
+    pub sampler: Sampler,
+    /// Normalised, or a direction for a cube. Lanes that the texture's dimension lacks are ignored.
+    pub coordinates: [f32; 3],
+    pub layer: f32,
+    pub offset: [i32; 3],
+    pub comparand: Option<f32>,
+}
+
+/// For each face of a cube, the axis and sign of its normal, of its u and of its v.
+const FACES: [[(usize, f32); 3]; 6] = [
+    [(0, 1.0), (2, -1.0), (1, -1.0)],
+    [(0, -1.0), (2, 1.0), (1, -1.0)],
+    [(1, 1.0), (0, 1.0), (2, 1.0)],
+    [(1, -1.0), (0, 1.0), (2, -1.0)],
+    [(2, 1.0), (0, 1.0), (1, -1.0)],
+    [(2, -1.0), (0, -1.0), (1, -1.0)],
+];
+
+fn face_of(direction: [f32; 3]) -> usize {
+    let [x, y, z] = direction.map(f32::abs);
+    let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
+    2 * axis + usize::from(direction[axis] < 0.0)
+}
+
+/// A vector's parts along a face's normal, u and v.
+fn on_face(face: usize, vector: [f32; 3]) -> [f32; 3] {
+    FACES[face].map(|(axis, sign)| vector[axis] * sign)
+}
+
+/// The face that a direction meets, and the normalised coordinates there.
+fn project(direction: [f32; 3]) -> (usize, [f32; 3]) {
+    let face = face_of(direction);
+    let [major, u, v] = on_face(face, direction);
+    (face, [0.5 * u / major + 0.5, 0.5 * v / major + 0.5, 0.0])
+}
+
+fn snap(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { (value.clamp(-1e9, 1e9) * FRACTION_STEPS).round_ties_even() / FRACTION_STEPS }
+}
+
+/// The texel that a coordinate stands for, or `None` for the border.
+fn wrap(mode: Address, texel: i64, size: u32) -> Option<u32> {
+    let size = i64::from(size);
+    let mirrored = |texel: i64| if texel < 0 { -1 - texel } else { texel };
+    let texel = match mode {
+        Address::Wrap => texel.rem_euclid(size),
+        Address::Mirror => mirrored((texel + size).rem_euclid(2 * size) - size),
+        Address::Clamp => texel.clamp(0, size - 1),
+        Address::MirrorOnce => mirrored(texel).min(size - 1),
+        Address::Border => texel,
+    };
+    (0..size).contains(&texel).then_some(texel as u32)
+}
+
+impl Lookup<'_> {
+    fn axes(&self) -> usize {
+        match self.texture.shape.dimension {
+            Dimension::D1 => 1,
+            Dimension::D2 | Dimension::Cube => 2,
+            Dimension::D3 => 3,
+        }
+    }
+
+    fn is_cube(&self) -> bool {
+        self.texture.shape.dimension == Dimension::Cube
+    }
+
+    /// The unclamped level of detail for these gradients of the coordinates.
+    pub fn level_of_detail(&self, gradients: [[f32; 3]; 2]) -> f32 {
+        let size = self.texture.shape.size.map(|extent| extent as f32);
+        let length = |mut gradient: [f32; 3]| {
+            if self.is_cube() {
+                let face = face_of(self.coordinates);
+                let ([major, u, v], [d_major, du, dv]) = (on_face(face, self.coordinates), on_face(face, gradient));
+                gradient =
+                    [(u, du), (v, dv), (0.0, 0.0)].map(|(at, d)| 0.5 * (major * d - at * d_major) / (major * major));
+            }
+            (0..self.axes()).map(|axis| (gradient[axis] * size[axis]).powi(2)).sum::<f32>().sqrt()
+        };
+        length(gradients[0]).max(length(gradients[1])).log2()
+    }
+
+    pub fn clamp_level(&self, level: f32) -> f32 {
+        if level > 0.0 { level.min((self.texture.shape.levels - 1) as f32) } else { 0.0 }
+    }
+
+    /// Floats as their bits. Integer textures cannot be filtered, and give their nearest texel.
+    pub fn sample(&self, level: f32) -> [u32; 4] {
+        let filter = if level > 0.0 { self.sampler.minify } else { self.sampler.magnify };
+        let level = snap(self.clamp_level(level));
+        if self.sampler.between_levels == Filter::Point || self.texture.format.is_integer() || level.fract() == 0.0 {
+            return self.filter((level + 0.5) as u32, filter);
+        }
+        lerp(self.filter(level as u32, filter), self.filter(level as u32 + 1, filter), level.fract())
+    }
+
+    /// One channel of the four texels that a linear filter would blend, counterclockwise from the lower left.
+    pub fn gather(&self, channel: usize) -> [u32; 4] {
+        let (face, [x, y, z], _) = self.locate(0, 0.5);
+        [[0, 1], [1, 1], [1, 0], [0, 0]].map(|[right, down]| self.tap(0, face, [x + right, y + down, z])[channel])
+    }
+
+    /// The face, texel and fraction that lie `back` texels before the coordinates.
+    fn locate(&self, level: u32, back: f32) -> (usize, [i64; 3], [f32; 3]) {
+        let (face, coordinates) = if self.is_cube() { project(self.coordinates) } else { (0, self.coordinates) };
+        let size = self.texture.shape.level_size(level);
+        let (mut texel, mut fraction) = ([0; 3], [0.0; 3]);
+        for axis in 0..self.axes() {
+            let position = snap(coordinates[axis] * size[axis] as f32 - back);
+            texel[axis] = position.floor() as i64 + i64::from(self.offset[axis]);
+            fraction[axis] = position - position.floor();
+        }
+        (face, texel, fraction)
+    }
+
+    fn filter(&self, level: u32, filter: Filter) -> [u32; 4] {
+        if filter == Filter::Point || self.texture.format.is_integer() {
+            let (face, mut texel, _) = self.locate(level, 0.0);
+            if self.is_cube() {
+                texel = texel.map(|at| at.clamp(0, i64::from(self.texture.shape.level_size(level)[0]) - 1));
+            }
+            return self.tap(level, face, texel);
+        }
+        let (face, texel, fraction) = self.locate(level, 0.5);
+        self.blend(level, face, texel, &fraction[..self.axes()])
+    }
+
+    /// Interpolates along as many axes as there are fractions.
+    fn blend(&self, level: u32, face: usize, mut texel: [i64; 3], fractions: &[f32]) -> [u32; 4] {
+        let Some((&fraction, others)) = fractions.split_last() else { return self.tap(level, face, texel) };
+        let near = self.blend(level, face, texel, others);
+        if fraction == 0.0 {
+            return near;
+        }
+        texel[others.len()] += 1;
+        lerp(near, self.blend(level, face, texel, others), fraction)
+    }
+
+    /// One texel after addressing and comparison.
+    fn tap(&self, level: u32, face: usize, texel: [i64; 3]) -> [u32; 4] {
+        let value = if self.is_cube() {
+            self.cube_texel(level, face, texel[0], texel[1])
+        } else {
+            self.flat_texel(level, texel)
+        };
+        match (self.comparand, self.sampler.comparison) {
+            (Some(comparand), Some(test)) => [f32::from(test.passes(comparand, f32::from_bits(value[0]))).to_bits(); 4],
+            (Some(_), None) => [0; 4],
+            (None, _) => value,
+        }
+    }
+
+    fn nearest_layer(&self, count: u32) -> u32 {
+        (self.layer.round_ties_even() as u32).min(count - 1)
+    }
+
+    fn flat_texel(&self, level: u32, texel: [i64; 3]) -> [u32; 4] {
+        let size = self.texture.shape.level_size(level);
+        let [Some(x), Some(y), Some(z)] =
+            [0, 1, 2].map(|axis| wrap(self.sampler.address[axis], texel[axis], size[axis]))
+        else {
+            return [0; 4];
+        };
+        self.texture.load(Place {
+            texel: [x, y, z],
+            layer: self.nearest_layer(self.texture.shape.layers),
+            level,
+            sample: 0,
+        })
+    }
+
+    /// A tap that falls off a face lands on the next one. At a corner the three texels there share its weight.
+    fn cube_texel(&self, level: u32, face: usize, x: i64, y: i64) -> [u32; 4] {
+        let edge = i64::from(self.texture.shape.level_size(level)[0]);
+        let (inside_x, inside_y) = (x.clamp(0, edge - 1), y.clamp(0, edge - 1));
+        if x != inside_x && y != inside_y {
+            let [a, b, c] =
+                [(x, inside_y), (inside_x, y), (inside_x, inside_y)].map(|(x, y)| self.cube_texel(level, face, x, y));
+            return if self.texture.format.is_integer() { c } else { lerp(lerp(a, b, 0.5), c, 1.0 / 3.0) };
+        }
+        let mut direction = [0.0; 3];
+        let centre = |texel: i64| (2 * texel + 1) as f32 / edge as f32 - 1.0;
+        for ((axis, sign), part) in FACES[face].into_iter().zip([1.0, centre(x), centre(y)]) {
+            direction[axis] = sign * part;
+        }
+        let (face, coordinates) = project(direction);
+        let texel = coordinates.map(|at| ((at * edge as f32) as u32).min(edge as u32 - 1));
+        let layer = 6 * self.nearest_layer((self.texture.shape.layers / 6).max(1)) + face as u32;
+        self.texture.load(Place { texel, layer, level, sample: 0 })
+    }
+}
+
+fn lerp(from: [u32; 4], to: [u32; 4], fraction: f32) -> [u32; 4] {
+    std::array::from_fn(|channel| {
+        let [from, to] = [from[channel], to[channel]].map(|bits| f64::from(f32::from_bits(bits)));
+        ((from * (1.0 - f64::from(fraction)) + to * f64::from(fraction)) as f32).to_bits()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Format, Numeric, Shape};
+
+    fn counting(shape: Shape) -> Texture {
+        let bytes = (0..shape.texel_count()).flat_map(|texel| (texel as f32).to_le_bytes()).collect();
+        Texture { shape, format: Format::words(1, Numeric::Float), bytes }
+    }
+
+    fn linear(texture: &Texture, coordinates: [f32; 3]) -> Lookup<'_> {
+        let filter = Filter::Linear;
+        let sampler = Sampler { minify: filter, magnify: filter, between_levels: filter, ..Sampler::default() };
+        Lookup { texture, sampler, coordinates, layer: 0.0, offset: [0; 3], comparand: None }
+    }
+
+    #[test]
+    fn address_modes_fold_coordinates_into_the_texture() {
+        let row = |mode| (-4..5).map(|texel| wrap(mode, texel, 3).map_or(9, |texel| texel)).collect::<Vec<_>>();
+        assert_eq!(row(Address::Wrap), [2, 0, 1, 2, 0, 1, 2, 0, 1]);
+        assert_eq!(row(Address::Mirror), [2, 2, 1, 0, 0, 1, 2, 2, 1]);
+        assert_eq!(row(Address::MirrorOnce), [2, 2, 1, 0, 0, 1, 2, 2, 2]);
+        assert_eq!(row(Address::Border), [9, 9, 9, 9, 0, 1, 2, 9, 9]);
+    }
+
+    #[test]
+    fn a_trilinear_sample_blends_texels_and_levels() {
+        let texture = counting(Shape { levels: 2, ..Shape::flat(2, 2) });
+        let lookup = linear(&texture, [0.5, 0.5, 0.0]);
+        assert_eq!([0.0, 0.5, 7.0].map(|level| f32::from_bits(lookup.sample(level)[0])), [1.5, 2.75, 4.0]);
+        assert_eq!(lookup.gather(0).map(f32::from_bits), [2.0, 3.0, 1.0, 0.0]);
+        assert_eq!(lookup.level_of_detail([[2.0, 0.0, 0.0], [0.0, 0.5, 0.0]]), 2.0);
+    }
+
+    #[test]
+    fn a_cube_is_filtered_across_its_edges() {
+        let texture = counting(Shape { dimension: Dimension::Cube, layers: 6, ..Shape::flat(1, 1) });
+        let at = |direction| f32::from_bits(linear(&texture, direction).sample(0.0)[0]);
+        assert_eq!(at([0.0, -1.0, 0.0]), 3.0);
+        assert_eq!(at([1.0, 0.0, 1.0]), 2.0);
+        assert_eq!(at([1.0, 1.0, 1.0]), 2.0);
+    }
+}
