@@ -19,6 +19,11 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// Makes a refusal of the file at `path`.
+    pub fn of(path: &std::path::Path) -> impl Fn(hilsa::Error) -> Failure {
+        |error| Failure::Refused(path.display().to_string(), error)
+    }
+
     pub fn report(self) -> ExitCode {
         let is_wrong_call = match self {
             Failure::Refused(name, error) => {

@@ -1,12 +1,15 @@
 //! The `hilsa` program.
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod compile;
+mod container;
 mod failure;
 mod files;
 mod input;
 mod messages;
 mod reflect;
+mod root_signature;
 mod spirv_options;
 mod test;
 
@@ -27,6 +30,15 @@ enum Command {
     Compile(compile::Arguments),
     /// List a shader's inputs, outputs and resources, and their SPIR-V bindings
     Reflect(reflect::Arguments),
+    /// Print the listing of a compiled shader
+    Disasm(assembly::DisassembleArguments),
+    /// Turn a listing back into a compiled shader
+    Asm(assembly::AssembleArguments),
+    /// List, extract, replace and strip a container's chunks, or sign it
+    #[command(subcommand)]
+    Container(container::Command),
+    /// Compile, print or convert a root signature
+    Rootsig(root_signature::Arguments),
     /// Run .shader_test files
     Test(test::Arguments),
 }
@@ -35,6 +47,10 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Reflect(arguments) => reflect::run(&arguments),
+        Command::Disasm(arguments) => assembly::disassemble(&arguments),
+        Command::Asm(arguments) => assembly::assemble(&arguments),
+        Command::Container(command) => container::run(&command),
+        Command::Rootsig(arguments) => root_signature::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -16,6 +16,7 @@ mod hash;
 pub mod interfaces;
 pub mod listing;
 pub mod rdef;
+pub mod root_signature;
 pub mod signature;
 pub mod sm4;
 pub mod statistics;

@@ -3,12 +3,16 @@
 //! [`compile`] does nearly everything. It tells the input's format from its content.
 #![forbid(unsafe_code)]
 
+mod assembly;
+pub mod container;
 mod error;
 mod include;
 mod options;
 mod pipeline;
 mod reflection;
+pub mod root_signature;
 
+pub use assembly::{ListingOptions, assemble, disassemble};
 pub use error::Error;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
 pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};

@@ -1,7 +1,8 @@
 //! From input to output, top to bottom.
 
 use crate::{Diagnostic, Error, Format, Includes, Options, Reflection, Target};
-use hilsa_ir::Module;
+use hilsa_formats::container::Container;
+use hilsa_ir::{Module, passes};
 
 /// A compiled shader.
 #[derive(Clone, Debug)]
@@ -17,7 +18,8 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     let (mut module, mut warnings) = load(input, options, includes)?;
     let emitted = match options.target {
         Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
-        Target::Dxbc | Target::Ir => Err(Diagnostic::unsupported("this target is not supported")),
+        Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
+        Target::Dxbc => Err(Diagnostic::unsupported("this target is not supported")),
     };
     match emitted {
         Ok((code, bindings)) => {
@@ -36,10 +38,16 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 }
 
 /// Any input as optimised IR, without calls or locals, and its warnings.
-pub fn load(
-    input: &[u8],
-    _options: &Options,
-    _includes: &mut dyn Includes,
-) -> Result<(Module, Vec<Diagnostic>), Error> {
-    Err(Diagnostic::unsupported(format!("{:?} input is not supported", Format::of(input))).into())
+pub fn load(input: &[u8], options: &Options, _includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
+    match Format::of(input) {
+        Format::Container => load_container(input, options),
+        format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),
+    }
+}
+
+fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let container = Container::parse(input).map_err(hilsa_lift::malformed)?;
+    let (mut module, warnings) = hilsa_lift::dxbc::lift(&container, !options.skip_reflection)?;
+    passes::optimize(&mut module, passes::Effort::Translate)?;
+    Ok((module, warnings))
 }

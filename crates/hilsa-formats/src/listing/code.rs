@@ -1,7 +1,7 @@
 //! Prints shader model 4 and 5 instructions.
 
 use super::number;
-use super::syntax::{Names, Piece, pieces};
+use super::syntax::{Piece, name_of, pieces};
 use crate::signature::MinPrecision;
 use crate::sm4::*;
 
@@ -27,10 +27,6 @@ pub(super) fn print(out: &mut String, program: &Program, exact: bool) {
 
 pub(super) fn mask_letters(mask: u8) -> String {
     "xyzw".chars().enumerate().filter(|(index, _)| mask >> index & 1 != 0).map(|(_, letter)| letter).collect()
-}
-
-fn name_of(names: Names, code: u32) -> &'static str {
-    names.iter().find(|entry| entry.0 == code).map_or("???", |entry| entry.1)
 }
 
 fn join<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl Fn(T) -> String) -> String {

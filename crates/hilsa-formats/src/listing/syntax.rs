@@ -7,6 +7,10 @@ use crate::sm4::{
 
 pub(crate) type Names = &'static [(u32, &'static str)];
 
+pub(crate) fn name_of(names: Names, code: u32) -> &'static str {
+    names.iter().find(|entry| entry.0 == code).map_or("???", |entry| entry.1)
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Piece {
     Text(&'static str),

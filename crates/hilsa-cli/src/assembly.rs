@@ -1,0 +1,46 @@
+//! `hilsa disasm` and `hilsa asm`
+
+use crate::failure::{Failure, Result};
+use crate::files;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct DisassembleArguments {
+    /// A compiled shader or root signature; - is standard input
+    input: PathBuf,
+    /// Where to write the listing
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Print literals so that `hilsa asm` gives the same bits
+    #[arg(long)]
+    exact: bool,
+}
+
+#[derive(clap::Args)]
+pub struct AssembleArguments {
+    /// A listing; - is standard input
+    input: PathBuf,
+    /// Where to write the shader; - is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Keep this shader's reflection, root signature and other chunks
+    #[arg(long, value_name = "SHADER")]
+    base: Option<PathBuf>,
+}
+
+pub fn disassemble(arguments: &DisassembleArguments) -> Result {
+    let mut options = hilsa::ListingOptions::default();
+    options.exact = arguments.exact;
+    let listing = hilsa::disassemble(&files::read(&arguments.input)?, &options);
+    files::write(&arguments.output, listing.map_err(Failure::of(&arguments.input))?.as_bytes())
+}
+
+pub fn assemble(arguments: &AssembleArguments) -> Result {
+    let base = arguments.base.as_deref().map(files::read).transpose()?;
+    if let Some((path, bytes)) = arguments.base.as_ref().zip(base.as_ref()) {
+        hilsa::container::Container::parse(bytes).map_err(Failure::of(path))?;
+    }
+    let name = arguments.input.display().to_string();
+    let shader = hilsa::assemble(&files::read_text(&arguments.input)?, &name, base.as_deref());
+    files::write(&arguments.output, &shader.map_err(Failure::of(&arguments.input))?)
+}
