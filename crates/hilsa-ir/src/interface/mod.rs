@@ -1,11 +1,13 @@
 //! What a shader shows to the pipeline and to reflection. It outlives dead-code removal.
 
 mod layout;
+mod linkage;
 mod properties;
 mod resource;
 mod signature;
 
 pub use layout::*;
+pub use linkage::*;
 pub use properties::*;
 pub use resource::*;
 pub use signature::*;
@@ -24,6 +26,7 @@ pub struct Interface {
     pub resources: Vec<Resource>,
     /// How many slots there are for class instances.
     pub interface_slots: u32,
+    pub linkage: Linkage,
     /// The text of the `RootSignature` attribute.
     pub root_signature: Option<String>,
 }
@@ -39,6 +42,7 @@ impl Interface {
             patch_constants: Vec::new(),
             resources: Vec::new(),
             interface_slots: 0,
+            linkage: Linkage::default(),
             root_signature: None,
         }
     }
