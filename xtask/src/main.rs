@@ -3,6 +3,7 @@
 
 mod corpus;
 mod known;
+mod mutation;
 mod process;
 mod recording;
 mod suites;

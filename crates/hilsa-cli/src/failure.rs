@@ -14,6 +14,8 @@ pub enum Failure {
     Refused(String, hilsa::Error),
     /// The command ran and has printed its bad news.
     Negative,
+    /// The command has said why it has no answer.
+    Undecided,
     /// The call is wrong, or something that it needs is missing.
     CannotRun(String),
 }
@@ -31,6 +33,7 @@ impl Failure {
                 error.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::BAD_OPTION)
             }
             Failure::Negative => false,
+            Failure::Undecided => true,
             Failure::CannotRun(message) => {
                 messages::show_plain(&message);
                 true

@@ -4,6 +4,7 @@
 mod assembly;
 mod compile;
 mod container;
+mod diff;
 mod failure;
 mod files;
 mod input;
@@ -41,6 +42,8 @@ enum Command {
     Rootsig(root_signature::Arguments),
     /// Run .shader_test files
     Test(test::Arguments),
+    /// Run two shaders on the same inputs, and say whether they behave the same
+    Diff(diff::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Container(command) => container::run(&command),
         Command::Rootsig(arguments) => root_signature::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -12,6 +12,7 @@
 //! ```
 
 mod backend;
+pub mod diff;
 mod outside;
 mod report;
 mod run;

@@ -1,5 +1,6 @@
 //! The suites, and what they share.
 
+mod comparison;
 mod listings;
 mod scripts;
 mod translation;
@@ -35,6 +36,12 @@ pub const SUITES: &[Suite] = &[
         run: translation::from_hlsl,
     },
     Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
+    Suite {
+        name: "mutants",
+        about: "`hilsa diff` catches 90% of changes to one instruction",
+        run: comparison::mutants,
+    },
+    Suite { name: "fxc-dxc", about: "FXC's DXBC and DXC's DXIL behave the same", run: comparison::fxc_against_dxc },
     Suite {
         name: "tests-direct",
         about: "Shader tests on Vulkan, from HLSL",

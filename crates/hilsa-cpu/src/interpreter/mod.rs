@@ -230,12 +230,13 @@ impl Machine<'_> {
         }
         let args = &args[..step.args.len()];
         let exact = hilsa_ir::eval::evaluate(op, ty, args)?;
-        Some(self.control.noise.as_mut().map_or(exact, |noise| noise.round(op, args, exact)).bits)
+        Some(self.control.noise.as_mut().map_or(exact, |noise| noise.round(step.inst, args, exact)).bits)
     }
 
     /// A value that Direct3D does not specify: `usual`, unless there is noise.
     fn unspecified(&mut self, step: Step, usual: Value) -> Value {
-        self.control.noise.as_mut().map_or(usual, |noise| noise.anything(step.inst.ty).bits)
+        let noise = self.control.noise.as_mut().filter(|noise| noise.invents_values);
+        noise.map_or(usual, |noise| noise.anything(step.inst.ty).bits)
     }
 }
 

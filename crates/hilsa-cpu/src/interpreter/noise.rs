@@ -1,6 +1,6 @@
 //! Deliberate error, to find out which results depend on rounding or on values that Direct3D leaves open.
 
-use hilsa_ir::{Constant, Op, Scalar, Type};
+use hilsa_ir::{Constant, Flags, Inst, Op, Scalar, Type};
 
 /// Disturbs each rounded float result, and makes up each unspecified value.
 #[derive(Clone, Debug)]
@@ -8,32 +8,48 @@ pub struct Noise {
     random: fastrand::Rng,
     /// The largest error, in units in the last place.
     ulps: f64,
+    pub(super) invents_values: bool,
 }
 
 impl Noise {
     pub fn new(seed: u64, ulps: f64) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed), ulps }
+        Self { random: fastrand::Rng::with_seed(seed), ulps, invents_values: true }
+    }
+
+    /// Leaves unspecified values as they are without noise.
+    pub fn rounding_only(self) -> Self {
+        Self { invents_values: false, ..self }
     }
 
     pub(super) fn anything(&mut self, ty: Type) -> Constant {
         match ty.scalar().is_float() {
-            true => Constant::from_fn(ty, |_| Constant::float(ty, self.random.f64() * 8.0 - 4.0).bits[0]),
+            true => Constant::from_fn(ty, |_| Constant::float(ty, self.any_float()).bits[0]),
             false => Constant::from_fn(ty, |_| self.random.u64(..) >> self.random.u32(..64)),
         }
     }
 
+    fn any_float(&mut self) -> f64 {
+        (self.random.f64() * 8.0 - 4.0) * [1.0, 1.0, 1e2, 1e4][self.random.usize(..4)]
+    }
+
     /// What another correct device or compiler might give in place of `exact`.
-    pub(super) fn round(&mut self, op: Op, args: &[Constant], exact: Constant) -> Constant {
-        let ty = exact.ty;
+    pub(super) fn round(&mut self, inst: &Inst, args: &[Constant], exact: Constant) -> Constant {
+        let (op, ty) = (inst.op, exact.ty);
         let epsilon = match ty.scalar() {
             Scalar::F16 => 1.0 / 1024.0,
+            Scalar::F32 if inst.flags.contains(Flags::MIN_PRECISION) => 1.0 / 1024.0,
             Scalar::F32 => f32::EPSILON.into(),
             Scalar::F64 => f64::EPSILON,
             _ => return exact,
         };
         Constant::from_fn(ty, |lane| {
             let value = exact.as_float(lane);
-            let error = error_scale(op, args, lane, value) * epsilon * self.ulps * (2.0 * self.random.f64() - 1.0);
+            let scale = error_scale(op, args, lane, value);
+            // Compilers rewrite arithmetic that is not precise as if it never met an infinity or a NaN.
+            if scale != 0.0 && !value.is_finite() && !inst.flags.contains(Flags::PRECISE) && self.random.bool() {
+                return Constant::float(ty, self.any_float()).bits[0];
+            }
+            let error = scale * epsilon * self.ulps * (2.0 * self.random.f64() - 1.0);
             if error == 0.0 || !error.is_finite() {
                 exact.bits[lane]
             } else {
@@ -69,5 +85,5 @@ fn error_scale(op: Op, args: &[Constant], lane: usize, value: f64) -> f64 {
 
 /// Whether a number has so few digits that it is surely meant exactly, like 3 or 0.25, and not a rounded result.
 fn is_short(value: f64) -> bool {
-    value.to_bits().trailing_zeros() >= 52 - 16
+    value.is_finite() && value.to_bits().trailing_zeros() >= 52 - 16
 }

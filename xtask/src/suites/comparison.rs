@@ -1,0 +1,85 @@
+//! `hilsa diff`: what it catches, and what it finds between FXC and DXC.
+
+use super::{Context, Results, Verdict};
+use crate::corpus::{Form, Job};
+use crate::mutation::Mutator;
+use crate::{Result, process};
+use std::path::Path;
+
+const MUTANTS_FOR_EACH_JOB: usize = 2;
+const LEAST_SHARE_CAUGHT: f64 = 0.9;
+
+impl Context {
+    /// `Skipped` if the comparison is inconclusive.
+    pub(super) fn diff(&self, reference: &Path, other: &Path, options: &[&str]) -> Result<Verdict> {
+        let finished = process::run(self.hilsa("diff").args([reference, other]).args(options))?;
+        Ok(match finished.status {
+            Some(1) => Verdict::Failed(finished.output.lines().take(3).map(str::trim).collect::<Vec<_>>().join(", ")),
+            Some(2) if finished.output.starts_with("inconclusive") => Verdict::Skipped,
+            _ => finished.into_result().into(),
+        })
+    }
+
+    /// `None` for a shader that Hilsa refuses.
+    fn ir_of(&self, shader: &Path) -> Result<Option<String>> {
+        let mut command = self.hilsa("compile");
+        Ok(process::run(command.arg(shader).args(["--target", "ir", "-o", "-"]))?.into_result().ok())
+    }
+}
+
+/// One case for the whole corpus, since single mutants may well compute what the original does.
+pub fn mutants(context: &Context) -> Result<Results> {
+    let reference = context.reference()?;
+    let results = process::on_all_cores(&context.jobs(Form::Dxbc), |job| {
+        try_mutants(context, job, &reference.join(format!("{}.bin", job.id)))
+    })?;
+    let results: Vec<_> = results.into_iter().flatten().collect();
+    let missed: Vec<_> = results.iter().flatten().collect();
+    if !context.only.is_empty() {
+        missed.iter().for_each(|mutant| eprintln!("  missed: {mutant}"));
+    }
+    let caught = results.len() - missed.len();
+    let figure = format!("`hilsa diff` caught {caught} of {} mutants", results.len());
+    eprintln!("{figure}");
+    let is_enough = caught as f64 >= LEAST_SHARE_CAUGHT * results.len() as f64;
+    Ok([("all".into(), if is_enough { Verdict::Passed } else { Verdict::Failed(figure) })].into_iter().collect())
+}
+
+/// For each mutant, its description if it was missed.
+fn try_mutants(context: &Context, job: &Job, original: &Path) -> Result<Vec<Option<String>>> {
+    let bytes = std::fs::read(original)?;
+    let (mut mutator, folder) = (Mutator::new(&bytes, &job.id)?, tempfile::tempdir()?);
+    let (mutant, original_ir) = (folder.path().join("mutant.dxbc"), context.ir_of(original)?);
+    let mut results = Vec::new();
+    for (description, bytes) in (0..4 * MUTANTS_FOR_EACH_JOB).filter_map(|_| mutator.next_mutant()) {
+        std::fs::write(&mutant, bytes)?;
+        // A change that leaves the IR as it was touched no live code.
+        if context.ir_of(&mutant)?.is_some_and(|ir| Some(ir) != original_ir) {
+            let is_caught =
+                matches!(context.diff(original, &mutant, &[])?, Verdict::Failed(it) if it.starts_with("diff"));
+            results.push((!is_caught).then(|| format!("{}: {description}", job.id)));
+        }
+        if results.len() == MUTANTS_FOR_EACH_JOB {
+            break;
+        }
+    }
+    Ok(results)
+}
+
+/// Each source that has both a shader model 5.0 and a 6.0 job.
+pub fn fxc_against_dxc(context: &Context) -> Result<Results> {
+    let reference = context.reference()?;
+    let twin = |job: &Job| {
+        let profile = format!("{}6_0", job.profile.strip_suffix("5_0")?);
+        context
+            .jobs
+            .iter()
+            .find(|other| (&other.source, &other.entry, &other.profile) == (&job.source, &job.entry, &profile))
+    };
+    let pairs: Vec<_> = context.jobs(Form::Dxbc).into_iter().filter_map(|job| Some([job, twin(job)?])).collect();
+    let verdicts = process::on_all_cores(&pairs, |jobs| {
+        let [dxbc, dxil] = jobs.map(|job| reference.join(format!("{}.bin", job.id)));
+        Ok((jobs[0].id.clone(), context.diff(&dxbc, &dxil, &["--by-name"])?))
+    })?;
+    Ok(verdicts.into_iter().collect())
+}
