@@ -150,7 +150,7 @@ fn integer(op: Op, scalar: Scalar, [a, b, c, d]: [u64; 4]) -> Option<u64> {
         Op::Msad => {
             let bytes = (a as u32).to_le_bytes().into_iter().zip((b as u32).to_le_bytes());
             let differences = bytes.filter(|&(reference, _)| reference != 0).map(|(x, y)| u64::from(x.abs_diff(y)));
-            c + differences.sum::<u64>()
+            (c + differences.sum::<u64>()).min(u32::MAX.into())
         }
         _ => return None,
     })

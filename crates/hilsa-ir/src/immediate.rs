@@ -1,6 +1,6 @@
 //! The small enumerations that instructions carry in `imm` and `mask`.
 
-use crate::{Scalar, Type};
+use crate::{Constant, Scalar, Type};
 
 macro_rules! immediate {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
@@ -62,6 +62,23 @@ immediate! {
         And,
         Or,
         Xor,
+    }
+}
+
+impl Reduction {
+    /// The value that changes nothing.
+    pub fn identity(self, ty: Type) -> Constant {
+        let (is_float, ones) = (ty.scalar().is_float(), ty.scalar().ones());
+        match self {
+            Self::Product if is_float => Constant::float(ty, 1.0),
+            Self::SMin | Self::UMin if is_float => Constant::float(ty, f64::INFINITY),
+            Self::SMax | Self::UMax if is_float => Constant::float(ty, f64::NEG_INFINITY),
+            Self::Product => Constant::splat(ty, 1),
+            Self::SMin => Constant::splat(ty, ones >> 1),
+            Self::SMax => Constant::splat(ty, !(ones >> 1)),
+            Self::UMin | Self::And => Constant::splat(ty, ones),
+            Self::Sum | Self::UMax | Self::Or | Self::Xor => Constant::zero(ty),
+        }
     }
 }
 

@@ -23,7 +23,8 @@ pub use reflection::Reflection;
 /// Options and results that belong to SPIR-V output.
 pub mod spirv {
     pub use hilsa_emit::spirv::{
-        Binding, Bindings, DescriptorType, Discard, MapEntry, Parameter, Role, Shifts, SpirvOptions, VulkanVersion,
+        Binding, Bindings, Capture, CombinedSampler, DescriptorTable, DescriptorType, Discard, MapEntry, Parameter,
+        PushConstants, Role, Shifts, SpirvOptions, TexelBuffers, VulkanVersion,
     };
 }
 

@@ -1,6 +1,7 @@
 //! Choosing a descriptor for each resource that a shader uses.
 
-use super::{Bindings, Role, SpirvOptions};
+use super::usage::{ResourceUsage, Usage};
+use super::{Bindings, MapEntry, Role, SpirvOptions};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{Dimension, Module, Op, Resource, ResourceClass, ResourceKind};
 
@@ -36,6 +37,8 @@ pub struct Binding {
     pub descriptor_type: DescriptorType,
     pub set: u32,
     pub binding: u32,
+    /// Where the resource starts, if the binding is a [`DescriptorTable`](super::DescriptorTable).
+    pub(super) start_in_table: Option<(u32, Option<u32>)>,
 }
 
 impl Binding {
@@ -55,38 +58,35 @@ impl Binding {
     }
 }
 
-fn descriptor_type(resource: &Resource) -> DescriptorType {
-    match (resource.kind, resource.is_writable()) {
-        (ResourceKind::ConstantBuffer { .. }, _) => DescriptorType::UniformBuffer,
-        (ResourceKind::Sampler { .. }, _) => DescriptorType::Sampler,
-        (ResourceKind::Typed { dimension: Dimension::Buffer, .. }, false) => DescriptorType::UniformTexelBuffer,
-        (ResourceKind::Typed { dimension: Dimension::Buffer, .. }, true) => DescriptorType::StorageTexelBuffer,
-        (ResourceKind::Typed { .. }, false) => DescriptorType::SampledImage,
-        (ResourceKind::Typed { .. }, true) => DescriptorType::StorageImage,
+fn descriptor_type(resource: &Resource, usage: ResourceUsage, options: &SpirvOptions) -> DescriptorType {
+    let is_writable = resource.is_writable();
+    let texels = if is_writable { DescriptorType::StorageTexelBuffer } else { DescriptorType::UniformTexelBuffer };
+    let wants_texels = if is_writable { options.texel_buffers.writable } else { options.texel_buffers.read_only };
+    match resource.kind {
+        ResourceKind::ConstantBuffer { .. } => DescriptorType::UniformBuffer,
+        ResourceKind::Sampler { .. } => DescriptorType::Sampler,
+        ResourceKind::Typed { dimension: Dimension::Buffer, .. } => texels,
+        ResourceKind::Typed { .. } if is_writable => DescriptorType::StorageImage,
+        ResourceKind::Typed { .. } => DescriptorType::SampledImage,
+        // Only image instructions report residency.
+        _ if wants_texels || usage.has_status => texels,
         _ => DescriptorType::StorageBuffer,
     }
 }
 
-/// Everything that the code needs bound, in the order of [`Bindings::Sequential`], not yet numbered.
-fn needed(module: &Module) -> Vec<Binding> {
-    let resources = &module.interface.resources;
-    let mut uses = smallvec::SmallVec::<[[bool; 2]; 32]>::from_elem([false; 2], resources.len());
-    let mut has_instances = false;
-    for function in &module.functions {
-        for inst in function.insts() {
-            match inst.op {
-                Op::Handle => uses[inst.imm as usize][0] = true,
-                Op::CounterIncrement | Op::CounterDecrement => {
-                    let handle = function.def(function.args(inst)[0]);
-                    if handle.op == Op::Handle {
-                        uses[handle.imm as usize][1] = true;
-                    }
-                }
-                Op::InterfaceTable | Op::InterfaceThis => has_instances = true,
-                _ => {}
-            }
-        }
+/// Whether the options give a resource a place other than a descriptor of its own.
+fn is_placed_elsewhere(resource: &Resource, options: &SpirvOptions) -> bool {
+    let place = (resource.space, resource.register);
+    match resource.class {
+        ResourceClass::ConstantBuffer => options.push_constants.iter().any(|push| (push.space, push.register) == place),
+        ResourceClass::Srv => options.combined_samplers.iter().any(|pair| pair.texture == place),
+        ResourceClass::Sampler => options.combined_samplers.iter().any(|pair| pair.sampler == Some(place)),
+        class => class == ResourceClass::GroupShared,
     }
+}
+
+/// Everything that the code needs bound, in the order of [`Bindings::Sequential`], not yet numbered.
+fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding> {
     let instances = Binding {
         resource: None,
         role: Role::ClassInstances,
@@ -97,30 +97,36 @@ fn needed(module: &Module) -> Vec<Binding> {
         descriptor_type: DescriptorType::UniformBuffer,
         set: 0,
         binding: 0,
+        start_in_table: None,
     };
-    let mut bindings = Vec::from_iter(has_instances.then_some(instances));
-    for (index, (resource, [is_used, counts])) in resources.iter().zip(uses).enumerate() {
+    let mut bindings = Vec::with_capacity(usage.resources.len());
+    bindings.extend((usage.has(Op::InterfaceTable) || usage.has(Op::InterfaceThis)).then_some(instances));
+    for (index, (resource, &usage)) in module.interface.resources.iter().zip(&usage.resources).enumerate() {
         let &Resource { class, space, register, count, .. } = resource;
-        if is_used && class != ResourceClass::GroupShared {
-            let (descriptor_type, resource) = (descriptor_type(resource), Some(index));
+        if usage.is_used && !is_placed_elsewhere(resource, options) {
+            let (descriptor_type, resource) = (descriptor_type(resource, usage, options), Some(index));
             let role = Role::Resource;
             let binding = Binding { resource, role, class, space, register, count, descriptor_type, ..instances };
+            let descriptor_type = match options.texel_buffers.counters {
+                true => DescriptorType::StorageTexelBuffer,
+                false => DescriptorType::StorageBuffer,
+            };
             bindings.push(binding);
-            bindings.extend(counts.then_some(Binding { role: Role::Counter, ..binding }));
+            bindings.extend(usage.has_counter.then_some(Binding { role: Role::Counter, descriptor_type, ..binding }));
         }
     }
     bindings.sort_by_key(|binding| (binding.role, binding.class, binding.space, binding.register));
     bindings
 }
 
-pub(super) fn assign(module: &Module, options: &SpirvOptions) -> Result<Vec<Binding>, Diagnostic> {
-    let mut bindings = needed(module);
+pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> Result<Vec<Binding>, Diagnostic> {
+    let mut bindings = needed(module, usage, options);
     let mut sequence = (0, None);
     for binding in &mut bindings {
         // Views of one register in several shapes share its descriptor.
         let identity = Some((binding.role, binding.class, binding.space, binding.register, binding.descriptor_type));
         sequence = (sequence.0 + u32::from(sequence.1.is_some() && sequence.1 != identity), identity);
-        (binding.set, binding.binding) = place(binding, sequence.0, options).ok_or_else(|| {
+        place(binding, sequence.0, options).ok_or_else(|| {
             Diagnostic::error(Code::BAD_OPTION, format!("there is no binding for {}", binding.describe()))
         })?;
     }
@@ -130,9 +136,9 @@ pub(super) fn assign(module: &Module, options: &SpirvOptions) -> Result<Vec<Bind
     Ok(bindings)
 }
 
-fn place(binding: &Binding, sequence: u32, options: &SpirvOptions) -> Option<(u32, u32)> {
-    match &options.bindings {
-        Bindings::Sequential => Some((options.first_set, sequence)),
+fn place(binding: &mut Binding, sequence: u32, options: &SpirvOptions) -> Option<()> {
+    (binding.set, binding.binding) = match &options.bindings {
+        Bindings::Sequential => (options.first_set, sequence),
         Bindings::Shifted(shifts) => {
             let shift = match binding.class {
                 _ if binding.role == Role::Counter => shifts.counter,
@@ -141,15 +147,26 @@ fn place(binding: &Binding, sequence: u32, options: &SpirvOptions) -> Option<(u3
                 ResourceClass::Sampler => shifts.sampler,
                 _ => shifts.uav,
             };
-            options.first_set.checked_add(binding.space).zip(shift.checked_add(binding.register))
+            (options.first_set.checked_add(binding.space)?, shift.checked_add(binding.register)?)
         }
         Bindings::Map(entries) => {
-            let wanted = (binding.class, binding.space, binding.register, binding.role == Role::Counter);
-            let mut entries = entries.iter();
-            let entry = entries.find(|e| (e.class, e.space, e.register, e.role == Role::Counter) == wanted)?;
-            Some((entry.set, entry.binding))
+            let entry = entries.iter().find(|entry| covers(entry, binding))?;
+            binding.start_in_table = entry.table.map(|table| {
+                (table.first_element.wrapping_add(binding.register - entry.register), table.pushed_offset)
+            });
+            (entry.set, entry.binding)
         }
-    }
+    };
+    Some(())
+}
+
+fn covers(entry: &MapEntry, binding: &Binding) -> bool {
+    let is_buffer = !matches!(binding.descriptor_type, DescriptorType::SampledImage | DescriptorType::StorageImage);
+    let registers = entry.table.map_or(1, |table| table.registers);
+    (entry.class, entry.space, entry.role == Role::Counter)
+        == (binding.class, binding.space, binding.role == Role::Counter)
+        && binding.register.checked_sub(entry.register).is_some_and(|distance| distance < registers)
+        && entry.for_buffers.is_none_or(|for_buffers| for_buffers == is_buffer)
 }
 
 fn check_distinct(mut bindings: Vec<Binding>) -> Result<(), Diagnostic> {

@@ -13,6 +13,13 @@ pub enum VulkanVersion {
     V1_3,
 }
 
+impl VulkanVersion {
+    /// The minor version of the newest SPIR-V that it accepts.
+    pub(super) fn spirv_version(self) -> u32 {
+        [0, 3, 5, 6][self as usize]
+    }
+}
+
 /// How `discard` and `clip` are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -87,11 +94,99 @@ pub struct MapEntry {
     pub role: Role,
     pub set: u32,
     pub binding: u32,
+    /// Limits the entry to views of buffers (`true`) or of textures (`false`).
+    pub for_buffers: Option<bool>,
+    /// Makes the binding an array of descriptors that holds a range of registers.
+    pub table: Option<DescriptorTable>,
 }
 
 impl MapEntry {
     pub fn new(class: ResourceClass, space: u32, register: u32, set: u32, binding: u32) -> Self {
-        Self { class, space, register, role: Role::Resource, set, binding }
+        Self { class, space, register, role: Role::Resource, set, binding, for_buffers: None, table: None }
+    }
+}
+
+/// Consecutive registers in an array of descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DescriptorTable {
+    /// How many registers; `u32::MAX` for all the rest.
+    pub registers: u32,
+    /// The element that holds the first register.
+    pub first_element: u32,
+    /// The byte offset of a push constant that is added to each element's number.
+    pub pushed_offset: Option<u32>,
+}
+
+impl DescriptorTable {
+    pub fn new(registers: u32) -> Self {
+        Self { registers, first_element: 0, pushed_offset: None }
+    }
+}
+
+/// A constant buffer that is read from push constants, and has no descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PushConstants {
+    pub space: u32,
+    pub register: u32,
+    /// In bytes, as is `size`.
+    pub offset: u32,
+    pub size: u32,
+}
+
+impl PushConstants {
+    pub fn new(space: u32, register: u32, offset: u32, size: u32) -> Self {
+        Self { space, register, offset, size }
+    }
+}
+
+/// A texture and a sampler that share one combined image sampler. Each is named by space and register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CombinedSampler {
+    pub texture: (u32, u32),
+    /// `None` serves loads and queries, which have no sampler.
+    pub sampler: Option<(u32, u32)>,
+    pub set: u32,
+    pub binding: u32,
+}
+
+impl CombinedSampler {
+    pub fn new(texture: (u32, u32), sampler: Option<(u32, u32)>, set: u32, binding: u32) -> Self {
+        Self { texture, sampler, set, binding }
+    }
+}
+
+/// Which of the things that are storage buffers by default are `R32_UINT` texel buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TexelBuffers {
+    /// Raw and structured buffers that are only read.
+    pub read_only: bool,
+    pub writable: bool,
+    pub counters: bool,
+}
+
+/// Lanes of an output that transform feedback captures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capture {
+    pub stream: u8,
+    pub semantic: String,
+    pub semantic_index: u32,
+    pub lanes: std::ops::Range<u8>,
+    pub buffer: u32,
+    /// In bytes, as is `stride`.
+    pub offset: u32,
+    pub stride: u32,
+}
+
+impl Capture {
+    /// From stream 0, at the start of buffer 0, with nothing else in it.
+    pub fn new(semantic: impl Into<String>, semantic_index: u32, lanes: std::ops::Range<u8>) -> Self {
+        let stride = 4 * lanes.len() as u32;
+        Self { stream: 0, semantic: semantic.into(), semantic_index, lanes, buffer: 0, offset: 0, stride }
     }
 }
 
@@ -117,6 +212,13 @@ pub struct SpirvOptions {
     pub bindings: Bindings,
     /// Added to each descriptor set that `Sequential` or `Shifted` chooses, to keep a pipeline's stages apart.
     pub first_set: u32,
+    pub push_constants: Vec<PushConstants>,
+    /// A texture that is listed here has no descriptor of its own, nor has a sampler.
+    pub combined_samplers: Vec<CombinedSampler>,
+    pub texel_buffers: TexelBuffers,
+    /// Declares the writable typed views that are read as one 32-bit channel, for devices that lack
+    /// `shaderStorageImageReadWithoutFormat`.
+    pub single_channel_uav_reads: bool,
     /// The entry point's name in the module; `main` if `None`.
     pub entry_point: Option<String>,
     /// Names resources, inputs and outputs, for debuggers.
@@ -132,6 +234,14 @@ pub struct SpirvOptions {
     pub invert_y: bool,
     /// Makes render target 1 the second source of target 0.
     pub dual_source_blending: bool,
+    /// For each render target, which lane of the shader's output each channel gets.
+    pub output_swizzles: Vec<[u8; 4]>,
+    pub captures: Vec<Capture>,
+    /// Whether a vertex or domain shader's array and viewport indices reach the rasteriser, which needs
+    /// `shaderOutputLayer` and `shaderOutputViewportIndex`. A geometry shader can read them either way.
+    pub layer_without_geometry: bool,
+    /// Asks for `VK_KHR_shader_maximal_reconvergence` in shaders that have wave operations.
+    pub maximal_reconvergence: bool,
 }
 
 impl Default for SpirvOptions {
@@ -141,6 +251,10 @@ impl Default for SpirvOptions {
             discard: Discard::default(),
             bindings: Bindings::default(),
             first_set: 0,
+            push_constants: Vec::new(),
+            combined_samplers: Vec::new(),
+            texel_buffers: TexelBuffers::default(),
+            single_channel_uav_reads: false,
             entry_point: None,
             debug_names: false,
             sample_count: Parameter::Specialization { id: 0, default: 1 },
@@ -148,6 +262,10 @@ impl Default for SpirvOptions {
             write_point_size: false,
             invert_y: false,
             dual_source_blending: false,
+            output_swizzles: Vec::new(),
+            captures: Vec::new(),
+            layer_without_geometry: true,
+            maximal_reconvergence: false,
         }
     }
 }

@@ -1,0 +1,103 @@
+//! Vulkan's built-in variables: their types, what they need, and the values that have no signature element.
+
+use super::emitter::Emitter;
+use super::writer::Id;
+use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op as Spv, StorageClass};
+use hilsa_ir::{Builtin, Stage, Type};
+
+impl Emitter<'_> {
+    /// The variable of a built-in, declared as type `ty` on first use, and whether this is that use.
+    pub fn builtin_variable(&mut self, builtin: BuiltIn, class: StorageClass, ty: Id) -> (Id, bool) {
+        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class)) {
+            return (id, false);
+        }
+        let id = self.w.variable(class, ty, None);
+        self.w.decorate(id, Decoration::BuiltIn, &[builtin as u32]);
+        self.require_builtin(builtin, class);
+        self.varyings.builtins.push((builtin, class, id));
+        (id, true)
+    }
+
+    fn require_builtin(&mut self, builtin: BuiltIn, class: StorageClass) {
+        let stage = self.module.interface.stage;
+        let w = &mut self.w;
+        match builtin {
+            BuiltIn::ClipDistance => w.require(Capability::ClipDistance),
+            BuiltIn::CullDistance => w.require(Capability::CullDistance),
+            BuiltIn::PointSize if stage == Stage::Geometry => w.require(Capability::GeometryPointSize),
+            BuiltIn::PointSize if stage == Stage::Domain => w.require(Capability::TessellationPointSize),
+            BuiltIn::Layer | BuiltIn::ViewportIndex if matches!(stage, Stage::Vertex | Stage::Domain) => {
+                w.require_extension(Capability::ShaderViewportIndexLayerEXT, "SPV_EXT_shader_viewport_index_layer");
+            }
+            BuiltIn::Layer | BuiltIn::PrimitiveId if stage == Stage::Pixel => w.require(Capability::Geometry),
+            BuiltIn::ViewportIndex => w.require(Capability::MultiViewport),
+            BuiltIn::SampleId => w.require(Capability::SampleRateShading),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
+                w.require_promoted(Capability::DrawParameters, "SPV_KHR_shader_draw_parameters", 3);
+            }
+            BuiltIn::ViewIndex => w.require_promoted(Capability::MultiView, "SPV_KHR_multiview", 3),
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => {
+                self.require_waves(Capability::GroupNonUniform)
+            }
+            BuiltIn::FragDepth => w.mode(ExecutionMode::DepthReplacing, &[]),
+            BuiltIn::FragStencilRefEXT if class == StorageClass::Output => {
+                w.require_extension(Capability::StencilExportEXT, "SPV_EXT_shader_stencil_export");
+                w.mode(ExecutionMode::StencilRefReplacingEXT, &[]);
+            }
+            BuiltIn::FullyCoveredEXT => {
+                w.require_extension(Capability::FragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered");
+            }
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => self.require_barycentrics(),
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                w.require_extension(Capability::FragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate");
+            }
+            _ => {}
+        }
+    }
+
+    pub fn require_barycentrics(&mut self) {
+        self.w.require_extension(Capability::FragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric");
+    }
+
+    pub fn load_builtin(&mut self, builtin: BuiltIn, ty: Type) -> Id {
+        let declared = self.w.ty(ty);
+        let (variable, is_new) = self.builtin_variable(builtin, StorageClass::Input, declared);
+        if is_new && ty.scalar().is_int() && self.module.interface.stage == Stage::Pixel {
+            self.w.decorate(variable, Decoration::Flat, &[]);
+        }
+        self.w.typed(Spv::Load, declared, &[variable])
+    }
+
+    /// `if_true` or 0, as a boolean built-in says.
+    pub fn load_flag(&mut self, builtin: BuiltIn, if_true: u32) -> Id {
+        let operands = [self.load_builtin(builtin, Type::BOOL), self.w.u32(if_true), self.w.u32(0)];
+        self.w.op(Spv::Select, Type::U32, &operands)
+    }
+
+    pub fn builtin(&mut self, builtin: Builtin) -> Id {
+        let same = match builtin {
+            Builtin::DispatchThreadId => BuiltIn::GlobalInvocationId,
+            Builtin::GroupId => BuiltIn::WorkgroupId,
+            Builtin::GroupThreadId => BuiltIn::LocalInvocationId,
+            Builtin::GroupIndex => BuiltIn::LocalInvocationIndex,
+            Builtin::PrimitiveId => BuiltIn::PrimitiveId,
+            Builtin::GsInstanceId | Builtin::OutputControlPointId => BuiltIn::InvocationId,
+            Builtin::DomainLocation => BuiltIn::TessCoord,
+            Builtin::SampleIndex => BuiltIn::SampleId,
+            Builtin::ViewId => BuiltIn::ViewIndex,
+            Builtin::WaveLaneIndex => BuiltIn::SubgroupLocalInvocationId,
+            Builtin::WaveLaneCount => BuiltIn::SubgroupSize,
+            Builtin::InnerCoverage => return self.load_flag(BuiltIn::FullyCoveredEXT, 1),
+            Builtin::InputCoverage => {
+                let (word, first) = (self.w.ty(Type::U32), self.w.u32(0));
+                let words = self.w.array(word, Some(1), 0);
+                let (variable, is_new) = self.builtin_variable(BuiltIn::SampleMask, StorageClass::Input, words);
+                if is_new {
+                    self.w.decorate(variable, Decoration::Flat, &[]);
+                }
+                return self.w.load(StorageClass::Input, Type::U32, variable, &[first]);
+            }
+        };
+        self.load_builtin(same, builtin.ty())
+    }
+}

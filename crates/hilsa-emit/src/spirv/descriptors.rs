@@ -1,0 +1,415 @@
+//! The variables of resources and of other things that the application binds.
+
+use super::emitter::{Derived, Emitter};
+use super::writer::{Id, Words};
+use super::{Binding, DescriptorType, Parameter, Role};
+use ::spirv::{Capability, Decoration, Dim, ImageFormat, Op as Spv, StorageClass};
+use hilsa_ir::{
+    ComponentType, Dimension, Flags, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceKind, Scalar, Type,
+};
+use rustc_hash::FxHashMap;
+
+const MAX_CONSTANT_ROWS: u32 = 4096;
+const INDEXING_EXTENSION: &str = "SPV_EXT_descriptor_indexing";
+
+/// One way to see a resource. Each has its own variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum View {
+    /// As it is declared.
+    Plain,
+    /// A raw or structured buffer as integers of this type.
+    Memory(Scalar),
+    /// A typed view as unsigned integers, for atomics on floats.
+    Bits,
+    Counter,
+    /// A texture with a sampler: an index into the options' combined samplers.
+    Combined(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    pub id: Id,
+    pub class: StorageClass,
+    /// The type of one descriptor.
+    pub ty: Id,
+    /// What an image holds, if this is one.
+    pub image: Option<Image>,
+    binding: Option<Binding>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    pub ty: Id,
+    pub dimension: Dimension,
+    pub scalar: Scalar,
+    pub is_signed: bool,
+    pub is_storage: bool,
+}
+
+/// One descriptor, chosen by a handle.
+pub(super) struct Descriptor {
+    pub variable: Variable,
+    /// Its index, if the variable is an array. Access chains start with it.
+    pub path: Words,
+    pub is_non_uniform: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Descriptors {
+    variables: FxHashMap<(u32, View), Variable>,
+    /// For each resource, the index of its binding and of its counter's.
+    bindings: Vec<[usize; 2]>,
+    push_constants: Option<Id>,
+    pub standard_positions: Option<Id>,
+    /// The buffers that hold parameters, by set, binding, offset and type.
+    buffers: Vec<([u32; 4], Id)>,
+}
+
+impl<'a> Emitter<'a> {
+    /// The resource that a handle names, and its index. A handle that is not known yields an error.
+    pub fn resource(&mut self, handle: Operand) -> Option<(u32, &'a Resource)> {
+        let def = self.function.def(handle);
+        if def.op != Op::Handle {
+            self.refuse("a resource is chosen at run time, other than by an index");
+            return None;
+        }
+        Some((def.imm, &self.module.interface.resources[def.imm as usize]))
+    }
+
+    pub fn binding(&mut self, resource: u32, role: Role) -> Option<Binding> {
+        if self.descriptors.bindings.is_empty() {
+            self.descriptors.bindings = vec![[usize::MAX; 2]; self.module.interface.resources.len()];
+            for (index, binding) in self.bindings.iter().enumerate() {
+                if let Some(resource) = binding.resource {
+                    self.descriptors.bindings[resource][usize::from(binding.role == Role::Counter)] = index;
+                }
+            }
+        }
+        self.bindings.get(self.descriptors.bindings[resource as usize][usize::from(role == Role::Counter)]).copied()
+    }
+
+    pub fn descriptor(&mut self, handle: Operand, view: View) -> Option<Descriptor> {
+        let (number, _) = self.resource(handle)?;
+        let variable = match self.descriptors.variables.get(&(number, view)) {
+            Some(&variable) => variable,
+            None => self.declare(number, view)?,
+        };
+        let mut descriptor = Descriptor { variable, path: Words::new(), is_non_uniform: false };
+        let Some(binding) = variable.binding.filter(is_array) else { return Some(descriptor) };
+        let def = self.function.def(handle);
+        let index = self.function.args(def)[0];
+        let (first, pushed) = binding.start_in_table.unwrap_or((0, None));
+        let known = if index.is_none() { Some(0) } else { self.function.constant_u32(index) };
+        let mut element = match known {
+            Some(index) => self.w.u32(first.wrapping_add(index)),
+            None => self.value(index),
+        };
+        if known.is_none() && first != 0 {
+            element = self.w.op_int(Spv::IAdd, Type::U32, element, first.into());
+        }
+        if let Some(offset) = pushed {
+            let word = self.w.u32(offset / 4);
+            let base = self.push_constant(word);
+            element = self.w.op(Spv::IAdd, Type::U32, &[element, base]);
+        }
+        if known.is_none() || pushed.is_some() {
+            descriptor.is_non_uniform = known.is_none() && def.flags.contains(Flags::NON_UNIFORM);
+            self.require_indexing(binding.descriptor_type, descriptor.is_non_uniform);
+        }
+        descriptor.path.push(element);
+        Some(descriptor)
+    }
+
+    fn require_indexing(&mut self, kind: DescriptorType, is_non_uniform: bool) {
+        use Capability::*;
+        let (dynamic, non_uniform) = match kind {
+            DescriptorType::Sampler | DescriptorType::SampledImage => {
+                (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing)
+            }
+            DescriptorType::StorageImage => (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing),
+            DescriptorType::UniformBuffer => (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing),
+            DescriptorType::StorageBuffer => (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing),
+            DescriptorType::UniformTexelBuffer => {
+                (UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing)
+            }
+            DescriptorType::StorageTexelBuffer => {
+                (StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing)
+            }
+        };
+        self.w.require(dynamic);
+        if matches!(kind, DescriptorType::UniformTexelBuffer | DescriptorType::StorageTexelBuffer) || is_non_uniform {
+            self.w.require_promoted(dynamic, INDEXING_EXTENSION, 5);
+        }
+        if is_non_uniform {
+            self.w.require(ShaderNonUniform);
+            self.w.require(non_uniform);
+        }
+    }
+
+    pub fn mark_non_uniform(&mut self, id: Id, is_non_uniform: bool) -> Id {
+        if is_non_uniform {
+            self.w.decorate(id, Decoration::NonUniform, &[]);
+        }
+        id
+    }
+
+    /// A pointer into a descriptor.
+    pub fn point_into(&mut self, descriptor: &Descriptor, pointee: Id, indices: &[Id]) -> Id {
+        let mut path = descriptor.path.clone();
+        path.extend_from_slice(indices);
+        let pointer = self.w.chain(descriptor.variable.class, pointee, descriptor.variable.id, &path);
+        self.mark_non_uniform(pointer, descriptor.is_non_uniform)
+    }
+
+    /// Loads an image, a sampler or both.
+    pub fn object(&mut self, handle: Operand, view: View) -> Option<(Id, Descriptor)> {
+        let descriptor = self.descriptor(handle, view)?;
+        let key = Derived::Object(handle.inst());
+        if let Some(id) = self.recall(key).filter(|_| view == View::Plain) {
+            return Some((id, descriptor));
+        }
+        let pointer = self.point_into(&descriptor, descriptor.variable.ty, &[]);
+        let id = self.w.typed(Spv::Load, descriptor.variable.ty, &[pointer]);
+        self.mark_non_uniform(id, descriptor.is_non_uniform);
+        if view == View::Plain {
+            self.remember(key, id);
+        }
+        Some((id, descriptor))
+    }
+
+    fn declare(&mut self, number: u32, view: View) -> Option<Variable> {
+        let resource = &self.module.interface.resources[number as usize];
+        let binding = self.binding(number, if view == View::Counter { Role::Counter } else { Role::Resource });
+        let mut image = None;
+        let (class, ty) = match (binding.map(|binding| binding.descriptor_type), view) {
+            (_, View::Combined(_)) => {
+                let ty = image.insert(self.image_type(number, view)).ty;
+                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampledImage, &[ty]))
+            }
+            (None, View::Memory(unit)) if resource.class == ResourceClass::GroupShared => {
+                let (element, length) = (self.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
+                (StorageClass::Workgroup, self.w.array(element, Some(length), 0))
+            }
+            (None, _) => {
+                self.refuse(format!("the options give no descriptor for this use of register {}", resource.register));
+                return None;
+            }
+            (Some(DescriptorType::Sampler), _) => {
+                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampler, &[]))
+            }
+            (Some(DescriptorType::UniformBuffer), _) => (StorageClass::Uniform, self.constant_buffer_type(number)),
+            (Some(DescriptorType::StorageBuffer), _) => self.storage_buffer_type(resource, view),
+            _ => (StorageClass::UniformConstant, image.insert(self.image_type(number, view)).ty),
+        };
+        let whole = match binding.filter(is_array) {
+            Some(binding) => self.descriptor_array(ty, &binding),
+            None => ty,
+        };
+        let id = self.w.variable(class, whole, None);
+        match (view, binding) {
+            (View::Combined(index), _) => {
+                let pair = &self.options.combined_samplers[index];
+                self.bind(id, pair.set, pair.binding);
+            }
+            (_, Some(binding)) => {
+                self.bind(id, binding.set, binding.binding);
+                self.decorate_access(id, number, &binding);
+            }
+            _ => {}
+        }
+        if self.options.debug_names && !resource.name.is_empty() {
+            self.w.name(id, &resource.name);
+        }
+        let variable = Variable { id, class, ty, image, binding };
+        self.descriptors.variables.insert((number, view), variable);
+        Some(variable)
+    }
+
+    fn descriptor_array(&mut self, ty: Id, binding: &Binding) -> Id {
+        let length = match binding.start_in_table {
+            _ if binding.count == Resource::UNBOUNDED => None,
+            Some((_, Some(_))) => None,
+            Some((first, None)) => first.checked_add(binding.count),
+            None => Some(binding.count),
+        };
+        if length.is_none() {
+            self.w.require_promoted(Capability::RuntimeDescriptorArray, INDEXING_EXTENSION, 5);
+        }
+        self.w.array(ty, length, 0)
+    }
+
+    fn bind(&mut self, id: Id, set: u32, binding: u32) {
+        self.w.decorate(id, Decoration::DescriptorSet, &[set]);
+        self.w.decorate(id, Decoration::Binding, &[binding]);
+    }
+
+    fn decorate_access(&mut self, id: Id, number: u32, binding: &Binding) {
+        let (resource, usage) =
+            (&self.module.interface.resources[number as usize], self.usage.resources[number as usize]);
+        if !resource.is_writable() {
+            if binding.descriptor_type == DescriptorType::StorageBuffer {
+                self.w.decorate(id, Decoration::NonWritable, &[]);
+            }
+        } else if binding.role == Role::Resource {
+            let ordered = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED;
+            if resource.flags.intersects(ordered) || self.usage.orders_uavs {
+                self.w.decorate(id, Decoration::Coherent, &[]);
+            }
+            if usage.access_sizes.count_ones() > 1 {
+                self.w.decorate(id, Decoration::Aliased, &[]);
+            }
+            if !usage.is_read && !usage.has_atomics && binding.descriptor_type != DescriptorType::StorageBuffer {
+                self.w.decorate(id, Decoration::NonReadable, &[]);
+            }
+        }
+    }
+
+    /// Direct3D reads real data past the declared size, so a buffer that may be read there is as long as any can be.
+    fn constant_buffer_type(&mut self, number: u32) -> Id {
+        let rows = match self.module.interface.resources[number as usize].kind {
+            ResourceKind::ConstantBuffer { size } if !self.usage.resources[number as usize].is_overrun => size / 16,
+            _ => MAX_CONSTANT_ROWS,
+        };
+        let row = self.w.ty(Type::F32X4);
+        let rows = self.w.array(row, Some(rows), 16);
+        self.w.block(rows, 0, Decoration::Block)
+    }
+
+    fn storage_buffer_type(&mut self, resource: &Resource, view: View) -> (StorageClass, Id) {
+        let member = match view {
+            View::Memory(unit) => {
+                let (mut element, mut size) = (self.w.ty(unit.vector(1)), unit.bits() / 8);
+                if let Some(units) = units_in_element(resource, unit) {
+                    (element, size) = (self.w.array(element, Some(units), size), size * units);
+                }
+                if unit == Scalar::U16 {
+                    self.w.require_promoted(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3);
+                }
+                self.w.array(element, None, size)
+            }
+            _ => self.w.ty(Type::U32),
+        };
+        match self.w.version {
+            ..3 => (StorageClass::Uniform, self.w.block(member, 0, Decoration::BufferBlock)),
+            _ => (StorageClass::StorageBuffer, self.w.block(member, 0, Decoration::Block)),
+        }
+    }
+
+    fn image_type(&mut self, number: u32, view: View) -> Image {
+        let (resource, usage) =
+            (&self.module.interface.resources[number as usize], self.usage.resources[number as usize]);
+        let (dimension, component, is_typed) = match (resource.kind, view) {
+            (ResourceKind::Typed { dimension, .. }, View::Bits) => (dimension, ComponentType::Uint, false),
+            (ResourceKind::Typed { dimension, component_type, .. }, _) => (dimension, component_type, true),
+            _ => (Dimension::Buffer, ComponentType::Uint, false),
+        };
+        let (is_storage, is_signed) = (resource.is_writable(), component.is_signed_int());
+        let scalar = match component.scalar() {
+            Scalar::F16 | Scalar::F32 => Scalar::F32,
+            Scalar::U64 if is_storage && usage.has_atomics => Scalar::U64,
+            _ => Scalar::U32,
+        };
+        let has_format = !is_typed || usage.has_atomics || usage.is_read && self.options.single_channel_uav_reads;
+        let format = match (scalar, is_signed) {
+            _ if !is_storage || !has_format => ImageFormat::Unknown,
+            (Scalar::F32, _) => ImageFormat::R32f,
+            (Scalar::U64, false) => ImageFormat::R64ui,
+            (Scalar::U64, true) => ImageFormat::R64i,
+            (_, false) => ImageFormat::R32ui,
+            (_, true) => ImageFormat::R32i,
+        };
+        if scalar == Scalar::U64 {
+            self.w.require(Capability::Int64);
+            self.w.require_extension(Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64");
+        }
+        if is_storage && !has_format {
+            self.w.require(Capability::StorageImageWriteWithoutFormat);
+            if usage.is_read {
+                self.w.require(Capability::StorageImageReadWithoutFormat);
+            }
+        }
+        let dim = self.image_shape(dimension, is_storage) as u32;
+        let [is_array, is_multisampled] = [dimension.is_array(), dimension.is_multisampled()].map(u32::from);
+        let texel = self.w.signed_type(scalar.vector(1), is_signed);
+        let operands = [texel, dim, 0, is_array, is_multisampled, 1 + u32::from(is_storage), format as u32];
+        Image { ty: self.w.plain_type(Spv::TypeImage, &operands), dimension, scalar, is_signed, is_storage }
+    }
+
+    fn image_shape(&mut self, dimension: Dimension, is_storage: bool) -> Dim {
+        use Capability::*;
+        let (dim, sampled, storage): (_, &[_], &[_]) = match dimension {
+            Dimension::Buffer => (Dim::DimBuffer, &[SampledBuffer], &[ImageBuffer]),
+            Dimension::Texture1D | Dimension::Texture1DArray => (Dim::Dim1D, &[Sampled1D], &[Image1D]),
+            Dimension::Texture2DMs => (Dim::Dim2D, &[], &[StorageImageMultisample]),
+            Dimension::Texture2DMsArray => (Dim::Dim2D, &[], &[StorageImageMultisample, ImageMSArray]),
+            Dimension::Texture3D => (Dim::Dim3D, &[], &[]),
+            Dimension::Cube => (Dim::DimCube, &[], &[]),
+            Dimension::CubeArray => (Dim::DimCube, &[SampledCubeArray], &[ImageCubeArray]),
+            _ => (Dim::Dim2D, &[], &[]),
+        };
+        (if is_storage { storage } else { sampled }).iter().for_each(|&capability| self.w.require(capability));
+        dim
+    }
+
+    /// One `u32` of the push constants.
+    pub fn push_constant(&mut self, word: Id) -> Id {
+        let variable = self.descriptors.push_constants.unwrap_or_else(|| {
+            let buffers = self.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
+            let offsets = self.bindings.iter().filter_map(|binding| Some(binding.start_in_table?.1?.saturating_add(4)));
+            let (size, word) = (buffers.chain(offsets).max().unwrap_or(4), self.w.ty(Type::U32));
+            let words = self.w.array(word, Some(size.div_ceil(4)), 4);
+            let block = self.w.block(words, 0, Decoration::Block);
+            self.w.variable(StorageClass::PushConstant, block, None)
+        });
+        self.descriptors.push_constants = Some(variable);
+        let member = self.w.u32(0);
+        self.w.load(StorageClass::PushConstant, Type::U32, variable, &[member, word])
+    }
+
+    /// A uniform buffer that is seen as one value of type `member`, `offset` bytes in.
+    pub fn uniform_buffer(&mut self, set: u32, binding: u32, offset: u32, member: Id) -> Id {
+        let key = [set, binding, offset, member];
+        if let Some(&(_, id)) = self.descriptors.buffers.iter().find(|(other, _)| *other == key) {
+            return id;
+        }
+        let block = self.w.block(member, offset, Decoration::Block);
+        let id = self.w.variable(StorageClass::Uniform, block, None);
+        self.bind(id, set, binding);
+        self.descriptors.buffers.push((key, id));
+        id
+    }
+
+    /// The value of a parameter whose lanes are 32 bits wide. `bits` gives those of one lane of a `T`.
+    pub fn parameter<T>(&mut self, parameter: &Parameter<T>, ty: Type, bits: impl Fn(&T, usize) -> u32) -> Id {
+        match *parameter {
+            Parameter::Constant(ref value) => {
+                self.w.constant(&hilsa_ir::Constant::from_fn(ty, |lane| bits(value, lane).into()))
+            }
+            Parameter::Specialization { id, ref default } => {
+                let constant = |lane| {
+                    self.w.specialization_constant(ty.with_lanes(1), id.wrapping_add(lane as u32), bits(default, lane))
+                };
+                let lanes: Words = (0..ty.lanes()).map(constant).collect();
+                self.w.compose(ty, &lanes)
+            }
+            Parameter::Buffer { set, binding, offset } => {
+                let (member, first) = (self.w.ty(ty), self.w.u32(0));
+                let buffer = self.uniform_buffer(set, binding, offset, member);
+                self.w.load(StorageClass::Uniform, ty, buffer, &[first])
+            }
+        }
+    }
+}
+
+fn is_array(binding: &Binding) -> bool {
+    binding.count != 1 || binding.start_in_table.is_some()
+}
+
+/// The length of the inner array, if a storage buffer is declared as an array of elements.
+pub(super) fn units_in_element(resource: &Resource, unit: Scalar) -> Option<u32> {
+    let size = unit.bits() / 8;
+    match resource.kind {
+        ResourceKind::Structured { stride } if stride > size && stride.is_multiple_of(size) => Some(stride / size),
+        _ => None,
+    }
+}

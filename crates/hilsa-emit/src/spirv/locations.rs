@@ -1,0 +1,285 @@
+//! Declaring the variables of signature elements.
+//!
+//! An element that is no built-in has its register as its location and its first lane as its component, so that stages
+//! which link in Direct3D link in Vulkan.
+
+use super::Capture;
+use super::emitter::Emitter;
+use super::varyings::{Slot, Table};
+use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
+use hilsa_ir::{Element, Interpolation, InterpolationPoint, Scalar, Stage, SystemValue, Type};
+use smallvec::SmallVec;
+
+/// Patch constants count down from here, since each stage may see another number of control-point registers. Every
+/// device has 120 components for them.
+const LAST_PATCH_LOCATION: u32 = 29;
+
+fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
+    elements.into_iter().filter_map(|element| element.register).max().map_or(0, |last| last + 1)
+}
+
+impl<'a> Emitter<'a> {
+    pub fn elements(&self, table: Table) -> &'a [Element] {
+        let interface = &self.module.interface;
+        match table {
+            Table::Inputs => &interface.inputs,
+            Table::Outputs => &interface.outputs,
+            Table::PatchConstants => &interface.patch_constants,
+        }
+    }
+
+    fn class(&self, table: Table) -> StorageClass {
+        match (table, self.module.interface.stage) {
+            (Table::Inputs, _) | (Table::PatchConstants, Stage::Domain) => StorageClass::Input,
+            _ => StorageClass::Output,
+        }
+    }
+
+    /// The length of the outer array, where there is a value for each vertex.
+    fn vertices(&self, table: Table, index: usize) -> Option<u32> {
+        let properties = &self.module.interface.properties;
+        match (table, self.module.interface.stage) {
+            (Table::Inputs, Stage::Hull | Stage::Domain) => Some(properties.input_control_points),
+            (Table::Inputs, Stage::Geometry) => Some(properties.input_primitive.vertices()),
+            (Table::Inputs, Stage::Pixel) if self.usage.per_vertex_inputs.contains(&(index as u32)) => Some(3),
+            (Table::Outputs, Stage::Hull) => Some(properties.output_control_points),
+            _ => None,
+        }
+    }
+
+    /// The built-in that an element is, if any.
+    fn builtin_of(&self, table: Table, element: &Element) -> Option<BuiltIn> {
+        let stage = self.module.interface.stage;
+        let (is_input, is_pixel) = (table == Table::Inputs, stage == Stage::Pixel);
+        let is_control_point = matches!((table, stage), (Table::Outputs, Stage::Hull) | (Table::Inputs, Stage::Domain));
+        let is_rasterized = is_pixel || !is_input && (stage == Stage::Geometry || self.options.layer_without_geometry);
+        Some(match element.system_value {
+            _ if is_control_point || element.stream != 0 || is_input && stage == Stage::Vertex => return None,
+            SystemValue::TessFactor => BuiltIn::TessLevelOuter,
+            SystemValue::InsideTessFactor => BuiltIn::TessLevelInner,
+            _ if table == Table::PatchConstants => return None,
+            SystemValue::Position if is_pixel => BuiltIn::FragCoord,
+            SystemValue::Position => BuiltIn::Position,
+            SystemValue::ClipDistance => BuiltIn::ClipDistance,
+            SystemValue::CullDistance => BuiltIn::CullDistance,
+            SystemValue::RenderTargetArrayIndex if is_rasterized => BuiltIn::Layer,
+            SystemValue::ViewportArrayIndex if is_rasterized => BuiltIn::ViewportIndex,
+            SystemValue::PrimitiveId if is_pixel || !is_input && stage == Stage::Geometry => BuiltIn::PrimitiveId,
+            SystemValue::SampleIndex if is_pixel => BuiltIn::SampleId,
+            SystemValue::Depth | SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual => BuiltIn::FragDepth,
+            SystemValue::Coverage => BuiltIn::SampleMask,
+            SystemValue::StencilRef => BuiltIn::FragStencilRefEXT,
+            SystemValue::Barycentrics if element.interpolation == Interpolation::NoPerspective => {
+                BuiltIn::BaryCoordNoPerspKHR
+            }
+            SystemValue::Barycentrics => BuiltIn::BaryCoordKHR,
+            SystemValue::ShadingRate if is_pixel => BuiltIn::ShadingRateKHR,
+            SystemValue::ShadingRate if !is_input && stage != Stage::Domain => BuiltIn::PrimitiveShadingRateKHR,
+            _ => return None,
+        })
+    }
+
+    /// Declares the variables that hold an element. The first is the one to read.
+    pub fn declare_element(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
+        let element = &self.elements(table)[index];
+        let stage = self.module.interface.stage;
+        let builtin = self.builtin_of(table, element);
+        let mut slots =
+            SmallVec::<[Slot; 1]>::from_iter(builtin.map(|builtin| self.builtin_slot(table, index, builtin)));
+        // A later stage before the rasteriser cannot read these built-ins.
+        let is_passed_on = matches!(stage, Stage::Vertex | Stage::Domain)
+            && matches!(builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR));
+        if builtin.is_none() || is_passed_on {
+            slots.push(self.located_slot(table, index));
+        }
+        if self.options.debug_names && builtin.is_none() {
+            self.w.name(slots[0].variable, &format!("{}{}", element.semantic, element.semantic_index));
+        }
+        if table == Table::Outputs {
+            self.capture(index, &mut slots);
+        }
+        slots
+    }
+
+    /// The type of an element's variable, or of one vertex of it. Few devices have 16-bit inputs and outputs.
+    fn new_slot(&self, table: Table, index: usize, lanes: usize) -> Slot {
+        let element = &self.elements(table)[index];
+        let scalar = if element.component_type.scalar().is_float() { Scalar::F32 } else { Scalar::U32 };
+        Slot {
+            variable: 0,
+            class: self.class(table),
+            ty: scalar.vector(lanes),
+            is_signed: false,
+            sources: [0, 1, 2, 3],
+            first_in_array: None,
+            is_per_vertex: self.vertices(table, index).is_some(),
+        }
+    }
+
+    fn for_each_vertex(&mut self, table: Table, index: usize, ty: u32) -> u32 {
+        self.vertices(table, index).map_or(ty, |count| self.w.array(ty, Some(count), 0))
+    }
+
+    fn builtin_slot(&mut self, table: Table, index: usize, builtin: BuiltIn) -> Slot {
+        let elements = self.elements(table);
+        let element = &elements[index];
+        let mut slot = self.new_slot(table, index, element.lanes.into());
+        let kin = elements.iter().filter(|other| other.system_value == element.system_value && other.stream == 0);
+        let lanes = |element: &Element| u32::from(element.lanes);
+        let (first, length) = match builtin {
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => {
+                let is_before =
+                    |other: &&Element| (other.register, other.first_lane) < (element.register, element.first_lane);
+                (kin.clone().filter(is_before).map(lanes).sum(), Some(kin.map(lanes).sum()))
+            }
+            BuiltIn::TessLevelOuter => (element.semantic_index.min(3), Some(4)),
+            BuiltIn::TessLevelInner => (element.semantic_index.min(1), Some(2)),
+            BuiltIn::SampleMask => (0, Some(1)),
+            _ => (0, None),
+        };
+        slot.ty = match builtin {
+            BuiltIn::Position | BuiltIn::FragCoord => Type::F32X4,
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => Scalar::F32.vector(3),
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => slot.ty.with_scalar(Scalar::F32),
+            BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::FragDepth => Type::F32,
+            _ => Type::U32,
+        };
+        let mut ty = self.w.ty(if length.is_some() { slot.ty.with_lanes(1) } else { slot.ty });
+        if length.is_some() {
+            (ty, slot.first_in_array) = (self.w.array(ty, length, 0), Some(first));
+        }
+        let ty = self.for_each_vertex(table, index, ty);
+        let is_new;
+        (slot.variable, is_new) = self.builtin_variable(builtin, slot.class, ty);
+        let decoration = match builtin {
+            // Direct3D promises the same position from the same arithmetic in any shader.
+            BuiltIn::Position if table == Table::Outputs => Some(Decoration::Invariant),
+            BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => Some(Decoration::Patch),
+            _ if table == Table::Inputs && slot.ty == Type::U32 => Some(Decoration::Flat),
+            _ => None,
+        };
+        if let Some(decoration) = decoration.filter(|_| is_new) {
+            self.w.decorate(slot.variable, decoration, &[]);
+        }
+        match element.system_value {
+            SystemValue::DepthGreaterEqual => self.w.mode(ExecutionMode::DepthGreater, &[]),
+            SystemValue::DepthLessEqual => self.w.mode(ExecutionMode::DepthLess, &[]),
+            _ => {}
+        }
+        slot
+    }
+
+    fn location(&self, table: Table, element: &Element) -> u32 {
+        let interface = &self.module.interface;
+        let register = element.register.unwrap_or(0);
+        match table {
+            _ if element.system_value == SystemValue::Target => element.semantic_index,
+            Table::Inputs => register,
+            Table::Outputs => {
+                let stream = |stream| registers(interface.outputs.iter().filter(|other| other.stream == stream));
+                register + (0..element.stream).map(stream).sum::<u32>()
+            }
+            Table::PatchConstants => {
+                let points =
+                    registers(if interface.stage == Stage::Hull { &interface.outputs } else { &interface.inputs });
+                let fits = points + registers(&interface.patch_constants) <= LAST_PATCH_LOCATION + 1;
+                if fits { LAST_PATCH_LOCATION - register } else { points + register }
+            }
+        }
+    }
+
+    fn located_slot(&mut self, table: Table, index: usize) -> Slot {
+        let (element, stage) = (&self.elements(table)[index], self.module.interface.stage);
+        let mut slot = self.new_slot(table, index, element.lanes.into());
+        let (mut location, is_target) = (self.location(table, element), element.system_value == SystemValue::Target);
+        let mut first_lane = element.first_lane;
+        slot.is_signed =
+            element.component_type.is_signed_int() && (is_target || table == Table::Inputs && stage == Stage::Vertex);
+        let swizzle = self.options.output_swizzles.get(location as usize).filter(|&&lanes| lanes != [0, 1, 2, 3]);
+        if let Some(swizzle) = swizzle.filter(|_| is_target) {
+            (slot.ty, slot.sources) = (slot.ty.with_lanes(4), swizzle.map(|lane| lane.wrapping_sub(first_lane)));
+            first_lane = 0;
+        }
+        let ty = self.w.signed_type(slot.ty, slot.is_signed);
+        let ty = self.for_each_vertex(table, index, ty);
+        let variable = self.w.variable(slot.class, ty, None);
+        if is_target && self.options.dual_source_blending && location == 1 {
+            location = 0;
+            self.w.decorate(variable, Decoration::Index, &[1]);
+        }
+        self.w.decorate(variable, Decoration::Location, &[location]);
+        if first_lane != 0 {
+            self.w.decorate(variable, Decoration::Component, &[first_lane.into()]);
+        }
+        self.decorate_stream(variable, element);
+        match (table, stage) {
+            (Table::PatchConstants, _) => self.w.decorate(variable, Decoration::Patch, &[]),
+            (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, &slot),
+            _ => {}
+        }
+        Slot { variable, ..slot }
+    }
+
+    fn decorate_stream(&mut self, variable: u32, element: &Element) {
+        if element.stream != 0 {
+            self.w.require(Capability::GeometryStreams);
+            self.w.decorate(variable, Decoration::Stream, &[element.stream.into()]);
+        }
+    }
+
+    fn decorate_interpolation(&mut self, variable: u32, element: &Element, slot: &Slot) {
+        if slot.is_per_vertex {
+            self.require_barycentrics();
+            return self.w.decorate(variable, Decoration::PerVertexKHR, &[]);
+        }
+        if element.interpolation == Interpolation::Flat || !slot.ty.scalar().is_float() {
+            return self.w.decorate(variable, Decoration::Flat, &[]);
+        }
+        if element.interpolation == Interpolation::NoPerspective {
+            self.w.decorate(variable, Decoration::NoPerspective, &[]);
+        }
+        match element.interpolation_point {
+            InterpolationPoint::Centroid => self.w.decorate(variable, Decoration::Centroid, &[]),
+            InterpolationPoint::Sample => {
+                self.w.require(Capability::SampleRateShading);
+                self.w.decorate(variable, Decoration::Sample, &[]);
+            }
+            _ => {}
+        }
+    }
+
+    /// Marks what transform feedback takes of an output. A part of it, or a second copy, gets a variable of its own.
+    fn capture(&mut self, index: usize, slots: &mut SmallVec<[Slot; 1]>) {
+        let element = &self.module.interface.outputs[index];
+        let mut is_free = slots[0].first_in_array.is_none();
+        for (number, capture) in self.options.captures.iter().enumerate().filter(|(_, it)| it.names(element)) {
+            let mut variable = slots[0].variable;
+            if capture.lanes.is_empty() || capture.lanes.end > element.lanes {
+                self.refuse(format!("transform feedback names lanes that {} lacks", element.semantic));
+            } else if is_free && capture.lanes.len() == slots[0].ty.lanes() {
+                is_free = false;
+            } else {
+                let slot = self.new_slot(Table::Outputs, index, capture.lanes.len());
+                let outputs = self.module.interface.outputs.iter();
+                let first_free = outputs.map(|output| self.location(Table::Outputs, output) + 1).max().unwrap_or(0);
+                let ty = self.w.ty(slot.ty);
+                variable = self.w.variable(StorageClass::Output, ty, None);
+                self.w.decorate(variable, Decoration::Location, &[first_free + number as u32]);
+                self.decorate_stream(variable, element);
+                slots.push(Slot { variable, sources: slot.sources.map(|lane| lane + capture.lanes.start), ..slot });
+            }
+            self.w.require(Capability::TransformFeedback);
+            self.w.mode(ExecutionMode::Xfb, &[]);
+            self.w.decorate(variable, Decoration::XfbBuffer, &[capture.buffer]);
+            self.w.decorate(variable, Decoration::XfbStride, &[capture.stride]);
+            self.w.decorate(variable, Decoration::Offset, &[capture.offset]);
+        }
+    }
+}
+
+impl Capture {
+    fn names(&self, element: &Element) -> bool {
+        (self.stream, self.semantic_index) == (element.stream, element.semantic_index)
+            && self.semantic.eq_ignore_ascii_case(&element.semantic)
+    }
+}

@@ -1,0 +1,48 @@
+//! Rewriting the IR into what SPIR-V can say directly.
+
+mod discard;
+mod helpers;
+mod slots;
+
+use super::usage::Usage;
+use super::{Discard, SpirvOptions, VulkanVersion};
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::passes::{self, ContinueReach};
+use hilsa_ir::{Module, Op, Stage};
+
+type Result<T = ()> = std::result::Result<T, Diagnostic>;
+
+/// Never [`Discard::Auto`].
+pub(super) fn discard_form(options: &SpirvOptions) -> Discard {
+    match options.discard {
+        Discard::Auto if options.vulkan >= VulkanVersion::V1_3 => Discard::Demote,
+        Discard::Auto => Discard::Emulate,
+        chosen => chosen,
+    }
+}
+
+/// Lowers a module, and gives the usage of the result.
+pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<Usage> {
+    let mut usage = Usage::of(module);
+    let mut is_changed = usage.has(Op::SlotHandle);
+    if is_changed {
+        slots::resolve(module)?;
+    }
+    let is_pixel = module.interface.stage == Stage::Pixel;
+    if is_pixel && !module.interface.properties.waves_include_helpers && helpers::OPS.iter().any(|&op| usage.has(op)) {
+        helpers::exclude(module)?;
+        is_changed = true;
+    }
+    if usage.has(Op::DemoteIf) && discard_form(options) == Discard::Emulate {
+        discard::emulate(module)?;
+        is_changed = true;
+    }
+    if is_changed {
+        passes::remove_dead_code(module)?;
+        usage = Usage::of(module);
+    }
+    if usage.has(Op::Loop) || usage.has(Op::Block) || usage.has(Op::Switch) {
+        passes::lower_long_exits(module, ContinueReach::SwitchesAndBlocks)?;
+    }
+    Ok(usage)
+}

@@ -1,0 +1,263 @@
+//! Reading inputs and writing outputs.
+
+use super::emitter::Emitter;
+use super::writer::{Id, Words};
+use ::spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
+use hilsa_ir::{
+    Builtin, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type,
+};
+use smallvec::SmallVec;
+
+/// One of a shader's signatures.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Table {
+    Inputs,
+    Outputs,
+    PatchConstants,
+}
+
+/// A variable, or a stretch of an array, that holds lanes of an element.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub variable: Id,
+    pub class: StorageClass,
+    pub ty: Type,
+    pub is_signed: bool,
+    /// For each of its lanes, the element's.
+    pub sources: [u8; 4],
+    /// Where the lanes start, if the variable is an array of scalars.
+    pub first_in_array: Option<u32>,
+    pub is_per_vertex: bool,
+}
+
+/// Lanes that have been stored to an element since the last branch. They are written together.
+struct Pending {
+    table: Table,
+    index: usize,
+    lanes: [Operand; 4],
+}
+
+#[derive(Default)]
+pub(super) struct Varyings {
+    pub builtins: SmallVec<[(BuiltIn, StorageClass, Id); 8]>,
+    /// By table and element; empty until declared.
+    slots: [Vec<SmallVec<[Slot; 1]>>; 3],
+    pending: Vec<Pending>,
+}
+
+impl Emitter<'_> {
+    pub fn slots(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
+        let count = self.elements(table).len();
+        self.varyings.slots[table as usize].resize(count, SmallVec::new());
+        if self.varyings.slots[table as usize][index].is_empty() {
+            self.varyings.slots[table as usize][index] = self.declare_element(table, index);
+        }
+        self.varyings.slots[table as usize][index].clone()
+    }
+
+    /// Between the lanes of an element and those of its variable.
+    fn convert_lanes(&mut self, value: Id, from: Type, to: Type, element: &Element) -> Id {
+        let op = match to.scalar() {
+            _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
+            scalar if scalar.is_float() => Spv::FConvert,
+            _ if element.component_type.is_signed_int() => Spv::SConvert,
+            _ => Spv::UConvert,
+        };
+        self.w.op(op, to, &[value])
+    }
+
+    /// Reads an element with `read`, which is given a pointer and the type that it points to.
+    fn read_slot(
+        &mut self,
+        slot: &Slot,
+        element: &Element,
+        vertex: Option<Id>,
+        read: impl Fn(&mut Self, Id, Type) -> Id,
+    ) -> Id {
+        let mut path = Words::from_iter(slot.is_per_vertex.then(|| vertex.unwrap_or_else(|| self.w.u32(0))));
+        let ty = slot.ty.with_lanes(element.lanes.into());
+        let value = if let Some(first) = slot.first_in_array {
+            let read_lane = |lane| {
+                let scalar = self.w.ty(ty.with_lanes(1));
+                path.push(self.w.u32(first + lane));
+                let pointer = self.w.chain(slot.class, scalar, slot.variable, &path);
+                path.pop();
+                read(self, pointer, ty.with_lanes(1))
+            };
+            let lanes: Words = (0..ty.lanes() as u32).map(read_lane).collect();
+            self.w.compose(ty, &lanes)
+        } else {
+            let declared = self.w.signed_type(slot.ty, slot.is_signed);
+            let pointer = self.w.chain(slot.class, declared, slot.variable, &path);
+            let whole = if slot.is_signed {
+                let signed = self.w.typed(Spv::Load, declared, &[pointer]);
+                self.w.op(Spv::Bitcast, slot.ty, &[signed])
+            } else {
+                read(self, pointer, slot.ty)
+            };
+            self.first_lanes(whole, slot.ty, ty.lanes())
+        };
+        self.convert_lanes(value, ty, element.ty(), element)
+    }
+
+    fn first_lanes(&mut self, value: Id, ty: Type, lanes: usize) -> Id {
+        match lanes {
+            _ if lanes == ty.lanes() => value,
+            1 => self.w.lane(value, ty, 0),
+            _ => self.w.op(Spv::VectorShuffle, ty.with_lanes(lanes), &[value, value, 0, 1, 2, 3][..2 + lanes]),
+        }
+    }
+
+    pub fn load_varying(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        let table = match inst.op {
+            Op::LoadInput => Table::Inputs,
+            Op::LoadOutput => Table::Outputs,
+            _ => Table::PatchConstants,
+        };
+        let (element, stage) = (&self.elements(table)[inst.imm as usize], self.module.interface.stage);
+        let computed = match (element.system_value, stage) {
+            (SystemValue::VertexId, Stage::Vertex) => self.without_base(BuiltIn::VertexIndex, BuiltIn::BaseVertex),
+            (SystemValue::InstanceId, Stage::Vertex) => {
+                self.without_base(BuiltIn::InstanceIndex, BuiltIn::BaseInstance)
+            }
+            (SystemValue::IsFrontFace, Stage::Pixel) => self.load_flag(BuiltIn::FrontFacing, u32::MAX),
+            (SystemValue::Position, Stage::Pixel) => return self.pixel_position(element),
+            (SystemValue::Barycentrics, _) if element.interpolation_point == InterpolationPoint::Centroid => {
+                return self.interpolate_at(inst.imm, Glsl::InterpolateAtCentroid, None);
+            }
+            (SystemValue::Barycentrics, _) if element.interpolation_point == InterpolationPoint::Sample => {
+                let sample = self.builtin(Builtin::SampleIndex);
+                return self.interpolate_at(inst.imm, Glsl::InterpolateAtSample, Some(sample));
+            }
+            _ => {
+                let vertex = args.first().and_then(|vertex| vertex.get()).map(|vertex| self.value(vertex));
+                let slot = self.slots(table, inst.imm as usize)[0];
+                return self
+                    .read_slot(&slot, element, vertex, |this, pointer, ty| this.w.op(Spv::Load, ty, &[pointer]));
+            }
+        };
+        let lanes = self.w.compose(Scalar::U32.vector(inst.ty.lanes()), &[computed; 4][..inst.ty.lanes()]);
+        self.convert_lanes(lanes, Scalar::U32.vector(inst.ty.lanes()), inst.ty, element)
+    }
+
+    fn without_base(&mut self, index: BuiltIn, base: BuiltIn) -> Id {
+        let operands = [index, base].map(|builtin| self.load_builtin(builtin, Type::U32));
+        self.w.op(Spv::ISub, Type::U32, &operands)
+    }
+
+    pub fn runs_per_sample(&self) -> bool {
+        let asks_for_it = |input: &Element| {
+            input.interpolation_point == InterpolationPoint::Sample || input.system_value == SystemValue::SampleIndex
+        };
+        let is_sample_index = |inst: &Inst| inst.op == Op::Builtin && inst.imm == Builtin::SampleIndex as u32;
+        self.module.interface.inputs.iter().any(asks_for_it)
+            || self.usage.has(Op::Builtin) && self.function.insts().iter().any(is_sample_index)
+    }
+
+    fn pixel_position(&mut self, element: &Element) -> Id {
+        let mut position = self.load_builtin(BuiltIn::FragCoord, Type::F32X4);
+        // Vulkan moves the position to the sample whenever the shader runs for each one.
+        if element.interpolation_point != InterpolationPoint::Sample && self.runs_per_sample() {
+            let (corner, half) = (self.w.glsl(Glsl::Floor, Type::F32X4, &[position]), self.w.float(Type::F32X4, 0.5));
+            let center = self.w.op(Spv::FAdd, Type::F32X4, &[corner, half]);
+            position = self.w.op(Spv::VectorShuffle, Type::F32X4, &[center, position, 0, 1, 6, 7]);
+        }
+        if element.lanes == 4 {
+            let operands = [self.w.float(Type::F32, 1.0), self.w.lane(position, Type::F32X4, 3)];
+            let w = self.w.op(Spv::FDiv, Type::F32, &operands);
+            position = self.w.op(Spv::CompositeInsert, Type::F32X4, &[w, position, 3]);
+        }
+        let lanes = self.first_lanes(position, Type::F32X4, element.lanes.into());
+        self.convert_lanes(lanes, element.ty().with_scalar(Scalar::F32), element.ty(), element)
+    }
+
+    pub fn interpolate(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        let element = &self.module.interface.inputs[inst.imm as usize];
+        let varies = element.interpolation != Interpolation::Flat && inst.ty.scalar().is_float();
+        if !varies || element.system_value == SystemValue::Position {
+            return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).with_imm(inst.imm), &[]);
+        }
+        let (function, argument) = match inst.op {
+            Op::EvalCentroid => (Glsl::InterpolateAtCentroid, None),
+            Op::EvalSample => (Glsl::InterpolateAtSample, Some(self.value(args[0]))),
+            _ => {
+                let (whole, ty) = (Scalar::U32.vector(2), Scalar::F32.vector(2));
+                let operands = [self.value(args[0]), self.w.u32(0), self.w.u32(4)];
+                let sixteenths = self.w.op(Spv::BitFieldSExtract, whole, &operands);
+                let factors = [self.w.op(Spv::ConvertSToF, ty, &[sixteenths]), self.w.float(Type::F32, 1.0 / 16.0)];
+                (Glsl::InterpolateAtOffset, Some(self.w.op(Spv::VectorTimesScalar, ty, &factors)))
+            }
+        };
+        self.interpolate_at(inst.imm, function, argument)
+    }
+
+    fn interpolate_at(&mut self, input: u32, function: Glsl, argument: Option<Id>) -> Id {
+        self.w.require(Capability::InterpolationFunction);
+        let (slot, element) =
+            (self.slots(Table::Inputs, input as usize)[0], &self.module.interface.inputs[input as usize]);
+        self.read_slot(&slot, element, None, |this, pointer, ty| {
+            this.w.glsl(function, ty, &[pointer, argument.unwrap_or(0)][..1 + usize::from(argument.is_some())])
+        })
+    }
+
+    pub fn store_varying(&mut self, inst: &Inst, value: Operand) -> Id {
+        let table = if inst.op == Op::StoreOutput { Table::Outputs } else { Table::PatchConstants };
+        let (index, pending) = (inst.imm as usize, &mut self.varyings.pending);
+        let position = pending.iter().position(|it| (it.table, it.index) == (table, index)).unwrap_or_else(|| {
+            pending.push(Pending { table, index, lanes: [Operand::NONE; 4] });
+            pending.len() - 1
+        });
+        for (source, lane) in (0..4).filter(|lane| inst.mask >> lane & 1 != 0).enumerate() {
+            pending[position].lanes[lane] = value.lane(source);
+        }
+        0
+    }
+
+    pub fn flush_outputs(&mut self) {
+        for Pending { table, index, lanes } in std::mem::take(&mut self.varyings.pending) {
+            let element = &self.elements(table)[index];
+            let is_position = element.system_value == SystemValue::Position
+                && element.stream == 0
+                && self.module.interface.stage != Stage::Hull;
+            for slot in self.slots(table, index) {
+                let lanes = slot.sources.map(|lane| lanes.get(usize::from(lane)).copied().unwrap_or_default());
+                let inverted_lane =
+                    slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
+                self.write_slot(&slot, element, &lanes[..slot.ty.lanes()], inverted_lane);
+            }
+            if is_position && self.options.write_point_size {
+                let (ty, one) = (self.w.ty(Type::F32), self.w.float(Type::F32, 1.0));
+                let (variable, _) = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
+                self.w.statement(Spv::Store, &[variable, one]);
+            }
+        }
+    }
+
+    fn write_slot(&mut self, slot: &Slot, element: &Element, lanes: &[Operand], inverted_lane: Option<usize>) {
+        let path = Words::from_iter(slot.is_per_vertex.then(|| self.builtin(Builtin::OutputControlPointId)));
+        if slot.first_in_array.is_none() && inverted_lane.is_none() && lanes.iter().all(|lane| lane.is_some()) {
+            let value = self.compose(element.ty().with_lanes(lanes.len()), lanes);
+            return self.write_lanes(slot, element, &path, value, lanes.len());
+        }
+        for (lane, &operand) in lanes.iter().enumerate().filter(|(_, operand)| operand.is_some()) {
+            let (mut value, mut path) = (self.value(self.function.lane_source(operand)), path.clone());
+            if inverted_lane == Some(lane) {
+                value = self.w.op(Spv::FNegate, element.ty().with_lanes(1), &[value]);
+            }
+            if slot.first_in_array.is_some() || lanes.len() > 1 {
+                path.push(self.w.u32(slot.first_in_array.unwrap_or(0) + lane as u32));
+            }
+            self.write_lanes(slot, element, &path, value, 1);
+        }
+    }
+
+    fn write_lanes(&mut self, slot: &Slot, element: &Element, path: &[Id], value: Id, lanes: usize) {
+        let mut value = self.convert_lanes(value, element.ty().with_lanes(lanes), slot.ty.with_lanes(lanes), element);
+        let ty = self.w.signed_type(slot.ty.with_lanes(lanes), slot.is_signed);
+        if slot.is_signed {
+            value = self.w.typed(Spv::Bitcast, ty, &[value]);
+        }
+        let pointer = self.w.chain(slot.class, ty, slot.variable, path);
+        self.w.statement(Spv::Store, &[pointer, value]);
+    }
+}

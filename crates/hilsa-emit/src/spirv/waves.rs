@@ -1,0 +1,90 @@
+//! Wave and quad operations as subgroup operations.
+
+use super::emitter::Emitter;
+use super::writer::{Id, Words};
+use ::spirv::{Capability, ExecutionMode, GroupOperation, Op as Spv, Scope};
+use hilsa_ir::{Inst, Op, Operand, Reduction, Scalar, Type};
+
+fn reduction_instruction(reduction: Reduction, scalar: Scalar) -> Spv {
+    match (reduction, scalar.is_float(), scalar == Scalar::Bool) {
+        (Reduction::Sum, true, _) => Spv::GroupNonUniformFAdd,
+        (Reduction::Sum, ..) => Spv::GroupNonUniformIAdd,
+        (Reduction::Product, true, _) => Spv::GroupNonUniformFMul,
+        (Reduction::Product, ..) => Spv::GroupNonUniformIMul,
+        (Reduction::SMin | Reduction::UMin, true, _) => Spv::GroupNonUniformFMin,
+        (Reduction::SMax | Reduction::UMax, true, _) => Spv::GroupNonUniformFMax,
+        (Reduction::SMin, ..) => Spv::GroupNonUniformSMin,
+        (Reduction::SMax, ..) => Spv::GroupNonUniformSMax,
+        (Reduction::UMin, ..) => Spv::GroupNonUniformUMin,
+        (Reduction::UMax, ..) => Spv::GroupNonUniformUMax,
+        (Reduction::And, _, true) => Spv::GroupNonUniformLogicalAnd,
+        (Reduction::Or, _, true) => Spv::GroupNonUniformLogicalOr,
+        (Reduction::Xor, _, true) => Spv::GroupNonUniformLogicalXor,
+        (Reduction::And, ..) => Spv::GroupNonUniformBitwiseAnd,
+        (Reduction::Or, ..) => Spv::GroupNonUniformBitwiseOr,
+        (Reduction::Xor, ..) => Spv::GroupNonUniformBitwiseXor,
+    }
+}
+
+impl Emitter<'_> {
+    pub fn require_waves(&mut self, capability: Capability) {
+        if self.w.version < 3 {
+            self.refuse("wave operations need Vulkan 1.1");
+        }
+        self.w.require(capability);
+        if self.options.maximal_reconvergence {
+            self.w.extension("SPV_KHR_maximal_reconvergence");
+            self.w.mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
+        }
+    }
+
+    fn subgroup(&mut self, capability: Capability, op: Spv, ty: Type, operands: &[Id]) -> Id {
+        self.require_waves(capability);
+        let mut words = Words::from_slice(&[self.w.u32(Scope::Subgroup as u32)]);
+        words.extend_from_slice(operands);
+        self.w.op(op, ty, &words)
+    }
+
+    pub fn wave(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        use Capability::*;
+        let (ty, mut operands) = (inst.ty, self.values(args));
+        let is_lane_known = args.get(1).is_some_and(|&lane| self.function.constant_u32(lane).is_some());
+        let is_prefix = matches!(inst.op, Op::WavePrefix | Op::WavePrefixCount);
+        let scan = if is_prefix { GroupOperation::ExclusiveScan } else { GroupOperation::Reduce } as u32;
+        if matches!(inst.op, Op::QuadRead | Op::QuadSwap) && self.module.interface.shader_model >= (6, 6) {
+            self.enable_derivatives();
+        }
+        let (capability, op) = match inst.op {
+            Op::WaveIsFirst => (GroupNonUniform, Spv::GroupNonUniformElect),
+            Op::WaveAny => (GroupNonUniformVote, Spv::GroupNonUniformAny),
+            Op::WaveAll => (GroupNonUniformVote, Spv::GroupNonUniformAll),
+            Op::WaveAllEqual => (GroupNonUniformVote, Spv::GroupNonUniformAllEqual),
+            Op::WaveBallot => (GroupNonUniformBallot, Spv::GroupNonUniformBallot),
+            Op::WaveReadFirst => (GroupNonUniformBallot, Spv::GroupNonUniformBroadcastFirst),
+            Op::WaveRead if is_lane_known => (GroupNonUniformBallot, Spv::GroupNonUniformBroadcast),
+            Op::WaveRead => (GroupNonUniformShuffle, Spv::GroupNonUniformShuffle),
+            Op::WaveReduce | Op::WavePrefix => {
+                operands.insert(0, scan);
+                (GroupNonUniformArithmetic, reduction_instruction(Reduction::from_imm(inst.imm), ty.scalar()))
+            }
+            Op::WaveCount | Op::WavePrefixCount => {
+                let ballot = self.subgroup(GroupNonUniformBallot, Spv::GroupNonUniformBallot, Type::U32X4, &operands);
+                operands = Words::from_slice(&[scan, ballot]);
+                (GroupNonUniformBallot, Spv::GroupNonUniformBallotBitCount)
+            }
+            Op::QuadRead if is_lane_known => (GroupNonUniformQuad, Spv::GroupNonUniformQuadBroadcast),
+            Op::QuadRead => {
+                // A quad broadcast needs the same lane throughout the quad.
+                let own = self.builtin(hilsa_ir::Builtin::WaveLaneIndex);
+                let (zero, two) = (self.w.u32(0), self.w.u32(2));
+                operands[1] = self.w.op(Spv::BitFieldInsert, Type::U32, &[own, operands[1], zero, two]);
+                (GroupNonUniformShuffle, Spv::GroupNonUniformShuffle)
+            }
+            _ => {
+                operands.push(self.w.u32(inst.imm));
+                (GroupNonUniformQuad, Spv::GroupNonUniformQuadSwap)
+            }
+        };
+        self.subgroup(capability, op, ty, &operands)
+    }
+}

@@ -1,0 +1,372 @@
+//! The sections of a SPIR-V module, and its shared types and constants.
+
+use ::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op as Spv, StorageClass};
+use hilsa_ir::{Constant, Scalar, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(super) type Id = u32;
+pub(super) type Words = SmallVec<[u32; 12]>;
+
+/// The most words that one instruction can have.
+pub(super) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+
+fn push(section: &mut Vec<u32>, op: Spv, head: &[u32], rest: &[u32]) {
+    section.reserve(1 + head.len() + rest.len());
+    section.push(((1 + head.len() + rest.len()) as u32) << 16 | op as u32);
+    section.extend_from_slice(head);
+    section.extend_from_slice(rest);
+}
+
+/// A string literal. What follows a zero byte, or would not fit an instruction, is left out.
+fn literal(text: &str) -> Words {
+    let text = text.split('\0').next().unwrap_or_default();
+    let end = (0..=text.len().min(1024)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    let mut words = Words::from_elem(0, end / 4 + 1);
+    for (index, byte) in text.bytes().take(end).enumerate() {
+        words[index / 4] |= u32::from(byte) << (8 * (index % 4));
+    }
+    words
+}
+
+pub(super) struct Writer {
+    /// The minor version: 3 for SPIR-V 1.3.
+    pub version: u32,
+    pub code: Vec<u32>,
+    /// Whether some instruction was too long to write.
+    pub has_overflowed: bool,
+    next_id: Id,
+    capabilities: SmallVec<[Capability; 16]>,
+    extensions: SmallVec<[&'static str; 4]>,
+    glsl: Option<Id>,
+    modes: Vec<(ExecutionMode, Words)>,
+    names: Vec<u32>,
+    decorations: Vec<u32>,
+    globals: Vec<u32>,
+    interface: Vec<Id>,
+    value_types: [Id; Type::COUNT],
+    small_numbers: [Id; 32],
+    unique: FxHashMap<SmallVec<[u32; 6]>, Id>,
+}
+
+impl Writer {
+    pub fn new(version: u32, insts: usize) -> Self {
+        Self {
+            version,
+            code: Vec::with_capacity(8 * insts + 32),
+            has_overflowed: false,
+            next_id: 1,
+            capabilities: smallvec::smallvec![Capability::Shader],
+            extensions: SmallVec::new(),
+            glsl: None,
+            modes: Vec::new(),
+            names: Vec::new(),
+            decorations: Vec::with_capacity(128),
+            globals: Vec::with_capacity(256),
+            interface: Vec::with_capacity(16),
+            value_types: [0; Type::COUNT],
+            small_numbers: [0; 32],
+            unique: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+        }
+    }
+
+    pub fn id(&mut self) -> Id {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
+    pub fn extension(&mut self, name: &'static str) {
+        if !self.extensions.contains(&name) {
+            self.extensions.push(name);
+        }
+    }
+
+    pub fn require_extension(&mut self, capability: Capability, extension: &'static str) {
+        self.require(capability);
+        self.extension(extension);
+    }
+
+    /// Requires a capability whose extension became part of SPIR-V in minor version `since`.
+    pub fn require_promoted(&mut self, capability: Capability, extension: &'static str, since: u32) {
+        self.require(capability);
+        if self.version < since {
+            self.extension(extension);
+        }
+    }
+
+    pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        if !self.modes.iter().any(|(old, words)| *old == mode && words[..] == *operands) {
+            self.modes.push((mode, operands.into()));
+        }
+    }
+
+    pub fn name(&mut self, id: Id, name: &str) {
+        push(&mut self.names, Spv::Name, &[id], &literal(name));
+    }
+
+    pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
+        push(&mut self.decorations, Spv::Decorate, &[id, decoration as u32], operands);
+    }
+
+    pub fn decorate_member(&mut self, id: Id, member: u32, decoration: Decoration, operands: &[u32]) {
+        push(&mut self.decorations, Spv::MemberDecorate, &[id, member, decoration as u32], operands);
+    }
+
+    /// The id that stands for `key`, and whether it is new and must be declared.
+    fn intern(&mut self, op: Spv, variant: u32, operands: &[u32]) -> (Id, bool) {
+        let mut key = smallvec::smallvec![op as u32, variant];
+        SmallVec::extend_from_slice(&mut key, operands);
+        let id = *self.unique.entry(key).or_insert(self.next_id);
+        let is_new = id == self.next_id;
+        self.next_id += u32::from(is_new);
+        self.has_overflowed |= operands.len() + 3 > MAX_INSTRUCTION_WORDS;
+        (id, is_new)
+    }
+
+    /// A type that is declared once for each `variant`, which stands for its decorations, and whether this is its first
+    /// use.
+    pub fn variant_type(&mut self, op: Spv, variant: u32, operands: &[u32]) -> (Id, bool) {
+        let (id, is_new) = self.intern(op, variant, operands);
+        if is_new {
+            push(&mut self.globals, op, &[id], operands);
+        }
+        (id, is_new)
+    }
+
+    pub fn plain_type(&mut self, op: Spv, operands: &[u32]) -> Id {
+        self.variant_type(op, 0, operands).0
+    }
+
+    pub fn ty(&mut self, ty: Type) -> Id {
+        match self.value_types[ty.index()] {
+            0 => self.declare_value_type(ty),
+            id => id,
+        }
+    }
+
+    #[cold]
+    fn declare_value_type(&mut self, ty: Type) -> Id {
+        let scalar = ty.scalar();
+        let (op, operands): (_, &[u32]) = match ty.lanes() {
+            0 => (Spv::TypeVoid, &[]),
+            1 if scalar == Scalar::Bool => (Spv::TypeBool, &[]),
+            1 if scalar.is_float() => (Spv::TypeFloat, &[scalar.bits()]),
+            1 => (Spv::TypeInt, &[scalar.bits(), 0]),
+            lanes => (Spv::TypeVector, &[self.ty(ty.with_lanes(1)), lanes as u32]),
+        };
+        match scalar {
+            Scalar::U16 => self.require(Capability::Int16),
+            Scalar::U64 => self.require(Capability::Int64),
+            Scalar::F16 => self.require(Capability::Float16),
+            Scalar::F64 => self.require(Capability::Float64),
+            _ => {}
+        }
+        let id = self.id();
+        push(&mut self.globals, op, &[id], operands);
+        self.value_types[ty.index()] = id;
+        id
+    }
+
+    /// `ty`, with a sign if asked. Only what the pipeline reads or writes needs one.
+    pub fn signed_type(&mut self, ty: Type, is_signed: bool) -> Id {
+        if !is_signed {
+            return self.ty(ty);
+        }
+        let scalar = self.plain_type(Spv::TypeInt, &[ty.scalar().bits(), 1]);
+        if ty.lanes() == 1 { scalar } else { self.plain_type(Spv::TypeVector, &[scalar, ty.lanes() as u32]) }
+    }
+
+    pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
+        self.plain_type(Spv::TypePointer, &[class as u32, pointee])
+    }
+
+    /// An array, which is a run-time one if it has no length. A `stride` of 0 leaves its layout open.
+    pub fn array(&mut self, element: Id, length: Option<u32>, stride: u32) -> Id {
+        let (id, is_new) = match length.map(|length| self.u32(length.max(1))) {
+            Some(length) => self.variant_type(Spv::TypeArray, stride, &[element, length]),
+            None => self.variant_type(Spv::TypeRuntimeArray, stride, &[element]),
+        };
+        if is_new && stride != 0 {
+            self.decorate(id, Decoration::ArrayStride, &[stride]);
+        }
+        id
+    }
+
+    /// A `Block` or `BufferBlock` with one member, `offset` bytes in.
+    pub fn block(&mut self, member: Id, offset: u32, kind: Decoration) -> Id {
+        let variant = offset.wrapping_mul(4) | kind as u32;
+        let (id, is_new) = self.variant_type(Spv::TypeStruct, variant, &[member]);
+        if is_new {
+            self.decorate(id, kind, &[]);
+            self.decorate_member(id, 0, Decoration::Offset, &[offset]);
+        }
+        id
+    }
+
+    pub fn shared_constant(&mut self, op: Spv, ty: Id, operands: &[u32]) -> Id {
+        let (id, is_new) = self.intern(op, ty, operands);
+        if is_new {
+            push(&mut self.globals, op, &[ty, id], operands);
+        }
+        id
+    }
+
+    pub fn u32(&mut self, value: u32) -> Id {
+        if let Some(&id @ 1..) = self.small_numbers.get(value as usize) {
+            return id;
+        }
+        let ty = self.ty(Type::U32);
+        let id = self.shared_constant(Spv::Constant, ty, &[value]);
+        if let Some(slot) = self.small_numbers.get_mut(value as usize) {
+            *slot = id;
+        }
+        id
+    }
+
+    pub fn constant(&mut self, value: &Constant) -> Id {
+        let (ty, bits) = (self.ty(value.ty), value.bits[0]);
+        if value.ty.lanes() > 1 {
+            let lane = value.ty.with_lanes(1);
+            let lanes: Words = value.lanes().iter().map(|&bits| self.splat(lane, bits)).collect();
+            return self.shared_constant(Spv::ConstantComposite, ty, &lanes);
+        }
+        match value.ty.scalar() {
+            Scalar::U32 => self.u32(bits as u32),
+            Scalar::Bool => {
+                self.shared_constant(if bits != 0 { Spv::ConstantTrue } else { Spv::ConstantFalse }, ty, &[])
+            }
+            Scalar::U64 | Scalar::F64 => self.shared_constant(Spv::Constant, ty, &[bits as u32, (bits >> 32) as u32]),
+            _ => self.shared_constant(Spv::Constant, ty, &[bits as u32]),
+        }
+    }
+
+    pub fn splat(&mut self, ty: Type, bits: u64) -> Id {
+        self.constant(&Constant::splat(ty, bits))
+    }
+
+    pub fn float(&mut self, ty: Type, value: f64) -> Id {
+        self.constant(&Constant::float(ty, value))
+    }
+
+    pub fn specialization_constant(&mut self, ty: Type, number: u32, default: u32) -> Id {
+        let ty = self.ty(ty);
+        let (id, is_new) = self.intern(Spv::SpecConstant, ty, &[number]);
+        if is_new {
+            push(&mut self.globals, Spv::SpecConstant, &[ty, id], &[default]);
+            self.decorate(id, Decoration::SpecId, &[number]);
+        }
+        id
+    }
+
+    pub fn variable(&mut self, class: StorageClass, pointee: Id, initial: Option<Id>) -> Id {
+        let (pointer, id) = (self.pointer(class, pointee), self.id());
+        push(&mut self.globals, Spv::Variable, &[pointer, id, class as u32], initial.as_slice());
+        if self.version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.interface.push(id);
+        }
+        id
+    }
+
+    /// Adds an instruction that has no result to the code.
+    pub fn statement(&mut self, op: Spv, operands: &[u32]) {
+        self.has_overflowed |= operands.len() >= MAX_INSTRUCTION_WORDS;
+        push(&mut self.code, op, &[], operands);
+    }
+
+    /// Adds an instruction to the code, and gives its result.
+    pub fn typed(&mut self, op: Spv, ty: Id, operands: &[u32]) -> Id {
+        let id = self.id();
+        self.has_overflowed |= operands.len() + 3 > MAX_INSTRUCTION_WORDS;
+        push(&mut self.code, op, &[ty, id], operands);
+        id
+    }
+
+    pub fn op(&mut self, op: Spv, ty: Type, operands: &[u32]) -> Id {
+        let ty = self.ty(ty);
+        self.typed(op, ty, operands)
+    }
+
+    pub fn glsl(&mut self, function: GlslStd450Op, ty: Type, operands: &[u32]) -> Id {
+        let set = self.glsl.unwrap_or_else(|| self.id());
+        self.glsl = Some(set);
+        let (ty, id) = (self.ty(ty), self.id());
+        push(&mut self.code, Spv::ExtInst, &[ty, id, set, function as u32], operands);
+        id
+    }
+
+    /// `op` on an integer and a constant of its type.
+    pub fn op_int(&mut self, op: Spv, ty: Type, value: Id, bits: u64) -> Id {
+        let constant = self.splat(ty, bits);
+        self.op(op, ty, &[value, constant])
+    }
+
+    /// A pointer to a part of what `base` points to.
+    pub fn chain(&mut self, class: StorageClass, pointee: Id, base: Id, indices: &[Id]) -> Id {
+        if indices.is_empty() {
+            return base;
+        }
+        let (pointer, id) = (self.pointer(class, pointee), self.id());
+        push(&mut self.code, Spv::AccessChain, &[pointer, id, base], indices);
+        id
+    }
+
+    pub fn load(&mut self, class: StorageClass, ty: Type, base: Id, indices: &[Id]) -> Id {
+        let ty = self.ty(ty);
+        let pointer = self.chain(class, ty, base, indices);
+        self.typed(Spv::Load, ty, &[pointer])
+    }
+
+    pub fn store(&mut self, class: StorageClass, ty: Type, base: Id, indices: &[Id], value: Id) {
+        let ty = self.ty(ty);
+        let pointer = self.chain(class, ty, base, indices);
+        self.statement(Spv::Store, &[pointer, value]);
+    }
+
+    /// Lane `lane` of a value of type `ty`.
+    pub fn lane(&mut self, value: Id, ty: Type, lane: usize) -> Id {
+        if ty.lanes() == 1 { value } else { self.op(Spv::CompositeExtract, ty.with_lanes(1), &[value, lane as u32]) }
+    }
+
+    pub fn compose(&mut self, ty: Type, parts: &[Id]) -> Id {
+        if let [whole] = parts { *whole } else { self.op(Spv::CompositeConstruct, ty, parts) }
+    }
+
+    /// The same bits as another type, which may be the same one.
+    pub fn cast(&mut self, value: Id, from: Type, to: Type) -> Id {
+        if from == to { value } else { self.op(Spv::Bitcast, to, &[value]) }
+    }
+
+    pub fn finish(mut self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
+        const MEMORY_MODEL: [u32; 2] = [0, 1];
+        let mut head = Vec::with_capacity(64 + self.interface.len());
+        head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0]);
+        self.capabilities.iter().for_each(|&capability| push(&mut head, Spv::Capability, &[capability as u32], &[]));
+        self.extensions.iter().for_each(|name| push(&mut head, Spv::Extension, &[], &literal(name)));
+        if let Some(id) = self.glsl {
+            push(&mut head, Spv::ExtInstImport, &[id], &literal("GLSL.std.450"));
+        }
+        push(&mut head, Spv::MemoryModel, &MEMORY_MODEL, &[]);
+        self.interface.splice(0..0, literal(name));
+        push(&mut head, Spv::EntryPoint, &[model as u32, entry], &self.interface);
+        for (mode, operands) in &self.modes {
+            push(&mut head, Spv::ExecutionMode, &[entry, *mode as u32], operands);
+        }
+        let sections = [&head, &self.names, &self.decorations, &self.globals, &self.code];
+        let mut bytes = Vec::with_capacity(4 * sections.iter().map(|section| section.len()).sum::<usize>());
+        for section in sections {
+            bytes.extend(section.iter().flat_map(|word| word.to_le_bytes()));
+        }
+        bytes
+    }
+
+    /// Whether ids, variables and instructions are all within SPIR-V's universal limits.
+    pub fn fits(&self) -> bool {
+        !self.has_overflowed && self.next_id <= 0x3f_ffff && self.interface.len() + 300 < MAX_INSTRUCTION_WORDS
+    }
+}
