@@ -1,0 +1,67 @@
+//! A `vkd3d_shader_compile_info` as Hilsa's options.
+
+use super::outcome::Failure;
+use super::types::{CompileInfo, HlslSourceInfo, PreprocessInfo, option, source};
+use hilsa::interface::Stage;
+use hilsa::{Diagnostic, Format, Options};
+
+const ROW_MAJOR: u32 = 1;
+const MAP_SEMANTIC_NAMES: u32 = 1;
+
+/// The options that do not depend on the target.
+pub fn source_options(info: &CompileInfo) -> Options {
+    let mut options = Options::default();
+    options.name = info.source_name.get().map_or("<anonymous>".into(), Into::into);
+    options.skip_reflection = true;
+    let hlsl = &mut options.hlsl;
+    if let Some(source) = info.find::<HlslSourceInfo>() {
+        hlsl.entry = source.entry_point.get().map(Into::into);
+        hlsl.profile = source.profile.get().map(Into::into);
+    }
+    for definition in info.find::<PreprocessInfo>().map_or(&[][..], |it| it.macros.as_slice()) {
+        let [name, value] = [&definition.name, &definition.value].map(|text| text.get().unwrap_or_default().into());
+        hlsl.defines.push((name, value));
+    }
+    hlsl.row_major = info.option(option::PACK_MATRIX_ORDER) == Some(ROW_MAJOR);
+    hlsl.backwards_compatible = info.option(option::BACKWARD_COMPATIBILITY).unwrap_or(0) & MAP_SEMANTIC_NAMES != 0;
+    options
+}
+
+/// The input, if it is in the format that the caller says.
+pub fn checked_source(info: &CompileInfo) -> Result<&[u8], Failure> {
+    let input = info.source.as_slice();
+    match (info.source_type, Format::of(input)) {
+        (source::HLSL, _) if info.find::<HlslSourceInfo>().is_none() => {
+            Err(Failure::invalid_argument("HLSL needs a vkd3d_shader_hlsl_source_info"))
+        }
+        (source::DXBC | source::DXIL, Format::Container) | (source::D3DBC, Format::D3dbc) => Ok(input),
+        (source::HLSL, Format::Hlsl) => Ok(input),
+        (source::DXBC | source::DXIL, _) => Err(Failure::invalid_argument("the source is not a DXBC container")),
+        (source::HLSL | source::D3DBC, _) => Err(Diagnostic::bad_binary(0, "the source is in another format").into()),
+        (other, _) => Err(Failure::invalid_argument(format!("source type {other} is not supported"))),
+    }
+}
+
+/// The stage of an input that has not been read yet, which chooses among the caller's bindings.
+pub fn stage(input: &[u8], options: &Options) -> Option<Stage> {
+    const STAGES: [(&str, Stage); 6] = [
+        ("ps", Stage::Pixel),
+        ("vs", Stage::Vertex),
+        ("gs", Stage::Geometry),
+        ("hs", Stage::Hull),
+        ("ds", Stage::Domain),
+        ("cs", Stage::Compute),
+    ];
+    let number = match Format::of(input) {
+        Format::Hlsl => {
+            STAGES.iter().position(|(prefix, _)| options.hlsl.profile.iter().any(|it| it.starts_with(prefix)))?
+        }
+        Format::D3dbc => usize::from(input[2] == 0xfe),
+        _ => {
+            let container = hilsa::container::Container::parse(input).ok()?;
+            let code = [b"SHDR", b"SHEX", b"DXIL"].into_iter().find_map(|&name| container.get(name))?;
+            usize::from(*code.get(2)?)
+        }
+    };
+    STAGES.get(number).map(|&(_, stage)| stage)
+}
