@@ -74,7 +74,12 @@ fn mutate(instruction: &mut Instruction, random: &mut fastrand::Rng) -> Option<S
         (3, _) if operand.file == File::Immediate32 && opcode != Opcode::Case => {
             let word = &mut operand.values[random.usize(..operand.literal().len().max(1))];
             let float = f32::from_bits(*word);
-            *word = if float.is_normal() { (float * 1.5).to_bits() } else { word.wrapping_add(4) };
+            *word = match *word {
+                // A small integer in place of a float's zero would be a denormal, which devices flush.
+                0 if !opcode.name().starts_with(['i', 'u']) => 1f32.to_bits(),
+                _ if float.is_normal() => (float * 1.5).to_bits(),
+                integer => integer.wrapping_add(4),
+            };
             Some(format!("operand {index} is another number"))
         }
         (4, _) if matches!(operand.file, File::Temp | File::ConstantBuffer) => {

@@ -61,7 +61,7 @@ impl Machine<'_> {
             Op::LevelCount | Op::SampleCount | Op::SamplePosition => self.describe(step, lane),
             // Every resource is fully mapped, and the status of such an access is 0.
             Op::Status => Some(Value::default()),
-            Op::FullyMapped => Some(from_words([1])),
+            Op::FullyMapped => Some(from_words([(step.word(0, lane) == 0).into()])),
             _ => return None,
         };
         Some(value.unwrap_or_default())
