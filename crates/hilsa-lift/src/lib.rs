@@ -3,6 +3,7 @@
 
 pub mod dxbc;
 mod registers;
+pub mod structure;
 
 use hilsa_ir::diagnostic::Diagnostic;
 
