@@ -1,0 +1,23 @@
+//! Bounds on the work that a source can ask for. `docs/hlsl.md` lists them.
+
+/// Bytes of source, counting a file each time that it is included.
+pub(crate) const SOURCE_BYTES: usize = 256 << 20;
+pub(crate) const INCLUDE_DEPTH: usize = 200;
+pub(crate) const INCLUDES: usize = 1 << 16;
+/// Macro calls inside the arguments of macro calls, and brackets in `#if`.
+pub(crate) const MACRO_DEPTH: u32 = 200;
+/// Tokens read and tokens that macros make, together.
+pub(crate) const TOKENS: usize = 1 << 24;
+/// Statements, expressions and inlined calls inside one another.
+pub(crate) const NESTING: u32 = 2048;
+/// The nesting that is safe on a caller's stack of 1 MiB.
+pub(crate) const SHALLOW_NESTING: u32 = 96;
+/// Structs and arrays inside one another.
+pub(crate) const TYPE_DEPTH: u32 = 64;
+/// Elements of an array, as in FXC.
+pub(crate) const ARRAY_LENGTH: u32 = 1 << 16;
+/// Numbers and objects in one type.
+pub(crate) const TYPE_COMPONENTS: u32 = 1 << 20;
+/// Expressions evaluated and vectors moved, counting a function each time that it is inlined.
+pub(crate) const STEPS: usize = 1 << 24;
+pub(crate) const ERRORS: usize = 100;

@@ -1,0 +1,98 @@
+//! The values of number, character and string tokens.
+
+use crate::types::Base;
+
+/// A number as the source gives it, before it is cut to the width of a type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Number {
+    Int(i64),
+    Float(f64),
+}
+
+impl Number {
+    pub fn as_float(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    pub fn as_int(self) -> i64 {
+        match self {
+            Self::Int(value) => value,
+            Self::Float(value) => value as i64,
+        }
+    }
+}
+
+/// `None` if the text is no number.
+pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
+    let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
+    if hexadecimal.is_none() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E' | b'f' | b'F' | b'h' | b'H')) {
+        return float(text);
+    }
+    let (digits, radix) = hexadecimal.map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
+    let (digits, suffix) = digits.split_at(digits.trim_end_matches(['u', 'U', 'l', 'L']).len());
+    let add_digit = |value: i64, digit: char| {
+        Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()))
+    };
+    let value = digits.chars().try_fold(0, add_digit).filter(|_| !digits.is_empty())?;
+    let base = match suffix {
+        _ if suffix.contains(['u', 'U']) => Base::Uint,
+        "" => Base::LiteralInt,
+        _ => Base::Int,
+    };
+    Some((Number::Int(value), base))
+}
+
+fn float(text: &str) -> Option<(Number, Base)> {
+    if text.starts_with("1.#INF") {
+        return Some((Number::Float(f64::INFINITY), Base::LiteralFloat));
+    }
+    let (digits, base) = match text.as_bytes().last()? {
+        b'f' | b'F' => (&text[..text.len() - 1], Base::Float),
+        b'h' | b'H' => (&text[..text.len() - 1], Base::Half),
+        b'l' | b'L' => (&text[..text.len() - 1], Base::Double),
+        _ => (text, Base::LiteralFloat),
+    };
+    Some((Number::Float(digits.parse().ok()?), base))
+}
+
+/// The text between a token's quotes, with its escapes replaced; `None` if the closing quote is missing.
+pub(crate) fn unquote(token: &str) -> Option<String> {
+    let mut rest = token.chars().peekable();
+    let quote = rest.next()?;
+    let mut text = String::with_capacity(token.len());
+    loop {
+        let character = rest.next()?;
+        if character == quote {
+            return Some(text);
+        }
+        if character != '\\' {
+            text.push(character);
+            continue;
+        }
+        let (radix, most) = if rest.next_if_eq(&'x').is_some() { (16, 2) } else { (8, 3) };
+        let digits = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(radix))?.to_digit(radix));
+        text.push(match digits.take(most).reduce(|value, digit| value * radix + digit) {
+            Some(value) => char::from(value as u8),
+            None if radix == 16 => 'x',
+            None => match rest.next()? {
+                'a' => '\x07',
+                'b' => '\x08',
+                'f' => '\x0c',
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                'v' => '\x0b',
+                other => other,
+            },
+        });
+    }
+}
+
+pub(crate) fn character(token: &str) -> Option<i64> {
+    let text = unquote(token)?;
+    let mut characters = text.chars();
+    characters.next().filter(|_| characters.next().is_none()).map(|character| character as i64)
+}

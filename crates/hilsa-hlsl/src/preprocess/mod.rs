@@ -1,0 +1,325 @@
+//! The preprocessor: files and directives here, macros and `#if` beside.
+
+mod condition;
+mod lexer;
+mod macros;
+mod print;
+
+pub(crate) use print::print;
+
+use crate::source::{Messages, Position, Result, Sources};
+use crate::symbol::{Symbol, Symbols};
+use crate::token::{Kind, Punct, Token};
+use crate::{Includer, Source, limits, literal};
+use lexer::Lexer;
+use macros::Macros;
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+
+/// A source after preprocessing.
+pub(crate) struct Preprocessed<'a> {
+    pub sources: Sources<'a>,
+    pub symbols: Symbols,
+    pub messages: Messages,
+    /// The last is [`Kind::End`].
+    pub tokens: Vec<Token>,
+}
+
+struct OpenFile {
+    file: usize,
+    lexer: Lexer,
+    /// How many conditionals were open where it was included.
+    outer_conditionals: usize,
+}
+
+struct Conditional {
+    at: Position,
+    is_decided: bool,
+    has_else: bool,
+}
+
+struct Preprocessor<'a, 'b> {
+    sources: Sources<'a>,
+    symbols: Symbols,
+    messages: Messages,
+    includer: &'b mut Includer<'b>,
+    current: OpenFile,
+    outer: Vec<OpenFile>,
+    conditionals: Vec<Conditional>,
+    included_once: FxHashSet<String>,
+    macros: Macros,
+    /// What macros have made and is yet to be read, last first.
+    pending: Vec<Token>,
+    work: usize,
+}
+
+/// With `only_macro`, the tokens are that macro's expansion at the end of the source, and no others.
+pub(crate) fn run<'a, 'b>(
+    source: &Source<'a>,
+    includer: &'b mut Includer<'b>,
+    only_macro: Option<&str>,
+) -> Preprocessed<'a> {
+    let mut symbols = Symbols::new();
+    let mut preprocessor = Preprocessor {
+        sources: Sources::default(),
+        macros: Macros::new(&mut symbols),
+        symbols,
+        messages: Messages::default(),
+        includer,
+        current: OpenFile { file: 0, lexer: Lexer::new(1), outer_conditionals: 0 },
+        outer: Vec::new(),
+        conditionals: Vec::new(),
+        included_once: FxHashSet::default(),
+        pending: Vec::new(),
+        work: 0,
+    };
+    let mut tokens = Vec::with_capacity(source.text.len().min(1 << 20) / 4);
+    // A failure is among the messages.
+    let _ = preprocessor.read_all(source, only_macro, &mut tokens);
+    let Preprocessor { sources, symbols, messages, current, .. } = preprocessor;
+    tokens.push(Token::new(Kind::End, if sources.files.is_empty() { Position::NOWHERE } else { current.lexer.position() }));
+    Preprocessed { sources, symbols, messages, tokens }
+}
+
+impl<'a> Preprocessor<'a, '_> {
+    fn read_all(&mut self, source: &Source<'a>, only_macro: Option<&str>, tokens: &mut Vec<Token>) -> Result {
+        for (name, value) in source.defines {
+            let text = format!("{name} {}", value.replace(['\r', '\n'], " "));
+            self.current = self.open("<command line>".to_owned(), text.into(), Position::NOWHERE)?;
+            self.define(self.current.lexer.position());
+        }
+        self.current = self.open(source.name.to_owned(), source.text.into(), Position::NOWHERE)?;
+        self.read_to_end(tokens)?;
+        if let Some(name) = only_macro {
+            tokens.clear();
+            let symbol = self.symbols.intern(name);
+            if let Some(at) = self.macros.position_of(symbol) {
+                self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
+                self.read_to_end(tokens)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_to_end(&mut self, tokens: &mut Vec<Token>) -> Result {
+        loop {
+            let mut token = self.next_expanded(0)?;
+            match token.kind {
+                Kind::End => return Ok(()),
+                Kind::Name if token.has(Token::QUALIFIED) => self.split_qualified(token, tokens),
+                Kind::Name => {
+                    token.kind = self.symbols.keyword(token.symbol).map_or(Kind::Name, Kind::Keyword);
+                    tokens.push(token);
+                }
+                _ => tokens.push(token),
+            }
+        }
+    }
+
+    fn split_qualified(&mut self, token: Token, tokens: &mut Vec<Token>) {
+        let mut flags = token.flags;
+        for (index, part) in self.symbols[token.symbol].to_owned().split("::").enumerate() {
+            let scope = (index > 0).then_some((Kind::Punct(Punct::Scope), Symbol::EMPTY));
+            let name = (!part.is_empty()).then(|| (Kind::Name, self.symbols.intern(part)));
+            for (kind, symbol) in scope.into_iter().chain(name) {
+                tokens.push(Token { kind, symbol, flags: std::mem::take(&mut flags), at: token.at });
+            }
+        }
+    }
+
+    fn open(&mut self, name: String, text: Cow<'a, str>, at: Position) -> Result<OpenFile> {
+        if self.sources.size() + text.len() > limits::SOURCE_BYTES {
+            return Err(self.messages.limit(at, format!("the source is over {} MiB", limits::SOURCE_BYTES >> 20)));
+        }
+        let file = self.sources.add(name, text, at);
+        let lexer = Lexer::new(self.sources.files[file].start);
+        Ok(OpenFile { file, lexer, outer_conditionals: self.conditionals.len() })
+    }
+
+    fn spend(&mut self, tokens: usize, at: Position) -> Result {
+        self.work += tokens;
+        if self.work > limits::TOKENS || self.symbols.size() > limits::SOURCE_BYTES {
+            return Err(self.messages.limit(at, format!("the source expands to more than {} tokens", limits::TOKENS)));
+        }
+        Ok(())
+    }
+
+    /// The next token of the files, after obeying any directives before it.
+    fn next_in_files(&mut self, depth: u32) -> Result<Token> {
+        loop {
+            let token = self.current.lexer.next(&self.sources.files[self.current.file].text, &mut self.symbols);
+            self.spend(1, token.at)?;
+            match token.kind {
+                Kind::Punct(Punct::Hash) if token.has(Token::STARTS_LINE) => {
+                    if let Some(pragma) = self.directive(depth)? {
+                        return Ok(pragma);
+                    }
+                }
+                Kind::End => {
+                    if let Some(open) = self.conditionals.get(self.current.outer_conditionals) {
+                        return Err(self.messages.error(open.at, 1502, "this conditional has no #endif"));
+                    }
+                    let Some(outer) = self.outer.pop() else { return Ok(token) };
+                    self.current = outer;
+                }
+                _ => return Ok(token),
+            }
+        }
+    }
+
+    fn next_in_line(&mut self) -> Token {
+        self.current.lexer.next_in_line(&self.sources.files[self.current.file].text, &mut self.symbols)
+    }
+
+    fn rest_of_line(&mut self) -> &str {
+        self.current.lexer.rest_of_line(&self.sources.files[self.current.file].text)
+    }
+
+    fn tokens_of_line(&mut self) -> Vec<Token> {
+        std::iter::from_fn(|| Some(self.next_in_line()).filter(|token| token.kind != Kind::End)).collect()
+    }
+
+    /// Obeys the directive whose `#` has been read. A pragma that is for the parser comes back as a token.
+    fn directive(&mut self, depth: u32) -> Result<Option<Token>> {
+        let name = self.next_in_line();
+        let at = name.at;
+        match name.text(&self.symbols) {
+            "" => {}
+            "define" => self.define(at),
+            "undef" => {
+                let name = self.macro_name();
+                self.macros.remove(name);
+            }
+            "include" => return self.include(at, depth).map(|()| None),
+            word @ ("if" | "ifdef" | "ifndef") => {
+                let holds = match word {
+                    "if" => self.condition(at, depth)?,
+                    "ifdef" => self.names_macro(),
+                    _ => !self.names_macro(),
+                };
+                self.conditionals.push(Conditional { at, is_decided: holds, has_else: false });
+                if !holds {
+                    self.skip_arms(depth)?;
+                }
+            }
+            "elif" | "else" | "endif" => {
+                if !self.next_arm(name, depth)? {
+                    self.skip_arms(depth)?;
+                }
+            }
+            "line" => self.line(at, depth)?,
+            "error" => {
+                let message = format!("#error {}", self.rest_of_line());
+                return Err(self.messages.error(at, 1503, message));
+            }
+            "pragma" => return Ok(self.pragma(at)),
+            other => _ = self.messages.error(at, 1504, format!("unknown directive '#{other}'")),
+        }
+        self.rest_of_line();
+        Ok(None)
+    }
+
+    fn macro_name(&mut self) -> Symbol {
+        let name = self.next_in_line();
+        if name.kind != Kind::Name {
+            self.messages.error(name.at, 1500, "expected the name of a macro");
+            return Symbol::EMPTY;
+        }
+        name.symbol
+    }
+
+    fn names_macro(&mut self) -> bool {
+        let name = self.macro_name();
+        self.macros.position_of(name).is_some()
+    }
+
+    /// Obeys `#elif`, `#else` or `#endif`, and says whether the text after it is read.
+    fn next_arm(&mut self, directive: Token, depth: u32) -> Result<bool> {
+        let word = directive.text(&self.symbols);
+        let Some(open) = self.conditionals[self.current.outer_conditionals..].last_mut() else {
+            return Err(self.messages.error(directive.at, 1510, format!("#{word} without #if")));
+        };
+        if word == "endif" {
+            self.conditionals.pop();
+            return Ok(true);
+        }
+        if open.has_else {
+            return Err(self.messages.error(directive.at, 1514, format!("#{word} after #else")));
+        }
+        open.has_else = word == "else";
+        let is_taken = !open.is_decided && (open.has_else || self.condition(directive.at, depth)?);
+        if let Some(open) = self.conditionals.last_mut() {
+            open.is_decided |= is_taken;
+        }
+        Ok(is_taken)
+    }
+
+    /// Passes text up to the next arm of the innermost conditional that is read, or to its end.
+    fn skip_arms(&mut self, depth: u32) -> Result {
+        let mut nested = 0;
+        while self.current.lexer.skip_to_directive(&self.sources.files[self.current.file].text) {
+            let name = self.next_in_line();
+            match name.text(&self.symbols) {
+                "if" | "ifdef" | "ifndef" => nested += 1,
+                "endif" if nested > 0 => nested -= 1,
+                "elif" | "else" | "endif" if nested == 0 => {
+                    if self.next_arm(name, depth)? {
+                        break;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, at: Position, depth: u32) -> Result {
+        let before = self.current.lexer;
+        let mut spelling = self.rest_of_line().to_owned();
+        if !spelling.starts_with(['"', '<']) {
+            self.current.lexer = before;
+            let tokens = self.tokens_of_line();
+            spelling = self.expand_all(&tokens, at, depth)?.iter().map(|token| token.text(&self.symbols)).collect();
+        }
+        let is_system = spelling.starts_with('<');
+        let inside = spelling.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(if is_system { '>' } else { '"' }));
+        let Some((name, _)) = inside else {
+            return Err(self.messages.error(at, 1500, "#include needs a name in quotes or angle brackets"));
+        };
+        if self.outer.len() >= limits::INCLUDE_DEPTH {
+            return Err(self.messages.limit(at, format!("includes nest more than {} deep", limits::INCLUDE_DEPTH)));
+        }
+        if self.sources.files.len() >= limits::INCLUDES {
+            return Err(self.messages.limit(at, format!("there are more than {} includes", limits::INCLUDES)));
+        }
+        let open_files = std::iter::once(&self.current).chain(self.outer.iter().rev());
+        let includers: Vec<&str> = open_files.map(|open| self.sources.files[open.file].name.as_str()).collect();
+        let (name, text) = (self.includer)(name, is_system, &includers)
+            .map_err(|reason| self.messages.error(at, 1507, format!("cannot include '{name}': {reason}")))?;
+        if !self.included_once.contains(&name) {
+            let file = self.open(name, text.into(), at)?;
+            self.outer.push(std::mem::replace(&mut self.current, file));
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, at: Position, depth: u32) -> Result {
+        let tokens = self.tokens_of_line();
+        let tokens = self.expand_all(&tokens, at, depth)?;
+        let name = tokens.get(1).and_then(|name| literal::unquote(name.text(&self.symbols)));
+        match tokens.first().and_then(|line| line.text(&self.symbols).parse().ok()) {
+            Some(line) => self.sources.rename(at, line, name),
+            None => _ = self.messages.error(at, 1500, "#line needs a line number"),
+        }
+        Ok(())
+    }
+
+    fn pragma(&mut self, at: Position) -> Option<Token> {
+        let text = format!("pragma {}", self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " "));
+        if text == "pragma once" {
+            self.included_once.insert(self.sources.files[self.current.file].name.clone());
+            return None;
+        }
+        Some(Token { symbol: self.symbols.intern(&text), ..Token::new(Kind::Directive, at) })
+    }
+}

@@ -1,0 +1,187 @@
+//! The files of one compilation, and the messages that point into them.
+
+use crate::limits;
+use hilsa_ir::diagnostic::{Code, Diagnostic, SourceLocation};
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+/// A byte of source. The files lie end to end in the order that they were opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Position(pub u32);
+
+impl Position {
+    /// For what concerns the whole shader.
+    pub const NOWHERE: Position = Position(0);
+}
+
+pub(crate) struct File<'a> {
+    pub name: String,
+    pub text: Cow<'a, str>,
+    pub start: u32,
+    included_at: Position,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl File<'_> {
+    /// Counted from 0.
+    fn line_of(&self, at: Position) -> usize {
+        self.line_starts().partition_point(|&start| start <= at.0 - self.start) - 1
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        let after_newlines = || self.text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_newlines()).collect())
+    }
+}
+
+/// A `#line` directive: the line after `at` has this number, in a file of this name.
+struct Renaming {
+    at: Position,
+    line: u32,
+    name: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Sources<'a> {
+    pub files: Vec<File<'a>>,
+    /// In order of position.
+    renamings: Vec<Renaming>,
+}
+
+impl<'a> Sources<'a> {
+    /// The position that the next file will start at.
+    pub fn size(&self) -> usize {
+        self.files.last().map_or(1, |file| file.start as usize + file.text.len() + 1)
+    }
+
+    pub fn add(&mut self, name: String, text: Cow<'a, str>, included_at: Position) -> usize {
+        self.files.push(File { name, text, start: self.size() as u32, included_at, line_starts: OnceLock::new() });
+        self.files.len() - 1
+    }
+
+    pub fn rename(&mut self, at: Position, line: u32, name: Option<String>) {
+        let name = name.unwrap_or_else(|| self.name_and_line(at).0.to_owned());
+        let place = self.renamings.partition_point(|renaming| renaming.at < at);
+        self.renamings.insert(place, Renaming { at, line, name });
+    }
+
+    fn file_of(&self, at: Position) -> &File<'a> {
+        &self.files[self.files.partition_point(|file| file.start <= at.0) - 1]
+    }
+
+    pub fn name_and_line(&self, at: Position) -> (&str, u32) {
+        let file = self.file_of(at);
+        let line = file.line_of(at) as u32;
+        let before = &self.renamings[..self.renamings.partition_point(|renaming| renaming.at < at)];
+        match before.last().filter(|renaming| renaming.at.0 >= file.start) {
+            Some(renaming) => {
+                let lines_after = (line - file.line_of(renaming.at) as u32).saturating_sub(1);
+                (&renaming.name, renaming.line.saturating_add(lines_after))
+            }
+            None => (&file.name, line + 1),
+        }
+    }
+
+    fn locate(&self, at: Position) -> SourceLocation {
+        let file = self.file_of(at);
+        let line_start = file.line_starts()[file.line_of(at)] as usize;
+        let line_text = file.text[line_start..].lines().next().unwrap_or_default();
+        let offset = (at.0 - file.start) as usize - line_start;
+        let (before, rest) = line_text.split_at_checked(offset).unwrap_or((line_text, ""));
+        let (name, line) = self.name_and_line(at);
+        let mut location = SourceLocation::default();
+        location.file = name.to_owned();
+        location.line = line;
+        location.column = before.chars().count() as u32 + 1;
+        location.length = rest.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').count().max(1) as u32;
+        location.line_text = line_text.to_owned();
+        let mut includer = file.included_at;
+        while includer != Position::NOWHERE {
+            let (name, line) = self.name_and_line(includer);
+            location.included_from.push((name.to_owned(), line));
+            includer = self.file_of(includer).included_at;
+        }
+        location
+    }
+}
+
+/// An error has been reported, and the work that met it cannot go on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reported;
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Reported>;
+
+/// What `#pragma warning` can make of a warning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Treatment {
+    Default,
+    Disable,
+    Error,
+    Once,
+}
+
+/// Errors and warnings so far. Their lines are looked up only at the end.
+#[derive(Clone, Default)]
+pub(crate) struct Messages {
+    list: Vec<(Position, Diagnostic)>,
+    /// An inlined function would otherwise repeat itself.
+    seen: FxHashSet<(Position, u16)>,
+    treatments: Vec<(u16, Treatment)>,
+    errors: usize,
+}
+
+impl Messages {
+    pub fn error(&mut self, at: Position, code: u16, message: impl Into<String>) -> Reported {
+        self.add(at, Diagnostic::error(Code(code), message))
+    }
+
+    pub fn limit(&mut self, at: Position, message: impl Into<String>) -> Reported {
+        self.error(at, Code::LIMIT.0, message)
+    }
+
+    pub fn unsupported(&mut self, at: Position, message: impl Into<String>) -> Reported {
+        self.error(at, Code::UNSUPPORTED.0, message)
+    }
+
+    pub fn add(&mut self, at: Position, diagnostic: Diagnostic) -> Reported {
+        let has_room = if diagnostic.is_error() { !self.is_full() } else { self.list.len() < limits::ERRORS };
+        if has_room && (at == Position::NOWHERE || self.seen.insert((at, diagnostic.code.0))) {
+            self.errors += usize::from(diagnostic.is_error());
+            self.list.push((at, diagnostic));
+        }
+        Reported
+    }
+
+    pub fn warn(&mut self, at: Position, code: u16, message: impl Into<String>) {
+        let treatment = self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
+        match treatment {
+            Some(Treatment::Disable) => return,
+            Some(Treatment::Error) => self.error(at, code, message),
+            _ => self.add(at, Diagnostic::warning(Code(code), message)),
+        };
+        if treatment == Some(Treatment::Once) {
+            self.treat(code, Treatment::Disable);
+        }
+    }
+
+    pub fn treat(&mut self, code: u16, treatment: Treatment) {
+        self.treatments.retain(|entry| entry.0 != code);
+        self.treatments.push((code, treatment));
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.errors >= limits::ERRORS
+    }
+
+    pub fn check(&self) -> Result {
+        if self.errors == 0 { Ok(()) } else { Err(Reported) }
+    }
+
+    pub fn into_diagnostics(self, sources: &Sources) -> Vec<Diagnostic> {
+        let locate = |(at, diagnostic): (Position, Diagnostic)| {
+            if at == Position::NOWHERE { diagnostic } else { diagnostic.at(sources.locate(at)) }
+        };
+        self.list.into_iter().map(locate).collect()
+    }
+}
