@@ -1,0 +1,438 @@
+//! A checked program: every name is resolved, every expression has its type, and every conversion is written out.
+
+use crate::intrinsic::{Intrinsic, Method};
+use crate::literal::Number;
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::token::{Kind, Punct};
+use crate::types::{Numeric, StructId, Type, Types};
+use hilsa_ir::Hint;
+use std::marker::PhantomData;
+
+macro_rules! arena {
+    ($id:ident, $item:ty, $field:ident) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) struct $id(pub u32);
+
+        impl std::ops::Index<$id> for Program {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for Program {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+
+        impl Item for $item {
+            type Id = $id;
+
+            fn add_to(self, program: &mut Program) -> $id {
+                program.$field.push(self);
+                $id(program.$field.len() as u32 - 1)
+            }
+        }
+    };
+}
+
+pub(crate) trait Item {
+    type Id;
+
+    fn add_to(self, program: &mut Program) -> Self::Id;
+}
+
+arena!(ExprId, Expr, expressions);
+arena!(StmtId, Stmt, statements);
+arena!(VariableId, Variable, variables);
+arena!(FunctionId, Function, functions);
+arena!(BufferId, Buffer, buffers);
+
+/// A run of one of the program's lists.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct List<T>(u32, u32, PhantomData<T>);
+
+macro_rules! list {
+    ($item:ty, $field:ident, $add:ident) => {
+        impl std::ops::Index<List<$item>> for Program {
+            type Output = [$item];
+
+            fn index(&self, list: List<$item>) -> &[$item] {
+                &self.$field[list.0 as usize..list.1 as usize]
+            }
+        }
+
+        impl Program {
+            pub fn $add(&mut self, items: &[$item]) -> List<$item> {
+                let start = self.$field.len() as u32;
+                self.$field.extend_from_slice(items);
+                List(start, self.$field.len() as u32, PhantomData)
+            }
+        }
+    };
+}
+
+list!(ExprId, expression_lists, expression_list);
+list!(StmtId, statement_lists, statement_list);
+
+#[derive(Default)]
+pub(crate) struct Program {
+    pub types: Types,
+    pub expressions: Vec<Expr>,
+    expression_lists: Vec<ExprId>,
+    statements: Vec<Stmt>,
+    statement_lists: Vec<StmtId>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    /// The first holds the uniforms that are in no other.
+    pub buffers: Vec<Buffer>,
+    /// In order, static locals among them.
+    pub globals: Vec<VariableId>,
+}
+
+impl Program {
+    pub fn add<T: Item>(&mut self, item: T) -> T::Id {
+        item.add_to(self)
+    }
+}
+
+impl BufferId {
+    pub const GLOBALS: BufferId = BufferId(0);
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Modifiers: u32 {
+        const CONST = 1;
+        const STATIC = 1 << 1;
+        const UNIFORM = 1 << 2;
+        const EXTERN = 1 << 3;
+        const SHARED = 1 << 4;
+        const GROUP_SHARED = 1 << 5;
+        const VOLATILE = 1 << 6;
+        const PRECISE = 1 << 7;
+        const IN = 1 << 8;
+        const OUT = 1 << 9;
+        const ROW_MAJOR = 1 << 10;
+        const COLUMN_MAJOR = 1 << 11;
+        const UNORM = 1 << 12;
+        const SNORM = 1 << 13;
+        const LINEAR = 1 << 14;
+        const CENTROID = 1 << 15;
+        const NO_INTERPOLATION = 1 << 16;
+        const NO_PERSPECTIVE = 1 << 17;
+        const SAMPLE = 1 << 18;
+        const GLOBALLY_COHERENT = 1 << 19;
+        const INLINE = 1 << 20;
+        const EXPORT = 1 << 21;
+        const POINT = 1 << 22;
+        const LINE = 1 << 23;
+        const TRIANGLE = 1 << 24;
+        const LINE_ADJACENCY = 1 << 25;
+        const TRIANGLE_ADJACENCY = 1 << 26;
+
+        const INTERPOLATION = 0b11111 << 14;
+        const PRIMITIVE = 0b11111 << 22;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Semantic {
+    /// With its index.
+    pub name: Symbol,
+    pub at: Position,
+}
+
+/// One `register(t3, space1)`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Register {
+    /// In lower case.
+    pub letter: u8,
+    pub number: u32,
+    pub space: u32,
+    pub at: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Local,
+    Parameter,
+    Static,
+    GroupShared,
+    Uniform(BufferId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    /// With its namespaces.
+    pub name: Symbol,
+    pub ty: Type,
+    /// The name of the typedef that it was declared with, if any.
+    pub type_name: Symbol,
+    pub modifiers: Modifiers,
+    pub storage: Storage,
+    pub at: Position,
+    /// Of the variable's type. For a parameter or a uniform, its default.
+    pub initializer: Option<ExprId>,
+    pub semantic: Option<Semantic>,
+    /// Those for this profile, one for each letter.
+    pub registers: Vec<Register>,
+    /// In bytes.
+    pub pack_offset: Option<u32>,
+    pub is_referenced: bool,
+    /// Something besides its initialiser writes it.
+    pub is_assigned: bool,
+    /// An array or matrix in it is indexed with something other than a number.
+    pub is_indexed: bool,
+}
+
+impl Variable {
+    pub fn new(name: Symbol, ty: Type, storage: Storage, at: Position) -> Self {
+        Self {
+            name,
+            ty,
+            type_name: Symbol::EMPTY,
+            modifiers: Modifiers::empty(),
+            storage,
+            at,
+            initializer: None,
+            semantic: None,
+            registers: Vec::new(),
+            pack_offset: None,
+            is_referenced: false,
+            is_assigned: false,
+            is_indexed: false,
+        }
+    }
+
+    pub fn register(&self, letter: u8) -> Option<Register> {
+        self.registers.iter().find(|register| register.letter == letter).copied()
+    }
+
+    pub fn is_output(&self) -> bool {
+        self.modifiers.contains(Modifiers::OUT)
+    }
+
+    pub fn is_input(&self) -> bool {
+        self.modifiers.contains(Modifiers::IN) || !self.is_output()
+    }
+}
+
+/// A `cbuffer` or `tbuffer`.
+#[derive(Clone, Debug)]
+pub(crate) struct Buffer {
+    pub name: Symbol,
+    pub is_texture: bool,
+    pub register: Option<Register>,
+    pub members: Vec<VariableId>,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attribute {
+    pub name: Symbol,
+    pub arguments: Vec<ExprId>,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// With its namespaces, but a method's is without its class.
+    pub name: Symbol,
+    pub at: Position,
+    pub parameters: Vec<VariableId>,
+    /// Stands for the result, and has its type, semantic and modifiers.
+    pub result: VariableId,
+    /// The object of a method that is not static.
+    pub this: Option<VariableId>,
+    pub owner: Option<StructId>,
+    pub attributes: Vec<Attribute>,
+    pub body: Option<List<StmtId>>,
+    /// Some `return` is not the body's last statement.
+    pub returns_early: bool,
+    /// The one declared before it with the same name.
+    pub overloads: Option<FunctionId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub at: Position,
+    /// Made only of literals and of constants that are.
+    pub is_constant: bool,
+}
+
+/// One to four numbers of a vector or matrix, each as four times its row plus its column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Components {
+    pub places: [u8; 4],
+    pub count: u8,
+}
+
+impl Components {
+    pub fn new(places: impl IntoIterator<Item = u8>) -> Self {
+        let mut components = Self { places: [0; 4], count: 0 };
+        for (slot, place) in components.places.iter_mut().zip(places) {
+            *slot = place;
+            components.count += 1;
+        }
+        components
+    }
+
+    pub fn as_slice(&self) -> &[u8] {
+        &self.places[..self.count.into()]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ExprKind {
+    Error,
+    /// In every component, exact until it is stored: FXC folds in double precision.
+    Number(Number),
+    /// Without quotes or escapes.
+    String(Symbol),
+    Null,
+    Variable(VariableId),
+    Field(ExprId, u32),
+    /// Of an array, a matrix or a vector.
+    Index(ExprId, ExprId),
+    Swizzle(ExprId, Components),
+    /// What a `ConstantBuffer` or `TextureBuffer` holds.
+    Contents(ExprId),
+    /// `resource[address]`, or with a level or sample `resource.mips[level][address]`.
+    Element { resource: ExprId, address: ExprId, level: Option<ExprId> },
+    Convert(ExprId),
+    /// All components of the parts, in order, each converted.
+    Construct(List<ExprId>),
+    Unary(Unary, ExprId),
+    Binary(Binary, ExprId, ExprId),
+    Conditional(ExprId, ExprId, ExprId),
+    Comma(ExprId, ExprId),
+    Assign(ExprId, ExprId),
+    /// `target += value` and `++target`, worked out in the type `operands`; `gives_old` for `target++`.
+    Update { operator: Binary, target: ExprId, value: ExprId, operands: Numeric, gives_old: bool },
+    /// A method's object comes first. Arguments that are written keep their own types.
+    Call(FunctionId, List<ExprId>),
+    Intrinsic(Intrinsic, List<ExprId>),
+    /// The object comes first.
+    Method(Method, List<ExprId>),
+    /// An optional argument that is left out.
+    Omitted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unary {
+    Negate,
+    Not,
+    Complement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Less,
+    Greater,
+    LessEqual,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    And,
+    Or,
+}
+
+impl Binary {
+    /// The operator that a token spells, and how tightly it binds.
+    pub fn of(token: Kind) -> Option<(Binary, u8)> {
+        let Kind::Punct(punct) = token else { return None };
+        Some(match punct {
+            Punct::Or => (Self::Or, 0),
+            Punct::And => (Self::And, 1),
+            Punct::Bar => (Self::BitOr, 2),
+            Punct::Caret => (Self::BitXor, 3),
+            Punct::Ampersand => (Self::BitAnd, 4),
+            Punct::Equal => (Self::Equal, 5),
+            Punct::NotEqual => (Self::NotEqual, 5),
+            Punct::Less => (Self::Less, 6),
+            Punct::Greater => (Self::Greater, 6),
+            Punct::LessEqual => (Self::LessEqual, 6),
+            Punct::GreaterEqual => (Self::GreaterEqual, 6),
+            Punct::ShiftLeft => (Self::ShiftLeft, 7),
+            Punct::ShiftRight => (Self::ShiftRight, 7),
+            Punct::Plus => (Self::Add, 8),
+            Punct::Minus => (Self::Subtract, 8),
+            Punct::Star => (Self::Multiply, 9),
+            Punct::Slash => (Self::Divide, 9),
+            Punct::Percent => (Self::Remainder, 9),
+            _ => return None,
+        })
+    }
+
+    /// The operator of `+=` and its like.
+    pub fn of_assignment(token: Kind) -> Option<Binary> {
+        let Kind::Punct(punct) = token else { return None };
+        Some(match punct {
+            Punct::PlusAssign => Self::Add,
+            Punct::MinusAssign => Self::Subtract,
+            Punct::StarAssign => Self::Multiply,
+            Punct::SlashAssign => Self::Divide,
+            Punct::PercentAssign => Self::Remainder,
+            Punct::ShiftLeftAssign => Self::ShiftLeft,
+            Punct::ShiftRightAssign => Self::ShiftRight,
+            Punct::AmpersandAssign => Self::BitAnd,
+            Punct::BarAssign => Self::BitOr,
+            Punct::CaretAssign => Self::BitXor,
+            _ => return None,
+        })
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Less | Self::Greater | Self::LessEqual | Self::GreaterEqual | Self::Equal | Self::NotEqual)
+    }
+
+    pub fn is_bitwise(self) -> bool {
+        matches!(self, Self::ShiftLeft | Self::ShiftRight | Self::BitAnd | Self::BitOr | Self::BitXor)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loop {
+    pub condition: Option<ExprId>,
+    pub step: Option<ExprId>,
+    pub body: StmtId,
+    /// False for `do`.
+    pub tests_first: bool,
+    pub has_continue: bool,
+    pub hint: Hint,
+    /// The argument of `[unroll(n)]`, after which the loop ends.
+    pub most_turns: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stmt {
+    Expression(ExprId),
+    Declare(VariableId),
+    Block(List<StmtId>),
+    If { condition: ExprId, then: StmtId, otherwise: Option<StmtId>, hint: Hint },
+    Loop(Loop),
+    /// The body starts with a label, and no arm falls through.
+    Switch { selector: ExprId, body: List<StmtId>, hint: Hint },
+    /// `None` is `default`.
+    Label(Option<u32>),
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+    Discard,
+}

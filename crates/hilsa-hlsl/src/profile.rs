@@ -1,0 +1,62 @@
+//! The targets that a source can be compiled for.
+
+use hilsa_ir::Stage;
+
+/// A stage and a shader model, such as `ps_5_0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShaderProfile {
+    pub stage: Stage,
+    /// `2_a` and `2_b` are 2.1, as in their bytecode.
+    pub model: (u8, u8),
+    /// What follows the model: `a`, `b`, `sw`, `level_9_1`, or nothing.
+    pub variant: &'static str,
+}
+
+const STAGES: [(&str, Stage); 6] = [
+    ("vs", Stage::Vertex),
+    ("ps", Stage::Pixel),
+    ("gs", Stage::Geometry),
+    ("hs", Stage::Hull),
+    ("ds", Stage::Domain),
+    ("cs", Stage::Compute),
+];
+
+impl ShaderProfile {
+    /// `None` for what FXC does not have.
+    pub fn named(name: &str) -> Option<Self> {
+        let (prefix, rest) = name.split_once('_')?;
+        let stage = Self::stage_named(prefix)?;
+        let is_classic = matches!(stage, Stage::Vertex | Stage::Pixel);
+        let (is_pixel, is_tessellation) = (stage == Stage::Pixel, matches!(stage, Stage::Hull | Stage::Domain));
+        let (model, variant, exists) = match rest {
+            "1_0" | "1_1" => ((1, 1), "", is_classic),
+            "1_2" => ((1, 2), "", is_pixel),
+            "1_3" => ((1, 3), "", is_pixel),
+            "1_4" => ((1, 4), "", is_pixel),
+            "2_0" => ((2, 0), "", is_classic),
+            "2_a" => ((2, 1), "a", is_classic),
+            "2_b" => ((2, 1), "b", is_pixel),
+            "2_sw" => ((2, 255), "sw", is_classic),
+            "3_0" => ((3, 0), "", is_classic),
+            "3_sw" => ((3, 255), "sw", is_classic),
+            "4_0_level_9_0" => ((4, 0), "level_9_0", is_classic),
+            "4_0_level_9_1" => ((4, 0), "level_9_1", is_classic),
+            "4_0_level_9_3" => ((4, 0), "level_9_3", is_classic),
+            "4_0" => ((4, 0), "", !is_tessellation),
+            "4_1" => ((4, 1), "", !is_tessellation),
+            "5_0" => ((5, 0), "", true),
+            "5_1" => ((5, 1), "", true),
+            _ => return None,
+        };
+        exists.then_some(Self { stage, model, variant })
+    }
+
+    pub(crate) fn stage_named(prefix: &str) -> Option<Stage> {
+        STAGES.iter().find(|entry| entry.0 == prefix).map(|entry| entry.1)
+    }
+
+    /// Whether it is one of Direct3D 9's.
+    pub fn is_legacy(self) -> bool {
+        self.model.0 < 4
+    }
+}

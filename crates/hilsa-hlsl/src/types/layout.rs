@@ -1,0 +1,121 @@
+//! Where the parts of a value lie.
+
+use super::{Array, Base, Extent, Numeric, StructId, StructKind, Type, Types};
+
+/// A set of rules for laying values out in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Packing {
+    /// Constant buffers: no vector straddles 16 bytes, and arrays, structs and matrices start a row.
+    Rows,
+    /// Structured buffers and group-shared memory.
+    Tight,
+    /// Direct3D 9's constants: every vector has a row to itself.
+    Registers,
+}
+
+fn round_up(bytes: u32, multiple: u32) -> u32 {
+    bytes.checked_next_multiple_of(multiple).unwrap_or(u32::MAX)
+}
+
+impl Packing {
+    const ALL: [Packing; 3] = [Self::Rows, Self::Tight, Self::Registers];
+
+    /// The distance between the vectors that a matrix is stored as.
+    pub fn vector_stride(self, numeric: Numeric) -> u32 {
+        let bytes = numeric.stored().1 * numeric.base.bytes();
+        if self == Self::Tight { bytes } else { round_up(bytes, 16) }
+    }
+
+    fn size(self, numeric: Numeric) -> u32 {
+        let (vectors, length) = numeric.stored();
+        (vectors - 1) * self.vector_stride(numeric) + length * numeric.base.bytes()
+    }
+
+    fn stride(self, extent: &Extent) -> u32 {
+        let tight = if extent.has_doubles { 8 } else { 4 };
+        round_up(extent.bytes[self as usize], if self == Self::Tight { tight } else { 16 })
+    }
+}
+
+impl Types {
+    pub fn extent(&self, ty: Type) -> Extent {
+        match ty {
+            Type::Numeric(numeric) => Extent {
+                components: numeric.count() as u32,
+                leaves: numeric.rows.into(),
+                columns: 1,
+                bytes: Packing::ALL.map(|packing| packing.size(numeric)),
+                has_doubles: numeric.base == Base::Double,
+                ..Extent::default()
+            },
+            Type::Array(id) => self.arrays[id.0 as usize].1,
+            Type::Struct(id) if self[id].kind != StructKind::Interface => self[id].extent,
+            Type::Struct(_) | Type::Object(_) | Type::Null => {
+                Extent { components: 1, objects: 1, leaves: 1, columns: 1, ..Extent::default() }
+            }
+            Type::Error | Type::Void => Extent::default(),
+        }
+    }
+
+    pub fn size(&self, ty: Type, packing: Packing) -> u32 {
+        self.extent(ty).bytes[packing as usize]
+    }
+
+    /// The distance between the elements of an array of `ty`.
+    pub fn stride(&self, ty: Type, packing: Packing) -> u32 {
+        packing.stride(&self.extent(ty))
+    }
+
+    /// Where a value goes, if what is before it ends at `end`.
+    pub fn align(&self, end: u32, ty: Type, packing: Packing) -> u32 {
+        let extent = self.extent(ty);
+        let size = extent.bytes[packing as usize];
+        let offset = round_up(end, if extent.has_doubles { 8 } else { 4 });
+        let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
+        match packing {
+            _ if size == 0 => end,
+            Packing::Tight => offset,
+            Packing::Rows if is_one_vector && offset % 16 + size <= 16 => offset,
+            _ => round_up(end, 16),
+        }
+    }
+
+    pub(super) fn array_extent(&self, array: Array) -> Extent {
+        let (element, length) = (self.extent(array.element), array.length);
+        let bytes = |packing: Packing| {
+            let before_last = packing.stride(&element).saturating_mul(length.saturating_sub(1));
+            before_last.saturating_add(element.bytes[packing as usize])
+        };
+        Extent {
+            components: element.components.saturating_mul(length),
+            objects: element.objects.saturating_mul(length.max(1)),
+            leaves: element.leaves.saturating_mul(length),
+            bytes: Packing::ALL.map(bytes),
+            depth: element.depth + 1,
+            ..element
+        }
+    }
+
+    /// Lays out a struct whose fields are all there.
+    pub fn complete(&mut self, id: StructId) {
+        let mut total = Extent::default();
+        for index in 0..self[id].fields.len() {
+            let ty = self[id].fields[index].ty;
+            let field = self.extent(ty);
+            total.bytes = Packing::ALL.map(|packing| self.align(total.bytes[packing as usize], ty, packing));
+            self[id].fields[index].start = total;
+            total = Extent {
+                components: total.components.saturating_add(field.components),
+                objects: total.objects.saturating_add(field.objects),
+                leaves: total.leaves.saturating_add(field.leaves),
+                columns: total.columns.saturating_add(field.columns),
+                bytes: std::array::from_fn(|packing| total.bytes[packing].saturating_add(field.bytes[packing])),
+                has_doubles: total.has_doubles | field.has_doubles,
+                depth: total.depth.max(field.depth + 1),
+            };
+        }
+        total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
+        self[id].extent = total;
+        self[id].is_complete = true;
+    }
+}

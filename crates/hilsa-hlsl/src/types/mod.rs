@@ -1,0 +1,317 @@
+//! HLSL's types.
+
+mod layout;
+mod names;
+mod numeric;
+
+pub(crate) use layout::Packing;
+pub(crate) use names::Builtin;
+pub(crate) use numeric::{Base, Norm, Numeric, Order, Shape};
+
+use crate::ast::{FunctionId, Modifiers, Semantic};
+use crate::source::Position;
+use crate::symbol::Symbol;
+use hilsa_ir::{Dimension, Topology};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    /// Of what has been reported. It fits everywhere, so that one fault gives one message.
+    Error,
+    Void,
+    Null,
+    Numeric(Numeric),
+    Array(ArrayId),
+    Struct(StructId),
+    Object(ObjectId),
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Numeric(Numeric::scalar(Base::Bool));
+    pub const INT: Type = Type::Numeric(Numeric::scalar(Base::Int));
+    pub const UINT: Type = Type::Numeric(Numeric::scalar(Base::Uint));
+    pub const FLOAT: Type = Type::Numeric(Numeric::scalar(Base::Float));
+    pub const FLOAT4: Type = Type::Numeric(Numeric::vector(Base::Float, 4));
+
+    pub fn numeric(self) -> Option<Numeric> {
+        if let Type::Numeric(numeric) = self { Some(numeric) } else { None }
+    }
+}
+
+impl From<Numeric> for Type {
+    fn from(numeric: Numeric) -> Self {
+        Type::Numeric(numeric)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ArrayId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StructId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ObjectId(u32);
+
+/// Patches are arrays of control points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ArrayKind {
+    Plain,
+    InputPatch,
+    OutputPatch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Array {
+    pub element: Type,
+    /// 0 where the source leaves it open.
+    pub length: u32,
+    pub kind: ArrayKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    RasterizerOrdered,
+    Append,
+    Consume,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ObjectKind {
+    Typed(Dimension, Access),
+    Structured(Access),
+    Raw(Access),
+    ConstantBuffer,
+    TextureBuffer,
+    /// With a shape, `sampler2D` and its like.
+    Sampler(Option<Dimension>),
+    ComparisonSampler,
+    /// Direct3D 9's `texture`, which only effects use.
+    UntypedTexture(Option<Dimension>),
+    Stream(Topology),
+    String,
+    Shader(hilsa_ir::Stage),
+    BlendState,
+    DepthStencilState,
+    RasterizerState,
+    RenderTargetView,
+    DepthStencilView,
+}
+
+impl ObjectKind {
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Typed(_, access) | Self::Structured(access) | Self::Raw(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn is_writable(self) -> bool {
+        self.access().is_some_and(|access| access != Access::Read)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Object {
+    pub kind: ObjectKind,
+    /// What stands in the angle brackets, or `Void`.
+    pub element: Type,
+    /// The element's name, if it is a typedef's.
+    pub element_name: Symbol,
+    pub samples: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StructKind {
+    Struct,
+    Class,
+    Interface,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub name: Symbol,
+    pub ty: Type,
+    pub type_name: Symbol,
+    pub modifiers: Modifiers,
+    pub semantic: Option<Semantic>,
+    pub at: Position,
+    /// The extent of the fields before it, with the padding up to it. [`Types::complete`] sets it.
+    pub start: Extent,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Struct {
+    pub name: Symbol,
+    pub kind: StructKind,
+    /// Inherited ones first.
+    pub fields: Vec<Field>,
+    pub base: Option<StructId>,
+    /// Inherited ones included.
+    pub interfaces: Vec<StructId>,
+    /// Inherited ones first.
+    pub methods: Vec<FunctionId>,
+    pub is_complete: bool,
+    extent: Extent,
+}
+
+/// How much a type takes, in each of the ways that it is stored. The counts saturate.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// Numbers and objects.
+    pub components: u32,
+    pub objects: u32,
+    /// Scalars, vectors, rows of matrices and objects: the IR values that make one value of the type.
+    pub leaves: u32,
+    /// Leaves, counting all elements of an array and rows of a matrix as one.
+    pub columns: u32,
+    /// By [`Packing`], without trailing padding.
+    pub bytes: [u32; 3],
+    pub has_doubles: bool,
+    pub depth: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Types {
+    arrays: Vec<(Array, Extent)>,
+    array_ids: FxHashMap<Array, ArrayId>,
+    structs: Vec<Struct>,
+    objects: Vec<Object>,
+    object_ids: FxHashMap<Object, ObjectId>,
+}
+
+impl Types {
+    pub fn array(&mut self, element: Type, length: u32, kind: ArrayKind) -> Type {
+        if element == Type::Error {
+            return element;
+        }
+        let array = Array { element, length, kind };
+        let extent = self.array_extent(array);
+        Type::Array(*self.array_ids.entry(array).or_insert_with(|| {
+            self.arrays.push((array, extent));
+            ArrayId(self.arrays.len() as u32 - 1)
+        }))
+    }
+
+    pub fn object(&mut self, object: Object) -> Type {
+        Type::Object(*self.object_ids.entry(object).or_insert_with(|| {
+            self.objects.push(object);
+            ObjectId(self.objects.len() as u32 - 1)
+        }))
+    }
+
+    pub fn plain_object(&mut self, kind: ObjectKind) -> Type {
+        self.object(Object { kind, element: Type::Void, element_name: Symbol::EMPTY, samples: 0 })
+    }
+
+    pub fn declare_struct(&mut self, name: Symbol, kind: StructKind) -> StructId {
+        let (fields, interfaces, methods, extent) = Default::default();
+        self.structs.push(Struct { name, kind, fields, base: None, interfaces, methods, is_complete: false, extent });
+        StructId(self.structs.len() as u32 - 1)
+    }
+
+    pub fn structs(&self) -> impl Iterator<Item = (StructId, &Struct)> {
+        (0..).map(StructId).zip(&self.structs)
+    }
+
+    pub fn as_array(&self, ty: Type) -> Option<Array> {
+        if let Type::Array(id) = ty { Some(self[id]) } else { None }
+    }
+
+    pub fn as_object(&self, ty: Type) -> Option<Object> {
+        if let Type::Object(id) = ty { Some(self[id]) } else { None }
+    }
+
+    pub fn object_kind(&self, ty: Type) -> Option<ObjectKind> {
+        self.as_object(ty).map(|object| object.kind)
+    }
+
+    pub fn is_interface(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(id) if self[id].kind == StructKind::Interface)
+    }
+
+    /// The type inside all arrays, and how many of it they hold; no count if there is no array.
+    pub fn innermost(&self, mut ty: Type) -> (Type, Option<u32>) {
+        let mut count = None;
+        while let Some(array) = self.as_array(ty) {
+            count = Some(count.unwrap_or(1u32).saturating_mul(array.length));
+            ty = array.element;
+        }
+        (ty, count)
+    }
+
+    /// The same arrays around another element.
+    pub fn with_innermost(&mut self, ty: Type, element: Type) -> Type {
+        let Some(array) = self.as_array(ty) else { return element };
+        let element = self.with_innermost(array.element, element);
+        self.array(element, array.length, array.kind)
+    }
+
+    /// Whether two types differ at most in how their matrices are packed.
+    pub fn same(&self, a: Type, b: Type) -> bool {
+        match (a, b) {
+            (Type::Numeric(a), Type::Numeric(b)) => a.plain() == b.plain(),
+            (Type::Array(a), Type::Array(b)) => {
+                self[a].length == self[b].length && self.same(self[a].element, self[b].element)
+            }
+            (Type::Object(a), Type::Object(b)) => {
+                let (a, b) = (self[a], self[b]);
+                a.kind == b.kind && a.samples == b.samples && self.same(a.element, b.element)
+            }
+            _ => a == b,
+        }
+    }
+
+    pub fn derives_from(&self, derived: StructId, base: StructId) -> bool {
+        self[derived].interfaces.contains(&base)
+            || std::iter::successors(Some(derived), |&id| self[id].base).any(|id| id == base)
+    }
+
+    /// Appends the type of each leaf.
+    pub fn leaves(&self, ty: Type, leaves: &mut impl Extend<Type>) {
+        match ty {
+            Type::Numeric(numeric) => leaves.extend((0..numeric.rows).map(|_| numeric.row().into())),
+            Type::Array(id) if self.extent(ty).leaves > 0 => {
+                (0..self[id].length).for_each(|_| self.leaves(self[id].element, leaves));
+            }
+            Type::Struct(_) if self.is_interface(ty) => leaves.extend([ty]),
+            Type::Struct(id) if self.extent(ty).leaves > 0 => {
+                self[id].fields.iter().for_each(|field| self.leaves(field.ty, leaves));
+            }
+            Type::Object(_) | Type::Null => leaves.extend([ty]),
+            _ => {}
+        }
+    }
+}
+
+impl std::ops::Index<ArrayId> for Types {
+    type Output = Array;
+
+    fn index(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0 as usize].0
+    }
+}
+
+impl std::ops::Index<ObjectId> for Types {
+    type Output = Object;
+
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
+    }
+}
+
+impl std::ops::Index<StructId> for Types {
+    type Output = Struct;
+
+    fn index(&self, id: StructId) -> &Struct {
+        &self.structs[id.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<StructId> for Types {
+    fn index_mut(&mut self, id: StructId) -> &mut Struct {
+        &mut self.structs[id.0 as usize]
+    }
+}

@@ -1,0 +1,169 @@
+//! The names of the built-in types, both ways.
+
+use super::{Access, ArrayKind, Base, Numeric, ObjectKind, Shape, Type, Types};
+use crate::symbol::Symbols;
+use hilsa_ir::{Dimension, Stage, Topology};
+
+/// What a built-in name stands for, before any arguments in angle brackets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Builtin {
+    Numeric(Numeric),
+    Vector,
+    Matrix,
+    Object(ObjectKind),
+    Patch(ArrayKind),
+}
+
+const BASES: [(&str, Base); 12] = [
+    ("float", Base::Float),
+    ("uint", Base::Uint),
+    ("int", Base::Int),
+    ("bool", Base::Bool),
+    ("half", Base::Half),
+    ("double", Base::Double),
+    ("min16float", Base::Min16Float),
+    ("min10float", Base::Min10Float),
+    ("min16int", Base::Min16Int),
+    ("min12int", Base::Min12Int),
+    ("min16uint", Base::Min16Uint),
+    ("dword", Base::Uint),
+];
+
+const DIMENSIONS: [(&str, Dimension); 10] = [
+    ("Buffer", Dimension::Buffer),
+    ("Texture1D", Dimension::Texture1D),
+    ("Texture1DArray", Dimension::Texture1DArray),
+    ("Texture2D", Dimension::Texture2D),
+    ("Texture2DArray", Dimension::Texture2DArray),
+    ("Texture2DMS", Dimension::Texture2DMs),
+    ("Texture2DMSArray", Dimension::Texture2DMsArray),
+    ("Texture3D", Dimension::Texture3D),
+    ("TextureCube", Dimension::Cube),
+    ("TextureCubeArray", Dimension::CubeArray),
+];
+
+const ACCESSES: [(&str, Access); 5] = [
+    ("RW", Access::Write),
+    ("RasterizerOrdered", Access::RasterizerOrdered),
+    ("Append", Access::Append),
+    ("Consume", Access::Consume),
+    ("", Access::Read),
+];
+
+const OBJECTS: [(&str, ObjectKind); 30] = [
+    ("SamplerState", ObjectKind::Sampler(None)),
+    ("SamplerComparisonState", ObjectKind::ComparisonSampler),
+    ("sampler", ObjectKind::Sampler(None)),
+    ("sampler1D", ObjectKind::Sampler(Some(Dimension::Texture1D))),
+    ("sampler2D", ObjectKind::Sampler(Some(Dimension::Texture2D))),
+    ("sampler3D", ObjectKind::Sampler(Some(Dimension::Texture3D))),
+    ("samplerCUBE", ObjectKind::Sampler(Some(Dimension::Cube))),
+    ("texture", ObjectKind::UntypedTexture(None)),
+    ("texture1D", ObjectKind::UntypedTexture(Some(Dimension::Texture1D))),
+    ("texture2D", ObjectKind::UntypedTexture(Some(Dimension::Texture2D))),
+    ("texture3D", ObjectKind::UntypedTexture(Some(Dimension::Texture3D))),
+    ("textureCUBE", ObjectKind::UntypedTexture(Some(Dimension::Cube))),
+    ("ConstantBuffer", ObjectKind::ConstantBuffer),
+    ("TextureBuffer", ObjectKind::TextureBuffer),
+    ("PointStream", ObjectKind::Stream(Topology::Points)),
+    ("LineStream", ObjectKind::Stream(Topology::Lines)),
+    ("TriangleStream", ObjectKind::Stream(Topology::Triangles)),
+    ("string", ObjectKind::String),
+    ("VertexShader", ObjectKind::Shader(Stage::Vertex)),
+    ("PixelShader", ObjectKind::Shader(Stage::Pixel)),
+    ("GeometryShader", ObjectKind::Shader(Stage::Geometry)),
+    ("HullShader", ObjectKind::Shader(Stage::Hull)),
+    ("DomainShader", ObjectKind::Shader(Stage::Domain)),
+    ("ComputeShader", ObjectKind::Shader(Stage::Compute)),
+    ("BlendState", ObjectKind::BlendState),
+    ("DepthStencilState", ObjectKind::DepthStencilState),
+    ("RasterizerState", ObjectKind::RasterizerState),
+    ("RenderTargetView", ObjectKind::RenderTargetView),
+    ("DepthStencilView", ObjectKind::DepthStencilView),
+    ("Sampler", ObjectKind::Sampler(None)),
+];
+
+fn numeric(name: &str) -> Option<Numeric> {
+    let (base, rest) = BASES.iter().find_map(|&(stem, base)| Some((base, name.strip_prefix(stem)?)))?;
+    match *rest.as_bytes() {
+        [] => Some(Numeric::scalar(base)),
+        [columns @ b'1'..=b'4'] => Some(Numeric::vector(base, columns - b'0')),
+        [rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => Some(Numeric::matrix(base, rows - b'0', columns - b'0')),
+        _ => None,
+    }
+}
+
+fn view(name: &str) -> Option<ObjectKind> {
+    let (access, rest) = ACCESSES.iter().find_map(|&(prefix, access)| Some((access, name.strip_prefix(prefix)?)))?;
+    match (rest, access) {
+        ("StructuredBuffer", _) => Some(ObjectKind::Structured(access)),
+        (_, Access::Append | Access::Consume) => None,
+        ("ByteAddressBuffer", _) => Some(ObjectKind::Raw(access)),
+        _ => {
+            let dimension = DIMENSIONS.iter().find(|entry| entry.0 == rest)?.1;
+            let can_be_written = !dimension.is_cube() && !dimension.is_multisampled();
+            (access == Access::Read || can_be_written).then_some(ObjectKind::Typed(dimension, access))
+        }
+    }
+}
+
+impl Builtin {
+    pub fn named(name: &str) -> Option<Builtin> {
+        let object = || OBJECTS.iter().find(|entry| entry.0 == name).map(|entry| entry.1).or_else(|| view(name));
+        match name {
+            "vector" => Some(Self::Vector),
+            "matrix" => Some(Self::Matrix),
+            "InputPatch" => Some(Self::Patch(ArrayKind::InputPatch)),
+            "OutputPatch" => Some(Self::Patch(ArrayKind::OutputPatch)),
+            _ => numeric(name).map(Self::Numeric).or_else(|| object().map(Self::Object)),
+        }
+    }
+
+    /// The types that Direct3D 8 had, which are known in any letter case unless the source takes the name.
+    pub fn named_in_any_case(name: &str) -> Option<Builtin> {
+        let names = ["float", "dword", "vector", "matrix", "string", "texture", "PixelShader", "VertexShader"];
+        names.into_iter().find(|known| known.eq_ignore_ascii_case(name)).and_then(Self::named)
+    }
+}
+
+impl Numeric {
+    pub fn name(self) -> String {
+        let stem = BASES.iter().find(|entry| entry.1 == self.base.concrete()).map_or("", |entry| entry.0);
+        match self.shape {
+            Shape::Scalar => stem.to_owned(),
+            Shape::Vector => format!("{stem}{}", self.columns),
+            Shape::Matrix => format!("{stem}{}x{}", self.rows, self.columns),
+        }
+    }
+}
+
+impl ObjectKind {
+    pub fn name(self) -> String {
+        let prefix = ACCESSES.iter().find(|entry| Some(entry.1) == self.access()).map_or("", |entry| entry.0);
+        let stem = match self {
+            Self::Typed(dimension, _) => DIMENSIONS.iter().find(|entry| entry.1 == dimension).map(|entry| entry.0),
+            Self::Structured(_) => Some("StructuredBuffer"),
+            Self::Raw(_) => Some("ByteAddressBuffer"),
+            _ => OBJECTS.iter().find(|entry| entry.1 == self).map(|entry| entry.0),
+        };
+        [prefix, stem.unwrap_or_default()].concat()
+    }
+}
+
+impl Types {
+    pub fn name(&self, ty: Type, symbols: &Symbols) -> String {
+        match ty {
+            Type::Error | Type::Void => "void".to_owned(),
+            Type::Null => "NULL".to_owned(),
+            Type::Numeric(numeric) => numeric.name(),
+            Type::Array(_) => {
+                let arrays = std::iter::successors(self.as_array(ty), |array| self.as_array(array.element));
+                arrays.fold(self.name(self.innermost(ty).0, symbols), |name, array| format!("{name}[{}]", array.length))
+            }
+            Type::Struct(id) if self[id].name.is_empty() => "<unnamed>".to_owned(),
+            Type::Struct(id) => symbols[self[id].name].to_owned(),
+            Type::Object(id) if self[id].element == Type::Void => self[id].kind.name(),
+            Type::Object(id) => format!("{}<{}>", self[id].kind.name(), self.name(self[id].element, symbols)),
+        }
+    }
+}
