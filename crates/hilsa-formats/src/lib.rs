@@ -10,6 +10,7 @@ mod macros;
 pub mod assembler;
 mod bytes;
 pub mod container;
+pub mod dxil;
 mod error;
 pub mod features;
 mod hash;

@@ -24,10 +24,13 @@ pub enum Literals {
     Exact,
 }
 
-/// The listing of a shader model 4 or 5 container.
+/// The listing of a container.
 pub fn disassemble(bytes: &[u8], literals: Literals) -> Result<String> {
     let container = Container::parse(bytes)?;
-    let code = container.code().ok_or_else(|| Error::new(0, "the container holds no shader model 4 or 5 program"))?;
+    if let Some(chunk) = container.chunk(Tag::DXIL) {
+        return crate::dxil::disassemble(chunk);
+    }
+    let code = container.code().ok_or_else(|| Error::new(0, "the container holds no program"))?;
     let program = Program::read(code)?;
     let definitions = container.chunk(Tag::RDEF).map(Definitions::read).transpose()?;
     let statistics = container.chunk(Tag::STAT).map(Statistics::read).transpose()?;
