@@ -114,6 +114,61 @@ impl Builtin {
     }
 }
 
+immediate! {
+    /// What a shader can ask about a ray and its hit.
+    RayValue {
+        LaunchId,
+        LaunchSize,
+        WorldOrigin,
+        WorldDirection,
+        ObjectOrigin,
+        ObjectDirection,
+        ObjectToWorld,
+        WorldToObject,
+        LeastT,
+        T,
+        Flags,
+        HitKind,
+        /// The application's own number for the instance.
+        InstanceId,
+        InstanceIndex,
+        GeometryIndex,
+        PrimitiveIndex,
+        /// Of queries only, as are the rest.
+        HitGroupContribution,
+        /// Direct3D's `COMMITTED_STATUS` or `CANDIDATE_TYPE`.
+        HitType,
+        IsOpaqueBox,
+        IsFrontFace,
+        Barycentrics,
+    }
+}
+
+impl RayValue {
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::LaunchId | Self::LaunchSize => Scalar::U32.vector(3),
+            Self::WorldOrigin | Self::WorldDirection | Self::ObjectOrigin | Self::ObjectDirection => Scalar::F32.vector(3),
+            Self::ObjectToWorld | Self::WorldToObject => Scalar::F32.vector(3),
+            Self::LeastT | Self::T => Type::F32,
+            Self::IsOpaqueBox | Self::IsFrontFace => Type::BOOL,
+            Self::Barycentrics => Scalar::F32.vector(2),
+            _ => Type::U32,
+        }
+    }
+}
+
+immediate! {
+    QueryStep {
+        /// Gives whether there is a candidate.
+        Proceed,
+        Abort,
+        CommitTriangle,
+        /// Takes the hit's `t`.
+        CommitBox,
+    }
+}
+
 bitflags::bitflags! {
     /// What a barrier waits for and orders. The bits are those of DXIL's `barrier`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

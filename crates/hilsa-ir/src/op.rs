@@ -404,6 +404,34 @@ operations! {
     QuadRead "quad_read" Wave Fixed(2);
     /// `[value]` The value in the quad's lane across x (`imm` 0), across y (1) or across the diagonal (2).
     QuadSwap "quad_swap" Wave Fixed(1);
+
+    /// `[u32 vertices, u32 primitives]` How many of each a mesh shader's group puts out.
+    SetMeshSize "set_mesh_size" Write Fixed(2);
+    /// `[u32 primitive, u32 vertices]` The two or three vertices of a primitive.
+    StoreIndices "store_indices" Write Fixed(2);
+    /// `[value, u32 vertex]` As [`Op::StoreOutput`], for one vertex of a mesh.
+    StoreVertex "store_vertex" Write Fixed(2);
+    /// `[value, u32 primitive]` As [`Op::StorePatch`], for one primitive of a mesh.
+    StorePrimitive "store_primitive" Write Fixed(2);
+    /// `[u32x3 groups]` How many mesh groups start when this amplification shader's group ends.
+    DispatchMesh "dispatch_mesh" Write Fixed(1);
+
+    /// `[u32 query?]` The [`RayValue`](crate::RayValue) that `imm` names, of a ray query or else of the pipeline's ray.
+    /// Bit 0 of `mask` asks for a query's committed hit rather than its candidate; the other bits are a matrix's column.
+    RayValue "ray_value" Read Fixed(1);
+    /// `[structure, u32 flags, u32 instance mask, f32x3 origin, least t, f32x3 direction, most t, u32 hit group,
+    /// u32 hit group stride, u32 miss shader, payload]`
+    TraceRay "trace_ray" Write Fixed(11);
+    /// `[u32 shader, payload]`
+    CallShader "call_shader" Write Fixed(2);
+    /// `[f32 t, u32 kind]` Offers a hit with the current hit attributes, and gives whether it was accepted.
+    ReportHit "report_hit" Write Fixed(2);
+    /// Ends an any-hit shader at once: ignores the hit (`imm` 0), or accepts it and ends the search (1).
+    EndHit "end_hit" Write Fixed(0);
+    /// `[the first seven operands of TraceRay..., u32 query]` Queries are numbered from 0.
+    QueryBegin "query_begin" Write Fixed(8);
+    /// `[u32 query, f32 t?]` The [`QueryStep`](crate::QueryStep) that `imm` names.
+    QueryStep "query_step" Write Fixed(2);
 }
 
 impl Op {

@@ -173,10 +173,10 @@ impl Types<'_> {
             Op::Builtin => ty == Builtin::ALL.get(imm)?.ty(),
             Op::LoadInput => self.is_optional_u32(0) && ty == element(&interface.inputs)?,
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => ty == element(&interface.inputs)?,
-            Op::StoreOutput => stores(self.arg(0), element(&interface.outputs)?),
+            Op::StoreOutput | Op::StoreVertex => stores(self.arg(0), element(&interface.outputs)?),
             Op::LoadOutput => self.arg(0) == Type::U32 && ty == element(&interface.outputs)?,
             Op::LoadPatch => ty == element(&interface.patch_constants)?,
-            Op::StorePatch => stores(self.arg(0), element(&interface.patch_constants)?),
+            Op::StorePatch | Op::StorePrimitive => stores(self.arg(0), element(&interface.patch_constants)?),
             Op::Handle | Op::SlotHandle => interface.resources.get(imm).map(|_| self.is_optional_u32(0))?,
             Op::ConstantLoad => self.arg(0) == Type::HANDLE && self.arg(1) == Type::U32 && ty == Type::F32X4,
             Op::BufferLoad | Op::BufferStore => {

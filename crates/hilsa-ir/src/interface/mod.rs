@@ -21,7 +21,7 @@ pub struct Interface {
     pub properties: Properties,
     pub inputs: Vec<Element>,
     pub outputs: Vec<Element>,
-    /// What a hull shader's patch-constant function writes, or a domain shader reads.
+    /// What a hull shader's patch-constant function writes, or a domain shader reads; a mesh's primitive outputs.
     pub patch_constants: Vec<Element>,
     pub resources: Vec<Resource>,
     /// How many slots there are for class instances.

@@ -9,6 +9,23 @@ pub enum Stage {
     Geometry,
     Pixel,
     Compute,
+    Amplification,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+/// What happens to the denormals of 32-bit floats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    #[default]
+    Any,
+    Preserve,
+    Flush,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,7 +53,7 @@ impl InputPrimitive {
     }
 }
 
-/// What a geometry shader emits: points, or strips of the others.
+/// What a geometry shader emits, in strips, or a mesh shader, in lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Topology {
     #[default]
@@ -77,6 +94,10 @@ pub struct Properties {
     /// Every float operation is precise: `/Gis`, or DXBC without `refactoringAllowed`.
     pub ieee_strict: bool,
     pub waves_include_helpers: bool,
+    /// The number of lanes that the shader needs in a wave.
+    pub wave_size: Option<u32>,
+    pub denormals: Denormals,
+    pub ray_queries: u32,
 
     pub thread_group: [u32; 3],
 
@@ -85,6 +106,8 @@ pub struct Properties {
     pub input_primitive: InputPrimitive,
     pub output_topology: Topology,
     pub max_output_vertices: u32,
+    /// For mesh shaders, which also have an `output_topology` and `max_output_vertices`.
+    pub max_output_primitives: u32,
     /// `None` where the geometry shader does not declare it, which runs it once.
     pub instances: Option<u32>,
 

@@ -92,6 +92,7 @@ pub enum ResourceKind {
     Structured {
         stride: u32,
     },
+    AccelerationStructure,
 }
 
 bitflags::bitflags! {
@@ -105,6 +106,14 @@ bitflags::bitflags! {
         const EXPLICIT_REGISTER = 1 << 4;
         /// A `tbuffer`: a typed buffer of `uint4` rows that has variables.
         const TEXTURE_BUFFER = 1 << 5;
+        /// This and the next three mark group-shared memory that is really passed between stages. Only this one is
+        /// shared by a group.
+        const MESH_PAYLOAD = 1 << 8;
+        const RAY_PAYLOAD = 1 << 9;
+        const CALLABLE_DATA = 1 << 10;
+        const HIT_ATTRIBUTES = 1 << 11;
+        /// A ray payload or callable data that the shader was given, not one that it passes on.
+        const INCOMING = 1 << 12;
     }
 }
 
@@ -129,6 +138,9 @@ pub struct Resource {
 
 impl Resource {
     pub const UNBOUNDED: u32 = u32::MAX;
+    /// The space of `ResourceDescriptorHeap` and `SamplerDescriptorHeap`, which are one unbounded array for each way in
+    /// which a shader uses them. Direct3D keeps this space for itself.
+    pub const HEAP_SPACE: u32 = 0xffff_fff0;
 
     /// A single resource at register 0 of space 0.
     pub fn new(name: impl Into<String>, class: ResourceClass, kind: ResourceKind) -> Self {

@@ -13,7 +13,7 @@ pub(super) struct Analysis {
     pub forward: Lists,
     /// The other predecessors: the latches of a loop header.
     pub latches: Lists,
-    pub dominator: Vec<u32>,
+    pub tree: Tree,
     /// The header of the innermost natural loop around a node, not counting its own.
     pub outer_loop: Vec<u32>,
 }
@@ -49,7 +49,7 @@ impl Analysis {
             return Err(Diagnostic::unsupported(message));
         }
         let mut analysis =
-            Self { order, rank, forward, latches, dominator: tree.parent, outer_loop: vec![NONE; count] };
+            Self { order, rank, forward, latches, tree, outer_loop: vec![NONE; count] };
         if !backward.is_empty() {
             analysis.find_loops();
         }
@@ -99,9 +99,9 @@ fn reverse_postorder(graph: &Graph) -> Vec<u32> {
     order
 }
 
-/// A growing tree whose `skip` links, of skew-binary lengths, reach any ancestor in logarithmic time.
-struct Tree {
-    parent: Vec<u32>,
+/// The dominators: a growing tree whose `skip` links, of skew-binary lengths, reach any ancestor in logarithmic time.
+pub(super) struct Tree {
+    pub parent: Vec<u32>,
     skip: Vec<u32>,
     depth: Vec<u32>,
 }
@@ -116,7 +116,7 @@ impl Tree {
         self.depth[node as usize] = here + 1;
     }
 
-    fn common_ancestor(&self, a: u32, b: u32) -> u32 {
+    pub fn common_ancestor(&self, a: u32, b: u32) -> u32 {
         let depth = self.depth[a as usize].min(self.depth[b as usize]);
         let [mut a, mut b] = [a, b].map(|mut node| {
             while self.depth[node as usize] > depth {

@@ -65,6 +65,13 @@ impl<'a> Structure<'a> {
         !self.analysis.latches.items.is_empty()
     }
 
+    /// Whether every way from the entry to `user` passes `definition`.
+    pub fn dominates(&self, definition: u32, user: u32) -> bool {
+        self.analysis.rank[user as usize] == NONE
+            || self.analysis.rank[definition as usize] != NONE
+                && self.analysis.tree.common_ancestor(definition, user) == definition
+    }
+
     /// The header of the outermost loop that ends between a definition and a use that it dominates. Such a value is
     /// out of sight at its use, and must travel in a local. A phi uses its values in its predecessors.
     pub fn loop_between(&self, definition: u32, user: u32) -> Option<u32> {
@@ -122,7 +129,7 @@ impl<'a> Placer<'a> {
 
     fn place(&mut self, node: u32) -> Result<()> {
         let analysis = self.analysis;
-        let dominator = analysis.dominator[node as usize];
+        let dominator = analysis.tree.parent[node as usize];
         let (mut region, mut natural) = match analysis.is_header(dominator) {
             true => (dominator, dominator),
             false => (self.places[dominator as usize].outer_loop, analysis.outer_loop[dominator as usize]),

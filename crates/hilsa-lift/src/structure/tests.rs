@@ -96,7 +96,7 @@ impl Source for Program<'_> {
     }
 
     fn code(&mut self, node: u32, phis: &[Operand]) -> Result<()> {
-        let dominator = self.structure.analysis.dominator[node as usize];
+        let dominator = self.structure.analysis.tree.parent[node as usize];
         let (phi, salt) = match self.spilled[dominator as usize] {
             _ if node == 0 => (self.builder.builtin(Builtin::GroupIndex), self.builder.u32(0)),
             Some(local) if self.structure.loop_between(dominator, node).is_some() => (phis[0], self.builder.get(local)),
@@ -142,7 +142,7 @@ fn regions_of(structure: &Structure) -> Module {
     module.interface.outputs.push(hilsa_ir::Element::new("TRACE", 0, hilsa_ir::ComponentType::Uint, 1));
     let mut spilled = vec![None; count];
     for &node in &structure.analysis.order {
-        let dominator = structure.analysis.dominator[node as usize];
+        let dominator = structure.analysis.tree.parent[node as usize];
         if structure.loop_between(dominator, node).is_some() {
             spilled[dominator as usize] = Some(module.add_local(Type::U32));
         }
@@ -205,7 +205,7 @@ fn check(graph: &Graph, rng: &mut Rng) {
     let mut lowered = module.clone();
     passes::lower_long_exits(&mut lowered, ContinueReach::SwitchesAndBlocks).unwrap();
     for seed in [rng.u32(..), rng.u32(..), rng.u32(..)] {
-        let expected = run_graph(graph, &structure.analysis.dominator, seed);
+        let expected = run_graph(graph, &structure.analysis.tree.parent, seed);
         assert_eq!(run_regions(&module.functions[0], seed), expected);
         assert_eq!(run_regions(&lowered.functions[0], seed), expected);
     }
