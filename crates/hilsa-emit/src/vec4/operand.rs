@@ -58,6 +58,12 @@ pub struct Operand {
     pub follows: bool,
 }
 
+impl From<Slot> for Operand {
+    fn from(slot: Slot) -> Self {
+        Self::new(File::Temp, [slot.temp(), 0, 0, 0], 1).with_lanes([slot.lane()])
+    }
+}
+
 impl Operand {
     pub const NULL: Self = Self::new(File::Null, [0; 4], 0);
 
@@ -110,6 +116,11 @@ impl Operand {
 
     pub fn negated(self) -> Self {
         Self { negate: !self.negate, ..self }
+    }
+
+    /// As [`Operand::negated`], but a literal has its signs changed.
+    pub fn negated_float(self) -> Self {
+        if self.file == File::Literal { Self { values: self.values.map(|word| word ^ 1 << 31), ..self } } else { self.negated() }
     }
 
     pub const fn is_modified(&self) -> bool {

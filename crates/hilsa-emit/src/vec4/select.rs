@@ -15,6 +15,8 @@ pub struct Selector<'a, O> {
     values: Vec<Operand>,
     /// The same for doubles, which may take two registers.
     doubles: FxHashMap<InstId, Words>,
+    /// How many operands name each instruction.
+    uses: Vec<u32>,
     /// Whether sources may take an absolute value.
     pub has_absolute: bool,
 }
@@ -23,8 +25,11 @@ impl<'a, O> Selector<'a, O> {
     pub fn new(function: &'a Function) -> Self {
         let count = function.insts().len();
         let program = Program { insts: Vec::with_capacity(count), temps: Vec::with_capacity(count) };
+        let mut uses = vec![0; count];
+        function.insts().iter().flat_map(|inst| function.args(inst)).for_each(|arg| uses[arg.inst().index()] += 1);
         Self {
             function,
+            uses,
             program,
             values: vec![Operand::NULL; count],
             doubles: FxHashMap::default(),
@@ -46,8 +51,22 @@ impl<'a, O> Selector<'a, O> {
     /// A temporary whose lanes will be the first components of its register, in order.
     pub fn pinned_temp(&mut self, lanes: usize) -> Operand {
         let temp = self.temp(lanes);
-        self.program.temps[temp.values[0] as usize].pinned = true;
+        self.pin(&temp);
         temp
+    }
+
+    pub fn pin(&mut self, temp: &Operand) {
+        self.program.temps[temp.values[0] as usize].pinned = true;
+    }
+
+    /// Of two products that are added, whether to fuse the first: it is the one that fewer instructions read.
+    pub fn prefers_to_fuse(&self, a: ir::Operand, b: ir::Operand) -> bool {
+        let [a, b] = [a, b].map(|value| self.uses[self.peel(value).0.inst().index()]);
+        a <= b
+    }
+
+    pub fn is_used(&self, id: InstId) -> bool {
+        self.uses[id.index()] != 0
     }
 
     pub fn define(&mut self, id: InstId, value: Operand) {
@@ -154,7 +173,7 @@ impl<'a, O> Selector<'a, O> {
         let [a, b] = self.function.match_op(value, Op::FMul).or(self.function.match_op(value, Op::LegacyMul))?;
         let a = self.float(a);
         (!absolute && !def.flags.contains(Flags::PRECISE))
-            .then(|| [if negate { a.negated() } else { a }, self.float(b)])
+            .then(|| [if negate { a.negated_float() } else { a }, self.float(b)])
     }
 
     /// Selects the operations that are only moves. False for any other.

@@ -1,0 +1,81 @@
+//! The optional hardware features that a program needs.
+
+use hilsa_formats::features::Features;
+use hilsa_formats::sm4::{File, Instruction, Opcode, control};
+use hilsa_ir::{ComponentType, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
+
+use super::DxbcOptions;
+use super::select::Shader;
+
+fn of_instruction(inst: &Instruction) -> Features {
+    use Opcode::*;
+    let by_opcode = match inst.opcode {
+        DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD => Features::DOUBLES | Features::DOUBLE_EXTENSIONS,
+        Msad => Features::SHADER_EXTENSIONS,
+        opcode if (DAdd..=FtoD).contains(&opcode) => Features::DOUBLES,
+        opcode if opcode >= Gather4S => Features::TILED_RESOURCES,
+        _ => Features::empty(),
+    };
+    inst.operands.iter().fold(by_opcode, |all, operand| match operand.file {
+        File::StencilRef => all | Features::STENCIL_REF,
+        File::InnerCoverage => all | Features::INNER_COVERAGE,
+        _ => all,
+    })
+}
+
+fn of_resource(resource: &Resource, shader: &Shader) -> Features {
+    let (is_uav, stage) = (resource.class == ResourceClass::Uav, shader.module.interface.stage);
+    let is_untyped = matches!(resource.kind, ResourceKind::Raw | ResourceKind::Structured { .. });
+    let is_high = resource.register.saturating_add(resource.count) > 8 && !shader.version.has_ranges();
+    let mut features = Features::empty();
+    features.set(Features::RAW_AND_STRUCTURED_BUFFERS, is_untyped && shader.version.major < 5);
+    features.set(Features::UAVS_AT_EVERY_STAGE, is_uav && !matches!(stage, Stage::Pixel | Stage::Compute));
+    features.set(Features::UAV_SLOTS_64, is_uav && is_high);
+    features.set(Features::RASTERIZER_ORDERED_VIEWS, resource.flags.contains(ResourceFlags::RASTERIZER_ORDERED));
+    features
+}
+
+pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instruction>) -> Features {
+    let interface = &shader.module.interface;
+    let resources = shader.bindings.list.iter().map(|binding| of_resource(interface.resource(binding.resource), shader));
+    let mut features: Features = code.map(of_instruction).chain(resources).collect();
+    let mut elements = interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
+    features.set(Features::MIN_PRECISION, elements.any(|element| element.min_precision));
+    let is_index = |value| matches!(value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
+    let sets_index = interface.outputs.iter().any(|output| is_index(output.system_value));
+    features.set(Features::ARRAY_INDEX_FROM_ANY_STAGE, sets_index && interface.stage != Stage::Geometry);
+    for function in &shader.module.functions {
+        for load in function.insts().iter().filter(|inst| inst.op == Op::TexelLoad) {
+            let resource = &interface.resources[function.def(function.args(load)[0]).imm as usize];
+            let is_basic = matches!(
+                resource.kind,
+                ResourceKind::Typed { lanes: 1, component_type: ComponentType::Float | ComponentType::Int | ComponentType::Uint, .. }
+            );
+            if resource.class == ResourceClass::Uav && !is_basic {
+                features |= Features::TYPED_UAV_LOAD_FORMATS;
+            }
+        }
+    }
+    features
+}
+
+/// The controls of `dcl_globalFlags`.
+pub(super) fn global_flags(shader: &Shader, options: &DxbcOptions, features: Features) -> u32 {
+    let (properties, version) = (&shader.module.interface.properties, shader.version);
+    let is_precise = || shader.module.functions.iter().flat_map(|it| it.insts()).any(|inst| inst.flags.contains(hilsa_ir::Flags::PRECISE));
+    let is_flagged = (version.major, version.minor) > (4, 0) || shader.module.interface.stage == Stage::Compute;
+    // Shader model 4 cannot mark single instructions.
+    let may_refactor = !properties.ieee_strict && is_flagged && (version.major >= 5 || !is_precise());
+    let flags = [
+        (may_refactor, control::REFACTORING_ALLOWED),
+        (features.contains(Features::DOUBLES), control::DOUBLES),
+        (properties.early_depth_stencil, control::EARLY_DEPTH_STENCIL),
+        (features.contains(Features::RAW_AND_STRUCTURED_BUFFERS), control::RAW_AND_STRUCTURED_BUFFERS),
+        (options.flags & DxbcOptions::SKIP_OPTIMIZATION != 0 && is_flagged, control::SKIP_OPTIMIZATION),
+        (features.contains(Features::MIN_PRECISION), control::MIN_PRECISION),
+        (features.contains(Features::DOUBLE_EXTENSIONS), control::DOUBLE_EXTENSIONS),
+        (features.contains(Features::SHADER_EXTENSIONS), control::SHADER_EXTENSIONS),
+        (options.flags & DxbcOptions::ALL_RESOURCES_BOUND != 0 && version.has_ranges(), control::ALL_RESOURCES_BOUND),
+    ];
+    flags.into_iter().filter(|flag| flag.0).fold(0, |all, flag| all | flag.1)
+}

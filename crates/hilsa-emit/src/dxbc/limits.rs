@@ -1,0 +1,145 @@
+//! What each profile allows. A driver does not check, so the compiler must.
+
+use hilsa_formats::sm4::{File, Instruction, Opcode};
+use hilsa_ir::diagnostic::{Code, Diagnostic};
+use hilsa_ir::{Dimension, Element, Resource, ResourceClass, ResourceKind, Stage, SystemValue};
+
+use super::Phase;
+use super::select::Shader;
+use crate::Result;
+
+const MAX_REGISTERS: u32 = 4096;
+const MAX_NESTING: u32 = 64;
+
+pub(super) fn check<'a>(
+    shader: &Shader,
+    code: impl Iterator<Item = &'a Instruction>,
+    phases: impl Iterator<Item = &'a Phase>,
+) -> Result {
+    let mut depth = 0;
+    for inst in code {
+        shader.check_instruction(inst)?;
+        depth += u32::from(matches!(inst.opcode, Opcode::If | Opcode::Loop | Opcode::Switch));
+        shader.at_most(3000, depth, MAX_NESTING, "levels of nested control flow")?;
+        depth -= u32::from(matches!(inst.opcode, Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch));
+    }
+    for phase in phases {
+        let registers = phase.arrays.iter().fold(phase.temps, |sum, array| sum.saturating_add(array[1]));
+        shader.at_most(4505, registers, MAX_REGISTERS, "temporary registers")?;
+    }
+    shader.at_most(4600, shader.constants.len() as u32, MAX_REGISTERS, "rows of constant arrays")?;
+    let resources = || shader.bindings.list.iter().map(|binding| shader.module.interface.resource(binding.resource));
+    resources().try_for_each(|resource| shader.check_resource(resource))?;
+    let shared = resources().fold(0u32, |sum, resource| sum.saturating_add(resource.shared_size));
+    shader.at_most(4586, shared, if shader.version.major < 5 { 16384 } else { 32768 }, "bytes of group-shared memory")?;
+    shader.check_stage()
+}
+
+impl Shader<'_> {
+    fn model(&self) -> (u8, u8) {
+        (self.version.major, self.version.minor)
+    }
+
+    fn at_most(&self, code: u16, count: u32, most: u32, what: &str) -> Result {
+        if count <= most {
+            return Ok(());
+        }
+        Err(Diagnostic::error(Code(code), format!("the shader needs {count} {what}, but {} has {most}", self.version)))
+    }
+
+    fn require(&self, model: (u8, u8), what: impl std::fmt::Display) -> Result {
+        if self.model() >= model {
+            return Ok(());
+        }
+        let message = format!("{what} needs shader model {}.{}, but the profile is {}", model.0, model.1, self.version);
+        Err(Diagnostic::error(Code(4532), message))
+    }
+
+    fn check_instruction(&self, inst: &Instruction) -> Result {
+        use Opcode::*;
+        let (opcode, stage) = (inst.opcode, self.module.interface.stage);
+        let model = match opcode {
+            LdRaw | LdStructured => (4, 0),
+            StoreRaw | StoreStructured | Sync if stage == Stage::Compute => (4, 0),
+            Lod | Gather4 | SamplePos | SampleInfo => (4, 1),
+            _ if opcode >= HsDecls => (5, 0),
+            _ if inst.operands.iter().any(|it| it.file == File::OutputCoverage) => (4, 1),
+            _ => (4, 0),
+        };
+        self.require(model, format_args!("`{}`", opcode.name()))?;
+        let needs_pixels = matches!(opcode, Sample | SampleB | SampleC | SampleClS | SampleBClS | SampleCClS | Lod | Discard)
+            || matches!(opcode, DerivRtx | DerivRty | DerivRtxCoarse | DerivRtyCoarse | DerivRtxFine | DerivRtyFine);
+        if needs_pixels && stage != Stage::Pixel {
+            return Err(Diagnostic::error(Code(4532), format!("`{}` works only in a pixel shader", opcode.name())));
+        }
+        Ok(())
+    }
+
+    fn check_resource(&self, resource: &Resource) -> Result {
+        let (stage, name) = (self.module.interface.stage, &resource.name);
+        let is_model_4 = self.version.major < 5;
+        match resource.kind {
+            ResourceKind::ConstantBuffer { size } => self.at_most(4567, size / 16, MAX_REGISTERS, "rows in a constant buffer")?,
+            ResourceKind::Structured { stride } if resource.class != ResourceClass::GroupShared => {
+                self.at_most(4599, stride, 2048, "bytes in a structured buffer's element")?;
+            }
+            ResourceKind::Typed { dimension: Dimension::CubeArray, .. } => self.require((4, 1), "an array of cubes")?,
+            ResourceKind::Typed { dimension, samples: 0, .. } if dimension.is_multisampled() => {
+                self.require((4, 1), "a multisampled texture without a sample count")?;
+            }
+            _ => {}
+        }
+        let is_typed = matches!(resource.kind, ResourceKind::Typed { .. });
+        if resource.class == ResourceClass::Uav && (stage != Stage::Compute || is_typed) {
+            self.require((5, 0), format_args!("the writable resource `{name}`"))?;
+        }
+        let (code, most, what) = match resource.class {
+            _ if self.version.has_ranges() => return Ok(()),
+            ResourceClass::ConstantBuffer => (4567, 14, "constant buffer registers"),
+            ResourceClass::Sampler => (4509, 16, "sampler registers"),
+            ResourceClass::Srv => (4565, 128, "texture registers"),
+            ResourceClass::Uav => (4509, if is_model_4 { 1 } else { 64 }, "UAV registers"),
+            _ => return Ok(()),
+        };
+        if resource.space != 0 || resource.count == Resource::UNBOUNDED {
+            self.require((5, 1), format_args!("the register space or unbounded size of `{name}`"))?;
+        }
+        let targets = self.module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
+        if resource.class == ResourceClass::Uav && resource.register < register_count(targets) {
+            let message = format!("`{name}` is at u{}, which a render target takes", resource.register);
+            return Err(Diagnostic::error(Code(4509), message));
+        }
+        self.at_most(code, resource.register.saturating_add(resource.count), most, what)
+    }
+
+    fn check_stage(&self) -> Result {
+        let interface = &self.module.interface;
+        let (properties, is_4_0) = (&interface.properties, self.model() == (4, 0));
+        let (inputs, outputs) = match interface.stage {
+            Stage::Vertex if is_4_0 => (16, 16),
+            Stage::Geometry if is_4_0 => (16, 32),
+            Stage::Pixel => (32, 8),
+            _ => (32, 32),
+        };
+        self.at_most(4506, register_count(interface.inputs.iter()), inputs, "input registers")?;
+        self.at_most(4571, register_count(interface.outputs.iter()), outputs, "output registers")?;
+        self.at_most(4571, register_count(interface.patch_constants.iter()), 32, "patch-constant registers")?;
+        if interface.stage == Stage::Geometry {
+            let lanes = |stream| interface.outputs.iter().filter(move |it| it.stream == stream).map(|it| u32::from(it.lanes)).sum();
+            let widest: u32 = (0..4).map(lanes).max().unwrap_or(0);
+            self.at_most(8000, widest.saturating_mul(properties.max_output_vertices), 1024, "output values")?;
+            if properties.instances.is_some() || interface.outputs.iter().any(|output| output.stream != 0) {
+                self.require((5, 0), "a geometry shader with instances or several streams")?;
+            }
+        }
+        let (threads, depth) = if self.version.major < 5 { (768, 1) } else { (1024, 64) };
+        let count = properties.thread_group.iter().fold(1u32, |product, &side| product.saturating_mul(side));
+        self.at_most(3655, count, threads, "threads in a group")?;
+        self.at_most(3655, properties.thread_group[2], depth, "layers of threads in a group")?;
+        self.at_most(4606, interface.interface_slots, if self.model() == (5, 0) { 253 } else { 0 }, "interface slots")
+    }
+}
+
+fn register_count<'a>(elements: impl Iterator<Item = &'a Element>) -> u32 {
+    elements.filter_map(|element| Some(element.register? + 1)).max().unwrap_or(0)
+}

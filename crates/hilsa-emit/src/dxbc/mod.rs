@@ -1,0 +1,124 @@
+//! Shader model 4.0 to 5.1 bytecode, in its container.
+
+mod arithmetic;
+mod declarations;
+mod doubles;
+mod encode;
+mod features;
+mod limits;
+mod linkage;
+mod lower;
+mod memory;
+mod reflection;
+mod resources;
+mod root_signature;
+mod select;
+mod signatures;
+mod textures;
+mod varyings;
+
+use hilsa_formats::container::{self, Tag};
+use hilsa_formats::signature::{self, SignatureKind};
+use hilsa_formats::sm4::{Instruction, Opcode, Program, ProgramType, Version};
+use hilsa_formats::statistics::Statistics;
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::{Function, Module, Stage};
+
+use crate::Result;
+use declarations::Declarations;
+use select::Shader;
+
+/// What the container records about how it was compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DxbcOptions {
+    /// The `D3DCOMPILE_*` flags that reflection reports. Those for skipping optimisation and for having all resources
+    /// bound also reach the driver.
+    pub flags: u32,
+    /// Writes a `RootSignature` attribute as version 1.0, not 1.1.
+    pub root_signature_1_0: bool,
+}
+
+impl DxbcOptions {
+    pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
+    pub const ALL_RESOURCES_BOUND: u32 = 1 << 21;
+    /// Microsoft's compiler sets this for every shader of these models.
+    const NO_PRESHADER: u32 = 1 << 8;
+}
+
+/// The code of one function, and what must be declared for it.
+struct Phase {
+    code: Vec<Instruction>,
+    temps: u32,
+    /// The number, length and lanes of each indexable temporary.
+    arrays: Vec<[u32; 3]>,
+}
+
+/// A signed container. The module must have been optimised.
+pub fn emit(module: &mut Module, options: &DxbcOptions) -> Result<Vec<u8>> {
+    Ok(container::write(&chunks(module, options)?))
+}
+
+/// The chunks of the container, in order.
+pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<Vec<(Tag, Vec<u8>)>> {
+    let version = version(module)?;
+    lower::lower(module)?;
+    let module = &*module;
+    let mut shader = Shader::new(module, version)?;
+    let passes_through = varyings::passes_control_points_through(module);
+    let main = if passes_through { None } else { Some(phase(&mut shader, module.function(module.entry), false)?) };
+    let patch = module.patch_constant.map(|id| phase(&mut shader, module.function(id), true)).transpose()?;
+
+    let usage = signatures::Usage::new(module, main.as_ref(), patch.as_ref());
+    let code = || main.iter().chain(&patch).flat_map(|phase| &phase.code);
+    limits::check(&shader, code(), main.iter().chain(&patch))?;
+    let features = features::required(&shader, code());
+    let global = Declarations { shader: &shader, usage: &usage, out: Vec::new() };
+    let program = Program { version, instructions: global.program(options, features, main, patch) };
+
+    let mut chunks = vec![(Tag::RDEF, reflection::definitions(&shader, options).write())];
+    for &kind in SignatureKind::order(version.program) {
+        let tag = kind.tag_for(&program);
+        chunks.push((tag, signature::write(tag, &usage.signature(&module.interface, kind))));
+    }
+    chunks.push((program.tag(), program.write()));
+    if module.interface.interface_slots != 0 {
+        chunks.push((Tag::IFCE, linkage::interfaces(&module.interface.linkage).write()));
+    }
+    if !features.is_empty() {
+        chunks.push((Tag::SFI0, features.write()));
+    }
+    if let Some(text) = &module.interface.root_signature {
+        chunks.push((Tag::RTS0, root_signature::compile(text, &shader, options)?));
+    }
+    chunks.push((Tag::STAT, Statistics::of(&program).write()));
+    Ok(chunks)
+}
+
+fn version(module: &Module) -> Result<Version> {
+    let (major, minor) = module.interface.shader_model;
+    let program = match module.interface.stage {
+        Stage::Vertex => Some(ProgramType::Vertex),
+        Stage::Hull if major == 5 => Some(ProgramType::Hull),
+        Stage::Domain if major == 5 => Some(ProgramType::Domain),
+        Stage::Geometry => Some(ProgramType::Geometry),
+        Stage::Pixel => Some(ProgramType::Pixel),
+        Stage::Compute => Some(ProgramType::Compute),
+        _ => None,
+    };
+    let program = program.filter(|_| matches!((major, minor), (4 | 5, 0 | 1)));
+    program.map(|program| Version { program, major, minor }).ok_or_else(|| {
+        Diagnostic::unsupported(format!("DXBC cannot hold this stage of shader model {major}.{minor}"))
+    })
+}
+
+fn phase(shader: &mut Shader, function: &Function, is_patch_phase: bool) -> Result<Phase> {
+    let (mut program, arrays) = select::select(shader, function, is_patch_phase)?;
+    program.optimize(true);
+    let temps = program.allocate();
+    let mut code = encode::encode(shader, &program);
+    if code.last().is_none_or(|last| last.opcode != Opcode::Ret) {
+        code.push(Instruction::new(Opcode::Ret));
+    }
+    Ok(Phase { code, temps, arrays })
+}

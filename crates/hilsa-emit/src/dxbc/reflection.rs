@@ -1,0 +1,202 @@
+//! The `RDEF` chunk.
+
+use hilsa_formats::rdef::{self, BindingKind, BufferKind, Definitions, TypeClass, TypeId, ViewDimension};
+use hilsa_formats::sm4::ReturnType;
+use hilsa_ir::*;
+use rustc_hash::FxHashMap;
+
+use super::resources::{self, Binding};
+use super::{DxbcOptions, Shader};
+
+const BINDING_ORDER: [ResourceClass; 4] =
+    [ResourceClass::Sampler, ResourceClass::Srv, ResourceClass::Uav, ResourceClass::ConstantBuffer];
+
+pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Definitions<'a> {
+    let interface = &shader.module.interface;
+    let of_class = |class| shader.bindings.list.iter().filter(move |it| interface.resource(it.resource).class == class);
+    let bindings = BINDING_ORDER.into_iter().flat_map(of_class).map(|it| binding(it, interface.resource(it.resource)));
+
+    let mut types = Types::default();
+    let mut described: Vec<ResourceId> = shader.bindings.list.iter().map(|binding| binding.resource).collect();
+    described.sort_by_key(|&id| (buffer_kind(interface.resource(id)) == Some(BufferKind::Element), id.0));
+    let mut buffers = Vec::new();
+    if !interface.linkage.variables.is_empty() {
+        let variables = types.variables(&interface.linkage.variables, rdef::Variable::INTERFACE_POINTER);
+        let (kind, size) = (BufferKind::InterfacePointers, interface.interface_slots.next_multiple_of(16));
+        buffers.push(rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
+    }
+    buffers.extend(described.into_iter().filter_map(|id| types.buffer(interface.resource(id))));
+    Definitions {
+        version: shader.version,
+        flags: options.flags | DxbcOptions::NO_PRESHADER,
+        creator: crate::CREATOR.into(),
+        interface_slots: interface.interface_slots,
+        bindings: bindings.collect(),
+        buffers,
+        types: types.list,
+    }
+}
+
+fn buffer_kind(resource: &Resource) -> Option<BufferKind> {
+    match resource.kind {
+        _ if resource.class == ResourceClass::GroupShared => None,
+        ResourceKind::ConstantBuffer { .. } => Some(BufferKind::Constant),
+        ResourceKind::Structured { .. } => Some(BufferKind::Element),
+        _ => resource.flags.contains(ResourceFlags::TEXTURE_BUFFER).then_some(BufferKind::Texture),
+    }
+}
+
+fn binding<'a>(binding: &Binding, resource: &'a Resource) -> rdef::Binding<'a> {
+    let (has, is_uav) = (|flag| resource.flags.contains(flag), resource.class == ResourceClass::Uav);
+    let mut out = rdef::Binding {
+        name: resource.name.as_str().into(),
+        kind: BindingKind::ConstantBuffer,
+        return_type: 0,
+        dimension: ViewDimension::Unknown,
+        samples: 0,
+        register: resource.register,
+        count: if resource.count == Resource::UNBOUNDED { 0 } else { resource.count },
+        flags: if has(ResourceFlags::EXPLICIT_REGISTER) { rdef::Binding::USER_PACKED } else { 0 },
+        space: resource.space,
+        id: binding.id,
+    };
+    match resource.kind {
+        ResourceKind::ConstantBuffer { .. } => {}
+        ResourceKind::Sampler { comparison } => {
+            out.kind = BindingKind::Sampler;
+            out.flags |= if comparison { rdef::Binding::COMPARISON_SAMPLER } else { 0 };
+        }
+        _ if has(ResourceFlags::TEXTURE_BUFFER) => out.kind = BindingKind::TextureBuffer,
+        ResourceKind::Typed { dimension, lanes, samples, .. } => {
+            out.kind = if is_uav { BindingKind::TypedUav } else { BindingKind::Texture };
+            (out.return_type, out.dimension) = (resources::view_type(resource).2 as u32, view_dimension(dimension));
+            out.samples = if dimension.is_multisampled() { samples.into() } else { u32::MAX };
+            out.flags |= (u32::from(lanes.max(1)) - 1) << rdef::Binding::COMPONENTS_SHIFT;
+        }
+        kind => {
+            (out.return_type, out.dimension) = (ReturnType::Mixed as u32, ViewDimension::Buffer);
+            out.samples = resources::view_type(resource).1;
+            out.kind = match (kind, is_uav) {
+                (ResourceKind::Raw, false) => BindingKind::Raw,
+                (ResourceKind::Raw, true) => BindingKind::RawUav,
+                (_, false) => BindingKind::Structured,
+                _ if has(ResourceFlags::APPEND) => BindingKind::Append,
+                _ if has(ResourceFlags::CONSUME) => BindingKind::Consume,
+                _ if binding.counts => BindingKind::StructuredUavWithCounter,
+                _ => BindingKind::StructuredUav,
+            };
+        }
+    }
+    out
+}
+
+fn view_dimension(dimension: Dimension) -> ViewDimension {
+    match dimension {
+        Dimension::Texture1D => ViewDimension::Texture1d,
+        Dimension::Texture1DArray => ViewDimension::Texture1dArray,
+        Dimension::Texture2D => ViewDimension::Texture2d,
+        Dimension::Texture2DArray => ViewDimension::Texture2dArray,
+        Dimension::Texture2DMs => ViewDimension::Texture2dMs,
+        Dimension::Texture2DMsArray => ViewDimension::Texture2dMsArray,
+        Dimension::Texture3D => ViewDimension::Texture3d,
+        Dimension::Cube => ViewDimension::TextureCube,
+        Dimension::CubeArray => ViewDimension::TextureCubeArray,
+        _ => ViewDimension::Buffer,
+    }
+}
+
+/// Each distinct type once.
+#[derive(Default)]
+struct Types<'a> {
+    list: Vec<rdef::Type<'a>>,
+    known: FxHashMap<&'a VariableType, TypeId>,
+}
+
+impl<'a> Types<'a> {
+    fn buffer(&mut self, resource: &'a Resource) -> Option<rdef::Buffer<'a>> {
+        let kind = buffer_kind(resource)?;
+        let size = match resource.kind {
+            ResourceKind::ConstantBuffer { size } | ResourceKind::Structured { stride: size } => size,
+            _ => resource.variables.iter().map(|it| it.offset + it.size).max().unwrap_or(0).next_multiple_of(16),
+        };
+        let variables = self.variables(&resource.variables, 0);
+        let is_packed = resource.variables.iter().any(|variable| variable.explicit_offset);
+        let is_element_of_array = kind == BufferKind::Element && resource.count != 1;
+        let name = if is_element_of_array { format!("{}[0]", resource.name).into() } else { resource.name.as_str().into() };
+        Some(rdef::Buffer { name, kind, size, flags: is_packed.into(), variables })
+    }
+
+    fn variables(&mut self, variables: &'a [Variable], flags: u32) -> Vec<rdef::Variable<'a>> {
+        let describe = |variable: &'a Variable| rdef::Variable {
+            name: variable.name.as_str().into(),
+            offset: variable.offset,
+            size: variable.size,
+            flags: flags
+                | if variable.used { rdef::Variable::USED } else { 0 }
+                | if variable.explicit_offset { rdef::Variable::USER_PACKED } else { 0 },
+            ty: self.add(&variable.ty),
+            default: variable.default.as_deref().map(Into::into),
+            textures: rdef::Variable::NO_SLOTS,
+            samplers: rdef::Variable::NO_SLOTS,
+        };
+        variables.iter().map(describe).collect()
+    }
+
+    fn add(&mut self, ty: &'a VariableType) -> TypeId {
+        if let Some(&id) = self.known.get(ty) {
+            return id;
+        }
+        let member = |member: &'a Member| rdef::Member { name: member.name.as_str().into(), ty: self.add(&member.ty), offset: member.offset };
+        let members = ty.members.iter().map(member).collect();
+        let mut stored = rdef::Type {
+            name: Some(ty.name.as_str().into()),
+            class: type_class(ty.class),
+            base: base_type(ty.base),
+            rows: ty.rows as u16,
+            columns: ty.columns as u16,
+            elements: ty.elements as u16,
+            members,
+            pointee: None,
+            base_class: None,
+            interfaces: Vec::new(),
+        };
+        if ty.class == VariableClass::InterfacePointer {
+            let (class, base) = (TypeClass::InterfaceClass, rdef::BaseType::VOID);
+            self.list.push(rdef::Type { class, base, elements: 0, columns: 0, ..stored.clone() });
+            (stored.base, stored.pointee) = (rdef::BaseType::INTERFACE_POINTER, Some(self.list.len() - 1));
+        }
+        self.list.push(stored);
+        self.known.insert(ty, self.list.len() - 1);
+        self.list.len() - 1
+    }
+}
+
+pub(crate) fn type_class(class: VariableClass) -> TypeClass {
+    match class {
+        VariableClass::Scalar => TypeClass::Scalar,
+        VariableClass::Vector => TypeClass::Vector,
+        VariableClass::RowMajorMatrix => TypeClass::RowMajorMatrix,
+        VariableClass::ColumnMajorMatrix => TypeClass::ColumnMajorMatrix,
+        VariableClass::Struct => TypeClass::Struct,
+        VariableClass::InterfaceClass => TypeClass::InterfaceClass,
+        VariableClass::InterfacePointer => TypeClass::InterfacePointer,
+        _ => TypeClass::Object,
+    }
+}
+
+pub(crate) fn base_type(base: BaseType) -> rdef::BaseType {
+    match base {
+        BaseType::Bool => rdef::BaseType::BOOL,
+        BaseType::Int => rdef::BaseType::INT,
+        BaseType::Uint => rdef::BaseType::UINT,
+        BaseType::Float => rdef::BaseType::FLOAT,
+        BaseType::Double => rdef::BaseType::DOUBLE,
+        BaseType::Min16Float => rdef::BaseType::MIN16FLOAT,
+        BaseType::Min10Float => rdef::BaseType::MIN10FLOAT,
+        BaseType::Min16Int => rdef::BaseType::MIN16INT,
+        BaseType::Min12Int => rdef::BaseType::MIN12INT,
+        BaseType::Min16Uint => rdef::BaseType::MIN16UINT,
+        BaseType::Other(code) => rdef::BaseType(code),
+        _ => rdef::BaseType::VOID,
+    }
+}

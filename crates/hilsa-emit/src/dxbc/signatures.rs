@@ -1,0 +1,126 @@
+//! Which lanes of the inputs and outputs are used, and the signature chunks that say so.
+
+use hilsa_formats::signature::{self as format, SignatureKind};
+use hilsa_formats::sm4::{Components, File, Instruction, Opcode, Operand};
+use hilsa_ir::{ComponentType, Domain, Element, Interface, Module, Op, Stage, SystemValue};
+use std::collections::BTreeMap;
+
+use super::{Phase, varyings};
+
+/// The components that a phase reads, by file and register.
+pub(super) type Reads = BTreeMap<(File, u32), u8>;
+
+pub(super) struct Usage {
+    /// Of the main program or control-point phase, and of the patch-constant phase.
+    pub reads: [Reads; 2],
+    /// By element, the components of its register that are written.
+    pub outputs: Vec<u8>,
+    pub patch_constants: Vec<u8>,
+    passes_through: bool,
+}
+
+/// The components of source number `index` that an instruction reads. Those that do not matter repeat one that does.
+fn components_read(operand: &Operand) -> u8 {
+    if operand.components == Components::None { 0 } else { operand.components.mask() }
+}
+
+fn reads(code: &[Instruction]) -> Reads {
+    use File::*;
+    let mut reads = Reads::new();
+    for operand in code.iter().filter(|inst| inst.opcode != Opcode::Label).flat_map(|inst| &inst.operands) {
+        let is_numbered = matches!(operand.file, Input | InputControlPoint | OutputControlPoint | PatchConstant);
+        if is_numbered || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer) {
+            let register = operand.values[usize::from(operand.index_count.max(1)) - 1];
+            *reads.entry((operand.file, register)).or_default() |= components_read(operand);
+        }
+    }
+    reads
+}
+
+impl Usage {
+    pub fn new(module: &Module, main: Option<&Phase>, patch: Option<&Phase>) -> Self {
+        let written = |op, elements: &[Element]| {
+            let mut masks = vec![0; elements.len()];
+            for store in module.functions.iter().flat_map(|function| function.insts()).filter(|inst| inst.op == op) {
+                masks[store.imm as usize] |= store.mask << elements[store.imm as usize].first_lane;
+            }
+            masks
+        };
+        Self {
+            reads: [main, patch].map(|phase| phase.map(|phase| reads(&phase.code)).unwrap_or_default()),
+            outputs: written(Op::StoreOutput, &module.interface.outputs),
+            patch_constants: written(Op::StorePatch, &module.interface.patch_constants),
+            passes_through: main.is_none(),
+        }
+    }
+
+    /// The components of an element that any phase reads through one of `files`.
+    fn read(&self, element: &Element, files: &[File]) -> u8 {
+        let special = varyings::special_file(element).map(|file| [file]);
+        let files = special.as_ref().map_or(files, |file| file);
+        let keys = files.iter().map(|&file| (file, element.register.unwrap_or(0)));
+        let masks = keys.flat_map(|key| self.reads.iter().filter_map(move |reads| reads.get(&key)));
+        masks.fold(0, |all, mask| all | mask) & element.register_mask()
+    }
+
+    pub fn signature<'a>(&self, interface: &'a Interface, kind: SignatureKind) -> Vec<format::Element<'a>> {
+        let elements = match kind {
+            SignatureKind::Input => &interface.inputs,
+            SignatureKind::Output => &interface.outputs,
+            SignatureKind::PatchConstant => &interface.patch_constants,
+        };
+        let describe = |(index, element): (usize, &'a Element)| {
+            let unwritten = |mask: u8| if element.register.is_some() || mask != 0 { !mask & 15 } else { 15 };
+            let usage_mask = match kind {
+                SignatureKind::Input if self.passes_through && element.register.is_some() => element.register_mask(),
+                SignatureKind::Input => self.read(element, &[File::Input, File::InputControlPoint]),
+                SignatureKind::Output if self.passes_through => unwritten(element.register_mask()),
+                SignatureKind::Output => unwritten(self.outputs[index]),
+                _ if interface.stage == Stage::Domain => self.read(element, &[File::PatchConstant]),
+                _ => unwritten(self.patch_constants[index]),
+            };
+            let is_pixel_output = interface.stage == Stage::Pixel && kind == SignatureKind::Output;
+            format::Element {
+                name: &element.semantic,
+                index: element.semantic_index,
+                system_value: if is_pixel_output { format::SystemValue::None } else { system_value(element, interface) },
+                component_type: match element.component_type {
+                    ComponentType::Int => format::ComponentType::I32,
+                    ComponentType::Uint => format::ComponentType::U32,
+                    _ => format::ComponentType::F32,
+                },
+                register: element.register.unwrap_or(format::Element::NO_REGISTER),
+                mask: element.register_mask(),
+                usage_mask,
+                stream: element.stream.into(),
+                precision: varyings::precision(element),
+            }
+        };
+        let mut stored: Vec<_> = elements.iter().enumerate().map(describe).collect();
+        stored.sort_by_key(|element| (element.stream, element.register, element.mask.trailing_zeros()));
+        stored
+    }
+}
+
+fn system_value(element: &Element, interface: &Interface) -> format::SystemValue {
+    use format::SystemValue::*;
+    match (element.system_value, interface.properties.domain) {
+        (SystemValue::Position, _) => Position,
+        (SystemValue::ClipDistance, _) => ClipDistance,
+        (SystemValue::CullDistance, _) => CullDistance,
+        (SystemValue::RenderTargetArrayIndex, _) => RenderTargetArrayIndex,
+        (SystemValue::ViewportArrayIndex, _) => ViewportArrayIndex,
+        (SystemValue::VertexId, _) => VertexId,
+        (SystemValue::InstanceId, _) => InstanceId,
+        (SystemValue::PrimitiveId, _) => PrimitiveId,
+        (SystemValue::IsFrontFace, _) => IsFrontFace,
+        (SystemValue::SampleIndex, _) => SampleIndex,
+        (SystemValue::TessFactor, Domain::Quad) => QuadEdgeTessFactor,
+        (SystemValue::TessFactor, Domain::Triangle) => TriEdgeTessFactor,
+        (SystemValue::TessFactor, Domain::Isoline) if element.semantic_index == 0 => LineDensityTessFactor,
+        (SystemValue::TessFactor, Domain::Isoline) => LineDetailTessFactor,
+        (SystemValue::InsideTessFactor, Domain::Quad) => QuadInsideTessFactor,
+        (SystemValue::InsideTessFactor, _) => TriInsideTessFactor,
+        _ => None,
+    }
+}
