@@ -148,7 +148,9 @@ impl RayValue {
     pub const fn ty(self) -> Type {
         match self {
             Self::LaunchId | Self::LaunchSize => Scalar::U32.vector(3),
-            Self::WorldOrigin | Self::WorldDirection | Self::ObjectOrigin | Self::ObjectDirection => Scalar::F32.vector(3),
+            Self::WorldOrigin | Self::WorldDirection | Self::ObjectOrigin | Self::ObjectDirection => {
+                Scalar::F32.vector(3)
+            }
             Self::ObjectToWorld | Self::WorldToObject => Scalar::F32.vector(3),
             Self::LeastT | Self::T => Type::F32,
             Self::IsOpaqueBox | Self::IsFrontFace => Type::BOOL,

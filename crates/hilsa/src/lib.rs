@@ -14,6 +14,7 @@ pub mod root_signature;
 
 pub use assembly::{ListingOptions, assemble, disassemble};
 pub use error::Error;
+pub use hilsa_emit::dxbc::DxbcOptions;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
 pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};
 pub use options::{Format, HlslOptions, Options, Target};

@@ -1,5 +1,6 @@
 //! What a caller can choose.
 
+use crate::DxbcOptions;
 use crate::spirv::SpirvOptions;
 
 /// What to make.
@@ -66,6 +67,7 @@ pub struct Options {
     pub name: String,
     pub hlsl: HlslOptions,
     pub spirv: SpirvOptions,
+    pub dxbc: DxbcOptions,
     /// Leaves the names and buffer layouts of a compiled input out of [`Output::reflection`](crate::Output), which is
     /// faster.
     pub skip_reflection: bool,

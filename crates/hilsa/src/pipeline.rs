@@ -19,7 +19,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     let emitted = match options.target {
         Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
         Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
-        Target::Dxbc => Err(Diagnostic::unsupported("this target is not supported")),
+        Target::Dxbc => hilsa_emit::dxbc::emit(&mut module, &options.dxbc).map(|code| (code, Vec::new())),
     };
     match emitted {
         Ok((code, bindings)) => {
@@ -47,7 +47,8 @@ pub fn load(input: &[u8], options: &Options, _includes: &mut dyn Includes) -> Re
 
 fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
     let container = Container::parse(input).map_err(hilsa_lift::malformed)?;
-    let (mut module, warnings) = hilsa_lift::dxbc::lift(&container, !options.skip_reflection)?;
+    let (mut module, warnings) =
+        hilsa_lift::dxbc::lift(&container, !options.skip_reflection || options.target == Target::Dxbc)?;
     passes::optimize(&mut module, passes::Effort::Translate)?;
     Ok((module, warnings))
 }

@@ -80,12 +80,14 @@ fn direct(op: Op) -> Option<(Opcode, Sources)> {
 fn traits(opcode: Opcode) -> Traits {
     use Opcode::*;
     let mut traits = Traits::PACKS;
-    let saturates = matches!(opcode, Add | Mul | Div | Min | Max | Mad | Sqrt | Rsq | Rcp | Exp | Log | Frc | MovC | SinCos)
-        || matches!(opcode, RoundNi | RoundPi | RoundZ | RoundNe | DerivRtx | DerivRty)
-        || matches!(opcode, DerivRtxCoarse | DerivRtyCoarse | DerivRtxFine | DerivRtyFine);
+    let saturates =
+        matches!(opcode, Add | Mul | Div | Min | Max | Mad | Sqrt | Rsq | Rcp | Exp | Log | Frc | MovC | SinCos)
+            || matches!(opcode, RoundNi | RoundPi | RoundZ | RoundNe | DerivRtx | DerivRty)
+            || matches!(opcode, DerivRtxCoarse | DerivRtyCoarse | DerivRtxFine | DerivRtyFine);
     traits.set(Traits::SATURATES, saturates);
-    let commutes = matches!(opcode, Add | Mul | Min | Max | Mad | Eq | Ne | IEq | INe | IAdd | IMul | IMad | IMin | IMax)
-        || matches!(opcode, UMin | UMax | And | Or | Xor);
+    let commutes =
+        matches!(opcode, Add | Mul | Min | Max | Mad | Eq | Ne | IEq | INe | IAdd | IMul | IMad | IMin | IMax)
+            || matches!(opcode, UMin | UMax | And | Or | Xor);
     traits.set(Traits::COMMUTES, commutes);
     traits
 }
@@ -114,7 +116,10 @@ impl Selection<'_, '_> {
             Op::Rcp => self.lanewise(Opcode::Div, &[splat(1f32.to_bits(), lanes), self.s.float(args[0])]),
             Op::Ddx | Op::Ddy => {
                 let opcodes = [[Opcode::DerivRtx, Opcode::DerivRty], [Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse]];
-                self.lanewise(opcodes[usize::from(is_model_5)][usize::from(inst.op == Op::Ddy)], &[self.s.float(args[0])])
+                self.lanewise(
+                    opcodes[usize::from(is_model_5)][usize::from(inst.op == Op::Ddy)],
+                    &[self.s.float(args[0])],
+                )
             }
             Op::Dot => {
                 let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][args[0].lanes() - 2];

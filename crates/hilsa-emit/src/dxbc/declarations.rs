@@ -54,7 +54,8 @@ impl Declarations<'_> {
         if !shader.constants.is_empty() {
             self.add(Opcode::CustomData, control::IMMEDIATE_CONSTANT_BUFFER, &[], shader.constants.as_flattened());
         }
-        let rows: Vec<&Operand> = code.flat_map(|inst| &inst.operands).filter(|it| it.file == File::ConstantBuffer).collect();
+        let rows: Vec<&Operand> =
+            code.flat_map(|inst| &inst.operands).filter(|it| it.file == File::ConstantBuffer).collect();
         CLASS_ORDER.into_iter().for_each(|class| self.resources(class, &rows));
         shader.calls.declarations(&interface.linkage, &mut self.out);
         for (index, phase) in [main, patch].into_iter().enumerate() {
@@ -83,7 +84,10 @@ impl Declarations<'_> {
         if stage == Stage::Hull {
             self.add(Opcode::DclTessPartitioning, field(properties.partitioning as u32 + 1), &[], &[]);
             self.add(Opcode::DclTessOutput, field(properties.tessellator_output as u32 + 1), &[], &[]);
-            properties.max_tess_factor.into_iter().for_each(|most| self.add(Opcode::DclMaxTessFactor, 0, &[], &[most.to_bits()]));
+            properties
+                .max_tess_factor
+                .into_iter()
+                .for_each(|most| self.add(Opcode::DclMaxTessFactor, 0, &[], &[most.to_bits()]));
         }
     }
 
@@ -98,7 +102,11 @@ impl Declarations<'_> {
             } else if shader.version.has_ranges() {
                 let last = resource.register.saturating_add(resource.count - 1);
                 let last = if resource.count == Resource::UNBOUNDED { u32::MAX } else { last };
-                self.resource(binding, Operand::new(file, &[binding.id, resource.register, last], Components::IDENTITY), rows);
+                self.resource(
+                    binding,
+                    Operand::new(file, &[binding.id, resource.register, last], Components::IDENTITY),
+                    rows,
+                );
                 self.out.last_mut().into_iter().for_each(|declaration| declaration.words.push(resource.space));
             } else {
                 for element in &binding.elements {
@@ -117,7 +125,9 @@ impl Declarations<'_> {
         let is_shared = resource.class == ResourceClass::GroupShared;
         match resource.kind {
             ResourceKind::ConstantBuffer { size } => self.constant_buffer(operand, size / 16, rows),
-            ResourceKind::Sampler { comparison } => self.add(Opcode::DclSampler, field(comparison.into()), &[operand], &[]),
+            ResourceKind::Sampler { comparison } => {
+                self.add(Opcode::DclSampler, field(comparison.into()), &[operand], &[])
+            }
             ResourceKind::Typed { samples, .. } => {
                 let controls = controls | field(dimension as u32) | u32::from(samples) << control::SAMPLE_COUNT_SHIFT;
                 let opcode = forms([Opcode::DclResource, Opcode::DclUavTyped]);
@@ -129,7 +139,12 @@ impl Declarations<'_> {
             ResourceKind::Structured { .. } => {
                 let is_queue = resource.flags.intersects(ResourceFlags::APPEND | ResourceFlags::CONSUME);
                 let controls = controls | flag(binding.counts && !is_queue, control::HAS_COUNTER);
-                self.add(forms([Opcode::DclResourceStructured, Opcode::DclUavStructured]), controls, &[operand], &[stride]);
+                self.add(
+                    forms([Opcode::DclResourceStructured, Opcode::DclUavStructured]),
+                    controls,
+                    &[operand],
+                    &[stride],
+                );
             }
             _ if is_shared => self.add(Opcode::DclSharedRaw, 0, &[operand], &[resource.shared_size]),
             _ => self.add(forms([Opcode::DclResourceRaw, Opcode::DclUavRaw]), controls, &[operand], &[]),
@@ -244,7 +259,9 @@ impl Declarations<'_> {
         let is_control_point = matches!(stage, Stage::Hull | Stage::Domain) && operand.file != File::PatchConstant;
         let name = self.system_name(element).filter(|_| !is_control_point);
         let (forms, controls) = match stage {
-            Stage::Pixel => ([Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv], field(mode(element) as u32)),
+            Stage::Pixel => {
+                ([Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv], field(mode(element) as u32))
+            }
             _ => ([Opcode::DclInput, Opcode::DclInputSgv, Opcode::DclInputSiv], 0),
         };
         self.varying(forms, controls, operand, name);
@@ -293,7 +310,9 @@ impl Declarations<'_> {
             (SystemValue::SampleIndex, _) => Some(SampleIndex),
             (SystemValue::TessFactor, Domain::Quad) => after(QuadEdge0),
             (SystemValue::TessFactor, Domain::Triangle) => after(TriEdge0),
-            (SystemValue::TessFactor, Domain::Isoline) => Some(if element.semantic_index == 0 { LineDensity } else { LineDetail }),
+            (SystemValue::TessFactor, Domain::Isoline) => {
+                Some(if element.semantic_index == 0 { LineDensity } else { LineDetail })
+            }
             (SystemValue::InsideTessFactor, Domain::Quad) => after(QuadInside0),
             (SystemValue::InsideTessFactor, _) => Some(TriInside),
             _ => None,
@@ -310,7 +329,8 @@ fn in_register_order<T>(items: impl Iterator<Item = T>, element: impl Fn(&T) -> 
 fn mode(element: &Element) -> sm4::Interpolation {
     use {InterpolationPoint as Point, sm4::Interpolation::*};
     let is_flat = element.interpolation == Interpolation::Flat || element.component_type != ComponentType::Float;
-    let is_linear = element.interpolation == Interpolation::NoPerspective || element.system_value == SystemValue::Position;
+    let is_linear =
+        element.interpolation == Interpolation::NoPerspective || element.system_value == SystemValue::Position;
     match (element.interpolation_point, is_linear) {
         _ if is_flat => Constant,
         (Point::Centroid, false) => Centroid,

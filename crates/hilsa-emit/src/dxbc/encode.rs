@@ -12,7 +12,9 @@ use crate::vec4::{Action, File, Inst, Jump, Operand, Program, Test};
 enum Open {
     Region,
     /// An interface call, whose arms become function bodies, and the code that it interrupts.
-    Call { caller: Vec<Instruction> },
+    Call {
+        caller: Vec<Instruction>,
+    },
 }
 
 struct Encoder<'a, 'b> {
@@ -44,7 +46,9 @@ impl Encoder<'_, '_> {
             Action::If(test) => (Opcode::If, test_controls(test)),
             Action::Else => (Opcode::Else, 0),
             Action::EndIf => (Opcode::EndIf, 0),
-            Action::Switch if inst.operands[0].file == File::Input(sm4::File::Interface as u8) => return self.call(inst),
+            Action::Switch if inst.operands[0].file == File::Input(sm4::File::Interface as u8) => {
+                return self.call(inst);
+            }
             Action::Case { .. } if in_call => return self.body(inst),
             Action::Case { is_default } => {
                 let labels = inst.operands.iter().flat_map(Operand::words).map(sm4::Operand::scalar);

@@ -37,7 +37,8 @@ fn of_resource(resource: &Resource, shader: &Shader) -> Features {
 
 pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instruction>) -> Features {
     let interface = &shader.module.interface;
-    let resources = shader.bindings.list.iter().map(|binding| of_resource(interface.resource(binding.resource), shader));
+    let resources =
+        shader.bindings.list.iter().map(|binding| of_resource(interface.resource(binding.resource), shader));
     let mut features: Features = code.map(of_instruction).chain(resources).collect();
     let mut elements = interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
     features.set(Features::MIN_PRECISION, elements.any(|element| element.min_precision));
@@ -49,7 +50,11 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
             let resource = &interface.resources[function.def(function.args(load)[0]).imm as usize];
             let is_basic = matches!(
                 resource.kind,
-                ResourceKind::Typed { lanes: 1, component_type: ComponentType::Float | ComponentType::Int | ComponentType::Uint, .. }
+                ResourceKind::Typed {
+                    lanes: 1,
+                    component_type: ComponentType::Float | ComponentType::Int | ComponentType::Uint,
+                    ..
+                }
             );
             if resource.class == ResourceClass::Uav && !is_basic {
                 features |= Features::TYPED_UAV_LOAD_FORMATS;
@@ -62,7 +67,14 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
 /// The controls of `dcl_globalFlags`.
 pub(super) fn global_flags(shader: &Shader, options: &DxbcOptions, features: Features) -> u32 {
     let (properties, version) = (&shader.module.interface.properties, shader.version);
-    let is_precise = || shader.module.functions.iter().flat_map(|it| it.insts()).any(|inst| inst.flags.contains(hilsa_ir::Flags::PRECISE));
+    let is_precise = || {
+        shader
+            .module
+            .functions
+            .iter()
+            .flat_map(|it| it.insts())
+            .any(|inst| inst.flags.contains(hilsa_ir::Flags::PRECISE))
+    };
     let is_flagged = (version.major, version.minor) > (4, 0) || shader.module.interface.stage == Stage::Compute;
     // Shader model 4 cannot mark single instructions.
     let may_refactor = !properties.ieee_strict && is_flagged && (version.major >= 5 || !is_precise());

@@ -31,7 +31,12 @@ pub(super) fn check<'a>(
     let resources = || shader.bindings.list.iter().map(|binding| shader.module.interface.resource(binding.resource));
     resources().try_for_each(|resource| shader.check_resource(resource))?;
     let shared = resources().fold(0u32, |sum, resource| sum.saturating_add(resource.shared_size));
-    shader.at_most(4586, shared, if shader.version.major < 5 { 16384 } else { 32768 }, "bytes of group-shared memory")?;
+    shader.at_most(
+        4586,
+        shared,
+        if shader.version.major < 5 { 16384 } else { 32768 },
+        "bytes of group-shared memory",
+    )?;
     shader.check_stage()
 }
 
@@ -67,8 +72,12 @@ impl Shader<'_> {
             _ => (4, 0),
         };
         self.require(model, format_args!("`{}`", opcode.name()))?;
-        let needs_pixels = matches!(opcode, Sample | SampleB | SampleC | SampleClS | SampleBClS | SampleCClS | Lod | Discard)
-            || matches!(opcode, DerivRtx | DerivRty | DerivRtxCoarse | DerivRtyCoarse | DerivRtxFine | DerivRtyFine);
+        let needs_pixels =
+            matches!(opcode, Sample | SampleB | SampleC | SampleClS | SampleBClS | SampleCClS | Lod | Discard)
+                || matches!(
+                    opcode,
+                    DerivRtx | DerivRty | DerivRtxCoarse | DerivRtyCoarse | DerivRtxFine | DerivRtyFine
+                );
         if needs_pixels && stage != Stage::Pixel {
             return Err(Diagnostic::error(Code(4532), format!("`{}` works only in a pixel shader", opcode.name())));
         }
@@ -79,7 +88,9 @@ impl Shader<'_> {
         let (stage, name) = (self.module.interface.stage, &resource.name);
         let is_model_4 = self.version.major < 5;
         match resource.kind {
-            ResourceKind::ConstantBuffer { size } => self.at_most(4567, size / 16, MAX_REGISTERS, "rows in a constant buffer")?,
+            ResourceKind::ConstantBuffer { size } => {
+                self.at_most(4567, size / 16, MAX_REGISTERS, "rows in a constant buffer")?
+            }
             ResourceKind::Structured { stride } if resource.class != ResourceClass::GroupShared => {
                 self.at_most(4599, stride, 2048, "bytes in a structured buffer's element")?;
             }
@@ -125,7 +136,9 @@ impl Shader<'_> {
         self.at_most(4571, register_count(interface.outputs.iter()), outputs, "output registers")?;
         self.at_most(4571, register_count(interface.patch_constants.iter()), 32, "patch-constant registers")?;
         if interface.stage == Stage::Geometry {
-            let lanes = |stream| interface.outputs.iter().filter(move |it| it.stream == stream).map(|it| u32::from(it.lanes)).sum();
+            let lanes = |stream| {
+                interface.outputs.iter().filter(move |it| it.stream == stream).map(|it| u32::from(it.lanes)).sum()
+            };
             let widest: u32 = (0..4).map(lanes).max().unwrap_or(0);
             self.at_most(8000, widest.saturating_mul(properties.max_output_vertices), 1024, "output values")?;
             if properties.instances.is_some() || interface.outputs.iter().any(|output| output.stream != 0) {

@@ -42,7 +42,7 @@ impl Selection<'_, '_> {
         let mut operand = self.index(indexed(register(File::Interface, 0), first), first.wrapping_neg(), slot);
         if operand.relative[1].is_some() && (operand.values[1] as i32) < 0 {
             let slot = self.s.temp(1).with_lanes([0]);
-            let index = operand.relative[1].map_or(slot, |index| Operand::from(index));
+            let index = operand.relative[1].map_or(slot, Operand::from);
             self.push(Opcode::IAdd.into(), Default::default(), &[slot, index, Operand::literal(&[operand.values[1]])]);
             (operand.values[1], operand.relative[1]) = (0, Some(self.s.slot(slot)));
         }

@@ -82,7 +82,8 @@ impl Selection<'_, '_> {
             }
             Op::Atomic => self.atomic(id, Atomic::from_imm(inst.imm), args)?,
             Op::CounterIncrement | Op::CounterDecrement => {
-                let opcode = if inst.op == Op::CounterIncrement { Opcode::ImmAtomicAlloc } else { Opcode::ImmAtomicConsume };
+                let opcode =
+                    if inst.op == Op::CounterIncrement { Opcode::ImmAtomicAlloc } else { Opcode::ImmAtomicConsume };
                 let operands = [self.s.result(id), self.handle(args[0], 0)?];
                 self.effect(opcode, &operands);
             }
@@ -99,7 +100,8 @@ impl Selection<'_, '_> {
 
     fn barrier(&mut self, barrier: Barrier) {
         let mut controls = 0;
-        for (bit, control) in [(Barrier::THREADS, control::SYNC_THREADS), (Barrier::GROUP_SHARED, control::SYNC_SHARED)] {
+        for (bit, control) in [(Barrier::THREADS, control::SYNC_THREADS), (Barrier::GROUP_SHARED, control::SYNC_SHARED)]
+        {
             controls |= if barrier.contains(bit) { control } else { 0 };
         }
         if barrier.contains(Barrier::UAV_DEVICE) {
@@ -119,7 +121,8 @@ impl Selection<'_, '_> {
     }
 
     pub(super) fn array_declarations(&self) -> Vec<[u32; 3]> {
-        let declare = |(number, &(array, _)): (u32, &(u32, usize))| [number, self.shader.module.arrays[array as usize].length, 4];
+        let declare =
+            |(number, &(array, _)): (u32, &(u32, usize))| [number, self.shader.module.arrays[array as usize].length, 4];
         (0..).zip(&self.arrays).map(declare).collect()
     }
 
@@ -191,7 +194,8 @@ impl Selection<'_, '_> {
 
     fn atomic(&mut self, id: InstId, atomic: Atomic, args: &[ir::Operand]) -> Result {
         let opcode = atomic_opcodes(atomic)[usize::from(self.s.is_used(id))];
-        let words: Words = args[1..3].iter().filter_map(|part| part.get()).flat_map(|part| self.s.words(part)).collect();
+        let words: Words =
+            args[1..3].iter().filter_map(|part| part.get()).flat_map(|part| self.s.words(part)).collect();
         let address = self.s.gather(&words);
         let is_typed = matches!(self.resource(args[0])?.1.kind, ResourceKind::Typed { .. });
         let mut operands: SmallVec<[Operand; 5]> = SmallVec::new();

@@ -107,9 +107,9 @@ fn version(module: &Module) -> Result<Version> {
         _ => None,
     };
     let program = program.filter(|_| matches!((major, minor), (4 | 5, 0 | 1)));
-    program.map(|program| Version { program, major, minor }).ok_or_else(|| {
-        Diagnostic::unsupported(format!("DXBC cannot hold this stage of shader model {major}.{minor}"))
-    })
+    program
+        .map(|program| Version { program, major, minor })
+        .ok_or_else(|| Diagnostic::unsupported(format!("DXBC cannot hold this stage of shader model {major}.{minor}")))
 }
 
 fn phase(shader: &mut Shader, function: &Function, is_patch_phase: bool) -> Result<Phase> {

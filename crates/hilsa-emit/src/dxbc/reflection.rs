@@ -122,7 +122,8 @@ impl<'a> Types<'a> {
         let variables = self.variables(&resource.variables, 0);
         let is_packed = resource.variables.iter().any(|variable| variable.explicit_offset);
         let is_element_of_array = kind == BufferKind::Element && resource.count != 1;
-        let name = if is_element_of_array { format!("{}[0]", resource.name).into() } else { resource.name.as_str().into() };
+        let name =
+            if is_element_of_array { format!("{}[0]", resource.name).into() } else { resource.name.as_str().into() };
         Some(rdef::Buffer { name, kind, size, flags: is_packed.into(), variables })
     }
 
@@ -146,7 +147,11 @@ impl<'a> Types<'a> {
         if let Some(&id) = self.known.get(ty) {
             return id;
         }
-        let member = |member: &'a Member| rdef::Member { name: member.name.as_str().into(), ty: self.add(&member.ty), offset: member.offset };
+        let member = |member: &'a Member| rdef::Member {
+            name: member.name.as_str().into(),
+            ty: self.add(&member.ty),
+            offset: member.offset,
+        };
         let members = ty.members.iter().map(member).collect();
         let mut stored = rdef::Type {
             name: Some(ty.name.as_str().into()),

@@ -2,7 +2,9 @@
 
 use hilsa_formats::sm4::{self, File, ReturnType, Version};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{self as ir, ComponentType, Dimension, Flags, Module, Op, Resource, ResourceClass, ResourceId, ResourceKind};
+use hilsa_ir::{
+    self as ir, ComponentType, Dimension, Flags, Module, Op, Resource, ResourceClass, ResourceId, ResourceKind,
+};
 
 use super::select::{Extras, Selection, indexed, register};
 use crate::Result;

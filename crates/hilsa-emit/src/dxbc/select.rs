@@ -215,6 +215,11 @@ impl Selection<'_, '_> {
 
     #[cold]
     pub fn lacks(&self, inst: &ir::Inst) -> Diagnostic {
-        Diagnostic::unsupported(format!("{} has no instruction for `{}` on {}", self.shader.version, inst.op.name(), inst.ty))
+        Diagnostic::unsupported(format!(
+            "{} has no instruction for `{}` on {}",
+            self.shader.version,
+            inst.op.name(),
+            inst.ty
+        ))
     }
 }

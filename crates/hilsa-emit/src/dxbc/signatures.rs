@@ -29,7 +29,9 @@ fn reads(code: &[Instruction]) -> Reads {
     let mut reads = Reads::new();
     for operand in code.iter().filter(|inst| inst.opcode != Opcode::Label).flat_map(|inst| &inst.operands) {
         let is_numbered = matches!(operand.file, Input | InputControlPoint | OutputControlPoint | PatchConstant);
-        if is_numbered || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer) {
+        if is_numbered
+            || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer)
+        {
             let register = operand.values[usize::from(operand.index_count.max(1)) - 1];
             *reads.entry((operand.file, register)).or_default() |= components_read(operand);
         }
@@ -83,7 +85,11 @@ impl Usage {
             format::Element {
                 name: &element.semantic,
                 index: element.semantic_index,
-                system_value: if is_pixel_output { format::SystemValue::None } else { system_value(element, interface) },
+                system_value: if is_pixel_output {
+                    format::SystemValue::None
+                } else {
+                    system_value(element, interface)
+                },
                 component_type: match element.component_type {
                     ComponentType::Int => format::ComponentType::I32,
                     ComponentType::Uint => format::ComponentType::U32,

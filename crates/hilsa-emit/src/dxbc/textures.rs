@@ -33,7 +33,8 @@ impl Selection<'_, '_> {
             Op::Gather => self.gather(id, inst.imm, Sampling::from_args(args))?,
             Op::Sample | Op::SampleLevel | Op::SampleGrad => self.sample(id, inst, Sampling::from_args(args))?,
             Op::LevelOfDetail => {
-                let sources = [vector(self.s.float(args[2])), self.handle(args[0], 2)?.following(), self.handle(args[1], 0)?];
+                let sources =
+                    [vector(self.s.float(args[2])), self.handle(args[0], 2)?.following(), self.handle(args[1], 0)?];
                 self.query(Opcode::Lod.into(), 2, &sources)
             }
             Op::Status => *self.statuses.get(&args[0].inst()).ok_or_else(|| self.lacks(inst))?,
@@ -117,7 +118,8 @@ impl Selection<'_, '_> {
         use Opcode::*;
         let (lanes, compares) = (inst.ty.lanes(), args.comparand.is_some());
         let texture = self.handle(args.texture, lanes)?.following();
-        let mut sources = Sources::from_slice(&[vector(self.s.float(args.coordinates)), texture, self.handle(args.sampler, 0)?]);
+        let mut sources =
+            Sources::from_slice(&[vector(self.s.float(args.coordinates)), texture, self.handle(args.sampler, 0)?]);
         let is_level_zero = args.level.is_some() && self.function.constant_splat(args.level) == Some(0);
         let (mut forms, extra) = match (inst.op, compares, args.level.is_some()) {
             (Op::Sample, false, false) => ([Sample, SampleClS], &[][..]),
@@ -145,7 +147,8 @@ impl Selection<'_, '_> {
         let has_offset_operand = args.offset.is_some() && self.small_offset(args.offset).is_none();
         let mut sources = Sources::from_slice(&[self.s.float(args.coordinates)]);
         sources.extend(has_offset_operand.then(|| self.s.plain(args.offset)));
-        sources.extend([self.handle(args.texture, 4)?.following(), self.handle(args.sampler, 4)?.lane(channel as usize)]);
+        sources
+            .extend([self.handle(args.texture, 4)?.following(), self.handle(args.sampler, 4)?.lane(channel as usize)]);
         sources.extend(args.comparand.get().map(|comparand| self.s.float(comparand)));
         let forms = match (has_offset_operand, args.comparand.is_some()) {
             (false, false) => [Gather4, Gather4S],
@@ -153,7 +156,8 @@ impl Selection<'_, '_> {
             (true, false) => [Gather4Po, Gather4PoS],
             (true, true) => [Gather4PoC, Gather4PoCS],
         };
-        let operation = self.operation(args.texture, if has_offset_operand { ir::Operand::NONE } else { args.offset })?;
+        let operation =
+            self.operation(args.texture, if has_offset_operand { ir::Operand::NONE } else { args.offset })?;
         Ok(self.access(id, forms, operation, 4, &sources))
     }
 

@@ -120,7 +120,11 @@ impl Operand {
 
     /// As [`Operand::negated`], but a literal has its signs changed.
     pub fn negated_float(self) -> Self {
-        if self.file == File::Literal { Self { values: self.values.map(|word| word ^ 1 << 31), ..self } } else { self.negated() }
+        if self.file == File::Literal {
+            Self { values: self.values.map(|word| word ^ 1 << 31), ..self }
+        } else {
+            self.negated()
+        }
     }
 
     pub const fn is_modified(&self) -> bool {

@@ -48,8 +48,7 @@ impl Analysis {
             let message = format!("the control flow is irreducible: the loop at block {header} has a second entry");
             return Err(Diagnostic::unsupported(message));
         }
-        let mut analysis =
-            Self { order, rank, forward, latches, tree, outer_loop: vec![NONE; count] };
+        let mut analysis = Self { order, rank, forward, latches, tree, outer_loop: vec![NONE; count] };
         if !backward.is_empty() {
             analysis.find_loops();
         }
