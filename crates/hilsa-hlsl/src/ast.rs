@@ -436,3 +436,17 @@ pub(crate) enum Stmt {
     Return(Option<ExprId>),
     Discard,
 }
+
+impl Program {
+    pub fn takes_same_parameters(&self, a: &[VariableId], b: &[VariableId]) -> bool {
+        let is_same = |(&a, &b): (&VariableId, &VariableId)| self.types.same(self[a].ty, self[b].ty);
+        a.len() == b.len() && a.iter().zip(b).all(is_same)
+    }
+
+    /// The method of `class` that stands for a method of one of its interfaces or bases.
+    pub fn implementation(&self, class: StructId, wanted: FunctionId) -> Option<FunctionId> {
+        let wanted = &self[wanted];
+        let fits = |method: &Function| method.name == wanted.name && self.takes_same_parameters(&method.parameters, &wanted.parameters);
+        self.types[class].methods.iter().copied().rfind(|&method| fits(&self[method]))
+    }
+}

@@ -17,6 +17,18 @@ impl Number {
         }
     }
 
+    /// Converted, and for integers cut to 32 bits.
+    pub fn to(self, base: Base) -> Number {
+        match self {
+            _ if base.is_float() => Self::Float(self.as_float()),
+            _ if base == Base::Bool => Self::Int((self.as_float() != 0.0).into()),
+            Self::Int(value) if base.is_unsigned() => Self::Int((value as u32).into()),
+            Self::Int(value) => Self::Int((value as i32).into()),
+            Self::Float(value) if base.is_unsigned() => Self::Int((value as u32).into()),
+            Self::Float(value) => Self::Int((value as i32).into()),
+        }
+    }
+
     pub fn as_int(self) -> i64 {
         match self {
             Self::Int(value) => value,
@@ -39,10 +51,12 @@ pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
     let value = digits.chars().try_fold(0, add_digit).filter(|_| !digits.is_empty())?;
     let base = match suffix {
         _ if suffix.contains(['u', 'U']) => Base::Uint,
+        // FXC takes hexadecimal and octal numbers for unsigned.
+        "" if text.len() > 1 && radix != 10 => Base::Uint,
         "" => Base::LiteralInt,
         _ => Base::Int,
     };
-    Some((Number::Int(value), base))
+    Some((Number::Int(value).to(base), base))
 }
 
 fn float(text: &str) -> Option<(Number, Base)> {

@@ -40,7 +40,7 @@ spelled!(Keyword {
     GroupShared "groupshared" If "if" In "in" Inline "inline" Inout "inout" Interface "interface" Line "line"
     LineAdj "lineadj" Linear "linear" Namespace "namespace" NoInterpolation "nointerpolation"
     NoPerspective "noperspective" Null "NULL" Out "out" PackOffset "packoffset" Point "point" Precise "precise"
-    Register "register" Return "return" RowMajor "row_major" SamplerState "sampler_state" Shared "shared"
+    Register "register" Return "return" RowMajor "row_major" Sample "sample" SamplerState "sampler_state" Shared "shared"
     Snorm "snorm" Static "static" Struct "struct" Switch "switch" Tbuffer "tbuffer" Technique10 "technique10"
     Technique11 "technique11" Triangle "triangle" TriangleAdj "triangleadj" True "true" Typedef "typedef"
     Uniform "uniform" Unorm "unorm" Unsigned "unsigned" Void "void" Volatile "volatile" While "while"
@@ -100,5 +100,13 @@ impl Token {
             Kind::Punct(punct) => punct.text(),
             _ => &symbols[self.symbol],
         }
+    }
+}
+
+impl Keyword {
+    /// Whether it may also be a name.
+    pub fn is_soft(self) -> bool {
+        use Keyword::*;
+        matches!(self, Centroid | Export | Line | LineAdj | Linear | Point | Precise | Sample | Triangle | TriangleAdj)
     }
 }

@@ -1,0 +1,374 @@
+//! The built-in functions and the methods of resources.
+
+use crate::types::Base;
+use hilsa_ir::{Atomic, Barrier, Dimension, Op};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Intrinsic {
+    /// One operation of the IR, lane by lane.
+    Lanewise(Op),
+    /// A multiplication by a constant, before or after an operation.
+    Exp,
+    Log,
+    Log10,
+    Degrees,
+    Radians,
+    Abs,
+    Min,
+    Max,
+    Clamp,
+    Mad,
+    Acos,
+    Asin,
+    Atan,
+    Atan2,
+    Tan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Sincos,
+    Pow,
+    Ldexp,
+    Frexp,
+    Modf,
+    Fmod,
+    Round,
+    Sign,
+    Step,
+    Smoothstep,
+    Lerp,
+    Fwidth,
+    IsFinite,
+    FirstBitHigh,
+    Reinterpret,
+    AsDouble,
+    SplitDouble,
+    ColorToBytes,
+    Msad4,
+    All,
+    Any,
+    Dot,
+    Cross,
+    Length,
+    Distance,
+    Normalize,
+    Reflect,
+    Refract,
+    FaceForward,
+    Lit,
+    Dst,
+    Mul,
+    Transpose,
+    Determinant,
+    Noise,
+    Clip,
+    /// `printf`, `errorf` and `abort`, which only a debug layer obeys.
+    Debug,
+    Barrier(Barrier),
+    Atomic(Interlocked),
+    /// One of the `Eval` operations.
+    Evaluate(Op),
+    SampleCount,
+    SamplePosition,
+    FullyMapped,
+    NonUniform,
+    Texture(Dimension, Lookup),
+    TessFactors(TessFactors),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interlocked {
+    /// `SMin` and `SMax` stand for either sign.
+    Update(Atomic),
+    CompareStore,
+}
+
+impl Interlocked {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(Self::Update(match name.strip_prefix("Interlocked")? {
+            "Add" => Atomic::Add,
+            "And" => Atomic::And,
+            "Or" => Atomic::Or,
+            "Xor" => Atomic::Xor,
+            "Min" => Atomic::SMin,
+            "Max" => Atomic::SMax,
+            "Exchange" => Atomic::Exchange,
+            "CompareExchange" => Atomic::CompareExchange,
+            "CompareStore" => return Some(Self::CompareStore),
+            _ => return None,
+        }))
+    }
+
+    pub fn operation(self) -> Atomic {
+        if let Self::Update(operation) = self { operation } else { Atomic::CompareExchange }
+    }
+
+    /// How many values follow the destination, before the one that receives the old value.
+    pub fn inputs(self) -> usize {
+        1 + usize::from(self.operation() == Atomic::CompareExchange)
+    }
+}
+
+/// The members of the `tex2D` family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lookup {
+    Plain,
+    Bias,
+    Gradient,
+    Level,
+    Projected,
+}
+
+/// One of the `Process...TessFactors` functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TessFactors {
+    pub patch: TessPatch,
+    /// `FMin`, `FMax`, or `FAdd` for the average.
+    pub reduction: Op,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TessPatch {
+    Isoline,
+    Triangle,
+    Quad,
+    /// A quad whose two axes are worked out apart.
+    QuadAxes,
+}
+
+/// The numbers that an intrinsic works on. Other arguments are converted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Domain {
+    Float,
+    FloatOrDouble,
+    Integer,
+    Number,
+    /// Anything of 32 bits, as it is.
+    Word,
+    Exactly(Base),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gives {
+    Same,
+    /// The arguments' shape, of another type.
+    Each(Base),
+    Scalar,
+    Bool,
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shapes {
+    Any,
+    Vectors,
+    /// Vectors of this length; scalars for 1.
+    Lanes(u8),
+}
+
+/// How the arguments and the result are typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signature {
+    /// So many arguments, all brought to one type.
+    Uniform { count: u8, domain: Domain, shapes: Shapes, gives: Gives },
+    /// The checker knows it by name.
+    Special,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Definition {
+    pub intrinsic: Intrinsic,
+    pub signature: Signature,
+    /// The first shader model that has it.
+    pub model: (u8, u8),
+}
+
+fn texture_lookup(name: &str) -> Option<Intrinsic> {
+    let dimensions = [
+        ("tex1D", Dimension::Texture1D),
+        ("tex2D", Dimension::Texture2D),
+        ("tex3D", Dimension::Texture3D),
+        ("texCUBE", Dimension::Cube),
+    ];
+    let (dimension, rest) = dimensions.iter().find_map(|&(stem, shape)| Some((shape, name.strip_prefix(stem)?)))?;
+    let lookup = match rest {
+        "" => Lookup::Plain,
+        "bias" => Lookup::Bias,
+        "grad" => Lookup::Gradient,
+        "lod" => Lookup::Level,
+        "proj" => Lookup::Projected,
+        _ => return None,
+    };
+    Some(Intrinsic::Texture(dimension, lookup))
+}
+
+fn tess_factors(name: &str) -> Option<Intrinsic> {
+    let (patch, reduction) = match name.strip_prefix("Process")?.split_once("TessFactors")? {
+        ("Isoline", "") => (TessPatch::Isoline, "Avg"),
+        ("Tri", reduction) => (TessPatch::Triangle, reduction),
+        ("Quad", reduction) => (TessPatch::Quad, reduction),
+        ("2DQuad", reduction) => (TessPatch::QuadAxes, reduction),
+        _ => return None,
+    };
+    let reductions = [("Avg", Op::FAdd), ("Min", Op::FMin), ("Max", Op::FMax)];
+    let reduction = reductions.iter().find(|entry| entry.0 == reduction)?.1;
+    Some(Intrinsic::TessFactors(TessFactors { patch, reduction }))
+}
+
+fn barrier(name: &str) -> Option<Intrinsic> {
+    let (name, threads) = name.strip_suffix("WithGroupSync").map_or((name, Barrier::empty()), |name| (name, Barrier::THREADS));
+    let memory = match name {
+        "GroupMemoryBarrier" => Barrier::GROUP_SHARED,
+        "DeviceMemoryBarrier" => Barrier::UAV_DEVICE,
+        "AllMemoryBarrier" => Barrier::GROUP_SHARED | Barrier::UAV_DEVICE,
+        _ => return None,
+    };
+    Some(Intrinsic::Barrier(memory | threads))
+}
+
+impl Definition {
+    pub fn named(name: &str) -> Option<Definition> {
+        use {Domain::*, Gives::*, Intrinsic as I, Shapes::*};
+        let define = |intrinsic, signature| Definition { intrinsic, signature, model: (1, 0) };
+        let of = |intrinsic, count, domain, shapes, gives| define(intrinsic, Signature::Uniform { count, domain, shapes, gives });
+        let float = |intrinsic, count| of(intrinsic, count, Float, Any, Same);
+        let op = |op| float(I::Lanewise(op), 1);
+        let special = |intrinsic| define(intrinsic, Signature::Special);
+        let since = |major, definition| Definition { model: (major, 0), ..definition };
+        let uint = Exactly(Base::Uint);
+        Some(match name {
+            "abs" => of(I::Abs, 1, Number, Any, Same),
+            "min" => of(I::Min, 2, Number, Any, Same),
+            "max" => of(I::Max, 2, Number, Any, Same),
+            "clamp" => of(I::Clamp, 3, Number, Any, Same),
+            "mad" => of(I::Mad, 3, Number, Any, Same),
+            "sign" => of(I::Sign, 1, Number, Any, Each(Base::Int)),
+            "saturate" => of(I::Lanewise(Op::Saturate), 1, FloatOrDouble, Any, Same),
+            "rcp" => of(I::Lanewise(Op::Rcp), 1, FloatOrDouble, Any, Same),
+            "fma" => since(5, of(I::Lanewise(Op::Fma), 3, Exactly(Base::Double), Any, Same)),
+            "sqrt" => op(Op::Sqrt),
+            "rsqrt" => op(Op::Rsqrt),
+            "exp2" => op(Op::Exp2),
+            "log2" => op(Op::Log2),
+            "sin" => op(Op::Sin),
+            "cos" => op(Op::Cos),
+            "floor" => op(Op::Floor),
+            "ceil" => op(Op::Ceil),
+            "trunc" => op(Op::Trunc),
+            "frac" => op(Op::Fract),
+            "ddx" => op(Op::Ddx),
+            "ddy" => op(Op::Ddy),
+            "ddx_coarse" => since(5, op(Op::DdxCoarse)),
+            "ddy_coarse" => since(5, op(Op::DdyCoarse)),
+            "ddx_fine" => since(5, op(Op::DdxFine)),
+            "ddy_fine" => since(5, op(Op::DdyFine)),
+            "exp" => float(I::Exp, 1),
+            "log" => float(I::Log, 1),
+            "log10" => float(I::Log10, 1),
+            "degrees" => float(I::Degrees, 1),
+            "radians" => float(I::Radians, 1),
+            "acos" => float(I::Acos, 1),
+            "asin" => float(I::Asin, 1),
+            "atan" => float(I::Atan, 1),
+            "atan2" => float(I::Atan2, 2),
+            "tan" => float(I::Tan, 1),
+            "sinh" => float(I::Sinh, 1),
+            "cosh" => float(I::Cosh, 1),
+            "tanh" => float(I::Tanh, 1),
+            "pow" => float(I::Pow, 2),
+            "ldexp" => float(I::Ldexp, 2),
+            "fmod" => float(I::Fmod, 2),
+            "round" => float(I::Round, 1),
+            "step" => float(I::Step, 2),
+            "smoothstep" => float(I::Smoothstep, 3),
+            "lerp" => float(I::Lerp, 3),
+            "fwidth" => float(I::Fwidth, 1),
+            "isnan" => of(I::Lanewise(Op::IsNan), 1, Float, Any, Each(Base::Bool)),
+            "isinf" => of(I::Lanewise(Op::IsInf), 1, Float, Any, Each(Base::Bool)),
+            "isfinite" => of(I::IsFinite, 1, Float, Any, Each(Base::Bool)),
+            "countbits" => since(4, of(I::Lanewise(Op::CountBits), 1, uint, Any, Same)),
+            "reversebits" => since(4, of(I::Lanewise(Op::ReverseBits), 1, uint, Any, Same)),
+            "firstbitlow" => since(4, of(I::Lanewise(Op::FirstBitLow), 1, Integer, Any, Each(Base::Uint))),
+            "firstbithigh" => since(4, of(I::FirstBitHigh, 1, Integer, Any, Each(Base::Uint))),
+            "f16tof32" => since(4, of(I::Lanewise(Op::F16ToF32), 1, uint, Any, Each(Base::Float))),
+            "f32tof16" => since(4, of(I::Lanewise(Op::F32ToF16), 1, Exactly(Base::Float), Any, Each(Base::Uint))),
+            "asfloat" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Float))),
+            "asint" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Int))),
+            "asuint" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Uint))),
+            "asdouble" => since(5, of(I::AsDouble, 2, uint, Any, Each(Base::Double))),
+            "D3DCOLORtoUBYTE4" => of(I::ColorToBytes, 1, Float, Lanes(4), Each(Base::Int)),
+            "all" => of(I::All, 1, Exactly(Base::Bool), Any, Bool),
+            "any" => of(I::Any, 1, Exactly(Base::Bool), Any, Bool),
+            "dot" => of(I::Dot, 2, Number, Vectors, Scalar),
+            "cross" => of(I::Cross, 2, Float, Lanes(3), Same),
+            "length" => of(I::Length, 1, Float, Vectors, Scalar),
+            "distance" => of(I::Distance, 2, Float, Vectors, Scalar),
+            "normalize" => of(I::Normalize, 1, Float, Vectors, Same),
+            "reflect" => of(I::Reflect, 2, Float, Vectors, Same),
+            "faceforward" => of(I::FaceForward, 3, Float, Vectors, Same),
+            "dst" => of(I::Dst, 2, Number, Lanes(4), Same),
+            "noise" => of(I::Noise, 1, Float, Vectors, Scalar),
+            "clip" => of(I::Clip, 1, Float, Any, Nothing),
+            "CheckAccessFullyMapped" => since(5, of(I::FullyMapped, 1, uint, Lanes(1), Bool)),
+            "NonUniformResourceIndex" => of(I::NonUniform, 1, Integer, Any, Same),
+            "refract" => special(I::Refract),
+            "lit" => special(I::Lit),
+            "mul" => special(I::Mul),
+            "transpose" => special(I::Transpose),
+            "determinant" => special(I::Determinant),
+            "sincos" => special(I::Sincos),
+            "modf" => special(I::Modf),
+            "frexp" => special(I::Frexp),
+            "msad4" => since(4, special(I::Msad4)),
+            "printf" | "errorf" | "abort" => since(4, special(I::Debug)),
+            "EvaluateAttributeCentroid" => since(5, special(I::Evaluate(Op::EvalCentroid))),
+            "EvaluateAttributeAtSample" => since(5, special(I::Evaluate(Op::EvalSample))),
+            "EvaluateAttributeSnapped" => since(5, special(I::Evaluate(Op::EvalSnapped))),
+            "GetRenderTargetSampleCount" => Definition { model: (4, 1), ..special(I::SampleCount) },
+            "GetRenderTargetSamplePosition" => Definition { model: (4, 1), ..special(I::SamplePosition) },
+            _ => {
+                let atomic = || Interlocked::named(name).map(I::Atomic).or_else(|| tess_factors(name));
+                let late = || barrier(name).map(|found| (4, found)).or_else(|| Some((5, atomic()?)));
+                let (major, intrinsic) = texture_lookup(name).map(|found| (1, found)).or_else(late)?;
+                since(major, special(intrinsic))
+            }
+        })
+    }
+}
+
+/// What a method call does. The checker puts its arguments in the places listed, after the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    /// `Sample`, `SampleLevel`, `SampleGrad` or `Gather` of a channel, with the arguments of [`slot`].
+    Sample(Op, u8),
+    /// Sampler, coordinates.
+    LevelOfDetail { is_clamped: bool },
+    /// Address, sample, offset, status.
+    Load,
+    /// Address, value.
+    Store,
+    /// Address, then as for the intrinsic.
+    Atomic(Interlocked),
+    /// Level, then the results.
+    Dimensions,
+    SamplePosition,
+    Counter(Op),
+    Append,
+    Consume,
+    RestartStrip,
+}
+
+/// Where the arguments of [`Method::Sample`] stand.
+pub(crate) mod slot {
+    pub const SAMPLER: usize = 1;
+    pub const COORDINATES: usize = 2;
+    pub const COMPARAND: usize = 3;
+    /// The bias, the level, or the gradient in x.
+    pub const LEVEL: usize = 4;
+    pub const GRADIENT_Y: usize = 5;
+    /// Four places, for a gather with an offset for each texel.
+    pub const OFFSET: usize = 6;
+    pub const CLAMP: usize = 10;
+    pub const STATUS: usize = 11;
+    pub const COUNT: usize = 12;
+}

@@ -1,0 +1,369 @@
+//! Variables, buffers, namespaces and typedefs.
+
+use super::specifiers::Specifier;
+use super::{Entity, Parser};
+use crate::ast::*;
+use crate::source::{Position, Reported, Result};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{Base, ObjectKind, Type};
+use crate::{ShaderProfile, limits};
+use smallvec::SmallVec;
+
+/// What may follow a name after colons.
+#[derive(Default)]
+pub(super) struct Bindings {
+    pub semantic: Option<Semantic>,
+    pub registers: Vec<Register>,
+    pub pack_offset: Option<u32>,
+}
+
+/// `t3` as its letter and number.
+fn split_register(text: &str) -> Option<(u8, u32)> {
+    let letter = text.bytes().next().filter(u8::is_ascii_alphabetic)?;
+    let number = if text.len() == 1 { 0 } else { text[1..].parse().ok()? };
+    Some((letter.to_ascii_lowercase(), number))
+}
+
+impl Parser<'_> {
+    pub(super) fn global_declaration(&mut self) -> Result {
+        if self.messages.is_full() {
+            return Err(Reported);
+        }
+        let attributes = self.attributes()?;
+        match self.peek().kind {
+            Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
+            Kind::Keyword(Keyword::Namespace) => self.nested(Self::namespace),
+            Kind::Keyword(Keyword::Cbuffer | Keyword::Tbuffer) => self.nested(Self::buffer),
+            Kind::Keyword(Keyword::Typedef) => {
+                self.advance();
+                self.typedef()
+            }
+            Kind::Keyword(Keyword::Technique10 | Keyword::Technique11 | Keyword::Fxgroup) => self.technique(),
+            _ if self.is_word("technique") && !self.starts_type(0) => self.technique(),
+            _ => {
+                let specifier = self.specifier()?;
+                if self.path_at(0).is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen)) {
+                    return self.function(specifier, attributes);
+                }
+                self.variables(specifier, false).map(drop)
+            }
+        }
+    }
+
+    fn technique(&mut self) -> Result {
+        self.advance();
+        self.optional_name();
+        self.annotations()?;
+        self.skip_braces()
+    }
+
+    fn declarations_in_braces(&mut self) -> Result {
+        self.expect(Punct::OpenBrace)?;
+        while !self.eat(Punct::CloseBrace) {
+            self.global_declaration()?;
+        }
+        Ok(())
+    }
+
+    fn namespace(&mut self) -> Result {
+        self.advance();
+        let name = self.name()?;
+        if self.scopes.namespaces.len() >= limits::TYPE_DEPTH as usize {
+            return Err(self.messages.limit(name.at, format!("namespaces nest more than {} deep", limits::TYPE_DEPTH)));
+        }
+        let name = self.qualify(name.symbol);
+        self.scopes.namespaces.push(name);
+        self.declarations_in_braces()?;
+        self.scopes.namespaces.pop();
+        Ok(())
+    }
+
+    fn buffer(&mut self) -> Result {
+        let keyword = self.advance();
+        let is_texture = keyword.kind == Kind::Keyword(Keyword::Tbuffer);
+        let name = self.optional_name();
+        let name = self.qualify(name);
+        let bindings = self.bindings()?;
+        self.annotations()?;
+        let letter = if is_texture { b't' } else { b'b' };
+        let register = bindings.registers.iter().find(|register| register.letter == letter).copied();
+        if let (None, Some(other), false) = (register, bindings.registers.first(), self.is_legacy()) {
+            self.messages.error(other.at, 3530, format!("this buffer needs a '{}' register", char::from(letter)));
+        }
+        if bindings.semantic.is_some() || bindings.pack_offset.is_some() {
+            self.messages.error(keyword.at, 3530, "a buffer takes only a register");
+        }
+        let buffer = self.program.add(Buffer { name, is_texture, register, members: Vec::new(), at: keyword.at });
+        let outer = std::mem::replace(&mut self.buffer, buffer);
+        self.declarations_in_braces()?;
+        self.buffer = outer;
+        Ok(())
+    }
+
+    pub(super) fn typedef(&mut self) -> Result {
+        let specifier = self.bare_specifier()?;
+        let of_type = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM;
+        self.forbid(&specifier, !(of_type | Modifiers::CONST | Modifiers::PRECISE | Modifiers::VOLATILE), "a typedef");
+        loop {
+            let token = self.name()?;
+            let mut ty = self.array_suffix(specifier.ty)?;
+            if self.is_open_array(ty) {
+                self.messages.error(token.at, 3072, "a typedef's array needs a length");
+                ty = Type::Error;
+            }
+            let name = self.qualify(token.symbol);
+            self.declare(name, Entity::Type(ty, name), token.at);
+            if specifier.modifiers.contains(Modifiers::CONST) {
+                self.scopes.const_typedefs.insert(name);
+            }
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon);
+            }
+        }
+    }
+
+    pub(super) fn bindings(&mut self) -> Result<Bindings> {
+        let mut bindings = Bindings::default();
+        let mut closest = 0;
+        while self.eat(Punct::Colon) {
+            if self.eat_keyword(Keyword::PackOffset) {
+                bindings.pack_offset = Some(self.pack_offset()?);
+            } else if self.eat_keyword(Keyword::Register) {
+                let (register, fit) = self.register()?;
+                if fit > closest {
+                    closest = fit;
+                    bindings.registers.retain(|old| old.letter != register.letter);
+                }
+                let is_repeated = bindings.registers.iter().any(|old| old.letter == register.letter);
+                bindings.registers.extend(Some(register).filter(|_| fit > 0 && !is_repeated));
+            } else {
+                let name = self.name()?;
+                bindings.semantic = Some(Semantic { name: name.symbol, at: name.at });
+            }
+        }
+        Ok(bindings)
+    }
+
+    /// A register, and how closely the profile that it names fits the one in use: 0 if not at all.
+    fn register(&mut self) -> Result<(Register, u8)> {
+        self.expect(Punct::OpenParen)?;
+        let mut token = self.name()?;
+        let mut fit = 1;
+        if self.peek().is(Punct::Comma) && !self.symbols[self.peek_at(1).symbol].starts_with("space") {
+            let text = &self.symbols[token.symbol];
+            fit = match self.profile {
+                Some(profile) if ShaderProfile::named(text) == Some(profile) => 3,
+                Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => 2,
+                _ => 0,
+            };
+            self.advance();
+            token = self.name()?;
+        }
+        let Some((letter, mut number)) = split_register(&self.symbols[token.symbol]) else {
+            return Err(self.messages.error(token.at, 3591, "a register is a letter and a number, such as t3"));
+        };
+        if self.eat(Punct::OpenBracket) {
+            let offset = self.expression()?;
+            number = number.saturating_add(self.constant_count(offset).unwrap_or(0));
+            self.expect(Punct::CloseBracket)?;
+        }
+        let mut space = 0;
+        if self.eat(Punct::Comma) {
+            let token = self.name()?;
+            match self.symbols[token.symbol].strip_prefix("space").and_then(|number| number.parse().ok()) {
+                Some(number) if number == 0 || self.has_model((5, 1)) => space = number,
+                Some(_) => _ = self.messages.error(token.at, 3721, "register spaces need shader model 5.1"),
+                None => _ = self.messages.error(token.at, 3591, "expected a space, such as space1"),
+            }
+        }
+        self.expect(Punct::CloseParen)?;
+        Ok((Register { letter, number, space, at: token.at }, fit))
+    }
+
+    fn pack_offset(&mut self) -> Result<u32> {
+        self.expect(Punct::OpenParen)?;
+        let token = self.name()?;
+        let row = split_register(&self.symbols[token.symbol]).filter(|&(letter, row)| letter == b'c' && row < 4096);
+        let mut lane = Some(0);
+        if self.eat(Punct::Dot) {
+            let name = self.name()?.symbol;
+            lane = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&lane| lane == &self.symbols[name]);
+        }
+        self.expect(Punct::CloseParen)?;
+        let offset = row.zip(lane).map(|((_, row), lane)| 16 * row + 4 * (lane as u32 % 4));
+        if offset.is_none() && !self.is_legacy() {
+            self.messages.error(token.at, 3530, "a packoffset is a row and perhaps a component, such as c3.y");
+        }
+        Ok(offset.unwrap_or(0))
+    }
+
+    /// `<float a = 1; string b = "b";>`, which only effects keep.
+    pub(super) fn annotations(&mut self) -> Result<Vec<VariableId>> {
+        let mut annotations = Vec::new();
+        if self.eat(Punct::Less) {
+            self.scopes.open();
+            while !self.eat(Punct::Greater) {
+                let specifier = self.specifier()?;
+                annotations.extend(self.nested(|parser| parser.variables(specifier, false))?);
+            }
+            self.scopes.close();
+        }
+        Ok(annotations)
+    }
+
+    /// What follows a variable's name, up to any annotations or initialiser.
+    pub(super) fn declarator(&mut self, specifier: &Specifier, name: Symbol, storage: Storage, at: Position) -> Result<Variable> {
+        let mut ty = self.array_suffix(specifier.ty)?;
+        if ty == Type::Void {
+            self.messages.error(at, 3038, format!("'{}' cannot be void", &self.symbols[name]));
+            ty = Type::Error;
+        }
+        let Bindings { semantic, registers, pack_offset } = self.bindings()?;
+        let Specifier { type_name, modifiers, .. } = *specifier;
+        Ok(Variable { type_name, modifiers, semantic, registers, pack_offset, ..Variable::new(name, ty, storage, at) })
+    }
+
+    fn storage(&mut self, specifier: &Specifier) -> Storage {
+        let modifiers = specifier.modifiers;
+        self.forbid(specifier, Modifiers::IN | Modifiers::OUT | Modifiers::INLINE | Modifiers::EXPORT, "a variable");
+        if !self.scopes.is_global() {
+            let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
+            self.forbid(specifier, forbidden, "a local variable");
+            return if modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
+        }
+        if modifiers.contains(Modifiers::GROUP_SHARED) {
+            self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a groupshared variable");
+            Storage::GroupShared
+        } else if modifiers.contains(Modifiers::STATIC) {
+            self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a static variable");
+            Storage::Static
+        } else {
+            Storage::Uniform(self.buffer)
+        }
+    }
+
+    /// The declarators after a type, up to the `;`. `are_counters` in the head of a `for`.
+    pub(super) fn variables(&mut self, specifier: Specifier, are_counters: bool) -> Result<SmallVec<[VariableId; 2]>> {
+        let mut variables = SmallVec::new();
+        if matches!(specifier.ty, Type::Struct(_)) && self.eat(Punct::Semicolon) {
+            self.forbid(&specifier, Modifiers::all(), "a struct without a variable");
+            return Ok(variables);
+        }
+        let storage = self.storage(&specifier);
+        loop {
+            variables.push(self.variable(&specifier, storage, are_counters)?);
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon).map(|()| variables);
+            }
+        }
+    }
+
+    fn variable(&mut self, specifier: &Specifier, storage: Storage, is_counter: bool) -> Result<VariableId> {
+        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
+        self.next += path.tokens;
+        let name = self.qualify(path.name);
+        let mut variable = self.declarator(specifier, name, storage, path.at)?;
+        self.annotations()?;
+        if self.peek().is(Punct::OpenBrace) && self.program.types.extent(variable.ty).objects > 0 {
+            self.skip_braces()?;
+        } else if self.eat(Punct::Assign) {
+            variable.initializer = Some(self.initializer(&mut variable.ty)?);
+        }
+        // The definition of a struct's static member.
+        if let (false, Entity::Variable(declared)) = (path.qualifier.is_empty(), self.scopes.entity(name))
+            && self.program[declared].initializer.is_none()
+            && self.program.types.same(self.program[declared].ty, variable.ty)
+        {
+            self.program[declared].initializer = variable.initializer;
+            return Ok(declared);
+        }
+        self.check_variable(&mut variable);
+        let id = self.program.add(variable);
+        self.bind(name, Entity::Variable(id), is_counter, path.at);
+        if storage != Storage::Local {
+            self.program.globals.push(id);
+        }
+        if let Storage::Uniform(buffer) = storage {
+            self.program[buffer].members.push(id);
+        }
+        Ok(id)
+    }
+
+    fn check_variable(&mut self, variable: &mut Variable) {
+        let types = &self.program.types;
+        let (element, _) = types.innermost(variable.ty);
+        let is_uniform = matches!(variable.storage, Storage::Uniform(_));
+        let is_old_style = self.settings.backwards_compatible || self.profile.is_none_or(ShaderProfile::is_legacy);
+        let is_bindable = types.object_kind(element).is_some_and(|kind| kind != ObjectKind::String);
+        let fault = if self.is_open_array(variable.ty) {
+            if is_uniform && is_bindable && self.has_model((5, 1)) {
+                (!self.settings.unbounded_tables).then_some((3596, "needs /enable_unbounded_descriptor_tables"))
+            } else {
+                variable.ty = Type::Error;
+                Some((3074, "needs a length or an initialiser"))
+            }
+        } else if variable.storage == Storage::Local && variable.modifiers.contains(Modifiers::CONST) && variable.initializer.is_none() {
+            Some((3012, "is const, and so needs an initialiser"))
+        } else if variable.storage == Storage::Local && (variable.semantic.is_some() || !variable.registers.is_empty()) {
+            Some((3043, "is local, and so cannot have a semantic or a register"))
+        } else if variable.pack_offset.is_some() && !self.is_legacy() && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global()) {
+            Some((3530, "has a packoffset outside a buffer"))
+        } else if variable.storage == Storage::GroupShared && types.extent(variable.ty).objects > 0 {
+            Some((3010, "is groupshared, and so can hold only numbers"))
+        } else if is_uniform && !is_old_style && self.buffer == BufferId::GLOBALS && element.numeric().is_some_and(|numeric| numeric.base == Base::Half) {
+            Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
+        } else if is_uniform && variable.initializer.is_some_and(|value| !self.program[value].is_constant) {
+            Some((3011, "is a uniform, and so its initial value must be a constant"))
+        } else {
+            None
+        };
+        if let Some((code, fault)) = fault {
+            self.messages.error(variable.at, code, format!("'{}' {fault}", &self.symbols[variable.name]));
+        }
+    }
+
+    /// What follows the `=`, converted to `ty`. An array of open length takes its length from it.
+    pub(super) fn initializer(&mut self, ty: &mut Type) -> Result<ExprId> {
+        let at = self.peek().at;
+        let mut parts = Vec::new();
+        if self.peek().is(Punct::OpenBrace) {
+            self.initializer_list(&mut parts)?;
+        } else {
+            let value = self.initializer_part()?;
+            if !self.is_open_array(*ty) {
+                return Ok(self.coerce(value, *ty));
+            }
+            parts.push(value);
+        }
+        if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
+            let length = self.component_count(&parts) / u64::from(self.program.types.extent(array.element).components.max(1));
+            *ty = self.array_of(array.element, length.clamp(1, u32::MAX.into()) as u32, array.kind, at);
+        }
+        Ok(self.construct(*ty, &parts, at))
+    }
+
+    fn initializer_list(&mut self, parts: &mut Vec<ExprId>) -> Result {
+        self.expect(Punct::OpenBrace)?;
+        while !self.peek().is(Punct::CloseBrace) {
+            if self.peek().is(Punct::OpenBrace) {
+                self.nested(|parser| parser.initializer_list(parts))?;
+            } else {
+                parts.push(self.initializer_part()?);
+            }
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::CloseBrace)
+    }
+
+    fn initializer_part(&mut self) -> Result<ExprId> {
+        let at = self.peek().at;
+        if self.eat_keyword(Keyword::SamplerState) {
+            self.skip_braces()?;
+            return Ok(self.add(ExprKind::Null, Type::Null, at, true));
+        }
+        self.assignment()
+    }
+}

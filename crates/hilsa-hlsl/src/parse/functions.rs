@@ -1,0 +1,212 @@
+//! Functions, methods and attributes.
+
+use super::specifiers::Specifier;
+use super::structs::Deferred;
+use super::{Body, Entity, Parser};
+use crate::ast::*;
+use crate::source::{Position, Result};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{StructId, Type};
+
+impl Parser<'_> {
+    pub(super) fn attributes(&mut self) -> Result<Vec<Attribute>> {
+        let mut attributes = Vec::new();
+        while self.eat(Punct::OpenBracket) {
+            let name = self.name()?;
+            let arguments = if self.eat(Punct::OpenParen) { self.arguments()?.into_vec() } else { Vec::new() };
+            self.expect(Punct::CloseBracket)?;
+            attributes.push(Attribute { name: name.symbol, arguments, at: name.at });
+        }
+        Ok(attributes)
+    }
+
+    /// From the `(` to the body or the `;`.
+    fn signature(&mut self, specifier: Specifier, name: Symbol, at: Position, attributes: Vec<Attribute>) -> Result<Function> {
+        let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
+        self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::IN | Modifiers::OUT, "a function");
+        self.expect(Punct::OpenParen)?;
+        let mut parameters = Vec::new();
+        if self.peek().kind == Kind::Keyword(Keyword::Void) && self.peek_at(1).is(Punct::CloseParen) {
+            self.advance();
+        }
+        while !self.eat(Punct::CloseParen) {
+            if !parameters.is_empty() {
+                self.expect(Punct::Comma)?;
+            }
+            let follows_default = parameters.last().is_some_and(|&last: &VariableId| self.program[last].initializer.is_some());
+            parameters.push(self.parameter(follows_default)?);
+        }
+        let bindings = self.bindings()?;
+        if bindings.pack_offset.is_some() {
+            self.messages.error(at, 3530, "a function cannot have a packoffset");
+        }
+        if specifier.ty == Type::Void && bindings.semantic.is_some() {
+            self.messages.error(at, 3076, "a function without a result cannot have a semantic");
+        }
+        let result = Variable {
+            modifiers: specifier.modifiers | Modifiers::OUT,
+            semantic: bindings.semantic,
+            ..Variable::new(name, specifier.ty, Storage::Local, at)
+        };
+        let result = self.program.add(result);
+        let (this, owner, body, overloads) = (None, None, None, None);
+        Ok(Function { name, at, parameters, result, this, owner, attributes, body, returns_early: false, overloads })
+    }
+
+    fn parameter(&mut self, follows_default: bool) -> Result<VariableId> {
+        let specifier = self.specifier()?;
+        let forbidden = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
+        self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::INLINE, "a parameter");
+        if specifier.modifiers.contains(Modifiers::OUT) {
+            self.forbid(&specifier, Modifiers::CONST | Modifiers::UNIFORM, "an output parameter");
+        }
+        let name = self.name()?;
+        let mut variable = self.declarator(&specifier, name.symbol, Storage::Parameter, name.at)?;
+        if self.is_open_array(variable.ty) {
+            self.messages.error(name.at, 3072, "a parameter's array needs a length");
+            variable.ty = Type::Error;
+        }
+        if variable.pack_offset.is_some() {
+            self.messages.error(name.at, 3530, "a parameter cannot have a packoffset");
+        }
+        if self.eat(Punct::Assign) {
+            let value = self.initializer(&mut variable.ty)?;
+            if variable.is_output() {
+                self.messages.error(name.at, 3046, "an output parameter cannot have a default");
+            } else if !self.program[value].is_constant {
+                self.messages.error(name.at, 3011, "a default must be a constant");
+            }
+            variable.initializer = Some(value);
+        } else if follows_default {
+            self.messages.error(name.at, 3044, "this parameter needs a default, as the one before it has one");
+        }
+        Ok(self.program.add(variable))
+    }
+
+    /// A function at the top level, or the body of a method outside its struct.
+    pub(super) fn function(&mut self, specifier: Specifier, attributes: Vec<Attribute>) -> Result {
+        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
+        self.next += path.tokens;
+        let id = if let Entity::Type(Type::Struct(owner), _) = self.look_up_name(path.qualifier, false) {
+            let function = self.signature(specifier, path.last, path.at, attributes)?;
+            let program = &self.program;
+            let is_it = |&id: &FunctionId| {
+                let old = &program[id];
+                (old.name, old.owner) == (path.last, Some(owner)) && program.takes_same_parameters(&old.parameters, &function.parameters)
+            };
+            let Some(id) = program.types[owner].methods.iter().copied().find(is_it) else {
+                return Err(self.messages.error(path.at, 3067, "the struct declares no such method"));
+            };
+            self.redeclare(id, function)
+        } else {
+            let name = self.qualify(path.name);
+            let function = self.signature(specifier, name, path.at, attributes)?;
+            self.declare_function(function)
+        };
+        if self.eat(Punct::Semicolon) { Ok(()) } else { self.function_body(id) }
+    }
+
+    fn declare_function(&mut self, mut function: Function) -> FunctionId {
+        let name = function.name;
+        if !matches!(self.scopes.entity(name), Entity::Unknown) {
+            self.messages.error(function.at, 3003, format!("redefinition of '{}'", &self.symbols[name]));
+        }
+        function.overloads = *self.scopes.function(name);
+        let program = &self.program;
+        let mut earlier = std::iter::successors(function.overloads, |&id| program[id].overloads);
+        if let Some(id) = earlier.find(|&id| program.takes_same_parameters(&program[id].parameters, &function.parameters)) {
+            return self.redeclare(id, function);
+        }
+        let id = self.program.add(function);
+        *self.scopes.function(name) = Some(id);
+        id
+    }
+
+    /// Merges a later declaration into the first.
+    fn redeclare(&mut self, id: FunctionId, new: Function) -> FunctionId {
+        let is_definition = self.peek().is(Punct::OpenBrace);
+        let (program, old) = (&self.program, &self.program[id]);
+        let directions = |&id: &VariableId| (program[id].is_input(), program[id].is_output());
+        let is_same = program.types.same(program[old.result].ty, program[new.result].ty)
+            && old.parameters.iter().map(directions).eq(new.parameters.iter().map(directions));
+        if !is_same || is_definition && old.body.is_some() {
+            self.messages.error(new.at, 3003, format!("redefinition of '{}'", &self.symbols[new.name]));
+            return self.program.add(Function { this: old.this, owner: old.owner, ..new });
+        }
+        if is_definition {
+            for (index, &parameter) in new.parameters.iter().enumerate() {
+                let default = self.program[self.program[id].parameters[index]].initializer;
+                self.program[parameter].initializer = self.program[parameter].initializer.or(default);
+            }
+            let old = &mut self.program[id];
+            (old.parameters, old.result, old.at) = (new.parameters, new.result, new.at);
+            old.attributes.extend(new.attributes);
+        }
+        id
+    }
+
+    pub(super) fn method(&mut self, owner: StructId, specifier: Specifier, attributes: Vec<Attribute>) -> Result<Option<Deferred>> {
+        let name = self.name()?;
+        let mut function = self.signature(specifier, name.symbol, name.at, attributes)?;
+        function.owner = Some(owner);
+        if !specifier.modifiers.contains(Modifiers::STATIC) {
+            function.this = Some(self.program.add(Variable::new(Symbol::EMPTY, Type::Struct(owner), Storage::Parameter, name.at)));
+        }
+        let function = self.program.add(function);
+        match self.program.implementation(owner, function) {
+            Some(old) if self.program[old].owner == Some(owner) => {
+                self.messages.error(name.at, 3003, format!("redefinition of '{}'", &self.symbols[name.symbol]));
+            }
+            hidden => self.program.types[owner].methods.retain(|&method| Some(method) != hidden),
+        }
+        self.program.types[owner].methods.push(function);
+        if self.eat(Punct::Semicolon) {
+            return Ok(None);
+        }
+        let token = self.next;
+        self.skip_braces()?;
+        Ok(Some(Deferred { function, token }))
+    }
+
+    pub(super) fn function_body(&mut self, function: FunctionId) -> Result {
+        let Function { owner, this, result, at, .. } = self.program[function];
+        let outer = self.body.replace(Body { function, returns: 0, loops: Vec::new(), switches: 0 });
+        let namespaces = self.scopes.namespaces.len();
+        self.scopes.open();
+        if let Some(owner) = owner {
+            self.enter_struct(owner, this.is_some());
+        }
+        self.scopes.open();
+        for index in 0..self.program[function].parameters.len() {
+            let parameter = self.program[function].parameters[index];
+            self.declare(self.program[parameter].name, Entity::Variable(parameter), self.program[parameter].at);
+        }
+        let body = self.block()?;
+        self.scopes.close();
+        self.scopes.close();
+        self.scopes.namespaces.truncate(namespaces);
+        let returns = std::mem::replace(&mut self.body, outer).map_or(0, |body| body.returns);
+        let ends_with_return = self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
+        if returns == 0 && !matches!(self.program[result].ty, Type::Void | Type::Error) {
+            self.messages.error(at, 3080, format!("'{}' must return a value", &self.symbols[self.program[function].name]));
+        }
+        self.program[function].returns_early = returns > u32::from(ends_with_return);
+        self.program[function].body = Some(body);
+        Ok(())
+    }
+
+    /// Brings a struct's fields and static members into scope.
+    fn enter_struct(&mut self, id: StructId, has_object: bool) {
+        let types = &self.program.types;
+        let first = self.scopes.namespaces.len();
+        let lineage = std::iter::successors(Some(id), |&id| types[id].base).take(crate::limits::TYPE_DEPTH as usize);
+        self.scopes.namespaces.extend(lineage.map(|id| types[id].name).filter(|name| !name.is_empty()));
+        self.scopes.namespaces[first..].reverse();
+        for index in (0..self.program.types[id].fields.len()).filter(|_| has_object) {
+            let field = &self.program.types[id].fields[index];
+            // A derived struct's field hides an inherited one without an error, as one loop's counter hides another.
+            self.bind(field.name, Entity::Field(index as u32), true, field.at);
+        }
+    }
+}

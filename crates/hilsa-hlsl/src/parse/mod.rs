@@ -1,0 +1,181 @@
+//! Tokens to a checked [`Program`], in one pass. The grammar is here, and the rules of types are in [`crate::check`].
+//!
+//! A syntax error ends the pass. After any other error it goes on.
+
+mod declarations;
+mod expressions;
+mod functions;
+mod pragmas;
+mod scope;
+mod specifiers;
+mod statements;
+mod structs;
+
+pub(crate) use expressions::Arguments;
+pub(crate) use pragmas::{Pragma, take_pragmas};
+pub(crate) use scope::Entity;
+
+use crate::ast::{Buffer, BufferId, FunctionId, Program};
+use crate::nesting::Nesting;
+use crate::source::{Messages, Position, Reported, Result};
+use crate::symbol::{Symbol, Symbols};
+use crate::token::{Keyword, Kind, Punct, Token};
+use crate::types::Order;
+use crate::{Settings, ShaderProfile};
+use scope::Scopes;
+
+pub(crate) struct Parser<'a> {
+    tokens: &'a [Token],
+    next: usize,
+    /// The first `>` of the next token, a `>>`, has closed a list of arguments.
+    is_half_read: bool,
+    pragmas: &'a [Pragma],
+    pub symbols: &'a mut Symbols,
+    pub messages: &'a mut Messages,
+    pub nesting: &'a mut Nesting,
+    pub settings: &'a Settings,
+    /// `None` in an effect, whose shaders each name their own.
+    pub profile: Option<ShaderProfile>,
+    pub program: Program,
+    pub scopes: Scopes,
+    default_order: Order,
+    buffer: BufferId,
+    body: Option<Body>,
+}
+
+/// What is known about the function being read.
+struct Body {
+    function: FunctionId,
+    returns: u32,
+    /// For each enclosing loop, whether a `continue` has been seen.
+    loops: Vec<bool>,
+    switches: u32,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(
+        tokens: &'a [Token],
+        pragmas: &'a [Pragma],
+        symbols: &'a mut Symbols,
+        messages: &'a mut Messages,
+        nesting: &'a mut Nesting,
+        settings: &'a Settings,
+        profile: Option<ShaderProfile>,
+    ) -> Self {
+        let mut program = Program::default();
+        program.expressions.reserve(tokens.len() / 2);
+        let name = symbols.intern("$Globals");
+        program.add(Buffer { name, is_texture: false, register: None, members: Vec::new(), at: Position::NOWHERE });
+        Self {
+            tokens,
+            next: 0,
+            is_half_read: false,
+            pragmas,
+            symbols,
+            messages,
+            nesting,
+            settings,
+            profile,
+            program,
+            scopes: Scopes::default(),
+            default_order: if settings.row_major { Order::Rows } else { Order::Unstated },
+            buffer: BufferId::GLOBALS,
+            body: None,
+        }
+    }
+
+    pub fn parse(mut self) -> Result<Program> {
+        while self.peek().kind != Kind::End {
+            self.global_declaration()?;
+        }
+        self.obey_pragmas();
+        self.messages.check().map(|()| self.program)
+    }
+
+    fn peek(&self) -> Token {
+        self.tokens[self.next]
+    }
+
+    fn peek_at(&self, ahead: usize) -> Token {
+        self.tokens[(self.next + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn advance(&mut self) -> Token {
+        let token = self.peek();
+        self.next += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    fn eat(&mut self, punct: Punct) -> bool {
+        let is_there = self.peek().is(punct);
+        self.next += usize::from(is_there);
+        is_there
+    }
+
+    fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        let is_there = self.peek().kind == Kind::Keyword(keyword);
+        self.next += usize::from(is_there);
+        is_there
+    }
+
+    fn expect(&mut self, punct: Punct) -> Result {
+        if self.eat(punct) { Ok(()) } else { Err(self.unexpected(&format!("'{}'", punct.text()))) }
+    }
+
+    #[cold]
+    fn unexpected(&mut self, wanted: &str) -> Reported {
+        let token = self.peek();
+        let found = match token.kind {
+            Kind::End => "the end of the file".to_owned(),
+            _ => format!("'{}'", token.text(self.symbols)),
+        };
+        self.messages.error(token.at, 3000, format!("syntax error: expected {wanted}, found {found}"))
+    }
+
+    fn is_name(token: Token) -> bool {
+        token.kind == Kind::Name || matches!(token.kind, Kind::Keyword(keyword) if keyword.is_soft())
+    }
+
+    fn name(&mut self) -> Result<Token> {
+        if Self::is_name(self.peek()) { Ok(self.advance()) } else { Err(self.unexpected("a name")) }
+    }
+
+    fn optional_name(&mut self) -> Symbol {
+        if Self::is_name(self.peek()) { self.advance().symbol } else { Symbol::EMPTY }
+    }
+
+    /// Whether the next token is this word, in any letter case.
+    fn is_word(&self, word: &str) -> bool {
+        self.peek().kind == Kind::Name && self.symbols[self.peek().symbol].eq_ignore_ascii_case(word)
+    }
+
+    /// Passes a `{`, and everything up to its `}`.
+    fn skip_braces(&mut self) -> Result {
+        self.expect(Punct::OpenBrace)?;
+        let mut depth = 1;
+        while depth > 0 {
+            if self.peek().kind == Kind::End {
+                return Err(self.unexpected("'}'"));
+            }
+            let token = self.advance();
+            depth += i32::from(token.is(Punct::OpenBrace)) - i32::from(token.is(Punct::CloseBrace));
+        }
+        Ok(())
+    }
+
+    /// Runs a rule that may come back to itself.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.nesting.enter(self.tokens[self.next].at, self.messages)?;
+        let result = rule(self);
+        self.nesting.leave();
+        result
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.profile.is_some_and(ShaderProfile::is_legacy)
+    }
+
+    pub fn has_model(&self, model: (u8, u8)) -> bool {
+        self.profile.is_none_or(|profile| profile.model >= model)
+    }
+}

@@ -1,0 +1,196 @@
+//! What names stand for.
+
+use super::Parser;
+use crate::ast::{FunctionId, VariableId};
+use crate::intrinsic::Definition;
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::token::Punct;
+use crate::types::{Builtin, Type};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Entity {
+    #[default]
+    Unknown,
+    Variable(VariableId),
+    /// A field of the object whose method is being read.
+    Field(u32),
+    /// A struct, or a typedef and its name.
+    Type(Type, Symbol),
+    Builtin(Builtin),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Binding {
+    entity: Entity,
+    /// How many scopes were open.
+    depth: u32,
+    /// Declared in a `for`, whose variables outlive it and may be declared again.
+    is_counter: bool,
+}
+
+/// All that one name stands for. Functions have a space of their own.
+#[derive(Clone, Copy, Default)]
+struct Meanings {
+    binding: Binding,
+    /// The last one declared.
+    function: Option<FunctionId>,
+    builtin: Option<Option<Builtin>>,
+    intrinsic: Option<Option<Definition>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Scopes {
+    by_symbol: Vec<Meanings>,
+    hidden: Vec<(Symbol, Binding)>,
+    /// For each open scope, how much of `hidden` was there before.
+    marks: Vec<usize>,
+    /// The enclosing namespaces and structs, each by its full name.
+    pub namespaces: Vec<Symbol>,
+    /// The typedefs that make what they declare constant.
+    pub const_typedefs: rustc_hash::FxHashSet<Symbol>,
+}
+
+impl Scopes {
+    fn meanings(&mut self, name: Symbol) -> &mut Meanings {
+        if name.index() >= self.by_symbol.len() {
+            self.by_symbol.resize(name.index() + 64, Meanings::default());
+        }
+        &mut self.by_symbol[name.index()]
+    }
+
+    pub fn open(&mut self) {
+        self.marks.push(self.hidden.len());
+    }
+
+    pub fn close(&mut self) {
+        for (name, binding) in self.hidden.drain(self.marks.pop().unwrap_or(0)..).rev() {
+            self.by_symbol[name.index()].binding = binding;
+        }
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.marks.is_empty()
+    }
+
+    /// The last function declared with this full name.
+    pub fn function(&mut self, name: Symbol) -> &mut Option<FunctionId> {
+        &mut self.meanings(name).function
+    }
+
+    /// What has exactly this name, leaving aside namespaces and built-in names.
+    pub fn entity(&mut self, name: Symbol) -> Entity {
+        self.meanings(name).binding.entity
+    }
+}
+
+/// A name in the source, with any `::` in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Path {
+    pub name: Symbol,
+    /// The part before the last `::`, and the part after it.
+    pub qualifier: Symbol,
+    pub last: Symbol,
+    is_absolute: bool,
+    pub tokens: usize,
+    pub at: Position,
+}
+
+impl Parser<'_> {
+    pub(super) fn join(&mut self, outer: Symbol, name: Symbol) -> Symbol {
+        if outer.is_empty() {
+            return name;
+        }
+        let text = [&self.symbols[outer], "::", &self.symbols[name]].concat();
+        self.symbols.intern(&text)
+    }
+
+    /// The full name of something declared here.
+    pub(super) fn qualify(&mut self, name: Symbol) -> Symbol {
+        match self.scopes.namespaces.last() {
+            Some(&namespace) if self.scopes.is_global() && !name.is_empty() => self.join(namespace, name),
+            _ => name,
+        }
+    }
+
+    /// The path that starts `ahead` tokens from here, which is not consumed.
+    pub(super) fn path_at(&mut self, ahead: usize) -> Option<Path> {
+        let is_absolute = self.peek_at(ahead).is(Punct::Scope);
+        let first = Some(self.peek_at(ahead + usize::from(is_absolute))).filter(|&token| Self::is_name(token))?;
+        let (name, tokens) = (first.symbol, 1 + usize::from(is_absolute));
+        let mut path = Path { name, qualifier: Symbol::EMPTY, last: name, is_absolute, tokens, at: first.at };
+        while path.tokens < 2 * crate::limits::TYPE_DEPTH as usize
+            && self.peek_at(ahead + path.tokens).is(Punct::Scope)
+            && Self::is_name(self.peek_at(ahead + path.tokens + 1))
+        {
+            (path.qualifier, path.last) = (path.name, self.peek_at(ahead + path.tokens + 1).symbol);
+            path.name = self.join(path.qualifier, path.last);
+            path.tokens += 2;
+        }
+        Some(path)
+    }
+
+    /// Tries the name in each enclosing namespace, innermost first.
+    fn search<T>(&mut self, name: Symbol, is_absolute: bool, find: impl Fn(&mut Meanings) -> Option<T>) -> Option<T> {
+        for index in (0..self.scopes.namespaces.len()).rev().filter(|_| !is_absolute) {
+            let full = self.join(self.scopes.namespaces[index], name);
+            if let Some(found) = find(self.scopes.meanings(full)) {
+                return Some(found);
+            }
+        }
+        find(self.scopes.meanings(name))
+    }
+
+    pub(super) fn look_up(&mut self, path: Path) -> Entity {
+        if path.is_absolute
+            && let Some((_, global)) = self.scopes.hidden.iter().find(|entry| entry.0 == path.name)
+        {
+            return global.entity;
+        }
+        self.look_up_name(path.name, path.is_absolute)
+    }
+
+    pub(super) fn look_up_name(&mut self, name: Symbol, is_absolute: bool) -> Entity {
+        let binding = self.scopes.meanings(name).binding;
+        if binding.depth > 0 {
+            return binding.entity;
+        }
+        let declared = |meanings: &mut Meanings| Some(meanings.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
+        self.search(name, is_absolute, declared).unwrap_or_else(|| {
+            let text = &self.symbols[name];
+            let builtin = || Builtin::named(text).or_else(|| Builtin::named_in_any_case(text));
+            self.scopes.meanings(name).builtin.get_or_insert_with(builtin).map_or(Entity::Unknown, Entity::Builtin)
+        })
+    }
+
+    pub(super) fn look_up_function(&mut self, path: Path) -> Option<FunctionId> {
+        self.search(path.name, path.is_absolute, |meanings| meanings.function)
+    }
+
+    pub(super) fn look_up_intrinsic(&mut self, name: Symbol) -> Option<Definition> {
+        *self.scopes.meanings(name).intrinsic.get_or_insert_with(|| Definition::named(&self.symbols[name]))
+    }
+
+    /// `name` is the full name.
+    pub(super) fn declare(&mut self, name: Symbol, entity: Entity, at: Position) {
+        self.bind(name, entity, false, at);
+    }
+
+    pub(super) fn bind(&mut self, name: Symbol, entity: Entity, is_counter: bool, at: Position) {
+        let depth = self.scopes.marks.len() as u32;
+        let meanings = self.scopes.meanings(name);
+        let old = std::mem::replace(&mut meanings.binding, Binding { entity, depth, is_counter });
+        let is_function = depth == 0 && meanings.function.is_some();
+        if depth > 0 {
+            self.scopes.hidden.push((name, old));
+        }
+        if is_function || old.depth == depth && !matches!(old.entity, Entity::Unknown) {
+            let name = &self.symbols[name];
+            if !is_counter && !old.is_counter {
+                self.messages.error(at, 3003, format!("redefinition of '{name}'"));
+            } else if !old.is_counter {
+                self.messages.warn(at, 3078, format!("the loop's '{name}' hides the earlier one, after the loop too"));
+            }
+        }
+    }
+}

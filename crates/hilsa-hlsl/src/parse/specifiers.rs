@@ -1,0 +1,319 @@
+//! Modifiers, the names of types, and array lengths.
+
+use super::{Entity, Parser};
+use crate::ast::Modifiers;
+use crate::limits;
+use crate::source::{Position, Result};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::*;
+use smallvec::SmallVec;
+
+/// What stands before the name in a declaration.
+#[derive(Clone, Copy)]
+pub(super) struct Specifier {
+    pub ty: Type,
+    /// The typedef's name, if it was one.
+    pub type_name: Symbol,
+    pub modifiers: Modifiers,
+    pub at: Position,
+}
+
+fn modifier(keyword: Keyword) -> Option<Modifiers> {
+    Some(match keyword {
+        Keyword::Const => Modifiers::CONST,
+        Keyword::Static => Modifiers::STATIC,
+        Keyword::Uniform => Modifiers::UNIFORM,
+        Keyword::Extern => Modifiers::EXTERN,
+        Keyword::Shared => Modifiers::SHARED,
+        Keyword::GroupShared => Modifiers::GROUP_SHARED,
+        Keyword::Volatile => Modifiers::VOLATILE,
+        Keyword::Precise => Modifiers::PRECISE,
+        Keyword::In => Modifiers::IN,
+        Keyword::Out => Modifiers::OUT,
+        Keyword::Inout => Modifiers::IN | Modifiers::OUT,
+        Keyword::RowMajor => Modifiers::ROW_MAJOR,
+        Keyword::ColumnMajor => Modifiers::COLUMN_MAJOR,
+        Keyword::Unorm => Modifiers::UNORM,
+        Keyword::Snorm => Modifiers::SNORM,
+        Keyword::Linear => Modifiers::LINEAR,
+        Keyword::Centroid => Modifiers::CENTROID,
+        Keyword::NoInterpolation => Modifiers::NO_INTERPOLATION,
+        Keyword::NoPerspective => Modifiers::NO_PERSPECTIVE,
+        Keyword::Sample => Modifiers::SAMPLE,
+        Keyword::GloballyCoherent => Modifiers::GLOBALLY_COHERENT,
+        Keyword::Inline => Modifiers::INLINE,
+        Keyword::Export => Modifiers::EXPORT,
+        Keyword::Point => Modifiers::POINT,
+        Keyword::Line => Modifiers::LINE,
+        Keyword::Triangle => Modifiers::TRIANGLE,
+        Keyword::LineAdj => Modifiers::LINE_ADJACENCY,
+        Keyword::TriangleAdj => Modifiers::TRIANGLE_ADJACENCY,
+        _ => return None,
+    })
+}
+
+impl Parser<'_> {
+    fn modifier_at(&self, ahead: usize) -> Option<Modifiers> {
+        let Kind::Keyword(keyword) = self.peek_at(ahead).kind else { return None };
+        let is_before_word = || matches!(self.peek_at(ahead + 1).kind, Kind::Name | Kind::Keyword(_));
+        modifier(keyword).filter(|_| !keyword.is_soft() || is_before_word())
+    }
+
+    pub(super) fn starts_type(&mut self, ahead: usize) -> bool {
+        use Keyword::*;
+        match self.peek_at(ahead).kind {
+            Kind::Keyword(Struct | Class | Interface | Void | Unsigned) => true,
+            Kind::Keyword(_) => self.modifier_at(ahead).is_some(),
+            _ => self.path_at(ahead).is_some_and(|path| matches!(self.look_up(path), Entity::Type(..) | Entity::Builtin(_))),
+        }
+    }
+
+    fn modifiers(&mut self, modifiers: &mut Modifiers) {
+        while let Some(modifier) = self.modifier_at(0) {
+            let token = self.advance();
+            if modifiers.intersects(modifier) {
+                self.messages.error(token.at, 3048, format!("'{}' is given twice", token.text(self.symbols)));
+            }
+            *modifiers |= modifier;
+        }
+    }
+
+    /// A type with its modifiers. Matrices that do not say how they are packed get the order now in force.
+    pub(super) fn specifier(&mut self) -> Result<Specifier> {
+        self.obey_pragmas();
+        let mut specifier = self.bare_specifier()?;
+        if let (Type::Numeric(numeric), _) = self.program.types.innermost(specifier.ty)
+            && numeric.is_matrix()
+            && numeric.order == Order::Unstated
+        {
+            let ordered = Numeric { order: self.default_order, ..numeric };
+            specifier.ty = self.program.types.with_innermost(specifier.ty, ordered.into());
+        }
+        Ok(specifier)
+    }
+
+    pub(super) fn bare_specifier(&mut self) -> Result<Specifier> {
+        let at = self.peek().at;
+        let mut modifiers = Modifiers::empty();
+        self.modifiers(&mut modifiers);
+        let (ty, type_name) = self.named_type()?;
+        if self.scopes.const_typedefs.contains(&type_name) {
+            modifiers |= Modifiers::CONST;
+        }
+        Ok(Specifier { ty: self.modified(ty, modifiers, at), type_name, modifiers, at })
+    }
+
+    /// Applies the modifiers that belong to the type.
+    fn modified(&mut self, ty: Type, modifiers: Modifiers, at: Position) -> Type {
+        let orders = [(Modifiers::ROW_MAJOR, Order::Rows), (Modifiers::COLUMN_MAJOR, Order::Columns)];
+        let norms = [(Modifiers::UNORM, Norm::Unorm), (Modifiers::SNORM, Norm::Snorm)];
+        if !modifiers.intersects(Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM) {
+            return ty;
+        }
+        let mut numeric = self.program.types.innermost(ty).0.numeric();
+        for (_, order) in orders.into_iter().filter(|entry| modifiers.contains(entry.0)) {
+            match numeric.as_mut().filter(|numeric| numeric.is_matrix()) {
+                Some(matrix) if matrix.order == Order::Unstated || matrix.order == order => matrix.order = order,
+                Some(_) => _ = self.messages.error(at, 3048, "a matrix cannot be both row_major and column_major"),
+                None => _ = self.messages.error(at, 3077, "only a matrix can be row_major or column_major"),
+            }
+        }
+        for (_, norm) in norms.into_iter().filter(|entry| modifiers.contains(entry.0)) {
+            match numeric.as_mut().filter(|numeric| numeric.base.is_float()) {
+                Some(float) if float.norm == Norm::None || float.norm == norm => float.norm = norm,
+                _ => _ = self.messages.error(at, 3085, "only a float can be unorm or snorm, and not both"),
+            }
+        }
+        numeric.map_or(ty, |numeric| self.program.types.with_innermost(ty, numeric.into()))
+    }
+
+    fn named_type(&mut self) -> Result<(Type, Symbol)> {
+        let token = self.peek();
+        match token.kind {
+            Kind::Keyword(Keyword::Void) => {
+                self.advance();
+                return Ok((Type::Void, Symbol::EMPTY));
+            }
+            Kind::Keyword(Keyword::Struct | Keyword::Class | Keyword::Interface) => {
+                return Ok((self.nested(Self::struct_type)?, Symbol::EMPTY));
+            }
+            Kind::Keyword(Keyword::Unsigned) => return Ok((self.nested(Self::unsigned_type)?, Symbol::EMPTY)),
+            _ => {}
+        }
+        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a type")) };
+        self.next += path.tokens;
+        match self.look_up(path) {
+            Entity::Type(ty, name) => Ok((ty, name)),
+            Entity::Builtin(Builtin::Numeric(numeric)) => {
+                let is_dword = numeric.base == Base::Uint && self.symbols[path.name].starts_with(['d', 'D']);
+                Ok((numeric.into(), if is_dword { path.name } else { Symbol::EMPTY }))
+            }
+            Entity::Builtin(builtin) => Ok((self.nested(|parser| parser.template(builtin, path.at))?, Symbol::EMPTY)),
+            _ => Err(self.messages.error(path.at, 3000, format!("'{}' is not a type", &self.symbols[path.name]))),
+        }
+    }
+
+    fn unsigned_type(&mut self) -> Result<Type> {
+        let at = self.advance().at;
+        match self.named_type()?.0 {
+            Type::Numeric(numeric) if matches!(numeric.base, Base::Int | Base::Uint) => Ok(numeric.with_base(Base::Uint).into()),
+            Type::Numeric(numeric) if numeric.base == Base::Min16Int => Ok(numeric.with_base(Base::Min16Uint).into()),
+            _ => Ok(self.wrong_type(at, 3085, "only an int can be unsigned")),
+        }
+    }
+
+    fn wrong_type(&mut self, at: Position, code: u16, message: impl Into<String>) -> Type {
+        self.messages.error(at, code, message);
+        Type::Error
+    }
+
+    fn close_angle(&mut self) -> Result {
+        if !self.peek().is(Punct::ShiftRight) {
+            return self.expect(Punct::Greater);
+        }
+        self.next += usize::from(self.is_half_read);
+        self.is_half_read = !self.is_half_read;
+        Ok(())
+    }
+
+    /// A built-in type with its arguments in angle brackets, which many may leave out.
+    fn template(&mut self, builtin: Builtin, at: Position) -> Result<Type> {
+        let takes_arguments = match builtin {
+            Builtin::Object(kind) => Self::has_element(kind),
+            _ => true,
+        };
+        let mut element = None;
+        let mut numbers = SmallVec::<[u32; 2]>::new();
+        if takes_arguments && self.eat(Punct::Less) {
+            element = Some(self.bare_specifier()?);
+            while self.eat(Punct::Comma) {
+                let number = self.template_argument()?;
+                numbers.push(self.constant_count(number).unwrap_or(1));
+            }
+            self.close_angle()?;
+        }
+        let scalar = element.and_then(|element| element.ty.numeric()).filter(|numeric| numeric.shape == Shape::Scalar);
+        Ok(match (builtin, element, scalar, &numbers[..]) {
+            (Builtin::Vector, None, ..) => Type::FLOAT4,
+            (Builtin::Matrix, None, ..) => Numeric::matrix(Base::Float, 4, 4).into(),
+            (Builtin::Vector, _, Some(scalar), &[columns @ 1..=4]) => {
+                Numeric { shape: Shape::Vector, columns: columns as u8, ..scalar }.into()
+            }
+            (Builtin::Matrix, _, Some(scalar), &[rows @ 1..=4, columns @ 1..=4]) => {
+                Numeric { shape: Shape::Matrix, rows: rows as u8, columns: columns as u8, ..scalar }.into()
+            }
+            (Builtin::Vector | Builtin::Matrix, ..) => {
+                self.wrong_type(at, 3052, "a vector or matrix needs a scalar type, and sizes from 1 to 4")
+            }
+            (Builtin::Patch(kind), Some(element), _, &[length @ 1..=32]) => self.array_of(element.ty, length, kind, at),
+            (Builtin::Object(kind), _, _, []) => self.object_type(kind, element, 0, at),
+            (Builtin::Object(kind @ ObjectKind::Typed(dimension, _)), _, _, &[samples @ 0..=128])
+                if dimension.is_multisampled() =>
+            {
+                self.object_type(kind, element, samples as u8, at)
+            }
+            _ => self.wrong_type(at, 3000, "these are not the arguments that the type takes"),
+        })
+    }
+
+    fn has_element(kind: ObjectKind) -> bool {
+        use ObjectKind::*;
+        matches!(kind, Typed(..) | Structured(_) | ConstantBuffer | TextureBuffer | Stream(_))
+    }
+
+    fn object_type(&mut self, kind: ObjectKind, element: Option<Specifier>, samples: u8, at: Position) -> Type {
+        let (element, element_name) = match (element, kind) {
+            (Some(element), _) => (element.ty, element.type_name),
+            (None, ObjectKind::Typed(dimension, Access::Read)) if !dimension.is_multisampled() => (Type::FLOAT4, Symbol::EMPTY),
+            (None, _) if !Self::has_element(kind) => (Type::Void, Symbol::EMPTY),
+            (None, _) => return self.wrong_type(at, 3000, format!("{} needs an element type", kind.name())),
+        };
+        let extent = self.program.types.extent(element);
+        let fault = match kind {
+            _ if element == Type::Error => return element,
+            _ if !Self::has_element(kind) => None,
+            _ if extent.objects > 0 || element == Type::Void => Some("its elements must be made of numbers"),
+            ObjectKind::Typed(..) => self.texel_fault(element),
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer if !matches!(element, Type::Struct(_)) => {
+                Some("its element must be a struct")
+            }
+            _ => None,
+        };
+        match fault {
+            Some(fault) => self.wrong_type(at, 3037, format!("{}: {fault}", kind.name())),
+            None => self.program.types.object(Object { kind, element, element_name, samples }),
+        }
+    }
+
+    fn texel_fault(&self, element: Type) -> Option<&'static str> {
+        let types = &self.program.types;
+        if !(1..=16).contains(&types.size(element, Packing::Tight)) {
+            return Some("its elements must fit in four 32-bit numbers");
+        }
+        let mut leaves = SmallVec::<[Type; 4]>::new();
+        types.leaves(element, &mut leaves);
+        let base = |leaf: &Type| leaf.numeric().map(|numeric| numeric.base);
+        leaves.iter().any(|leaf| base(leaf) != base(&leaves[0])).then_some("its elements must be of one type of number")
+    }
+
+    pub(super) fn array_of(&mut self, element: Type, length: u32, kind: ArrayKind, at: Position) -> Type {
+        if element == Type::Void {
+            return self.wrong_type(at, 3038, "there are no arrays of void");
+        }
+        let array = self.program.types.array(element, length, kind);
+        self.within_limits(array, at)
+    }
+
+    pub(super) fn within_limits(&mut self, ty: Type, at: Position) -> Type {
+        let extent = self.program.types.extent(ty);
+        if extent.depth > limits::TYPE_DEPTH {
+            self.messages.limit(at, format!("structs and arrays nest more than {} deep", limits::TYPE_DEPTH));
+        } else if extent.components.max(extent.columns) > limits::TYPE_COMPONENTS {
+            self.messages.limit(at, format!("this type holds more than {} numbers", limits::TYPE_COMPONENTS));
+        } else {
+            return ty;
+        }
+        Type::Error
+    }
+
+    /// Any `[n]` after a name. The outermost length may be left open.
+    pub(super) fn array_suffix(&mut self, element: Type) -> Result<Type> {
+        let mut lengths = SmallVec::<[(u32, Position); 4]>::new();
+        while self.eat(Punct::OpenBracket) {
+            let at = self.peek().at;
+            let length = if self.peek().is(Punct::CloseBracket) {
+                if !lengths.is_empty() {
+                    self.messages.error(at, 3073, "only the first length of an array may be left out");
+                }
+                u32::from(!lengths.is_empty())
+            } else {
+                let length = self.expression()?;
+                match self.constant_count(length) {
+                    Some(length @ 1..=limits::ARRAY_LENGTH) => length,
+                    Some(0) if lengths.is_empty() && self.has_model((5, 1)) && self.program.types.extent(element).objects > 0 => 0,
+                    Some(_) => {
+                        self.messages.error(at, 3059, format!("an array's length must be from 1 to {}", limits::ARRAY_LENGTH));
+                        1
+                    }
+                    None => 1,
+                }
+            };
+            lengths.push((length, at));
+            self.expect(Punct::CloseBracket)?;
+        }
+        Ok(lengths.iter().rfold(element, |element, &(length, at)| self.array_of(element, length, ArrayKind::Plain, at)))
+    }
+
+    pub(super) fn is_open_array(&self, ty: Type) -> bool {
+        self.program.types.as_array(ty).is_some_and(|array| array.length == 0)
+    }
+
+    /// Reports the modifiers that `what` cannot have.
+    pub(super) fn forbid(&mut self, specifier: &Specifier, forbidden: Modifiers, what: &str) {
+        if let Some((name, _)) = (specifier.modifiers & forbidden).iter_names().next() {
+            let message = format!("{what} cannot be declared '{}'", name.to_lowercase().replace('_', ""));
+            self.messages.error(specifier.at, 3006, message);
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Statements.
+
+use super::Parser;
+use crate::ast::*;
+use crate::source::{Position, Reported, Result};
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{Base, Type};
+use hilsa_ir::Hint;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+type Statements = SmallVec<[StmtId; 8]>;
+
+#[derive(Clone, Copy)]
+struct Hints {
+    branch: Hint,
+    repeat: Hint,
+    most_turns: Option<u32>,
+}
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self) -> Result<List<StmtId>> {
+        self.expect(Punct::OpenBrace)?;
+        self.scopes.open();
+        let mut statements = Statements::new();
+        while !self.eat(Punct::CloseBrace) {
+            self.statement(&mut statements)?;
+        }
+        self.scopes.close();
+        Ok(self.program.statement_list(&statements))
+    }
+
+    /// The body of an `if` or a loop.
+    fn inner_statement(&mut self) -> Result<StmtId> {
+        let mut statements = Statements::new();
+        self.scopes.open();
+        self.statement(&mut statements)?;
+        self.scopes.close();
+        if let [only] = statements[..] {
+            return Ok(only);
+        }
+        let block = Stmt::Block(self.program.statement_list(&statements));
+        Ok(self.program.add(block))
+    }
+
+    fn hints(&mut self) -> Result<Hints> {
+        let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None };
+        for attribute in self.attributes()? {
+            let (slot, hint) = match self.symbols[attribute.name].to_ascii_lowercase().as_str() {
+                "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
+                "flatten" => (&mut hints.branch, Hint::Flatten),
+                "unroll" => (&mut hints.repeat, Hint::Unroll),
+                "loop" | "fastopt" | "allow_uav_condition" => (&mut hints.repeat, Hint::Rolled),
+                name => {
+                    self.messages.warn(attribute.at, 3554, format!("unknown attribute '{name}'"));
+                    continue;
+                }
+            };
+            if ![Hint::None, hint].contains(&std::mem::replace(slot, hint)) {
+                self.messages.error(attribute.at, 3524, "this attribute contradicts the one before it");
+            }
+            if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
+                hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
+            }
+        }
+        Ok(hints)
+    }
+
+    fn statement(&mut self, statements: &mut Statements) -> Result {
+        if self.messages.is_full() {
+            return Err(Reported);
+        }
+        self.obey_pragmas();
+        let hints = self.hints()?;
+        let statement = match self.peek().kind {
+            Kind::Punct(Punct::OpenBrace) => Stmt::Block(self.nested(Self::block)?),
+            Kind::Keyword(Keyword::If) => self.nested(|parser| parser.if_statement(hints.branch))?,
+            Kind::Keyword(Keyword::Switch) => self.nested(|parser| parser.switch(hints.branch))?,
+            Kind::Keyword(Keyword::For | Keyword::While | Keyword::Do) => {
+                self.nested(|parser| parser.loop_statement(hints, statements))?
+            }
+            Kind::Keyword(keyword @ (Keyword::Break | Keyword::Continue | Keyword::Discard | Keyword::Return)) => {
+                self.jump(keyword)?
+            }
+            Kind::Keyword(Keyword::Typedef) => {
+                self.advance();
+                return self.typedef();
+            }
+            _ => return self.simple_statement(statements, false),
+        };
+        statements.push(self.program.add(statement));
+        Ok(())
+    }
+
+    /// A declaration, an expression or nothing, and the `;`.
+    fn simple_statement(&mut self, statements: &mut Statements, are_counters: bool) -> Result {
+        if self.eat(Punct::Semicolon) {
+            return Ok(());
+        }
+        if self.starts_declaration() {
+            let specifier = self.specifier()?;
+            for variable in self.variables(specifier, are_counters)? {
+                if self.program[variable].storage == Storage::Local {
+                    statements.push(self.program.add(Stmt::Declare(variable)));
+                }
+            }
+            return Ok(());
+        }
+        let expression = self.expression()?;
+        statements.push(self.program.add(Stmt::Expression(expression)));
+        self.expect(Punct::Semicolon)
+    }
+
+    fn starts_declaration(&mut self) -> bool {
+        let Some(path) = self.path_at(0) else { return self.starts_type(0) };
+        let after = self.peek_at(path.tokens);
+        // Two names in a row can only be a declaration, even if the first is no type.
+        Self::is_name(after) || !after.is(Punct::OpenParen) && self.starts_type(0)
+    }
+
+    fn condition(&mut self) -> Result<ExprId> {
+        let condition = self.expression()?;
+        Ok(self.as_condition(condition))
+    }
+
+    fn bracketed_condition(&mut self) -> Result<ExprId> {
+        self.expect(Punct::OpenParen)?;
+        let condition = self.condition()?;
+        self.expect(Punct::CloseParen).map(|()| condition)
+    }
+
+    fn if_statement(&mut self, hint: Hint) -> Result<Stmt> {
+        self.advance();
+        let condition = self.bracketed_condition()?;
+        let then = self.inner_statement()?;
+        let otherwise = if self.eat_keyword(Keyword::Else) { Some(self.inner_statement()?) } else { None };
+        Ok(Stmt::If { condition, then, otherwise, hint })
+    }
+
+    /// What the head of a `for` declares goes into `statements`: in FXC it outlives the loop.
+    fn loop_statement(&mut self, hints: Hints, statements: &mut Statements) -> Result<Stmt> {
+        let (mut condition, mut step) = (None, None);
+        let keyword = self.advance().kind;
+        if keyword == Kind::Keyword(Keyword::For) {
+            self.expect(Punct::OpenParen)?;
+            self.simple_statement(statements, true)?;
+            condition = if self.peek().is(Punct::Semicolon) { None } else { Some(self.condition()?) };
+            self.expect(Punct::Semicolon)?;
+            step = if self.peek().is(Punct::CloseParen) { None } else { Some(self.expression()?) };
+            self.expect(Punct::CloseParen)?;
+        } else if keyword == Kind::Keyword(Keyword::While) {
+            condition = Some(self.bracketed_condition()?);
+        }
+        self.body.iter_mut().for_each(|body| body.loops.push(false));
+        let body = self.inner_statement()?;
+        let has_continue = self.body.as_mut().and_then(|body| body.loops.pop()) == Some(true);
+        let tests_first = keyword != Kind::Keyword(Keyword::Do);
+        if !tests_first {
+            if !self.eat_keyword(Keyword::While) {
+                return Err(self.unexpected("'while'"));
+            }
+            condition = Some(self.bracketed_condition()?);
+            self.expect(Punct::Semicolon)?;
+        }
+        let Hints { repeat: hint, most_turns, .. } = hints;
+        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, has_continue, hint, most_turns }))
+    }
+
+    fn jump(&mut self, keyword: Keyword) -> Result<Stmt> {
+        let at = self.advance().at;
+        let value = if keyword == Keyword::Return && !self.peek().is(Punct::Semicolon) { Some(self.expression()?) } else { None };
+        self.expect(Punct::Semicolon)?;
+        let Some(body) = &mut self.body else { return Err(self.unexpected("a declaration")) };
+        match (keyword, body.loops.last_mut()) {
+            (Keyword::Discard, _) => Ok(Stmt::Discard),
+            (Keyword::Return, _) => {
+                body.returns += 1;
+                let ty = self.program[self.program[body.function].result].ty;
+                Ok(Stmt::Return(self.returned(value, ty, at)))
+            }
+            (Keyword::Continue, Some(has_continue)) => {
+                *has_continue = true;
+                Ok(Stmt::Continue)
+            }
+            (Keyword::Break, inner) if inner.is_some() || body.switches > 0 => Ok(Stmt::Break),
+            _ => Err(self.messages.error(at, 3518, format!("'{}' is outside a loop", keyword.text()))),
+        }
+    }
+
+    fn returned(&mut self, value: Option<ExprId>, ty: Type, at: Position) -> Option<ExprId> {
+        match value {
+            Some(value) if ty != Type::Void => return Some(self.coerce(value, ty)),
+            Some(value) if matches!(self.program[value].ty, Type::Void | Type::Error) => {}
+            Some(_) => _ = self.messages.error(at, 3079, "a void function cannot return a value"),
+            None if ty != Type::Void => _ = self.messages.error(at, 3080, "this function must return a value"),
+            None => {}
+        }
+        value
+    }
+
+    fn switch(&mut self, hint: Hint) -> Result<Stmt> {
+        self.advance();
+        self.expect(Punct::OpenParen)?;
+        let selector = self.expression()?;
+        let is_unsigned = self.program[selector].ty.numeric().is_some_and(|numeric| numeric.base == Base::Uint);
+        let selector = self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT });
+        self.expect(Punct::CloseParen)?;
+        self.expect(Punct::OpenBrace)?;
+        self.body.iter_mut().for_each(|body| body.switches += 1);
+        self.scopes.open();
+        let mut statements = Statements::new();
+        let mut labels = FxHashSet::default();
+        while !self.peek().is(Punct::CloseBrace) {
+            let at = self.peek().at;
+            let Some(label) = self.label()? else { return Err(self.unexpected("'case' or 'default'")) };
+            if !labels.insert(label) {
+                self.messages.error(at, 3532, "the switch already has this label");
+            }
+            statements.push(self.program.add(Stmt::Label(label)));
+            self.arm(&mut statements, at)?;
+        }
+        self.advance();
+        self.scopes.close();
+        self.body.iter_mut().for_each(|body| body.switches -= 1);
+        Ok(Stmt::Switch { selector, body: self.program.statement_list(&statements), hint })
+    }
+
+    fn label(&mut self) -> Result<Option<Option<u32>>> {
+        let label = if self.eat_keyword(Keyword::Case) {
+            let value = self.expression()?;
+            Some(self.constant_count(value).ok_or(Reported)?)
+        } else if self.eat_keyword(Keyword::Default) {
+            None
+        } else {
+            return Ok(None);
+        };
+        self.expect(Punct::Colon).map(|()| Some(label))
+    }
+
+    /// The statements after a label.
+    fn arm(&mut self, statements: &mut Statements, at: Position) -> Result {
+        let first = statements.len();
+        while !matches!(self.peek().kind, Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace)) {
+            self.statement(statements)?;
+        }
+        for &statement in &statements[first..] {
+            // Later arms can name it, but cannot see a value made here.
+            if let Stmt::Declare(variable) = self.program[statement] {
+                self.program[variable].is_assigned = true;
+            }
+        }
+        let arm = &statements[first..];
+        let is_empty = |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());
+        let may_fall = arm.iter().all(is_empty) && !self.peek().is(Punct::CloseBrace);
+        if may_fall {
+            statements.truncate(first);
+        } else if !arm.iter().any(|&statement| self.program.always_leaves(statement, true)) {
+            self.messages.error(at, 3533, "this arm of the switch must end in 'break' or 'return'");
+        }
+        Ok(())
+    }
+}
+
+impl Program {
+    /// Whether no path goes on to the statement after this one. Without `counts_jumps`, only `return` counts.
+    pub fn always_leaves(&self, statement: StmtId, counts_jumps: bool) -> bool {
+        match self[statement] {
+            Stmt::Return(_) => true,
+            Stmt::Break | Stmt::Continue => counts_jumps,
+            Stmt::Block(list) => self[list].iter().any(|&inner| self.always_leaves(inner, counts_jumps)),
+            Stmt::If { then, otherwise: Some(otherwise), .. } => {
+                self.always_leaves(then, counts_jumps) && self.always_leaves(otherwise, counts_jumps)
+            }
+            Stmt::Switch { body, .. } => {
+                let is_label = |&inner: &StmtId| matches!(self[inner], Stmt::Label(_));
+                let returns = |arm: &[StmtId]| arm.is_empty() || arm.iter().any(|&inner| self.always_leaves(inner, false));
+                self[body].iter().any(|&inner| matches!(self[inner], Stmt::Label(None))) && self[body].split(is_label).all(returns)
+            }
+            _ => false,
+        }
+    }
+}
