@@ -37,6 +37,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Backend {
+    Interp,
     Vulkan,
 }
 
@@ -86,6 +87,7 @@ impl Arguments {
         settings.strict = self.strict;
         settings.compile_only = self.compile_only;
         let backend = match self.backend {
+            Backend::Interp => hilsa_test::Backend::Interpreter,
             Backend::Vulkan => hilsa_test::Backend::Vulkan,
         };
         Ok(Runner::new(backend, settings)?)

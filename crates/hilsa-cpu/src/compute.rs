@@ -1,7 +1,13 @@
 //! Compute dispatches.
 
-use crate::{Bindings, Control, Inputs, Shader, Stop, Value};
-use hilsa_ir::{Builtin, Effect};
+use crate::program::Session;
+use crate::{Bindings, Inputs, Program, Shader, Stop, Value};
+use hilsa_ir::{Builtin, Effect, Stage};
+use std::ops::Range;
+
+const MOST_GROUPS: u32 = 65535;
+/// The groups are shared out in at most this many runs.
+const JOBS: u64 = 256;
 
 /// The threads of one group, as the lanes of a batch.
 pub struct ThreadGroup {
@@ -51,21 +57,27 @@ impl Inputs for ThreadGroup {
     }
 }
 
-/// Runs the groups one after another. Each may take `steps` steps.
-pub fn dispatch(
-    shader: &Shader,
-    [width, height, depth]: [u32; 3],
-    bindings: &mut Bindings,
-    steps: u64,
-) -> Result<(), Stop> {
-    let mut group = ThreadGroup::new(shader, [0; 3]);
-    for z in 0..depth {
-        for y in 0..height {
-            for x in 0..width {
-                group.id = [x, y, z];
-                shader.run(&group, bindings, &mut Control::new(steps))?;
-            }
+impl Program {
+    /// Runs a compute shader on this many thread groups.
+    pub fn dispatch(&self, [width, height, depth]: [u32; 3], bindings: &mut Bindings) -> Result<(), Stop> {
+        if self.interface().stage != Stage::Compute {
+            return Err(Stop::invalid("only a compute shader can be dispatched"));
         }
+        if [width, height, depth].iter().any(|&count| count > MOST_GROUPS) {
+            return Err(Stop::invalid(format!("at most {MOST_GROUPS} groups fit in each direction")));
+        }
+        let session = Session::new(&[self], bindings)?;
+        let [width, height, depth] = [width, height, depth].map(u64::from);
+        let total = width * height * depth;
+        let share = total.div_ceil(JOBS).max(1);
+        let jobs = (0..total).step_by(share as usize).map(|first| first..total.min(first + share)).collect();
+        let run = |group: &mut ThreadGroup, numbers: Range<u64>| {
+            for number in numbers {
+                group.id = [number % width, number / width % height, number / width / height].map(|it| it as u32);
+                session.run(self, group)?;
+            }
+            Ok(())
+        };
+        session.for_each(jobs, || ThreadGroup::new(self.shader(), [0; 3]), run).map(drop)
     }
-    Ok(())
 }

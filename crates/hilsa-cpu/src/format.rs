@@ -37,6 +37,7 @@ pub struct Format {
 
 impl Format {
     pub const RGBA32_FLOAT: Format = Format::words(4, Numeric::Float);
+    pub const RGBA8_UNORM: Format = Format { widths: [8; 4], numeric: Numeric::Unorm };
     pub const DEPTH32: Format = Format::words(1, Numeric::Depth);
 
     /// One to four channels of 32 bits.
@@ -102,10 +103,17 @@ impl Format {
 
     /// What a shader reads from a texel: floats as their bits, and (0, 0, 0, 1) for absent channels.
     pub fn decode(self, texel: &[u8]) -> [u32; 4] {
+        let mut value = [0, 0, 0, if self.is_integer() { 1 } else { 1f32.to_bits() }];
+        if self.widths[0] == 32 {
+            let words = value.iter_mut().zip(self.widths).zip(texel.as_chunks().0);
+            words
+                .filter(|((_, width), _)| *width != 0)
+                .for_each(|((word, _), &bytes)| *word = u32::from_le_bytes(bytes));
+            return value;
+        }
         let mut bytes = [0; 16];
         bytes[..self.size()].copy_from_slice(&texel[..self.size()]);
         let mut packed = u128::from_le_bytes(bytes);
-        let mut value = [0, 0, 0, if self.is_integer() { 1 } else { 1f32.to_bits() }];
         for (channel, &width) in self.widths[..self.channels()].iter().enumerate() {
             value[channel] = decode_channel(self.numeric_of(channel), width, packed as u32 & mask(width));
             packed >>= width;

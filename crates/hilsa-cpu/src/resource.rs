@@ -120,6 +120,41 @@ impl Texture {
         Self { shape, format, bytes: vec![0; shape.texel_count() * format.size()] }
     }
 
+    /// Whether no count is zero, and the bytes are as many as the shape needs.
+    pub(crate) fn is_valid(&self) -> bool {
+        let Shape { size: [width, height, depth], layers, levels, samples, .. } = self.shape;
+        let counts = [width, height, depth, layers, samples];
+        let texels = counts.iter().try_fold(1usize, |product, &count| product.checked_mul(count as usize));
+        texels.is_some_and(|texels| (1..=self.bytes.len()).contains(&texels))
+            && (1..=self.shape.full_levels()).contains(&levels)
+            && self.shape.texel_count() * self.format.size() == self.bytes.len()
+    }
+
+    /// Its layers, or its depth if it has three dimensions.
+    pub fn slices(&self) -> u32 {
+        if self.shape.dimension == Dimension::D3 { self.shape.size[2] } else { self.shape.layers }
+    }
+
+    /// Sets every texel to what a shader would write: floats as their bits.
+    pub fn fill(&mut self, value: [u32; 4]) {
+        let size = self.format.size();
+        let mut pattern = [0; 16 * 48];
+        pattern.chunks_exact_mut(size).for_each(|texel| self.format.encode(value, texel));
+        self.bytes.chunks_mut(pattern.len()).for_each(|bytes| bytes.copy_from_slice(&pattern[..bytes.len()]));
+    }
+
+    /// A texel with its samples averaged. An integer format gives the first sample.
+    pub fn resolve(&self, place: Place) -> [u32; 4] {
+        let samples = if self.format.is_integer() { 1 } else { self.shape.samples };
+        if samples == 1 {
+            return self.load(place);
+        }
+        let sum = (0..samples).map(|sample| self.load(Place { sample, ..place })).fold([0.0; 4], |sum, texel| {
+            std::array::from_fn(|channel| sum[channel] + f64::from(f32::from_bits(texel[channel])))
+        });
+        sum.map(|sum: f64| ((sum / f64::from(samples)) as f32).to_bits())
+    }
+
     fn span(&self, Place { texel: [x, y, z], layer, level, sample }: Place) -> Option<Range<usize>> {
         let shape = &self.shape;
         let [width, height, depth] = shape.level_size(level);

@@ -12,6 +12,7 @@
 //! ```
 
 mod backend;
+mod cpu;
 pub mod diff;
 mod outside;
 mod report;
@@ -39,7 +40,8 @@ pub struct Runner {
 impl Runner {
     pub fn new(backend: Backend, settings: Settings) -> Result<Runner, Error> {
         settings.validate().map_err(Error)?;
-        let engine = match backend {
+        let engine: Box<dyn backend::Engine> = match backend {
+            Backend::Interpreter => Box::new(cpu::Cpu::new(hilsa_cpu::Engine::Interpreter)),
             Backend::Vulkan => Box::new(vulkan::Vulkan::open().map_err(Error)?),
         };
         Ok(Runner { engine, settings })

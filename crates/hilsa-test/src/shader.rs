@@ -31,7 +31,10 @@ pub(crate) struct Refusal {
 
 impl Recipe {
     fn profile(&self) -> String {
-        format!("{}_{}_{}", self.stage.profile_prefix(), self.model.0, self.model.1)
+        // A file need not say that tessellation takes shader model 5.
+        let least = if matches!(self.stage, Stage::Hull | Stage::Domain) { Model(5, 0) } else { self.model };
+        let Model(major, minor) = self.model.max(least);
+        format!("{}_{major}_{minor}", self.stage.profile_prefix())
     }
 }
 

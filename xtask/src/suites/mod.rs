@@ -58,6 +58,11 @@ pub const SUITES: &[Suite] = &[
         run: |context| scripts::run(context, "vulkan", "dxbc", Compiler::Microsoft),
     },
     Suite {
+        name: "tests-interp",
+        about: "Shader tests in the interpreter, through FXC's DXBC",
+        run: |context| scripts::run(context, "interp", "dxbc", Compiler::Microsoft),
+    },
+    Suite {
         name: "tests-dxc",
         about: "Shader tests on Vulkan, through DXC's DXIL",
         run: |context| scripts::run(context, "vulkan", "dxil", Compiler::Microsoft),

@@ -23,7 +23,7 @@ use values::Values;
 pub type Value = [u64; 4];
 
 /// The lanes of a wave. Waves are consecutive lanes of a batch, and so are quads.
-pub const WAVE_LANES: usize = 32;
+pub const WAVE_LANES: usize = crate::batch::LANES;
 
 /// Where in a pixel an input is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,6 +99,14 @@ pub struct Emitted {
 pub enum Stop {
     OutOfSteps,
     Unsupported(String),
+    /// The call is wrong.
+    Invalid(String),
+}
+
+impl Stop {
+    pub(crate) fn invalid(message: impl Into<String>) -> Stop {
+        Stop::Invalid(message.into())
+    }
 }
 
 impl fmt::Display for Stop {
@@ -106,6 +114,7 @@ impl fmt::Display for Stop {
         match self {
             Stop::OutOfSteps => f.write_str("the shader did not end within its limit of steps"),
             Stop::Unsupported(what) => write!(f, "{what} cannot run on the CPU"),
+            Stop::Invalid(message) => f.write_str(message),
         }
     }
 }

@@ -299,6 +299,12 @@ impl<'a> Emitter<'a> {
         let (resource, usage) =
             (&self.module.interface.resources[number as usize], self.usage.resources[number as usize]);
         let (dimension, component, is_typed) = match (resource.kind, view) {
+            // Vulkan does not count an image of one sample as multisampled. The sample's number serves as the level.
+            (ResourceKind::Typed { dimension, component_type, samples: 1, .. }, _) if dimension.is_multisampled() => (
+                if dimension.is_array() { Dimension::Texture2DArray } else { Dimension::Texture2D },
+                component_type,
+                true,
+            ),
             (ResourceKind::Typed { dimension, .. }, View::Bits) => (dimension, ComponentType::Uint, false),
             (ResourceKind::Typed { dimension, component_type, .. }, _) => (dimension, component_type, true),
             _ => (Dimension::Buffer, ComponentType::Uint, false),

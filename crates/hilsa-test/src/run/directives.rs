@@ -179,14 +179,7 @@ impl Run<'_> {
         let format = Format::words(2, Numeric::Float);
         let corners = Buffer::new(format, QUAD.map(f32::to_le_bytes).concat());
         self.slots.create(self.engine, Slot::Vertices(QUAD_BUFFER), &Contents::Data(Resource::Buffer(corners)));
-        ["POSITION", "SV_Position"].map(|semantic| VertexElement {
-            semantic: semantic.into(),
-            semantic_index: 0,
-            format,
-            buffer: QUAD_BUFFER,
-            offset: 0,
-            stride: 8,
-        })
+        ["POSITION", "SV_Position"].map(|semantic| VertexElement::new(semantic, 0, format, QUAD_BUFFER))
     }
 }
 

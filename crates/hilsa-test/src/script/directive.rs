@@ -124,6 +124,10 @@ fn parse_uniform(cursor: &mut Cursor) -> Result<Action> {
 fn parse_draw(cursor: &mut Cursor) -> Result<Action> {
     let named = cursor.find(&[
         ("point list", Topology::PointList),
+        ("line list adjacency", Topology::LineListAdjacency),
+        ("line strip adjacency", Topology::LineStripAdjacency),
+        ("triangle list adjacency", Topology::TriangleListAdjacency),
+        ("triangle strip adjacency", Topology::TriangleStripAdjacency),
         ("line list", Topology::LineList),
         ("line strip", Topology::LineStrip),
         ("triangle list", Topology::TriangleList),

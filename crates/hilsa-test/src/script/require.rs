@@ -103,6 +103,7 @@ impl CompileFlags {
             ("unbounded-descriptor-arrays", |flags| &mut flags.unbounded_arrays),
         ])?;
         *field(self) = true;
+        self.row_major &= !self.column_major;
         Ok(())
     }
 }

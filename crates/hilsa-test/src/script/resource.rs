@@ -76,6 +76,8 @@ enum Size {
 
 struct Description {
     format: Format,
+    /// Whether the format was stated.
+    is_typed: bool,
     size: Option<Size>,
     stride: Option<u32>,
     levels: u32,
@@ -85,7 +87,8 @@ struct Description {
 
 pub(super) fn parse_contents(slot: Slot, header: u32, lines: &[Cursor]) -> Result<Contents> {
     let format = if slot == Slot::Depth { Format::DEPTH32 } else { Format::RGBA32_FLOAT };
-    let mut description = Description { format, size: None, stride: None, levels: 1, values: Vec::new() };
+    let mut description =
+        Description { format, is_typed: false, size: None, stride: None, levels: 1, values: Vec::new() };
     for &cursor in lines {
         description.add_line(cursor)?;
     }
@@ -98,16 +101,24 @@ impl Description {
             if !self.values.is_empty() {
                 return Err(cursor.error("the format must come before the data"));
             }
-            self.format = cursor.format()?;
+            (self.format, self.is_typed) = (cursor.format()?, true);
         } else if cursor.phrase("size") {
             self.size = Some(parse_size(&mut cursor)?);
         } else if cursor.phrase("stride") {
             self.stride = Some(cursor.count()?);
+            if !self.is_typed {
+                self.format = Format::words(1, Numeric::Uint);
+            }
         } else if cursor.phrase("levels") {
             self.levels = cursor.count()?;
         } else {
-            let scalar = if self.format.is_integer() { Scalar::U32 } else { Scalar::F32 };
             while !cursor.is_at_end() {
+                // The members of a structure are floats or integers as they are written.
+                let is_integer = match self.stride {
+                    Some(_) if !self.is_typed => { cursor }.number(Scalar::U32).is_ok(),
+                    _ => self.format.is_integer(),
+                };
+                let scalar = if is_integer { Scalar::U32 } else { Scalar::F32 };
                 self.values.push(cursor.number(scalar)? as u32);
             }
         }
@@ -247,7 +258,7 @@ pub(super) fn parse_input_layout(lines: &[Cursor]) -> Result<Vec<VertexElement>>
         cursor.end()?;
         let offset = strides[buffer as usize];
         strides[buffer as usize] += format.size() as u32;
-        elements.push(VertexElement { semantic, semantic_index, format, buffer, offset, stride: 0 });
+        elements.push(VertexElement { semantic, semantic_index, format, buffer, offset, stride: 0, instance_step: 0 });
     }
     for element in &mut elements {
         element.stride = strides[element.buffer as usize];

@@ -123,6 +123,12 @@ impl Engine for Vulkan {
     }
 
     fn check(&self, shader: &Shader) -> std::result::Result<(), Refusal> {
+        // Vulkan has no place for a geometry shader that takes patches. It compiles; a draw with it fails.
+        if shader.stage == Stage::Geometry
+            && matches!(shader.load()?.interface.properties.input_primitive, hilsa_ir::InputPrimitive::Patch(_))
+        {
+            return Ok(());
+        }
         Module::translate(shader, Place { set: 0, samples: 1, feeds_points: false }).map(drop)
     }
 

@@ -1,0 +1,173 @@
+//! Runs tests on Hilsa's own pipeline.
+
+use crate::backend::{Draw, Engine, Geometry, Program, Result, clear_value};
+use crate::script::{Contents, Feature, Region, Slot, Tag};
+use crate::shader::{Refusal, Shader};
+use hilsa_cpu::{Bindings, Buffer, Dimension, Format, Place, Register, Resource, Targets, Texture};
+use hilsa_ir::ResourceClass;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The size of the largest constant buffer.
+const UNIFORM_BYTES: usize = 65536;
+
+pub(crate) struct Cpu {
+    engine: hilsa_cpu::Engine,
+    bindings: Bindings,
+    /// Targets and vertex buffers.
+    attachments: BTreeMap<Slot, Resource>,
+    /// The buffers whose first word stands for their hidden counter.
+    counters: BTreeSet<Slot>,
+}
+
+fn register(slot: Slot) -> Option<Register> {
+    match slot {
+        Slot::ReadOnly(index) => Some(Register::new(ResourceClass::Srv, index)),
+        Slot::ReadWrite(index) => Some(Register::new(ResourceClass::Uav, index)),
+        _ => None,
+    }
+}
+
+impl Cpu {
+    pub fn new(engine: hilsa_cpu::Engine) -> Cpu {
+        Cpu { engine, bindings: Bindings::default(), attachments: BTreeMap::new(), counters: BTreeSet::new() }
+    }
+
+    fn resource(&mut self, slot: Slot) -> Option<&mut Resource> {
+        match register(slot) {
+            Some(register) => self.bindings.resources.get_mut(&register),
+            None => self.attachments.get_mut(&slot),
+        }
+    }
+
+    fn texture(&mut self, slot: Slot) -> Result<&mut Texture> {
+        match self.resource(slot) {
+            Some(Resource::Texture(texture)) => Ok(texture),
+            _ => Err(format!("`{slot}` is not a texture")),
+        }
+    }
+
+    fn prepare(&mut self, program: &Program) -> Result<Vec<hilsa_cpu::Program>> {
+        let mut uniforms = program.uniforms.to_vec();
+        uniforms.resize(UNIFORM_BYTES, 0);
+        let uniforms = Resource::Buffer(Buffer::new(Format::RGBA32_FLOAT, uniforms));
+        self.bindings.resources.insert(Register::new(ResourceClass::ConstantBuffer, 0), uniforms);
+        let samplers = program.samplers.iter();
+        self.bindings.samplers =
+            samplers.map(|(&index, &sampler)| (Register::new(ResourceClass::Sampler, index), sampler)).collect();
+        let compile = |shader: &&Shader| {
+            let module = shader.load().map_err(|refusal| refusal.message)?;
+            hilsa_cpu::Program::from_module(module, self.engine).map_err(|stop| stop.to_string())
+        };
+        program.shaders.iter().map(compile).collect()
+    }
+}
+
+impl Engine for Cpu {
+    fn tags(&self) -> Vec<Tag> {
+        vec![Tag::new("cpu")]
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        use Feature::*;
+        !matches!(feature, ClipPlanes | Fog | PointSize | MeshShader | RayQuery)
+    }
+
+    fn loads_from_unordered_views(&self, _format: Format) -> bool {
+        true
+    }
+
+    fn check(&self, shader: &Shader) -> std::result::Result<(), Refusal> {
+        shader.load().map(drop)
+    }
+
+    fn reset(&mut self) {
+        *self = Cpu::new(self.engine);
+    }
+
+    fn create(&mut self, slot: Slot, contents: &Contents) -> Result<()> {
+        self.counters.remove(&slot);
+        let resource = match contents {
+            Contents::Data(resource) => resource.clone(),
+            Contents::Counter(buffer) => {
+                self.counters.insert(slot);
+                let counter = buffer.bytes.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+                Resource::Buffer(Buffer { counter, ..buffer.clone() })
+            }
+            Contents::Triangles(_) => return Err("the CPU has no acceleration structures".into()),
+        };
+        match register(slot) {
+            Some(register) => self.bindings.resources.insert(register, resource),
+            None => self.attachments.insert(slot, resource),
+        };
+        Ok(())
+    }
+
+    fn clear(&mut self, slot: Slot, value: [f32; 4]) -> Result<()> {
+        let texture = self.texture(slot)?;
+        let value = if slot == Slot::Depth { value.map(|depth| depth.clamp(0.0, 1.0)) } else { value };
+        texture.fill(clear_value(texture.format, value));
+        Ok(())
+    }
+
+    fn copy(&mut self, from: Slot, to: Slot) -> Result<()> {
+        let (source, target) = (self.texture(from)?.clone(), self.texture(to)?);
+        if (source.shape, source.format) != (target.shape, target.format) {
+            return Err("the two textures differ in size or format".into());
+        }
+        *target = source;
+        Ok(())
+    }
+
+    fn read_buffer(&mut self, slot: Slot) -> Result<Vec<u8>> {
+        let is_counter = self.counters.contains(&slot);
+        let Some(Resource::Buffer(buffer)) = self.resource(slot) else {
+            return Err(format!("`{slot}` is not a buffer"));
+        };
+        let mut bytes = buffer.bytes.clone();
+        if is_counter {
+            bytes[..4].copy_from_slice(&buffer.counter.to_le_bytes());
+        }
+        Ok(bytes)
+    }
+
+    fn read_texture(&mut self, slot: Slot, region: &Region) -> Result<Vec<u8>> {
+        let texture = self.texture(slot)?;
+        let (z, layer) = if texture.shape.dimension == Dimension::D3 { (region.layer, 0) } else { (0, region.layer) };
+        let places = region.y.clone().flat_map(|y| region.x.clone().map(move |x| [x, y, z]));
+        let mut bytes = vec![0; region.x.len() * region.y.len() * texture.format.size()];
+        for (texel, bytes) in places.zip(bytes.chunks_mut(texture.format.size())) {
+            texture.format.encode(texture.resolve(Place { texel, layer, ..Place::default() }), bytes);
+        }
+        Ok(bytes)
+    }
+
+    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<()> {
+        let Geometry::Vertices { range, layout } = draw.geometry else {
+            return Err("mesh shaders cannot run on the CPU".into());
+        };
+        let programs = self.prepare(program)?;
+        let mut call = hilsa_cpu::Draw::new(&programs.iter().collect::<Vec<_>>(), range);
+        (call.layout, call.state) = (layout, draw.state.clone());
+        let mut targets = Targets::default();
+        for (&slot, resource) in &mut self.attachments {
+            match (slot, resource) {
+                (Slot::Target(index), Resource::Texture(texture)) => {
+                    targets.colours.resize_with(index as usize, || None);
+                    targets.colours.push(Some(texture));
+                }
+                (Slot::Depth, Resource::Texture(texture)) => targets.depth = Some(texture),
+                (Slot::Vertices(index), resource) => {
+                    call.vertex_buffers.resize(index as usize, &[]);
+                    call.vertex_buffers.push(resource.bytes());
+                }
+                _ => {}
+            }
+        }
+        call.run(&mut self.bindings, targets).map(drop).map_err(|stop| stop.to_string())
+    }
+
+    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<()> {
+        let programs = self.prepare(program)?;
+        programs.iter().try_for_each(|it| it.dispatch(groups, &mut self.bindings)).map_err(|stop| stop.to_string())
+    }
+}
