@@ -7,7 +7,6 @@ use hilsa_ir::{Atomic, Barrier, Dimension, Op};
 pub(crate) enum Intrinsic {
     /// One operation of the IR, lane by lane.
     Lanewise(Op),
-    /// A multiplication by a constant, before or after an operation.
     Exp,
     Log,
     Log10,
@@ -179,8 +178,6 @@ pub(crate) enum Signature {
 pub(crate) struct Definition {
     pub intrinsic: Intrinsic,
     pub signature: Signature,
-    /// The first shader model that has it.
-    pub model: (u8, u8),
 }
 
 fn texture_lookup(name: &str) -> Option<Intrinsic> {
@@ -229,12 +226,11 @@ fn barrier(name: &str) -> Option<Intrinsic> {
 impl Definition {
     pub fn named(name: &str) -> Option<Definition> {
         use {Domain::*, Gives::*, Intrinsic as I, Shapes::*};
-        let define = |intrinsic, signature| Definition { intrinsic, signature, model: (1, 0) };
+        let define = |intrinsic, signature| Definition { intrinsic, signature };
         let of = |intrinsic, count, domain, shapes, gives| define(intrinsic, Signature::Uniform { count, domain, shapes, gives });
         let float = |intrinsic, count| of(intrinsic, count, Float, Any, Same);
         let op = |op| float(I::Lanewise(op), 1);
         let special = |intrinsic| define(intrinsic, Signature::Special);
-        let since = |major, definition| Definition { model: (major, 0), ..definition };
         let uint = Exactly(Base::Uint);
         Some(match name {
             "abs" => of(I::Abs, 1, Number, Any, Same),
@@ -245,7 +241,7 @@ impl Definition {
             "sign" => of(I::Sign, 1, Number, Any, Each(Base::Int)),
             "saturate" => of(I::Lanewise(Op::Saturate), 1, FloatOrDouble, Any, Same),
             "rcp" => of(I::Lanewise(Op::Rcp), 1, FloatOrDouble, Any, Same),
-            "fma" => since(5, of(I::Lanewise(Op::Fma), 3, Exactly(Base::Double), Any, Same)),
+            "fma" => of(I::Lanewise(Op::Fma), 3, Exactly(Base::Double), Any, Same),
             "sqrt" => op(Op::Sqrt),
             "rsqrt" => op(Op::Rsqrt),
             "exp2" => op(Op::Exp2),
@@ -258,10 +254,10 @@ impl Definition {
             "frac" => op(Op::Fract),
             "ddx" => op(Op::Ddx),
             "ddy" => op(Op::Ddy),
-            "ddx_coarse" => since(5, op(Op::DdxCoarse)),
-            "ddy_coarse" => since(5, op(Op::DdyCoarse)),
-            "ddx_fine" => since(5, op(Op::DdxFine)),
-            "ddy_fine" => since(5, op(Op::DdyFine)),
+            "ddx_coarse" => op(Op::DdxCoarse),
+            "ddy_coarse" => op(Op::DdyCoarse),
+            "ddx_fine" => op(Op::DdxFine),
+            "ddy_fine" => op(Op::DdyFine),
             "exp" => float(I::Exp, 1),
             "log" => float(I::Log, 1),
             "log10" => float(I::Log10, 1),
@@ -286,16 +282,16 @@ impl Definition {
             "isnan" => of(I::Lanewise(Op::IsNan), 1, Float, Any, Each(Base::Bool)),
             "isinf" => of(I::Lanewise(Op::IsInf), 1, Float, Any, Each(Base::Bool)),
             "isfinite" => of(I::IsFinite, 1, Float, Any, Each(Base::Bool)),
-            "countbits" => since(4, of(I::Lanewise(Op::CountBits), 1, uint, Any, Same)),
-            "reversebits" => since(4, of(I::Lanewise(Op::ReverseBits), 1, uint, Any, Same)),
-            "firstbitlow" => since(4, of(I::Lanewise(Op::FirstBitLow), 1, Integer, Any, Each(Base::Uint))),
-            "firstbithigh" => since(4, of(I::FirstBitHigh, 1, Integer, Any, Each(Base::Uint))),
-            "f16tof32" => since(4, of(I::Lanewise(Op::F16ToF32), 1, uint, Any, Each(Base::Float))),
-            "f32tof16" => since(4, of(I::Lanewise(Op::F32ToF16), 1, Exactly(Base::Float), Any, Each(Base::Uint))),
-            "asfloat" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Float))),
-            "asint" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Int))),
-            "asuint" => since(4, of(I::Reinterpret, 1, Word, Any, Each(Base::Uint))),
-            "asdouble" => since(5, of(I::AsDouble, 2, uint, Any, Each(Base::Double))),
+            "countbits" => of(I::Lanewise(Op::CountBits), 1, uint, Any, Same),
+            "reversebits" => of(I::Lanewise(Op::ReverseBits), 1, uint, Any, Same),
+            "firstbitlow" => of(I::Lanewise(Op::FirstBitLow), 1, Integer, Any, Each(Base::Uint)),
+            "firstbithigh" => of(I::FirstBitHigh, 1, Integer, Any, Each(Base::Uint)),
+            "f16tof32" => of(I::Lanewise(Op::F16ToF32), 1, uint, Any, Each(Base::Float)),
+            "f32tof16" => of(I::Lanewise(Op::F32ToF16), 1, Exactly(Base::Float), Any, Each(Base::Uint)),
+            "asfloat" => of(I::Reinterpret, 1, Word, Any, Each(Base::Float)),
+            "asint" => of(I::Reinterpret, 1, Word, Any, Each(Base::Int)),
+            "asuint" => of(I::Reinterpret, 1, Word, Any, Each(Base::Uint)),
+            "asdouble" => of(I::AsDouble, 2, uint, Any, Each(Base::Double)),
             "D3DCOLORtoUBYTE4" => of(I::ColorToBytes, 1, Float, Lanes(4), Each(Base::Int)),
             "all" => of(I::All, 1, Exactly(Base::Bool), Any, Bool),
             "any" => of(I::Any, 1, Exactly(Base::Bool), Any, Bool),
@@ -309,7 +305,7 @@ impl Definition {
             "dst" => of(I::Dst, 2, Number, Lanes(4), Same),
             "noise" => of(I::Noise, 1, Float, Vectors, Scalar),
             "clip" => of(I::Clip, 1, Float, Any, Nothing),
-            "CheckAccessFullyMapped" => since(5, of(I::FullyMapped, 1, uint, Lanes(1), Bool)),
+            "CheckAccessFullyMapped" => of(I::FullyMapped, 1, uint, Lanes(1), Bool),
             "NonUniformResourceIndex" => of(I::NonUniform, 1, Integer, Any, Same),
             "refract" => special(I::Refract),
             "lit" => special(I::Lit),
@@ -319,18 +315,16 @@ impl Definition {
             "sincos" => special(I::Sincos),
             "modf" => special(I::Modf),
             "frexp" => special(I::Frexp),
-            "msad4" => since(4, special(I::Msad4)),
-            "printf" | "errorf" | "abort" => since(4, special(I::Debug)),
-            "EvaluateAttributeCentroid" => since(5, special(I::Evaluate(Op::EvalCentroid))),
-            "EvaluateAttributeAtSample" => since(5, special(I::Evaluate(Op::EvalSample))),
-            "EvaluateAttributeSnapped" => since(5, special(I::Evaluate(Op::EvalSnapped))),
-            "GetRenderTargetSampleCount" => Definition { model: (4, 1), ..special(I::SampleCount) },
-            "GetRenderTargetSamplePosition" => Definition { model: (4, 1), ..special(I::SamplePosition) },
+            "msad4" => special(I::Msad4),
+            "printf" | "errorf" | "abort" => special(I::Debug),
+            "EvaluateAttributeCentroid" => special(I::Evaluate(Op::EvalCentroid)),
+            "EvaluateAttributeAtSample" => special(I::Evaluate(Op::EvalSample)),
+            "EvaluateAttributeSnapped" => special(I::Evaluate(Op::EvalSnapped)),
+            "GetRenderTargetSampleCount" => special(I::SampleCount),
+            "GetRenderTargetSamplePosition" => special(I::SamplePosition),
             _ => {
-                let atomic = || Interlocked::named(name).map(I::Atomic).or_else(|| tess_factors(name));
-                let late = || barrier(name).map(|found| (4, found)).or_else(|| Some((5, atomic()?)));
-                let (major, intrinsic) = texture_lookup(name).map(|found| (1, found)).or_else(late)?;
-                since(major, special(intrinsic))
+                let atomic = || Interlocked::named(name).map(I::Atomic);
+                special(texture_lookup(name).or_else(|| barrier(name)).or_else(atomic).or_else(|| tess_factors(name))?)
             }
         })
     }

@@ -137,3 +137,13 @@ impl Parser<'_> {
         }
     }
 }
+
+impl Parser<'_> {
+    pub fn static_member(&mut self, id: StructId, name: Symbol) -> Option<VariableId> {
+        let name = self.join(self.program.types[id].name, name);
+        match self.scopes.entity(name) {
+            Entity::Variable(variable) if !self.program.types[id].name.is_empty() => Some(variable),
+            _ => None,
+        }
+    }
+}

@@ -269,6 +269,14 @@ impl Types {
             || std::iter::successors(Some(derived), |&id| self[id].base).any(|id| id == base)
     }
 
+    /// The first numeric type in a texel, whose numbers are all of one kind.
+    pub fn texel_base(&self, ty: Type) -> Numeric {
+        match self.innermost(ty).0 {
+            Type::Struct(id) if !self[id].fields.is_empty() => self.texel_base(self[id].fields[0].ty),
+            inner => inner.numeric().unwrap_or(Numeric::scalar(Base::Float)),
+        }
+    }
+
     /// Appends the type of each leaf.
     pub fn leaves(&self, ty: Type, leaves: &mut impl Extend<Type>) {
         match ty {

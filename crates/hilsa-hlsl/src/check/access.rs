@@ -1,0 +1,199 @@
+//! Variables and their parts: fields, elements and swizzles.
+
+use crate::ast::*;
+use crate::parse::Parser;
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::literal::Number;
+use crate::types::{Access, Base, Numeric, ObjectKind, Type};
+
+fn vector_swizzle(text: &str) -> Option<Components> {
+    let letters = [b"xyzw", b"rgba"].into_iter().find(|letters| text.bytes().all(|letter| letters.contains(&letter)))?;
+    let lanes = text.bytes().filter_map(|letter| letters.iter().position(|&known| known == letter));
+    (text.len() <= 4).then(|| Components::new(lanes.map(|lane| lane as u8)))
+}
+
+/// `_11_22`, or from zero `_m00_m11`.
+fn matrix_swizzle(text: &str) -> Option<Components> {
+    let (prefix, first) = if text.starts_with("_m") { ("_m", b'0') } else { ("_", b'1') };
+    let place = |part: &str| match *part.as_bytes() {
+        [row, column] if row.wrapping_sub(first) < 4 && column.wrapping_sub(first) < 4 => Some(4 * (row - first) + column - first),
+        _ => None,
+    };
+    let places: smallvec::SmallVec<[u8; 4]> = text.strip_prefix(prefix)?.split(prefix).map(place).collect::<Option<_>>()?;
+    (places.len() <= 4).then(|| Components::new(places))
+}
+
+impl Parser<'_> {
+    pub fn variable_expression(&mut self, id: VariableId, at: Position) -> ExprId {
+        let variable = &mut self.program[id];
+        variable.is_referenced = true;
+        let is_fixed = variable.modifiers.contains(Modifiers::CONST) && matches!(variable.storage, Storage::Local | Storage::Static);
+        let (ty, initializer) = (variable.ty, variable.initializer.filter(|_| is_fixed));
+        let initializer = initializer.map(|initializer| self.program[initializer]);
+        let kind = match initializer {
+            Some(Expr { kind: kind @ ExprKind::Number(_), .. }) => kind,
+            _ => ExprKind::Variable(id),
+        };
+        let value = self.add(kind, ty, at, initializer.is_some_and(|initializer| initializer.is_constant));
+        self.opened(value)
+    }
+
+    /// A `ConstantBuffer<T>` stands for its `T`.
+    fn opened(&mut self, value: ExprId) -> ExprId {
+        let Expr { ty, at, .. } = self.program[value];
+        match self.program.types.as_object(ty) {
+            Some(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
+                self.add(ExprKind::Contents(value), object.element, at, false)
+            }
+            _ => value,
+        }
+    }
+
+    pub fn field(&mut self, value: ExprId, index: u32, at: Position) -> ExprId {
+        let Expr { ty: Type::Struct(id), is_constant, .. } = self.program[value] else { return self.error(at) };
+        let Some(field) = self.program.types[id].fields.get(index as usize) else { return self.error(at) };
+        let field = self.add(ExprKind::Field(value, index), field.ty, at, is_constant);
+        self.opened(field)
+    }
+
+    pub fn member_of(&mut self, value: ExprId, name: Symbol, at: Position) -> ExprId {
+        let Expr { ty, is_constant, .. } = self.program[value];
+        let text = &self.symbols[name];
+        match ty {
+            Type::Error => return value,
+            Type::Struct(id) => {
+                if let Some(index) = self.program.types[id].fields.iter().rposition(|field| field.name == name) {
+                    return self.field(value, index as u32, at);
+                }
+                if let Some(variable) = self.static_member(id, name) {
+                    return self.variable_expression(variable, at);
+                }
+            }
+            Type::Numeric(numeric) => {
+                let components = if numeric.is_matrix() { matrix_swizzle(text) } else { vector_swizzle(text) };
+                let exists = |place: &u8| place / 4 < numeric.rows && place % 4 < numeric.columns;
+                if let Some(components) = components.filter(|components| components.as_slice().iter().all(exists)) {
+                    let kind = self.as_number(value).map_or(ExprKind::Swizzle(value, components), ExprKind::Number);
+                    return self.add(kind, Numeric::lanes(numeric.base, components.count.into()).into(), at, is_constant);
+                }
+            }
+            Type::Array(id) if text == "Length" && self.has_model((4, 0)) => {
+                return self.number(Number::Int(self.program.types[id].length.into()), Base::Uint, at);
+            }
+            _ => {}
+        }
+        self.fault(at, 3018, format!("'{}' has no member '{}'", self.type_name(ty), &self.symbols[name]))
+    }
+
+    pub fn index(&mut self, value: ExprId, index: ExprId, at: Position) -> ExprId {
+        let ty = self.program[value].ty;
+        let (element, length) = match ty {
+            _ if self.any_is_error(&[value, index]) => return self.error(at),
+            Type::Object(_) => return self.element(value, index, None, at),
+            Type::Array(id) => (self.program.types[id].element, self.program.types[id].length),
+            Type::Numeric(numeric) if numeric.is_matrix() => (numeric.row().into(), numeric.rows.into()),
+            Type::Numeric(numeric) if numeric.shape != crate::types::Shape::Scalar => {
+                (Numeric::scalar(numeric.base).into(), numeric.columns.into())
+            }
+            _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
+        };
+        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.count() == 1) else {
+            return self.fault(at, 3120, "an index must be a scalar");
+        };
+        let index = self.coerce(index, if index_type.base.is_float() || index_type.base.is_unsigned() { Type::UINT } else { Type::INT });
+        let is_vector = ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
+        match self.as_number(index).map(Number::as_int) {
+            Some(number) if length > 0 && !(0..i64::from(length)).contains(&number) && is_vector => {
+                return self.fault(at, 3504, format!("index {number} is outside '{}'", self.type_name(ty)));
+            }
+            None if !is_vector && !self.program[index].is_constant => {
+                if let ExprKind::Variable(variable) = self.program[self.root(value)].kind {
+                    self.program[variable].is_indexed = true;
+                }
+            }
+            _ => {}
+        }
+        let element = self.add(ExprKind::Index(value, index), element, at, self.all_are_constant(&[value, index]));
+        self.opened(element)
+    }
+
+    /// `resource[address]`
+    pub fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, at: Position) -> ExprId {
+        let ty = self.program[resource].ty;
+        let Some(object) = self.program.types.as_object(ty) else { return self.error(at) };
+        let lanes = match object.kind {
+            ObjectKind::Typed(dimension, access) if !dimension.is_cube() && (level.is_none() || access == Access::Read) => {
+                dimension.coordinate_lanes()
+            }
+            ObjectKind::Structured(Access::Read | Access::Write | Access::RasterizerOrdered) => 1,
+            _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
+        };
+        if self.numeric(address).is_some_and(|numeric| numeric.count() > lanes) {
+            return self.fault(at, 3120, format!("the index of '{}' has {lanes} components", self.type_name(ty)));
+        }
+        let address = self.coerce(address, Numeric::lanes(Base::Uint, lanes).into());
+        let level = level.map(|level| self.coerce(level, Type::UINT));
+        self.add(ExprKind::Element { resource, address, level }, object.element, at, false)
+    }
+
+    /// What an expression is a part of.
+    pub(super) fn root(&self, mut value: ExprId) -> ExprId {
+        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Swizzle(whole, _) | ExprKind::Convert(whole) =
+            self.program[value].kind
+        {
+            value = whole;
+        }
+        value
+    }
+
+    /// Reports a target that cannot be written.
+    pub(super) fn mark_written(&mut self, target: ExprId) {
+        let at = self.program[target].at;
+        if let Err(fault) = self.try_to_write(target) {
+            self.messages.error(at, 3025, fault);
+        }
+    }
+
+    pub(super) fn try_to_write(&mut self, mut target: ExprId) -> Result<(), &'static str> {
+        loop {
+            let Expr { kind, ty, .. } = self.program[target];
+            target = match kind {
+                ExprKind::Error => return Ok(()),
+                ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => whole,
+                ExprKind::Swizzle(whole, components) => {
+                    let places = components.as_slice();
+                    if (1..places.len()).any(|index| places[..index].contains(&places[index])) {
+                        return Err("a swizzle that repeats a component cannot be written");
+                    }
+                    whole
+                }
+                ExprKind::Convert(whole) if self.is_prefix(ty, self.program[whole].ty) => whole,
+                ExprKind::Variable(id) => {
+                    let variable = &mut self.program[id];
+                    if variable.modifiers.contains(Modifiers::CONST) {
+                        return Err("a constant cannot be written");
+                    }
+                    if matches!(variable.storage, Storage::Uniform(_)) && !self.settings.backwards_compatible {
+                        return Err("a uniform is constant; make it static, or use backwards compatibility (/Gec)");
+                    }
+                    variable.is_assigned = true;
+                    return Ok(());
+                }
+                ExprKind::Element { resource, .. } => {
+                    let is_writable = self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
+                    return if is_writable { Ok(()) } else { Err("this resource is read-only") };
+                }
+                _ => return Err("this cannot be written"),
+            };
+        }
+    }
+
+    /// Whether a cast only narrows what is seen of a value, so that it can be written through.
+    fn is_prefix(&self, part: Type, whole: Type) -> bool {
+        let types = &self.program.types;
+        let base = |ty| types.innermost(ty).0.numeric().map(|numeric| numeric.base);
+        let is_smaller = types.extent(part).components <= types.extent(whole).components;
+        is_smaller && (base(part) == base(whole) || self.is_legacy() && part.numeric().is_some())
+    }
+}

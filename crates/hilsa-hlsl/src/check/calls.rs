@@ -1,0 +1,135 @@
+//! Choosing among overloads, and calling the source's own functions.
+
+use crate::ast::*;
+use crate::intrinsic::Definition;
+use crate::parse::{Arguments, Parser};
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::types::{Base, StructId, Type};
+use smallvec::SmallVec;
+
+/// What a conversion costs, as counts side by side: one of a kind outweighs any number of the kinds before it.
+mod cost {
+    pub const SPLAT: u64 = 1;
+    pub const WIDENING: u64 = 1 << 10;
+    pub const SIGN: u64 = 1 << 20;
+    pub const NARROWING: u64 = 1 << 30;
+    pub const CLASS: u64 = 1 << 40;
+    pub const TRUNCATION: u64 = 1 << 50;
+}
+
+fn base_cost(from: Base, to: Base) -> u64 {
+    let width = |base| match base {
+        Base::Min10Float | Base::Min12Int => 0,
+        Base::Min16Float | Base::Min16Int | Base::Min16Uint => 1,
+        Base::Half => 2,
+        Base::Double => 4,
+        _ => 3,
+    };
+    match from {
+        _ if from == to => 0,
+        _ if from.is_float() != to.is_float() || from == Base::Bool || to == Base::Bool => cost::CLASS,
+        _ if from.is_literal() && width(to) == 3 => 0,
+        _ if width(to) < width(from) => cost::NARROWING,
+        _ if width(to) > width(from) => cost::WIDENING,
+        _ => cost::SIGN,
+    }
+}
+
+impl Parser<'_> {
+    fn conversion_cost(&self, from: Type, to: Type) -> Option<u64> {
+        let types = &self.program.types;
+        types.converts(from, to).then(|| {
+            let (from_count, to_count) = (types.extent(from).components, types.extent(to).components);
+            let shape = u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
+            match (types.innermost(from).0, to) {
+                (Type::Numeric(from), Type::Numeric(to)) => shape + base_cost(from.base, to.base),
+                _ => shape + u64::from(!types.same(from, to)) * cost::WIDENING,
+            }
+        })
+    }
+
+    /// `None` if the function cannot take the arguments.
+    fn call_cost(&self, function: FunctionId, arguments: &[ExprId]) -> Option<u64> {
+        let (given, left_out) = self.program[function].parameters.split_at_checked(arguments.len())?;
+        if left_out.iter().any(|&parameter| self.program[parameter].initializer.is_none()) {
+            return None;
+        }
+        given.iter().zip(arguments).try_fold(0u64, |total, (&parameter, &argument)| {
+            let (parameter, argument) = (&self.program[parameter], self.program[argument].ty);
+            let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
+            let outward = if parameter.is_output() { self.conversion_cost(parameter.ty, argument)? } else { 0 };
+            Some(total.saturating_add(inward + outward))
+        })
+    }
+
+    /// Any of the source's functions that can take the arguments hides the intrinsic.
+    pub fn call(
+        &mut self,
+        functions: &[FunctionId],
+        intrinsic: Option<Definition>,
+        this: Option<ExprId>,
+        name: Symbol,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
+        if self.any_is_error(arguments) {
+            return self.error(at);
+        }
+        let costs = functions.iter().filter_map(|&function| Some((self.call_cost(function, arguments)?, function)));
+        let mut costs: SmallVec<[(u64, FunctionId); 4]> = costs.collect();
+        costs.sort_unstable();
+        match (&costs[..], intrinsic) {
+            ([(best, _), (second, _), ..], _) if best == second => {
+                self.fault(at, 3067, format!("the call of '{}' is ambiguous", &self.symbols[name]))
+            }
+            ([(_, function), ..], _) => self.call_function(*function, this, arguments, at),
+            ([], Some(definition)) => self.call_intrinsic(definition, name, arguments, at),
+            ([], None) => self.no_overload(name, arguments, at),
+        }
+    }
+
+    pub(super) fn no_overload(&mut self, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+        let types: Vec<String> = arguments.iter().map(|&argument| self.type_name(self.program[argument].ty)).collect();
+        self.fault(at, 3013, format!("no '{}' takes ({})", &self.symbols[name], types.join(", ")))
+    }
+
+    fn call_function(&mut self, id: FunctionId, this: Option<ExprId>, arguments: &[ExprId], at: Position) -> ExprId {
+        let mut list = Arguments::new();
+        if let Some(parameter) = self.program[id].this {
+            let Some(this) = this else { return self.fault(at, 3096, "this method needs an object") };
+            if self.program[parameter].is_assigned || self.program[id].body.is_none() {
+                // The object of a method that may write it is a copy, if it cannot be written.
+                let _ = self.try_to_write(this);
+            }
+            list.push(this);
+        }
+        for index in 0..self.program[id].parameters.len() {
+            let parameter = &self.program[self.program[id].parameters[index]];
+            let (ty, is_output) = (parameter.ty, parameter.is_output());
+            let Some(argument) = arguments.get(index).copied().or(parameter.initializer) else { return self.error(at) };
+            if is_output {
+                self.mark_written(argument);
+            }
+            list.push(if is_output || self.program.types.is_interface(ty) { argument } else { self.coerce(argument, ty) });
+        }
+        let kind = ExprKind::Call(id, self.program.expression_list(&list));
+        self.add(kind, self.program[self.program[id].result].ty, at, false)
+    }
+
+    pub fn methods_named(&self, owner: StructId, name: Symbol) -> SmallVec<[FunctionId; 4]> {
+        self.program.types[owner].methods.iter().copied().filter(|&method| self.program[method].name == name).collect()
+    }
+
+    pub fn method_call(&mut self, object: ExprId, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+        match self.program[object].ty {
+            _ if self.any_is_error(arguments) => self.error(at),
+            Type::Error => object,
+            Type::Object(id) => self.resource_method(object, self.program.types[id], name, arguments, at),
+            Type::Struct(id) if !self.methods_named(id, name).is_empty() => {
+                self.call(&self.methods_named(id, name), None, Some(object), name, arguments, at)
+            }
+            ty => self.fault(at, 3087, format!("'{}' has no method '{}'", self.type_name(ty), &self.symbols[name])),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Conversions, casts and constructors.
+
+use crate::ast::{Components, Expr, ExprId, ExprKind};
+use crate::parse::Parser;
+use crate::source::Position;
+use crate::types::{Base, Numeric, ObjectKind, Shape, Type, Types};
+use smallvec::SmallVec;
+
+/// The type of each number and object.
+type ComponentTypes = SmallVec<[Type; 16]>;
+
+fn reshapes(from: Numeric, to: Numeric) -> bool {
+    match (from.is_matrix(), to.is_matrix()) {
+        _ if from.count() == 1 || to.count() == 1 => true,
+        (true, true) => to.rows <= from.rows && to.columns <= from.columns,
+        _ => from.count() == to.count() || from.is_line() && to.is_line() && to.count() < from.count(),
+    }
+}
+
+impl Types {
+    fn component_types(&self, ty: Type) -> ComponentTypes {
+        let mut leaves = ComponentTypes::new();
+        self.leaves(ty, &mut leaves);
+        let split = |leaf: Type| match leaf.numeric() {
+            Some(numeric) => std::iter::repeat_n(Numeric::scalar(numeric.base.concrete()).into(), numeric.count()),
+            None => std::iter::repeat_n(leaf, 1),
+        };
+        leaves.into_iter().flat_map(split).collect()
+    }
+
+    /// Whether a conversion needs no cast.
+    pub fn converts(&self, from: Type, to: Type) -> bool {
+        match (from, to) {
+            (Type::Numeric(from), Type::Numeric(to)) => reshapes(from, to),
+            (Type::Error, _) | (_, Type::Error) => true,
+            (Type::Void, _) | (_, Type::Void) => false,
+            _ if self.same(from, to) => true,
+            (Type::Null, _) => matches!(to, Type::Object(_) | Type::Numeric(_)),
+            (Type::Object(from), Type::Object(to)) => objects_mix(self[from].kind, self[to].kind),
+            (Type::Struct(from), Type::Struct(to)) if self.derives_from(from, to) => true,
+            (Type::Numeric(_), Type::Array(_)) => false,
+            (Type::Array(_), Type::Numeric(to)) => {
+                let is_numeric = self.innermost(from).0.numeric().is_some();
+                let count = self.extent(from).components as usize;
+                is_numeric && (count == to.count() || !to.is_matrix() && to.count() < count)
+            }
+            _ => {
+                let is_comparable = self.extent(from).components == self.extent(to).components && !self.is_interface(to);
+                is_comparable && self.component_types(from) == self.component_types(to)
+            }
+        }
+    }
+
+    fn casts(&self, from: Type, to: Type) -> bool {
+        let (from_extent, to_extent) = (self.extent(from), self.extent(to));
+        match (from, to) {
+            _ if self.converts(from, to) => true,
+            (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) | (_, Type::Void) => false,
+            (Type::Numeric(from), _) if from.count() == 1 => to_extent.objects == 0,
+            _ => to_extent.components <= from_extent.components && self.components_fit(&[from], to),
+        }
+    }
+
+    /// Whether numbers go to numbers and objects to objects, as far as `to` reaches.
+    fn components_fit(&self, parts: &[Type], to: Type) -> bool {
+        if self.extent(to).objects == 0 && parts.iter().all(|&part| self.extent(part).objects == 0) {
+            return true;
+        }
+        let from = parts.iter().flat_map(|&part| self.component_types(part));
+        from.zip(self.component_types(to)).all(|(from, to)| self.converts(from, to))
+    }
+}
+
+fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
+    use ObjectKind::*;
+    matches!(
+        (from, to),
+        (Sampler(None), Sampler(_)) | (Sampler(_), Sampler(None)) | (UntypedTexture(_) | Typed(..), UntypedTexture(None))
+    )
+}
+
+impl Parser<'_> {
+    /// An implicit conversion.
+    pub fn coerce(&mut self, value: ExprId, to: Type) -> ExprId {
+        let Expr { ty: from, at, .. } = self.program[value];
+        if from == to {
+            return value;
+        }
+        if !self.program.types.converts(from, to) {
+            return self.cannot_convert(from, to, at);
+        }
+        if let (Some(from), Some(to)) = (from.numeric(), to.numeric())
+            && to.count() < from.count()
+        {
+            self.messages.warn(at, 3206, "implicit truncation of vector type");
+        }
+        self.converted(value, to)
+    }
+
+    pub(super) fn cannot_convert(&mut self, from: Type, to: Type, at: Position) -> ExprId {
+        self.fault(at, 3017, format!("cannot convert from '{}' to '{}'", self.type_name(from), self.type_name(to)))
+    }
+
+    pub fn cast(&mut self, value: ExprId, to: Type, at: Position) -> ExprId {
+        let from = self.program[value].ty;
+        if to == Type::Void {
+            return self.add(ExprKind::Convert(value), to, at, false);
+        }
+        if self.program.types.casts(from, to) { self.converted(value, to) } else { self.cannot_convert(from, to, at) }
+    }
+
+    fn converted(&mut self, value: ExprId, to: Type) -> ExprId {
+        let Expr { kind, ty: from, at, is_constant } = self.program[value];
+        if from == Type::Error || to == Type::Error {
+            return self.error(at);
+        }
+        if self.program.types.same(from, to) {
+            return value;
+        }
+        let kind = match (kind, from, to) {
+            (ExprKind::Number(number), _, Type::Numeric(to)) => ExprKind::Number(number.to(to.base)),
+            (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(_))
+                if from.base.is_literal() && from.count() == 1 && self.as_number(a).and(self.as_number(b)).is_some() =>
+            {
+                ExprKind::Conditional(condition, self.converted(a, to), self.converted(b, to))
+            }
+            (_, Type::Numeric(from), Type::Numeric(to))
+                if from.base == to.base && from.shape == Shape::Vector && !to.is_matrix() && to.count() <= from.count() =>
+            {
+                ExprKind::Swizzle(value, Components::new(0..to.columns))
+            }
+            _ => ExprKind::Convert(value),
+        };
+        self.add(kind, to, at, is_constant)
+    }
+
+    pub fn as_condition(&mut self, value: ExprId) -> ExprId {
+        match self.program[value] {
+            Expr { ty: Type::Numeric(numeric), at, .. } if numeric.count() > 1 => {
+                self.fault(at, 3019, "a condition must be a scalar")
+            }
+            _ => self.coerce(value, Type::BOOL),
+        }
+    }
+
+    pub(super) fn with_base(&mut self, value: ExprId, base: Base) -> ExprId {
+        let ty = self.numeric(value).unwrap_or(Numeric::scalar(base)).with_base(base);
+        self.coerce(value, ty.into())
+    }
+
+    pub fn component_count(&self, parts: &[ExprId]) -> u64 {
+        parts.iter().map(|&part| u64::from(self.program.types.extent(self.program[part].ty).components)).sum()
+    }
+
+    /// `float4(...)`
+    pub fn constructor(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
+        if !matches!(ty, Type::Numeric(_) | Type::Error) {
+            return self.fault(at, 3037, "only scalars, vectors and matrices have constructors");
+        }
+        self.construct(ty, parts, at)
+    }
+
+    /// A value made of all the components of `parts`.
+    pub fn construct(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
+        if ty == Type::Error || self.any_is_error(parts) {
+            return self.error(at);
+        }
+        let (given, wanted) = (self.component_count(parts), self.program.types.extent(ty).components);
+        if given != u64::from(wanted) {
+            return self.fault(at, 3014, format!("'{}' has {wanted} components, but {given} are given", self.type_name(ty)));
+        }
+        let types: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
+        if types.contains(&Type::Void) || !self.program.types.components_fit(&types, ty) {
+            return self.fault(at, 3017, format!("these values cannot be converted to '{}'", self.type_name(ty)));
+        }
+        if let ([only], [Type::Numeric(from)], Type::Numeric(to)) = (parts, &types[..], ty)
+            && (from.rows, from.columns) == (to.rows, to.columns)
+        {
+            return self.converted(*only, ty);
+        }
+        let kind = ExprKind::Construct(self.program.expression_list(parts));
+        self.add(kind, ty, at, self.all_are_constant(parts))
+    }
+}

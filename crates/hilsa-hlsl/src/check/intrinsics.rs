@@ -1,0 +1,212 @@
+//! Typing calls of intrinsics.
+
+use crate::ast::*;
+use crate::intrinsic::*;
+use crate::parse::{Arguments, Parser};
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::types::{Base, Numeric, ObjectKind, Shape, Type};
+use hilsa_ir::Op;
+
+/// What one argument must be.
+#[derive(Clone, Copy)]
+pub(super) enum Parameter {
+    In(Type),
+    /// Receives a value of this type.
+    Out(Type),
+    /// Passed as it is.
+    Any,
+}
+
+type Parameters = smallvec::SmallVec<[Parameter; 6]>;
+
+impl Domain {
+    fn base(self, given: Base) -> Option<Base> {
+        Some(match (self, given.concrete()) {
+            (Self::Exactly(base), _) => base,
+            (Self::Word, Base::Double) => return None,
+            (Self::Float, Base::Double) => Base::Float,
+            (Self::Float | Self::FloatOrDouble, base) if !base.is_float() => Base::Float,
+            (Self::Integer, base) if base.is_float() => Base::Int,
+            (_, Base::Bool) => Base::Int,
+            (_, base) => base,
+        })
+    }
+}
+
+fn is_pure(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    match intrinsic {
+        Lanewise(op) => op.effect() == hilsa_ir::Effect::Pure,
+        Fwidth | Clip | Debug | Barrier(_) | SampleCount | SamplePosition | FullyMapped | NonUniform | Noise => false,
+        _ => !matches!(intrinsic, Evaluate(_) | Texture(..)),
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn call_intrinsic(&mut self, definition: Definition, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+        let Definition { mut intrinsic, signature } = definition;
+        let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> = arguments.iter().map(|&argument| self.numeric(argument)).collect();
+        let typing = match (intrinsic, signature, numerics.as_deref()) {
+            (Intrinsic::Mul, _, Some([a, b])) if a.shape == Shape::Scalar || b.shape == Shape::Scalar => {
+                return self.binary(Binary::Multiply, arguments[0], arguments[1], at);
+            }
+            (Intrinsic::Reinterpret, _, Some([_, _, _])) if self.symbols[name] == *"asuint" => {
+                intrinsic = Intrinsic::SplitDouble;
+                numerics.as_deref().and_then(|numerics| special(intrinsic, numerics))
+            }
+            (Intrinsic::Debug, ..) => Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void)),
+            (Intrinsic::Texture(..), ..) => self.texture_lookup(intrinsic, arguments),
+            (_, Signature::Special, Some(numerics)) => special(intrinsic, numerics),
+            (_, Signature::Uniform { count, domain, shapes, gives }, Some(numerics)) if numerics.len() == count.into() => {
+                common(numerics, domain, shapes).map(|ty| (numerics.iter().map(|_| Parameter::In(ty.into())).collect(), result(ty, gives)))
+            }
+            _ => None,
+        };
+        let Some((list, ty)) = typing.and_then(|(parameters, ty)| Some((self.pass(arguments, &parameters)?, ty))) else {
+            return self.no_overload(name, arguments, at);
+        };
+        if let Intrinsic::Atomic(_) = intrinsic {
+            self.mark_written(arguments[0]);
+        }
+        let kind = ExprKind::Intrinsic(intrinsic, self.program.expression_list(&list));
+        self.add(kind, ty, at, is_pure(intrinsic) && self.all_are_constant(&list))
+    }
+
+    /// The arguments converted to their parameters; `None` if they do not fit.
+    pub(super) fn pass(&mut self, arguments: &[ExprId], parameters: &[Parameter]) -> Option<Arguments> {
+        let fits = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
+            Parameter::In(ty) => self.program.types.converts(self.program[argument].ty, ty),
+            Parameter::Out(ty) => self.program.types.converts(ty, self.program[argument].ty),
+            Parameter::Any => true,
+        };
+        if arguments.len() != parameters.len() || !arguments.iter().zip(parameters).all(fits) {
+            return None;
+        }
+        let pass_one = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
+            Parameter::In(ty) => self.coerce(argument, ty),
+            Parameter::Out(_) => {
+                self.mark_written(argument);
+                argument
+            }
+            Parameter::Any => argument,
+        };
+        Some(arguments.iter().zip(parameters).map(pass_one).collect())
+    }
+
+    fn texture_lookup(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Option<(Parameters, Type)> {
+        let Intrinsic::Texture(dimension, lookup) = intrinsic else { return None };
+        let sampler = Parameter::In(self.program.types.plain_object(ObjectKind::Sampler(Some(dimension))));
+        let coordinates = Parameter::In(Numeric::lanes(Base::Float, dimension.space_lanes()).into());
+        let parameters = match (lookup, arguments.len()) {
+            (Lookup::Plain, 2) => [sampler, coordinates][..].into(),
+            (Lookup::Plain | Lookup::Gradient, _) => [sampler, coordinates, coordinates, coordinates][..].into(),
+            _ => [sampler, Parameter::In(Type::FLOAT4)][..].into(),
+        };
+        Some((parameters, Type::FLOAT4))
+    }
+}
+
+fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeric> {
+    let base = domain.base(numerics.iter().map(|numeric| numeric.base).reduce(Base::common)?)?;
+    let shape = || numerics.iter().try_fold(numerics[0], |shape, &next| shape.common_shape(next));
+    Some(match shapes {
+        Shapes::Any => shape()?.with_base(base),
+        Shapes::Vectors => Numeric::lanes(base, shape().filter(|shape| shape.is_line())?.count()),
+        Shapes::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
+    })
+}
+
+fn result(ty: Numeric, gives: Gives) -> Type {
+    match gives {
+        Gives::Same => ty.into(),
+        Gives::Each(base) => ty.with_base(base).into(),
+        Gives::Scalar => Numeric::scalar(ty.base).into(),
+        Gives::Bool => Type::BOOL,
+        Gives::Nothing => Type::Void,
+    }
+}
+
+fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)> {
+    use Parameter::{Any, In, Out};
+    let typed = |parameters: &[Parameter], result: Type| Some((parameters.into(), result));
+    let floats = |count: usize, shapes| common(given.get(..count)?, Domain::Float, shapes).map(Type::from);
+    let lanes = |base, lanes| Type::from(Numeric::lanes(base, lanes));
+    match (intrinsic, given) {
+        (Intrinsic::Mul, &[a, b]) => product(a, b),
+        (Intrinsic::Transpose, &[matrix]) if matrix.shape != Shape::Vector => {
+            let transposed = Numeric { rows: matrix.columns, columns: matrix.rows, ..matrix.plain() };
+            typed(&[Any], transposed.into())
+        }
+        (Intrinsic::Determinant, &[matrix]) if matrix.shape != Shape::Vector => {
+            let (base, size) = (Domain::Float.base(matrix.base)?, matrix.rows.min(matrix.columns));
+            typed(&[In(Numeric::matrix(base, size, size).into())], Numeric::scalar(base).into())
+        }
+        (Intrinsic::Refract, [_, _, _]) => {
+            let ty = common(&given[..2], Domain::Float, Shapes::Vectors)?;
+            typed(&[In(ty.into()), In(ty.into()), In(Numeric::scalar(ty.base).into())], ty.into())
+        }
+        (Intrinsic::Lit, _) => typed(&[In(Type::FLOAT); 3], Type::FLOAT4),
+        (Intrinsic::Sincos, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty), Out(ty)], Type::Void)),
+        (Intrinsic::Modf | Intrinsic::Frexp, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty)], ty)),
+        (Intrinsic::SplitDouble, [value, ..]) => {
+            let half = Out(value.with_base(Base::Uint).into());
+            typed(&[In(value.with_base(Base::Double).into()), half, half], Type::Void)
+        }
+        (Intrinsic::Msad4, _) => typed(&[1, 2, 4].map(|count| In(lanes(Base::Uint, count))), lanes(Base::Uint, 4)),
+        (Intrinsic::Barrier(_), _) => typed(&[], Type::Void),
+        (Intrinsic::SampleCount, _) => typed(&[], Type::UINT),
+        (Intrinsic::SamplePosition, _) => typed(&[In(Type::INT)], lanes(Base::Float, 2)),
+        (Intrinsic::Evaluate(op), [value, ..]) => match op {
+            Op::EvalCentroid => typed(&[Any], value.plain().into()),
+            Op::EvalSample => typed(&[Any, In(Type::UINT)], value.plain().into()),
+            _ => typed(&[Any, In(lanes(Base::Int, 2))], value.plain().into()),
+        },
+        (Intrinsic::Atomic(interlocked), [target, value, ..]) if target.count() == 1 => {
+            let is_exchange = interlocked.operation() == hilsa_ir::Atomic::Exchange;
+            let base = Some(target.base).filter(|&base| matches!(base, Base::Int | Base::Uint) || is_exchange && base == Base::Float)?;
+            let base = if value.base == Base::Uint && !base.is_float() { Base::Uint } else { base };
+            Some((atomic_parameters(Any, interlocked, base, given.len()), Type::Void))
+        }
+        (Intrinsic::TessFactors(factors), _) => {
+            let (edges, scales, insides) = match factors.patch {
+                TessPatch::Isoline => return typed(&[In(Type::FLOAT), In(Type::FLOAT), Out(Type::FLOAT), Out(Type::FLOAT)], Type::Void),
+                TessPatch::Triangle => (3, 1, 1),
+                TessPatch::Quad => (4, 1, 2),
+                TessPatch::QuadAxes => (4, 2, 2),
+            };
+            let [edges, scales, insides] = [edges, scales, insides].map(|count| lanes(Base::Float, count));
+            typed(&[In(edges), In(scales), Out(edges), Out(insides), Out(insides)], Type::Void)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn atomic_parameters(first: Parameter, interlocked: Interlocked, base: Base, given: usize) -> Parameters {
+    use hilsa_ir::Atomic::{CompareExchange, Exchange};
+    let ty = Numeric::scalar(base).into();
+    let mut parameters: Parameters = [first][..].into();
+    parameters.extend((0..interlocked.inputs()).map(|_| Parameter::In(ty)));
+    match interlocked {
+        Interlocked::Update(operation) if given > 2 || matches!(operation, Exchange | CompareExchange) => {
+            parameters.push(Parameter::Out(ty));
+        }
+        _ => {}
+    }
+    parameters
+}
+
+/// `mul` of vectors and matrices, each cut to the size that they share.
+fn product(a: Numeric, b: Numeric) -> Option<(Parameters, Type)> {
+    let base = Domain::Number.base(a.base.common(b.base))?;
+    let inner = a.columns.min(if b.is_matrix() { b.rows } else { b.columns });
+    let left = Numeric { columns: inner, ..a.with_base(base) };
+    let right = if b.is_matrix() { Numeric::matrix(base, inner, b.columns) } else { Numeric::vector(base, inner) };
+    let result = match (a.is_matrix(), b.is_matrix()) {
+        (false, false) => Numeric::scalar(base),
+        (false, true) => Numeric::vector(base, b.columns),
+        (true, false) => Numeric::vector(base, a.rows),
+        (true, true) => Numeric::matrix(base, a.rows, b.columns),
+    };
+    Some(([Parameter::In(left.into()), Parameter::In(right.into())][..].into(), result.into()))
+}
