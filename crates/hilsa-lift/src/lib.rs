@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dxbc;
+pub mod dxil;
 mod registers;
 pub mod structure;
 

@@ -48,7 +48,7 @@ impl Format {
 pub struct HlslOptions {
     /// Such as `ps_5_0`. HLSL cannot be compiled without one.
     pub profile: Option<String>,
-    /// The entry point; `main` if `None`.
+    /// The entry point; `main` if `None`. It also chooses one shader of a DXIL library.
     pub entry: Option<String>,
     /// Macros, as name and value.
     pub defines: Vec<(String, String)>,

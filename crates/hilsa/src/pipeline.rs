@@ -1,7 +1,7 @@
 //! From input to output, top to bottom.
 
 use crate::{Diagnostic, Error, Format, Includes, Options, Reflection, Target};
-use hilsa_formats::container::Container;
+use hilsa_formats::container::{Container, Tag};
 use hilsa_ir::{Module, passes};
 
 /// A compiled shader.
@@ -47,8 +47,11 @@ pub fn load(input: &[u8], options: &Options, _includes: &mut dyn Includes) -> Re
 
 fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
     let container = Container::parse(input).map_err(hilsa_lift::malformed)?;
-    let (mut module, warnings) =
-        hilsa_lift::dxbc::lift(&container, !options.skip_reflection || options.target == Target::Dxbc)?;
+    let reflect = !options.skip_reflection || options.target == Target::Dxbc;
+    let (mut module, warnings) = match container.chunk(Tag::DXIL) {
+        Some(_) => hilsa_lift::dxil::lift(&container, options.hlsl.entry.as_deref(), reflect)?,
+        None => hilsa_lift::dxbc::lift(&container, reflect)?,
+    };
     passes::optimize(&mut module, passes::Effort::Translate)?;
     Ok((module, warnings))
 }

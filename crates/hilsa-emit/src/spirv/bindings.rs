@@ -2,11 +2,15 @@
 
 use super::usage::{ResourceUsage, Usage};
 use super::{Bindings, MapEntry, Role, SpirvOptions};
+use ::spirv::StorageClass;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Dimension, Module, Op, Resource, ResourceClass, ResourceKind};
+use hilsa_ir::{Dimension, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
 
 /// The register that stands for the buffer of class instances.
 const CLASS_INSTANCES_REGISTER: u32 = 14;
+
+/// With shifts, a descriptor heap has a binding for each type of descriptor, and then this one.
+const HEAP_COUNTERS: u32 = 8;
 
 /// A `VkDescriptorType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +24,7 @@ pub enum DescriptorType {
     UniformBuffer,
     /// Raw and structured buffers, read-only ones too, and counters.
     StorageBuffer,
+    AccelerationStructure,
 }
 
 /// One descriptor binding of a SPIR-V module.
@@ -68,9 +73,32 @@ fn descriptor_type(resource: &Resource, usage: ResourceUsage, options: &SpirvOpt
         ResourceKind::Typed { dimension: Dimension::Buffer, .. } => texels,
         ResourceKind::Typed { .. } if is_writable => DescriptorType::StorageImage,
         ResourceKind::Typed { .. } => DescriptorType::SampledImage,
+        ResourceKind::AccelerationStructure => DescriptorType::AccelerationStructure,
         // Only image instructions report residency.
         _ if wants_texels || usage.has_status => texels,
         _ => DescriptorType::StorageBuffer,
+    }
+}
+
+/// Whether a raw or structured resource can only be declared as 32-bit words.
+pub(super) fn is_words(resource: &Resource, usage: ResourceUsage, options: &SpirvOptions) -> bool {
+    match resource.class {
+        ResourceClass::GroupShared => unbound_class(resource) != StorageClass::Workgroup,
+        _ => descriptor_type(resource, usage, options) != DescriptorType::StorageBuffer,
+    }
+}
+
+/// Where group-shared memory or a payload lives.
+pub(super) fn unbound_class(resource: &Resource) -> StorageClass {
+    let has = |flag| resource.flags.contains(flag);
+    match has(ResourceFlags::INCOMING) {
+        true if has(ResourceFlags::RAY_PAYLOAD) => StorageClass::IncomingRayPayloadKHR,
+        true => StorageClass::IncomingCallableDataKHR,
+        _ if has(ResourceFlags::RAY_PAYLOAD) => StorageClass::RayPayloadKHR,
+        _ if has(ResourceFlags::CALLABLE_DATA) => StorageClass::CallableDataKHR,
+        _ if has(ResourceFlags::HIT_ATTRIBUTES) => StorageClass::HitAttributeKHR,
+        _ if has(ResourceFlags::MESH_PAYLOAD) => StorageClass::TaskPayloadWorkgroupEXT,
+        _ => StorageClass::Workgroup,
     }
 }
 
@@ -115,18 +143,22 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
             bindings.extend(usage.has_counter.then_some(Binding { role: Role::Counter, descriptor_type, ..binding }));
         }
     }
-    bindings.sort_by_key(|binding| (binding.role, binding.class, binding.space, binding.register));
+    bindings.sort_by_key(|binding| {
+        (binding.role, binding.class, binding.space, binding.register, binding.descriptor_type as u8)
+    });
     bindings
 }
 
 pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> Result<Vec<Binding>, Diagnostic> {
     let mut bindings = needed(module, usage, options);
     let mut sequence = (0, None);
+    let spaces = bindings.iter().map(|binding| binding.space).filter(|&space| space != Resource::HEAP_SPACE);
+    let heap_set = spaces.max().map_or(0, |last| last.saturating_add(1));
     for binding in &mut bindings {
         // Views of one register in several shapes share its descriptor.
         let identity = Some((binding.role, binding.class, binding.space, binding.register, binding.descriptor_type));
         sequence = (sequence.0 + u32::from(sequence.1.is_some() && sequence.1 != identity), identity);
-        place(binding, sequence.0, options).ok_or_else(|| {
+        place(binding, sequence.0, heap_set, options).ok_or_else(|| {
             Diagnostic::error(Code::BAD_OPTION, format!("there is no binding for {}", binding.describe()))
         })?;
     }
@@ -136,9 +168,13 @@ pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> 
     Ok(bindings)
 }
 
-fn place(binding: &mut Binding, sequence: u32, options: &SpirvOptions) -> Option<()> {
+fn place(binding: &mut Binding, sequence: u32, heap_set: u32, options: &SpirvOptions) -> Option<()> {
     (binding.set, binding.binding) = match &options.bindings {
         Bindings::Sequential => (options.first_set, sequence),
+        Bindings::Shifted(_) if binding.space == Resource::HEAP_SPACE => {
+            let number = if binding.role == Role::Counter { HEAP_COUNTERS } else { binding.descriptor_type as u32 };
+            (options.first_set.checked_add(heap_set)?, number)
+        }
         Bindings::Shifted(shifts) => {
             let shift = match binding.class {
                 _ if binding.role == Role::Counter => shifts.counter,
@@ -170,6 +206,7 @@ fn covers(entry: &MapEntry, binding: &Binding) -> bool {
 }
 
 fn check_distinct(mut bindings: Vec<Binding>) -> Result<(), Diagnostic> {
+    bindings.retain(|binding| binding.space != Resource::HEAP_SPACE);
     bindings.sort_by_key(|binding| (binding.set, binding.binding));
     for pair in bindings.windows(2) {
         let (a, b) = (&pair[0], &pair[1]);

@@ -30,7 +30,7 @@ impl Emitter<'_> {
                 w.require_extension(Capability::ShaderViewportIndexLayerEXT, "SPV_EXT_shader_viewport_index_layer");
             }
             BuiltIn::Layer | BuiltIn::PrimitiveId if stage == Stage::Pixel => w.require(Capability::Geometry),
-            BuiltIn::ViewportIndex => w.require(Capability::MultiViewport),
+            BuiltIn::ViewportIndex if stage != Stage::Mesh => w.require(Capability::MultiViewport),
             BuiltIn::SampleId => w.require(Capability::SampleRateShading),
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
                 w.require_promoted(Capability::DrawParameters, "SPV_KHR_shader_draw_parameters", 3);

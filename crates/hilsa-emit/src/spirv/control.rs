@@ -34,8 +34,8 @@ pub(super) struct Flow {
     /// The block being written.
     block: Id,
     open: Vec<Construct>,
-    /// A function that only ends the pixel, if one is called.
-    terminator: Option<Id>,
+    /// The functions that only end the shader, each with its one instruction.
+    terminators: Vec<(Spv, Id)>,
 }
 
 impl Flow {
@@ -96,21 +96,22 @@ impl<'a> Emitter<'a> {
 
     /// Writes the functions that others have only called so far.
     pub fn write_called_functions(&mut self) {
-        if let Some(name) = self.flow.terminator {
+        for (op, name) in std::mem::take(&mut self.flow.terminators) {
             self.begin_function(name);
-            self.w.statement(self.terminate_op(), &[]);
+            self.w.statement(op, &[]);
             self.w.statement(Spv::FunctionEnd, &[]);
         }
     }
 
-    fn terminate_op(&self) -> Spv {
+    pub fn terminate_op(&self) -> Spv {
         if self.w.version >= 6 { Spv::TerminateInvocation } else { Spv::Kill }
     }
 
-    /// Ends the pixel by a call, so that the block goes on.
-    pub fn call_terminator(&mut self) {
-        let name = self.flow.terminator.unwrap_or_else(|| self.w.id());
-        self.flow.terminator = Some(name);
+    /// Ends the shader by a call, so that the block goes on.
+    pub fn call_terminator(&mut self, op: Spv) {
+        let known = self.flow.terminators.iter().find(|(other, _)| *other == op).map(|&(_, name)| name);
+        let name = known.unwrap_or_else(|| self.w.id());
+        self.flow.terminators.extend(known.is_none().then_some((op, name)));
         self.w.op(Spv::FunctionCall, Type::VOID, &[name]);
     }
 

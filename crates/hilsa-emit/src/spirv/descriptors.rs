@@ -61,6 +61,9 @@ pub(super) struct Descriptors {
     bindings: Vec<[usize; 2]>,
     push_constants: Option<Id>,
     pub standard_positions: Option<Id>,
+    pub mesh_groups: Option<Id>,
+    /// The variable of each ray query, or the array of all.
+    pub queries: FxHashMap<Option<u32>, Id>,
     /// The buffers that hold parameters, by set, binding, offset and type.
     buffers: Vec<([u32; 4], Id)>,
 }
@@ -88,12 +91,13 @@ impl<'a> Emitter<'a> {
         self.bindings.get(self.descriptors.bindings[resource as usize][usize::from(role == Role::Counter)]).copied()
     }
 
+    pub fn variable(&mut self, resource: u32, view: View) -> Option<Variable> {
+        self.descriptors.variables.get(&(resource, view)).copied().or_else(|| self.declare(resource, view))
+    }
+
     pub fn descriptor(&mut self, handle: Operand, view: View) -> Option<Descriptor> {
         let (number, _) = self.resource(handle)?;
-        let variable = match self.descriptors.variables.get(&(number, view)) {
-            Some(&variable) => variable,
-            None => self.declare(number, view)?,
-        };
+        let variable = self.variable(number, view)?;
         let mut descriptor = Descriptor { variable, path: Words::new(), is_non_uniform: false };
         let Some(binding) = variable.binding.filter(is_array) else { return Some(descriptor) };
         let def = self.function.def(handle);
@@ -126,6 +130,7 @@ impl<'a> Emitter<'a> {
             DescriptorType::Sampler | DescriptorType::SampledImage => {
                 (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing)
             }
+            DescriptorType::AccelerationStructure => (Shader, ShaderNonUniform),
             DescriptorType::StorageImage => (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing),
             DescriptorType::UniformBuffer => (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing),
             DescriptorType::StorageBuffer => (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing),
@@ -188,7 +193,7 @@ impl<'a> Emitter<'a> {
             }
             (None, View::Memory(unit)) if resource.class == ResourceClass::GroupShared => {
                 let (element, length) = (self.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
-                (StorageClass::Workgroup, self.w.array(element, Some(length), 0))
+                (super::bindings::unbound_class(resource), self.w.array(element, Some(length), 0))
             }
             (None, _) => {
                 self.refuse(format!("the options give no descriptor for this use of register {}", resource.register));
@@ -196,6 +201,9 @@ impl<'a> Emitter<'a> {
             }
             (Some(DescriptorType::Sampler), _) => {
                 (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampler, &[]))
+            }
+            (Some(DescriptorType::AccelerationStructure), _) => {
+                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeAccelerationStructureKHR, &[]))
             }
             (Some(DescriptorType::UniformBuffer), _) => (StorageClass::Uniform, self.constant_buffer_type(number)),
             (Some(DescriptorType::StorageBuffer), _) => self.storage_buffer_type(resource, view),
@@ -311,8 +319,8 @@ impl<'a> Emitter<'a> {
         };
         let (is_storage, is_signed) = (resource.is_writable(), component.is_signed_int());
         let scalar = match component.scalar() {
+            _ if is_typed && usage.has_wide_atomics => Scalar::U64,
             Scalar::F16 | Scalar::F32 => Scalar::F32,
-            Scalar::U64 if is_storage && usage.has_atomics => Scalar::U64,
             _ => Scalar::U32,
         };
         let has_format = !is_typed || usage.has_atomics || usage.is_read && self.options.single_channel_uav_reads;

@@ -161,7 +161,15 @@ impl<'a> Emitter<'a> {
             Op::Builtin => self.builtin(hilsa_ir::Builtin::from_imm(inst.imm)),
             Op::LoadInput | Op::LoadOutput | Op::LoadPatch => self.load_varying(inst, args),
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => self.interpolate(inst, args),
-            Op::StoreOutput | Op::StorePatch => self.store_varying(inst, args[0]),
+            Op::StoreOutput | Op::StorePatch | Op::StoreVertex | Op::StorePrimitive => self.store_varying(inst, args),
+            Op::SetMeshSize | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst, args),
+            Op::RayValue
+            | Op::TraceRay
+            | Op::CallShader
+            | Op::ReportHit
+            | Op::EndHit
+            | Op::QueryBegin
+            | Op::QueryStep => self.ray_operation(inst, args),
             Op::DemoteIf | Op::IsHelper | Op::EmitVertex | Op::CutStrip | Op::Barrier | Op::CycleCounter => {
                 self.stage_operation(inst, args)
             }

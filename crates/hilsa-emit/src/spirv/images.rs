@@ -104,6 +104,15 @@ impl Emitter<'_> {
     /// Between an image's own lanes and those of the IR, which may be narrower.
     fn convert_texel(&mut self, value: Id, from: Type, to: Type, is_signed: bool) -> Id {
         let op = match to.scalar() {
+            // One 64-bit channel stands for the first two words.
+            Scalar::U32 if from.scalar() == Scalar::U64 => {
+                let first_two = self.w.op(Spv::VectorShuffle, from.with_lanes(2), &[value, value, 0, 0]);
+                return self.w.op(Spv::Bitcast, to, &[first_two]);
+            }
+            Scalar::U64 if from.scalar() == Scalar::U32 => {
+                let first_two = self.w.op(Spv::Bitcast, to.with_lanes(2), &[value]);
+                return self.w.compose(to, &[first_two; 2]);
+            }
             _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
             scalar if scalar.is_float() => Spv::FConvert,
             _ if is_signed => Spv::SConvert,

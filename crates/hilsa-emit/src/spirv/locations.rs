@@ -43,6 +43,8 @@ impl<'a> Emitter<'a> {
             (Table::Inputs, Stage::Geometry) => Some(properties.input_primitive.vertices()),
             (Table::Inputs, Stage::Pixel) if self.usage.per_vertex_inputs.contains(&(index as u32)) => Some(3),
             (Table::Outputs, Stage::Hull) => Some(properties.output_control_points),
+            (Table::Outputs, Stage::Mesh) => Some(properties.max_output_vertices),
+            (Table::PatchConstants, Stage::Mesh) => Some(properties.max_output_primitives),
             _ => None,
         }
     }
@@ -55,6 +57,11 @@ impl<'a> Emitter<'a> {
         let is_rasterized = is_pixel || !is_input && (stage == Stage::Geometry || self.options.layer_without_geometry);
         Some(match element.system_value {
             _ if is_control_point || element.stream != 0 || is_input && stage == Stage::Vertex => return None,
+            SystemValue::RenderTargetArrayIndex if stage == Stage::Mesh => BuiltIn::Layer,
+            SystemValue::ViewportArrayIndex if stage == Stage::Mesh => BuiltIn::ViewportIndex,
+            SystemValue::PrimitiveId if stage == Stage::Mesh => BuiltIn::PrimitiveId,
+            SystemValue::ShadingRate if stage == Stage::Mesh => BuiltIn::PrimitiveShadingRateKHR,
+            SystemValue::CullPrimitive if stage == Stage::Mesh => BuiltIn::CullPrimitiveEXT,
             SystemValue::TessFactor => BuiltIn::TessLevelOuter,
             SystemValue::InsideTessFactor => BuiltIn::TessLevelInner,
             _ if table == Table::PatchConstants => return None,
@@ -142,6 +149,7 @@ impl<'a> Emitter<'a> {
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => Scalar::F32.vector(3),
             BuiltIn::ClipDistance | BuiltIn::CullDistance => slot.ty.with_scalar(Scalar::F32),
             BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::FragDepth => Type::F32,
+            BuiltIn::CullPrimitiveEXT => Type::BOOL,
             _ => Type::U32,
         };
         let mut ty = self.w.ty(if length.is_some() { slot.ty.with_lanes(1) } else { slot.ty });
@@ -155,6 +163,7 @@ impl<'a> Emitter<'a> {
             // Direct3D promises the same position from the same arithmetic in any shader.
             BuiltIn::Position if table == Table::Outputs => Some(Decoration::Invariant),
             BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => Some(Decoration::Patch),
+            _ if table == Table::PatchConstants => Some(Decoration::PerPrimitiveEXT),
             _ if table == Table::Inputs && slot.ty == Type::U32 => Some(Decoration::Flat),
             _ => None,
         };
@@ -179,6 +188,7 @@ impl<'a> Emitter<'a> {
                 let stream = |stream| registers(interface.outputs.iter().filter(|other| other.stream == stream));
                 register + (0..element.stream).map(stream).sum::<u32>()
             }
+            Table::PatchConstants if interface.stage == Stage::Mesh => registers(&interface.outputs) + register,
             Table::PatchConstants => {
                 let points =
                     registers(if interface.stage == Stage::Hull { &interface.outputs } else { &interface.inputs });
@@ -213,7 +223,15 @@ impl<'a> Emitter<'a> {
         }
         self.decorate_stream(variable, element);
         match (table, stage) {
+            (Table::PatchConstants, Stage::Mesh) => self.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
             (Table::PatchConstants, _) => self.w.decorate(variable, Decoration::Patch, &[]),
+            (Table::Inputs, Stage::Pixel)
+                if self.options.first_primitive_input.is_some_and(|first| location >= first) =>
+            {
+                self.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
+                self.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]);
+                self.w.decorate(variable, Decoration::Flat, &[]);
+            }
             (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, &slot),
             _ => {}
         }

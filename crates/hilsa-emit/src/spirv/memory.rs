@@ -1,5 +1,6 @@
 //! Constant, raw and structured buffers, group-shared memory, private arrays and atomics.
 
+use super::bindings::unbound_class;
 use super::descriptors::{Descriptor, View, units_in_element};
 use super::emitter::{Derived, Emitter};
 use super::writer::{Id, Words};
@@ -64,12 +65,16 @@ impl Emitter<'_> {
         let sizes = self.usage.resources[number as usize].access_sizes;
         let unit = match self.binding(number, Role::Resource).map(|binding| binding.descriptor_type) {
             Some(DescriptorType::StorageBuffer)
-                if scalar.bits() == 64 && !self.usage.resources[number as usize].has_atomics =>
+                if scalar.bits() == 64 && !self.usage.resources[number as usize].has_wide_atomics =>
             {
                 Scalar::U32
             }
             Some(DescriptorType::StorageBuffer) => scalar.as_int(),
             Some(_) => return (Scalar::U32, View::Plain),
+            // Stages must agree on a payload's type.
+            None if unbound_class(&self.module.interface.resources[number as usize]) != StorageClass::Workgroup => {
+                Scalar::U32
+            }
             // Group-shared memory cannot have two views.
             None if sizes & 2 != 0 => Scalar::U16,
             None if sizes == 8 && self.usage.resources[number as usize].has_atomics => Scalar::U64,
@@ -82,10 +87,6 @@ impl Emitter<'_> {
     fn address(&mut self, args: &[Operand], scalar: Scalar) -> Option<Address> {
         let (number, resource) = self.resource(args[0])?;
         let (unit, view) = self.unit_and_view(number, scalar);
-        if unit.bits() > scalar.bits() {
-            self.refuse("a buffer that is bound as a texel buffer is accessed in 16-bit lanes");
-            return None;
-        }
         let (descriptor, size) = (self.descriptor(args[0], view)?, unit.bits() / 8);
         let is_block = matches!(descriptor.variable.class, StorageClass::Uniform | StorageClass::StorageBuffer);
         let mut outer = Words::from_iter(is_block.then(|| self.w.u32(0)));
@@ -245,7 +246,10 @@ impl Emitter<'_> {
             let (pointer, ty) = self.texel_pointer(&address.descriptor, index, None)?;
             return Some((pointer, ty, Scope::Device));
         }
-        let is_shared = address.descriptor.variable.class == StorageClass::Workgroup;
+        let is_shared = matches!(
+            address.descriptor.variable.class,
+            StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT
+        );
         let scope = if is_shared { Scope::Workgroup } else { Scope::Device };
         Some((self.unit_pointer(&address, 0), self.w.ty(address.unit.vector(1)), scope))
     }

@@ -240,6 +240,8 @@ pub struct SpirvOptions {
     /// Whether a vertex or domain shader's array and viewport indices reach the rasteriser, which needs
     /// `shaderOutputLayer` and `shaderOutputViewportIndex`. A geometry shader can read them either way.
     pub layer_without_geometry: bool,
+    /// For a pixel shader that follows a mesh shader: the first input register that holds outputs of primitives.
+    pub first_primitive_input: Option<u32>,
     /// Asks for `VK_KHR_shader_maximal_reconvergence` in shaders that have wave operations.
     pub maximal_reconvergence: bool,
 }
@@ -265,6 +267,7 @@ impl Default for SpirvOptions {
             output_swizzles: Vec::new(),
             captures: Vec::new(),
             layer_without_geometry: true,
+            first_primitive_input: None,
             maximal_reconvergence: false,
         }
     }

@@ -6,8 +6,8 @@ use super::varyings::Table;
 use super::writer::Id;
 use ::spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, MemorySemantics, Op as Spv, Scope};
 use hilsa_ir::{
-    Barrier, Builtin, Domain, InputPrimitive, Inst, Op, Operand, Partitioning, ResourceFlags, Stage, TessellatorOutput,
-    Topology, Type,
+    Barrier, Builtin, Denormals, Domain, InputPrimitive, Inst, Op, Operand, Partitioning, ResourceFlags, Stage,
+    TessellatorOutput, Topology, Type,
 };
 
 impl Emitter<'_> {
@@ -26,6 +26,8 @@ impl Emitter<'_> {
             && module.interface.resources.iter().zip(&self.usage.resources).any(is_ordered)
         {
             self.wrap(|this| this.call_in_order(main))
+        } else if module.interface.stage == Stage::Amplification {
+            self.dispatch_after(main)
         } else {
             main
         };
@@ -39,7 +41,7 @@ impl Emitter<'_> {
         if interface.stage != Stage::Pixel {
             (0..interface.outputs.len()).for_each(|index| drop(self.slots(Table::Outputs, index)));
         }
-        if interface.stage == Stage::Hull {
+        if matches!(interface.stage, Stage::Hull | Stage::Mesh) {
             (0..interface.patch_constants.len()).for_each(|index| drop(self.slots(Table::PatchConstants, index)));
         }
     }
@@ -93,6 +95,14 @@ impl Emitter<'_> {
             self.w.require(Capability::SignedZeroInfNanPreserve);
             self.w.mode(Mode::SignedZeroInfNanPreserve, &[32]);
         }
+        if properties.denormals != Denormals::Any {
+            let (capability, mode) = match properties.denormals {
+                Denormals::Preserve => (Capability::DenormPreserve, Mode::DenormPreserve),
+                _ => (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
+            };
+            self.w.require_promoted(capability, "SPV_KHR_float_controls", 4);
+            self.w.mode(mode, &[32]);
+        }
         match stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
@@ -114,9 +124,21 @@ impl Emitter<'_> {
                 }
                 ExecutionModel::Fragment
             }
-            _ => {
+            Stage::Compute => {
                 self.w.mode(Mode::LocalSize, &properties.thread_group);
                 ExecutionModel::GLCompute
+            }
+            Stage::Amplification | Stage::Mesh => self.declare_mesh_stage(),
+            _ => {
+                self.require_rays(Capability::RayTracingKHR);
+                match stage {
+                    Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
+                    Stage::Intersection => ExecutionModel::IntersectionKHR,
+                    Stage::AnyHit => ExecutionModel::AnyHitKHR,
+                    Stage::ClosestHit => ExecutionModel::ClosestHitKHR,
+                    Stage::Miss => ExecutionModel::MissKHR,
+                    _ => ExecutionModel::CallableKHR,
+                }
             }
         }
     }
@@ -203,7 +225,7 @@ impl Emitter<'_> {
             Op::DemoteIf => {
                 let body = |this: &mut Self| {
                     if discard == Discard::Terminate {
-                        return this.call_terminator();
+                        return this.call_terminator(this.terminate_op());
                     }
                     this.require_demotion();
                     this.w.statement(Spv::DemoteToHelperInvocation, &[]);

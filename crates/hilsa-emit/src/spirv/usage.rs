@@ -8,6 +8,7 @@ pub(super) struct ResourceUsage {
     pub is_used: bool,
     pub is_read: bool,
     pub has_atomics: bool,
+    pub has_wide_atomics: bool,
     pub has_counter: bool,
     pub has_status: bool,
     /// A constant buffer is read at a row that may lie past its declared size.
@@ -22,6 +23,8 @@ pub(super) struct Usage {
     pub per_vertex_inputs: Vec<u32>,
     pub orders_uavs: bool,
     pub uses_streams: bool,
+    /// A ray query is chosen at run time.
+    pub chooses_queries: bool,
     ops: [bool; Op::ALL.len()],
 }
 
@@ -32,6 +35,7 @@ impl Usage {
             per_vertex_inputs: Vec::new(),
             orders_uavs: false,
             uses_streams: false,
+            chooses_queries: false,
             ops: [false; Op::ALL.len()],
         };
         for function in &module.functions {
@@ -53,6 +57,10 @@ impl Usage {
                     Barrier::from_bits_retain(inst.imm).intersects(Barrier::UAV_DEVICE | Barrier::UAV_GROUP);
             }
             Op::EmitVertex | Op::CutStrip => self.uses_streams |= inst.imm != 0,
+            Op::QueryBegin | Op::QueryStep | Op::RayValue => {
+                let query = function.args(inst)[if inst.op == Op::QueryBegin { 7 } else { 0 }];
+                self.chooses_queries |= query.is_some() && function.constant_u32(query).is_none();
+            }
             Op::LoadInput if module.interface.stage == hilsa_ir::Stage::Pixel && function.args(inst)[0].is_some() => {
                 self.per_vertex_inputs.push(inst.imm);
             }
@@ -76,6 +84,7 @@ impl Usage {
         let usage = &mut self.resources[handle.imm as usize];
         usage.is_read |= matches!(inst.op, Op::BufferLoad | Op::TexelLoad);
         usage.has_atomics |= inst.op == Op::Atomic;
+        usage.has_wide_atomics |= inst.op == Op::Atomic && inst.ty.bits() == 64;
         usage.has_counter |= matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);
         usage.has_status |= inst.flags.contains(Flags::STATUS);
         match (inst.op, module.interface.resources[handle.imm as usize].kind) {

@@ -34,6 +34,8 @@ pub(super) struct Slot {
 struct Pending {
     table: Table,
     index: usize,
+    /// The vertex or primitive of a mesh.
+    owner: Operand,
     lanes: [Operand; 4],
 }
 
@@ -58,6 +60,10 @@ impl Emitter<'_> {
     /// Between the lanes of an element and those of its variable.
     fn convert_lanes(&mut self, value: Id, from: Type, to: Type, element: &Element) -> Id {
         let op = match to.scalar() {
+            Scalar::Bool => {
+                let zero = self.w.splat(from, 0);
+                return self.w.op(Spv::INotEqual, to, &[value, zero]);
+            }
             _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
             scalar if scalar.is_float() => Spv::FConvert,
             _ if element.component_type.is_signed_int() => Spv::SConvert,
@@ -200,11 +206,16 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn store_varying(&mut self, inst: &Inst, value: Operand) -> Id {
-        let table = if inst.op == Op::StoreOutput { Table::Outputs } else { Table::PatchConstants };
+    pub fn store_varying(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        let table =
+            if matches!(inst.op, Op::StoreOutput | Op::StoreVertex) { Table::Outputs } else { Table::PatchConstants };
+        let (value, owner) = (args[0], args.get(1).copied().unwrap_or_default());
+        if self.varyings.pending.last().is_some_and(|earlier| earlier.owner != owner) {
+            self.flush_outputs();
+        }
         let (index, pending) = (inst.imm as usize, &mut self.varyings.pending);
         let position = pending.iter().position(|it| (it.table, it.index) == (table, index)).unwrap_or_else(|| {
-            pending.push(Pending { table, index, lanes: [Operand::NONE; 4] });
+            pending.push(Pending { table, index, owner, lanes: [Operand::NONE; 4] });
             pending.len() - 1
         });
         for (source, lane) in (0..4).filter(|lane| inst.mask >> lane & 1 != 0).enumerate() {
@@ -214,7 +225,7 @@ impl Emitter<'_> {
     }
 
     pub fn flush_outputs(&mut self) {
-        for Pending { table, index, lanes } in std::mem::take(&mut self.varyings.pending) {
+        for Pending { table, index, owner, lanes } in std::mem::take(&mut self.varyings.pending) {
             let element = &self.elements(table)[index];
             let is_position = element.system_value == SystemValue::Position
                 && element.stream == 0
@@ -223,9 +234,9 @@ impl Emitter<'_> {
                 let lanes = slot.sources.map(|lane| lanes.get(usize::from(lane)).copied().unwrap_or_default());
                 let inverted_lane =
                     slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
-                self.write_slot(&slot, element, &lanes[..slot.ty.lanes()], inverted_lane);
+                self.write_slot(&slot, element, owner, &lanes[..slot.ty.lanes()], inverted_lane);
             }
-            if is_position && self.options.write_point_size {
+            if is_position && self.options.write_point_size && owner.is_none() {
                 let (ty, one) = (self.w.ty(Type::F32), self.w.float(Type::F32, 1.0));
                 let (variable, _) = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
                 self.w.statement(Spv::Store, &[variable, one]);
@@ -233,8 +244,16 @@ impl Emitter<'_> {
         }
     }
 
-    fn write_slot(&mut self, slot: &Slot, element: &Element, lanes: &[Operand], inverted_lane: Option<usize>) {
-        let path = Words::from_iter(slot.is_per_vertex.then(|| self.builtin(Builtin::OutputControlPointId)));
+    fn write_slot(
+        &mut self,
+        slot: &Slot,
+        element: &Element,
+        owner: Operand,
+        lanes: &[Operand],
+        inverted_lane: Option<usize>,
+    ) {
+        let owner = || if owner.is_some() { self.value(owner) } else { self.builtin(Builtin::OutputControlPointId) };
+        let path = Words::from_iter(slot.is_per_vertex.then(owner));
         if slot.first_in_array.is_none() && inverted_lane.is_none() && lanes.iter().all(|lane| lane.is_some()) {
             let value = self.compose(element.ty().with_lanes(lanes.len()), lanes);
             return self.write_lanes(slot, element, &path, value, lanes.len());

@@ -1,6 +1,7 @@
 //! Rewriting the IR into what SPIR-V can say directly.
 
 mod discard;
+mod halves;
 mod helpers;
 mod slots;
 
@@ -27,6 +28,13 @@ pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<Usage
     let mut is_changed = usage.has(Op::SlotHandle);
     if is_changed {
         slots::resolve(module)?;
+    }
+    if usage.resources.iter().any(|usage| usage.access_sizes & 2 != 0) {
+        let resources = module.interface.resources.iter().zip(&usage.resources);
+        let is_words: Vec<_> =
+            resources.map(|(resource, &usage)| super::bindings::is_words(resource, usage, options)).collect();
+        halves::widen(module, &is_words)?;
+        is_changed = true;
     }
     let is_pixel = module.interface.stage == Stage::Pixel;
     if is_pixel && !module.interface.properties.waves_include_helpers && helpers::OPS.iter().any(|&op| usage.has(op)) {

@@ -1,0 +1,146 @@
+//! Ray-tracing stages and ray queries.
+
+use super::descriptors::View;
+use super::emitter::Emitter;
+use super::writer::{Id, Words};
+use ::spirv::{BuiltIn, Capability, Op as Spv, StorageClass};
+use hilsa_ir::{Inst, Op, Operand, QueryStep, RayValue, Type};
+
+const SKIP_TRIANGLES_OR_BOXES: u32 = 0x300;
+
+fn pipeline_builtin(value: RayValue) -> BuiltIn {
+    match value {
+        RayValue::LaunchId => BuiltIn::LaunchIdKHR,
+        RayValue::LaunchSize => BuiltIn::LaunchSizeKHR,
+        RayValue::WorldOrigin => BuiltIn::WorldRayOriginKHR,
+        RayValue::WorldDirection => BuiltIn::WorldRayDirectionKHR,
+        RayValue::ObjectOrigin => BuiltIn::ObjectRayOriginKHR,
+        RayValue::ObjectDirection => BuiltIn::ObjectRayDirectionKHR,
+        RayValue::ObjectToWorld => BuiltIn::ObjectToWorldKHR,
+        RayValue::WorldToObject => BuiltIn::WorldToObjectKHR,
+        RayValue::LeastT => BuiltIn::RayTminKHR,
+        RayValue::T => BuiltIn::RayTmaxKHR,
+        RayValue::Flags => BuiltIn::IncomingRayFlagsKHR,
+        RayValue::HitKind => BuiltIn::HitKindKHR,
+        RayValue::InstanceId => BuiltIn::InstanceCustomIndexKHR,
+        RayValue::InstanceIndex => BuiltIn::InstanceId,
+        RayValue::GeometryIndex => BuiltIn::RayGeometryIndexKHR,
+        _ => BuiltIn::PrimitiveId,
+    }
+}
+
+/// The instruction, and whether it takes the choice between the candidate and the committed hit.
+fn query_instruction(value: RayValue) -> (Spv, bool) {
+    let of_hit = match value {
+        RayValue::WorldOrigin => return (Spv::RayQueryGetWorldRayOriginKHR, false),
+        RayValue::WorldDirection => return (Spv::RayQueryGetWorldRayDirectionKHR, false),
+        RayValue::LeastT => return (Spv::RayQueryGetRayTMinKHR, false),
+        RayValue::Flags => return (Spv::RayQueryGetRayFlagsKHR, false),
+        RayValue::IsOpaqueBox => return (Spv::RayQueryGetIntersectionCandidateAABBOpaqueKHR, false),
+        RayValue::ObjectOrigin => Spv::RayQueryGetIntersectionObjectRayOriginKHR,
+        RayValue::ObjectDirection => Spv::RayQueryGetIntersectionObjectRayDirectionKHR,
+        RayValue::ObjectToWorld => Spv::RayQueryGetIntersectionObjectToWorldKHR,
+        RayValue::WorldToObject => Spv::RayQueryGetIntersectionWorldToObjectKHR,
+        RayValue::T => Spv::RayQueryGetIntersectionTKHR,
+        RayValue::InstanceId => Spv::RayQueryGetIntersectionInstanceCustomIndexKHR,
+        RayValue::InstanceIndex => Spv::RayQueryGetIntersectionInstanceIdKHR,
+        RayValue::GeometryIndex => Spv::RayQueryGetIntersectionGeometryIndexKHR,
+        RayValue::PrimitiveIndex => Spv::RayQueryGetIntersectionPrimitiveIndexKHR,
+        RayValue::HitGroupContribution => Spv::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR,
+        RayValue::IsFrontFace => Spv::RayQueryGetIntersectionFrontFaceKHR,
+        RayValue::Barycentrics => Spv::RayQueryGetIntersectionBarycentricsKHR,
+        _ => Spv::RayQueryGetIntersectionTypeKHR,
+    };
+    (of_hit, true)
+}
+
+impl Emitter<'_> {
+    pub fn require_rays(&mut self, capability: Capability) {
+        if self.w.version < 4 {
+            self.refuse("ray tracing needs Vulkan 1.2");
+        }
+        let is_query = capability == Capability::RayQueryKHR;
+        self.w.require_extension(capability, if is_query { "SPV_KHR_ray_query" } else { "SPV_KHR_ray_tracing" });
+    }
+
+    pub fn ray_operation(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        match inst.op {
+            Op::RayValue => return self.ray_value(inst, args[0]),
+            Op::ReportHit => {
+                let operands = self.values(args);
+                return self.w.op(Spv::ReportIntersectionKHR, Type::BOOL, &operands);
+            }
+            Op::EndHit => self.call_terminator([Spv::IgnoreIntersectionKHR, Spv::TerminateRayKHR][inst.imm as usize]),
+            Op::CallShader => {
+                let operands = [self.value(args[0]), self.payload(args[1])];
+                self.w.statement(Spv::ExecuteCallableKHR, &operands);
+            }
+            Op::TraceRay => {
+                let mut operands = self.ray(args);
+                operands.insert_from_slice(3, &self.values(&args[7..10]));
+                operands.push(self.payload(args[10]));
+                self.w.statement(Spv::TraceRayKHR, &operands);
+            }
+            Op::QueryBegin => {
+                let mut operands = self.ray(args);
+                operands.insert(0, self.query_pointer(args[7]));
+                self.w.statement(Spv::RayQueryInitializeKHR, &operands);
+            }
+            _ => {
+                let query = self.query_pointer(args[0]);
+                match QueryStep::from_imm(inst.imm) {
+                    QueryStep::Proceed => return self.w.op(Spv::RayQueryProceedKHR, Type::BOOL, &[query]),
+                    QueryStep::Abort => self.w.statement(Spv::RayQueryTerminateKHR, &[query]),
+                    QueryStep::CommitTriangle => self.w.statement(Spv::RayQueryConfirmIntersectionKHR, &[query]),
+                    QueryStep::CommitBox => {
+                        let t = self.value(args[1]);
+                        self.w.statement(Spv::RayQueryGenerateIntersectionKHR, &[query, t]);
+                    }
+                }
+            }
+        }
+        0
+    }
+
+    fn ray(&mut self, args: &[Operand]) -> Words {
+        if self.function.constant_u32(args[1]).is_none_or(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
+            self.w.require(Capability::RayTraversalPrimitiveCullingKHR);
+        }
+        let mut operands = self.values(&args[1..7]);
+        operands.insert(0, self.object(args[0], View::Plain).map_or(0, |(structure, _)| structure));
+        operands
+    }
+
+    fn payload(&mut self, handle: Operand) -> Id {
+        self.descriptor(handle, View::Memory(hilsa_ir::Scalar::U32)).map_or(0, |descriptor| descriptor.variable.id)
+    }
+
+    /// Queries are variables of their own, unless one is chosen at run time.
+    fn query_pointer(&mut self, query: Operand) -> Id {
+        self.require_rays(Capability::RayQueryKHR);
+        let (ty, count) = (self.w.plain_type(Spv::TypeRayQueryKHR, &[]), self.module.interface.properties.ray_queries);
+        let known = self.function.constant_u32(query).filter(|_| !self.usage.chooses_queries);
+        let variable = *self.descriptors.queries.entry(known).or_insert_with(|| {
+            let whole = if known.is_some() { ty } else { self.w.array(ty, Some(count), 0) };
+            self.w.variable(StorageClass::Private, whole, None)
+        });
+        let path = Words::from_iter(known.is_none().then(|| self.value(query)));
+        self.w.chain(StorageClass::Private, ty, variable, &path)
+    }
+
+    fn ray_value(&mut self, inst: &Inst, query: Operand) -> Id {
+        let (value, lanes) = (RayValue::from_imm(inst.imm), self.w.ty(inst.ty));
+        let is_matrix = matches!(value, RayValue::ObjectToWorld | RayValue::WorldToObject);
+        let ty = if is_matrix { self.w.plain_type(Spv::TypeMatrix, &[lanes, 4]) } else { lanes };
+        let whole = if query.is_some() {
+            let (op, is_of_hit) = query_instruction(value);
+            let mut operands = Words::from_slice(&[self.query_pointer(query)]);
+            operands.extend(is_of_hit.then(|| self.w.u32(u32::from(inst.mask & 1))));
+            self.w.typed(op, ty, &operands)
+        } else {
+            let (variable, _) = self.builtin_variable(pipeline_builtin(value), StorageClass::Input, ty);
+            self.w.typed(Spv::Load, ty, &[variable])
+        };
+        if is_matrix { self.w.typed(Spv::CompositeExtract, lanes, &[whole, u32::from(inst.mask >> 1)]) } else { whole }
+    }
+}

@@ -1,0 +1,115 @@
+//! Wave and quad operations.
+
+use super::Lifter;
+use super::values::{Shape, Value};
+use crate::Result;
+use hilsa_ir::{Builder, Hint, Inst, Op, Operand, Reduction, Scalar, Type};
+
+impl Lifter<'_> {
+    pub fn wave_operation(&mut self, code: u32) -> Result<Value> {
+        let (op, ty) = match code {
+            110 => return Ok(self.b.emit(Inst::new(Op::WaveIsFirst, Type::BOOL), &[]).into()),
+            113 => (Op::WaveAny, Type::BOOL),
+            114 => (Op::WaveAll, Type::BOOL),
+            116 => (Op::WaveBallot, Type::U32X4),
+            135 => (Op::WaveCount, Type::U32),
+            136 => (Op::WavePrefixCount, Type::U32),
+            165 => return Ok(Value::new(Shape::Parts, self.wave_match()?)),
+            166 | 167 => return self.multi_prefix(code == 167).map(Value::from),
+            222 => return self.quad_vote().map(Value::from),
+            _ => return self.wave_of_values(code).map(Value::from),
+        };
+        let condition = self.typed(0, Type::BOOL)?;
+        Ok(Value::new(
+            if ty.lanes() == 1 { Shape::Number } else { Shape::Parts },
+            self.b.emit(Inst::new(op, ty), &[condition]),
+        ))
+    }
+
+    /// The first argument, with every bit meaningful.
+    fn wave_value(&mut self, is_signed: bool) -> Result<Operand> {
+        let value = self.scalar(0)?;
+        if self.b.type_of(value) == Type::BOOL { Ok(value) } else { self.extended(self.argument(0)?, is_signed) }
+    }
+
+    fn reduction(&self, choices: &[Reduction], argument: usize, value: Operand) -> Result<Reduction> {
+        let scalar = self.b.type_of(value).scalar();
+        let fits = |reduction: &Reduction| match reduction {
+            Reduction::And | Reduction::Or | Reduction::Xor => !scalar.is_float(),
+            _ => scalar != Scalar::Bool,
+        };
+        let chosen = choices.get(self.known(argument)? as usize).copied().filter(fits);
+        chosen.map_or_else(|| self.malformed("there is no such wave operation for this type"), Ok)
+    }
+
+    fn wave_of_values(&mut self, code: u32) -> Result<Operand> {
+        use Reduction::*;
+        let is_signed = matches!(code, 119 | 121) && self.known(2)? == 0;
+        let value = self.wave_value(is_signed)?;
+        let ty = self.b.type_of(value);
+        let arithmetic =
+            if is_signed || ty.scalar().is_float() { [Sum, Product, SMin, SMax] } else { [Sum, Product, UMin, UMax] };
+        let (op, imm) = match code {
+            115 => return Ok(self.b.emit(Inst::new(Op::WaveAllEqual, Type::BOOL), &[value])),
+            117 | 122 => {
+                let lane = self.u32(1)?;
+                return Ok(self
+                    .b
+                    .emit(Inst::new(if code == 117 { Op::WaveRead } else { Op::QuadRead }, ty), &[value, lane]));
+            }
+            118 => (Op::WaveReadFirst, 0),
+            119 => (Op::WaveReduce, self.reduction(&arithmetic, 1, value)? as u32),
+            120 => (Op::WaveReduce, self.reduction(&[And, Or, Xor], 1, value)? as u32),
+            121 => (Op::WavePrefix, self.reduction(&arithmetic, 1, value)? as u32),
+            _ => (Op::QuadSwap, self.known(1)?.min(2)),
+        };
+        Ok(self.b.emit(Inst::new(op, ty).with_imm(imm), &[value]))
+    }
+
+    fn quad_vote(&mut self) -> Result<Operand> {
+        let (condition, op) = (self.typed(0, Type::BOOL)?, if self.known(1)? == 0 { Op::Or } else { Op::And });
+        Ok((0..2).fold(condition, |so_far, axis| {
+            let across = self.b.emit(Inst::new(Op::QuadSwap, Type::BOOL).with_imm(axis), &[so_far]);
+            self.b.binary(op, so_far, across)
+        }))
+    }
+
+    /// Serves the lanes that share a key, one key in each turn. `serve` runs before any of them leaves, so it does not
+    /// matter where a driver puts the code that comes before a `break`.
+    fn by_key(&mut self, key: Operand, serve: impl FnOnce(&mut Builder, Operand) -> Operand) -> Operand {
+        let b = &mut self.b;
+        let turns = b.begin_loop(Hint::None);
+        let first = b.emit(Inst::new(Op::WaveReadFirst, b.type_of(key)), &[key]);
+        let are_equal = b.binary(Op::IEq, first, key);
+        let is_served = b.unary(Op::All, are_equal);
+        let result = serve(b, is_served);
+        b.begin_if(is_served, Hint::None);
+        b.exit_with(turns, &[result]);
+        b.end();
+        b.end().first().copied().unwrap_or(result)
+    }
+
+    fn wave_match(&mut self) -> Result<Operand> {
+        let value = self.wave_value(false)?;
+        let bits = self.b.bitcast(value, self.b.type_of(value).scalar().as_int());
+        Ok(self.by_key(bits, |b, is_served| b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[is_served])))
+    }
+
+    fn multi_prefix(&mut self, counts_bits: bool) -> Result<Operand> {
+        use Reduction::*;
+        let mut value = self.wave_value(false)?;
+        if counts_bits {
+            value = self.adapted(value, Scalar::U32, false)?;
+        }
+        let reduction = if counts_bits { Sum } else { self.reduction(&[Sum, And, Or, Xor, Product], 5, value)? };
+        let (mask, always, ty) = (self.vector(1, 4, Scalar::U32)?, self.b.bool(true), self.b.type_of(value));
+        // The bits of lanes that are not active may differ within one partition.
+        let active = self.b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[always]);
+        let partition = self.b.binary(Op::And, mask, active);
+        Ok(self.by_key(partition, |b, is_served| {
+            let identity = b.constant(reduction.identity(ty));
+            let own = b.select(is_served, value, identity);
+            b.emit(Inst::new(Op::WavePrefix, ty).with_imm(reduction as u32), &[own])
+        }))
+    }
+}
