@@ -7,6 +7,7 @@ mod compute;
 mod format;
 mod interpreter;
 mod multisample;
+mod operations;
 mod packing;
 mod pipeline;
 mod program;

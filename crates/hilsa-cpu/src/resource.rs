@@ -1,7 +1,7 @@
 //! Buffers, textures and samplers, as plain data.
 
+use crate::operations::Extent;
 use crate::{Comparison, Format};
-use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resource {
@@ -24,14 +24,22 @@ impl Resource {
         }
     }
 
-    /// The bytes of a texel, or of a typed buffer's element. `None` out of bounds.
-    pub(crate) fn texel_mut(&mut self, place: Place) -> Option<&mut [u8]> {
+    pub fn as_texture(&self) -> Option<&Texture> {
         match self {
-            Resource::Buffer(buffer) => {
-                buffer.bytes.chunks_exact_mut(buffer.format.size()).nth(place.texel[0] as usize)
-            }
-            Resource::Texture(texture) => texture.texel_mut(place),
+            Resource::Buffer(_) => None,
+            Resource::Texture(texture) => Some(texture),
         }
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Resource::Buffer(buffer) => &mut buffer.bytes,
+            Resource::Texture(texture) => &mut texture.bytes,
+        }
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        self.as_texture().map_or(Extent::Buffer(self.bytes().len()), |texture| Extent::Texture(texture.shape))
     }
 }
 
@@ -101,6 +109,16 @@ impl Shape {
         (whole_layers + before(level)) * self.samples as usize
     }
 
+    /// The number of samples stored before one. `None` out of bounds.
+    pub(crate) fn index_of(&self, Place { texel: [x, y, z], layer, level, sample }: Place) -> Option<usize> {
+        let [width, height, depth] = self.level_size(level);
+        let has_texel = x < width && y < height && z < depth;
+        (has_texel && layer < self.layers && level < self.levels && sample < self.samples).then(|| {
+            let within = (z as usize * height as usize + y as usize) * width as usize + x as usize;
+            self.first_texel(layer, level) + within * self.samples as usize + sample as usize
+        })
+    }
+
     pub fn texel_count(&self) -> usize {
         self.first_texel(self.layers, 0)
     }
@@ -155,30 +173,11 @@ impl Texture {
         sum.map(|sum: f64| ((sum / f64::from(samples)) as f32).to_bits())
     }
 
-    fn span(&self, Place { texel: [x, y, z], layer, level, sample }: Place) -> Option<Range<usize>> {
-        let shape = &self.shape;
-        let [width, height, depth] = shape.level_size(level);
-        if x >= width
-            || y >= height
-            || z >= depth
-            || layer >= shape.layers
-            || level >= shape.levels
-            || sample >= shape.samples
-        {
-            return None;
-        }
-        let within = (z as usize * height as usize + y as usize) * width as usize + x as usize;
-        let index = shape.first_texel(layer, level) + within * shape.samples as usize + sample as usize;
-        Some(index * self.format.size()..(index + 1) * self.format.size())
-    }
-
-    pub(crate) fn texel_mut(&mut self, place: Place) -> Option<&mut [u8]> {
-        self.span(place).and_then(|span| self.bytes.get_mut(span))
-    }
-
     /// What a shader would read; zero out of bounds.
     pub fn load(&self, place: Place) -> [u32; 4] {
-        self.span(place).and_then(|span| self.bytes.get(span)).map_or([0; 4], |texel| self.format.decode(texel))
+        let size = self.format.size();
+        let texel = self.shape.index_of(place).and_then(|index| self.bytes.get(index * size..(index + 1) * size));
+        texel.map_or([0; 4], |texel| self.format.decode(texel))
     }
 }
 
@@ -194,7 +193,6 @@ pub enum Address {
     Wrap,
     Mirror,
     Clamp,
-    /// Transparent black.
     Border,
     MirrorOnce,
 }
@@ -207,11 +205,33 @@ pub struct Sampler {
     pub between_levels: Filter,
     pub address: [Address; 3],
     pub comparison: Option<Comparison>,
+    /// The most taps along the long axis of a pixel's footprint: 1 to 16.
+    pub anisotropy: u32,
+    pub border: [f32; 4],
+    pub level_bias: f32,
+    /// The least and the greatest level of detail.
+    pub level_range: [f32; 2],
+}
+
+impl Sampler {
+    /// One filter and one address mode for everything.
+    pub fn new(filter: Filter, address: Address) -> Self {
+        Self {
+            minify: filter,
+            magnify: filter,
+            between_levels: filter,
+            address: [address; 3],
+            comparison: None,
+            anisotropy: 1,
+            border: [0.0; 4],
+            level_bias: 0.0,
+            level_range: [0.0, f32::MAX],
+        }
+    }
 }
 
 impl Default for Sampler {
     fn default() -> Self {
-        let point = Filter::Point;
-        Self { minify: point, magnify: point, between_levels: point, address: [Address::Clamp; 3], comparison: None }
+        Self::new(Filter::Point, Address::Clamp)
     }
 }

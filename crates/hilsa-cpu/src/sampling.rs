@@ -17,6 +17,16 @@ pub(crate) struct Lookup<'a> {
     pub comparand: Option<f32>,
 }
 
+/// The part of a texture that one pixel covers.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// Unclamped.
+    pub level: f32,
+    /// The long side, along which an anisotropic filter spreads its taps.
+    axis: [f32; 3],
+    taps: u32,
+}
+
 /// For each face of a cube, the axis and sign of its normal, of its u and of its v.
 const FACES: [[(usize, f32); 3]; 6] = [
     [(0, 1.0), (2, -1.0), (1, -1.0)],
@@ -76,8 +86,8 @@ impl Lookup<'_> {
         self.texture.shape.dimension == Dimension::Cube
     }
 
-    /// The unclamped level of detail for these gradients of the coordinates.
-    pub fn level_of_detail(&self, gradients: [[f32; 3]; 2]) -> f32 {
+    /// What a pixel covers, given the gradients of the coordinates.
+    pub fn footprint(&self, gradients: [[f32; 3]; 2]) -> Footprint {
         let size = self.texture.shape.size.map(|extent| extent as f32);
         let length = |mut gradient: [f32; 3]| {
             if self.is_cube() {
@@ -88,15 +98,38 @@ impl Lookup<'_> {
             }
             (0..self.axes()).map(|axis| (gradient[axis] * size[axis]).powi(2)).sum::<f32>().sqrt()
         };
-        length(gradients[0]).max(length(gradients[1])).log2()
+        let [across, down] = gradients.map(length);
+        let (long, short) = (across.max(down), across.min(down));
+        // Taps that are less than a texel apart add nothing.
+        let ratio = (long / short.max(1.0)).min(self.sampler.anisotropy.min(16) as f32).max(1.0);
+        let axis = gradients[usize::from(down > across)];
+        Footprint { axis, taps: ratio.ceil() as u32, ..self.at_level((long / ratio).log2()) }
+    }
+
+    pub fn at_level(&self, level: f32) -> Footprint {
+        Footprint { level: level + self.sampler.level_bias, axis: [0.0; 3], taps: 1 }
     }
 
     pub fn clamp_level(&self, level: f32) -> f32 {
-        if level > 0.0 { level.min((self.texture.shape.levels - 1) as f32) } else { 0.0 }
+        let [least, most] = self.sampler.level_range;
+        level.max(least).min(most).max(0.0).min((self.texture.shape.levels - 1) as f32)
+    }
+
+    pub fn sample_footprint(&self, Footprint { level, axis, taps }: Footprint) -> [u32; 4] {
+        let tap = |index: u32| {
+            let along = (index as f32 + 0.5) / taps as f32 - 0.5;
+            let coordinates = std::array::from_fn(|lane| self.coordinates[lane] + along * axis[lane]);
+            Lookup { coordinates, ..*self }.sample(level)
+        };
+        if taps == 1 || self.texture.format.is_integer() {
+            return self.sample(level);
+        }
+        (1..taps).fold(tap(0), |mean, index| lerp(mean, tap(index), 1.0 / (index + 1) as f32))
     }
 
     /// Floats as their bits. Integer textures cannot be filtered, and give their nearest texel.
-    pub fn sample(&self, level: f32) -> [u32; 4] {
+    fn sample(&self, level: f32) -> [u32; 4] {
+        let level = level.max(self.sampler.level_range[0]).min(self.sampler.level_range[1]);
         let filter = if level > 0.0 { self.sampler.minify } else { self.sampler.magnify };
         let level = snap(self.clamp_level(level));
         if self.sampler.between_levels == Filter::Point || self.texture.format.is_integer() || level.fract() == 0.0 {
@@ -170,7 +203,7 @@ impl Lookup<'_> {
         let [Some(x), Some(y), Some(z)] =
             [0, 1, 2].map(|axis| wrap(self.sampler.address[axis], texel[axis], size[axis]))
         else {
-            return [0; 4];
+            return self.sampler.border.map(f32::to_bits);
         };
         self.texture.load(Place {
             texel: [x, y, z],
@@ -239,7 +272,16 @@ mod tests {
         let lookup = linear(&texture, [0.5, 0.5, 0.0]);
         assert_eq!([0.0, 0.5, 7.0].map(|level| f32::from_bits(lookup.sample(level)[0])), [1.5, 2.75, 4.0]);
         assert_eq!(lookup.gather(0).map(f32::from_bits), [2.0, 3.0, 1.0, 0.0]);
-        assert_eq!(lookup.level_of_detail([[2.0, 0.0, 0.0], [0.0, 0.5, 0.0]]), 2.0);
+        assert_eq!(lookup.footprint([[2.0, 0.0, 0.0], [0.0, 0.5, 0.0]]).level, 2.0);
+    }
+
+    #[test]
+    fn an_anisotropic_sample_stays_sharp_across_the_long_axis() {
+        let texture = counting(Shape { levels: 3, ..Shape::flat(4, 4) });
+        let mut lookup = linear(&texture, [0.5, 0.375, 0.0]);
+        lookup.sampler.anisotropy = 16;
+        let footprint = lookup.footprint([[1.0, 0.0, 0.0], [0.0, 0.25, 0.0]]);
+        assert_eq!((footprint.level, f32::from_bits(lookup.sample_footprint(footprint)[0])), (0.0, 5.5));
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! Control flow: which lanes run which instructions.
 
 use super::values::Values;
-use super::{Machine, Step, Stop, Value};
+use super::{Machine, Stop, Value};
+use crate::operations::{Operands, Step};
 use hilsa_ir::{Effect, Function, FunctionId, InstId, Op, Operand, Type};
 use std::mem::take;
 

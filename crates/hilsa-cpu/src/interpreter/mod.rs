@@ -7,17 +7,16 @@ mod flow;
 mod memory;
 mod noise;
 mod stage;
-mod textures;
 mod values;
-mod waves;
 
 use crate::Bindings;
+use crate::operations::{Answer, Step, Surroundings};
 use flow::Plan;
-use hilsa_ir::{Builtin, Constant, Inst, Module, Op, Operand};
+use hilsa_ir::{Builtin, Module};
 use memory::Memory;
 pub use noise::Noise;
+pub use stage::{Emitted, Outputs};
 use std::fmt;
-use values::Values;
 
 /// The bits of one to four numbers. A boolean is 0 or 1.
 pub type Value = [u64; 4];
@@ -64,35 +63,6 @@ pub trait Inputs {
     }
 }
 
-/// What a batch wrote, besides memory. Whatever it did not write is zero.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Outputs {
-    elements: usize,
-    values: Vec<Value>,
-    /// For each lane: it was a helper from the start, or it discarded.
-    pub is_dropped: Vec<bool>,
-    /// For each lane of a geometry shader.
-    pub emitted: Vec<Vec<Emitted>>,
-    /// A hull shader's.
-    pub patch_constants: Vec<Value>,
-}
-
-impl Outputs {
-    /// A lane's value of each output element.
-    pub fn of(&self, lane: usize) -> &[Value] {
-        &self.values[lane * self.elements..][..self.elements]
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Emitted {
-    pub stream: u32,
-    /// Whether it is the first vertex of its strip.
-    pub starts_strip: bool,
-    pub values: Vec<Value>,
-}
-
 /// Why a shader did not run to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -104,6 +74,10 @@ pub enum Stop {
 }
 
 impl Stop {
+    pub(crate) fn unknown(op: hilsa_ir::Op) -> Stop {
+        Stop::Unsupported(format!("the operation `{}`", op.name()))
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Stop {
         Stop::Invalid(message.into())
     }
@@ -158,17 +132,10 @@ impl Shader {
     /// pixel shader's is whole quads.
     pub fn run(&self, inputs: &dyn Inputs, bindings: &mut Bindings, control: &mut Control) -> Result<Outputs, Stop> {
         let (module, lanes) = (&self.module, inputs.lanes());
-        let elements = module.interface.outputs.len();
-        let outputs = Outputs {
-            elements,
-            values: vec![Value::default(); lanes * elements],
-            is_dropped: (0..lanes).map(|lane| inputs.is_helper(lane)).collect(),
-            emitted: vec![Vec::new(); lanes],
-            patch_constants: vec![Value::default(); module.interface.patch_constants.len()],
-        };
+        let outputs = Outputs::new(&module.interface, inputs);
         control.executed.resize(control.executed.len().max(module.functions.len()), Vec::new());
         let memory = Memory::new(module, lanes, bindings)?;
-        let mut machine = Machine { shader: self, inputs, memory, control, outputs, open_strips: vec![0; lanes] };
+        let mut machine = Machine { shader: self, inputs, memory, control, outputs };
         machine.call(module.entry, (0..lanes).collect())?;
         if let Some(function) = module.patch_constant {
             machine.memory.clear_private();
@@ -185,76 +152,30 @@ struct Machine<'a> {
     memory: Memory<'a>,
     control: &'a mut Control,
     outputs: Outputs,
-    /// For each lane, a bit for each stream whose strip has a vertex.
-    open_strips: Vec<u32>,
-}
-
-/// One instruction, and the lanes that run it.
-#[derive(Clone, Copy)]
-struct Step<'a> {
-    inst: &'a Inst,
-    args: &'a [Operand],
-    values: &'a Values<'a>,
-    /// In rising order.
-    active: &'a [usize],
-}
-
-impl Step<'_> {
-    fn arg(&self, index: usize, lane: usize) -> Constant {
-        self.values.get(self.args[index], lane)
-    }
-
-    /// The 32-bit lanes of an operand; zero for one that is left out.
-    fn words(&self, index: usize, lane: usize) -> [u32; 4] {
-        self.arg(index, lane).bits.map(|bits| bits as u32)
-    }
-
-    fn word(&self, index: usize, lane: usize) -> u32 {
-        self.words(index, lane)[0]
-    }
 }
 
 impl Machine<'_> {
     /// What an instruction that is not control flow gives in one lane.
     fn evaluate(&mut self, step: Step, lane: usize) -> Result<Value, Stop> {
-        let op = step.inst.op;
-        let value = None
-            .or_else(|| self.arithmetic(step, lane))
-            .or_else(|| self.stage_operation(step, lane))
-            .or_else(|| self.memory_operation(step, lane))
-            .or_else(|| self.texture_operation(step, lane))
-            .or_else(|| self.lane_operation(step, lane));
-        value.ok_or_else(|| Stop::Unsupported(format!("the operation `{}`", op.name())))
+        if let Some(value) = self.arithmetic(step, lane) {
+            return Ok(value);
+        }
+        let answer = self.private_operation(step, lane).or_else(|| self.output_operation(step, lane)).or_else(|| {
+            let (interface, is_dropped) = (&self.shader.module.interface, &|lane: usize| self.outputs.is_dropped[lane]);
+            Surroundings { interface, inputs: self.inputs, storage: &mut self.memory, is_dropped }.evaluate(step, lane)
+        });
+        match (answer.ok_or_else(|| Stop::unknown(step.inst.op))?, &mut self.control.noise) {
+            (Answer::Open(_), Some(noise)) if noise.invents_values => Ok(noise.anything(step.inst.ty).bits),
+            (Answer::Open(value) | Answer::Exact(value), _) => Ok(value),
+        }
     }
 
     fn arithmetic(&mut self, step: Step, lane: usize) -> Option<Value> {
-        let Inst { op, ty, .. } = *step.inst;
-        let is_arithmetic = op.is_lanewise() || matches!(op, Op::Compose | Op::Bitcast | Op::Any | Op::All | Op::Dot);
-        if !is_arithmetic {
-            return None;
-        }
-        let mut args = [Constant::zero(ty); 4];
-        for (index, arg) in args.iter_mut().enumerate().take(step.args.len()) {
-            *arg = step.arg(index, lane);
-        }
+        let args = step.arithmetic_operands(lane)?;
         let args = &args[..step.args.len()];
-        let exact = hilsa_ir::eval::evaluate(op, ty, args)?;
+        let exact = hilsa_ir::eval::evaluate(step.inst.op, step.inst.ty, args)?;
         Some(self.control.noise.as_mut().map_or(exact, |noise| noise.round(step.inst, args, exact)).bits)
     }
-
-    /// A value that Direct3D does not specify: `usual`, unless there is noise.
-    fn unspecified(&mut self, step: Step, usual: Value) -> Value {
-        let noise = self.control.noise.as_mut().filter(|noise| noise.invents_values);
-        noise.map_or(usual, |noise| noise.anything(step.inst.ty).bits)
-    }
-}
-
-fn from_words<const N: usize>(words: [u32; N]) -> Value {
-    std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0).into())
-}
-
-fn from_floats<const N: usize>(floats: [f32; N]) -> Value {
-    from_words(floats.map(f32::to_bits))
 }
 
 /// Spreads the lanes of `packed` over those of `target` that are in `mask`.

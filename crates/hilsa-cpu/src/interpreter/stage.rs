@@ -1,73 +1,86 @@
-//! A stage's inputs and outputs.
+//! A stage's outputs.
 
-use super::{Emitted, Location, Machine, Step, Value, WAVE_LANES, from_words, write_masked};
-use hilsa_ir::{Builtin, Op};
+use super::{Machine, Value, write_masked};
+use crate::operations::{Answer, Step};
+use hilsa_ir::{Op, Properties};
+
+/// What a batch wrote, besides memory. Whatever it did not write is zero.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outputs {
+    elements: usize,
+    values: Vec<Value>,
+    /// For each lane: it was a helper from the start, or it discarded.
+    pub is_dropped: Vec<bool>,
+    /// For each lane of a geometry shader.
+    pub emitted: Vec<Vec<Emitted>>,
+    /// For each lane, a bit for each stream whose strip has a vertex.
+    open_strips: Vec<u32>,
+    /// A hull shader's.
+    pub patch_constants: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Emitted {
+    pub stream: u32,
+    /// Whether it is the first vertex of its strip.
+    pub starts_strip: bool,
+    pub values: Vec<Value>,
+}
+
+impl Outputs {
+    pub(crate) fn new(interface: &hilsa_ir::Interface, inputs: &dyn super::Inputs) -> Outputs {
+        let (lanes, elements) = (inputs.lanes(), interface.outputs.len());
+        Outputs {
+            elements,
+            values: vec![Value::default(); lanes * elements],
+            is_dropped: (0..lanes).map(|lane| inputs.is_helper(lane)).collect(),
+            emitted: vec![Vec::new(); lanes],
+            open_strips: vec![0; lanes],
+            patch_constants: vec![Value::default(); interface.patch_constants.len()],
+        }
+    }
+
+    /// A lane's value of each output element.
+    pub fn of(&self, lane: usize) -> &[Value] {
+        &self.values[lane * self.elements..][..self.elements]
+    }
+
+    pub(crate) fn of_mut(&mut self, lane: usize) -> &mut [Value] {
+        &mut self.values[lane * self.elements..][..self.elements]
+    }
+
+    /// The operations that read outputs or make primitives of them.
+    pub(crate) fn operation(&mut self, properties: &Properties, step: Step, lane: usize) -> Option<Answer> {
+        let imm = step.inst.imm;
+        match step.inst.op {
+            Op::LoadOutput => {
+                let point = Some(step.word(0, lane) as usize).filter(|&point| point < self.is_dropped.len());
+                return Some(point.map_or(Answer::Open([0; 4]), |point| Answer::Exact(self.of(point)[imm as usize])));
+            }
+            Op::EmitVertex if self.emitted[lane].len() < properties.max_output_vertices as usize => {
+                let (starts_strip, values) = (self.open_strips[lane] >> imm & 1 == 0, self.of(lane).to_vec());
+                self.emitted[lane].push(Emitted { stream: imm, starts_strip, values });
+                self.open_strips[lane] |= 1 << imm;
+            }
+            Op::EmitVertex => {}
+            Op::CutStrip => self.open_strips[lane] &= !(1 << imm),
+            _ => return None,
+        }
+        Some(Answer::Exact(Value::default()))
+    }
+}
 
 impl Machine<'_> {
-    pub(super) fn stage_operation(&mut self, step: Step, lane: usize) -> Option<Value> {
-        let (inputs, imm) = (self.inputs, step.inst.imm);
-        let element = imm as usize;
-        Some(match step.inst.op {
-            Op::Builtin => match Builtin::from_imm(imm) {
-                Builtin::WaveLaneIndex => from_words([(lane % WAVE_LANES) as u32]),
-                Builtin::WaveLaneCount => from_words([WAVE_LANES as u32]),
-                builtin => inputs.builtin(lane, builtin),
-            },
-            Op::LoadInput if step.args[0].is_none() => inputs.input(lane, element, 0),
-            Op::LoadInput => match step.word(0, lane) {
-                vertex if vertex < self.input_vertices() => inputs.input(lane, element, vertex),
-                _ => self.unspecified(step, Value::default()),
-            },
-            Op::LoadOutput => match step.word(0, lane) as usize {
-                point if point < inputs.lanes() => self.outputs.of(point)[element],
-                _ => self.unspecified(step, Value::default()),
-            },
-            Op::LoadPatch => inputs.patch_constant(lane, element),
-            Op::EvalCentroid => inputs.interpolate(lane, element, Location::Centroid),
-            Op::EvalSample => inputs.interpolate(lane, element, Location::Sample(step.word(0, lane))),
-            Op::EvalSnapped => {
-                let [x, y, ..] = step.words(0, lane).map(|bits| ((bits << 28) as i32 >> 28) as f32 / 16.0);
-                inputs.interpolate(lane, element, Location::Offset([x, y]))
-            }
-            Op::IsHelper => from_words([self.outputs.is_dropped[lane].into()]),
-            Op::CycleCounter => self.unspecified(step, Value::default()),
-            _ => return self.write_output(step, lane).then(Value::default),
-        })
-    }
-
-    fn input_vertices(&self) -> u32 {
-        let properties = &self.shader.module.interface.properties;
-        properties.input_control_points.max(properties.input_primitive.vertices())
-    }
-
-    /// Says whether the instruction is one that writes an output.
-    fn write_output(&mut self, step: Step, lane: usize) -> bool {
-        let (outputs, element) = (&mut self.outputs, step.inst.imm as usize);
+    pub(super) fn output_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
+        let (outputs, element, mask) = (&mut self.outputs, step.inst.imm as usize, step.inst.mask);
         match step.inst.op {
-            Op::StoreOutput => write_masked(
-                &mut outputs.values[lane * outputs.elements + element],
-                step.inst.mask,
-                step.arg(0, lane).bits,
-            ),
-            Op::StorePatch => {
-                write_masked(&mut outputs.patch_constants[element], step.inst.mask, step.arg(0, lane).bits)
-            }
+            Op::StoreOutput => write_masked(&mut outputs.of_mut(lane)[element], mask, step.arg(0, lane).bits),
+            Op::StorePatch => write_masked(&mut outputs.patch_constants[element], mask, step.arg(0, lane).bits),
             Op::DemoteIf => outputs.is_dropped[lane] |= step.word(0, lane) != 0,
-            Op::EmitVertex => self.emit(lane, step.inst.imm),
-            Op::CutStrip => self.open_strips[lane] &= !(1 << step.inst.imm),
             Op::Barrier => {}
-            _ => return false,
+            _ => return outputs.operation(&self.shader.module.interface.properties, step, lane),
         }
-        true
-    }
-
-    fn emit(&mut self, lane: usize, stream: u32) {
-        let limit = self.shader.module.interface.properties.max_output_vertices as usize;
-        if self.outputs.emitted[lane].len() < limit {
-            let starts_strip = self.open_strips[lane] >> stream & 1 == 0;
-            let values = self.outputs.of(lane).to_vec();
-            self.outputs.emitted[lane].push(Emitted { stream, starts_strip, values });
-            self.open_strips[lane] |= 1 << stream;
-        }
+        Some(Answer::Exact(Value::default()))
     }
 }

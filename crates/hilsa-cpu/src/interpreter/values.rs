@@ -1,6 +1,7 @@
 //! The value of each instruction of a function in each lane.
 
 use super::Value;
+use crate::operations::Operands;
 use hilsa_ir::{Constant, Function, InstId, Op, Operand, Type};
 
 pub(super) struct Values<'a> {
@@ -15,8 +16,18 @@ impl<'a> Values<'a> {
         Self { function, lanes, rows: vec![Vec::new(); function.insts().len()] }
     }
 
-    /// Zero for an operand that is left out, and in a lane that has not run its instruction.
-    pub fn get(&self, operand: Operand, lane: usize) -> Constant {
+    pub fn set(&mut self, id: InstId, lane: usize, value: Value) {
+        let row = &mut self.rows[id.index()];
+        if row.is_empty() {
+            row.resize(self.lanes, Value::default());
+        }
+        row[lane] = value;
+    }
+}
+
+impl Operands for Values<'_> {
+    /// Also zero in a lane that has not run its instruction.
+    fn get(&self, operand: Operand, lane: usize) -> Constant {
         if operand.is_none() {
             return Constant::zero(Type::VOID);
         }
@@ -28,13 +39,5 @@ impl<'a> Values<'a> {
         }
         let bits = self.rows[operand.inst().index()].get(lane).copied().unwrap_or_default();
         Constant { ty: inst.ty, bits }.swizzled(operand)
-    }
-
-    pub fn set(&mut self, id: InstId, lane: usize, value: Value) {
-        let row = &mut self.rows[id.index()];
-        if row.is_empty() {
-            row.resize(self.lanes, Value::default());
-        }
-        row[lane] = value;
     }
 }

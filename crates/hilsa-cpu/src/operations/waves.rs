@@ -1,11 +1,12 @@
 //! Operations that look at other lanes: derivatives, quads and waves.
 
-use super::{Machine, Step, Value, WAVE_LANES, from_words};
+use super::{Answer, Step, Surroundings, from_words};
+use crate::{Value, WAVE_LANES};
 use hilsa_ir::eval::evaluate;
-use hilsa_ir::{Constant, Effect, Op, Reduction, Type};
+use hilsa_ir::{Effect, Op, Reduction, Type};
 
-impl Machine<'_> {
-    pub(super) fn lane_operation(&mut self, step: Step, lane: usize) -> Option<Value> {
+impl Surroundings<'_> {
+    pub(super) fn lane_operation(&self, step: Step, lane: usize) -> Option<Answer> {
         let quad = lane & !3;
         let difference = |from: usize, to: usize| {
             Some(evaluate(Op::FSub, step.inst.ty, &[step.arg(0, to), step.arg(0, from)])?.bits)
@@ -20,7 +21,7 @@ impl Machine<'_> {
             op if op.effect() == Effect::Wave => return self.wave_operation(step, lane),
             _ => return None,
         };
-        Some(if self.is_quad_whole(step, lane) { value } else { self.unspecified(step, value) })
+        Some(Answer::open_if(!self.is_quad_whole(step, lane), value))
     }
 
     pub(super) fn is_quad_whole(&self, step: Step, lane: usize) -> bool {
@@ -30,14 +31,14 @@ impl Machine<'_> {
 
     /// The lanes of this one's wave that take part in a wave operation.
     fn participants(&self, step: Step, lane: usize) -> Vec<usize> {
-        let includes_helpers = self.shader.module.interface.properties.waves_include_helpers;
+        let includes_helpers = self.interface.properties.waves_include_helpers;
         let start = lane - lane % WAVE_LANES;
         let wave = step.active[step.active.partition_point(|&other| other < start)..].iter().copied();
         let wave = wave.take_while(|&other| other < start + WAVE_LANES);
-        wave.filter(|&other| includes_helpers || !self.outputs.is_dropped[other]).collect()
+        wave.filter(|&other| includes_helpers || !(self.is_dropped)(other)).collect()
     }
 
-    fn wave_operation(&mut self, step: Step, lane: usize) -> Option<Value> {
+    fn wave_operation(&self, step: Step, lane: usize) -> Option<Answer> {
         let wave = self.participants(step, lane);
         let first = wave.first().copied().unwrap_or(lane);
         let below = &wave[..wave.partition_point(|&other| other < lane)];
@@ -48,7 +49,7 @@ impl Machine<'_> {
             let op = if operands[0].ty.scalar().is_float() { Op::FEq } else { Op::IEq };
             evaluate(op, Type::BOOL, &operands).is_some_and(|equal| equal.bits[0] != 0)
         };
-        Some(match step.inst.op {
+        Some(Answer::Exact(match step.inst.op {
             Op::WaveIsFirst => from_words([(wave.first() == Some(&lane)).into()]),
             Op::WaveAny => from_words([(count(&wave) > 0).into()]),
             Op::WaveAll => from_words([(count(&wave) as usize == wave.len()).into()]),
@@ -59,33 +60,33 @@ impl Machine<'_> {
             Op::WaveReadFirst => step.arg(0, first).bits,
             Op::WaveRead => match lane - lane % WAVE_LANES + step.word(1, lane) as usize {
                 source if wave.contains(&source) => step.arg(0, source).bits,
-                _ => self.unspecified(step, Value::default()),
+                _ => return Some(Answer::ANYTHING),
             },
             Op::WaveReduce => reduce(step, &wave)?,
             Op::WavePrefix => reduce(step, below)?,
             _ => return None,
-        })
+        }))
     }
 }
 
 fn reduce(step: Step, lanes: &[usize]) -> Option<Value> {
     let ty = step.inst.ty;
-    let (float, int) = (|value| Constant::float(ty, value), |bits| Constant::splat(ty, bits));
-    let largest_signed = ty.scalar().ones() >> 1;
-    let (op, identity) = match (Reduction::from_imm(step.inst.imm), ty.scalar().is_float()) {
-        (Reduction::Sum, true) => (Op::FAdd, float(0.0)),
-        (Reduction::Product, true) => (Op::FMul, float(1.0)),
-        (Reduction::SMin, true) => (Op::FMin, float(f64::INFINITY)),
-        (Reduction::SMax, true) => (Op::FMax, float(f64::NEG_INFINITY)),
-        (Reduction::Sum, _) => (Op::IAdd, int(0)),
-        (Reduction::Product, _) => (Op::IMul, int(1)),
-        (Reduction::SMin, _) => (Op::SMin, int(largest_signed)),
-        (Reduction::SMax, _) => (Op::SMax, int(!largest_signed)),
-        (Reduction::UMin, _) => (Op::UMin, int(u64::MAX)),
-        (Reduction::UMax, _) => (Op::UMax, int(0)),
-        (Reduction::And, _) => (Op::And, int(u64::MAX)),
-        (Reduction::Or, _) => (Op::Or, int(0)),
-        (Reduction::Xor, _) => (Op::Xor, int(0)),
+    let reduction = Reduction::from_imm(step.inst.imm);
+    let op = match (reduction, ty.scalar().is_float()) {
+        (Reduction::Sum, true) => Op::FAdd,
+        (Reduction::Product, true) => Op::FMul,
+        (Reduction::SMin, true) => Op::FMin,
+        (Reduction::SMax, true) => Op::FMax,
+        (Reduction::Sum, _) => Op::IAdd,
+        (Reduction::Product, _) => Op::IMul,
+        (Reduction::SMin, _) => Op::SMin,
+        (Reduction::SMax, _) => Op::SMax,
+        (Reduction::UMin, _) => Op::UMin,
+        (Reduction::UMax, _) => Op::UMax,
+        (Reduction::And, _) => Op::And,
+        (Reduction::Or, _) => Op::Or,
+        (Reduction::Xor, _) => Op::Xor,
     };
+    let identity = reduction.identity(ty);
     Some(lanes.iter().try_fold(identity, |total, &lane| evaluate(op, ty, &[total, step.arg(0, lane)]))?.bits)
 }

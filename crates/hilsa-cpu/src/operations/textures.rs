@@ -1,9 +1,8 @@
 //! Texels, sampling, and questions about resources.
 
-use super::{Machine, Step, Value, from_floats, from_words};
-use crate::resource::Place;
+use super::{Answer, Extent, Handle, Step, Surroundings, from_floats, from_words};
 use crate::sampling::Lookup;
-use crate::{Resource, sample_position};
+use crate::{Format, Place, Value, sample_position};
 use hilsa_ir::eval::evaluate;
 use hilsa_ir::{ComponentType, Constant, Dimension, Op, ResourceKind, Sampling, Scalar, Type};
 
@@ -47,14 +46,13 @@ fn to_channels(value: Constant, is_signed: bool) -> [u32; 4] {
     bits.map(|bits| bits as u32)
 }
 
-impl Machine<'_> {
-    pub(super) fn texture_operation(&mut self, step: Step, lane: usize) -> Option<Value> {
+impl Surroundings<'_> {
+    pub(super) fn texture_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
         let value = match step.inst.op {
             Op::TexelLoad => self.load_texel(step, lane),
             Op::TexelStore => self.store_texel(step, lane).map(|()| Value::default()),
             Op::Sample | Op::LevelOfDetail if !self.is_quad_whole(step, lane) => {
-                let usual = self.sample(step, lane).unwrap_or_default();
-                Some(self.unspecified(step, usual))
+                return Some(Answer::Open(self.sample(step, lane).unwrap_or_default()));
             }
             Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather | Op::LevelOfDetail => self.sample(step, lane),
             Op::Size => self.size(step, lane),
@@ -64,10 +62,20 @@ impl Machine<'_> {
             Op::FullyMapped => Some(from_words([(step.word(0, lane) == 0).into()])),
             _ => return None,
         };
-        Some(value.unwrap_or_default())
+        Some(Answer::Exact(value.unwrap_or_default()))
     }
 
-    fn load_texel(&mut self, step: Step, lane: usize) -> Option<Value> {
+    /// A resource's format, and the first byte of one of its texels if it has that one.
+    pub(super) fn locate(&self, handle: Handle, place: Place) -> Option<(Format, Option<usize>)> {
+        let (format, extent) = self.storage.describe(handle.register)?;
+        let index = match extent {
+            Extent::Buffer(size) => Some(place.texel[0] as usize).filter(|&index| index < size / format.size()),
+            Extent::Texture(shape) => shape.index_of(place),
+        };
+        Some((format, index.map(|index| index * format.size())))
+    }
+
+    fn load_texel(&self, step: Step, lane: usize) -> Option<Value> {
         let handle = self.handle(step, 0, lane)?;
         let dimension = handle.declared.dimension()?;
         let (mut coordinates, detail) = (step.words(1, lane), step.word(2, lane));
@@ -75,21 +83,21 @@ impl Machine<'_> {
             *coordinate = coordinate.wrapping_add(offset);
         }
         let (level, sample) = if dimension.is_multisampled() { (0, detail) } else { (detail, 0) };
-        let resource = self.memory.resource(handle)?;
-        let format = resource.format();
-        let texel = resource.texel_mut(place(dimension, coordinates, level, sample));
+        let (format, start) = self.locate(handle, place(dimension, coordinates, level, sample))?;
         // Out of bounds, channels that the format lacks keep their defaults.
-        Some(from_channels(format.decode(texel.map_or(&[0; 16], |texel| texel)), step.inst.ty))
+        let mut texel = [0; 16];
+        start.and_then(|start| self.storage.read(handle.register, start, &mut texel[..format.size()]));
+        Some(from_channels(format.decode(&texel), step.inst.ty))
     }
 
     fn store_texel(&mut self, step: Step, lane: usize) -> Option<()> {
-        let handle = self.handle(step, 0, lane).filter(|_| !self.outputs.is_dropped[lane])?;
+        let handle = self.handle(step, 0, lane).filter(|_| !(self.is_dropped)(lane))?;
         let is_signed =
             matches!(handle.declared.kind, ResourceKind::Typed { component_type: ComponentType::Int16, .. });
         let place = place(handle.declared.dimension()?, step.words(1, lane), 0, step.word(2, lane));
-        let resource = self.memory.resource(handle)?;
-        resource.format().encode(to_channels(step.arg(3, lane), is_signed), resource.texel_mut(place)?);
-        Some(())
+        let ((format, start), mut texel) = (self.locate(handle, place)?, [0; 16]);
+        format.encode(to_channels(step.arg(3, lane), is_signed), &mut texel);
+        self.storage.write(handle.register, start?, &texel[..format.size()])
     }
 
     fn sample(&self, step: Step, lane: usize) -> Option<Value> {
@@ -100,32 +108,36 @@ impl Machine<'_> {
         };
         let read = |operand| floats(step.values.get(operand, lane));
         let lookup = self.lookup(step, &operands, lane)?;
-        let implicit_level = || {
+        let implicit = || {
             let at = |corner| floats(step.values.get(operands.coordinates, lane & !3 | corner));
-            lookup.level_of_detail([1, 2].map(|corner| std::array::from_fn(|axis| at(corner)[axis] - at(0)[axis])))
+            lookup.footprint([1, 2].map(|corner| std::array::from_fn(|axis| at(corner)[axis] - at(0)[axis])))
         };
-        let level = match op {
+        let mut footprint = match op {
             Op::Gather => return Some(from_channels(lookup.gather(step.inst.imm as usize & 3), ty)),
-            Op::LevelOfDetail => return Some(from_floats([lookup.clamp_level(implicit_level()), implicit_level()])),
-            Op::SampleLevel => read(operands.level)[0],
-            Op::SampleGrad => lookup.level_of_detail([operands.level, operands.gradient_y].map(read).map(first_three)),
-            _ => implicit_level() + read(operands.level)[0],
+            Op::LevelOfDetail => return Some(from_floats([lookup.clamp_level(implicit().level), implicit().level])),
+            Op::SampleLevel => lookup.at_level(read(operands.level)[0]),
+            Op::SampleGrad => lookup.footprint([operands.level, operands.gradient_y].map(read).map(first_three)),
+            _ => implicit(),
         };
-        let level = operands.least_level.get().map_or(level, |least| level.max(read(least)[0]));
-        Some(from_channels(lookup.sample(level), ty))
+        if op == Op::Sample {
+            footprint.level += read(operands.level)[0];
+        }
+        if let Some(least) = operands.least_level.get() {
+            footprint.level = footprint.level.max(read(least)[0]);
+        }
+        Some(from_channels(lookup.sample_footprint(footprint), ty))
     }
 
     fn lookup(&self, step: Step, operands: &Sampling, lane: usize) -> Option<Lookup<'_>> {
-        let (bindings, handle) = (&*self.memory.bindings, self.handle(step, 0, lane)?);
-        let Resource::Texture(texture) = bindings.resources.get(&handle.register)? else { return None };
+        let handle = self.handle(step, 0, lane)?;
         let dimension = handle.declared.dimension()?;
         let coordinates = floats(step.values.get(operands.coordinates, lane));
         let unused_bits = if step.inst.op == Op::Gather { 26 } else { 0 };
         let offset =
             step.values.get(operands.offset, lane).bits.map(|bits| (bits << unused_bits) as i32 >> unused_bits);
         Some(Lookup {
-            texture,
-            sampler: bindings.samplers.get(&self.handle(step, 1, lane)?.register).copied().unwrap_or_default(),
+            texture: self.storage.texture(handle.register)?,
+            sampler: self.storage.sampler(self.handle(step, 1, lane)?.register),
             coordinates: first_three(coordinates),
             layer: if dimension.is_array() { coordinates[dimension.space_lanes()] } else { 0.0 },
             offset: first_three(offset),
@@ -133,19 +145,19 @@ impl Machine<'_> {
         })
     }
 
-    fn size(&mut self, step: Step, lane: usize) -> Option<Value> {
+    fn size(&self, step: Step, lane: usize) -> Option<Value> {
         let handle = self.handle(step, 0, lane)?;
-        Some(match self.memory.resource(handle)? {
-            Resource::Buffer(buffer) => {
+        Some(match self.storage.describe(handle.register)? {
+            (format, Extent::Buffer(size)) => {
                 let element = match handle.declared.kind {
                     ResourceKind::Structured { stride } => stride as usize,
-                    ResourceKind::Typed { .. } => buffer.format.size(),
+                    ResourceKind::Typed { .. } => format.size(),
                     _ => 1,
                 };
-                from_words([buffer.bytes.len().checked_div(element)? as u32])
+                from_words([size.checked_div(element)? as u32])
             }
-            Resource::Texture(texture) => {
-                let (dimension, shape) = (handle.declared.dimension()?, texture.shape);
+            (_, Extent::Texture(shape)) => {
+                let dimension = handle.declared.dimension()?;
                 let level = Some(step.word(1, lane)).filter(|&level| level < shape.levels)?;
                 let mut size = from_words(shape.level_size(level));
                 if dimension.is_array() {
@@ -156,12 +168,12 @@ impl Machine<'_> {
         })
     }
 
-    fn describe(&mut self, step: Step, lane: usize) -> Option<Value> {
+    fn describe(&self, step: Step, lane: usize) -> Option<Value> {
         let (levels, samples) = match step.args[0].get() {
             None => (1, self.inputs.sample_count()),
-            Some(_) => match self.memory.resource(self.handle(step, 0, lane)?)? {
-                Resource::Texture(texture) => (texture.shape.levels, texture.shape.samples),
-                Resource::Buffer(_) => (1, 1),
+            Some(_) => match self.storage.describe(self.handle(step, 0, lane)?.register)?.1 {
+                Extent::Texture(shape) => (shape.levels, shape.samples),
+                Extent::Buffer(_) => (1, 1),
             },
         };
         Some(match step.inst.op {
