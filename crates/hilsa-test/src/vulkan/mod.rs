@@ -64,14 +64,21 @@ impl Vulkan {
 }
 
 /// `may_be_points` is whether the rasteriser might be given points.
-fn translate(program: &Program, samples: u32, may_be_points: bool) -> Result<Vec<Module>> {
+fn translate(device: &Device, program: &Program, samples: u32, may_be_points: bool) -> Result<Vec<Module>> {
     let last_before_pixels =
         program.shaders.iter().map(|shader| shader.stage).filter(|&stage| stage < Stage::Pixel).max();
-    let translate = |(shader, set): (&&Shader, u32)| {
-        let feeds_points = may_be_points && Some(shader.stage) == last_before_pixels;
-        Module::translate(shader, Place { set, samples, feeds_points }).map_err(|refusal| refusal.message)
-    };
-    program.shaders.iter().zip(0..).map(translate).collect()
+    let mut modules: Vec<Module> = Vec::new();
+    for (shader, set) in program.shaders.iter().zip(0..) {
+        let place = Place {
+            set,
+            samples,
+            feeds_points: may_be_points && Some(shader.stage) == last_before_pixels,
+            maximal_reconvergence: device.features.reconvergence.shader_maximal_reconvergence != vk::FALSE,
+            first_primitive_input: modules.last().and_then(|module| module.first_primitive_output),
+        };
+        modules.push(Module::translate(shader, place).map_err(|refusal| refusal.message)?);
+    }
+    Ok(modules)
 }
 
 impl Engine for Vulkan {
@@ -129,7 +136,7 @@ impl Engine for Vulkan {
         {
             return Ok(());
         }
-        Module::translate(shader, Place { set: 0, samples: 1, feeds_points: false }).map(drop)
+        Module::translate(shader, Place { samples: 1, ..Place::default() }).map(drop)
     }
 
     fn reset(&mut self) {
@@ -184,7 +191,7 @@ impl Engine for Vulkan {
 
     fn dispatch(&mut self, program: &Program, [x, y, z]: [u32; 3]) -> Result<()> {
         let device = &self.device;
-        let modules = translate(program, 1, false)?;
+        let modules = translate(device, program, 1, false)?;
         let descriptors = Descriptors::new(self, program, &modules)?;
         let pipeline = pipeline::compute(device, &modules, *descriptors.layout)?;
         // SAFETY: the pipeline and the descriptors belong together, and outlive the run.

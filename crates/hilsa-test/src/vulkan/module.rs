@@ -18,6 +18,7 @@ pub(super) struct Module {
     pub attributes: Vec<Attribute>,
     /// One bit for each render target.
     pub written_targets: u32,
+    pub first_primitive_output: Option<u32>,
 }
 
 #[derive(PartialEq)]
@@ -48,12 +49,15 @@ pub(super) struct Attribute {
 }
 
 /// What the rest of the pipeline asks of a shader.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     /// Each stage has a descriptor set of its own.
     pub set: u32,
     pub samples: u32,
     pub feeds_points: bool,
+    pub maximal_reconvergence: bool,
+    /// After a mesh shader, the first register of its outputs for primitives.
+    pub first_primitive_input: Option<u32>,
 }
 
 impl Module {
@@ -62,6 +66,8 @@ impl Module {
             options.spirv.first_set = place.set;
             options.spirv.sample_count = Parameter::Constant(place.samples);
             options.spirv.write_point_size = place.feeds_points;
+            options.spirv.maximal_reconvergence = place.maximal_reconvergence;
+            options.spirv.first_primitive_input = place.first_primitive_input;
         })?;
         let reflection = &output.reflection;
         let fetched = reflection.inputs().iter().filter(|input| input.system_value == SystemValue::None);
@@ -70,11 +76,13 @@ impl Module {
             Some(Attribute { semantic, semantic_index, location: input.register? })
         });
         let targets = reflection.outputs().iter().filter(|output| output.system_value == SystemValue::Target);
+        let after_vertices = reflection.outputs().iter().filter_map(|output| Some(output.register? + 1)).max();
         Ok(Module {
             stage: shader.stage,
             words: output.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect(),
             bindings: reflection.bindings().iter().map(|binding| Binding::new(binding, reflection)).collect(),
             attributes: attributes.collect(),
+            first_primitive_output: after_vertices.filter(|_| shader.stage == Stage::Mesh),
             written_targets: targets.fold(0, |mask, target| mask | 1 << (target.semantic_index & 31)),
         })
     }
@@ -96,6 +104,7 @@ impl Binding {
             DescriptorType::UniformTexelBuffer => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
             DescriptorType::StorageTexelBuffer => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
             DescriptorType::UniformBuffer => vk::DescriptorType::UNIFORM_BUFFER,
+            DescriptorType::AccelerationStructure => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
             _ => vk::DescriptorType::STORAGE_BUFFER,
         };
         let view = match binding.resource.and_then(|index| reflection.resources()[index].dimension()) {

@@ -45,7 +45,7 @@ pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()
     let has_geometry_shader = program.shaders.iter().any(|shader| shader.stage == Stage::Geometry);
     let may_be_points = matches!(draw.geometry, Geometry::Vertices { range, .. }
         if has_geometry_shader || matches!(range.topology, Topology::PointList | Topology::PatchList(_)));
-    let modules = super::translate(program, draw.frame.samples, may_be_points)?;
+    let modules = super::translate(device, program, draw.frame.samples, may_be_points)?;
     let descriptors = Descriptors::new(vulkan, program, &modules)?;
     let targets = Targets::new(vulkan)?;
     let pipeline = pipeline::graphics(device, &modules, *descriptors.layout, draw, &targets.formats)?;
