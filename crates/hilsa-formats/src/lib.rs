@@ -10,6 +10,7 @@ mod macros;
 pub mod assembler;
 mod bytes;
 pub mod container;
+pub mod d3d9;
 pub mod dxil;
 mod error;
 pub mod features;

@@ -2,6 +2,7 @@
 
 use crate::{Code, Diagnostic, Error, Format, SourceLocation};
 use hilsa_formats::container::{Container, Tag};
+use hilsa_formats::d3d9;
 use hilsa_formats::listing::{self, Literals};
 use hilsa_lift::malformed;
 
@@ -16,6 +17,9 @@ pub struct ListingOptions {
 /// Microsoft's listing of a compiled shader, or the text form of a compiled root signature.
 pub fn disassemble(input: &[u8], options: &ListingOptions) -> Result<String, Error> {
     let literals = if options.exact { Literals::Exact } else { Literals::Rounded };
+    if Format::of(input) == Format::D3dbc {
+        return Ok(d3d9::disassemble(input).map_err(malformed)?);
+    }
     if Format::of(input) != Format::Container {
         return Err(Diagnostic::unsupported("the input is not a compiled shader that has a listing").into());
     }
@@ -26,11 +30,17 @@ pub fn disassemble(input: &[u8], options: &ListingOptions) -> Result<String, Err
     Ok(listing::disassemble(input, literals).map_err(malformed)?)
 }
 
-/// Turns a listing into a signed container. Messages call the listing `name`.
+/// Turns a listing into Direct3D 9 bytecode or a signed container. Messages call the listing `name`.
 ///
 /// The signatures are read from the listing's comments. The chunks that a listing does not describe in full, such as
-/// reflection and a root signature, are copied from the container `base`, if one is given.
+/// reflection and a root signature, are copied from the shader `base`, if one is given.
 pub fn assemble(listing: &str, name: &str, base: Option<&[u8]>) -> Result<Vec<u8>, Error> {
+    if d3d9::is_assembly(listing) {
+        let mut program = d3d9::assemble(listing).map_err(|error| in_text(error, listing, name, SYNTAX))?;
+        let table = base.and_then(|base| d3d9::find_comment(base, d3d9::ctab::NAME));
+        program.instructions.splice(..0, table.map(|table| d3d9::Instruction::comment(table.tag.0, table.data)));
+        return Ok(program.write());
+    }
     let base = base.map(Container::parse).transpose().map_err(malformed)?;
     Ok(hilsa_formats::assembler::assemble(listing, base.as_ref())
         .map_err(|error| in_text(error, listing, name, SYNTAX))?)

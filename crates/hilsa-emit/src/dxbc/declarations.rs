@@ -155,9 +155,13 @@ impl Declarations<'_> {
     fn constant_buffer(&mut self, operand: Operand, size: u32, rows: &[&Operand]) {
         let (place, number) = (1 + usize::from(self.shader.version.has_ranges()), operand.values[0]);
         let own = || rows.iter().filter(|row| row.relative[0].is_some() || row.values[0] == number);
-        let is_indexed = own().any(|row| row.relative[place].is_some() || row.relative[0].is_some());
+        let is_indexed = own().any(|row| row.relative != [None; 3]);
         let highest = own().map(|row| row.values[place].saturating_add(1)).max().unwrap_or(1);
-        let size = if is_indexed { size.max(1) } else { highest };
+        let size = if own().any(|row| row.relative[place].is_some() || row.relative[0].is_some()) {
+            size.max(1)
+        } else {
+            highest
+        };
         let controls = flag(is_indexed, control::DYNAMICALLY_INDEXED);
         if self.shader.version.has_ranges() {
             self.add(Opcode::DclConstantBuffer, controls, &[operand], &[size]);
@@ -257,7 +261,9 @@ impl Declarations<'_> {
     fn input(&mut self, element: &Element, operand: Operand) {
         let (stage, operand) = (self.interface().stage, Operand { precision: varyings::precision(element), ..operand });
         let is_control_point = matches!(stage, Stage::Hull | Stage::Domain) && operand.file != File::PatchConstant;
-        let name = self.system_name(element).filter(|_| !is_control_point);
+        let is_index =
+            matches!(element.system_value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
+        let name = self.system_name(element).filter(|_| !is_control_point && !(is_index && stage == Stage::Geometry));
         let (forms, controls) = match stage {
             Stage::Pixel => {
                 ([Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv], field(mode(element) as u32))

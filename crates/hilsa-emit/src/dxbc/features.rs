@@ -2,9 +2,10 @@
 
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{File, Instruction, Opcode, control};
-use hilsa_ir::{ComponentType, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
+use hilsa_ir::{ComponentType, Flags, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
 
 use super::DxbcOptions;
+use super::resources::Binding;
 use super::select::Shader;
 
 fn of_instruction(inst: &Instruction) -> Features {
@@ -41,10 +42,17 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
         shader.bindings.list.iter().map(|binding| of_resource(interface.resource(binding.resource), shader));
     let mut features: Features = code.map(of_instruction).chain(resources).collect();
     let mut elements = interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
-    features.set(Features::MIN_PRECISION, elements.any(|element| element.min_precision));
+    features.set(
+        Features::MIN_PRECISION,
+        elements.any(|element| element.min_precision) || has_flag(shader, Flags::MIN_PRECISION),
+    );
     let is_index = |value| matches!(value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
-    let sets_index = interface.outputs.iter().any(|output| is_index(output.system_value));
-    features.set(Features::ARRAY_INDEX_FROM_ANY_STAGE, sets_index && interface.stage != Stage::Geometry);
+    let early = if interface.stage == Stage::Geometry { &interface.inputs } else { &interface.outputs };
+    features.set(Features::ARRAY_INDEX_FROM_ANY_STAGE, early.iter().any(|element| is_index(element.system_value)));
+    let is_uav = |binding: &&Binding| interface.resource(binding.resource).class == ResourceClass::Uav;
+    if shader.bindings.list.iter().filter(is_uav).count() > 8 {
+        features |= Features::UAV_SLOTS_64;
+    }
     for function in &shader.module.functions {
         for load in function.insts().iter().filter(|inst| inst.op == Op::TexelLoad) {
             let resource = &interface.resources[function.def(function.args(load)[0]).imm as usize];
@@ -64,20 +72,20 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
     features
 }
 
+fn has_flag(shader: &Shader, flag: Flags) -> bool {
+    shader.module.functions.iter().flat_map(|it| it.insts()).any(|inst| inst.flags.contains(flag))
+}
+
 /// The controls of `dcl_globalFlags`.
 pub(super) fn global_flags(shader: &Shader, options: &DxbcOptions, features: Features) -> u32 {
     let (properties, version) = (&shader.module.interface.properties, shader.version);
-    let is_precise = || {
-        shader
-            .module
-            .functions
-            .iter()
-            .flat_map(|it| it.insts())
-            .any(|inst| inst.flags.contains(hilsa_ir::Flags::PRECISE))
-    };
-    let is_flagged = (version.major, version.minor) > (4, 0) || shader.module.interface.stage == Stage::Compute;
+    let is_flagged = (version.major, version.minor) > (4, 0)
+        || shader.module.interface.stage == Stage::Compute
+        || properties.early_depth_stencil
+        || !features.is_empty();
     // Shader model 4 cannot mark single instructions.
-    let may_refactor = !properties.ieee_strict && is_flagged && (version.major >= 5 || !is_precise());
+    let may_refactor =
+        !properties.ieee_strict && is_flagged && (version.major >= 5 || !has_flag(shader, Flags::PRECISE));
     let flags = [
         (may_refactor, control::REFACTORING_ALLOWED),
         (features.contains(Features::DOUBLES), control::DOUBLES),

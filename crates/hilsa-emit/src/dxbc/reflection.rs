@@ -55,7 +55,11 @@ fn binding<'a>(binding: &Binding, resource: &'a Resource) -> rdef::Binding<'a> {
         dimension: ViewDimension::Unknown,
         samples: 0,
         register: resource.register,
-        count: if resource.count == Resource::UNBOUNDED { 0 } else { resource.count },
+        count: if resource.count == Resource::UNBOUNDED && resource.class != ResourceClass::ConstantBuffer {
+            0
+        } else {
+            resource.count
+        },
         flags: if has(ResourceFlags::EXPLICIT_REGISTER) { rdef::Binding::USER_PACKED } else { 0 },
         space: resource.space,
         id: binding.id,

@@ -1,7 +1,7 @@
 //! Which lanes of the inputs and outputs are used, and the signature chunks that say so.
 
 use hilsa_formats::signature::{self as format, SignatureKind};
-use hilsa_formats::sm4::{Components, File, Instruction, Opcode, Operand};
+use hilsa_formats::sm4::{File, Instruction, Opcode};
 use hilsa_ir::{ComponentType, Domain, Element, Interface, Module, Op, Stage, SystemValue};
 use std::collections::BTreeMap;
 
@@ -19,11 +19,7 @@ pub(super) struct Usage {
     passes_through: bool,
 }
 
-/// The components of source number `index` that an instruction reads. Those that do not matter repeat one that does.
-fn components_read(operand: &Operand) -> u8 {
-    if operand.components == Components::None { 0 } else { operand.components.mask() }
-}
-
+/// In a swizzle, the components that do not matter repeat one that does.
 fn reads(code: &[Instruction]) -> Reads {
     use File::*;
     let mut reads = Reads::new();
@@ -33,7 +29,7 @@ fn reads(code: &[Instruction]) -> Reads {
             || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer)
         {
             let register = operand.values[usize::from(operand.index_count.max(1)) - 1];
-            *reads.entry((operand.file, register)).or_default() |= components_read(operand);
+            *reads.entry((operand.file, register)).or_default() |= operand.components.mask();
         }
     }
     reads

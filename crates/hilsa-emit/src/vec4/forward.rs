@@ -111,7 +111,10 @@ impl<O> Forwarder<'_, O> {
         if writer >= self.starts[at] {
             return !self.is_stored_between(to, writer, at);
         }
-        !self.emits && !self.in_loop[at] && output_lanes(to).all(|lane| self.stores[&lane].len() == 1)
+        !self.emits
+            && !self.in_loop[at]
+            && !self.in_loop[writer as usize]
+            && output_lanes(to).all(|lane| self.stores[&lane].len() == 1)
     }
 
     fn redirect(&mut self, at: usize, writers: &[u32], lanes: u8) {

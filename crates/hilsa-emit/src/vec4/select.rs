@@ -263,7 +263,9 @@ impl<'a, O> Selector<'a, O> {
             }
             Op::End => {
                 let join = self.program.insts.len() as u32 + 1;
-                for temp in function.results(inst.link()).filter_map(|result| self.values[result.index()].temp()) {
+                // A move that stays on the way out of a loop would cost a branch around it.
+                let results = function.results(inst.link()).filter(|_| function[inst.link()].op != Op::Loop);
+                for temp in results.filter_map(|result| self.values[result.index()].temp()) {
                     self.program.temps[temp as usize].join = join;
                 }
                 match function[inst.link()].op {

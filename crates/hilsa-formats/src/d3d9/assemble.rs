@@ -91,7 +91,9 @@ impl Parser<'_, '_> {
 
     fn named(&self, name: &str) -> Option<Instruction> {
         let opcodes = Opcode::NAMES.iter().filter_map(|entry| Opcode::from_code(entry.0));
-        let forms = opcodes.map(|opcode| (opcode, 0)).chain([Instruction::PROJECT, Instruction::BIAS].map(|it| (Opcode::Tex, it)));
+        let forms = opcodes
+            .map(|opcode| (opcode, 0))
+            .chain([Instruction::PROJECT, Instruction::BIAS].map(|it| (Opcode::Tex, it)));
         let mut forms = forms.filter(|form| form.0 != Opcode::Comment);
         let (opcode, controls) = forms.find(|&(opcode, controls)| mnemonic(opcode, controls, self.version) == name)?;
         Some(Instruction { controls, ..Instruction::new(opcode, None, &[]) })
@@ -143,7 +145,9 @@ impl Parser<'_, '_> {
             }
         }
         match File::CONSTANTS.get(number as usize / 2048) {
-            Some(&file) if register.file == File::Constant => Ok(Register { file, number: number as u16 % 2048, ..register }),
+            Some(&file) if register.file == File::Constant => {
+                Ok(Register { file, number: number as u16 % 2048, ..register })
+            }
             _ if number < 2048 => Ok(Register { number: number as u16, ..register }),
             _ => Err(start.error("there is no such register")),
         }
@@ -200,7 +204,8 @@ fn apply_suffix(inst: &mut Instruction, suffix: &str) -> Option<()> {
         "d2" | "d4" | "d8" => destination.shift = -((suffix.as_bytes()[1] - b'0').ilog2() as i8),
         _ => {
             let name = suffix.trim_end_matches(|letter: char| letter.is_ascii_digit());
-            let index = if name == suffix { 0 } else { suffix[name.len()..].parse::<u32>().ok().filter(|&it| it < 16)? };
+            let index =
+                if name == suffix { 0 } else { suffix[name.len()..].parse::<u32>().ok().filter(|&it| it < 16)? };
             let kind = TextureKind::from_name(suffix).map(|kind| (kind as u32) << 27);
             *inst.words.first_mut()? |= kind.or_else(|| Some(Usage::from_name(name)? as u32 | index << 16))?;
         }

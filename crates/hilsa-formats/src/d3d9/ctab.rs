@@ -61,7 +61,9 @@ impl Type<'_> {
     /// How many registers of a set one element takes.
     pub fn element_registers(&self, set: RegisterSet) -> u32 {
         match self.class {
-            TypeClass::Struct => self.members.iter().fold(0u32, |sum, member| sum.saturating_add(member.1.registers(set))),
+            TypeClass::Struct => {
+                self.members.iter().fold(0u32, |sum, member| sum.saturating_add(member.1.registers(set)))
+            }
             _ if set == RegisterSet::Boolean => u32::from(self.rows) * u32::from(self.columns),
             TypeClass::RowMajorMatrix => self.rows.into(),
             TypeClass::ColumnMajorMatrix => self.columns.into(),
@@ -80,7 +82,8 @@ fn read_type<'a>(mut reader: Reader<'a>, depth: usize, count: &mut usize) -> Res
         return Err(reader.error("the types of the constant table are too many or too deep"));
     }
     let class = reader.u16()?;
-    let class = TypeClass::from_code(class.into()).ok_or_else(|| reader.error(format!("unknown type class {class}")))?;
+    let class =
+        TypeClass::from_code(class.into()).ok_or_else(|| reader.error(format!("unknown type class {class}")))?;
     let [base, rows, columns, elements, members] = [(); 5].map(|()| reader.u16());
     let table = reader.u32()?;
     let members = reader.table(table, members?.into(), 8, |member| {
@@ -131,7 +134,10 @@ impl<'a> ConstantTable<'a> {
             let (name, ty) = (out.string(&constant.name), write_type(&constant.ty, &mut out));
             let default = constant.default.as_ref().map_or(0, |bytes| out.shared_bytes(bytes));
             let reserved = if constant.is_explicit { constant.register << 2 | 2 } else { 0 };
-            out.patch(at, &[name, pair(constant.set as u16, constant.register), pair(constant.count, reserved), ty, default]);
+            out.patch(
+                at,
+                &[name, pair(constant.set as u16, constant.register), pair(constant.count, reserved), ty, default],
+            );
         }
         let (profile, creator) = (out.string(&self.profile), out.string(&self.creator));
         out.patch(0, &[28, creator, self.version.token(), self.constants.len() as u32, table, self.flags, profile]);

@@ -69,11 +69,19 @@ impl Level9 {
             Ok(LoopCount { buffer: it.u16()?, row: it.u16()?, component: it.u16()?, target: it.u16()? })
         })?;
         header.u32()?;
-        let samplers = table(&mut header, 4, |it| it.array().map(|[texture, sampler, target, _]| Sampler { texture, sampler, target }))?;
+        let samplers = table(&mut header, 4, |it| {
+            it.array().map(|[texture, sampler, target, _]| Sampler { texture, sampler, target })
+        })?;
         let position_offset = table(&mut header, 4, |it| it.u16().and(it.u16()))?.first().copied();
         let mut code = header.at(offset)?;
         let start = code.offset();
-        Ok(Self { rows, loop_counts, samplers, position_offset, program: Program::read(code.bytes(size as usize)?, start)? })
+        Ok(Self {
+            rows,
+            loop_counts,
+            samplers,
+            position_offset,
+            program: Program::read(code.bytes(size as usize)?, start)?,
+        })
     }
 
     pub fn write(&self) -> Vec<u8> {
@@ -83,7 +91,11 @@ impl Level9 {
         let samplers = self.samplers.iter().map(|it| u32::from_le_bytes([it.texture, it.sampler, it.target, 0]));
         let samplers = table(self.samplers.len(), samplers.collect());
         let rows = self.rows.iter().flat_map(|it| {
-            [pair(it.buffer, it.first), pair(it.count, it.target), u32::from_le_bytes(it.conversions.map(|it| it as u8))]
+            [
+                pair(it.buffer, it.first),
+                pair(it.count, it.target),
+                u32::from_le_bytes(it.conversions.map(|it| it as u8)),
+            ]
         });
         let rows = table(self.rows.len(), rows.collect());
         let counts = self.loop_counts.iter().flat_map(|it| [pair(it.buffer, it.row), pair(it.component, it.target)]);

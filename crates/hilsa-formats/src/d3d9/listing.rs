@@ -65,11 +65,13 @@ fn instruction(out: &mut String, inst: &Instruction, version: Version) {
         operands.push(register(to.register, "", version) + &mask);
     }
     operands.extend(inst.sources.iter().map(|it| source(it, version)));
-    operands.extend(inst.words[..inst.opcode.value_count().min(inst.words.len())].iter().map(|&word| match inst.opcode {
-        Opcode::Def => float(f32::from_bits(word), 9),
-        Opcode::DefI => (word as i32).to_string(),
-        _ => (word != 0).to_string(),
-    }));
+    operands.extend(inst.words[..inst.opcode.value_count().min(inst.words.len())].iter().map(
+        |&word| match inst.opcode {
+            Opcode::Def => float(f32::from_bits(word), 9),
+            Opcode::DefI => (word as i32).to_string(),
+            _ => (word != 0).to_string(),
+        },
+    ));
     put!(out, "{}{}\n", if operands.is_empty() { "" } else { " " }, operands.join(", "));
 }
 
@@ -134,15 +136,28 @@ fn source(source: &Source, version: Version) -> String {
 fn float(value: f32, digits: usize) -> String {
     if !value.is_finite() {
         let sign = if value.is_sign_negative() { "-" } else { "" };
-        return format!("{sign}1.#{}", if value.is_infinite() { "INF" } else if sign.is_empty() { "QNAN" } else { "IND" });
+        return format!(
+            "{sign}1.#{}",
+            if value.is_infinite() {
+                "INF"
+            } else if sign.is_empty() {
+                "QNAN"
+            } else {
+                "IND"
+            }
+        );
     }
-    let trimmed = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned();
+    let trimmed = |text: &str| {
+        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
+    };
     // That runtime rounds halves away from zero.
     let value = f64::from(value) * (1.0 + f64::EPSILON);
     let scientific = format!("{value:.0$e}", digits - 1);
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     match exponent.parse::<i32>().unwrap_or(0) {
-        exponent if (-4..digits as i32).contains(&exponent) => trimmed(&format!("{value:.0$}", (digits as i32 - 1 - exponent) as usize)),
+        exponent if (-4..digits as i32).contains(&exponent) => {
+            trimmed(&format!("{value:.0$}", (digits as i32 - 1 - exponent) as usize))
+        }
         exponent => format!("{}e{exponent:+04}", trimmed(mantissa)),
     }
 }
@@ -197,8 +212,19 @@ fn default(out: &mut String, constant: &Constant) {
 
 fn parameter(out: &mut String, name: &str, ty: &Type, depth: usize) {
     const OBJECTS: [&str; 13] = [
-        "string", "Texture", "Texture1D", "Texture2D", "Texture3D", "TextureCube", "sampler", "sampler1D", "sampler2D",
-        "sampler3D", "samplerCUBE", "pixelshader", "vertexshader",
+        "string",
+        "Texture",
+        "Texture1D",
+        "Texture2D",
+        "Texture3D",
+        "TextureCube",
+        "sampler",
+        "sampler1D",
+        "sampler2D",
+        "sampler3D",
+        "samplerCUBE",
+        "pixelshader",
+        "vertexshader",
     ];
     let (indent, base, Type { rows, columns, .. }) = ("    ".repeat(depth), ty.base.name(), ty);
     put!(out, "//   {indent}");

@@ -136,7 +136,9 @@ impl Opcode {
     /// Whether it takes a texture slot.
     pub fn is_texture(self) -> bool {
         use Opcode::*;
-        (TexCoord..=TexM3x3VSpec).contains(&self) || (TexReg2Rgb..=TexDepth).contains(&self) || matches!(self, TexLdd | TexLdl)
+        (TexCoord..=TexM3x3VSpec).contains(&self)
+            || (TexReg2Rgb..=TexDepth).contains(&self)
+            || matches!(self, TexLdd | TexLdl)
     }
 }
 

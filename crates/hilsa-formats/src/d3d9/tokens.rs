@@ -50,7 +50,8 @@ impl<'a> Decoder<'a> {
             code @ ..0xfd => code,
             _ => u32::MAX,
         };
-        let opcode = Opcode::from_code(code).ok_or_else(|| start.error(format!("unknown opcode {:#x}", token & 0xffff)))?;
+        let opcode =
+            Opcode::from_code(code).ok_or_else(|| start.error(format!("unknown opcode {:#x}", token & 0xffff)))?;
         let mut inst = Instruction::new(opcode, None, &[]);
         if opcode == Opcode::Comment {
             let data = self.reader.bytes(4 * (token >> 16 & 0x7fff) as usize)?;

@@ -52,6 +52,9 @@ pub fn disassemble(bytes: &[u8], literals: Literals) -> Result<String> {
     if let Some(chunk) = container.chunk(Tag::IFCE) {
         reflection::interfaces(&mut out, &Interfaces::read(chunk)?);
     }
+    if let Some(chunk) = container.chunk(Tag::AON9) {
+        crate::d3d9::level9::Level9::read(chunk)?.print(&mut out);
+    }
     code::print(&mut out, &program, literals == Literals::Exact);
     let slots = statistics.map_or(0, |statistics| statistics[Statistic::Instructions]);
     put!(out, "// Approximately {slots} instruction slots used\n");

@@ -1,0 +1,265 @@
+//! Inputs and outputs.
+//!
+//! Direct3D 9 links stages by semantic, and the IR by register. So each semantic becomes an element of four lanes, at
+//! a register that the semantic chooses.
+
+use hilsa_formats::d3d9::{Destination, File, Instruction, Register, Usage};
+use hilsa_ir::*;
+
+use super::Lifter;
+use super::operands::{OUTPUTS, TEMPS};
+use crate::Result;
+use crate::registers::{Lanes, lanes_of};
+
+/// Vertex inputs and shader model 3's varyings; there are fewer of each other kind.
+const REGISTERS: usize = 16;
+// Where the outputs that are not `o` registers are kept.
+const RASTERIZER: usize = 16;
+const COLORS: usize = 19;
+const TARGETS: usize = 21;
+const DEPTH: usize = 25;
+
+/// Each semantic that has a register of its own: its usage, its first index and how many follow, in register order.
+const LINKED: [(Usage, u8, u8); 10] = [
+    (Usage::TexCoord, 0, 8),
+    (Usage::Color, 0, 2),
+    (Usage::Fog, 0, 1),
+    (Usage::Normal, 0, 1),
+    (Usage::Tangent, 0, 1),
+    (Usage::Binormal, 0, 1),
+    (Usage::Position, 1, 1),
+    (Usage::Depth, 0, 1),
+    (Usage::TexCoord, 8, 8),
+    (Usage::Color, 2, 2),
+];
+const FIRST_UNLINKED: u32 = 26;
+
+/// What Direct3D 8 binds to the inputs of a vertex shader that declares none.
+const FIXED_INPUTS: [(Usage, u8, u8); 9] = [
+    (Usage::Position, 0, 1),
+    (Usage::BlendWeight, 0, 1),
+    (Usage::BlendIndices, 0, 1),
+    (Usage::Normal, 0, 1),
+    (Usage::PointSize, 0, 1),
+    (Usage::Color, 0, 2),
+    (Usage::TexCoord, 0, 8),
+    (Usage::Position, 1, 1),
+    (Usage::Normal, 1, 1),
+];
+
+fn semantics(runs: &[(Usage, u8, u8)]) -> impl Iterator<Item = (Usage, u8)> {
+    runs.iter().flat_map(|&(usage, first, count)| (first..first + count).map(move |index| (usage, index)))
+}
+
+#[derive(Default)]
+pub(super) struct Varyings {
+    /// The element behind each lane of each `v` register, and then of each `t` register.
+    inputs: [[Option<u8>; 4]; 2 * REGISTERS],
+    /// By output element: the register where it is kept, and its lanes there.
+    outputs: Vec<(usize, u8)>,
+}
+
+fn element(usage: Usage, index: u8) -> Element {
+    Element::new(usage.name().to_ascii_uppercase(), index.into(), ComponentType::Float, 4)
+}
+
+/// An element that passes between the stages. Those that have no register of their own take the next free one.
+fn linked(usage: Usage, index: u8, others: &[Element]) -> Element {
+    let own = semantics(&LINKED).position(|semantic| semantic == (usage, index)).map(|place| place as u32);
+    let next = || others.iter().filter_map(|other| Some(other.register? + 1)).fold(FIRST_UNLINKED, u32::max);
+    Element { register: Some(own.unwrap_or_else(next)), ..element(usage, index) }
+}
+
+impl Lifter<'_> {
+    fn input_place(&self, Register { file, number, .. }: Register) -> Result<usize> {
+        match file {
+            File::Input if usize::from(number) < REGISTERS => Ok(number.into()),
+            File::Texture if self.version.is_pixel && number < 8 => Ok(REGISTERS + usize::from(number)),
+            _ => Err(self.error(format!("{}{number} cannot be read in {}", file.name(), self.version))),
+        }
+    }
+
+    pub(super) fn declare_varying(&mut self, inst: &Instruction, to: Destination) -> Result<()> {
+        let usage = inst.usage().ok_or_else(|| self.error("a declaration has an unknown usage"))?;
+        let has_usage = !self.version.is_pixel || self.version.major >= 3;
+        match to.register.file {
+            File::Misc => Ok(()),
+            File::Output if self.version.major >= 3 && !self.version.is_pixel => {
+                self.output_place(to.register).map(|place| self.add_output(place, to.mask, usage))
+            }
+            _ => self.add_input(to, has_usage.then_some(usage)),
+        }
+    }
+
+    fn add_input(&mut self, to: Destination, usage: Option<(Usage, u8)>) -> Result<()> {
+        let (place, number, is_pixel) = (self.input_place(to.register)?, to.register.number, self.version.is_pixel);
+        let (usage, index) = usage.unwrap_or_else(|| match to.register.file {
+            File::Texture => (Usage::TexCoord, number as u8),
+            _ if is_pixel => (Usage::Color, number as u8),
+            _ => semantics(&FIXED_INPUTS).nth(place).unwrap_or((Usage::Position, 0)),
+        });
+        let inputs = &mut self.module.interface.inputs;
+        let mut new = if is_pixel { linked(usage, index, inputs) } else { Element { register: Some(number.into()), ..element(usage, index) } };
+        new.interpolation_point = if to.centroid { InterpolationPoint::Centroid } else { InterpolationPoint::Center };
+        let found = inputs.iter().position(|old| old.register == new.register).unwrap_or_else(|| {
+            inputs.push(new);
+            inputs.len() - 1
+        });
+        if found >= 4 * REGISTERS {
+            return Err(self.error("there are more inputs than lanes"));
+        }
+        // Before shader model 3, a lane that is not declared is still there.
+        let mask = if is_pixel && self.version.major >= 3 { to.mask } else { 15 };
+        lanes_of(mask).for_each(|lane| self.varyings.inputs[place][lane] = Some(found as u8));
+        Ok(())
+    }
+
+    pub(super) fn input(&mut self, register: Register, picks: &[u8]) -> Result<Operand> {
+        if register.file == File::Misc && self.version.is_pixel && register.number < 2 {
+            let whole = if register.number == 0 { self.pixel_position() } else { self.face() };
+            return Ok(whole.swizzle(picks.iter().map(|&lane| lane.into())));
+        }
+        let place = self.input_place(register)?;
+        if register.relative.is_none() {
+            if self.varyings.inputs[place] == [None; 4] {
+                self.add_input(Destination::new(register, 15), None)?;
+            }
+            return Ok(self.read_input(place, picks));
+        }
+        let index = self.index(register, register.number.into())?;
+        let mut chosen = self.b.zero(Scalar::F32.vector(picks.len()));
+        for place in 0..REGISTERS {
+            if self.varyings.inputs[place] != [None; 4] {
+                let (value, is_named) = (self.read_input(place, picks), self.b.binary_int(Op::IEq, index, place as u64));
+                chosen = self.b.select(is_named, value, chosen);
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn read_input(&mut self, place: usize, picks: &[u8]) -> Operand {
+        let mut last = (None, self.b.zero(Type::F32X4));
+        let lane = |&lane: &u8| {
+            let Some(element) = self.varyings.inputs[place][usize::from(lane)] else { return self.b.f32(0.0) };
+            if last.0 != Some(element) {
+                last = (Some(element), self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]));
+            }
+            last.1.lane(lane.into())
+        };
+        picks.iter().map(lane).collect::<Lanes>().gather(&mut self.b, Scalar::F32)
+    }
+
+    fn system_input(&mut self, new: Element) -> Operand {
+        let (inputs, ty) = (&mut self.module.interface.inputs, new.ty());
+        let index = inputs.iter().position(|old| old.system_value == new.system_value).unwrap_or_else(|| {
+            inputs.push(new);
+            inputs.len() - 1
+        });
+        self.b.emit(Inst::new(Op::LoadInput, ty).with_imm(index as u32), &[Operand::NONE])
+    }
+
+    /// Direct3D 9 has the centres of pixels at whole coordinates.
+    fn pixel_position(&mut self) -> Operand {
+        let (system_value, interpolation) = (SystemValue::Position, Interpolation::NoPerspective);
+        let position = self.system_input(Element { system_value, interpolation, ..Element::new("VPOS", 0, ComponentType::Float, 4) });
+        let parts = [self.b.binary_float(Op::FSub, position.truncate(2), 0.5), self.b.f32(0.0).splat(2)];
+        self.b.compose(&parts)
+    }
+
+    fn face(&mut self) -> Operand {
+        let (system_value, interpolation) = (SystemValue::IsFrontFace, Interpolation::Flat);
+        let face = self.system_input(Element { system_value, interpolation, ..Element::new("VFACE", 0, ComponentType::Uint, 1) });
+        let (is_front, front, back) = (self.b.binary_int(Op::INe, face, 0), self.b.f32(1.0), self.b.f32(-1.0));
+        self.b.select(is_front, front, back).splat(4)
+    }
+
+    fn output_place(&self, Register { file, number, .. }: Register) -> Result<usize> {
+        let (first, count) = match (file, self.version.is_pixel) {
+            (File::Output, false) => (OUTPUTS, REGISTERS),
+            (File::Rasterizer, false) => (RASTERIZER, 3),
+            (File::ColorVarying, false) => (COLORS, 2),
+            (File::Target, true) => (TARGETS, 4),
+            (File::Depth, true) => (DEPTH, 1),
+            _ => (0, 0),
+        };
+        let wrong = || self.error(format!("{}{number} cannot be written in {}", file.name(), self.version));
+        (usize::from(number) < count).then_some(first + usize::from(number)).ok_or_else(wrong)
+    }
+
+    fn add_output(&mut self, place: usize, mask: u8, (usage, index): (Usage, u8)) {
+        let outputs = &mut self.module.interface.outputs;
+        let system = |system_value, lanes| Element { system_value, lanes, ..element(usage, index) };
+        let new = match (usage, index) {
+            (Usage::Color, _) if self.version.is_pixel => Element { register: Some(index.into()), ..system(SystemValue::Target, 4) },
+            _ if self.version.is_pixel => system(SystemValue::Depth, 1),
+            (Usage::Position, 0) => system(SystemValue::Position, 4),
+            (Usage::PointSize, 0) => system(SystemValue::PointSize, 1),
+            _ => linked(usage, index, outputs),
+        };
+        match outputs.iter().position(|old| (&old.semantic, old.semantic_index) == (&new.semantic, new.semantic_index)) {
+            Some(old) => self.varyings.outputs[old].1 |= mask,
+            None => {
+                outputs.push(new);
+                self.varyings.outputs.push((place, mask));
+            }
+        }
+    }
+
+    /// Describes an output that is not declared, as only those of `vs_3_0` are.
+    fn use_output(&mut self, place: usize) {
+        let (mask, semantic) = match place {
+            _ if self.varyings.outputs.iter().any(|output| output.0 == place) => return,
+            DEPTH => (1, (Usage::Depth, 0)),
+            TARGETS.. => (15, (Usage::Color, (place - TARGETS) as u8)),
+            COLORS.. => (15, (Usage::Color, (place - COLORS) as u8)),
+            RASTERIZER => (15, (Usage::Position, 0)),
+            RASTERIZER.. => (1, ([Usage::Fog, Usage::PointSize][place - RASTERIZER - 1], 0)),
+            _ if self.version.major >= 3 => return,
+            _ => (15, (Usage::TexCoord, place as u8)),
+        };
+        self.add_output(place, mask, semantic);
+    }
+
+    pub(super) fn write_depth(&mut self, depth: Operand) {
+        self.use_output(DEPTH);
+        self.write_if(DEPTH, 1, depth, None);
+    }
+
+    pub(super) fn write_output(&mut self, to: Destination, value: Operand, condition: Option<Operand>) -> Result<()> {
+        let place = self.output_place(to.register)?;
+        if to.register.relative.is_none() {
+            self.use_output(place);
+            self.write_if(place, to.mask, value, condition);
+            return Ok(());
+        }
+        let index = self.index(to.register, to.register.number.into())?;
+        for place in 0..REGISTERS {
+            if self.varyings.outputs.iter().any(|output| output.0 == place) {
+                let is_named = self.b.binary_int(Op::IEq, index, place as u64);
+                let applies = condition.map_or(is_named, |condition| self.b.binary(Op::And, is_named, condition));
+                self.write_if(place, to.mask, value, Some(applies));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lanes that were not written are zero.
+    pub(super) fn store_outputs(&mut self) {
+        if self.version.is_pixel && self.version.major == 1 {
+            self.add_output(TEMPS, 15, (Usage::Color, 0));
+        }
+        for (index, (place, mask)) in std::mem::take(&mut self.varyings.outputs).into_iter().enumerate() {
+            let whole = self.read_variable(place, &[0, 1, 2, 3], Scalar::F32);
+            let (element, zero) = (&self.module.interface.outputs[index], self.b.f32(0.0));
+            let mut value = match element.lanes {
+                1 => whole.lane(lanes_of(mask).next().unwrap_or(0)),
+                _ if mask == 15 => whole,
+                _ => self.b.compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero })),
+            };
+            if (COLORS..TARGETS).contains(&place) {
+                value = self.b.unary(Op::Saturate, value);
+            }
+            self.b.store(Op::StoreOutput, index as u32, element.ty().lane_mask(), &[value]);
+        }
+    }
+}
