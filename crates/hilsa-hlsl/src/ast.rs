@@ -414,7 +414,6 @@ pub(crate) struct Loop {
     pub body: StmtId,
     /// False for `do`.
     pub tests_first: bool,
-    pub has_continue: bool,
     pub hint: Hint,
     /// The argument of `[unroll(n)]`, after which the loop ends.
     pub most_turns: Option<u32>,

@@ -171,7 +171,7 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, function: FunctionId) -> Result {
         let Function { owner, this, result, at, .. } = self.program[function];
-        let outer = self.body.replace(Body { function, returns: 0, loops: Vec::new(), switches: 0 });
+        let outer = self.body.replace(Body { function, returns: 0, loops: 0, switches: 0 });
         let namespaces = self.scopes.namespaces.len();
         self.scopes.open();
         if let Some(owner) = owner {

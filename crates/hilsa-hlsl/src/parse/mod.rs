@@ -47,8 +47,8 @@ pub(crate) struct Parser<'a> {
 struct Body {
     function: FunctionId,
     returns: u32,
-    /// For each enclosing loop, whether a `continue` has been seen.
-    loops: Vec<bool>,
+    /// How many are open, as with `switches`.
+    loops: u32,
     switches: u32,
 }
 

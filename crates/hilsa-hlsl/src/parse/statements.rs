@@ -151,9 +151,9 @@ impl Parser<'_> {
         } else if keyword == Kind::Keyword(Keyword::While) {
             condition = Some(self.bracketed_condition()?);
         }
-        self.body.iter_mut().for_each(|body| body.loops.push(false));
+        self.body.iter_mut().for_each(|body| body.loops += 1);
         let body = self.inner_statement()?;
-        let has_continue = self.body.as_mut().and_then(|body| body.loops.pop()) == Some(true);
+        self.body.iter_mut().for_each(|body| body.loops -= 1);
         let tests_first = keyword != Kind::Keyword(Keyword::Do);
         if !tests_first {
             if !self.eat_keyword(Keyword::While) {
@@ -163,7 +163,7 @@ impl Parser<'_> {
             self.expect(Punct::Semicolon)?;
         }
         let Hints { repeat: hint, most_turns, .. } = hints;
-        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, has_continue, hint, most_turns }))
+        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns }))
     }
 
     fn jump(&mut self, keyword: Keyword) -> Result<Stmt> {
@@ -171,18 +171,15 @@ impl Parser<'_> {
         let value = if keyword == Keyword::Return && !self.peek().is(Punct::Semicolon) { Some(self.expression()?) } else { None };
         self.expect(Punct::Semicolon)?;
         let Some(body) = &mut self.body else { return Err(self.unexpected("a declaration")) };
-        match (keyword, body.loops.last_mut()) {
+        match (keyword, body.loops) {
             (Keyword::Discard, _) => Ok(Stmt::Discard),
             (Keyword::Return, _) => {
                 body.returns += 1;
                 let ty = self.program[self.program[body.function].result].ty;
                 Ok(Stmt::Return(self.returned(value, ty, at)))
             }
-            (Keyword::Continue, Some(has_continue)) => {
-                *has_continue = true;
-                Ok(Stmt::Continue)
-            }
-            (Keyword::Break, inner) if inner.is_some() || body.switches > 0 => Ok(Stmt::Break),
+            (Keyword::Continue, 1..) => Ok(Stmt::Continue),
+            (Keyword::Break, loops) if loops + body.switches > 0 => Ok(Stmt::Break),
             _ => Err(self.messages.error(at, 3518, format!("'{}' is outside a loop", keyword.text()))),
         }
     }

@@ -1,0 +1,96 @@
+//! Operators, on one vector at a time.
+
+use super::Lowerer;
+use crate::ast::{Binary, Unary};
+use crate::source::Result;
+use crate::types::Base;
+use hilsa_ir::{Op, Operand};
+
+/// The operation for floats, signed integers or unsigned ones.
+pub(super) fn by_kind(base: Base, [float, signed, unsigned]: [Op; 3]) -> Op {
+    match base {
+        _ if base.is_float() => float,
+        _ if base.is_unsigned() => unsigned,
+        _ => signed,
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
+        self.work_in(base);
+        self.builder.unary(if operator == Unary::Negate { by_kind(base, [Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not }, value)
+    }
+
+    pub(super) fn binary(&mut self, operator: Binary, base: Base, a: Operand, b: Operand) -> Result<Operand> {
+        use Op::*;
+        self.work_in(base);
+        if matches!(operator, Binary::Divide | Binary::Remainder) {
+            self.check_divisor(base, b)?;
+        }
+        let op = match operator {
+            Binary::Remainder if base.is_float() => return Ok(self.remainder(a, b)),
+            Binary::Add => by_kind(base, [FAdd, IAdd, IAdd]),
+            Binary::Subtract => by_kind(base, [FSub, ISub, ISub]),
+            Binary::Multiply => by_kind(base, [FMul, IMul, IMul]),
+            Binary::Divide => by_kind(base, [FDiv, SDiv, UDiv]),
+            Binary::Remainder => by_kind(base, [FRem, SRem, URem]),
+            Binary::ShiftLeft => Shl,
+            Binary::ShiftRight => by_kind(base, [SShr, SShr, UShr]),
+            Binary::BitAnd | Binary::And => And,
+            Binary::BitOr | Binary::Or => Or,
+            Binary::BitXor => Xor,
+            Binary::Less | Binary::Greater => by_kind(base, [FLt, SLt, ULt]),
+            Binary::LessEqual | Binary::GreaterEqual => by_kind(base, [FGe, SGe, UGe]),
+            Binary::Equal => by_kind(base, [FEq, IEq, IEq]),
+            Binary::NotEqual => by_kind(base, [FNe, INe, INe]),
+        };
+        let (a, b) = if matches!(operator, Binary::Greater | Binary::LessEqual) { (b, a) } else { (a, b) };
+        Ok(self.builder.binary(op, a, b))
+    }
+
+    fn check_divisor(&mut self, base: Base, divisor: Operand) -> Result {
+        let is_zero = self.builder.function().constant(divisor).is_some_and(|constant| constant.lanes().contains(&0));
+        if !is_zero || !self.builder.is_reachable() {
+            return Ok(());
+        }
+        if base.is_float() || self.frame.is_conditional() {
+            self.messages.warn(self.at, 4008, "division by zero");
+            return Ok(());
+        }
+        self.fail(4010, "integer division by zero")
+    }
+
+    /// FXC's `%` of floats, which rounds otherwise than its `fmod`.
+    fn remainder(&mut self, a: Operand, b: Operand) -> Operand {
+        if self.is_constant(a) && self.is_constant(b) {
+            return self.builder.binary(Op::FRem, a, b);
+        }
+        let product = self.builder.binary(Op::FMul, a, b);
+        let divisor = self.with_sign_of(b, product);
+        let one = self.builder.float(self.builder.type_of(b), 1.0);
+        let reciprocal = self.builder.binary(Op::FDiv, one, divisor);
+        let quotient = self.builder.binary(Op::FMul, reciprocal, a);
+        let fraction = self.builder.unary(Op::Fract, quotient);
+        self.builder.binary(Op::FMul, fraction, divisor)
+    }
+
+    /// `value`, negated where `sign` is below zero.
+    pub(super) fn with_sign_of(&mut self, value: Operand, sign: Operand) -> Operand {
+        let is_positive = self.builder.binary_float(Op::FGe, sign, 0.0);
+        let negated = self.builder.unary(Op::FNeg, value);
+        self.builder.select(is_positive, value, negated)
+    }
+
+    pub(super) fn multiply(&mut self, base: Base, a: Operand, b: Operand) -> Operand {
+        self.builder.binary(by_kind(base, [Op::FMul, Op::IMul, Op::IMul]), a, b)
+    }
+
+    /// `a * b + c`
+    pub(super) fn multiply_add(&mut self, base: Base, a: Operand, b: Operand, c: Operand) -> Operand {
+        if base.is_float() && base != Base::Double {
+            return self.builder.op(Op::Mad, &[a, b, c]);
+        }
+        let product = self.multiply(base, a, b);
+        self.builder.binary(by_kind(base, [Op::FAdd, Op::IAdd, Op::IAdd]), product, c)
+    }
+}

@@ -1,0 +1,47 @@
+//! The `Interlocked` functions.
+
+use super::Lowerer;
+use super::places::{Offset, Root};
+use crate::ast::{ExprId, ExprKind};
+use crate::intrinsic::Interlocked;
+use crate::source::Result;
+use crate::types::{Base, Numeric};
+use hilsa_ir::{Atomic, Inst, Op, Operand, Scalar};
+
+impl Lowerer<'_> {
+    pub(super) fn atomic_on_place(&mut self, interlocked: Interlocked, arguments: &[ExprId]) -> Result {
+        let place = self.place(arguments[0])?;
+        let numeric = place.ty.numeric().unwrap_or(Numeric::scalar(Base::Uint));
+        let address = match place.root {
+            Root::Buffer { buffer, element } if place.lane.is_none() => {
+                let within = place.components.map_or(0, |components| place.byte_of(numeric, components.places[0]));
+                [buffer, element, self.offset_value(Offset { fixed: place.offset.fixed.wrapping_add(within), ..place.offset })]
+            }
+            Root::Texel { resource, address, .. } if numeric.count() == 1 => [resource, address, Operand::NONE],
+            _ => return self.fail(3669, "an atomic needs one integer of a writable resource or of groupshared memory"),
+        };
+        self.atomic(interlocked, address, &arguments[1..])
+    }
+
+    /// `address` is the first three operands of [`Op::Atomic`].
+    pub(super) fn atomic(&mut self, interlocked: Interlocked, address: [Operand; 3], arguments: &[ExprId]) -> Result {
+        self.require_model((5, 0), "an atomic")?;
+        let (inputs, rest) = arguments.split_at(interlocked.inputs());
+        let base = self.base_of(inputs[0]);
+        let (comparand, value) = match *inputs {
+            [comparand, value] => (self.operand(comparand)?, self.operand(value)?),
+            _ => (Operand::NONE, self.operand(inputs[0])?),
+        };
+        let operation = match interlocked.operation() {
+            Atomic::SMin if base.is_unsigned() => Atomic::UMin,
+            Atomic::SMax if base.is_unsigned() => Atomic::UMax,
+            other => other,
+        };
+        let value = self.builder.bitcast(value, Scalar::U32);
+        let inst = Inst::new(Op::Atomic, hilsa_ir::Type::U32).with_imm(operation as u32);
+        let old = self.builder.emit(inst, &[address[0], address[1], address[2], value, comparand]);
+        let Some(&output) = rest.first().filter(|&&output| !matches!(self.program[output].kind, ExprKind::Omitted)) else { return Ok(()) };
+        let old = self.builder.bitcast(old, base.scalar());
+        self.write_out(output, &[old], Numeric::scalar(base).into())
+    }
+}

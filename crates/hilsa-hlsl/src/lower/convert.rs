@@ -1,0 +1,112 @@
+//! Conversions between types.
+
+use super::{Lowerer, Value};
+use crate::literal::Number;
+use crate::source::Result;
+use crate::types::{Base, Numeric, Type};
+use hilsa_ir::{Flags, Op, Operand, Scalar};
+use smallvec::SmallVec;
+
+/// A leaf, and the type of its numbers unless it is an object.
+pub(super) type Parts = SmallVec<[(Operand, Option<Base>); 8]>;
+
+impl Lowerer<'_> {
+    pub(super) fn number(&mut self, number: Number, numeric: Numeric) -> Operand {
+        match number.to(numeric.base) {
+            Number::Float(value) => self.builder.float(numeric.row_type(), value),
+            Number::Int(value) => self.builder.int(numeric.row_type(), value as u64),
+        }
+    }
+
+    /// Makes the arithmetic that follows as precise as `base` needs, until the next call.
+    pub(super) fn work_in(&mut self, base: Base) {
+        self.builder.flags.set(Flags::MIN_PRECISION, base.is_min_precision());
+    }
+
+    pub(super) fn convert_numbers(&mut self, value: Operand, from: Base, to: Base) -> Operand {
+        let (source, target) = (from.scalar(), to.scalar());
+        if source == target {
+            return value;
+        }
+        self.work_in(if to == Base::Bool { from } else { to });
+        let builder = &mut self.builder;
+        let op = match (source, target) {
+            (Scalar::Bool, _) => {
+                let ty = Numeric::lanes(to, value.lanes());
+                let [one, zero] = [1, 0].map(|number| self.number(Number::Int(number), ty));
+                return self.builder.select(value, one, zero);
+            }
+            (Scalar::U32, Scalar::Bool) => return builder.binary_int(Op::INe, value, 0),
+            (_, Scalar::Bool) => return builder.binary_float(Op::FNe, value, 0.0),
+            (Scalar::U32, _) => if from.is_unsigned() { Op::UToF } else { Op::SToF },
+            (_, Scalar::U32) => if to.is_unsigned() { Op::FToU } else { Op::FToS },
+            _ => Op::FConvert,
+        };
+        builder.convert(op, value, target)
+    }
+
+    pub(super) fn convert(&mut self, value: &[Operand], from: Type, to: Type) -> Result<Value> {
+        match (from, to) {
+            _ if from == to => return Ok(value.into()),
+            (_, Type::Void) => return Ok(Value::new()),
+            (Type::Null, Type::Numeric(to)) => return Ok(Value::from_elem(self.builder.zero(to.row_type()), to.rows.into())),
+            (Type::Numeric(from), Type::Numeric(to)) if from.count() == 1 => {
+                let number = self.convert_numbers(value[0], from.base, to.base);
+                return Ok(Value::from_elem(number.splat(to.columns.into()), to.rows.into()));
+            }
+            (Type::Numeric(from), Type::Numeric(to)) if to.rows <= from.rows && to.columns <= from.columns => {
+                let rows = value[..to.rows.into()].iter();
+                return Ok(rows.map(|row| self.convert_numbers(row.truncate(to.columns.into()), from.base, to.base)).collect());
+            }
+            (Type::Struct(_), Type::Struct(_)) if self.program.types.is_interface(to) => {
+                return Err(self.messages.unsupported(self.at, "a class instance can become an interface only as an argument or an initial value"));
+            }
+            _ => {}
+        }
+        let mut parts = Parts::new();
+        self.add_parts(&mut parts, value, from);
+        if let (Type::Numeric(numeric), &[(number, base)]) = (from, &parts[..])
+            && numeric.count() == 1
+        {
+            parts = Parts::from_elem((number.splat(4), base), self.program.types.extent(to).components.div_ceil(4) as usize);
+        }
+        self.assemble(&parts, to)
+    }
+
+    pub(super) fn add_parts(&self, parts: &mut Parts, value: &[Operand], ty: Type) {
+        if let Type::Numeric(numeric) = ty {
+            return parts.extend(value.iter().map(|&row| (row, Some(numeric.base))));
+        }
+        let mut leaves = SmallVec::<[Type; 8]>::new();
+        self.program.types.leaves(ty, &mut leaves);
+        parts.extend(value.iter().zip(leaves).map(|(&leaf, ty)| (leaf, ty.numeric().map(|numeric| numeric.base))));
+    }
+
+    /// A value of type `to` from the first components of `parts`.
+    pub(super) fn assemble(&mut self, parts: &[(Operand, Option<Base>)], to: Type) -> Result<Value> {
+        let mut leaves = SmallVec::<[Type; 8]>::new();
+        self.program.types.leaves(to, &mut leaves);
+        self.spend(leaves.len())?;
+        let (mut next, mut first_lane) = (0, 0);
+        let mut value = Value::new();
+        for leaf in leaves {
+            let mut runs = Value::new();
+            let mut missing = leaf.numeric().map_or(1, Numeric::count);
+            while missing > 0 {
+                let Some(&(part, base)) = parts.get(next) else { return self.fail(3017, "there are too few values") };
+                let taken = missing.min(part.lanes() - first_lane);
+                let run = part.swizzle(first_lane..first_lane + taken);
+                runs.push(match (base, leaf) {
+                    (Some(from), Type::Numeric(to)) => self.convert_numbers(run, from, to.base),
+                    (None, Type::Numeric(to)) => self.builder.zero(to.row_type().with_lanes(1)),
+                    _ if self.builder.type_of(run) == self.leaf_type(leaf) => run,
+                    _ => self.builder.zero(self.leaf_type(leaf)),
+                });
+                (missing, first_lane) = (missing - taken, (first_lane + taken) % part.lanes());
+                next += usize::from(first_lane == 0);
+            }
+            value.push(self.join(&runs));
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,244 @@
+//! Expressions, evaluated from left to right.
+
+use super::convert::Parts;
+use super::places::{Place, Root};
+use super::{Lowerer, Value};
+use crate::ast::*;
+use crate::source::Result;
+use crate::types::{Base, Numeric, ObjectKind, Packing, Type};
+use hilsa_ir::{Operand, Op};
+use smallvec::SmallVec;
+
+/// What an assignment writes: a place, seen as another type if the source casts it.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub place: Place,
+    /// The type that the place has.
+    whole: Type,
+    pub ty: Type,
+}
+
+impl Lowerer<'_> {
+    /// The value of a scalar, a vector or an object.
+    pub(super) fn operand(&mut self, id: ExprId) -> Result<Operand> {
+        Ok(self.value(id)?.first().copied().unwrap_or_default())
+    }
+
+    pub(super) fn base_of(&self, id: ExprId) -> Base {
+        self.program[id].ty.numeric().map_or(Base::Uint, |numeric| numeric.base)
+    }
+
+    pub(super) fn value(&mut self, id: ExprId) -> Result<Value> {
+        let expression = &self.program[id];
+        if let (ExprKind::Number(number), Type::Numeric(numeric)) = (expression.kind, expression.ty) {
+            return Ok(Value::from_elem(self.number(number, numeric), numeric.rows.into()));
+        }
+        let outer = std::mem::replace(&mut self.at, expression.at);
+        let value = self.nested(|this| this.evaluate(id))?;
+        self.at = outer;
+        Ok(value)
+    }
+
+    fn evaluate(&mut self, id: ExprId) -> Result<Value> {
+        let program = self.program;
+        let Expr { kind, ty, .. } = program[id];
+        match kind {
+            ExprKind::Error => Err(crate::source::Reported),
+            ExprKind::Omitted => Ok(Value::new()),
+            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null => Ok(Value::from_elem(self.builder.zero(hilsa_ir::Type::HANDLE), 1)),
+            ExprKind::Swizzle(whole, components) if !program[whole].ty.numeric().is_some_and(Numeric::is_matrix) => {
+                let lanes = components.as_slice().iter().map(|&lane| usize::from(lane));
+                Ok(Value::from_elem(self.operand(whole)?.swizzle(lanes), 1))
+            }
+            ExprKind::Variable(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Swizzle(..) | ExprKind::Contents(_) | ExprKind::Element { .. } => {
+                let place = self.part(id)?;
+                self.load(place)
+            }
+            ExprKind::Convert(from) => {
+                let value = self.value(from)?;
+                self.convert(&value, program[from].ty, ty)
+            }
+            ExprKind::Construct(list) => self.construct(&program[list], ty),
+            ExprKind::Unary(operator, value) => {
+                let base = self.base_of(value);
+                Ok(self.value(value)?.into_iter().map(|row| self.unary(operator, base, row)).collect())
+            }
+            ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
+            ExprKind::Conditional(condition, if_true, if_false) => self.conditional([condition, if_true, if_false]),
+            ExprKind::Assign(target, value) => {
+                let (target, value) = (self.target(target)?, self.value(value)?);
+                self.write(target, &value).map(|()| value)
+            }
+            ExprKind::Update { operator, target, value, operands, gives_old } => self.update(operator, target, value, operands, gives_old),
+            ExprKind::Call(function, arguments) => self.call(function, &program[arguments]),
+            ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(intrinsic, &program[arguments], ty),
+            ExprKind::Method(method, arguments) => self.method(method, &program[arguments], ty),
+        }
+    }
+
+    fn construct(&mut self, list: &[ExprId], ty: Type) -> Result<Value> {
+        let mut parts = Parts::new();
+        let target = self.program.types.innermost(ty).0.numeric();
+        for &part in list {
+            match (self.program[part].kind, self.program[part].ty, target) {
+                // Straight to the target, so that a literal is rounded only once.
+                (ExprKind::Number(number), Type::Numeric(from), Some(to)) if !from.is_matrix() => {
+                    parts.push((self.number(number, from.with_base(to.base)), Some(to.base)));
+                }
+                (_, from, _) => {
+                    let value = self.value(part)?;
+                    self.add_parts(&mut parts, &value, from);
+                }
+            }
+        }
+        self.assemble(&parts, ty)
+    }
+
+    /// `a + b + c + ...`, without recursion down its left side.
+    fn chain(&mut self, id: ExprId) -> Result<Value> {
+        let mut links = SmallVec::<[ExprId; 8]>::new();
+        let mut first = id;
+        while let ExprKind::Binary(_, left, _) | ExprKind::Comma(left, _) = self.program[first].kind {
+            links.push(std::mem::replace(&mut first, left));
+        }
+        let mut value = self.value(first)?;
+        for link in links.into_iter().rev() {
+            self.at = self.program[link].at;
+            match self.program[link].kind {
+                ExprKind::Binary(operator, _, right) => {
+                    let base = self.base_of(right);
+                    for (a, b) in value.iter_mut().zip(self.value(right)?) {
+                        *a = self.binary(operator, base, *a, b)?;
+                    }
+                }
+                ExprKind::Comma(_, right) => value = self.value(right)?,
+                _ => {}
+            }
+        }
+        Ok(value)
+    }
+
+    /// All three are evaluated, whatever the condition.
+    fn conditional(&mut self, [condition, if_true, if_false]: [ExprId; 3]) -> Result<Value> {
+        let condition = self.value(condition)?;
+        let (a, b) = (self.value(if_true)?, self.value(if_false)?);
+        self.work_in(self.base_of(if_true));
+        let conditions = condition.iter().cycle();
+        Ok(conditions.zip(a.into_iter().zip(b)).map(|(&condition, (a, b))| self.builder.op(Op::Select, &[condition, a, b])).collect())
+    }
+
+    fn update(&mut self, operator: Binary, target: ExprId, value: ExprId, operands: Numeric, gives_old: bool) -> Result<Value> {
+        let (target, right) = (self.target(target)?, self.value(value)?);
+        let old = self.read(target)?;
+        let mut result = self.convert(&old, target.ty, operands.into())?;
+        for (a, b) in result.iter_mut().zip(right) {
+            *a = self.binary(operator, operands.base, *a, b)?;
+        }
+        let new = self.convert(&result, operands.into(), target.ty)?;
+        self.write(target, &new)?;
+        Ok(if gives_old { old } else { new })
+    }
+
+    /// Where an expression's value is. One that is nowhere is worked out and given a place.
+    pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
+        self.nested(|this| this.part(id))
+    }
+
+    fn part(&mut self, id: ExprId) -> Result<Place> {
+        let program = self.program;
+        let Expr { kind, ty, .. } = program[id];
+        match kind {
+            ExprKind::Variable(variable) => self.variable(variable),
+            ExprKind::Field(whole, index) => self.place(whole).and_then(|whole| self.field_of(whole, index)),
+            ExprKind::Index(whole, index) => {
+                let (whole, index) = (self.place(whole)?, self.operand(index)?);
+                self.element_of(whole, self.offset_of(index))
+            }
+            ExprKind::Swizzle(whole, components) => {
+                let place = self.place(whole)?;
+                if place.lane.is_none() || components.count == 1 {
+                    return Ok(place.swizzled(components));
+                }
+                let number = self.load(place)?[0];
+                Ok(self.place_of_value(&[number.splat(components.count.into())], ty))
+            }
+            ExprKind::Contents(buffer) => {
+                let is_texture = program.types.object_kind(program[buffer].ty) == Some(ObjectKind::TextureBuffer);
+                let root = Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
+                Ok(Place::new(root, ty))
+            }
+            ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
+            ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => Ok(Place { ty, ..self.place(derived)? }),
+            _ => {
+                let value = self.value(id)?;
+                Ok(self.place_of_value(&value, ty))
+            }
+        }
+    }
+
+    fn is_upcast(&self, from: Type, to: Type) -> bool {
+        let types = &self.program.types;
+        matches!((from, to), (Type::Struct(derived), Type::Struct(base)) if types.derives_from(derived, base)) && !types.is_interface(to)
+    }
+
+    fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, ty: Type) -> Result<Place> {
+        let kind = self.program.types.object_kind(self.program[resource].ty);
+        let resource = self.operand(resource)?;
+        let level = level.map(|level| self.operand(level)).transpose()?;
+        let address = self.operand(address)?;
+        let root = match kind {
+            Some(kind @ ObjectKind::Typed(dimension, _)) => {
+                let has_level = !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer;
+                Root::Texel { resource, address, level: level.or_else(|| has_level.then(|| self.builder.u32(0))).unwrap_or_default() }
+            }
+            _ => Root::Buffer { buffer: resource, element: address },
+        };
+        Ok(Place::new(root, ty))
+    }
+
+    pub(super) fn target(&mut self, mut id: ExprId) -> Result<Target> {
+        let ty = self.program[id].ty;
+        while let ExprKind::Convert(whole) = self.program[id].kind
+            && !self.is_upcast(self.program[whole].ty, self.program[id].ty)
+        {
+            id = whole;
+        }
+        Ok(Target { place: self.place(id)?, whole: self.program[id].ty, ty })
+    }
+
+    pub(super) fn read(&mut self, target: Target) -> Result<Value> {
+        let value = self.load(target.place)?;
+        if target.ty == target.whole { Ok(value) } else { self.convert(&value, target.whole, target.ty) }
+    }
+
+    pub(super) fn write(&mut self, target: Target, value: &[Operand]) -> Result {
+        if target.ty == target.whole {
+            return self.store(target.place, value);
+        }
+        // A cast narrows the target to its first components, or to the corner of a matrix.
+        let mut parts = Parts::new();
+        let old = self.load(target.place)?;
+        let (width, whole_width) = match (target.ty, target.whole) {
+            (Type::Numeric(part), Type::Numeric(whole)) if part.is_matrix() && whole.is_matrix() => (part.columns.into(), whole.columns.into()),
+            _ => (1, 1),
+        };
+        let mut components = |this: &Self, value: &[Operand], ty| -> Parts {
+            parts.clear();
+            this.add_parts(&mut parts, value, ty);
+            parts.iter().flat_map(|&(part, base)| (0..part.lanes()).map(move |lane| (part.lane(lane), base))).collect()
+        };
+        let (mut all, new) = (components(self, &old, target.whole), components(self, value, target.ty));
+        for (row, new_row) in all.chunks_mut(whole_width).zip(new.chunks(width)) {
+            row.iter_mut().zip(new_row).for_each(|(slot, &component)| *slot = component);
+        }
+        let value = self.assemble(&all, target.whole)?;
+        self.store(target.place, &value)
+    }
+
+    /// Gives an output argument its value.
+    pub(super) fn write_out(&mut self, argument: ExprId, value: &[Operand], ty: Type) -> Result {
+        let target = self.target(argument)?;
+        let value = self.convert(value, ty, target.ty)?;
+        self.write(target, &value)
+    }
+}

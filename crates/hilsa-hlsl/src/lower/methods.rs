@@ -1,0 +1,230 @@
+//! The methods of resources, and the `tex2D` family.
+
+use super::places::{Place, Root};
+use super::{Lowerer, Value};
+use crate::ast::{ExprId, ExprKind};
+use crate::intrinsic::{Lookup, Method, slot};
+use crate::source::Result;
+use crate::types::{Access, Base, Object, ObjectKind, Packing, Type};
+use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar};
+
+const U32: hilsa_ir::Type = hilsa_ir::Type::U32;
+
+impl Lowerer<'_> {
+    fn given(&self, argument: ExprId) -> Option<ExprId> {
+        Some(argument).filter(|_| !matches!(self.program[argument].kind, ExprKind::Omitted))
+    }
+
+    pub(super) fn method(&mut self, method: Method, arguments: &[ExprId], ty: Type) -> Result<Value> {
+        let Some(object) = self.program.types.as_object(self.program[arguments[0]].ty) else { return Ok(Value::new()) };
+        let this = self.operand(arguments[0])?;
+        let one = |operand| Value::from_elem(operand, 1);
+        match method {
+            Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
+            Method::Load => return self.load_method(this, object, arguments, ty),
+            Method::LevelOfDetail { is_clamped } => {
+                self.require_model((4, 1), "CalculateLevelOfDetail")?;
+                let args = [this, self.operand(arguments[1])?, self.operand(arguments[2])?];
+                let levels = self.builder.emit(Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)), &args);
+                return Ok(one(levels.lane((!is_clamped).into())));
+            }
+            Method::SamplePosition => {
+                self.require_model((4, 1), "GetSamplePosition")?;
+                let sample = self.operand(arguments[1])?;
+                return Ok(one(self.builder.emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[this, sample])));
+            }
+            Method::Counter(op) => return self.count(op, this).map(one),
+            Method::Consume => {
+                let element = self.count(Op::CounterDecrement, this)?;
+                return self.load(Place::new(Root::Buffer { buffer: this, element }, ty));
+            }
+            Method::Store => {
+                let args = [this, Operand::NONE, self.operand(arguments[1])?, self.operand(arguments[2])?];
+                self.builder.store(Op::BufferStore, 0, 0, &args);
+            }
+            Method::Atomic(interlocked) => {
+                let offset = self.operand(arguments[1])?;
+                self.atomic(interlocked, [this, Operand::NONE, offset], &arguments[2..])?;
+            }
+            Method::Dimensions => self.dimensions(this, object, arguments)?,
+            Method::Append => {
+                let value = self.value(arguments[1])?;
+                if let ObjectKind::Stream(_) = object.kind {
+                    self.emit_vertex(this, &value)?;
+                } else {
+                    let element = self.count(Op::CounterIncrement, this)?;
+                    self.store(Place::new(Root::Buffer { buffer: this, element }, object.element), &value)?;
+                }
+            }
+            Method::RestartStrip => {
+                let stream = self.stream(this)?;
+                self.builder.store(Op::CutStrip, stream, 0, &[]);
+            }
+        }
+        Ok(Value::new())
+    }
+
+    fn count(&mut self, op: Op, buffer: Operand) -> Result<Operand> {
+        self.require_model((5, 0), "a buffer's counter")?;
+        Ok(self.builder.emit(Inst::new(op, U32), &[buffer]))
+    }
+
+    /// An offset, or none for one of zero.
+    fn texel_offset(&mut self, argument: ExprId) -> Result<Operand> {
+        let offset = self.operand(argument)?;
+        Ok(if self.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
+    }
+
+    fn sample(&mut self, op: Op, channel: u8, texture: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
+        let mut given = [Operand::NONE; slot::STATUS];
+        for (place, operand) in given.iter_mut().enumerate().skip(slot::SAMPLER) {
+            let is_offset = (slot::OFFSET..slot::CLAMP).contains(&place);
+            if let Some(argument) = self.given(arguments[place]) {
+                *operand = if is_offset { self.texel_offset(argument)? } else { self.operand(argument)? };
+            }
+        }
+        let mut sampling = Sampling {
+            texture,
+            sampler: given[slot::SAMPLER],
+            coordinates: given[slot::COORDINATES],
+            offset: given[slot::OFFSET],
+            comparand: given[slot::COMPARAND],
+            least_level: given[slot::CLAMP],
+            level: given[slot::LEVEL],
+            gradient_y: given[slot::GRADIENT_Y],
+        };
+        let (compares, status) = (sampling.comparand.is_some(), self.given(arguments[slot::STATUS]));
+        let base = self.program.types.texel_base(object.element).base;
+        if op == Op::Gather {
+            self.require_model(if compares || channel > 0 { (5, 0) } else { (4, 1) }, "this gather")?;
+            let inst = Inst::new(op, self.texel_type(object.element)).with_imm(channel.into());
+            let offsets = self.given(arguments[slot::OFFSET + 1]).map(|_| &given[slot::OFFSET..slot::CLAMP]);
+            let texels = self.gather(inst, sampling, offsets, status)?;
+            return Ok(Value::from_elem(self.bool_from_word(texels, base), 1));
+        }
+        if !base.is_float() || base == Base::Double {
+            return self.fail(4582, "only a texture of floats can be sampled");
+        }
+        if sampling.least_level.is_some() {
+            self.require_model((5, 0), "a clamp on the level of detail")?;
+        }
+        if op == Op::SampleLevel && compares {
+            sampling.level = self.builder.f32(0.0);
+        }
+        let inst = Inst::new(op, Scalar::F32.vector(if compares { 1 } else { 4 }));
+        let texel = self.access(inst, &sampling.to_args(), status)?;
+        self.unpack_texel(texel, ty)
+    }
+
+    fn gather(&mut self, inst: Inst, sampling: Sampling, offsets: Option<&[Operand]>, status: Option<ExprId>) -> Result<Operand> {
+        let Some(offsets) = offsets else { return self.access(inst, &sampling.to_args(), status) };
+        self.require_model((5, 0), "a gather with four offsets")?;
+        let inst = inst.with_flags(if status.is_some() { Flags::STATUS } else { Flags::empty() });
+        let gathers: Value = offsets.iter().map(|&offset| self.builder.emit(inst, &Sampling { offset, ..sampling }.to_args())).collect();
+        if let Some(status) = status {
+            let each: Value = gathers.iter().map(|&gather| self.is_mapped(gather)).collect();
+            let each = self.builder.compose(&each);
+            let all = self.builder.unary(Op::All, each);
+            self.write_status(status, all)?;
+        }
+        Ok(self.builder.compose(&[0, 1, 2, 3].map(|lane| gathers[lane].lane(lane))))
+    }
+
+    fn load_method(&mut self, resource: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
+        let (address, status) = (self.operand(arguments[1])?, self.given(arguments[4]));
+        let place = match object.kind {
+            ObjectKind::Typed(dimension, _) => {
+                let lanes = dimension.coordinate_lanes();
+                let level = if address.lanes() > lanes { address.lane(lanes) } else { self.operand(arguments[2])? };
+                let offset = self.texel_offset(arguments[3])?;
+                return self.load_texel([resource, address.truncate(lanes), level, offset], ty, status);
+            }
+            ObjectKind::Raw(_) => Place { offset: self.offset_of(address), ..Place::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty) },
+            _ => Place::new(Root::Buffer { buffer: resource, element: address }, ty),
+        };
+        let Some(status) = status else { return self.load(place) };
+        let first = self.builder.function().insts().len();
+        self.builder.flags.insert(Flags::STATUS);
+        let value = self.load(place)?;
+        self.builder.flags.remove(Flags::STATUS);
+        let loads = self.builder.function().iter().skip(first).filter(|(_, inst)| inst.op == Op::BufferLoad);
+        let loads: Value = loads.map(|(id, _)| Operand::whole(id, 1)).collect();
+        let mut all = self.builder.bool(true);
+        for load in loads {
+            let is_mapped = self.is_mapped(load);
+            all = self.builder.binary(Op::And, all, is_mapped);
+        }
+        self.write_status(status, all).map(|()| value)
+    }
+
+    fn dimensions(&mut self, resource: Operand, object: Object, arguments: &[ExprId]) -> Result {
+        let level = self.operand(arguments[1])?;
+        let mut results = Value::new();
+        if let ObjectKind::Typed(dimension, access) = object.kind {
+            let has_levels = access == Access::Read && dimension != Dimension::Buffer && !dimension.is_multisampled();
+            let asked = if has_levels && level.is_none() { self.builder.u32(0) } else { level };
+            let size = self.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
+            results.extend((0..size.lanes()).map(|lane| size.lane(lane)));
+            let last = if dimension.is_multisampled() { Op::SampleCount } else { Op::LevelCount };
+            results.push(match last {
+                Op::SampleCount if self.profile.model < (4, 1) => self.builder.u32(object.samples.into()),
+                _ => self.builder.emit(Inst::new(last, U32), &[resource]),
+            });
+        } else {
+            results.push(self.builder.emit(Inst::new(Op::Size, U32), &[resource, Operand::NONE]));
+            results.push(self.builder.u32(self.program.types.stride(object.element, Packing::Tight)));
+        }
+        for (&argument, result) in arguments[2..].iter().zip(results) {
+            if let Some(output) = self.given(argument) {
+                self.write_out(output, &[result], Type::UINT)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn texture_lookup(&mut self, dimension: Dimension, lookup: Lookup, arguments: &[ExprId]) -> Result<Value> {
+        if !self.profile.is_legacy() && !self.settings.backwards_compatible {
+            return self.fail(3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)");
+        }
+        let given: Value = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<_>>()?;
+        let (sampler, address) = (given[0], given[1]);
+        let texture = self.texture_of(sampler, dimension)?;
+        let coordinates = address.truncate(dimension.space_lanes());
+        let mut sampling = Sampling { texture, sampler, coordinates, ..Sampling::default() };
+        self.work_in(Base::Float);
+        let mut op = Op::Sample;
+        match (lookup, &given[2..]) {
+            (_, &[x, y]) => (op, sampling.level, sampling.gradient_y) = (Op::SampleGrad, x, y),
+            (Lookup::Bias, _) => sampling.level = address.lane(3),
+            (Lookup::Level, _) => (op, sampling.level) = (Op::SampleLevel, address.lane(3)),
+            (Lookup::Projected, _) => sampling.coordinates = self.builder.binary(Op::FDiv, coordinates, address.lane(3)),
+            _ => {}
+        }
+        if dimension == Dimension::Texture1D {
+            self.as_two_dimensional(&mut sampling);
+        }
+        Ok(Value::from_elem(self.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4), &sampling.to_args()), 1))
+    }
+
+    /// Direct3D 9 has no textures of one dimension.
+    fn as_two_dimensional(&mut self, sampling: &mut Sampling) {
+        if sampling.gradient_y.is_some() {
+            (sampling.level, sampling.gradient_y) = (sampling.level.splat(2), sampling.gradient_y.splat(2));
+        }
+        let middle = if self.profile.is_legacy() { sampling.coordinates } else { self.builder.f32(0.5) };
+        sampling.coordinates = self.builder.compose(&[sampling.coordinates, middle]);
+    }
+
+    /// The texture that goes with a Direct3D 9 sampler.
+    fn texture_of(&mut self, sampler: Operand, dimension: Dimension) -> Result<Operand> {
+        let function = self.builder.function();
+        let handle = *function.def(self.origin(sampler));
+        let index = function.args(&handle).first().copied().unwrap_or_default();
+        if handle.op != Op::Handle || index.is_some() && !self.builder.is_visible(index) {
+            return if self.builder.is_reachable() { self.fail(3512, "this sampler must be a uniform that is known when compiling") } else { Ok(sampler) };
+        }
+        let dimension = if dimension == Dimension::Texture1D { Dimension::Texture2D } else { dimension };
+        let texture = self.resources.texture_of(ResourceId(handle.imm), dimension, &mut self.module.interface);
+        Ok(self.builder.handle(&self.module.interface, texture, index, false))
+    }
+}

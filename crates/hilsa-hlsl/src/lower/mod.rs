@@ -1,0 +1,147 @@
+//! A checked program to IR.
+//!
+//! Calls are inlined here, so that structs, matrices and resources never outlive the front end. A value is the list of
+//! its leaves: scalars, vectors, rows of matrices and handles. A variable that nothing assigns is only a name for its
+//! value.
+
+mod arithmetic;
+mod atomics;
+mod calls;
+mod convert;
+mod entry;
+mod expressions;
+mod geometry;
+mod interfaces;
+mod intrinsics;
+mod memory;
+mod methods;
+mod places;
+mod private;
+mod stage;
+mod statements;
+mod tessellation;
+mod transcendental;
+mod variables;
+
+pub(crate) use entry::{Shader, shader};
+
+use crate::ast::{ExprId, FunctionId, Program, VariableId};
+use crate::nesting::Nesting;
+use crate::resources::Resources;
+use crate::source::{Messages, Position, Result};
+use crate::symbol::Symbols;
+use crate::{Settings, ShaderProfile, limits};
+use hilsa_ir::{Builder, Constant, Module, Operand, Stage};
+use places::Place;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+type Value = SmallVec<[Operand; 4]>;
+
+/// What lowering reads, and where it reports.
+pub(crate) struct Context<'a> {
+    pub program: &'a Program,
+    pub symbols: &'a Symbols,
+    pub messages: &'a mut Messages,
+    pub nesting: &'a mut Nesting,
+    pub settings: &'a Settings,
+}
+
+struct Lowerer<'a> {
+    program: &'a Program,
+    symbols: &'a Symbols,
+    messages: &'a mut Messages,
+    nesting: &'a mut Nesting,
+    settings: &'a Settings,
+    profile: ShaderProfile,
+    module: Module,
+    builder: Builder,
+    resources: Resources,
+    bindings: FxHashMap<VariableId, Place>,
+    /// The leaves of the values that have been given a place.
+    leaves: Vec<Operand>,
+    private: private::Private,
+    frame: statements::Frame,
+    /// The functions being inlined.
+    callers: Vec<FunctionId>,
+    ports: entry::Ports,
+    /// The expression being lowered, for messages.
+    at: Position,
+    steps: usize,
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(context: Context<'a>, profile: ShaderProfile, builder: Builder) -> Self {
+        let Context { program, symbols, messages, nesting, settings } = context;
+        let mut module = Module::new(profile.stage);
+        module.interface.shader_model = profile.model;
+        module.interface.properties.ieee_strict = settings.ieee_strict;
+        Self {
+            program,
+            symbols,
+            messages,
+            nesting,
+            settings,
+            profile,
+            module,
+            builder,
+            resources: Resources::default(),
+            bindings: FxHashMap::default(),
+            leaves: Vec::new(),
+            private: private::Private::default(),
+            frame: statements::Frame::default(),
+            callers: Vec::new(),
+            ports: entry::Ports::default(),
+            at: Position::NOWHERE,
+            steps: 0,
+        }
+    }
+
+    fn fail<T>(&mut self, code: u16, message: impl Into<String>) -> Result<T> {
+        Err(self.messages.error(self.at, code, message))
+    }
+
+    fn spend(&mut self, steps: usize) -> Result {
+        self.steps += steps;
+        if self.steps > limits::STEPS || self.builder.is_full() {
+            return Err(self.messages.limit(self.at, "the shader is too large once its calls are inlined"));
+        }
+        Ok(())
+    }
+
+    /// Does work that may come back to itself.
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.spend(1)?;
+        self.nesting.enter(self.at, self.messages)?;
+        let result = work(self);
+        self.nesting.leave();
+        result
+    }
+
+    fn require_model(&mut self, model: (u8, u8), what: &str) -> Result {
+        if self.profile.model < model {
+            return self.fail(4532, format!("{what} needs shader model {}.{}", model.0, model.1));
+        }
+        Ok(())
+    }
+
+    fn require_stage(&mut self, stage: Stage, what: &str) -> Result {
+        if self.profile.stage != stage {
+            return self.fail(4532, format!("{what} is only for {} shaders", format!("{stage:?}").to_lowercase()));
+        }
+        Ok(())
+    }
+
+    fn is_constant(&self, operand: Operand) -> bool {
+        self.builder.function().def(operand).op == hilsa_ir::Op::Const
+    }
+}
+
+/// The leaves of a constant expression.
+pub(crate) fn evaluate(context: Context, expression: ExprId) -> Result<Vec<Constant>> {
+    let profile = ShaderProfile { stage: Stage::Pixel, model: (5, 0), variant: "" };
+    let mut lowerer = Lowerer::new(context, profile, Builder::with_capacity(16));
+    let value = lowerer.value(expression)?;
+    let constants: Option<_> = value.iter().map(|&leaf| lowerer.builder.function().constant(leaf)).collect();
+    constants.map_or_else(|| lowerer.fail(3011, "this must be a constant"), Ok)
+}

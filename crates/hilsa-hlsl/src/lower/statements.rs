@@ -1,0 +1,193 @@
+//! Statements.
+
+use super::places::Place;
+use super::{Lowerer, Value};
+use crate::ast::*;
+use crate::source::Result;
+use hilsa_ir::{Hint, Op, Region, Stage};
+use smallvec::SmallVec;
+
+/// Where `return` goes.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Exit {
+    /// Writes the outputs and ends the shader.
+    #[default]
+    Shader,
+    /// Leaves the block that a call has become.
+    Block(Region, Place),
+}
+
+/// The surroundings of the statement being lowered.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame {
+    pub exit: Exit,
+    breaks: Option<Region>,
+    continues: Option<(Region, Loop)>,
+    /// How many regions are open.
+    pub depth: u32,
+}
+
+impl Frame {
+    /// Whether the code here might never run.
+    pub fn is_conditional(&self) -> bool {
+        self.depth > 0
+    }
+}
+
+/// Beyond this, code after `if (...) return` is not moved into an `else`: DXBC limits nesting.
+const MOST_GUARDS: u32 = 16;
+
+impl Lowerer<'_> {
+    /// Lowers one arm of the innermost region.
+    pub(super) fn arm<T>(&mut self, is_loop: bool, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.frame;
+        self.frame.depth += 1;
+        self.private.enter_arm(is_loop);
+        let result = lower(self);
+        self.private.leave_arm();
+        self.frame = outer;
+        result
+    }
+
+    /// `is_last` if nothing in the function comes after them.
+    pub(super) fn statements(&mut self, mut list: &[StmtId], is_last: bool) -> Result {
+        while let [first, rest @ ..] = list
+            && self.builder.is_reachable()
+        {
+            list = rest;
+            // What follows `if (...) return` is its `else`, so that the function needs no jump.
+            if let Stmt::If { condition, then, otherwise: None, hint } = self.program[*first]
+                && is_last
+                && matches!(self.frame.exit, Exit::Block(..))
+                && self.frame.depth < MOST_GUARDS
+                && self.program.always_leaves(then, false)
+            {
+                return self.nested(|this| this.branch(condition, then, rest, hint, true));
+            }
+            self.nested(|this| this.statement(*first, is_last && rest.is_empty()))?;
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, id: StmtId, is_last: bool) -> Result {
+        let program = self.program;
+        match program[id] {
+            Stmt::Expression(expression) => drop(self.value(expression)?),
+            Stmt::Declare(variable) => self.declare(variable)?,
+            Stmt::Block(list) => self.statements(&program[list], is_last)?,
+            Stmt::If { condition, then, otherwise, hint } => self.branch(condition, then, otherwise.as_slice(), hint, is_last)?,
+            Stmt::Loop(repeat) => self.repeat(repeat)?,
+            Stmt::Switch { selector, body, hint } => self.switch(selector, &program[body], hint)?,
+            Stmt::Label(_) => {}
+            Stmt::Break => self.frame.breaks.into_iter().for_each(|region| self.builder.exit(region)),
+            Stmt::Continue => self.next_turn()?,
+            Stmt::Return(value) => {
+                let value = value.map_or(Ok(Value::new()), |value| self.value(value))?;
+                self.leave(&value, is_last)?;
+            }
+            Stmt::Discard => {
+                self.require_stage(Stage::Pixel, "'discard'")?;
+                let always = self.builder.bool(true);
+                self.builder.demote_if(always);
+            }
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, value: &[hilsa_ir::Operand], is_last: bool) -> Result {
+        match self.frame.exit {
+            Exit::Shader => self.end_shader(Some(value))?,
+            Exit::Block(block, result) => {
+                self.store(result, value)?;
+                if !is_last {
+                    self.builder.exit(block);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn branch(&mut self, condition: ExprId, then: StmtId, otherwise: &[StmtId], hint: Hint, is_last: bool) -> Result {
+        let condition = self.operand(condition)?;
+        if let Some(holds) = self.builder.function().constant_u32(condition) {
+            return self.statements(if holds != 0 { std::slice::from_ref(&then) } else { otherwise }, is_last);
+        }
+        self.builder.begin_if(condition, hint);
+        self.arm(false, |this| this.statements(&[then], is_last))?;
+        self.builder.begin_else();
+        self.arm(false, |this| this.statements(otherwise, is_last))?;
+        self.builder.end();
+        Ok(())
+    }
+
+    fn repeat(&mut self, repeat: Loop) -> Result {
+        let counter = repeat.most_turns.map(|_| self.allocate(crate::types::Type::UINT, false)).transpose()?;
+        if let Some(counter) = counter {
+            let zero = self.builder.u32(0);
+            self.store(counter, &[zero])?;
+        }
+        let region = self.builder.begin_loop(repeat.hint);
+        self.arm(true, |this| {
+            (this.frame.breaks, this.frame.continues) = (Some(region), Some((region, repeat)));
+            if let Some((counter, most)) = counter.zip(repeat.most_turns) {
+                this.work_in(crate::types::Base::Uint);
+                let turns = this.load(counter)?[0];
+                let is_over = this.builder.binary_int(Op::UGe, turns, most.into());
+                this.builder.exit_if(is_over, region);
+                let turns = this.builder.binary_int(Op::IAdd, turns, 1);
+                this.store(counter, &[turns])?;
+            }
+            this.leave_unless(repeat.condition.filter(|_| repeat.tests_first), region)?;
+            this.statements(&[repeat.body], false)?;
+            this.next_turn()
+        })?;
+        self.builder.end();
+        Ok(())
+    }
+
+    fn leave_unless(&mut self, condition: Option<ExprId>, region: Region) -> Result {
+        if let Some(condition) = condition {
+            let holds = self.operand(condition)?;
+            let fails = self.builder.unary(Op::Not, holds);
+            self.builder.exit_if(fails, region);
+        }
+        Ok(())
+    }
+
+    /// Each `continue` has its own copy of the loop's step, as in FXC.
+    fn next_turn(&mut self) -> Result {
+        let Some((region, repeat)) = self.frame.continues.filter(|_| self.builder.is_reachable()) else { return Ok(()) };
+        if let Some(step) = repeat.step {
+            self.value(step)?;
+        }
+        self.leave_unless(repeat.condition.filter(|_| !repeat.tests_first), region)?;
+        self.builder.continue_loop(region);
+        Ok(())
+    }
+
+    fn switch(&mut self, selector: ExprId, mut body: &[StmtId], hint: Hint) -> Result {
+        let program = self.program;
+        let label = |&statement: &StmtId| if let Stmt::Label(label) = program[statement] { Some(label) } else { None };
+        let selector = self.operand(selector)?;
+        let known = self.builder.function().constant_u32(selector);
+        let live = known.map(|value| Some(value).filter(|_| body.iter().any(|statement| label(statement) == Some(known))));
+        let region = if known.is_some() { self.builder.begin_block() } else { self.builder.begin_switch(selector, hint) };
+        while !body.is_empty() {
+            let labels: SmallVec<[Option<u32>; 4]> = body.iter().map_while(label).collect();
+            let length = body[labels.len()..].iter().take_while(|statement| label(statement).is_none()).count();
+            let arm;
+            (arm, body) = body[labels.len()..].split_at(length);
+            match live {
+                Some(live) if !labels.contains(&live) => continue,
+                Some(_) => {}
+                None => self.builder.begin_case(&labels.iter().flatten().copied().collect::<SmallVec<[u32; 4]>>(), labels.contains(&None)),
+            }
+            self.arm(false, |this| {
+                this.frame.breaks = Some(region);
+                this.statements(arm, false)
+            })?;
+        }
+        self.builder.end();
+        Ok(())
+    }
+}
