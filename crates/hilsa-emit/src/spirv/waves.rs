@@ -85,6 +85,13 @@ impl Emitter<'_> {
                 (GroupNonUniformQuad, Spv::GroupNonUniformQuadSwap)
             }
         };
+        // Moving words needs no `shaderSubgroupExtendedTypes`, and lavapipe cannot shuffle 64 bits.
+        if ty.bits() == 64 && matches!(inst.op, Op::WaveRead | Op::WaveReadFirst | Op::QuadRead | Op::QuadSwap) {
+            let words = Scalar::U32.vector(2);
+            operands[0] = self.w.cast(operands[0], ty, words);
+            let moved = self.subgroup(capability, op, words, &operands);
+            return self.w.cast(moved, words, ty);
+        }
         self.subgroup(capability, op, ty, &operands)
     }
 }

@@ -204,7 +204,8 @@ impl Reader<'_> {
                     (Type::Struct { name: Span::default(), members }, pair)
                 }
                 21 => (Type::Function { result: self.type_field(1)?, parameters: self.type_list(2)? }, None),
-                _ => return self.error(format!("DXIL has no type of kind {code}")),
+                // DXC sometimes lists a type that DXIL lacks, and then does not use it.
+                _ => (Type::Label, None),
             };
             self.module.types.push(ty);
             self.derived.extend(derived.map(|derived| (derived, id)));

@@ -194,7 +194,17 @@ impl Lifter<'_> {
         else {
             return Ok(());
         };
-        let value = self.scalar_as(3, component.scalar(), component.is_signed_int())?;
+        let mut value = self.scalar_as(3, component.scalar(), component.is_signed_int())?;
+        // FXC writes this limit into the code, and DXC leaves it to the driver.
+        let is_factor = matches!(
+            self.elements(table)[rows.start as usize].system_value,
+            SystemValue::TessFactor | SystemValue::InsideTessFactor
+        );
+        if let Some(most) =
+            self.module.interface.properties.max_tess_factor.filter(|_| is_factor && component == ComponentType::Float)
+        {
+            value = self.b.binary_float(Op::FMin, value, most.into());
+        }
         let arguments = [value, if stage == Stage::Mesh { self.u32(4)? } else { Operand::NONE }];
         let arguments = &arguments[..1 + usize::from(stage == Stage::Mesh)];
         let Some(row) = row else {
