@@ -37,7 +37,9 @@ pub fn disassemble(arguments: &DisassembleArguments) -> Result {
 
 pub fn assemble(arguments: &AssembleArguments) -> Result {
     let base = arguments.base.as_deref().map(files::read).transpose()?;
-    if let Some((path, bytes)) = arguments.base.as_ref().zip(base.as_ref()) {
+    if let Some((path, bytes)) =
+        arguments.base.as_ref().zip(base.as_ref()).filter(|it| hilsa::Format::of(it.1) != hilsa::Format::D3dbc)
+    {
         hilsa::container::Container::parse(bytes).map_err(Failure::of(path))?;
     }
     let name = arguments.input.display().to_string();

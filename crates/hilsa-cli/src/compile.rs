@@ -1,5 +1,6 @@
 //! `hilsa compile`
 
+use crate::d3d9_options::D3d9Arguments;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::input::{HlslArguments, Input};
@@ -21,6 +22,8 @@ pub struct Arguments {
     hlsl: HlslArguments,
     #[command(flatten)]
     spirv: SpirvArguments,
+    #[command(flatten)]
+    d3d9: D3d9Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -40,6 +43,7 @@ pub fn run(arguments: &Arguments) -> Result {
     };
     input.options.spirv = arguments.spirv.options();
     input.options.skip_reflection = true;
+    arguments.d3d9.apply(&input.bytes, &mut input.options)?;
     files::write(&arguments.output, &input.compile()?.code)
 }
 

@@ -4,6 +4,7 @@
 mod assembly;
 mod compile;
 mod container;
+mod d3d9_options;
 mod diff;
 mod failure;
 mod files;
@@ -28,7 +29,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Compile HLSL, or translate a compiled shader
-    Compile(compile::Arguments),
+    Compile(Box<compile::Arguments>),
     /// List a shader's inputs, outputs and resources, and their SPIR-V bindings
     Reflect(reflect::Arguments),
     /// Print the listing of a compiled shader

@@ -116,9 +116,9 @@ impl SpirvArguments {
     }
 }
 
-type Parsed<T> = Result<T, String>;
+pub type Parsed<T> = Result<T, String>;
 
-fn parse_count(text: &str) -> Parsed<u32> {
+pub fn parse_count(text: &str) -> Parsed<u32> {
     text.parse().map_err(|_| format!("`{text}` is not a whole number"))
 }
 
@@ -151,7 +151,7 @@ fn parse_binding(text: &str) -> Parsed<MapEntry> {
     Ok(entry)
 }
 
-fn parse_parameter<T>(text: &str, parse_value: fn(&str) -> Parsed<T>) -> Parsed<Parameter<T>> {
+pub fn parse_parameter<T>(text: &str, parse_value: fn(&str) -> Parsed<T>) -> Parsed<Parameter<T>> {
     Ok(match text.split(':').collect::<Vec<_>>()[..] {
         [value] => Parameter::Constant(parse_value(value)?),
         ["spec", id, default] => Parameter::Specialization { id: parse_count(id)?, default: parse_value(default)? },

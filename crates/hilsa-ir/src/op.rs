@@ -315,6 +315,8 @@ operations! {
     CutStrip "cut_strip" Write Fixed(0);
     /// `imm` holds [`Barrier`](crate::Barrier) bits.
     Barrier "barrier" Write Fixed(0);
+    /// The first lanes of entry `imm` of [`Interface::parameters`](crate::Interface).
+    Parameter "parameter" Pure Fixed(0);
     /// The `u32x2` cycle counter, low half first.
     CycleCounter "cycle_counter" Read Fixed(0);
 

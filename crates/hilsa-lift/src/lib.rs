@@ -1,6 +1,7 @@
 //! Compiled shaders to the IR.
 #![forbid(unsafe_code)]
 
+pub mod d3d9;
 pub mod dxbc;
 pub mod dxil;
 mod registers;

@@ -29,6 +29,12 @@ pub mod spirv {
     };
 }
 
+/// Options for Direct3D 9 bytecode, and that version's fixed-function state.
+pub mod d3d9 {
+    pub use hilsa_ir::passes::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, Varying};
+    pub use hilsa_lift::d3d9::{D3d9Options, TextureStage};
+}
+
 /// What a [`Reflection`] is made of.
 pub mod interface {
     pub use hilsa_ir::{

@@ -1,6 +1,7 @@
 //! What a caller can choose.
 
 use crate::DxbcOptions;
+use crate::d3d9::{D3d9Options, FixedFunction, Varying};
 use crate::spirv::SpirvOptions;
 
 /// What to make.
@@ -68,6 +69,11 @@ pub struct Options {
     pub hlsl: HlslOptions,
     pub spirv: SpirvOptions,
     pub dxbc: DxbcOptions,
+    pub d3d9: D3d9Options,
+    /// Direct3D 9 state to compile into the shader, whatever its model. Direct3D's own formats leave it out.
+    pub fixed_function: FixedFunction,
+    /// Where the next stage reads this one's outputs, if that is not at their own registers.
+    pub varyings: Option<Vec<Varying>>,
     /// Leaves the names and buffer layouts of a compiled input out of [`Output::reflection`](crate::Output), which is
     /// faster.
     pub skip_reflection: bool,

@@ -39,10 +39,22 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 
 /// Any input as optimised IR, without calls or locals, and its warnings.
 pub fn load(input: &[u8], options: &Options, _includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
-    match Format::of(input) {
+    let (mut module, warnings) = match Format::of(input) {
         Format::Container => load_container(input, options),
+        Format::D3dbc => load_d3dbc(input, options),
         format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),
+    }?;
+    if options.target != Target::Dxbc {
+        passes::apply_fixed_function(&mut module, &options.fixed_function)?;
+        options.varyings.iter().try_for_each(|varyings| passes::link_outputs(&mut module, varyings))?;
     }
+    Ok((module, warnings))
+}
+
+fn load_d3dbc(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let (mut module, warnings) = hilsa_lift::d3d9::lift(input, &options.d3d9, !options.skip_reflection)?;
+    passes::optimize(&mut module, passes::Effort::Translate)?;
+    Ok((module, warnings))
 }
 
 fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {

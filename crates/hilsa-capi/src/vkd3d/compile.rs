@@ -28,6 +28,7 @@ fn compile(info: &CompileInfo) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
         target::SPIRV => options.spirv = spirv::options(info, request::stage(input, &options))?,
         _ => options.target = Target::Dxbc,
     }
+    super::fixed_function::apply(info, &mut options)?;
     let output = hilsa::compile(input, &options, &mut Callbacks::new(info.find()))?;
     if info.target_type == target::SPIRV {
         spirv::check_capabilities(info, &output.code)?;

@@ -122,6 +122,9 @@ chained! {
         binding_offsets: *const DescriptorOffset,
         uav_counter_offsets: *const DescriptorOffset,
     }
+    10 => VaryingMapInfo {
+        varyings: List<[u32; 3]>,
+    }
     12 => ParameterInfo {
         parameters: List<Parameter<WideValue>>,
     }

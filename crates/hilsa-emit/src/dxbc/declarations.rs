@@ -263,7 +263,7 @@ impl Declarations<'_> {
         let is_control_point = matches!(stage, Stage::Hull | Stage::Domain) && operand.file != File::PatchConstant;
         let is_index =
             matches!(element.system_value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
-        let name = self.system_name(element).filter(|_| !is_control_point && !(is_index && stage == Stage::Geometry));
+        let name = self.system_name(element).filter(|_| !(is_control_point || is_index && stage == Stage::Geometry));
         let (forms, controls) = match stage {
             Stage::Pixel => {
                 ([Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv], field(mode(element) as u32))

@@ -173,6 +173,11 @@ impl<'a> Emitter<'a> {
             Op::DemoteIf | Op::IsHelper | Op::EmitVertex | Op::CutStrip | Op::Barrier | Op::CycleCounter => {
                 self.stage_operation(inst, args)
             }
+            Op::Parameter => {
+                self.parameter(&self.module.interface.parameters[inst.imm as usize], inst.ty, |value, lane| {
+                    value[lane].to_bits()
+                })
+            }
             Op::InterfaceTable | Op::InterfaceThis => self.class_instance(inst, args[0]),
             Op::ConstantLoad => self.constant_load(args[0], args[1]),
             Op::BufferLoad => self.buffer_load(id, inst, args),

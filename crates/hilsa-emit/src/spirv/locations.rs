@@ -67,6 +67,8 @@ impl<'a> Emitter<'a> {
             _ if table == Table::PatchConstants => return None,
             SystemValue::Position if is_pixel => BuiltIn::FragCoord,
             SystemValue::Position => BuiltIn::Position,
+            SystemValue::PointSize => BuiltIn::PointSize,
+            SystemValue::PointCoord => BuiltIn::PointCoord,
             SystemValue::ClipDistance => BuiltIn::ClipDistance,
             SystemValue::CullDistance => BuiltIn::CullDistance,
             SystemValue::RenderTargetArrayIndex if is_rasterized => BuiltIn::Layer,
@@ -148,7 +150,8 @@ impl<'a> Emitter<'a> {
             BuiltIn::Position | BuiltIn::FragCoord => Type::F32X4,
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => Scalar::F32.vector(3),
             BuiltIn::ClipDistance | BuiltIn::CullDistance => slot.ty.with_scalar(Scalar::F32),
-            BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::FragDepth => Type::F32,
+            BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::FragDepth | BuiltIn::PointSize => Type::F32,
+            BuiltIn::PointCoord => Scalar::F32.vector(2),
             BuiltIn::CullPrimitiveEXT => Type::BOOL,
             _ => Type::U32,
         };

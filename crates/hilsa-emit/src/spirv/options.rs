@@ -35,23 +35,7 @@ pub enum Discard {
     Emulate,
 }
 
-/// A value of the pipeline that Direct3D shaders can read but Vulkan does not supply.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Parameter<T> {
-    Constant(T),
-    /// Specialisation constants numbered from `id`, one for each 32-bit word of the value.
-    Specialization {
-        id: u32,
-        default: T,
-    },
-    /// A place in a uniform buffer, `offset` bytes in.
-    Buffer {
-        set: u32,
-        binding: u32,
-        offset: u32,
-    },
-}
+pub use hilsa_ir::Parameter;
 
 /// Whether a binding is for a resource itself or for something that Direct3D hides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -236,7 +236,8 @@ impl Emitter<'_> {
                     slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
                 self.write_slot(&slot, element, owner, &lanes[..slot.ty.lanes()], inverted_lane);
             }
-            if is_position && self.options.write_point_size && owner.is_none() {
+            let has_size = || self.module.interface.outputs.iter().any(|it| it.system_value == SystemValue::PointSize);
+            if is_position && self.options.write_point_size && owner.is_none() && !has_size() {
                 let (ty, one) = (self.w.ty(Type::F32), self.w.float(Type::F32, 1.0));
                 let (variable, _) = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
                 self.w.statement(Spv::Store, &[variable, one]);

@@ -75,7 +75,10 @@ impl Parser<'_, '_> {
         if inst.opcode.compares() && inst.controls == 0 {
             return Err(start.error(format!("`{name}` needs a comparison, such as `_lt`")));
         }
-        if inst.opcode == Opcode::Break && !self.text.at_line_end() && self.text.starts_with("p0") {
+        if inst.opcode == Opcode::Break
+            && !self.text.at_line_end()
+            && ["p0", "!"].iter().any(|start| self.text.starts_with(start))
+        {
             inst.opcode = Opcode::BreakP;
         }
         for index in 0..inst.opcode.source_count(self.version) {
@@ -90,6 +93,7 @@ impl Parser<'_, '_> {
     }
 
     fn named(&self, name: &str) -> Option<Instruction> {
+        let name = if name == "breakp" { "break" } else { name };
         let opcodes = Opcode::NAMES.iter().filter_map(|entry| Opcode::from_code(entry.0));
         let forms = opcodes
             .map(|opcode| (opcode, 0))

@@ -1,6 +1,6 @@
 //! Microsoft's listing of a Direct3D 9 shader. Its floats have nine digits, so they are always exact.
 
-use super::ctab::{self, Constant, ConstantTable, RegisterSet, Type};
+use super::ctab::{self, Constant, ConstantTable, Type};
 use super::*;
 use crate::rdef::TypeClass;
 
@@ -18,10 +18,10 @@ pub(super) fn code(out: &mut String, program: &Program) {
     put!(out, "    {}\n", program.version);
     let mut depth = 0usize;
     for inst in program.instructions.iter().filter(|inst| inst.opcode != Comment) {
-        depth = depth.saturating_sub(usize::from(matches!(inst.opcode, Else | EndIf | EndLoop | EndRep | Ret)));
+        depth = depth.saturating_sub(usize::from(matches!(inst.opcode, Else | EndIf | EndLoop | EndRep)));
         put!(out, "{:1$}", if inst.coissue { "  +" } else { "" }, 4 + 2 * depth.min(64));
         instruction(out, inst, program.version);
-        depth += usize::from(matches!(inst.opcode, If | IfC | Else | Loop | Rep | Label));
+        depth += usize::from(matches!(inst.opcode, If | IfC | Else | Loop | Rep));
     }
     let Slots { texture, arithmetic } = program.slots();
     let total = texture + arithmetic;
@@ -62,12 +62,12 @@ fn instruction(out: &mut String, inst: &Instruction, version: Version) {
         out.extend(suffixes.into_iter().filter(|suffix| suffix.0).map(|suffix| suffix.1));
         let lanes = (0..4).filter(|lane| to.mask >> lane & 1 != 0);
         let mask = if to.mask == 15 { String::new() } else { letters(lanes) };
-        operands.push(register(to.register, "", version) + &mask);
+        operands.push(register(to.register, version) + &mask);
     }
     operands.extend(inst.sources.iter().map(|it| source(it, version)));
     operands.extend(inst.words[..inst.opcode.value_count().min(inst.words.len())].iter().map(
         |&word| match inst.opcode {
-            Opcode::Def => float(f32::from_bits(word), 9),
+            Opcode::Def => float(f32::from_bits(word)),
             Opcode::DefI => (word as i32).to_string(),
             _ => (word != 0).to_string(),
         },
@@ -109,11 +109,11 @@ pub(super) fn file_name(file: File, version: Version) -> &'static str {
     }
 }
 
-fn register(Register { file, number, relative }: Register, suffix: &str, version: Version) -> String {
+fn register(Register { file, number, relative }: Register, version: Version) -> String {
     let bank = File::CONSTANTS.iter().position(|&constants| constants == file).unwrap_or(0);
     let mut text = match NAMED.iter().find(|named| (named.1, named.2) == (file, number)) {
-        Some(named) => format!("{}{suffix}", named.0),
-        None => format!("{}{}{suffix}", file_name(file, version), 2048 * bank + usize::from(number)),
+        Some(named) => named.0.to_owned(),
+        None => format!("{}{}", file_name(file, version), 2048 * bank + usize::from(number)),
     };
     match relative {
         Some((File::Loop, _)) => text.push_str("[aL]"),
@@ -129,11 +129,12 @@ fn source(source: &Source, version: Version) -> String {
         [x, ..] if source.swizzle == [x; 4] => letters([x]),
         lanes => letters(lanes),
     };
-    format!("{}{}{swizzle}", source.modifier.prefix(), register(source.register, source.modifier.name(), version))
+    format!("{}{}{}{swizzle}", source.modifier.prefix(), register(source.register, version), source.modifier.name())
 }
 
-/// C's `%g`, as Microsoft's runtime prints it.
-fn float(value: f32, digits: usize) -> String {
+/// C's `%.9g`, as Microsoft's runtime prints it.
+fn float(value: f32) -> String {
+    const DIGITS: i32 = 9;
     if !value.is_finite() {
         let sign = if value.is_sign_negative() { "-" } else { "" };
         return format!(
@@ -152,11 +153,11 @@ fn float(value: f32, digits: usize) -> String {
     };
     // That runtime rounds halves away from zero.
     let value = f64::from(value) * (1.0 + f64::EPSILON);
-    let scientific = format!("{value:.0$e}", digits - 1);
+    let scientific = format!("{value:.8e}");
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     match exponent.parse::<i32>().unwrap_or(0) {
-        exponent if (-4..digits as i32).contains(&exponent) => {
-            trimmed(&format!("{value:.0$}", (digits as i32 - 1 - exponent) as usize))
+        exponent if (-4..DIGITS).contains(&exponent) => {
+            trimmed(&format!("{value:.0$}", (DIGITS - 1 - exponent) as usize))
         }
         exponent => format!("{}e{exponent:+04}", trimmed(mantissa)),
     }
@@ -170,12 +171,7 @@ fn constants(out: &mut String, table: &ConstantTable) {
     out.push_str("//\n// Parameters:\n//\n");
     let mut listed: Vec<&Constant> = table.constants.iter().collect();
     listed.dedup_by_key(|constant| &constant.name);
-    for (index, constant) in listed.iter().enumerate() {
-        if index != 0 && constant.ty.class == TypeClass::Struct {
-            out.push_str("//   \n");
-        }
-        parameter(out, &constant.name, &constant.ty, 0);
-    }
+    parameters(out, listed.iter().map(|constant| (&*constant.name, &constant.ty)), 0);
     let width = table.constants.iter().map(|constant| constant.name.len()).fold(12, usize::max).min(255);
     put!(out, "//\n//\n// Registers:\n//\n//   {:width$} Reg   Size\n//   {} ----- ----\n", "Name", "-".repeat(width));
     listed = table.constants.iter().collect();
@@ -183,31 +179,19 @@ fn constants(out: &mut String, table: &ConstantTable) {
     for Constant { name, set, register, count, .. } in &listed {
         put!(out, "//   {name:width$} {}{register:<4} {count:4}\n", set.name());
     }
-    out.push_str("//\n");
-    listed.retain(|constant| constant.default.is_some());
-    if !listed.is_empty() {
-        out.push_str("//\n// Default values:\n//\n");
-        listed.into_iter().for_each(|constant| default(out, constant));
-    }
-    out.push('\n');
+    out.push_str("//\n\n");
 }
 
-fn default(out: &mut String, constant: &Constant) {
-    put!(out, "//   {}\n", constant.name);
-    let words = constant.default.as_deref().unwrap_or_default().as_chunks().0;
-    let rows = words.chunks(if constant.set == RegisterSet::Boolean { 1 } else { 4 }).take(constant.count.into());
-    for (register, row) in (u32::from(constant.register)..).zip(rows) {
-        let values: Vec<String> = (row.iter())
-            .map(|&bytes| match constant.set {
-                RegisterSet::Boolean => (bytes != [0; 4]).to_string(),
-                RegisterSet::Integer => i32::from_le_bytes(bytes).to_string(),
-                _ => float(f32::from_le_bytes(bytes), 6),
-            })
-            .collect();
-        let value = if let [only] = &values[..] { only.clone() } else { format!("{{ {} }}", values.join(", ")) };
-        put!(out, "//     {}{register:<3} = {value};\n", constant.set.name());
+/// A blank line sets each struct apart.
+fn parameters<'a>(out: &mut String, list: impl Iterator<Item = (&'a str, &'a Type<'a>)>, depth: usize) {
+    let mut after_struct = None;
+    for (name, ty) in list {
+        let is_struct = ty.class == TypeClass::Struct;
+        if after_struct.replace(is_struct).is_some_and(|after_struct| after_struct || is_struct) {
+            put!(out, "//   {}\n", "    ".repeat(depth));
+        }
+        parameter(out, name, ty, depth);
     }
-    out.push_str("//\n");
 }
 
 fn parameter(out: &mut String, name: &str, ty: &Type, depth: usize) {
@@ -231,12 +215,7 @@ fn parameter(out: &mut String, name: &str, ty: &Type, depth: usize) {
     match ty.class {
         TypeClass::Struct => {
             put!(out, "struct\n//   {indent}{{\n");
-            for (index, (name, ty)) in ty.members.iter().enumerate() {
-                if index != 0 && ty.class == TypeClass::Struct {
-                    put!(out, "//   {indent}    \n");
-                }
-                parameter(out, name, ty, depth + 1);
-            }
+            parameters(out, ty.members.iter().map(|(name, ty)| (&**name, ty)), depth + 1);
             put!(out, "//\n//   {indent}}}");
         }
         TypeClass::Scalar => out.push_str(base),

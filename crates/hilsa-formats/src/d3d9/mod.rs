@@ -172,17 +172,8 @@ impl Program {
     }
 
     pub fn slots(&self) -> Slots {
-        let is_cube = |number: u16| {
-            let declares = |inst: &&Instruction| {
-                inst.destination.is_some_and(|it| it.register == Register::new(File::Sampler, number))
-            };
-            let declarations = self.instructions.iter().filter(|inst| inst.opcode == Opcode::Dcl);
-            declarations.filter(declares).any(|inst| inst.texture_kind() == Some(TextureKind::Cube))
-        };
         self.instructions.iter().fold(Slots::default(), |sum, inst| {
-            let samples_cube =
-                inst.sources.get(1).is_some_and(|it| it.register.file == File::Sampler && is_cube(it.register.number));
-            let Slots { texture, arithmetic } = inst.slots(self.version, samples_cube);
+            let Slots { texture, arithmetic } = inst.slots(self.version);
             Slots { texture: sum.texture + texture, arithmetic: sum.arithmetic + arithmetic }
         })
     }

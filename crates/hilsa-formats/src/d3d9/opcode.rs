@@ -21,7 +21,7 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    Nop = 0 "nop" 0 0 1,
+    Nop = 0 "nop" 0 0 0,
     Mov = 1 "mov" 1 1 1,
     Add = 2 "add" 1 2 1,
     Sub = 3 "sub" 1 2 1,
@@ -39,7 +39,7 @@ opcodes! {
     Log = 15 "log" 1 1 1,
     Lit = 16 "lit" 1 1 3,
     Dst = 17 "dst" 1 2 1,
-    Lrp = 18 "lrp" 1 3 2,
+    Lrp = 18 "lrp" 1 3 1,
     Frc = 19 "frc" 1 1 1,
     M4x4 = 20 "m4x4" 1 2 4,
     M4x3 = 21 "m4x3" 1 2 3,
@@ -55,7 +55,7 @@ opcodes! {
     Dcl = 31 "dcl" 1 0 0,
     Pow = 32 "pow" 1 2 3,
     Crs = 33 "crs" 1 2 2,
-    Sgn = 34 "sgn" 1 3 3,
+    Sgn = 34 "sgn" 1 3 1,
     Abs = 35 "abs" 1 1 1,
     Nrm = 36 "nrm" 1 1 3,
     SinCos = 37 "sincos" 1 3 8,
@@ -94,14 +94,14 @@ opcodes! {
     TexM3x3 = 86 "texm3x3" 1 1 1,
     TexDepth = 87 "texdepth" 1 0 1,
     Cmp = 88 "cmp" 1 3 1,
-    Bem = 89 "bem" 1 2 2,
+    Bem = 89 "bem" 1 2 1,
     Dp2Add = 90 "dp2add" 1 3 2,
     Dsx = 91 "dsx" 1 1 2,
     Dsy = 92 "dsy" 1 1 2,
     TexLdd = 93 "texldd" 1 4 3,
     SetP = 94 "setp" 1 2 1,
     TexLdl = 95 "texldl" 1 2 2,
-    BreakP = 96 "breakp" 0 1 3,
+    BreakP = 96 "break" 0 1 3,
     Phase = 0xfd "phase" 0 0 0,
     Comment = 0xfe "comment" 0 0 0,
 }
@@ -133,7 +133,7 @@ impl Opcode {
         matches!(self, Self::IfC | Self::BreakC | Self::SetP)
     }
 
-    /// Whether it takes a texture slot.
+    /// Whether it is one of the `tex` instructions.
     pub fn is_texture(self) -> bool {
         use Opcode::*;
         (TexCoord..=TexM3x3VSpec).contains(&self)
@@ -150,25 +150,21 @@ pub struct Slots {
 }
 
 impl Instruction {
-    pub(super) fn slots(&self, version: Version, samples_cube: bool) -> Slots {
+    /// As Microsoft's compiler counts them.
+    pub fn slots(&self, version: Version) -> Slots {
         use Opcode::*;
-        let (is_extended, is_model_1) = (version.model() > (2, 0), version.major == 1);
         let count = match self.opcode {
             _ if self.coissue => 0,
-            Nop if version.is_pixel && is_model_1 => 0,
-            Exp | Log if is_model_1 => 10,
-            Frc if is_model_1 => 3,
-            Lit | Lrp if is_model_1 => 1,
-            Cmp if is_model_1 && version.minor < 4 => 2,
-            TexKill if is_extended => 2,
-            Tex if is_extended && self.controls == Self::BIAS => 6,
-            Tex if is_extended && self.controls == Self::PROJECT => 3 + u32::from(samples_cube),
-            Tex if is_extended && samples_cube => 4,
-            TexLdl if samples_cube => 5,
+            Exp | Log if version.major == 1 => 10,
+            Frc if version.major == 1 => 3,
+            Lit if version.major == 1 => 1,
             opcode => opcode.row().2,
         };
-        let is_texture = self.opcode.is_texture();
-        let fix_up = u32::from(self.opcode == TexBemL);
-        Slots { texture: if is_texture { count } else { 0 }, arithmetic: if is_texture { fix_up } else { count } }
+        let texture = match self.opcode {
+            TexKill | TexDepth => 0,
+            TexLdd => 1,
+            opcode => count * u32::from(opcode.is_texture()),
+        };
+        Slots { texture, arithmetic: count - texture }
     }
 }

@@ -180,6 +180,18 @@ impl Builder {
         self.emit(Inst::new(Op::Handle, Type::HANDLE).with_imm(resource.0).with_flags(flags), &[index])
     }
 
+    pub fn parameter<T: crate::Floats>(&mut self, interface: &mut Interface, source: &crate::Parameter<T>) -> Operand {
+        let (ty, source) = (Scalar::F32.vector(T::LANES), source.map(T::padded));
+        if let crate::Parameter::Constant(value) = source {
+            return self.constant(Constant::from_fn(ty, |lane| value[lane].to_bits().into()));
+        }
+        let index = interface.parameters.iter().position(|known| *known == source).unwrap_or_else(|| {
+            interface.parameters.push(source);
+            interface.parameters.len() - 1
+        });
+        self.emit(Inst::new(Op::Parameter, ty).with_imm(index as u32), &[])
+    }
+
     pub fn constant_load(&mut self, buffer: Operand, row: Operand) -> Operand {
         self.emit(Inst::new(Op::ConstantLoad, Type::F32X4), &[buffer, row])
     }

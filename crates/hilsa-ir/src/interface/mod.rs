@@ -2,12 +2,14 @@
 
 mod layout;
 mod linkage;
+mod parameter;
 mod properties;
 mod resource;
 mod signature;
 
 pub use layout::*;
 pub use linkage::*;
+pub use parameter::*;
 pub use properties::*;
 pub use resource::*;
 pub use signature::*;
@@ -27,6 +29,8 @@ pub struct Interface {
     /// How many slots there are for class instances.
     pub interface_slots: u32,
     pub linkage: Linkage,
+    /// What each [`Op::Parameter`](crate::Op) reads. None is a constant.
+    pub parameters: Vec<Parameter<[f32; 4]>>,
     /// The text of the `RootSignature` attribute.
     pub root_signature: Option<String>,
 }
@@ -43,6 +47,7 @@ impl Interface {
             resources: Vec::new(),
             interface_slots: 0,
             linkage: Linkage::default(),
+            parameters: Vec::new(),
             root_signature: None,
         }
     }

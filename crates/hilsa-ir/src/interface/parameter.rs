@@ -2,7 +2,6 @@
 
 /// Where a value that the shader needs comes from.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Parameter<T> {
     Constant(T),
     /// Specialisation constants numbered from `id`, one for each 32-bit word of the value.

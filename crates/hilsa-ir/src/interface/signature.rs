@@ -36,6 +36,10 @@ pub enum SystemValue {
     Barycentrics,
     ShadingRate,
     CullPrimitive,
+    /// Direct3D 9's `PSIZE`.
+    PointSize,
+    /// Where a pixel is within a point, as two lanes from 0 to 1.
+    PointCoord,
 }
 
 /// The type of a signature element's or a texel's lanes, which unlike a [`Scalar`] has a sign.

@@ -4,16 +4,22 @@ use super::{Result, Rewriter, promote_locals, remove_dead_code, rewrite_function
 use crate::diagnostic::{Code, Diagnostic};
 use crate::*;
 
-/// How a pixel's alpha must compare with the reference. The numbers are those of `D3DCMPFUNC`.
+/// How a pixel's alpha must compare with the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaTest {
-    Never = 1,
+    Never,
     Less,
     Equal,
     LessEqual,
     Greater,
     NotEqual,
     GreaterEqual,
+}
+
+impl AlphaTest {
+    /// In the order of `D3DCMPFUNC`.
+    pub const ALL: [Self; 7] =
+        [Self::Never, Self::Less, Self::Equal, Self::LessEqual, Self::Greater, Self::NotEqual, Self::GreaterEqual];
 }
 
 /// How much of a pixel's own colour is left at fog coordinate `c`.
@@ -74,7 +80,9 @@ const FOG_REGISTER: u32 = 10;
 /// The module must have been optimised.
 pub fn apply_fixed_function(module: &mut Module, state: &FixedFunction) -> Result {
     let stage = module.interface.stage;
-    if *state == FixedFunction::default() || !matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry | Stage::Pixel) {
+    if *state == FixedFunction::default()
+        || !matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry | Stage::Pixel)
+    {
         return Ok(());
     }
     if state.flat_shading && stage == Stage::Pixel && module.interface.shader_model.0 < 4 {
@@ -83,7 +91,10 @@ pub fn apply_fixed_function(module: &mut Module, state: &FixedFunction) -> Resul
     }
     let has_distances = module.interface.outputs.iter().any(|output| output.system_value == SystemValue::ClipDistance);
     if stage != Stage::Pixel && state.clip_planes.len() > if has_distances { 0 } else { 8 } {
-        return Err(Diagnostic::error(Code::BAD_OPTION, "there can be eight clip planes, and none beside clip distances"));
+        return Err(Diagnostic::error(
+            Code::BAD_OPTION,
+            "there can be eight clip planes, and none beside clip distances",
+        ));
     }
     rewrite_functions(module, "adding fixed-function state", |module, function| {
         let types: Vec<Type> = module.interface.outputs.iter().map(Element::ty).collect();
@@ -91,7 +102,8 @@ pub fn apply_fixed_function(module: &mut Module, state: &FixedFunction) -> Resul
         let mut rewriter = Rewriter::new(function);
         for (id, inst) in function.iter() {
             let args = rewriter.args(inst);
-            let mut code = Epilogue { b: &mut rewriter.builder, interface: &mut module.interface, outputs: &outputs, state };
+            let mut code =
+                Epilogue { b: &mut rewriter.builder, interface: &mut module.interface, outputs: &outputs, state };
             match inst.op {
                 Op::LoadInput if state.point_sprite && stage == Stage::Pixel => {
                     if let Some(value) = code.point_coordinates(inst.imm) {
@@ -170,15 +182,18 @@ impl Epilogue<'_> {
 
     fn point_coordinates(&mut self, input: u32) -> Option<Operand> {
         let element = &self.interface.inputs[input as usize];
-        let is_coordinate = element.semantic.eq_ignore_ascii_case("TEXCOORD") && element.component_type == ComponentType::Float;
+        let is_coordinate =
+            element.semantic.eq_ignore_ascii_case("TEXCOORD") && element.component_type == ComponentType::Float;
         let lanes = is_coordinate.then_some(element.lanes)?;
-        let index = find_or_add(&mut self.interface.inputs, system_element("POINTCOORD", 0, SystemValue::PointCoord, 2));
+        let index =
+            find_or_add(&mut self.interface.inputs, system_element("POINTCOORD", 0, SystemValue::PointCoord, 2));
         let parts = [self.load(index), self.b.f32(0.0).splat(2)];
         Some(self.b.compose(&parts).truncate(lanes.into()))
     }
 
     fn pixel(&mut self) {
-        let Some((target, color)) = self.output(|it| it.system_value == SystemValue::Target && it.semantic_index == 0) else {
+        let Some((target, color)) = self.output(|it| it.system_value == SystemValue::Target && it.semantic_index == 0)
+        else {
             return;
         };
         if let Some((test, reference)) = &self.state.alpha_test {
@@ -224,7 +239,8 @@ impl Epilogue<'_> {
 
     fn vertex(&mut self) {
         let position = self.output(|it| it.system_value == SystemValue::Position && it.lanes == 4).map(|it| it.1);
-        let coordinate = match self.state.fog_source {
+        let source = self.state.fog_source;
+        let coordinate = match source {
             FogSource::FogOrSpecular if self.output(|it| is_named(it, "FOG", 0)).is_none() => {
                 self.output(|it| is_named(it, "COLOR", 1) && it.lanes == 4).map(|color| color.1.lane(3))
             }
@@ -241,10 +257,12 @@ impl Epilogue<'_> {
         for (index, planes) in (0..).zip(self.state.clip_planes.chunks(4)) {
             let Some(position) = position else { break };
             let planes: Vec<Operand> = planes.iter().map(|plane| self.b.parameter(self.interface, plane)).collect();
-            let distances: Vec<Operand> = planes.into_iter().map(|plane| self.b.binary(Op::Dot, position, plane)).collect();
+            let distances: Vec<Operand> =
+                planes.into_iter().map(|plane| self.b.binary(Op::Dot, position, plane)).collect();
             let element = system_element("SV_ClipDistance", index, SystemValue::ClipDistance, distances.len() as u8);
             let register = free_register(&self.interface.outputs, FOG_REGISTER + 1);
-            let (output, value) = (find_or_add(&mut self.interface.outputs, Element { register, ..element }), self.b.compose(&distances));
+            let (output, value) =
+                (find_or_add(&mut self.interface.outputs, Element { register, ..element }), self.b.compose(&distances));
             self.store(output, value);
         }
         self.point_size();
@@ -252,7 +270,10 @@ impl Epilogue<'_> {
 
     fn point_size(&mut self) {
         let own = self.output(|it| it.system_value == SystemValue::PointSize).map(|it| it.1);
-        let Some(mut size) = own.or_else(|| Some(self.b.parameter(self.interface, self.state.point_size.as_ref()?))) else { return };
+        let Some(mut size) = own.or_else(|| Some(self.b.parameter(self.interface, self.state.point_size.as_ref()?)))
+        else {
+            return;
+        };
         for (op, bound) in [(Op::FMax, &self.state.min_point_size), (Op::FMin, &self.state.max_point_size)] {
             if let Some(bound) = bound {
                 let bound = self.b.parameter(self.interface, bound);

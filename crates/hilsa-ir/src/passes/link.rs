@@ -18,8 +18,14 @@ impl Varying {
     /// Pairs inputs with outputs by semantic, as Direct3D 9 does.
     pub fn by_semantic(outputs: &[Element], inputs: &[Element]) -> Vec<Varying> {
         let link = |input: &Element| {
-            let feeds = |it: &Element| it.semantic.eq_ignore_ascii_case(&input.semantic) && it.semantic_index == input.semantic_index;
-            Some(Varying { output: outputs.iter().position(feeds), register: input.register?, mask: input.register_mask() })
+            let feeds = |it: &Element| {
+                it.semantic.eq_ignore_ascii_case(&input.semantic) && it.semantic_index == input.semantic_index
+            };
+            Some(Varying {
+                output: outputs.iter().position(feeds),
+                register: input.register?,
+                mask: input.register_mask(),
+            })
         };
         inputs.iter().filter(|input| input.system_value == SystemValue::None).filter_map(link).collect()
     }
@@ -57,7 +63,12 @@ pub fn link_outputs(module: &mut Module, varyings: &[Varying]) -> Result {
                 for ((index, element), _) in new().filter(|entry| *entry.1 == Some(inst.imm as usize)) {
                     let mask = inst.mask & element.ty().lane_mask();
                     if mask != 0 {
-                        rewriter.builder.store(Op::StoreOutput, index, mask, &[value.truncate(mask.count_ones() as usize)]);
+                        rewriter.builder.store(
+                            Op::StoreOutput,
+                            index,
+                            mask,
+                            &[value.truncate(mask.count_ones() as usize)],
+                        );
                     }
                 }
                 continue;

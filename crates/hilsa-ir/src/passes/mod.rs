@@ -2,7 +2,9 @@
 
 mod arrays;
 mod dead_code;
+mod fixed_function;
 mod inline;
+mod link;
 mod long_exits;
 mod precise;
 mod rewrite;
@@ -10,7 +12,9 @@ mod ssa;
 mod unroll;
 
 pub use dead_code::remove_dead_code;
+pub use fixed_function::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, apply_fixed_function};
 pub use inline::inline_calls;
+pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
 pub use rewrite::Rewriter;
 pub use ssa::promote_locals;

@@ -112,7 +112,11 @@ impl Lifter<'_> {
             }
             Cmp | Cnd => {
                 let half = self.b.f32(0.5);
-                let holds = if inst.opcode == Cmp { self.b.binary_float(Op::FGe, args[0], 0.0) } else { self.b.binary(Op::FLt, half, args[0]) };
+                let holds = if inst.opcode == Cmp {
+                    self.b.binary_float(Op::FGe, args[0], 0.0)
+                } else {
+                    self.b.binary(Op::FLt, half, args[0])
+                };
                 return Ok(self.b.select(holds, args[1], args[2]));
             }
             Sgn => {
@@ -186,7 +190,8 @@ impl Lifter<'_> {
                 self.b.compose(&[one, product, a.lane(2), b.lane(3)])
             }
             Opcode::Crs => {
-                let [first, second] = [(a, b), (b, a)].map(|(a, b)| self.multiply(a.swizzle([1, 2, 0]), b.swizzle([2, 0, 1])));
+                let [first, second] =
+                    [(a, b), (b, a)].map(|(a, b)| self.multiply(a.swizzle([1, 2, 0]), b.swizzle([2, 0, 1])));
                 self.b.binary(Op::FSub, first, second)
             }
             Opcode::Nrm => {
@@ -200,8 +205,10 @@ impl Lifter<'_> {
                 let exponent = self.b.binary_float(Op::FMax, a.lane(3), -MAX_POWER);
                 let exponent = self.b.binary_float(Op::FMin, exponent, MAX_POWER);
                 let (power, is_lit) = (self.power(a.lane(1), exponent), self.b.binary(Op::FLt, zero, a.truncate(2)));
-                let shines = lanes_of(3).fold(is_lit.lane(0), |all, lane| self.b.binary(Op::And, all, is_lit.lane(lane)));
-                let (diffuse, specular) = (self.b.binary(Op::FMax, a.lane(0), zero), self.b.select(shines, power, zero));
+                let shines =
+                    lanes_of(3).fold(is_lit.lane(0), |all, lane| self.b.binary(Op::And, all, is_lit.lane(lane)));
+                let (diffuse, specular) =
+                    (self.b.binary(Op::FMax, a.lane(0), zero), self.b.select(shines, power, zero));
                 self.b.compose(&[one, diffuse, specular, one])
             }
         })

@@ -80,7 +80,8 @@ impl Lifter<'_> {
     fn operations<const N: usize>(&mut self, insts: [&Instruction; N]) -> Result<()> {
         let mut results = [None; N];
         for (inst, result) in insts.into_iter().zip(&mut results) {
-            let mut to = inst.destination.ok_or_else(|| self.error(format!("`{}` is out of place", inst.opcode.name())))?;
+            let mut to =
+                inst.destination.ok_or_else(|| self.error(format!("`{}` is out of place", inst.opcode.name())))?;
             let value = match inst.opcode {
                 _ if to.mask == 0 => None,
                 opcode if opcode.is_texture() => self.texture(inst, to)?.map(|whole| whole.masked(to.mask)),
@@ -109,7 +110,10 @@ impl Lifter<'_> {
             }
             (EndIf | EndLoop | EndRep, _) => self.close(inst.opcode, open.pop())?,
             (Break | BreakC | BreakP, _) => {
-                let target = open.iter().rev().find_map(|it| if let Open::Loop { region, .. } = it { Some(*region) } else { None });
+                let target = open
+                    .iter()
+                    .rev()
+                    .find_map(|it| if let Open::Loop { region, .. } = it { Some(*region) } else { None });
                 self.leave(inst, target.ok_or_else(|| self.error("`break` is outside any loop"))?)?;
             }
             (Ret, _) => exit.map_or(Ok(()), |region| self.leave(inst, region))?,
@@ -135,7 +139,8 @@ impl Lifter<'_> {
     }
 
     fn begin_loop(&mut self, inst: &Instruction) -> Result<Open> {
-        let (control, turn) = (self.typed(&inst.sources[inst.sources.len() - 1], 7, Scalar::U32)?, self.module.add_local(Type::U32));
+        let (control, turn) =
+            (self.typed(&inst.sources[inst.sources.len() - 1], 7, Scalar::U32)?, self.module.add_local(Type::U32));
         let (count, zero) = (self.b.binary_int(Op::SMin, control.lane(0), 255), self.b.u32(0));
         self.join();
         self.b.set(turn, zero);

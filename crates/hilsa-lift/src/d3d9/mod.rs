@@ -89,7 +89,9 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Modul
     match d3d9::find_comment(bytes, ctab::NAME).filter(|_| reflect).map(ctab::ConstantTable::read) {
         Some(Ok(table)) => reflection::apply(&table, &mut module.interface),
         // Direct3D itself never reads the table, so a damaged one does not stop a shader from running.
-        Some(Err(error)) => warnings.push(Diagnostic::warning(Code::BAD_BINARY, format!("the constant table is ignored: {error}"))),
+        Some(Err(error)) => {
+            warnings.push(Diagnostic::warning(Code::BAD_BINARY, format!("the constant table is ignored: {error}")))
+        }
         None => {}
     }
     Ok((module, warnings))

@@ -100,7 +100,8 @@ impl Lifter<'_> {
             }
             Double | NegateDouble => self.b.binary_float(Op::FMul, x, 2.0),
             DivideByZ | DivideByW => {
-                let divisor = self.read(source.register, &[source.swizzle[if source.modifier == DivideByZ { 2 } else { 3 }]])?;
+                let divisor =
+                    self.read(source.register, &[source.swizzle[if source.modifier == DivideByZ { 2 } else { 3 }]])?;
                 self.divide_or_one(x, divisor)
             }
             Absolute | NegateAbsolute => self.b.unary(Op::FAbs, x),

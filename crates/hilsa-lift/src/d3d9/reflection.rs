@@ -22,8 +22,14 @@ pub(super) fn apply(table: &ConstantTable, interface: &mut Interface) {
             continue;
         }
         let element = |constant: &ctab::Constant| resource.register.checked_sub(constant.register.into());
-        if let Some((constant, element)) = constants.find_map(|it| Some((it, element(it).filter(|&at| at < it.count.into())?))) {
-            resource.name = if constant.ty.elements > 1 { format!("{}[{element}]", constant.name) } else { constant.name.to_string() };
+        if let Some((constant, element)) =
+            constants.find_map(|it| Some((it, element(it).filter(|&at| at < it.count.into())?)))
+        {
+            resource.name = if constant.ty.elements > 1 {
+                format!("{}[{element}]", constant.name)
+            } else {
+                constant.name.to_string()
+            };
         }
     }
 }

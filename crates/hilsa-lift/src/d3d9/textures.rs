@@ -61,18 +61,23 @@ impl Lifter<'_> {
         let resources = *self.samplers.resources[index].get_or_insert_with(|| {
             let texture = ResourceKind::Typed { dimension, component_type: ComponentType::Float, lanes: 4, samples: 0 };
             let kinds = [(ResourceClass::Srv, texture), (ResourceClass::Sampler, ResourceKind::Sampler { comparison })];
-            kinds.map(|(class, kind)| interface.add_resource(Resource { register: number.into(), ..Resource::new("", class, kind) }))
+            kinds.map(|(class, kind)| {
+                interface.add_resource(Resource { register: number.into(), ..Resource::new("", class, kind) })
+            })
         });
         let [texture, sampler] = resources.map(|id| self.b.handle(interface, id, Operand::NONE, false));
         let comparand = if comparison { coordinates.lane(2) } else { Operand::NONE };
-        let args = Sampling { texture, sampler, coordinates: coordinates.truncate(lanes), comparand, ..Sampling::default() };
+        let args =
+            Sampling { texture, sampler, coordinates: coordinates.truncate(lanes), comparand, ..Sampling::default() };
         let (op, args) = match level {
             Level::Implicit(_) | Level::Gradients(..) if !self.version.is_pixel => {
                 return Err(self.error("a vertex shader can sample only with `texldl`"));
             }
             Level::Implicit(level) => (Op::Sample, Sampling { level, ..args }),
             Level::Explicit(level) => (Op::SampleLevel, Sampling { level, ..args }),
-            Level::Gradients(x, y) => (Op::SampleGrad, Sampling { level: x.truncate(lanes), gradient_y: y.truncate(lanes), ..args }),
+            Level::Gradients(x, y) => {
+                (Op::SampleGrad, Sampling { level: x.truncate(lanes), gradient_y: y.truncate(lanes), ..args })
+            }
         };
         let value = self.b.emit(Inst::new(op, if comparison { Type::F32 } else { Type::F32X4 }), &args.to_args());
         Ok(if comparison { value.splat(4) } else { value })
@@ -82,7 +87,7 @@ impl Lifter<'_> {
     pub(super) fn texture(&mut self, inst: &Instruction, to: Destination) -> Result<Option<Operand>> {
         let number = to.register.number;
         let value = match (inst.opcode, &inst.sources[..]) {
-            (Opcode::Tex | Opcode::TexLdl | Opcode::TexLdd, [_, _, ..]) => self.load(inst)?,
+            (Opcode::Tex | Opcode::TexLdl | Opcode::TexLdd, [_, _, ..]) => self.texld(inst)?,
             _ if !self.version.is_pixel => return Err(self.error("only a pixel shader has this instruction")),
             (Opcode::TexKill, _) => return self.kill(inst, to).map(|()| None),
             (Opcode::TexCoord, [source]) => self.source(source, 15)?,
@@ -101,14 +106,16 @@ impl Lifter<'_> {
         Ok(Some(value))
     }
 
-    fn load(&mut self, inst: &Instruction) -> Result<Operand> {
+    fn texld(&mut self, inst: &Instruction) -> Result<Operand> {
         let (mut coordinates, sampler) = (self.source(&inst.sources[0], 15)?, inst.sources[1]);
         if sampler.register.file != File::Sampler {
             return Err(self.error("expected a sampler"));
         }
         let level = match (inst.opcode, inst.controls) {
             (Opcode::TexLdl, _) => Level::Explicit(coordinates.lane(3)),
-            (Opcode::TexLdd, _) => Level::Gradients(self.source(&inst.sources[2], 15)?, self.source(&inst.sources[3], 15)?),
+            (Opcode::TexLdd, _) => {
+                Level::Gradients(self.source(&inst.sources[2], 15)?, self.source(&inst.sources[3], 15)?)
+            }
             (_, Instruction::BIAS) => Level::Implicit(coordinates.lane(3)),
             (_, Instruction::PROJECT) => {
                 coordinates = self.b.binary(Op::FDiv, coordinates, coordinates.lane(3));
@@ -122,8 +129,12 @@ impl Lifter<'_> {
 
     fn kill(&mut self, inst: &Instruction, to: Destination) -> Result<()> {
         let mask = if self.version.major == 1 { 0b0111 } else { to.mask };
- let picks: Vec<u8> = (0..4).filter(|lane| mask >> lane & 1 != 0).collect();
-        let value = if to.register.file == File::Texture { self.input(to.register, &picks)? } else { self.read(to.register, &picks)? };
+        let picks: Vec<u8> = (0..4).filter(|lane| mask >> lane & 1 != 0).collect();
+        let value = if to.register.file == File::Texture {
+            self.input(to.register, &picks)?
+        } else {
+            self.read(to.register, &picks)?
+        };
         let mut is_negative = self.b.binary_float(Op::FLt, value, 0.0);
         if let Some(predicate) = &inst.predicate {
             let applies = self.typed(predicate, mask, Scalar::Bool)?;
@@ -155,7 +166,10 @@ impl Lifter<'_> {
     fn padded(&mut self, parts: &[Operand], last: f32) -> Operand {
         let (zero, last) = (self.b.f32(0.0), self.b.f32(last));
         let mut lanes = [zero, zero, zero, last];
-        lanes.iter_mut().zip(parts.iter().flat_map(|part| (0..part.lanes()).map(|lane| part.lane(lane)))).for_each(|(to, from)| *to = from);
+        lanes
+            .iter_mut()
+            .zip(parts.iter().flat_map(|part| (0..part.lanes()).map(|lane| part.lane(lane))))
+            .for_each(|(to, from)| *to = from);
         self.b.compose(&lanes)
     }
 
@@ -190,7 +204,8 @@ impl Lifter<'_> {
         if inst.opcode != TexBemL {
             return Ok(Some(texel));
         }
-        let [scale, offset] = [stage.luminance_scale, stage.luminance_offset].map(|it| self.b.parameter(&mut self.module.interface, &it));
+        let [scale, offset] =
+            [stage.luminance_scale, stage.luminance_offset].map(|it| self.b.parameter(&mut self.module.interface, &it));
         let luminance = self.mad(source.lane(2), scale, offset);
         Ok(Some(self.multiply(texel, luminance)))
     }
@@ -230,7 +245,8 @@ impl Lifter<'_> {
             _ => {}
         }
         let coordinates = self.padded(&[vector], 0.0);
-        self.sample(number, coordinates, IMPLICIT, if count == 3 { Dimension::Cube } else { Dimension::Texture2D }).map(Some)
+        self.sample(number, coordinates, IMPLICIT, if count == 3 { Dimension::Cube } else { Dimension::Texture2D })
+            .map(Some)
     }
 
     /// The normal need not have length 1.

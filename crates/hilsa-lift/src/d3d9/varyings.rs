@@ -15,6 +15,8 @@ use crate::registers::{Lanes, lanes_of};
 const REGISTERS: usize = 16;
 // Where the outputs that are not `o` registers are kept.
 const RASTERIZER: usize = 16;
+const FOG: usize = 17;
+const POINT_SIZE: usize = 18;
 const COLORS: usize = 19;
 const TARGETS: usize = 21;
 const DEPTH: usize = 25;
@@ -99,7 +101,11 @@ impl Lifter<'_> {
             _ => semantics(&FIXED_INPUTS).nth(place).unwrap_or((Usage::Position, 0)),
         });
         let inputs = &mut self.module.interface.inputs;
-        let mut new = if is_pixel { linked(usage, index, inputs) } else { Element { register: Some(number.into()), ..element(usage, index) } };
+        let mut new = if is_pixel {
+            linked(usage, index, inputs)
+        } else {
+            Element { register: Some(number.into()), ..element(usage, index) }
+        };
         new.interpolation_point = if to.centroid { InterpolationPoint::Centroid } else { InterpolationPoint::Center };
         let found = inputs.iter().position(|old| old.register == new.register).unwrap_or_else(|| {
             inputs.push(new);
@@ -130,7 +136,8 @@ impl Lifter<'_> {
         let mut chosen = self.b.zero(Scalar::F32.vector(picks.len()));
         for place in 0..REGISTERS {
             if self.varyings.inputs[place] != [None; 4] {
-                let (value, is_named) = (self.read_input(place, picks), self.b.binary_int(Op::IEq, index, place as u64));
+                let (value, is_named) =
+                    (self.read_input(place, picks), self.b.binary_int(Op::IEq, index, place as u64));
                 chosen = self.b.select(is_named, value, chosen);
             }
         }
@@ -142,7 +149,10 @@ impl Lifter<'_> {
         let lane = |&lane: &u8| {
             let Some(element) = self.varyings.inputs[place][usize::from(lane)] else { return self.b.f32(0.0) };
             if last.0 != Some(element) {
-                last = (Some(element), self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]));
+                last = (
+                    Some(element),
+                    self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]),
+                );
             }
             last.1.lane(lane.into())
         };
@@ -161,14 +171,22 @@ impl Lifter<'_> {
     /// Direct3D 9 has the centres of pixels at whole coordinates.
     fn pixel_position(&mut self) -> Operand {
         let (system_value, interpolation) = (SystemValue::Position, Interpolation::NoPerspective);
-        let position = self.system_input(Element { system_value, interpolation, ..Element::new("VPOS", 0, ComponentType::Float, 4) });
+        let position = self.system_input(Element {
+            system_value,
+            interpolation,
+            ..Element::new("VPOS", 0, ComponentType::Float, 4)
+        });
         let parts = [self.b.binary_float(Op::FSub, position.truncate(2), 0.5), self.b.f32(0.0).splat(2)];
         self.b.compose(&parts)
     }
 
     fn face(&mut self) -> Operand {
         let (system_value, interpolation) = (SystemValue::IsFrontFace, Interpolation::Flat);
-        let face = self.system_input(Element { system_value, interpolation, ..Element::new("VFACE", 0, ComponentType::Uint, 1) });
+        let face = self.system_input(Element {
+            system_value,
+            interpolation,
+            ..Element::new("VFACE", 0, ComponentType::Uint, 1)
+        });
         let (is_front, front, back) = (self.b.binary_int(Op::INe, face, 0), self.b.f32(1.0), self.b.f32(-1.0));
         self.b.select(is_front, front, back).splat(4)
     }
@@ -190,13 +208,16 @@ impl Lifter<'_> {
         let outputs = &mut self.module.interface.outputs;
         let system = |system_value, lanes| Element { system_value, lanes, ..element(usage, index) };
         let new = match (usage, index) {
-            (Usage::Color, _) if self.version.is_pixel => Element { register: Some(index.into()), ..system(SystemValue::Target, 4) },
+            (Usage::Color, _) if self.version.is_pixel => {
+                Element { register: Some(index.into()), ..system(SystemValue::Target, 4) }
+            }
             _ if self.version.is_pixel => system(SystemValue::Depth, 1),
             (Usage::Position, 0) => system(SystemValue::Position, 4),
             (Usage::PointSize, 0) => system(SystemValue::PointSize, 1),
             _ => linked(usage, index, outputs),
         };
-        match outputs.iter().position(|old| (&old.semantic, old.semantic_index) == (&new.semantic, new.semantic_index)) {
+        match outputs.iter().position(|old| (&old.semantic, old.semantic_index) == (&new.semantic, new.semantic_index))
+        {
             Some(old) => self.varyings.outputs[old].1 |= mask,
             None => {
                 outputs.push(new);
@@ -210,10 +231,11 @@ impl Lifter<'_> {
         let (mask, semantic) = match place {
             _ if self.varyings.outputs.iter().any(|output| output.0 == place) => return,
             DEPTH => (1, (Usage::Depth, 0)),
-            TARGETS.. => (15, (Usage::Color, (place - TARGETS) as u8)),
-            COLORS.. => (15, (Usage::Color, (place - COLORS) as u8)),
+            TARGETS..DEPTH => (15, (Usage::Color, (place - TARGETS) as u8)),
+            COLORS..TARGETS => (15, (Usage::Color, (place - COLORS) as u8)),
             RASTERIZER => (15, (Usage::Position, 0)),
-            RASTERIZER.. => (1, ([Usage::Fog, Usage::PointSize][place - RASTERIZER - 1], 0)),
+            FOG => (1, (Usage::Fog, 0)),
+            POINT_SIZE => (1, (Usage::PointSize, 0)),
             _ if self.version.major >= 3 => return,
             _ => (15, (Usage::TexCoord, place as u8)),
         };
@@ -254,7 +276,9 @@ impl Lifter<'_> {
             let mut value = match element.lanes {
                 1 => whole.lane(lanes_of(mask).next().unwrap_or(0)),
                 _ if mask == 15 => whole,
-                _ => self.b.compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero })),
+                _ => self
+                    .b
+                    .compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero })),
             };
             if (COLORS..TARGETS).contains(&place) {
                 value = self.b.unary(Op::Saturate, value);

@@ -22,6 +22,7 @@ use hilsa_ir::{Builder, Flags, Module, Stage};
 
 use crate::registers::Registers;
 use crate::{Result, malformed};
+pub(crate) use reflection::{base_type, variable_class};
 
 /// A module, which still has locals, and any warnings. With `reflect`, resources get their names and layouts.
 pub fn lift(container: &Container, reflect: bool) -> Result<(Module, Vec<Diagnostic>)> {
@@ -51,6 +52,10 @@ pub fn lift(container: &Container, reflect: bool) -> Result<(Module, Vec<Diagnos
             // Direct3D itself never reads this chunk, so a damaged one does not stop a shader from running.
             Err(error) => lifter.warn(Code::BAD_BINARY, &format!("the reflection data is ignored: {error}")),
         }
+    }
+    if let Some(chunk) = container.chunk(Tag::IFCE).filter(|_| reflect) {
+        let classes = hilsa_formats::interfaces::Interfaces::read(chunk).map_err(malformed)?;
+        reflection::apply_classes(&classes, &mut lifter.module.interface.linkage);
     }
     Ok((lifter.module, lifter.warnings))
 }

@@ -1,9 +1,13 @@
-//! Names and buffer layouts from the `RDEF` chunk.
+//! Names and buffer layouts from the `RDEF` and `IFCE` chunks.
 
+use hilsa_formats::interfaces::Interfaces;
 use hilsa_formats::rdef::{self, Binding, BindingKind, BufferKind, Definitions, TypeClass};
 use hilsa_ir::*;
 
 pub(super) fn apply(definitions: &Definitions, interface: &mut Interface) {
+    let pointers = definitions.buffers.iter().filter(|buffer| buffer.kind == BufferKind::InterfacePointers);
+    interface.linkage.variables =
+        pointers.flat_map(|it| &it.variables).map(|it| variable(it, &definitions.types)).collect();
     for resource in &mut interface.resources {
         let covers = |binding: &&Binding| {
             let index = resource.register.checked_sub(binding.register);
@@ -15,6 +19,29 @@ pub(super) fn apply(definitions: &Definitions, interface: &mut Interface) {
             describe(resource, binding, definitions);
         }
     }
+}
+
+pub(super) fn apply_classes(stored: &Interfaces, linkage: &mut Linkage) {
+    let register = |first: u16| (first != u16::MAX).then_some(first.into());
+    linkage.classes.extend(stored.classes.iter().map(|class| ClassType {
+        name: class.name.to_string(),
+        rows: class.stride.into(),
+        textures: class.textures.into(),
+        samplers: class.samplers.into(),
+    }));
+    linkage.instances.extend(stored.instances.iter().map(|instance| ClassInstance {
+        name: instance.name.to_string(),
+        class: instance.class.into(),
+        elements: instance.elements.into(),
+        buffer: instance.buffer.into(),
+        row: instance.offset.into(),
+        first_texture: register(instance.texture),
+        first_sampler: register(instance.sampler),
+    }));
+    linkage.slots.extend(stored.slots.iter().map(|range| SlotRange {
+        length: range.length.min(253),
+        tables: range.classes.iter().map(|&class| class.into()).zip(range.tables.iter().copied()).collect(),
+    }));
 }
 
 fn class(kind: BindingKind) -> ResourceClass {
@@ -77,33 +104,41 @@ fn variable_type(stored: &rdef::Type, types: &[rdef::Type]) -> VariableType {
     };
     VariableType {
         name: stored.name.as_deref().unwrap_or_default().to_owned(),
-        class: match stored.class {
-            TypeClass::Scalar => VariableClass::Scalar,
-            TypeClass::Vector => VariableClass::Vector,
-            TypeClass::RowMajorMatrix => VariableClass::RowMajorMatrix,
-            TypeClass::ColumnMajorMatrix => VariableClass::ColumnMajorMatrix,
-            TypeClass::Object => VariableClass::Object,
-            TypeClass::Struct => VariableClass::Struct,
-            TypeClass::InterfaceClass => VariableClass::InterfaceClass,
-            TypeClass::InterfacePointer => VariableClass::InterfacePointer,
-        },
-        base: match stored.base {
-            rdef::BaseType::VOID => BaseType::Void,
-            rdef::BaseType::BOOL => BaseType::Bool,
-            rdef::BaseType::INT => BaseType::Int,
-            rdef::BaseType::UINT => BaseType::Uint,
-            rdef::BaseType::FLOAT => BaseType::Float,
-            rdef::BaseType::DOUBLE => BaseType::Double,
-            rdef::BaseType::MIN16FLOAT => BaseType::Min16Float,
-            rdef::BaseType::MIN10FLOAT => BaseType::Min10Float,
-            rdef::BaseType::MIN16INT => BaseType::Min16Int,
-            rdef::BaseType::MIN12INT => BaseType::Min12Int,
-            rdef::BaseType::MIN16UINT => BaseType::Min16Uint,
-            rdef::BaseType(other) => BaseType::Other(other),
-        },
+        class: variable_class(stored.class),
+        base: base_type(stored.base),
         rows: stored.rows.into(),
         columns: stored.columns.into(),
         elements: stored.elements.into(),
         members: stored.members.iter().map(member).collect(),
+    }
+}
+
+pub(crate) fn variable_class(class: TypeClass) -> VariableClass {
+    match class {
+        TypeClass::Scalar => VariableClass::Scalar,
+        TypeClass::Vector => VariableClass::Vector,
+        TypeClass::RowMajorMatrix => VariableClass::RowMajorMatrix,
+        TypeClass::ColumnMajorMatrix => VariableClass::ColumnMajorMatrix,
+        TypeClass::Object => VariableClass::Object,
+        TypeClass::Struct => VariableClass::Struct,
+        TypeClass::InterfaceClass => VariableClass::InterfaceClass,
+        TypeClass::InterfacePointer => VariableClass::InterfacePointer,
+    }
+}
+
+pub(crate) fn base_type(base: rdef::BaseType) -> BaseType {
+    match base {
+        rdef::BaseType::VOID => BaseType::Void,
+        rdef::BaseType::BOOL => BaseType::Bool,
+        rdef::BaseType::INT => BaseType::Int,
+        rdef::BaseType::UINT => BaseType::Uint,
+        rdef::BaseType::FLOAT => BaseType::Float,
+        rdef::BaseType::DOUBLE => BaseType::Double,
+        rdef::BaseType::MIN16FLOAT => BaseType::Min16Float,
+        rdef::BaseType::MIN10FLOAT => BaseType::Min10Float,
+        rdef::BaseType::MIN16INT => BaseType::Min16Int,
+        rdef::BaseType::MIN12INT => BaseType::Min12Int,
+        rdef::BaseType::MIN16UINT => BaseType::Min16Uint,
+        rdef::BaseType(other) => BaseType::Other(other),
     }
 }
