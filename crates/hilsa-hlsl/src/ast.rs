@@ -449,3 +449,11 @@ impl Program {
         self.types[class].methods.iter().copied().rfind(|&method| fits(&self[method]))
     }
 }
+
+impl Program {
+    /// The last function of this full name that has a body.
+    pub fn entry_named(&self, name: Option<Symbol>) -> Option<FunctionId> {
+        let is_it = |function: &Function| Some(function.name) == name && function.owner.is_none() && function.body.is_some();
+        self.functions.iter().rposition(is_it).map(|index| FunctionId(index as u32))
+    }
+}

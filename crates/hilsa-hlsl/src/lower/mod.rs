@@ -47,6 +47,12 @@ pub(crate) struct Context<'a> {
     pub settings: &'a Settings,
 }
 
+impl Context<'_> {
+    pub fn reborrow(&mut self) -> Context<'_> {
+        Context { messages: self.messages, nesting: self.nesting, ..*self }
+    }
+}
+
 struct Lowerer<'a> {
     program: &'a Program,
     symbols: &'a Symbols,

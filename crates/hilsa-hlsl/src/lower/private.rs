@@ -7,7 +7,7 @@ use super::places::{Offset, Place, Root};
 use super::{Lowerer, Value};
 use crate::source::Result;
 use crate::types::{ObjectKind, Type};
-use hilsa_ir::{Array, ArrayId, Constant, Local, Op, Operand, ResourceId};
+use hilsa_ir::{Array, ArrayId, Constant, Inst, Local, Op, Operand, ResourceId};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,8 @@ pub(super) enum Column {
     Array(ArrayId),
     /// A uniform object, or an array of them.
     Resource { id: ResourceId, is_array: bool },
+    /// Objects of the class instance at an interface slot, from register `first` on.
+    Bound { template: ResourceId, first: Operand },
     /// A uniform interface: the slot of its first element.
     Slots(u32),
     /// Numbers that are in a constant buffer instead, or an object that shaders cannot use.
@@ -183,6 +185,11 @@ impl Lowerer<'_> {
                 let index = if is_array { self.offset_value(index) } else { Operand::NONE };
                 self.builder.handle(&self.module.interface, id, index, is_non_uniform)
             }
+            Column::Bound { template, first } => {
+                let index = self.offset_value(index);
+                let register = self.builder.binary(Op::IAdd, first, index);
+                self.builder.emit(Inst::new(Op::SlotHandle, hilsa_ir::Type::HANDLE).with_imm(template.0), &[register])
+            }
             Column::Slots(first) => self.offset_value(Offset { fixed: first + index.fixed, ..index }),
             Column::Absent => self.builder.zero(hilsa_ir::Type::HANDLE),
         }
@@ -210,7 +217,7 @@ impl Lowerer<'_> {
                     self.builder.array_store(id, index, mask, value);
                 }
             },
-            Column::Resource { .. } | Column::Slots(_) | Column::Absent => {}
+            _ => {}
         }
     }
 

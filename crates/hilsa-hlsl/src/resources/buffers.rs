@@ -1,0 +1,82 @@
+//! Laying uniforms out in their buffers.
+
+use super::{Block, Origin, Resources, TEXTURE_BUFFER};
+use crate::ast::{BufferId, Program, Storage, Variable, VariableId};
+use crate::source::{Messages, Result};
+use crate::symbol::Symbols;
+use crate::types::Packing;
+use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+
+const MOST_BYTES: u32 = 4096 * 16;
+
+impl Variable {
+    /// The offset that the source asks for.
+    pub(super) fn explicit_offset(&self) -> Option<u32> {
+        let in_globals = !matches!(self.storage, Storage::Uniform(buffer) if buffer != BufferId::GLOBALS);
+        self.pack_offset.or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
+    }
+}
+
+impl Resources {
+    /// The uniforms of a block that hold numbers.
+    pub(super) fn members(&self, block: Block, program: &Program) -> Vec<VariableId> {
+        let all = match &block {
+            Block::Declared(buffer) => &program[*buffer].members,
+            Block::Parameters => &self.parameters[..],
+            Block::Single(variable) => std::slice::from_ref(variable),
+        };
+        all.iter().copied().filter(|&id| program.types.size(program[id].ty, Packing::Rows) > 0).collect()
+    }
+
+    /// The buffer that holds a uniform's numbers, and their offset in it.
+    pub fn locate(&mut self, id: VariableId, interface: &mut Interface, program: &Program, symbols: &Symbols, messages: &mut Messages) -> Result<(ResourceId, u32)> {
+        let block = match program[id].storage {
+            _ if interface.shader_model.0 < 4 => Block::Single(id),
+            Storage::Uniform(buffer) => Block::Declared(buffer),
+            _ => Block::Parameters,
+        };
+        if !self.blocks.contains_key(&block) {
+            let size = self.lay_out(block, program, symbols, messages)?;
+            let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
+            if matches!(block, Block::Declared(buffer) if program[buffer].is_texture) {
+                (resource.class, resource.kind, resource.flags) = (ResourceClass::Srv, TEXTURE_BUFFER, ResourceFlags::TEXTURE_BUFFER);
+            } else if size > MOST_BYTES {
+                return Err(messages.error(program[id].at, 4007, format!("this buffer takes {size} bytes; the most is {MOST_BYTES}")));
+            }
+            let resource = self.add(resource, Origin::Block(block), interface);
+            self.blocks.insert(block, resource);
+        }
+        Ok((self.blocks[&block], self.offsets.get(&id).copied().unwrap_or(0)))
+    }
+
+    /// Gives the block's size. Uniforms without an offset of their own follow those with one.
+    fn lay_out(&mut self, block: Block, program: &Program, symbols: &Symbols, messages: &mut Messages) -> Result<u32> {
+        let types = &program.types;
+        if let Block::Single(id) = block {
+            return Ok(types.stride(program[id].ty, Packing::Registers));
+        }
+        let mut members = self.members(block, program);
+        members.sort_by_key(|&id| program[id].explicit_offset().unwrap_or(u32::MAX));
+        let is_packed = members.iter().any(|&id| program[id].pack_offset.is_some());
+        let mut end = 0;
+        for id in members {
+            let variable = &program[id];
+            let offset = variable.explicit_offset().unwrap_or_else(|| types.align(end, variable.ty, Packing::Rows));
+            let fault = if is_packed && variable.pack_offset.is_none() {
+                Some((3530, "needs a packoffset, as others in its buffer have one"))
+            } else if offset < end {
+                Some((4019, "overlaps another variable"))
+            } else if types.align(offset, variable.ty, Packing::Rows) != offset {
+                Some((3530, "cannot start at this component"))
+            } else {
+                None
+            };
+            if let Some((code, fault)) = fault {
+                return Err(messages.error(variable.at, code, format!("'{}' {fault}", &symbols[variable.name])));
+            }
+            self.offsets.insert(id, offset);
+            end = offset.saturating_add(types.size(variable.ty, Packing::Rows));
+        }
+        Ok(end.checked_next_multiple_of(16).unwrap_or(u32::MAX))
+    }
+}

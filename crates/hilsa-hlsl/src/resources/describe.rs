@@ -1,0 +1,87 @@
+//! Types and default values, as reflection reports them.
+
+use crate::ast::{ExprId, Program};
+use crate::lower::{self, Context};
+use crate::source::Result;
+use crate::symbol::{Symbol, Symbols};
+use crate::types::{Base, Packing, Shape, StructId, StructKind, Type, Types};
+use hilsa_ir::{BaseType, Constant, Member, Scalar, VariableClass, VariableType};
+
+fn base_type(base: Base) -> BaseType {
+    match base {
+        Base::Bool => BaseType::Bool,
+        Base::LiteralInt | Base::Int => BaseType::Int,
+        Base::Uint => BaseType::Uint,
+        Base::Min12Int => BaseType::Min12Int,
+        Base::Min16Int => BaseType::Min16Int,
+        Base::Min16Uint => BaseType::Min16Uint,
+        Base::Min10Float => BaseType::Min10Float,
+        Base::Min16Float => BaseType::Min16Float,
+        Base::LiteralFloat | Base::Half | Base::Float => BaseType::Float,
+        Base::Double => BaseType::Double,
+    }
+}
+
+/// `spelling` is the name of a typedef, if the type was given by one.
+pub(super) fn describe(program: &Program, symbols: &Symbols, ty: Type, spelling: Symbol, packing: Packing) -> VariableType {
+    let types = &program.types;
+    let (element, count) = types.innermost(ty);
+    let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
+    let extent = types.extent(element);
+    let columns = extent.components - extent.objects;
+    let mut described = VariableType { name, class: VariableClass::Object, base: BaseType::Void, rows: 1, columns, elements: count.unwrap_or(0), members: Vec::new() };
+    match element {
+        Type::Numeric(numeric) => {
+            described.class = match numeric.shape {
+                Shape::Scalar => VariableClass::Scalar,
+                Shape::Vector => VariableClass::Vector,
+                Shape::Matrix if numeric.is_packed_by_columns() => VariableClass::ColumnMajorMatrix,
+                Shape::Matrix => VariableClass::RowMajorMatrix,
+            };
+            (described.base, described.rows, described.columns) = (base_type(numeric.base), numeric.rows.into(), numeric.columns.into());
+        }
+        Type::Struct(id) if types[id].kind == StructKind::Interface => described.class = VariableClass::InterfacePointer,
+        Type::Struct(id) => (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing)),
+        _ => {}
+    }
+    described
+}
+
+/// What is inherited is one member, `$super`. Direct3D 9 has no such thing.
+fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing) -> Vec<Member> {
+    let types = &program.types;
+    let base = types[id].base.filter(|_| packing != Packing::Registers);
+    let inherited = base.map(|base| ("$super", 0, Type::Struct(base), Symbol::EMPTY));
+    let own = types[id].fields[base.map_or(0, |base| types[base].fields.len())..].iter();
+    let own = own.map(|field| (&symbols[field.name], field.start.bytes[packing as usize], field.ty, field.type_name));
+    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member { name: name.to_owned(), offset, ty: describe(program, symbols, ty, spelling, packing) };
+    inherited.into_iter().chain(own).filter(|entry| types.size(entry.2, packing) > 0).map(member).collect()
+}
+
+/// A uniform's initial value, laid out as in its buffer.
+pub(super) fn default_bytes(context: Context, value: ExprId, ty: Type, packing: Packing) -> Result<Vec<u8>> {
+    let types = &context.program.types;
+    let leaves = lower::evaluate(context, value)?;
+    let mut bytes = vec![0; types.size(ty, packing) as usize];
+    write_value(types, ty, packing, &mut &leaves[..], &mut bytes);
+    Ok(bytes)
+}
+
+fn write_value(types: &Types, ty: Type, packing: Packing, leaves: &mut &[Constant], bytes: &mut [u8]) {
+    let mut write_part = |ty, offset: u32| write_value(types, ty, packing, leaves, bytes.get_mut(offset as usize..).unwrap_or_default());
+    match ty {
+        Type::Array(id) => (0..types[id].length).for_each(|index| write_part(types[id].element, index * types.stride(types[id].element, packing))),
+        Type::Struct(id) if !types.is_interface(ty) => types[id].fields.iter().for_each(|field| write_part(field.ty, field.start.bytes[packing as usize])),
+        Type::Numeric(numeric) => {
+            let (size, stride) = (numeric.base.bytes() as usize, packing.vector_stride(numeric) as usize);
+            for (row, leaf) in leaves.split_off(..usize::from(numeric.rows)).unwrap_or_default().iter().enumerate() {
+                for (column, &bits) in leaf.lanes().iter().enumerate() {
+                    let offset = if numeric.is_packed_by_columns() { column * stride + row * size } else { row * stride + column * size };
+                    let bits = if leaf.ty.scalar() == Scalar::Bool { bits.wrapping_neg() } else { bits };
+                    bytes[offset..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+                }
+            }
+        }
+        _ => _ = leaves.split_off_first(),
+    }
+}

@@ -1,0 +1,285 @@
+//! Turning the resources that lowering met into those that the shader declares.
+
+use super::describe::{default_bytes, describe};
+use super::registers::{Claim, assign};
+use super::usage::Usage;
+use super::{Block, Origin, Resources, locate_object, registers_in};
+use crate::ast::{BufferId, Register, Storage, VariableId};
+use crate::lower::Context;
+use crate::source::{Position, Result};
+use crate::types::{Object, ObjectKind, Packing, Type};
+use hilsa_ir::passes::{Rewriter, rewrite_functions};
+use hilsa_ir::{ClassInstance, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable};
+use rustc_hash::FxHashMap;
+
+/// What takes a run of registers. They are given out in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Owner {
+    /// The textures of a Direct3D 9 sampler.
+    Paired(VariableId),
+    Globals,
+    Parameters,
+    Buffer(BufferId),
+    Variable(VariableId),
+    Template(u32),
+}
+
+/// A resource that the shader declares.
+struct Entry {
+    resource: Resource,
+    owner: Option<Owner>,
+    /// Which of the owner's registers it starts at.
+    offset: u32,
+    /// The resource that lowering met, and which element of it if it has been split.
+    old: (u32, Option<u32>),
+}
+
+struct Finisher<'a> {
+    context: Context<'a>,
+    resources: Resources,
+    usage: Usage,
+    model: (u8, u8),
+    at: Position,
+}
+
+const CLASSES: [(ResourceClass, u8); 4] =
+    [(ResourceClass::ConstantBuffer, b'b'), (ResourceClass::Srv, b't'), (ResourceClass::Sampler, b's'), (ResourceClass::Uav, b'u')];
+
+/// `at` is the entry point, which faults of the whole shader point to.
+pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources, at: Position) -> Result {
+    let usage = Usage::of(module, at, context.messages)?;
+    let mut finisher = Finisher { context, resources, usage, model: module.interface.shader_model, at };
+    let met = std::mem::take(&mut module.interface.resources);
+    let mut entries = finisher.entries(&met)?;
+    let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
+    let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
+    finisher.assign_registers(&mut entries, first_uav)?;
+    entries.sort_by_key(|entry| (entry.owner, entry.offset));
+    finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
+    module.interface.linkage.instances = finisher.instances(&entries);
+    let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
+    module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();
+    renumber(module, &met, numbers).map_err(|error| finisher.context.messages.add(at, error))
+}
+
+impl Finisher<'_> {
+    fn entries(&mut self, met: &[Resource]) -> Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = Vec::new();
+        let instances = self.resources.slots.instances(self.context.program);
+        for (number, resource) in (0..).zip(met) {
+            let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
+            let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
+                Some(&Origin::Object { variable, .. }) => is_bindable(variable),
+                Some(&Origin::Block(block)) => !instances.is_empty() && self.resources.members(block, self.context.program).into_iter().any(is_bindable),
+                _ => false,
+            };
+            self.usage.elements.extend((0..resource.count).take_while(|_| holds_instance).map(|element| (number, Some(element))));
+        }
+        for (number, element) in std::mem::take(&mut self.usage.elements) {
+            let (id, resource) = (ResourceId(number), met[number as usize].clone());
+            let origin = self.resources.origins.get(&id).copied();
+            let element = if self.is_split(origin) { Some(self.known_element(element, &resource)?) } else { None };
+            if entries.last().is_none_or(|last| last.old != (number, element)) {
+                let mut entry = Entry { resource, owner: None, offset: 0, old: (number, element) };
+                origin.map_or(Ok(()), |origin| self.describe(&mut entry, origin))?;
+                entries.push(entry);
+            }
+        }
+        let is_like = |a: &Resource, b: &Resource| a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer);
+        let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
+        entries.sort_by_key(|entry| matches!(entry.owner, Some(Owner::Template(_))));
+        for entry in entries {
+            if !matches!(entry.owner, Some(Owner::Template(_))) || !kept.iter().any(|other| is_like(&other.resource, &entry.resource)) {
+                kept.push(entry);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Whether each element is a resource by itself, as before shader model 5.1 and in structs.
+    fn is_split(&self, origin: Option<Origin>) -> bool {
+        let program = self.context.program;
+        match origin {
+            Some(Origin::Object { variable, .. }) if self.model >= (5, 1) => matches!(program.types.innermost(program[variable].ty).0, Type::Struct(_)),
+            Some(Origin::Paired(sampler)) => self.is_split(self.resources.origins.get(&sampler).copied()),
+            _ => matches!(origin, Some(Origin::Object { .. })),
+        }
+    }
+
+    fn known_element(&mut self, element: Option<u32>, resource: &Resource) -> Result<u32> {
+        match element {
+            Some(element) if element < resource.count => Ok(element),
+            Some(_) => Err(self.context.messages.error(self.at, 3504, "an index into an array of resources is out of bounds")),
+            None => Err(self.context.messages.error(self.at, 3512, "an index into an array of resources must be a constant before shader model 5.1")),
+        }
+    }
+
+    fn name_of(&self, id: VariableId) -> String {
+        let variable = &self.context.program[id];
+        [if variable.storage == Storage::Parameter { "$" } else { "" }, &self.context.symbols[variable.name]].concat()
+    }
+
+    fn describe(&mut self, entry: &mut Entry, origin: Origin) -> Result {
+        let (program, symbols) = (self.context.program, self.context.symbols);
+        match origin {
+            Origin::Template => entry.owner = Some(Owner::Template(entry.old.0)),
+            Origin::Block(block) => {
+                let (owner, name) = match block {
+                    Block::Declared(BufferId::GLOBALS) => (Owner::Globals, "$Globals".to_owned()),
+                    Block::Declared(buffer) => (Owner::Buffer(buffer), symbols[program[buffer].name].to_owned()),
+                    Block::Parameters => (Owner::Parameters, "$Params".to_owned()),
+                    Block::Single(variable) => (Owner::Variable(variable), self.name_of(variable)),
+                };
+                (entry.owner, entry.resource.name) = (Some(owner), name);
+                entry.resource.variables = self.variables(block, ResourceId(entry.old.0))?;
+            }
+            Origin::Object { variable, column, object } => {
+                (entry.owner, entry.resource.name) = (Some(Owner::Variable(variable)), self.name_of(variable));
+                entry.resource.variables.extend(self.contents(object, &entry.resource.name));
+                if let Some(element) = entry.old.1 {
+                    entry.offset = locate_object(&program.types, program[variable].ty, column, element, Some((&mut entry.resource.name, symbols)));
+                    entry.resource.count = 1;
+                }
+            }
+            Origin::Paired(sampler) => {
+                self.describe(entry, self.resources.origins[&sampler])?;
+                if let Some(Owner::Variable(variable)) = entry.owner {
+                    entry.owner = Some(Owner::Paired(variable));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The one variable of a structured buffer or a `ConstantBuffer`.
+    fn contents(&self, object: Object, name: &str) -> Option<Variable> {
+        let (name, packing) = match object.kind {
+            ObjectKind::Structured(_) => ("$Element", Packing::Tight),
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => (name, Packing::Rows),
+            _ => return None,
+        };
+        let Context { program, symbols, .. } = self.context;
+        let (size, ty) = (program.types.size(object.element, packing), describe(program, symbols, object.element, object.element_name, packing));
+        Some(Variable { name: name.to_owned(), offset: 0, size, ty, used: true, explicit_offset: false, default: None })
+    }
+
+    fn variables(&mut self, block: Block, buffer: ResourceId) -> Result<Vec<Variable>> {
+        let (program, symbols) = (self.context.program, self.context.symbols);
+        let packing = if self.model.0 < 4 { Packing::Registers } else { Packing::Rows };
+        let mut members = self.resources.members(block, program);
+        members.sort_by_key(|id| self.resources.offsets.get(id));
+        let describe_one = |id: VariableId| {
+            let variable = &program[id];
+            let (offset, size) = (self.resources.offsets.get(&id).copied().unwrap_or(0), program.types.size(variable.ty, packing));
+            Ok(Variable {
+                name: if self.model.0 < 4 { self.name_of(id) } else { symbols[variable.name].to_owned() },
+                offset,
+                size,
+                ty: describe(program, symbols, variable.ty, variable.type_name, packing),
+                used: self.usage.reads(id, buffer, offset, size),
+                explicit_offset: variable.explicit_offset().is_some(),
+                default: variable.initializer.map(|value| default_bytes(self.context.reborrow(), value, variable.ty, packing)).transpose()?,
+            })
+        };
+        members.into_iter().map(describe_one).collect()
+    }
+
+    /// The registers that the source names, and how many each takes.
+    fn explicit_claims(&self) -> Vec<((Owner, ResourceClass), Register, u32)> {
+        let program = self.context.program;
+        let mut claims = Vec::new();
+        for (number, buffer) in (0..).zip(&program.buffers) {
+            let class = if buffer.is_texture { ResourceClass::Srv } else { ResourceClass::ConstantBuffer };
+            claims.extend(buffer.register.map(|register| ((Owner::Buffer(BufferId(number)), class), register, 1)));
+        }
+        for &id in program.globals.iter().chain(&self.resources.parameters).filter(|&&id| program[id].storage != Storage::Static) {
+            for (class, letter) in CLASSES {
+                let Some(register) = program[id].register(letter) else { continue };
+                let count = registers_in(&program.types, program[id].ty, class);
+                claims.extend((count > 0).then_some(((Owner::Variable(id), class), register, count)));
+            }
+        }
+        claims
+    }
+
+    fn assign_registers(&mut self, entries: &mut [Entry], first_uav: u32) -> Result {
+        let program = self.context.program;
+        let mut claims = std::collections::BTreeMap::new();
+        for (key, register, count) in self.explicit_claims() {
+            claims.insert(key, Claim { class: key.1, count, explicit: Some(register), is_used: false, first: 0 });
+        }
+        for entry in entries.iter() {
+            let (Some(owner), class) = (entry.owner, entry.resource.class) else { continue };
+            let count = match owner {
+                Owner::Variable(id) => registers_in(&program.types, program[id].ty, class).max(1),
+                Owner::Paired(id) => registers_in(&program.types, program[id].ty, ResourceClass::Sampler),
+                _ => 1,
+            };
+            claims.entry((owner, class)).or_insert(Claim { class, count, explicit: None, is_used: true, first: 0 }).is_used = true;
+        }
+        let (keys, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
+        assign(&mut claims, first_uav, self.context.messages)?;
+        for entry in entries {
+            let Some(Ok(index)) = entry.owner.map(|owner| keys.binary_search(&(owner, entry.resource.class))) else { continue };
+            let (claim, resource) = (&claims[index], &mut entry.resource);
+            (resource.register, resource.space) = (claim.first.saturating_add(entry.offset), claim.explicit.map_or(0, |register| register.space));
+            resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, claim.explicit.is_some());
+        }
+        Ok(())
+    }
+
+    fn instances(&self, entries: &[Entry]) -> Vec<ClassInstance> {
+        let program = self.context.program;
+        let first = |owner, class| entries.iter().find(|entry| (entry.owner, entry.resource.class) == (Some(owner), class)).map(|entry| entry.resource.register);
+        let instance = |(id, class): (VariableId, u32)| {
+            let Storage::Uniform(buffer) = program[id].storage else { return None };
+            let buffer = if buffer == BufferId::GLOBALS { Owner::Globals } else { Owner::Buffer(buffer) };
+            (program.types.extent(program[id].ty).components > 0).then(|| ClassInstance {
+                name: self.name_of(id),
+                class,
+                elements: program.types.innermost(program[id].ty).1.unwrap_or(1),
+                buffer: first(buffer, ResourceClass::ConstantBuffer).unwrap_or(0),
+                row: self.resources.offsets.get(&id).map_or(0, |offset| offset / 16),
+                first_texture: first(Owner::Variable(id), ResourceClass::Srv),
+                first_sampler: first(Owner::Variable(id), ResourceClass::Sampler),
+            })
+        };
+        self.resources.slots.instances(program).into_iter().filter_map(instance).collect()
+    }
+}
+
+/// Points the code at the declared resources, and takes away the marks that said which uniform a load reads.
+fn renumber(module: &mut Module, met: &[Resource], numbers: FxHashMap<(u32, Option<u32>), u32>) -> std::result::Result<(), hilsa_ir::diagnostic::Diagnostic> {
+    let declared = &module.interface.resources;
+    let like = |old: &Resource| declared.iter().position(|new| new.class == old.class && (new.kind == old.kind || old.class == ResourceClass::ConstantBuffer));
+    let whole = |old: u32| numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| met[old as usize].count == 1)).copied();
+    let splits_array = numbers.keys().any(|&(old, _)| whole(old).is_none());
+    for function in &mut module.functions {
+        function.renumber(|inst| match inst.op {
+            Op::Handle if !splits_array => whole(inst.imm),
+            Op::SlotHandle => like(&met[inst.imm as usize]).map(|number| number as u32),
+            Op::ConstantLoad | Op::TexelLoad => Some(0),
+            _ => None,
+        });
+    }
+    if !splits_array {
+        return Ok(());
+    }
+    rewrite_functions(module, "splitting arrays of resources", |_, function| {
+        let mut rewriter = Rewriter::new(function);
+        for (id, inst) in function.iter() {
+            if inst.op != Op::Handle {
+                rewriter.copy(id);
+                continue;
+            }
+            let index = function.args(inst)[0];
+            let (number, index) = match whole(inst.imm) {
+                Some(number) => (number, rewriter.args(inst)[0]),
+                None => (numbers[&(inst.imm, function.constant_u32(index))], Operand::NONE),
+            };
+            let handle = rewriter.builder.emit(inst.with_imm(number), &[index]);
+            rewriter.define(id, handle);
+        }
+        rewriter.finish()
+    })
+}

@@ -1,0 +1,103 @@
+//! Interface slots, and the classes that can fill them.
+
+use super::describe::describe;
+use super::registers_in;
+use crate::ast::{Program, Storage, VariableId};
+use crate::symbol::Symbols;
+use crate::types::{Packing, StructId, Type};
+use hilsa_ir::{ClassType, Interface, ResourceClass, SlotRange, Variable};
+
+/// The slots of one uniform interface.
+struct Range {
+    variable: VariableId,
+    first: u32,
+    length: u32,
+    /// Each class that fits, and its function table.
+    tables: Vec<(StructId, u32)>,
+    is_touched: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    ranges: Vec<Range>,
+}
+
+/// Each uniform interface, with its type and length.
+fn interfaces(program: &Program) -> impl Iterator<Item = (VariableId, StructId, u32)> {
+    program.globals.iter().filter_map(|&id| match (program[id].storage, program.types.innermost(program[id].ty)) {
+        (Storage::Uniform(_), (ty @ Type::Struct(interface), count)) if program.types.is_interface(ty) => Some((id, interface, count.unwrap_or(1))),
+        _ => None,
+    })
+}
+
+impl Slots {
+    pub fn new(program: &Program, is_used: impl Fn(VariableId) -> bool) -> Self {
+        let (mut ranges, mut first, mut table) = (Vec::new(), 0, 0);
+        for (variable, interface, length) in interfaces(program).filter(|entry| is_used(entry.0)) {
+            let mut classes: Vec<StructId> = program.types.structs().filter(|entry| entry.1.interfaces.contains(&interface)).map(|entry| entry.0).collect();
+            classes.reverse();
+            let tables: Vec<_> = classes.into_iter().zip(table..).collect();
+            table += tables.len() as u32;
+            ranges.push(Range { variable, first, length, tables, is_touched: false });
+            first += length;
+        }
+        Self { ranges }
+    }
+
+    /// Notes that the code uses an interface, and gives its first slot.
+    pub fn touch(&mut self, variable: VariableId) -> Option<u32> {
+        let range = self.ranges.iter_mut().find(|range| range.variable == variable)?;
+        range.is_touched = true;
+        Some(range.first)
+    }
+
+    pub fn tables(&self, slot: u32) -> Option<Vec<(StructId, u32)>> {
+        self.ranges.iter().rfind(|range| range.first <= slot).map(|range| range.tables.clone())
+    }
+
+    /// `None` if the code uses them all.
+    pub fn without_untouched(&self, program: &Program) -> Option<Slots> {
+        let is_touched = |id| self.ranges.iter().any(|range| range.variable == id && range.is_touched);
+        self.ranges.iter().any(|range| !range.is_touched).then(|| Slots::new(program, is_touched))
+    }
+
+    pub(super) fn classes(&self) -> Vec<StructId> {
+        let mut classes = Vec::new();
+        for &(class, _) in self.ranges.iter().flat_map(|range| &range.tables) {
+            if !classes.contains(&class) {
+                classes.push(class);
+            }
+        }
+        classes
+    }
+
+    /// The uniforms that can be bound to a slot, each with the number of its class.
+    pub fn instances(&self, program: &Program) -> Vec<(VariableId, u32)> {
+        let classes = self.classes();
+        let class_of = |id: VariableId| classes.iter().position(|&class| program.types.innermost(program[id].ty).0 == Type::Struct(class));
+        let uniforms = program.globals.iter().filter(|&&id| !classes.is_empty() && matches!(program[id].storage, Storage::Uniform(_)));
+        uniforms.filter_map(|&id| Some((id, class_of(id)? as u32))).collect()
+    }
+
+    /// Fills in all of the linkage but its instances.
+    pub(super) fn describe(&self, program: &Program, symbols: &Symbols, interface: &mut Interface) {
+        let Some(last) = self.ranges.last() else { return };
+        let (types, classes, linkage) = (&program.types, self.classes(), &mut interface.linkage);
+        interface.interface_slots = last.first + last.length;
+        let variable = |(id, _, length): (VariableId, StructId, u32)| {
+            let first = self.ranges.iter().find(|range| range.variable == id).map(|range| range.first);
+            let (name, ty) = (symbols[program[id].name].to_owned(), describe(program, symbols, program[id].ty, program[id].type_name, Packing::Rows));
+            Variable { name, offset: first.unwrap_or(u32::MAX), size: first.map_or(0, |_| length), ty, used: first.is_some(), explicit_offset: false, default: None }
+        };
+        linkage.variables = interfaces(program).map(variable).collect();
+        let class = |&id: &StructId| ClassType {
+            name: types.name(Type::Struct(id), symbols),
+            rows: types.size(Type::Struct(id), Packing::Rows).div_ceil(16),
+            textures: registers_in(types, Type::Struct(id), ResourceClass::Srv),
+            samplers: registers_in(types, Type::Struct(id), ResourceClass::Sampler),
+        };
+        linkage.classes = classes.iter().map(class).collect();
+        let number = |&(class, table): &(StructId, u32)| (classes.iter().position(|&known| known == class).unwrap_or(0) as u32, table);
+        linkage.slots = self.ranges.iter().map(|range| SlotRange { length: range.length, tables: range.tables.iter().map(number).collect() }).collect();
+    }
+}

@@ -1,0 +1,281 @@
+//! The parameters of an entry point as signature elements.
+
+mod packing;
+mod semantics;
+
+use crate::ShaderProfile;
+use crate::ast::*;
+use crate::source::{Messages, Position, Result};
+use crate::symbol::Symbols;
+use crate::types::{ArrayKind, Numeric, ObjectKind, Type};
+use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
+use smallvec::SmallVec;
+
+/// What one vector of a parameter is read from or written to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Input(u32),
+    Output(u32),
+    Patch(u32),
+    Builtin(Builtin),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub source: Source,
+    pub is_precise: bool,
+    /// `VFACE`, which is 1 or -1.
+    pub is_signed_face: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Input,
+    /// An array with an element for each vertex.
+    Vertices,
+    Output,
+    Stream(u8),
+}
+
+/// A parameter, or the result, in one direction.
+pub(crate) struct Port {
+    pub variable: VariableId,
+    pub role: Role,
+    /// Each scalar, vector and matrix in it, or in one of its vertices, with the vectors that it is stored as.
+    pub parts: Vec<(Numeric, SmallVec<[Slot; 1]>)>,
+}
+
+/// One of the three signatures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Side {
+    Input,
+    Output,
+    Patch,
+}
+
+/// What the parts of a parameter inherit from it.
+#[derive(Clone, Copy)]
+struct Inherited<'a> {
+    side: Side,
+    role: Role,
+    /// A semantic's name, which outranks those of fields.
+    semantic: Option<&'a str>,
+    modifiers: Modifiers,
+    at: Position,
+}
+
+/// Elements that take the same lanes of consecutive registers: an array or a matrix, or one by itself.
+struct Group {
+    side: Side,
+    first: usize,
+    rows: usize,
+    at: Position,
+}
+
+pub(crate) struct Signatures<'a> {
+    pub program: &'a Program,
+    pub symbols: &'a Symbols,
+    pub messages: &'a mut Messages,
+    pub profile: ShaderProfile,
+    pub is_compatible: bool,
+    pub interface: &'a mut Interface,
+}
+
+/// Far more than any profile has registers for.
+const MOST_ELEMENTS: usize = 1024;
+
+fn split_semantic(text: &str) -> (&str, u32) {
+    let name = text.trim_end_matches(|character: char| character.is_ascii_digit());
+    (name, if name.len() == text.len() { 0 } else { text[name.len()..].parse().unwrap_or(u32::MAX) })
+}
+
+impl<'a> Signatures<'a> {
+    /// The ports of the entry point, and of a hull shader's patch-constant function.
+    pub fn declare(mut self, entry: FunctionId, patch_function: Option<FunctionId>) -> Result<(Vec<Port>, Vec<Port>)> {
+        let mut groups = Vec::new();
+        let mut main = self.function(entry, false, &mut groups)?;
+        let mut patch = patch_function.map_or(Ok(Vec::new()), |function| self.function(function, true, &mut groups))?;
+        self.check_stage(self.program[entry].at, &main)?;
+        for side in [Side::Input, Side::Output, Side::Patch] {
+            let renumbered = self.pack(side, &groups)?;
+            let slots = main.iter_mut().chain(&mut patch).flat_map(|port| &mut port.parts).flat_map(|part| &mut part.1);
+            for slot in slots {
+                if let (Source::Input(index), Side::Input) | (Source::Output(index), Side::Output) | (Source::Patch(index), Side::Patch) = (&mut slot.source, side) {
+                    *index = renumbered[*index as usize];
+                }
+            }
+        }
+        Ok((main, patch))
+    }
+
+    fn elements(&mut self, side: Side) -> &mut Vec<Element> {
+        match side {
+            Side::Input => &mut self.interface.inputs,
+            Side::Output => &mut self.interface.outputs,
+            Side::Patch => &mut self.interface.patch_constants,
+        }
+    }
+
+    fn function(&mut self, id: FunctionId, is_patch_function: bool, groups: &mut Vec<Group>) -> Result<Vec<Port>> {
+        let (program, function) = (self.program, &self.program[id]);
+        let mut ports = Vec::new();
+        let result = Some(function.result).filter(|&result| program[result].ty != Type::Void);
+        for id in result.into_iter().chain(function.parameters.iter().copied()) {
+            let variable = &program[id];
+            let stream = program.types.as_object(variable.ty).filter(|object| matches!(object.kind, ObjectKind::Stream(_)));
+            let holds_objects = program.types.extent(variable.ty).objects > 0;
+            if variable.modifiers.contains(Modifiers::UNIFORM) || holds_objects && stream.is_none() && !variable.is_output() {
+                continue;
+            }
+            if let Some(stream) = stream {
+                let number = ports.iter().filter(|port: &&Port| matches!(port.role, Role::Stream(_))).count();
+                self.stream(variable, stream.kind, number)?;
+                ports.push(self.port(id, stream.element, Side::Output, Role::Stream(number as u8), groups)?);
+                continue;
+            }
+            if variable.is_input() {
+                let (ty, side, role) = self.input(variable, is_patch_function)?;
+                ports.push(self.port(id, ty, side, role, groups)?);
+            }
+            if variable.is_output() {
+                if matches!(self.profile.stage, Stage::Geometry | Stage::Compute) {
+                    return Err(self.messages.error(variable.at, 3513, "this kind of shader has no result and no output parameters"));
+                }
+                ports.push(self.port(id, variable.ty, if is_patch_function { Side::Patch } else { Side::Output }, Role::Output, groups)?);
+            }
+        }
+        Ok(ports)
+    }
+
+    fn stream(&mut self, variable: &Variable, kind: ObjectKind, number: usize) -> Result {
+        let ObjectKind::Stream(topology) = kind else { return Ok(()) };
+        let earlier = std::mem::replace(&mut self.interface.properties.output_topology, topology);
+        let fault = if self.profile.stage != Stage::Geometry {
+            "only a geometry shader has streams"
+        } else if !variable.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
+            "a stream must be declared 'inout'"
+        } else if number >= if self.profile.model < (5, 0) { 1 } else { 4 } {
+            "there are too many streams"
+        } else if number > 0 && (earlier, topology) != (Topology::Points, Topology::Points) {
+            "where there are several streams, all must be of points"
+        } else {
+            return Ok(());
+        };
+        Err(self.messages.error(variable.at, 3514, fault))
+    }
+
+    /// The type of an input, or of one of its vertices, and where it is read.
+    fn input(&mut self, variable: &Variable, is_patch_function: bool) -> Result<(Type, Side, Role)> {
+        use InputPrimitive::*;
+        let (stage, properties) = (self.profile.stage, &mut self.interface.properties);
+        let primitives = [
+            (Modifiers::POINT, Point),
+            (Modifiers::LINE, Line),
+            (Modifiers::TRIANGLE, Triangle),
+            (Modifiers::LINE_ADJACENCY, LineAdjacency),
+            (Modifiers::TRIANGLE_ADJACENCY, TriangleAdjacency),
+        ];
+        let array = self.program.types.as_array(variable.ty);
+        let patch = array.filter(|array| array.kind != ArrayKind::Plain);
+        let declared = variable.modifiers & Modifiers::PRIMITIVE;
+        let named = primitives.iter().find(|entry| entry.0 == declared).map(|entry| entry.1);
+        let primitive = named.or(patch.map(|patch| Patch(patch.length as u8)));
+        let Some(array) = array.filter(|_| patch.is_some() || stage == Stage::Geometry && !declared.is_empty()) else {
+            if stage == Stage::Geometry && !declared.is_empty() {
+                return Err(self.messages.error(variable.at, 3514, "a primitive must be an array of its vertices"));
+            }
+            return Ok((variable.ty, if stage == Stage::Domain { Side::Patch } else { Side::Input }, Role::Input));
+        };
+        let (side, count) = match (stage, array.kind) {
+            (Stage::Geometry, ArrayKind::Plain | ArrayKind::InputPatch) => {
+                let agrees = |primitive: &InputPrimitive| properties.input_control_points == 0 || *primitive == properties.input_primitive;
+                let Some(primitive) = primitive.filter(agrees).filter(|primitive| primitive.vertices() == array.length) else {
+                    return Err(self.messages.error(variable.at, 3514, "this array does not fit the shader's primitive"));
+                };
+                properties.input_primitive = primitive;
+                (Side::Input, &mut properties.input_control_points)
+            }
+            (Stage::Hull, ArrayKind::InputPatch) | (Stage::Domain, ArrayKind::OutputPatch) => (Side::Input, &mut properties.input_control_points),
+            (Stage::Hull, _) if is_patch_function => (Side::Output, &mut properties.output_control_points),
+            _ => return Err(self.messages.error(variable.at, 3514, "this kind of shader cannot take this kind of patch")),
+        };
+        if ![0, array.length].contains(&std::mem::replace(count, array.length)) {
+            return Err(self.messages.error(variable.at, 3514, "this patch has another number of control points than the shader"));
+        }
+        Ok((array.element, side, Role::Vertices))
+    }
+
+    fn port(&mut self, id: VariableId, ty: Type, side: Side, role: Role, groups: &mut Vec<Group>) -> Result<Port> {
+        let variable = &self.program[id];
+        let semantic = variable.semantic.map(|semantic| split_semantic(&self.symbols[semantic.name]));
+        let inherited = Inherited { side, role, semantic: semantic.map(|split| split.0), modifiers: variable.modifiers, at: variable.at };
+        let mut port = Port { variable: id, role, parts: Vec::new() };
+        self.flatten(ty, inherited, &mut semantic.map_or(0, |split| split.1), &mut port, groups)?;
+        Ok(port)
+    }
+
+    /// `index` is the next semantic index under an inherited semantic, and otherwise is added to those of fields.
+    fn flatten(&mut self, ty: Type, inherited: Inherited<'a>, index: &mut u32, port: &mut Port, groups: &mut Vec<Group>) -> Result {
+        let types = &self.program.types;
+        let (element, count) = types.innermost(ty);
+        if types.extent(ty).leaves as usize + port.parts.len() > MOST_ELEMENTS {
+            return Err(self.messages.error(inherited.at, 4571, "there are more inputs or outputs than registers"));
+        }
+        match element {
+            _ if types.extent(ty).leaves == 0 => {}
+            Type::Numeric(numeric) => {
+                let first = self.elements(inherited.side).len();
+                for _ in 0..count.unwrap_or(1) {
+                    let lanes = Numeric::lanes(numeric.base, numeric.stored().1 as usize);
+                    let slots = (0..numeric.stored().0).map(|_| self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))));
+                    port.parts.push((numeric, slots.collect::<Result<_>>()?));
+                }
+                let rows = self.elements(inherited.side).len() - first;
+                groups.extend((rows > 0).then_some(Group { side: inherited.side, first, rows, at: inherited.at }));
+            }
+            Type::Struct(id) if !types.is_interface(element) => {
+                for turn in 0..count.unwrap_or(1) {
+                    for field in &types[id].fields {
+                        let inner = Inherited { modifiers: inherited.modifiers | field.modifiers, at: field.at, ..inherited };
+                        let turn = index.saturating_mul(count.unwrap_or(1)).saturating_add(turn);
+                        match field.semantic.map(|semantic| split_semantic(&self.symbols[semantic.name])) {
+                            _ if inherited.semantic.is_some() => self.flatten(field.ty, inner, index, port, groups)?,
+                            Some((name, first)) => {
+                                let mut first = first.saturating_add(turn.saturating_mul(self.registers(field.ty)));
+                                self.flatten(field.ty, Inherited { semantic: Some(name), ..inner }, &mut first, port, groups)?;
+                            }
+                            None => self.flatten(field.ty, inner, &mut { turn }, port, groups)?,
+                        }
+                    }
+                }
+            }
+            _ => return Err(self.messages.error(inherited.at, 3502, "an input or output can hold only numbers")),
+        }
+        Ok(())
+    }
+
+    fn registers(&self, ty: Type) -> u32 {
+        self.program.types.size(ty, crate::types::Packing::Registers).div_ceil(16)
+    }
+
+    fn check_stage(&mut self, at: Position, ports: &[Port]) -> Result {
+        let Interface { properties, outputs, patch_constants, .. } = &mut *self.interface;
+        let count = |elements: &[Element], value| elements.iter().filter(|element| element.system_value == value).count();
+        let factors = match properties.domain {
+            Domain::Isoline => (2, 0),
+            Domain::Triangle => (3, 1),
+            Domain::Quad => (4, 2),
+        };
+        let declared = (count(patch_constants, SystemValue::TessFactor), count(patch_constants, SystemValue::InsideTessFactor));
+        let fault = match self.profile.stage {
+            Stage::Geometry if std::mem::take(&mut properties.input_control_points) == 0 => "a geometry shader needs an input primitive",
+            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == Role::Vertices) => "a hull shader without a result needs an InputPatch",
+            Stage::Hull | Stage::Domain if declared != factors && (self.profile.stage == Stage::Hull || declared != (0, 0)) => {
+                "the tessellation factors do not fit the domain"
+            }
+            Stage::Vertex if self.profile.is_legacy() && count(outputs, SystemValue::Position) == 0 => "a vertex shader must write POSITION",
+            _ => return Ok(()),
+        };
+        Err(self.messages.error(at, 3514, fault))
+    }
+}

@@ -1,0 +1,191 @@
+//! What a semantic means in each place.
+
+use super::{Inherited, Role, Side, Signatures, Slot, Source};
+use crate::ast::Modifiers;
+use crate::source::Result;
+use crate::types::{Base, Numeric};
+use hilsa_ir::{Builtin, ComponentType, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
+
+enum Meaning {
+    Element(SystemValue),
+    Builtin(Builtin),
+}
+
+/// `name` is in lower case. `None` where it cannot be used.
+fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Meaning> {
+    use {Meaning::Element as E, Stage::*, SystemValue as V};
+    let builtin = |builtin| Some(Meaning::Builtin(builtin));
+    let is_lone_input = inherited.role == Role::Input;
+    let is_pixel_output = stage == Pixel && !is_lone_input;
+    let is_geometry_output = stage == Geometry && inherited.side == Side::Output;
+    let varying = match name {
+        "sv_position" => Some(V::Position),
+        "sv_clipdistance" => Some(V::ClipDistance),
+        "sv_culldistance" => Some(V::CullDistance),
+        "sv_rendertargetarrayindex" => Some(V::RenderTargetArrayIndex),
+        "sv_viewportarrayindex" => Some(V::ViewportArrayIndex),
+        _ => None,
+    };
+    if let Some(value) = varying {
+        let is_plain = stage == Vertex && is_lone_input || inherited.side == Side::Patch;
+        return (!is_pixel_output).then_some(E(if is_plain { V::None } else { value }));
+    }
+    Some(E(match (name, stage, is_lone_input) {
+        ("sv_vertexid", Vertex, true) => V::VertexId,
+        ("sv_instanceid", Vertex, true) => V::InstanceId,
+        ("sv_instanceid", ..) if !is_pixel_output => V::None,
+        ("sv_primitiveid", Pixel | Geometry, true) => V::PrimitiveId,
+        ("sv_primitiveid", Hull | Domain, true) => return builtin(Builtin::PrimitiveId),
+        ("sv_primitiveid", ..) if is_geometry_output => V::PrimitiveId,
+        ("sv_isfrontface", ..) if is_geometry_output || stage == Pixel && is_lone_input => V::IsFrontFace,
+        ("sv_sampleindex", Pixel, true) => V::SampleIndex,
+        ("sv_coverage", Pixel, true) => return builtin(Builtin::InputCoverage),
+        ("sv_innercoverage", Pixel, true) => return builtin(Builtin::InnerCoverage),
+        ("sv_coverage", Pixel, false) => V::Coverage,
+        ("sv_target", Pixel, false) => V::Target,
+        ("sv_depth", Pixel, false) => V::Depth,
+        ("sv_depthgreaterequal", Pixel, false) => V::DepthGreaterEqual,
+        ("sv_depthlessequal", Pixel, false) => V::DepthLessEqual,
+        ("sv_stencilref", Pixel, false) => V::StencilRef,
+        ("sv_tessfactor", ..) if inherited.side == Side::Patch => V::TessFactor,
+        ("sv_insidetessfactor", ..) if inherited.side == Side::Patch => V::InsideTessFactor,
+        ("sv_gsinstanceid", Geometry, true) => return builtin(Builtin::GsInstanceId),
+        ("sv_outputcontrolpointid", Hull, true) => return builtin(Builtin::OutputControlPointId),
+        ("sv_domainlocation", Domain, true) => return builtin(Builtin::DomainLocation),
+        ("sv_dispatchthreadid", Compute, true) => return builtin(Builtin::DispatchThreadId),
+        ("sv_groupid", Compute, true) => return builtin(Builtin::GroupId),
+        ("sv_groupthreadid", Compute, true) => return builtin(Builtin::GroupThreadId),
+        ("sv_groupindex", Compute, true) => return builtin(Builtin::GroupIndex),
+        (_, Vertex, true) => V::None,
+        _ => return None,
+    }))
+}
+
+/// The system value that one of Direct3D 9's names stands for.
+fn modern_name(name: &str, index: u32, stage: Stage, side: Side, is_legacy: bool) -> Option<&'static str> {
+    Some(match (name, stage, side) {
+        ("position", Stage::Vertex, Side::Input) => return None,
+        ("position", Stage::Pixel, _) if is_legacy => return None,
+        ("position", ..) if index == 0 => "SV_Position",
+        ("vpos", Stage::Pixel, Side::Input) => "SV_Position",
+        ("vface", Stage::Pixel, Side::Input) => "SV_IsFrontFace",
+        ("color", Stage::Pixel, Side::Output) => "SV_Target",
+        ("depth", Stage::Pixel, Side::Output) => "SV_Depth",
+        _ => return None,
+    })
+}
+
+/// Why a system value cannot have this type or index.
+fn type_fault(value: SystemValue, numeric: Numeric, index: u32) -> Option<&'static str> {
+    use SystemValue::*;
+    let (is_float, is_scalar) = (numeric.base.is_float(), numeric.count() == 1);
+    match value {
+        _ if numeric.base == Base::Double => Some("cannot be a double"),
+        None | Target if index == u32::MAX => Some("has too high an index"),
+        None => Option::None,
+        Target => (index > 7).then_some("has too high an index"),
+        Position => (!is_float || numeric.count() != 4 || index > 0).then_some("must be a float4, with index 0"),
+        ClipDistance | CullDistance => (!is_float).then_some("must be made of floats"),
+        TessFactor | InsideTessFactor => (!is_float || !is_scalar).then_some("must be an array of floats"),
+        Depth | DepthGreaterEqual | DepthLessEqual => (!is_float || !is_scalar || index > 0).then_some("must be one float"),
+        _ => (is_float || !is_scalar || index > 0).then_some("must be one uint"),
+    }
+}
+
+impl Signatures<'_> {
+    /// Finds or adds the element for one vector.
+    pub(super) fn slot(&mut self, mut numeric: Numeric, inherited: Inherited, index: u32) -> Result<Slot> {
+        let Inherited { side, role, modifiers, at, .. } = inherited;
+        let Some(mut name) = inherited.semantic else {
+            return Err(self.messages.error(at, if side == Side::Input { 3502 } else { 3503 }, "this needs a semantic"));
+        };
+        let (stage, is_legacy) = (self.profile.stage, self.profile.is_legacy());
+        let mut lower = name.to_ascii_lowercase();
+        let is_signed_face = lower == "vface" && (is_legacy || self.is_compatible) && stage == Stage::Pixel;
+        if let Some(modern) = modern_name(&lower, index, stage, side, is_legacy).filter(|_| is_legacy || self.is_compatible) {
+            if lower == "vpos" || is_signed_face {
+                numeric = if is_signed_face { Numeric::scalar(Base::Uint) } else { Numeric::vector(Base::Float, 4) };
+            }
+            lower = modern.to_ascii_lowercase();
+            name = if is_legacy { name } else { modern };
+        }
+        let is_lone_input = role == Role::Input && side == Side::Input;
+        let takes_own = !(stage == Stage::Pixel && side == Side::Output) && (!is_lone_input || matches!(stage, Stage::Vertex | Stage::Pixel));
+        let meaning = if lower.starts_with("sv_") { system_meaning(&lower, stage, &inherited) } else { takes_own.then_some(Meaning::Element(SystemValue::None)) };
+        let slot = |source| Slot { source, is_precise: modifiers.contains(Modifiers::PRECISE), is_signed_face };
+        let value = match meaning {
+            Some(Meaning::Element(value)) => value,
+            Some(Meaning::Builtin(builtin)) if numeric.count() <= builtin.ty().lanes() && numeric.base.is_float() == (builtin == Builtin::DomainLocation) => {
+                return Ok(slot(Source::Builtin(builtin)));
+            }
+            Some(Meaning::Builtin(_)) => return Err(self.messages.error(at, 4555, format!("'{name}' cannot have this type"))),
+            None => return Err(self.messages.error(at, 4502, format!("the semantic '{name}' cannot be used here"))),
+        };
+        if let Some(fault) = type_fault(value, numeric, index) {
+            return Err(self.messages.error(at, 4576, format!("'{name}' {fault}")));
+        }
+        let is_id = !numeric.base.is_float() && !matches!(value, SystemValue::None | SystemValue::Target);
+        let component_type = match numeric.base.component_type() {
+            _ if is_id => ComponentType::Uint,
+            _ if is_legacy => ComponentType::Float,
+            declared => declared,
+        };
+        let mut element = Element::new(name, index, component_type, numeric.columns);
+        element.system_value = value;
+        element.min_precision = numeric.base.is_min_precision() || is_legacy && numeric.base == Base::Half;
+        element.stream = if let Role::Stream(stream) = role { stream } else { 0 };
+        self.interpolate(&mut element, inherited)?;
+        let index = self.add(element, inherited)?;
+        Ok(slot(match side {
+            Side::Input if stage == Stage::Geometry && value == SystemValue::PrimitiveId => Source::Builtin(Builtin::PrimitiveId),
+            Side::Input => Source::Input(index),
+            Side::Output => Source::Output(index),
+            Side::Patch => Source::Patch(index),
+        }))
+    }
+
+    fn interpolate(&mut self, element: &mut Element, Inherited { side, modifiers, at, .. }: Inherited) -> Result {
+        let has = |modifier| modifiers.contains(modifier);
+        let varies = modifiers.intersects(Modifiers::INTERPOLATION - Modifiers::NO_INTERPOLATION);
+        let is_integer = element.component_type != ComponentType::Float;
+        if varies && is_integer && self.profile.stage == Stage::Pixel && side == Side::Input {
+            return Err(self.messages.error(at, 4576, "an integer cannot be interpolated"));
+        }
+        if element.system_value == SystemValue::Position && has(Modifiers::NO_INTERPOLATION) && self.profile.stage == Stage::Pixel {
+            return Err(self.messages.error(at, 4576, "SV_Position must be interpolated"));
+        }
+        if is_integer || has(Modifiers::NO_INTERPOLATION) {
+            element.interpolation = Interpolation::Flat;
+            return Ok(());
+        }
+        if has(Modifiers::NO_PERSPECTIVE) || element.system_value == SystemValue::Position {
+            element.interpolation = Interpolation::NoPerspective;
+        }
+        if has(Modifiers::SAMPLE) {
+            element.interpolation_point = InterpolationPoint::Sample;
+        } else if has(Modifiers::CENTROID) {
+            element.interpolation_point = InterpolationPoint::Centroid;
+        }
+        Ok(())
+    }
+
+    /// Inputs may name one element twice.
+    fn add(&mut self, element: Element, Inherited { side, role, at, .. }: Inherited) -> Result<u32> {
+        let elements = self.elements(side);
+        let key = |element: &Element| (element.semantic_index, element.stream);
+        let Some(index) = elements.iter().position(|old| key(old) == key(&element) && old.semantic.eq_ignore_ascii_case(&element.semantic)) else {
+            elements.push(element);
+            let count = elements.len();
+            if count > super::MOST_ELEMENTS {
+                return Err(self.messages.error(at, 4571, "there are more inputs or outputs than registers"));
+            }
+            return Ok(count as u32 - 1);
+        };
+        let old = &mut elements[index];
+        if matches!(role, Role::Input | Role::Vertices) && old.ty().scalar() == element.ty().scalar() {
+            old.lanes = old.lanes.max(element.lanes);
+            return Ok(index as u32);
+        }
+        Err(self.messages.error(at, 4574, format!("the semantic '{}{}' is used twice", element.semantic, element.semantic_index)))
+    }
+}
