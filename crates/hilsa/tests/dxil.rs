@@ -140,9 +140,7 @@ fn a_wrong_forward_reference_is_located() {
     ] {
         let error = lift(&shader).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
-        assert!(
-            matches!(error.diagnostics[0].origin, Origin::Offset(offset) if offset > 68 && offset < shader.len())
-        );
+        assert!(matches!(error.diagnostics[0].origin, Origin::Offset(offset) if offset > 68 && offset < shader.len()));
     }
 }
 

@@ -1,0 +1,198 @@
+//! Running both arms of an `if` and choosing between their results.
+//!
+//! This is not only for speed. A derivative is undefined where neighbouring pixels branch differently, and HLSL
+//! shaders count on the compiler to take it outside the branch.
+
+use super::{Result, Rewriter, rewrite_functions, uses};
+use crate::builder::{Level, Values};
+use crate::{Effect, Flags, Function, Hint, Inst, InstId, Module, Op, Operand, Scalar};
+
+/// An `if` that does not ask for it is flattened if its arms cost no more than this.
+const MOST_WORK: u32 = 12;
+/// What a branch itself costs, in selects.
+const BRANCH_COST: usize = 3;
+
+/// For each instruction, whether all lanes are known to agree on its value.
+pub fn uniform_values(function: &Function) -> Vec<bool> {
+    let mut uniform = vec![true; function.insts().len()];
+    for (id, inst) in function.iter().skip(1) {
+        let is_shared = inst.op.is_lanewise()
+            || matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Handle)
+            || matches!(inst.op, Op::ConstantLoad | Op::Size | Op::LevelCount | Op::SampleCount | Op::Parameter);
+        uniform[id.index()] = is_shared && function.args(inst).iter().all(|arg| uniform[arg.inst().index()]);
+    }
+    uniform
+}
+
+/// Whether an instruction may run in lanes that would not have come to it.
+fn can_speculate(function: &Function, inst: &Inst) -> bool {
+    let is_fixed = |handle: &Inst| handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE);
+    match inst.op.effect() {
+        // An index that the branch guards may name no descriptor at all.
+        _ if inst.op == Op::Handle => function.args(inst)[0].get().is_none_or(|index| function.constant(index).is_some()),
+        Effect::Pure | Effect::Derivative => inst.op != Op::SlotHandle,
+        Effect::ResourceRead => is_fixed(function.def(function.args(inst)[0])),
+        _ => inst.op == Op::ArrayLoad,
+    }
+}
+
+fn work(function: &Function, inst: &Inst) -> u32 {
+    let reads_resource = || function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
+    match inst.op {
+        Op::Nop | Op::Const | Op::Compose | Op::Bitcast | Op::FNeg | Op::FAbs | Op::Saturate | Op::Not | Op::Result => 0,
+        Op::Handle | Op::ConstantLoad | Op::LoadInput | Op::Builtin => 0,
+        _ if reads_resource() => MOST_WORK + 1,
+        _ => 1,
+    }
+}
+
+/// What is known of the inside of an open region.
+#[derive(Default)]
+struct Summary {
+    is_stuck: bool,
+    work: u32,
+    has_derivative: bool,
+    /// A region inside asks to stay.
+    has_branch: bool,
+}
+
+/// For each instruction, whether it is an `if` to flatten.
+fn choose(function: &Function, optional: bool) -> Vec<bool> {
+    let uniform = uniform_values(function);
+    let mut chosen = vec![false; function.insts().len()];
+    let mut open: Vec<(InstId, Summary)> = Vec::new();
+    for (id, inst) in function.iter() {
+        if inst.op.opens_region() {
+            open.push((id, Summary { is_stuck: inst.op != Op::If, ..Summary::default() }));
+            continue;
+        }
+        let Some((_, inside)) = open.last_mut() else { continue };
+        match inst.op {
+            Op::Else | Op::Result | Op::DemoteIf => {}
+            Op::Exit => inside.is_stuck |= function[inst.link()].op != Op::If,
+            Op::End => {
+                let Some((opener, mut inside)) = open.pop() else { continue };
+                let (hint, results) = (function[opener].hint(), || function.results(opener));
+                let selects = results().map(|result| function[result].ty.lanes()).sum::<usize>().div_ceil(4).max(results().len().div_ceil(2));
+                let diverges = function.args(&function[opener]).iter().any(|arg| !uniform[arg.inst().index()]);
+                let is_wanted = hint == Hint::Flatten
+                    || hint != Hint::Branch && inside.has_derivative && diverges
+                    || hint != Hint::Branch && !inside.has_branch && optional && inside.work <= MOST_WORK && selects <= BRANCH_COST;
+                chosen[opener.index()] = is_wanted && !inside.is_stuck;
+                if chosen[opener.index()] && inside.has_branch {
+                    let inner = function.iter().take(id.index()).skip(opener.index());
+                    inner.filter(|it| it.1.op == Op::If).for_each(|it| chosen[it.0.index()] = true);
+                    inside.has_branch = false;
+                }
+                if let Some((_, outer)) = open.last_mut() {
+                    outer.is_stuck |= inside.is_stuck;
+                    outer.has_derivative |= inside.has_derivative;
+                    outer.has_branch |= inside.has_branch || !chosen[opener.index()];
+                    outer.work = outer.work.saturating_add(inside.work + selects as u32);
+                }
+            }
+            _ => {
+                inside.is_stuck |= !can_speculate(function, inst);
+                inside.has_derivative |= inst.op.effect() == Effect::Derivative;
+                inside.work = inside.work.saturating_add(work(function, inst)).min(1 << 20);
+            }
+        }
+    }
+    chosen
+}
+
+/// Flattens the `if`s that ask for it or hold a derivative, and with `optional` those that are small.
+pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level) -> Result {
+    if !uses(module, Op::If) {
+        return Ok(());
+    }
+    rewrite_functions(module, "flattening", |_, function| {
+        let chosen = choose(function, optional);
+        let mut rewriter = Rewriter::new(function);
+        rewriter.builder.level = level;
+        // For each open `if` that is being flattened: when the arm in hand runs, and what the first arm gave.
+        let mut open: Vec<(Operand, Values)> = Vec::new();
+        for (id, inst) in function.iter() {
+            let opener = if inst.op == Op::If { id } else { inst.link() };
+            if inst.op == Op::DemoteIf {
+                let condition = rewriter.args(inst)[0];
+                let condition = open.iter().fold(condition, |all, arm| rewriter.builder.binary(Op::And, all, arm.0));
+                rewriter.builder.demote_if(condition);
+            } else if matches!(inst.op, Op::If | Op::Else | Op::Exit | Op::End) && chosen[opener.index()] {
+                flatten_marker(&mut rewriter, &mut open, inst);
+            } else {
+                rewriter.copy(id);
+            }
+        }
+        rewriter.finish()
+    })
+}
+
+fn flatten_marker(rewriter: &mut Rewriter, open: &mut Vec<(Operand, Values)>, inst: &Inst) {
+    let args = rewriter.args(inst);
+    match (inst.op, open.last_mut()) {
+        (Op::If, _) => open.push((args[0], Values::new())),
+        (Op::Else, Some((condition, _))) => *condition = rewriter.builder.unary(Op::Not, *condition),
+        (Op::Exit, Some((_, first))) if first.is_empty() => *first = args,
+        (Op::Exit, Some((_, first))) => {
+            let condition = rewriter.value(rewriter.old.args(&rewriter.old[inst.link()])[0]);
+            first.iter_mut().zip(args).for_each(|(first, second)| *first = rewriter.builder.select(condition, *first, second));
+        }
+        _ => rewriter.define_all(rewriter.old.results(inst.link()), &open.pop().unwrap_or_default().1),
+    }
+}
+
+/// Moves the derivatives, and what they need, out of the diverging `if`s that could not be flattened.
+pub(super) fn hoist_derivatives(module: &mut Module) -> Result {
+    if !uses(module, Op::If) || module.functions.iter().all(|function| derivatives_to_hoist(function).is_empty()) {
+        return Ok(());
+    }
+    rewrite_functions(module, "hoisting derivatives", |_, function| {
+        let mut moves = derivatives_to_hoist(function);
+        let mut is_moved = vec![false; function.insts().len()];
+        moves.sort_unstable();
+        let mut moves = moves.into_iter().peekable();
+        let mut rewriter = Rewriter::new(function);
+        for (id, _) in function.iter() {
+            while let Some((_, moved)) = moves.next_if(|next| next.0 == id) {
+                rewriter.copy(moved);
+                is_moved[moved.index()] = true;
+            }
+            if !is_moved[id.index()] {
+                rewriter.copy(id);
+            }
+        }
+        rewriter.finish()
+    })
+}
+
+/// Pairs of an `if` and an instruction to move before it.
+fn derivatives_to_hoist(function: &Function) -> Vec<(InstId, InstId)> {
+    let uniform = uniform_values(function);
+    // For each open region, the outermost diverging `if` that its code could move before.
+    let mut open: Vec<Option<InstId>> = Vec::new();
+    // The last instruction that each value needs and that cannot move.
+    let mut anchors = vec![InstId(0); function.insts().len()];
+    let mut targets: Vec<Option<InstId>> = vec![None; anchors.len()];
+    for (id, inst) in function.iter() {
+        let (args, outer) = (function.args(inst), open.last().copied().flatten());
+        let can_move = can_speculate(function, inst) && inst.op != Op::ArrayLoad;
+        anchors[id.index()] = if can_move { args.iter().map(|arg| anchors[arg.inst().index()]).max().unwrap_or(InstId(0)) } else { id };
+        match inst.op {
+            Op::If if inst.hint() != Hint::Branch => open.push(outer.or((!uniform[args[0].inst().index()]).then_some(id))),
+            op if op.opens_region() => open.push(None),
+            Op::End => _ = open.pop(),
+            op if op.effect() == Effect::Derivative => targets[id.index()] = outer.filter(|&opener| anchors[id.index()] < opener),
+            _ => {}
+        }
+    }
+    let mut moves = Vec::new();
+    for (id, inst) in function.iter().rev() {
+        let Some(opener) = targets[id.index()] else { continue };
+        moves.push((opener, id));
+        for arg in function.args(inst).iter().filter(|arg| arg.inst() > opener) {
+            targets[arg.inst().index()] = Some(opener);
+        }
+    }
+    moves
+}
