@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Pair resources by name and not by register
     #[arg(long)]
     by_name: bool,
+    /// What runs B. A always runs in the interpreter
+    #[arg(long, default_value = "interp")]
+    backend: crate::backend::Backend,
     #[command(flatten)]
     hlsl: HlslArguments,
 }
@@ -29,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let (a, b) = (load(&arguments.a, &arguments.hlsl)?, load(&arguments.b, &arguments.hlsl)?);
     let mut settings = Settings::default();
     (settings.seed, settings.trials, settings.by_name) = (arguments.seed, arguments.trials, arguments.by_name);
+    settings.engine = arguments.backend.engine()?;
     let report = diff::compare(&a, &b, &settings);
     files::print(format!("{report}\n"))?;
     match report.verdict {

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod assembly;
+mod backend;
 mod compile;
 mod container;
 mod d3d9_options;

@@ -1,5 +1,6 @@
 //! `hilsa test`
 
+use crate::backend::Backend;
 use crate::failure::{Failure, Result};
 use crate::files;
 use hilsa_test::{Check, Outcome, Runner, Script, Settings, Tally};
@@ -12,7 +13,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What runs the shaders
-    #[arg(long, default_value = "vulkan")]
+    #[arg(long, default_value = "cpu")]
     backend: Backend,
     /// The form that a shader takes on its way to the back end
     #[arg(long, default_value = "direct")]
@@ -33,12 +34,6 @@ pub struct Arguments {
     /// Print every check as one line of JSON
     #[arg(long, conflicts_with = "verbose")]
     json: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Interp,
-    Vulkan,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -86,10 +81,7 @@ impl Arguments {
         settings.compiler.clone_from(&self.compiler);
         settings.strict = self.strict;
         settings.compile_only = self.compile_only;
-        let backend = match self.backend {
-            Backend::Interp => hilsa_test::Backend::Interpreter,
-            Backend::Vulkan => hilsa_test::Backend::Vulkan,
-        };
+        let backend = self.backend.engine().map_or(hilsa_test::Backend::Vulkan, hilsa_test::Backend::Cpu);
         Ok(Runner::new(backend, settings)?)
     }
 

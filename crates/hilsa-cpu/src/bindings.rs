@@ -5,7 +5,7 @@ use hilsa_ir::ResourceClass;
 use std::collections::BTreeMap;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     pub class: ResourceClass,
     pub space: u32,

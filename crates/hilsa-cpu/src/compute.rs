@@ -26,6 +26,15 @@ impl ThreadGroup {
         Self { id, size, is_tiled: size[..2].iter().all(|extent| extent.is_multiple_of(2)) && has_derivatives() }
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.size.iter().fold(1, |product, &extent| product.saturating_mul(extent as usize))
+    }
+
+    #[cfg(feature = "jit")]
+    pub(crate) fn is_tiled(&self) -> bool {
+        self.is_tiled
+    }
+
     fn thread(&self, lane: u32) -> [u32; 3] {
         let [width, height, _] = self.size;
         let (within, z) = (lane % (width * height), lane / (width * height));
@@ -39,7 +48,7 @@ impl ThreadGroup {
 
 impl Inputs for ThreadGroup {
     fn lanes(&self) -> usize {
-        self.size.iter().map(|&extent| extent as usize).product()
+        self.threads()
     }
 
     fn builtin(&self, lane: usize, builtin: Builtin) -> Value {
@@ -71,13 +80,17 @@ impl Program {
         let total = width * height * depth;
         let share = total.div_ceil(JOBS).max(1);
         let jobs = (0..total).step_by(share as usize).map(|first| first..total.min(first + share)).collect();
-        let run = |group: &mut ThreadGroup, numbers: Range<u64>| {
-            for number in numbers {
-                group.id = [number % width, number / width % height, number / width / height].map(|it| it as u32);
-                session.run(self, group)?;
-            }
-            Ok(())
+        let id = |number: u64| [number % width, number / width % height, number / width / height].map(|it| it as u32);
+        #[cfg(feature = "jit")]
+        if let Some((kernel, memory)) = session.compiled(self) {
+            let run = |groups: &mut crate::jit::Groups, mut numbers: Range<u64>| {
+                numbers.try_for_each(|it| groups.run(id(it)))
+            };
+            return session.for_each(jobs, || crate::jit::Groups::new(kernel, self, memory), run).map(drop);
+        }
+        let run = |_: &mut (), mut numbers: Range<u64>| {
+            numbers.try_for_each(|number| session.run(self, &ThreadGroup::new(self.shader(), id(number))).map(drop))
         };
-        session.for_each(jobs, || ThreadGroup::new(self.shader(), [0; 3]), run).map(drop)
+        session.for_each(jobs, || (), run).map(drop)
     }
 }

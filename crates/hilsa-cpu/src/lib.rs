@@ -1,11 +1,12 @@
 //! Runs shaders on the CPU.
-#![forbid(unsafe_code)]
 
 mod batch;
 mod bindings;
 mod compute;
 mod format;
 mod interpreter;
+#[cfg(feature = "jit")]
+mod jit;
 mod multisample;
 mod operations;
 mod packing;

@@ -1,13 +1,16 @@
 //! A shader made ready for one engine, and the state that runs it.
 
 use crate::batch::{Layout, Row, RowInputs, store_outputs};
+#[cfg(feature = "jit")]
+use crate::jit;
 use crate::{Bindings, Control, Inputs, Outputs, Shader, Stop};
-use hilsa_ir::{Builtin, Effect, Inst, Interface, Module, Op};
+use hilsa_ir::{Builtin, Effect, Inst, Interface, Module, Op, Stage};
 use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};
 
 /// The steps that the interpreter may take for one batch or thread group.
 const MOST_STEPS: u64 = 1 << 27;
+const MOST_THREADS: usize = 1024;
 
 /// What executes a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,12 +18,34 @@ const MOST_STEPS: u64 = 1 << 27;
 pub enum Engine {
     /// Plain and slow, on one thread.
     Interpreter,
+    /// Vector machine code on all cores: AVX-512 or AVX2 where there is one, and otherwise Cranelift's.
+    #[cfg(feature = "jit")]
+    Jit,
+    /// Cranelift's machine code, whatever the processor has.
+    #[cfg(feature = "jit")]
+    Cranelift,
+    /// As `Jit`, but never AVX-512.
+    #[cfg(feature = "jit")]
+    #[doc(hidden)]
+    Avx2,
+}
+
+/// The fastest one in this build.
+impl Default for Engine {
+    fn default() -> Engine {
+        #[cfg(feature = "jit")]
+        return Engine::Jit;
+        #[cfg(not(feature = "jit"))]
+        Engine::Interpreter
+    }
 }
 
 /// One shader, ready to run.
 pub struct Program {
     shader: Shader,
     pub(crate) usage: Usage,
+    #[cfg(feature = "jit")]
+    kernel: Option<jit::Kernel>,
 }
 
 /// What a shader's code does, as far as the pipeline cares.
@@ -28,6 +53,8 @@ pub struct Program {
 pub(crate) struct Usage {
     /// For each input element, a bit for each lane that is loaded.
     pub inputs: Vec<u8>,
+    /// Some input is loaded without naming a vertex.
+    pub has_plain_inputs: bool,
     builtins: u32,
     pub discards: bool,
     pub writes_memory: bool,
@@ -41,6 +68,7 @@ impl Usage {
         for function in &module.functions {
             for inst in function.insts() {
                 usage.note(inst);
+                usage.has_plain_inputs |= inst.op == Op::LoadInput && function.args(inst)[0].is_none();
                 for &arg in function.args(inst).iter().filter(|&&arg| function.def(arg).op == Op::LoadInput) {
                     usage.inputs[function.def(arg).imm as usize] |= arg.source_mask();
                 }
@@ -74,8 +102,32 @@ impl Program {
     /// Takes a module that has been through [`hilsa_ir::passes::optimize`].
     #[doc(hidden)]
     pub fn from_module(module: Module, engine: Engine) -> Result<Program, Stop> {
-        let Engine::Interpreter = engine;
-        Ok(Program { usage: Usage::of(&module), shader: Shader::new(module) })
+        let (usage, shader) = (Usage::of(&module), Shader::new(module));
+        let lanes = match shader.module().interface.stage {
+            Stage::Compute => crate::ThreadGroup::new(&shader, [0; 3]).threads(),
+            Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry | Stage::Pixel => crate::batch::LANES,
+            stage => return Err(Stop::Unsupported(format!("a shader of the stage {stage:?}"))),
+        };
+        if !(1..=MOST_THREADS).contains(&lanes) {
+            return Err(Stop::invalid(format!("a thread group has 1 to {MOST_THREADS} threads")));
+        }
+        crate::interpreter::check_storage(shader.module(), lanes)?;
+        match engine {
+            Engine::Interpreter => Ok(Program {
+                shader,
+                usage,
+                #[cfg(feature = "jit")]
+                kernel: None,
+            }),
+            #[cfg(feature = "jit")]
+            _ => Ok(Program { kernel: Some(jit::Kernel::new(&shader, engine)?), shader, usage }),
+        }
+    }
+
+    /// Runs one batch, as [`Shader::run`] does, on this program's engine.
+    #[doc(hidden)]
+    pub fn run(&self, inputs: &dyn Inputs, bindings: &mut Bindings) -> Result<Outputs, Stop> {
+        Session::new(&[self], bindings)?.run(self, inputs)
     }
 
     pub fn interface(&self) -> &Interface {
@@ -93,13 +145,39 @@ impl Program {
 
 /// The bindings of one draw or dispatch, as its threads share them.
 pub(crate) struct Session<'a> {
-    bindings: Mutex<&'a mut Bindings>,
+    access: Access<'a>,
     is_parallel: bool,
 }
 
+enum Access<'a> {
+    Interpreter(Mutex<&'a mut Bindings>),
+    #[cfg(feature = "jit")]
+    Jit(jit::Memory<'a>),
+}
+
 impl<'a> Session<'a> {
-    pub fn new(_programs: &[&Program], bindings: &'a mut Bindings) -> Result<Self, Stop> {
-        Ok(Session { bindings: Mutex::new(bindings), is_parallel: false })
+    pub fn new(programs: &[&Program], bindings: &'a mut Bindings) -> Result<Self, Stop> {
+        let is_broken = |resource: &crate::Resource| resource.as_texture().is_some_and(|texture| !texture.is_valid());
+        if let Some((register, _)) = bindings.resources.iter().find(|(_, resource)| is_broken(resource)) {
+            return Err(Stop::invalid(format!("the bytes of the texture at {register} do not fit its shape")));
+        }
+        #[cfg(feature = "jit")]
+        if programs.iter().any(|program| program.kernel.is_some()) {
+            if programs.iter().any(|program| program.kernel.is_none()) {
+                return Err(Stop::invalid("interpreted and compiled programs cannot share a draw"));
+            }
+            // A draw that writes memory keeps to one thread, so that its writes always come in the same order.
+            let is_parallel =
+                programs.iter().all(|it| it.interface().stage == Stage::Compute || !it.usage.writes_memory);
+            return Ok(Session { access: Access::Jit(jit::Memory::new(bindings)?), is_parallel });
+        }
+        let _ = programs;
+        Ok(Session { access: Access::Interpreter(Mutex::new(bindings)), is_parallel: false })
+    }
+
+    #[cfg(feature = "jit")]
+    pub fn compiled<'b>(&'b self, program: &'b Program) -> Option<(&'b jit::Kernel, &'b jit::Memory<'b>)> {
+        if let Access::Jit(memory) = &self.access { Some((program.kernel.as_ref()?, memory)) } else { None }
     }
 
     /// Does `work` for each job, on all cores if the engine allows it, and gives the results in order.
@@ -118,8 +196,17 @@ impl<'a> Session<'a> {
 
     /// Runs a batch of any size. See [`Shader::run`].
     pub fn run(&self, program: &Program, inputs: &dyn Inputs) -> Result<Outputs, Stop> {
-        let mut bindings = self.bindings.lock().unwrap_or_else(PoisonError::into_inner);
-        program.shader.run(inputs, &mut bindings, &mut Control::new(MOST_STEPS))
+        match &self.access {
+            Access::Interpreter(bindings) => {
+                let mut bindings = bindings.lock().unwrap_or_else(PoisonError::into_inner);
+                program.shader.run(inputs, &mut bindings, &mut Control::new(MOST_STEPS))
+            }
+            #[cfg(feature = "jit")]
+            Access::Jit(_) => {
+                let (kernel, memory) = self.compiled(program).ok_or(Stop::invalid("the program is not compiled"))?;
+                jit::run(kernel, program, memory, inputs)
+            }
+        }
     }
 }
 
@@ -127,16 +214,35 @@ impl<'a> Session<'a> {
 pub(crate) struct Worker<'a, 'b> {
     program: &'a Program,
     session: &'a Session<'b>,
+    /// Only those of the [`Layout`] are the caller's to change.
     pub rows: Vec<Row>,
+    #[cfg(feature = "jit")]
+    runner: Option<jit::Runner<'a>>,
 }
 
 impl<'a, 'b> Worker<'a, 'b> {
     pub fn new(program: &'a Program, session: &'a Session<'b>) -> Self {
-        Worker { program, session, rows: vec![Row::default(); program.layout().rows()] }
+        #[cfg(feature = "jit")]
+        if let Some((kernel, memory)) = session.compiled(program) {
+            let runner = jit::Runner::new(kernel, program, memory);
+            return Worker { program, session, rows: runner.frame(), runner: Some(runner) };
+        }
+        let rows = vec![Row::default(); program.layout().rows()];
+        Worker {
+            program,
+            session,
+            rows,
+            #[cfg(feature = "jit")]
+            runner: None,
+        }
     }
 
     /// `others` answers what the rows do not hold.
     pub fn run(&mut self, others: &dyn Inputs) -> Result<(), Stop> {
+        #[cfg(feature = "jit")]
+        if let Some(runner) = &self.runner {
+            return runner.run(&mut self.rows, others);
+        }
         let outputs = self.session.run(self.program, &RowInputs::new(&self.rows, others))?;
         store_outputs(&outputs, self.program.layout(), &mut self.rows);
         Ok(())

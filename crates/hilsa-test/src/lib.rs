@@ -1,10 +1,10 @@
 //! Unit tests for shaders, in the `.shader_test` format.
 //!
 //! ```no_run
-//! use hilsa_test::{Backend, Runner, Script, Settings, Tally};
+//! use hilsa_test::{Backend, Engine, Runner, Script, Settings, Tally};
 //!
 //! let script = Script::parse(&std::fs::read_to_string("blur.shader_test")?)?;
-//! let mut runner = Runner::new(Backend::Vulkan, Settings::default())?;
+//! let mut runner = Runner::new(Backend::Cpu(Engine::default()), Settings::default())?;
 //! let mut tally = Tally::default();
 //! tally.add(&runner.run(&script, "blur.shader_test")?);
 //! assert_eq!(tally.failed, 0);
@@ -22,6 +22,7 @@ mod settings;
 mod shader;
 mod vulkan;
 
+pub use hilsa_cpu::Engine;
 pub use report::{Check, Outcome, Tally};
 pub use script::{Script, SyntaxError};
 pub use settings::{Backend, Route, Settings};
@@ -41,7 +42,7 @@ impl Runner {
     pub fn new(backend: Backend, settings: Settings) -> Result<Runner, Error> {
         settings.validate().map_err(Error)?;
         let engine: Box<dyn backend::Engine> = match backend {
-            Backend::Interpreter => Box::new(cpu::Cpu::new(hilsa_cpu::Engine::Interpreter)),
+            Backend::Cpu(engine) => Box::new(cpu::Cpu::new(engine)),
             Backend::Vulkan => Box::new(vulkan::Vulkan::open().map_err(Error)?),
         };
         Ok(Runner { engine, settings })

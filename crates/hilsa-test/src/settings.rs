@@ -8,8 +8,8 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Hilsa's reference interpreter.
-    Interpreter,
+    /// Hilsa's own pipeline.
+    Cpu(hilsa_cpu::Engine),
     /// The first Vulkan 1.3 device.
     Vulkan,
 }

@@ -83,3 +83,12 @@ pub fn fxc_against_dxc(context: &Context) -> Result<Results> {
     })?;
     Ok(verdicts.into_iter().collect())
 }
+
+/// Each of Microsoft's outputs against itself, interpreted and compiled.
+pub fn engine_against_interpreter(context: &Context, backend: &str) -> Result<Results> {
+    let (reference, jobs) = (context.reference()?, [Form::Dxbc, Form::Dxil].map(|form| context.jobs(form)).concat());
+    context.judge_jobs(&jobs, |job, _| {
+        let shader = reference.join(format!("{}.bin", job.id));
+        context.diff(&shader, &shader, &["--backend", backend, "--trials", "8"])
+    })
+}

@@ -43,6 +43,21 @@ pub const SUITES: &[Suite] = &[
     },
     Suite { name: "fxc-dxc", about: "FXC's DXBC and DXC's DXIL behave the same", run: comparison::fxc_against_dxc },
     Suite {
+        name: "jit",
+        about: "The JIT agrees with the interpreter, with this processor's widest vectors",
+        run: |context| comparison::engine_against_interpreter(context, "cpu"),
+    },
+    Suite {
+        name: "jit-avx2",
+        about: "The same with AVX2",
+        run: |context| comparison::engine_against_interpreter(context, "avx2"),
+    },
+    Suite {
+        name: "jit-cranelift",
+        about: "The same through Cranelift",
+        run: |context| comparison::engine_against_interpreter(context, "cranelift"),
+    },
+    Suite {
         name: "tests-direct",
         about: "Shader tests on Vulkan, from HLSL",
         run: |context| scripts::run(context, "vulkan", "direct", Compiler::Hilsa),
@@ -61,6 +76,16 @@ pub const SUITES: &[Suite] = &[
         name: "tests-interp",
         about: "Shader tests in the interpreter, through FXC's DXBC",
         run: |context| scripts::run(context, "interp", "dxbc", Compiler::Microsoft),
+    },
+    Suite {
+        name: "tests-cpu",
+        about: "Shader tests in the JIT, through FXC's DXBC",
+        run: |context| scripts::run(context, "cpu", "dxbc", Compiler::Microsoft),
+    },
+    Suite {
+        name: "tests-cpu-dxc",
+        about: "Shader tests in the JIT, through DXC's DXIL",
+        run: |context| scripts::run(context, "cpu", "dxil", Compiler::Microsoft),
     },
     Suite {
         name: "tests-dxc",

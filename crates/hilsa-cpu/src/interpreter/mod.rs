@@ -14,6 +14,7 @@ use crate::operations::{Answer, Step, Surroundings};
 use flow::Plan;
 use hilsa_ir::{Builtin, Module};
 use memory::Memory;
+pub(crate) use memory::check_storage;
 pub use noise::Noise;
 pub use stage::{Emitted, Outputs};
 use std::fmt;

@@ -127,7 +127,9 @@ impl Builder {
             (Add, Some(a), Some(b), _) => Some(a.wrapping_add(b)),
             (Sub, Some(a), Some(b), _) => Some(a.wrapping_sub(b)),
             (Mul, Some(a), _, Some(factor)) => Some(a.wrapping_mul(factor)),
-            (And, Some(a), _, Some(mask)) if mask.leading_ones() + mask.trailing_zeros() == 32 && a & !mask == 0 => Some(a),
+            (And, Some(a), _, Some(mask)) if mask.leading_ones() + mask.trailing_zeros() == 32 && a & !mask == 0 => {
+                Some(a)
+            }
             _ => None,
         };
         self.share(Inst::Binary(op, a, b), stride)
@@ -155,7 +157,10 @@ impl Builder {
             (ShiftRightSigned, _, Some(count)) => self.unary(Unary::ShiftRightSigned(count as u8), a),
             (Xor, _, Some(u32::MAX)) => self.negated(a)?,
             (NotAnd, ..) => self.negated(a).map(|a| self.binary(And, a, b))?,
-            (And, ..) => [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((self.negated(a)?, b))).map(|(a, b)| self.binary(NotAnd, a, b))?,
+            (And, ..) => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(a, b)| Some((self.negated(a)?, b)))
+                .map(|(a, b)| self.binary(NotAnd, a, b))?,
             _ => return None,
         })
     }
@@ -246,7 +251,9 @@ impl Builder {
 
     /// Goes on at a label, with the values that its jumps bring. `None` if there is no jump.
     pub fn arrive(&mut self, label: Label) -> Option<Vec<Val>> {
-        self.known.drain(label.known..).for_each(|inst| drop(self.shared.remove(&inst)));
+        for inst in self.known.drain(label.known..) {
+            self.shared.remove(&inst);
+        }
         let mut values = label.arrivals.first()?.1.clone();
         let differs = |&index: &usize| label.arrivals.iter().any(|(_, others)| others[index] != values[index]);
         let passed: Vec<usize> = (0..values.len()).filter(differs).collect();

@@ -16,7 +16,8 @@ const RESULT_ROWS: usize = 8;
 /// Memory that the code reaches by address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Base {
-    Array(u32),
+    /// A constant array.
+    Table(u32),
     Buffer(Register),
 }
 
@@ -34,6 +35,8 @@ pub(super) struct Site {
     pub inst: Inst,
     /// Of the operands; void for one that is left out.
     pub types: Vec<Type>,
+    /// Where each operand starts among the rows of the call, and where the last one ends.
+    pub first_rows: Vec<usize>,
     /// The first two operands, if they are constants.
     pub handles: [Option<u32>; 2],
     /// Lane 0 stands for all.
@@ -67,7 +70,8 @@ impl Plan {
         let turns = layout.rows() + 4 * interface.patch_constants.len();
         let mut next = turns + 1 + OPERAND_ROWS + RESULT_ROWS;
         let place = |array: &hilsa_ir::Array| {
-            let rows = if array.contents.is_some() { 0 } else { array.length as usize * word_places(array.element).count() };
+            let rows =
+                if array.contents.is_some() { 0 } else { array.length as usize * word_places(array.element).count() };
             next += rows;
             next - rows
         };

@@ -65,10 +65,13 @@ pub(super) enum Binary {
     ShiftRightSigned,
 }
 
+/// The base that is the frame itself.
+pub(super) const FRAME: u32 = u32::MAX;
+
 /// Words of the memory at a base address. A lane that is off touches nothing, and reads 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Access {
-    /// An index into the frame's table of addresses.
+    /// An index into the table of addresses, or [`FRAME`].
     pub base: u32,
     /// In bytes, below 2^31 in the lanes that are on.
     pub offset: Val,
@@ -97,7 +100,10 @@ pub(super) enum Inst {
     LoadFirst(u32),
     StoreRow(u32, Val),
     /// One word, at an offset that all lanes share and that is in bounds.
-    LoadShared { base: u32, offset: Val },
+    LoadShared {
+        base: u32,
+        offset: Val,
+    },
     Gather(Access),
     /// Where lanes share a word, the last one wins.
     Scatter(Access, Val),
@@ -131,7 +137,11 @@ pub(super) enum Exit {
     Return,
     Jump(usize, Vec<Val>),
     /// Both targets have no parameters, and no other way in.
-    Branch { mask: Val, if_any: usize, if_none: usize },
+    Branch {
+        mask: Val,
+        if_any: usize,
+        if_none: usize,
+    },
 }
 
 #[derive(Clone, Debug, Default)]

@@ -10,6 +10,9 @@ mod waves;
 use crate::{ClassInstance, Format, Inputs, Register, Sampler, Shape, Texture, Value};
 use hilsa_ir::{Constant, Inst, Interface, Op, Operand, ResourceClass};
 
+#[cfg(feature = "jit")]
+pub(crate) use buffers::combine;
+
 pub(crate) trait Operands {
     /// Zero for an operand that is left out.
     fn get(&self, operand: Operand, lane: usize) -> Constant;

@@ -11,7 +11,7 @@ mod usage;
 
 pub use report::{Difference, Report, Verdict};
 
-use hilsa_cpu::{Bindings, Control, Inputs, Noise, Stop};
+use hilsa_cpu::{Bindings, Control, Engine, Inputs, Noise, Program, Stop};
 use hilsa_ir::{Effect, Module, Op, ResourceClass};
 use numbers::{Dice, Landmarks};
 use observe::{Observed, Observer, Spot};
@@ -55,11 +55,13 @@ pub struct Settings {
     pub trials: u32,
     /// Pairs resources by name and not by register, for compilers that choose different registers.
     pub by_name: bool,
+    /// What runs the second shader.
+    pub engine: Engine,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 0, trials: 128, by_name: false }
+        Self { seed: 0, trials: 128, by_name: false, engine: Engine::Interpreter }
     }
 }
 
@@ -72,7 +74,12 @@ pub fn compare(reference: &Subject, other: &Subject, settings: &Settings) -> Rep
     if settings.by_name {
         declarations::pair_by_name(&first.interface, &mut second.interface);
     }
-    let bench = Bench::new([first, second]);
+    let compiled =
+        (settings.engine != Engine::Interpreter).then(|| Program::from_module(second.clone(), settings.engine));
+    let bench = match compiled.transpose() {
+        Ok(compiled) => Bench::new([first, second], compiled),
+        Err(stop) => return Report { verdict: Verdict::Inconclusive(stop.to_string()), trials: 0, coverage: [0.0; 2] },
+    };
     let mut progress = Progress::default();
     let verdict = bench.run_trials(settings, &mut progress);
     Report { verdict, trials: progress.trials, coverage: bench.coverage(&progress) }
@@ -81,6 +88,8 @@ pub fn compare(reference: &Subject, other: &Subject, settings: &Settings) -> Rep
 /// What all the trials of a comparison share.
 struct Bench {
     shaders: [hilsa_cpu::Shader; 2],
+    /// Stands in for the second shader where there is no noise.
+    compiled: Option<Program>,
     needs: Needs,
     observer: Observer,
     landmarks: Landmarks,
@@ -106,9 +115,10 @@ struct Trial<'a> {
 }
 
 impl Bench {
-    fn new(modules: [Module; 2]) -> Bench {
+    fn new(modules: [Module; 2], compiled: Option<Program>) -> Bench {
         let both = modules.each_ref();
         Bench {
+            compiled,
             needs: Needs::of(both),
             observer: Observer::new(both.map(|module| &module.interface)),
             landmarks: Landmarks::of(both),
@@ -175,7 +185,11 @@ impl Trial<'_> {
         }
         let outputs = bench.shaders[side].run(&self.stimuli[side], &mut bindings, &mut control);
         progress.steps += self.limit(side) - control.steps;
-        let outputs = outputs?;
+        let mut outputs = outputs?;
+        if let Some(program) = bench.compiled.as_ref().filter(|_| side == 1 && is_exact) {
+            bindings.clone_from(&self.bindings);
+            outputs = program.run(&self.stimuli[side], &mut bindings)?;
+        }
         if is_exact {
             progress.executed[side] = control.executed;
         }

@@ -151,7 +151,13 @@ impl Lowering<'_> {
         let b = &mut self.b;
         Some(match op {
             Op::INe | Op::SGe | Op::UGe => {
-                let opposite = if op == Op::INe { Op::IEq } else if op == Op::SGe { Op::SLt } else { Op::ULt };
+                let opposite = if op == Op::INe {
+                    Op::IEq
+                } else if op == Op::SGe {
+                    Op::SLt
+                } else {
+                    Op::ULt
+                };
                 self.integer_lane(opposite, [x, y, z, w]).map(|value| self.b.not(value))?
             }
             Op::IEq => b.binary(Binary::Eq, x, y),
@@ -201,7 +207,8 @@ impl Lowering<'_> {
 
     /// The upper half of a product, from those of 16-bit halves.
     fn high_product(&mut self, x: Val, y: Val) -> Val {
-        let [[x0, x1], [y0, y1]] = [x, y].map(|it| [self.b.with_int(Binary::And, it, 0xffff), self.shift_right(it, 16)]);
+        let [[x0, x1], [y0, y1]] =
+            [x, y].map(|it| [self.b.with_int(Binary::And, it, 0xffff), self.shift_right(it, 16)]);
         let product_plus = |this: &mut Self, a, b, carry| {
             let product = this.b.binary(Binary::Mul, a, b);
             let sum = this.b.binary(Binary::Add, product, carry);

@@ -72,7 +72,18 @@ impl Lowering<'_> {
         let continues = self.reserve(function.params(opener));
         let (entered, end) = (self.active, self.b.label());
         let (remaining, carried) = (ONES, Vec::new());
-        self.regions.push(Region { opener, splits, entered, remaining, arm_end: None, end, exits, continues, header: 0, carried });
+        self.regions.push(Region {
+            opener,
+            splits,
+            entered,
+            remaining,
+            arm_end: None,
+            end,
+            exits,
+            continues,
+            header: 0,
+            carried,
+        });
         match function[opener].op {
             Op::If => {
                 let condition = self.scalar(args[0]);
@@ -91,15 +102,20 @@ impl Lowering<'_> {
 
     fn start_loop(&mut self, opener: InstId, args: &[Operand]) {
         let escapes = &self.divergence.escapes[opener.index()];
-        let changes = |region: &&Region| region.splits && (region.opener == opener || escapes.contains(&region.opener));
-        let end = |region: &Region| if region.opener == opener { region.exits.end } else { region.continues.end };
-        let carried: Vec<_> = self.regions.iter().filter(changes).flat_map(|it| it.exits.start..end(it)).collect();
+        let mut carried = Vec::new();
+        for region in self.regions.iter().filter(|region| region.splits) {
+            let is_left = region.opener == opener || escapes.contains(&(Op::Exit, region.opener));
+            carried.extend(region.exits.clone().filter(|_| is_left));
+            carried.extend(region.continues.clone().filter(|_| escapes.contains(&(Op::Continue, region.opener))));
+        }
         let mut initial: Vec<_> = carried.iter().map(|&index| (self.state[index], false)).collect();
         let keeps_lanes = carried.is_empty();
         initial.push((self.active, false));
         let params = self.function.params(opener);
-        let are_uniform: Vec<_> =
-            params.flat_map(|id| word_places(self.function[id].ty).map(move |_| id)).map(|id| !self.divergence.varies[id.index()]).collect();
+        let are_uniform: Vec<_> = params
+            .flat_map(|id| word_places(self.function[id].ty).map(move |_| id))
+            .map(|id| !self.divergence.varies[id.index()])
+            .collect();
         initial.extend(self.flatten(args).into_iter().zip(are_uniform));
         let (header, values) = self.b.loop_header(&initial);
         carried.iter().zip(&values).for_each(|(&index, &value)| self.state[index] = value);
@@ -129,7 +145,9 @@ impl Lowering<'_> {
         let remaining = self.b.binary(Binary::NotAnd, chosen, remaining);
         self.active = if splits { self.b.and(entered, chosen) } else { entered };
         let mut arm_end = self.b.label();
-        let is_plain = |inst: &&hilsa_ir::Inst| inst.op.effect() == Effect::Pure && (inst.op.is_lanewise() || inst.op == Op::Const);
+        let is_plain = |inst: &&hilsa_ir::Inst| {
+            inst.op.effect() == Effect::Pure && (inst.op.is_lanewise() || inst.op == Op::Const)
+        };
         let rest = &self.function.insts()[marker.index() + 1..];
         let length = rest.iter().take(SHORT_ARM + 1).take_while(is_plain).count();
         let is_short = splits && length <= SHORT_ARM && rest.get(length).is_some_and(|inst| inst.op.is_terminator());
@@ -229,7 +247,7 @@ impl Lowering<'_> {
         exits.resize(region.exits.len(), UNSET);
         self.define_all(self.function.results(region.opener), &exits[1..]);
         let escapes = &self.divergence.escapes[region.opener.index()];
-        let loses_lanes = escapes.iter().any(|target| self.divergence.splits[target.index()]);
+        let loses_lanes = escapes.iter().any(|(_, target)| self.divergence.splits[target.index()]);
         self.active = if loses_lanes { exits[0] } else { region.entered };
         if loses_lanes && region.splits {
             self.skip_arm_unless(self.active);

@@ -2,13 +2,8 @@
 
 use hilsa_ir::{Builtin, Effect, Function, InstId, Op};
 
-/// An `Exit` or a `Continue`. A return is an exit of the function, whose opener is instruction 0.
-struct Site {
-    at: InstId,
-    target: InstId,
-    /// The region that it stands in.
-    parent: InstId,
-}
+/// An `Exit` or a `Continue`, by the region that it names. A return leaves the function, whose opener is instruction 0.
+pub(super) type Way = (Op, InstId);
 
 /// Indexed by instruction.
 pub(super) struct Divergence {
@@ -16,60 +11,50 @@ pub(super) struct Divergence {
     pub varies: Vec<bool>,
     /// For an opener: lanes may come to the region's end, or to its next turn, at different times.
     pub splits: Vec<bool>,
-    /// For an opener: the regions around it that are left or continued from inside it.
-    pub escapes: Vec<Vec<InstId>>,
+    /// For an opener: the ways that lead from inside it to regions around it.
+    pub escapes: Vec<Vec<Way>>,
+    /// The opener of the region that an instruction stands in.
+    parents: Vec<InstId>,
+    /// For an opener: the instructions that leave or continue it.
+    sites: Vec<Vec<InstId>>,
 }
 
 impl Divergence {
     pub fn of(function: &Function, is_builtin_uniform: impl Fn(Builtin) -> bool) -> Divergence {
         let count = function.insts().len();
-        let (mut parents, mut open, mut sites) = (vec![InstId(0); count], vec![InstId(0)], Vec::new());
+        let mut this = Divergence {
+            varies: vec![false; count],
+            splits: vec![false; count],
+            escapes: vec![Vec::new(); count],
+            parents: vec![InstId(0); count],
+            sites: vec![Vec::new(); count],
+        };
+        let mut open = Vec::new();
         for (id, inst) in function.iter() {
-            let parent = open.last().copied().unwrap_or(InstId(0));
-            parents[id.index()] = parent;
+            this.parents[id.index()] = open.last().copied().unwrap_or(InstId(0));
             match inst.op {
                 Op::End => drop(open.pop()),
-                Op::Exit | Op::Continue => sites.push(Site { at: id, target: inst.link(), parent }),
-                Op::Return | Op::Terminate => sites.push(Site { at: id, target: InstId(0), parent }),
+                Op::Exit | Op::Continue => this.add_site(id, (inst.op, inst.link()), &open),
+                Op::Return | Op::Terminate => this.add_site(id, (Op::Exit, InstId(0)), &open),
                 op if op.opens_region() => open.push(id),
                 _ => {}
             }
         }
-        let between = |site: &Site| {
-            let (target, parents) = (site.target, &parents);
-            std::iter::successors(Some(site.parent), |it| Some(parents[it.index()])).take_while(move |&it| it != target)
-        };
-        let mut this =
-            Divergence { varies: vec![false; count], splits: vec![false; count], escapes: vec![Vec::new(); count] };
-        // For each loop, how many ways lead to its next turn. One inside another loop can be taken more than once.
-        let mut continues = vec![0; count];
-        for site in &sites {
-            for region in between(site) {
-                if !this.escapes[region.index()].contains(&site.target) {
-                    this.escapes[region.index()].push(site.target);
-                }
-            }
-            if function[site.at].op == Op::Continue {
-                continues[site.target.index()] += 1 + between(site).filter(|&it| function[it].op == Op::Loop).count();
-            }
-        }
         loop {
             let before = this.progress();
-            this.follow_values(function, &is_builtin_uniform);
-            for site in sites.iter().rev() {
-                this.splits[site.target.index()] |= between(site).any(|region| this.splits[region.index()]);
-                let (inst, splits) = (&function[site.at], this.splits[site.target.index()]);
-                let (first, is_mixed) = match inst.op {
-                    Op::Continue => (site.target.index() + 1, splits && continues[site.target.index()] > 1),
-                    _ => (function[site.target].link().index() + 1, splits),
-                };
-                for (index, arg) in function.args(inst).iter().enumerate() {
-                    this.varies[first + index] |= is_mixed || this.varies[arg.inst().index()];
-                }
-            }
+            function.iter().for_each(|(id, _)| this.follow(function, id, &is_builtin_uniform));
+            this.close(function, InstId(0));
             if this.progress() == before {
                 return this;
             }
+        }
+    }
+
+    fn add_site(&mut self, site: InstId, way: Way, open: &[InstId]) {
+        self.sites[way.1.index()].push(site);
+        for region in open.iter().rev().take_while(|&&region| region != way.1) {
+            let escapes = &mut self.escapes[region.index()];
+            escapes.extend((!escapes.contains(&way)).then_some(way));
         }
     }
 
@@ -77,26 +62,46 @@ impl Divergence {
         self.varies.iter().chain(&self.splits).filter(|&&it| it).count()
     }
 
-    fn follow_values(&mut self, function: &Function, is_builtin_uniform: impl Fn(Builtin) -> bool) {
-        for (id, inst) in function.iter() {
-            let args = function.args(inst);
-            let has_varying_operand = args.iter().any(|arg| self.varies[arg.inst().index()]);
-            let varies = match inst.op {
-                Op::If | Op::Switch => {
-                    self.splits[id.index()] |= has_varying_operand;
-                    continue;
-                }
-                Op::Loop => {
-                    for (param, arg) in function.params(id).zip(args) {
-                        self.varies[param.index()] |= self.varies[arg.inst().index()];
-                    }
-                    continue;
-                }
-                Op::Param | Op::Result => continue,
-                Op::Builtin => !is_builtin_uniform(Builtin::from_imm(inst.imm)),
-                op => has_varying_operand || !follows_operands(op),
+    /// The regions between a site and the one that it names.
+    fn between(&self, site: InstId, target: InstId) -> impl Iterator<Item = InstId> {
+        let parent = |id: &InstId| Some(self.parents[id.index()]);
+        std::iter::successors(parent(&site), parent).take_while(move |&region| region != target)
+    }
+
+    fn close(&mut self, function: &Function, opener: InstId) {
+        let sites = &self.sites[opener.index()];
+        let splits = self.splits[opener.index()]
+            || sites.iter().any(|&site| self.between(site, opener).any(|region| self.splits[region.index()]));
+        // One way into the next turn brings one value, unless an inner loop lets lanes take it at different times.
+        let loops_around = |site| self.between(site, opener).filter(|&it| function[it].op == Op::Loop).count();
+        let continues = sites.iter().filter(|&&site| function[site].op == Op::Continue);
+        let has_many_ways = continues.map(|&site| 1 + loops_around(site)).sum::<usize>() > 1;
+        self.splits[opener.index()] = splits;
+        for inst in sites.iter().map(|&site| &function[site]) {
+            let (first, is_mixed) = match inst.op {
+                Op::Continue => (opener.index() + 1, splits && has_many_ways),
+                _ => (function[opener].link().index() + 1, splits),
             };
-            self.varies[id.index()] |= varies;
+            for (index, arg) in function.args(inst).iter().enumerate() {
+                self.varies[first + index] |= is_mixed || self.varies[arg.inst().index()];
+            }
+        }
+    }
+
+    fn follow(&mut self, function: &Function, id: InstId, is_builtin_uniform: impl Fn(Builtin) -> bool) {
+        let (inst, args) = (&function[id], function.args(&function[id]));
+        let has_varying_operand = args.iter().any(|arg| self.varies[arg.inst().index()]);
+        match inst.op {
+            Op::If | Op::Switch => self.splits[id.index()] |= has_varying_operand,
+            Op::Loop => {
+                for (param, arg) in function.params(id).zip(args) {
+                    self.varies[param.index()] |= self.varies[arg.inst().index()];
+                }
+            }
+            Op::End => self.close(function, inst.link()),
+            Op::Param | Op::Result => {}
+            Op::Builtin => self.varies[id.index()] = !is_builtin_uniform(Builtin::from_imm(inst.imm)),
+            op => self.varies[id.index()] |= has_varying_operand || !follows_operands(op),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::{Lowering, Words, word_places};
 use crate::batch::{LANES, Row};
 use crate::jit::builder::{ONES, ZERO};
 use crate::jit::frame::{Base, Fixed};
-use crate::jit::lanes::{Access, Binary, Inst as LaneInst, Val};
+use crate::jit::lanes::{Access, Binary, FRAME, Inst as LaneInst, Val};
 use crate::operations::Handle;
 use hilsa_ir::{Inst, Op, Operand, ResourceClass, ResourceKind, Type};
 
@@ -20,7 +20,7 @@ struct Span {
     size: Option<Val>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     pub(super) fn memory_operation(&mut self, inst: &Inst, args: &[Operand]) -> Option<Words> {
         let mut words = [[ZERO; 4]; 2];
         match inst.op {
@@ -30,7 +30,7 @@ impl Lowering<'_> {
                 words[0][0] = self.b.with_int(Binary::Or, index, Handle::encode(inst.imm, 0));
             }
             Op::ArrayLoad => words = self.array(inst, args[0]).map(|span| self.load(&span, inst.ty))?,
-            Op::ArrayStore => {
+            Op::ArrayStore if self.module.arrays[inst.imm as usize].contents.is_none() => {
                 let (span, value) = (self.array(inst, args[0])?, self.words(args[1]));
                 let written: Vec<_> = (0..4).filter(|lane| inst.mask >> lane & 1 != 0).collect();
                 for (index, (half, lane)) in word_places(self.module.arrays[inst.imm as usize].element).enumerate() {
@@ -41,7 +41,7 @@ impl Lowering<'_> {
             }
             Op::ConstantLoad => words = self.constant_load(args)?,
             Op::BufferLoad => words = self.buffer(args, inst.ty).map(|span| self.load(&span, inst.ty))?,
-            Op::BufferStore => {
+            Op::BufferStore if self.known_handle(args[0])?.declared.is_writable() => {
                 let (span, lanes) = (self.buffer(args, self.function.type_of(args[3]))?, self.storing_lanes());
                 for (index, word) in self.flatten(&args[3..]).into_iter().enumerate() {
                     self.store_word(&span, index, word, lanes);
@@ -56,20 +56,26 @@ impl Lowering<'_> {
         let (array, index) = (self.module.arrays.get(inst.imm as usize)?, self.scalar(index));
         let (length, words) = (self.b.int(array.length), word_places(array.element).count() as u32);
         let mask = self.b.below(index, length);
-        let base = self.plan.base(Base::Array(inst.imm));
         if array.contents.is_some() {
-            return Some(Span { base, offset: self.b.with_int(Binary::Mul, index, 4 * words), step: 4, mask, size: None });
+            let (base, offset) =
+                (self.plan.base(Base::Table(inst.imm)), self.b.with_int(Binary::Mul, index, 4 * words));
+            return Some(Span { base, offset, step: 4, mask, size: None });
         }
-        // Each word of each element is a row.
+        // Each word of each element is a row of the frame.
         let (step, lane) = (size_of::<Row>() as u32, self.b.fixed(LaneInst::Lane));
         let (element, within) = (self.b.with_int(Binary::Mul, index, words * step), self.shift_left(lane, 2));
-        Some(Span { base, offset: self.b.binary(Binary::Add, element, within), step, mask, size: None })
+        let start = self.b.with_int(Binary::Add, within, self.plan.arrays[inst.imm as usize] as u32 * step);
+        Some(Span { base: FRAME, offset: self.b.binary(Binary::Add, element, start), step, mask, size: None })
+    }
+
+    fn known_handle(&mut self, handle: Operand) -> Option<Handle<'a>> {
+        let bits = self.scalar(handle);
+        Handle::decode(&self.module.interface, self.b.constant(bits)?)
     }
 
     /// The base and the size of a buffer whose handle is a constant.
     fn known_buffer(&mut self, handle: Operand) -> Option<(ResourceKind, u32, Val)> {
-        let bits = self.scalar(handle);
-        let Handle { declared, register } = Handle::decode(&self.module.interface, self.b.constant(bits)?)?;
+        let Handle { declared, register } = self.known_handle(handle)?;
         let size = match register.class {
             ResourceClass::GroupShared => self.b.int(declared.shared_size),
             _ => self.fixed_word(Fixed::Size(register)),
@@ -78,14 +84,14 @@ impl Lowering<'_> {
     }
 
     fn fixed_word(&mut self, word: Fixed) -> Val {
-        self.b.fixed(LaneInst::Word((self.plan.fixed_words * LANES) as u32 + self.plan.fixed(word)))
+        let index = self.plan.fixed(word);
+        self.b.fixed(LaneInst::Word((self.plan.fixed_words * LANES) as u32 + index))
     }
 
     fn constant_load(&mut self, args: &[Operand]) -> Option<Words> {
-        let (handle, row) = (self.scalar(args[0]), self.scalar(args[1]));
-        let register = Handle::decode(&self.module.interface, self.b.constant(handle)?)?.register;
+        let (register, row) = (self.known_handle(args[0])?.register, self.scalar(args[1]));
         if let Some(row) = self.b.constant(row) {
-            let word = |lane| self.fixed_word(Fixed::Constant(register, row as usize * 16 + lane * 4));
+            let word = |lane: usize| self.fixed_word(Fixed::Constant(register, row as usize * 16 + lane * 4));
             return Some([[0, 1, 2, 3].map(word), [ZERO; 4]]);
         }
         let ((_, base, size), rows) = (self.known_buffer(args[0])?, self.b.int(1 << 27));

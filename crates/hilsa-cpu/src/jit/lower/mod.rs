@@ -142,13 +142,23 @@ impl Lowering<'_> {
     /// Hands the operands to the runtime in rows, and takes the value back from rows.
     fn call_runtime(&mut self, id: InstId, inst: &Inst, args: &[Operand]) {
         let (first, is_uniform) = (self.plan.scratch as u32, !self.divergence.varies[id.index()]);
-        let handles = [0, 1].map(|index| args.get(index).map(|&arg| self.scalar(arg)).and_then(|it| self.b.constant(it)));
+        let handles =
+            [0, 1].map(|index| args.get(index).map(|&arg| self.scalar(arg)).and_then(|it| self.b.constant(it)));
         let flat = self.flatten(args);
         for (word, row) in [self.active].into_iter().chain(flat).zip(first..) {
             self.b.push(LaneInst::StoreRow(row, word));
         }
-        let types = args.iter().map(|&arg| arg.get().map_or(Type::VOID, |arg| self.function.type_of(arg))).collect();
-        self.plan.sites.push(Site { inst: *inst, types, handles, is_uniform: is_uniform && inst.ty != Type::VOID });
+        let types: Vec<_> =
+            args.iter().map(|&arg| arg.get().map_or(Type::VOID, |arg| self.function.type_of(arg))).collect();
+        let mut first_rows = vec![1];
+        types.iter().for_each(|&ty| first_rows.push(first_rows[first_rows.len() - 1] + word_places(ty).count()));
+        self.plan.sites.push(Site {
+            inst: *inst,
+            types,
+            first_rows,
+            handles,
+            is_uniform: is_uniform && inst.ty != Type::VOID,
+        });
         self.b.push(LaneInst::Call(self.plan.sites.len() as u32 - 1));
         let load = if is_uniform { LaneInst::LoadFirst } else { LaneInst::LoadRow };
         let rows = (self.plan.results() as u32..).take(word_places(inst.ty).count());

@@ -34,7 +34,9 @@ impl Lowering<'_> {
     pub(super) fn stage_operation(&mut self, inst: &Inst, args: &[Operand]) -> Option<[Val; 4]> {
         let mut lanes = [ZERO; 4];
         match inst.op {
-            Op::Builtin => (0..inst.ty.lanes()).for_each(|it| lanes[it] = self.builtin(Builtin::from_imm(inst.imm), it)),
+            Op::Builtin => {
+                (0..inst.ty.lanes()).for_each(|it| lanes[it] = self.builtin(Builtin::from_imm(inst.imm), it))
+            }
             Op::LoadInput if args[0].is_none() => {
                 let first = Layout::input(inst.imm as usize);
                 (0..inst.ty.lanes()).for_each(|lane| lanes[lane] = self.b.fixed(LaneInst::Row((first + lane) as u32)));
@@ -70,13 +72,16 @@ impl Lowering<'_> {
         let (row, size) = (Layout::builtin(builtin) + lane, self.module.interface.properties.thread_group);
         let (first, number) = (self.b.fixed(LaneInst::Word((row * LANES) as u32)), self.b.fixed(LaneInst::Lane));
         // Knowing that neighbouring lanes count up turns their gathers into plain loads.
-        let is_one_line = self.plan.is_in_thread_order && (size[0].is_multiple_of(LANES as u32) || size[1] * size[2] == 1);
+        let is_one_line =
+            self.plan.is_in_thread_order && (size[0].is_multiple_of(LANES as u32) || size[1] * size[2] == 1);
         match builtin {
             Builtin::WaveLaneIndex => number,
             Builtin::WaveLaneCount => self.b.int(LANES as u32),
             Builtin::GroupId => first,
             Builtin::GroupIndex if self.plan.is_in_thread_order => self.b.binary(Binary::Add, first, number),
-            Builtin::GroupThreadId if is_one_line => self.b.binary(Binary::Add, first, if lane == 0 { number } else { ZERO }),
+            Builtin::GroupThreadId if is_one_line => {
+                self.b.binary(Binary::Add, first, if lane == 0 { number } else { ZERO })
+            }
             Builtin::DispatchThreadId => {
                 let [group, thread] = [Builtin::GroupId, Builtin::GroupThreadId].map(|it| self.builtin(it, lane));
                 let start = self.b.with_int(Binary::Mul, group, size[lane]);

@@ -54,7 +54,8 @@ impl Lowering<'_> {
 
         let b = &mut self.b;
         let (is_finite, size) = (b.with_float(Binary::FLt, x, f32::INFINITY), b.with_int(Binary::And, x, !(1 << 31)));
-        let (is_negative, is_zero) = (b.binary(Binary::FLt, x, ZERO), b.with_float(Binary::FLt, size, f32::MIN_POSITIVE));
+        let (is_negative, is_zero) =
+            (b.binary(Binary::FLt, x, ZERO), b.with_float(Binary::FLt, size, f32::MIN_POSITIVE));
         let positive = b.select(is_finite, finite, x);
         // A mask with every bit set is a NaN.
         let (nonzero, at_zero) = (b.or(positive, is_negative), b.float(f32::NEG_INFINITY));
