@@ -139,13 +139,6 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Semantic {
-    /// With its index.
-    pub name: Symbol,
-    pub at: Position,
-}
-
 /// One `register(t3, space1)`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Register {
@@ -177,7 +170,8 @@ pub(crate) struct Variable {
     pub at: Position,
     /// Of the variable's type. For a parameter or a uniform, its default.
     pub initializer: Option<ExprId>,
-    pub semantic: Option<Semantic>,
+    /// With its index.
+    pub semantic: Option<Symbol>,
     /// Those for this profile, one for each letter.
     pub registers: Vec<Register>,
     /// In bytes.
@@ -228,7 +222,6 @@ pub(crate) struct Buffer {
     pub is_texture: bool,
     pub register: Option<Register>,
     pub members: Vec<VariableId>,
-    pub at: Position,
 }
 
 #[derive(Clone, Debug)]
@@ -304,7 +297,11 @@ pub(crate) enum ExprKind {
     /// What a `ConstantBuffer` or `TextureBuffer` holds.
     Contents(ExprId),
     /// `resource[address]`, or with a level or sample `resource.mips[level][address]`.
-    Element { resource: ExprId, address: ExprId, level: Option<ExprId> },
+    Element {
+        resource: ExprId,
+        address: ExprId,
+        level: Option<ExprId>,
+    },
     Convert(ExprId),
     /// All components of the parts, in order, each converted.
     Construct(List<ExprId>),
@@ -314,7 +311,13 @@ pub(crate) enum ExprKind {
     Comma(ExprId, ExprId),
     Assign(ExprId, ExprId),
     /// `target += value` and `++target`, worked out in the type `operands`; `gives_old` for `target++`.
-    Update { operator: Binary, target: ExprId, value: ExprId, operands: Numeric, gives_old: bool },
+    Update {
+        operator: Binary,
+        target: ExprId,
+        value: ExprId,
+        operands: Numeric,
+        gives_old: bool,
+    },
     /// A method's object comes first. Arguments that are written keep their own types.
     Call(FunctionId, List<ExprId>),
     Intrinsic(Intrinsic, List<ExprId>),
@@ -424,10 +427,19 @@ pub(crate) enum Stmt {
     Expression(ExprId),
     Declare(VariableId),
     Block(List<StmtId>),
-    If { condition: ExprId, then: StmtId, otherwise: Option<StmtId>, hint: Hint },
+    If {
+        condition: ExprId,
+        then: StmtId,
+        otherwise: Option<StmtId>,
+        hint: Hint,
+    },
     Loop(Loop),
     /// The body starts with a label, and no arm falls through.
-    Switch { selector: ExprId, body: List<StmtId>, hint: Hint },
+    Switch {
+        selector: ExprId,
+        body: List<StmtId>,
+        hint: Hint,
+    },
     /// `None` is `default`.
     Label(Option<u32>),
     Break,
@@ -445,7 +457,9 @@ impl Program {
     /// The method of `class` that stands for a method of one of its interfaces or bases.
     pub fn implementation(&self, class: StructId, wanted: FunctionId) -> Option<FunctionId> {
         let wanted = &self[wanted];
-        let fits = |method: &Function| method.name == wanted.name && self.takes_same_parameters(&method.parameters, &wanted.parameters);
+        let fits = |method: &Function| {
+            method.name == wanted.name && self.takes_same_parameters(&method.parameters, &wanted.parameters)
+        };
         self.types[class].methods.iter().copied().rfind(|&method| fits(&self[method]))
     }
 }
@@ -453,7 +467,8 @@ impl Program {
 impl Program {
     /// The last function of this full name that has a body.
     pub fn entry_named(&self, name: Option<Symbol>) -> Option<FunctionId> {
-        let is_it = |function: &Function| Some(function.name) == name && function.owner.is_none() && function.body.is_some();
+        let is_it =
+            |function: &Function| Some(function.name) == name && function.owner.is_none() && function.body.is_some();
         self.functions.iter().rposition(is_it).map(|index| FunctionId(index as u32))
     }
 }

@@ -208,7 +208,8 @@ fn tess_factors(name: &str) -> Option<Intrinsic> {
 }
 
 fn barrier(name: &str) -> Option<Intrinsic> {
-    let (name, threads) = name.strip_suffix("WithGroupSync").map_or((name, Barrier::empty()), |name| (name, Barrier::THREADS));
+    let (name, threads) =
+        name.strip_suffix("WithGroupSync").map_or((name, Barrier::empty()), |name| (name, Barrier::THREADS));
     let memory = match name {
         "GroupMemoryBarrier" => Barrier::GROUP_SHARED,
         "DeviceMemoryBarrier" => Barrier::UAV_DEVICE,
@@ -222,7 +223,9 @@ impl Definition {
     pub fn named(name: &str) -> Option<Definition> {
         use {Domain::*, Gives::*, Intrinsic as I, Shapes::*};
         let define = |intrinsic, signature| Definition { intrinsic, signature };
-        let of = |intrinsic, count, domain, shapes, gives| define(intrinsic, Signature::Uniform { count, domain, shapes, gives });
+        let of = |intrinsic, count, domain, shapes, gives| {
+            define(intrinsic, Signature::Uniform { count, domain, shapes, gives })
+        };
         let float = |intrinsic, count| of(intrinsic, count, Float, Any, Same);
         let op = |op| float(I::Lanewise(op), 1);
         let special = |intrinsic| define(intrinsic, Signature::Special);
@@ -331,7 +334,9 @@ pub(crate) enum Method {
     /// `Sample`, `SampleLevel`, `SampleGrad` or `Gather` of a channel, with the arguments of [`slot`].
     Sample(Op, u8),
     /// Sampler, coordinates.
-    LevelOfDetail { is_clamped: bool },
+    LevelOfDetail {
+        is_clamped: bool,
+    },
     /// Address, sample, offset, status.
     Load,
     /// Address, value.

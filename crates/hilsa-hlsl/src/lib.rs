@@ -1,2 +1,135 @@
 //! HLSL to IR.
+//!
+//! The preprocessor makes tokens; one pass parses and checks them; the entry point is lowered with its calls inlined;
+//! the IR's passes optimise it; and the resources that are still in use get their registers.
 #![forbid(unsafe_code)]
+
+mod ast;
+mod check;
+mod intrinsic;
+mod limits;
+mod literal;
+mod lower;
+mod nesting;
+mod parse;
+mod preprocess;
+mod profile;
+mod resources;
+mod signature;
+mod source;
+mod symbol;
+mod token;
+mod types;
+
+pub use profile::ShaderProfile;
+
+use hilsa_ir::Module;
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::passes::{self, Effort};
+use lower::{Context, Shader};
+use nesting::Nesting;
+use preprocess::Preprocessed;
+use source::{Messages, Position};
+
+/// A source file and the macros that it starts with.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub defines: &'a [(String, String)],
+}
+
+/// Finds an included file from its name, whether that was in angle brackets, and the names of its includers, innermost
+/// first. It gives the file's full name and text, or the reason why it cannot.
+pub type Includer<'a> = dyn FnMut(&str, bool, &[&str]) -> Result<(String, String), String> + 'a;
+
+/// The options that change what a source means, or how hard it is optimised.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub row_major: bool,
+    pub backwards_compatible: bool,
+    pub ieee_strict: bool,
+    pub unbounded_tables: bool,
+    pub skip_optimization: bool,
+}
+
+/// A result with its warnings, or the errors and warnings.
+pub type Outcome<T> = Result<(T, Vec<Diagnostic>), Vec<Diagnostic>>;
+
+/// Compiles one shader to optimised IR.
+pub fn compile(
+    source: &Source,
+    includer: &mut Includer,
+    settings: &Settings,
+    profile: ShaderProfile,
+    entry: &str,
+) -> Outcome<Module> {
+    with_program(source, includer, settings, Some(profile), |context| {
+        let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
+            return Err(context.messages.error(Position::NOWHERE, 3501, format!("there is no entry point '{entry}'")));
+        };
+        compile_shader(context, Shader { profile, entry, arguments: None })
+    })
+}
+
+/// The source with its directives obeyed and its macros expanded.
+pub fn preprocess(source: &Source, includer: &mut Includer) -> Outcome<String> {
+    let preprocessed = preprocess::run(source, includer, None);
+    let text = preprocessed.messages.check().map(|()| preprocess::print(&preprocessed));
+    conclude(text, preprocessed.messages, &preprocessed.sources)
+}
+
+/// The string that a macro stands for at the end of the source, such as a root signature.
+pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Outcome<String> {
+    let Preprocessed { sources, symbols, mut messages, tokens } = preprocess::run(source, includer, Some(name));
+    let part =
+        |token: &token::Token| literal::unquote(&symbols[token.symbol]).filter(|_| token.kind == token::Kind::String);
+    let text: Option<String> = tokens[..tokens.len() - 1].iter().map(part).collect();
+    let text = messages.check().and_then(|()| {
+        let missing =
+            || messages.error(Position::NOWHERE, 3501, format!("there is no macro '{name}' that stands for a string"));
+        text.filter(|_| tokens.len() > 1).ok_or_else(missing)
+    });
+    conclude(text, messages, &sources)
+}
+
+fn conclude<T>(result: source::Result<T>, messages: Messages, sources: &source::Sources) -> Outcome<T> {
+    let result = messages.check().and(result);
+    let diagnostics = messages.into_diagnostics(sources);
+    match result {
+        Ok(value) => Ok((value, diagnostics)),
+        Err(source::Reported) => Err(diagnostics),
+    }
+}
+
+/// Preprocesses, parses and checks a source, and hands it to `work`.
+fn with_program<T: Send>(
+    source: &Source,
+    includer: &mut Includer,
+    settings: &Settings,
+    profile: Option<ShaderProfile>,
+    work: impl Fn(Context) -> source::Result<T> + Sync,
+) -> Outcome<T> {
+    let Preprocessed { sources, mut symbols, messages, mut tokens } = preprocess::run(source, includer, None);
+    let pragmas = parse::take_pragmas(&mut tokens);
+    let (result, messages) = Nesting::run(|nesting| {
+        let mut messages = messages.clone();
+        let parsed = messages.check().and_then(|()| {
+            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, profile).parse()
+        });
+        let result = parsed.and_then(|program| {
+            work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })
+        });
+        (result, messages)
+    });
+    conclude(result, messages, &sources)
+}
+
+fn compile_shader(mut context: Context, shader: Shader) -> source::Result<Module> {
+    let at = context.program[shader.entry].at;
+    let (mut module, resources) = lower::shader(context.reborrow(), shader)?;
+    let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
+    passes::optimize(&mut module, effort).map_err(|error| context.messages.add(at, error))?;
+    resources::finish(context, &mut module, resources, at)?;
+    Ok(module)
+}

@@ -40,14 +40,14 @@ impl Number {
 /// `None` if the text is no number.
 pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
     let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-    if hexadecimal.is_none() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E' | b'f' | b'F' | b'h' | b'H')) {
+    if hexadecimal.is_none() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E' | b'f' | b'F' | b'h' | b'H'))
+    {
         return float(text);
     }
     let (digits, radix) = hexadecimal.map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
     let (digits, suffix) = digits.split_at(digits.trim_end_matches(['u', 'U', 'l', 'L']).len());
-    let add_digit = |value: i64, digit: char| {
-        Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()))
-    };
+    let add_digit =
+        |value: i64, digit: char| Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
     let value = digits.chars().try_fold(0, add_digit).filter(|_| !digits.is_empty())?;
     let base = match suffix {
         _ if suffix.contains(['u', 'U']) => Base::Uint,

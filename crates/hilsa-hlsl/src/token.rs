@@ -9,15 +9,23 @@ macro_rules! spelled {
         pub(crate) enum $name { $($variant,)* }
 
         impl $name {
+            pub fn text(self) -> &'static str {
+                match self { $(Self::$variant => $text,)* }
+            }
+        }
+    };
+}
+
+macro_rules! keywords {
+    ($($variant:ident $text:literal)*) => {
+        spelled!(Keyword { $($variant $text)* });
+
+        impl Keyword {
             pub fn from_text(text: &str) -> Option<Self> {
                 match text {
                     $($text => Some(Self::$variant),)*
                     _ => None,
                 }
-            }
-
-            pub fn text(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
             }
         }
     };
@@ -33,7 +41,7 @@ spelled!(Punct {
     AmpersandAssign "&=" BarAssign "|=" CaretAssign "^=" ShiftLeftAssign "<<=" ShiftRightAssign ">>="
 });
 
-spelled!(Keyword {
+keywords! {
     Break "break" Case "case" Cbuffer "cbuffer" Centroid "centroid" Class "class" ColumnMajor "column_major"
     Compile "compile" Const "const" Continue "continue" Default "default" Discard "discard" Do "do" Else "else"
     Export "export" Extern "extern" False "false" For "for" Fxgroup "fxgroup" GloballyCoherent "globallycoherent"
@@ -44,7 +52,7 @@ spelled!(Keyword {
     Snorm "snorm" Static "static" Struct "struct" Switch "switch" Tbuffer "tbuffer" Technique10 "technique10"
     Technique11 "technique11" Triangle "triangle" TriangleAdj "triangleadj" True "true" Typedef "typedef"
     Uniform "uniform" Unorm "unorm" Unsigned "unsigned" Void "void" Volatile "volatile" While "while"
-});
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {

@@ -73,6 +73,7 @@ impl Shader {
         options.hlsl.profile = Some(self.recipe.profile());
         options.hlsl.row_major = flags.row_major;
         options.hlsl.backwards_compatible = flags.backwards_compatible;
+        options.hlsl.unbounded_tables = flags.unbounded_arrays;
         options
     }
 
@@ -91,8 +92,11 @@ impl Shader {
 }
 
 pub(crate) fn preprocess(source: &str, file: &str, header_line: u32) -> Result<String, Refusal> {
-    let _ = source;
-    Err(Refusal::new(hilsa::Diagnostic::unsupported("preprocessing alone is not supported").into(), file, header_line))
+    let mut options = Options::default();
+    options.name = file.to_owned();
+    let preprocessed = hilsa::preprocess(source.as_bytes(), &options, &mut FileIncludes::default());
+    let text = preprocessed.map_err(|error| Refusal::new(error, file, header_line))?.text;
+    Ok(text.lines().filter(|line| !line.starts_with("#line ")).collect::<Vec<_>>().join("\n"))
 }
 
 impl Refusal {

@@ -6,6 +6,7 @@
 mod assembly;
 pub mod container;
 mod error;
+mod hlsl;
 mod include;
 mod options;
 mod pipeline;
@@ -16,6 +17,7 @@ pub use assembly::{ListingOptions, assemble, disassemble};
 pub use error::Error;
 pub use hilsa_emit::dxbc::DxbcOptions;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
+pub use hlsl::{Preprocessed, preprocess};
 pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};
 pub use options::{Format, HlslOptions, Options, Target};
 pub use pipeline::{Output, compile, reflect};

@@ -57,6 +57,12 @@ pub struct HlslOptions {
     pub row_major: bool,
     /// Accepts Direct3D 9 style under later profiles: `/Gec`.
     pub backwards_compatible: bool,
+    /// Makes all arithmetic precise: `/Gis`.
+    pub ieee_strict: bool,
+    /// Allows arrays of resources without a length: `/enable_unbounded_descriptor_tables`.
+    pub unbounded_tables: bool,
+    /// Optimises only as far as the shader needs to compile: `/Od`.
+    pub skip_optimization: bool,
 }
 
 /// Options for [`compile`](crate::compile). Start from the default and set fields.

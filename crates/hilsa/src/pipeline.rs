@@ -38,8 +38,9 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 }
 
 /// Any input as optimised IR, without calls or locals, and its warnings.
-pub fn load(input: &[u8], options: &Options, _includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
+pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
     let (mut module, warnings) = match Format::of(input) {
+        Format::Hlsl => crate::hlsl::load(input, options, includes),
         Format::Container => load_container(input, options),
         Format::D3dbc => load_d3dbc(input, options),
         format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),

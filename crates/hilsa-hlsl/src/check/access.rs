@@ -1,14 +1,15 @@
 //! Variables and their parts: fields, elements and swizzles.
 
 use crate::ast::*;
+use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::literal::Number;
 use crate::types::{Access, Base, Numeric, ObjectKind, Type};
 
 fn vector_swizzle(text: &str) -> Option<Components> {
-    let letters = [b"xyzw", b"rgba"].into_iter().find(|letters| text.bytes().all(|letter| letters.contains(&letter)))?;
+    let letters =
+        [b"xyzw", b"rgba"].into_iter().find(|letters| text.bytes().all(|letter| letters.contains(&letter)))?;
     let lanes = text.bytes().filter_map(|letter| letters.iter().position(|&known| known == letter));
     (text.len() <= 4).then(|| Components::new(lanes.map(|lane| lane as u8)))
 }
@@ -17,10 +18,13 @@ fn vector_swizzle(text: &str) -> Option<Components> {
 fn matrix_swizzle(text: &str) -> Option<Components> {
     let (prefix, first) = if text.starts_with("_m") { ("_m", b'0') } else { ("_", b'1') };
     let place = |part: &str| match *part.as_bytes() {
-        [row, column] if row.wrapping_sub(first) < 4 && column.wrapping_sub(first) < 4 => Some(4 * (row - first) + column - first),
+        [row, column] if row.wrapping_sub(first) < 4 && column.wrapping_sub(first) < 4 => {
+            Some(4 * (row - first) + column - first)
+        }
         _ => None,
     };
-    let places: smallvec::SmallVec<[u8; 4]> = text.strip_prefix(prefix)?.split(prefix).map(place).collect::<Option<_>>()?;
+    let places: smallvec::SmallVec<[u8; 4]> =
+        text.strip_prefix(prefix)?.split(prefix).map(place).collect::<Option<_>>()?;
     (places.len() <= 4).then(|| Components::new(places))
 }
 
@@ -28,7 +32,8 @@ impl Parser<'_> {
     pub fn variable_expression(&mut self, id: VariableId, at: Position) -> ExprId {
         let variable = &mut self.program[id];
         variable.is_referenced = true;
-        let is_fixed = variable.modifiers.contains(Modifiers::CONST) && matches!(variable.storage, Storage::Local | Storage::Static);
+        let is_fixed = variable.modifiers.contains(Modifiers::CONST)
+            && matches!(variable.storage, Storage::Local | Storage::Static);
         let (ty, initializer) = (variable.ty, variable.initializer.filter(|_| is_fixed));
         let initializer = initializer.map(|initializer| self.program[initializer]);
         let kind = match initializer {
@@ -75,7 +80,12 @@ impl Parser<'_> {
                 let exists = |place: &u8| place / 4 < numeric.rows && place % 4 < numeric.columns;
                 if let Some(components) = components.filter(|components| components.as_slice().iter().all(exists)) {
                     let kind = self.as_number(value).map_or(ExprKind::Swizzle(value, components), ExprKind::Number);
-                    return self.add(kind, Numeric::lanes(numeric.base, components.count.into()).into(), at, is_constant);
+                    return self.add(
+                        kind,
+                        Numeric::lanes(numeric.base, components.count.into()).into(),
+                        at,
+                        is_constant,
+                    );
                 }
             }
             Type::Array(id) if text == "Length" && self.has_model((4, 0)) => {
@@ -101,7 +111,10 @@ impl Parser<'_> {
         let Some(index_type) = self.numeric(index).filter(|numeric| numeric.count() == 1) else {
             return self.fault(at, 3120, "an index must be a scalar");
         };
-        let index = self.coerce(index, if index_type.base.is_float() || index_type.base.is_unsigned() { Type::UINT } else { Type::INT });
+        let index = self.coerce(
+            index,
+            if index_type.base.is_float() || index_type.base.is_unsigned() { Type::UINT } else { Type::INT },
+        );
         let is_vector = ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
         match self.as_number(index).map(Number::as_int) {
             Some(number) if length > 0 && !(0..i64::from(length)).contains(&number) && is_vector => {
@@ -123,7 +136,9 @@ impl Parser<'_> {
         let ty = self.program[resource].ty;
         let Some(object) = self.program.types.as_object(ty) else { return self.error(at) };
         let lanes = match object.kind {
-            ObjectKind::Typed(dimension, access) if !dimension.is_cube() && (level.is_none() || access == Access::Read) => {
+            ObjectKind::Typed(dimension, access)
+                if !dimension.is_cube() && (level.is_none() || access == Access::Read) =>
+            {
                 dimension.coordinate_lanes()
             }
             ObjectKind::Structured(Access::Read | Access::Write | Access::RasterizerOrdered) => 1,
@@ -139,8 +154,10 @@ impl Parser<'_> {
 
     /// What an expression is a part of.
     pub(super) fn root(&self, mut value: ExprId) -> ExprId {
-        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Swizzle(whole, _) | ExprKind::Convert(whole) =
-            self.program[value].kind
+        while let ExprKind::Field(whole, _)
+        | ExprKind::Index(whole, _)
+        | ExprKind::Swizzle(whole, _)
+        | ExprKind::Convert(whole) = self.program[value].kind
         {
             value = whole;
         }
@@ -181,7 +198,8 @@ impl Parser<'_> {
                     return Ok(());
                 }
                 ExprKind::Element { resource, .. } => {
-                    let is_writable = self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
+                    let is_writable =
+                        self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
                     return if is_writable { Ok(()) } else { Err("this resource is read-only") };
                 }
                 _ => return Err("this cannot be written"),

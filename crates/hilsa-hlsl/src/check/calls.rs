@@ -41,7 +41,8 @@ impl Parser<'_> {
         let types = &self.program.types;
         types.converts(from, to).then(|| {
             let (from_count, to_count) = (types.extent(from).components, types.extent(to).components);
-            let shape = u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
+            let shape =
+                u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
             match (types.innermost(from).0, to) {
                 (Type::Numeric(from), Type::Numeric(to)) => shape + base_cost(from.base, to.base),
                 _ => shape + u64::from(!types.same(from, to)) * cost::WIDENING,
@@ -111,7 +112,11 @@ impl Parser<'_> {
             if is_output {
                 self.mark_written(argument);
             }
-            list.push(if is_output || self.program.types.is_interface(ty) { argument } else { self.coerce(argument, ty) });
+            list.push(if is_output || self.program.types.is_interface(ty) {
+                argument
+            } else {
+                self.coerce(argument, ty)
+            });
         }
         let kind = ExprKind::Call(id, self.program.expression_list(&list));
         self.add(kind, self.program[self.program[id].result].ty, at, false)

@@ -45,7 +45,8 @@ impl Types {
                 is_numeric && (count == to.count() || !to.is_matrix() && to.count() < count)
             }
             _ => {
-                let is_comparable = self.extent(from).components == self.extent(to).components && !self.is_interface(to);
+                let is_comparable =
+                    self.extent(from).components == self.extent(to).components && !self.is_interface(to);
                 is_comparable && self.component_types(from) == self.component_types(to)
             }
         }
@@ -75,7 +76,9 @@ fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
     use ObjectKind::*;
     matches!(
         (from, to),
-        (Sampler(None), Sampler(_)) | (Sampler(_), Sampler(None)) | (UntypedTexture(_) | Typed(..), UntypedTexture(None))
+        (Sampler(None), Sampler(_))
+            | (Sampler(_), Sampler(None))
+            | (UntypedTexture(_) | Typed(..), UntypedTexture(None))
     )
 }
 
@@ -120,12 +123,17 @@ impl Parser<'_> {
         let kind = match (kind, from, to) {
             (ExprKind::Number(number), _, Type::Numeric(to)) => ExprKind::Number(number.to(to.base)),
             (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(_))
-                if from.base.is_literal() && from.count() == 1 && self.as_number(a).and(self.as_number(b)).is_some() =>
+                if from.base.is_literal()
+                    && from.count() == 1
+                    && self.as_number(a).and(self.as_number(b)).is_some() =>
             {
                 ExprKind::Conditional(condition, self.converted(a, to), self.converted(b, to))
             }
             (_, Type::Numeric(from), Type::Numeric(to))
-                if from.base == to.base && from.shape == Shape::Vector && !to.is_matrix() && to.count() <= from.count() =>
+                if from.base == to.base
+                    && from.shape == Shape::Vector
+                    && !to.is_matrix()
+                    && to.count() <= from.count() =>
             {
                 ExprKind::Swizzle(value, Components::new(0..to.columns))
             }
@@ -167,7 +175,11 @@ impl Parser<'_> {
         }
         let (given, wanted) = (self.component_count(parts), self.program.types.extent(ty).components);
         if given != u64::from(wanted) {
-            return self.fault(at, 3014, format!("'{}' has {wanted} components, but {given} are given", self.type_name(ty)));
+            return self.fault(
+                at,
+                3014,
+                format!("'{}' has {wanted} components, but {given} are given", self.type_name(ty)),
+            );
         }
         let types: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         if types.contains(&Type::Void) || !self.program.types.components_fit(&types, ty) {

@@ -44,9 +44,16 @@ fn is_pure(intrinsic: Intrinsic) -> bool {
 }
 
 impl Parser<'_> {
-    pub(super) fn call_intrinsic(&mut self, definition: Definition, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+    pub(super) fn call_intrinsic(
+        &mut self,
+        definition: Definition,
+        name: Symbol,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
         let Definition { mut intrinsic, signature } = definition;
-        let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> = arguments.iter().map(|&argument| self.numeric(argument)).collect();
+        let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =
+            arguments.iter().map(|&argument| self.numeric(argument)).collect();
         let typing = match (intrinsic, signature, numerics.as_deref()) {
             (Intrinsic::Mul, _, Some([a, b])) if a.shape == Shape::Scalar || b.shape == Shape::Scalar => {
                 return self.binary(Binary::Multiply, arguments[0], arguments[1], at);
@@ -58,12 +65,16 @@ impl Parser<'_> {
             (Intrinsic::Debug, ..) => Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void)),
             (Intrinsic::Texture(..), ..) => self.texture_lookup(intrinsic, arguments),
             (_, Signature::Special, Some(numerics)) => special(intrinsic, numerics),
-            (_, Signature::Uniform { count, domain, shapes, gives }, Some(numerics)) if numerics.len() == count.into() => {
-                common(numerics, domain, shapes).map(|ty| (numerics.iter().map(|_| Parameter::In(ty.into())).collect(), result(ty, gives)))
+            (_, Signature::Uniform { count, domain, shapes, gives }, Some(numerics))
+                if numerics.len() == count.into() =>
+            {
+                common(numerics, domain, shapes)
+                    .map(|ty| (numerics.iter().map(|_| Parameter::In(ty.into())).collect(), result(ty, gives)))
             }
             _ => None,
         };
-        let Some((list, ty)) = typing.and_then(|(parameters, ty)| Some((self.pass(arguments, &parameters)?, ty))) else {
+        let Some((list, ty)) = typing.and_then(|(parameters, ty)| Some((self.pass(arguments, &parameters)?, ty)))
+        else {
             return self.no_overload(name, arguments, at);
         };
         if let Intrinsic::Atomic(_) = intrinsic {
@@ -164,13 +175,16 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
         },
         (Intrinsic::Atomic(interlocked), [target, value, ..]) if target.count() == 1 => {
             let is_exchange = interlocked.operation() == hilsa_ir::Atomic::Exchange;
-            let base = Some(target.base).filter(|&base| matches!(base, Base::Int | Base::Uint) || is_exchange && base == Base::Float)?;
+            let base = Some(target.base)
+                .filter(|&base| matches!(base, Base::Int | Base::Uint) || is_exchange && base == Base::Float)?;
             let base = if value.base == Base::Uint && !base.is_float() { Base::Uint } else { base };
             Some((atomic_parameters(Any, interlocked, base, given.len()), Type::Void))
         }
         (Intrinsic::TessFactors(factors), _) => {
             let (edges, scales, insides) = match factors.patch {
-                TessPatch::Isoline => return typed(&[In(Type::FLOAT), In(Type::FLOAT), Out(Type::FLOAT), Out(Type::FLOAT)], Type::Void),
+                TessPatch::Isoline => {
+                    return typed(&[In(Type::FLOAT), In(Type::FLOAT), Out(Type::FLOAT), Out(Type::FLOAT)], Type::Void);
+                }
                 TessPatch::Triangle => (3, 1, 1),
                 TessPatch::Quad => (4, 1, 2),
                 TessPatch::QuadAxes => (4, 2, 2),

@@ -42,7 +42,11 @@ fn lanes(base: Base, lanes: usize) -> Type {
 
 /// The channel of `Gather`, `GatherRed` and their like, from what follows `Gather` or `GatherCmp`.
 fn channel(suffix: &str) -> Option<u8> {
-    ["Red", "Green", "Blue", "Alpha"].iter().position(|&name| name == suffix).map(|channel| channel as u8).or(suffix.is_empty().then_some(0))
+    ["Red", "Green", "Blue", "Alpha"]
+        .iter()
+        .position(|&name| name == suffix)
+        .map(|channel| channel as u8)
+        .or(suffix.is_empty().then_some(0))
 }
 
 /// The two kinds of sampler.
@@ -52,7 +56,14 @@ struct Samplers {
     comparison: Type,
 }
 
-fn sampling(name: &str, dimension: Dimension, texel: Type, base: Base, samplers: Samplers, given: usize) -> Option<Form> {
+fn sampling(
+    name: &str,
+    dimension: Dimension,
+    texel: Type,
+    base: Base,
+    samplers: Samplers,
+    given: usize,
+) -> Option<Form> {
     let (op, compares, rest) = match (name.strip_prefix("Sample"), name.strip_prefix("Gather")) {
         (Some("" | "Bias"), _) => (Op::Sample, false, ""),
         (Some("Cmp"), _) => (Op::Sample, true, ""),
@@ -118,10 +129,16 @@ fn typed(name: &str, object: Object, base: Base, samplers: Samplers, given: usiz
             let results = dimension.size_lanes() + usize::from(is_multisampled);
             Some(dimensions(results, has_levels && given > results))
         }
-        "GetSamplePosition" if is_multisampled => Some(Form::new(Method::SamplePosition, &[In(Type::INT)], lanes(Base::Float, 2))),
+        "GetSamplePosition" if is_multisampled => {
+            Some(Form::new(Method::SamplePosition, &[In(Type::INT)], lanes(Base::Float, 2)))
+        }
         "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped" if has_levels => {
             let parameters = [In(samplers.plain), In(lanes(Base::Float, dimension.space_lanes()))];
-            Some(Form::new(Method::LevelOfDetail { is_clamped: !name.ends_with("Unclamped") }, &parameters, Type::FLOAT))
+            Some(Form::new(
+                Method::LevelOfDetail { is_clamped: !name.ends_with("Unclamped") },
+                &parameters,
+                Type::FLOAT,
+            ))
         }
         _ if has_levels => sampling(name, dimension, object.element, base, samplers, given),
         _ => None,
@@ -145,7 +162,8 @@ fn structured(name: &str, access: Access, element: Type) -> Option<Form> {
 
 /// `value` is the type of the second argument's numbers, which gives an atomic its sign.
 fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<Form> {
-    let words = |suffix: &str| Some(lanes(Base::Uint, 1 + ["", "2", "3", "4"].iter().position(|&known| known == suffix)?));
+    let words =
+        |suffix: &str| Some(lanes(Base::Uint, 1 + ["", "2", "3", "4"].iter().position(|&known| known == suffix)?));
     if name == "GetDimensions" {
         Some(dimensions(1, false))
     } else if let Some(suffix) = name.strip_prefix("Load") {
@@ -157,12 +175,23 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
     } else {
         let interlocked = Interlocked::named(name)?;
         let base = if matches!(value, Some(Base::Int | Base::LiteralInt)) { Base::Int } else { Base::Uint };
-        Some(Form::new(Method::Atomic(interlocked), &atomic_parameters(In(Type::UINT), interlocked, base, given), Type::Void))
+        Some(Form::new(
+            Method::Atomic(interlocked),
+            &atomic_parameters(In(Type::UINT), interlocked, base, given),
+            Type::Void,
+        ))
     }
 }
 
 impl Parser<'_> {
-    pub(super) fn resource_method(&mut self, this: ExprId, object: Object, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+    pub(super) fn resource_method(
+        &mut self,
+        this: ExprId,
+        object: Object,
+        name: Symbol,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
         let types = &mut self.program.types;
         let samplers = Samplers {
             plain: types.plain_object(ObjectKind::Sampler(None)),
@@ -170,11 +199,16 @@ impl Parser<'_> {
         };
         let (text, given) = (&self.symbols[name], arguments.len());
         let form = match (object.kind, text) {
-            (ObjectKind::Typed(..), _) => typed(text, object, self.program.types.texel_base(object.element).base, samplers, given),
-            (ObjectKind::Structured(access), _) => structured(text, access, object.element),
-            (ObjectKind::Raw(access), _) => {
-                raw(text, access, arguments.get(1).and_then(|&value| self.numeric(value)).map(|value| value.base), given)
+            (ObjectKind::Typed(..), _) => {
+                typed(text, object, self.program.types.texel_base(object.element).base, samplers, given)
             }
+            (ObjectKind::Structured(access), _) => structured(text, access, object.element),
+            (ObjectKind::Raw(access), _) => raw(
+                text,
+                access,
+                arguments.get(1).and_then(|&value| self.numeric(value)).map(|value| value.base),
+                given,
+            ),
             (ObjectKind::Stream(_), "Append") => Some(Form::new(Method::Append, &[In(object.element)], Type::Void)),
             (ObjectKind::Stream(_), "RestartStrip") => Some(Form::new(Method::RestartStrip, &[], Type::Void)),
             _ => None,
@@ -182,7 +216,8 @@ impl Parser<'_> {
         let Some(form) = form else {
             return self.fault(at, 3088, format!("'{}' has no method '{text}'", self.type_name(self.program[this].ty)));
         };
-        let parameters: SmallVec<[Parameter; 8]> = form.parameters.iter().take(given.max(form.required)).map(|entry| entry.1).collect();
+        let parameters: SmallVec<[Parameter; 8]> =
+            form.parameters.iter().take(given.max(form.required)).map(|entry| entry.1).collect();
         let Some(passed) = self.pass(arguments, &parameters) else { return self.no_overload(name, arguments, at) };
         let mut list = [self.add(ExprKind::Omitted, Type::Void, at, false); slot::COUNT];
         list[0] = this;

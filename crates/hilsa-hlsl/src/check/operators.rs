@@ -110,14 +110,16 @@ impl Parser<'_> {
         let (left, right) = (self.coerce(left, operands.into()), self.coerce(right, operands.into()));
         let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
         let folded = self.as_number(left).zip(self.as_number(right)).and_then(|(a, b)| fold(operator, a, b));
-        let kind = folded.map_or(ExprKind::Binary(operator, left, right), |number| ExprKind::Number(number.to(result.base)));
+        let kind =
+            folded.map_or(ExprKind::Binary(operator, left, right), |number| ExprKind::Number(number.to(result.base)));
         self.add(kind, result.into(), at, self.all_are_constant(&[left, right]))
     }
 
     pub fn conditional(&mut self, condition: ExprId, if_true: ExprId, if_false: ExprId, at: Position) -> ExprId {
         let Some(ty) = self.conditional_type(condition, if_true, if_false, at) else { return self.error(at) };
         let is_scalar = self.numeric(condition).is_some_and(|numeric| numeric.count() == 1);
-        let condition_type = ty.numeric().filter(|_| !is_scalar).map_or(Type::BOOL, |ty| ty.with_base(Base::Bool).into());
+        let condition_type =
+            ty.numeric().filter(|_| !is_scalar).map_or(Type::BOOL, |ty| ty.with_base(Base::Bool).into());
         let parts = [self.coerce(condition, condition_type), self.coerce(if_true, ty), self.coerce(if_false, ty)];
         let kind = match parts.map(|part| self.as_number(part)) {
             [Some(condition), Some(a), Some(b)] => ExprKind::Number(if condition.as_int() != 0 { a } else { b }),

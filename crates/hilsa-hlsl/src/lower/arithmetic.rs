@@ -18,7 +18,10 @@ pub(super) fn by_kind(base: Base, [float, signed, unsigned]: [Op; 3]) -> Op {
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
         self.work_in(base);
-        self.builder.unary(if operator == Unary::Negate { by_kind(base, [Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not }, value)
+        self.builder.unary(
+            if operator == Unary::Negate { by_kind(base, [Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not },
+            value,
+        )
     }
 
     pub(super) fn binary(&mut self, operator: Binary, base: Base, a: Operand, b: Operand) -> Result<Operand> {

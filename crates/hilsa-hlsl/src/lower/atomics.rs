@@ -15,7 +15,11 @@ impl Lowerer<'_> {
         let address = match place.root {
             Root::Buffer { buffer, element } if place.lane.is_none() => {
                 let within = place.components.map_or(0, |components| place.byte_of(numeric, components.places[0]));
-                [buffer, element, self.offset_value(Offset { fixed: place.offset.fixed.wrapping_add(within), ..place.offset })]
+                [
+                    buffer,
+                    element,
+                    self.offset_value(Offset { fixed: place.offset.fixed.wrapping_add(within), ..place.offset }),
+                ]
             }
             Root::Texel { resource, address, .. } if numeric.count() == 1 => [resource, address, Operand::NONE],
             _ => return self.fail(3669, "an atomic needs one integer of a writable resource or of groupshared memory"),
@@ -40,7 +44,10 @@ impl Lowerer<'_> {
         let value = self.builder.bitcast(value, Scalar::U32);
         let inst = Inst::new(Op::Atomic, hilsa_ir::Type::U32).with_imm(operation as u32);
         let old = self.builder.emit(inst, &[address[0], address[1], address[2], value, comparand]);
-        let Some(&output) = rest.first().filter(|&&output| !matches!(self.program[output].kind, ExprKind::Omitted)) else { return Ok(()) };
+        let Some(&output) = rest.first().filter(|&&output| !matches!(self.program[output].kind, ExprKind::Omitted))
+        else {
+            return Ok(());
+        };
         let old = self.builder.bitcast(old, base.scalar());
         self.write_out(output, &[old], Numeric::scalar(base).into())
     }

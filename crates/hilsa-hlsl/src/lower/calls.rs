@@ -23,7 +23,9 @@ impl Lowerer<'_> {
         let object = this.first().map(|&this| self.place(this)).transpose()?;
         let passed = self.pass(function, arguments)?;
         let result = match (object, function.owner) {
-            (Some(object), Some(owner)) if self.program.types.is_interface(Type::Struct(owner)) => self.dispatch(id, object, &passed.places)?,
+            (Some(object), Some(owner)) if self.program.types.is_interface(Type::Struct(owner)) => {
+                self.dispatch(id, object, &passed.places)?
+            }
             _ => self.inline(id, object, &passed.places)?,
         };
         for (place, target) in passed.outputs {
@@ -39,9 +41,8 @@ impl Lowerer<'_> {
         for (index, (&id, &argument)) in function.parameters.iter().zip(arguments).enumerate() {
             let parameter = &self.program[id];
             let is_stream = matches!(self.program.types.object_kind(parameter.ty), Some(ObjectKind::Stream(_)));
-            let place = if is_stream || self.program.types.is_interface(parameter.ty) {
-                self.place(argument)?
-            } else if function.this.is_none() && self.can_lend(id, arguments, index) {
+            let is_reference = is_stream || self.program.types.is_interface(parameter.ty);
+            let place = if is_reference || function.this.is_none() && self.can_lend(id, arguments, index) {
                 self.place(argument)?
             } else if parameter.is_output() {
                 let target = self.target(argument)?;
@@ -65,7 +66,8 @@ impl Lowerer<'_> {
     fn can_lend(&self, parameter: VariableId, arguments: &[ExprId], index: usize) -> bool {
         let (program, parameter) = (self.program, &self.program[parameter]);
         let ExprKind::Variable(array) = program[arguments[index]].kind else { return false };
-        let is_own = matches!(program[array].storage, Storage::Local | Storage::Parameter) && !program[array].name.is_empty();
+        let is_own =
+            matches!(program[array].storage, Storage::Local | Storage::Parameter) && !program[array].name.is_empty();
         let is_as_fast = self.bindings.get(&array).is_some_and(|place| self.is_in_arrays(*place));
         let mut others = arguments.iter().enumerate().filter(|other| other.0 != index);
         matches!(parameter.ty, Type::Array(_))
@@ -88,7 +90,10 @@ impl Lowerer<'_> {
         match self.program[id].kind {
             ExprKind::Number(_) => true,
             ExprKind::Variable(other) => other != variable && !matches!(self.program[other].ty, Type::Array(_)),
-            ExprKind::Field(inner, _) | ExprKind::Swizzle(inner, _) | ExprKind::Convert(inner) | ExprKind::Unary(_, inner) => is_plain(inner),
+            ExprKind::Field(inner, _)
+            | ExprKind::Swizzle(inner, _)
+            | ExprKind::Convert(inner)
+            | ExprKind::Unary(_, inner) => is_plain(inner),
             ExprKind::Binary(_, left, right) => is_plain(left) && is_plain(right),
             _ => false,
         }
@@ -119,7 +124,11 @@ impl Lowerer<'_> {
             _ if function.returns_early => self.inline_as_block(function, body)?,
             Some((Stmt::Return(Some(value)), before)) => {
                 self.statements(before, false)?;
-                if self.builder.is_reachable() { self.value(value)? } else { self.undefined(program[function.result].ty)? }
+                if self.builder.is_reachable() {
+                    self.value(value)?
+                } else {
+                    self.undefined(program[function.result].ty)?
+                }
             }
             Some((Stmt::Return(None), before)) => self.statements(before, false).map(|()| Value::new())?,
             _ => self.statements(body, false).map(|()| Value::new())?,

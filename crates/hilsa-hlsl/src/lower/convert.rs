@@ -38,8 +38,20 @@ impl Lowerer<'_> {
             }
             (Scalar::U32, Scalar::Bool) => return builder.binary_int(Op::INe, value, 0),
             (_, Scalar::Bool) => return builder.binary_float(Op::FNe, value, 0.0),
-            (Scalar::U32, _) => if from.is_unsigned() { Op::UToF } else { Op::SToF },
-            (_, Scalar::U32) => if to.is_unsigned() { Op::FToU } else { Op::FToS },
+            (Scalar::U32, _) => {
+                if from.is_unsigned() {
+                    Op::UToF
+                } else {
+                    Op::SToF
+                }
+            }
+            (_, Scalar::U32) => {
+                if to.is_unsigned() {
+                    Op::FToU
+                } else {
+                    Op::FToS
+                }
+            }
             _ => Op::FConvert,
         };
         builder.convert(op, value, target)
@@ -49,17 +61,24 @@ impl Lowerer<'_> {
         match (from, to) {
             _ if from == to => return Ok(value.into()),
             (_, Type::Void) => return Ok(Value::new()),
-            (Type::Null, Type::Numeric(to)) => return Ok(Value::from_elem(self.builder.zero(to.row_type()), to.rows.into())),
+            (Type::Null, Type::Numeric(to)) => {
+                return Ok(Value::from_elem(self.builder.zero(to.row_type()), to.rows.into()));
+            }
             (Type::Numeric(from), Type::Numeric(to)) if from.count() == 1 => {
                 let number = self.convert_numbers(value[0], from.base, to.base);
                 return Ok(Value::from_elem(number.splat(to.columns.into()), to.rows.into()));
             }
             (Type::Numeric(from), Type::Numeric(to)) if to.rows <= from.rows && to.columns <= from.columns => {
                 let rows = value[..to.rows.into()].iter();
-                return Ok(rows.map(|row| self.convert_numbers(row.truncate(to.columns.into()), from.base, to.base)).collect());
+                return Ok(rows
+                    .map(|row| self.convert_numbers(row.truncate(to.columns.into()), from.base, to.base))
+                    .collect());
             }
             (Type::Struct(_), Type::Struct(_)) if self.program.types.is_interface(to) => {
-                return Err(self.messages.unsupported(self.at, "a class instance can become an interface only as an argument or an initial value"));
+                return Err(self.messages.unsupported(
+                    self.at,
+                    "a class instance can become an interface only as an argument or an initial value",
+                ));
             }
             _ => {}
         }
@@ -68,7 +87,10 @@ impl Lowerer<'_> {
         if let (Type::Numeric(numeric), &[(number, base)]) = (from, &parts[..])
             && numeric.count() == 1
         {
-            parts = Parts::from_elem((number.splat(4), base), self.program.types.extent(to).components.div_ceil(4) as usize);
+            parts = Parts::from_elem(
+                (number.splat(4), base),
+                self.program.types.extent(to).components.div_ceil(4) as usize,
+            );
         }
         self.assemble(&parts, to)
     }

@@ -32,7 +32,11 @@ pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Re
     let program = context.program;
     let mut slots = Slots::new(program, |variable| program[variable].is_referenced);
     loop {
-        let mut lowerer = Lowerer::new(context.reborrow(), shader.profile, Builder::with_capacity(program.expressions.len().clamp(64, 4096)));
+        let mut lowerer = Lowerer::new(
+            context.reborrow(),
+            shader.profile,
+            Builder::with_capacity(program.expressions.len().clamp(64, 4096)),
+        );
         lowerer.resources.slots = slots;
         lowerer.entry_points(shader)?;
         // Interfaces that only unused functions name take no slots, which moves the others.
@@ -67,7 +71,12 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn entry_point(&mut self, id: FunctionId, ports: Vec<Port>, arguments: Option<&[ExprId]>) -> Result<hilsa_ir::FunctionId> {
+    fn entry_point(
+        &mut self,
+        id: FunctionId,
+        ports: Vec<Port>,
+        arguments: Option<&[ExprId]>,
+    ) -> Result<hilsa_ir::FunctionId> {
         let (program, function) = (self.program, &self.program[id]);
         self.ports = Ports { ports, result: Some(function.result) };
         self.frame = Frame::default();
@@ -93,12 +102,17 @@ impl Lowerer<'_> {
         self.callers.pop();
         self.at = function.at;
         self.end_shader(None)?;
-        let built = std::mem::take(&mut self.builder).finish().map_err(|error| self.messages.add(function.at, error))?;
+        let built =
+            std::mem::take(&mut self.builder).finish().map_err(|error| self.messages.add(function.at, error))?;
         Ok(self.module.add_function(built))
     }
 
     fn starting_as(&mut self, id: VariableId, source: Place) -> Result<Place> {
-        if self.program[id].is_assigned { self.load(source).and_then(|value| self.holding(id, &value)) } else { Ok(source) }
+        if self.program[id].is_assigned {
+            self.load(source).and_then(|value| self.holding(id, &value))
+        } else {
+            Ok(source)
+        }
     }
 
     fn parameter(&mut self, id: VariableId, port: u32) -> Result<Place> {
@@ -126,7 +140,8 @@ impl Lowerer<'_> {
             let (numeric, slots) = self.ports.ports[port as usize].parts[index].clone();
             self.spend(slots.len())?;
             let lanes = numeric.stored().1 as usize;
-            let vectors: Value = slots.iter().map(|&slot| self.read_slot(slot, vertex, Numeric::lanes(numeric.base, lanes))).collect();
+            let vectors: Value =
+                slots.iter().map(|&slot| self.read_slot(slot, vertex, Numeric::lanes(numeric.base, lanes))).collect();
             value.extend(if numeric.is_packed_by_columns() { self.transpose(&vectors) } else { vectors });
         }
         Ok(value)
@@ -141,7 +156,11 @@ impl Lowerer<'_> {
             Source::Builtin(builtin) => {
                 let value = self.builder.builtin(builtin);
                 let value = value.swizzle((0..numeric.count()).map(|lane| lane.min(value.lanes() - 1)));
-                return self.convert_numbers(value, if builtin == Builtin::DomainLocation { Base::Float } else { Base::Uint }, numeric.base);
+                return self.convert_numbers(
+                    value,
+                    if builtin == Builtin::DomainLocation { Base::Float } else { Base::Uint },
+                    numeric.base,
+                );
             }
         };
         let element = &elements[index as usize];
@@ -174,10 +193,15 @@ impl Lowerer<'_> {
             _ => return,
         };
         let ty = element.ty();
-        let mask = (0..value.lanes().min(ty.lanes())).fold(0, |mask, lane| mask | u8::from(self.is_defined(value.lane(lane))) << lane);
+        let mask = (0..value.lanes().min(ty.lanes()))
+            .fold(0, |mask, lane| mask | u8::from(self.is_defined(value.lane(lane))) << lane);
         if mask != 0 {
             let value = if slot.is_precise { self.precise(value.masked(mask)) } else { value.masked(mask) };
-            let value = if ty.scalar().is_float() { self.convert_numbers(value, base, Base::Float) } else { self.word_from_bool(value) };
+            let value = if ty.scalar().is_float() {
+                self.convert_numbers(value, base, Base::Float)
+            } else {
+                self.word_from_bool(value)
+            };
             self.builder.store(op, index, mask, &[value]);
         }
     }
@@ -204,7 +228,10 @@ impl Lowerer<'_> {
 
     pub(super) fn stream(&mut self, stream: Operand) -> Result<u32> {
         self.require_stage(Stage::Geometry, "a stream")?;
-        self.builder.function().constant_u32(stream).map_or_else(|| self.fail(3514, "which stream this is must be known when compiling"), Ok)
+        self.builder
+            .function()
+            .constant_u32(stream)
+            .map_or_else(|| self.fail(3514, "which stream this is must be known when compiling"), Ok)
     }
 
     pub(super) fn emit_vertex(&mut self, stream: Operand, value: &[Operand]) -> Result {

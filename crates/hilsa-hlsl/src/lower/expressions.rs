@@ -6,7 +6,7 @@ use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::source::Result;
 use crate::types::{Base, Numeric, ObjectKind, Packing, Type};
-use hilsa_ir::{Operand, Op};
+use hilsa_ir::{Op, Operand};
 use smallvec::SmallVec;
 
 /// What an assignment writes: a place, seen as another type if the source casts it.
@@ -45,12 +45,19 @@ impl Lowerer<'_> {
         match kind {
             ExprKind::Error => Err(crate::source::Reported),
             ExprKind::Omitted => Ok(Value::new()),
-            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null => Ok(Value::from_elem(self.builder.zero(hilsa_ir::Type::HANDLE), 1)),
+            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null => {
+                Ok(Value::from_elem(self.builder.zero(hilsa_ir::Type::HANDLE), 1))
+            }
             ExprKind::Swizzle(whole, components) if !program[whole].ty.numeric().is_some_and(Numeric::is_matrix) => {
                 let lanes = components.as_slice().iter().map(|&lane| usize::from(lane));
                 Ok(Value::from_elem(self.operand(whole)?.swizzle(lanes), 1))
             }
-            ExprKind::Variable(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Swizzle(..) | ExprKind::Contents(_) | ExprKind::Element { .. } => {
+            ExprKind::Variable(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Swizzle(..)
+            | ExprKind::Contents(_)
+            | ExprKind::Element { .. } => {
                 let place = self.part(id)?;
                 self.load(place)
             }
@@ -69,7 +76,9 @@ impl Lowerer<'_> {
                 let (target, value) = (self.target(target)?, self.value(value)?);
                 self.write(target, &value).map(|()| value)
             }
-            ExprKind::Update { operator, target, value, operands, gives_old } => self.update(operator, target, value, operands, gives_old),
+            ExprKind::Update { operator, target, value, operands, gives_old } => {
+                self.update(operator, target, value, operands, gives_old)
+            }
             ExprKind::Call(function, arguments) => self.call(function, &program[arguments]),
             ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(intrinsic, &program[arguments], ty),
             ExprKind::Method(method, arguments) => self.method(method, &program[arguments], ty),
@@ -124,10 +133,20 @@ impl Lowerer<'_> {
         let (a, b) = (self.value(if_true)?, self.value(if_false)?);
         self.work_in(self.base_of(if_true));
         let conditions = condition.iter().cycle();
-        Ok(conditions.zip(a.into_iter().zip(b)).map(|(&condition, (a, b))| self.builder.op(Op::Select, &[condition, a, b])).collect())
+        Ok(conditions
+            .zip(a.into_iter().zip(b))
+            .map(|(&condition, (a, b))| self.builder.op(Op::Select, &[condition, a, b]))
+            .collect())
     }
 
-    fn update(&mut self, operator: Binary, target: ExprId, value: ExprId, operands: Numeric, gives_old: bool) -> Result<Value> {
+    fn update(
+        &mut self,
+        operator: Binary,
+        target: ExprId,
+        value: ExprId,
+        operands: Numeric,
+        gives_old: bool,
+    ) -> Result<Value> {
         let (target, right) = (self.target(target)?, self.value(value)?);
         let old = self.read(target)?;
         let mut result = self.convert(&old, target.ty, operands.into())?;
@@ -164,11 +183,14 @@ impl Lowerer<'_> {
             }
             ExprKind::Contents(buffer) => {
                 let is_texture = program.types.object_kind(program[buffer].ty) == Some(ObjectKind::TextureBuffer);
-                let root = Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
+                let root =
+                    Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
                 Ok(Place::new(root, ty))
             }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
-            ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => Ok(Place { ty, ..self.place(derived)? }),
+            ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
+                Ok(Place { ty, ..self.place(derived)? })
+            }
             _ => {
                 let value = self.value(id)?;
                 Ok(self.place_of_value(&value, ty))
@@ -178,7 +200,8 @@ impl Lowerer<'_> {
 
     fn is_upcast(&self, from: Type, to: Type) -> bool {
         let types = &self.program.types;
-        matches!((from, to), (Type::Struct(derived), Type::Struct(base)) if types.derives_from(derived, base)) && !types.is_interface(to)
+        matches!((from, to), (Type::Struct(derived), Type::Struct(base)) if types.derives_from(derived, base))
+            && !types.is_interface(to)
     }
 
     fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, ty: Type) -> Result<Place> {
@@ -189,7 +212,11 @@ impl Lowerer<'_> {
         let root = match kind {
             Some(kind @ ObjectKind::Typed(dimension, _)) => {
                 let has_level = !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer;
-                Root::Texel { resource, address, level: level.or_else(|| has_level.then(|| self.builder.u32(0))).unwrap_or_default() }
+                Root::Texel {
+                    resource,
+                    address,
+                    level: level.or_else(|| has_level.then(|| self.builder.u32(0))).unwrap_or_default(),
+                }
             }
             _ => Root::Buffer { buffer: resource, element: address },
         };
@@ -219,7 +246,9 @@ impl Lowerer<'_> {
         let mut parts = Parts::new();
         let old = self.load(target.place)?;
         let (width, whole_width) = match (target.ty, target.whole) {
-            (Type::Numeric(part), Type::Numeric(whole)) if part.is_matrix() && whole.is_matrix() => (part.columns.into(), whole.columns.into()),
+            (Type::Numeric(part), Type::Numeric(whole)) if part.is_matrix() && whole.is_matrix() => {
+                (part.columns.into(), whole.columns.into())
+            }
             _ => (1, 1),
         };
         let mut components = |this: &Self, value: &[Operand], ty| -> Parts {

@@ -37,7 +37,8 @@ impl Lowerer<'_> {
     pub(super) fn product(&mut self, (a, left): (&[Operand], Numeric), (b, right): (&[Operand], Numeric)) -> Value {
         let base = left.base;
         let a_columns = (left.is_matrix() && self.is_held_as_columns(a)).then(|| self.transpose(a));
-        let b_columns = if right.is_matrix() { self.is_held_as_columns(b).then(|| self.transpose(b)) } else { Some(b.into()) };
+        let b_columns =
+            if right.is_matrix() { self.is_held_as_columns(b).then(|| self.transpose(b)) } else { Some(b.into()) };
         match (a_columns, b_columns) {
             (Some(a), Some(b)) => {
                 let columns: Value = b.iter().map(|&weights| self.combination(base, weights, &a)).collect();

@@ -30,7 +30,9 @@ impl Lowerer<'_> {
             Some(&Column::Slots(first)) if matches!(object.root, Root::Constants { .. }) => Some(first),
             _ => self.builder.function().constant_u32(self.origin(slot)),
         };
-        let Some(tables) = some_slot.and_then(|slot| self.resources.slots.tables(slot)).filter(|tables| !tables.is_empty()) else {
+        let Some(tables) =
+            some_slot.and_then(|slot| self.resources.slots.tables(slot)).filter(|tables| !tables.is_empty())
+        else {
             return self.fail(3104, "this interface must be a uniform that some class implements");
         };
         let result = self.allocate_undefined(program[program[method].result].ty, false)?;
@@ -40,7 +42,8 @@ impl Lowerer<'_> {
             self.builder.begin_case(&[table], index + 1 == tables.len());
             self.arm(false, |this| {
                 let instance = this.instance(class, slot)?;
-                let value = this.inline(program.implementation(class, method).unwrap_or(method), Some(instance), arguments)?;
+                let value =
+                    this.inline(program.implementation(class, method).unwrap_or(method), Some(instance), arguments)?;
                 this.store(result, &value)
             })?;
         }
@@ -53,18 +56,29 @@ impl Lowerer<'_> {
         let (ty, types) = (Type::Struct(class), &self.program.types);
         let this = self.builder.emit(Inst::new(Op::InterfaceThis, hilsa_ir::Type::U32X4), &[slot]);
         let template = self.resources.template(None, &mut self.module.interface, types);
-        let buffer = self.builder.emit(Inst::new(Op::SlotHandle, hilsa_ir::Type::HANDLE).with_imm(template.0), &[this.lane(0)]);
+        let buffer =
+            self.builder.emit(Inst::new(Op::SlotHandle, hilsa_ir::Type::HANDLE).with_imm(template.0), &[this.lane(0)]);
         let (column, mut number) = (self.private.columns.len() as u32, 0);
         self.for_each_column(ty, 1, &mut |lowerer, leaf, length| {
             let register = |element| locate_object(types, ty, number, element, None);
             let column = match types.as_object(leaf).map(|object| (object, class_of(object.kind))) {
                 None if leaf.numeric().is_some() => Column::Absent,
-                Some((object, Some(class @ (ResourceClass::Srv | ResourceClass::Sampler)))) if register(length - 1) == register(0) + length - 1 => {
+                Some((object, Some(class @ (ResourceClass::Srv | ResourceClass::Sampler))))
+                    if register(length - 1) == register(0) + length - 1 =>
+                {
                     let template = lowerer.resources.template(Some(object), &mut lowerer.module.interface, types);
                     let first = this.lane(if class == ResourceClass::Srv { 2 } else { 3 });
-                    Column::Bound { template, first: lowerer.offset_value(Offset { fixed: register(0), varying: first }) }
+                    Column::Bound {
+                        template,
+                        first: lowerer.offset_value(Offset { fixed: register(0), varying: first }),
+                    }
                 }
-                _ => return Err(lowerer.messages.unsupported(lowerer.at, "a class behind an interface can hold only numbers, textures and samplers")),
+                _ => {
+                    return Err(lowerer.messages.unsupported(
+                        lowerer.at,
+                        "a class behind an interface can hold only numbers, textures and samplers",
+                    ));
+                }
             };
             lowerer.private.columns.push(column);
             number += 1;

@@ -13,13 +13,16 @@ use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI};
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], ty: Type) -> Result<Value> {
         let inputs = match intrinsic {
-            Intrinsic::Atomic(interlocked) => return self.atomic_on_place(interlocked, arguments).map(|()| Value::new()),
+            Intrinsic::Atomic(interlocked) => {
+                return self.atomic_on_place(interlocked, arguments).map(|()| Value::new());
+            }
             Intrinsic::Texture(dimension, lookup) => return self.texture_lookup(dimension, lookup, arguments),
             Intrinsic::Sincos | Intrinsic::Modf | Intrinsic::Frexp | Intrinsic::SplitDouble => 1,
             Intrinsic::TessFactors(_) => 2,
             _ => arguments.len(),
         };
-        let values: SmallVec<[Value; 3]> = arguments[..inputs].iter().map(|&argument| self.value(argument)).collect::<Result<_>>()?;
+        let values: SmallVec<[Value; 3]> =
+            arguments[..inputs].iter().map(|&argument| self.value(argument)).collect::<Result<_>>()?;
         let numeric = |index: usize| arguments.get(index).and_then(|&argument| self.program[argument].ty.numeric());
         let (first, second) = (numeric(0).unwrap_or(Numeric::scalar(Base::Uint)), numeric(1));
         self.check_intrinsic(intrinsic)?;
@@ -34,19 +37,25 @@ impl Lowerer<'_> {
             Intrinsic::Sincos | Intrinsic::Modf | Intrinsic::Frexp | Intrinsic::SplitDouble => {
                 self.two_results(intrinsic, &values[0], first, &arguments[1..])?
             }
-            Intrinsic::TessFactors(factors) => self.tess_factors(factors, values[0][0], values[1][0], &arguments[2..]).map(|()| Value::new())?,
+            Intrinsic::TessFactors(factors) => {
+                self.tess_factors(factors, values[0][0], values[1][0], &arguments[2..]).map(|()| Value::new())?
+            }
             Intrinsic::Evaluate(op) => {
                 let extra = values.get(1).map_or(&[][..], |extra| extra);
                 values[0].iter().map(|&row| self.evaluate_attribute(op, row, extra)).collect::<Result<_>>()?
             }
-            Intrinsic::SampleCount => one(self.builder.emit(Inst::new(Op::SampleCount, hilsa_ir::Type::U32), &[Operand::NONE])),
+            Intrinsic::SampleCount => {
+                one(self.builder.emit(Inst::new(Op::SampleCount, hilsa_ir::Type::U32), &[Operand::NONE]))
+            }
             Intrinsic::Clip | Intrinsic::Barrier(_) | Intrinsic::Debug => {
                 self.effect(intrinsic, values.first().map_or(&[], |value| value));
                 Value::new()
             }
             _ => {
                 let result = ty.numeric().map_or(first.base, |numeric| numeric.base);
-                let row = |row: usize| std::array::from_fn(|index| values.get(index).map_or(Operand::NONE, |value| value[row]));
+                let row = |row: usize| {
+                    std::array::from_fn(|index| values.get(index).map_or(Operand::NONE, |value| value[row]))
+                };
                 (0..values[0].len()).map(|index| self.on_vectors(intrinsic, first.base, result, row(index))).collect()
             }
         })
@@ -55,10 +64,16 @@ impl Lowerer<'_> {
     fn check_intrinsic(&mut self, intrinsic: Intrinsic) -> Result {
         use Op::{DdxCoarse, DdxFine, DdyCoarse, DdyFine, Fma};
         let model = match intrinsic {
-            Intrinsic::Lanewise(DdxCoarse | DdxFine | DdyCoarse | DdyFine | Fma) | Intrinsic::AsDouble | Intrinsic::SplitDouble => (5, 0),
+            Intrinsic::Lanewise(DdxCoarse | DdxFine | DdyCoarse | DdyFine | Fma)
+            | Intrinsic::AsDouble
+            | Intrinsic::SplitDouble => (5, 0),
             Intrinsic::Evaluate(_) | Intrinsic::FullyMapped | Intrinsic::TessFactors(_) => (5, 0),
             Intrinsic::SampleCount | Intrinsic::SamplePosition => (4, 1),
-            Intrinsic::Lanewise(op) if matches!(op.typing(), Typing::Convert(..) | Typing::Same(hilsa_ir::Class::Int, _)) => (4, 0),
+            Intrinsic::Lanewise(op)
+                if matches!(op.typing(), Typing::Convert(..) | Typing::Same(hilsa_ir::Class::Int, _)) =>
+            {
+                (4, 0)
+            }
             Intrinsic::Reinterpret | Intrinsic::FirstBitHigh | Intrinsic::Msad4 | Intrinsic::Barrier(_) => (4, 0),
             Intrinsic::Noise => return self.fail(4532, "'noise' is only for texture shaders"),
             _ => (1, 0),
@@ -68,7 +83,9 @@ impl Lowerer<'_> {
             Intrinsic::Clip | Intrinsic::Evaluate(_) | Intrinsic::SampleCount | Intrinsic::SamplePosition => {
                 self.require_stage(Stage::Pixel, "this intrinsic")
             }
-            Intrinsic::Barrier(barrier) if barrier != Barrier::UAV_DEVICE => self.require_stage(Stage::Compute, "this barrier"),
+            Intrinsic::Barrier(barrier) if barrier != Barrier::UAV_DEVICE => {
+                self.require_stage(Stage::Compute, "this barrier")
+            }
             Intrinsic::TessFactors(_) => self.require_stage(Stage::Hull, "this intrinsic"),
             _ => Ok(()),
         }
@@ -89,7 +106,11 @@ impl Lowerer<'_> {
                 }
             }
             Intrinsic::Barrier(barrier) => self.builder.store(Op::Barrier, barrier.bits(), 0, &[]),
-            _ => self.messages.warn(self.at, hilsa_ir::diagnostic::Code::UNSUPPORTED.0, "printf, errorf and abort are left out of the shader"),
+            _ => self.messages.warn(
+                self.at,
+                hilsa_ir::diagnostic::Code::UNSUPPORTED.0,
+                "printf, errorf and abort are left out of the shader",
+            ),
         }
     }
 
@@ -98,10 +119,16 @@ impl Lowerer<'_> {
         let [min, max] = [[Op::FMin, Op::SMin, Op::UMin], [Op::FMax, Op::SMax, Op::UMax]].map(|ops| by_kind(base, ops));
         let builder = &mut self.builder;
         match intrinsic {
-            Intrinsic::Lanewise(op) if matches!(op.typing(), Typing::Convert(..)) => builder.convert(op, a, result.scalar()),
+            Intrinsic::Lanewise(op) if matches!(op.typing(), Typing::Convert(..)) => {
+                builder.convert(op, a, result.scalar())
+            }
             Intrinsic::Lanewise(Op::Fma) => builder.op(Op::Fma, &[a, b, c]),
-            Intrinsic::Lanewise(op) if op.effect() == Effect::Derivative && self.is_constant(a) => self.like(a, 0.0),
-            Intrinsic::Lanewise(op) => self.builder.unary(op, a),
+            Intrinsic::Lanewise(op)
+                if op.effect() == Effect::Derivative && builder.function().constant(a).is_some() =>
+            {
+                self.like(a, 0.0)
+            }
+            Intrinsic::Lanewise(op) => builder.unary(op, a),
             Intrinsic::Min => builder.binary(min, a, b),
             Intrinsic::Max => builder.binary(max, a, b),
             Intrinsic::Clamp => {
@@ -116,7 +143,9 @@ impl Lowerer<'_> {
             }
             Intrinsic::Mad => self.multiply_add(base, a, b, c),
             Intrinsic::Sign => self.sign(base, a),
-            Intrinsic::FirstBitHigh => builder.unary(if base.is_unsigned() { Op::UFirstBitHigh } else { Op::SFirstBitHigh }, a),
+            Intrinsic::FirstBitHigh => {
+                builder.unary(if base.is_unsigned() { Op::UFirstBitHigh } else { Op::SFirstBitHigh }, a)
+            }
             Intrinsic::Reinterpret => builder.bitcast(a, result.scalar()),
             Intrinsic::AsDouble => {
                 let join = |lane| {
@@ -127,7 +156,9 @@ impl Lowerer<'_> {
                 builder.compose(&lanes)
             }
             Intrinsic::Msad4 => self.sums_of_differences(a, b, c),
-            Intrinsic::SamplePosition => builder.emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[Operand::NONE, a]),
+            Intrinsic::SamplePosition => {
+                builder.emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[Operand::NONE, a])
+            }
             Intrinsic::FullyMapped => builder.binary_int(Op::INe, a, 0),
             Intrinsic::NonUniform => self.mark_non_uniform(a),
             _ => self.geometric(intrinsic, base, [a, b, c]).unwrap_or_else(|| self.on_floats(intrinsic, [a, b, c])),
@@ -228,7 +259,13 @@ impl Lowerer<'_> {
     }
 
     /// The intrinsics that make two values of one, and write one or both.
-    fn two_results(&mut self, intrinsic: Intrinsic, value: &[Operand], ty: Numeric, outputs: &[ExprId]) -> Result<Value> {
+    fn two_results(
+        &mut self,
+        intrinsic: Intrinsic,
+        value: &[Operand],
+        ty: Numeric,
+        outputs: &[ExprId],
+    ) -> Result<Value> {
         let (first, second): (Value, Value) = value.iter().map(|&row| self.split(intrinsic, row)).unzip();
         let ty = if intrinsic == Intrinsic::SplitDouble { ty.with_base(Base::Uint) } else { ty };
         if let [first_output, _] = *outputs {
@@ -269,8 +306,10 @@ impl Lowerer<'_> {
         } else {
             const HALF: u32 = 0.5f32.to_bits();
             let bits = builder.bitcast(x, Scalar::U32);
-            let (fraction, biased) = (builder.binary_int(Op::And, bits, 0x007f_ffff), builder.binary_int(Op::And, bits, 0x7f80_0000));
-            let (mantissa, shifted) = (builder.binary_int(Op::Or, fraction, HALF.into()), builder.binary_int(Op::ISub, biased, HALF.into()));
+            let (fraction, biased) =
+                (builder.binary_int(Op::And, bits, 0x007f_ffff), builder.binary_int(Op::And, bits, 0x7f80_0000));
+            let (mantissa, shifted) =
+                (builder.binary_int(Op::Or, fraction, HALF.into()), builder.binary_int(Op::ISub, biased, HALF.into()));
             let exponent = builder.binary_int(Op::SShr, shifted, 23);
             (builder.bitcast(mantissa, Scalar::F32), builder.convert(Op::SToF, exponent, Scalar::F32))
         };

@@ -31,7 +31,12 @@ impl Lowerer<'_> {
         for first in (0..lanes).step_by(most) {
             let offset = Offset { fixed: place.offset.fixed.wrapping_add(first as u32 * base.bytes()), ..place.offset };
             let words = (lanes - first).min(most) * base.bytes() as usize / 4;
-            let part = self.read_words(place.root, offset, if base == Base::Double { Scalar::U32 } else { base.stored_scalar() }, words);
+            let part = self.read_words(
+                place.root,
+                offset,
+                if base == Base::Double { Scalar::U32 } else { base.stored_scalar() },
+                words,
+            );
             parts.push(self.builder.bitcast(part, base.stored_scalar()));
         }
         let value = self.builder.compose(&parts);
@@ -56,7 +61,8 @@ impl Lowerer<'_> {
             }
             Root::Buffer { buffer, element } => {
                 let offset = self.offset_value(offset);
-                let load = Inst::new(Op::BufferLoad, scalar.vector(words)).with_flags(self.builder.flags & Flags::STATUS);
+                let load =
+                    Inst::new(Op::BufferLoad, scalar.vector(words)).with_flags(self.builder.flags & Flags::STATUS);
                 self.builder.emit(load, &[buffer, element, offset])
             }
             _ => self.builder.zero(scalar.vector(words)),
@@ -64,7 +70,14 @@ impl Lowerer<'_> {
     }
 
     /// Writes the lanes in `mask` of a vector, each run of them at once.
-    pub(super) fn write_memory(&mut self, [buffer, element]: [Operand; 2], offset: Offset, base: Base, mask: u8, value: Operand) {
+    pub(super) fn write_memory(
+        &mut self,
+        [buffer, element]: [Operand; 2],
+        offset: Offset,
+        base: Base,
+        mask: u8,
+        value: Operand,
+    ) {
         let value = self.word_from_bool(value);
         let (mut lane, mut source) = (0, 0);
         while mask >> lane != 0 {
@@ -95,7 +108,10 @@ impl Lowerer<'_> {
         let value = self.convert(&[numbers], Numeric::lanes(base, count).into(), element)?;
         Ok(match element {
             Type::Numeric(matrix) if matrix.is_packed_by_columns() => {
-                let columns: Value = (0..count).step_by(matrix.rows.into()).map(|first| numbers.swizzle(first..first + usize::from(matrix.rows))).collect();
+                let columns: Value = (0..count)
+                    .step_by(matrix.rows.into())
+                    .map(|first| numbers.swizzle(first..first + usize::from(matrix.rows)))
+                    .collect();
                 self.transpose(&columns)
             }
             _ => value,
@@ -131,7 +147,9 @@ impl Lowerer<'_> {
         let Root::Texel { resource, address, .. } = place.root else { return Ok(()) };
         let count = self.program.types.extent(place.ty).components as usize;
         let mut numbers = match place.ty {
-            Type::Numeric(matrix) if matrix.is_packed_by_columns() && place.components.is_none() => self.transpose(value),
+            Type::Numeric(matrix) if matrix.is_packed_by_columns() && place.components.is_none() => {
+                self.transpose(value)
+            }
             _ => value.into(),
         };
         if let Some(components) = place.components {
@@ -146,7 +164,9 @@ impl Lowerer<'_> {
         let numbers = self.word_from_bool(numbers);
         let words = self.builder.bitcast(numbers, self.texel_type(place.ty).scalar());
         // FXC fills the other lanes like this, and a view with more channels than were declared shows it.
-        let filler = |lane: usize| if place.ty.numeric().is_some_and(|numeric| numeric.base == Base::Double) { lane % 2 } else { 0 };
+        let filler = |lane: usize| {
+            if place.ty.numeric().is_some_and(|numeric| numeric.base == Base::Double) { lane % 2 } else { 0 }
+        };
         let texel = words.swizzle((0..4).map(|lane| if lane < words.lanes() { lane } else { filler(lane) }));
         self.builder.store(Op::TexelStore, 0, 0, &[resource, address, Operand::NONE, texel]);
         Ok(())

@@ -31,7 +31,9 @@ impl Lowerer<'_> {
             Method::SamplePosition => {
                 self.require_model((4, 1), "GetSamplePosition")?;
                 let sample = self.operand(arguments[1])?;
-                return Ok(one(self.builder.emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[this, sample])));
+                return Ok(one(self
+                    .builder
+                    .emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[this, sample])));
             }
             Method::Counter(op) => return self.count(op, this).map(one),
             Method::Consume => {
@@ -75,7 +77,15 @@ impl Lowerer<'_> {
         Ok(if self.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
     }
 
-    fn sample(&mut self, op: Op, channel: u8, texture: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
+    fn sample(
+        &mut self,
+        op: Op,
+        channel: u8,
+        texture: Operand,
+        object: Object,
+        arguments: &[ExprId],
+        ty: Type,
+    ) -> Result<Value> {
         let mut given = [Operand::NONE; slot::STATUS];
         for (place, operand) in given.iter_mut().enumerate().skip(slot::SAMPLER) {
             let is_offset = (slot::OFFSET..slot::CLAMP).contains(&place);
@@ -116,11 +126,18 @@ impl Lowerer<'_> {
         self.unpack_texel(texel, ty)
     }
 
-    fn gather(&mut self, inst: Inst, sampling: Sampling, offsets: Option<&[Operand]>, status: Option<ExprId>) -> Result<Operand> {
+    fn gather(
+        &mut self,
+        inst: Inst,
+        sampling: Sampling,
+        offsets: Option<&[Operand]>,
+        status: Option<ExprId>,
+    ) -> Result<Operand> {
         let Some(offsets) = offsets else { return self.access(inst, &sampling.to_args(), status) };
         self.require_model((5, 0), "a gather with four offsets")?;
         let inst = inst.with_flags(if status.is_some() { Flags::STATUS } else { Flags::empty() });
-        let gathers: Value = offsets.iter().map(|&offset| self.builder.emit(inst, &Sampling { offset, ..sampling }.to_args())).collect();
+        let gathers: Value =
+            offsets.iter().map(|&offset| self.builder.emit(inst, &Sampling { offset, ..sampling }.to_args())).collect();
         if let Some(status) = status {
             let each: Value = gathers.iter().map(|&gather| self.is_mapped(gather)).collect();
             let each = self.builder.compose(&each);
@@ -139,7 +156,10 @@ impl Lowerer<'_> {
                 let offset = self.texel_offset(arguments[3])?;
                 return self.load_texel([resource, address.truncate(lanes), level, offset], ty, status);
             }
-            ObjectKind::Raw(_) => Place { offset: self.offset_of(address), ..Place::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty) },
+            ObjectKind::Raw(_) => Place {
+                offset: self.offset_of(address),
+                ..Place::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
+            },
             _ => Place::new(Root::Buffer { buffer: resource, element: address }, ty),
         };
         let Some(status) = status else { return self.load(place) };
@@ -163,7 +183,8 @@ impl Lowerer<'_> {
         if let ObjectKind::Typed(dimension, access) = object.kind {
             let has_levels = access == Access::Read && dimension != Dimension::Buffer && !dimension.is_multisampled();
             let asked = if has_levels && level.is_none() { self.builder.u32(0) } else { level };
-            let size = self.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
+            let size =
+                self.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
             results.extend((0..size.lanes()).map(|lane| size.lane(lane)));
             let last = if dimension.is_multisampled() { Op::SampleCount } else { Op::LevelCount };
             results.push(match last {
@@ -182,7 +203,12 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    pub(super) fn texture_lookup(&mut self, dimension: Dimension, lookup: Lookup, arguments: &[ExprId]) -> Result<Value> {
+    pub(super) fn texture_lookup(
+        &mut self,
+        dimension: Dimension,
+        lookup: Lookup,
+        arguments: &[ExprId],
+    ) -> Result<Value> {
         if !self.profile.is_legacy() && !self.settings.backwards_compatible {
             return self.fail(3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)");
         }
@@ -197,7 +223,9 @@ impl Lowerer<'_> {
             (_, &[x, y]) => (op, sampling.level, sampling.gradient_y) = (Op::SampleGrad, x, y),
             (Lookup::Bias, _) => sampling.level = address.lane(3),
             (Lookup::Level, _) => (op, sampling.level) = (Op::SampleLevel, address.lane(3)),
-            (Lookup::Projected, _) => sampling.coordinates = self.builder.binary(Op::FDiv, coordinates, address.lane(3)),
+            (Lookup::Projected, _) => {
+                sampling.coordinates = self.builder.binary(Op::FDiv, coordinates, address.lane(3))
+            }
             _ => {}
         }
         if dimension == Dimension::Texture1D {
@@ -221,7 +249,11 @@ impl Lowerer<'_> {
         let handle = *function.def(self.origin(sampler));
         let index = function.args(&handle).first().copied().unwrap_or_default();
         if handle.op != Op::Handle || index.is_some() && !self.builder.is_visible(index) {
-            return if self.builder.is_reachable() { self.fail(3512, "this sampler must be a uniform that is known when compiling") } else { Ok(sampler) };
+            return if self.builder.is_reachable() {
+                self.fail(3512, "this sampler must be a uniform that is known when compiling")
+            } else {
+                Ok(sampler)
+            };
         }
         let dimension = if dimension == Dimension::Texture1D { Dimension::Texture2D } else { dimension };
         let texture = self.resources.texture_of(ResourceId(handle.imm), dimension, &mut self.module.interface);

@@ -26,14 +26,30 @@ pub(super) enum Root {
     /// Element `index` of the columns from `column` on. See [`super::private`].
     Private,
     /// At `offset` bytes of a constant buffer, whose varying part counts rows. Objects are in columns.
-    Constants { buffer: Operand, packing: Packing, is_texture: bool, variable: u32 },
+    Constants {
+        buffer: Operand,
+        packing: Packing,
+        is_texture: bool,
+        variable: u32,
+    },
     /// At `offset` bytes of a raw buffer, or of an element of a structured one.
-    Buffer { buffer: Operand, element: Operand },
+    Buffer {
+        buffer: Operand,
+        element: Operand,
+    },
     /// An array in group-shared memory, of whose elements `index` is the first.
-    SharedArray { buffer: Operand },
-    Texel { resource: Operand, address: Operand, level: Operand },
+    SharedArray {
+        buffer: Operand,
+    },
+    Texel {
+        resource: Operand,
+        address: Operand,
+        level: Operand,
+    },
     /// The vertices of a primitive or a patch, as a number of [`Ports`](super::entry::Ports).
-    Vertices { port: u32 },
+    Vertices {
+        port: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +100,12 @@ impl Place {
         if self.lane.is_some() {
             return self;
         }
-        Place { components: Some(Components::new(components.as_slice().iter().map(|&lane| outer.places[usize::from(lane)]))), ..self }
+        Place {
+            components: Some(Components::new(
+                components.as_slice().iter().map(|&lane| outer.places[usize::from(lane)]),
+            )),
+            ..self
+        }
     }
 }
 
@@ -263,10 +284,13 @@ impl Lowerer<'_> {
                 value.extend_from_slice(&self.leaves[place.offset.fixed as usize..][..count]);
             }
             (_, Type::Numeric(numeric), None) if place.holds_columns(numeric) => {
-                let columns: Value = (0..numeric.columns.into()).map(|column| self.load_vector(place, numeric, column)).collect();
+                let columns: Value =
+                    (0..numeric.columns.into()).map(|column| self.load_vector(place, numeric, column)).collect();
                 value.extend(self.transpose(&columns));
             }
-            (_, Type::Numeric(numeric), None) => value.extend((0..numeric.rows.into()).map(|row| self.load_vector(place, numeric, row))),
+            (_, Type::Numeric(numeric), None) => {
+                value.extend((0..numeric.rows.into()).map(|row| self.load_vector(place, numeric, row)))
+            }
             (_, Type::Array(id), _) => {
                 for index in 0..types[id].length {
                     let element = self.element_of(place, Offset::fixed(index))?;
@@ -335,7 +359,9 @@ impl Lowerer<'_> {
         let types = &self.program.types;
         self.spend(1)?;
         match (place.root, place.ty) {
-            (Root::Value | Root::Constants { .. } | Root::Vertices { .. }, _) => return self.fail(3025, "this cannot be written"),
+            (Root::Value | Root::Constants { .. } | Root::Vertices { .. }, _) => {
+                return self.fail(3025, "this cannot be written");
+            }
             (Root::Texel { .. }, _) => return self.store_texel(place, value),
             (_, Type::Numeric(numeric)) => self.store_numeric(place, numeric, value),
             (_, Type::Array(id)) => {
@@ -368,7 +394,8 @@ impl Lowerer<'_> {
         let mut value = value[0];
         if place.lane.is_some() {
             let old = self.load_components(place, numeric, components);
-            let numbers = self.builder.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(old.lanes()), |lane| lane as u64));
+            let numbers =
+                self.builder.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(old.lanes()), |lane| lane as u64));
             let is_it = self.builder.binary(Op::IEq, place.lane, numbers);
             value = self.builder.select(is_it, value, old);
         }
@@ -387,7 +414,9 @@ impl Lowerer<'_> {
         let value = if place.is_precise { self.precise(value) } else { value };
         let (part, _) = self.stored_vector(place, numeric, vector);
         match place.root {
-            Root::Buffer { buffer, element } => self.write_memory([buffer, element], part.offset, numeric.base, mask, value),
+            Root::Buffer { buffer, element } => {
+                self.write_memory([buffer, element], part.offset, numeric.base, mask, value)
+            }
             _ => self.write_column(part.column, part.index, mask, value),
         }
     }

@@ -12,12 +12,21 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Column {
-    Locals { first: Local, length: u32 },
+    Locals {
+        first: Local,
+        length: u32,
+    },
     Array(ArrayId),
     /// A uniform object, or an array of them.
-    Resource { id: ResourceId, is_array: bool },
+    Resource {
+        id: ResourceId,
+        is_array: bool,
+    },
     /// Objects of the class instance at an interface slot, from register `first` on.
-    Bound { template: ResourceId, first: Operand },
+    Bound {
+        template: ResourceId,
+        first: Operand,
+    },
     /// A uniform interface: the slot of its first element.
     Slots(u32),
     /// Numbers that are in a constant buffer instead, or an object that shaders cannot use.
@@ -95,7 +104,12 @@ impl Lowerer<'_> {
     }
 
     /// Calls `visit` with each column's leaf type and length.
-    pub(super) fn for_each_column(&mut self, ty: Type, length: u32, visit: &mut impl FnMut(&mut Self, Type, u32) -> Result) -> Result {
+    pub(super) fn for_each_column(
+        &mut self,
+        ty: Type,
+        length: u32,
+        visit: &mut impl FnMut(&mut Self, Type, u32) -> Result,
+    ) -> Result {
         let types = &self.program.types;
         match ty {
             _ if types.extent(ty).columns == 0 => Ok(()),
@@ -118,7 +132,8 @@ impl Lowerer<'_> {
         self.for_each_column(ty, 1, &mut |this, leaf, length| {
             this.spend(length as usize)?;
             let element = this.leaf_type(leaf);
-            let is_array = element != hilsa_ir::Type::HANDLE && (purpose == Use::Table || purpose == Use::Indexed && length > 1);
+            let is_array =
+                element != hilsa_ir::Type::HANDLE && (purpose == Use::Table || purpose == Use::Indexed && length > 1);
             let column = if is_array {
                 let contents = (purpose == Use::Table).then(|| vec![Constant::zero(element); length as usize]);
                 Column::Array(this.module.add_array(Array { element, length, contents }))
@@ -154,8 +169,10 @@ impl Lowerer<'_> {
             return Ok(table);
         }
         let value = self.load(place)?;
-        let is_table = self.program.types.extent(place.ty).objects == 0 && value.iter().all(|&leaf| self.is_constant(leaf));
-        let copy = Place { is_fixed: true, ..self.allocate_for(place.ty, if is_table { Use::Table } else { Use::Indexed })? };
+        let is_table =
+            self.program.types.extent(place.ty).objects == 0 && value.iter().all(|&leaf| self.is_constant(leaf));
+        let copy =
+            Place { is_fixed: true, ..self.allocate_for(place.ty, if is_table { Use::Table } else { Use::Indexed })? };
         self.store(copy, &value)?;
         if is_table {
             self.private.tables.insert(key, copy);
@@ -165,9 +182,12 @@ impl Lowerer<'_> {
 
     pub(super) fn read_column(&mut self, column: u32, index: Offset) -> Operand {
         match self.private.columns[column as usize] {
-            Column::Locals { first, .. } if index.varying.is_none() => self.read_local(Local { index: first.index + index.fixed, ..first }),
+            Column::Locals { first, .. } if index.varying.is_none() => {
+                self.read_local(Local { index: first.index + index.fixed, ..first })
+            }
             Column::Locals { first, length } => {
-                let all: Value = (0..length).map(|number| self.read_local(Local { index: first.index + number, ..first })).collect();
+                let all: Value =
+                    (0..length).map(|number| self.read_local(Local { index: first.index + number, ..first })).collect();
                 let index = self.offset_value(index);
                 self.choose(&all, index)
             }
@@ -210,13 +230,15 @@ impl Lowerer<'_> {
                     self.write_local(local, mask, value);
                 }
             }
-            Column::Array(id) => match (&mut self.module.arrays[id.0 as usize].contents, self.builder.function().constant(value)) {
-                (Some(contents), Some(constant)) => contents[index.fixed as usize] = constant,
-                _ => {
-                    let index = self.offset_value(index);
-                    self.builder.array_store(id, index, mask, value);
+            Column::Array(id) => {
+                match (&mut self.module.arrays[id.0 as usize].contents, self.builder.function().constant(value)) {
+                    (Some(contents), Some(constant)) => contents[index.fixed as usize] = constant,
+                    _ => {
+                        let index = self.offset_value(index);
+                        self.builder.array_store(id, index, mask, value);
+                    }
                 }
-            },
+            }
             _ => {}
         }
     }
@@ -234,7 +256,12 @@ impl Lowerer<'_> {
         self.builder.set_lanes(local, mask, value);
         let depth = self.private.arms.len() as u32;
         let arm = self.private.arm_at(depth).unwrap_or(0);
-        let mut written = Written { lanes: self.private.known(local.index), arm, depth, ..self.private.written[local.index as usize] };
+        let mut written = Written {
+            lanes: self.private.known(local.index),
+            arm,
+            depth,
+            ..self.private.written[local.index as usize]
+        };
         for (source, lane) in (0..4).filter(|lane| mask >> lane & 1 != 0).enumerate() {
             written.lanes[lane] = value.lane(source);
             written.defined |= u8::from(self.is_defined(value.lane(source))) << lane;
@@ -247,7 +274,9 @@ impl Lowerer<'_> {
         let function = self.builder.function();
         let lane = function.lane_source(lane);
         let def = function.def(lane);
-        def.op != Op::LocalGet || self.private.loop_depth() > 0 || self.private.written[def.imm as usize].defined >> lane.source_lane(0) & 1 != 0
+        def.op != Op::LocalGet
+            || self.private.loop_depth() > 0
+            || self.private.written[def.imm as usize].defined >> lane.source_lane(0) & 1 != 0
     }
 
     /// Where a lane comes from, taking a variable to hold what was last written to it in the source's order.

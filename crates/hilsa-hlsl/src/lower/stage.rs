@@ -9,7 +9,9 @@ use std::ops::RangeInclusive;
 impl<'a> Lowerer<'a> {
     /// The last attribute of this name, which must have `count` arguments.
     fn attribute(&mut self, function: &'a Function, name: &str, count: usize) -> Result<Option<&'a [ExprId]>> {
-        let Some(attribute) = function.attributes.iter().rfind(|attribute| self.symbols[attribute.name].eq_ignore_ascii_case(name)) else {
+        let Some(attribute) =
+            function.attributes.iter().rfind(|attribute| self.symbols[attribute.name].eq_ignore_ascii_case(name))
+        else {
             self.at = function.at;
             return Ok(None);
         };
@@ -21,7 +23,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn required(&mut self, function: &'a Function, name: &str, count: usize) -> Result<&'a [ExprId]> {
-        self.attribute(function, name, count)?.map_or_else(|| self.fail(3514, format!("this entry point needs a [{name}] attribute")), Ok)
+        self.attribute(function, name, count)?
+            .map_or_else(|| self.fail(3514, format!("this entry point needs a [{name}] attribute")), Ok)
     }
 
     fn constant(&mut self, argument: ExprId) -> Result<Constant> {
@@ -36,7 +39,8 @@ impl<'a> Lowerer<'a> {
         let constant = self.constant(argument)?;
         match constant.bits[0] as u32 {
             number if constant.ty.scalar().is_int() && range.contains(&number) => Ok(number),
-            _ => self.fail(3554, format!("this attribute takes a whole number from {} to {}", range.start(), range.end())),
+            _ => self
+                .fail(3554, format!("this attribute takes a whole number from {} to {}", range.start(), range.end())),
         }
     }
 
@@ -68,7 +72,8 @@ impl<'a> Lowerer<'a> {
         }
         match self.profile.stage {
             Stage::Pixel => {
-                self.module.interface.properties.early_depth_stencil = self.attribute(function, "earlydepthstencil", 0)?.is_some() && self.profile.model >= (5, 0);
+                self.module.interface.properties.early_depth_stencil =
+                    self.attribute(function, "earlydepthstencil", 0)?.is_some() && self.profile.model >= (5, 0);
             }
             Stage::Compute => self.thread_group(function)?,
             Stage::Geometry => {
@@ -88,7 +93,11 @@ impl<'a> Lowerer<'a> {
     fn thread_group(&mut self, function: &'a Function) -> Result {
         let (most, deepest) = if self.profile.model < (5, 0) { (768, 1) } else { (1024, 64) };
         let arguments = self.required(function, "numthreads", 3)?;
-        let size = [self.whole_number(arguments[0], 1..=most)?, self.whole_number(arguments[1], 1..=most)?, self.whole_number(arguments[2], 1..=deepest)?];
+        let size = [
+            self.whole_number(arguments[0], 1..=most)?,
+            self.whole_number(arguments[1], 1..=most)?,
+            self.whole_number(arguments[2], 1..=deepest)?,
+        ];
         if size.iter().product::<u32>() > most {
             return self.fail(4586, format!("a group has at most {most} threads"));
         }
@@ -98,9 +107,19 @@ impl<'a> Lowerer<'a> {
 
     fn hull_attributes(&mut self, function: &'a Function) -> Result<FunctionId> {
         use {Partitioning::*, TessellatorOutput::*};
-        let partitionings = [("integer", Integer), ("pow2", Pow2), ("fractional_odd", FractionalOdd), ("fractional_even", FractionalEven)];
+        let partitionings = [
+            ("integer", Integer),
+            ("pow2", Pow2),
+            ("fractional_odd", FractionalOdd),
+            ("fractional_even", FractionalEven),
+        ];
         let partitioning = self.choice(function, "partitioning", &partitionings)?;
-        let outputs = [("line", Line), ("point", Point), ("triangle_cw", TriangleClockwise), ("triangle_ccw", TriangleCounterClockwise)];
+        let outputs = [
+            ("line", Line),
+            ("point", Point),
+            ("triangle_cw", TriangleClockwise),
+            ("triangle_ccw", TriangleCounterClockwise),
+        ];
         let is_isoline = self.module.interface.properties.domain == Domain::Isoline;
         let output = self.choice(function, "outputtopology", if is_isoline { &outputs[..2] } else { &outputs[1..] })?;
         let points = self.required(function, "outputcontrolpoints", 1)?[0];
@@ -114,9 +133,12 @@ impl<'a> Lowerer<'a> {
             self.module.interface.properties.max_tess_factor = Some(most);
         }
         let properties = &mut self.module.interface.properties;
-        (properties.partitioning, properties.tessellator_output, properties.output_control_points) = (partitioning, output, points);
+        (properties.partitioning, properties.tessellator_output, properties.output_control_points) =
+            (partitioning, output, points);
         let name = self.required(function, "patchconstantfunc", 1)?[0];
         let name = self.text(name)?;
-        self.program.entry_named(self.symbols.find(name)).map_or_else(|| self.fail(3501, format!("there is no function '{name}'")), Ok)
+        self.program
+            .entry_named(self.symbols.find(name))
+            .map_or_else(|| self.fail(3501, format!("there is no function '{name}'")), Ok)
     }
 }

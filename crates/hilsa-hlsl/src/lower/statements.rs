@@ -75,7 +75,9 @@ impl Lowerer<'_> {
             Stmt::Expression(expression) => drop(self.value(expression)?),
             Stmt::Declare(variable) => self.declare(variable)?,
             Stmt::Block(list) => self.statements(&program[list], is_last)?,
-            Stmt::If { condition, then, otherwise, hint } => self.branch(condition, then, otherwise.as_slice(), hint, is_last)?,
+            Stmt::If { condition, then, otherwise, hint } => {
+                self.branch(condition, then, otherwise.as_slice(), hint, is_last)?
+            }
             Stmt::Loop(repeat) => self.repeat(repeat)?,
             Stmt::Switch { selector, body, hint } => self.switch(selector, &program[body], hint)?,
             Stmt::Label(_) => {}
@@ -156,7 +158,9 @@ impl Lowerer<'_> {
 
     /// Each `continue` has its own copy of the loop's step, as in FXC.
     fn next_turn(&mut self) -> Result {
-        let Some((region, repeat)) = self.frame.continues.filter(|_| self.builder.is_reachable()) else { return Ok(()) };
+        let Some((region, repeat)) = self.frame.continues.filter(|_| self.builder.is_reachable()) else {
+            return Ok(());
+        };
         if let Some(step) = repeat.step {
             self.value(step)?;
         }
@@ -170,8 +174,10 @@ impl Lowerer<'_> {
         let label = |&statement: &StmtId| if let Stmt::Label(label) = program[statement] { Some(label) } else { None };
         let selector = self.operand(selector)?;
         let known = self.builder.function().constant_u32(selector);
-        let live = known.map(|value| Some(value).filter(|_| body.iter().any(|statement| label(statement) == Some(known))));
-        let region = if known.is_some() { self.builder.begin_block() } else { self.builder.begin_switch(selector, hint) };
+        let live =
+            known.map(|value| Some(value).filter(|_| body.iter().any(|statement| label(statement) == Some(known))));
+        let region =
+            if known.is_some() { self.builder.begin_block() } else { self.builder.begin_switch(selector, hint) };
         while !body.is_empty() {
             let labels: SmallVec<[Option<u32>; 4]> = body.iter().map_while(label).collect();
             let length = body[labels.len()..].iter().take_while(|statement| label(statement).is_none()).count();
@@ -180,7 +186,10 @@ impl Lowerer<'_> {
             match live {
                 Some(live) if !labels.contains(&live) => continue,
                 Some(_) => {}
-                None => self.builder.begin_case(&labels.iter().flatten().copied().collect::<SmallVec<[u32; 4]>>(), labels.contains(&None)),
+                None => self.builder.begin_case(
+                    &labels.iter().flatten().copied().collect::<SmallVec<[u32; 4]>>(),
+                    labels.contains(&None),
+                ),
             }
             self.arm(false, |this| {
                 this.frame.breaks = Some(region);

@@ -8,7 +8,13 @@ use crate::types::{Base, Numeric};
 use hilsa_ir::{Op, Operand, Partitioning, Scalar};
 
 impl Lowerer<'_> {
-    pub(super) fn tess_factors(&mut self, factors: TessFactors, edges: Operand, scale: Operand, outputs: &[ExprId]) -> Result {
+    pub(super) fn tess_factors(
+        &mut self,
+        factors: TessFactors,
+        edges: Operand,
+        scale: Operand,
+        outputs: &[ExprId],
+    ) -> Result {
         let rounded_edges = self.clamped_factor(edges);
         let rounded_edges = self.rounded_factor(rounded_edges);
         let results = if factors.patch == TessPatch::Isoline {
@@ -20,7 +26,9 @@ impl Lowerer<'_> {
             [rounded_edges, self.rounded_factor(inside), inside]
         };
         let mut pairs = outputs.iter().zip(results);
-        pairs.try_for_each(|(&output, result)| self.write_out(output, &[result], Numeric::lanes(Base::Float, result.lanes()).into()))
+        pairs.try_for_each(|(&output, result)| {
+            self.write_out(output, &[result], Numeric::lanes(Base::Float, result.lanes()).into())
+        })
     }
 
     fn clamped_factor(&mut self, factor: Operand) -> Operand {
@@ -55,7 +63,8 @@ impl Lowerer<'_> {
             return self.scaled(three, 1.0 / 3.0);
         }
         let axes = self.builder.binary(reduction, edges.swizzle([0, 1]), edges.swizzle([2, 3]));
-        let combined = if patch == TessPatch::Quad { self.builder.binary(reduction, axes.lane(0), axes.lane(1)) } else { axes };
+        let combined =
+            if patch == TessPatch::Quad { self.builder.binary(reduction, axes.lane(0), axes.lane(1)) } else { axes };
         if reduction == Op::FAdd { self.scaled(combined, 0.25 * combined.lanes() as f64) } else { combined }
     }
 
@@ -76,7 +85,8 @@ impl Lowerer<'_> {
 
     /// A factor below three gives way to `other`, up to three.
     fn raised_toward_three(&mut self, factor: Operand, other: Operand) -> Operand {
-        let (is_small, other) = (self.builder.binary_float(Op::FLt, factor, 3.0), self.builder.binary_float(Op::FMin, other, 3.0));
+        let (is_small, other) =
+            (self.builder.binary_float(Op::FLt, factor, 3.0), self.builder.binary_float(Op::FMin, other, 3.0));
         self.builder.select(is_small, other, factor)
     }
 }

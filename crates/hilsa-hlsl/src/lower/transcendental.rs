@@ -103,8 +103,10 @@ impl Lowerer<'_> {
         let turn = self.or_zero(is_left, half_turn);
         let angle = self.builder.binary(Op::FAdd, angle, turn);
         let (least, most) = (self.builder.binary(Op::FMin, y, x), self.builder.binary(Op::FMax, y, x));
-        let (one_is_negative, one_is_not) = (self.builder.binary_float(Op::FLt, least, 0.0), self.builder.binary_float(Op::FGe, most, 0.0));
-        let (signs_differ, negated) = (self.builder.binary(Op::And, one_is_negative, one_is_not), self.builder.unary(Op::FNeg, angle));
+        let (one_is_negative, one_is_not) =
+            (self.builder.binary_float(Op::FLt, least, 0.0), self.builder.binary_float(Op::FGe, most, 0.0));
+        let (signs_differ, negated) =
+            (self.builder.binary(Op::And, one_is_negative, one_is_not), self.builder.unary(Op::FNeg, angle));
         self.builder.select(signs_differ, negated, angle)
     }
 

@@ -65,7 +65,8 @@ impl Lowerer<'_> {
                 (Storage::Static, None) if variable.is_referenced => {
                     let mut leaves = Vec::new();
                     self.program.types.leaves(variable.ty, &mut leaves);
-                    let zeros: super::Value = leaves.into_iter().map(|leaf| self.builder.zero(self.leaf_type(leaf))).collect();
+                    let zeros: super::Value =
+                        leaves.into_iter().map(|leaf| self.builder.zero(self.leaf_type(leaf))).collect();
                     self.holding(id, &zeros)?
                 }
                 (Storage::Uniform(_), _) if variable.is_assigned => {
@@ -88,7 +89,8 @@ impl Lowerer<'_> {
     /// A place for a variable that starts as `initializer`.
     pub(super) fn initialized(&mut self, id: VariableId, initializer: ExprId) -> Result<Place> {
         let (program, variable) = (self.program, &self.program[id]);
-        if let (true, ExprKind::Convert(instance)) = (program.types.is_interface(variable.ty), program[initializer].kind)
+        if let (true, ExprKind::Convert(instance)) =
+            (program.types.is_interface(variable.ty), program[initializer].kind)
             && !variable.is_assigned
         {
             return self.place(instance);
@@ -127,7 +129,8 @@ impl Lowerer<'_> {
         let (mut buffer, mut offset, mut is_texture) = (Operand::NONE, 0, false);
         if extent.bytes[packing as usize] > 0 {
             let resource;
-            (resource, offset) = self.resources.locate(id, &mut self.module.interface, self.program, self.symbols, self.messages)?;
+            (resource, offset) =
+                self.resources.locate(id, &mut self.module.interface, self.program, self.symbols, self.messages)?;
             is_texture = self.module.interface.resource(resource).class == ResourceClass::Srv;
             buffer = self.builder.handle(&self.module.interface, resource, Operand::NONE, false);
         }
@@ -148,7 +151,8 @@ impl Lowerer<'_> {
                 Column::Slots(this.interface_slots(id)?)
             } else if let Some(object) = this.program.types.as_object(leaf) {
                 this.check_object(object)?;
-                let added = this.resources.add_object(id, number, length, object, &mut this.module.interface, this.program);
+                let added =
+                    this.resources.add_object(id, number, length, object, &mut this.module.interface, this.program);
                 added.map_or(Column::Absent, |id| Column::Resource { id, is_array: length != 1 })
             } else {
                 Column::Absent
@@ -168,11 +172,15 @@ impl Lowerer<'_> {
         match object.kind {
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => self.require_model((4, 0), &name()),
             ObjectKind::Typed(Dimension::CubeArray, _) => self.require_model((4, 1), &name()),
-            ObjectKind::Typed(dimension, _) if dimension.is_multisampled() && object.samples == 0 && self.profile.model < (4, 1) => {
+            ObjectKind::Typed(dimension, _)
+                if dimension.is_multisampled() && object.samples == 0 && self.profile.model < (4, 1) =>
+            {
                 self.require_model((4, 1), "a multisampled texture without a sample count")
             }
             kind if kind.access() == Some(Access::RasterizerOrdered) => self.require_stage(Stage::Pixel, &name()),
-            kind if kind.is_writable() && self.profile.stage != Stage::Compute && self.profile.model < (5, 0) => self.require_model((5, 0), &name()),
+            kind if kind.is_writable() && self.profile.stage != Stage::Compute && self.profile.model < (5, 0) => {
+                self.require_model((5, 0), &name())
+            }
             _ => Ok(()),
         }
     }
@@ -188,7 +196,11 @@ impl Lowerer<'_> {
             self.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
         });
         let buffer = self.builder.handle(&self.module.interface, resource, Operand::NONE, false);
-        let root = if count.is_some() { Root::SharedArray { buffer } } else { Root::Buffer { buffer, element: Operand::NONE } };
+        let root = if count.is_some() {
+            Root::SharedArray { buffer }
+        } else {
+            Root::Buffer { buffer, element: Operand::NONE }
+        };
         Ok(Place { is_precise: variable.modifiers.contains(Modifiers::PRECISE), ..Place::new(root, variable.ty) })
     }
 }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 /// What may follow a name after colons.
 #[derive(Default)]
 pub(super) struct Bindings {
-    pub semantic: Option<Semantic>,
+    pub semantic: Option<Symbol>,
     pub registers: Vec<Register>,
     pub pack_offset: Option<u32>,
 }
@@ -94,7 +94,7 @@ impl Parser<'_> {
         if bindings.semantic.is_some() || bindings.pack_offset.is_some() {
             self.messages.error(keyword.at, 3530, "a buffer takes only a register");
         }
-        let buffer = self.program.add(Buffer { name, is_texture, register, members: Vec::new(), at: keyword.at });
+        let buffer = self.program.add(Buffer { name, is_texture, register, members: Vec::new() });
         let outer = std::mem::replace(&mut self.buffer, buffer);
         self.declarations_in_braces()?;
         self.buffer = outer;
@@ -138,8 +138,7 @@ impl Parser<'_> {
                 let is_repeated = bindings.registers.iter().any(|old| old.letter == register.letter);
                 bindings.registers.extend(Some(register).filter(|_| fit > 0 && !is_repeated));
             } else {
-                let name = self.name()?;
-                bindings.semantic = Some(Semantic { name: name.symbol, at: name.at });
+                bindings.semantic = Some(self.name()?.symbol);
             }
         }
         Ok(bindings)
@@ -213,7 +212,13 @@ impl Parser<'_> {
     }
 
     /// What follows a variable's name, up to any annotations or initialiser.
-    pub(super) fn declarator(&mut self, specifier: &Specifier, name: Symbol, storage: Storage, at: Position) -> Result<Variable> {
+    pub(super) fn declarator(
+        &mut self,
+        specifier: &Specifier,
+        name: Symbol,
+        storage: Storage,
+        at: Position,
+    ) -> Result<Variable> {
         let mut ty = self.array_suffix(specifier.ty)?;
         if ty == Type::Void {
             self.messages.error(at, 3038, format!("'{}' cannot be void", &self.symbols[name]));
@@ -303,15 +308,26 @@ impl Parser<'_> {
                 variable.ty = Type::Error;
                 Some((3074, "needs a length or an initialiser"))
             }
-        } else if variable.storage == Storage::Local && variable.modifiers.contains(Modifiers::CONST) && variable.initializer.is_none() {
+        } else if variable.storage == Storage::Local
+            && variable.modifiers.contains(Modifiers::CONST)
+            && variable.initializer.is_none()
+        {
             Some((3012, "is const, and so needs an initialiser"))
-        } else if variable.storage == Storage::Local && (variable.semantic.is_some() || !variable.registers.is_empty()) {
+        } else if variable.storage == Storage::Local && (variable.semantic.is_some() || !variable.registers.is_empty())
+        {
             Some((3043, "is local, and so cannot have a semantic or a register"))
-        } else if variable.pack_offset.is_some() && !self.is_legacy() && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global()) {
+        } else if variable.pack_offset.is_some()
+            && !self.is_legacy()
+            && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global())
+        {
             Some((3530, "has a packoffset outside a buffer"))
         } else if variable.storage == Storage::GroupShared && types.extent(variable.ty).objects > 0 {
             Some((3010, "is groupshared, and so can hold only numbers"))
-        } else if is_uniform && !is_old_style && self.buffer == BufferId::GLOBALS && element.numeric().is_some_and(|numeric| numeric.base == Base::Half) {
+        } else if is_uniform
+            && !is_old_style
+            && self.buffer == BufferId::GLOBALS
+            && element.numeric().is_some_and(|numeric| numeric.base == Base::Half)
+        {
             Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
         } else if is_uniform && variable.initializer.is_some_and(|value| !self.program[value].is_constant) {
             Some((3011, "is a uniform, and so its initial value must be a constant"))
@@ -337,7 +353,8 @@ impl Parser<'_> {
             parts.push(value);
         }
         if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
-            let length = self.component_count(&parts) / u64::from(self.program.types.extent(array.element).components.max(1));
+            let length =
+                self.component_count(&parts) / u64::from(self.program.types.extent(array.element).components.max(1));
             *ty = self.array_of(array.element, length.clamp(1, u32::MAX.into()) as u32, array.kind, at);
         }
         Ok(self.construct(*ty, &parts, at))

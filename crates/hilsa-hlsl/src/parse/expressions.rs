@@ -72,7 +72,10 @@ impl Parser<'_> {
             let value = self.nested(Self::unary_expression)?;
             return Ok(self.cast(value, ty, token.at));
         }
-        if !matches!(punct, Punct::Plus | Punct::Minus | Punct::Bang | Punct::Tilde | Punct::Increment | Punct::Decrement) {
+        if !matches!(
+            punct,
+            Punct::Plus | Punct::Minus | Punct::Bang | Punct::Tilde | Punct::Increment | Punct::Decrement
+        ) {
             return self.postfix_expression();
         }
         self.advance();
@@ -256,7 +259,8 @@ impl Parser<'_> {
             return self.call(&methods, None, this, path.last, arguments, path.at);
         }
         let last = self.look_up_function(path);
-        let functions: SmallVec<[FunctionId; 4]> = std::iter::successors(last, |&id| self.program[id].overloads).collect();
+        let functions: SmallVec<[FunctionId; 4]> =
+            std::iter::successors(last, |&id| self.program[id].overloads).collect();
         let intrinsic = self.look_up_intrinsic(path.name);
         if functions.is_empty() && intrinsic.is_none() {
             return self.fault(path.at, 3004, format!("undeclared identifier '{}'", &self.symbols[path.name]));

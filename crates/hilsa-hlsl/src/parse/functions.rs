@@ -22,7 +22,13 @@ impl Parser<'_> {
     }
 
     /// From the `(` to the body or the `;`.
-    fn signature(&mut self, specifier: Specifier, name: Symbol, at: Position, attributes: Vec<Attribute>) -> Result<Function> {
+    fn signature(
+        &mut self,
+        specifier: Specifier,
+        name: Symbol,
+        at: Position,
+        attributes: Vec<Attribute>,
+    ) -> Result<Function> {
         let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
         self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::IN | Modifiers::OUT, "a function");
         self.expect(Punct::OpenParen)?;
@@ -34,7 +40,8 @@ impl Parser<'_> {
             if !parameters.is_empty() {
                 self.expect(Punct::Comma)?;
             }
-            let follows_default = parameters.last().is_some_and(|&last: &VariableId| self.program[last].initializer.is_some());
+            let follows_default =
+                parameters.last().is_some_and(|&last: &VariableId| self.program[last].initializer.is_some());
             parameters.push(self.parameter(follows_default)?);
         }
         let bindings = self.bindings()?;
@@ -93,7 +100,8 @@ impl Parser<'_> {
             let program = &self.program;
             let is_it = |&id: &FunctionId| {
                 let old = &program[id];
-                (old.name, old.owner) == (path.last, Some(owner)) && program.takes_same_parameters(&old.parameters, &function.parameters)
+                (old.name, old.owner) == (path.last, Some(owner))
+                    && program.takes_same_parameters(&old.parameters, &function.parameters)
             };
             let Some(id) = program.types[owner].methods.iter().copied().find(is_it) else {
                 return Err(self.messages.error(path.at, 3067, "the struct declares no such method"));
@@ -115,7 +123,9 @@ impl Parser<'_> {
         function.overloads = *self.scopes.function(name);
         let program = &self.program;
         let mut earlier = std::iter::successors(function.overloads, |&id| program[id].overloads);
-        if let Some(id) = earlier.find(|&id| program.takes_same_parameters(&program[id].parameters, &function.parameters)) {
+        if let Some(id) =
+            earlier.find(|&id| program.takes_same_parameters(&program[id].parameters, &function.parameters))
+        {
             return self.redeclare(id, function);
         }
         let id = self.program.add(function);
@@ -146,12 +156,18 @@ impl Parser<'_> {
         id
     }
 
-    pub(super) fn method(&mut self, owner: StructId, specifier: Specifier, attributes: Vec<Attribute>) -> Result<Option<Deferred>> {
+    pub(super) fn method(
+        &mut self,
+        owner: StructId,
+        specifier: Specifier,
+        attributes: Vec<Attribute>,
+    ) -> Result<Option<Deferred>> {
         let name = self.name()?;
         let mut function = self.signature(specifier, name.symbol, name.at, attributes)?;
         function.owner = Some(owner);
         if !specifier.modifiers.contains(Modifiers::STATIC) {
-            function.this = Some(self.program.add(Variable::new(Symbol::EMPTY, Type::Struct(owner), Storage::Parameter, name.at)));
+            function.this =
+                Some(self.program.add(Variable::new(Symbol::EMPTY, Type::Struct(owner), Storage::Parameter, name.at)));
         }
         let function = self.program.add(function);
         match self.program.implementation(owner, function) {
@@ -187,9 +203,14 @@ impl Parser<'_> {
         self.scopes.close();
         self.scopes.namespaces.truncate(namespaces);
         let returns = std::mem::replace(&mut self.body, outer).map_or(0, |body| body.returns);
-        let ends_with_return = self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
+        let ends_with_return =
+            self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
         if returns == 0 && !matches!(self.program[result].ty, Type::Void | Type::Error) {
-            self.messages.error(at, 3080, format!("'{}' must return a value", &self.symbols[self.program[function].name]));
+            self.messages.error(
+                at,
+                3080,
+                format!("'{}' must return a value", &self.symbols[self.program[function].name]),
+            );
         }
         self.program[function].returns_early = returns > u32::from(ends_with_return);
         self.program[function].body = Some(body);

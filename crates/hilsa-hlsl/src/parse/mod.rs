@@ -17,7 +17,7 @@ pub(crate) use scope::Entity;
 
 use crate::ast::{Buffer, BufferId, FunctionId, Program};
 use crate::nesting::Nesting;
-use crate::source::{Messages, Position, Reported, Result};
+use crate::source::{Messages, Reported, Result};
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::Order;
@@ -65,7 +65,7 @@ impl<'a> Parser<'a> {
         let mut program = Program::default();
         program.expressions.reserve(tokens.len() / 2);
         let name = symbols.intern("$Globals");
-        program.add(Buffer { name, is_texture: false, register: None, members: Vec::new(), at: Position::NOWHERE });
+        program.add(Buffer { name, is_texture: false, register: None, members: Vec::new() });
         Self {
             tokens,
             next: 0,

@@ -155,7 +155,8 @@ impl Parser<'_> {
         if binding.depth > 0 {
             return binding.entity;
         }
-        let declared = |meanings: &mut Meanings| Some(meanings.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
+        let declared =
+            |meanings: &mut Meanings| Some(meanings.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
         self.search(name, is_absolute, declared).unwrap_or_else(|| {
             let text = &self.symbols[name];
             let builtin = || Builtin::named(text).or_else(|| Builtin::named_in_any_case(text));

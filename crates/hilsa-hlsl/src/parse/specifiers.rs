@@ -65,7 +65,9 @@ impl Parser<'_> {
         match self.peek_at(ahead).kind {
             Kind::Keyword(Struct | Class | Interface | Void | Unsigned) => true,
             Kind::Keyword(_) => self.modifier_at(ahead).is_some(),
-            _ => self.path_at(ahead).is_some_and(|path| matches!(self.look_up(path), Entity::Type(..) | Entity::Builtin(_))),
+            _ => self
+                .path_at(ahead)
+                .is_some_and(|path| matches!(self.look_up(path), Entity::Type(..) | Entity::Builtin(_))),
         }
     }
 
@@ -157,7 +159,9 @@ impl Parser<'_> {
     fn unsigned_type(&mut self) -> Result<Type> {
         let at = self.advance().at;
         match self.named_type()?.0 {
-            Type::Numeric(numeric) if matches!(numeric.base, Base::Int | Base::Uint) => Ok(numeric.with_base(Base::Uint).into()),
+            Type::Numeric(numeric) if matches!(numeric.base, Base::Int | Base::Uint) => {
+                Ok(numeric.with_base(Base::Uint).into())
+            }
             Type::Numeric(numeric) if numeric.base == Base::Min16Int => Ok(numeric.with_base(Base::Min16Uint).into()),
             _ => Ok(self.wrong_type(at, 3085, "only an int can be unsigned")),
         }
@@ -225,7 +229,9 @@ impl Parser<'_> {
     fn object_type(&mut self, kind: ObjectKind, element: Option<Specifier>, samples: u8, at: Position) -> Type {
         let (element, element_name) = match (element, kind) {
             (Some(element), _) => (element.ty, element.type_name),
-            (None, ObjectKind::Typed(dimension, Access::Read)) if !dimension.is_multisampled() => (Type::FLOAT4, Symbol::EMPTY),
+            (None, ObjectKind::Typed(dimension, Access::Read)) if !dimension.is_multisampled() => {
+                (Type::FLOAT4, Symbol::EMPTY)
+            }
             (None, _) if !Self::has_element(kind) => (Type::Void, Symbol::EMPTY),
             (None, _) => return self.wrong_type(at, 3000, format!("{} needs an element type", kind.name())),
         };
@@ -291,9 +297,19 @@ impl Parser<'_> {
                 let length = self.expression()?;
                 match self.constant_count(length) {
                     Some(length @ 1..=limits::ARRAY_LENGTH) => length,
-                    Some(0) if lengths.is_empty() && self.has_model((5, 1)) && self.program.types.extent(element).objects > 0 => 0,
+                    Some(0)
+                        if lengths.is_empty()
+                            && self.has_model((5, 1))
+                            && self.program.types.extent(element).objects > 0 =>
+                    {
+                        0
+                    }
                     Some(_) => {
-                        self.messages.error(at, 3059, format!("an array's length must be from 1 to {}", limits::ARRAY_LENGTH));
+                        self.messages.error(
+                            at,
+                            3059,
+                            format!("an array's length must be from 1 to {}", limits::ARRAY_LENGTH),
+                        );
                         1
                     }
                     None => 1,

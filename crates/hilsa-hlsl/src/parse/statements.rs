@@ -168,7 +168,11 @@ impl Parser<'_> {
 
     fn jump(&mut self, keyword: Keyword) -> Result<Stmt> {
         let at = self.advance().at;
-        let value = if keyword == Keyword::Return && !self.peek().is(Punct::Semicolon) { Some(self.expression()?) } else { None };
+        let value = if keyword == Keyword::Return && !self.peek().is(Punct::Semicolon) {
+            Some(self.expression()?)
+        } else {
+            None
+        };
         self.expect(Punct::Semicolon)?;
         let Some(body) = &mut self.body else { return Err(self.unexpected("a declaration")) };
         match (keyword, body.loops) {
@@ -237,7 +241,10 @@ impl Parser<'_> {
     /// The statements after a label.
     fn arm(&mut self, statements: &mut Statements, at: Position) -> Result {
         let first = statements.len();
-        while !matches!(self.peek().kind, Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace)) {
+        while !matches!(
+            self.peek().kind,
+            Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace)
+        ) {
             self.statement(statements)?;
         }
         for &statement in &statements[first..] {
@@ -247,7 +254,8 @@ impl Parser<'_> {
             }
         }
         let arm = &statements[first..];
-        let is_empty = |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());
+        let is_empty =
+            |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());
         let may_fall = arm.iter().all(is_empty) && !self.peek().is(Punct::CloseBrace);
         if may_fall {
             statements.truncate(first);
@@ -270,8 +278,10 @@ impl Program {
             }
             Stmt::Switch { body, .. } => {
                 let is_label = |&inner: &StmtId| matches!(self[inner], Stmt::Label(_));
-                let returns = |arm: &[StmtId]| arm.is_empty() || arm.iter().any(|&inner| self.always_leaves(inner, false));
-                self[body].iter().any(|&inner| matches!(self[inner], Stmt::Label(None))) && self[body].split(is_label).all(returns)
+                let returns =
+                    |arm: &[StmtId]| arm.is_empty() || arm.iter().any(|&inner| self.always_leaves(inner, false));
+                self[body].iter().any(|&inner| matches!(self[inner], Stmt::Label(None)))
+                    && self[body].split(is_label).all(returns)
             }
             _ => false,
         }

@@ -88,7 +88,12 @@ impl Parser<'_> {
         }
     }
 
-    fn member(&mut self, id: StructId, names: &mut rustc_hash::FxHashSet<Symbol>, deferred: &mut Vec<Deferred>) -> Result {
+    fn member(
+        &mut self,
+        id: StructId,
+        names: &mut rustc_hash::FxHashSet<Symbol>,
+        deferred: &mut Vec<Deferred>,
+    ) -> Result {
         if self.eat_keyword(Keyword::Typedef) {
             return self.typedef();
         }
@@ -112,13 +117,25 @@ impl Parser<'_> {
             let types = &self.program.types;
             let is_incomplete = matches!(types.innermost(ty).0, Type::Struct(inner) if !types[inner].is_complete);
             if ty == Type::Void || is_incomplete || self.is_open_array(ty) || types[id].kind == StructKind::Interface {
-                self.messages.error(name.at, 3072, format!("'{}' cannot be a field of this type", &self.symbols[name.symbol]));
+                self.messages.error(
+                    name.at,
+                    3072,
+                    format!("'{}' cannot be a field of this type", &self.symbols[name.symbol]),
+                );
             } else if !names.insert(name.symbol) {
                 self.messages.error(name.at, 3003, format!("redefinition of '{}'", &self.symbols[name.symbol]));
             } else {
                 let Specifier { type_name, modifiers, .. } = specifier;
                 let start = Extent::default();
-                self.program.types[id].fields.push(Field { name: name.symbol, ty, type_name, modifiers, semantic, at: name.at, start });
+                self.program.types[id].fields.push(Field {
+                    name: name.symbol,
+                    ty,
+                    type_name,
+                    modifiers,
+                    semantic,
+                    at: name.at,
+                    start,
+                });
             }
             if !self.eat(Punct::Comma) {
                 break;

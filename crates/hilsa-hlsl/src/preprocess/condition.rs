@@ -2,11 +2,11 @@
 
 use super::Preprocessor;
 use crate::ast::Binary;
+use crate::limits;
 use crate::literal::{self, Number};
 use crate::source::{Position, Result};
 use crate::symbol::Symbols;
 use crate::token::{Kind, Punct, Token};
-use crate::limits;
 
 impl Preprocessor<'_, '_> {
     /// Reads the rest of the line, and says whether it holds.

@@ -157,8 +157,11 @@ impl Preprocessor<'_, '_> {
             Form::Object => self.macros.body(definition).into(),
             Form::Line | Form::File => {
                 let (file, line) = self.sources.name_and_line(name.at);
-                let (kind, text) =
-                    if definition.form == Form::Line { (Kind::Number, line.to_string()) } else { (Kind::String, quote(file)) };
+                let (kind, text) = if definition.form == Form::Line {
+                    (Kind::Number, line.to_string())
+                } else {
+                    (Kind::String, quote(file))
+                };
                 return Ok(Some(Token { kind, symbol: self.symbols.intern(&text), ..name }));
             }
             Form::Function { parameters, is_variadic } => {

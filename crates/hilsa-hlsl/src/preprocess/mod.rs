@@ -54,11 +54,7 @@ struct Preprocessor<'a, 'b> {
 }
 
 /// With `only_macro`, the tokens are that macro's expansion at the end of the source, and no others.
-pub(crate) fn run<'a, 'b>(
-    source: &Source<'a>,
-    includer: &'b mut Includer<'b>,
-    only_macro: Option<&str>,
-) -> Preprocessed<'a> {
+pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, only_macro: Option<&str>) -> Preprocessed<'a> {
     let mut symbols = Symbols::new();
     let mut preprocessor = Preprocessor {
         sources: Sources::default(),
@@ -77,7 +73,10 @@ pub(crate) fn run<'a, 'b>(
     // A failure is among the messages.
     let _ = preprocessor.read_all(source, only_macro, &mut tokens);
     let Preprocessor { sources, symbols, messages, current, .. } = preprocessor;
-    tokens.push(Token::new(Kind::End, if sources.files.is_empty() { Position::NOWHERE } else { current.lexer.position() }));
+    tokens.push(Token::new(
+        Kind::End,
+        if sources.files.is_empty() { Position::NOWHERE } else { current.lexer.position() },
+    ));
     Preprocessed { sources, symbols, messages, tokens }
 }
 
@@ -118,7 +117,8 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn split_qualified(&mut self, token: Token, tokens: &mut Vec<Token>) {
         let mut flags = token.flags;
-        for (index, part) in self.symbols[token.symbol].to_owned().split("::").enumerate() {
+        let whole = self.symbols[token.symbol].to_owned();
+        for (index, part) in whole.split("::").enumerate() {
             let scope = (index > 0).then_some((Kind::Punct(Punct::Scope), Symbol::EMPTY));
             let name = (!part.is_empty()).then(|| (Kind::Name, self.symbols.intern(part)));
             for (kind, symbol) in scope.into_iter().chain(name) {
@@ -262,11 +262,7 @@ impl<'a> Preprocessor<'a, '_> {
             match name.text(&self.symbols) {
                 "if" | "ifdef" | "ifndef" => nested += 1,
                 "endif" if nested > 0 => nested -= 1,
-                "elif" | "else" | "endif" if nested == 0 => {
-                    if self.next_arm(name, depth)? {
-                        break;
-                    }
-                }
+                "elif" | "else" | "endif" if nested == 0 && self.next_arm(name, depth)? => break,
                 _ => {}
             }
         }
@@ -282,7 +278,8 @@ impl<'a> Preprocessor<'a, '_> {
             spelling = self.expand_all(&tokens, at, depth)?.iter().map(|token| token.text(&self.symbols)).collect();
         }
         let is_system = spelling.starts_with('<');
-        let inside = spelling.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(if is_system { '>' } else { '"' }));
+        let inside =
+            spelling.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(if is_system { '>' } else { '"' }));
         let Some((name, _)) = inside else {
             return Err(self.messages.error(at, 1500, "#include needs a name in quotes or angle brackets"));
         };

@@ -37,7 +37,10 @@ pub(crate) fn print(preprocessed: &Preprocessed) -> String {
 fn could_join(left: &Token, right: &Token) -> bool {
     use Punct::*;
     let stands_alone = |punct| {
-        matches!(punct, OpenParen | CloseParen | OpenBracket | CloseBracket | OpenBrace | CloseBrace | Comma | Semicolon)
+        matches!(
+            punct,
+            OpenParen | CloseParen | OpenBracket | CloseBracket | OpenBrace | CloseBrace | Comma | Semicolon
+        )
     };
     match (left.kind, right.kind) {
         (Kind::Punct(left), Kind::Punct(right)) => !stands_alone(left) && !stands_alone(right),

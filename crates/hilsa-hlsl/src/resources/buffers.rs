@@ -13,7 +13,8 @@ impl Variable {
     /// The offset that the source asks for.
     pub(super) fn explicit_offset(&self) -> Option<u32> {
         let in_globals = !matches!(self.storage, Storage::Uniform(buffer) if buffer != BufferId::GLOBALS);
-        self.pack_offset.or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
+        self.pack_offset
+            .or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
     }
 }
 
@@ -29,7 +30,14 @@ impl Resources {
     }
 
     /// The buffer that holds a uniform's numbers, and their offset in it.
-    pub fn locate(&mut self, id: VariableId, interface: &mut Interface, program: &Program, symbols: &Symbols, messages: &mut Messages) -> Result<(ResourceId, u32)> {
+    pub fn locate(
+        &mut self,
+        id: VariableId,
+        interface: &mut Interface,
+        program: &Program,
+        symbols: &Symbols,
+        messages: &mut Messages,
+    ) -> Result<(ResourceId, u32)> {
         let block = match program[id].storage {
             _ if interface.shader_model.0 < 4 => Block::Single(id),
             Storage::Uniform(buffer) => Block::Declared(buffer),
@@ -39,9 +47,14 @@ impl Resources {
             let size = self.lay_out(block, program, symbols, messages)?;
             let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
             if matches!(block, Block::Declared(buffer) if program[buffer].is_texture) {
-                (resource.class, resource.kind, resource.flags) = (ResourceClass::Srv, TEXTURE_BUFFER, ResourceFlags::TEXTURE_BUFFER);
+                (resource.class, resource.kind, resource.flags) =
+                    (ResourceClass::Srv, TEXTURE_BUFFER, ResourceFlags::TEXTURE_BUFFER);
             } else if size > MOST_BYTES {
-                return Err(messages.error(program[id].at, 4007, format!("this buffer takes {size} bytes; the most is {MOST_BYTES}")));
+                return Err(messages.error(
+                    program[id].at,
+                    4007,
+                    format!("this buffer takes {size} bytes; the most is {MOST_BYTES}"),
+                ));
             }
             let resource = self.add(resource, Origin::Block(block), interface);
             self.blocks.insert(block, resource);

@@ -23,13 +23,27 @@ fn base_type(base: Base) -> BaseType {
 }
 
 /// `spelling` is the name of a typedef, if the type was given by one.
-pub(super) fn describe(program: &Program, symbols: &Symbols, ty: Type, spelling: Symbol, packing: Packing) -> VariableType {
+pub(super) fn describe(
+    program: &Program,
+    symbols: &Symbols,
+    ty: Type,
+    spelling: Symbol,
+    packing: Packing,
+) -> VariableType {
     let types = &program.types;
     let (element, count) = types.innermost(ty);
     let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
     let extent = types.extent(element);
     let columns = extent.components - extent.objects;
-    let mut described = VariableType { name, class: VariableClass::Object, base: BaseType::Void, rows: 1, columns, elements: count.unwrap_or(0), members: Vec::new() };
+    let mut described = VariableType {
+        name,
+        class: VariableClass::Object,
+        base: BaseType::Void,
+        rows: 1,
+        columns,
+        elements: count.unwrap_or(0),
+        members: Vec::new(),
+    };
     match element {
         Type::Numeric(numeric) => {
             described.class = match numeric.shape {
@@ -38,10 +52,15 @@ pub(super) fn describe(program: &Program, symbols: &Symbols, ty: Type, spelling:
                 Shape::Matrix if numeric.is_packed_by_columns() => VariableClass::ColumnMajorMatrix,
                 Shape::Matrix => VariableClass::RowMajorMatrix,
             };
-            (described.base, described.rows, described.columns) = (base_type(numeric.base), numeric.rows.into(), numeric.columns.into());
+            (described.base, described.rows, described.columns) =
+                (base_type(numeric.base), numeric.rows.into(), numeric.columns.into());
         }
-        Type::Struct(id) if types[id].kind == StructKind::Interface => described.class = VariableClass::InterfacePointer,
-        Type::Struct(id) => (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing)),
+        Type::Struct(id) if types[id].kind == StructKind::Interface => {
+            described.class = VariableClass::InterfacePointer
+        }
+        Type::Struct(id) => {
+            (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing))
+        }
         _ => {}
     }
     described
@@ -54,7 +73,11 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
     let inherited = base.map(|base| ("$super", 0, Type::Struct(base), Symbol::EMPTY));
     let own = types[id].fields[base.map_or(0, |base| types[base].fields.len())..].iter();
     let own = own.map(|field| (&symbols[field.name], field.start.bytes[packing as usize], field.ty, field.type_name));
-    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member { name: name.to_owned(), offset, ty: describe(program, symbols, ty, spelling, packing) };
+    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member {
+        name: name.to_owned(),
+        offset,
+        ty: describe(program, symbols, ty, spelling, packing),
+    };
     inherited.into_iter().chain(own).filter(|entry| types.size(entry.2, packing) > 0).map(member).collect()
 }
 
@@ -68,15 +91,23 @@ pub(super) fn default_bytes(context: Context, value: ExprId, ty: Type, packing: 
 }
 
 fn write_value(types: &Types, ty: Type, packing: Packing, leaves: &mut &[Constant], bytes: &mut [u8]) {
-    let mut write_part = |ty, offset: u32| write_value(types, ty, packing, leaves, bytes.get_mut(offset as usize..).unwrap_or_default());
+    let mut write_part =
+        |ty, offset: u32| write_value(types, ty, packing, leaves, bytes.get_mut(offset as usize..).unwrap_or_default());
     match ty {
-        Type::Array(id) => (0..types[id].length).for_each(|index| write_part(types[id].element, index * types.stride(types[id].element, packing))),
-        Type::Struct(id) if !types.is_interface(ty) => types[id].fields.iter().for_each(|field| write_part(field.ty, field.start.bytes[packing as usize])),
+        Type::Array(id) => (0..types[id].length)
+            .for_each(|index| write_part(types[id].element, index * types.stride(types[id].element, packing))),
+        Type::Struct(id) if !types.is_interface(ty) => {
+            types[id].fields.iter().for_each(|field| write_part(field.ty, field.start.bytes[packing as usize]))
+        }
         Type::Numeric(numeric) => {
             let (size, stride) = (numeric.base.bytes() as usize, packing.vector_stride(numeric) as usize);
             for (row, leaf) in leaves.split_off(..usize::from(numeric.rows)).unwrap_or_default().iter().enumerate() {
                 for (column, &bits) in leaf.lanes().iter().enumerate() {
-                    let offset = if numeric.is_packed_by_columns() { column * stride + row * size } else { row * stride + column * size };
+                    let offset = if numeric.is_packed_by_columns() {
+                        column * stride + row * size
+                    } else {
+                        row * stride + column * size
+                    };
                     let bits = if leaf.ty.scalar() == Scalar::Bool { bits.wrapping_neg() } else { bits };
                     bytes[offset..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
                 }

@@ -9,7 +9,9 @@ use crate::lower::Context;
 use crate::source::{Position, Result};
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions};
-use hilsa_ir::{ClassInstance, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable};
+use hilsa_ir::{
+    ClassInstance, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable,
+};
 use rustc_hash::FxHashMap;
 
 /// What takes a run of registers. They are given out in this order.
@@ -42,8 +44,12 @@ struct Finisher<'a> {
     at: Position,
 }
 
-const CLASSES: [(ResourceClass, u8); 4] =
-    [(ResourceClass::ConstantBuffer, b'b'), (ResourceClass::Srv, b't'), (ResourceClass::Sampler, b's'), (ResourceClass::Uav, b'u')];
+const CLASSES: [(ResourceClass, u8); 4] = [
+    (ResourceClass::ConstantBuffer, b'b'),
+    (ResourceClass::Srv, b't'),
+    (ResourceClass::Sampler, b's'),
+    (ResourceClass::Uav, b'u'),
+];
 
 /// `at` is the entry point, which faults of the whole shader point to.
 pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources, at: Position) -> Result {
@@ -52,7 +58,8 @@ pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources
     let met = std::mem::take(&mut module.interface.resources);
     let mut entries = finisher.entries(&met)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
-    let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
+    let first_uav =
+        targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
     entries.sort_by_key(|entry| (entry.owner, entry.offset));
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
@@ -70,10 +77,15 @@ impl Finisher<'_> {
             let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
             let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
                 Some(&Origin::Object { variable, .. }) => is_bindable(variable),
-                Some(&Origin::Block(block)) => !instances.is_empty() && self.resources.members(block, self.context.program).into_iter().any(is_bindable),
+                Some(&Origin::Block(block)) => {
+                    !instances.is_empty()
+                        && self.resources.members(block, self.context.program).into_iter().any(is_bindable)
+                }
                 _ => false,
             };
-            self.usage.elements.extend((0..resource.count).take_while(|_| holds_instance).map(|element| (number, Some(element))));
+            self.usage
+                .elements
+                .extend((0..resource.count).take_while(|_| holds_instance).map(|element| (number, Some(element))));
         }
         for (number, element) in std::mem::take(&mut self.usage.elements) {
             let (id, resource) = (ResourceId(number), met[number as usize].clone());
@@ -85,11 +97,15 @@ impl Finisher<'_> {
                 entries.push(entry);
             }
         }
-        let is_like = |a: &Resource, b: &Resource| a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer);
+        let is_like = |a: &Resource, b: &Resource| {
+            a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer)
+        };
         let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
         entries.sort_by_key(|entry| matches!(entry.owner, Some(Owner::Template(_))));
         for entry in entries {
-            if !matches!(entry.owner, Some(Owner::Template(_))) || !kept.iter().any(|other| is_like(&other.resource, &entry.resource)) {
+            if !matches!(entry.owner, Some(Owner::Template(_)))
+                || !kept.iter().any(|other| is_like(&other.resource, &entry.resource))
+            {
                 kept.push(entry);
             }
         }
@@ -100,7 +116,9 @@ impl Finisher<'_> {
     fn is_split(&self, origin: Option<Origin>) -> bool {
         let program = self.context.program;
         match origin {
-            Some(Origin::Object { variable, .. }) if self.model >= (5, 1) => matches!(program.types.innermost(program[variable].ty).0, Type::Struct(_)),
+            Some(Origin::Object { variable, .. }) if self.model >= (5, 1) => {
+                matches!(program.types.innermost(program[variable].ty).0, Type::Struct(_))
+            }
             Some(Origin::Paired(sampler)) => self.is_split(self.resources.origins.get(&sampler).copied()),
             _ => matches!(origin, Some(Origin::Object { .. })),
         }
@@ -109,8 +127,14 @@ impl Finisher<'_> {
     fn known_element(&mut self, element: Option<u32>, resource: &Resource) -> Result<u32> {
         match element {
             Some(element) if element < resource.count => Ok(element),
-            Some(_) => Err(self.context.messages.error(self.at, 3504, "an index into an array of resources is out of bounds")),
-            None => Err(self.context.messages.error(self.at, 3512, "an index into an array of resources must be a constant before shader model 5.1")),
+            Some(_) => {
+                Err(self.context.messages.error(self.at, 3504, "an index into an array of resources is out of bounds"))
+            }
+            None => Err(self.context.messages.error(
+                self.at,
+                3512,
+                "an index into an array of resources must be a constant before shader model 5.1",
+            )),
         }
     }
 
@@ -137,7 +161,13 @@ impl Finisher<'_> {
                 (entry.owner, entry.resource.name) = (Some(Owner::Variable(variable)), self.name_of(variable));
                 entry.resource.variables.extend(self.contents(object, &entry.resource.name));
                 if let Some(element) = entry.old.1 {
-                    entry.offset = locate_object(&program.types, program[variable].ty, column, element, Some((&mut entry.resource.name, symbols)));
+                    entry.offset = locate_object(
+                        &program.types,
+                        program[variable].ty,
+                        column,
+                        element,
+                        Some((&mut entry.resource.name, symbols)),
+                    );
                     entry.resource.count = 1;
                 }
             }
@@ -159,7 +189,10 @@ impl Finisher<'_> {
             _ => return None,
         };
         let Context { program, symbols, .. } = self.context;
-        let (size, ty) = (program.types.size(object.element, packing), describe(program, symbols, object.element, object.element_name, packing));
+        let (size, ty) = (
+            program.types.size(object.element, packing),
+            describe(program, symbols, object.element, object.element_name, packing),
+        );
         Some(Variable { name: name.to_owned(), offset: 0, size, ty, used: true, explicit_offset: false, default: None })
     }
 
@@ -170,7 +203,8 @@ impl Finisher<'_> {
         members.sort_by_key(|id| self.resources.offsets.get(id));
         let describe_one = |id: VariableId| {
             let variable = &program[id];
-            let (offset, size) = (self.resources.offsets.get(&id).copied().unwrap_or(0), program.types.size(variable.ty, packing));
+            let (offset, size) =
+                (self.resources.offsets.get(&id).copied().unwrap_or(0), program.types.size(variable.ty, packing));
             Ok(Variable {
                 name: if self.model.0 < 4 { self.name_of(id) } else { symbols[variable.name].to_owned() },
                 offset,
@@ -178,7 +212,10 @@ impl Finisher<'_> {
                 ty: describe(program, symbols, variable.ty, variable.type_name, packing),
                 used: self.usage.reads(id, buffer, offset, size),
                 explicit_offset: variable.explicit_offset().is_some(),
-                default: variable.initializer.map(|value| default_bytes(self.context.reborrow(), value, variable.ty, packing)).transpose()?,
+                default: variable
+                    .initializer
+                    .map(|value| default_bytes(self.context.reborrow(), value, variable.ty, packing))
+                    .transpose()?,
             })
         };
         members.into_iter().map(describe_one).collect()
@@ -192,7 +229,12 @@ impl Finisher<'_> {
             let class = if buffer.is_texture { ResourceClass::Srv } else { ResourceClass::ConstantBuffer };
             claims.extend(buffer.register.map(|register| ((Owner::Buffer(BufferId(number)), class), register, 1)));
         }
-        for &id in program.globals.iter().chain(&self.resources.parameters).filter(|&&id| program[id].storage != Storage::Static) {
+        for &id in program
+            .globals
+            .iter()
+            .chain(&self.resources.parameters)
+            .filter(|&&id| program[id].storage != Storage::Static)
+        {
             for (class, letter) in CLASSES {
                 let Some(register) = program[id].register(letter) else { continue };
                 let count = registers_in(&program.types, program[id].ty, class);
@@ -215,14 +257,20 @@ impl Finisher<'_> {
                 Owner::Paired(id) => registers_in(&program.types, program[id].ty, ResourceClass::Sampler),
                 _ => 1,
             };
-            claims.entry((owner, class)).or_insert(Claim { class, count, explicit: None, is_used: true, first: 0 }).is_used = true;
+            claims
+                .entry((owner, class))
+                .or_insert(Claim { class, count, explicit: None, is_used: true, first: 0 })
+                .is_used = true;
         }
         let (keys, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
         assign(&mut claims, first_uav, self.context.messages)?;
         for entry in entries {
-            let Some(Ok(index)) = entry.owner.map(|owner| keys.binary_search(&(owner, entry.resource.class))) else { continue };
+            let Some(Ok(index)) = entry.owner.map(|owner| keys.binary_search(&(owner, entry.resource.class))) else {
+                continue;
+            };
             let (claim, resource) = (&claims[index], &mut entry.resource);
-            (resource.register, resource.space) = (claim.first.saturating_add(entry.offset), claim.explicit.map_or(0, |register| register.space));
+            (resource.register, resource.space) =
+                (claim.first.saturating_add(entry.offset), claim.explicit.map_or(0, |register| register.space));
             resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, claim.explicit.is_some());
         }
         Ok(())
@@ -230,7 +278,12 @@ impl Finisher<'_> {
 
     fn instances(&self, entries: &[Entry]) -> Vec<ClassInstance> {
         let program = self.context.program;
-        let first = |owner, class| entries.iter().find(|entry| (entry.owner, entry.resource.class) == (Some(owner), class)).map(|entry| entry.resource.register);
+        let first = |owner, class| {
+            entries
+                .iter()
+                .find(|entry| (entry.owner, entry.resource.class) == (Some(owner), class))
+                .map(|entry| entry.resource.register)
+        };
         let instance = |(id, class): (VariableId, u32)| {
             let Storage::Uniform(buffer) = program[id].storage else { return None };
             let buffer = if buffer == BufferId::GLOBALS { Owner::Globals } else { Owner::Buffer(buffer) };
@@ -249,10 +302,20 @@ impl Finisher<'_> {
 }
 
 /// Points the code at the declared resources, and takes away the marks that said which uniform a load reads.
-fn renumber(module: &mut Module, met: &[Resource], numbers: FxHashMap<(u32, Option<u32>), u32>) -> std::result::Result<(), hilsa_ir::diagnostic::Diagnostic> {
+fn renumber(
+    module: &mut Module,
+    met: &[Resource],
+    numbers: FxHashMap<(u32, Option<u32>), u32>,
+) -> std::result::Result<(), hilsa_ir::diagnostic::Diagnostic> {
     let declared = &module.interface.resources;
-    let like = |old: &Resource| declared.iter().position(|new| new.class == old.class && (new.kind == old.kind || old.class == ResourceClass::ConstantBuffer));
-    let whole = |old: u32| numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| met[old as usize].count == 1)).copied();
+    let like = |old: &Resource| {
+        declared.iter().position(|new| {
+            new.class == old.class && (new.kind == old.kind || old.class == ResourceClass::ConstantBuffer)
+        })
+    };
+    let whole = |old: u32| {
+        numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| met[old as usize].count == 1)).copied()
+    };
     let splits_array = numbers.keys().any(|&(old, _)| whole(old).is_none());
     for function in &mut module.functions {
         function.renumber(|inst| match inst.op {

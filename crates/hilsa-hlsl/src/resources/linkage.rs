@@ -25,7 +25,9 @@ pub(crate) struct Slots {
 /// Each uniform interface, with its type and length.
 fn interfaces(program: &Program) -> impl Iterator<Item = (VariableId, StructId, u32)> {
     program.globals.iter().filter_map(|&id| match (program[id].storage, program.types.innermost(program[id].ty)) {
-        (Storage::Uniform(_), (ty @ Type::Struct(interface), count)) if program.types.is_interface(ty) => Some((id, interface, count.unwrap_or(1))),
+        (Storage::Uniform(_), (ty @ Type::Struct(interface), count)) if program.types.is_interface(ty) => {
+            Some((id, interface, count.unwrap_or(1)))
+        }
         _ => None,
     })
 }
@@ -34,7 +36,12 @@ impl Slots {
     pub fn new(program: &Program, is_used: impl Fn(VariableId) -> bool) -> Self {
         let (mut ranges, mut first, mut table) = (Vec::new(), 0, 0);
         for (variable, interface, length) in interfaces(program).filter(|entry| is_used(entry.0)) {
-            let mut classes: Vec<StructId> = program.types.structs().filter(|entry| entry.1.interfaces.contains(&interface)).map(|entry| entry.0).collect();
+            let mut classes: Vec<StructId> = program
+                .types
+                .structs()
+                .filter(|entry| entry.1.interfaces.contains(&interface))
+                .map(|entry| entry.0)
+                .collect();
             classes.reverse();
             let tables: Vec<_> = classes.into_iter().zip(table..).collect();
             table += tables.len() as u32;
@@ -74,8 +81,13 @@ impl Slots {
     /// The uniforms that can be bound to a slot, each with the number of its class.
     pub fn instances(&self, program: &Program) -> Vec<(VariableId, u32)> {
         let classes = self.classes();
-        let class_of = |id: VariableId| classes.iter().position(|&class| program.types.innermost(program[id].ty).0 == Type::Struct(class));
-        let uniforms = program.globals.iter().filter(|&&id| !classes.is_empty() && matches!(program[id].storage, Storage::Uniform(_)));
+        let class_of = |id: VariableId| {
+            classes.iter().position(|&class| program.types.innermost(program[id].ty).0 == Type::Struct(class))
+        };
+        let uniforms = program
+            .globals
+            .iter()
+            .filter(|&&id| !classes.is_empty() && matches!(program[id].storage, Storage::Uniform(_)));
         uniforms.filter_map(|&id| Some((id, class_of(id)? as u32))).collect()
     }
 
@@ -86,8 +98,19 @@ impl Slots {
         interface.interface_slots = last.first + last.length;
         let variable = |(id, _, length): (VariableId, StructId, u32)| {
             let first = self.ranges.iter().find(|range| range.variable == id).map(|range| range.first);
-            let (name, ty) = (symbols[program[id].name].to_owned(), describe(program, symbols, program[id].ty, program[id].type_name, Packing::Rows));
-            Variable { name, offset: first.unwrap_or(u32::MAX), size: first.map_or(0, |_| length), ty, used: first.is_some(), explicit_offset: false, default: None }
+            let (name, ty) = (
+                symbols[program[id].name].to_owned(),
+                describe(program, symbols, program[id].ty, program[id].type_name, Packing::Rows),
+            );
+            Variable {
+                name,
+                offset: first.unwrap_or(u32::MAX),
+                size: first.map_or(0, |_| length),
+                ty,
+                used: first.is_some(),
+                explicit_offset: false,
+                default: None,
+            }
         };
         linkage.variables = interfaces(program).map(variable).collect();
         let class = |&id: &StructId| ClassType {
@@ -97,7 +120,13 @@ impl Slots {
             samplers: registers_in(types, Type::Struct(id), ResourceClass::Sampler),
         };
         linkage.classes = classes.iter().map(class).collect();
-        let number = |&(class, table): &(StructId, u32)| (classes.iter().position(|&known| known == class).unwrap_or(0) as u32, table);
-        linkage.slots = self.ranges.iter().map(|range| SlotRange { length: range.length, tables: range.tables.iter().map(number).collect() }).collect();
+        let number = |&(class, table): &(StructId, u32)| {
+            (classes.iter().position(|&known| known == class).unwrap_or(0) as u32, table)
+        };
+        linkage.slots = self
+            .ranges
+            .iter()
+            .map(|range| SlotRange { length: range.length, tables: range.tables.iter().map(number).collect() })
+            .collect();
     }
 }

@@ -15,7 +15,9 @@ use crate::ast::{BufferId, Function, Modifiers, Program, VariableId};
 use crate::signature::Port;
 use crate::symbol::Symbols;
 use crate::types::{Access, Base, Norm, Object, ObjectKind, Packing, Type, Types};
-use hilsa_ir::{ComponentType, Dimension, InstId, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+use hilsa_ir::{
+    ComponentType, Dimension, InstId, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
 
@@ -34,7 +36,11 @@ enum Block {
 enum Origin {
     Block(Block),
     /// One column of a uniform's objects.
-    Object { variable: VariableId, column: u32, object: Object },
+    Object {
+        variable: VariableId,
+        column: u32,
+        object: Object,
+    },
     /// The texture that goes with a Direct3D 9 sampler.
     Paired(ResourceId),
     /// Only shows what kind of resource a class instance brings.
@@ -71,7 +77,9 @@ pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
 fn registers_in(types: &Types, ty: Type, class: ResourceClass) -> u32 {
     match ty {
         _ if types.extent(ty).objects == 0 => 0,
-        Type::Array(id) if types[id].length == 0 => registers_in(types, types[id].element, class).min(1) * Resource::UNBOUNDED,
+        Type::Array(id) if types[id].length == 0 => {
+            registers_in(types, types[id].element, class).min(1) * Resource::UNBOUNDED
+        }
         Type::Array(id) => registers_in(types, types[id].element, class).saturating_mul(types[id].length),
         Type::Struct(id) => types[id].fields.iter().map(|field| registers_in(types, field.ty, class)).sum(),
         _ => (types.object_kind(ty).and_then(class_of) == Some(class)).into(),
@@ -79,13 +87,25 @@ fn registers_in(types: &Types, ty: Type, class: ResourceClass) -> u32 {
 }
 
 /// Which of a variable's registers holds an element of one of its columns. `path` gains the `.field[2]` that leads there.
-pub(crate) fn locate_object(types: &Types, mut ty: Type, mut column: u32, mut element: u32, mut path: Option<(&mut String, &Symbols)>) -> u32 {
+pub(crate) fn locate_object(
+    types: &Types,
+    mut ty: Type,
+    mut column: u32,
+    mut element: u32,
+    mut path: Option<(&mut String, &Symbols)>,
+) -> u32 {
     let mut steps = smallvec::SmallVec::<[(Type, usize); 4]>::new();
     let mut stride = 1u32;
     while let Type::Array(_) | Type::Struct(_) = ty {
         let (outer, mut field) = (ty, 0);
         if let Type::Struct(id) = ty {
-            let Some(found) = types[id].fields.iter().rposition(|field| field.start.columns <= column && types.extent(field.ty).columns > 0) else { break };
+            let Some(found) = types[id]
+                .fields
+                .iter()
+                .rposition(|field| field.start.columns <= column && types.extent(field.ty).columns > 0)
+            else {
+                break;
+            };
             (field, ty, column) = (found, types[id].fields[found].ty, column - types[id].fields[found].start.columns);
         } else if let Some(array) = types.as_array(ty) {
             (ty, stride) = (array.element, stride.saturating_mul(array.length.max(1)));
@@ -104,7 +124,8 @@ pub(crate) fn locate_object(types: &Types, mut ty: Type, mut column: u32, mut el
             register += types[id].fields[..field].iter().map(|field| registers_in(types, field.ty, class)).sum::<u32>();
             let bases = std::iter::successors(types[id].base, |&base| types[base].base);
             let supers = ".$super".repeat(bases.take_while(|&base| field < types[base].fields.len()).count());
-            path.iter_mut().for_each(|(text, symbols)| _ = write!(text, "{supers}.{}", &symbols[types[id].fields[field].name]));
+            path.iter_mut()
+                .for_each(|(text, symbols)| _ = write!(text, "{supers}.{}", &symbols[types[id].fields[field].name]));
         }
     }
     register
@@ -129,7 +150,9 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
         }
         ObjectKind::Structured(_) => ResourceKind::Structured { stride: types.stride(object.element, Packing::Tight) },
         ObjectKind::Raw(_) => ResourceKind::Raw,
-        ObjectKind::ConstantBuffer => ResourceKind::ConstantBuffer { size: types.stride(object.element, Packing::Rows) },
+        ObjectKind::ConstantBuffer => {
+            ResourceKind::ConstantBuffer { size: types.stride(object.element, Packing::Rows) }
+        }
         ObjectKind::TextureBuffer => TEXTURE_BUFFER,
         kind => ResourceKind::Sampler { comparison: kind == ObjectKind::ComparisonSampler },
     };
@@ -158,10 +181,20 @@ impl Resources {
     }
 
     /// A column of `length` objects, or with a length of 0 an unbounded one. `None` if shaders cannot use them.
-    pub fn add_object(&mut self, variable: VariableId, column: u32, length: u32, object: Object, interface: &mut Interface, program: &Program) -> Option<ResourceId> {
+    pub fn add_object(
+        &mut self,
+        variable: VariableId,
+        column: u32,
+        length: u32,
+        object: Object,
+        interface: &mut Interface,
+        program: &Program,
+    ) -> Option<ResourceId> {
         let mut resource = resource_of(object, &program.types)?;
         resource.count = if length == 0 { Resource::UNBOUNDED } else { length };
-        resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT));
+        resource
+            .flags
+            .set(ResourceFlags::GLOBALLY_COHERENT, program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT));
         Some(self.add(resource, Origin::Object { variable, column, object }, interface))
     }
 
@@ -170,7 +203,8 @@ impl Resources {
             return texture;
         }
         let kind = ResourceKind::Typed { dimension, component_type: ComponentType::Float, lanes: 4, samples: 0 };
-        let resource = Resource { count: interface.resource(sampler).count, ..Resource::new("", ResourceClass::Srv, kind) };
+        let resource =
+            Resource { count: interface.resource(sampler).count, ..Resource::new("", ResourceClass::Srv, kind) };
         let texture = self.add(resource, Origin::Paired(sampler), interface);
         self.paired.insert((sampler, dimension), texture);
         texture
@@ -179,6 +213,10 @@ impl Resources {
     /// A resource like `object`, or without one a constant buffer.
     pub fn template(&mut self, object: Option<Object>, interface: &mut Interface, types: &Types) -> ResourceId {
         let buffer = || Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size: 16 });
-        self.add(object.and_then(|object| resource_of(object, types)).unwrap_or_else(buffer), Origin::Template, interface)
+        self.add(
+            object.and_then(|object| resource_of(object, types)).unwrap_or_else(buffer),
+            Origin::Template,
+            interface,
+        )
     }
 }

@@ -27,7 +27,9 @@ impl Taken {
     /// Says whether they were all free.
     fn take(&mut self, class: ResourceClass, space: u32, first: u64, count: u32) -> bool {
         let (mut start, mut end, mut was_free) = (first, first + u64::from(count), true);
-        while let Some((&key, &other_end)) = self.0.range((class, space, 0)..=(class, space, end)).next_back().filter(|run| *run.1 >= start) {
+        while let Some((&key, &other_end)) =
+            self.0.range((class, space, 0)..=(class, space, end)).next_back().filter(|run| *run.1 >= start)
+        {
             was_free &= other_end <= first || key.2 >= first + u64::from(count);
             (start, end) = (start.min(key.2), end.max(other_end));
             self.0.remove(&key);
@@ -56,16 +58,30 @@ pub(super) fn assign(claims: &mut [Claim], first_uav: u32, messages: &mut Messag
         claim.first = register.number;
         taken.take(claim.class, register.space, register.number.into(), claim.count);
         if claim.is_used && !used.take(claim.class, register.space, register.number.into(), claim.count) {
-            return Err(messages.error(register.at, 4500, "this register is taken by another resource that the shader uses"));
+            return Err(messages.error(
+                register.at,
+                4500,
+                "this register is taken by another resource that the shader uses",
+            ));
         }
         if claim.is_used && claim.class == ResourceClass::Uav && register.number < first_uav {
             return Err(messages.error(register.at, 4509, "this register is taken by a render target"));
         }
     }
     for claim in claims.iter_mut().filter(|claim| claim.is_used && claim.explicit.is_none()) {
-        let first = taken.first_gap(claim.class, if claim.class == ResourceClass::Uav { first_uav.into() } else { 0 }, claim.count);
+        let first = taken.first_gap(
+            claim.class,
+            if claim.class == ResourceClass::Uav { first_uav.into() } else { 0 },
+            claim.count,
+        );
         taken.take(claim.class, 0, first, claim.count);
-        claim.first = u32::try_from(first).map_err(|_| messages.error(crate::source::Position::NOWHERE, 4509, "an unbounded array leaves no register for another resource"))?;
+        claim.first = u32::try_from(first).map_err(|_| {
+            messages.error(
+                crate::source::Position::NOWHERE,
+                4509,
+                "an unbounded array leaves no register for another resource",
+            )
+        })?;
     }
     Ok(())
 }

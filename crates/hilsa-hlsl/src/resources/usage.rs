@@ -33,7 +33,11 @@ impl Usage {
     fn note(&mut self, function: &Function, inst: &Inst) {
         let args = function.args(inst);
         match inst.op {
-            Op::Handle => _ = self.elements.insert((inst.imm, if args[0].is_none() { Some(0) } else { function.constant_u32(args[0]) })),
+            Op::Handle => {
+                _ = self
+                    .elements
+                    .insert((inst.imm, if args[0].is_none() { Some(0) } else { function.constant_u32(args[0]) }))
+            }
             Op::SlotHandle => _ = self.elements.insert((inst.imm, Some(0))),
             Op::ConstantLoad | Op::TexelLoad if inst.imm > 0 => _ = self.indexed.insert(VariableId(inst.imm - 1)),
             _ => {}
@@ -56,7 +60,9 @@ impl Usage {
 
 fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<(u16, &'static str)> {
     let args = function.args(inst);
-    let is_unknown = |&arg: &Operand| function.def(arg).ty.scalar() == Scalar::Handle && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle);
+    let is_unknown = |&arg: &Operand| {
+        function.def(arg).ty.scalar() == Scalar::Handle && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle)
+    };
     if args.iter().any(is_unknown) {
         return Some((3512, "which texture, sampler or buffer is used must be known when compiling"));
     }
@@ -69,6 +75,8 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<(u16, &'st
         Op::TexelLoad => args[3],
         _ => return None,
     };
-    let fits = |offset: hilsa_ir::Constant| (0..offset.ty.lanes()).all(|lane| (-8..8).contains(&offset.as_signed(lane)));
-    (!function.constant(offset.get()?).is_some_and(fits)).then_some((3582, "a texel offset must be a constant from -8 to 7"))
+    let fits =
+        |offset: hilsa_ir::Constant| (0..offset.ty.lanes()).all(|lane| (-8..8).contains(&offset.as_signed(lane)));
+    (!function.constant(offset.get()?).is_some_and(fits))
+        .then_some((3582, "a texel offset must be a constant from -8 to 7"))
 }

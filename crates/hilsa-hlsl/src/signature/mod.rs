@@ -100,7 +100,10 @@ impl<'a> Signatures<'a> {
             let renumbered = self.pack(side, &groups)?;
             let slots = main.iter_mut().chain(&mut patch).flat_map(|port| &mut port.parts).flat_map(|part| &mut part.1);
             for slot in slots {
-                if let (Source::Input(index), Side::Input) | (Source::Output(index), Side::Output) | (Source::Patch(index), Side::Patch) = (&mut slot.source, side) {
+                if let (Source::Input(index), Side::Input)
+                | (Source::Output(index), Side::Output)
+                | (Source::Patch(index), Side::Patch) = (&mut slot.source, side)
+                {
                     *index = renumbered[*index as usize];
                 }
             }
@@ -122,9 +125,12 @@ impl<'a> Signatures<'a> {
         let result = Some(function.result).filter(|&result| program[result].ty != Type::Void);
         for id in result.into_iter().chain(function.parameters.iter().copied()) {
             let variable = &program[id];
-            let stream = program.types.as_object(variable.ty).filter(|object| matches!(object.kind, ObjectKind::Stream(_)));
+            let stream =
+                program.types.as_object(variable.ty).filter(|object| matches!(object.kind, ObjectKind::Stream(_)));
             let holds_objects = program.types.extent(variable.ty).objects > 0;
-            if variable.modifiers.contains(Modifiers::UNIFORM) || holds_objects && stream.is_none() && !variable.is_output() {
+            if variable.modifiers.contains(Modifiers::UNIFORM)
+                || holds_objects && stream.is_none() && !variable.is_output()
+            {
                 continue;
             }
             if let Some(stream) = stream {
@@ -139,9 +145,19 @@ impl<'a> Signatures<'a> {
             }
             if variable.is_output() {
                 if matches!(self.profile.stage, Stage::Geometry | Stage::Compute) {
-                    return Err(self.messages.error(variable.at, 3513, "this kind of shader has no result and no output parameters"));
+                    return Err(self.messages.error(
+                        variable.at,
+                        3513,
+                        "this kind of shader has no result and no output parameters",
+                    ));
                 }
-                ports.push(self.port(id, variable.ty, if is_patch_function { Side::Patch } else { Side::Output }, Role::Output, groups)?);
+                ports.push(self.port(
+                    id,
+                    variable.ty,
+                    if is_patch_function { Side::Patch } else { Side::Output },
+                    Role::Output,
+                    groups,
+                )?);
             }
         }
         Ok(ports)
@@ -188,34 +204,66 @@ impl<'a> Signatures<'a> {
         };
         let (side, count) = match (stage, array.kind) {
             (Stage::Geometry, ArrayKind::Plain | ArrayKind::InputPatch) => {
-                let agrees = |primitive: &InputPrimitive| properties.input_control_points == 0 || *primitive == properties.input_primitive;
-                let Some(primitive) = primitive.filter(agrees).filter(|primitive| primitive.vertices() == array.length) else {
-                    return Err(self.messages.error(variable.at, 3514, "this array does not fit the shader's primitive"));
+                let agrees = |primitive: &InputPrimitive| {
+                    properties.input_control_points == 0 || *primitive == properties.input_primitive
+                };
+                let Some(primitive) = primitive.filter(agrees).filter(|primitive| primitive.vertices() == array.length)
+                else {
+                    return Err(self.messages.error(
+                        variable.at,
+                        3514,
+                        "this array does not fit the shader's primitive",
+                    ));
                 };
                 properties.input_primitive = primitive;
                 (Side::Input, &mut properties.input_control_points)
             }
-            (Stage::Hull, ArrayKind::InputPatch) | (Stage::Domain, ArrayKind::OutputPatch) => (Side::Input, &mut properties.input_control_points),
+            (Stage::Hull, ArrayKind::InputPatch) | (Stage::Domain, ArrayKind::OutputPatch) => {
+                (Side::Input, &mut properties.input_control_points)
+            }
             (Stage::Hull, _) if is_patch_function => (Side::Output, &mut properties.output_control_points),
-            _ => return Err(self.messages.error(variable.at, 3514, "this kind of shader cannot take this kind of patch")),
+            _ => {
+                return Err(self.messages.error(
+                    variable.at,
+                    3514,
+                    "this kind of shader cannot take this kind of patch",
+                ));
+            }
         };
         if ![0, array.length].contains(&std::mem::replace(count, array.length)) {
-            return Err(self.messages.error(variable.at, 3514, "this patch has another number of control points than the shader"));
+            return Err(self.messages.error(
+                variable.at,
+                3514,
+                "this patch has another number of control points than the shader",
+            ));
         }
         Ok((array.element, side, Role::Vertices))
     }
 
     fn port(&mut self, id: VariableId, ty: Type, side: Side, role: Role, groups: &mut Vec<Group>) -> Result<Port> {
         let variable = &self.program[id];
-        let semantic = variable.semantic.map(|semantic| split_semantic(&self.symbols[semantic.name]));
-        let inherited = Inherited { side, role, semantic: semantic.map(|split| split.0), modifiers: variable.modifiers, at: variable.at };
+        let semantic = variable.semantic.map(|semantic| split_semantic(&self.symbols[semantic]));
+        let inherited = Inherited {
+            side,
+            role,
+            semantic: semantic.map(|split| split.0),
+            modifiers: variable.modifiers,
+            at: variable.at,
+        };
         let mut port = Port { variable: id, role, parts: Vec::new() };
         self.flatten(ty, inherited, &mut semantic.map_or(0, |split| split.1), &mut port, groups)?;
         Ok(port)
     }
 
     /// `index` is the next semantic index under an inherited semantic, and otherwise is added to those of fields.
-    fn flatten(&mut self, ty: Type, inherited: Inherited<'a>, index: &mut u32, port: &mut Port, groups: &mut Vec<Group>) -> Result {
+    fn flatten(
+        &mut self,
+        ty: Type,
+        inherited: Inherited<'a>,
+        index: &mut u32,
+        port: &mut Port,
+        groups: &mut Vec<Group>,
+    ) -> Result {
         let types = &self.program.types;
         let (element, count) = types.innermost(ty);
         if types.extent(ty).leaves as usize + port.parts.len() > MOST_ELEMENTS {
@@ -227,7 +275,8 @@ impl<'a> Signatures<'a> {
                 let first = self.elements(inherited.side).len();
                 for _ in 0..count.unwrap_or(1) {
                     let lanes = Numeric::lanes(numeric.base, numeric.stored().1 as usize);
-                    let slots = (0..numeric.stored().0).map(|_| self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))));
+                    let slots = (0..numeric.stored().0)
+                        .map(|_| self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))));
                     port.parts.push((numeric, slots.collect::<Result<_>>()?));
                 }
                 let rows = self.elements(inherited.side).len() - first;
@@ -236,13 +285,20 @@ impl<'a> Signatures<'a> {
             Type::Struct(id) if !types.is_interface(element) => {
                 for turn in 0..count.unwrap_or(1) {
                     for field in &types[id].fields {
-                        let inner = Inherited { modifiers: inherited.modifiers | field.modifiers, at: field.at, ..inherited };
+                        let inner =
+                            Inherited { modifiers: inherited.modifiers | field.modifiers, at: field.at, ..inherited };
                         let turn = index.saturating_mul(count.unwrap_or(1)).saturating_add(turn);
-                        match field.semantic.map(|semantic| split_semantic(&self.symbols[semantic.name])) {
+                        match field.semantic.map(|semantic| split_semantic(&self.symbols[semantic])) {
                             _ if inherited.semantic.is_some() => self.flatten(field.ty, inner, index, port, groups)?,
                             Some((name, first)) => {
                                 let mut first = first.saturating_add(turn.saturating_mul(self.registers(field.ty)));
-                                self.flatten(field.ty, Inherited { semantic: Some(name), ..inner }, &mut first, port, groups)?;
+                                self.flatten(
+                                    field.ty,
+                                    Inherited { semantic: Some(name), ..inner },
+                                    &mut first,
+                                    port,
+                                    groups,
+                                )?;
                             }
                             None => self.flatten(field.ty, inner, &mut { turn }, port, groups)?,
                         }
@@ -260,20 +316,30 @@ impl<'a> Signatures<'a> {
 
     fn check_stage(&mut self, at: Position, ports: &[Port]) -> Result {
         let Interface { properties, outputs, patch_constants, .. } = &mut *self.interface;
-        let count = |elements: &[Element], value| elements.iter().filter(|element| element.system_value == value).count();
+        let count =
+            |elements: &[Element], value| elements.iter().filter(|element| element.system_value == value).count();
         let factors = match properties.domain {
             Domain::Isoline => (2, 0),
             Domain::Triangle => (3, 1),
             Domain::Quad => (4, 2),
         };
-        let declared = (count(patch_constants, SystemValue::TessFactor), count(patch_constants, SystemValue::InsideTessFactor));
+        let declared =
+            (count(patch_constants, SystemValue::TessFactor), count(patch_constants, SystemValue::InsideTessFactor));
         let fault = match self.profile.stage {
-            Stage::Geometry if std::mem::take(&mut properties.input_control_points) == 0 => "a geometry shader needs an input primitive",
-            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == Role::Vertices) => "a hull shader without a result needs an InputPatch",
-            Stage::Hull | Stage::Domain if declared != factors && (self.profile.stage == Stage::Hull || declared != (0, 0)) => {
+            Stage::Geometry if std::mem::take(&mut properties.input_control_points) == 0 => {
+                "a geometry shader needs an input primitive"
+            }
+            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == Role::Vertices) => {
+                "a hull shader without a result needs an InputPatch"
+            }
+            Stage::Hull | Stage::Domain
+                if declared != factors && (self.profile.stage == Stage::Hull || declared != (0, 0)) =>
+            {
                 "the tessellation factors do not fit the domain"
             }
-            Stage::Vertex if self.profile.is_legacy() && count(outputs, SystemValue::Position) == 0 => "a vertex shader must write POSITION",
+            Stage::Vertex if self.profile.is_legacy() && count(outputs, SystemValue::Position) == 0 => {
+                "a vertex shader must write POSITION"
+            }
             _ => return Ok(()),
         };
         Err(self.messages.error(at, 3514, fault))

@@ -63,13 +63,17 @@ impl Signatures<'_> {
             let members = &mut elements[group.first..][..group.rows];
             let first = &members[0];
             if (stage, side) == (Stage::Pixel, Side::Output) {
-                members.iter_mut().for_each(|element| element.register = Some(element.semantic_index).filter(|_| element.system_value == SystemValue::Target));
+                members.iter_mut().for_each(|element| {
+                    element.register =
+                        Some(element.semantic_index).filter(|_| element.system_value == SystemValue::Target)
+                });
                 continue;
             }
             if (stage, side, first.system_value) == (Stage::Geometry, Side::Input, SystemValue::PrimitiveId) {
                 continue;
             }
-            let interpolation = if side == Side::Patch { Default::default() } else { (first.interpolation, first.interpolation_point) };
+            let interpolation =
+                if side == Side::Patch { Default::default() } else { (first.interpolation, first.interpolation_point) };
             let lanes = members.iter().map(|element| element.lanes).max().unwrap_or(1);
             let new = Row { lanes, last: Kind::of(first), interpolation, is_indexed: group.rows > 1 };
             let rows = &mut streams[usize::from(first.stream)];
@@ -78,7 +82,8 @@ impl Signatures<'_> {
             rows.resize(rows.len().max(register + group.rows), Row { lanes: 0, ..new });
             for (register, element) in (register..).zip(members) {
                 (element.register, element.first_lane) = (Some(register as u32), first_lane);
-                rows[register] = Row { lanes: first_lane + lanes, is_indexed: new.is_indexed || rows[register].is_indexed, ..new };
+                rows[register] =
+                    Row { lanes: first_lane + lanes, is_indexed: new.is_indexed || rows[register].is_indexed, ..new };
             }
             if rows.len() > 32 {
                 return Err(self.messages.error(group.at, 4571, "there are more inputs or outputs than registers"));

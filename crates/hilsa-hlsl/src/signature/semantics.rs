@@ -87,7 +87,9 @@ fn type_fault(value: SystemValue, numeric: Numeric, index: u32) -> Option<&'stat
         Position => (!is_float || numeric.count() != 4 || index > 0).then_some("must be a float4, with index 0"),
         ClipDistance | CullDistance => (!is_float).then_some("must be made of floats"),
         TessFactor | InsideTessFactor => (!is_float || !is_scalar).then_some("must be an array of floats"),
-        Depth | DepthGreaterEqual | DepthLessEqual => (!is_float || !is_scalar || index > 0).then_some("must be one float"),
+        Depth | DepthGreaterEqual | DepthLessEqual => {
+            (!is_float || !is_scalar || index > 0).then_some("must be one float")
+        }
         _ => (is_float || !is_scalar || index > 0).then_some("must be one uint"),
     }
 }
@@ -97,12 +99,18 @@ impl Signatures<'_> {
     pub(super) fn slot(&mut self, mut numeric: Numeric, inherited: Inherited, index: u32) -> Result<Slot> {
         let Inherited { side, role, modifiers, at, .. } = inherited;
         let Some(mut name) = inherited.semantic else {
-            return Err(self.messages.error(at, if side == Side::Input { 3502 } else { 3503 }, "this needs a semantic"));
+            return Err(self.messages.error(
+                at,
+                if side == Side::Input { 3502 } else { 3503 },
+                "this needs a semantic",
+            ));
         };
         let (stage, is_legacy) = (self.profile.stage, self.profile.is_legacy());
         let mut lower = name.to_ascii_lowercase();
         let is_signed_face = lower == "vface" && (is_legacy || self.is_compatible) && stage == Stage::Pixel;
-        if let Some(modern) = modern_name(&lower, index, stage, side, is_legacy).filter(|_| is_legacy || self.is_compatible) {
+        if let Some(modern) =
+            modern_name(&lower, index, stage, side, is_legacy).filter(|_| is_legacy || self.is_compatible)
+        {
             if lower == "vpos" || is_signed_face {
                 numeric = if is_signed_face { Numeric::scalar(Base::Uint) } else { Numeric::vector(Base::Float, 4) };
             }
@@ -110,15 +118,25 @@ impl Signatures<'_> {
             name = if is_legacy { name } else { modern };
         }
         let is_lone_input = role == Role::Input && side == Side::Input;
-        let takes_own = !(stage == Stage::Pixel && side == Side::Output) && (!is_lone_input || matches!(stage, Stage::Vertex | Stage::Pixel));
-        let meaning = if lower.starts_with("sv_") { system_meaning(&lower, stage, &inherited) } else { takes_own.then_some(Meaning::Element(SystemValue::None)) };
+        let takes_own = !(stage == Stage::Pixel && side == Side::Output)
+            && (!is_lone_input || matches!(stage, Stage::Vertex | Stage::Pixel));
+        let meaning = if lower.starts_with("sv_") {
+            system_meaning(&lower, stage, &inherited)
+        } else {
+            takes_own.then_some(Meaning::Element(SystemValue::None))
+        };
         let slot = |source| Slot { source, is_precise: modifiers.contains(Modifiers::PRECISE), is_signed_face };
         let value = match meaning {
             Some(Meaning::Element(value)) => value,
-            Some(Meaning::Builtin(builtin)) if numeric.count() <= builtin.ty().lanes() && numeric.base.is_float() == (builtin == Builtin::DomainLocation) => {
+            Some(Meaning::Builtin(builtin))
+                if numeric.count() <= builtin.ty().lanes()
+                    && numeric.base.is_float() == (builtin == Builtin::DomainLocation) =>
+            {
                 return Ok(slot(Source::Builtin(builtin)));
             }
-            Some(Meaning::Builtin(_)) => return Err(self.messages.error(at, 4555, format!("'{name}' cannot have this type"))),
+            Some(Meaning::Builtin(_)) => {
+                return Err(self.messages.error(at, 4555, format!("'{name}' cannot have this type")));
+            }
             None => return Err(self.messages.error(at, 4502, format!("the semantic '{name}' cannot be used here"))),
         };
         if let Some(fault) = type_fault(value, numeric, index) {
@@ -137,7 +155,9 @@ impl Signatures<'_> {
         self.interpolate(&mut element, inherited)?;
         let index = self.add(element, inherited)?;
         Ok(slot(match side {
-            Side::Input if stage == Stage::Geometry && value == SystemValue::PrimitiveId => Source::Builtin(Builtin::PrimitiveId),
+            Side::Input if stage == Stage::Geometry && value == SystemValue::PrimitiveId => {
+                Source::Builtin(Builtin::PrimitiveId)
+            }
             Side::Input => Source::Input(index),
             Side::Output => Source::Output(index),
             Side::Patch => Source::Patch(index),
@@ -151,7 +171,10 @@ impl Signatures<'_> {
         if varies && is_integer && self.profile.stage == Stage::Pixel && side == Side::Input {
             return Err(self.messages.error(at, 4576, "an integer cannot be interpolated"));
         }
-        if element.system_value == SystemValue::Position && has(Modifiers::NO_INTERPOLATION) && self.profile.stage == Stage::Pixel {
+        if element.system_value == SystemValue::Position
+            && has(Modifiers::NO_INTERPOLATION)
+            && self.profile.stage == Stage::Pixel
+        {
             return Err(self.messages.error(at, 4576, "SV_Position must be interpolated"));
         }
         if is_integer || has(Modifiers::NO_INTERPOLATION) {
@@ -173,7 +196,10 @@ impl Signatures<'_> {
     fn add(&mut self, element: Element, Inherited { side, role, at, .. }: Inherited) -> Result<u32> {
         let elements = self.elements(side);
         let key = |element: &Element| (element.semantic_index, element.stream);
-        let Some(index) = elements.iter().position(|old| key(old) == key(&element) && old.semantic.eq_ignore_ascii_case(&element.semantic)) else {
+        let Some(index) = elements
+            .iter()
+            .position(|old| key(old) == key(&element) && old.semantic.eq_ignore_ascii_case(&element.semantic))
+        else {
             elements.push(element);
             let count = elements.len();
             if count > super::MOST_ELEMENTS {
@@ -186,6 +212,10 @@ impl Signatures<'_> {
             old.lanes = old.lanes.max(element.lanes);
             return Ok(index as u32);
         }
-        Err(self.messages.error(at, 4574, format!("the semantic '{}{}' is used twice", element.semantic, element.semantic_index)))
+        Err(self.messages.error(
+            at,
+            4574,
+            format!("the semantic '{}{}' is used twice", element.semantic, element.semantic_index),
+        ))
     }
 }

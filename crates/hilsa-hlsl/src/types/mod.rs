@@ -8,7 +8,7 @@ pub(crate) use layout::Packing;
 pub(crate) use names::Builtin;
 pub(crate) use numeric::{Base, Norm, Numeric, Order, Shape};
 
-use crate::ast::{FunctionId, Modifiers, Semantic};
+use crate::ast::{FunctionId, Modifiers};
 use crate::source::Position;
 use crate::symbol::Symbol;
 use hilsa_ir::{Dimension, Topology};
@@ -136,7 +136,7 @@ pub(crate) struct Field {
     pub ty: Type,
     pub type_name: Symbol,
     pub modifiers: Modifiers,
-    pub semantic: Option<Semantic>,
+    pub semantic: Option<Symbol>,
     pub at: Position,
     /// The extent of the fields before it, with the padding up to it. [`Types::complete`] sets it.
     pub start: Extent,

@@ -54,7 +54,7 @@ impl InputPrimitive {
 }
 
 /// What a geometry shader emits, in strips, or a mesh shader, in lists.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
     #[default]
     Points,

@@ -1,0 +1,66 @@
+//! HLSL input.
+
+use crate::{Code, Diagnostic, Error, IncludeRequest, Includes, Options};
+use hilsa_hlsl::{Includer, Outcome, Settings, ShaderProfile, Source};
+use hilsa_ir::Module;
+use std::borrow::Cow;
+
+/// A source after preprocessing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Preprocessed {
+    /// It has `#line` directives, so that messages about it point into the original files.
+    pub text: String,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Obeys a source's directives and expands its macros. Of the options, only the name and the defines matter.
+pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Preprocessed, Error> {
+    let (text, warnings) = with_source(input, options, includes, hilsa_hlsl::preprocess)?;
+    Ok(Preprocessed { text, warnings })
+}
+
+pub(crate) fn load(
+    input: &[u8],
+    options: &Options,
+    includes: &mut dyn Includes,
+) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let name = options
+        .hlsl
+        .profile
+        .as_deref()
+        .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
+    let profile = ShaderProfile::named(name).ok_or_else(|| {
+        Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles"))
+    })?;
+    let entry = options.hlsl.entry.as_deref().unwrap_or("main");
+    with_source(input, options, includes, |source, includer| {
+        hilsa_hlsl::compile(source, includer, &settings(options), profile, entry)
+    })
+}
+
+fn settings(options: &Options) -> Settings {
+    let crate::HlslOptions {
+        row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization, ..
+    } = options.hlsl;
+    Settings { row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization }
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub(crate) fn with_source<T>(
+    input: &[u8],
+    options: &Options,
+    includes: &mut dyn Includes,
+    work: impl FnOnce(&Source, &mut Includer) -> Outcome<T>,
+) -> Result<(T, Vec<Diagnostic>), Error> {
+    let source = Source { name: &options.name, text: &decode(input), defines: &options.hlsl.defines };
+    let mut includer = |name: &str, is_system: bool, includers: &[&str]| {
+        let include =
+            includes.open(IncludeRequest { name, is_system, includers }).map_err(|error| error.to_string())?;
+        Ok((include.name, decode(&include.bytes).into_owned()))
+    };
+    Ok(work(&source, &mut includer)?)
+}
