@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dxbc;
+pub mod glsl;
 pub mod spirv;
 pub mod vec4;
 

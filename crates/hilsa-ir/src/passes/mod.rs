@@ -2,6 +2,7 @@
 
 mod arrays;
 mod dead_code;
+mod demotion;
 mod fixed_function;
 mod inline;
 mod link;
@@ -12,6 +13,7 @@ mod ssa;
 mod unroll;
 
 pub use dead_code::remove_dead_code;
+pub use demotion::emulate_demotion;
 pub use fixed_function::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, apply_fixed_function};
 pub use inline::inline_calls;
 pub use link::{Varying, link_outputs};

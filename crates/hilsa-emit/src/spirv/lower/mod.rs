@@ -1,6 +1,5 @@
 //! Rewriting the IR into what SPIR-V can say directly.
 
-mod discard;
 mod halves;
 mod helpers;
 mod slots;
@@ -42,7 +41,7 @@ pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<Usage
         is_changed = true;
     }
     if usage.has(Op::DemoteIf) && discard_form(options) == Discard::Emulate {
-        discard::emulate(module)?;
+        passes::emulate_demotion(module)?;
         is_changed = true;
     }
     if is_changed {

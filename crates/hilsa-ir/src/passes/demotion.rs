@@ -1,10 +1,9 @@
-//! Demotion for devices that lack it: a flag, stores that are skipped while it is set, and a late end.
+//! Demotion for targets that lack it: a flag, stores that are skipped while it is set, and a late end.
 
-use super::Result;
-use hilsa_ir::passes::{Rewriter, promote_locals, rewrite_functions};
-use hilsa_ir::{Hint, InstId, Local, Module, Op, Type};
+use super::{Result, Rewriter, promote_locals, rewrite_functions};
+use crate::{Hint, InstId, Local, Module, Op, Type};
 
-pub(super) fn emulate(module: &mut Module) -> Result {
+pub fn emulate_demotion(module: &mut Module) -> Result {
     let flag = module.add_local(Type::BOOL);
     rewrite_functions(module, "emulating discard", |_, function| {
         let mut rewriter = Rewriter::new(function);

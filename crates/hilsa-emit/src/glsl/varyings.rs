@@ -1,0 +1,312 @@
+//! Inputs and outputs.
+//!
+//! Between stages there is one variable for each register, as that is how Direct3D links them. Vertex inputs and render
+//! targets have one for each element, of its own type.
+
+use super::writer::{Feature, Writer, identifier, signed_type, swizzled};
+use hilsa_ir::{
+    Builtin, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type,
+};
+
+/// As in SPIR-V, patch constants count down from here.
+const LAST_PATCH_LOCATION: u32 = 29;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Table {
+    Inputs,
+    Outputs,
+    PatchConstants,
+}
+
+/// Where an element's lanes are.
+enum Place {
+    /// In a variable of this type, from this lane on.
+    Vector { name: String, ty: Type, is_signed: bool, first: usize },
+    /// In an array of floats, from this element on.
+    Floats { name: String, first: u32 },
+}
+
+fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
+    elements.into_iter().filter_map(|element| element.register).max().map_or(0, |last| last + 1)
+}
+
+impl<'a> Writer<'a> {
+    fn elements(&self, table: Table) -> &'a [Element] {
+        let interface = &self.module.interface;
+        [&interface.inputs, &interface.outputs, &interface.patch_constants][table as usize]
+    }
+
+    fn is_built_in(&self, table: Table, element: &Element) -> bool {
+        use SystemValue::*;
+        let (stage, is_input) = (self.module.interface.stage, table == Table::Inputs);
+        let is_control_point = matches!((table, stage), (Table::Outputs, Stage::Hull) | (Table::Inputs, Stage::Domain));
+        match element.system_value {
+            TessFactor | InsideTessFactor => table == Table::PatchConstants,
+            _ if is_control_point || table == Table::PatchConstants || element.stream != 0 => false,
+            VertexId | InstanceId => is_input && stage == Stage::Vertex,
+            _ if is_input && stage == Stage::Vertex => false,
+            RenderTargetArrayIndex | ViewportArrayIndex => stage == Stage::Pixel || !is_input,
+            PrimitiveId => stage == Stage::Pixel || !is_input && stage == Stage::Geometry,
+            IsFrontFace | SampleIndex => stage == Stage::Pixel,
+            None | Target => false,
+            _ => true,
+        }
+    }
+
+    fn built_in(&mut self, table: Table, element: &Element, vertex: &str) -> Place {
+        use SystemValue::*;
+        let (stage, system_value) = (self.module.interface.stage, element.system_value);
+        let block = if vertex.is_empty() { String::new() } else { format!("gl_in{vertex}.") };
+        match (system_value, stage) {
+            (ClipDistance, _) => self.need(Feature::CLIP_DISTANCES),
+            (CullDistance, _) => self.need(Feature::CULL_DISTANCES),
+            (RenderTargetArrayIndex | ViewportArrayIndex, Stage::Pixel) => self.need(Feature::PIXEL_LAYER),
+            (RenderTargetArrayIndex | ViewportArrayIndex, Stage::Vertex | Stage::Domain) => {
+                self.need(Feature::EARLY_LAYER)
+            }
+            (ViewportArrayIndex, _) => self.need(Feature::VIEWPORTS),
+            (PrimitiveId, _) => self.need(Feature::GEOMETRY),
+            (SampleIndex | Coverage, _) => self.need(Feature::SAMPLES),
+            (StencilRef, _) => self.need(Feature::STENCIL),
+            _ => {}
+        }
+        let (name, ty) = match system_value {
+            ClipDistance | CullDistance => {
+                let is_before = |other: &&Element| {
+                    (other.system_value, other.stream) == (system_value, 0)
+                        && (other.register, other.first_lane) < (element.register, element.first_lane)
+                };
+                let first = self.elements(table).iter().filter(is_before).map(|other| u32::from(other.lanes)).sum();
+                return Place::Floats { name: format!("{block}gl_{system_value:?}"), first };
+            }
+            TessFactor => {
+                return Place::Floats { name: "gl_TessLevelOuter".into(), first: element.semantic_index.min(3) };
+            }
+            InsideTessFactor => {
+                return Place::Floats { name: "gl_TessLevelInner".into(), first: element.semantic_index.min(1) };
+            }
+            Position if stage == Stage::Pixel => ("vec4(gl_FragCoord.xyz, 1.0 / gl_FragCoord.w)", Type::F32X4),
+            Position => ("gl_Position", Type::F32X4),
+            Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", Type::F32),
+            VertexId if self.has(Feature::BASE_VERTEX) => ("gl_VertexID - gl_BaseVertex", Type::U32),
+            VertexId => ("gl_VertexID", Type::U32),
+            InstanceId => ("gl_InstanceID", Type::U32),
+            RenderTargetArrayIndex => ("gl_Layer", Type::U32),
+            ViewportArrayIndex => ("gl_ViewportIndex", Type::U32),
+            PrimitiveId => ("gl_PrimitiveID", Type::U32),
+            IsFrontFace => ("gl_FrontFacing ? -1 : 0", Type::U32),
+            SampleIndex => ("gl_SampleID", Type::U32),
+            Coverage => ("gl_SampleMask[0]", Type::U32),
+            StencilRef => ("gl_FragStencilRefARB", Type::U32),
+            _ => {
+                return Place::Floats { name: self.refuse(format_args!("the system value {system_value:?}")), first: 0 };
+            }
+        };
+        Place::Vector { name: block + name, ty, is_signed: ty == Type::U32, first: 0 }
+    }
+
+    /// Declares a vertex input or a render target.
+    fn own_variable(&mut self, table: Table, element: &Element) -> Place {
+        let (name, location, direction) = match (table, element.register.unwrap_or(0)) {
+            (Table::Inputs, register) => {
+                (format!("in{register}_{}{}", identifier(&element.semantic), element.semantic_index), register, "in")
+            }
+            _ => (format!("target{}", element.semantic_index), element.semantic_index, "out"),
+        };
+        let (ty, is_signed) = (element.ty(), element.component_type.is_signed_int());
+        let ty_name = if is_signed { signed_type(ty.lanes()) } else { self.ty(ty) };
+        self.declare(&name, |_| format!("layout(location = {location}) {direction} {ty_name} {name};"));
+        Place::Vector { name, ty, is_signed, first: 0 }
+    }
+
+    /// Declares the variable of an element's register, unless the element needs none.
+    fn located(&mut self, table: Table, element: &Element, vertex: &str) -> Option<Place> {
+        let (interface, register) = (&self.module.interface, element.register?);
+        let (stage, is_input) = (
+            interface.stage,
+            table == Table::Inputs || table == Table::PatchConstants && interface.stage == Stage::Domain,
+        );
+        let is_layer = |it: &Element| {
+            matches!(it.system_value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex)
+        };
+        // A later stage before the rasteriser cannot read a layer as a built-in.
+        let is_located =
+            |it: &&Element| !self.is_built_in(table, it) || is_layer(it) && !is_input && stage != Stage::Geometry;
+        if !is_located(&element) {
+            return None;
+        }
+        if matches!((table, stage), (Table::Inputs, Stage::Vertex) | (Table::Outputs, Stage::Pixel)) {
+            return Some(self.own_variable(table, element));
+        }
+        let sharers =
+            self.elements(table).iter().filter(|it| (it.register, it.stream) == (element.register, element.stream));
+        let sharers: Vec<_> = sharers.filter(is_located).collect();
+        let holds_integers = sharers.iter().any(|it| !it.component_type.scalar().is_float());
+        let stream = |stream| registers(interface.outputs.iter().filter(|other| other.stream == stream));
+        let location = match table {
+            Table::PatchConstants => {
+                let points = registers(if is_input { &interface.inputs } else { &interface.outputs });
+                let fits = points + registers(&interface.patch_constants) <= LAST_PATCH_LOCATION + 1;
+                if fits { LAST_PATCH_LOCATION - register } else { points + register }
+            }
+            _ => register + (0..element.stream).map(stream).sum::<u32>(),
+        };
+        let name = match (table, stage) {
+            (Table::PatchConstants, _) => format!("patch{register}"),
+            (_, Stage::Vertex | Stage::Pixel) => format!("varying{location}"),
+            _ => format!("{}{location}", if is_input { "input" } else { "output" }),
+        };
+        self.declare(&name, |this| {
+            let qualifiers = this.qualifiers(table, element, location, holds_integers);
+            let semantics: Vec<_> =
+                sharers.iter().map(|it| format!("{}{}", identifier(&it.semantic), it.semantic_index)).collect();
+            let (direction, length) = (if is_input { "in" } else { "out" }, if vertex.is_empty() { "" } else { "[]" });
+            format!(
+                "{qualifiers}{direction} {}vec4 {name}{length}; // {}",
+                if holds_integers { "u" } else { "" },
+                semantics.join(", ")
+            )
+        });
+        let ty = if holds_integers { Type::U32X4 } else { Type::F32X4 };
+        Some(Place::Vector { name: name + vertex, ty, is_signed: false, first: element.first_lane.into() })
+    }
+
+    fn qualifiers(&mut self, table: Table, element: &Element, location: u32, holds_integers: bool) -> String {
+        let mut text = String::new();
+        if !self.is_es() || self.has(Feature::LOCATIONS) {
+            self.need(Feature::LOCATIONS);
+            let stream = if element.stream == 0 { String::new() } else { format!(", stream = {}", element.stream) };
+            text = format!("layout(location = {location}{stream}) ");
+        }
+        let is_interpolated = match (table, self.module.interface.stage) {
+            (Table::PatchConstants, _) => return text + "patch ",
+            (Table::Inputs, stage) => stage == Stage::Pixel,
+            (_, stage) => stage != Stage::Hull,
+        };
+        if is_interpolated && (holds_integers || element.interpolation == Interpolation::Flat) {
+            return text + "flat ";
+        }
+        if is_interpolated && element.interpolation == Interpolation::NoPerspective {
+            self.need(Feature::NO_PERSPECTIVE);
+            text += "noperspective ";
+        }
+        match element.interpolation_point {
+            InterpolationPoint::Centroid if is_interpolated => text + "centroid ",
+            InterpolationPoint::Sample if is_interpolated => {
+                self.need(Feature::INTERPOLATION);
+                text + "sample "
+            }
+            _ => text,
+        }
+    }
+
+    /// The next stage may read an output that the code never writes.
+    pub fn declare_outputs(&mut self) {
+        let is_hull = self.module.interface.stage == Stage::Hull;
+        for element in self.elements(Table::Outputs) {
+            self.located(Table::Outputs, element, if is_hull { "[]" } else { "" });
+        }
+        for element in self.elements(Table::PatchConstants).iter().filter(|_| is_hull) {
+            self.located(Table::PatchConstants, element, "");
+        }
+    }
+
+    fn system_value(&mut self, builtin: Builtin) -> String {
+        let signed = match builtin {
+            Builtin::DispatchThreadId => return "gl_GlobalInvocationID".into(),
+            Builtin::GroupId => return "gl_WorkGroupID".into(),
+            Builtin::GroupThreadId => return "gl_LocalInvocationID".into(),
+            Builtin::GroupIndex => return "gl_LocalInvocationIndex".into(),
+            Builtin::DomainLocation => return "gl_TessCoord".into(),
+            Builtin::PrimitiveId if self.module.interface.stage == Stage::Geometry => "gl_PrimitiveIDIn",
+            Builtin::PrimitiveId => "gl_PrimitiveID",
+            Builtin::GsInstanceId | Builtin::OutputControlPointId => "gl_InvocationID",
+            Builtin::SampleIndex => "gl_SampleID",
+            Builtin::InputCoverage => "gl_SampleMaskIn[0]",
+            _ => return self.refuse(format_args!("the system value {builtin:?}")),
+        };
+        match builtin {
+            Builtin::SampleIndex => self.need(Feature::SAMPLES),
+            Builtin::InputCoverage | Builtin::GsInstanceId => self.need(Feature::MODEL_5),
+            _ => {}
+        }
+        format!("uint({signed})")
+    }
+
+    pub fn load_varying(&mut self, inst: &Inst, args: &[Operand]) -> String {
+        let table = match inst.op {
+            Op::Builtin => return self.system_value(Builtin::from_imm(inst.imm)),
+            Op::LoadOutput => Table::Outputs,
+            Op::LoadPatch => Table::PatchConstants,
+            _ => Table::Inputs,
+        };
+        let element = &self.elements(table)[inst.imm as usize];
+        let vertex =
+            args.first().and_then(|vertex| vertex.get()).filter(|_| matches!(inst.op, Op::LoadInput | Op::LoadOutput));
+        if vertex.is_some() && self.module.interface.stage == Stage::Pixel {
+            return self.refuse("an attribute at a vertex");
+        }
+        let vertex = vertex.map(|vertex| format!("[{}]", self.signed(vertex))).unwrap_or_default();
+        let located = self.located(table, element, &vertex);
+        let varies = located.is_some() && element.interpolation != Interpolation::Flat;
+        match located.unwrap_or_else(|| self.built_in(table, element, &vertex)) {
+            Place::Floats { name, first } => {
+                let lanes = (first..).take(inst.ty.lanes()).map(|index| format!("{name}[{index}]")).collect();
+                self.joined(Scalar::F32, lanes)
+            }
+            Place::Vector { name, ty, is_signed, first } => {
+                let whole =
+                    if varies && ty.scalar().is_float() { self.interpolated(inst.op, name, args) } else { name };
+                let lanes =
+                    swizzled(whole, ty.lanes(), (first..first + inst.ty.lanes()).map(|lane| lane.min(ty.lanes() - 1)));
+                let lanes =
+                    if is_signed { format!("{}({lanes})", self.ty(inst.ty.with_scalar(Scalar::U32))) } else { lanes };
+                self.recast(lanes, inst.ty.with_scalar(ty.scalar()), inst.ty)
+            }
+        }
+    }
+
+    fn interpolated(&mut self, op: Op, name: String, args: &[Operand]) -> String {
+        let text = match op {
+            Op::EvalCentroid => format!("interpolateAtCentroid({name})"),
+            Op::EvalSample => format!("interpolateAtSample({name}, {})", self.signed(args[0])),
+            Op::EvalSnapped => {
+                format!("interpolateAtOffset({name}, vec2(ivec2({} << 28u) >> 28) / 16.0)", self.term(args[0]))
+            }
+            _ => return name,
+        };
+        self.need(Feature::INTERPOLATION);
+        text
+    }
+
+    pub fn store_varying(&mut self, inst: &Inst, value: Operand) {
+        let table = if inst.op == Op::StoreOutput { Table::Outputs } else { Table::PatchConstants };
+        let element = &self.elements(table)[inst.imm as usize];
+        let vertex = if table == Table::Outputs && self.module.interface.stage == Stage::Hull {
+            "[gl_InvocationID]"
+        } else {
+            ""
+        };
+        let built_in = self.is_built_in(table, element).then(|| self.built_in(table, element, ""));
+        let lanes = (0..4).filter(|lane| inst.mask >> lane & 1 != 0);
+        for place in built_in.into_iter().chain(self.located(table, element, vertex)) {
+            match place {
+                Place::Floats { name, first } => {
+                    for (source, lane) in lanes.clone().enumerate() {
+                        let text = self.value(value.lane(source));
+                        self.line(format!("{name}[{}] = {text};", first as usize + lane));
+                    }
+                }
+                Place::Vector { name, ty, is_signed, first } => {
+                    let (text, from) = (self.value(value), self.function.type_of(value));
+                    let text = self.recast(text, from, from.with_scalar(ty.scalar()));
+                    let text = if is_signed { format!("{}({text})", signed_type(value.lanes())) } else { text };
+                    self.line(format!(
+                        "{} = {text};",
+                        swizzled(name, ty.lanes(), lanes.clone().map(|lane| (first + lane).min(3)))
+                    ));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The text being written, the language's features, and the spelling of types and numbers.
+
+use super::uniforms::Uniforms;
+use super::{GlslOptions, GlslVersion, Uniform};
+use crate::Result;
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::{Constant, Function, Module, Scalar, Type};
+use rustc_hash::FxHashSet;
+
+const MAX_INDENT: usize = 24;
+const NEVER: u16 = u16::MAX;
+
+/// Something that only some versions have.
+#[derive(Clone, Copy)]
+pub(super) struct Feature {
+    what: &'static str,
+    /// For each dialect, the first version that has it, and an extension for those before.
+    desktop: (u16, &'static str),
+    es: (u16, &'static str),
+}
+
+macro_rules! features {
+    ($($name:ident $what:literal $desktop:expr, $arb:literal, $es:expr, $oes:literal;)*) => {
+        impl Feature {
+            $(pub const $name: Feature = Feature { what: $what, desktop: ($desktop, $arb), es: ($es, $oes) };)*
+        }
+    };
+}
+
+features! {
+    BINDINGS "bindings" 420, "", 310, "";
+    LOCATIONS "locations" 410, "GL_ARB_separate_shader_objects", 310, "";
+    BIT_OPERATIONS "bit operations" 400, "GL_ARB_gpu_shader5", 310, "";
+    GATHER "gathers" 400, "GL_ARB_gpu_shader5", 310, "";
+    MODEL_5 "fused arithmetic, varying offsets or indexed resources" 400, "GL_ARB_gpu_shader5", 320, "";
+    PRECISE "precise" 400, "", 320, "";
+    DOUBLES "doubles" 400, "GL_ARB_gpu_shader_fp64", NEVER, "";
+    HALVES "packed halves" 420, "GL_ARB_shading_language_packing", 300, "";
+    FINE_DERIVATIVES "fine derivatives" 450, "GL_ARB_derivative_control", NEVER, "";
+    GEOMETRY "geometry shaders" 330, "", 320, "";
+    STREAMS "several streams" 400, "GL_ARB_gpu_shader5", NEVER, "";
+    TESSELLATION "tessellation" 400, "GL_ARB_tessellation_shader", 320, "";
+    COMPUTE "compute shaders" 430, "GL_ARB_compute_shader", 310, "";
+    STORAGE "storage buffers" 430, "GL_ARB_shader_storage_buffer_object", 310, "";
+    IMAGES "writable textures" 420, "GL_ARB_shader_image_load_store", 310, "";
+    IMAGE_SIZE "the size of a writable texture" 430, "GL_ARB_shader_image_size", 310, "";
+    IMAGE_ATOMICS "atomics on textures" 420, "", 320, "GL_OES_shader_image_atomic";
+    FORMATTED_LOADS "loads from writable textures of any format" NEVER, "GL_EXT_shader_image_load_formatted", NEVER, "";
+    ONE_DIMENSION "one-dimensional textures" 330, "", NEVER, "";
+    TEXEL_BUFFERS "typed buffers" 330, "", 320, "";
+    CUBE_ARRAYS "arrays of cubes" 400, "GL_ARB_texture_cube_map_array", 320, "";
+    MULTISAMPLING "multisampled textures" 330, "", 310, "";
+    MULTISAMPLED_ARRAYS "arrays of multisampled textures" 330, "", 320, "";
+    LEVEL_COUNT "counting mip levels" 430, "GL_ARB_texture_query_levels", NEVER, "";
+    SAMPLE_COUNT "counting samples" 450, "GL_ARB_shader_texture_image_samples", NEVER, "";
+    LEVEL_OF_DETAIL "asking for the level of detail" 400, "", NEVER, "";
+    SHADOW_LEVELS "comparisons at a chosen level" NEVER, "GL_EXT_texture_shadow_lod", NEVER, "GL_EXT_texture_shadow_lod";
+    LEAST_LEVEL "clamping the level of detail" NEVER, "GL_ARB_sparse_texture_clamp", NEVER, "";
+    SAMPLES "shading by sample" 400, "GL_ARB_sample_shading", 320, "GL_OES_sample_variables";
+    INTERPOLATION "choosing where inputs are interpolated" 400, "GL_ARB_gpu_shader5", 320, "GL_OES_shader_multisample_interpolation";
+    NO_PERSPECTIVE "interpolation without perspective" 330, "", NEVER, "GL_NV_shader_noperspective_interpolation";
+    CLIP_DISTANCES "clip distances" 330, "", NEVER, "GL_EXT_clip_cull_distance";
+    CULL_DISTANCES "cull distances" 450, "GL_ARB_cull_distance", NEVER, "GL_EXT_clip_cull_distance";
+    VIEWPORTS "several viewports" 410, "GL_ARB_viewport_array", NEVER, "GL_OES_viewport_array";
+    EARLY_LAYER "choosing a layer or viewport before the geometry stage" NEVER, "GL_ARB_shader_viewport_layer_array", NEVER, "";
+    PIXEL_LAYER "reading the layer or viewport" 430, "GL_ARB_fragment_layer_viewport", 320, "";
+    STENCIL "writing the stencil reference" NEVER, "GL_ARB_shader_stencil_export", NEVER, "";
+    INTERLOCK "rasteriser-ordered views" NEVER, "GL_ARB_fragment_shader_interlock", NEVER, "";
+    HELPERS "telling helper lanes" 450, "", 310, "";
+    BASE_VERTEX "the base vertex" 460, "", NEVER, "";
+}
+
+pub(super) struct Writer<'a> {
+    pub module: &'a Module,
+    pub options: &'a GlslOptions,
+    pub function: &'a Function,
+    /// How each instruction's value is written: a name, or an expression that stands where it is used.
+    pub values: Vec<String>,
+    pub uniforms: Uniforms,
+    pub code: String,
+    pub depth: usize,
+    /// The first fault. Writing goes on after it, and the result is dropped.
+    error: Option<Diagnostic>,
+    extensions: Vec<&'static str>,
+    declarations: String,
+    helpers: String,
+    declared: FxHashSet<String>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(module: &'a Module, options: &'a GlslOptions) -> Self {
+        Self {
+            module,
+            options,
+            function: module.function(module.entry),
+            values: Vec::new(),
+            uniforms: Uniforms::of(module),
+            code: String::new(),
+            depth: 0,
+            error: None,
+            extensions: Vec::new(),
+            declarations: String::new(),
+            helpers: String::new(),
+            declared: FxHashSet::default(),
+        }
+    }
+
+    pub fn fail(&mut self, error: Diagnostic) -> String {
+        self.error.get_or_insert(error);
+        String::new()
+    }
+
+    pub fn refuse(&mut self, what: impl std::fmt::Display) -> String {
+        self.fail(Diagnostic::unsupported(format!("GLSL {} cannot express {what}", self.options.version)))
+    }
+
+    pub fn is_es(&self) -> bool {
+        matches!(self.options.version, GlslVersion::Es(_))
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        match self.options.version {
+            GlslVersion::Desktop(version) => version >= feature.desktop.0,
+            GlslVersion::Es(version) => version >= feature.es.0,
+        }
+    }
+
+    pub fn need(&mut self, feature: Feature) {
+        match if self.is_es() { feature.es.1 } else { feature.desktop.1 } {
+            _ if self.has(feature) => {}
+            "" => drop(self.refuse(feature.what)),
+            extension if self.extensions.contains(&extension) => {}
+            extension => self.extensions.push(extension),
+        }
+    }
+
+    pub fn line(&mut self, text: impl AsRef<str>) {
+        self.code.extend(std::iter::repeat_n("    ", self.depth.min(MAX_INDENT)).chain([text.as_ref(), "\n"]));
+    }
+
+    /// Adds a global declaration, the first time that `name` is given.
+    pub fn declare(&mut self, name: &str, text: impl FnOnce(&mut Self) -> String) {
+        if !self.declared.contains(name) {
+            self.declared.insert(name.into());
+            let text = text(self);
+            self.declarations.extend([&text, "\n"]);
+        }
+    }
+
+    pub fn add_helper(&mut self, signature: String, body: &str) {
+        if !self.declared.contains(&signature) {
+            self.helpers.extend(["\n", &signature, " {\n    ", &body.replace('\n', "\n    "), "\n}\n"]);
+            self.declared.insert(signature);
+        }
+    }
+
+    pub fn ty(&mut self, ty: Type) -> &'static str {
+        let names = match ty.scalar() {
+            Scalar::Bool => ["bool", "bvec2", "bvec3", "bvec4"],
+            Scalar::U32 => ["uint", "uvec2", "uvec3", "uvec4"],
+            Scalar::F32 => ["float", "vec2", "vec3", "vec4"],
+            Scalar::F64 => {
+                self.need(Feature::DOUBLES);
+                ["double", "dvec2", "dvec3", "dvec4"]
+            }
+            other => {
+                self.refuse(if other == Scalar::Handle {
+                    "a resource that is chosen at run time"
+                } else {
+                    "16-bit numbers or 64-bit integers"
+                });
+                [""; 4]
+            }
+        };
+        names[ty.lanes().max(1) - 1]
+    }
+
+    pub fn literal(&mut self, value: &Constant) -> String {
+        let (ty, bits) = (self.ty(value.ty), value.bits[0]);
+        if value.ty.lanes() > 1 {
+            let lanes = &value.lanes()[..if value.as_splat().is_some() { 1 } else { value.ty.lanes() }];
+            let lanes: Vec<_> =
+                lanes.iter().map(|&bits| self.literal(&Constant::splat(value.ty.with_lanes(1), bits))).collect();
+            return format!("{ty}({})", lanes.join(", "));
+        }
+        // Denormals are written as bits too, since they are often integers and a compiler may flush them.
+        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        match value.ty.scalar() {
+            Scalar::Bool => (bits != 0).to_string(),
+            Scalar::F32 if single.is_normal() || single == 0.0 => format!("{single:?}"),
+            Scalar::F32 => format!("uintBitsToFloat({bits:#x}u)"),
+            Scalar::F64 if double.is_normal() || double == 0.0 => format!("{double:?}lf"),
+            Scalar::F64 => format!("packDouble2x32(uvec2({:#x}u, {:#x}u))", bits as u32, bits >> 32),
+            _ if bits < 0x10000 => format!("{bits}u"),
+            _ => format!("{bits:#x}u"),
+        }
+    }
+
+    pub fn finish(self) -> Result<(String, Vec<Uniform>)> {
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        let mut text = format!("#version {}\n", self.options.version);
+        self.extensions.iter().for_each(|extension| text.extend(["#extension ", extension, " : require\n"]));
+        if self.is_es() {
+            text.push_str("precision highp float;\nprecision highp int;\n");
+        }
+        text.extend(["\n", &self.declarations, &self.helpers, &self.code]);
+        Ok((text, self.uniforms.into_list()))
+    }
+}
+
+pub(super) fn signed_type(lanes: usize) -> &'static str {
+    ["int", "ivec2", "ivec3", "ivec4"][lanes - 1]
+}
+
+/// An expression that an operator or a swizzle can be put beside.
+pub(super) fn grouped(text: String) -> String {
+    let mut depth = 0;
+    let is_loose = |byte: u8| {
+        depth += i32::from(b"([".contains(&byte)) - i32::from(b")]".contains(&byte));
+        depth == 0 && b" -!~".contains(&byte)
+    };
+    if text.bytes().any(is_loose) { format!("({text})") } else { text }
+}
+
+/// Lanes of a value that has `whole` of them.
+pub(super) fn swizzled(text: String, whole: usize, lanes: impl Iterator<Item = usize> + Clone) -> String {
+    if lanes.clone().eq(0..whole) {
+        return text;
+    }
+    grouped(text) + "." + &lanes.map(|lane| ["x", "y", "z", "w"][lane]).collect::<String>()
+}
+
+/// A name from a shader as a harmless part of an identifier.
+pub(super) fn identifier(name: &str) -> String {
+    let words: Vec<_> =
+        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8).collect();
+    let name: String = words.join("_").chars().skip_while(|letter| !letter.is_ascii_alphabetic()).take(64).collect();
+    let name = name.trim_end_matches('_');
+    if name.split('_').next().is_some_and(|first| first.eq_ignore_ascii_case("gl")) {
+        format!("x{name}")
+    } else {
+        name.into()
+    }
+}
