@@ -26,6 +26,15 @@ pub struct HlslArguments {
     /// Accept Direct3D 9 style under later profiles
     #[arg(long)]
     backwards_compatible: bool,
+    /// Make all arithmetic precise
+    #[arg(long)]
+    ieee_strict: bool,
+    /// Allow arrays of resources without a length
+    #[arg(long)]
+    unbounded_tables: bool,
+    /// Optimise only as far as the shader needs to compile
+    #[arg(long)]
+    skip_optimization: bool,
 }
 
 /// A shader file, read and ready to compile.
@@ -55,6 +64,9 @@ impl Input {
         options.hlsl.defines = hlsl.define.iter().map(define).collect();
         options.hlsl.row_major = hlsl.row_major;
         options.hlsl.backwards_compatible = hlsl.backwards_compatible;
+        options.hlsl.ieee_strict = hlsl.ieee_strict;
+        options.hlsl.unbounded_tables = hlsl.unbounded_tables;
+        options.hlsl.skip_optimization = hlsl.skip_optimization;
         Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
     }
 

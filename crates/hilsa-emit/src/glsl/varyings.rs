@@ -99,7 +99,10 @@ impl<'a> Writer<'a> {
             Coverage => ("gl_SampleMask[0]", Type::U32),
             StencilRef => ("gl_FragStencilRefARB", Type::U32),
             _ => {
-                return Place::Floats { name: self.refuse(format_args!("the system value {system_value:?}")), first: 0 };
+                return Place::Floats {
+                    name: self.refuse(format_args!("the system value {system_value:?}")),
+                    first: 0,
+                };
             }
         };
         Place::Vector { name: block + name, ty, is_signed: ty == Type::U32, first: 0 }

@@ -256,13 +256,13 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Passes text up to the next arm of the innermost conditional that is read, or to its end.
     fn skip_arms(&mut self, depth: u32) -> Result {
-        let mut nested = 0;
-        while self.current.lexer.skip_to_directive(&self.sources.files[self.current.file].text) {
+        let (mut nested, mut is_taken) = (0, false);
+        while !is_taken && self.current.lexer.skip_to_directive(&self.sources.files[self.current.file].text) {
             let name = self.next_in_line();
             match name.text(&self.symbols) {
                 "if" | "ifdef" | "ifndef" => nested += 1,
                 "endif" if nested > 0 => nested -= 1,
-                "elif" | "else" | "endif" if nested == 0 && self.next_arm(name, depth)? => break,
+                "elif" | "else" | "endif" if nested == 0 => is_taken = self.next_arm(name, depth)?,
                 _ => {}
             }
         }
