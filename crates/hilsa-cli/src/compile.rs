@@ -3,6 +3,7 @@
 use crate::d3d9_options::D3d9Arguments;
 use crate::failure::{Failure, Result};
 use crate::files;
+use crate::glsl_options::GlslArguments;
 use crate::input::{HlslArguments, Input};
 use crate::spirv_options::SpirvArguments;
 use hilsa::Format;
@@ -23,6 +24,8 @@ pub struct Arguments {
     #[command(flatten)]
     spirv: SpirvArguments,
     #[command(flatten)]
+    glsl: GlslArguments,
+    #[command(flatten)]
     d3d9: D3d9Arguments,
 }
 
@@ -30,6 +33,7 @@ pub struct Arguments {
 enum Target {
     Spirv,
     Dxbc,
+    Glsl,
     /// The optimised IR as text, for debugging
     Ir,
 }
@@ -39,9 +43,11 @@ pub fn run(arguments: &Arguments) -> Result {
     input.options.target = match arguments.target.map_or_else(|| implied_target(arguments, &input), Ok)? {
         Target::Spirv => hilsa::Target::Spirv,
         Target::Dxbc => hilsa::Target::Dxbc,
+        Target::Glsl => hilsa::Target::Glsl,
         Target::Ir => hilsa::Target::Ir,
     };
     input.options.spirv = arguments.spirv.options();
+    input.options.glsl = arguments.glsl.options(input.options.spirv.invert_y);
     input.options.skip_reflection = true;
     arguments.d3d9.apply(&input.bytes, &mut input.options)?;
     files::write(&arguments.output, &input.compile()?.code)
@@ -53,7 +59,8 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
         "spv" | "spirv" => Target::Spirv,
         "dxbc" | "cso" | "fxc" => Target::Dxbc,
         "ir" => Target::Ir,
-        "glsl" | "d3dbc" | "dxil" | "fxo" | "hlsl" => {
+        "glsl" | "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Target::Glsl,
+        "d3dbc" | "dxil" | "fxo" | "hlsl" => {
             return Err(Failure::CannotRun(format!(
                 "Hilsa does not write .{extension} files; `--target` names what it can"
             )));

@@ -9,6 +9,7 @@ mod d3d9_options;
 mod diff;
 mod failure;
 mod files;
+mod glsl_options;
 mod input;
 mod messages;
 mod reflect;

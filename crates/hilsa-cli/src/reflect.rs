@@ -2,6 +2,7 @@
 
 use crate::failure::Result;
 use crate::files;
+use crate::glsl_options::GlslArguments;
 use crate::input::{HlslArguments, Input};
 use crate::spirv_options::SpirvArguments;
 use hilsa::Reflection;
@@ -18,15 +19,23 @@ pub struct Arguments {
     /// Print everything, as JSON
     #[arg(long)]
     json: bool,
+    /// Report the uniforms of GLSL output, rather than SPIR-V's descriptors
+    #[arg(long)]
+    uniforms: bool,
     #[command(flatten)]
     hlsl: HlslArguments,
     #[command(flatten)]
     spirv: SpirvArguments,
+    #[command(flatten)]
+    glsl: GlslArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
     let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
     input.options.spirv = arguments.spirv.options();
+    if arguments.uniforms {
+        (input.options.target, input.options.glsl) = (hilsa::Target::Glsl, arguments.glsl.options(false));
+    }
     let reflection = input.compile()?.reflection;
     files::print(if arguments.json { format!("{:#}\n", as_json(&reflection)) } else { as_text(&reflection) })
 }
@@ -70,11 +79,26 @@ fn as_json(reflection: &Reflection) -> Value {
         "stage": name(reflection.stage()),
         "shader_model": format!("{major}.{minor}"),
         "thread_group": reflection.thread_group(),
+        "wave_size": reflection.wave_size(),
         "inputs": elements(reflection.inputs()),
         "outputs": elements(reflection.outputs()),
         "patch_constants": elements(reflection.patch_constants()),
         "resources": bound_resources(reflection).map(|(_, resource)| resource_json(resource)).collect::<Value>(),
         "bindings": reflection.bindings().iter().map(|binding| binding_json(binding, reflection)).collect::<Value>(),
+        "uniforms": reflection.uniforms().iter().map(|uniform| uniform_json(uniform, reflection)).collect::<Value>(),
+    })
+}
+
+fn uniform_json(uniform: &hilsa::glsl::Uniform, reflection: &Reflection) -> Value {
+    let resource = &reflection.resources()[uniform.resource];
+    json!({
+        "name": uniform.name,
+        "kind": name(uniform.kind),
+        "binding": uniform.binding,
+        "resource": resource.name,
+        "register": register_name(resource.class, resource.register),
+        "space": resource.space,
+        "sampler": uniform.sampler.map(|(space, register)| json!({"register": register_name(ResourceClass::Sampler, register), "space": space})),
     })
 }
 
@@ -207,6 +231,8 @@ fn resource_row(index: usize, reflection: &Reflection) -> [String; 4] {
         let role = if binding.role == Role::Counter { "counter at " } else { "" };
         format!("{role}set {} binding {}", binding.set, binding.binding)
     });
+    let uniforms = reflection.uniforms().iter().filter(|uniform| uniform.resource == index);
+    let places = places.chain(uniforms.map(|uniform| format!("{} at binding {}", uniform.name, uniform.binding)));
     [
         format!("{}{length}", resource.name),
         resource.dimension().map_or_else(|| name(resource.kind), name),

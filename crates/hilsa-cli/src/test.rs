@@ -13,7 +13,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What runs the shaders
-    #[arg(long, default_value = "cpu")]
+    #[arg(long, default_value = "cpu", default_value_if("route", "glsl", "vulkan"))]
     backend: Backend,
     /// The form that a shader takes on its way to the back end
     #[arg(long, default_value = "direct")]
@@ -41,6 +41,8 @@ enum Route {
     Direct,
     Dxbc,
     Dxil,
+    /// Through glslang, to Vulkan
+    Glsl,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
@@ -76,6 +78,7 @@ impl Arguments {
         settings.route = match self.route {
             Route::Direct => hilsa_test::Route::Direct,
             Route::Dxbc => hilsa_test::Route::Dxbc,
+            Route::Glsl => hilsa_test::Route::Glsl,
             Route::Dxil => hilsa_test::Route::Dxil,
         };
         settings.compiler.clone_from(&self.compiler);

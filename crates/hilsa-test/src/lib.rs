@@ -42,6 +42,9 @@ impl Runner {
     pub fn new(backend: Backend, settings: Settings) -> Result<Runner, Error> {
         settings.validate().map_err(Error)?;
         let engine: Box<dyn backend::Engine> = match backend {
+            Backend::Cpu(_) if settings.route == Route::Glsl => {
+                return Err(Error("the `glsl` route needs the Vulkan back end".into()));
+            }
             Backend::Cpu(engine) => Box::new(cpu::Cpu::new(engine)),
             Backend::Vulkan => Box::new(vulkan::Vulkan::open().map_err(Error)?),
         };

@@ -23,13 +23,15 @@ pub enum Route {
     Direct,
     Dxbc,
     Dxil,
+    /// OpenGL's GLSL, which the program `glslang` compiles for the Vulkan back end.
+    Glsl,
 }
 
 impl Route {
     /// The shader models that this form can hold, lowest first.
     pub(crate) fn models(self) -> &'static [Model] {
         match self {
-            Route::Direct | Route::Dxbc => &[Model(4, 0), Model(4, 1), Model(5, 0), Model(5, 1)],
+            Route::Direct | Route::Dxbc | Route::Glsl => &[Model(4, 0), Model(4, 1), Model(5, 0), Model(5, 1)],
             Route::Dxil => &[
                 Model(6, 0),
                 Model(6, 1),
@@ -50,6 +52,7 @@ impl fmt::Display for Route {
             Route::Direct => "direct",
             Route::Dxbc => "dxbc",
             Route::Dxil => "dxil",
+            Route::Glsl => "glsl",
         })
     }
 }
@@ -70,7 +73,8 @@ pub struct Settings {
 impl Settings {
     pub(crate) fn validate(&self) -> Result<(), String> {
         match (self.route, &self.compiler) {
-            (Route::Direct, Some(_)) => Err("an outside compiler needs a route other than `direct`".into()),
+            (Route::Direct | Route::Glsl, Some(_)) => Err("an outside compiler needs a route through bytecode".into()),
+            (Route::Glsl, None) => crate::vulkan::find_glslang(),
             (Route::Dxil, None) => {
                 Err("Hilsa does not write DXIL, so the `dxil` route needs an outside compiler".into())
             }

@@ -8,6 +8,7 @@ use hilsa::{Code, FileIncludes, Options, Origin, Target};
 /// How a shader is compiled, and where it stands in its script.
 pub(crate) struct Recipe {
     pub stage: Stage,
+    pub route: Route,
     pub model: Model,
     pub flags: CompileFlags,
     pub file: String,
@@ -48,7 +49,7 @@ impl Shader {
         let shader = Shader::new(recipe, source.into());
         let recipe = &shader.recipe;
         let bytecode = match (&settings.compiler, settings.route) {
-            (None, Route::Direct) => return Ok(shader.load().map(|_| shader)),
+            (None, Route::Direct | Route::Glsl) => return Ok(shader.load().map(|_| shader)),
             (None, _) => shader.compile(|options| options.target = Target::Dxbc).map(|output| output.code),
             (Some(command), _) => {
                 let (compiler, options) = (OutsideCompiler::new(command), outside::options(recipe.flags, recipe.model));
@@ -64,6 +65,10 @@ impl Shader {
             }
         };
         Ok(bytecode.map(|input| Shader { input, ..shader }))
+    }
+
+    pub fn route(&self) -> Route {
+        self.recipe.route
     }
 
     fn options(&self) -> Options {

@@ -31,6 +31,12 @@ pub mod spirv {
     };
 }
 
+/// Options and results that belong to GLSL output.
+pub mod glsl {
+    pub use hilsa_emit::glsl::{GlslOptions, GlslVersion, Uniform, UniformBinding, UniformKind};
+    pub use hilsa_ir::{Partitioning, TessellatorOutput};
+}
+
 /// Options for Direct3D 9 bytecode, and that version's fixed-function state.
 pub mod d3d9 {
     pub use hilsa_ir::passes::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, Varying};

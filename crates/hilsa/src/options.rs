@@ -2,6 +2,7 @@
 
 use crate::DxbcOptions;
 use crate::d3d9::{D3d9Options, FixedFunction, Varying};
+use crate::glsl::GlslOptions;
 use crate::spirv::SpirvOptions;
 
 /// What to make.
@@ -12,6 +13,7 @@ pub enum Target {
     Spirv,
     /// Shader model 4 or 5 bytecode in its container.
     Dxbc,
+    Glsl,
     /// The optimised IR as text: a debugging aid, whose form may change at any time.
     Ir,
 }
@@ -74,6 +76,7 @@ pub struct Options {
     pub name: String,
     pub hlsl: HlslOptions,
     pub spirv: SpirvOptions,
+    pub glsl: GlslOptions,
     pub dxbc: DxbcOptions,
     pub d3d9: D3d9Options,
     /// Direct3D 9 state to compile into the shader, whatever its model. Direct3D's own formats leave it out.

@@ -16,14 +16,19 @@ pub struct Output {
 /// Compiles HLSL, or translates a compiled shader, to `options.target`.
 pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
     let (mut module, mut warnings) = load(input, options, includes)?;
+    let mut uniforms = Vec::new();
     let emitted = match options.target {
+        Target::Glsl => hilsa_emit::glsl::emit(&mut module, &options.glsl).map(|(text, declared)| {
+            uniforms = declared;
+            (text.into_bytes(), Vec::new())
+        }),
         Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
         Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
         Target::Dxbc => hilsa_emit::dxbc::emit(&mut module, &options.dxbc).map(|code| (code, Vec::new())),
     };
     match emitted {
         Ok((code, bindings)) => {
-            Ok(Output { code, reflection: Reflection { interface: module.interface, bindings }, warnings })
+            Ok(Output { code, reflection: Reflection { interface: module.interface, bindings, uniforms }, warnings })
         }
         Err(error) => {
             warnings.push(error);

@@ -1,5 +1,6 @@
 //! What a shader needs from the pipeline.
 
+use crate::glsl::{Partitioning, TessellatorOutput, Uniform};
 use crate::interface::{Element, Resource, Stage};
 use crate::spirv::Binding;
 use hilsa_ir::Interface;
@@ -9,6 +10,7 @@ use hilsa_ir::Interface;
 pub struct Reflection {
     pub(crate) interface: Interface,
     pub(crate) bindings: Vec<Binding>,
+    pub(crate) uniforms: Vec<Uniform>,
 }
 
 impl Reflection {
@@ -48,5 +50,21 @@ impl Reflection {
     /// The descriptors of the SPIR-V module. Empty for other targets.
     pub fn bindings(&self) -> &[Binding] {
         &self.bindings
+    }
+
+    /// The uniforms of the GLSL text. Empty for other targets.
+    pub fn uniforms(&self) -> &[Uniform] {
+        &self.uniforms
+    }
+
+    /// What a hull shader asks of the tessellator.
+    pub fn tessellator(&self) -> Option<(Partitioning, TessellatorOutput)> {
+        let properties = &self.interface.properties;
+        (self.stage() == Stage::Hull).then_some((properties.partitioning, properties.tessellator_output))
+    }
+
+    /// The number of lanes that the shader needs in a wave, which a Vulkan pipeline must ask for.
+    pub fn wave_size(&self) -> Option<u32> {
+        self.interface.properties.wave_size
     }
 }

@@ -35,6 +35,11 @@ pub const SUITES: &[Suite] = &[
         about: "The shader model 4 and 5 jobs compile to valid SPIR-V",
         run: translation::from_hlsl,
     },
+    Suite {
+        name: "dxbc-glsl",
+        about: "FXC's output translates to GLSL that glslang accepts",
+        run: translation::to_glsl,
+    },
     Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
     Suite {
         name: "mutants",
@@ -61,6 +66,11 @@ pub const SUITES: &[Suite] = &[
         name: "tests-direct",
         about: "Shader tests on Vulkan, from HLSL",
         run: |context| scripts::run(context, "vulkan", "direct", Compiler::Hilsa),
+    },
+    Suite {
+        name: "tests-glsl",
+        about: "Shader tests on Vulkan, through GLSL and glslang",
+        run: |context| scripts::run(context, "vulkan", "glsl", Compiler::Hilsa),
     },
     Suite {
         name: "tests-dxbc",

@@ -1,4 +1,4 @@
-//! Shaders translate to SPIR-V that `spirv-val` accepts.
+//! Shaders translate to SPIR-V that `spirv-val` accepts, and to GLSL that glslang does.
 
 use super::{Context, Results, Verdict};
 use crate::corpus::Form;
@@ -36,4 +36,27 @@ fn validate(module: &Path) -> Result<Verdict> {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", "vulkan1.3", "--scalar-block-layout"]).arg(module);
     Ok(process::run(&mut command)?.into_result().map_err(|message| format!("spirv-val: {message}")).into())
+}
+
+/// Skips a version that is refused by name.
+pub fn to_glsl(context: &Context) -> Result<Results> {
+    const STAGES: [(&str, &str); 6] =
+        [("vs", "vert"), ("hs", "tesc"), ("ds", "tese"), ("gs", "geom"), ("ps", "frag"), ("cs", "comp")];
+    let (reference, jobs) = (context.reference()?, context.jobs(Form::Dxbc));
+    let cases: Vec<_> =
+        jobs.iter().flat_map(|job| ["330", "460", "300es", "320es"].map(|version| (job, version))).collect();
+    let verdicts = process::on_all_cores(&cases, |&(job, version)| {
+        let (scratch, stage) =
+            (tempfile::tempdir()?, STAGES.iter().find(|(prefix, _)| job.profile.starts_with(prefix)));
+        let text = scratch.path().join("shader").with_extension(stage.map_or("", |(_, extension)| extension));
+        let mut command = context.hilsa("compile");
+        command.arg(reference.join(format!("{}.bin", job.id))).args(["--glsl", version, "-o"]).arg(&text);
+        let verdict = match process::run(&mut command)?.into_result() {
+            Ok(_) => process::run(Command::new("glslang").arg(&text))?.into_result().into(),
+            Err(message) if message.contains("cannot express") => Verdict::Skipped,
+            Err(message) => Verdict::Failed(message),
+        };
+        Ok((format!("{} {version}", job.id), verdict))
+    })?;
+    Ok(verdicts.into_iter().collect())
 }

@@ -106,6 +106,7 @@ impl<'a> Writer<'a> {
         let text = match inst.op {
             Op::Builtin | Op::LoadInput | Op::LoadOutput | Op::LoadPatch => self.load_varying(inst, args),
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => self.load_varying(inst, args),
+            Op::Parameter => self.parameter(inst),
             Op::StoreOutput | Op::StorePatch => return self.store_varying(inst, args[0]),
             Op::DemoteIf | Op::IsHelper | Op::EmitVertex | Op::CutStrip | Op::Barrier => {
                 self.stage_operation(inst, args)

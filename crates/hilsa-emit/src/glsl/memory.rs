@@ -2,7 +2,7 @@
 
 use super::UniformKind;
 use super::writer::{Feature, Writer, identifier, swizzled};
-use hilsa_ir::{Atomic, Constant, Inst, InstId, Op, Operand, ResourceClass, ResourceKind, Scalar, Type};
+use hilsa_ir::{Atomic, Constant, Inst, InstId, Op, Operand, Parameter, ResourceClass, ResourceKind, Scalar, Type};
 
 /// The words of a buffer, and where an access starts: at a number that may be known, plus one that is.
 struct Address {
@@ -62,6 +62,32 @@ impl Writer<'_> {
             }
             _ => format!("atomicAdd({}.count, 0xffffffffu) - 1u", self.uniform(args[0], UniformKind::Counter, None)),
         }
+    }
+
+    /// GLSL has no specialisation constants, and OpenGL no descriptor sets.
+    pub fn parameter(&mut self, inst: &Inst) -> String {
+        let parameters = &self.module.interface.parameters;
+        let (binding, offset) = match parameters[inst.imm as usize] {
+            Parameter::Buffer { binding, offset, .. } => (binding, offset),
+            _ => return self.refuse("a specialisation constant"),
+        };
+        let name = format!("parameters{binding}");
+        self.declare(&name, |this| {
+            this.need(Feature::BINDINGS);
+            let row = |it: &Parameter<_>| {
+                if let Parameter::Buffer { binding: own, offset, .. } = *it
+                    && own == binding
+                {
+                    offset / 16
+                } else {
+                    0
+                }
+            };
+            let rows = parameters.iter().map(row).max().unwrap_or(0) + 1;
+            format!("layout(std140, binding = {binding}) uniform {name}_block {{ vec4 rows[{rows}]; }} {name};")
+        });
+        let first = offset as usize / 4 % 4;
+        swizzled(format!("{name}.rows[{}]", offset / 16), 4, (first..first + inst.ty.lanes()).map(|lane| lane % 4))
     }
 
     /// A vector of scalars, or the only part.

@@ -90,6 +90,8 @@ impl<'a> Writer<'a> {
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", Type::F32),
             VertexId if self.has(Feature::BASE_VERTEX) => ("gl_VertexID - gl_BaseVertex", Type::U32),
             VertexId => ("gl_VertexID", Type::U32),
+            PointSize => ("gl_PointSize", Type::F32),
+            PointCoord => ("gl_PointCoord", Scalar::F32.vector(2)),
             InstanceId => ("gl_InstanceID", Type::U32),
             RenderTargetArrayIndex => ("gl_Layer", Type::U32),
             ViewportArrayIndex => ("gl_ViewportIndex", Type::U32),

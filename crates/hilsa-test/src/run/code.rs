@@ -61,7 +61,14 @@ impl<'a> Run<'a> {
         if let Some((.., shader)) = loaded.built.iter().find(|built| (built.0, built.1) == (model, flags)) {
             return Ok(shader.clone());
         }
-        let recipe = Recipe { stage, model, flags, file: self.name.to_owned(), header_line: loaded.line };
+        let recipe = Recipe {
+            stage,
+            route: self.settings.route,
+            model,
+            flags,
+            file: self.name.to_owned(),
+            header_line: loaded.line,
+        };
         let shader = match loaded.code.map(|code| &code.text) {
             Some(Text::Bytecode(bytes)) => Ok(Shader::new(recipe, bytes.clone())),
             Some(Text::Hlsl(source)) => Shader::build(recipe, source, self.settings)?,

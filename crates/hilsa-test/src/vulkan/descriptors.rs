@@ -86,15 +86,7 @@ impl Descriptors {
         let slot = match binding.source {
             Source::Constants if register == 0 => return Ok(Descriptor::Buffer(self.uniforms.descriptor())),
             Source::Constants => return self.zeros(device),
-            Source::Sampler => {
-                let state = convert::sampler(&program.samplers.get(&register).copied().unwrap_or_default());
-                // SAFETY: every state that `convert::sampler` makes is valid.
-                let sampler =
-                    device.own(unsafe { device.create_sampler(&state, None) }, ash::Device::destroy_sampler)?;
-                let info = vk::DescriptorImageInfo::default().sampler(*sampler);
-                self.samplers.push(sampler);
-                return Ok(Descriptor::Image(info));
-            }
+            Source::Sampler => return self.with_sampler(device, program, Some(register), Default::default()),
             Source::ReadOnly => Slot::ReadOnly(register),
             Source::ReadWrite | Source::Counter => Slot::ReadWrite(register),
         };
@@ -102,7 +94,29 @@ impl Descriptors {
             Some(bound) => self.view_of(device, bound, binding),
             None => unbound(device, binding.kind),
         };
-        descriptor.map_err(|message| format!("`{slot}`: {message}"))
+        match descriptor.map_err(|message| format!("`{slot}`: {message}"))? {
+            Descriptor::Image(info) if binding.kind == vk::DescriptorType::COMBINED_IMAGE_SAMPLER => {
+                self.with_sampler(device, program, binding.sampler, info)
+            }
+            other => Ok(other),
+        }
+    }
+
+    fn with_sampler(
+        &mut self,
+        device: &Rc<Device>,
+        program: &Program,
+        register: Option<u32>,
+        image: vk::DescriptorImageInfo,
+    ) -> Result<Descriptor> {
+        let state = convert::sampler(
+            &register.and_then(|register| program.samplers.get(&register)).copied().unwrap_or_default(),
+        );
+        // SAFETY: every state that `convert::sampler` makes is valid.
+        let sampler = device.own(unsafe { device.create_sampler(&state, None) }, ash::Device::destroy_sampler)?;
+        let info = image.sampler(*sampler);
+        self.samplers.push(sampler);
+        Ok(Descriptor::Image(info))
     }
 
     fn zeros(&mut self, device: &Rc<Device>) -> Result<Descriptor> {
@@ -116,7 +130,7 @@ impl Descriptors {
     fn view_of(&mut self, device: &Rc<Device>, bound: &Bound, binding: &Binding) -> Result<Descriptor> {
         use vk::DescriptorType as Kind;
         match (bound, binding.kind) {
-            (Bound::Image(image), Kind::SAMPLED_IMAGE | Kind::STORAGE_IMAGE) => {
+            (Bound::Image(image), Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER | Kind::STORAGE_IMAGE) => {
                 let view = image.view(binding.view)?;
                 let info = vk::DescriptorImageInfo::default().image_view(*view).image_layout(image::LAYOUT);
                 self.image_views.push(view);
@@ -203,7 +217,9 @@ fn unbound(device: &Device, kind: vk::DescriptorType) -> Result<Descriptor> {
         return Err("the shader uses it, but nothing is there, and the device has no null descriptors".into());
     }
     Ok(match kind {
-        Kind::SAMPLED_IMAGE | Kind::STORAGE_IMAGE => Descriptor::Image(Default::default()),
+        Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER | Kind::STORAGE_IMAGE => {
+            Descriptor::Image(Default::default())
+        }
         Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => Descriptor::TypedBuffer(Default::default()),
         Kind::ACCELERATION_STRUCTURE_KHR => Descriptor::Scene(Default::default()),
         _ => Descriptor::Buffer(vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)),

@@ -5,6 +5,7 @@ mod buffer;
 mod convert;
 mod descriptors;
 mod device;
+mod glsl;
 mod image;
 mod module;
 mod pipeline;
@@ -18,6 +19,7 @@ use ash::vk;
 use buffer::Buffer;
 use descriptors::Descriptors;
 use device::Device;
+pub(crate) use glsl::find_glslang;
 use hilsa_cpu::{Format, Numeric, Resource};
 use image::Image;
 use module::{Module, Place};
@@ -74,6 +76,7 @@ fn translate(device: &Device, program: &Program, samples: u32, may_be_points: bo
             samples,
             feeds_points: may_be_points && Some(shader.stage) == last_before_pixels,
             maximal_reconvergence: device.features.reconvergence.shader_maximal_reconvergence != vk::FALSE,
+            tessellator: modules.last().and_then(|module| module.tessellator).unwrap_or_default(),
             first_primitive_input: modules.last().and_then(|module| module.first_primitive_output),
         };
         modules.push(Module::translate(shader, place).map_err(|refusal| refusal.message)?);
@@ -134,6 +137,10 @@ impl Engine for Vulkan {
         if shader.stage == Stage::Geometry
             && matches!(shader.load()?.interface.properties.input_primitive, hilsa_ir::InputPrimitive::Patch(_))
         {
+            return Ok(());
+        }
+        // What GLSL cannot express fails when it is drawn with.
+        if shader.route() == crate::Route::Glsl {
             return Ok(());
         }
         Module::translate(shader, Place { samples: 1, ..Place::default() }).map(drop)

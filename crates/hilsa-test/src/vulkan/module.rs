@@ -4,6 +4,7 @@ use crate::script::Stage;
 use crate::shader::{Refusal, Shader};
 use ash::vk;
 use hilsa::Reflection;
+use hilsa::glsl::{Partitioning, TessellatorOutput};
 use hilsa::interface::{Dimension, Resource, ResourceClass, SystemValue};
 use hilsa::spirv::{self, DescriptorType, Parameter, Role};
 
@@ -19,6 +20,7 @@ pub(super) struct Module {
     /// One bit for each render target.
     pub written_targets: u32,
     pub first_primitive_output: Option<u32>,
+    pub tessellator: Option<(Partitioning, TessellatorOutput)>,
 }
 
 #[derive(PartialEq)]
@@ -31,6 +33,8 @@ pub(super) struct Binding {
     pub view: vk::ImageViewType,
     pub source: Source,
     pub register: u32,
+    /// The register of a combined image's sampler.
+    pub sampler: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,10 +62,11 @@ pub(super) struct Place {
     pub maximal_reconvergence: bool,
     /// After a mesh shader, the first register of its outputs for primitives.
     pub first_primitive_input: Option<u32>,
+    pub tessellator: (Partitioning, TessellatorOutput),
 }
 
 impl Module {
-    pub fn translate(shader: &Shader, place: Place) -> Result<Module, Refusal> {
+    fn directly(shader: &Shader, place: Place) -> Result<(hilsa::Output, Vec<Binding>), Refusal> {
         let output = shader.compile(|options| {
             options.spirv.first_set = place.set;
             options.spirv.sample_count = Parameter::Constant(place.samples);
@@ -69,6 +74,14 @@ impl Module {
             options.spirv.maximal_reconvergence = place.maximal_reconvergence;
             options.spirv.first_primitive_input = place.first_primitive_input;
         })?;
+        let bindings =
+            output.reflection.bindings().iter().map(|binding| Binding::new(binding, &output.reflection)).collect();
+        Ok((output, bindings))
+    }
+
+    pub fn translate(shader: &Shader, place: Place) -> Result<Module, Refusal> {
+        let translate = if shader.route() == crate::Route::Glsl { super::glsl::translate } else { Module::directly };
+        let (output, bindings) = translate(shader, place)?;
         let reflection = &output.reflection;
         let fetched = reflection.inputs().iter().filter(|input| input.system_value == SystemValue::None);
         let attributes = fetched.filter(|_| shader.stage == Stage::Vertex).filter_map(|input| {
@@ -80,7 +93,8 @@ impl Module {
         Ok(Module {
             stage: shader.stage,
             words: output.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect(),
-            bindings: reflection.bindings().iter().map(|binding| Binding::new(binding, reflection)).collect(),
+            bindings,
+            tessellator: reflection.tessellator(),
             attributes: attributes.collect(),
             first_primitive_output: after_vertices.filter(|_| shader.stage == Stage::Mesh),
             written_targets: targets.fold(0, |mask, target| mask | 1 << (target.semantic_index & 31)),
@@ -107,16 +121,29 @@ impl Binding {
             DescriptorType::AccelerationStructure => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
             _ => vk::DescriptorType::STORAGE_BUFFER,
         };
-        let view = match binding.resource.and_then(|index| reflection.resources()[index].dimension()) {
-            Some(Dimension::Texture1D) => vk::ImageViewType::TYPE_1D,
-            Some(Dimension::Texture1DArray) => vk::ImageViewType::TYPE_1D_ARRAY,
-            Some(Dimension::Texture2DArray | Dimension::Texture2DMsArray) => vk::ImageViewType::TYPE_2D_ARRAY,
-            Some(Dimension::Texture3D) => vk::ImageViewType::TYPE_3D,
-            Some(Dimension::Cube) => vk::ImageViewType::CUBE,
-            Some(Dimension::CubeArray) => vk::ImageViewType::CUBE_ARRAY,
-            _ => vk::ImageViewType::TYPE_2D,
-        };
+        let view = view_type(binding.resource.and_then(|index| reflection.resources()[index].dimension()));
         let count = if binding.count == Resource::UNBOUNDED { UNBOUNDED_LENGTH } else { binding.count };
-        Binding { set: binding.set, binding: binding.binding, count, kind, view, source, register: binding.register }
+        Binding {
+            set: binding.set,
+            binding: binding.binding,
+            count,
+            kind,
+            view,
+            source,
+            register: binding.register,
+            sampler: None,
+        }
+    }
+}
+
+pub(super) fn view_type(dimension: Option<Dimension>) -> vk::ImageViewType {
+    match dimension {
+        Some(Dimension::Texture1D) => vk::ImageViewType::TYPE_1D,
+        Some(Dimension::Texture1DArray) => vk::ImageViewType::TYPE_1D_ARRAY,
+        Some(Dimension::Texture2DArray | Dimension::Texture2DMsArray) => vk::ImageViewType::TYPE_2D_ARRAY,
+        Some(Dimension::Texture3D) => vk::ImageViewType::TYPE_3D,
+        Some(Dimension::Cube) => vk::ImageViewType::CUBE,
+        Some(Dimension::CubeArray) => vk::ImageViewType::CUBE_ARRAY,
+        _ => vk::ImageViewType::TYPE_2D,
     }
 }
