@@ -1,0 +1,191 @@
+//! Arithmetic on floats.
+
+use hilsa_formats::d3d9::Opcode;
+use hilsa_ir::{self as ir, Flags, InstId, Op};
+use smallvec::SmallVec;
+
+use super::select::{Selection, number};
+use crate::Result;
+use crate::vec4::{Operand, Traits, Words};
+
+/// What `sincos` needs beside its angle before shader model 3: the terms of its series.
+const SINCOS_TERMS: [[f32; 4]; 2] =
+    [[-1.0 / 645_120.0, -1.0 / 46_080.0, 1.0 / 384.0, 1.0 / 3840.0], [-1.0 / 48.0, -1.0 / 8.0, 1.0, 0.5]];
+
+impl Selection<'_> {
+    pub(super) fn arithmetic(&mut self, id: InstId, inst: &ir::Inst) -> Result {
+        let (args, lanes) = (self.function.args(inst), inst.ty.lanes());
+        if inst.op == Op::Select {
+            let value = self.select(args[0], args[1], args[2]);
+            self.s.define(id, value);
+            return Ok(());
+        }
+        if !inst.op.is_lanewise() && inst.op != Op::Dot {
+            return Err(self.lacks(inst.op.name()));
+        }
+        let sources: SmallVec<[Operand; 4]> = args.iter().map(|&arg| self.s.float(arg)).collect();
+        let (x, is_model_1) = (sources[0], self.profile.version.major == 1);
+        let value = match inst.op {
+            Op::FAdd | Op::FSub => self.sum(inst, args[0], args[1]),
+            Op::FMul => self.normalized(args[0], args[1]).unwrap_or_else(|| self.lanewise(Opcode::Mul, &sources)),
+            Op::Mad => self.mad(args[0], args[1], args[2]),
+            Op::FMin => self.lanewise(Opcode::Min, &sources),
+            Op::FMax => self.lanewise(Opcode::Max, &sources),
+            Op::FAbs => self.absolute(x),
+            Op::Saturate => {
+                let raised = self.lanewise(Opcode::Max, &[x, number(0.0, lanes)]);
+                self.lanewise(Opcode::Min, &[raised, number(1.0, lanes)])
+            }
+            Op::Fract if is_model_1 => self.fraction_by_exponential(x),
+            Op::Fract => self.lanewise(Opcode::Frc, &sources),
+            Op::Dot => self.dot(&sources, number(0.0, 1)),
+            Op::Rcp => self.lane_by_lane(Opcode::Rcp, &sources),
+            Op::Rsqrt => self.lane_by_lane(Opcode::Rsq, &sources),
+            Op::Log2 => self.lane_by_lane(Opcode::Log, &sources),
+            Op::Exp2 => self.power(args[0]).unwrap_or_else(|| self.lane_by_lane(Opcode::Exp, &sources)),
+            Op::Sin | Op::Cos => self.wave(args[0], inst.op == Op::Sin),
+            Op::Ddx if self.profile.has_gradients => self.lanewise(Opcode::Dsx, &sources),
+            Op::Ddy if self.profile.has_gradients => self.lanewise(Opcode::Dsy, &sources),
+            op => return Err(self.lacks(op.name())),
+        };
+        self.s.define(id, value);
+        Ok(())
+    }
+
+    fn traits(&self, opcode: Opcode) -> Traits {
+        use Opcode::*;
+        let mut traits = Traits::empty();
+        traits.set(Traits::SATURATES, !matches!(opcode, Frc | SinCos));
+        traits.set(Traits::COMMUTES, matches!(opcode, Add | Mul | Mad | Min | Max));
+        let is_macro = matches!(opcode, Nrm | Pow | SinCos) || opcode == Lrp && !self.profile.is_pixel();
+        traits.set(Traits::APART | Traits::TEMP_ONLY, is_macro);
+        traits
+    }
+
+    pub(super) fn lanewise(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
+        let result = self.s.temp(sources[0].count());
+        let sources: SmallVec<[Operand; 4]> = sources.iter().map(|source| source.following()).collect();
+        self.push(opcode, self.traits(opcode) | Traits::PACKS, Some(result), &sources);
+        result
+    }
+
+    fn lane_by_lane(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
+        let result = self.s.temp(sources[0].count());
+        for lane in 0..result.count() {
+            let scalars: SmallVec<[Operand; 2]> = sources.iter().map(|source| source.lane(lane)).collect();
+            self.push(opcode, self.traits(opcode), Some(result.lane(lane)), &scalars);
+        }
+        result
+    }
+
+    pub(super) fn absolute(&mut self, mut x: Operand) -> Operand {
+        x.negate = false;
+        match self.profile.version.major {
+            1 => self.lanewise(Opcode::Max, &[x, x.negated()]),
+            2 => self.lanewise(Opcode::Abs, &[x]),
+            _ => {
+                x.absolute = true;
+                x
+            }
+        }
+    }
+
+    fn dot(&mut self, sources: &[Operand], addend: Operand) -> Operand {
+        let (result, opcode) = (self.s.temp(1), [Opcode::Dp2Add, Opcode::Dp3, Opcode::Dp4][sources[0].count() - 2]);
+        self.push(opcode, Traits::SATURATES, Some(result), &[sources[0], sources[1], addend][..2 + usize::from(opcode == Opcode::Dp2Add)]);
+        result
+    }
+
+    fn sum(&mut self, inst: &ir::Inst, a: ir::Operand, b: ir::Operand) -> Operand {
+        let signed = |operand: Operand| if inst.op == Op::FSub { operand.negated_float() } else { operand };
+        let (first, second) = (self.s.float(a), signed(self.s.float(b)));
+        if inst.flags.contains(Flags::PRECISE) {
+            return self.lanewise(Opcode::Add, &[first, second]);
+        }
+        for (dot, addend) in [(a, second), (b, first)].into_iter().take(if inst.op == Op::FSub { 1 } else { 2 }) {
+            if let (Op::Dot, &[x, y], 1) = (self.function.def(dot).op, self.function.args(self.function.def(dot)), a.lanes())
+                && x.lanes() == 2
+                && self.s.is_used_once(dot)
+            {
+                return self.dot(&[self.s.float(x), self.s.float(y)], addend);
+            }
+        }
+        // Fusing is no gain where it takes a move to free a read port.
+        let fuses = |factors: &[Operand; 2], addend: &Operand| {
+            let port = super::select::port;
+            factors.iter().all(|it| port(it).is_none() || port(it) != port(addend) || it.joins(&addend.with_lanes([])) || it.is_same_register(addend))
+        };
+        let products = (self.s.product(a).filter(|it| fuses(it, &second) || self.s.is_used_once(a)), self.s.product(b).filter(|it| fuses(it, &first) || self.s.is_used_once(b)));
+        match products {
+            (Some([x, y]), other) if other.is_none() || self.s.prefers_to_fuse(a, b) => self.lanewise(Opcode::Mad, &[x, y, second]),
+            (_, Some([x, y])) => self.lanewise(Opcode::Mad, &[signed(x), y, first]),
+            _ => self.lanewise(Opcode::Add, &[first, second]),
+        }
+    }
+
+    fn mad(&mut self, a: ir::Operand, b: ir::Operand, c: ir::Operand) -> Operand {
+        for (weight, span) in [(a, b), (b, a)] {
+            if let Some([end, start]) = self.function.match_op(span, Op::FSub)
+                && start == c
+                && self.profile.version.major >= 2
+                && self.s.is_used_once(span)
+            {
+                return self.lanewise(Opcode::Lrp, &[weight, end, start].map(|it| self.s.float(it)));
+            }
+        }
+        self.lanewise(Opcode::Mad, &[a, b, c].map(|it| self.s.float(it)))
+    }
+
+    /// `nrm`, if that is what the product of these two is.
+    fn normalized(&mut self, a: ir::Operand, b: ir::Operand) -> Option<Operand> {
+        let (vector, scale) = if self.function.def(a).op == Op::Rsqrt { (b, a) } else { (a, b) };
+        let [square] = self.function.match_op(scale, Op::Rsqrt)?;
+        let dot = self.function.def(square);
+        let is_length = dot.op == Op::Dot && self.function.args(dot) == [vector; 2] && vector.lanes() == 3;
+        (is_length && self.profile.version.major >= 2 && self.s.is_used_once(scale) && self.s.is_used_once(square)).then(|| {
+            let result = self.s.pinned_temp(3);
+            self.push(Opcode::Nrm, self.traits(Opcode::Nrm), Some(result), &[self.s.float(vector)]);
+            result
+        })
+    }
+
+    /// `pow`, if that is what two to the power of `exponent` is.
+    fn power(&mut self, exponent: ir::Operand) -> Option<Operand> {
+        let [a, b] = self.function.match_op(exponent, Op::FMul)?;
+        let (logarithm, power) = if self.function.def(a).op == Op::Log2 { (a, b) } else { (b, a) };
+        let [base] = self.function.match_op(logarithm, Op::Log2)?;
+        let gains = self.profile.version.major >= 2 && exponent.lanes() == 1 && self.s.is_used_once(exponent) && self.s.is_used_once(logarithm);
+        // The instruction drops the base's sign itself.
+        let base = self.function.match_op(base, Op::FAbs).map_or(base, |[inner]| inner);
+        gains.then(|| self.lane_by_lane(Opcode::Pow, &[self.s.float(base), self.s.float(power)]))
+    }
+
+    /// In `vs_1_1`, `frc` is three instructions, and `expp` gives the same in its y.
+    fn fraction_by_exponential(&mut self, x: Operand) -> Operand {
+        let fraction = |lane| {
+            let result = self.s.pinned_temp(2).lane(1);
+            self.push(Opcode::ExpP, Traits::TEMP_ONLY, Some(result), &[x.lane(lane)]);
+            result
+        };
+        let words: Words = (0..x.count()).map(fraction).collect();
+        self.s.gather(&words)
+    }
+
+    fn wave(&mut self, angles: ir::Operand, is_sine: bool) -> Operand {
+        let mut words = Words::new();
+        for angle in (0..angles.lanes()).map(|lane| angles.lane(lane)) {
+            if !self.waves.contains_key(&angle) {
+                let (result, has_terms) = (self.s.pinned_temp(2), !self.profile.is_model_3());
+                let terms = SINCOS_TERMS.map(|terms| Operand::literal(&terms.map(f32::to_bits)));
+                let mut source = self.s.float(angle);
+                if has_terms && source.temp().is_none() {
+                    source = self.lanewise(Opcode::Mov, &[source]);
+                }
+                self.push(Opcode::SinCos, self.traits(Opcode::SinCos), Some(result), &[source]).operands.extend(terms.into_iter().filter(|_| has_terms));
+                self.waves.insert(angle, result);
+            }
+            words.push(self.waves[&angle].lane(is_sine.into()));
+        }
+        self.s.gather(&words)
+    }
+}
