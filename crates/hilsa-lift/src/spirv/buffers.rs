@@ -1,0 +1,237 @@
+//! Resources, and the memory that has a layout: uniform and storage buffers, push constants and workgroup memory.
+//!
+//! A descriptor's set is its register space, and its binding its register.
+
+use super::declarations::Kind;
+use super::pointers::{Pointer, Position};
+use super::values::{Descriptor, Leaves, Value};
+use super::words::Instruction;
+use super::{Id, Lifter, unsupported};
+use crate::Result;
+use ::spirv::{Decoration, Op as Spv, StorageClass};
+use hilsa_ir::{Atomic, Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type};
+use smallvec::smallvec;
+
+const LARGEST_CONSTANT_BUFFER: u32 = 65536;
+
+/// In bytes. A boolean takes a word.
+pub(super) fn size_of(scalar: Scalar) -> u32 {
+    if scalar == Scalar::Bool { 4 } else { scalar.bits() / 8 }
+}
+
+impl Lifter<'_> {
+    /// Declares the resource on its first use.
+    pub(super) fn resource(&mut self, variable: usize, class: ResourceClass, kind: ResourceKind) -> Result<ResourceId> {
+        let (variable, source) = (&self.variables[variable], &self.source);
+        if let Some(&id) = self.resources.get(&(variable.id, class)) {
+            return Ok(id);
+        }
+        let named = [variable.id, variable.ty].iter().filter_map(|id| source.names.get(id)).find(|name| !name.is_empty());
+        let mut resource = Resource::new(named.cloned().unwrap_or_default(), class, kind);
+        resource.space = source.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0);
+        resource.register = source.decoration(variable.id, Decoration::Binding).unwrap_or(0);
+        resource.count = variable.outer_length.unwrap_or(1);
+        resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, class == ResourceClass::Uav && self.says(variable.id, variable.ty, Decoration::Coherent));
+        match variable.class {
+            StorageClass::Workgroup => {
+                resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
+                resource.register = self.resources.keys().filter(|key| key.1 == class).count() as u32;
+            }
+            StorageClass::PushConstant => resource.register = self.first_free_constant_register(),
+            _ => resource.flags |= ResourceFlags::EXPLICIT_REGISTER,
+        }
+        let id = self.module.interface.add_resource(resource);
+        self.resources.insert((variable.id, class), id);
+        Ok(id)
+    }
+
+    fn first_free_constant_register(&self) -> u32 {
+        let decoration = |id, decoration| self.source.decoration(id, decoration).unwrap_or(0);
+        let blocks = self.source.globals.iter().filter(|(id, it)| it.class == StorageClass::Uniform && decoration(*id, Decoration::DescriptorSet) == 0);
+        let taken: Vec<_> = blocks.map(|&(id, _)| decoration(id, Decoration::Binding)).collect();
+        (0..).find(|register| !taken.contains(register)).unwrap_or(0)
+    }
+
+    /// Whether a variable has a decoration, or every member of its block.
+    fn says(&self, variable: Id, block: Id, decoration: Decoration) -> bool {
+        let on_member = |member: usize| self.source.member_decoration(block, member as u32, decoration).is_some();
+        self.source.has(variable, decoration) || matches!(self.kind(block), Ok(Kind::Struct(it)) if (0..it.len()).all(on_member))
+    }
+
+    /// The bytes from a type's start to its end, or somewhat more.
+    fn extent(&self, ty: Id, matrix_stride: Option<u32>) -> Result<u32> {
+        let info = self.info(ty)?;
+        Ok(match (&info.kind, self.source.decoration(ty, Decoration::ArrayStride)) {
+            (Kind::Array { length, .. }, Some(stride)) => stride.saturating_mul(length.unwrap_or(u32::MAX)),
+            (&Kind::Array { element, length, is_matrix: true }, _) => {
+                let most = length.unwrap_or(4).max(self.number_type(element)?.lanes() as u32);
+                matrix_stride.map_or(info.size, |stride| stride.saturating_mul(most))
+            }
+            (Kind::Struct(members), _) => {
+                let decoration = |member, decoration| self.source.member_decoration(ty, member, decoration);
+                let offsets = (0..members.len() as u32).filter_map(|it| Some((decoration(it, Decoration::Offset)?, it)));
+                let Some((offset, last)) = offsets.max() else { return Ok(info.size.min(u32::MAX / 2)) };
+                offset.saturating_add(self.extent(members[last as usize], decoration(last, Decoration::MatrixStride))?)
+            }
+            _ => info.size,
+        }
+        .min(u32::MAX / 2))
+    }
+
+    pub(super) fn handle(&mut self, descriptor: Descriptor, class: ResourceClass, kind: ResourceKind) -> Result<Operand> {
+        let id = self.resource(descriptor.variable, class, kind)?;
+        // Saying so costs little, and the decoration may stand on any of several ids.
+        let may_differ = descriptor.index.is_some() && self.b.function().constant(descriptor.index).is_none();
+        Ok(self.b.handle(&self.module.interface, id, descriptor.index, may_differ))
+    }
+
+    fn buffer(&mut self, pointer: Pointer) -> Result<(ResourceClass, Operand)> {
+        self.ensure(!pointer.needs_outer, "an array of buffers needs an index")?;
+        let variable = &self.variables[pointer.variable];
+        let is_storage = variable.class == StorageClass::StorageBuffer || self.source.has(variable.ty, Decoration::BufferBlock);
+        let (class, kind) = match variable.class {
+            StorageClass::Workgroup => (ResourceClass::GroupShared, ResourceKind::Raw),
+            _ if is_storage && self.says(variable.id, variable.ty, Decoration::NonWritable) => (ResourceClass::Srv, ResourceKind::Raw),
+            _ if is_storage => (ResourceClass::Uav, ResourceKind::Raw),
+            _ => {
+                let size = self.extent(variable.ty, None)?.min(LARGEST_CONSTANT_BUFFER).next_multiple_of(16);
+                (ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size })
+            }
+        };
+        Ok((class, self.handle(Descriptor { variable: pointer.variable, index: pointer.outer }, class, kind)?))
+    }
+
+    /// The runs of adjacent lanes that a leaf is stored as: one, or one for each lane in a row-major matrix.
+    fn runs(&mut self, pointer: Pointer) -> Result<Vec<(Position, Type)>> {
+        let ty = self.number_type(pointer.ty)?;
+        let step = pointer.matrix_strides.map_or(size_of(ty.scalar()), |[_, step]| step);
+        let ty = if ty.scalar() == Scalar::Bool { ty.with_scalar(Scalar::U32) } else { ty };
+        if pointer.lane.is_some() {
+            return Ok(vec![(self.advance(pointer.position, pointer.lane, step), ty.with_lanes(1))]);
+        }
+        let lanes = if step == size_of(ty.scalar()) { ty.lanes() } else { 1 };
+        let start = |lane: usize| Position { fixed: pointer.position.fixed.wrapping_add(step.wrapping_mul(lane as u32)), ..pointer.position };
+        Ok((0..ty.lanes()).step_by(lanes).map(|lane| (start(lane), ty.with_lanes(lanes))).collect())
+    }
+
+    pub(super) fn load_memory(&mut self, pointer: Pointer) -> Result<Operand> {
+        let ((class, buffer), mut parts) = (self.buffer(pointer)?, Leaves::new());
+        for (position, ty) in self.runs(pointer)? {
+            if class != ResourceClass::ConstantBuffer {
+                let offset = self.total(position);
+                parts.push(self.b.emit(Inst::new(Op::BufferLoad, ty), &[buffer, Operand::NONE, offset]));
+                continue;
+            }
+            for lane in 0..ty.lanes() as u32 {
+                let fixed = position.fixed.wrapping_add(lane * size_of(ty.scalar()));
+                parts.push(self.load_constant(buffer, Position { fixed, ..position }, ty.scalar())?);
+            }
+        }
+        let value = self.compose(&parts)?;
+        Ok(if self.number_type(pointer.ty)?.scalar() == Scalar::Bool { self.b.binary_int(Op::INe, value, 0) } else { value })
+    }
+
+    fn load_constant(&mut self, buffer: Operand, position: Position, scalar: Scalar) -> Result<Operand> {
+        let (row, within) = match position {
+            Position { is_unaligned: true, .. } => (self.total(position), self.total(position)),
+            _ => (self.total(Position { fixed: position.fixed & !15, ..position }), self.b.u32(position.fixed)),
+        };
+        let row = self.b.binary_int(Op::UShr, row, 4);
+        let row = self.b.constant_load(buffer, row);
+        let index = |this: &mut Self, size: u64, count: u64| {
+            let index = this.b.binary_int(Op::UShr, within, size.ilog2().into());
+            this.b.binary_int(Op::And, index, count - 1)
+        };
+        if scalar.bits() == 64 {
+            let (pairs, index) = (self.b.bitcast(row, scalar), index(self, 8, 2));
+            return self.extract_lane(pairs, index);
+        }
+        let lane = index(self, 4, 4);
+        let word = self.extract_lane(row, lane)?;
+        let (lanes, half) = (self.b.bitcast(word, scalar), index(self, 2, 2));
+        self.extract_lane(lanes, half)
+    }
+
+    fn writable(&mut self, pointer: Pointer) -> Result<Operand> {
+        match self.buffer(pointer)? {
+            (ResourceClass::Uav | ResourceClass::GroupShared, buffer) => self.check_stage_writes().map(|()| buffer),
+            _ => self.bad("a read-only buffer is written"),
+        }
+    }
+
+    /// A hull shader's code runs twice: for the control points, and again for the patch constants.
+    pub(super) fn check_stage_writes(&self) -> Result<()> {
+        match self.module.interface.stage {
+            Stage::Hull => unsupported("a tessellation control shader that writes to memory"),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn store_memory(&mut self, pointer: Pointer, mut value: Operand) -> Result<()> {
+        if self.b.type_of(value).scalar() == Scalar::Bool {
+            let [one, zero] = [1, 0].map(|word| self.b.u32(word));
+            value = self.b.select(value, one, zero);
+        }
+        let (buffer, runs) = (self.writable(pointer)?, self.runs(pointer)?);
+        for (lane, &(position, _)) in runs.iter().enumerate() {
+            let (offset, part) = (self.total(position), if runs.len() == 1 { value } else { value.lane(lane) });
+            self.b.store(Op::BufferStore, 0, 0, &[buffer, Operand::NONE, offset, part]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn buffer_operation(&mut self, instruction: &Instruction) -> Result<Option<Leaves>> {
+        let op = match instruction.op {
+            Spv::ArrayLength => return self.array_length(instruction).map(|length| Some(smallvec![length])),
+            Spv::AtomicIAdd | Spv::AtomicISub | Spv::AtomicIIncrement | Spv::AtomicIDecrement | Spv::AtomicFAddEXT => Atomic::Add,
+            Spv::AtomicExchange | Spv::AtomicStore => Atomic::Exchange,
+            Spv::AtomicCompareExchange => Atomic::CompareExchange,
+            Spv::AtomicSMin => Atomic::SMin,
+            Spv::AtomicUMin => Atomic::UMin,
+            Spv::AtomicSMax => Atomic::SMax,
+            Spv::AtomicUMax => Atomic::UMax,
+            Spv::AtomicAnd => Atomic::And,
+            Spv::AtomicOr | Spv::AtomicLoad => Atomic::Or,
+            Spv::AtomicXor => Atomic::Xor,
+            _ => return Ok(None),
+        };
+        let ids = instruction.from(if instruction.op == Spv::AtomicStore { 0 } else { 2 });
+        let operands = ids.get(3..).unwrap_or_default();
+        let constant = |this: &mut Self, bits| this.number_type(instruction.words[0]).map(|ty| this.b.int(ty.with_scalar(ty.scalar().as_int()), bits));
+        let [value, comparand] = match instruction.op {
+            Spv::AtomicLoad => [constant(self, 0)?, Operand::NONE],
+            Spv::AtomicIIncrement => [constant(self, 1)?, Operand::NONE],
+            Spv::AtomicIDecrement => [constant(self, u64::MAX)?, Operand::NONE],
+            Spv::AtomicISub => [self.numbers::<1>(operands).and_then(|value| self.op(Op::INeg, &value))?, Operand::NONE],
+            Spv::AtomicCompareExchange => self.numbers(ids.get(4..).unwrap_or_default())?,
+            _ => [self.numbers::<1>(operands)?[0], Operand::NONE],
+        };
+        self.ensure(!ids.is_empty() && self.b.type_of(value).scalar().bits() >= 32, "an atomic operation has the wrong operands")?;
+        let place = match self.value(ids[0])?.1 {
+            Value::Texel(image, coordinates, _) => [self.writable_image(image)?, coordinates, Operand::NONE],
+            Value::Pointer(pointer) if self.variables[pointer.variable].slots.is_empty() => {
+                let position = self.runs(pointer)?[0].0;
+                [self.writable(pointer)?, Operand::NONE, self.total(position)]
+            }
+            _ => return self.bad("an atomic operation needs shared memory"),
+        };
+        let inst = Inst::new(Op::Atomic, self.b.type_of(value)).with_imm(op as u32);
+        let mut old = self.b.emit(inst, &[place[0], place[1], place[2], value, comparand]);
+        if instruction.op == Spv::AtomicLoad {
+            old = self.bitcast(old, self.number_type(instruction.words[0])?)?;
+        }
+        Ok(Some(smallvec![old]))
+    }
+
+    fn array_length(&mut self, instruction: &Instruction) -> Result<Operand> {
+        let [_, _, block, member] = instruction.first()?;
+        let (block, member) = (self.pointer(block)?, self.b.u32(member));
+        let array = self.step(block, member)?;
+        let stride = self.source.decoration(array.ty, Decoration::ArrayStride).unwrap_or(1);
+        let (_, buffer) = self.buffer(array)?;
+        let size = self.b.emit(Inst::new(Op::Size, Type::U32), &[buffer, Operand::NONE]);
+        let size = self.b.binary_int(Op::UMax, size, array.position.fixed.into());
+        let room = self.b.binary_int(Op::ISub, size, array.position.fixed.into());
+        Ok(self.b.binary_int(Op::UDiv, room, stride.into()))
+    }
+}

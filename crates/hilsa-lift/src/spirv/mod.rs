@@ -1,0 +1,101 @@
+//! Vulkan's SPIR-V to the IR, for the vertex, tessellation, geometry, fragment and compute stages.
+//!
+//! Calls are inlined as they are read, so every pointer is known down to its variable. Arrays, matrices and structures
+//! become lists of their vectors, which are called leaves here.
+
+mod arithmetic;
+mod buffers;
+mod composites;
+mod declarations;
+mod entry;
+mod extended;
+mod function;
+mod images;
+mod packing;
+mod pointers;
+mod values;
+mod varyings;
+mod waves;
+mod words;
+
+use crate::Result;
+use declarations::Declarations;
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::{Builder, Local, Module, Op, Operand, ResourceClass, ResourceId, Stage, SystemValue};
+use pointers::Variable;
+use rustc_hash::FxHashMap;
+use values::Value;
+
+type Id = u32;
+
+struct Lifter<'a> {
+    source: Declarations<'a>,
+    module: Module,
+    b: Builder,
+    /// Of the instruction being read, in bytes.
+    offset: usize,
+    /// With their types.
+    values: FxHashMap<Id, (Id, Value)>,
+    /// Where values wait that are used after their loop.
+    escaped: FxHashMap<Operand, Local>,
+    variables: Vec<Variable>,
+    resources: FxHashMap<(Id, ResourceClass), ResourceId>,
+    /// The functions being inlined, outermost first.
+    calls: Vec<Id>,
+    /// How many more instructions inlining may read.
+    budget: usize,
+    /// A hull shader's `InvocationId`, which its patch-constant function sets in a loop.
+    invocation: Local,
+    /// The semantic and the meaning of `FragDepth`.
+    depth: (&'static str, SystemValue),
+    /// The shader has a fragment interlock.
+    is_ordered: bool,
+}
+
+/// Lifts the entry point of this name, or else the only one. The result is still to be optimised.
+pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
+    let words = words::to_words(bytes)?;
+    let instructions = words::split(&words)?;
+    let mut module = Module::new(Stage::Vertex);
+    let lifter = Lifter {
+        source: Declarations::default(),
+        invocation: module.add_local(hilsa_ir::Type::U32),
+        module,
+        b: Builder::new(),
+        offset: 0,
+        values: FxHashMap::default(),
+        escaped: FxHashMap::default(),
+        variables: Vec::new(),
+        resources: FxHashMap::default(),
+        calls: Vec::new(),
+        depth: ("SV_Depth", SystemValue::Depth),
+        is_ordered: false,
+        budget: words.len() + (1 << 22),
+    };
+    let module = lifter.lift(&instructions, entry)?;
+    hilsa_ir::validate(&module).map_err(|error| Diagnostic::bad_binary(0, format!("the module is ill typed: {}", error.message)))?;
+    Ok(module)
+}
+
+/// Refuses what only shows once the module has been optimised.
+pub fn check_optimized(module: &Module) -> Result<()> {
+    let entry = module.function(module.entry);
+    if module.interface.stage == Stage::Hull && (entry.contains(Op::LoadOutput) || entry.contains(Op::LoadPatch)) {
+        return Err(Diagnostic::unsupported("a control point that depends on the outputs of other invocations is not supported"));
+    }
+    Ok(())
+}
+
+impl Lifter<'_> {
+    fn bad<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(Diagnostic::bad_binary(self.offset, message))
+    }
+
+    fn ensure(&self, holds: bool, fault: &str) -> Result<()> {
+        if holds { Ok(()) } else { self.bad(fault) }
+    }
+}
+
+fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {
+    Err(Diagnostic::unsupported(format!("{what} is not supported in SPIR-V input")))
+}
