@@ -16,7 +16,7 @@ pub struct Arguments {
     /// Where to write; - is standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// What to make [default: by the output's extension; else dxbc from HLSL and spirv from bytecode]
+    /// What to make [default: by the output's extension; else dxbc or d3dbc from HLSL and spirv from bytecode]
     #[arg(long)]
     target: Option<Target>,
     #[command(flatten)]
@@ -33,6 +33,7 @@ pub struct Arguments {
 enum Target {
     Spirv,
     Dxbc,
+    D3dbc,
     Glsl,
     /// The optimised IR as text, for debugging
     Ir,
@@ -43,6 +44,7 @@ pub fn run(arguments: &Arguments) -> Result {
     input.options.target = match arguments.target.map_or_else(|| implied_target(arguments, &input), Ok)? {
         Target::Spirv => hilsa::Target::Spirv,
         Target::Dxbc => hilsa::Target::Dxbc,
+        Target::D3dbc => hilsa::Target::D3dbc,
         Target::Glsl => hilsa::Target::Glsl,
         Target::Ir => hilsa::Target::Ir,
     };
@@ -55,17 +57,22 @@ pub fn run(arguments: &Arguments) -> Result {
 
 fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
     let extension = arguments.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_legacy =
+        input.options.hlsl.profile.iter().any(|profile| matches!(profile.as_bytes(), [_, b's', b'_', b'1'..=b'3', ..]));
+    let bytecode = if is_legacy { Target::D3dbc } else { Target::Dxbc };
     Ok(match extension.as_str() {
         "spv" | "spirv" => Target::Spirv,
-        "dxbc" | "cso" | "fxc" => Target::Dxbc,
+        "dxbc" => Target::Dxbc,
+        "d3dbc" => Target::D3dbc,
+        "cso" | "fxc" => bytecode,
         "ir" => Target::Ir,
         "glsl" | "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Target::Glsl,
-        "d3dbc" | "dxil" | "fxo" | "hlsl" => {
+        "dxil" | "fxo" | "hlsl" => {
             return Err(Failure::CannotRun(format!(
                 "Hilsa does not write .{extension} files; `--target` names what it can"
             )));
         }
-        _ if Format::of(&input.bytes) == Format::Hlsl => Target::Dxbc,
+        _ if Format::of(&input.bytes) == Format::Hlsl => bytecode,
         _ => Target::Spirv,
     })
 }

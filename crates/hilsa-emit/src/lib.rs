@@ -1,10 +1,11 @@
 //! IR to each target.
 #![forbid(unsafe_code)]
 
+pub mod d3d9;
 pub mod dxbc;
 pub mod glsl;
 pub mod spirv;
-pub mod vec4;
+mod vec4;
 
 type Result<T = ()> = std::result::Result<T, hilsa_ir::diagnostic::Diagnostic>;
 

@@ -178,7 +178,9 @@ impl Types<'_> {
             Op::LoadPatch => ty == element(&interface.patch_constants)?,
             Op::StorePatch | Op::StorePrimitive => stores(self.arg(0), element(&interface.patch_constants)?),
             Op::Handle | Op::SlotHandle => interface.resources.get(imm).map(|_| self.is_optional_u32(0))?,
-            Op::ConstantLoad => self.arg(0) == Type::HANDLE && self.arg(1) == Type::U32 && ty == Type::F32X4,
+            Op::ConstantLoad => {
+                self.arg(0) == Type::HANDLE && [Type::U32, Type::F32].contains(&self.arg(1)) && ty == Type::F32X4
+            }
             Op::BufferLoad | Op::BufferStore => {
                 self.arg(0) == Type::HANDLE && self.is_optional_u32(1) && self.arg(2) == Type::U32
             }

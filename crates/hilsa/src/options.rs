@@ -13,6 +13,8 @@ pub enum Target {
     Spirv,
     /// Shader model 4 or 5 bytecode in its container.
     Dxbc,
+    /// Shader model 1 to 3 bytecode.
+    D3dbc,
     Glsl,
     /// The optimised IR as text: a debugging aid, whose form may change at any time.
     Ir,

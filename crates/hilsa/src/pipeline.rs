@@ -1,6 +1,7 @@
 //! From input to output, top to bottom.
 
 use crate::{Diagnostic, Error, Format, Includes, Options, Reflection, Target};
+use hilsa_emit::{d3d9, dxbc};
 use hilsa_formats::container::{Container, Tag};
 use hilsa_ir::{Module, passes};
 
@@ -24,7 +25,9 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
         }),
         Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
         Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
-        Target::Dxbc => hilsa_emit::dxbc::emit(&mut module, &options.dxbc).map(|code| (code, Vec::new())),
+        Target::Dxbc | Target::D3dbc => {
+            emit_bytecode(&mut module, Format::of(input), options).map(|code| (code, Vec::new()))
+        }
     };
     match emitted {
         Ok((code, bindings)) => {
@@ -37,6 +40,16 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     }
 }
 
+fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+    let name = options.hlsl.profile.as_deref().filter(|_| input == Format::Hlsl);
+    match (options.target, name.and_then(d3d9::Profile::named)) {
+        (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
+        (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
+        (_, Some(profile)) if !profile.is_level9() => d3d9::emit(module, &profile, options.dxbc.flags),
+        _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
+    }
+}
+
 /// What [`compile`] would report with the same arguments.
 pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Reflection, Error> {
     compile(input, options, includes).map(|output| output.reflection)
@@ -45,16 +58,26 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 /// Any input as optimised IR, without calls or locals, and its warnings.
 pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
     let (mut module, warnings) = match Format::of(input) {
-        Format::Hlsl => crate::hlsl::load(input, options, includes),
+        Format::Hlsl => load_hlsl(input, options, includes),
         Format::Container => load_container(input, options),
         Format::D3dbc => load_d3dbc(input, options),
         format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),
     }?;
-    if options.target != Target::Dxbc {
+    if !matches!(options.target, Target::Dxbc | Target::D3dbc) {
         passes::apply_fixed_function(&mut module, &options.fixed_function)?;
         options.varyings.iter().try_for_each(|varyings| passes::link_outputs(&mut module, varyings))?;
     }
     Ok((module, warnings))
+}
+
+/// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.
+fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let (mut module, warnings) = crate::hlsl::load(input, options, includes)?;
+    if module.interface.shader_model.0 >= 4 || matches!(options.target, Target::Dxbc | Target::D3dbc | Target::Ir) {
+        return Ok((module, warnings));
+    }
+    let code = emit_bytecode(&mut module, Format::Hlsl, options)?;
+    Ok((load_d3dbc(&code, options)?.0, warnings))
 }
 
 fn load_d3dbc(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {

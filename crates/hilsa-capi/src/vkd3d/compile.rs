@@ -11,7 +11,7 @@ use std::ffi::{c_char, c_int};
 pub fn supported_targets(source_type: u32) -> &'static [u32] {
     match source_type {
         source::DXBC | source::DXIL | source::D3DBC => &[target::SPIRV, target::LISTING],
-        source::HLSL => &[target::SPIRV, target::LISTING, target::DXBC],
+        source::HLSL => &[target::SPIRV, target::LISTING, target::D3DBC, target::DXBC],
         _ => &[],
     }
 }
@@ -26,6 +26,12 @@ fn compile(info: &CompileInfo) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
     match info.target_type {
         target::LISTING if info.source_type != source::HLSL => return Ok((list(input)?, Vec::new())),
         target::SPIRV => options.spirv = spirv::options(info, request::stage(input, &options))?,
+        target::D3DBC => options.target = Target::D3dbc,
+        target::LISTING
+            if options.hlsl.profile.iter().any(|it| matches!(it.as_bytes(), [_, _, _, b'1'..=b'3', ..])) =>
+        {
+            options.target = Target::D3dbc;
+        }
         _ => options.target = Target::Dxbc,
     }
     super::fixed_function::apply(info, &mut options)?;

@@ -92,7 +92,12 @@ impl Selection<'_> {
 
     fn dot(&mut self, sources: &[Operand], addend: Operand) -> Operand {
         let (result, opcode) = (self.s.temp(1), [Opcode::Dp2Add, Opcode::Dp3, Opcode::Dp4][sources[0].count() - 2]);
-        self.push(opcode, Traits::SATURATES, Some(result), &[sources[0], sources[1], addend][..2 + usize::from(opcode == Opcode::Dp2Add)]);
+        self.push(
+            opcode,
+            Traits::SATURATES,
+            Some(result),
+            &[sources[0], sources[1], addend][..2 + usize::from(opcode == Opcode::Dp2Add)],
+        );
         result
     }
 
@@ -103,7 +108,8 @@ impl Selection<'_> {
             return self.lanewise(Opcode::Add, &[first, second]);
         }
         for (dot, addend) in [(a, second), (b, first)].into_iter().take(if inst.op == Op::FSub { 1 } else { 2 }) {
-            if let (Op::Dot, &[x, y], 1) = (self.function.def(dot).op, self.function.args(self.function.def(dot)), a.lanes())
+            if let (Op::Dot, &[x, y], 1) =
+                (self.function.def(dot).op, self.function.args(self.function.def(dot)), a.lanes())
                 && x.lanes() == 2
                 && self.s.is_used_once(dot)
             {
@@ -113,11 +119,21 @@ impl Selection<'_> {
         // Fusing is no gain where it takes a move to free a read port.
         let fuses = |factors: &[Operand; 2], addend: &Operand| {
             let port = super::select::port;
-            factors.iter().all(|it| port(it).is_none() || port(it) != port(addend) || it.joins(&addend.with_lanes([])) || it.is_same_register(addend))
+            factors.iter().all(|it| {
+                port(it).is_none()
+                    || port(it) != port(addend)
+                    || it.joins(&addend.with_lanes([]))
+                    || it.is_same_register(addend)
+            })
         };
-        let products = (self.s.product(a).filter(|it| fuses(it, &second) || self.s.is_used_once(a)), self.s.product(b).filter(|it| fuses(it, &first) || self.s.is_used_once(b)));
+        let products = (
+            self.s.product(a).filter(|it| fuses(it, &second) || self.s.is_used_once(a)),
+            self.s.product(b).filter(|it| fuses(it, &first) || self.s.is_used_once(b)),
+        );
         match products {
-            (Some([x, y]), other) if other.is_none() || self.s.prefers_to_fuse(a, b) => self.lanewise(Opcode::Mad, &[x, y, second]),
+            (Some([x, y]), other) if other.is_none() || self.s.prefers_to_fuse(a, b) => {
+                self.lanewise(Opcode::Mad, &[x, y, second])
+            }
             (_, Some([x, y])) => self.lanewise(Opcode::Mad, &[signed(x), y, first]),
             _ => self.lanewise(Opcode::Add, &[first, second]),
         }
@@ -142,11 +158,12 @@ impl Selection<'_> {
         let [square] = self.function.match_op(scale, Op::Rsqrt)?;
         let dot = self.function.def(square);
         let is_length = dot.op == Op::Dot && self.function.args(dot) == [vector; 2] && vector.lanes() == 3;
-        (is_length && self.profile.version.major >= 2 && self.s.is_used_once(scale) && self.s.is_used_once(square)).then(|| {
-            let result = self.s.pinned_temp(3);
-            self.push(Opcode::Nrm, self.traits(Opcode::Nrm), Some(result), &[self.s.float(vector)]);
-            result
-        })
+        (is_length && self.profile.version.major >= 2 && self.s.is_used_once(scale) && self.s.is_used_once(square))
+            .then(|| {
+                let result = self.s.pinned_temp(3);
+                self.push(Opcode::Nrm, self.traits(Opcode::Nrm), Some(result), &[self.s.float(vector)]);
+                result
+            })
     }
 
     /// `pow`, if that is what two to the power of `exponent` is.
@@ -154,7 +171,10 @@ impl Selection<'_> {
         let [a, b] = self.function.match_op(exponent, Op::FMul)?;
         let (logarithm, power) = if self.function.def(a).op == Op::Log2 { (a, b) } else { (b, a) };
         let [base] = self.function.match_op(logarithm, Op::Log2)?;
-        let gains = self.profile.version.major >= 2 && exponent.lanes() == 1 && self.s.is_used_once(exponent) && self.s.is_used_once(logarithm);
+        let gains = self.profile.version.major >= 2
+            && exponent.lanes() == 1
+            && self.s.is_used_once(exponent)
+            && self.s.is_used_once(logarithm);
         // The instruction drops the base's sign itself.
         let base = self.function.match_op(base, Op::FAbs).map_or(base, |[inner]| inner);
         gains.then(|| self.lane_by_lane(Opcode::Pow, &[self.s.float(base), self.s.float(power)]))
@@ -181,7 +201,9 @@ impl Selection<'_> {
                 if has_terms && source.temp().is_none() {
                     source = self.lanewise(Opcode::Mov, &[source]);
                 }
-                self.push(Opcode::SinCos, self.traits(Opcode::SinCos), Some(result), &[source]).operands.extend(terms.into_iter().filter(|_| has_terms));
+                self.push(Opcode::SinCos, self.traits(Opcode::SinCos), Some(result), &[source])
+                    .operands
+                    .extend(terms.into_iter().filter(|_| has_terms));
                 self.waves.insert(angle, result);
             }
             words.push(self.waves[&angle].lane(is_sine.into()));

@@ -35,8 +35,10 @@ pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result 
             } else if let Some(contents) = &module.arrays[inst.imm as usize].contents {
                 choose(b, args[0], contents.len() as u32, |b, index| b.constant(contents[index as usize]))
             } else {
-                let (element, length) = (module.arrays[inst.imm as usize].element, module.arrays[inst.imm as usize].length);
-                let elements = locals.entry(inst.imm).or_insert_with(|| (0..length).map(|_| module.add_local(element)).collect());
+                let (element, length) =
+                    (module.arrays[inst.imm as usize].element, module.arrays[inst.imm as usize].length);
+                let elements =
+                    locals.entry(inst.imm).or_insert_with(|| (0..length).map(|_| module.add_local(element)).collect());
                 access(b, inst, &args, elements)
             };
             rewriter.define(id, value);
@@ -46,7 +48,12 @@ pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result 
     passes::promote_locals(module)
 }
 
-fn choose(b: &mut Builder, index: Operand, length: u32, mut element: impl FnMut(&mut Builder, u32) -> Operand) -> Operand {
+fn choose(
+    b: &mut Builder,
+    index: Operand,
+    length: u32,
+    mut element: impl FnMut(&mut Builder, u32) -> Operand,
+) -> Operand {
     (1..length).fold(element(b, 0), |chosen, number| {
         let (is_reached, value) = (b.binary_int(Op::SGe, index, number.into()), element(b, number));
         b.select(is_reached, value, chosen)
@@ -58,7 +65,8 @@ fn access(b: &mut Builder, inst: &Inst, args: &[Operand], elements: &[Local]) ->
         return choose(b, args[0], elements.len() as u32, |b, index| b.get(elements[index as usize]));
     }
     for (number, &local) in (0..).zip(elements) {
-        let (is_named, old) = (b.binary_int(Op::IEq, args[0], number), b.get_lanes(local, inst.mask, local.ty.scalar()));
+        let (is_named, old) =
+            (b.binary_int(Op::IEq, args[0], number), b.get_lanes(local, inst.mask, local.ty.scalar()));
         let new = b.select(is_named, args[1], old);
         b.set_lanes(local, inst.mask, new);
     }
@@ -68,12 +76,18 @@ fn access(b: &mut Builder, inst: &Inst, args: &[Operand], elements: &[Local]) ->
 /// Only the rows that `first + index * stride` can name take part.
 fn constant_row(b: &mut Builder, module: &Module, buffer: Operand, row: Operand) -> Operand {
     let function = b.function();
-    let split = |value, op| function.match_op(value, op).and_then(|[rest, constant]| Some((rest, function.constant_u32(constant)?)));
+    let split = |value, op| {
+        function.match_op(value, op).and_then(|[rest, constant]| Some((rest, function.constant_u32(constant)?)))
+    };
     let resource = &module.interface.resources[function.def(buffer).imm as usize];
     let rows = if let ResourceKind::ConstantBuffer { size } = resource.kind { (size / 16).min(MAX_LENGTH) } else { 0 };
     let (scaled, base) = split(row, Op::IAdd).filter(|it| it.1 < rows).unwrap_or((row, 0));
     let (index, stride) = split(scaled, Op::IMul).filter(|it| (1..rows).contains(&it.1)).unwrap_or((scaled, 1));
-    let variable = resource.variables.iter().rfind(|it| it.offset / 16 <= base).filter(|it| it.size > 16 && (base != 0 || scaled == row));
+    let variable = resource
+        .variables
+        .iter()
+        .rfind(|it| it.offset / 16 <= base)
+        .filter(|it| it.size > 16 && (base != 0 || scaled == row));
     let (start, end) = variable.map_or((0, rows), |it| (it.offset / 16, (it.offset + it.size).div_ceil(16)));
     // The constant part may hold part of the index, as in `a[i + 1]`, so earlier elements are in reach too.
     let before = (base - start) / stride;

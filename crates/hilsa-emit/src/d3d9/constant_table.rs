@@ -65,11 +65,15 @@ fn default_value(bytes: &[u8], ty: &ctab::Type, set: RegisterSet) -> Vec<u8> {
     rows_of(ty, &mut rows);
     let mut words = Vec::new();
     for (row, (base, lanes)) in rows.into_iter().enumerate() {
-        let word = |lane: usize| bytes.get(16 * row + 4 * lane..).and_then(|rest| rest.first_chunk()).map_or(0, |it| u32::from_le_bytes(*it));
+        let word = |lane: usize| {
+            bytes.get(16 * row + 4 * lane..).and_then(|rest| rest.first_chunk()).map_or(0, |it| u32::from_le_bytes(*it))
+        };
         match (set, base) {
             (RegisterSet::Boolean, _) => words.extend((0..lanes).map(word)),
             (RegisterSet::Integer, _) => words.extend([word(0), 0, 1, 0]),
-            (_, rdef::BaseType::BOOL) => words.extend((0..4).map(|lane| f32::from(u8::from(word(lane) != 0)).to_bits())),
+            (_, rdef::BaseType::BOOL) => {
+                words.extend((0..4).map(|lane| f32::from(u8::from(word(lane) != 0)).to_bits()))
+            }
             (_, rdef::BaseType::INT) => words.extend((0..4).map(|lane| (word(lane) as i32 as f32).to_bits())),
             _ => words.extend((0..4).map(word)),
         }
@@ -81,8 +85,15 @@ fn declared<'a>(interface: &'a Interface, name: &str) -> Option<(usize, &'a Lega
     interface.legacy_uniforms.iter().enumerate().find(|(_, uniform)| uniform.name == name)
 }
 
-fn claim<'a>(interface: &Interface, name: Cow<'a, str>, set: RegisterSet, ty: ctab::Type<'a>, owner: &str) -> Claim<'a> {
-    let (place, register) = declared(interface, owner).map_or((usize::MAX, None), |(place, it)| (place, it.registers[set as usize]));
+fn claim<'a>(
+    interface: &Interface,
+    name: Cow<'a, str>,
+    set: RegisterSet,
+    ty: ctab::Type<'a>,
+    owner: &str,
+) -> Claim<'a> {
+    let (place, register) =
+        declared(interface, owner).map_or((usize::MAX, None), |(place, it)| (place, it.registers[set as usize]));
     let (is_explicit, register) = (register.is_some(), register.unwrap_or(0).min(u16::MAX.into()) as u16);
     let constant = Constant { name, set, register, count: 0, is_explicit, ty, default: None };
     Claim { constant, order: (Default::default(), place), users: Vec::new() }
@@ -100,8 +111,10 @@ fn uniform_claims<'a>(interface: &'a Interface, code: &Code) -> Result<Vec<Claim
             _ => (RegisterSet::Float, row),
         };
         let claim = claims.entry((buffer, set)).or_insert_with(|| {
-            let mut claim = claim(interface, variable.name.as_str().into(), set, stored_type(&variable.ty), &variable.name);
-            claim.constant.default = variable.default.as_ref().map(|bytes| default_value(bytes, &claim.constant.ty, set).into());
+            let mut claim =
+                claim(interface, variable.name.as_str().into(), set, stored_type(&variable.ty), &variable.name);
+            claim.constant.default =
+                variable.default.as_ref().map(|bytes| default_value(bytes, &claim.constant.ty, set).into());
             claim
         });
         let is_indexed = matches!(operand.file, vec4::File::Memory(_));
@@ -123,25 +136,48 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
     let mut claims: Vec<Claim> = Vec::new();
     for (place, pair) in samplers.iter().enumerate() {
         let [texture, sampler] = [pair.texture, pair.sampler].map(|id| interface.resource(id));
-        let shape = [Dimension::Texture1D, Dimension::Texture2D, Dimension::Texture3D].iter().position(|&it| Some(it) == texture.dimension()).unwrap_or(3) as u16;
-        let object = |base, columns, elements| ctab::Type { class: TypeClass::Object, base: rdef::BaseType(base), rows: 1, columns, elements, members: Vec::new() };
+        let shape = [Dimension::Texture1D, Dimension::Texture2D, Dimension::Texture3D]
+            .iter()
+            .position(|&it| Some(it) == texture.dimension())
+            .unwrap_or(3) as u16;
+        let object = |base, columns, elements| ctab::Type {
+            class: TypeClass::Object,
+            base: rdef::BaseType(base),
+            rows: 1,
+            columns,
+            elements,
+            members: Vec::new(),
+        };
         if texture.name != sampler.name {
             let name = format!("{}+{}", sampler.name, texture.name);
             let lanes = if let hilsa_ir::ResourceKind::Typed { lanes, .. } = texture.kind { lanes } else { 4 };
-            let mut new = claim(interface, name.into(), RegisterSet::Sampler, object(TEXTURE_1D + shape, lanes.into(), 1), &sampler.name);
+            let mut new = claim(
+                interface,
+                name.into(),
+                RegisterSet::Sampler,
+                object(TEXTURE_1D + shape, lanes.into(), 1),
+                &sampler.name,
+            );
             new.constant.is_explicit &= samplers[..place].iter().all(|earlier| earlier.sampler != pair.sampler);
             (new.constant.count, new.order.0.0, new.users) = (1, u32::MAX, vec![(User::Sampler(place), 0)]);
             claims.push(new);
             continue;
         }
         if samplers[..place].iter().any(|earlier| earlier.sampler == pair.sampler && earlier.kind != pair.kind) {
-            return Err(Diagnostic::error(ErrorCode(4539), format!("`{}` is used for textures of two shapes", sampler.name)));
+            return Err(Diagnostic::error(
+                ErrorCode(4539),
+                format!("`{}` is used for textures of two shapes", sampler.name),
+            ));
         }
         let (stem, element) = split_element(&sampler.name);
         let index = claims.iter().position(|claim| claim.constant.name == stem).unwrap_or_else(|| {
             let ty = declared(interface, stem).map(|(_, uniform)| &uniform.ty);
             let is_line = ty.is_some_and(|ty| ty.base == BaseType::Other(SAMPLER_1D));
-            let ty = object(if is_line { SAMPLER_1D } else { SAMPLER_1D + shape }, 1, ty.map_or(1, |ty| ty.elements.max(1) as u16));
+            let ty = object(
+                if is_line { SAMPLER_1D } else { SAMPLER_1D + shape },
+                1,
+                ty.map_or(1, |ty| ty.elements.max(1) as u16),
+            );
             claims.push(claim(interface, stem.into(), RegisterSet::Sampler, ty, stem));
             claims.len() - 1
         });
@@ -158,7 +194,12 @@ fn take(taken: &mut Vec<bool>, first: usize, count: usize) {
     taken[first..first + count].fill(true);
 }
 
-pub(super) fn assign<'a>(interface: &'a Interface, code: &Code, profile: &Profile, flags: u32) -> Result<(ConstantTable<'a>, Registers)> {
+pub(super) fn assign<'a>(
+    interface: &'a Interface,
+    code: &Code,
+    profile: &Profile,
+    flags: u32,
+) -> Result<(ConstantTable<'a>, Registers)> {
     let mut claims = uniform_claims(interface, code)?;
     claims.extend(sampler_claims(interface, &code.samplers)?);
     claims.sort_by_key(|claim| (!claim.constant.is_explicit, claim.order));
@@ -167,19 +208,39 @@ pub(super) fn assign<'a>(interface: &'a Interface, code: &Code, profile: &Profil
     for uniform in &interface.legacy_uniforms {
         for set in [RegisterSet::Boolean, RegisterSet::Integer, RegisterSet::Float, RegisterSet::Sampler] {
             let count = stored_type(&uniform.ty).registers(set).min(1 << 16) as usize;
-            uniform.registers[set as usize].into_iter().for_each(|first| take(&mut reserved[set as usize], first.min(1 << 16) as usize, count));
+            uniform.registers[set as usize]
+                .into_iter()
+                .for_each(|first| take(&mut reserved[set as usize], first.min(1 << 16) as usize, count));
         }
     }
     let mut registers = Registers { samplers: vec![0; code.samplers.len()], ..Registers::default() };
     for Claim { constant, users, .. } in &mut claims {
         let (set, count) = (constant.set as usize, usize::from(constant.count));
         let is_free = |taken: &[bool], first: usize| !taken.iter().skip(first).take(count).any(|&it| it);
-        let first = if constant.is_explicit { constant.register.into() } else { (0..).find(|&it| is_free(&reserved[set], it)).unwrap_or(0) };
+        let first = if constant.is_explicit {
+            constant.register.into()
+        } else {
+            (0..).find(|&it| is_free(&reserved[set], it)).unwrap_or(0)
+        };
         if !is_free(&used[set], first) {
-            return Err(Diagnostic::error(ErrorCode(4500), format!("the register of `{}` is taken by another uniform", constant.name)));
+            return Err(Diagnostic::error(
+                ErrorCode(4500),
+                format!("the register of `{}` is taken by another uniform", constant.name),
+            ));
         }
-        let (most, what) = [(16, "boolean registers"), (16, "integer registers"), (profile.constants, "constant registers"), (profile.samplers, "samplers")][set];
-        limits::at_most(if constant.set == RegisterSet::Sampler { 4510 } else { 4507 }, (first + count) as u32, most, what, profile)?;
+        let (most, what) = [
+            (16, "boolean registers"),
+            (16, "integer registers"),
+            (profile.constants, "constant registers"),
+            (profile.samplers, "samplers"),
+        ][set];
+        limits::at_most(
+            if constant.set == RegisterSet::Sampler { 4510 } else { 4507 },
+            (first + count) as u32,
+            most,
+            what,
+            profile,
+        )?;
         [&mut reserved[set], &mut used[set]].into_iter().for_each(|taken| take(taken, first, count));
         constant.register = first as u16;
         for &(user, offset) in users.iter() {
@@ -193,5 +254,8 @@ pub(super) fn assign<'a>(interface: &'a Interface, code: &Code, profile: &Profil
     let mut constants: Vec<Constant> = claims.into_iter().map(|claim| claim.constant).collect();
     constants.sort_by(|a, b| a.name.cmp(&b.name).then(b.set.cmp(&a.set)));
     let (version, flags) = (profile.version, flags | DxbcOptions::NO_PRESHADER);
-    Ok((ConstantTable { version, creator: crate::CREATOR.into(), profile: profile.name.into(), flags, constants }, registers))
+    Ok((
+        ConstantTable { version, creator: crate::CREATOR.into(), profile: profile.name.into(), flags, constants },
+        registers,
+    ))
 }

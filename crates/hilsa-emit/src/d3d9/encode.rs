@@ -62,7 +62,9 @@ impl Read {
     /// The components that it reads of `register`.
     fn components_of(self, register: Register) -> u8 {
         match self {
-            Self::Register(own, wanted, _) if own == register => wanted.iter().flatten().fold(0, |mask, lane| mask | 1 << lane),
+            Self::Register(own, wanted, _) if own == register => {
+                wanted.iter().flatten().fold(0, |mask, lane| mask | 1 << lane)
+            }
             _ => 0,
         }
     }
@@ -85,10 +87,18 @@ struct Encoder<'a> {
 
 pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, profile: &Profile) -> Result<Program> {
     let (literals, defined, counts, reads) = Default::default();
-    let mut encoder = Encoder { profile, registers, code: Vec::new(), literals, defined, counts, reads, spares: [code.temps, 0, 0] };
+    let mut encoder =
+        Encoder { profile, registers, code: Vec::new(), literals, defined, counts, reads, spares: [code.temps, 0, 0] };
     code.program.insts.iter().for_each(|inst| encoder.instruction(inst));
-    let constants = encoder.defined.iter().chain(registers.uniforms.iter().filter(|it| it.0.0 == File::Constant).map(|it| it.1));
-    limits::at_most(4507, constants.max().map_or(0, |last| last + 1), profile.constants, "constant registers", profile)?;
+    let constants =
+        encoder.defined.iter().chain(registers.uniforms.iter().filter(|it| it.0.0 == File::Constant).map(|it| it.1));
+    limits::at_most(
+        4507,
+        constants.max().map_or(0, |last| last + 1),
+        profile.constants,
+        "constant registers",
+        profile,
+    )?;
     limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)?;
     limits::at_most(4505, code.temps + encoder.spares[2], profile.temps, "temporary registers", profile)?;
     let mut instructions = encoder.declarations(interface, code);
@@ -110,26 +120,45 @@ impl Encoder<'_> {
     fn declarations(&self, interface: &Interface, code: &Code) -> Vec<Instruction> {
         let whole = |register| Destination::new(register, 15);
         let floats = self.literals.registers.iter().zip(&self.defined);
-        let mut out: Vec<Instruction> =
-            floats.map(|(words, &number)| Instruction::with_words(Opcode::Def, whole(constant(number)), &words.map(|it| it.unwrap_or(0)))).collect();
-        let counts = self.counts.iter().map(|(&count, &number)| (count, whole(Register::new(File::Integer, number as u16))));
+        let mut out: Vec<Instruction> = floats
+            .map(|(words, &number)| {
+                Instruction::with_words(Opcode::Def, whole(constant(number)), &words.map(|it| it.unwrap_or(0)))
+            })
+            .collect();
+        let counts =
+            self.counts.iter().map(|(&count, &number)| (count, whole(Register::new(File::Integer, number as u16))));
         out.extend(counts.map(|(count, register)| Instruction::with_words(Opcode::DefI, register, &[count, 0, 0, 0])));
 
         let mut inputs = BTreeMap::new();
-        for (place, element) in code.varyings.inputs.iter().zip(&interface.inputs).filter_map(|(place, element)| Some(((*place)?, element))) {
+        for (place, element) in
+            code.varyings.inputs.iter().zip(&interface.inputs).filter_map(|(place, element)| Some(((*place)?, element)))
+        {
             let Some(&read) = self.reads.get(&place.register) else { continue };
             let is_face = place.register == Register::new(File::Misc, 1);
             let mask = if self.profile.is_pixel() && !is_face { read } else { 15 };
             let centroid = element.interpolation_point == InterpolationPoint::Centroid && self.profile.is_pixel();
             let to = Destination { centroid, ..Destination::new(place.register, mask) };
-            let usage = if self.profile.is_pixel() && !self.profile.is_model_3() { (d3d9::Usage::Position, 0) } else { place.usage };
-            inputs.insert((place.register.file, place.register.number), Instruction::declare_usage(to, usage.0, usage.1));
+            let usage = if self.profile.is_pixel() && !self.profile.is_model_3() {
+                (d3d9::Usage::Position, 0)
+            } else {
+                place.usage
+            };
+            inputs
+                .insert((place.register.file, place.register.number), Instruction::declare_usage(to, usage.0, usage.1));
         }
         out.extend(inputs.into_values());
-        let samplers: BTreeMap<u32, _> = self.registers.samplers.iter().copied().zip(code.samplers.iter().map(|it| it.kind)).collect();
+        let samplers: BTreeMap<u32, _> =
+            self.registers.samplers.iter().copied().zip(code.samplers.iter().map(|it| it.kind)).collect();
         out.extend(samplers.into_iter().map(|(number, kind)| Instruction::declare_sampler(number as u16, kind)));
-        for place in code.varyings.outputs.iter().flatten().filter(|it| it.register.file == File::Output && self.profile.is_model_3()) {
-            let writes = self.code.iter().filter_map(|inst| inst.destination).filter(|to| to.register == place.register);
+        for place in code
+            .varyings
+            .outputs
+            .iter()
+            .flatten()
+            .filter(|it| it.register.file == File::Output && self.profile.is_model_3())
+        {
+            let writes =
+                self.code.iter().filter_map(|inst| inst.destination).filter(|to| to.register == place.register);
             let is_whole = matches!(place.usage, (d3d9::Usage::Position | d3d9::Usage::PointSize, 0));
             let mask = if is_whole { 15 } else { writes.fold(0, |mask, to| mask | to.mask) };
             out.push(Instruction::declare_usage(Destination::new(place.register, mask), place.usage.0, place.usage.1));
@@ -144,7 +173,8 @@ impl Encoder<'_> {
         let (file, number) = (File::from_code(code.into()).unwrap_or(File::Temp), operand.values[0]);
         let number = match (uniform_key(operand), file) {
             (Some(key), File::Constant) => {
-                let relative = matches!(operand.file, vec4::File::Memory(_)).then_some((File::ADDRESS, operand.values[2] as u8));
+                let relative =
+                    matches!(operand.file, vec4::File::Memory(_)).then_some((File::ADDRESS, operand.values[2] as u8));
                 return Register { relative, ..constant(self.registers.uniforms[&key]) };
             }
             (Some(key), _) => self.registers.uniforms[&key],
@@ -166,12 +196,15 @@ impl Encoder<'_> {
             _ => (1 << operand.count()) - 1,
         };
         let read = if operand.file == vec4::File::Literal {
-            let signed = |word: u32| (if operand.absolute { word & !(1 << 31) } else { word }) ^ u32::from(operand.negate) << 31;
+            let signed =
+                |word: u32| (if operand.absolute { word & !(1 << 31) } else { word }) ^ u32::from(operand.negate) << 31;
             Read::Literal(swizzle.map(|lane| Some(signed(operand.values[usize::from(lane)]))))
         } else {
             let modifiers = [[Modifier::None, Modifier::Negate], [Modifier::Absolute, Modifier::NegateAbsolute]];
-            let (register, modifier) = (self.register(operand), modifiers[usize::from(operand.absolute)][usize::from(operand.negate)]);
-            let is_whole = matches!(register.file, File::Integer | File::Boolean) || register == Register::new(File::Misc, 1);
+            let (register, modifier) =
+                (self.register(operand), modifiers[usize::from(operand.absolute)][usize::from(operand.negate)]);
+            let is_whole =
+                matches!(register.file, File::Integer | File::Boolean) || register == Register::new(File::Misc, 1);
             Read::Register(register, if is_whole { Source::IDENTITY } else { swizzle }.map(Some), modifier)
         };
         read.within(places)
@@ -217,7 +250,11 @@ impl Encoder<'_> {
             return self.emit(opcode, if test.inverted { 7 - test.comparison } else { test.comparison }, None, reads);
         }
         self.emit(Opcode::If, 0, None, reads);
-        let rest = [(test.inverted, Opcode::Else), (opcode == Opcode::BreakC, Opcode::Break), (opcode == Opcode::BreakC, Opcode::EndIf)];
+        let rest = [
+            (test.inverted, Opcode::Else),
+            (opcode == Opcode::BreakC, Opcode::Break),
+            (opcode == Opcode::BreakC, Opcode::EndIf),
+        ];
         rest.into_iter().filter(|step| step.0).for_each(|step| self.plain(step.1));
     }
 
@@ -243,7 +280,12 @@ impl Encoder<'_> {
 
     fn emit_parts(&mut self, opcode: Opcode, to: Destination, reads: &[Read], parts: &[u8]) {
         for &mask in parts {
-            self.emit(opcode, 0, Some(Destination { mask, ..to }), reads.iter().map(|read| read.within(mask)).collect());
+            self.emit(
+                opcode,
+                0,
+                Some(Destination { mask, ..to }),
+                reads.iter().map(|read| read.within(mask)).collect(),
+            );
         }
     }
 
@@ -270,8 +312,8 @@ impl Encoder<'_> {
 
     fn emit(&mut self, opcode: Opcode, controls: u8, mut to: Option<Destination>, mut reads: Vec<Read>) {
         let has_any = self.profile.has_any_swizzle;
-        for index in 0..reads.len() {
-            reads[index] = match reads[index] {
+        for (index, read) in reads.iter_mut().enumerate() {
+            *read = match *read {
                 Read::Literal(words) if opcode == Opcode::SinCos && index > 0 => {
                     let number = self.literals.whole(words.map(|word| word.unwrap_or(0)));
                     Read::Register(self.defined(number), Source::IDENTITY.map(Some), Modifier::None)
@@ -281,8 +323,13 @@ impl Encoder<'_> {
             };
         }
         let (number, readings) = loop {
-            let literals: Vec<_> = reads.iter().filter_map(|read| if let Read::Literal(words) = *read { Some(words) } else { None }).collect();
-            let Some(last) = reads.iter().rposition(|read| matches!(read, Read::Literal(_))) else { break Default::default() };
+            let literals: Vec<_> = reads
+                .iter()
+                .filter_map(|read| if let Read::Literal(words) = *read { Some(words) } else { None })
+                .collect();
+            let Some(last) = reads.iter().rposition(|read| matches!(read, Read::Literal(_))) else {
+                break Default::default();
+            };
             match self.literals.place(&literals, has_any) {
                 Some(placed) => break placed,
                 None => reads[last] = self.staged(reads[last]),
@@ -294,11 +341,19 @@ impl Encoder<'_> {
                 Read::Register(register, wanted, modifier) => {
                     *self.reads.entry(register).or_default() |= read.components_of(register);
                     let is_address = opcode.is_texture() && !self.profile.is_model_3();
-                    Source { register, swizzle: swizzle_for(wanted, has_any).filter(|_| !is_address).unwrap_or(Source::IDENTITY), modifier }
+                    Source {
+                        register,
+                        swizzle: swizzle_for(wanted, has_any).filter(|_| !is_address).unwrap_or(Source::IDENTITY),
+                        modifier,
+                    }
                 }
                 Read::Literal(_) => {
                     let (swizzle, negate) = readings.next().unwrap_or_default();
-                    Source { register: self.defined(number), swizzle, modifier: if negate { Modifier::Negate } else { Modifier::None } }
+                    Source {
+                        register: self.defined(number),
+                        swizzle,
+                        modifier: if negate { Modifier::Negate } else { Modifier::None },
+                    }
                 }
             });
         }

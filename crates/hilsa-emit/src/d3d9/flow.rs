@@ -35,7 +35,9 @@ pub(super) fn legalize(module: &mut Module, profile: &Profile) -> Result {
     }
     let function = &module.functions[0];
     let mut regions = function.iter().filter(|(_, inst)| inst.op.opens_region());
-    let Some((_, stuck)) = regions.find(|&(id, _)| !is_possible(function, &interface, profile, id)) else { return Ok(()) };
+    let Some((_, stuck)) = regions.find(|&(id, _)| !is_possible(function, &interface, profile, id)) else {
+        return Ok(());
+    };
     let (code, what) = match stuck.op {
         Op::If => (3528, "a branch can neither be flattened nor kept"),
         _ => (3511, "a loop cannot be unrolled, since it has no small known bound, nor kept"),
@@ -58,12 +60,14 @@ fn is_possible(function: &Function, interface: &Interface, profile: &Profile, op
         }
     };
     let is_loop_test = || {
-        let outer = function.iter().take(opener.index()).rfind(|(_, it)| it.op.opens_region()).filter(|it| it.1.op == Op::Loop);
+        let outer =
+            function.iter().take(opener.index()).rfind(|(_, it)| it.op.opens_region()).filter(|it| it.1.op == Op::Loop);
         outer.and_then(|(id, _)| loops::counted(function, interface, id)).is_some_and(|counted| counted.test == opener)
     };
     // Only an input can be sampled at, or differentiated, where pixels may go different ways.
     let needs_neighbours = |it: &Inst| {
-        it.op.effect() == Effect::Derivative && function.def(function.args(it)[if it.op == Op::Sample { 2 } else { 0 }]).op != Op::LoadInput
+        it.op.effect() == Effect::Derivative
+            && function.def(function.args(it)[if it.op == Op::Sample { 2 } else { 0 }]).op != Op::LoadInput
     };
     match profile.flow {
         Flow::None => false,
@@ -82,11 +86,14 @@ fn wanted_hint(function: &Function, interface: &Interface, profile: &Profile, op
         Op::ConstantLoad => profile.is_pixel() && varies(function.args(it)[1]),
         _ => false,
     };
-    let is_known = || loops::counted(function, interface, opener).is_some_and(|it| matches!(it.count, loops::Count::Known(_)));
+    let is_known =
+        || loops::counted(function, interface, opener).is_some_and(|it| matches!(it.count, loops::Count::Known(_)));
     match inst.op {
         Op::If => (!is_possible(function, interface, profile, opener)).then_some(Hint::Flatten),
         Op::Loop if !is_possible(function, interface, profile, opener) => Some(Hint::Unroll),
-        Op::Loop if inst.hint() == Hint::None && body(function, opener).iter().any(indexes) && is_known() => Some(Hint::Unroll),
+        Op::Loop if inst.hint() == Hint::None && body(function, opener).iter().any(indexes) && is_known() => {
+            Some(Hint::Unroll)
+        }
         _ => None,
     }
 }

@@ -22,8 +22,13 @@ pub fn emit_level9(module: &mut Module, profile: &Profile, options: &DxbcOptions
     let mut registers = Registers { samplers: (0..code.samplers.len() as u32).collect(), ..Registers::default() };
     limits::at_most(4510, code.samplers.len() as u32, profile.samplers, "samplers", profile)?;
     let register = |id| interface.resource(id).register as u8;
-    let samplers = (0..).zip(&code.samplers).map(|(target, it)| level9::Sampler { texture: register(it.texture), sampler: register(it.sampler), target });
-    let (rows, loop_counts) = (map_rows(interface, &code, &mut registers), map_loop_counts(interface, &code, &mut registers));
+    let samplers = (0..).zip(&code.samplers).map(|(target, it)| level9::Sampler {
+        texture: register(it.texture),
+        sampler: register(it.sampler),
+        target,
+    });
+    let (rows, loop_counts) =
+        (map_rows(interface, &code, &mut registers), map_loop_counts(interface, &code, &mut registers));
     let position_offset = (!profile.is_pixel()).then_some(0);
     let program = encode::encode(interface, &code, &registers, profile)?;
     let chunk = Level9 { rows, loop_counts, samplers: samplers.collect(), position_offset, program };
@@ -52,12 +57,18 @@ fn conversions(interface: &Interface, buffer: ResourceId, row: u32) -> [Conversi
 fn map_rows(interface: &Interface, code: &Code, registers: &mut Registers) -> Vec<Rows> {
     let mut wanted = BTreeSet::new();
     for operand in code.program.insts.iter().flat_map(|inst| &inst.operands) {
-        let Some((File::Constant, [row, buffer, _])) = uniform_key(operand).filter(|key| key.1[1] != NO_BUFFER) else { continue };
+        let Some((File::Constant, [row, buffer, _])) = uniform_key(operand).filter(|key| key.1[1] != NO_BUFFER) else {
+            continue;
+        };
         let resource = interface.resource(ResourceId(buffer));
         let mut reach = row..row.saturating_add(1);
         if let (vec4::File::Memory(_), ResourceKind::ConstantBuffer { size }) = (operand.file, resource.kind) {
             // The index may also hold the variable's offset, so every array that is used is in reach.
-            let arrays = resource.variables.iter().filter(|it| it.used && it.size > 16).map(|it| it.offset / 16..(it.offset + it.size).div_ceil(16));
+            let arrays = resource
+                .variables
+                .iter()
+                .filter(|it| it.used && it.size > 16)
+                .map(|it| it.offset / 16..(it.offset + it.size).div_ceil(16));
             let all = arrays.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..size / 16);
             reach = reach.start.min(all.start)..reach.end.max(all.end);
         }
@@ -69,9 +80,20 @@ fn map_rows(interface: &Interface, code: &Code, registers: &mut Registers) -> Ve
     let mut runs: Vec<Rows> = Vec::new();
     for (target, (number, row, buffer)) in (first..).zip(wanted) {
         registers.uniforms.insert((File::Constant, [row, buffer, 0]), target);
-        let new = Rows { buffer: number as u16, first: row as u16, count: 1, target: target as u16, conversions: conversions(interface, ResourceId(buffer), row) };
+        let new = Rows {
+            buffer: number as u16,
+            first: row as u16,
+            count: 1,
+            target: target as u16,
+            conversions: conversions(interface, ResourceId(buffer), row),
+        };
         match runs.last_mut() {
-            Some(last) if (last.buffer, last.first.wrapping_add(last.count), last.conversions) == (new.buffer, new.first, new.conversions) => last.count += 1,
+            Some(last)
+                if (last.buffer, last.first.wrapping_add(last.count), last.conversions)
+                    == (new.buffer, new.first, new.conversions) =>
+            {
+                last.count += 1
+            }
             _ => runs.push(new),
         }
     }
@@ -84,7 +106,12 @@ fn map_loop_counts(interface: &Interface, code: &Code, registers: &mut Registers
     registers.taken[1] = vec![true; words.len()];
     let map = |(target, key @ [row, buffer, lane]): (u32, [u32; 3])| {
         registers.uniforms.insert((File::Integer, key), target);
-        LoopCount { buffer: interface.resources[buffer as usize].register as u16, row: row as u16, component: lane as u16, target: target as u16 }
+        LoopCount {
+            buffer: interface.resources[buffer as usize].register as u16,
+            row: row as u16,
+            component: lane as u16,
+            target: target as u16,
+        }
     };
     (0..).zip(words).map(map).collect()
 }

@@ -30,7 +30,8 @@ pub(super) fn check(program: &Program, profile: &Profile) -> Result {
     }
     let (mut loops, mut branches) = (0u32, 0u32);
     for inst in &program.instructions {
-        loops = (loops + u32::from(inst.opcode == Opcode::Rep)).saturating_sub(u32::from(inst.opcode == Opcode::EndRep));
+        loops =
+            (loops + u32::from(inst.opcode == Opcode::Rep)).saturating_sub(u32::from(inst.opcode == Opcode::EndRep));
         branches += u32::from(matches!(inst.opcode, Opcode::If | Opcode::IfC));
         branches = branches.saturating_sub(u32::from(inst.opcode == Opcode::EndIf));
         at_most(3000, loops, if profile.flow == Flow::Dynamic { 4 } else { 1 }, "nested loops", profile)?;
@@ -45,12 +46,18 @@ fn dependent_reads(program: &Program) -> u32 {
     let mut orders: BTreeMap<(u16, u8), u32> = BTreeMap::new();
     let mut longest = 0;
     for inst in &program.instructions {
-        let Some(to) = inst.destination.filter(|to| to.register.file == File::Temp && inst.opcode != Opcode::TexKill) else { continue };
+        let Some(to) = inst.destination.filter(|to| to.register.file == File::Temp && inst.opcode != Opcode::TexKill)
+        else {
+            continue;
+        };
         let is_read = inst.opcode.is_texture();
         let is_lanewise = !is_read && !matches!(inst.opcode, Opcode::Dp2Add | Opcode::Dp3 | Opcode::Dp4 | Opcode::Nrm);
-        let places = || (0..4).filter(move |&place| if is_lanewise { to.mask >> place & 1 != 0 } else { place < 2 || !is_read });
+        let places =
+            || (0..4).filter(move |&place| if is_lanewise { to.mask >> place & 1 != 0 } else { place < 2 || !is_read });
         let temps = inst.sources.iter().filter(|source| source.register.file == File::Temp);
-        let read = temps.flat_map(|it| places().map(|place| orders.get(&(it.register.number, it.swizzle[place])).copied().unwrap_or(0)));
+        let read = temps.flat_map(|it| {
+            places().map(|place| orders.get(&(it.register.number, it.swizzle[place])).copied().unwrap_or(0))
+        });
         let order = read.max().map_or(0, |order| order + u32::from(is_read));
         longest = longest.max(order);
         orders.extend(crate::vec4::lanes_of(to.mask).map(|lane| ((to.register.number, lane), order)));

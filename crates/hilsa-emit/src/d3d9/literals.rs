@@ -6,7 +6,8 @@ use hilsa_formats::d3d9::Source;
 pub(super) type Wanted<T> = [Option<T>; 4];
 
 /// The swizzles of `ps_2_0`.
-const FEW_SWIZZLES: [[u8; 4]; 8] = [Source::IDENTITY, [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
+const FEW_SWIZZLES: [[u8; 4]; 8] =
+    [Source::IDENTITY, [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
 const SIGN: u32 = 1 << 31;
 
 /// A swizzle that the profile has and that reads the wanted components.
@@ -35,7 +36,9 @@ fn fit(register: Wanted<u32>, literal: Wanted<u32>, has_any: bool) -> Option<(Wa
         let (mut filled, mut lanes) = (register, [None; 4]);
         for (place, word) in literal.iter().enumerate().filter_map(|(place, word)| Some((place, (*word)?))) {
             let word = if negate && word != 0 { word ^ SIGN } else { word };
-            let any = || filled.iter().position(|&held| held == Some(word)).or_else(|| filled.iter().position(Option::is_none));
+            let any = || {
+                filled.iter().position(|&held| held == Some(word)).or_else(|| filled.iter().position(Option::is_none))
+            };
             let lane = swizzle.map_or_else(any, |swizzle| Some(swizzle[place].into()))?;
             (*filled[lane].get_or_insert(word) == word).then_some(())?;
             lanes[place] = Some(lane as u8);
@@ -60,7 +63,8 @@ impl Literals {
             Some((free_lanes(&register) - free_lanes(&filled), number, filled, readings))
         };
         // A long shader looks only at its latest registers.
-        let candidates = self.registers.iter().chain([&[None; 4]]).enumerate().skip(self.registers.len().saturating_sub(256));
+        let candidates =
+            self.registers.iter().chain([&[None; 4]]).enumerate().skip(self.registers.len().saturating_sub(256));
         let (_, number, filled, readings) = candidates.filter_map(attempt).min_by_key(|found| (found.0, found.1))?;
         self.registers.resize(self.registers.len().max(number + 1), [None; 4]);
         self.registers[number] = filled;

@@ -47,7 +47,11 @@ impl Word {
         let load = Some(function.def(lane)).filter(|load| load.op == Op::ConstantLoad)?;
         let (handle, row) = (function.def(function.args(load)[0]), function.constant(function.args(load)[1])?);
         let row = if row.ty.scalar().is_float() { row.as_float(0) as u32 } else { row.bits[0] as u32 };
-        (handle.op == Op::Handle).then_some(Self { buffer: ResourceId(handle.imm), row, lane: lane.source_lane(0) as u8 })
+        (handle.op == Op::Handle).then_some(Self {
+            buffer: ResourceId(handle.imm),
+            row,
+            lane: lane.source_lane(0) as u8,
+        })
     }
 
     /// What the source declared it as. Padding is `Void`.
@@ -75,13 +79,22 @@ pub(super) fn counted(function: &Function, interface: &Interface, opener: InstId
     let body = || function.iter().take(function[opener].link().index()).skip(opener.index() + 1);
     let is_idle = |op: Op| op.effect() == hilsa_ir::Effect::Pure || op == Op::Param;
     let mut steps = body().filter(|(_, inst)| !is_idle(inst.op));
-    let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] = [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
+    let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] =
+        [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
     let shape = [branch.op, jump.op, middle.op, stay.op, end.op] == [Op::If, Op::Exit, Op::Else, Op::Exit, Op::End];
     let is_ready = |lane: Operand| lane.inst() < opener || matches!(function.def(lane).op, Op::Const | Op::Param);
-    let mut carried = function.args(jump).iter().flat_map(|value| (0..value.lanes()).map(|lane| function.lane_source(value.lane(lane))));
+    let mut carried = function
+        .args(jump)
+        .iter()
+        .flat_map(|value| (0..value.lanes()).map(|lane| function.lane_source(value.lane(lane))));
     let mut continues = body().filter(|(_, inst)| inst.op == Op::Continue && inst.link() == opener);
     let (Some((_, turn)), None) = (continues.next(), continues.next()) else { return None };
-    if !shape || jump.link() != opener || stay.link() != test || function.results(test).len() != 0 || !carried.all(is_ready) {
+    if !shape
+        || jump.link() != opener
+        || stay.link() != test
+        || function.results(test).len() != 0
+        || !carried.all(is_ready)
+    {
         return None;
     }
 
@@ -95,16 +108,19 @@ pub(super) fn counted(function: &Function, interface: &Interface, opener: InstId
     let place = sides.iter().position(|side| function.params(opener).any(|param| param == side.inst()))?;
     let (counter, bound, number) = (sides[place], sides[1 - place], function.def(sides[place]).imm as usize);
     let scalar = function.type_of(counter).scalar();
-    let [first, next] = [&function[opener], turn].map(|sender| function.lane_source(counter.over(function.args(sender)[number])));
+    let [first, next] =
+        [&function[opener], turn].map(|sender| function.lane_source(counter.over(function.args(sender)[number])));
     let add = if scalar.is_float() { Op::FAdd } else { Op::IAdd };
     let [previous, step] = function.match_op(next, add)?.map(|part| function.lane_source(part));
-    let (mut value, step) = (function.constant_splat(first)?, function.constant_splat(step).filter(|_| previous == counter)?);
+    let (mut value, step) =
+        (function.constant_splat(first)?, function.constant_splat(step).filter(|_| previous == counter)?);
 
     let Some(bound) = function.constant_splat(bound) else {
         let is_below = matches!((op, leaves_on), (Op::SLt | Op::ULt | Op::FLt, 0) | (Op::SGe | Op::UGe | Op::FGe, 1));
         let is_one = step == if scalar.is_float() { 1f32.to_bits().into() } else { 1 };
         let word = Word::of(function, bound).filter(|_| is_below && place == 0 && value == 0 && is_one)?;
-        let fits = interface.shader_model.0 >= 4 || word.is_plain(interface) && interface.resource(word.buffer).variables[0].ty.columns == 1;
+        let fits = interface.shader_model.0 >= 4
+            || word.is_plain(interface) && interface.resource(word.buffer).variables[0].ty.columns == 1;
         let is_integer = matches!(word.base(interface), BaseType::Int | BaseType::Uint);
         return (fits && is_integer).then_some(Counted { count: Count::Uniform(word), test, exit });
     };

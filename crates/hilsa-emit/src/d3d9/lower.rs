@@ -2,7 +2,7 @@
 
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::passes::{self, Rewriter};
-use hilsa_ir::{Builder, ComponentType, Constant, Inst, Module, Op, Operand, Scalar, SystemValue, Type};
+use hilsa_ir::{Builder, ComponentType, Constant, Inst, Module, Op, Operand, Sampling, Scalar, SystemValue, Type};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use super::Profile;
@@ -10,17 +10,23 @@ use crate::Result;
 
 pub(super) fn lower(module: &mut Module, profile: &Profile) -> Result {
     let interface = &mut module.interface;
-    interface.inputs.iter_mut().chain(&mut interface.outputs).for_each(|element| element.component_type = ComponentType::Float);
+    interface
+        .inputs
+        .iter_mut()
+        .chain(&mut interface.outputs)
+        .for_each(|element| element.component_type = ComponentType::Float);
     passes::rewrite_functions(module, "lowering for Direct3D 9", |module, function| {
         let mut rewriter = Rewriter::new(function);
         for (id, inst) in function.iter() {
             if matches!(inst.ty.scalar(), Scalar::F64 | Scalar::U64 | Scalar::F16 | Scalar::U16) {
                 return Err(Diagnostic::unsupported(format!("{} has no values of type {}", profile.name, inst.ty)));
             }
-            let is_position = inst.op == Op::StoreOutput && module.interface.outputs[inst.imm as usize].system_value == SystemValue::Position;
+            let is_position = inst.op == Op::StoreOutput
+                && module.interface.outputs[inst.imm as usize].system_value == SystemValue::Position;
             if inst.op == Op::Const && inst.ty.scalar().is_int() {
                 let ints = function.constant(Operand::whole(id, inst.ty.lanes())).unwrap_or(Constant::zero(inst.ty));
-                let floats = Constant::from_fn(float_type(inst.ty), |lane| (ints.as_signed(lane) as f32).to_bits().into());
+                let floats =
+                    Constant::from_fn(float_type(inst.ty), |lane| (ints.as_signed(lane) as f32).to_bits().into());
                 let value = rewriter.builder.constant(floats);
                 rewriter.define(id, value);
             } else if is_position && profile.is_level9() && inst.mask == 15 {
@@ -67,6 +73,24 @@ impl Lowering<'_> {
         let op = match inst.op {
             IEq | INe | And | Or | Xor | Not if is_logic => inst.op,
             Bitcast | SToF | UToF => return Ok(x),
+            Sample | SampleLevel | SampleGrad => {
+                let given = Sampling::from_args(args);
+                if given.least_level.is_some()
+                    || given.offset.get().is_some_and(|it| self.b.function().constant_splat(it) != Some(0))
+                {
+                    return Err(Diagnostic::error(
+                        Code(4532),
+                        format!("{} has no texel offset or least level", self.profile.name),
+                    ));
+                }
+                return Ok(self.b.emit(
+                    inst.with_type(float_type(inst.ty)),
+                    &Sampling { offset: Operand::NONE, ..given }.to_args(),
+                ));
+            }
+            TexelLoad | Gather | BufferLoad | SamplePosition | EvalSample | EvalSnapped => {
+                return Err(self.lacks(inst.op));
+            }
             Handle => return Ok(self.b.emit(*inst, &[Operand::NONE])),
             Shl | UShr | SShr | And | Or | Xor | Not => return self.bits(inst.op, x, second),
             FToS | Trunc => return Ok(self.truncate(x)),
@@ -109,13 +133,17 @@ impl Lowering<'_> {
             DdxCoarse | DdxFine => Ddx,
             DdyCoarse | DdyFine => Ddy,
             op if inst.ty.scalar().is_int() && !matches!(op, Select | Compose | LoadInput) => {
-                return Err(Diagnostic::error(Code(4532), format!("{} has no instruction for `{}`", self.profile.name, op.name())));
+                return Err(self.lacks(op));
             }
             op => op,
         };
         let mut new = inst.with_type(float_type(inst.ty));
         new.op = op;
         Ok(self.b.emit(new, args))
+    }
+
+    fn lacks(&self, op: Op) -> Diagnostic {
+        Diagnostic::error(Code(4532), format!("{} has no instruction for `{}`", self.profile.name, op.name()))
     }
 
     fn floor(&mut self, x: Operand) -> Operand {
@@ -139,7 +167,11 @@ impl Lowering<'_> {
 
     fn divide(&mut self, x: Operand, divisor: Operand) -> Operand {
         let inverse = self.b.unary(Op::Rcp, divisor);
-        if self.b.function().constant_splat(x) == Some(1f32.to_bits().into()) { inverse } else { self.b.binary(Op::FMul, x, inverse) }
+        if self.b.function().constant_splat(x) == Some(1f32.to_bits().into()) {
+            inverse
+        } else {
+            self.b.binary(Op::FMul, x, inverse)
+        }
     }
 
     fn division(&mut self, op: Op, x: Operand, y: Operand) -> Operand {
@@ -159,12 +191,16 @@ impl Lowering<'_> {
 
     /// Shifts by a constant, and masks of the low bits, are arithmetic.
     fn bits(&mut self, op: Op, x: Operand, constant: Option<Constant>) -> Result<Operand> {
-        let is_arithmetic = |it: &Constant| matches!(op, Op::Shl | Op::UShr | Op::SShr) || op == Op::And && it.lanes().iter().all(|mask| (mask + 1).is_power_of_two());
-        let constant = constant.filter(is_arithmetic).ok_or_else(|| {
-            Diagnostic::error(Code(3535), format!("{} has no bitwise operations", self.profile.name))
-        })?;
+        let is_arithmetic = |it: &Constant| {
+            matches!(op, Op::Shl | Op::UShr | Op::SShr)
+                || op == Op::And && it.lanes().iter().all(|mask| (mask + 1).is_power_of_two())
+        };
+        let constant = constant
+            .filter(is_arithmetic)
+            .ok_or_else(|| Diagnostic::error(Code(3535), format!("{} has no bitwise operations", self.profile.name)))?;
         let power = |lane: usize| if op == Op::And { constant.bits[lane] + 1 } else { 1 << (constant.bits[lane] & 31) };
-        let powers = self.b.constant(Constant::from_fn(float_type(constant.ty), |lane| (power(lane) as f32).to_bits().into()));
+        let powers =
+            self.b.constant(Constant::from_fn(float_type(constant.ty), |lane| (power(lane) as f32).to_bits().into()));
         if op == Op::Shl {
             return Ok(self.b.binary(Op::FMul, x, powers));
         }
@@ -192,7 +228,9 @@ impl Lowering<'_> {
             return self.b.unary(op, angle);
         }
         let square = self.b.binary(Op::FMul, angle, angle);
-        let coefficient = |power: i32| (1..=2 * power).fold(f64::from((-1i32).pow(power as u32)), |term, factor| term / f64::from(factor));
+        let coefficient = |power: i32| {
+            (1..=2 * power).fold(f64::from((-1i32).pow(power as u32)), |term, factor| term / f64::from(factor))
+        };
         (0..6).rev().fold(self.b.float(Type::F32, coefficient(6)), |sum, power| {
             let term = self.b.float(Type::F32, coefficient(power));
             self.b.op(Op::Mad, &[square, sum, term])

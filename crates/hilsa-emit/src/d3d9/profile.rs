@@ -58,9 +58,15 @@ const PS_2_0: Profile = Profile {
     ..VS_1_1
 };
 const PS_2_B: Profile = Profile { temps: 32, slots: 512, texture_slots: None, ..PS_2_0.with("ps_2_b", 2, 1) };
-const PS_2_A: Profile =
-    Profile { temps: 22, has_any_swizzle: true, has_gradients: true, dependent_reads: None, ..PS_2_B.with("ps_2_a", 2, 1) };
-const PS_3_0: Profile = Profile { temps: 32, constants: 224, slots: 32768, flow: Flow::Dynamic, ..PS_2_A.with("ps_3_0", 3, 0) };
+const PS_2_A: Profile = Profile {
+    temps: 22,
+    has_any_swizzle: true,
+    has_gradients: true,
+    dependent_reads: None,
+    ..PS_2_B.with("ps_2_a", 2, 1)
+};
+const PS_3_0: Profile =
+    Profile { temps: 32, constants: 224, slots: 32768, flow: Flow::Dynamic, ..PS_2_A.with("ps_3_0", 3, 0) };
 
 const PROFILES: [Profile; 18] = [
     VS_1_1,

@@ -81,7 +81,20 @@ pub(super) fn select(module: &Module, profile: &Profile) -> Result<Code> {
     (s.has_absolute, s.true_word) = (profile.is_model_3(), if profile.is_pixel() { -1f32 } else { 1f32 }.to_bits());
     let varyings = Varyings::new(interface, function, profile)?;
     let (samplers, truths, waves, copies, addresses, indexed, counted) = Default::default();
-    let mut selection = Selection { interface, profile, function, s, varyings, samplers, truths, waves, copies, addresses, indexed, counted };
+    let mut selection = Selection {
+        interface,
+        profile,
+        function,
+        s,
+        varyings,
+        samplers,
+        truths,
+        waves,
+        copies,
+        addresses,
+        indexed,
+        counted,
+    };
     let mut next = 0;
     while next < function.insts().len() {
         next = selection.instruction(InstId(next as u32))?.index() + 1;
@@ -104,7 +117,11 @@ impl Selection<'_> {
             _ if matches!(inst.op.effect(), ir::Effect::Marker | ir::Effect::Terminator) => return self.flow(id, inst),
             Op::LoadInput | Op::StoreOutput => self.varying(id, inst),
             Op::ConstantLoad => self.constant(id, args[0], args[1]),
-            Op::Parameter => self.s.define(id, uniform(d3d9::File::Constant, Word { buffer: ir::ResourceId(NO_BUFFER), row: 0, lane: 0 }).with_lanes(0..4)),
+            Op::Parameter => self.s.define(
+                id,
+                uniform(d3d9::File::Constant, Word { buffer: ir::ResourceId(NO_BUFFER), row: 0, lane: 0 })
+                    .with_lanes(0..4),
+            ),
             Op::Sample | Op::SampleLevel | Op::SampleGrad => self.sample(id, inst)?,
             Op::DemoteIf => self.kill(args[0]),
             _ if inst.ty.scalar() == ir::Scalar::Bool => self.logic(id, inst)?,
@@ -152,12 +169,22 @@ impl Selection<'_> {
         while let Some([inner]) = self.function.match_op(condition, Op::Not) {
             (condition, inverted) = (inner, !inverted);
         }
-        let forms = [(Op::FLt, Comparison::Less), (Op::FGe, Comparison::GreaterEqual), (Op::FEq, Comparison::Equal), (Op::FNe, Comparison::NotEqual)];
-        let direct = forms.into_iter().find_map(|(op, comparison)| Some((comparison, self.function.match_op(condition, op)?.map(|it| self.s.float(it)))));
+        let forms = [
+            (Op::FLt, Comparison::Less),
+            (Op::FGe, Comparison::GreaterEqual),
+            (Op::FEq, Comparison::Equal),
+            (Op::FNe, Comparison::NotEqual),
+        ];
+        let direct = forms.into_iter().find_map(|(op, comparison)| {
+            Some((comparison, self.function.match_op(condition, op)?.map(|it| self.s.float(it))))
+        });
         let (comparison, sources) = direct.unwrap_or_else(|| {
             let truth = self.truth(condition);
             inverted ^= truth.inverted;
-            (if self.profile.is_pixel() { Comparison::Less } else { Comparison::NotEqual }, [truth.value, number(0.0, 1)])
+            (
+                if self.profile.is_pixel() { Comparison::Less } else { Comparison::NotEqual },
+                [truth.value, number(0.0, 1)],
+            )
         });
         (Test { comparison: comparison as u8, inverted }, self.share_ports(&sources))
     }
@@ -188,15 +215,21 @@ impl Selection<'_> {
 
     fn constant(&mut self, id: InstId, buffer: ir::Operand, row: ir::Operand) {
         let (function, buffer) = (self.function, self.function.def(buffer).imm);
-        let known = |value| function.constant(value).map(|row| row.as_float(0)).filter(|&row| row >= 0.0).map(|row| row as u32);
+        let known =
+            |value| function.constant(value).map(|row| row.as_float(0)).filter(|&row| row >= 0.0).map(|row| row as u32);
         if let Some(constant) = function.constant(row) {
-            let register = Operand::new(File::Input(d3d9::File::Constant as u8), [constant.as_float(0) as u32, buffer, 0, 0], 4);
+            let register =
+                Operand::new(File::Input(d3d9::File::Constant as u8), [constant.as_float(0) as u32, buffer, 0, 0], 4);
             return self.s.define(id, register);
         }
         let row = function.lane_source(row);
-        let (index, base) = function.match_op(row, Op::FAdd).and_then(|[rest, base]| Some((rest, known(base)?))).unwrap_or((row, 0));
+        let (index, base) =
+            function.match_op(row, Op::FAdd).and_then(|[rest, base]| Some((rest, known(base)?))).unwrap_or((row, 0));
         let component = self.address(index);
-        let (register, result) = (Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, 0], 4), self.s.result(id));
+        let (register, result) = (
+            Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, 0], 4),
+            self.s.result(id),
+        );
         self.s.push(Inst::copy(result, register));
         self.indexed.push((result.values[0], register));
     }
@@ -212,7 +245,12 @@ impl Selection<'_> {
             self.indexed.clear();
         }
         let register = Operand::new(File::Memory(d3d9::File::ADDRESS as u8), [0; 4], 4).lane(self.addresses.len());
-        self.push(if is_model_1 { Opcode::Mov } else { Opcode::MovA }, Traits::EFFECT, Some(register), &[self.s.float(index).following()]);
+        self.push(
+            if is_model_1 { Opcode::Mov } else { Opcode::MovA },
+            Traits::EFFECT,
+            Some(register),
+            &[self.s.float(index).following()],
+        );
         self.addresses.push(index);
         self.addresses.len() - 1
     }
@@ -222,7 +260,9 @@ impl Selection<'_> {
         let mut sources: SmallVec<[Operand; 4]> = SmallVec::from_slice(sources);
         for index in 0..sources.len() {
             let is_free = sources.iter().all(|other| port(other) != Some(d3d9::File::Constant));
-            if let Some((_, register)) = self.indexed.iter().find(|it| Some(it.0) == sources[index].temp()).filter(|_| is_free) {
+            if let Some((_, register)) =
+                self.indexed.iter().find(|it| Some(it.0) == sources[index].temp()).filter(|_| is_free)
+            {
                 (sources[index].file, sources[index].values) = (register.file, register.values);
             }
         }
@@ -234,7 +274,9 @@ impl Selection<'_> {
         while let Some((_, index)) = (0..sources.len())
             .map(|index| (sources.iter().filter(|other| clashes(&sources[index], other)).count(), index))
             .filter(|entry| entry.0 != 0)
-            .map(|(count, index)| ((self.copy_of(&sources[index]).is_some(), count, sources[index].file == File::Literal), index))
+            .map(|(count, index)| {
+                ((self.copy_of(&sources[index]).is_some(), count, sources[index].file == File::Literal), index)
+            })
             .max()
         {
             sources[index] = self.in_temp(sources[index]);
@@ -258,7 +300,8 @@ impl Selection<'_> {
 
     fn in_temp(&mut self, source: Operand) -> Operand {
         let mut copy = self.copy_of(&source).unwrap_or_else(|| {
-            let is_splat = source.lanes().iter().all(|&lane| lane == source.lanes()[0]) || source.file == File::Literal && source.words().all(|it| source.words().next() == Some(it));
+            let is_splat = source.lanes().iter().all(|&lane| lane == source.lanes()[0])
+                || source.file == File::Literal && source.words().all(|it| source.words().next() == Some(it));
             let mut plain = if is_splat { source.lane(0) } else { source };
             (plain.negate, plain.absolute) = (false, false);
             let temp = self.s.temp(plain.count());
@@ -271,10 +314,22 @@ impl Selection<'_> {
         copy
     }
 
-    pub fn push(&mut self, opcode: Opcode, traits: Traits, result: Option<Operand>, sources: &[Operand]) -> &mut Inst<Operation> {
+    pub fn push(
+        &mut self,
+        opcode: Opcode,
+        traits: Traits,
+        result: Option<Operand>,
+        sources: &[Operand],
+    ) -> &mut Inst<Operation> {
         let mut operands = self.share_ports(sources);
         operands.insert_many(0, result);
-        let traits = if operands.iter().any(|it| matches!(it.file, File::Memory(_))) { traits - Traits::PACKS } else { traits };
-        self.s.push(Inst::new(Action::Target(Operation { opcode, controls: 0 }), traits, result.is_some().into(), &operands))
+        let traits =
+            if operands.iter().any(|it| matches!(it.file, File::Memory(_))) { traits - Traits::PACKS } else { traits };
+        self.s.push(Inst::new(
+            Action::Target(Operation { opcode, controls: 0 }),
+            traits,
+            result.is_some().into(),
+            &operands,
+        ))
     }
 }

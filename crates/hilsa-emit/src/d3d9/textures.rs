@@ -40,22 +40,27 @@ impl Selection<'_> {
     fn projection(&self, coordinates: ir::Operand) -> Option<(ir::Operand, ir::Operand)> {
         let [dividend, inverse] = self.function.match_op(coordinates, Op::FMul)?;
         let [divisor] = self.function.match_op(inverse, Op::Rcp)?;
-        (divisor.splat(divisor.lanes()) == divisor && self.s.is_used_once(coordinates)).then(|| (dividend, divisor.lane(0)))
+        (divisor.splat(divisor.lanes()) == divisor && self.s.is_used_once(coordinates))
+            .then(|| (dividend, divisor.lane(0)))
     }
 
     pub(super) fn sample(&mut self, id: InstId, inst: &ir::Inst) -> Result {
         let args = Sampling::from_args(self.function.args(inst));
         let (sampler, compares) = (self.sampler(&args)?, args.comparand.is_some());
-        if args.least_level.is_some() || args.offset.get().is_some_and(|it| self.function.constant_splat(it) != Some(0)) {
-            return Err(self.lacks("a texel offset or a least level"));
-        }
+
         let (opcode, controls, coordinates, last) = match (inst.op, self.projection(args.coordinates)) {
             // A shadow map has one level.
-            (Op::SampleLevel, _) if compares && self.profile.is_pixel() => (Opcode::Tex, 0, args.coordinates, ir::Operand::NONE),
+            (Op::SampleLevel, _) if compares && self.profile.is_pixel() => {
+                (Opcode::Tex, 0, args.coordinates, ir::Operand::NONE)
+            }
             (Op::SampleLevel, _) if self.profile.is_model_3() => (Opcode::TexLdl, 0, args.coordinates, args.level),
-            (Op::SampleGrad, _) if self.profile.has_gradients => (Opcode::TexLdd, 0, args.coordinates, ir::Operand::NONE),
+            (Op::SampleGrad, _) if self.profile.has_gradients => {
+                (Opcode::TexLdd, 0, args.coordinates, ir::Operand::NONE)
+            }
             (op, _) if op != Op::Sample || !self.profile.is_pixel() => return Err(self.lacks(op.name())),
-            (_, Some((dividend, divisor))) if args.level.is_none() && !compares => (Opcode::Tex, Instruction::PROJECT, dividend, divisor),
+            (_, Some((dividend, divisor))) if args.level.is_none() && !compares => {
+                (Opcode::Tex, Instruction::PROJECT, dividend, divisor)
+            }
             _ => (Opcode::Tex, if args.level.is_some() { Instruction::BIAS } else { 0 }, args.coordinates, args.level),
         };
         let mut words = self.s.words(coordinates);
@@ -66,8 +71,9 @@ impl Selection<'_> {
         if opcode == Opcode::TexLdd {
             sources.extend([args.level, args.gradient_y].map(|gradient| self.address_of(self.s.words(gradient), None)));
         }
-        let (result, traits) = (self.s.pinned_temp(4), if self.profile.is_model_3() { Traits::empty() } else { Traits::TEMP_ONLY });
-        if let Action::Target(operation) = &mut self.push(opcode, traits | Traits::SAMPLES, Some(result), &sources).action {
+        let (result, traits) =
+            (self.s.pinned_temp(4), if self.profile.is_model_3() { Traits::empty() } else { Traits::TEMP_ONLY });
+        if let Action::Target(operation) = &mut self.push(opcode, traits, Some(result), &sources).action {
             operation.controls = controls;
         }
         self.s.define(id, result);
@@ -84,7 +90,9 @@ impl Selection<'_> {
         if self.profile.is_model_3() {
             return self.s.gather(&words);
         }
-        let is_in_place = |(lane, word): (u8, &Operand)| word.is_same_register(&words[0]) && word.lanes() == [lane] && !word.is_modified();
+        let is_in_place = |(lane, word): (u8, &Operand)| {
+            word.is_same_register(&words[0]) && word.lanes() == [lane] && !word.is_modified()
+        };
         if words[0].file == File::Input(d3d9::File::Texture as u8) && (0..).zip(&words).all(is_in_place) {
             return self.s.gather(&words);
         }

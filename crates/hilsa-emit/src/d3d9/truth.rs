@@ -67,7 +67,9 @@ impl Selection<'_> {
     fn upright(&mut self, truth: Truth) -> Operand {
         let lanes = truth.value.count();
         match truth {
-            Truth { inverted: true, .. } => self.choose(truth, Operand::literal(&[self.s.true_word; 4][..lanes]), number(0.0, lanes)),
+            Truth { inverted: true, .. } => {
+                self.choose(truth, Operand::literal(&[self.s.true_word; 4][..lanes]), number(0.0, lanes))
+            }
             Truth { value, .. } => self.unmodified(value),
         }
     }
@@ -102,7 +104,9 @@ impl Selection<'_> {
         let size = self.absolute(difference);
         match self.profile.is_pixel() {
             true => Truth { value: size.negated(), inverted },
-            false => Truth::new(self.lanewise(if inverted { Opcode::Sge } else { Opcode::Slt }, &[size.negated(), size])),
+            false => {
+                Truth::new(self.lanewise(if inverted { Opcode::Sge } else { Opcode::Slt }, &[size.negated(), size]))
+            }
         }
     }
 
@@ -155,7 +159,8 @@ impl Selection<'_> {
         if tested.inverted {
             tested = Truth::new(self.upright(tested));
         }
-        let is_ready = tested.value.file == File::Input(d3d9::File::Texture as u8) && tested.value.lanes() == [0, 1, 2, 3];
+        let is_ready =
+            tested.value.file == File::Input(d3d9::File::Texture as u8) && tested.value.lanes() == [0, 1, 2, 3];
         if !is_ready || tested.value.is_modified() {
             let whole = self.s.pinned_temp(4);
             self.s.push(Inst::copy(whole, tested.value));

@@ -78,12 +78,15 @@ fn place_output(element: &Element, next: u32, profile: &Profile) -> Option<Place
 /// position's.
 fn place_level9(element: &Element, signature: &[Element], file: File) -> Option<Place> {
     let register = element.register.filter(|_| element.system_value == SystemValue::None)?;
-    let is_before = |other: &&Element| other.system_value == SystemValue::Position && other.register.is_some_and(|it| it < register);
+    let is_before = |other: &&Element| {
+        other.system_value == SystemValue::Position && other.register.is_some_and(|it| it < register)
+    };
     let (number, first) = (register - signature.iter().filter(is_before).count() as u32, element.first_lane);
     // `ps_2_0` can read an upper pair only in reverse.
     let is_reversed = file != File::Input && (first, element.lanes) == (2, 2);
     let components = if is_reversed { [3, 2, 2, 2] } else { [0, 1, 2, 3].map(|lane| (first + lane).min(3)) };
-    (number < if file == File::Input { 16 } else { 8 }).then_some(Place { components, ..place(file, number, (Usage::TexCoord, number as u8)) })
+    (number < if file == File::Input { 16 } else { 8 })
+        .then_some(Place { components, ..place(file, number, (Usage::TexCoord, number as u8)) })
 }
 
 impl Varyings {
@@ -104,15 +107,29 @@ impl Varyings {
                 };
                 let Element { semantic, semantic_index, .. } = element;
                 let side = if op == Op::LoadInput { "input" } else { "output" };
-                let place = place.ok_or_else(|| Diagnostic::error(Code(4502), format!("{} has no {side} `{semantic}{semantic_index}`", profile.name)))?;
+                let place = place.ok_or_else(|| {
+                    Diagnostic::error(
+                        Code(4502),
+                        format!("{} has no {side} `{semantic}{semantic_index}`", profile.name),
+                    )
+                })?;
                 next += u32::from(matches!(place.register.file, File::Input | File::Output));
                 let most = [[12, 12], [16, 10]][usize::from(op == Op::LoadInput)][usize::from(profile.is_pixel())];
-                limits::at_most(4506, if profile.is_level9() { 0 } else { next }, most, &format!("{side} registers"), profile)?;
+                limits::at_most(
+                    4506,
+                    if profile.is_level9() { 0 } else { next },
+                    most,
+                    &format!("{side} registers"),
+                    profile,
+                )?;
                 Ok(Some(place))
             };
             (0..).zip(elements).map(place_one).collect::<Result<_>>()
         };
-        Ok(Self { inputs: place_all(&interface.inputs, Op::LoadInput)?, outputs: place_all(&interface.outputs, Op::StoreOutput)? })
+        Ok(Self {
+            inputs: place_all(&interface.inputs, Op::LoadInput)?,
+            outputs: place_all(&interface.outputs, Op::StoreOutput)?,
+        })
     }
 }
 
@@ -126,7 +143,10 @@ impl Selection<'_> {
 
     pub(super) fn varying(&mut self, id: InstId, inst: &ir::Inst) {
         let places = if inst.op == Op::LoadInput { &self.varyings.inputs } else { &self.varyings.outputs };
-        let Some(Place { register: Register { file, number: index, .. }, components, .. }) = places[inst.imm as usize] else { return };
+        let Some(Place { register: Register { file, number: index, .. }, components, .. }) = places[inst.imm as usize]
+        else {
+            return;
+        };
         if inst.op == Op::LoadInput {
             let value = match (self.face(ir::Operand::whole(id, 1)), file) {
                 (Some(face), _) => self.choose(Truth { value: face, inverted: true }, number(1.0, 1), number(0.0, 1)),

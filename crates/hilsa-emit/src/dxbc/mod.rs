@@ -26,6 +26,7 @@ use hilsa_ir::{Function, Module, Stage};
 
 use crate::Result;
 use declarations::Declarations;
+pub(crate) use reflection::{base_type, type_class};
 use select::Shader;
 
 /// What the container records about how it was compiled.
@@ -43,7 +44,7 @@ impl DxbcOptions {
     pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
     pub const ALL_RESOURCES_BOUND: u32 = 1 << 21;
     /// Microsoft's compiler sets this for every shader of these models.
-    const NO_PRESHADER: u32 = 1 << 8;
+    pub(crate) const NO_PRESHADER: u32 = 1 << 8;
 }
 
 /// The code of one function, and what must be declared for it.
@@ -114,7 +115,7 @@ fn version(module: &Module) -> Result<Version> {
 
 fn phase(shader: &mut Shader, function: &Function, is_patch_phase: bool) -> Result<Phase> {
     let (mut program, arrays) = select::select(shader, function, is_patch_phase)?;
-    program.optimize(true);
+    program.optimize();
     let temps = program.allocate();
     let mut code = encode::encode(shader, &program);
     if code.last().is_none_or(|last| last.opcode != Opcode::Ret) {

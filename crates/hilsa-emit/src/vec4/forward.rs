@@ -92,7 +92,7 @@ impl<O> Forwarder<'_, O> {
                 && !(is_output && writer.traits.contains(Traits::TEMP_ONLY))
         };
         let is_clear = !is_join || !self.is_stored_between(to, self.starts[at], at);
-        let is_free = !self.program.temps[temp as usize].pinned;
+        let is_free = !self.program.temps[temp as usize].pinned || is_output && to.lanes() == from.lanes();
         (is_clear && is_free && writers.iter().all(|&writer| suits(&insts[writer as usize])))
             .then_some((writers, lanes))
     }

@@ -83,6 +83,8 @@ bitflags::bitflags! {
         const TEMP_ONLY = 1 << 4;
         /// Its first two sources may change places.
         const COMMUTES = 1 << 5;
+        /// Its result should not be in the register of a source.
+        const APART = 1 << 6;
     }
 }
 
@@ -171,11 +173,13 @@ struct Temp {
 pub struct Program<O> {
     pub insts: Vec<Inst<O>>,
     temps: Vec<Temp>,
+    /// The target has few swizzles, so the lanes of a vector should stay where they are.
+    pub keeps_lanes: bool,
 }
 
 impl<O: Copy + Eq + std::hash::Hash> Program<O> {
-    /// Removes what moves and branches it can, and joins instructions into wider ones if `packs`.
-    pub fn optimize(&mut self, packs: bool) {
+    /// Removes what moves and branches it can, and joins instructions into wider ones.
+    pub fn optimize(&mut self) {
         let reads = dead_code::remove(self);
         forward::forward_moves(self, reads);
         self.drop_nops();
@@ -184,9 +188,7 @@ impl<O: Copy + Eq + std::hash::Hash> Program<O> {
         branches::hoist_moves(self, &ranges);
         self.drop_nops();
         branches::simplify(self);
-        if packs {
-            pack::pack(self);
-        }
+        pack::pack(self);
         self.drop_nops();
     }
 

@@ -168,10 +168,15 @@ impl<O: Copy + Eq + Hash> Packer<'_, O> {
                 };
                 let pinned = [first, second].map(|temp| self.program.temps[temp as usize].pinned);
                 let total = size(first) + size(second);
-                if total > 4 || pinned == [true; 2] {
+                let (kept, moved) = if pinned[1] || !pinned[0] && size(second) > size(first) {
+                    (second, first)
+                } else {
+                    (first, second)
+                };
+                if total > 4 || pinned == [true; 2] || self.program.keeps_lanes && size(moved) > 1 {
                     return None;
                 }
-                merges.push(if pinned[1] { (second, first) } else { (first, second) });
+                merges.push((kept, moved));
                 sizes.push(total);
             }
         }

@@ -19,12 +19,15 @@ pub struct Selector<'a, O> {
     uses: Vec<u32>,
     /// Whether sources may take an absolute value.
     pub has_absolute: bool,
+    /// The bits of a constant `true`.
+    pub true_word: u32,
 }
 
 impl<'a, O> Selector<'a, O> {
     pub fn new(function: &'a Function) -> Self {
         let count = function.insts().len();
-        let program = Program { insts: Vec::with_capacity(count), temps: Vec::with_capacity(count) };
+        let program =
+            Program { insts: Vec::with_capacity(count), temps: Vec::with_capacity(count), keeps_lanes: false };
         let mut uses = vec![0; count];
         function.insts().iter().flat_map(|inst| function.args(inst)).for_each(|arg| uses[arg.inst().index()] += 1);
         Self {
@@ -34,6 +37,7 @@ impl<'a, O> Selector<'a, O> {
             values: vec![Operand::NULL; count],
             doubles: FxHashMap::default(),
             has_absolute: true,
+            true_word: u32::MAX,
         }
     }
 
@@ -65,6 +69,10 @@ impl<'a, O> Selector<'a, O> {
         a <= b
     }
 
+    pub fn is_used_once(&self, value: ir::Operand) -> bool {
+        self.uses[self.peel(value).0.inst().index()] == 1
+    }
+
     pub fn is_used(&self, id: InstId) -> bool {
         self.uses[id.index()] != 0
     }
@@ -92,7 +100,7 @@ impl<'a, O> Selector<'a, O> {
         match self.function.constant(value) {
             Some(constant) => {
                 let is_bool = constant.ty.scalar() == Scalar::Bool;
-                let words = constant.bits.map(|bits| if is_bool { (bits as u32).wrapping_neg() } else { bits as u32 });
+                let words = constant.bits.map(|bits| if is_bool { bits as u32 * self.true_word } else { bits as u32 });
                 Operand::literal(&words[..value.lanes()])
             }
             None => self.values[value.inst().index()].pick(value.source_lanes().map(|lane| lane as u8)),

@@ -56,6 +56,15 @@ pub struct Member {
     pub ty: VariableType,
 }
 
+/// A uniform as the source declares it, from which Direct3D 9 output chooses registers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LegacyUniform {
+    pub name: String,
+    pub ty: VariableType,
+    /// The `b`, `i`, `c` and `s` registers that the source names.
+    pub registers: [Option<u32>; 4],
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
     pub name: String,

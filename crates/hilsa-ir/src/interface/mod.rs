@@ -31,6 +31,8 @@ pub struct Interface {
     pub linkage: Linkage,
     /// What each [`Op::Parameter`](crate::Op) reads. None is a constant.
     pub parameters: Vec<Parameter<[f32; 4]>>,
+    /// For HLSL below shader model 4: every uniform in the order of declaration, used or not.
+    pub legacy_uniforms: Vec<LegacyUniform>,
     /// The text of the `RootSignature` attribute.
     pub root_signature: Option<String>,
 }
@@ -48,6 +50,7 @@ impl Interface {
             interface_slots: 0,
             linkage: Linkage::default(),
             parameters: Vec::new(),
+            legacy_uniforms: Vec::new(),
             root_signature: None,
         }
     }

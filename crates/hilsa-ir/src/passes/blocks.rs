@@ -17,7 +17,8 @@ pub fn remove_blocks(module: &mut Module, most_exits: usize) -> Result {
         }
         rewrite_functions(module, "removing blocks", |module, function| {
             let (plan, rewriter) = (Plan::new(function, most_exits), Rewriter::new(function));
-            let mut remover = Remover { rewriter, module, plan: &plan, values: FxHashMap::default(), has_left: FxHashMap::default() };
+            let mut remover =
+                Remover { rewriter, module, plan: &plan, values: FxHashMap::default(), has_left: FxHashMap::default() };
             match plan.blocks.is_empty() {
                 true => function.iter().for_each(|(id, _)| remover.rewriter.copy(id)),
                 false => remover.arm(1, function.insts().len() as u32),
@@ -57,7 +58,9 @@ impl Plan {
                 }
                 Op::End => {
                     open.pop();
-                    if function[inst.link()].op == Op::Block && exits.get(&inst.link()).is_none_or(|&it| it <= most_exits) {
+                    if function[inst.link()].op == Op::Block
+                        && exits.get(&inst.link()).is_none_or(|&it| it <= most_exits)
+                    {
                         plan.blocks.insert(inst.link());
                     }
                 }
@@ -118,7 +121,9 @@ impl Remover<'_> {
                     }
                 }
                 // Lanes that have left a block now do come here.
-                Op::Unreachable if self.plan.crossed.contains_key(&old[InstId(id.0 - 1)].link()) && old[InstId(id.0 - 1)].op == Op::End => {}
+                Op::Unreachable
+                    if self.plan.crossed.contains_key(&old[InstId(id.0 - 1)].link())
+                        && old[InstId(id.0 - 1)].op == Op::End => {}
                 op if op.opens_region() => self.region(id),
                 _ => self.rewriter.copy(id),
             }
@@ -164,7 +169,10 @@ impl Remover<'_> {
     fn crossed_if(&mut self, opener: InstId) -> usize {
         let (old, (block, exits)) = (self.rewriter.old, self.plan.crossed[&opener]);
         let (inst, middle) = (&old[opener], self.plan.elses[&opener]);
-        let (arms, falls) = ([(opener.0 + 1, middle), (middle + 1, inst.imm)], [0, 1].map(|arm| self.plan.falls.contains(&(opener, arm))));
+        let (arms, falls) = (
+            [(opener.0 + 1, middle), (middle + 1, inst.imm)],
+            [0, 1].map(|arm| self.plan.falls.contains(&(opener, arm))),
+        );
         let mut condition = self.rewriter.args(inst)[0];
         // If one arm always goes on and the other never does, the rest belongs in that one.
         let host = [1, 0].into_iter().find(|&arm| falls[arm] && !exits[arm] && !falls[1 - arm]);
@@ -184,7 +192,9 @@ impl Remover<'_> {
             }
             let has_left = self.rewriter.builder.get(self.has_left[&block]);
             let goes_on = self.rewriter.builder.unary(Op::Not, has_left);
-            self.rewriter.builder.begin_if(goes_on, if inst.hint() == Hint::Flatten { Hint::Flatten } else { Hint::None });
+            self.rewriter
+                .builder
+                .begin_if(goes_on, if inst.hint() == Hint::Flatten { Hint::Flatten } else { Hint::None });
         }
         self.receive(opener);
         1

@@ -13,7 +13,7 @@ const MOST_WORK: u32 = 12;
 const BRANCH_COST: usize = 3;
 
 /// For each instruction, whether all lanes are known to agree on its value.
-pub fn uniform_values(function: &Function) -> Vec<bool> {
+fn uniform_values(function: &Function) -> Vec<bool> {
     let mut uniform = vec![true; function.insts().len()];
     for (id, inst) in function.iter().skip(1) {
         let is_shared = inst.op.is_lanewise()
@@ -29,7 +29,9 @@ fn can_speculate(function: &Function, inst: &Inst) -> bool {
     let is_fixed = |handle: &Inst| handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE);
     match inst.op.effect() {
         // An index that the branch guards may name no descriptor at all.
-        _ if inst.op == Op::Handle => function.args(inst)[0].get().is_none_or(|index| function.constant(index).is_some()),
+        _ if inst.op == Op::Handle => {
+            function.args(inst)[0].get().is_none_or(|index| function.constant(index).is_some())
+        }
         Effect::Pure | Effect::Derivative => inst.op != Op::SlotHandle,
         Effect::ResourceRead => is_fixed(function.def(function.args(inst)[0])),
         _ => inst.op == Op::ArrayLoad,
@@ -37,9 +39,12 @@ fn can_speculate(function: &Function, inst: &Inst) -> bool {
 }
 
 fn work(function: &Function, inst: &Inst) -> u32 {
-    let reads_resource = || function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
+    let reads_resource =
+        || function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
     match inst.op {
-        Op::Nop | Op::Const | Op::Compose | Op::Bitcast | Op::FNeg | Op::FAbs | Op::Saturate | Op::Not | Op::Result => 0,
+        Op::Nop | Op::Const | Op::Compose | Op::Bitcast | Op::FNeg | Op::FAbs | Op::Saturate | Op::Not | Op::Result => {
+            0
+        }
         Op::Handle | Op::ConstantLoad | Op::LoadInput | Op::Builtin => 0,
         _ if reads_resource() => MOST_WORK + 1,
         _ => 1,
@@ -73,11 +78,19 @@ fn choose(function: &Function, optional: bool) -> Vec<bool> {
             Op::End => {
                 let Some((opener, mut inside)) = open.pop() else { continue };
                 let (hint, results) = (function[opener].hint(), || function.results(opener));
-                let selects = results().map(|result| function[result].ty.lanes()).sum::<usize>().div_ceil(4).max(results().len().div_ceil(2));
+                let selects = results()
+                    .map(|result| function[result].ty.lanes())
+                    .sum::<usize>()
+                    .div_ceil(4)
+                    .max(results().len().div_ceil(2));
                 let diverges = function.args(&function[opener]).iter().any(|arg| !uniform[arg.inst().index()]);
                 let is_wanted = hint == Hint::Flatten
                     || hint != Hint::Branch && inside.has_derivative && diverges
-                    || hint != Hint::Branch && !inside.has_branch && optional && inside.work <= MOST_WORK && selects <= BRANCH_COST;
+                    || hint != Hint::Branch
+                        && !inside.has_branch
+                        && optional
+                        && inside.work <= MOST_WORK
+                        && selects <= BRANCH_COST;
                 chosen[opener.index()] = is_wanted && !inside.is_stuck;
                 if chosen[opener.index()] && inside.has_branch {
                     let inner = function.iter().take(id.index()).skip(opener.index());
@@ -136,10 +149,24 @@ fn flatten_marker(rewriter: &mut Rewriter, open: &mut Vec<(Operand, Values)>, in
         (Op::Exit, Some((_, first))) if first.is_empty() => *first = args,
         (Op::Exit, Some((_, first))) => {
             let condition = rewriter.value(rewriter.old.args(&rewriter.old[inst.link()])[0]);
-            first.iter_mut().zip(args).for_each(|(first, second)| *first = rewriter.builder.select(condition, *first, second));
+            first
+                .iter_mut()
+                .zip(args)
+                .for_each(|(first, second)| *first = rewriter.builder.select(condition, *first, second));
         }
         _ => rewriter.define_all(rewriter.old.results(inst.link()), &open.pop().unwrap_or_default().1),
     }
+}
+
+/// Whether a derivative comes after a return that only `if`s surround.
+pub(super) fn derives_after_return(function: &Function) -> bool {
+    let (mut others, mut has_returned) = (0, false);
+    function.insts().iter().any(|inst| {
+        others += i32::from(inst.op.opens_region() && inst.op != Op::If);
+        others -= i32::from(inst.op == Op::End && function[inst.link()].op != Op::If);
+        has_returned |= inst.op == Op::Return && others == 0;
+        has_returned && inst.op.effect() == Effect::Derivative
+    })
 }
 
 /// Moves the derivatives, and what they need, out of the diverging `if`s that could not be flattened.
@@ -177,12 +204,17 @@ fn derivatives_to_hoist(function: &Function) -> Vec<(InstId, InstId)> {
     for (id, inst) in function.iter() {
         let (args, outer) = (function.args(inst), open.last().copied().flatten());
         let can_move = can_speculate(function, inst) && inst.op != Op::ArrayLoad;
-        anchors[id.index()] = if can_move { args.iter().map(|arg| anchors[arg.inst().index()]).max().unwrap_or(InstId(0)) } else { id };
+        anchors[id.index()] =
+            if can_move { args.iter().map(|arg| anchors[arg.inst().index()]).max().unwrap_or(InstId(0)) } else { id };
         match inst.op {
-            Op::If if inst.hint() != Hint::Branch => open.push(outer.or((!uniform[args[0].inst().index()]).then_some(id))),
+            Op::If if inst.hint() != Hint::Branch => {
+                open.push(outer.or((!uniform[args[0].inst().index()]).then_some(id)))
+            }
             op if op.opens_region() => open.push(None),
             Op::End => _ = open.pop(),
-            op if op.effect() == Effect::Derivative => targets[id.index()] = outer.filter(|&opener| anchors[id.index()] < opener),
+            op if op.effect() == Effect::Derivative => {
+                targets[id.index()] = outer.filter(|&opener| anchors[id.index()] < opener)
+            }
             _ => {}
         }
     }

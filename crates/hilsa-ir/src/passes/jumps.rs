@@ -10,7 +10,8 @@ pub fn merge_returns(module: &mut Module) -> Result {
         let mut written = vec![0u8; module.interface.outputs.len()];
         let stores = function.insts().iter().filter(|inst| inst.op == Op::StoreOutput);
         stores.for_each(|store| written[store.imm as usize] |= store.mask);
-        let outputs: Vec<Local> = (0..written.len()).map(|index| module.add_local(module.interface.outputs[index].ty())).collect();
+        let outputs: Vec<Local> =
+            (0..written.len()).map(|index| module.add_local(module.interface.outputs[index].ty())).collect();
         let mut rewriter = Rewriter::new(function);
         let body = rewriter.builder.begin_block();
         for (id, inst) in function.iter() {
@@ -69,10 +70,18 @@ fn begin_case(rewriter: &mut Rewriter, case: &Inst) {
     let (old, switch) = (rewriter.old, &rewriter.old[case.link()]);
     let (selector, is_default) = (rewriter.args(switch)[0], case.mask != 0);
     let body = &old.insts()[case.link().index()..switch.link().index()];
-    let later = body.iter().filter(|it| it.op == Op::Case && it.link() == case.link()).skip_while(|it| !std::ptr::eq(*it, case)).skip(1);
+    let later = body
+        .iter()
+        .filter(|it| it.op == Op::Case && it.link() == case.link())
+        .skip_while(|it| !std::ptr::eq(*it, case))
+        .skip(1);
     // The default arm takes what no later arm does, and the last arm all that is left.
     let is_last = later.clone().next().is_none();
-    let labels: Values = if is_default || is_last { later.flat_map(|it| old.args(it)).copied().collect() } else { old.args(case).into() };
+    let labels: Values = if is_default || is_last {
+        later.flat_map(|it| old.args(it)).copied().collect()
+    } else {
+        old.args(case).into()
+    };
     let mut is_listed = rewriter.builder.bool(false);
     for label in labels {
         let label = rewriter.value(label);

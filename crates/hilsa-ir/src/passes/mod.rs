@@ -1,10 +1,13 @@
 //! Transformations of a module. [`optimize`] is the whole pipeline; back ends call the lowerings that they need.
 
 mod arrays;
+mod blocks;
 mod dead_code;
 mod demotion;
 mod fixed_function;
+mod flatten;
 mod inline;
+mod jumps;
 mod link;
 mod long_exits;
 mod precise;
@@ -12,10 +15,12 @@ mod rewrite;
 mod ssa;
 mod unroll;
 
+pub use blocks::remove_blocks;
 pub use dead_code::remove_dead_code;
 pub use demotion::emulate_demotion;
 pub use fixed_function::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, apply_fixed_function};
 pub use inline::inline_calls;
+pub use jumps::{expand_switches, merge_continues, merge_returns, set_hints};
 pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
 pub use rewrite::Rewriter;
@@ -56,14 +61,32 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
                 break;
             }
         }
-        simplify(module, if effort == Effort::Full { Level::Relaxed } else { Level::Exact })?;
+        let is_relaxed = effort == Effort::Full && !module.interface.properties.ieee_strict;
+        let level = if is_relaxed { Level::Relaxed } else { Level::Exact };
+        simplify(module, level)?;
+        if uses(module, Op::If) || uses(module, Op::Switch) {
+            remove_dead_code(module)?;
+            shape_branches(module, effort == Effort::Full, level)?;
+        }
     }
     remove_dead_code(module)
 }
 
+/// With more exits than this, a block would become `if`s that are nested too deep for DXBC.
+const MOST_BLOCK_EXITS: usize = 24;
+
+fn shape_branches(module: &mut Module, optional: bool, level: Level) -> Result {
+    expand_switches(module, |switch| switch.hint() == crate::Hint::Flatten)?;
+    if module.interface.stage == crate::Stage::Pixel && flatten::derives_after_return(&module.functions[0]) {
+        merge_returns(module)?;
+    }
+    remove_blocks(module, MOST_BLOCK_EXITS)?;
+    flatten::flatten_branches(module, optional, level)?;
+    flatten::hoist_derivatives(module)
+}
+
 /// Builds every function again, which folds what earlier passes have uncovered.
 fn simplify(module: &mut Module, level: Level) -> Result {
-    let level = if module.interface.properties.ieee_strict { Level::Exact } else { level };
     rewrite_functions(module, "simplification", |_, function| {
         let mut rewriter = Rewriter::new(function);
         rewriter.builder.level = level;
