@@ -13,13 +13,16 @@ pub unsafe fn slice<'a, T>(start: *const T, count: usize) -> &'a [T] {
     if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
 }
 
-/// A C string, or `None` for a null pointer.
-///
-/// # Safety
-/// `start` must be null or point to a string that outlives `'a`.
-pub unsafe fn text<'a>(start: *const c_char) -> Option<Cow<'a, str>> {
-    // SAFETY: the caller's promise.
-    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy())
+/// A string that C has passed, or null.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Text(pub *const c_char);
+
+impl Text {
+    pub fn get(&self) -> Option<Cow<'_, str>> {
+        // SAFETY: a `Text` is an argument, or in a structure, that the caller has promised is valid.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_string_lossy())
+    }
 }
 
 /// A copy that [`free`] releases, followed by a zero byte so that text can be printed.
@@ -35,6 +38,24 @@ pub fn give<T: Copy>(values: &[T]) -> *mut T {
     }
 }
 
+pub fn give_unless_empty<T: Copy>(values: &[T]) -> *mut T {
+    if values.is_empty() { std::ptr::null_mut() } else { give(values) }
+}
+
+/// Room for `count` values, which [`free`] releases together with the copy of `text` that follows them.
+pub fn give_with_text<T>(text: &[u8], count: usize) -> (*mut T, *const c_char) {
+    let room = count * size_of::<T>();
+    let start = give(&[&vec![0; room], text].concat());
+    (start.cast(), start.wrapping_add(room).cast())
+}
+
+/// # Safety
+/// `start` must have room for a value at `index`, which need not be initialised.
+pub unsafe fn write<T>(start: *mut T, index: usize, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe { start.add(index).write(value) }
+}
+
 /// # Safety
 /// `start` must be null or come from [`give`], and is not used again.
 pub unsafe fn free<T>(start: *const T) {
@@ -45,4 +66,19 @@ pub unsafe fn free<T>(start: *const T) {
 /// Runs `body`, and gives `fallback` if it panics.
 pub fn guard<T>(fallback: T, body: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(fallback)
+}
+
+/// What a caught panic becomes.
+pub fn own_fault() -> hilsa::Diagnostic {
+    hilsa::Diagnostic::error(hilsa::Code::INTERNAL, "Hilsa has a fault of its own")
+}
+
+/// [`free`], which leaves the pointer null.
+///
+/// # Safety
+/// As for [`free`].
+pub unsafe fn release<T>(start: &mut *mut T) {
+    // SAFETY: the caller's promise.
+    unsafe { free(*start) };
+    *start = std::ptr::null_mut();
 }

@@ -20,6 +20,13 @@ pub enum Target {
     Ir,
 }
 
+impl Target {
+    /// What Microsoft's compiler makes for a profile.
+    pub fn of_profile(_profile: &str) -> Self {
+        Self::Dxbc
+    }
+}
+
 /// What an input is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

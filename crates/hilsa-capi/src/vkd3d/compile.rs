@@ -1,40 +1,45 @@
-//! `vkd3d_shader_compile`.
+//! `vkd3d_shader_compile` and `vkd3d_shader_preprocess`.
 
 use super::includes::Callbacks;
+use super::library::supported_targets;
 use super::outcome::{Failure, report};
 use super::types::{Chained, Code, CompileInfo, source, target};
-use super::{request, spirv};
+use super::{fixed_function, glsl, request, scan, spirv};
 use crate::ffi;
 use hilsa::{Diagnostic, ListingOptions, Target};
 use std::ffi::{c_char, c_int};
 
-pub fn supported_targets(source_type: u32) -> &'static [u32] {
-    match source_type {
-        source::DXBC | source::DXIL | source::D3DBC => &[target::SPIRV, target::LISTING],
-        source::HLSL => &[target::SPIRV, target::LISTING, target::D3DBC, target::DXBC],
-        _ => &[],
-    }
-}
+type Outcome = Result<(Vec<u8>, Vec<Diagnostic>), Failure>;
 
-fn compile(info: &CompileInfo) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
+fn compile(info: &CompileInfo) -> Outcome {
     if info.link.kind != CompileInfo::KIND || !supported_targets(info.source_type).contains(&info.target_type) {
         let (source, target) = (info.source_type, info.target_type);
         return Err(Failure::invalid_argument(format!("source type {source} cannot become target type {target}")));
     }
     let (input, mut options) = (request::checked_source(info)?, request::source_options(info));
     let list = |code: &[u8]| hilsa::disassemble(code, &ListingOptions::default()).map(String::into_bytes);
+    let (profile, stage) = (options.hlsl.profile.clone().unwrap_or_default(), request::stage(input, &options));
     match info.target_type {
         target::LISTING if info.source_type != source::HLSL => return Ok((list(input)?, Vec::new())),
-        target::SPIRV => options.spirv = spirv::options(info, request::stage(input, &options))?,
-        target::D3DBC => options.target = Target::D3dbc,
-        target::LISTING
-            if options.hlsl.profile.iter().any(|it| matches!(it.as_bytes(), [_, _, _, b'1'..=b'3', ..])) =>
-        {
-            options.target = Target::D3dbc;
+        target::SPIRV => options.spirv = spirv::options(info, stage)?,
+        target::GLSL => (options.target, options.glsl) = (Target::Glsl, glsl::options(info, stage)),
+        asked => {
+            options.target = Target::of_profile(&profile);
+            let own = if profile.starts_with("fx_") {
+                target::EFFECT
+            } else if options.target == Target::Dxbc {
+                target::DXBC
+            } else {
+                target::D3DBC
+            };
+            if asked != own && asked != target::LISTING {
+                return Err(Failure::invalid_argument(format!(
+                    "the profile {profile} does not give target type {asked}"
+                )));
+            }
         }
-        _ => options.target = Target::Dxbc,
     }
-    super::fixed_function::apply(info, &mut options)?;
+    fixed_function::apply(info, &mut options)?;
     let output = hilsa::compile(input, &options, &mut Callbacks::new(info.find()))?;
     if info.target_type == target::SPIRV {
         spirv::check_capabilities(info, &output.code)?;
@@ -42,14 +47,55 @@ fn compile(info: &CompileInfo) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
     Ok((if info.target_type == target::LISTING { list(&output.code)? } else { output.code }, output.warnings))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn vkd3d_shader_compile(info: &CompileInfo, out: *mut Code, messages: Option<&mut *mut c_char>) -> c_int {
+/// # Safety
+/// `out` must have room for a `Code`, which need not be initialised.
+unsafe fn deliver(
+    info: &CompileInfo,
+    out: *mut Code,
+    messages: Option<&mut *mut c_char>,
+    make: impl FnOnce() -> Outcome,
+) -> c_int {
     report(messages, info.log_level, || {
-        let (code, warnings) = compile(info)?;
-        // SAFETY: the header asks for room for a `Code`, which need not be initialised.
+        let (code, warnings) = make()?;
+        // SAFETY: the caller's promise.
         unsafe { out.write(Code::give(&code)) };
         Ok(warnings)
     })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_compile(
+    info: &CompileInfo,
+    out: *mut Code,
+    messages: Option<&mut *mut c_char>,
+) -> c_int {
+    let make = || {
+        let made = compile(info)?;
+        if scan::is_wanted(info) {
+            scan::scan(info)?;
+        }
+        Ok(made)
+    };
+    // SAFETY: the header asks for the same.
+    unsafe { deliver(info, out, messages, make) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_preprocess(
+    info: &CompileInfo,
+    out: *mut Code,
+    messages: Option<&mut *mut c_char>,
+) -> c_int {
+    let make = || {
+        let done = hilsa::preprocess(
+            info.source.as_slice(),
+            &request::source_options(info),
+            &mut Callbacks::new(info.find()),
+        )?;
+        Ok((done.text.into_bytes(), done.warnings))
+    };
+    // SAFETY: the header asks for the same.
+    unsafe { deliver(info, out, messages, make) }
 }
 
 #[unsafe(no_mangle)]

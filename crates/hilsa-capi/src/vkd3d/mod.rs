@@ -1,9 +1,15 @@
 //! The interface of libvkd3d-shader.
 
 mod compile;
+mod container;
 mod fixed_function;
+mod glsl;
 mod includes;
+mod library;
 mod outcome;
 mod request;
+mod root_signature;
+mod scan;
+mod signature;
 mod spirv;
 mod types;

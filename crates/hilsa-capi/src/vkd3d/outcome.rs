@@ -12,6 +12,7 @@ pub const NOT_IMPLEMENTED: c_int = -5;
 
 pub const LOG_ERROR: u32 = 1;
 pub const LOG_WARNING: u32 = 2;
+pub const LOG_INFO: u32 = 3;
 
 pub struct Failure {
     pub code: c_int,
@@ -42,6 +43,12 @@ impl From<Diagnostic> for Failure {
     }
 }
 
+impl From<hilsa_formats::Error> for Failure {
+    fn from(error: hilsa_formats::Error) -> Self {
+        Self { code: INVALID_ARGUMENT, diagnostics: vec![Diagnostic::bad_binary(error.offset, error.message)] }
+    }
+}
+
 /// Runs the body of an exported function, which gives its warnings, and hands the messages up to `level` to C.
 pub fn report(
     messages: Option<&mut *mut c_char>,
@@ -52,8 +59,11 @@ pub fn report(
     let (code, diagnostics) = match outcome {
         Some(Ok(warnings)) => (OK, warnings),
         Some(Err(failure)) => (failure.code, failure.diagnostics),
-        None => (ERROR, vec![Diagnostic::error(Code::INTERNAL, "Hilsa has a fault of its own")]),
+        None => (ERROR, vec![ffi::own_fault()]),
     };
+    if matches!(code, ERROR | NOT_IMPLEMENTED) {
+        diagnostics.iter().for_each(|diagnostic| super::library::log(&diagnostic.to_string()));
+    }
     if let Some(messages) = messages {
         let shown = diagnostics.iter().filter(|it| level >= if it.is_error() { LOG_ERROR } else { LOG_WARNING });
         let text: String = shown.map(|diagnostic| format!("{diagnostic}\n")).collect();

@@ -22,6 +22,7 @@ pub fn source_options(info: &CompileInfo) -> Options {
         let [name, value] = [&definition.name, &definition.value].map(|text| text.get().unwrap_or_default().into());
         hlsl.defines.push((name, value));
     }
+    hlsl.unbounded_tables = true;
     hlsl.row_major = info.option(option::PACK_MATRIX_ORDER) == Some(ROW_MAJOR);
     hlsl.backwards_compatible = info.option(option::BACKWARD_COMPATIBILITY).unwrap_or(0) & MAP_SEMANTIC_NAMES != 0;
     options
@@ -35,9 +36,11 @@ pub fn checked_source(info: &CompileInfo) -> Result<&[u8], Failure> {
             Err(Failure::invalid_argument("HLSL needs a vkd3d_shader_hlsl_source_info"))
         }
         (source::DXBC | source::DXIL, Format::Container) | (source::D3DBC, Format::D3dbc) => Ok(input),
-        (source::HLSL, Format::Hlsl) => Ok(input),
+        (source::HLSL, Format::Hlsl) | (source::EFFECT, Format::Container | Format::Effect9) => Ok(input),
         (source::DXBC | source::DXIL, _) => Err(Failure::invalid_argument("the source is not a DXBC container")),
-        (source::HLSL | source::D3DBC, _) => Err(Diagnostic::bad_binary(0, "the source is in another format").into()),
+        (source::HLSL | source::D3DBC | source::EFFECT, _) => {
+            Err(Diagnostic::bad_binary(0, "the source is in another format").into())
+        }
         (other, _) => Err(Failure::invalid_argument(format!("source type {other} is not supported"))),
     }
 }

@@ -4,6 +4,7 @@ use super::outcome::Failure;
 use super::types::*;
 use crate::ffi;
 use hilsa::Diagnostic;
+use hilsa::glsl::{Partitioning, TessellatorOutput};
 use hilsa::interface::{ResourceClass, Stage};
 use hilsa::spirv::{
     self, Bindings, Capture, CombinedSampler, DescriptorTable, Discard, MapEntry, PushConstants, Role, SpirvOptions,
@@ -23,7 +24,7 @@ const FEATURE_WAVE_OPS: u32 = 4;
 /// Callers of older versions of the interface have no way to state features.
 const FIRST_VERSION_WITH_FEATURES: u32 = 11;
 const PARAMETER_SAMPLE_COUNT: u32 = 1;
-const DUMMY_SAMPLER: u32 = u32::MAX;
+pub const DUMMY_SAMPLER: u32 = u32::MAX;
 
 fn has_extension(info: &CompileInfo, extension: u32) -> bool {
     info.find::<SpirvTargetInfo>().is_some_and(|target| target.extensions.as_slice().contains(&extension))
@@ -46,6 +47,7 @@ pub fn options(info: &CompileInfo, stage: Option<Stage>) -> Result<SpirvOptions,
     options.write_point_size =
         stage == Some(Stage::Vertex) || info.option(option::WRITE_TESS_GEOM_POINT_SIZE) != Some(0);
     options.single_channel_uav_reads = info.option(option::TYPED_UAV).unwrap_or(0) == 0;
+    options.tessellator = tessellator(info);
     options.texel_buffers.read_only = true;
     options.texel_buffers.writable = info.option(option::BUFFER_UAV).unwrap_or(0) == 0;
     options.texel_buffers.counters = options.texel_buffers.writable;
@@ -65,6 +67,16 @@ pub fn options(info: &CompileInfo, stage: Option<Stage>) -> Result<SpirvOptions,
         options.captures = captures(feedback);
     }
     Ok(options)
+}
+
+/// What a domain shader is told about its hull shader.
+pub fn tessellator(info: &CompileInfo) -> Option<(Partitioning, TessellatorOutput)> {
+    use {Partitioning::*, TessellatorOutput::*};
+    let it = info.find::<DomainShaderInfo>()?;
+    let partitioning = [Integer, Pow2, FractionalOdd, FractionalEven].get(it.partitioning.wrapping_sub(1) as usize)?;
+    let output =
+        [Point, Line, TriangleClockwise, TriangleCounterClockwise].get(it.output_primitive.wrapping_sub(1) as usize)?;
+    Some((*partitioning, *output))
 }
 
 /// A parameter, from either of the two lists that may hold it.
@@ -89,7 +101,7 @@ pub fn parameter<T>(
     }))
 }
 
-fn is_visible(visibility: u32, stage: Option<Stage>) -> bool {
+pub fn is_visible(visibility: u32, stage: Option<Stage>) -> bool {
     let only = match visibility {
         0 => return true,
         1 => Stage::Vertex,

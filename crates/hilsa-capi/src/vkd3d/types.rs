@@ -1,6 +1,7 @@
 //! The structures of `vkd3d_shader.h` that describe a compilation. Enumerations are plain numbers, since C may pass any.
 
 use crate::ffi;
+pub use crate::ffi::Text;
 use std::ffi::{c_char, c_int, c_void};
 
 /// A pointer and the count that follows it.
@@ -14,18 +15,6 @@ impl<T> List<T> {
     pub fn as_slice(&self) -> &[T] {
         // SAFETY: a `List` exists only inside a structure that the caller has promised is valid.
         unsafe { ffi::slice(self.start, self.count as usize) }
-    }
-}
-
-/// A string inside a structure.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct Text(pub *const c_char);
-
-impl Text {
-    pub fn get(&self) -> Option<std::borrow::Cow<'_, str>> {
-        // SAFETY: a `Text` exists only inside a structure that the caller has promised is valid.
-        unsafe { ffi::text(self.0) }
     }
 }
 
@@ -76,6 +65,8 @@ macro_rules! chained {
     )*};
 }
 
+pub(super) use chained;
+
 chained! {
     0 => CompileInfo {
         source: Code,
@@ -91,6 +82,10 @@ chained! {
         push_constant_buffers: List<PushConstantBuffer>,
         combined_samplers: List<CombinedResourceSampler>,
         uav_counters: List<UavCounterBinding>,
+    }
+    3 => DomainShaderInfo {
+        output_primitive: u32,
+        partitioning: u32,
     }
     4 => SpirvTargetInfo {
         entry_point: Text,
@@ -132,14 +127,15 @@ chained! {
 
 impl CompileInfo {
     /// The first structure of a kind in the chain.
-    pub fn find_raw<T: Chained>(&self) -> Option<*mut T> {
+    pub fn find_link(&self, kind: u32) -> Option<*mut Link> {
         // SAFETY: the caller has promised that each link is null or starts a valid structure.
         let links = std::iter::successors(Some(self.link.next), |&link| Some(unsafe { link.as_ref() }?.next));
         // SAFETY: as above.
-        links
-            .into_iter()
-            .find(|&link| unsafe { link.as_ref() }.is_some_and(|it| it.kind == T::KIND))
-            .map(|it| it.cast())
+        links.into_iter().find(|&link| unsafe { link.as_ref() }.is_some_and(|it| it.kind == kind))
+    }
+
+    pub fn find_raw<T: Chained>(&self) -> Option<*mut T> {
+        self.find_link(T::KIND).map(|link| link.cast())
     }
 
     pub fn find<T: Chained>(&self) -> Option<&T> {
@@ -160,6 +156,7 @@ pub mod source {
     pub const HLSL: u32 = 2;
     pub const D3DBC: u32 = 3;
     pub const DXIL: u32 = 4;
+    pub const EFFECT: u32 = 5;
 }
 
 pub mod target {
@@ -167,6 +164,8 @@ pub mod target {
     pub const LISTING: u32 = 3;
     pub const D3DBC: u32 = 4;
     pub const DXBC: u32 = 5;
+    pub const GLSL: u32 = 6;
+    pub const EFFECT: u32 = 7;
 }
 
 pub mod option {

@@ -1,6 +1,6 @@
 //! What a caller can choose about SPIR-V output.
 
-use hilsa_ir::ResourceClass;
+use hilsa_ir::{Partitioning, ResourceClass, TessellatorOutput};
 
 /// The oldest Vulkan that must accept the module.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -224,6 +224,8 @@ pub struct SpirvOptions {
     /// Whether a vertex or domain shader's array and viewport indices reach the rasteriser, which needs
     /// `shaderOutputLayer` and `shaderOutputViewportIndex`. A geometry shader can read them either way.
     pub layer_without_geometry: bool,
+    /// Repeats in a domain shader what its hull shader asks of the tessellator. Vulkan takes it from either.
+    pub tessellator: Option<(Partitioning, TessellatorOutput)>,
     /// For a pixel shader that follows a mesh shader: the first input register that holds outputs of primitives.
     pub first_primitive_input: Option<u32>,
     /// Asks for `VK_KHR_shader_maximal_reconvergence` in shaders that have wave operations.
@@ -251,6 +253,7 @@ impl Default for SpirvOptions {
             output_swizzles: Vec::new(),
             captures: Vec::new(),
             layer_without_geometry: true,
+            tessellator: None,
             first_primitive_input: None,
             maximal_reconvergence: false,
         }

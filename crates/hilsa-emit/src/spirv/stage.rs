@@ -106,11 +106,16 @@ impl Emitter<'_> {
         match stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
-                self.declare_tessellator();
+                self.declare_domain();
+                self.w.mode(Mode::OutputVertices, &[properties.output_control_points.max(1)]);
+                self.declare_tessellator(properties.partitioning, properties.tessellator_output);
                 ExecutionModel::TessellationControl
             }
             Stage::Domain => {
                 self.declare_domain();
+                if let Some((partitioning, output)) = self.options.tessellator {
+                    self.declare_tessellator(partitioning, output);
+                }
                 ExecutionModel::TessellationEvaluation
             }
             Stage::Geometry => {
@@ -153,20 +158,17 @@ impl Emitter<'_> {
         self.w.mode(mode, &[]);
     }
 
-    fn declare_tessellator(&mut self) {
-        let properties = &self.module.interface.properties;
-        self.declare_domain();
-        self.w.mode(Mode::OutputVertices, &[properties.output_control_points.max(1)]);
-        let spacing = match properties.partitioning {
+    fn declare_tessellator(&mut self, partitioning: Partitioning, output: TessellatorOutput) {
+        let spacing = match partitioning {
             Partitioning::Integer | Partitioning::Pow2 => Mode::SpacingEqual,
             Partitioning::FractionalOdd => Mode::SpacingFractionalOdd,
             Partitioning::FractionalEven => Mode::SpacingFractionalEven,
         };
         self.w.mode(spacing, &[]);
-        if properties.tessellator_output == TessellatorOutput::Point {
+        if output == TessellatorOutput::Point {
             self.w.mode(Mode::PointMode, &[]);
         }
-        let is_counter_clockwise = properties.tessellator_output == TessellatorOutput::TriangleCounterClockwise;
+        let is_counter_clockwise = output == TessellatorOutput::TriangleCounterClockwise;
         self.w.mode(if is_counter_clockwise { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }, &[]);
     }
 

@@ -1,0 +1,93 @@
+//! `ID3DBlob`.
+
+use super::{Guid, Hresult, INVALID_CALL, Id, OK, OUT_OF_MEMORY, Out, Table, UNKNOWN, answer, put};
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+const BLOB: Guid = (0x8ba5fb08, 0x5195, 0x40e2, [0xac, 0x58, 0x0d, 0x98, 0x9c, 0x3a, 0x01, 0x02]);
+
+/// It lives in an `Arc`, whose count is the object's.
+#[repr(C)]
+pub struct Blob {
+    table: Table,
+    /// Its owner may write to it. A zero follows what its size covers.
+    bytes: UnsafeCell<Vec<u8>>,
+}
+
+// SAFETY: the table is constant, the vector is never resized, and guarding its contents is the caller's task.
+unsafe impl Send for Blob {}
+// SAFETY: as above.
+unsafe impl Sync for Blob {}
+
+impl Blob {
+    /// Gives a new blob to the caller, if it wants one.
+    pub fn give(out: Out<*const Blob>, mut bytes: Vec<u8>) -> Hresult {
+        if out.is_some() {
+            bytes.push(0);
+            let table = const { table![query_interface, add_reference, release, pointer, size] };
+            put(out, Arc::into_raw(Arc::new(Blob { table, bytes: bytes.into() })));
+        }
+        OK
+    }
+}
+
+/// `AddRef` of an object that lives in an `Arc`.
+///
+/// # Safety
+/// `this` must come from `Arc::into_raw`, and be alive.
+pub unsafe fn retain<T>(this: *const T) -> u32 {
+    // SAFETY: the caller's promise. The `Arc` that is made here is not dropped.
+    unsafe {
+        Arc::increment_strong_count(this);
+        Arc::strong_count(&std::mem::ManuallyDrop::new(Arc::from_raw(this))) as u32
+    }
+}
+
+/// `Release` of the same.
+///
+/// # Safety
+/// As for [`retain`], and the caller gives up one reference.
+pub unsafe fn forget<T>(this: *const T) -> u32 {
+    // SAFETY: the caller's promise.
+    Arc::strong_count(&unsafe { Arc::from_raw(this) }) as u32 - 1
+}
+
+winapi! {
+    fn add_reference(this: *const Blob) -> u32 {
+        // SAFETY: only `give` makes blobs, and the caller holds a reference.
+        unsafe { retain(this) }
+    }
+
+    fn release(this: *const Blob) -> u32 {
+        // SAFETY: as in `add_reference`.
+        unsafe { forget(this) }
+    }
+
+    fn query_interface(this: &Blob, id: &Id, out: Out<*const c_void>) -> Hresult {
+        // SAFETY: as in `add_reference`.
+        answer(this, id.is(BLOB) || id.is(UNKNOWN), out, || _ = unsafe { retain(this) })
+    }
+
+    fn pointer(this: &Blob) -> *const u8 {
+        // SAFETY: the vector itself never changes.
+        unsafe { (*this.bytes.get()).as_ptr() }
+    }
+
+    fn size(this: &Blob) -> usize {
+        // SAFETY: the vector itself never changes.
+        unsafe { (*this.bytes.get()).len() - 1 }
+    }
+
+    #[unsafe(export_name = "D3DCreateBlob")]
+    fn create_blob(size: usize, out: Out<*const Blob>) -> Hresult {
+        let mut bytes = Vec::new();
+        if out.is_none() {
+            return INVALID_CALL;
+        } else if bytes.try_reserve_exact(size.saturating_add(1)).is_err() {
+            return OUT_OF_MEMORY;
+        }
+        bytes.resize(size, 0);
+        Blob::give(out, bytes)
+    }
+}

@@ -1,0 +1,303 @@
+//! The reflection interfaces of constant buffers, variables and types, which are the same in Direct3D 11 and 12.
+//!
+//! These objects have no reference counts: they live as long as their shader's. A search that fails gives an object
+//! without contents, whose methods fail in turn.
+
+use super::{FAIL, FALSE, Hresult, INVALID_ARGUMENT, OK, Out, Table, put};
+use crate::ffi::Text;
+use hilsa_formats::rdef::{self, Definitions, TypeId};
+use std::collections::HashMap;
+use std::ffi::{CString, c_char};
+use std::ptr::null;
+use std::sync::{Arc, LazyLock, Weak};
+
+#[repr(C)]
+pub struct Object<T> {
+    table: Table,
+    contents: Option<T>,
+}
+
+// SAFETY: the table is constant, and nothing in an object changes once it is made.
+unsafe impl<T: Sync> Sync for Object<T> {}
+// SAFETY: as above.
+unsafe impl<T: Send> Send for Object<T> {}
+
+pub trait Reflected: Sized + 'static {
+    const TABLE: Table;
+
+    fn missing() -> &'static Object<Self>;
+}
+
+macro_rules! reflected {
+    ($($name:ident: $table:expr;)*) => {$(
+        impl Reflected for $name {
+            const TABLE: Table = $table;
+
+            fn missing() -> &'static Object<Self> {
+                static MISSING: LazyLock<Object<$name>> = LazyLock::new(|| Object { table: $name::TABLE, contents: None });
+                &MISSING
+            }
+        }
+    )*};
+}
+
+reflected! {
+    Buffer: table![describe_buffer, variable_by_index, variable_by_name];
+    Variable: table![describe_variable, type_of, buffer_of, interface_slot];
+    Type: table![
+        describe_type, member_by_index, member_by_name, member_name, is_equal, sub_type, base_class, interface_count,
+        interface_by_index, is_of_type, implements,
+    ];
+}
+
+pub fn or_missing<T: Reflected>(found: Option<&Object<T>>) -> *const Object<T> {
+    found.unwrap_or_else(|| T::missing())
+}
+
+impl<T: Reflected> Object<T> {
+    fn new(contents: T) -> Self {
+        Self { table: T::TABLE, contents: Some(contents) }
+    }
+
+    fn describe<D>(&self, out: Out<D>, describe: impl FnOnce(&T) -> D) -> Hresult {
+        let Some(contents) = self.contents.as_ref().filter(|_| out.is_some()) else { return FAIL };
+        put(out, describe(contents));
+        OK
+    }
+}
+
+pub fn c_text(text: &str) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+pub fn is_named(own: &CString, name: Text) -> bool {
+    name.get().is_some_and(|name| own.as_bytes() == name.as_bytes())
+}
+
+pub struct Buffer {
+    name: CString,
+    /// The type, the number of variables, the size and the flags.
+    numbers: [u32; 4],
+    variables: Vec<Object<Variable>>,
+}
+
+pub struct Variable {
+    name: CString,
+    /// The offset, the size and the flags.
+    numbers: [u32; 3],
+    default: Option<Vec<u8>>,
+    /// The first texture and their count, and then the samplers'.
+    slots: [[u32; 2]; 2],
+    ty: Arc<Object<Type>>,
+    buffer: Weak<Object<Buffer>>,
+}
+
+/// A type at an offset in a struct.
+pub struct Type {
+    shape: Arc<Shape>,
+    offset: u32,
+}
+
+struct Shape {
+    name: Option<CString>,
+    /// The class, the type, and the numbers of rows, columns, elements and members.
+    numbers: [u32; 6],
+    members: Vec<(CString, Arc<Object<Type>>)>,
+    pointee: Option<Arc<Object<Type>>>,
+    base: Option<Arc<Object<Type>>>,
+    interfaces: Vec<Arc<Object<Type>>>,
+}
+
+#[derive(Default)]
+struct Types {
+    shapes: Vec<Arc<Shape>>,
+    placed: HashMap<(TypeId, u32), Arc<Object<Type>>>,
+}
+
+impl Types {
+    fn at(&mut self, id: TypeId, offset: u32) -> Arc<Object<Type>> {
+        let make = || Arc::new(Object::new(Type { shape: self.shapes[id].clone(), offset }));
+        self.placed.entry((id, offset)).or_insert_with(make).clone()
+    }
+
+    fn add(&mut self, ty: &rdef::Type) {
+        let shape = Shape {
+            name: ty.name.as_deref().map(c_text),
+            numbers: [
+                ty.class as u32,
+                ty.base.0.into(),
+                ty.rows.into(),
+                ty.columns.into(),
+                ty.elements.into(),
+                ty.members.len() as u32,
+            ],
+            members: ty
+                .members
+                .iter()
+                .map(|member| (c_text(&member.name), self.at(member.ty, member.offset)))
+                .collect(),
+            pointee: ty.pointee.map(|id| self.at(id, 0)),
+            base: ty.base_class.map(|id| self.at(id, 0)),
+            interfaces: ty.interfaces.iter().map(|&id| self.at(id, 0)).collect(),
+        };
+        self.shapes.push(Arc::new(shape));
+    }
+}
+
+pub fn buffers(definitions: &Definitions) -> Vec<Arc<Object<Buffer>>> {
+    let mut types = Types::default();
+    definitions.types.iter().for_each(|ty| types.add(ty));
+    let mut make = |buffer: &rdef::Buffer, this: &Weak<Object<Buffer>>| {
+        let variable = |it: &rdef::Variable| {
+            Object::new(Variable {
+                name: c_text(&it.name),
+                numbers: [it.offset, it.size, it.flags],
+                default: it.default.as_deref().map(Into::into),
+                slots: [it.textures, it.samplers],
+                ty: types.at(it.ty, 0),
+                buffer: this.clone(),
+            })
+        };
+        let numbers = [buffer.kind as u32, buffer.variables.len() as u32, buffer.size, buffer.flags];
+        Object::new(Buffer {
+            name: c_text(&buffer.name),
+            numbers,
+            variables: buffer.variables.iter().map(variable).collect(),
+        })
+    };
+    definitions.buffers.iter().map(|buffer| Arc::new_cyclic(|this| make(buffer, this))).collect()
+}
+
+impl Object<Buffer> {
+    pub fn is_named(&self, name: Text) -> bool {
+        self.contents.as_ref().is_some_and(|buffer| is_named(&buffer.name, name))
+    }
+
+    pub fn find(&self, name: Text) -> Option<&Object<Variable>> {
+        self.contents
+            .as_ref()?
+            .variables
+            .iter()
+            .find(|it| it.contents.as_ref().is_some_and(|it| is_named(&it.name, name)))
+    }
+}
+
+impl Object<Type> {
+    fn shape(&self) -> Option<&Shape> {
+        self.contents.as_ref().map(|ty| &*ty.shape)
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.shape().zip(other.shape()).is_some_and(|(a, b)| std::ptr::eq(a, b))
+    }
+
+    fn ancestry(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |ty| ty.shape()?.base.as_deref())
+    }
+
+    fn related(&self, pick: impl FnOnce(&Shape) -> Option<&Arc<Self>>) -> *const Self {
+        or_missing(self.shape().and_then(pick).map(Arc::as_ref))
+    }
+
+    fn test(&self, other: Option<&Self>, holds: impl FnOnce(&Self) -> bool) -> Hresult {
+        match other {
+            _ if self.contents.is_none() => FAIL,
+            Some(other) => {
+                if holds(other) {
+                    OK
+                } else {
+                    FALSE
+                }
+            }
+            None => INVALID_ARGUMENT,
+        }
+    }
+}
+
+#[repr(C)]
+struct BufferDescription(*const c_char, [u32; 4]);
+
+#[repr(C)]
+struct VariableDescription(*const c_char, [u32; 3], *const u8, [[u32; 2]; 2]);
+
+#[repr(C)]
+struct TypeDescription([u32; 6], u32, *const c_char);
+
+winapi! {
+    fn describe_buffer(this: &Object<Buffer>, out: Out<BufferDescription>) -> Hresult {
+        this.describe(out, |it| BufferDescription(it.name.as_ptr(), it.numbers))
+    }
+
+    fn variable_by_index(this: &Object<Buffer>, index: u32) -> *const Object<Variable> {
+        or_missing(this.contents.as_ref().and_then(|buffer| buffer.variables.get(index as usize)))
+    }
+
+    fn variable_by_name(this: &Object<Buffer>, name: Text) -> *const Object<Variable> {
+        or_missing(this.find(name))
+    }
+
+    fn describe_variable(this: &Object<Variable>, out: Out<VariableDescription>) -> Hresult {
+        let default = |it: &Variable| it.default.as_ref().map_or(null(), Vec::as_ptr);
+        this.describe(out, |it| VariableDescription(it.name.as_ptr(), it.numbers, default(it), it.slots))
+    }
+
+    fn type_of(this: &Object<Variable>) -> *const Object<Type> {
+        or_missing(this.contents.as_ref().map(|variable| &*variable.ty))
+    }
+
+    fn buffer_of(this: &Object<Variable>) -> *const Object<Buffer> {
+        this.contents.as_ref().map_or(Buffer::missing(), |variable| variable.buffer.as_ptr())
+    }
+
+    fn interface_slot(this: &Object<Variable>, element: u32) -> u32 {
+        let pointer = this.contents.as_ref().filter(|it| it.numbers[2] & rdef::Variable::INTERFACE_POINTER != 0);
+        pointer.filter(|it| element < it.numbers[1].max(1)).map_or(u32::MAX, |it| it.numbers[0].wrapping_add(element))
+    }
+
+    fn describe_type(this: &Object<Type>, out: Out<TypeDescription>) -> Hresult {
+        let name = |shape: &Shape| shape.name.as_ref().map_or(null(), |name| name.as_ptr());
+        this.describe(out, |it| TypeDescription(it.shape.numbers, it.offset, name(&it.shape)))
+    }
+
+    fn member_by_index(this: &Object<Type>, index: u32) -> *const Object<Type> {
+        this.related(|shape| shape.members.get(index as usize).map(|(_, ty)| ty))
+    }
+
+    fn member_by_name(this: &Object<Type>, name: Text) -> *const Object<Type> {
+        this.related(|shape| shape.members.iter().find(|(own, _)| is_named(own, name)).map(|(_, ty)| ty))
+    }
+
+    fn member_name(this: &Object<Type>, index: u32) -> *const c_char {
+        let Some(shape) = this.shape() else { return c"$Invalid".as_ptr() };
+        shape.members.get(index as usize).map_or(null(), |(name, _)| name.as_ptr())
+    }
+
+    fn is_equal(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
+        this.test(other, |other| this.is_same(other))
+    }
+
+    fn sub_type(this: &Object<Type>) -> *const Object<Type> {
+        this.related(|shape| shape.pointee.as_ref())
+    }
+
+    fn base_class(this: &Object<Type>) -> *const Object<Type> {
+        this.shape().and_then(|shape| shape.base.as_ref()).map_or(null(), Arc::as_ptr)
+    }
+
+    fn interface_count(this: &Object<Type>) -> u32 {
+        this.shape().map_or(0, |shape| shape.interfaces.len() as u32)
+    }
+
+    fn interface_by_index(this: &Object<Type>, index: u32) -> *const Object<Type> {
+        this.related(|shape| shape.interfaces.get(index as usize))
+    }
+
+    fn is_of_type(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
+        this.test(other, |other| this.ancestry().any(|ty| ty.is_same(other)))
+    }
+
+    fn implements(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
+        let mut interfaces = this.ancestry().filter_map(Object::shape).flat_map(|shape| &shape.interfaces);
+        this.test(other, |other| interfaces.any(|interface| interface.is_same(other)))
+    }
+}
