@@ -8,8 +8,11 @@ use std::process::Command;
 const PROGRAMS: [&str; 2] = ["hilsa", "hilsa-fxc"];
 /// Names under which a program acts as another.
 const ALIASES: [(&str, &str); 2] = [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc")];
-const COMPLETIONS: [(&str, &str); 3] =
-    [("bash", "bash-completion/completions/hilsa"), ("zsh", "zsh/site-functions/_hilsa"), ("fish", "fish/vendor_completions.d/hilsa.fish")];
+const COMPLETIONS: [(&str, &str); 3] = [
+    ("bash", "bash-completion/completions/hilsa"),
+    ("zsh", "zsh/site-functions/_hilsa"),
+    ("fish", "fish/vendor_completions.d/hilsa.fish"),
+];
 /// Each library's folder, file and exported names. Those in `hilsa` take the place of vkd3d's where a search path
 /// asks for them.
 const LIBRARIES: [(&str, &str, &str); 3] = [
@@ -49,7 +52,10 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
         return Err("this lays out ELF libraries; elsewhere use `cargo install` and `cargo build -p hilsa-capi`".into());
     }
     let prefix = std::path::absolute(&arguments.prefix)?;
-    let root = arguments.destdir.as_ref().map_or(prefix.clone(), |folder| folder.join(prefix.strip_prefix("/").unwrap_or(&prefix)));
+    let root = arguments
+        .destdir
+        .as_ref()
+        .map_or(prefix.clone(), |folder| folder.join(prefix.strip_prefix("/").unwrap_or(&prefix)));
     let built = build(&arguments.profile)?;
     for program in PROGRAMS {
         output_of(Command::new("install").arg("-D").arg(built.join(program)).arg(root.join("bin").join(program)))?;
@@ -60,9 +66,15 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
     }
     link(&root.join("lib/hilsa/libvkd3d-shader.so"), "libvkd3d-shader.so.1")?;
     for header in ["vkd3d_shader.h", "hilsa_d3dcompiler.h"] {
-        write(&root.join("include/hilsa").join(header), fs::read(repository().join("crates/hilsa-capi/include").join(header))?)?;
+        write(
+            &root.join("include/hilsa").join(header),
+            fs::read(repository().join("crates/hilsa-capi/include").join(header))?,
+        )?;
     }
-    let packages = [("lib", "hilsa", "hilsa_capi", env!("CARGO_PKG_VERSION")), ("lib/hilsa", "libvkd3d-shader", "vkd3d-shader", "1.17")];
+    let packages = [
+        ("lib", "hilsa", "hilsa_capi", env!("CARGO_PKG_VERSION")),
+        ("lib/hilsa", "libvkd3d-shader", "vkd3d-shader", "1.17"),
+    ];
     for (folder, name, library, version) in packages {
         let text = format!(
             "prefix={}\n\nName: {name}\nDescription: Hilsa, a Direct3D shader toolchain\nVersion: {version}\n\
@@ -72,7 +84,10 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
         write(&root.join(folder).join(format!("pkgconfig/{name}.pc")), text)?;
     }
     for (shell, file) in COMPLETIONS {
-        write(&root.join("share").join(file), output_of(Command::new(built.join("hilsa")).args(["completions", shell]))?)?;
+        write(
+            &root.join("share").join(file),
+            output_of(Command::new(built.join("hilsa")).args(["completions", shell]))?,
+        )?;
     }
     output_of(Command::new(built.join("hilsa")).arg("manual").arg(root.join("share/man/man1")))?;
     Ok(true)
@@ -80,11 +95,16 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
 
 /// Gives the folder of the results.
 fn build(profile: &str) -> Result<PathBuf> {
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), |folder| repository().join(folder));
+    let target =
+        std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), |folder| repository().join(folder));
     let programs = ["build", "--package", "hilsa-cli"].as_slice();
     for words in [programs, &["rustc", "--package", "hilsa-capi", "--crate-type", "staticlib"]] {
         let mut command = Command::new(env!("CARGO"));
-        command.current_dir(repository()).args(words).args(["--quiet", "--profile", profile, "--target-dir"]).arg(&target);
+        command
+            .current_dir(repository())
+            .args(words)
+            .args(["--quiet", "--profile", profile, "--target-dir"])
+            .arg(&target);
         if !process::run_to_end(&mut command)? {
             return Err("the build failed".into());
         }

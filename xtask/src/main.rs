@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod corpus;
+mod install;
 mod known;
 mod mutation;
 mod process;
@@ -22,6 +23,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Command {
     /// Run suites, and compare their failures with the known ones
     Check(CheckArguments),
+    /// Lay out the programs, libraries, headers, completions and manual pages
+    Install(install::InstallArguments),
     /// List the suites
     List,
     /// Stand in for FXC and DXC as the compiler of `hilsa test`
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
+        Command::Install(arguments) => install::install(&arguments),
         Command::List => {
             SUITES.iter().for_each(|suite| println!("{:18}{}", suite.name, suite.about));
             Ok(true)

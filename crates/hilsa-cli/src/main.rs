@@ -16,8 +16,10 @@ mod reflect;
 mod root_signature;
 mod spirv_options;
 mod test;
+mod vkd3d_compiler;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Compiles, translates, inspects and tests Direct3D shaders.
@@ -47,10 +49,31 @@ enum Command {
     Test(test::Arguments),
     /// Run two shaders on the same inputs, and say whether they behave the same
     Diff(diff::Arguments),
+    /// Compile with the options of vkd3d-compiler, as this program also does when it has that name
+    Vkd3dCompiler(vkd3d_compiler::Arguments),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
+    let name = std::env::args_os().next().map(PathBuf::from);
+    let command = match name.as_ref().and_then(|name| name.file_stem()) {
+        Some(name) if name == "vkd3d-compiler" => Command::Vkd3dCompiler(vkd3d_compiler::Arguments::parse()),
+        _ => Arguments::parse().command,
+    };
+    let result = match command {
+        Command::Vkd3dCompiler(arguments) => vkd3d_compiler::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "hilsa", &mut script);
+            files::print(script)
+        }
+        Command::Manual { folder } => std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Arguments::command(), &folder))
+            .map_err(|error| files::cannot("write to", &folder, error)),
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Reflect(arguments) => reflect::run(&arguments),
         Command::Disasm(arguments) => assembly::disassemble(&arguments),

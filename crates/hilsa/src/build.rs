@@ -14,7 +14,12 @@ use std::path::Path;
 /// options.hlsl.profile = Some("cs_5_0".into());
 /// hilsa::build::compile("shaders/blur.hlsl", "blur.spv", &options, &["shaders/include"]);
 /// ```
-pub fn compile(source: impl AsRef<Path>, output: &str, options: &Options, include_folders: &[&str]) -> Option<Reflection> {
+pub fn compile(
+    source: impl AsRef<Path>,
+    output: &str,
+    options: &Options,
+    include_folders: &[&str],
+) -> Option<Reflection> {
     let (source, mut includes) = (source.as_ref(), FileIncludes::new(include_folders));
     let result = compile_file(source, output, options, &mut includes);
     for file in std::iter::once(source).chain(includes.opened().iter().map(AsRef::as_ref)) {
@@ -23,7 +28,12 @@ pub fn compile(source: impl AsRef<Path>, output: &str, options: &Options, includ
     result.map_err(|error| tell("error", error)).ok()
 }
 
-fn compile_file(source: &Path, output: &str, options: &Options, includes: &mut FileIncludes) -> Result<Reflection, String> {
+fn compile_file(
+    source: &Path,
+    output: &str,
+    options: &Options,
+    includes: &mut FileIncludes,
+) -> Result<Reflection, String> {
     let options = Options { name: source.display().to_string(), ..options.clone() };
     let input = std::fs::read(source).map_err(|error| format!("cannot read {}: {error}", options.name))?;
     let show = |diagnostic: &Diagnostic| tell(if diagnostic.is_error() { "error" } else { "warning" }, diagnostic);
@@ -32,7 +42,8 @@ fn compile_file(source: &Path, output: &str, options: &Options, includes: &mut F
         format!("{} does not compile", options.name)
     })?;
     compiled.warnings.iter().for_each(show);
-    let path = Path::new(&std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set: this is no build script")?).join(output);
+    let path =
+        Path::new(&std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set: this is no build script")?).join(output);
     std::fs::write(&path, compiled.code).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     Ok(compiled.reflection)
 }

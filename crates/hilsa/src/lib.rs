@@ -1,9 +1,38 @@
 //! A Direct3D shader toolchain: compiles HLSL, and translates compiled shaders to SPIR-V.
 //!
-//! [`compile`] does nearly everything. It tells the input's format from its content.
+//! [`compile`] does nearly everything. It tells the input's format from its content. [`build`] serves build scripts.
+//!
+//! ```
+//! use hilsa::{NoIncludes, Options, Target};
+//!
+//! let source = b"float4 tint; float4 main(float4 color : COLOR) : SV_Target { return color * tint; }";
+//! let mut options = Options::default();
+//! options.hlsl.profile = Some("ps_5_0".into());
+//! options.target = Target::Dxbc;
+//! let dxbc = hilsa::compile(source, &options, &mut NoIncludes)?.code;
+//! assert!(hilsa::disassemble(&dxbc, &Default::default())?.contains("mul o0.xyzw"));
+//!
+//! // The default target is SPIR-V, and reflection says where its descriptors are.
+//! let spirv = hilsa::compile(&dxbc, &Options::default(), &mut NoIncludes)?;
+//! let binding = spirv.reflection.bindings()[0];
+//! assert_eq!((binding.set, binding.binding), (0, 0));
+//! assert_eq!(spirv.reflection.resources()[0].variables[0].name, "tint");
+//! # Ok::<(), hilsa::Error>(())
+//! ```
+//!
+//! An [`Error`] holds every [`Diagnostic`] of the run:
+//!
+//! ```
+//! let mut options = hilsa::Options::default();
+//! options.name = "broken.hlsl".into();
+//! options.hlsl.profile = Some("ps_5_0".into());
+//! let error = hilsa::compile(b"float4 main() : SV_Target { return tint; }", &options, &mut hilsa::NoIncludes);
+//! assert!(error.unwrap_err().to_string().starts_with("broken.hlsl(1,36): error X3004"));
+//! ```
 #![forbid(unsafe_code)]
 
 mod assembly;
+pub mod build;
 pub mod container;
 mod error;
 mod hlsl;

@@ -22,8 +22,8 @@ pub enum Target {
 
 impl Target {
     /// What Microsoft's compiler makes for a profile.
-    pub fn of_profile(_profile: &str) -> Self {
-        Self::Dxbc
+    pub fn of_profile(profile: &str) -> Self {
+        if let [b'v' | b'p', b's', _, b'1'..=b'3', ..] = profile.as_bytes() { Self::D3dbc } else { Self::Dxbc }
     }
 }
 

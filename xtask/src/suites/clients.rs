@@ -18,7 +18,14 @@ pub fn run(_: &Context) -> Result<Results> {
     install(&InstallArguments { prefix: prefix.into(), destdir: None, profile: "checks".into() })?;
     let cases = [
         ("own-header", client(prefix, &prefix.join("include/hilsa"), &["lib/libhilsa_capi.so"])?),
-        ("vkd3d-header", client(prefix, Path::new(SYSTEM_HEADERS), &["lib/hilsa/libvkd3d-shader.so.1", "lib/hilsa/utils/libvkd3d-utils.so.1"])?),
+        (
+            "vkd3d-header",
+            client(
+                prefix,
+                Path::new(SYSTEM_HEADERS),
+                &["lib/hilsa/libvkd3d-shader.so.1", "lib/hilsa/utils/libvkd3d-utils.so.1"],
+            )?,
+        ),
         ("cmake", cmake(prefix)?),
     ];
     Ok(cases.into_iter().map(|(name, verdict)| (name.into(), verdict)).collect())
@@ -38,7 +45,11 @@ fn in_turn<const N: usize>(commands: [&mut Command; N]) -> Result<std::result::R
 
 fn client(prefix: &Path, headers: &Path, libraries: &[&str]) -> Result<Verdict> {
     let (program, mut build) = (prefix.join("client"), Command::new("gcc"));
-    build.args(["-Wall", "-Wextra", "-Werror", "-fanalyzer", "-pthread", "-I"]).arg(headers).arg("-I").arg(prefix.join("include/hilsa"));
+    build
+        .args(["-Wall", "-Wextra", "-Werror", "-fanalyzer", "-pthread", "-I"])
+        .arg(headers)
+        .arg("-I")
+        .arg(prefix.join("include/hilsa"));
     build.arg(repository().join("crates/hilsa-capi/tests/client.c")).arg("-o").arg(&program);
     for library in libraries.iter().map(|library| prefix.join(library)) {
         build.arg(&library).arg(format!("-Wl,-rpath,{}", library.parent().unwrap_or(prefix).display()));
@@ -51,11 +62,18 @@ fn client(prefix: &Path, headers: &Path, libraries: &[&str]) -> Result<Verdict> 
 /// Builds the example, changes a file that a shader includes, and sees that shader compiled again.
 fn cmake(prefix: &Path) -> Result<Verdict> {
     let (examples, build) = (prefix.join("examples"), prefix.join("build"));
-    let [mut copy, mut configure, mut first, mut touch, mut second] = ["cp", "cmake", "ninja", "touch", "ninja"].map(Command::new);
+    let [mut copy, mut configure, mut first, mut touch, mut second] =
+        ["cp", "cmake", "ninja", "touch", "ninja"].map(Command::new);
     copy.arg("-r").arg(repository().join("examples")).arg(&examples);
-    configure.args(["-G", "Ninja", "-S"]).arg(examples.join("cmake")).arg("-B").arg(&build).env("CMAKE_PREFIX_PATH", prefix);
+    configure
+        .args(["-G", "Ninja", "-S"])
+        .arg(examples.join("cmake"))
+        .arg("-B")
+        .arg(&build)
+        .env("CMAKE_PREFIX_PATH", prefix);
     touch.args(["-d", "2 seconds"]).arg(examples.join("palette.hlsli"));
     let log = in_turn([&mut copy, &mut configure, first.current_dir(&build), &mut touch, second.current_dir(&build)])?;
-    let is_rebuilt = |log: String| if log.contains("rings.spv") { Ok(()) } else { Err(format!("nothing was built again: {log}")) };
+    let is_rebuilt =
+        |log: String| if log.contains("rings.spv") { Ok(()) } else { Err(format!("nothing was built again: {log}")) };
     Ok(log.and_then(is_rebuilt).into())
 }

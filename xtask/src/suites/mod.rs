@@ -1,5 +1,6 @@
 //! The suites, and what they share.
 
+mod clients;
 mod comparison;
 mod listings;
 mod scripts;
@@ -40,6 +41,7 @@ pub const SUITES: &[Suite] = &[
         about: "FXC's output translates to GLSL that glslang accepts",
         run: translation::to_glsl,
     },
+    Suite { name: "c-api", about: "C programs under valgrind, and CMake, use an installed Hilsa", run: clients::run },
     Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
     Suite {
         name: "mutants",

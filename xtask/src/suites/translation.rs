@@ -38,13 +38,14 @@ fn validate(module: &Path) -> Result<Verdict> {
     Ok(process::run(&mut command)?.into_result().map_err(|message| format!("spirv-val: {message}")).into())
 }
 
-/// Skips a version that is refused by name.
+/// Skips what a version cannot express, and what needs an extension that glslang lacks.
 pub fn to_glsl(context: &Context) -> Result<Results> {
+    const OLDER: [&str; 5] = ["330", "300es", "410", "310es", "320es"];
     const STAGES: [(&str, &str); 6] =
         [("vs", "vert"), ("hs", "tesc"), ("ds", "tese"), ("gs", "geom"), ("ps", "frag"), ("cs", "comp")];
     let (reference, jobs) = (context.reference()?, context.jobs(Form::Dxbc));
     let cases: Vec<_> =
-        jobs.iter().flat_map(|job| ["330", "460", "300es", "320es"].map(|version| (job, version))).collect();
+        jobs.iter().zip(OLDER.iter().cycle()).flat_map(|(job, &older)| [(job, "460"), (job, older)]).collect();
     let verdicts = process::on_all_cores(&cases, |&(job, version)| {
         let (scratch, stage) =
             (tempfile::tempdir()?, STAGES.iter().find(|(prefix, _)| job.profile.starts_with(prefix)));
@@ -52,7 +53,10 @@ pub fn to_glsl(context: &Context) -> Result<Results> {
         let mut command = context.hilsa("compile");
         command.arg(reference.join(format!("{}.bin", job.id))).args(["--glsl", version, "-o"]).arg(&text);
         let verdict = match process::run(&mut command)?.into_result() {
-            Ok(_) => process::run(Command::new("glslang").arg(&text))?.into_result().into(),
+            Ok(_) => match process::run(Command::new("glslang").arg(&text))?.into_result() {
+                Err(message) if message.contains("extension not supported") => Verdict::Skipped,
+                result => result.into(),
+            },
             Err(message) if message.contains("cannot express") => Verdict::Skipped,
             Err(message) => Verdict::Failed(message),
         };

@@ -93,7 +93,11 @@ impl<'a> Writer<'a> {
             _ if resource.count == 1 => name,
             Some(index) => {
                 if self.function.constant_u32(index).is_none_or(|index| index >= resource.count) {
-                    self.need(Feature::MODEL_5);
+                    self.need(if matches!(kind, UniformKind::Sampler | UniformKind::UniformBlock) {
+                        Feature::MODEL_5
+                    } else {
+                        Feature::BUFFER_ARRAYS
+                    });
                     return format!("{name}[min({}, {}u)]", self.value(index), resource.count.wrapping_sub(1));
                 }
                 format!("{name}[{}]", self.signed(index))
