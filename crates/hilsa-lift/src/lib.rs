@@ -5,6 +5,7 @@ pub mod d3d9;
 pub mod dxbc;
 pub mod dxil;
 mod registers;
+pub mod spirv;
 pub mod structure;
 
 use hilsa_ir::diagnostic::Diagnostic;

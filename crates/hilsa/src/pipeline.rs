@@ -61,6 +61,7 @@ pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Res
         Format::Hlsl => load_hlsl(input, options, includes),
         Format::Container => load_container(input, options),
         Format::D3dbc => load_d3dbc(input, options),
+        Format::Spirv => load_spirv(input, options),
         format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),
     }?;
     if !matches!(options.target, Target::Dxbc | Target::D3dbc) {
@@ -78,6 +79,13 @@ fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Re
     }
     let code = emit_bytecode(&mut module, Format::Hlsl, options)?;
     Ok((load_d3dbc(&code, options)?.0, warnings))
+}
+
+fn load_spirv(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let mut module = hilsa_lift::spirv::lift(input, options.hlsl.entry.as_deref())?;
+    passes::optimize(&mut module, passes::Effort::Translate)?;
+    hilsa_lift::spirv::check_optimized(&module)?;
+    Ok((module, Vec::new()))
 }
 
 fn load_d3dbc(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {

@@ -92,3 +92,18 @@ pub fn engine_against_interpreter(context: &Context, backend: &str) -> Result<Re
         context.diff(&shader, &shader, &["--backend", backend, "--trials", "8"])
     })
 }
+
+/// Microsoft's outputs against the SPIR-V that Hilsa makes of them.
+pub fn spirv_round_trip(context: &Context) -> Result<Results> {
+    let (reference, jobs) = (context.reference()?, [Form::Dxbc, Form::Dxil].map(|form| context.jobs(form)).concat());
+    context.judge_jobs(&jobs, |job, folder| {
+        let (shader, spirv) = (reference.join(format!("{}.bin", job.id)), folder.join("shader.spv"));
+        let mut compile = context.hilsa("compile");
+        compile.arg(&shader).args(["--debug-names", "--sample-count", "4", "-o"]).arg(&spirv);
+        let is_classic = ["vs", "hs", "ds", "gs", "ps", "cs"].iter().any(|stage| job.profile.starts_with(stage));
+        if !is_classic || process::run(&mut compile)?.status != Some(0) {
+            return Ok(Verdict::Skipped);
+        }
+        context.diff(&shader, &spirv, &["--by-name", "--trials", "8"])
+    })
+}

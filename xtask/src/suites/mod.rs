@@ -50,6 +50,11 @@ pub const SUITES: &[Suite] = &[
     },
     Suite { name: "fxc-dxc", about: "FXC's DXBC and DXC's DXIL behave the same", run: comparison::fxc_against_dxc },
     Suite {
+        name: "spirv-in",
+        about: "Hilsa's SPIR-V lifts again, and behaves as the shader that it came from",
+        run: comparison::spirv_round_trip,
+    },
+    Suite {
         name: "jit",
         about: "The JIT agrees with the interpreter, with this processor's widest vectors",
         run: |context| comparison::engine_against_interpreter(context, "cpu"),

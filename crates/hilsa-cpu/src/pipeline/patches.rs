@@ -5,7 +5,7 @@ use super::tessellator::{Factors, tessellate};
 use super::vertices::{Primitives, Source, Vertices};
 use crate::program::Session;
 use crate::{Inputs, Program, Stop, Value};
-use hilsa_ir::{Builtin, Domain, Element, SystemValue, TessellatorOutput};
+use hilsa_ir::{Builtin, Domain, Element, Partitioning, Properties, SystemValue, TessellatorOutput};
 
 pub(super) fn run<'a>(
     hull: &Program,
@@ -13,7 +13,7 @@ pub(super) fn run<'a>(
     session: &Session,
     patches: &Primitives,
 ) -> Result<Primitives<'a>, Stop> {
-    let (interface, properties) = (hull.interface(), &hull.interface().properties);
+    let (interface, properties) = (hull.interface(), &tessellator_state(hull, domain));
     let size = match (properties.tessellator_output, properties.domain) {
         (TessellatorOutput::Point, _) => 1,
         (_, Domain::Isoline) => 2,
@@ -47,6 +47,20 @@ pub(super) fn run<'a>(
         check_vertex_count(vertices.count())?;
     }
     Ok(Primitives { vertices, size, indices, ids: Some(ids) })
+}
+
+/// Direct3D states all of it in the hull shader. SPIR-V may state any part in the domain shader.
+fn tessellator_state(hull: &Program, domain: &Program) -> Properties {
+    let (mut state, later) = (hull.interface().properties.clone(), &domain.interface().properties);
+    state.domain = later.domain;
+    if later.partitioning != Partitioning::default() {
+        state.partitioning = later.partitioning;
+    }
+    if later.tessellator_output != TessellatorOutput::default() && state.tessellator_output != TessellatorOutput::Point
+    {
+        state.tessellator_output = later.tessellator_output;
+    }
+    state
 }
 
 fn read_factors(signature: &[Element], values: &[Value]) -> Factors {

@@ -102,7 +102,9 @@ impl<'a> Emitter<'a> {
             slots.push(self.located_slot(table, index));
         }
         if self.options.debug_names && builtin.is_none() {
-            self.w.name(slots[0].variable, &format!("{}{}", element.semantic, element.semantic_index));
+            // As DXC names them, so that the semantic can be read back.
+            let side = if slots[0].class == StorageClass::Input { "in" } else { "out" };
+            self.w.name(slots[0].variable, &format!("{side}.var.{}{}", element.semantic, element.semantic_index));
         }
         if table == Table::Outputs {
             self.capture(index, &mut slots);

@@ -100,7 +100,11 @@ impl Lifter<'_> {
         } else {
             match self.derived(instruction)? {
                 Some(value) => value,
-                None => return self.two_results(instruction)?.map_or_else(|| self.composite(instruction), |it| Ok(Some(it))),
+                None => {
+                    return self
+                        .two_results(instruction)?
+                        .map_or_else(|| self.composite(instruction), |it| Ok(Some(it)));
+                }
             }
         };
         Ok(Some(smallvec![value]))
@@ -109,7 +113,9 @@ impl Lifter<'_> {
     fn derived(&mut self, instruction: &Instruction) -> Result<Option<Operand>> {
         let (op, ty, ids) = (instruction.op, instruction.words[0], instruction.from(2));
         Ok(Some(match op {
-            Spv::Any | Spv::All => self.numbers::<1>(ids).and_then(|it| self.op(if op == Spv::Any { Op::Any } else { Op::All }, &it))?,
+            Spv::Any | Spv::All => {
+                self.numbers::<1>(ids).and_then(|it| self.op(if op == Spv::Any { Op::Any } else { Op::All }, &it))?
+            }
             Spv::Dot => self.numbers::<2>(ids).and_then(|args| self.op(Op::Dot, &args))?,
             Spv::Bitcast => self.numbers(ids).and_then(|[value]| self.bitcast(value, self.number_type(ty)?))?,
             Spv::ShiftLeftLogical | Spv::ShiftRightLogical | Spv::ShiftRightArithmetic => {
@@ -164,7 +170,8 @@ impl Lifter<'_> {
             }
             Spv::BitFieldInsert => {
                 let [base, insert, offset, width] = self.words32(ids)?;
-                self.op(Op::Insert, &[width, offset, insert, base]).and_then(|all| self.unless_whole(width, all, insert))?
+                self.op(Op::Insert, &[width, offset, insert, base])
+                    .and_then(|all| self.unless_whole(width, all, insert))?
             }
             _ => return Ok(None),
         }))
@@ -173,7 +180,10 @@ impl Lifter<'_> {
     /// The operands of bit operations, which Vulkan has for 32 bits only.
     pub(super) fn words32<const N: usize>(&mut self, ids: &[u32]) -> Result<[Operand; N]> {
         let args = self.numbers::<N>(ids)?;
-        self.ensure(args.iter().all(|&arg| self.b.type_of(arg).with_lanes(1) == Type::U32), "32-bit integers are needed")?;
+        self.ensure(
+            args.iter().all(|&arg| self.b.type_of(arg).with_lanes(1) == Type::U32),
+            "32-bit integers are needed",
+        )?;
         Ok(args)
     }
 

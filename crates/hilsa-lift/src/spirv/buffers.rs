@@ -9,7 +9,9 @@ use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{Decoration, Op as Spv, StorageClass};
-use hilsa_ir::{Atomic, Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type};
+use hilsa_ir::{
+    Atomic, Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type,
+};
 use smallvec::smallvec;
 
 const LARGEST_CONSTANT_BUFFER: u32 = 65536;
@@ -26,12 +28,16 @@ impl Lifter<'_> {
         if let Some(&id) = self.resources.get(&(variable.id, class)) {
             return Ok(id);
         }
-        let named = [variable.id, variable.ty].iter().filter_map(|id| source.names.get(id)).find(|name| !name.is_empty());
+        let named =
+            [variable.id, variable.ty].iter().filter_map(|id| source.names.get(id)).find(|name| !name.is_empty());
         let mut resource = Resource::new(named.cloned().unwrap_or_default(), class, kind);
         resource.space = source.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0);
         resource.register = source.decoration(variable.id, Decoration::Binding).unwrap_or(0);
         resource.count = variable.outer_length.unwrap_or(1);
-        resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, class == ResourceClass::Uav && self.says(variable.id, variable.ty, Decoration::Coherent));
+        resource.flags.set(
+            ResourceFlags::GLOBALLY_COHERENT,
+            class == ResourceClass::Uav && self.says(variable.id, variable.ty, Decoration::Coherent),
+        );
         match variable.class {
             StorageClass::Workgroup => {
                 resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
@@ -47,7 +53,10 @@ impl Lifter<'_> {
 
     fn first_free_constant_register(&self) -> u32 {
         let decoration = |id, decoration| self.source.decoration(id, decoration).unwrap_or(0);
-        let blocks = self.source.globals.iter().filter(|(id, it)| it.class == StorageClass::Uniform && decoration(*id, Decoration::DescriptorSet) == 0);
+        let blocks =
+            self.source.globals.iter().filter(|(id, it)| {
+                it.class == StorageClass::Uniform && decoration(*id, Decoration::DescriptorSet) == 0
+            });
         let taken: Vec<_> = blocks.map(|&(id, _)| decoration(id, Decoration::Binding)).collect();
         (0..).find(|register| !taken.contains(register)).unwrap_or(0)
     }
@@ -55,7 +64,8 @@ impl Lifter<'_> {
     /// Whether a variable has a decoration, or every member of its block.
     fn says(&self, variable: Id, block: Id, decoration: Decoration) -> bool {
         let on_member = |member: usize| self.source.member_decoration(block, member as u32, decoration).is_some();
-        self.source.has(variable, decoration) || matches!(self.kind(block), Ok(Kind::Struct(it)) if (0..it.len()).all(on_member))
+        self.source.has(variable, decoration)
+            || matches!(self.kind(block), Ok(Kind::Struct(it)) if (0..it.len()).all(on_member))
     }
 
     /// The bytes from a type's start to its end, or somewhat more.
@@ -69,7 +79,8 @@ impl Lifter<'_> {
             }
             (Kind::Struct(members), _) => {
                 let decoration = |member, decoration| self.source.member_decoration(ty, member, decoration);
-                let offsets = (0..members.len() as u32).filter_map(|it| Some((decoration(it, Decoration::Offset)?, it)));
+                let offsets =
+                    (0..members.len() as u32).filter_map(|it| Some((decoration(it, Decoration::Offset)?, it)));
                 let Some((offset, last)) = offsets.max() else { return Ok(info.size.min(u32::MAX / 2)) };
                 offset.saturating_add(self.extent(members[last as usize], decoration(last, Decoration::MatrixStride))?)
             }
@@ -78,7 +89,12 @@ impl Lifter<'_> {
         .min(u32::MAX / 2))
     }
 
-    pub(super) fn handle(&mut self, descriptor: Descriptor, class: ResourceClass, kind: ResourceKind) -> Result<Operand> {
+    pub(super) fn handle(
+        &mut self,
+        descriptor: Descriptor,
+        class: ResourceClass,
+        kind: ResourceKind,
+    ) -> Result<Operand> {
         let id = self.resource(descriptor.variable, class, kind)?;
         // Saying so costs little, and the decoration may stand on any of several ids.
         let may_differ = descriptor.index.is_some() && self.b.function().constant(descriptor.index).is_none();
@@ -88,10 +104,13 @@ impl Lifter<'_> {
     fn buffer(&mut self, pointer: Pointer) -> Result<(ResourceClass, Operand)> {
         self.ensure(!pointer.needs_outer, "an array of buffers needs an index")?;
         let variable = &self.variables[pointer.variable];
-        let is_storage = variable.class == StorageClass::StorageBuffer || self.source.has(variable.ty, Decoration::BufferBlock);
+        let is_storage =
+            variable.class == StorageClass::StorageBuffer || self.source.has(variable.ty, Decoration::BufferBlock);
         let (class, kind) = match variable.class {
             StorageClass::Workgroup => (ResourceClass::GroupShared, ResourceKind::Raw),
-            _ if is_storage && self.says(variable.id, variable.ty, Decoration::NonWritable) => (ResourceClass::Srv, ResourceKind::Raw),
+            _ if is_storage && self.says(variable.id, variable.ty, Decoration::NonWritable) => {
+                (ResourceClass::Srv, ResourceKind::Raw)
+            }
             _ if is_storage => (ResourceClass::Uav, ResourceKind::Raw),
             _ => {
                 let size = self.extent(variable.ty, None)?.min(LARGEST_CONSTANT_BUFFER).next_multiple_of(16);
@@ -110,7 +129,10 @@ impl Lifter<'_> {
             return Ok(vec![(self.advance(pointer.position, pointer.lane, step), ty.with_lanes(1))]);
         }
         let lanes = if step == size_of(ty.scalar()) { ty.lanes() } else { 1 };
-        let start = |lane: usize| Position { fixed: pointer.position.fixed.wrapping_add(step.wrapping_mul(lane as u32)), ..pointer.position };
+        let start = |lane: usize| Position {
+            fixed: pointer.position.fixed.wrapping_add(step.wrapping_mul(lane as u32)),
+            ..pointer.position
+        };
         Ok((0..ty.lanes()).step_by(lanes).map(|lane| (start(lane), ty.with_lanes(lanes))).collect())
     }
 
@@ -128,7 +150,11 @@ impl Lifter<'_> {
             }
         }
         let value = self.compose(&parts)?;
-        Ok(if self.number_type(pointer.ty)?.scalar() == Scalar::Bool { self.b.binary_int(Op::INe, value, 0) } else { value })
+        Ok(if self.number_type(pointer.ty)?.scalar() == Scalar::Bool {
+            self.b.binary_int(Op::INe, value, 0)
+        } else {
+            value
+        })
     }
 
     fn load_constant(&mut self, buffer: Operand, position: Position, scalar: Scalar) -> Result<Operand> {
@@ -183,7 +209,9 @@ impl Lifter<'_> {
     pub(super) fn buffer_operation(&mut self, instruction: &Instruction) -> Result<Option<Leaves>> {
         let op = match instruction.op {
             Spv::ArrayLength => return self.array_length(instruction).map(|length| Some(smallvec![length])),
-            Spv::AtomicIAdd | Spv::AtomicISub | Spv::AtomicIIncrement | Spv::AtomicIDecrement | Spv::AtomicFAddEXT => Atomic::Add,
+            Spv::AtomicIAdd | Spv::AtomicISub | Spv::AtomicIIncrement | Spv::AtomicIDecrement | Spv::AtomicFAddEXT => {
+                Atomic::Add
+            }
             Spv::AtomicExchange | Spv::AtomicStore => Atomic::Exchange,
             Spv::AtomicCompareExchange => Atomic::CompareExchange,
             Spv::AtomicSMin => Atomic::SMin,
@@ -197,16 +225,23 @@ impl Lifter<'_> {
         };
         let ids = instruction.from(if instruction.op == Spv::AtomicStore { 0 } else { 2 });
         let operands = ids.get(3..).unwrap_or_default();
-        let constant = |this: &mut Self, bits| this.number_type(instruction.words[0]).map(|ty| this.b.int(ty.with_scalar(ty.scalar().as_int()), bits));
+        let constant = |this: &mut Self, bits| {
+            this.number_type(instruction.words[0]).map(|ty| this.b.int(ty.with_scalar(ty.scalar().as_int()), bits))
+        };
         let [value, comparand] = match instruction.op {
             Spv::AtomicLoad => [constant(self, 0)?, Operand::NONE],
             Spv::AtomicIIncrement => [constant(self, 1)?, Operand::NONE],
             Spv::AtomicIDecrement => [constant(self, u64::MAX)?, Operand::NONE],
-            Spv::AtomicISub => [self.numbers::<1>(operands).and_then(|value| self.op(Op::INeg, &value))?, Operand::NONE],
+            Spv::AtomicISub => {
+                [self.numbers::<1>(operands).and_then(|value| self.op(Op::INeg, &value))?, Operand::NONE]
+            }
             Spv::AtomicCompareExchange => self.numbers(ids.get(4..).unwrap_or_default())?,
             _ => [self.numbers::<1>(operands)?[0], Operand::NONE],
         };
-        self.ensure(!ids.is_empty() && self.b.type_of(value).scalar().bits() >= 32, "an atomic operation has the wrong operands")?;
+        self.ensure(
+            !ids.is_empty() && self.b.type_of(value).scalar().bits() >= 32,
+            "an atomic operation has the wrong operands",
+        )?;
         let place = match self.value(ids[0])?.1 {
             Value::Texel(image, coordinates, _) => [self.writable_image(image)?, coordinates, Operand::NONE],
             Value::Pointer(pointer) if self.variables[pointer.variable].slots.is_empty() => {

@@ -41,7 +41,8 @@ impl Lifter<'_> {
             }
             Spv::VectorShuffle => {
                 let lanes = self.numbers::<2>(ids)?.map(lanes_of).concat();
-                let chosen: Leaves = ids[2..].iter().map(|&index| *lanes.get(index as usize).unwrap_or(&lanes[0])).collect();
+                let chosen: Leaves =
+                    ids[2..].iter().map(|&index| *lanes.get(index as usize).unwrap_or(&lanes[0])).collect();
                 smallvec![self.compose(&chosen)?]
             }
             Spv::VectorExtractDynamic => {
@@ -67,12 +68,15 @@ impl Lifter<'_> {
         let (mut first, mut lane) = (0, None);
         for &index in indices {
             match self.kind(ty)? {
-                Kind::Number { ty, .. } if (index as usize) < ty.lanes() && lane.is_none() => lane = Some(index as usize),
+                Kind::Number { ty, .. } if (index as usize) < ty.lanes() && lane.is_none() => {
+                    lane = Some(index as usize)
+                }
                 Kind::Array { element, length: Some(length), .. } if index < length => {
                     (ty, first) = (element, first + index as usize * self.checked_leaves(element)?);
                 }
                 Kind::Struct(members) if (index as usize) < members.len() => {
-                    first += members[..index as usize].iter().map(|&it| self.checked_leaves(it)).sum::<Result<usize>>()?;
+                    first +=
+                        members[..index as usize].iter().map(|&it| self.checked_leaves(it)).sum::<Result<usize>>()?;
                     ty = members[index as usize];
                 }
                 _ => return self.bad("an index is out of range"),
@@ -80,7 +84,10 @@ impl Lifter<'_> {
         }
         let range = first..first + self.checked_leaves(ty)?;
         let has_lane = |lane| leaves.get(first).is_some_and(|leaf: &Operand| lane < leaf.lanes());
-        self.ensure(range.end <= leaves.len() && lane.is_none_or(has_lane), "a value has another type than is declared")?;
+        self.ensure(
+            range.end <= leaves.len() && lane.is_none_or(has_lane),
+            "a value has another type than is declared",
+        )?;
         Ok((leaves, range, lane))
     }
 
@@ -93,7 +100,9 @@ impl Lifter<'_> {
     }
 
     fn matrix_operation(&mut self, instruction: &Instruction) -> Result<Option<Leaves>> {
-        use Spv::{MatrixTimesMatrix, MatrixTimesScalar, MatrixTimesVector, OuterProduct, Transpose, VectorTimesMatrix};
+        use Spv::{
+            MatrixTimesMatrix, MatrixTimesScalar, MatrixTimesVector, OuterProduct, Transpose, VectorTimesMatrix,
+        };
         let op = instruction.op;
         if op == Transpose {
             let columns = self.columns(instruction.first::<3>()?[2])?;
@@ -109,7 +118,8 @@ impl Lifter<'_> {
             MatrixTimesScalar => left.iter().map(|&column| self.op(Op::FMul, &[column, right[0]])).collect(),
             OuterProduct => lanes_of(right[0]).iter().map(|&lane| self.op(Op::FMul, &[left[0], lane])).collect(),
             VectorTimesMatrix => {
-                let lanes = right.iter().map(|&column| self.op(Op::Dot, &[left[0], column])).collect::<Result<Leaves>>()?;
+                let lanes =
+                    right.iter().map(|&column| self.op(Op::Dot, &[left[0], column])).collect::<Result<Leaves>>()?;
                 Ok(smallvec![self.compose(&lanes)?])
             }
             _ => right.iter().map(|&column| self.combine(&left, column)).collect(),

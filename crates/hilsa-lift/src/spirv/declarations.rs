@@ -24,9 +24,16 @@ pub(super) struct Image {
 
 #[derive(Clone)]
 pub(super) enum Kind {
-    Number { ty: Type, is_signed: bool },
+    Number {
+        ty: Type,
+        is_signed: bool,
+    },
     /// A matrix is an array of its columns.
-    Array { element: Id, length: Option<u32>, is_matrix: bool },
+    Array {
+        element: Id,
+        length: Option<u32>,
+        is_matrix: bool,
+    },
     Struct(Rc<[Id]>),
     Pointer(Id),
     Image(Image),
@@ -128,11 +135,15 @@ impl<'a> Lifter<'a> {
         match instruction.op {
             Spv::Name => drop(source.names.insert(literal(0), instruction.text(1))),
             Spv::Decorate => source.decorations.extend([((literal(0), None, literal(1)), literal(2))]),
-            Spv::MemberDecorate => source.decorations.extend([((literal(0), Some(literal(1)), literal(2)), literal(3))]),
+            Spv::MemberDecorate => {
+                source.decorations.extend([((literal(0), Some(literal(1)), literal(2)), literal(3))])
+            }
             Spv::GroupDecorate | Spv::GroupMemberDecorate => return unsupported("a decoration group"),
             Spv::ExtInstImport => match instruction.text(1) {
                 name if name == "GLSL.std.450" => source.glsl = Some(literal(0)),
-                name if name.starts_with("NonSemantic.") || name.contains("DebugInfo") => source.ignored_sets.push(literal(0)),
+                name if name.starts_with("NonSemantic.") || name.contains("DebugInfo") => {
+                    source.ignored_sets.push(literal(0))
+                }
                 name => return unsupported(format_args!("the instruction set {name}")),
             },
             Spv::EntryPoint => source.entry_points.push(*instruction),
@@ -181,7 +192,9 @@ impl<'a> Lifter<'a> {
             (Spv::TypeInt, &[bits @ (16 | 32 | 64), sign]) => {
                 number([Scalar::U16, Scalar::U32, Scalar::U64][bits as usize / 32], sign != 0)
             }
-            (Spv::TypeFloat, &[bits @ (16 | 32 | 64)]) => number([Scalar::F16, Scalar::F32, Scalar::F64][bits as usize / 32], false),
+            (Spv::TypeFloat, &[bits @ (16 | 32 | 64)]) => {
+                number([Scalar::F16, Scalar::F32, Scalar::F64][bits as usize / 32], false)
+            }
             (Spv::TypeVector, &[scalar, lanes @ 2..=4]) => match self.kind(scalar)? {
                 Kind::Number { ty, is_signed } => Kind::Number { ty: ty.with_lanes(lanes as usize), is_signed },
                 _ => return self.bad("a vector holds numbers"),
@@ -208,7 +221,8 @@ impl<'a> Lifter<'a> {
             Kind::Array { element, length, .. } => (std::slice::from_ref(element), length.unwrap_or(u32::MAX)),
             Kind::Struct(members) => (&members[..], 1),
             Kind::Number { ty, .. } => {
-                (info.leaves, info.slots, info.size) = (1, 1, (super::buffers::size_of(ty.scalar()) * ty.lanes() as u32).next_multiple_of(4));
+                (info.leaves, info.slots, info.size) =
+                    (1, 1, (super::buffers::size_of(ty.scalar()) * ty.lanes() as u32).next_multiple_of(4));
                 (&[][..], 0)
             }
             _ => (&[][..], 0),
@@ -262,7 +276,9 @@ impl<'a> Lifter<'a> {
             _ if leaves == 0 => Vec::new(),
             Kind::Number { ty, .. } => vec![ty],
             Kind::Array { element, length, .. } => self.leaf_types(element)?.repeat(length.unwrap_or(0) as usize),
-            Kind::Struct(members) => members.iter().map(|&it| self.leaf_types(it)).collect::<Result<Vec<_>>>()?.concat(),
+            Kind::Struct(members) => {
+                members.iter().map(|&it| self.leaf_types(it)).collect::<Result<Vec<_>>>()?.concat()
+            }
             _ => Vec::new(),
         })
     }
@@ -280,8 +296,12 @@ impl<'a> Lifter<'a> {
         let scalar = |bits| self.number_type(ty).map(|ty| vec![Constant::splat(ty, bits)]);
         let leaves = match instruction.op {
             Spv::ConstantTrue | Spv::SpecConstantTrue => scalar(1)?,
-            Spv::Constant | Spv::SpecConstant => scalar(rest.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)))?,
-            Spv::ConstantComposite | Spv::SpecConstantComposite => self.fold(Spv::CompositeConstruct, instruction.words)?,
+            Spv::Constant | Spv::SpecConstant => {
+                scalar(rest.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)))?
+            }
+            Spv::ConstantComposite | Spv::SpecConstantComposite => {
+                self.fold(Spv::CompositeConstruct, instruction.words)?
+            }
             Spv::SpecConstantOp => {
                 let op = Spv::from_u32(instruction.first::<3>()?[2]).unwrap_or(Spv::Nop);
                 self.fold(op, &[&[ty, id], instruction.from(3)].concat())?

@@ -5,7 +5,9 @@ use super::values::Value;
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
-use ::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel, MemorySemantics, Op as Spv, Scope, StorageClass};
+use ::spirv::{
+    BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel, MemorySemantics, Op as Spv, Scope, StorageClass,
+};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
     Barrier, Builder, Builtin, Domain, FunctionId, Hint, InputPrimitive, InterpolationPoint, Module, Op, Partitioning,
@@ -28,7 +30,12 @@ impl<'a> Lifter<'a> {
             Some(ExecutionModel::Geometry) => Stage::Geometry,
             Some(ExecutionModel::Fragment) => Stage::Pixel,
             Some(ExecutionModel::GLCompute) => Stage::Compute,
-            model => return unsupported(format_args!("the execution model {}", model.map_or("?".into(), |it| format!("{it:?}")))),
+            model => {
+                return unsupported(format_args!(
+                    "the execution model {}",
+                    model.map_or("?".into(), |it| format!("{it:?}"))
+                ));
+            }
         };
         self.read_modes(function)?;
         self.add_globals(entry.from(2 + entry.text(2).len() / 4 + 1))?;
@@ -61,7 +68,9 @@ impl<'a> Lifter<'a> {
             _ => all.iter().find(|entry| entry.text(2) == name.unwrap_or("main")),
         };
         let names: Vec<_> = all.iter().map(|entry| entry.text(2)).collect();
-        chosen.copied().ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, format!("the entry points are: {}", names.join(", "))))
+        chosen
+            .copied()
+            .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, format!("the entry points are: {}", names.join(", "))))
     }
 
     fn read_modes(&mut self, function: Id) -> Result<()> {
@@ -102,7 +111,9 @@ impl<'a> Lifter<'a> {
                 Mode::SpacingFractionalOdd => properties.partitioning = Partitioning::FractionalOdd,
                 Mode::VertexOrderCcw => properties.tessellator_output = TessellatorOutput::TriangleCounterClockwise,
                 Mode::PointMode => is_point_mode = true,
-                Mode::OriginLowerLeft | Mode::PixelCenterInteger => return unsupported(format_args!("OpenGL's {mode:?}")),
+                Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
+                    return unsupported(format_args!("OpenGL's {mode:?}"));
+                }
                 _ => {}
             }
         }
@@ -111,7 +122,8 @@ impl<'a> Lifter<'a> {
             properties.thread_group = [0, 1, 2].map(|axis| size.bits[axis] as u32);
         }
         if is_point_mode || properties.domain == Domain::Isoline {
-            properties.tessellator_output = if is_point_mode { TessellatorOutput::Point } else { TessellatorOutput::Line };
+            properties.tessellator_output =
+                if is_point_mode { TessellatorOutput::Point } else { TessellatorOutput::Line };
         }
         Ok(())
     }
@@ -125,7 +137,8 @@ impl<'a> Lifter<'a> {
             || self.source.decoration(id, Decoration::BuiltIn).is_some_and(is_level);
         Ok(match (global.class, self.module.interface.stage) {
             (StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer, _) => true,
-            (StorageClass::Input, Stage::Hull | Stage::Domain | Stage::Geometry) | (StorageClass::Output, Stage::Hull) => !is_patch,
+            (StorageClass::Input, Stage::Hull | Stage::Domain | Stage::Geometry)
+            | (StorageClass::Output, Stage::Hull) => !is_patch,
             (StorageClass::Input, Stage::Pixel) => self.source.has(id, Decoration::PerVertexKHR),
             _ => false,
         })
@@ -136,7 +149,8 @@ impl<'a> Lifter<'a> {
         use StorageClass::*;
         for (id, global) in self.source.globals.clone() {
             let is_varying = matches!(global.class, Input | Output);
-            let is_known = matches!(global.class, Private | Uniform | UniformConstant | StorageBuffer | PushConstant | Workgroup);
+            let is_known =
+                matches!(global.class, Private | Uniform | UniformConstant | StorageBuffer | PushConstant | Workgroup);
             if !(is_known || is_varying && interface.contains(&id)) {
                 continue;
             }
@@ -160,7 +174,9 @@ impl<'a> Lifter<'a> {
         self.b.set(self.invocation, invocation);
         // A control point that depends on what another invocation wrote there keeps one of these loads, and is refused.
         for (pointer, port) in &patch {
-            let value = self.place(pointer.variable, port).map(|place| self.read_place(Op::LoadPatch, place, port, invocation))?;
+            let value = self
+                .place(pointer.variable, port)
+                .map(|place| self.read_place(Op::LoadPatch, place, port, invocation))?;
             self.store_leaf(*pointer, value)?;
         }
         self.b.call(BODY);
@@ -185,12 +201,16 @@ impl<'a> Lifter<'a> {
         let reads_sample = |it: &hilsa_ir::Inst| it.op == Op::Builtin && it.imm == Builtin::SampleIndex as u32;
         let has_builtin = self.module.functions[0].insts().iter().any(reads_sample);
         let interface = &mut self.module.interface;
-        let per_sample = |it: &hilsa_ir::Element| it.system_value == SystemValue::SampleIndex || it.interpolation_point == InterpolationPoint::Sample;
+        let per_sample = |it: &hilsa_ir::Element| {
+            it.system_value == SystemValue::SampleIndex || it.interpolation_point == InterpolationPoint::Sample
+        };
         if has_builtin || interface.inputs.iter().any(per_sample) {
             let positions = interface.inputs.iter_mut().filter(|it| it.system_value == SystemValue::Position);
             positions.for_each(|position| position.interpolation_point = InterpolationPoint::Sample);
         }
-        for resource in interface.resources.iter_mut().filter(|it| self.is_ordered && it.class == hilsa_ir::ResourceClass::Uav) {
+        for resource in
+            interface.resources.iter_mut().filter(|it| self.is_ordered && it.class == hilsa_ir::ResourceClass::Uav)
+        {
             resource.flags |= ResourceFlags::RASTERIZER_ORDERED;
         }
         let needs_spaces = interface.resources.iter().any(|resource| resource.space != 0 || resource.count != 1);
@@ -210,12 +230,17 @@ impl<'a> Lifter<'a> {
                 self.b.call(OUTPUTS);
                 self.b.store(Op::EmitVertex, stream(self)?, 0, &[]);
             }
-            (Spv::EndPrimitive | Spv::EndStreamPrimitive, Stage::Geometry) => self.b.store(Op::CutStrip, stream(self)?, 0, &[]),
+            (Spv::EndPrimitive | Spv::EndStreamPrimitive, Stage::Geometry) => {
+                self.b.store(Op::CutStrip, stream(self)?, 0, &[])
+            }
             (Spv::BeginInvocationInterlockEXT | Spv::EndInvocationInterlockEXT, _) => self.is_ordered = true,
             (Spv::ControlBarrier | Spv::MemoryBarrier, Stage::Hull) => {}
             (Spv::ControlBarrier, _) => {
                 let [threads, scope, semantics] = instruction.first()?;
-                self.barrier(self.literal(threads)? <= Scope::Workgroup as u32 && stage == Stage::Compute, [scope, semantics])?;
+                self.barrier(
+                    self.literal(threads)? <= Scope::Workgroup as u32 && stage == Stage::Compute,
+                    [scope, semantics],
+                )?;
             }
             (Spv::MemoryBarrier, _) => self.barrier(false, instruction.first()?)?,
             _ => return Ok(false),
@@ -227,7 +252,10 @@ impl<'a> Lifter<'a> {
         let semantics = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
         let is_within_group = self.literal(scope)? == Scope::Workgroup as u32;
         let mut barrier = if waits { Barrier::THREADS } else { Barrier::empty() };
-        barrier.set(Barrier::GROUP_SHARED, semantics.contains(MemorySemantics::WORKGROUP_MEMORY) && self.module.interface.stage == Stage::Compute);
+        barrier.set(
+            Barrier::GROUP_SHARED,
+            semantics.contains(MemorySemantics::WORKGROUP_MEMORY) && self.module.interface.stage == Stage::Compute,
+        );
         if semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
             barrier |= if is_within_group { Barrier::UAV_GROUP } else { Barrier::UAV_DEVICE };
         }

@@ -60,7 +60,11 @@ impl Lifter<'_> {
                 let columns = self.columns(first)?;
                 self.ensure(columns.len() == columns[0].lanes(), "a square matrix is needed")?;
                 let rows = &[0, 1, 2, 3][..columns.len()];
-                if function == Glsl::Determinant { smallvec![self.determinant(&columns, rows)?] } else { self.inverse(&columns, rows)? }
+                if function == Glsl::Determinant {
+                    smallvec![self.determinant(&columns, rows)?]
+                } else {
+                    self.inverse(&columns, rows)?
+                }
             }
             Glsl::ModfStruct | Glsl::FrexpStruct => self.split_number(function == Glsl::ModfStruct, first)?[..].into(),
             Glsl::Modf | Glsl::Frexp => {
@@ -107,16 +111,30 @@ impl Lifter<'_> {
                 self.op(Op::FDiv, &sides).and_then(|it| self.logarithm(it)).and_then(|it| self.with(Op::FMul, it, 0.5))
             }
             (Glsl::Atan2, &[y, x]) => self.angle(y, x),
-            (Glsl::Fma, [first, ..]) => self.op(if self.b.type_of(*first).scalar() == Scalar::F64 { Op::Fma } else { Op::Mad }, args),
+            (Glsl::Fma, [first, ..]) => {
+                self.op(if self.b.type_of(*first).scalar() == Scalar::F64 { Op::Fma } else { Op::Mad }, args)
+            }
             (Glsl::FClamp | Glsl::NClamp, &[x, least, most]) => {
-                let is = |bound, number: f64| self.b.function().constant(bound).is_some_and(|it| (0..bound.lanes()).all(|lane| it.as_float(lane) == number));
-                if is(least, 0.0) && is(most, 1.0) { self.op(Op::Saturate, &[x]) } else { self.clamp([Op::FMax, Op::FMin], [x, least, most]) }
+                let is = |bound, number: f64| {
+                    self.b
+                        .function()
+                        .constant(bound)
+                        .is_some_and(|it| (0..bound.lanes()).all(|lane| it.as_float(lane) == number))
+                };
+                if is(least, 0.0) && is(most, 1.0) {
+                    self.op(Op::Saturate, &[x])
+                } else {
+                    self.clamp([Op::FMax, Op::FMin], [x, least, most])
+                }
             }
             (Glsl::UClamp, &[x, least, most]) => self.clamp([Op::UMax, Op::UMin], [x, least, most]),
             (Glsl::SClamp, &[x, least, most]) => self.clamp([Op::SMax, Op::SMin], [x, least, most]),
-            (Glsl::FMix, &[x, y, share]) => self.op(Op::FSub, &[y, x]).and_then(|span| self.op(Op::Mad, &[share, span, x])),
+            (Glsl::FMix, &[x, y, share]) => {
+                self.op(Op::FSub, &[y, x]).and_then(|span| self.op(Op::Mad, &[share, span, x]))
+            }
             (Glsl::Step, &[edge, x]) => {
-                let (is_below, [zero, one]) = (self.op(Op::FLt, &[x, edge])?, [0.0, 1.0].map(|number| self.like(x, number)));
+                let (is_below, [zero, one]) =
+                    (self.op(Op::FLt, &[x, edge])?, [0.0, 1.0].map(|number| self.like(x, number)));
                 Ok(self.b.select(is_below, zero, one))
             }
             (Glsl::SmoothStep, &[from, to, x]) => {
@@ -131,7 +149,8 @@ impl Lifter<'_> {
                 let first = self.with(Op::SShr, exponent, 1.0)?;
                 [first, self.b.binary(Op::ISub, exponent, first)].into_iter().try_fold(x, |x, part| {
                     let factor = self.convert(Op::SToF, part, Scalar::F32).map(|part| self.b.unary(Op::Exp2, part))?;
-                    self.convert(Op::FConvert, factor, self.b.type_of(x).scalar()).and_then(|it| self.op(Op::FMul, &[x, it]))
+                    self.convert(Op::FConvert, factor, self.b.type_of(x).scalar())
+                        .and_then(|it| self.op(Op::FMul, &[x, it]))
                 })
             }
             _ => match self.geometry(function, args)? {
@@ -179,7 +198,10 @@ impl Lifter<'_> {
         };
         let (bits, field) = (self.b.bitcast(x, scalar.as_int()), (2 * half + 3) << mantissa_bits);
         let (stored, rest) = (self.b.binary_int(Op::And, bits, field), self.b.binary_int(Op::And, bits, !field));
-        let (stored, fraction) = (self.b.binary_int(Op::UShr, stored, mantissa_bits), self.b.binary_int(Op::Or, rest, half << mantissa_bits));
+        let (stored, fraction) = (
+            self.b.binary_int(Op::UShr, stored, mantissa_bits),
+            self.b.binary_int(Op::Or, rest, half << mantissa_bits),
+        );
         let (stored, fraction) = (self.b.convert(Op::UConvert, stored, Scalar::U32), self.b.bitcast(fraction, scalar));
         let (is_zero, exponent) = (self.b.binary_int(Op::IEq, stored, 0), self.b.binary_int(Op::ISub, stored, half));
         Ok([self.b.select(is_zero, x, fraction), self.b.select(is_zero, stored, exponent)])
@@ -188,7 +210,9 @@ impl Lifter<'_> {
     fn geometry(&mut self, function: Glsl, args: &[Operand]) -> Result<Option<Operand>> {
         Ok(Some(match (function, args) {
             (Glsl::Length, &[x]) => self.op(Op::Dot, &[x, x]).map(|square| self.b.unary(Op::Sqrt, square))?,
-            (Glsl::Distance, &[a, b]) => return self.op(Op::FSub, &[a, b]).and_then(|span| self.geometry(Glsl::Length, &[span])),
+            (Glsl::Distance, &[a, b]) => {
+                return self.op(Op::FSub, &[a, b]).and_then(|span| self.geometry(Glsl::Length, &[span]));
+            }
             (Glsl::Normalize, &[x]) => {
                 let scale = self.op(Op::Dot, &[x, x]).map(|square| self.b.unary(Op::Rsqrt, square))?;
                 self.b.binary(Op::FMul, x, scale)
@@ -200,17 +224,20 @@ impl Lifter<'_> {
                 self.b.binary(Op::FSub, forward, backward)
             }
             (Glsl::FaceForward, &[normal, incident, reference]) => {
-                let faces = self.op(Op::Dot, &[reference, incident]).and_then(|cosine| self.with(Op::FLt, cosine, 0.0))?;
+                let faces =
+                    self.op(Op::Dot, &[reference, incident]).and_then(|cosine| self.with(Op::FLt, cosine, 0.0))?;
                 self.op(Op::FNeg, &[normal]).map(|turned| self.b.select(faces, normal, turned))?
             }
             (Glsl::Reflect, &[incident, normal]) => {
-                let scale = self.op(Op::Dot, &[normal, incident]).and_then(|cosine| self.with(Op::FMul, cosine, -2.0))?;
+                let scale =
+                    self.op(Op::Dot, &[normal, incident]).and_then(|cosine| self.with(Op::FMul, cosine, -2.0))?;
                 self.op(Op::Mad, &[normal, scale, incident])?
             }
             (Glsl::Refract, &[incident, normal, ratio]) => {
                 let cosine = self.op(Op::Dot, &[normal, incident])?;
                 let ratio = self.convert(Op::FConvert, ratio.lane(0), self.b.type_of(cosine).scalar())?;
-                let ([minus_one, one], zero) = ([-1.0, 1.0].map(|number| self.like(cosine, number)), self.like(normal, 0.0));
+                let ([minus_one, one], zero) =
+                    ([-1.0, 1.0].map(|number| self.like(cosine, number)), self.like(normal, 0.0));
                 let factors = [self.b.binary(Op::FMul, ratio, ratio), self.b.op(Op::Mad, &[cosine, cosine, minus_one])];
                 let square = self.b.op(Op::Mad, &[factors[0], factors[1], one]);
                 let (root, is_total) = (self.b.unary(Op::Sqrt, square), self.with(Op::FLt, square, 0.0)?);

@@ -33,8 +33,13 @@ struct Body<'a, 'b> {
 impl<'a> Lifter<'a> {
     /// Inlines a function, and gives what it returns.
     pub(super) fn call(&mut self, function: Id, arguments: &[Id], result_types: &[Type]) -> Result<Leaves> {
-        let Some(&code) = self.source.functions.get(&function) else { return self.bad(format!("%{function} is no function")) };
-        self.ensure(!self.calls.contains(&function) && self.calls.len() < DEEPEST_CALL, "calls recurse or nest too deeply")?;
+        let Some(&code) = self.source.functions.get(&function) else {
+            return self.bad(format!("%{function} is no function"));
+        };
+        self.ensure(
+            !self.calls.contains(&function) && self.calls.len() < DEEPEST_CALL,
+            "calls recurse or nest too deeply",
+        )?;
         self.spend(code.len() + 1)?;
         let count = code.iter().take_while(|it| it.op == Spv::FunctionParameter).count();
         self.ensure(count == arguments.len(), "a call has the wrong number of arguments")?;
@@ -48,7 +53,14 @@ impl<'a> Lifter<'a> {
         let results: Vec<_> = result_types.iter().map(|&ty| self.module.add_local(ty)).collect();
         self.calls.push(function);
         let (uses, exit) = (find_uses(&blocks), self.b.begin_block());
-        structure.build(&mut Body { lifter: self, blocks: &blocks, structure: &structure, uses, exit, results: &results })?;
+        structure.build(&mut Body {
+            lifter: self,
+            blocks: &blocks,
+            structure: &structure,
+            uses,
+            exit,
+            results: &results,
+        })?;
         self.b.end();
         self.calls.pop();
         Ok(results.iter().map(|&local| self.b.get(local)).collect())
@@ -82,7 +94,9 @@ impl<'a> Lifter<'a> {
                 _ => Vec::new(),
             };
             let successors = labels.iter().map(|label| numbers.get(label).copied().filter(|&number| number != 0));
-            let Some(successors) = successors.collect::<Option<Vec<_>>>() else { return self.bad("a branch leads to no block") };
+            let Some(successors) = successors.collect::<Option<Vec<_>>>() else {
+                return self.bad("a branch leads to no block");
+            };
             let is_empty = code.iter().all(|it| matches!(it.op, Spv::LoopMerge | Spv::SelectionMerge));
             graph.add(successors, terminator.op == Spv::Switch, is_empty);
         }
@@ -100,15 +114,20 @@ impl<'a> Lifter<'a> {
         let [ty, _] = instruction.first()?;
         let leaves = match instruction.op {
             Spv::CopyObject => return Ok(Some(self.value(instruction.first::<3>()?[2])?.1)),
-            Spv::Variable | Spv::AccessChain | Spv::InBoundsAccessChain => return self.pointer_operation(instruction).map(Some),
-            Spv::SampledImage | Spv::Image | Spv::ImageTexelPointer => return self.object_operation(instruction).map(Some),
+            Spv::Variable | Spv::AccessChain | Spv::InBoundsAccessChain => {
+                return self.pointer_operation(instruction).map(Some);
+            }
+            Spv::SampledImage | Spv::Image | Spv::ImageTexelPointer => {
+                return self.object_operation(instruction).map(Some);
+            }
             Spv::Load => match self.pointer(instruction.first::<3>()?[2]).and_then(|pointer| self.load(pointer))? {
                 Value::Numbers(leaves) => leaves,
                 object => return Ok(Some(object)),
             },
             Spv::FunctionCall => self.call(instruction.first::<3>()?[2], instruction.from(3), &self.leaf_types(ty)?)?,
             op => {
-                let readers = [Self::pure, Self::extended, Self::buffer_operation, Self::image_operation, Self::lane_operation];
+                let readers =
+                    [Self::pure, Self::extended, Self::buffer_operation, Self::image_operation, Self::lane_operation];
                 let leaves = readers.iter().find_map(|reader| reader(self, instruction).transpose());
                 leaves.unwrap_or_else(|| unsupported(format_args!("Op{op:?}")))?
             }
@@ -207,7 +226,8 @@ impl Source for Body<'_, '_> {
             Spv::Return | Spv::Unreachable => lifter.b.exit(self.exit),
             Spv::ReturnValue => {
                 let leaves = lifter.leaves(block.terminator.first::<1>()?[0])?;
-                let is_right = leaves.iter().map(|&leaf| lifter.b.type_of(leaf)).eq(self.results.iter().map(|it| it.ty));
+                let is_right =
+                    leaves.iter().map(|&leaf| lifter.b.type_of(leaf)).eq(self.results.iter().map(|it| it.ty));
                 lifter.ensure(is_right, "a function returns another type than is declared")?;
                 self.results.iter().zip(leaves).for_each(|(&local, leaf)| lifter.b.set(local, leaf));
                 lifter.b.exit(self.exit);
@@ -234,7 +254,9 @@ impl Source for Body<'_, '_> {
         let mut selector = self.lifter.number(terminator.first::<1>()?[0])?;
         match (terminator.op, self.lifter.b.type_of(selector)) {
             (Spv::BranchConditional, Type::BOOL) | (Spv::Switch, Type::U32) => {}
-            (Spv::Switch, ty) if ty == Scalar::U16.vector(1) => selector = self.lifter.convert(Op::UConvert, selector, Scalar::U32)?,
+            (Spv::Switch, ty) if ty == Scalar::U16.vector(1) => {
+                selector = self.lifter.convert(Op::UConvert, selector, Scalar::U32)?
+            }
             (_, ty) => return unsupported(format_args!("a branch on {ty}")),
         }
         let control = SelectionControl::from_bits_truncate(self.control(node, Spv::SelectionMerge, 1));

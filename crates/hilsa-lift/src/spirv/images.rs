@@ -69,19 +69,24 @@ impl Lifter<'_> {
                 if image.dimension.is_multisampled() {
                     return unsupported("an atomic operation on a multisampled image");
                 }
-                let coordinates = self.words(coordinates).and_then(|it| self.first_lanes(it, image.dimension.coordinate_lanes()))?;
+                let coordinates =
+                    self.words(coordinates).and_then(|it| self.first_lanes(it, image.dimension.coordinate_lanes()))?;
                 Value::Texel(descriptor, coordinates, self.word(sample)?)
             }
         })
     }
 
     fn image(&mut self, descriptor: Descriptor) -> Result<(Image, Operand)> {
-        let (Kind::Image(image) | Kind::SampledImage(image)) = self.kind(self.variables[descriptor.variable].ty)? else {
+        let (Kind::Image(image) | Kind::SampledImage(image)) = self.kind(self.variables[descriptor.variable].ty)?
+        else {
             return self.bad("an image is needed");
         };
         let Image { dimension, component_type, lanes, is_storage } = image;
         let class = if is_storage { ResourceClass::Uav } else { ResourceClass::Srv };
-        Ok((image, self.handle(descriptor, class, ResourceKind::Typed { dimension, component_type, lanes, samples: 0 })?))
+        Ok((
+            image,
+            self.handle(descriptor, class, ResourceKind::Typed { dimension, component_type, lanes, samples: 0 })?,
+        ))
     }
 
     pub(super) fn writable_image(&mut self, descriptor: Descriptor) -> Result<Operand> {
@@ -137,13 +142,16 @@ impl Lifter<'_> {
             return Ok(Some(smallvec![self.b.emit(Inst::new(Op::FullyMapped, Type::BOOL), &[status])]));
         }
         let is_load = matches!(op, ImageFetch | ImageRead | ImageSparseFetch | ImageSparseRead);
-        let is_query = matches!(op, ImageQuerySize | ImageQuerySizeLod | ImageQueryLod | ImageQueryLevels | ImageQuerySamples);
+        let is_query =
+            matches!(op, ImageQuerySize | ImageQuerySizeLod | ImageQueryLod | ImageQueryLevels | ImageQuerySamples);
         if !is_load && !is_query && lookup(op).is_none() {
             return Ok(None);
         }
         let [ty, _, object] = instruction.first()?;
         let (descriptors, types) = (self.object(object)?, self.leaf_types(ty)?);
-        let (Some(&ty), (image, handle)) = (types.last(), self.image(descriptors[0])?) else { return self.bad("a result has no type") };
+        let (Some(&ty), (image, handle)) = (types.last(), self.image(descriptors[0])?) else {
+            return self.bad("a result has no type");
+        };
         if is_query {
             return self.query(instruction, image, handle, descriptors[1]).map(|answer| Some(smallvec![answer]));
         }
@@ -168,11 +176,19 @@ impl Lifter<'_> {
         self.convert(if to.is_float() { Op::FConvert } else { integers }, value, to)
     }
 
-    fn query(&mut self, instruction: &Instruction, image: Image, handle: Operand, sampler: Descriptor) -> Result<Operand> {
+    fn query(
+        &mut self,
+        instruction: &Instruction,
+        image: Image,
+        handle: Operand,
+        sampler: Descriptor,
+    ) -> Result<Operand> {
         let size = Inst::new(Op::Size, Scalar::U32.vector(image.dimension.size_lanes()));
         Ok(match instruction.op {
             Spv::ImageQuerySize => self.b.emit(size, &[handle, Operand::NONE]),
-            Spv::ImageQuerySizeLod => self.word(instruction.first::<4>()?[3]).map(|level| self.b.emit(size, &[handle, level]))?,
+            Spv::ImageQuerySizeLod => {
+                self.word(instruction.first::<4>()?[3]).map(|level| self.b.emit(size, &[handle, level]))?
+            }
             Spv::ImageQueryLevels => self.b.emit(Inst::new(Op::LevelCount, Type::U32), &[handle]),
             Spv::ImageQuerySamples => self.b.emit(Inst::new(Op::SampleCount, Type::U32), &[handle]),
             _ => {
@@ -220,7 +236,10 @@ impl Lifter<'_> {
         } else if lookup.is_gather {
             inst.imm = self.literal(instruction.first::<5>()?[4])? & 3;
         }
-        for projected in [&mut sampling.coordinates, &mut sampling.comparand].into_iter().filter(|it| lookup.projects && it.is_some()) {
+        for projected in [&mut sampling.coordinates, &mut sampling.comparand]
+            .into_iter()
+            .filter(|it| lookup.projects && it.is_some())
+        {
             *projected = self.b.binary(Op::FDiv, *projected, coordinates.lane(lanes));
         }
         (inst.op, sampling.level, sampling.gradient_y) = match (extras.level.get(), extras.gradients) {
@@ -250,9 +269,11 @@ impl Lifter<'_> {
         let [object, coordinates, value] = instruction.first()?;
         let [descriptor, _] = self.object(object)?;
         let ((image, _), handle) = (self.image(descriptor)?, self.writable_image(descriptor)?);
-        let coordinates = self.words(coordinates).and_then(|it| self.first_lanes(it, image.dimension.coordinate_lanes()))?;
+        let coordinates =
+            self.words(coordinates).and_then(|it| self.first_lanes(it, image.dimension.coordinate_lanes()))?;
         let value = self.number(value).and_then(|value| self.resize(value, image.component_type.scalar(), image))?;
-        let (value, extras) = (value.swizzle((0..4).map(|lane| lane % value.lanes())), self.extras(image, instruction.from(3))?);
+        let (value, extras) =
+            (value.swizzle((0..4).map(|lane| lane % value.lanes())), self.extras(image, instruction.from(3))?);
         self.b.store(Op::TexelStore, 0, 0, &[handle, coordinates, extras.sample, value]);
         Ok(())
     }

@@ -73,7 +73,8 @@ pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
         budget: words.len() + (1 << 22),
     };
     let module = lifter.lift(&instructions, entry)?;
-    hilsa_ir::validate(&module).map_err(|error| Diagnostic::bad_binary(0, format!("the module is ill typed: {}", error.message)))?;
+    hilsa_ir::validate(&module)
+        .map_err(|error| Diagnostic::bad_binary(0, format!("the module is ill typed: {}", error.message)))?;
     Ok(module)
 }
 
@@ -81,7 +82,9 @@ pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
 pub fn check_optimized(module: &Module) -> Result<()> {
     let entry = module.function(module.entry);
     if module.interface.stage == Stage::Hull && (entry.contains(Op::LoadOutput) || entry.contains(Op::LoadPatch)) {
-        return Err(Diagnostic::unsupported("a control point that depends on the outputs of other invocations is not supported"));
+        return Err(Diagnostic::unsupported(
+            "a control point that depends on the outputs of other invocations is not supported",
+        ));
     }
     Ok(())
 }

@@ -12,7 +12,9 @@ impl Lifter<'_> {
         match function {
             Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.bitcast(value, ty),
             Glsl::PackHalf2x16 => self.nearest_half(value).and_then(|halves| self.join(halves)),
-            Glsl::UnpackHalf2x16 => self.fields(Op::UExtract, value, 2).map(|it| self.b.convert(Op::F16ToF32, it, Scalar::F32)),
+            Glsl::UnpackHalf2x16 => {
+                self.fields(Op::UExtract, value, 2).map(|it| self.b.convert(Op::F16ToF32, it, Scalar::F32))
+            }
             Glsl::PackUnorm4x8 | Glsl::PackUnorm2x16 | Glsl::PackSnorm4x8 | Glsl::PackSnorm2x16 => {
                 let is_signed = matches!(function, Glsl::PackSnorm4x8 | Glsl::PackSnorm2x16);
                 let [least, most] = [-f64::from(is_signed), 1.0].map(|number| self.like(value, number));
@@ -25,7 +27,8 @@ impl Lifter<'_> {
                 let is_signed = matches!(function, Glsl::UnpackSnorm4x8 | Glsl::UnpackSnorm2x16);
                 let fields = self.fields(if is_signed { Op::SExtract } else { Op::UExtract }, value, ty.lanes())?;
                 let numbers = self.b.convert(Op::SToF, fields, Scalar::F32);
-                self.with(Op::FDiv, numbers, largest(ty.lanes(), is_signed)).and_then(|it| self.with(Op::FMax, it, -1.0))
+                self.with(Op::FDiv, numbers, largest(ty.lanes(), is_signed))
+                    .and_then(|it| self.with(Op::FMax, it, -1.0))
             }
             _ => self.bad(format!("{function:?} has the wrong operands")),
         }

@@ -70,7 +70,14 @@ impl Variable {
 impl Lifter<'_> {
     /// Gives a pointer to all of it.
     pub(super) fn add_variable(&mut self, id: Id, global: Global, has_outer: bool) -> Result<Pointer> {
-        let mut variable = Variable { id, class: global.class, ty: global.ty, outer_length: None, slots: Vec::new(), ports: Vec::new() };
+        let mut variable = Variable {
+            id,
+            class: global.class,
+            ty: global.ty,
+            outer_length: None,
+            slots: Vec::new(),
+            ports: Vec::new(),
+        };
         if let (Kind::Array { element, length, .. }, true) = (self.kind(global.ty)?, has_outer) {
             (variable.ty, variable.outer_length) = (element, Some(length.unwrap_or(u32::MAX)));
         }
@@ -88,7 +95,9 @@ impl Lifter<'_> {
         match self.kind(ty)? {
             _ if self.info(ty)?.leaves == 0 => {}
             Kind::Number { ty, .. } => slots.push(Slot { ty, length, store: None }),
-            Kind::Array { element, length: count, .. } => self.add_slots(element, length * count.unwrap_or(1), slots)?,
+            Kind::Array { element, length: count, .. } => {
+                self.add_slots(element, length * count.unwrap_or(1), slots)?
+            }
             Kind::Struct(members) => members.iter().try_for_each(|&member| self.add_slots(member, length, slots))?,
             _ => {}
         }
@@ -145,7 +154,8 @@ impl Lifter<'_> {
                 (pointer.ty, pointer.outer, pointer.needs_outer) = (element, index, false);
             }
             (Kind::Array { element, is_matrix, .. }, _) if has_layout => {
-                let stride = match (pointer.matrix_strides, self.source.decoration(pointer.ty, Decoration::ArrayStride)) {
+                let stride = match (pointer.matrix_strides, self.source.decoration(pointer.ty, Decoration::ArrayStride))
+                {
                     (Some([stride, _]), _) if is_matrix => stride,
                     (_, stride) => stride.unwrap_or(self.info(element)?.size),
                 };
@@ -177,14 +187,16 @@ impl Lifter<'_> {
         pointer.ty = members[member as usize];
         if self.variables[pointer.variable].has_layout() {
             let decoration = |decoration| self.source.member_decoration(structure, member, decoration);
-            pointer.position.fixed = pointer.position.fixed.wrapping_add(decoration(Decoration::Offset).unwrap_or(offset));
+            pointer.position.fixed =
+                pointer.position.fixed.wrapping_add(decoration(Decoration::Offset).unwrap_or(offset));
             let mut number = pointer.ty;
             while let Kind::Array { element, .. } = self.kind(number)? {
                 number = element;
             }
             let size = self.number_type(number).map_or(4, |ty| super::buffers::size_of(ty.scalar()));
             let is_row_major = decoration(Decoration::RowMajor).is_some();
-            pointer.matrix_strides = decoration(Decoration::MatrixStride).map(|it| if is_row_major { [size, it] } else { [it, size] });
+            pointer.matrix_strides =
+                decoration(Decoration::MatrixStride).map(|it| if is_row_major { [size, it] } else { [it, size] });
         }
         Ok(())
     }

@@ -42,21 +42,26 @@ impl Lifter<'_> {
     /// Keeps inlining and large aggregates from taking time without end.
     pub(super) fn spend(&mut self, work: usize) -> Result<()> {
         let left = self.budget.checked_sub(work).filter(|_| !self.b.is_full());
-        self.budget = left.ok_or_else(|| Diagnostic::error(Code::LIMIT, "the shader is too large once its calls are inlined"))?;
+        self.budget =
+            left.ok_or_else(|| Diagnostic::error(Code::LIMIT, "the shader is too large once its calls are inlined"))?;
         Ok(())
     }
 
     pub(super) fn value(&mut self, id: Id) -> Result<(Id, Value)> {
         let (ty, mut value) = match (self.values.get(&id), self.source.constants.get(&id)) {
             (Some(known), _) => known.clone(),
-            (_, Some((ty, leaves))) => (*ty, Value::Numbers(leaves.iter().map(|&leaf| self.b.constant(leaf)).collect())),
+            (_, Some((ty, leaves))) => {
+                (*ty, Value::Numbers(leaves.iter().map(|&leaf| self.b.constant(leaf)).collect()))
+            }
             _ => return self.bad(format!("%{id} has no value here")),
         };
         let operands = value.operands();
         self.spend(operands.len() / 4)?;
         for operand in operands.into_iter().filter(|operand| operand.is_some()) {
             if !self.b.is_visible(*operand) {
-                let Some(&local) = self.escaped.get(operand) else { return self.bad(format!("%{id} has no value here")) };
+                let Some(&local) = self.escaped.get(operand) else {
+                    return self.bad(format!("%{id} has no value here"));
+                };
                 *operand = self.b.get(local);
             }
         }
@@ -118,7 +123,10 @@ impl Lifter<'_> {
             (Op::Dot, _) => Class::Float.holds(scalar(0)) && are_alike(0),
             _ => scalar(0) == Scalar::Bool,
         };
-        self.ensure(is_right && args.iter().all(|arg| arg.lanes() == 1 || arg.lanes() == lanes), "operands have the wrong types")?;
+        self.ensure(
+            is_right && args.iter().all(|arg| arg.lanes() == 1 || arg.lanes() == lanes),
+            "operands have the wrong types",
+        )?;
         Ok(self.b.op(op, args))
     }
 
@@ -136,7 +144,10 @@ impl Lifter<'_> {
 
     pub(super) fn convert(&mut self, op: Op, value: Operand, to: Scalar) -> Result<Operand> {
         let from = self.b.type_of(value).scalar();
-        self.ensure(matches!(op.typing(), Typing::Convert(a, b) if a.holds(from) && b.holds(to)), "a conversion has the wrong types")?;
+        self.ensure(
+            matches!(op.typing(), Typing::Convert(a, b) if a.holds(from) && b.holds(to)),
+            "a conversion has the wrong types",
+        )?;
         Ok(self.b.convert(op, value, to))
     }
 
@@ -174,7 +185,9 @@ impl Lifter<'_> {
         for (number, lane) in lanes.iter_mut().enumerate() {
             *lane = match known {
                 Some(index) => [*lane, value][usize::from(index as usize == number)],
-                None => self.with(Op::IEq, index, number as f64).and_then(|is_it| self.op(Op::Select, &[is_it, value, *lane]))?,
+                None => self
+                    .with(Op::IEq, index, number as f64)
+                    .and_then(|is_it| self.op(Op::Select, &[is_it, value, *lane]))?,
             };
         }
         self.compose(&lanes)

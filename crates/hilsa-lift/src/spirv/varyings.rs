@@ -9,7 +9,8 @@ use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, StorageClass};
 use hilsa_ir::{
-    Builtin, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type,
+    Builtin, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue,
+    Type,
 };
 
 const REGISTERS: u32 = 32;
@@ -37,7 +38,8 @@ pub(super) struct Place {
 
 impl Lifter<'_> {
     fn decoration_of(&self, variable: usize, port: &Port, decoration: Decoration) -> Option<u32> {
-        let on_member = port.member.and_then(|(block, member)| self.source.member_decoration(block, member, decoration));
+        let on_member =
+            port.member.and_then(|(block, member)| self.source.member_decoration(block, member, decoration));
         on_member.or(self.source.decoration(self.variables[variable].id, decoration))
     }
 
@@ -55,7 +57,15 @@ impl Lifter<'_> {
             for leaf in leaves {
                 let Kind::Number { ty: number, is_signed } = self.kind(leaf.ty)? else { continue };
                 let member = members.map(|_| (ty, member));
-                let mut port = Port { slot: leaf.slot, index: leaf.position.fixed, ty: number, is_signed, builtin: None, location, member };
+                let mut port = Port {
+                    slot: leaf.slot,
+                    index: leaf.position.fixed,
+                    ty: number,
+                    is_signed,
+                    builtin: None,
+                    location,
+                    member,
+                };
                 port.builtin = self.decoration_of(variable, &port, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
                 ports.push(port);
                 location = location.saturating_add(1);
@@ -75,13 +85,16 @@ impl Lifter<'_> {
         for (variable, ports) in self.variables.iter().map(|it| &it.ports).enumerate() {
             located.extend(ports.iter().filter(|port| port.builtin.is_none()).map(|&port| (variable, port)));
         }
-        located.sort_by_key(|(variable, port)| (port.location, self.decoration_of(*variable, port, Decoration::Component)));
+        located.sort_by_key(|(variable, port)| {
+            (port.location, self.decoration_of(*variable, port, Decoration::Component))
+        });
         located.iter().try_for_each(|(variable, port)| self.place(*variable, port).map(drop))
     }
 
     /// Finds or declares a port's element.
     pub(super) fn place(&mut self, variable: usize, port: &Port) -> Result<Place> {
-        let (is_patch, is_input) = (self.is_patch(variable, port), self.variables[variable].class == StorageClass::Input);
+        let (is_patch, is_input) =
+            (self.is_patch(variable, port), self.variables[variable].class == StorageClass::Input);
         let (mut element, first_lane) = match port.builtin {
             Some(builtin) => self.builtin_element(variable, port, builtin)?,
             None => (self.located_element(variable, port)?, 0),
@@ -116,14 +129,18 @@ impl Lifter<'_> {
         if !matches!(scalar.bits(), 16 | 32) || decoration(Decoration::Index).is_some_and(|index| index != 0) {
             return unsupported("an input or output of booleans or 64-bit numbers, or a second source for blending");
         }
-        self.ensure(component as usize + port.ty.lanes() <= 4 && port.location < 2 * REGISTERS, "a location is out of range")?;
+        self.ensure(
+            component as usize + port.ty.lanes() <= 4 && port.location < 2 * REGISTERS,
+            "a location is out of range",
+        )?;
         let (semantic, index) = self.semantic(variable, port, component);
         let mut element = Element::new(semantic, index, component_type(scalar, port.is_signed), port.ty.lanes() as u8);
         (element.register, element.first_lane) = (Some(port.location), component as u8);
         element.stream = decoration(Decoration::Stream).unwrap_or(0).min(3) as u8;
         if (self.module.interface.stage, self.variables[variable].class) == (Stage::Pixel, StorageClass::Output) {
             self.ensure(port.location < 8, "a render target is out of range")?;
-            (element.semantic, element.semantic_index, element.system_value) = ("SV_Target".into(), port.location, SystemValue::Target);
+            (element.semantic, element.semantic_index, element.system_value) =
+                ("SV_Target".into(), port.location, SystemValue::Target);
         }
         self.set_interpolation(variable, port, &mut element);
         Ok(element)
@@ -139,7 +156,9 @@ impl Lifter<'_> {
                 let first = name[stem.len()..].parse().unwrap_or(0u32);
                 (stem.into(), first.saturating_add(port.location.saturating_sub(variable.ports[0].location)))
             }
-            None => (["TEXCOORD", "TEXCOORD_Y", "TEXCOORD_Z", "TEXCOORD_W"][component as usize & 3].into(), port.location),
+            None => {
+                (["TEXCOORD", "TEXCOORD_Y", "TEXCOORD_Z", "TEXCOORD_W"][component as usize & 3].into(), port.location)
+            }
         }
     }
 
@@ -150,7 +169,9 @@ impl Lifter<'_> {
         }
         if has(Decoration::Flat) || !element.ty().scalar().is_float() {
             element.interpolation = Interpolation::Flat;
-        } else if has(Decoration::NoPerspective) || matches!(port.builtin, Some(BuiltIn::FragCoord | BuiltIn::BaryCoordNoPerspKHR)) {
+        } else if has(Decoration::NoPerspective)
+            || matches!(port.builtin, Some(BuiltIn::FragCoord | BuiltIn::BaryCoordNoPerspKHR))
+        {
             element.interpolation = Interpolation::NoPerspective;
         }
         if has(Decoration::Sample) {
@@ -276,7 +297,11 @@ impl Lifter<'_> {
                 let offset = b.emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[Operand::NONE, sample]);
                 b.binary_float(Op::FAdd, offset, 0.5)
             }
-            BuiltIn::SubgroupLtMask | BuiltIn::SubgroupLeMask | BuiltIn::SubgroupEqMask | BuiltIn::SubgroupGtMask | BuiltIn::SubgroupGeMask => {
+            BuiltIn::SubgroupLtMask
+            | BuiltIn::SubgroupLeMask
+            | BuiltIn::SubgroupEqMask
+            | BuiltIn::SubgroupGtMask
+            | BuiltIn::SubgroupGeMask => {
                 let (own, count) = (b.builtin(Builtin::WaveLaneIndex), b.builtin(Builtin::WaveLaneCount));
                 let (zero, next) = (b.u32(0), b.binary_int(Op::IAdd, own, 1));
                 let ends = match builtin {
@@ -298,7 +323,8 @@ impl Lifter<'_> {
         let read = |this: &mut Self, port: &Port| {
             this.place(pointer.variable, port).map(|place| this.read_place(Op::LoadOutput, place, port, pointer.outer))
         };
-        let (others, own, invocation) = (self.read_ports(pointer, read)?, self.load_stored(pointer)?, self.b.get(self.invocation));
+        let (others, own, invocation) =
+            (self.read_ports(pointer, read)?, self.load_stored(pointer)?, self.b.get(self.invocation));
         let is_own = self.b.binary(Op::IEq, pointer.outer, invocation);
         self.op(Op::Select, &[is_own, own, others])
     }
@@ -316,7 +342,10 @@ impl Lifter<'_> {
             }
         };
         let is_input = self.variables[pointer.variable].class == StorageClass::Input;
-        self.ensure(is_input && self.module.interface.stage == Stage::Pixel, "only a fragment shader's input can be interpolated")?;
+        self.ensure(
+            is_input && self.module.interface.stage == Stage::Pixel,
+            "only a fragment shader's input can be interpolated",
+        )?;
         let value = self.load_input(pointer, Some(at))?;
         pointer.lane.get().map_or(Ok(value), |lane| self.extract_lane(value, lane))
     }
@@ -329,8 +358,11 @@ impl Lifter<'_> {
             let is_touched = self.variables[*variable].slots[port.slot as usize].store.is_some();
             is_touched && self.is_patch(*variable, port) == are_patch && self.is_in_domain(port)
         };
-        let pointer = |variable, port: Port| {
-            Pointer { variable, slot: port.slot, position: Position { fixed: port.index, ..Position::default() }, ..Pointer::default() }
+        let pointer = |variable, port: Port| Pointer {
+            variable,
+            slot: port.slot,
+            position: Position { fixed: port.index, ..Position::default() },
+            ..Pointer::default()
         };
         ports.filter(is_wanted).map(|(variable, port)| (pointer(variable, port), port)).collect()
     }

@@ -39,21 +39,34 @@ impl Lifter<'_> {
                 self.bitcast(clock, self.number_type(instruction.words[0])?)?
             }
             GroupNonUniformElect => self.b.emit(Inst::new(Op::WaveIsFirst, Type::BOOL), &[]),
-            GroupNonUniformAll => self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveAll, Type::BOOL), &it))?,
-            GroupNonUniformAny => self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveAny, Type::BOOL), &it))?,
-            GroupNonUniformBallot => self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &it))?,
+            GroupNonUniformAll => {
+                self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveAll, Type::BOOL), &it))?
+            }
+            GroupNonUniformAny => {
+                self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveAny, Type::BOOL), &it))?
+            }
+            GroupNonUniformBallot => {
+                self.numbers::<1>(ids).map(|it| self.b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &it))?
+            }
             GroupNonUniformAllEqual => {
                 let lanes = lanes_of(self.numbers::<1>(ids)?[0]);
-                let equal: Leaves = lanes.iter().map(|&it| self.b.emit(Inst::new(Op::WaveAllEqual, Type::BOOL), &[it])).collect();
+                let equal: Leaves =
+                    lanes.iter().map(|&it| self.b.emit(Inst::new(Op::WaveAllEqual, Type::BOOL), &[it])).collect();
                 self.compose(&equal).map(|equal| self.b.unary(Op::All, equal))?
             }
-            GroupNonUniformBroadcastFirst => self.numbers(ids).map(|[value]| self.across(Op::WaveReadFirst, 0, &[value]))?,
+            GroupNonUniformBroadcastFirst => {
+                self.numbers(ids).map(|[value]| self.across(Op::WaveReadFirst, 0, &[value]))?
+            }
             GroupNonUniformQuadSwap => {
                 let ([value], direction) = (self.numbers(ids)?, self.literal(instruction.first::<5>()?[4])?);
                 self.across(Op::QuadSwap, direction.min(2), &[value])
             }
-            GroupNonUniformBroadcast | GroupNonUniformShuffle | GroupNonUniformQuadBroadcast | GroupNonUniformShuffleXor
-            | GroupNonUniformShuffleUp | GroupNonUniformShuffleDown => {
+            GroupNonUniformBroadcast
+            | GroupNonUniformShuffle
+            | GroupNonUniformQuadBroadcast
+            | GroupNonUniformShuffleXor
+            | GroupNonUniformShuffleUp
+            | GroupNonUniformShuffleDown => {
                 let ([value], given) = (self.numbers(ids)?, self.word(instruction.first::<5>()?[4])?);
                 let relative = match op {
                     GroupNonUniformShuffleXor => Some(Op::Xor),
@@ -62,7 +75,11 @@ impl Lifter<'_> {
                 };
                 let own = self.b.builtin(Builtin::WaveLaneIndex);
                 let lane = relative.map_or(given, |op| self.b.binary(op, own, given));
-                self.across(if op == GroupNonUniformQuadBroadcast { Op::QuadRead } else { Op::WaveRead }, 0, &[value, lane])
+                self.across(
+                    if op == GroupNonUniformQuadBroadcast { Op::QuadRead } else { Op::WaveRead },
+                    0,
+                    &[value, lane],
+                )
             }
             _ => match reduction(op) {
                 Some(reduction) => self.reduce(instruction, reduction)?,

@@ -13,10 +13,10 @@ const CENTROID: [f32; 2] = [0.125, -0.25];
 /// The name under which two shaders share an element.
 pub(super) fn name_of(element: &Element) -> String {
     let name = match element.system_value {
-        SystemValue::None => element.semantic.to_ascii_uppercase(),
+        SystemValue::None => element.semantic.clone(),
         system_value => format!("SV_{system_value:?}"),
     };
-    format!("{name}{}", element.semantic_index)
+    format!("{}{}", name.to_ascii_uppercase(), element.semantic_index)
 }
 
 /// How many invocations a trial runs, unless the stage decides.

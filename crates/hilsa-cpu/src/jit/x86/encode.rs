@@ -127,7 +127,8 @@ impl Writer<'_> {
     }
 
     fn plain(&mut self, code: Code, args: &[Arg], masking: Masking, allocations: &[Allocation]) -> Result {
-        let mut instruction = Instruction::with(code);
+        let mut instruction = Instruction::new();
+        instruction.set_code(code);
         let mut allocations = allocations.iter().copied();
         let mut next = || allocations.next().unwrap_or(Allocation::none());
         for (&arg, position) in args.iter().zip(0..) {
