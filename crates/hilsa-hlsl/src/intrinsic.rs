@@ -345,6 +345,8 @@ pub(crate) enum Method {
     Atomic(Interlocked),
     /// Level, then the results.
     Dimensions,
+    /// The `Length` property.
+    Length,
     SamplePosition,
     Counter(Op),
     Append,

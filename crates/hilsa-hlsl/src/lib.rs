@@ -28,7 +28,7 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, Effort};
 use lower::{Context, Shader};
 use nesting::Nesting;
-use preprocess::Preprocessed;
+use preprocess::{Preprocessed, Purpose};
 use source::{Messages, Position};
 
 /// A source file and the macros that it starts with.
@@ -74,14 +74,15 @@ pub fn compile(
 
 /// The source with its directives obeyed and its macros expanded.
 pub fn preprocess(source: &Source, includer: &mut Includer) -> Outcome<String> {
-    let preprocessed = preprocess::run(source, includer, None);
+    let preprocessed = preprocess::run(source, includer, Purpose::Text);
     let text = preprocessed.messages.check().map(|()| preprocess::print(&preprocessed));
     conclude(text, preprocessed.messages, &preprocessed.sources)
 }
 
 /// The string that a macro stands for at the end of the source, such as a root signature.
 pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Outcome<String> {
-    let Preprocessed { sources, symbols, mut messages, tokens } = preprocess::run(source, includer, Some(name));
+    let Preprocessed { sources, symbols, mut messages, tokens } =
+        preprocess::run(source, includer, Purpose::Macro(name));
     let part =
         |token: &token::Token| literal::unquote(&symbols[token.symbol]).filter(|_| token.kind == token::Kind::String);
     let text: Option<String> = tokens[..tokens.len() - 1].iter().map(part).collect();
@@ -110,7 +111,8 @@ fn with_program<T: Send>(
     profile: Option<ShaderProfile>,
     work: impl Fn(Context) -> source::Result<T> + Sync,
 ) -> Outcome<T> {
-    let Preprocessed { sources, mut symbols, messages, mut tokens } = preprocess::run(source, includer, None);
+    let Preprocessed { sources, mut symbols, messages, mut tokens } =
+        preprocess::run(source, includer, Purpose::Compile);
     let pragmas = parse::take_pragmas(&mut tokens);
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();

@@ -129,9 +129,19 @@ pub(crate) struct Messages {
     seen: FxHashSet<(Position, u16)>,
     treatments: Vec<(u16, Treatment)>,
     errors: usize,
+    /// FXC lets unbalanced conditionals pass when it only preprocesses.
+    forgives_balance: bool,
 }
 
 impl Messages {
+    pub fn new(forgives_balance: bool) -> Self {
+        Self { forgives_balance, ..Self::default() }
+    }
+
+    pub fn unbalanced(&mut self, at: Position, code: u16, message: String) {
+        if self.forgives_balance { self.warn(at, code, message) } else { _ = self.error(at, code, message) }
+    }
+
     pub fn error(&mut self, at: Position, code: u16, message: impl Into<String>) -> Reported {
         self.add(at, Diagnostic::error(Code(code), message))
     }

@@ -91,6 +91,17 @@ impl Parser<'_> {
             Type::Array(id) if text == "Length" && self.has_model((4, 0)) => {
                 return self.number(Number::Int(self.program.types[id].length.into()), Base::Uint, at);
             }
+            Type::Object(id) if text == "Length" => {
+                let lanes = match self.program.types[id].kind {
+                    ObjectKind::Typed(dimension, _) if !dimension.is_cube() => dimension.size_lanes(),
+                    kind => usize::from(matches!(kind, ObjectKind::Structured(_))),
+                };
+                if lanes > 0 {
+                    let kind =
+                        ExprKind::Method(crate::intrinsic::Method::Length, self.program.expression_list(&[value]));
+                    return self.add(kind, Numeric::lanes(Base::Uint, lanes).into(), at, false);
+                }
+            }
             _ => {}
         }
         self.fault(at, 3018, format!("'{}' has no member '{}'", self.type_name(ty), &self.symbols[name]))
@@ -164,17 +175,18 @@ impl Parser<'_> {
         value
     }
 
-    /// Reports a target that cannot be written.
-    pub(super) fn mark_written(&mut self, target: ExprId) {
+    /// Reports a target that cannot be written. An argument may be written through a cast to other numbers.
+    pub(super) fn mark_written(&mut self, target: ExprId, is_argument: bool) {
         let at = self.program[target].at;
-        if let Err(fault) = self.try_to_write(target) {
+        if let Err(fault) = self.try_to_write(target, is_argument) {
             self.messages.error(at, 3025, fault);
         }
     }
 
-    pub(super) fn try_to_write(&mut self, mut target: ExprId) -> Result<(), &'static str> {
+    pub(super) fn try_to_write(&mut self, mut target: ExprId, mut is_argument: bool) -> Result<(), &'static str> {
         loop {
             let Expr { kind, ty, .. } = self.program[target];
+            is_argument &= matches!(kind, ExprKind::Convert(_));
             target = match kind {
                 ExprKind::Error => return Ok(()),
                 ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => whole,
@@ -185,7 +197,7 @@ impl Parser<'_> {
                     }
                     whole
                 }
-                ExprKind::Convert(whole) if self.is_prefix(ty, self.program[whole].ty) => whole,
+                ExprKind::Convert(whole) if is_argument || self.is_prefix(ty, self.program[whole].ty) => whole,
                 ExprKind::Variable(id) => {
                     let variable = &mut self.program[id];
                     if variable.modifiers.contains(Modifiers::CONST) {

@@ -43,7 +43,7 @@ impl Parser<'_> {
             let (from_count, to_count) = (types.extent(from).components, types.extent(to).components);
             let shape =
                 u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
-            match (types.innermost(from).0, to) {
+            match (from, to) {
                 (Type::Numeric(from), Type::Numeric(to)) => shape + base_cost(from.base, to.base),
                 _ => shape + u64::from(!types.same(from, to)) * cost::WIDENING,
             }
@@ -59,7 +59,13 @@ impl Parser<'_> {
         given.iter().zip(arguments).try_fold(0u64, |total, (&parameter, &argument)| {
             let (parameter, argument) = (&self.program[parameter], self.program[argument].ty);
             let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
-            let outward = if parameter.is_output() { self.conversion_cost(parameter.ty, argument)? } else { 0 };
+            let fills =
+                || self.program.types.extent(parameter.ty).components >= self.program.types.extent(argument).components;
+            let outward = if parameter.is_output() {
+                self.conversion_cost(parameter.ty, argument).filter(|_| fills())?
+            } else {
+                0
+            };
             Some(total.saturating_add(inward + outward))
         })
     }
@@ -101,7 +107,7 @@ impl Parser<'_> {
             let Some(this) = this else { return self.fault(at, 3096, "this method needs an object") };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
                 // The object of a method that may write it is a copy, if it cannot be written.
-                let _ = self.try_to_write(this);
+                let _ = self.try_to_write(this, false);
             }
             list.push(this);
         }
@@ -110,7 +116,7 @@ impl Parser<'_> {
             let (ty, is_output) = (parameter.ty, parameter.is_output());
             let Some(argument) = arguments.get(index).copied().or(parameter.initializer) else { return self.error(at) };
             if is_output {
-                self.mark_written(argument);
+                self.mark_written(argument, true);
             }
             list.push(if is_output || self.program.types.is_interface(ty) {
                 argument

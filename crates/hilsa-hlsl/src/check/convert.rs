@@ -13,7 +13,7 @@ fn reshapes(from: Numeric, to: Numeric) -> bool {
     match (from.is_matrix(), to.is_matrix()) {
         _ if from.count() == 1 || to.count() == 1 => true,
         (true, true) => to.rows <= from.rows && to.columns <= from.columns,
-        _ => from.count() == to.count() || from.is_line() && to.is_line() && to.count() < from.count(),
+        _ => from.count() == to.count() || from.is_line() && to.rows == 1 && to.count() < from.count(),
     }
 }
 
@@ -35,15 +35,10 @@ impl Types {
             (Type::Error, _) | (_, Type::Error) => true,
             (Type::Void, _) | (_, Type::Void) => false,
             _ if self.same(from, to) => true,
-            (Type::Null, _) => matches!(to, Type::Object(_) | Type::Numeric(_)),
+            (Type::Null, _) => matches!(to, Type::Object(_)) || to.numeric().is_some_and(|to| to.count() == 1),
             (Type::Object(from), Type::Object(to)) => objects_mix(self[from].kind, self[to].kind),
             (Type::Struct(from), Type::Struct(to)) if self.derives_from(from, to) => true,
-            (Type::Numeric(_), Type::Array(_)) => false,
-            (Type::Array(_), Type::Numeric(to)) => {
-                let is_numeric = self.innermost(from).0.numeric().is_some();
-                let count = self.extent(from).components as usize;
-                is_numeric && (count == to.count() || !to.is_matrix() && to.count() < count)
-            }
+            (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
             _ => {
                 let is_comparable =
                     self.extent(from).components == self.extent(to).components && !self.is_interface(to);
@@ -58,6 +53,11 @@ impl Types {
             _ if self.converts(from, to) => true,
             (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) | (_, Type::Void) => false,
             (Type::Numeric(from), _) if from.count() == 1 => to_extent.objects == 0,
+            _ if [from, to].iter().any(|ty| ty.numeric().is_some_and(Numeric::is_matrix))
+                && to_extent.components != from_extent.components =>
+            {
+                false
+            }
             _ => to_extent.components <= from_extent.components && self.components_fit(&[from], to),
         }
     }
@@ -74,12 +74,7 @@ impl Types {
 
 fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
     use ObjectKind::*;
-    matches!(
-        (from, to),
-        (Sampler(None), Sampler(_))
-            | (Sampler(_), Sampler(None))
-            | (UntypedTexture(_) | Typed(..), UntypedTexture(None))
-    )
+    matches!((from, to), (Sampler(None), Sampler(_)) | (Sampler(_), Sampler(None)) | (Typed(..), UntypedTexture))
 }
 
 impl Parser<'_> {

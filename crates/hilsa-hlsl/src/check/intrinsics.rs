@@ -24,7 +24,7 @@ impl Domain {
     fn base(self, given: Base) -> Option<Base> {
         Some(match (self, given.concrete()) {
             (Self::Exactly(base), _) => base,
-            (Self::Word, Base::Double) => return None,
+            (Self::Word, Base::Double | Base::Bool) => return None,
             (Self::Float, Base::Double) => Base::Float,
             (Self::Float | Self::FloatOrDouble, base) if !base.is_float() => Base::Float,
             (Self::Integer, base) if base.is_float() => Base::Int,
@@ -78,7 +78,7 @@ impl Parser<'_> {
             return self.no_overload(name, arguments, at);
         };
         if let Intrinsic::Atomic(_) = intrinsic {
-            self.mark_written(arguments[0]);
+            self.mark_written(arguments[0], false);
         }
         let kind = ExprKind::Intrinsic(intrinsic, self.program.expression_list(&list));
         self.add(kind, ty, at, is_pure(intrinsic) && self.all_are_constant(&list))
@@ -97,7 +97,7 @@ impl Parser<'_> {
         let pass_one = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
             Parameter::In(ty) => self.coerce(argument, ty),
             Parameter::Out(_) => {
-                self.mark_written(argument);
+                self.mark_written(argument, true);
                 argument
             }
             Parameter::Any => argument,
@@ -120,10 +120,19 @@ impl Parser<'_> {
 
 fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeric> {
     let base = domain.base(numerics.iter().map(|numeric| numeric.base).reduce(Base::common)?)?;
-    let shape = || numerics.iter().try_fold(numerics[0], |shape, &next| shape.common_shape(next));
+    let has = |shape| numerics.iter().any(|numeric| numeric.shape == shape);
+    if has(Shape::Matrix) && (has(Shape::Vector) || shapes != Shapes::Any) {
+        return None;
+    }
+    let least = |a: Numeric, b: Numeric| match (a.count(), b.count()) {
+        (_, 1) if a.count() > 1 || a.shape >= b.shape => a,
+        (1, _) => b,
+        _ => Numeric { rows: a.rows.min(b.rows), columns: a.columns.min(b.columns), ..a },
+    };
+    let shape = numerics.iter().copied().reduce(least)?;
     Some(match shapes {
-        Shapes::Any => shape()?.with_base(base),
-        Shapes::Vectors => Numeric::lanes(base, shape().filter(|shape| shape.is_line())?.count()),
+        Shapes::Any => shape.with_base(base),
+        Shapes::Vectors => Numeric::lanes(base, shape.count()),
         Shapes::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
     })
 }
@@ -153,11 +162,13 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
             let (base, size) = (Domain::Float.base(matrix.base)?, matrix.rows.min(matrix.columns));
             typed(&[In(Numeric::matrix(base, size, size).into())], Numeric::scalar(base).into())
         }
-        (Intrinsic::Refract, [_, _, _]) => {
+        (Intrinsic::Refract, [_, _, ratio]) if !ratio.is_matrix() => {
             let ty = common(&given[..2], Domain::Float, Shapes::Vectors)?;
             typed(&[In(ty.into()), In(ty.into()), In(Numeric::scalar(ty.base).into())], ty.into())
         }
-        (Intrinsic::Lit, _) => typed(&[In(Type::FLOAT); 3], Type::FLOAT4),
+        (Intrinsic::Lit, _) if given.iter().all(|numeric| numeric.count() == 1) => {
+            typed(&[In(Type::FLOAT); 3], Type::FLOAT4)
+        }
         (Intrinsic::Sincos, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty), Out(ty)], Type::Void)),
         (Intrinsic::Modf | Intrinsic::Frexp, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty)], ty)),
         (Intrinsic::SplitDouble, [value, ..]) => {
@@ -166,7 +177,7 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
         }
         (Intrinsic::Msad4, _) => typed(&[1, 2, 4].map(|count| In(lanes(Base::Uint, count))), lanes(Base::Uint, 4)),
         (Intrinsic::Barrier(_), _) => typed(&[], Type::Void),
-        (Intrinsic::SampleCount, _) => typed(&[], Type::UINT),
+        (Intrinsic::SampleCount, _) => typed(&[], Numeric::vector(Base::Uint, 1).into()),
         (Intrinsic::SamplePosition, _) => typed(&[In(Type::INT)], lanes(Base::Float, 2)),
         (Intrinsic::Evaluate(op), [value, ..]) => match op {
             Op::EvalCentroid => typed(&[Any], value.plain().into()),

@@ -37,6 +37,12 @@ fn fold(operator: Binary, a: Number, b: Number) -> Option<Number> {
     }
 }
 
+/// FXC turns `!(a < b)` into `a >= b`, though NaN tells them apart.
+fn opposite(comparison: Binary) -> Option<Binary> {
+    let pairs = [(Binary::Less, Binary::GreaterEqual), (Binary::Greater, Binary::LessEqual)];
+    pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == comparison).map(|pair| pair.1)
+}
+
 /// Booleans count as integers in arithmetic.
 fn promoted(base: Base) -> Base {
     if base == Base::Bool { Base::Int } else { base }
@@ -63,6 +69,16 @@ impl Parser<'_> {
         let Some(numeric) = self.operand(value) else { return self.error(at) };
         if operator == Unary::Complement && self.allows_bits([numeric.base; 2], at).is_none() {
             return self.error(at);
+        }
+        if let (Unary::Not, ExprKind::Binary(comparison, left, right)) = (operator, self.program[value].kind)
+            && let Some(opposite) = opposite(comparison).filter(|_| !self.settings.ieee_strict)
+        {
+            return self.add(
+                ExprKind::Binary(opposite, left, right),
+                numeric.into(),
+                at,
+                self.program[value].is_constant,
+            );
         }
         let base = if operator == Unary::Not { Base::Bool } else { promoted(numeric.base) };
         let value = self.with_base(value, base);
@@ -110,6 +126,11 @@ impl Parser<'_> {
         let (left, right) = (self.coerce(left, operands.into()), self.coerce(right, operands.into()));
         let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
         let folded = self.as_number(left).zip(self.as_number(right)).and_then(|(a, b)| fold(operator, a, b));
+        // Literal integers that overflow give the least one.
+        let overflows = |number: Number| {
+            operands.base == Base::LiteralInt && !operator.is_bitwise() && number.to(Base::Int) != number
+        };
+        let folded = folded.map(|number| if overflows(number) { Number::Int(i32::MIN.into()) } else { number });
         let kind =
             folded.map_or(ExprKind::Binary(operator, left, right), |number| ExprKind::Number(number.to(result.base)));
         self.add(kind, result.into(), at, self.all_are_constant(&[left, right]))
@@ -153,7 +174,7 @@ impl Parser<'_> {
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, at: Position) -> ExprId {
         let ty = self.program[target].ty;
-        self.mark_written(target);
+        self.mark_written(target, false);
         let value = self.coerce(value, ty);
         self.add(ExprKind::Assign(target, value), ty, at, false)
     }
@@ -164,7 +185,7 @@ impl Parser<'_> {
         if !self.program.types.converts(operands.into(), ty) {
             return self.cannot_convert(operands.into(), ty, at);
         }
-        self.mark_written(target);
+        self.mark_written(target, false);
         let value = self.coerce(value, operands.into());
         self.add(ExprKind::Update { operator, target, value, operands, gives_old }, ty, at, false)
     }

@@ -9,7 +9,7 @@ use crate::resources::{Resources, Slots};
 use crate::signature::{Port, Role, Signatures, Slot, Source};
 use crate::source::Result;
 use crate::types::{Base, Numeric, Type};
-use hilsa_ir::{Builder, Builtin, Inst, Module, Op, Operand, Stage};
+use hilsa_ir::{Builder, Builtin, Inst, Module, Op, Operand, Stage, SystemValue};
 
 /// What to compile.
 #[derive(Clone, Copy)]
@@ -193,6 +193,8 @@ impl Lowerer<'_> {
             _ => return,
         };
         let ty = element.ty();
+        let is_factor = matches!(element.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
+        let most = self.module.interface.properties.max_tess_factor.filter(|_| is_factor);
         let mask = (0..value.lanes().min(ty.lanes()))
             .fold(0, |mask, lane| mask | u8::from(self.is_defined(value.lane(lane))) << lane);
         if mask != 0 {
@@ -202,6 +204,7 @@ impl Lowerer<'_> {
             } else {
                 self.word_from_bool(value)
             };
+            let value = most.map_or(value, |most| self.builder.binary_float(Op::FMin, value, most.into()));
             self.builder.store(op, index, mask, &[value]);
         }
     }

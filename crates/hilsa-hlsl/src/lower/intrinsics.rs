@@ -320,11 +320,22 @@ impl Lowerer<'_> {
         let mut lanes = Value::new();
         for lane in 0..value.lanes() {
             let source = self.origin(value.lane(lane));
-            let input = *self.builder.function().def(source);
-            if input.op != Op::LoadInput {
+            let def = *self.builder.function().def(source);
+            let (inputs, index) = if def.op == Op::ArrayLoad {
+                let elements = (0..self.module.arrays[def.imm as usize].length)
+                    .map(|element| self.private.inputs.get(&(def.imm, element)));
+                (elements.map(|input| Some(source.over(*input?))).collect(), self.builder.function().args(&def)[0])
+            } else {
+                ((def.op == Op::LoadInput).then(|| Value::from_elem(source, 1)), Operand::NONE)
+            };
+            let Some(mut inputs): Option<Value> = inputs.filter(|_| self.builder.is_visible(index)) else {
                 return self.fail(3673, "only an input of the shader can be interpolated again");
+            };
+            for lane in &mut inputs {
+                let input = *self.builder.function().def(*lane);
+                *lane = lane.over(self.builder.emit(Inst::new(op, input.ty).with_imm(input.imm), extra));
             }
-            lanes.push(source.over(self.builder.emit(Inst::new(op, input.ty).with_imm(input.imm), extra)));
+            lanes.push(self.choose(&inputs, index));
         }
         Ok(self.join(&lanes))
     }

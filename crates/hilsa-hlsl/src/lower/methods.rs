@@ -10,6 +10,10 @@ use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar
 
 const U32: hilsa_ir::Type = hilsa_ir::Type::U32;
 
+fn has_levels(kind: ObjectKind) -> bool {
+    matches!(kind, ObjectKind::Typed(dimension, Access::Read) if dimension != Dimension::Buffer && !dimension.is_multisampled())
+}
+
 impl Lowerer<'_> {
     fn given(&self, argument: ExprId) -> Option<ExprId> {
         Some(argument).filter(|_| !matches!(self.program[argument].kind, ExprKind::Omitted))
@@ -34,6 +38,10 @@ impl Lowerer<'_> {
                 return Ok(one(self
                     .builder
                     .emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[this, sample])));
+            }
+            Method::Length => {
+                let level = if has_levels(object.kind) { self.builder.u32(0) } else { Operand::NONE };
+                return Ok(one(self.builder.emit(Inst::new(Op::Size, self.leaf_type(ty)), &[this, level])));
             }
             Method::Counter(op) => return self.count(op, this).map(one),
             Method::Consume => {
@@ -180,9 +188,8 @@ impl Lowerer<'_> {
     fn dimensions(&mut self, resource: Operand, object: Object, arguments: &[ExprId]) -> Result {
         let level = self.operand(arguments[1])?;
         let mut results = Value::new();
-        if let ObjectKind::Typed(dimension, access) = object.kind {
-            let has_levels = access == Access::Read && dimension != Dimension::Buffer && !dimension.is_multisampled();
-            let asked = if has_levels && level.is_none() { self.builder.u32(0) } else { level };
+        if let ObjectKind::Typed(dimension, _) = object.kind {
+            let asked = if has_levels(object.kind) && level.is_none() { self.builder.u32(0) } else { level };
             let size =
                 self.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
             results.extend((0..size.lanes()).map(|lane| size.lane(lane)));

@@ -173,7 +173,10 @@ impl Lowerer<'_> {
             (Type::Numeric(numeric), _) if numeric.is_matrix() => (numeric.row().into(), numeric.rows.into()),
             (ty, _) => return self.lane_of(place, Components::new(0..types.extent(ty).components as u8), index),
         };
-        if length > 0 && index.fixed >= length {
+        let index = if length == 1 { Offset::fixed(index.fixed) } else { index };
+        let is_descriptor =
+            self.profile.model >= (5, 1) && matches!((place.root, element), (Root::Constants { .. }, Type::Object(_)));
+        if length > 0 && index.fixed >= length && !is_descriptor {
             return self.outside(element, index.fixed);
         }
         let matrix = place.ty.numeric();

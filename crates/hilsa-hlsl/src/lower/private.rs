@@ -53,6 +53,8 @@ pub(super) struct Private {
     arm_count: u32,
     /// Constant values that have been made indexable, by their first leaf.
     tables: FxHashMap<(u32, Type), Place>,
+    /// The inputs that have been copied to arrays, by array and element.
+    pub inputs: FxHashMap<(u32, u32), Operand>,
 }
 
 impl Private {
@@ -234,6 +236,9 @@ impl Lowerer<'_> {
                 match (&mut self.module.arrays[id.0 as usize].contents, self.builder.function().constant(value)) {
                     (Some(contents), Some(constant)) => contents[index.fixed as usize] = constant,
                     _ => {
+                        if self.builder.function().def(value).op == Op::LoadInput && index.varying.is_none() {
+                            self.private.inputs.insert((id.0, index.fixed), value);
+                        }
                         let index = self.offset_value(index);
                         self.builder.array_store(id, index, mask, value);
                     }

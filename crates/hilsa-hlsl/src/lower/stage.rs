@@ -29,7 +29,7 @@ impl<'a> Lowerer<'a> {
 
     fn constant(&mut self, argument: ExprId) -> Result<Constant> {
         let Self { program, symbols, messages, nesting, settings, .. } = self;
-        if !program[argument].is_constant || program[argument].ty.numeric().is_none_or(|numeric| numeric.count() > 1) {
+        if program[argument].ty.numeric().is_none_or(|numeric| numeric.shape != crate::types::Shape::Scalar) {
             return self.fail(3554, "this attribute takes constant scalars");
         }
         Ok(evaluate(Context { program, symbols, messages, nesting, settings }, argument)?[0])
@@ -126,11 +126,16 @@ impl<'a> Lowerer<'a> {
         let points = self.whole_number(points, 0..=32)?;
         if let Some(arguments) = self.attribute(function, "maxtessfactor", 1)? {
             let most = self.constant(arguments[0])?;
-            let most = if most.ty.scalar().is_float() { most.as_float(0) as f32 } else { most.bits[0] as f32 };
-            if !(1.0..=64.0).contains(&most) {
-                return self.fail(3554, "[maxtessfactor] must be from 1 to 64");
+            let most = most.ty.scalar().is_float().then(|| most.as_float(0) as f32);
+            match most {
+                None => self.messages.warn(
+                    self.at,
+                    3554,
+                    "[maxtessfactor] takes a float; as in FXC, this one has no effect",
+                ),
+                Some(1.0..=64.0) => self.module.interface.properties.max_tess_factor = most,
+                Some(_) => return self.fail(3554, "[maxtessfactor] must be from 1 to 64"),
             }
-            self.module.interface.properties.max_tess_factor = Some(most);
         }
         let properties = &mut self.module.interface.properties;
         (properties.partitioning, properties.tessellator_output, properties.output_control_points) =

@@ -21,7 +21,8 @@ pub(super) struct Bindings {
 /// `t3` as its letter and number.
 fn split_register(text: &str) -> Option<(u8, u32)> {
     let letter = text.bytes().next().filter(u8::is_ascii_alphabetic)?;
-    let number = if text.len() == 1 { 0 } else { text[1..].parse().ok()? };
+    let digits = text[1..].bytes().take_while(u8::is_ascii_digit).count();
+    let number = if digits == 0 { 0 } else { text[1..=digits].parse().ok()? };
     Some((letter.to_ascii_lowercase(), number))
 }
 
@@ -31,6 +32,7 @@ impl Parser<'_> {
             return Err(Reported);
         }
         let attributes = self.attributes()?;
+        self.next += usize::from(self.is_word("single") && self.peek_at(1).kind == Kind::Keyword(Keyword::Cbuffer));
         match self.peek().kind {
             Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
             Kind::Keyword(Keyword::Namespace) => self.nested(Self::namespace),
@@ -45,6 +47,9 @@ impl Parser<'_> {
                 let specifier = self.specifier()?;
                 if self.path_at(0).is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen)) {
                     return self.function(specifier, attributes);
+                }
+                if let Some(attribute) = attributes.first() {
+                    self.messages.error(attribute.at, 3000, "a variable has no attributes");
                 }
                 self.variables(specifier, false).map(drop)
             }
@@ -98,11 +103,36 @@ impl Parser<'_> {
         let outer = std::mem::replace(&mut self.buffer, buffer);
         self.declarations_in_braces()?;
         self.buffer = outer;
+        if !self.is_legacy() {
+            self.check_offsets(buffer);
+        }
         Ok(())
     }
 
+    fn check_offsets(&mut self, buffer: BufferId) {
+        let (program, types) = (&self.program, &self.program.types);
+        let is_placed = |variable: &Variable| {
+            variable.pack_offset.is_some() || variable.registers.iter().any(|register| register.letter != b'c')
+        };
+        let is_packed = program[buffer].members.iter().any(|&id| is_placed(&program[id]));
+        for variable in program[buffer].members.iter().map(|&id| &program[id]) {
+            let is_vector = variable.ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
+            let fault = match variable.pack_offset {
+                _ if is_packed && !is_placed(variable) => "needs a packoffset, as others in its buffer have a place",
+                Some(offset)
+                    if offset % 16 != 0
+                        && (!is_vector || types.align(offset, variable.ty, crate::types::Packing::Rows) != offset) =>
+                {
+                    "cannot start at this component"
+                }
+                _ => continue,
+            };
+            self.messages.error(variable.at, 3530, format!("'{}' {fault}", &self.symbols[variable.name]));
+        }
+    }
+
     pub(super) fn typedef(&mut self) -> Result {
-        let specifier = self.bare_specifier()?;
+        let specifier = self.ordered_specifier(crate::types::Order::Unstated)?;
         let of_type = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM;
         self.forbid(&specifier, !(of_type | Modifiers::CONST | Modifiers::PRECISE | Modifiers::VOLATILE), "a typedef");
         loop {
@@ -149,9 +179,16 @@ impl Parser<'_> {
         self.expect(Punct::OpenParen)?;
         let mut token = self.name()?;
         let mut fit = 1;
-        if self.peek().is(Punct::Comma) && !self.symbols[self.peek_at(1).symbol].starts_with("space") {
+        if self.peek().is(Punct::Comma)
+            && !self.symbols[self.peek_at(1).symbol].to_ascii_lowercase().starts_with("space")
+        {
             let text = &self.symbols[token.symbol];
+            if ShaderProfile::named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
+                self.messages.error(token.at, 3089, format!("'{text}' is neither a profile nor a stage"));
+            }
             fit = match self.profile {
+                // From shader model 5.1 on, FXC takes the first register, whatever profile it names.
+                Some(profile) if profile.model >= (5, 1) => 1,
                 Some(profile) if ShaderProfile::named(text) == Some(profile) => 3,
                 Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => 2,
                 _ => 0,
@@ -164,13 +201,17 @@ impl Parser<'_> {
         };
         if self.eat(Punct::OpenBracket) {
             let offset = self.expression()?;
-            number = number.saturating_add(self.constant_count(offset).unwrap_or(0));
+            number = number.wrapping_add(self.constant_count(offset).unwrap_or(0));
             self.expect(Punct::CloseBracket)?;
         }
         let mut space = 0;
         if self.eat(Punct::Comma) {
             let token = self.name()?;
-            match self.symbols[token.symbol].strip_prefix("space").and_then(|number| number.parse().ok()) {
+            match self.symbols[token.symbol]
+                .to_ascii_lowercase()
+                .strip_prefix("space")
+                .and_then(|number| number.parse().ok())
+            {
                 Some(number) if number == 0 || self.has_model((5, 1)) => space = number,
                 Some(_) => _ = self.messages.error(token.at, 3721, "register spaces need shader model 5.1"),
                 None => _ = self.messages.error(token.at, 3591, "expected a space, such as space1"),
@@ -231,7 +272,11 @@ impl Parser<'_> {
 
     fn storage(&mut self, specifier: &Specifier) -> Storage {
         let modifiers = specifier.modifiers;
-        self.forbid(specifier, Modifiers::IN | Modifiers::OUT | Modifiers::INLINE | Modifiers::EXPORT, "a variable");
+        self.forbid(
+            specifier,
+            Modifiers::IN | Modifiers::OUT | Modifiers::INLINE | Modifiers::EXPORT | Modifiers::PRIMITIVE,
+            "a variable",
+        );
         if !self.scopes.is_global() {
             let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
             self.forbid(specifier, forbidden, "a local variable");
@@ -251,7 +296,9 @@ impl Parser<'_> {
     /// The declarators after a type, up to the `;`. `are_counters` in the head of a `for`.
     pub(super) fn variables(&mut self, specifier: Specifier, are_counters: bool) -> Result<SmallVec<[VariableId; 2]>> {
         let mut variables = SmallVec::new();
-        if matches!(specifier.ty, Type::Struct(_)) && self.eat(Punct::Semicolon) {
+        if matches!(specifier.ty, Type::Struct(id) if !self.program.types[id].name.is_empty())
+            && self.eat(Punct::Semicolon)
+        {
             self.forbid(&specifier, Modifiers::all(), "a struct without a variable");
             return Ok(variables);
         }
@@ -321,6 +368,8 @@ impl Parser<'_> {
             && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global())
         {
             Some((3530, "has a packoffset outside a buffer"))
+        } else if matches!(types.object_kind(element), Some(ObjectKind::Stream(_))) && is_uniform {
+            Some((3514, "is a stream, which only a parameter can be"))
         } else if variable.storage == Storage::GroupShared && types.extent(variable.ty).objects > 0 {
             Some((3010, "is groupshared, and so can hold only numbers"))
         } else if is_uniform

@@ -16,6 +16,9 @@ impl Parser<'_> {
             let name = self.name()?;
             let arguments = if self.eat(Punct::OpenParen) { self.arguments()?.into_vec() } else { Vec::new() };
             self.expect(Punct::CloseBracket)?;
+            if attributes.iter().any(|old: &Attribute| old.name == name.symbol) {
+                return Err(self.messages.error(name.at, 3003, "this attribute is given twice"));
+            }
             attributes.push(Attribute { name: name.symbol, arguments, at: name.at });
         }
         Ok(attributes)
@@ -66,7 +69,9 @@ impl Parser<'_> {
         let forbidden = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
         self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::INLINE, "a parameter");
         if specifier.modifiers.contains(Modifiers::OUT) {
-            self.forbid(&specifier, Modifiers::CONST | Modifiers::UNIFORM, "an output parameter");
+            let constant =
+                if specifier.modifiers.contains(Modifiers::IN) { Modifiers::empty() } else { Modifiers::CONST };
+            self.forbid(&specifier, constant | Modifiers::UNIFORM, "an output parameter");
         }
         let name = self.name()?;
         let mut variable = self.declarator(&specifier, name.symbol, Storage::Parameter, name.at)?;
@@ -151,7 +156,6 @@ impl Parser<'_> {
             }
             let old = &mut self.program[id];
             (old.parameters, old.result, old.at) = (new.parameters, new.result, new.at);
-            old.attributes.extend(new.attributes);
         }
         id
     }
@@ -198,7 +202,7 @@ impl Parser<'_> {
             let parameter = self.program[function].parameters[index];
             self.declare(self.program[parameter].name, Entity::Variable(parameter), self.program[parameter].at);
         }
-        let body = self.block()?;
+        let body = self.statements_in_braces()?;
         self.scopes.close();
         self.scopes.close();
         self.scopes.namespaces.truncate(namespaces);

@@ -38,6 +38,7 @@ pub(crate) struct Parser<'a> {
     pub profile: Option<ShaderProfile>,
     pub program: Program,
     pub scopes: Scopes,
+    /// What `#pragma pack_matrix` last said.
     default_order: Order,
     buffer: BufferId,
     body: Option<Body>,
@@ -78,7 +79,7 @@ impl<'a> Parser<'a> {
             profile,
             program,
             scopes: Scopes::default(),
-            default_order: if settings.row_major { Order::Rows } else { Order::Unstated },
+            default_order: Order::Unstated,
             buffer: BufferId::GLOBALS,
             body: None,
         }

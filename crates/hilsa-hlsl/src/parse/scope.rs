@@ -178,6 +178,24 @@ impl Parser<'_> {
     }
 
     pub(super) fn bind(&mut self, name: Symbol, entity: Entity, is_counter: bool, at: Position) {
+        let text = &self.symbols[name];
+        if matches!(
+            text,
+            "float"
+                | "double"
+                | "dword"
+                | "int"
+                | "uint"
+                | "bool"
+                | "half"
+                | "matrix"
+                | "vector"
+                | "ConstantBuffer"
+                | "string"
+                | "String"
+        ) {
+            self.messages.error(at, 3000, format!("syntax error: '{text}' is a reserved word"));
+        }
         let depth = self.scopes.marks.len() as u32;
         let meanings = self.scopes.meanings(name);
         let old = std::mem::replace(&mut meanings.binding, Binding { entity, depth, is_counter });

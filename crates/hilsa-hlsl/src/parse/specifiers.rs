@@ -83,13 +83,19 @@ impl Parser<'_> {
 
     /// A type with its modifiers. Matrices that do not say how they are packed get the order now in force.
     pub(super) fn specifier(&mut self) -> Result<Specifier> {
+        self.ordered_specifier(if self.settings.row_major { Order::Rows } else { Order::Unstated })
+    }
+
+    /// `order` applies where no pragma is in force.
+    pub(super) fn ordered_specifier(&mut self, order: Order) -> Result<Specifier> {
         self.obey_pragmas();
+        let order = if self.default_order == Order::Unstated { order } else { self.default_order };
         let mut specifier = self.bare_specifier()?;
         if let (Type::Numeric(numeric), _) = self.program.types.innermost(specifier.ty)
             && numeric.is_matrix()
             && numeric.order == Order::Unstated
         {
-            let ordered = Numeric { order: self.default_order, ..numeric };
+            let ordered = Numeric { order, ..numeric };
             specifier.ty = self.program.types.with_innermost(specifier.ty, ordered.into());
         }
         Ok(specifier)
@@ -113,7 +119,7 @@ impl Parser<'_> {
         if !modifiers.intersects(Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM) {
             return ty;
         }
-        let mut numeric = self.program.types.innermost(ty).0.numeric();
+        let mut numeric = ty.numeric();
         for (_, order) in orders.into_iter().filter(|entry| modifiers.contains(entry.0)) {
             match numeric.as_mut().filter(|numeric| numeric.is_matrix()) {
                 Some(matrix) if matrix.order == Order::Unstated || matrix.order == order => matrix.order = order,
@@ -127,7 +133,7 @@ impl Parser<'_> {
                 _ => _ = self.messages.error(at, 3085, "only a float can be unorm or snorm, and not both"),
             }
         }
-        numeric.map_or(ty, |numeric| self.program.types.with_innermost(ty, numeric.into()))
+        numeric.map_or(ty, Type::from)
     }
 
     fn named_type(&mut self) -> Result<(Type, Symbol)> {
@@ -159,9 +165,7 @@ impl Parser<'_> {
     fn unsigned_type(&mut self) -> Result<Type> {
         let at = self.advance().at;
         match self.named_type()?.0 {
-            Type::Numeric(numeric) if matches!(numeric.base, Base::Int | Base::Uint) => {
-                Ok(numeric.with_base(Base::Uint).into())
-            }
+            Type::Numeric(numeric) if numeric.base == Base::Int => Ok(numeric.with_base(Base::Uint).into()),
             Type::Numeric(numeric) if numeric.base == Base::Min16Int => Ok(numeric.with_base(Base::Min16Uint).into()),
             _ => Ok(self.wrong_type(at, 3085, "only an int can be unsigned")),
         }
@@ -254,7 +258,7 @@ impl Parser<'_> {
 
     fn texel_fault(&self, element: Type) -> Option<&'static str> {
         let types = &self.program.types;
-        if !(1..=16).contains(&types.size(element, Packing::Tight)) {
+        if !(1..=16).contains(&types.size(element, Packing::Tight)) || matches!(element, Type::Array(_)) {
             return Some("its elements must fit in four 32-bit numbers");
         }
         let mut leaves = SmallVec::<[Type; 4]>::new();

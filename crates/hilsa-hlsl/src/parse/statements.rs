@@ -19,14 +19,19 @@ struct Hints {
 }
 
 impl Parser<'_> {
-    pub(super) fn block(&mut self) -> Result<List<StmtId>> {
-        self.expect(Punct::OpenBrace)?;
+    fn block(&mut self) -> Result<List<StmtId>> {
         self.scopes.open();
+        let statements = self.statements_in_braces()?;
+        self.scopes.close();
+        Ok(statements)
+    }
+
+    pub(super) fn statements_in_braces(&mut self) -> Result<List<StmtId>> {
+        self.expect(Punct::OpenBrace)?;
         let mut statements = Statements::new();
         while !self.eat(Punct::CloseBrace) {
             self.statement(&mut statements)?;
         }
-        self.scopes.close();
         Ok(self.program.statement_list(&statements))
     }
 
@@ -191,7 +196,7 @@ impl Parser<'_> {
     fn returned(&mut self, value: Option<ExprId>, ty: Type, at: Position) -> Option<ExprId> {
         match value {
             Some(value) if ty != Type::Void => return Some(self.coerce(value, ty)),
-            Some(value) if matches!(self.program[value].ty, Type::Void | Type::Error) => {}
+            Some(value) if self.program[value].ty == Type::Error => {}
             Some(_) => _ = self.messages.error(at, 3079, "a void function cannot return a value"),
             None if ty != Type::Void => _ = self.messages.error(at, 3080, "this function must return a value"),
             None => {}
@@ -273,6 +278,9 @@ impl Program {
             Stmt::Return(_) => true,
             Stmt::Break | Stmt::Continue => counts_jumps,
             Stmt::Block(list) => self[list].iter().any(|&inner| self.always_leaves(inner, counts_jumps)),
+            Stmt::If { condition, then, .. } if matches!(self[condition].kind, ExprKind::Number(number) if number.as_int() != 0) => {
+                self.always_leaves(then, counts_jumps)
+            }
             Stmt::If { then, otherwise: Some(otherwise), .. } => {
                 self.always_leaves(then, counts_jumps) && self.always_leaves(otherwise, counts_jumps)
             }

@@ -26,12 +26,15 @@ impl Parser<'_> {
         let short_name = self.optional_name();
         if !self.peek().is(Punct::OpenBrace) && !self.peek().is(Punct::Colon) {
             return match self.look_up_name(short_name, false) {
-                Entity::Type(ty @ Type::Struct(_), _) => Ok(ty),
+                Entity::Type(ty @ Type::Struct(_), Symbol::EMPTY) => Ok(ty),
                 _ => Err(self.unexpected("'{'")),
             };
         }
         let name = self.qualify(short_name);
-        let id = self.program.types.declare_struct(name, kind);
+        let unnamed =
+            if name.is_empty() && !self.scopes.namespaces.is_empty() { self.symbols.intern("<unnamed>") } else { name };
+        let shown = if name.is_empty() { self.qualify(unnamed) } else { name };
+        let id = self.program.types.declare_struct(shown, kind);
         if self.eat(Punct::Colon) {
             self.bases(id)?;
         }
@@ -113,7 +116,10 @@ impl Parser<'_> {
         while !self.peek().is(Punct::Semicolon) {
             let name = self.name()?;
             let ty = self.array_suffix(specifier.ty)?;
-            let semantic = self.bindings()?.semantic;
+            let super::declarations::Bindings { semantic, pack_offset, .. } = self.bindings()?;
+            if pack_offset.is_some() {
+                self.messages.error(name.at, 3530, "a field cannot have a packoffset");
+            }
             let types = &self.program.types;
             let is_incomplete = matches!(types.innermost(ty).0, Type::Struct(inner) if !types[inner].is_complete);
             if ty == Type::Void || is_incomplete || self.is_open_array(ty) || types[id].kind == StructKind::Interface {

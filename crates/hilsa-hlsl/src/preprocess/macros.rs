@@ -192,7 +192,8 @@ impl Preprocessor<'_, '_> {
     fn arguments(&mut self, name: Token, count: usize, is_variadic: bool, depth: u32) -> Result<Option<Vec<Tokens>>> {
         self.check_depth(depth, name.at)?;
         let open = self.next_unexpanded(depth)?;
-        if !open.is(Punct::OpenParen) {
+        // In FXC the parenthesis must be on the line of the name.
+        if !open.is(Punct::OpenParen) || open.has(Token::STARTS_LINE) {
             self.pending.push(open);
             return Ok(None);
         }

@@ -53,14 +53,21 @@ struct Preprocessor<'a, 'b> {
     work: usize,
 }
 
-/// With `only_macro`, the tokens are that macro's expansion at the end of the source, and no others.
-pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, only_macro: Option<&str>) -> Preprocessed<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose<'a> {
+    Compile,
+    Text,
+    /// The tokens are this macro's expansion at the end of the source, and no others.
+    Macro(&'a str),
+}
+
+pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, purpose: Purpose) -> Preprocessed<'a> {
     let mut symbols = Symbols::new();
     let mut preprocessor = Preprocessor {
         sources: Sources::default(),
         macros: Macros::new(&mut symbols),
         symbols,
-        messages: Messages::default(),
+        messages: Messages::new(purpose == Purpose::Text),
         includer,
         current: OpenFile { file: 0, lexer: Lexer::new(1), outer_conditionals: 0 },
         outer: Vec::new(),
@@ -71,7 +78,7 @@ pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, only_macro: 
     };
     let mut tokens = Vec::with_capacity(source.text.len().min(1 << 20) / 4);
     // A failure is among the messages.
-    let _ = preprocessor.read_all(source, only_macro, &mut tokens);
+    let _ = preprocessor.read_all(source, purpose, &mut tokens);
     let Preprocessor { sources, symbols, messages, current, .. } = preprocessor;
     tokens.push(Token::new(
         Kind::End,
@@ -81,7 +88,7 @@ pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, only_macro: 
 }
 
 impl<'a> Preprocessor<'a, '_> {
-    fn read_all(&mut self, source: &Source<'a>, only_macro: Option<&str>, tokens: &mut Vec<Token>) -> Result {
+    fn read_all(&mut self, source: &Source<'a>, purpose: Purpose, tokens: &mut Vec<Token>) -> Result {
         for (name, value) in source.defines {
             let text = format!("{name} {}", value.replace(['\r', '\n'], " "));
             self.current = self.open("<command line>".to_owned(), text.into(), Position::NOWHERE)?;
@@ -89,7 +96,7 @@ impl<'a> Preprocessor<'a, '_> {
         }
         self.current = self.open(source.name.to_owned(), source.text.into(), Position::NOWHERE)?;
         self.read_to_end(tokens)?;
-        if let Some(name) = only_macro {
+        if let Purpose::Macro(name) = purpose {
             tokens.clear();
             let symbol = self.symbols.intern(name);
             if let Some(at) = self.macros.position_of(symbol) {
@@ -156,8 +163,8 @@ impl<'a> Preprocessor<'a, '_> {
                     }
                 }
                 Kind::End => {
-                    if let Some(open) = self.conditionals.get(self.current.outer_conditionals) {
-                        return Err(self.messages.error(open.at, 1502, "this conditional has no #endif"));
+                    if let Some(open) = self.conditionals.drain(self.current.outer_conditionals..).next() {
+                        self.messages.unbalanced(open.at, 1502, "this conditional has no #endif".to_owned());
                     }
                     let Some(outer) = self.outer.pop() else { return Ok(token) };
                     self.current = outer;
@@ -237,14 +244,16 @@ impl<'a> Preprocessor<'a, '_> {
     fn next_arm(&mut self, directive: Token, depth: u32) -> Result<bool> {
         let word = directive.text(&self.symbols);
         let Some(open) = self.conditionals[self.current.outer_conditionals..].last_mut() else {
-            return Err(self.messages.error(directive.at, 1510, format!("#{word} without #if")));
+            self.messages.unbalanced(directive.at, 1510, format!("#{word} without #if"));
+            return Ok(true);
         };
         if word == "endif" {
             self.conditionals.pop();
             return Ok(true);
         }
         if open.has_else {
-            return Err(self.messages.error(directive.at, 1514, format!("#{word} after #else")));
+            self.messages.unbalanced(directive.at, 1514, format!("#{word} after #else"));
+            return Ok(true);
         }
         open.has_else = word == "else";
         let is_taken = !open.is_decided && (open.has_else || self.condition(directive.at, depth)?);

@@ -12,7 +12,7 @@ const MOST_BYTES: u32 = 4096 * 16;
 impl Variable {
     /// The offset that the source asks for.
     pub(super) fn explicit_offset(&self) -> Option<u32> {
-        let in_globals = !matches!(self.storage, Storage::Uniform(buffer) if buffer != BufferId::GLOBALS);
+        let in_globals = self.storage == Storage::Uniform(BufferId::GLOBALS);
         self.pack_offset
             .or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
     }
@@ -70,22 +70,17 @@ impl Resources {
         }
         let mut members = self.members(block, program);
         members.sort_by_key(|&id| program[id].explicit_offset().unwrap_or(u32::MAX));
-        let is_packed = members.iter().any(|&id| program[id].pack_offset.is_some());
+
         let mut end = 0;
         for id in members {
             let variable = &program[id];
             let offset = variable.explicit_offset().unwrap_or_else(|| types.align(end, variable.ty, Packing::Rows));
-            let fault = if is_packed && variable.pack_offset.is_none() {
-                Some((3530, "needs a packoffset, as others in its buffer have one"))
-            } else if offset < end {
-                Some((4019, "overlaps another variable"))
-            } else if types.align(offset, variable.ty, Packing::Rows) != offset {
-                Some((3530, "cannot start at this component"))
-            } else {
-                None
-            };
-            if let Some((code, fault)) = fault {
-                return Err(messages.error(variable.at, code, format!("'{}' {fault}", &symbols[variable.name])));
+            if offset < end {
+                return Err(messages.error(
+                    variable.at,
+                    4019,
+                    format!("'{}' overlaps another variable", &symbols[variable.name]),
+                ));
             }
             self.offsets.insert(id, offset);
             end = offset.saturating_add(types.size(variable.ty, Packing::Rows));

@@ -1,6 +1,6 @@
 //! Types and default values, as reflection reports them.
 
-use crate::ast::{ExprId, Program};
+use crate::ast::{ExprId, ExprKind, Program};
 use crate::lower::{self, Context};
 use crate::source::Result;
 use crate::symbol::{Symbol, Symbols};
@@ -84,10 +84,32 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
 /// A uniform's initial value, laid out as in its buffer.
 pub(super) fn default_bytes(context: Context, value: ExprId, ty: Type, packing: Packing) -> Result<Vec<u8>> {
     let types = &context.program.types;
-    let leaves = lower::evaluate(context, value)?;
+    let is_listed = matches!(context.program[value].kind, ExprKind::Construct(_));
+    let mut leaves = lower::evaluate(context, value)?;
+    if is_listed && packing == Packing::Rows {
+        fill_by_columns(types, ty, &mut &mut leaves[..]);
+    }
     let mut bytes = vec![0; types.size(ty, packing) as usize];
     write_value(types, ty, packing, &mut &leaves[..], &mut bytes);
     Ok(bytes)
+}
+
+/// From shader model 4 on, FXC deals the numbers of a default out to a matrix's columns, not its rows.
+fn fill_by_columns(types: &Types, ty: Type, leaves: &mut &mut [Constant]) {
+    match ty {
+        Type::Array(id) => (0..types[id].length).for_each(|_| fill_by_columns(types, types[id].element, leaves)),
+        Type::Struct(id) if !types.is_interface(ty) => {
+            types[id].fields.iter().for_each(|field| fill_by_columns(types, field.ty, leaves))
+        }
+        _ => {
+            let rows = leaves.split_off_mut(..types.extent(ty).leaves as usize).unwrap_or_default();
+            let (count, numbers): (usize, Vec<u64>) =
+                (rows.len(), rows.iter().flat_map(Constant::lanes).copied().collect());
+            for (number, row) in rows.iter_mut().enumerate() {
+                *row = Constant::from_fn(row.ty, |column| numbers[column * count + number]);
+            }
+        }
+    }
 }
 
 fn write_value(types: &Types, ty: Type, packing: Packing, leaves: &mut &[Constant], bytes: &mut [u8]) {

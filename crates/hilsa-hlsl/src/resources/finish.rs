@@ -61,7 +61,10 @@ pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources
     let first_uav =
         targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
-    entries.sort_by_key(|entry| (entry.owner, entry.offset));
+    entries.sort_by_key(|Entry { resource, owner, offset, .. }| {
+        let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
+        (is_structured.then_some((resource.class, resource.space, resource.register)), *owner, *offset)
+    });
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
     module.interface.linkage.instances = finisher.instances(&entries);
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
@@ -140,7 +143,9 @@ impl Finisher<'_> {
 
     fn name_of(&self, id: VariableId) -> String {
         let variable = &self.context.program[id];
-        [if variable.storage == Storage::Parameter { "$" } else { "" }, &self.context.symbols[variable.name]].concat()
+        let is_parameter =
+            variable.storage == Storage::Parameter && variable.modifiers.contains(crate::ast::Modifiers::UNIFORM);
+        [if is_parameter { "$" } else { "" }, &self.context.symbols[variable.name]].concat()
     }
 
     fn describe(&mut self, entry: &mut Entry, origin: Origin) -> Result {
@@ -200,7 +205,9 @@ impl Finisher<'_> {
         let (program, symbols) = (self.context.program, self.context.symbols);
         let packing = if self.model.0 < 4 { Packing::Registers } else { Packing::Rows };
         let mut members = self.resources.members(block, program);
-        members.sort_by_key(|id| self.resources.offsets.get(id));
+        if block == Block::Declared(BufferId::GLOBALS) {
+            members.sort_by_key(|id| self.resources.offsets.get(id));
+        }
         let describe_one = |id: VariableId| {
             let variable = &program[id];
             let (offset, size) =
@@ -244,24 +251,37 @@ impl Finisher<'_> {
         claims
     }
 
+    /// Where a claim stands among those without a register: lower comes first.
+    fn rank(&self, owner: Owner, class: ResourceClass, declared: u32, needed: u32, met: u32) -> (u32, u32, u32) {
+        match owner {
+            Owner::Paired(_) => (0, u32::MAX - needed, met),
+            Owner::Buffer(_) if self.model >= (5, 1) && class == ResourceClass::Srv => (2, 0, 0),
+            _ if class == ResourceClass::Sampler && self.model < (5, 1) => (1, u32::MAX - declared, 0),
+            _ => (1, 0, 0),
+        }
+    }
+
     fn assign_registers(&mut self, entries: &mut [Entry], first_uav: u32) -> Result {
         let program = self.context.program;
+        if self.model.0 < 4 {
+            entries.iter_mut().for_each(|entry| self.keep_constant_register(entry));
+        }
         let mut claims = std::collections::BTreeMap::new();
         for (key, register, count) in self.explicit_claims() {
-            claims.insert(key, Claim { class: key.1, count, explicit: Some(register), is_used: false, first: 0 });
+            claims.insert(key, Claim { count, explicit: Some(register), ..Claim::new(key.1) });
         }
-        for entry in entries.iter() {
+        for entry in entries.iter().filter(|entry| self.takes_register(entry)) {
             let (Some(owner), class) = (entry.owner, entry.resource.class) else { continue };
-            let count = match owner {
-                Owner::Variable(id) => registers_in(&program.types, program[id].ty, class).max(1),
-                Owner::Paired(id) => registers_in(&program.types, program[id].ty, ResourceClass::Sampler),
-                _ => 1,
-            };
-            claims
-                .entry((owner, class))
-                .or_insert(Claim { class, count, explicit: None, is_used: true, first: 0 })
-                .is_used = true;
+            let declared =
+                if let Owner::Variable(id) = owner { registers_in(&program.types, program[id].ty, class) } else { 1 };
+            // Samplers, and their textures, end at the last one that is used.
+            let is_trimmed = matches!(owner, Owner::Paired(_)) || class == ResourceClass::Sampler;
+            let claim = claims.entry((owner, class)).or_insert(Claim::new(class));
+            let needed = if is_trimmed { entry.offset.saturating_add(entry.resource.count) } else { declared };
+            (claim.count, claim.is_used) = (if claim.is_used { claim.count.max(needed) } else { needed }, true);
+            claim.rank = self.rank(owner, class, declared, claim.count, entry.old.0);
         }
+        claims.retain(|_, claim| claim.is_used || self.model < (5, 1));
         let (keys, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
         assign(&mut claims, first_uav, self.context.messages)?;
         for entry in entries {
@@ -274,6 +294,25 @@ impl Finisher<'_> {
             resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, claim.explicit.is_some());
         }
         Ok(())
+    }
+
+    /// Direct3D 9's back end chooses the registers of constants.
+    fn takes_register(&self, entry: &Entry) -> bool {
+        self.model.0 >= 4 || entry.resource.class != ResourceClass::ConstantBuffer
+    }
+
+    /// Passes on a Direct3D 9 constant's `c`, `i` or `b` register, as space 0, 1 or 2.
+    fn keep_constant_register(&self, entry: &mut Entry) {
+        let (Some(Owner::Variable(id)), ResourceClass::ConstantBuffer) = (entry.owner, entry.resource.class) else {
+            return;
+        };
+        let variable = &self.context.program[id];
+        if let Some((space, register)) =
+            (0..).zip(b"cib").find_map(|(space, &letter)| Some((space, variable.register(letter)?)))
+        {
+            (entry.resource.space, entry.resource.register) = (space, register.number);
+            entry.resource.flags |= ResourceFlags::EXPLICIT_REGISTER;
+        }
     }
 
     fn instances(&self, entries: &[Entry]) -> Vec<ClassInstance> {

@@ -11,8 +11,16 @@ pub(super) struct Claim {
     pub count: u32,
     pub explicit: Option<Register>,
     pub is_used: bool,
+    /// Claims without a register are served in this order.
+    pub rank: (u32, u32, u32),
     /// The result.
     pub first: u32,
+}
+
+impl Claim {
+    pub fn new(class: ResourceClass) -> Self {
+        Self { class, count: 0, explicit: None, is_used: false, rank: (0, 0, 0), first: 0 }
+    }
 }
 
 /// The registers taken so far in each class and space, as the start and end of each run.
@@ -68,7 +76,10 @@ pub(super) fn assign(claims: &mut [Claim], first_uav: u32, messages: &mut Messag
             return Err(messages.error(register.at, 4509, "this register is taken by a render target"));
         }
     }
-    for claim in claims.iter_mut().filter(|claim| claim.is_used && claim.explicit.is_none()) {
+    let mut open: Vec<&mut Claim> =
+        claims.iter_mut().filter(|claim| claim.is_used && claim.explicit.is_none()).collect();
+    open.sort_by_key(|claim| claim.rank);
+    for claim in open {
         let first = taken.first_gap(
             claim.class,
             if claim.class == ResourceClass::Uav { first_uav.into() } else { 0 },

@@ -69,6 +69,7 @@ struct Group {
     side: Side,
     first: usize,
     rows: usize,
+    is_array: bool,
     at: Position,
 }
 
@@ -84,9 +85,20 @@ pub(crate) struct Signatures<'a> {
 /// Far more than any profile has registers for.
 const MOST_ELEMENTS: usize = 1024;
 
-fn split_semantic(text: &str) -> (&str, u32) {
-    let name = text.trim_end_matches(|character: char| character.is_ascii_digit());
-    (name, if name.len() == text.len() { 0 } else { text[name.len()..].parse().unwrap_or(u32::MAX) })
+impl<'a> Inherited<'a> {
+    /// Under a semantic as the source spells it, whose index comes too.
+    fn named(self, text: &'a str) -> (Self, u32) {
+        let (stem, modifiers) = match text.rsplit_once('_') {
+            Some((stem, suffix)) if suffix.eq_ignore_ascii_case("centroid") => {
+                (stem, self.modifiers | Modifiers::CENTROID)
+            }
+            Some((stem, suffix)) if suffix.eq_ignore_ascii_case("pp") => (stem, self.modifiers),
+            _ => (text, self.modifiers),
+        };
+        let name = stem.trim_end_matches(|character: char| character.is_ascii_digit());
+        let index = if name.len() == stem.len() { 0 } else { stem[name.len()..].parse().unwrap_or(u32::MAX) };
+        (Self { semantic: Some(name), modifiers, ..self }, index)
+    }
 }
 
 impl<'a> Signatures<'a> {
@@ -141,6 +153,16 @@ impl<'a> Signatures<'a> {
             }
             if variable.is_input() {
                 let (ty, side, role) = self.input(variable, is_patch_function)?;
+                let patch = |id: VariableId| {
+                    program
+                        .types
+                        .as_array(program[id].ty)
+                        .map(|array| array.kind)
+                        .filter(|&kind| kind != ArrayKind::Plain)
+                };
+                if patch(id).is_some() && ports.iter().any(|port| patch(port.variable) == patch(id)) {
+                    return Err(self.messages.error(variable.at, 3514, "an entry point takes one patch of each kind"));
+                }
                 ports.push(self.port(id, ty, side, role, groups)?);
             }
             if variable.is_output() {
@@ -195,10 +217,15 @@ impl<'a> Signatures<'a> {
         let patch = array.filter(|array| array.kind != ArrayKind::Plain);
         let declared = variable.modifiers & Modifiers::PRIMITIVE;
         let named = primitives.iter().find(|entry| entry.0 == declared).map(|entry| entry.1);
-        let primitive = named.or(patch.map(|patch| Patch(patch.length as u8)));
+        let as_patch = patch.filter(|_| self.profile.model >= (5, 0)).map(|patch| Patch(patch.length as u8));
+        let primitive = if patch.is_some() { as_patch.filter(|_| declared.is_empty()) } else { named };
         let Some(array) = array.filter(|_| patch.is_some() || stage == Stage::Geometry && !declared.is_empty()) else {
-            if stage == Stage::Geometry && !declared.is_empty() {
-                return Err(self.messages.error(variable.at, 3514, "a primitive must be an array of its vertices"));
+            if !declared.is_empty() {
+                return Err(self.messages.error(
+                    variable.at,
+                    3514,
+                    "a primitive is an array of vertices, in a geometry shader",
+                ));
             }
             return Ok((variable.ty, if stage == Stage::Domain { Side::Patch } else { Side::Input }, Role::Input));
         };
@@ -242,20 +269,15 @@ impl<'a> Signatures<'a> {
 
     fn port(&mut self, id: VariableId, ty: Type, side: Side, role: Role, groups: &mut Vec<Group>) -> Result<Port> {
         let variable = &self.program[id];
-        let semantic = variable.semantic.map(|semantic| split_semantic(&self.symbols[semantic]));
-        let inherited = Inherited {
-            side,
-            role,
-            semantic: semantic.map(|split| split.0),
-            modifiers: variable.modifiers,
-            at: variable.at,
-        };
+        let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
+        let (inherited, mut index) =
+            variable.semantic.map_or((inherited, 0), |semantic| inherited.named(&self.symbols[semantic]));
         let mut port = Port { variable: id, role, parts: Vec::new() };
-        self.flatten(ty, inherited, &mut semantic.map_or(0, |split| split.1), &mut port, groups)?;
+        self.flatten(ty, inherited, &mut index, &mut port, groups)?;
         Ok(port)
     }
 
-    /// `index` is the next semantic index under an inherited semantic, and otherwise is added to those of fields.
+    /// `index` is the next semantic index under an inherited semantic.
     fn flatten(
         &mut self,
         ty: Type,
@@ -280,27 +302,26 @@ impl<'a> Signatures<'a> {
                     port.parts.push((numeric, slots.collect::<Result<_>>()?));
                 }
                 let rows = self.elements(inherited.side).len() - first;
-                groups.extend((rows > 0).then_some(Group { side: inherited.side, first, rows, at: inherited.at }));
+                let is_array = count.is_some() || rows > 1;
+                groups.extend((rows > 0).then_some(Group {
+                    side: inherited.side,
+                    first,
+                    rows,
+                    is_array,
+                    at: inherited.at,
+                }));
             }
             Type::Struct(id) if !types.is_interface(element) => {
-                for turn in 0..count.unwrap_or(1) {
+                for _ in 0..count.unwrap_or(1) {
                     for field in &types[id].fields {
                         let inner =
                             Inherited { modifiers: inherited.modifiers | field.modifiers, at: field.at, ..inherited };
-                        let turn = index.saturating_mul(count.unwrap_or(1)).saturating_add(turn);
-                        match field.semantic.map(|semantic| split_semantic(&self.symbols[semantic])) {
-                            _ if inherited.semantic.is_some() => self.flatten(field.ty, inner, index, port, groups)?,
-                            Some((name, first)) => {
-                                let mut first = first.saturating_add(turn.saturating_mul(self.registers(field.ty)));
-                                self.flatten(
-                                    field.ty,
-                                    Inherited { semantic: Some(name), ..inner },
-                                    &mut first,
-                                    port,
-                                    groups,
-                                )?;
+                        match field.semantic.filter(|_| inherited.semantic.is_none()) {
+                            Some(semantic) => {
+                                let (inner, mut first) = inner.named(&self.symbols[semantic]);
+                                self.flatten(field.ty, inner, &mut first, port, groups)?;
                             }
-                            None => self.flatten(field.ty, inner, &mut { turn }, port, groups)?,
+                            None => self.flatten(field.ty, inner, index, port, groups)?,
                         }
                     }
                 }
@@ -308,10 +329,6 @@ impl<'a> Signatures<'a> {
             _ => return Err(self.messages.error(inherited.at, 3502, "an input or output can hold only numbers")),
         }
         Ok(())
-    }
-
-    fn registers(&self, ty: Type) -> u32 {
-        self.program.types.size(ty, crate::types::Packing::Registers).div_ceil(16)
     }
 
     fn check_stage(&mut self, at: Position, ports: &[Port]) -> Result {

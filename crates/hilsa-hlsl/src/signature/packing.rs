@@ -4,12 +4,12 @@ use super::{Group, Side, Signatures};
 use crate::source::Result;
 use hilsa_ir::{Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
-/// What may share a register. Within one, the kinds stand in this order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What may share a register. Plain values stand before interpreted ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    Factor,
     Plain,
     Interpreted,
+    /// Made by the rasteriser, and so in no register that an earlier stage writes.
     Generated,
     Distance,
 }
@@ -19,9 +19,8 @@ impl Kind {
         use SystemValue::*;
         match element.system_value {
             ClipDistance | CullDistance => Kind::Distance,
-            TessFactor | InsideTessFactor => Kind::Factor,
-            PrimitiveId | IsFrontFace | SampleIndex => Kind::Generated,
-            None => Kind::Plain,
+            IsFrontFace | SampleIndex => Kind::Generated,
+            None | TessFactor | InsideTessFactor => Kind::Plain,
             _ => Kind::Interpreted,
         }
     }
@@ -32,24 +31,18 @@ struct Row {
     lanes: u8,
     last: Kind,
     interpolation: (Interpolation, InterpolationPoint),
-    is_indexed: bool,
 }
 
 impl Row {
     fn takes(&self, new: &Row) -> bool {
-        self.lanes + new.lanes <= 4
-            && self.interpolation == new.interpolation
-            && self.last <= new.last
-            && new.last != Kind::Factor
-            && (self.last == Kind::Distance) == (new.last == Kind::Distance)
-            && !(self.is_indexed && new.last > Kind::Plain)
+        let may_follow = self.last == new.last || (self.last, new.last) == (Kind::Plain, Kind::Interpreted);
+        self.lanes + new.lanes <= 4 && self.interpolation == new.interpolation && may_follow
     }
 }
 
-/// The first register for `count` rows like `new`: the emptiest that will do, or else a new one.
-fn find_room(rows: &[Row], new: &Row, count: usize) -> usize {
-    let fits = |&first: &usize| rows[first..].iter().take(count).all(|row| row.takes(new));
-    (0..rows.len()).filter(fits).min_by_key(|&first| rows[first].lanes).unwrap_or(rows.len())
+/// The emptiest register that will do, or else a new one.
+fn find_room(rows: &[Row], new: &Row) -> usize {
+    (0..rows.len()).filter(|&row| rows[row].takes(new)).min_by_key(|&row| rows[row].lanes).unwrap_or(rows.len())
 }
 
 impl Signatures<'_> {
@@ -75,15 +68,15 @@ impl Signatures<'_> {
             let interpolation =
                 if side == Side::Patch { Default::default() } else { (first.interpolation, first.interpolation_point) };
             let lanes = members.iter().map(|element| element.lanes).max().unwrap_or(1);
-            let new = Row { lanes, last: Kind::of(first), interpolation, is_indexed: group.rows > 1 };
+            let new = Row { lanes, last: Kind::of(first), interpolation };
             let rows = &mut streams[usize::from(first.stream)];
-            let register = if shares { find_room(rows, &new, group.rows) } else { rows.len() };
-            let first_lane = rows[register..].iter().take(group.rows).map(|row| row.lanes).max().unwrap_or(0);
+            let is_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
+            let register = if shares && !group.is_array && !is_factor { find_room(rows, &new) } else { rows.len() };
+            let first_lane = rows.get(register).map_or(0, |row| row.lanes);
             rows.resize(rows.len().max(register + group.rows), Row { lanes: 0, ..new });
             for (register, element) in (register..).zip(members) {
                 (element.register, element.first_lane) = (Some(register as u32), first_lane);
-                rows[register] =
-                    Row { lanes: first_lane + lanes, is_indexed: new.is_indexed || rows[register].is_indexed, ..new };
+                rows[register] = Row { lanes: first_lane + lanes, ..new };
             }
             if rows.len() > 32 {
                 return Err(self.messages.error(group.at, 4571, "there are more inputs or outputs than registers"));

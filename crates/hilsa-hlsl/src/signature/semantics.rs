@@ -168,8 +168,12 @@ impl Signatures<'_> {
         let has = |modifier| modifiers.contains(modifier);
         let varies = modifiers.intersects(Modifiers::INTERPOLATION - Modifiers::NO_INTERPOLATION);
         let is_integer = element.component_type != ComponentType::Float;
-        if varies && is_integer && self.profile.stage == Stage::Pixel && side == Side::Input {
-            return Err(self.messages.error(at, 4576, "an integer cannot be interpolated"));
+        if varies
+            && (is_integer || has(Modifiers::NO_INTERPOLATION))
+            && self.profile.stage == Stage::Pixel
+            && side == Side::Input
+        {
+            return Err(self.messages.error(at, 4576, "an integer or a nointerpolation input cannot be interpolated"));
         }
         if element.system_value == SystemValue::Position
             && has(Modifiers::NO_INTERPOLATION)
@@ -207,9 +211,7 @@ impl Signatures<'_> {
             }
             return Ok(count as u32 - 1);
         };
-        let old = &mut elements[index];
-        if matches!(role, Role::Input | Role::Vertices) && old.ty().scalar() == element.ty().scalar() {
-            old.lanes = old.lanes.max(element.lanes);
+        if matches!(role, Role::Input | Role::Vertices) && elements[index].ty() == element.ty() {
             return Ok(index as u32);
         }
         Err(self.messages.error(

@@ -73,7 +73,7 @@ impl Types {
         let offset = round_up(end, if extent.has_doubles { 8 } else { 4 });
         let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
         match packing {
-            _ if size == 0 => end,
+            _ if size == 0 && (packing != Packing::Rows || matches!(ty, Type::Object(_))) => end,
             Packing::Tight => offset,
             Packing::Rows if is_one_vector && offset % 16 + size <= 16 => offset,
             _ => round_up(end, 16),

@@ -89,7 +89,7 @@ pub(crate) enum ObjectKind {
     Sampler(Option<Dimension>),
     ComparisonSampler,
     /// Direct3D 9's `texture`, which only effects use.
-    UntypedTexture(Option<Dimension>),
+    UntypedTexture,
     Stream(Topology),
     String,
     Shader(hilsa_ir::Stage),
@@ -258,7 +258,7 @@ impl Types {
             }
             (Type::Object(a), Type::Object(b)) => {
                 let (a, b) = (self[a], self[b]);
-                a.kind == b.kind && a.samples == b.samples && self.same(a.element, b.element)
+                a.kind == b.kind && self.same(a.element, b.element)
             }
             _ => a == b,
         }

@@ -50,7 +50,7 @@ const ACCESSES: [(&str, Access); 5] = [
     ("", Access::Read),
 ];
 
-const OBJECTS: [(&str, ObjectKind); 30] = [
+const OBJECTS: [(&str, ObjectKind); 29] = [
     ("SamplerState", ObjectKind::Sampler(None)),
     ("SamplerComparisonState", ObjectKind::ComparisonSampler),
     ("sampler", ObjectKind::Sampler(None)),
@@ -58,11 +58,11 @@ const OBJECTS: [(&str, ObjectKind); 30] = [
     ("sampler2D", ObjectKind::Sampler(Some(Dimension::Texture2D))),
     ("sampler3D", ObjectKind::Sampler(Some(Dimension::Texture3D))),
     ("samplerCUBE", ObjectKind::Sampler(Some(Dimension::Cube))),
-    ("texture", ObjectKind::UntypedTexture(None)),
-    ("texture1D", ObjectKind::UntypedTexture(Some(Dimension::Texture1D))),
-    ("texture2D", ObjectKind::UntypedTexture(Some(Dimension::Texture2D))),
-    ("texture3D", ObjectKind::UntypedTexture(Some(Dimension::Texture3D))),
-    ("textureCUBE", ObjectKind::UntypedTexture(Some(Dimension::Cube))),
+    ("texture", ObjectKind::UntypedTexture),
+    ("texture1D", ObjectKind::Typed(Dimension::Texture1D, Access::Read)),
+    ("texture2D", ObjectKind::Typed(Dimension::Texture2D, Access::Read)),
+    ("texture3D", ObjectKind::Typed(Dimension::Texture3D, Access::Read)),
+    ("textureCUBE", ObjectKind::Typed(Dimension::Cube, Access::Read)),
     ("ConstantBuffer", ObjectKind::ConstantBuffer),
     ("TextureBuffer", ObjectKind::TextureBuffer),
     ("PointStream", ObjectKind::Stream(Topology::Points)),
@@ -80,7 +80,6 @@ const OBJECTS: [(&str, ObjectKind); 30] = [
     ("RasterizerState", ObjectKind::RasterizerState),
     ("RenderTargetView", ObjectKind::RenderTargetView),
     ("DepthStencilView", ObjectKind::DepthStencilView),
-    ("Sampler", ObjectKind::Sampler(None)),
 ];
 
 fn numeric(name: &str) -> Option<Numeric> {
