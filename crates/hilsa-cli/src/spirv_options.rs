@@ -43,6 +43,12 @@ pub struct SpirvArguments {
     /// Make render target 1 the second source of target 0
     #[arg(long)]
     dual_source_blending: bool,
+    /// The device has VK_KHR_shader_maximal_reconvergence, which makes wave operations exact
+    #[arg(long)]
+    maximal_reconvergence: bool,
+    /// For a pixel shader after a mesh shader: the first input register that holds outputs of primitives
+    #[arg(long, value_name = "REGISTER")]
+    first_primitive_input: Option<u32>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -95,6 +101,8 @@ impl SpirvArguments {
         options.write_point_size = self.point_size;
         options.invert_y = self.invert_y;
         options.dual_source_blending = self.dual_source_blending;
+ options.maximal_reconvergence = self.maximal_reconvergence;
+ options.first_primitive_input = self.first_primitive_input;
         options
     }
 

@@ -56,7 +56,7 @@ pub(crate) enum Body {
     Test(Vec<Directive>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Stage {
     Vertex,
     Hull,

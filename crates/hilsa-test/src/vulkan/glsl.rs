@@ -7,11 +7,20 @@ use ash::vk;
 use hilsa::glsl::{TessellatorOutput, Uniform, UniformKind};
 use hilsa::interface::Dimension;
 use hilsa::{Output, Reflection, Target};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::process::Command;
 
 const GLSLANG: &str = "glslang";
 /// OpenGL numbers each kind of uniform by itself, and Vulkan all together.
 const SHIFTS: [(&str, u32); 4] = [("UBO", 0), ("texture", 100), ("image", 400), ("ssbo", 600)];
+
+type Compiled = HashMap<(Vec<u8>, Stage, u32), Result<Vec<u8>, String>>;
+
+thread_local! {
+    /// glslang is slow to start, and most draws repeat a shader.
+    static COMPILED: RefCell<Compiled> = RefCell::default();
+}
 
 pub(crate) fn find_glslang() -> Result<(), String> {
     let found = Command::new(GLSLANG).arg("--version").output();
@@ -31,8 +40,9 @@ pub(super) fn translate(shader: &Shader, place: Place) -> Result<(Output, Vec<Bi
             other => other,
         };
     })?;
-    output.code =
-        compile(&output.code, shader.stage, place.set).map_err(|message| Refusal { message, blames_shader: false })?;
+    let key = (output.code, shader.stage, place.set);
+    let compiled = COMPILED.with_borrow_mut(|known| known.entry(key).or_insert_with_key(|(text, stage, set)| compile(text, *stage, *set)).clone());
+    output.code = compiled.map_err(|message| Refusal { message, blames_shader: false })?;
     let reflection = &output.reflection;
     let bindings = reflection.uniforms().iter().map(|uniform| binding(uniform, reflection, place.set)).collect();
     Ok((output, bindings))
