@@ -46,8 +46,13 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path, hlsl: &HlslArguments) -> Result<Input> {
+        Input::read_with_default_profile(path, hlsl, None)
+    }
+
+    pub fn read_with_default_profile(path: &Path, hlsl: &HlslArguments, profile: Option<&str>) -> Result<Input> {
+        let profile = hlsl.profile.as_deref().or(profile);
         let bytes = files::read(path)?;
-        if Format::of(&bytes) == Format::Hlsl && hlsl.profile.is_none() {
+        if Format::of(&bytes) == Format::Hlsl && profile.is_none() {
             let name = path.display();
             return Err(Failure::CannotRun(format!(
                 "{name} is not a compiled shader, and HLSL needs `--profile`, such as ps_5_0"
@@ -59,7 +64,7 @@ impl Input {
         };
         let mut options = Options::default();
         options.name = path.display().to_string();
-        options.hlsl.profile.clone_from(&hlsl.profile);
+        options.hlsl.profile = profile.map(str::to_owned);
         options.hlsl.entry.clone_from(&hlsl.entry);
         options.hlsl.defines = hlsl.define.iter().map(define).collect();
         options.hlsl.row_major = hlsl.row_major;

@@ -7,11 +7,13 @@ mod compile;
 mod container;
 mod d3d9_options;
 mod diff;
+mod execute;
 mod failure;
 mod files;
 mod glsl_options;
 mod input;
 mod messages;
+mod pictures;
 mod reflect;
 mod root_signature;
 mod spirv_options;
@@ -47,6 +49,10 @@ enum Command {
     Rootsig(root_signature::Arguments),
     /// Run .shader_test files
     Test(test::Arguments),
+    /// Draw a pixel shader to a PNG file
+    Render(execute::RenderArguments),
+    /// Dispatch a compute shader over files
+    Run(execute::RunArguments),
     /// Run two shaders on the same inputs, and say whether they behave the same
     Diff(diff::Arguments),
     /// Compile with the options of vkd3d-compiler, as this program also does when it has that name
@@ -81,6 +87,8 @@ fn main() -> ExitCode {
         Command::Container(command) => container::run(&command),
         Command::Rootsig(arguments) => root_signature::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Render(arguments) => execute::render(&arguments),
+        Command::Run(arguments) => execute::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Compile the shaders, but run none
     #[arg(long)]
     compile_only: bool,
+    /// Save the target of each failed probe in this folder, as FILE-LINE.png
+    #[arg(long, value_name = "DIR")]
+    pictures: Option<PathBuf>,
     /// List skipped checks too, with their reasons
     #[arg(short, long)]
     verbose: bool,
@@ -40,6 +43,7 @@ pub struct Arguments {
 enum Route {
     Direct,
     Dxbc,
+    D3dbc,
     Dxil,
     /// Through glslang, to Vulkan
     Glsl,
@@ -60,6 +64,7 @@ pub fn run(arguments: &Arguments) -> Result {
             }
         };
         tally.add(&checks);
+        checks.iter().try_for_each(|check| arguments.save_picture(file, check))?;
         files::print(checks.iter().filter_map(|check| arguments.describe(&name, check)).collect::<String>())?;
     }
     if !arguments.json {
@@ -79,13 +84,22 @@ impl Arguments {
             Route::Direct => hilsa_test::Route::Direct,
             Route::Dxbc => hilsa_test::Route::Dxbc,
             Route::Glsl => hilsa_test::Route::Glsl,
+            Route::D3dbc => hilsa_test::Route::D3dbc,
             Route::Dxil => hilsa_test::Route::Dxil,
         };
         settings.compiler.clone_from(&self.compiler);
+        settings.keep_pictures = self.pictures.is_some();
         settings.strict = self.strict;
         settings.compile_only = self.compile_only;
         let backend = self.backend.engine().map_or(hilsa_test::Backend::Vulkan, hilsa_test::Backend::Cpu);
         Ok(Runner::new(backend, settings)?)
+    }
+
+    fn save_picture(&self, file: &Path, check: &Check) -> Result {
+        let Some((folder, picture)) = self.pictures.as_ref().zip(check.picture.as_ref()) else { return Ok(()) };
+        std::fs::create_dir_all(folder).map_err(|error| files::cannot("make", folder, error))?;
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        crate::pictures::write(&folder.join(format!("{stem}-{}.png", check.line)), picture)
     }
 
     fn describe(&self, file: &str, Check { line, model, outcome, .. }: &Check) -> Option<String> {

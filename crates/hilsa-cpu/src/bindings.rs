@@ -34,6 +34,21 @@ impl fmt::Display for Register {
     }
 }
 
+/// Reads what `Display` writes.
+impl std::str::FromStr for Register {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Register, String> {
+        use ResourceClass::{ConstantBuffer, Sampler, Srv, Uav};
+        let (name, space) = text.split_once(",space").unwrap_or((text, "0"));
+        let classes = [('b', ConstantBuffer), ('t', Srv), ('s', Sampler), ('u', Uav)];
+        let parse = |&(letter, class)| {
+            Some(Register { class, space: space.parse().ok()?, index: name.strip_prefix(letter)?.parse().ok()? })
+        };
+        classes.iter().find_map(parse).ok_or_else(|| format!("`{text}` is not a register such as t3 or u0,space1"))
+    }
+}
+
 /// What is bound at one interface slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClassInstance {
@@ -49,4 +64,10 @@ pub struct Bindings {
     pub resources: BTreeMap<Register, Resource>,
     pub samplers: BTreeMap<Register, Sampler>,
     pub class_instances: Vec<ClassInstance>,
+}
+
+impl Bindings {
+    pub fn bind(&mut self, register: Register, resource: impl Into<Resource>) {
+        self.resources.insert(register, resource.into());
+    }
 }

@@ -1,7 +1,22 @@
-//! Runs shaders on the CPU.
+//! Runs shaders on the CPU: a pixel shader over a target, a compute shader over buffers, or a whole [`Draw`].
+//!
+//! ```
+//! use hilsa_cpu::{Format, Place, Program, Sampler, Shape, Texture};
+//!
+//! let source = "float3 tint; float4 main(float2 uv : TEXCOORD) : SV_Target { return float4(tint * uv.x, 1); }";
+//! let program = Program::from_hlsl(source, "ps_5_0")?;
+//! let mut bindings = program.bindings(Sampler::default());
+//! program.set_uniform(&mut bindings, "tint", &[8.0, 4.0, 0.0])?;
+//! let mut target = Texture::new(Shape::flat(4, 4), Format::RGBA32_FLOAT);
+//! program.render(&mut bindings, &mut target)?;
+//! let last = target.load(Place { texel: [3, 0, 0], ..Place::default() });
+//! assert_eq!(last.map(f32::from_bits), [7.0, 3.5, 0.0, 1.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod batch;
 mod bindings;
+mod by_name;
 mod compute;
 mod format;
 mod interpreter;
@@ -10,6 +25,7 @@ mod jit;
 mod multisample;
 mod operations;
 mod packing;
+mod picture;
 mod pipeline;
 mod program;
 mod raster;
@@ -18,9 +34,12 @@ mod sampling;
 mod state;
 
 pub use bindings::{Bindings, ClassInstance, Register};
+#[doc(hidden)]
 pub use compute::ThreadGroup;
 pub use format::{Format, Numeric};
-pub use interpreter::{Control, Emitted, Inputs, Location, Noise, Outputs, Shader, Stop, Value, WAVE_LANES};
+pub use interpreter::Stop;
+#[doc(hidden)]
+pub use interpreter::{Control, Emitted, Inputs, Location, Noise, Outputs, Shader, Value, WAVE_LANES};
 pub use multisample::sample_position;
 pub use pipeline::Draw;
 pub use program::{Engine, Program};

@@ -4,6 +4,7 @@ use crate::batch::{Layout, Row, RowInputs, store_outputs};
 #[cfg(feature = "jit")]
 use crate::jit;
 use crate::{Bindings, Control, Inputs, Outputs, Shader, Stop};
+use hilsa::{Includes, Options};
 use hilsa_ir::{Builtin, Effect, Inst, Interface, Module, Op, Stage};
 use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};
@@ -43,6 +44,7 @@ impl Default for Engine {
 /// One shader, ready to run.
 pub struct Program {
     shader: Shader,
+    engine: Engine,
     pub(crate) usage: Usage,
     #[cfg(feature = "jit")]
     kernel: Option<jit::Kernel>,
@@ -99,6 +101,24 @@ impl Usage {
 }
 
 impl Program {
+    /// Takes a shader in any format that [`hilsa::compile`] reads.
+    pub fn new(
+        input: &[u8],
+        options: &Options,
+        includes: &mut dyn Includes,
+        engine: Engine,
+    ) -> Result<Program, hilsa::Error> {
+        let (module, _) = hilsa::internal::load(input, options, includes)?;
+        Program::from_module(module, engine).map_err(|stop| hilsa::Diagnostic::unsupported(stop.to_string()).into())
+    }
+
+    /// HLSL without includes, whose entry point is `main`, on the fastest engine.
+    pub fn from_hlsl(source: &str, profile: &str) -> Result<Program, hilsa::Error> {
+        let mut options = Options::default();
+        options.hlsl.profile = Some(profile.into());
+        Program::new(source.as_bytes(), &options, &mut hilsa::NoIncludes, Engine::default())
+    }
+
     /// Takes a module that has been through [`hilsa_ir::passes::optimize`].
     #[doc(hidden)]
     pub fn from_module(module: Module, engine: Engine) -> Result<Program, Stop> {
@@ -114,13 +134,14 @@ impl Program {
         crate::interpreter::check_storage(shader.module(), lanes)?;
         match engine {
             Engine::Interpreter => Ok(Program {
+                engine,
                 shader,
                 usage,
                 #[cfg(feature = "jit")]
                 kernel: None,
             }),
             #[cfg(feature = "jit")]
-            _ => Ok(Program { kernel: Some(jit::Kernel::new(&shader, engine)?), shader, usage }),
+            _ => Ok(Program { kernel: Some(jit::Kernel::new(&shader, engine)?), engine, shader, usage }),
         }
     }
 
@@ -130,8 +151,13 @@ impl Program {
         Session::new(&[self], bindings)?.run(self, inputs)
     }
 
+    #[doc(hidden)]
     pub fn interface(&self) -> &Interface {
         &self.shader.module().interface
+    }
+
+    pub(crate) fn engine(&self) -> Engine {
+        self.engine
     }
 
     pub(crate) fn shader(&self) -> &Shader {

@@ -9,6 +9,18 @@ pub enum Resource {
     Texture(Texture),
 }
 
+impl From<Buffer> for Resource {
+    fn from(buffer: Buffer) -> Resource {
+        Resource::Buffer(buffer)
+    }
+}
+
+impl From<Texture> for Resource {
+    fn from(texture: Texture) -> Resource {
+        Resource::Texture(texture)
+    }
+}
+
 impl Resource {
     pub fn format(&self) -> Format {
         match self {

@@ -69,7 +69,7 @@ impl Engine for Cpu {
 
     fn has(&self, feature: Feature) -> bool {
         use Feature::*;
-        !matches!(feature, ClipPlanes | Fog | PointSize | MeshShader | RayQuery)
+        !matches!(feature, MeshShader | RayQuery)
     }
 
     fn loads_from_unordered_views(&self, _format: Format) -> bool {

@@ -1,22 +1,25 @@
 //! The results of a test file.
 
 use crate::SyntaxError;
+use hilsa_cpu::Texture;
 use std::fmt;
 
 /// One thing that passes or fails: a compilation, a draw, a dispatch or a probe.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Check {
     pub line: u32,
     /// The shader model that it ran under, such as `4.0`. One line can be checked under several.
     pub model: Option<String>,
     pub outcome: Outcome,
+    /// The texture that a probe failed on, if [`Settings::keep_pictures`](crate::Settings) asks for it.
+    pub picture: Option<Texture>,
 }
 
 /// A file that cannot be read counts as one failure.
 impl From<SyntaxError> for Check {
     fn from(error: SyntaxError) -> Check {
-        Check { line: error.line, model: None, outcome: Outcome::Failed(error.message) }
+        Check { line: error.line, model: None, outcome: Outcome::Failed(error.message), picture: None }
     }
 }
 

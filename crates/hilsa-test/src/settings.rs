@@ -22,6 +22,8 @@ pub enum Route {
     #[default]
     Direct,
     Dxbc,
+    /// Direct3D 9 bytecode.
+    D3dbc,
     Dxil,
     /// OpenGL's GLSL, which the program `glslang` compiles for the Vulkan back end.
     Glsl,
@@ -32,6 +34,7 @@ impl Route {
     pub(crate) fn models(self) -> &'static [Model] {
         match self {
             Route::Direct | Route::Dxbc | Route::Glsl => &[Model(4, 0), Model(4, 1), Model(5, 0), Model(5, 1)],
+            Route::D3dbc => &[Model(2, 0), Model(3, 0)],
             Route::Dxil => &[
                 Model(6, 0),
                 Model(6, 1),
@@ -51,6 +54,7 @@ impl fmt::Display for Route {
         f.write_str(match self {
             Route::Direct => "direct",
             Route::Dxbc => "dxbc",
+            Route::D3dbc => "d3dbc",
             Route::Dxil => "dxil",
             Route::Glsl => "glsl",
         })
@@ -68,6 +72,8 @@ pub struct Settings {
     pub strict: bool,
     /// Skip every draw, dispatch and probe.
     pub compile_only: bool,
+    /// Keep the texture of the first probe that fails after each draw.
+    pub keep_pictures: bool,
 }
 
 impl Settings {

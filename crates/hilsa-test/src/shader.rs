@@ -3,9 +3,11 @@
 use crate::outside::{self, Answer, OutsideCompiler};
 use crate::script::{CompileFlags, Model, Stage};
 use crate::{Error, Route, Settings};
+use hilsa::d3d9::{FixedFunction, TextureStage};
 use hilsa::{Code, FileIncludes, Options, Origin, Target};
 
 /// How a shader is compiled, and where it stands in its script.
+#[derive(Clone)]
 pub(crate) struct Recipe {
     pub stage: Stage,
     pub route: Route,
@@ -16,10 +18,13 @@ pub(crate) struct Recipe {
 }
 
 /// HLSL or bytecode, ready for an engine.
+#[derive(Clone)]
 pub(crate) struct Shader {
     pub stage: Stage,
     recipe: Recipe,
     input: Vec<u8>,
+    fixed_function: FixedFunction,
+    texture_stages: Vec<TextureStage>,
 }
 
 /// Why a compiler gave no result.
@@ -41,7 +46,17 @@ impl Recipe {
 
 impl Shader {
     pub fn new(recipe: Recipe, input: Vec<u8>) -> Shader {
-        Shader { stage: recipe.stage, recipe, input }
+        Shader {
+            stage: recipe.stage,
+            recipe,
+            input,
+            fixed_function: FixedFunction::default(),
+            texture_stages: Vec::new(),
+        }
+    }
+
+    pub fn with_state(&self, fixed_function: &FixedFunction, texture_stages: &[TextureStage]) -> Shader {
+        Shader { fixed_function: fixed_function.clone(), texture_stages: texture_stages.to_vec(), ..self.clone() }
     }
 
     /// Takes HLSL to the route's form.
@@ -50,6 +65,7 @@ impl Shader {
         let recipe = &shader.recipe;
         let bytecode = match (&settings.compiler, settings.route) {
             (None, Route::Direct | Route::Glsl) => return Ok(shader.load().map(|_| shader)),
+            (None, Route::D3dbc) => shader.compile(|options| options.target = Target::D3dbc).map(|output| output.code),
             (None, _) => shader.compile(|options| options.target = Target::Dxbc).map(|output| output.code),
             (Some(command), _) => {
                 let (compiler, options) = (OutsideCompiler::new(command), outside::options(recipe.flags, recipe.model));
@@ -76,6 +92,8 @@ impl Shader {
         let mut options = Options::default();
         options.name.clone_from(&self.recipe.file);
         options.hlsl.profile = Some(self.recipe.profile());
+        options.fixed_function.clone_from(&self.fixed_function);
+        options.d3d9.stages.clone_from(&self.texture_stages);
         options.hlsl.row_major = flags.row_major;
         options.hlsl.backwards_compatible = flags.backwards_compatible;
         options.hlsl.unbounded_tables = flags.unbounded_arrays;

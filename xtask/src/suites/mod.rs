@@ -90,6 +90,21 @@ pub const SUITES: &[Suite] = &[
         run: |context| scripts::run(context, "vulkan", "dxbc", Compiler::Microsoft),
     },
     Suite {
+        name: "tests-d3dbc",
+        about: "Shader tests on Vulkan, through Hilsa's Direct3D 9 bytecode",
+        run: |context| scripts::run(context, "vulkan", "d3dbc", Compiler::Hilsa),
+    },
+    Suite {
+        name: "tests-fxc-d3dbc",
+        about: "Shader tests on Vulkan, through FXC's Direct3D 9 bytecode",
+        run: |context| scripts::run(context, "vulkan", "d3dbc", Compiler::Microsoft),
+    },
+    Suite {
+        name: "tests-cpu-d3dbc",
+        about: "Shader tests in the JIT, through FXC's Direct3D 9 bytecode",
+        run: |context| scripts::run(context, "cpu", "d3dbc", Compiler::Microsoft),
+    },
+    Suite {
         name: "tests-interp",
         about: "Shader tests in the interpreter, through FXC's DXBC",
         run: |context| scripts::run(context, "interp", "dxbc", Compiler::Microsoft),

@@ -10,6 +10,7 @@ use std::ops::Range;
 pub(super) const SUBPIXELS: i32 = 256;
 /// In pixels from the origin. Only what reaches beyond is cut in x and y, and it keeps the edge functions small.
 const GUARD_BAND: f32 = 16384.0;
+const LARGEST_POINT: f32 = 256.0;
 const LEAST_W: f32 = 1e-20;
 const PLANES: usize = 7;
 
@@ -32,6 +33,8 @@ pub(super) struct Whole {
     /// A point or a line repeats its last vertex.
     pub vertices: [u32; 3],
     pub w: [f32; 3],
+    /// Half a point's width, in subpixels.
+    pub radius: i32,
     pub layer: u32,
     pub viewport: u32,
     /// The pixels that it may touch: left, top, right, bottom.
@@ -93,6 +96,7 @@ pub(super) struct Clipper<'a> {
     projections: Vec<Projection>,
     /// Words of a vertex.
     position: usize,
+    point_size: Option<usize>,
     layer: usize,
     viewport: usize,
     distances: Vec<usize>,
@@ -111,6 +115,7 @@ impl<'a> Clipper<'a> {
             primitives,
             projections: raster.viewports.iter().map(|viewport| Projection::new(viewport, raster)).collect(),
             position,
+            point_size: words(SystemValue::PointSize).next().filter(|_| primitives.size == 1),
             layer: words(SystemValue::RenderTargetArrayIndex).next().unwrap_or(0),
             viewport: words(SystemValue::ViewportArrayIndex).next().unwrap_or(0),
             distances: words(SystemValue::CullDistance).chain(words(SystemValue::ClipDistance)).collect(),
@@ -157,7 +162,9 @@ impl<'a> Clipper<'a> {
             [x, y, z, w, f32::from(index == 1), f32::from(index == 2)]
         });
         let w = points.map(|point| point[3]);
-        let whole = Whole { number, vertices, w, layer, viewport, limits: projection.limits };
+        let size = self.point_size.map_or(1.0, |word| f32::from_bits(words[0][word]));
+        let radius = ((size.min(LARGEST_POINT) * (SUBPIXELS / 2) as f32) as i32).max(1);
+        let whole = Whole { number, vertices, w, radius, layer, viewport, limits: projection.limits };
         let planes = if state.depth_clip { PLANES } else { PLANES - 2 };
         let is_inside = |point| projection.distances(point)[..planes].iter().all(|&distance| distance >= 0.0);
         let mut visit = |corners: &[Corner]| {

@@ -1,6 +1,7 @@
 //! A pixel shader's inputs.
 
 use super::band::{LANE_X, LANE_Y};
+use super::clip::SUBPIXELS;
 use super::shape::{Plane, Shape};
 use crate::batch::{LANES, Layout, Row};
 use crate::pipeline::vertices::{Primitives, Source};
@@ -97,9 +98,10 @@ impl<'a> Varyings<'a> {
         let mut varyings = Varyings { elements, primitives, positions, sources, groups, flat, generated, halves };
         for (index, element) in elements.iter().enumerate().filter(|&(index, _)| used[index] != 0) {
             match element.system_value {
-                SystemValue::Position | SystemValue::SampleIndex | SystemValue::Barycentrics => {
-                    varyings.generated.push(index)
-                }
+                SystemValue::Position
+                | SystemValue::SampleIndex
+                | SystemValue::Barycentrics
+                | SystemValue::PointCoord => varyings.generated.push(index),
                 _ if is_flat(element) => varyings.flat.push(index),
                 _ => (0..4).filter(|lane| used[index] >> lane & 1 != 0).for_each(|lane| varyings.add(index, lane)),
             }
@@ -197,6 +199,13 @@ impl<'a> Varyings<'a> {
                     rows[1] = Row::from_floats(at[1] + block.y as f32);
                     rows[2] = Row::from_floats(block.evaluate(&block.shape.depth, at));
                     rows[3] = Row::from_floats(f32x16::splat(simd, 1.0) / block.evaluate(&block.shape.inverse_w, at));
+                }
+                SystemValue::PointCoord => {
+                    let width = 2.0 * block.shape.whole.radius as f32 / SUBPIXELS as f32;
+                    for (axis, start) in [block.x, block.y].into_iter().enumerate() {
+                        let from_centre = at[axis] + (f64::from(start) - block.shape.origin[axis]) as f32;
+                        rows[axis] = Row::from_floats(from_centre / width + 0.5);
+                    }
                 }
                 SystemValue::Barycentrics => {
                     let [second, third] = block.weights(at, element.interpolation == Interpolation::Perspective);

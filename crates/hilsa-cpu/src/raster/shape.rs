@@ -73,7 +73,7 @@ pub(super) fn face(corners: &[Corner], state: &RasterState) -> Option<Face> {
 /// The pixels whose samples may be covered.
 #[inline]
 pub(super) fn bounds(whole: &Whole, corners: &[Corner], samples: u32) -> [i32; 4] {
-    let reach = if corners.len() == 3 { 0 } else { SUBPIXELS } + if samples > 1 { HALF } else { 0 };
+    let reach = if corners.len() == 3 { 0 } else { HALF + whole.radius } + if samples > 1 { HALF } else { 0 };
     let [mut least, mut most] = [corners[0].at; 2];
     for corner in &corners[1..] {
         least = [least[0].min(corner.at[0]), least[1].min(corner.at[1])];
@@ -110,8 +110,9 @@ impl Shape {
             [a, b] if samples == 1 => shape.enclose_thin_line(a.at, b.at),
             [a, b] => shape.enclose_wide_line(a.at, b.at),
             _ => {
-                let [x, y] = corners[0].at;
-                shape.enclose([[x - HALF, y - HALF], [x + HALF, y - HALF], [x + HALF, y + HALF], [x - HALF, y + HALF]]);
+                let [[left, top], [right, bottom]] =
+                    [-whole.radius, whole.radius].map(|side| corners[0].at.map(|at| at + side));
+                shape.enclose([[left, top], [right, top], [right, bottom], [left, bottom]]);
             }
         }
         shape

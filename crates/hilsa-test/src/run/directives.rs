@@ -5,12 +5,14 @@ use super::code::Unusable;
 use crate::Error;
 use crate::backend::{Draw, Frame, Geometry, Program, Result};
 use crate::report::Outcome;
-use crate::script::{Action, Contents, Directive, Model, Slot, Stage};
+use crate::script::{Action, Contents, Directive, Model, Slot, Stage, direct3d9};
 use crate::shader::Shader;
+use hilsa::d3d9::TextureStage;
+use hilsa::interface::Dimension;
 use hilsa_cpu::{
     Buffer, DrawRange, Format, Numeric, RasterState, Resource, Sampler, Topology, VertexElement, Viewport,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The corners that `draw quad` gives the vertex shader, as a strip. They lie well outside the viewport.
@@ -24,10 +26,10 @@ pub(super) struct DrawState<'a> {
     pub layout: &'a [VertexElement],
     uniforms: Vec<u8>,
     raster: RasterState,
-    /// The pieces of Direct3D 9's fixed-function state that are on.
-    direct3d9: BTreeSet<&'static str>,
+    direct3d9: direct3d9::State,
     /// Set by a draw or dispatch that did not happen, and so decides the probes after it.
     missed: Option<Outcome>,
+    wants_picture: bool,
 }
 
 impl Run<'_> {
@@ -74,7 +76,16 @@ impl Run<'_> {
                 failure => self.judge_directive(failure, directive, model),
             },
         };
+        let shows_failure = matches!(outcome, Outcome::Failed(_)) && self.state.missed.is_none();
         self.record(directive.line, Some(model), outcome);
+        match (action, self.checks.last_mut()) {
+            (Action::Probe(probe), Some(check)) if shows_failure && self.state.wants_picture => {
+                check.picture = self.slots.picture(self.engine, probe);
+                self.state.wants_picture = false;
+            }
+            (Action::Probe(_), _) => {}
+            _ => self.state.wants_picture = self.settings.keep_pictures,
+        }
         Ok(())
     }
 
@@ -106,8 +117,7 @@ impl Run<'_> {
                 viewports.resize(viewports.len().max(index + 1), viewport);
                 viewports[index] = viewport;
             }
-            Action::Direct3d9(change) if change.is_on => drop(state.direct3d9.insert(change.name)),
-            Action::Direct3d9(change) => drop(state.direct3d9.remove(change.name)),
+            Action::Direct3d9(change) => state.direct3d9.apply(change),
             Action::DrawQuad | Action::Draw(_) | Action::DrawMeshes(_) | Action::Dispatch(_) | Action::Probe(_) => {}
         }
         Ok(())
@@ -162,17 +172,33 @@ impl Run<'_> {
         }
         self.slots.check()?;
         let state = &self.state;
-        let shaders = shaders.iter().map(Rc::as_ref).collect();
+        let (fixed, stages) = (state.direct3d9.fixed_function(), self.texture_stages());
+        let shaders: Vec<_> = shaders.iter().map(|shader| shader.with_state(&fixed, &stages)).collect();
+        let shaders = shaders.iter().collect();
         let program = Program { shaders, uniforms: &state.uniforms, samplers: &state.samplers };
-        match (geometry, action, state.direct3d9.first()) {
-            (Some(_), _, Some(name)) => Err(format!("Direct3D 9's {name} is not supported")),
-            (Some(geometry), ..) => {
+        match (geometry, action) {
+            (Some(geometry), _) => {
                 let frame = self.slots.frame()?;
                 self.engine.draw(&program, &Draw { geometry, state: state.raster_state(frame, model), frame })
             }
-            (None, &Action::Dispatch(groups), _) => self.engine.dispatch(&program, groups),
+            (None, &Action::Dispatch(groups)) => self.engine.dispatch(&program, groups),
             (None, ..) => Ok(()),
         }
+    }
+
+    /// What Direct3D 9 takes from the bound textures and samplers rather than from the shader.
+    fn texture_stages(&self) -> Vec<TextureStage> {
+        let stage = |index| {
+            let mut stage = TextureStage::default();
+            stage.shadow = self.state.samplers.get(&index).is_some_and(|sampler| sampler.comparison.is_some());
+            stage.dimension = self.slots.dimension(Slot::ReadOnly(index)).and_then(|dimension| match dimension {
+                hilsa_cpu::Dimension::D3 => Some(Dimension::Texture3D),
+                hilsa_cpu::Dimension::Cube => Some(Dimension::Cube),
+                _ => None,
+            });
+            stage
+        };
+        (0..16).map(stage).collect()
     }
 
     fn bind_quad(&mut self) -> [VertexElement; 2] {

@@ -104,7 +104,7 @@ impl<'a> Run<'a> {
     }
 
     fn record(&mut self, line: u32, model: Option<Model>, outcome: Outcome) {
-        self.checks.push(Check { line, model: model.map(|model| model.to_string()), outcome });
+        self.checks.push(Check { line, model: model.map(|model| model.to_string()), outcome, picture: None });
     }
 
     /// The outcome of a check that may be marked `todo`.

@@ -27,6 +27,10 @@ impl Slots {
         self.layouts.insert(slot, made.map(|()| layout));
     }
 
+    pub fn dimension(&self, slot: Slot) -> Option<Dimension> {
+        if let Ok(Layout::Texture(shape, _)) = self.layouts.get(&slot)? { Some(shape.dimension) } else { None }
+    }
+
     /// Fails if any resource could not be made.
     pub fn check(&self) -> Result<()> {
         self.layouts.values().try_for_each(|layout| layout.clone().map(drop))
@@ -56,6 +60,15 @@ impl Slots {
         }
         let (width, height) = (least(|shape| shape.size[0]), least(|shape| shape.size[1]));
         Ok(Frame { width, height, layers: least(|shape| shape.layers), samples })
+    }
+
+    /// The whole layer that a probe looks at.
+    pub fn picture(&self, engine: &mut dyn Engine, probe: &Probe) -> Option<Texture> {
+        let &Ok(Layout::Texture(shape, format)) = self.layouts.get(&probe.slot)? else { return None };
+        let [width, height, depth] = shape.size;
+        let layer = probe.region.as_ref().map_or(0, |region| region.layer).min(depth.max(shape.layers) - 1);
+        let bytes = engine.read_texture(probe.slot, &Region { x: 0..width, y: 0..height, layer }).ok()?;
+        Some(Texture { shape: Shape::flat(width, height), format, bytes })
     }
 
     pub fn probe(&self, engine: &mut dyn Engine, probe: &Probe) -> Result<()> {

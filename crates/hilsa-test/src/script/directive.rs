@@ -1,7 +1,7 @@
 //! The lines of a `[test]` section.
 
 use super::cursor::{Cursor, Result, Scalar};
-use super::{Condition, Probe, Slot};
+use super::{Condition, Probe, Slot, direct3d9};
 use hilsa_cpu::{Comparison, DrawRange, Topology, Viewport};
 
 /// The words in the largest constant buffer.
@@ -31,7 +31,7 @@ pub(crate) enum Action {
     DepthBounds([f32; 2]),
     SampleMask(u32),
     Viewport(usize, Viewport),
-    Direct3d9(Direct3d9Change),
+    Direct3d9(direct3d9::Change),
 }
 
 impl Action {
@@ -39,13 +39,6 @@ impl Action {
     pub fn is_check(&self) -> bool {
         matches!(self, Self::DrawQuad | Self::Draw(_) | Self::DrawMeshes(_) | Self::Dispatch(_) | Self::Probe(_))
     }
-}
-
-/// Turns a piece of Direct3D 9's fixed-function state on or off.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Direct3d9Change {
-    pub name: &'static str,
-    pub is_on: bool,
 }
 
 impl Directive {
@@ -87,7 +80,7 @@ fn parse_action(cursor: &mut Cursor) -> Result<Action> {
     ]);
     match parse {
         Some(parse) => parse(cursor),
-        None => parse_direct3d9(cursor).map(Action::Direct3d9),
+        None => direct3d9::Change::parse(cursor).map(Action::Direct3d9),
     }
 }
 
@@ -177,42 +170,4 @@ fn parse_viewport(cursor: &mut Cursor) -> Result<Action> {
         return Err(cursor.error("a viewport has a positive size, and no number in it is beyond 16384"));
     }
     Ok(Action::Viewport(index, Viewport { x, y, width, height }))
-}
-
-fn parse_direct3d9(cursor: &mut Cursor) -> Result<Direct3d9Change> {
-    let (name, is_on) = if cursor.phrase("alpha test") {
-        let comparison = cursor.comparison()?;
-        if !cursor.is_at_end() {
-            cursor.float()?;
-        }
-        ("alpha test", comparison != Comparison::Always)
-    } else if cursor.phrase("shade mode") {
-        ("flat shading", cursor.one_of(&[("flat", true), ("linear", false)])?)
-    } else if cursor.phrase("point-sprite") {
-        ("point sprites", cursor.one_of(&[("on", true), ("off", false)])?)
-    } else if cursor.phrase("point-size") {
-        ("point size", cursor.floats::<3>().map(|_| true)?)
-    } else if cursor.phrase("clip-plane") {
-        cursor.count()?;
-        ("clip planes", !cursor.phrase("disable") && cursor.floats::<4>().map(|_| true)?)
-    } else if cursor.phrase("fog-colour") {
-        ("fog colour", cursor.floats::<4>().map(|_| false)?)
-    } else if cursor.phrase("fog") {
-        ("fog", parse_fog(cursor)?)
-    } else {
-        return Err(cursor.expected("a directive such as `uniform`, `draw` or `probe`"));
-    };
-    Ok(Direct3d9Change { name, is_on })
-}
-
-fn parse_fog(cursor: &mut Cursor) -> Result<bool> {
-    if cursor.phrase("disable") {
-        return Ok(false);
-    }
-    let parameters = cursor.one_of(&[("none", 0), ("linear", 2), ("exp", 1), ("exp2", 1)])?;
-    if parameters > 0 {
-        cursor.one_of(&[("ortho", ()), ("non-ortho", ())])?;
-    }
-    (0..parameters).try_for_each(|_| cursor.float().map(drop))?;
-    Ok(true)
 }

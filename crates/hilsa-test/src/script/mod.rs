@@ -2,6 +2,7 @@
 
 mod condition;
 mod cursor;
+pub(crate) mod direct3d9;
 mod directive;
 mod probe;
 mod require;

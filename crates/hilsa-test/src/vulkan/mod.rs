@@ -104,7 +104,9 @@ impl Engine for Vulkan {
         use vk::SubgroupFeatureFlags as Waves;
         let has = &self.device.features;
         let flag = match feature {
-            Feature::ClipPlanes | Feature::Fog | Feature::PointSize => vk::FALSE,
+            Feature::ClipPlanes => has.core.shader_clip_distance,
+            Feature::Fog => vk::TRUE,
+            Feature::PointSize => has.core.large_points,
             Feature::CullDistance => has.core.shader_cull_distance,
             Feature::DepthBounds => has.core.depth_bounds,
             Feature::Float64 => has.core.shader_float64,
