@@ -4,8 +4,8 @@ use crate::ast::{ExprId, ExprKind, Program};
 use crate::lower::{self, Context};
 use crate::source::Result;
 use crate::symbol::{Symbol, Symbols};
-use crate::types::{Base, Packing, Shape, StructId, StructKind, Type, Types};
-use hilsa_ir::{BaseType, Constant, Member, Scalar, VariableClass, VariableType};
+use crate::types::{Access, Base, ObjectKind, Packing, Shape, StructId, StructKind, Type, Types};
+use hilsa_ir::{BaseType, Constant, Dimension, Member, Scalar, Stage, VariableClass, VariableType};
 
 fn base_type(base: Base) -> BaseType {
     match base {
@@ -19,6 +19,21 @@ fn base_type(base: Base) -> BaseType {
         Base::Min16Float => BaseType::Min16Float,
         Base::LiteralFloat | Base::Half | Base::Float => BaseType::Float,
         Base::Double => BaseType::Double,
+    }
+}
+
+/// An object's `D3DXPARAMETER_TYPE`; 0 for one that Direct3D 9 lacks.
+pub(crate) fn legacy_code(kind: ObjectKind) -> u16 {
+    let shapes = [Dimension::Texture1D, Dimension::Texture2D, Dimension::Texture3D, Dimension::Cube];
+    let shaped = |first: u16, shape| (first..).zip(shapes).find(|entry| entry.1 == shape).map_or(0, |entry| entry.0);
+    match kind {
+        ObjectKind::String => 4,
+        ObjectKind::UntypedTexture => 5,
+        ObjectKind::Typed(shape, Access::Read) => shaped(6, shape),
+        ObjectKind::Sampler(shape) => shape.map_or(10, |shape| shaped(11, shape)),
+        ObjectKind::Shader(Stage::Pixel) => 15,
+        ObjectKind::Shader(Stage::Vertex) => 16,
+        _ => 0,
     }
 }
 
@@ -61,6 +76,7 @@ pub(super) fn describe(
         Type::Struct(id) => {
             (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing))
         }
+        Type::Object(id) => (described.base, described.columns) = (BaseType::Other(legacy_code(types[id].kind)), 1),
         _ => {}
     }
     described

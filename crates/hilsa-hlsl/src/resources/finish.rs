@@ -10,7 +10,8 @@ use crate::source::{Position, Result};
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions};
 use hilsa_ir::{
-    ClassInstance, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable,
+    ClassInstance, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
+    Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -67,6 +68,9 @@ pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources
     });
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
     module.interface.linkage.instances = finisher.instances(&entries);
+    if finisher.model.0 < 4 {
+        module.interface.legacy_uniforms = finisher.legacy_uniforms();
+    }
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
     module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();
     renumber(module, &met, numbers).map_err(|error| finisher.context.messages.add(at, error))
@@ -263,14 +267,12 @@ impl Finisher<'_> {
 
     fn assign_registers(&mut self, entries: &mut [Entry], first_uav: u32) -> Result {
         let program = self.context.program;
-        if self.model.0 < 4 {
-            entries.iter_mut().for_each(|entry| self.keep_constant_register(entry));
-        }
+
         let mut claims = std::collections::BTreeMap::new();
         for (key, register, count) in self.explicit_claims() {
             claims.insert(key, Claim { count, explicit: Some(register), ..Claim::new(key.1) });
         }
-        for entry in entries.iter().filter(|entry| self.takes_register(entry)) {
+        for entry in entries.iter() {
             let (Some(owner), class) = (entry.owner, entry.resource.class) else { continue };
             let declared =
                 if let Owner::Variable(id) = owner { registers_in(&program.types, program[id].ty, class) } else { 1 };
@@ -296,23 +298,20 @@ impl Finisher<'_> {
         Ok(())
     }
 
-    /// Direct3D 9's back end chooses the registers of constants.
-    fn takes_register(&self, entry: &Entry) -> bool {
-        self.model.0 >= 4 || entry.resource.class != ResourceClass::ConstantBuffer
-    }
-
-    /// Passes on a Direct3D 9 constant's `c`, `i` or `b` register, as space 0, 1 or 2.
-    fn keep_constant_register(&self, entry: &mut Entry) {
-        let (Some(Owner::Variable(id)), ResourceClass::ConstantBuffer) = (entry.owner, entry.resource.class) else {
-            return;
+    /// What Direct3D 9's back end needs to choose registers.
+    fn legacy_uniforms(&self) -> Vec<LegacyUniform> {
+        let Context { program, symbols, .. } = self.context;
+        let uniform = |&id: &VariableId| {
+            let variable = &program[id];
+            let ty = describe(program, symbols, variable.ty, variable.type_name, Packing::Registers);
+            LegacyUniform {
+                name: self.name_of(id),
+                ty,
+                registers: b"bics".map(|letter| variable.register(letter).map(|register| register.number)),
+            }
         };
-        let variable = &self.context.program[id];
-        if let Some((space, register)) =
-            (0..).zip(b"cib").find_map(|(space, &letter)| Some((space, variable.register(letter)?)))
-        {
-            (entry.resource.space, entry.resource.register) = (space, register.number);
-            entry.resource.flags |= ResourceFlags::EXPLICIT_REGISTER;
-        }
+        let globals = program.globals.iter().filter(|&&id| matches!(program[id].storage, Storage::Uniform(_)));
+        globals.chain(&self.resources.parameters).map(uniform).collect()
     }
 
     fn instances(&self, entries: &[Entry]) -> Vec<ClassInstance> {
