@@ -101,8 +101,8 @@ impl SpirvArguments {
         options.write_point_size = self.point_size;
         options.invert_y = self.invert_y;
         options.dual_source_blending = self.dual_source_blending;
- options.maximal_reconvergence = self.maximal_reconvergence;
- options.first_primitive_input = self.first_primitive_input;
+        options.maximal_reconvergence = self.maximal_reconvergence;
+        options.first_primitive_input = self.first_primitive_input;
         options
     }
 

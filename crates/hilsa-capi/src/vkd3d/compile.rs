@@ -70,8 +70,8 @@ unsafe extern "C" fn vkd3d_shader_compile(
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
     let make = || {
-        let made = compile(info)?;
-        if scan::is_wanted(info) {
+        let (is_scanned, made) = (scan::clear(info), compile(info)?);
+        if is_scanned {
             scan::scan(info)?;
         }
         Ok(made)

@@ -2,7 +2,7 @@
 
 use super::outcome::Failure;
 use super::spirv::parameter;
-use super::types::{CompileInfo, VaryingMapInfo};
+use super::types::{CompileInfo, VaryingMapInfo, source};
 use hilsa::Options;
 use hilsa::d3d9::{AlphaTest, Fog, FogMode, FogSource, Varying};
 use hilsa::spirv::Parameter;
@@ -83,7 +83,8 @@ pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
         let varying = |&[output, register, mask]: &[u32; 3]| Varying {
             output: Some(output as usize),
             register,
-            mask: mask as u8,
+            // Direct3D 9's varyings keep their lanes.
+            mask: if info.source_type == source::D3DBC { 15 } else { mask as u8 },
         };
         map.varyings.as_slice().iter().map(varying).collect()
     });

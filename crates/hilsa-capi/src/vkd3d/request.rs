@@ -13,6 +13,7 @@ pub fn source_options(info: &CompileInfo) -> Options {
     let mut options = Options::default();
     options.name = info.source_name.get().map_or("<anonymous>".into(), Into::into);
     options.skip_reflection = true;
+    options.d3d9.declared_registers = true;
     let hlsl = &mut options.hlsl;
     if let Some(source) = info.find::<HlslSourceInfo>() {
         hlsl.entry = source.entry_point.get().map(Into::into);

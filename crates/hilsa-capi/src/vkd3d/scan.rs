@@ -4,7 +4,7 @@ use super::includes::Callbacks;
 use super::outcome::{Failure, report};
 use super::request;
 use super::signature::{Signature, vkd3d_shader_free_shader_signature};
-use super::types::{Chained, CompileInfo, chained, source};
+use super::types::{Chained, CompileInfo, Link, chained, source};
 use crate::ffi;
 use hilsa::{Diagnostic, Format, NoIncludes, Target};
 use hilsa_formats::signature::SignatureKind;
@@ -118,12 +118,15 @@ pub fn fill(info: &CompileInfo, code: &[u8]) -> Result<Vec<Diagnostic>, Failure>
     if let Some(out) = info.find_raw::<SignatureInfo>() {
         let kinds = [SignatureKind::Input, SignatureKind::Output, SignatureKind::PatchConstant];
         let signatures = match is_legacy {
-            true => [&interface.inputs, &interface.outputs, &interface.patch_constants]
-                .map(|it| Signature::of_interface(it)),
+            true => [
+                Signature::of_legacy(&interface.inputs, code, false),
+                Signature::of_legacy(&interface.outputs, code, true),
+                Signature::EMPTY,
+            ],
             // Loading has read them already, but for the signatures of DXIL, which has its own.
-            false => kinds.map(|kind| {
-                Signature::of_container(code, kind, Some(interface.stage)).unwrap_or(Signature::of_interface(&[]))
-            }),
+            false => {
+                kinds.map(|kind| Signature::of_container(code, kind, Some(interface.stage)).unwrap_or(Signature::EMPTY))
+            }
         };
         // SAFETY: the chain's structures are valid for writing, and need not be initialised.
         unsafe { (&raw mut (*out).signatures).write(signatures) };
@@ -150,10 +153,19 @@ pub fn fill(info: &CompileInfo, code: &[u8]) -> Result<Vec<Diagnostic>, Failure>
     Ok(warnings)
 }
 
-pub fn is_wanted(info: &CompileInfo) -> bool {
-    [DescriptorInfo::KIND, SignatureInfo::KIND, CombinedSamplerInfo::KIND, TessellationInfo::KIND]
-        .into_iter()
-        .any(|kind| info.find_link(kind).is_some())
+/// Empties the scanning structures, so that they can be freed after a failure too, and says whether there are any.
+pub fn clear(info: &CompileInfo) -> bool {
+    fn clear_one<T: Chained>(info: &CompileInfo) -> bool {
+        // SAFETY: the structure is valid for writing, and all that follows its link may be zero.
+        let zero = |out: *mut T| unsafe {
+            out.cast::<Link>().add(1).cast::<u8>().write_bytes(0, size_of::<T>() - size_of::<Link>())
+        };
+        info.find_raw().map(zero).is_some()
+    }
+    clear_one::<DescriptorInfo>(info)
+        | clear_one::<SignatureInfo>(info)
+        | clear_one::<CombinedSamplerInfo>(info)
+        | clear_one::<TessellationInfo>(info)
 }
 
 pub fn scan(info: &CompileInfo) -> Result<Vec<Diagnostic>, Failure> {
@@ -169,6 +181,7 @@ pub fn scan(info: &CompileInfo) -> Result<Vec<Diagnostic>, Failure> {
 
 #[unsafe(no_mangle)]
 extern "C" fn vkd3d_shader_scan(info: &CompileInfo, messages: Option<&mut *mut c_char>) -> c_int {
+    clear(info);
     report(messages, info.log_level, || scan(info))
 }
 

@@ -5,6 +5,7 @@ use super::types::{Code, Text};
 use crate::ffi;
 use hilsa::interface::{self, Stage, SystemValue as System};
 use hilsa_formats::container::Container;
+use hilsa_formats::d3d9::{self, Usage};
 use hilsa_formats::signature::{self, ComponentType, Element, MinPrecision, SignatureKind, SystemValue};
 use std::ffi::{c_char, c_int};
 
@@ -28,11 +29,27 @@ pub struct Signature {
     count: u32,
 }
 
+/// Where vkd3d reports the outputs that have registers of their own kind before shader model 3.
+const EARLY_POSITION: u32 = 10;
+const EARLY_POINT_SIZE: u32 = 12;
+
+/// The semantic and lanes of each declaration of an input, or of an output.
+fn declared_masks(code: &[u8], is_output: bool) -> Vec<((Usage, u8), u8)> {
+    let Ok(mut decoder) = d3d9::Decoder::new(code, 0) else { return Vec::new() };
+    let declarations = std::iter::from_fn(|| decoder.read().ok()?).filter(|it| it.opcode == d3d9::Opcode::Dcl);
+    let file = if is_output { d3d9::File::Output } else { d3d9::File::Input };
+    declarations
+        .filter_map(|it| Some((it.usage()?, it.destination.filter(|to| to.register.file == file)?.mask)))
+        .collect()
+}
+
 impl Signature {
+    pub const EMPTY: Self = Self { elements: std::ptr::null_mut(), count: 0 };
+
     /// One allocation, with the names after the elements.
     fn give(elements: &[Element], kind: SignatureKind, is_output: bool) -> Self {
         if elements.is_empty() {
-            return Self { elements: std::ptr::null_mut(), count: 0 };
+            return Self::EMPTY;
         }
         let names: Vec<u8> = elements.iter().flat_map(|element| element.name.bytes().chain([0])).collect();
         let (start, mut name) = ffi::give_with_text(&names, elements.len());
@@ -68,23 +85,27 @@ impl Signature {
     }
 
     /// Direct3D 9 bytecode has no signatures, so these are what the lifter made of its registers.
-    pub fn of_interface(elements: &[interface::Element]) -> Self {
-        let convert = |element: &interface::Element| Element {
-            name: "",
-            index: element.semantic_index,
-            system_value: match element.system_value {
-                System::Position => SystemValue::Position,
-                System::Target => SystemValue::Target,
-                System::Depth => SystemValue::Depth,
-                System::IsFrontFace => SystemValue::IsFrontFace,
-                _ => SystemValue::None,
-            },
-            component_type: ComponentType::F32,
-            register: element.register.unwrap_or(0),
-            mask: element.register_mask(),
-            usage_mask: element.register_mask(),
-            stream: 0,
-            precision: MinPrecision::Full,
+    pub fn of_legacy(elements: &[interface::Element], code: &[u8], is_output: bool) -> Self {
+        let (declared, is_early) = (declared_masks(code, is_output), code.get(1) < Some(&3));
+        let convert = |element: &interface::Element| {
+            let is_same = |((usage, index), _): &&((Usage, u8), u8)| {
+                usage.name().eq_ignore_ascii_case(&element.semantic) && u32::from(*index) == element.semantic_index
+            };
+            let (system_value, register) = match element.system_value {
+                System::Position => (SystemValue::Position, if is_output { EARLY_POSITION } else { 0 }),
+                System::PointSize => (SystemValue::None, EARLY_POINT_SIZE),
+                System::Target => (SystemValue::Target, 0),
+                System::Depth => (SystemValue::Depth, 0),
+                System::IsFrontFace => (SystemValue::IsFrontFace, 1),
+                _ => (SystemValue::None, 0),
+            };
+            let usage_mask =
+                if is_early && is_output && element.semantic == "FOG" { 1 } else { element.register_mask() };
+            let mask = declared.iter().find(is_same).filter(|_| !is_early).map_or(usage_mask, |&(_, mask)| mask);
+            let (index, register, usage_mask) =
+                (element.semantic_index, element.register.unwrap_or(register), usage_mask & mask);
+            let (component_type, precision) = (ComponentType::F32, MinPrecision::Full);
+            Element { name: "", index, system_value, component_type, register, mask, usage_mask, stream: 0, precision }
         };
         let elements: Vec<_> =
             elements.iter().map(|element| Element { name: &element.semantic, ..convert(element) }).collect();
@@ -112,7 +133,7 @@ unsafe extern "C" fn vkd3d_shader_parse_input_signature(
 ) -> c_int {
     // SAFETY: the header asks for room for a signature, which need not be initialised.
     let put = |signature| unsafe { out.write(signature) };
-    put(Signature::of_interface(&[]));
+    put(Signature::EMPTY);
     report(messages, LOG_INFO, || {
         super::container::check_hash(code.as_slice())?;
         put(Signature::of_container(code.as_slice(), SignatureKind::Input, None)?);

@@ -127,15 +127,14 @@ chained! {
 
 impl CompileInfo {
     /// The first structure of a kind in the chain.
-    pub fn find_link(&self, kind: u32) -> Option<*mut Link> {
+    pub fn find_raw<T: Chained>(&self) -> Option<*mut T> {
         // SAFETY: the caller has promised that each link is null or starts a valid structure.
         let links = std::iter::successors(Some(self.link.next), |&link| Some(unsafe { link.as_ref() }?.next));
         // SAFETY: as above.
-        links.into_iter().find(|&link| unsafe { link.as_ref() }.is_some_and(|it| it.kind == kind))
-    }
-
-    pub fn find_raw<T: Chained>(&self) -> Option<*mut T> {
-        self.find_link(T::KIND).map(|link| link.cast())
+        links
+            .into_iter()
+            .find(|&link| unsafe { link.as_ref() }.is_some_and(|it| it.kind == T::KIND))
+            .map(|link| link.cast())
     }
 
     pub fn find<T: Chained>(&self) -> Option<&T> {

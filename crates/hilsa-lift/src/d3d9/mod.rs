@@ -54,6 +54,8 @@ impl Default for TextureStage {
 pub struct D3d9Options {
     /// Lets zero times infinity be NaN, which is faster. Direct3D 9 programs expect 0.
     pub ieee_products: bool,
+    /// Keeps shader model 3's varyings at their own registers, as vkd3d does, rather than at those of their semantics.
+    pub declared_registers: bool,
     /// By sampler. Those past the end have the defaults.
     pub stages: Vec<TextureStage>,
 }

@@ -25,8 +25,8 @@ const DEPTH: usize = 25;
 const LINKED: [(Usage, u8, u8); 10] = [
     (Usage::TexCoord, 0, 8),
     (Usage::Color, 0, 2),
-    (Usage::Fog, 0, 1),
     (Usage::Normal, 0, 1),
+    (Usage::Fog, 0, 1),
     (Usage::Tangent, 0, 1),
     (Usage::Binormal, 0, 1),
     (Usage::Position, 1, 1),
@@ -73,6 +73,19 @@ fn linked(usage: Usage, index: u8, others: &[Element]) -> Element {
 }
 
 impl Lifter<'_> {
+    /// Moves a varying of shader model 3 to its declared register, if the options ask and no other has that.
+    fn as_declared(&self, element: Element, number: usize, others: &[Element]) -> Element {
+        if !self.options.declared_registers || self.version.major < 3 {
+            return element;
+        }
+        let same =
+            others.iter().find(|it| (&it.semantic, it.semantic_index) == (&element.semantic, element.semantic_index));
+        let mut free = std::iter::once(number as u32)
+            .chain(REGISTERS as u32..)
+            .filter(|&register| others.iter().all(|it| it.register != Some(register)));
+        Element { register: same.map_or_else(|| free.next(), |same| same.register), ..element }
+    }
+
     fn input_place(&self, Register { file, number, .. }: Register) -> Result<usize> {
         match file {
             File::Input if usize::from(number) < REGISTERS => Ok(number.into()),
@@ -100,13 +113,14 @@ impl Lifter<'_> {
             _ if is_pixel => (Usage::Color, number as u8),
             _ => semantics(&FIXED_INPUTS).nth(place).unwrap_or((Usage::Position, 0)),
         });
-        let inputs = &mut self.module.interface.inputs;
+        let inputs = &self.module.interface.inputs;
         let mut new = if is_pixel {
-            linked(usage, index, inputs)
+            self.as_declared(linked(usage, index, inputs), place, inputs)
         } else {
             Element { register: Some(number.into()), ..element(usage, index) }
         };
         new.interpolation_point = if to.centroid { InterpolationPoint::Centroid } else { InterpolationPoint::Center };
+        let inputs = &mut self.module.interface.inputs;
         let found = inputs.iter().position(|old| old.register == new.register).unwrap_or_else(|| {
             inputs.push(new);
             inputs.len() - 1
@@ -205,7 +219,7 @@ impl Lifter<'_> {
     }
 
     fn add_output(&mut self, place: usize, mask: u8, (usage, index): (Usage, u8)) {
-        let outputs = &mut self.module.interface.outputs;
+        let outputs = &self.module.interface.outputs;
         let system = |system_value, lanes| Element { system_value, lanes, ..element(usage, index) };
         let new = match (usage, index) {
             (Usage::Color, _) if self.version.is_pixel => {
@@ -216,6 +230,8 @@ impl Lifter<'_> {
             (Usage::PointSize, 0) => system(SystemValue::PointSize, 1),
             _ => linked(usage, index, outputs),
         };
+        let new = if self.version.is_pixel { new } else { self.as_declared(new, place - OUTPUTS, outputs) };
+        let outputs = &mut self.module.interface.outputs;
         match outputs.iter().position(|old| (&old.semantic, old.semantic_index) == (&new.semantic, new.semantic_index))
         {
             Some(old) => self.varyings.outputs[old].1 |= mask,

@@ -41,7 +41,9 @@ pub(super) fn translate(shader: &Shader, place: Place) -> Result<(Output, Vec<Bi
         };
     })?;
     let key = (output.code, shader.stage, place.set);
-    let compiled = COMPILED.with_borrow_mut(|known| known.entry(key).or_insert_with_key(|(text, stage, set)| compile(text, *stage, *set)).clone());
+    let compiled = COMPILED.with_borrow_mut(|known| {
+        known.entry(key).or_insert_with_key(|(text, stage, set)| compile(text, *stage, *set)).clone()
+    });
     output.code = compiled.map_err(|message| Refusal { message, blames_shader: false })?;
     let reflection = &output.reflection;
     let bindings = reflection.uniforms().iter().map(|uniform| binding(uniform, reflection, place.set)).collect();
