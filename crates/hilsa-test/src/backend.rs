@@ -4,6 +4,7 @@ use crate::script::{Contents, Feature, Region, Slot, Tag};
 use crate::shader::Shader;
 use hilsa_cpu::{DrawRange, Format, Numeric, RasterState, Sampler, VertexElement};
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 /// The error is a message for the person who runs the test.
 pub(crate) type Result<T> = std::result::Result<T, String>;
@@ -34,9 +35,30 @@ pub(crate) trait Engine {
     /// The texels of a region that lies inside the texture, with their samples averaged.
     fn read_texture(&mut self, slot: Slot, region: &Region) -> Result<Vec<u8>>;
 
-    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<()>;
+    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<Timing>;
 
-    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<()>;
+    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<Timing>;
+}
+
+/// How long a draw or a dispatch took.
+#[derive(Default)]
+pub(crate) struct Timing {
+    /// From SPIR-V or the IR to something that can run. A driver may leave some of this to the first run.
+    pub preparation: Duration,
+    pub runs: Vec<Duration>,
+}
+
+impl Timing {
+    pub fn prepare<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (start, made) = (Instant::now(), work());
+        self.preparation += start.elapsed();
+        made
+    }
+
+    pub fn run(&mut self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let start = Instant::now();
+        work().map(|()| self.runs.push(start.elapsed()))
+    }
 }
 
 /// The shaders of one draw or dispatch, in pipeline order, and what they read besides resources.
@@ -45,6 +67,8 @@ pub(crate) struct Program<'a> {
     /// The constant buffer at `b0`.
     pub uniforms: &'a [u8],
     pub samplers: &'a BTreeMap<u32, Sampler>,
+    /// How often to run.
+    pub runs: u32,
 }
 
 pub(crate) struct Draw<'a> {
@@ -52,6 +76,9 @@ pub(crate) struct Draw<'a> {
     /// Has at least one viewport.
     pub state: RasterState,
     pub frame: Frame,
+    pub indices: Option<&'a [u32]>,
+    /// What to clear before each run.
+    pub clears: &'a [(Slot, [f32; 4])],
 }
 
 pub(crate) enum Geometry<'a> {

@@ -1,10 +1,10 @@
 //! Runs tests on Hilsa's own pipeline.
 
-use crate::backend::{Draw, Engine, Geometry, Program, Result, clear_value};
+use crate::backend::{Draw, Engine, Geometry, Program, Result, Timing, clear_value};
 use crate::script::{Contents, Feature, Region, Slot, Tag};
 use crate::shader::{Refusal, Shader};
 use hilsa_cpu::{Bindings, Buffer, Dimension, Format, Place, Register, Resource, Targets, Texture};
-use hilsa_ir::ResourceClass;
+use hilsa_ir::{Module, ResourceClass};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The size of the largest constant buffer.
@@ -12,6 +12,8 @@ const UNIFORM_BYTES: usize = 65536;
 
 pub(crate) struct Cpu {
     engine: hilsa_cpu::Engine,
+    /// How a shader becomes IR. It adds the time of what a Vulkan driver would have to do too.
+    pub load: fn(&Shader, &mut Timing) -> Result<Module>,
     bindings: Bindings,
     /// Targets and vertex buffers.
     attachments: BTreeMap<Slot, Resource>,
@@ -29,7 +31,8 @@ fn register(slot: Slot) -> Option<Register> {
 
 impl Cpu {
     pub fn new(engine: hilsa_cpu::Engine) -> Cpu {
-        Cpu { engine, bindings: Bindings::default(), attachments: BTreeMap::new(), counters: BTreeSet::new() }
+        let load = |shader: &Shader, _: &mut Timing| shader.load().map_err(|refusal| refusal.message);
+        Cpu { engine, load, bindings: Bindings::default(), attachments: BTreeMap::new(), counters: BTreeSet::new() }
     }
 
     fn resource(&mut self, slot: Slot) -> Option<&mut Resource> {
@@ -46,7 +49,7 @@ impl Cpu {
         }
     }
 
-    fn prepare(&mut self, program: &Program) -> Result<Vec<hilsa_cpu::Program>> {
+    fn prepare(&mut self, program: &Program, timing: &mut Timing) -> Result<Vec<hilsa_cpu::Program>> {
         let mut uniforms = program.uniforms.to_vec();
         uniforms.resize(UNIFORM_BYTES, 0);
         let uniforms = Resource::Buffer(Buffer::new(Format::RGBA32_FLOAT, uniforms));
@@ -55,10 +58,34 @@ impl Cpu {
         self.bindings.samplers =
             samplers.map(|(&index, &sampler)| (Register::new(ResourceClass::Sampler, index), sampler)).collect();
         let compile = |shader: &&Shader| {
-            let module = shader.load().map_err(|refusal| refusal.message)?;
-            hilsa_cpu::Program::from_module(module, self.engine).map_err(|stop| stop.to_string())
+            let module = (self.load)(shader, timing)?;
+            timing.prepare(|| hilsa_cpu::Program::from_module(module, self.engine)).map_err(|stop| stop.to_string())
         };
         program.shaders.iter().map(compile).collect()
+    }
+
+    fn draw_once(&mut self, programs: &[hilsa_cpu::Program], draw: &Draw) -> Result<()> {
+        let Geometry::Vertices { range, layout } = draw.geometry else {
+            return Err("mesh shaders cannot run on the CPU".into());
+        };
+        let mut call = hilsa_cpu::Draw::new(&programs.iter().collect::<Vec<_>>(), range);
+        (call.layout, call.indices, call.state) = (layout, draw.indices, draw.state.clone());
+        let mut targets = Targets::default();
+        for (&slot, resource) in &mut self.attachments {
+            match (slot, resource) {
+                (Slot::Target(index), Resource::Texture(texture)) => {
+                    targets.colours.resize_with(index as usize, || None);
+                    targets.colours.push(Some(texture));
+                }
+                (Slot::Depth, Resource::Texture(texture)) => targets.depth = Some(texture),
+                (Slot::Vertices(index), resource) => {
+                    call.vertex_buffers.resize(index as usize, &[]);
+                    call.vertex_buffers.push(resource.bytes());
+                }
+                _ => {}
+            }
+        }
+        call.run(&mut self.bindings, targets).map(drop).map_err(|stop| stop.to_string())
     }
 }
 
@@ -81,7 +108,7 @@ impl Engine for Cpu {
     }
 
     fn reset(&mut self) {
-        *self = Cpu::new(self.engine);
+        *self = Cpu { load: self.load, ..Cpu::new(self.engine) };
     }
 
     fn create(&mut self, slot: Slot, contents: &Contents) -> Result<()> {
@@ -141,33 +168,23 @@ impl Engine for Cpu {
         Ok(bytes)
     }
 
-    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<()> {
-        let Geometry::Vertices { range, layout } = draw.geometry else {
-            return Err("mesh shaders cannot run on the CPU".into());
-        };
-        let programs = self.prepare(program)?;
-        let mut call = hilsa_cpu::Draw::new(&programs.iter().collect::<Vec<_>>(), range);
-        (call.layout, call.state) = (layout, draw.state.clone());
-        let mut targets = Targets::default();
-        for (&slot, resource) in &mut self.attachments {
-            match (slot, resource) {
-                (Slot::Target(index), Resource::Texture(texture)) => {
-                    targets.colours.resize_with(index as usize, || None);
-                    targets.colours.push(Some(texture));
-                }
-                (Slot::Depth, Resource::Texture(texture)) => targets.depth = Some(texture),
-                (Slot::Vertices(index), resource) => {
-                    call.vertex_buffers.resize(index as usize, &[]);
-                    call.vertex_buffers.push(resource.bytes());
-                }
-                _ => {}
-            }
+    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<Timing> {
+        let mut timing = Timing::default();
+        let programs = self.prepare(program, &mut timing)?;
+        for _ in 0..program.runs {
+            draw.clears.iter().try_for_each(|&(slot, value)| self.clear(slot, value))?;
+            timing.run(|| self.draw_once(&programs, draw))?;
         }
-        call.run(&mut self.bindings, targets).map(drop).map_err(|stop| stop.to_string())
+        Ok(timing)
     }
 
-    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<()> {
-        let programs = self.prepare(program)?;
-        programs.iter().try_for_each(|it| it.dispatch(groups, &mut self.bindings)).map_err(|stop| stop.to_string())
+    fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<Timing> {
+        let mut timing = Timing::default();
+        for compute in self.prepare(program, &mut timing)? {
+            for _ in 0..program.runs {
+                timing.run(|| compute.dispatch(groups, &mut self.bindings).map_err(|stop| stop.to_string()))?;
+            }
+        }
+        Ok(timing)
     }
 }

@@ -12,6 +12,9 @@
 //! ```
 
 mod backend;
+#[cfg(feature = "benchmark")]
+#[doc(hidden)]
+pub mod benchmark;
 mod cpu;
 pub mod diff;
 mod outside;
@@ -46,7 +49,7 @@ impl Runner {
                 return Err(Error("the `glsl` route needs the Vulkan back end".into()));
             }
             Backend::Cpu(engine) => Box::new(cpu::Cpu::new(engine)),
-            Backend::Vulkan => Box::new(vulkan::Vulkan::open().map_err(Error)?),
+            Backend::Vulkan => Box::new(vulkan::Vulkan::open("").map_err(Error)?),
         };
         Ok(Runner { engine, settings })
     }

@@ -110,6 +110,8 @@ impl Run<'_> {
             Action::Copy { from, to } if from == to => return Err("a resource cannot be copied to itself".into()),
             Action::Copy { from, to } => self.engine.copy(from, to)?,
             Action::DepthTest(comparison) => state.raster.depth_test = comparison,
+            Action::Cull(face) => state.raster.cull = face,
+            Action::Blend(blend) => state.raster.targets.iter_mut().for_each(|it| it.blend = blend.map(|it| [it; 2])),
             Action::DepthBounds(bounds) => state.raster.depth_bounds = Some(bounds),
             Action::SampleMask(mask) => state.raster.sample_mask = mask,
             Action::Viewport(index, viewport) => {
@@ -175,13 +177,14 @@ impl Run<'_> {
         let (fixed, stages) = (state.direct3d9.fixed_function(), self.texture_stages());
         let shaders: Vec<_> = shaders.iter().map(|shader| shader.with_state(&fixed, &stages)).collect();
         let shaders = shaders.iter().collect();
-        let program = Program { shaders, uniforms: &state.uniforms, samplers: &state.samplers };
+        let program = Program { shaders, uniforms: &state.uniforms, samplers: &state.samplers, runs: 1 };
         match (geometry, action) {
             (Some(geometry), _) => {
                 let frame = self.slots.frame()?;
-                self.engine.draw(&program, &Draw { geometry, state: state.raster_state(frame, model), frame })
+                let state = state.raster_state(frame, model);
+                self.engine.draw(&program, &Draw { geometry, state, frame, indices: None, clears: &[] }).map(drop)
             }
-            (None, &Action::Dispatch(groups)) => self.engine.dispatch(&program, groups),
+            (None, &Action::Dispatch(groups)) => self.engine.dispatch(&program, groups).map(drop),
             (None, ..) => Ok(()),
         }
     }

@@ -2,10 +2,14 @@
 
 use super::cursor::{Cursor, Result, Scalar};
 use super::{Condition, Probe, Slot, direct3d9};
-use hilsa_cpu::{Comparison, DrawRange, Topology, Viewport};
+use hilsa_cpu::{Blend, BlendFactor, BlendOp, Comparison, DrawRange, Face, Topology, Viewport};
 
 /// The words in the largest constant buffer.
 const UNIFORM_WORDS: u32 = 4096 * 4;
+
+const FACES: [(&str, Option<Face>); 3] = [("none", None), ("front", Some(Face::Front)), ("back", Some(Face::Back))];
+const ADDITION: Blend = Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::One };
+const BLENDS: [(&str, Option<Blend>); 3] = [("off", None), ("over", Some(Blend::OVER)), ("add", Some(ADDITION))];
 
 #[derive(Debug)]
 pub(crate) struct Directive {
@@ -28,6 +32,8 @@ pub(crate) enum Action {
     Dispatch([u32; 3]),
     Probe(Probe),
     DepthTest(Comparison),
+    Cull(Option<Face>),
+    Blend(Option<Blend>),
     DepthBounds([f32; 2]),
     SampleMask(u32),
     Viewport(usize, Viewport),
@@ -75,6 +81,8 @@ fn parse_action(cursor: &mut Cursor) -> Result<Action> {
         ("copy", |cursor| Ok(Action::Copy { from: Slot::expect(cursor)?, to: Slot::expect(cursor)? })),
         ("depth", |cursor| cursor.comparison().map(Action::DepthTest)),
         ("depth-bounds", |cursor| cursor.floats().map(Action::DepthBounds)),
+        ("cull", |cursor| cursor.one_of(&FACES).map(Action::Cull)),
+        ("blend", |cursor| cursor.one_of(&BLENDS).map(Action::Blend)),
         ("sample mask", |cursor| cursor.count().map(Action::SampleMask)),
         ("viewport", parse_viewport),
     ]);

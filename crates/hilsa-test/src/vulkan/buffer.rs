@@ -37,7 +37,8 @@ impl Buffer {
     pub fn new(device: &Rc<Device>, bytes: &[u8]) -> Result<Buffer> {
         use vk::BufferUsageFlags as Usage;
         let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER | Usage::UNIFORM_BUFFER;
-        usage |= Usage::STORAGE_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        usage |=
+            Usage::INDEX_BUFFER | Usage::STORAGE_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
         if device.features.acceleration.acceleration_structure != 0 {
             usage |= Usage::SHADER_DEVICE_ADDRESS | Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
             usage |= Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;

@@ -2,7 +2,7 @@
 
 use crate::script::Stage;
 use ash::vk;
-use hilsa_cpu::{Address, Comparison, Filter, Format, Numeric, Sampler, Topology, Viewport};
+use hilsa_cpu::{Address, Blend, BlendFactor, Comparison, Filter, Format, Numeric, Sampler, Topology, Viewport};
 
 pub(super) fn format(format: Format) -> vk::Format {
     use vk::Format as F;
@@ -108,4 +108,32 @@ pub(super) fn sampler(sampler: &Sampler) -> vk::SamplerCreateInfo<'static> {
         .compare_enable(sampler.comparison.is_some())
         .compare_op(comparison(sampler.comparison.unwrap_or(Comparison::Never)))
         .max_lod(vk::LOD_CLAMP_NONE)
+}
+
+pub(super) fn blend(blend: Option<[Blend; 2]>) -> vk::PipelineColorBlendAttachmentState {
+    let Some([colour, alpha]) = blend else { return Default::default() };
+    let factor = |factor| match factor {
+        BlendFactor::Zero => vk::BlendFactor::ZERO,
+        BlendFactor::One => vk::BlendFactor::ONE,
+        BlendFactor::Source => vk::BlendFactor::SRC_COLOR,
+        BlendFactor::OneMinusSource => vk::BlendFactor::ONE_MINUS_SRC_COLOR,
+        BlendFactor::SourceAlpha => vk::BlendFactor::SRC_ALPHA,
+        BlendFactor::OneMinusSourceAlpha => vk::BlendFactor::ONE_MINUS_SRC_ALPHA,
+        BlendFactor::SourceAlphaSaturate => vk::BlendFactor::SRC_ALPHA_SATURATE,
+        BlendFactor::Target => vk::BlendFactor::DST_COLOR,
+        BlendFactor::OneMinusTarget => vk::BlendFactor::ONE_MINUS_DST_COLOR,
+        BlendFactor::TargetAlpha => vk::BlendFactor::DST_ALPHA,
+        BlendFactor::OneMinusTargetAlpha => vk::BlendFactor::ONE_MINUS_DST_ALPHA,
+        BlendFactor::Constant => vk::BlendFactor::CONSTANT_COLOR,
+        BlendFactor::OneMinusConstant => vk::BlendFactor::ONE_MINUS_CONSTANT_COLOR,
+    };
+    // The operations are in Vulkan's order.
+    vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(true)
+        .src_color_blend_factor(factor(colour.source))
+        .dst_color_blend_factor(factor(colour.target))
+        .color_blend_op(vk::BlendOp::from_raw(colour.op as i32))
+        .src_alpha_blend_factor(factor(alpha.source))
+        .dst_alpha_blend_factor(factor(alpha.target))
+        .alpha_blend_op(vk::BlendOp::from_raw(alpha.op as i32))
 }

@@ -83,7 +83,7 @@ impl Instance {
     }
 
     /// The first Vulkan 1.3 device, and a family of its queues that both draws and computes.
-    fn choose_device(&self) -> Result<(vk::PhysicalDevice, u32)> {
+    fn choose_device(&self, name: &str) -> Result<(vk::PhysicalDevice, u32)> {
         // SAFETY: these only query the live instance and the devices that it lists.
         unsafe {
             let devices = self.raw.enumerate_physical_devices().map_err(failed("listing devices"))?;
@@ -91,8 +91,9 @@ impl Instance {
                 let families = self.raw.get_physical_device_queue_family_properties(device);
                 let flags = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
                 let family = families.iter().position(|family| family.queue_flags.contains(flags))?;
-                let version = self.raw.get_physical_device_properties(device).api_version;
-                (version >= vk::API_VERSION_1_3).then_some((device, family as u32))
+                let properties = self.raw.get_physical_device_properties(device);
+                let is_named = properties.device_name_as_c_str().is_ok_and(|it| it.to_string_lossy().contains(name));
+                (is_named && properties.api_version >= vk::API_VERSION_1_3).then_some((device, family as u32))
             });
             usable.ok_or_else(|| "no device supports Vulkan 1.3".into())
         }
@@ -129,9 +130,9 @@ pub(super) struct Device {
 }
 
 impl Device {
-    pub fn open() -> Result<Rc<Device>> {
+    pub fn open(name: &str) -> Result<Rc<Device>> {
         let instance = Instance::new()?;
-        let (physical, family) = instance.choose_device()?;
+        let (physical, family) = instance.choose_device(name)?;
         let extensions = instance.supported_extensions(physical)?;
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];

@@ -12,7 +12,7 @@ mod pipeline;
 mod render;
 mod scene;
 
-use crate::backend::{Draw, Engine, Program, Result};
+use crate::backend::{Draw, Engine, Program, Result, Timing};
 use crate::script::{Contents, Feature, Region, Slot, Stage, Tag};
 use crate::shader::{Refusal, Shader};
 use ash::vk;
@@ -46,8 +46,9 @@ enum Bound {
 }
 
 impl Vulkan {
-    pub fn open() -> Result<Vulkan> {
-        Ok(Vulkan { device: Device::open()?, resources: BTreeMap::new() })
+    /// The first device whose name holds this text.
+    pub fn open(name: &str) -> Result<Vulkan> {
+        Ok(Vulkan { device: Device::open(name)?, resources: BTreeMap::new() })
     }
 
     fn image(&self, slot: Slot) -> Result<&Image> {
@@ -194,20 +195,22 @@ impl Engine for Vulkan {
         self.image(slot)?.read(region)
     }
 
-    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<()> {
+    fn draw(&mut self, program: &Program, draw: &Draw) -> Result<Timing> {
         render::draw(self, program, draw)
     }
 
-    fn dispatch(&mut self, program: &Program, [x, y, z]: [u32; 3]) -> Result<()> {
+    fn dispatch(&mut self, program: &Program, [x, y, z]: [u32; 3]) -> Result<Timing> {
         let device = &self.device;
         let modules = translate(device, program, 1, false)?;
         let descriptors = Descriptors::new(self, program, &modules)?;
-        let pipeline = pipeline::compute(device, &modules, *descriptors.layout)?;
+        let mut timing = Timing::default();
+        let pipeline = timing.prepare(|| pipeline::compute(device, &modules, *descriptors.layout))?;
         // SAFETY: the pipeline and the descriptors belong together, and outlive the run.
-        device.run(|commands| unsafe {
+        let record = |commands| unsafe {
             device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *pipeline);
             descriptors.bind(device, commands, vk::PipelineBindPoint::COMPUTE);
             device.cmd_dispatch(commands, x, y, z);
-        })
+        };
+        (0..program.runs).try_for_each(|_| timing.run(|| device.run(record))).map(|()| timing)
     }
 }

@@ -5,7 +5,7 @@ use super::device::{Device, Owned};
 use super::module::Module;
 use crate::backend::{Draw, Geometry, Result};
 use ash::vk;
-use hilsa_cpu::{Topology, VertexElement};
+use hilsa_cpu::{Face, Topology, VertexElement};
 use std::rc::Rc;
 
 /// The formats of the targets, by slot. An empty slot's is undefined.
@@ -71,8 +71,15 @@ pub(super) fn graphics(
     let viewports: Vec<_> = draw.state.viewports.iter().map(convert::viewport).collect();
     let scissors = vec![render_area(draw); viewports.len()];
     let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
-    let raster =
-        vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
+    let cull = match draw.state.cull {
+        Some(Face::Front) => vk::CullModeFlags::FRONT,
+        Some(Face::Back) => vk::CullModeFlags::BACK,
+        None => vk::CullModeFlags::NONE,
+    };
+    let raster = vk::PipelineRasterizationStateCreateInfo::default()
+        .cull_mode(cull)
+        .front_face(vk::FrontFace::CLOCKWISE)
+        .line_width(1.0);
     let sample_mask = [draw.state.sample_mask];
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()
         .rasterization_samples(vk::SampleCountFlags::from_raw(draw.frame.samples))
@@ -80,9 +87,9 @@ pub(super) fn graphics(
     let depth = depth_state(draw, formats.depth != vk::Format::UNDEFINED);
 
     let written = modules.iter().fold(0, |mask, module| mask | module.written_targets);
-    let blend = |slot| {
+    let blend = |slot: usize| {
         let mask = if written >> slot & 1 != 0 { vk::ColorComponentFlags::RGBA } else { Default::default() };
-        vk::PipelineColorBlendAttachmentState::default().color_write_mask(mask)
+        convert::blend(draw.state.targets[slot].blend).color_write_mask(mask)
     };
     let blends: Vec<_> = (0..formats.colours.len()).map(blend).collect();
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
@@ -115,7 +122,7 @@ fn depth_state(draw: &Draw, has_target: bool) -> vk::PipelineDepthStencilStateCr
     let [least, most] = draw.state.depth_bounds.unwrap_or([0.0, 1.0]);
     vk::PipelineDepthStencilStateCreateInfo::default()
         .depth_test_enable(has_target)
-        .depth_write_enable(has_target)
+        .depth_write_enable(has_target && draw.state.depth_write)
         .depth_compare_op(convert::comparison(draw.state.depth_test))
         .depth_bounds_test_enable(has_target && draw.state.depth_bounds.is_some())
         .min_depth_bounds(least)

@@ -1,10 +1,11 @@
 //! One draw.
 
+use super::buffer::Buffer;
 use super::descriptors::Descriptors;
 use super::device::Owned;
 use super::pipeline::{self, TargetFormats};
 use super::{Bound, Vulkan, convert, image};
-use crate::backend::{Draw, Geometry, Program, Result};
+use crate::backend::{Draw, Geometry, Program, Result, Timing};
 use crate::script::{Feature, Slot, Stage};
 use ash::vk;
 use hilsa_cpu::Topology;
@@ -39,7 +40,7 @@ impl Targets {
     }
 }
 
-pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()> {
+pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<Timing> {
     check_features(vulkan, program, draw)?;
     let device = &vulkan.device;
     let has_geometry_shader = program.shaders.iter().any(|shader| shader.stage == Stage::Geometry);
@@ -48,7 +49,11 @@ pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()
     let modules = super::translate(device, program, draw.frame.samples, may_be_points)?;
     let descriptors = Descriptors::new(vulkan, program, &modules)?;
     let targets = Targets::new(vulkan)?;
-    let pipeline = pipeline::graphics(device, &modules, *descriptors.layout, draw, &targets.formats)?;
+    let mut timing = Timing::default();
+    let pipeline =
+        timing.prepare(|| pipeline::graphics(device, &modules, *descriptors.layout, draw, &targets.formats))?;
+    let indices = draw.indices.map(|indices| indices.iter().flat_map(|index| index.to_le_bytes()).collect::<Vec<_>>());
+    let indices = indices.map(|bytes| Buffer::new(device, &bytes)).transpose()?;
     let mut vertex_buffers = Vec::new();
     if let Geometry::Vertices { layout, .. } = draw.geometry {
         for element in layout {
@@ -61,21 +66,37 @@ pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<()
         .color_attachments(&targets.colours)
         .depth_attachment(&targets.depth);
     // SAFETY: the pipeline was made for these targets, descriptors and vertex buffers, and all outlive the run.
-    device.run(|commands| unsafe {
+    let record = |commands| unsafe {
         device.cmd_begin_rendering(commands, &rendering);
         device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline);
         descriptors.bind(device, commands, vk::PipelineBindPoint::GRAPHICS);
-        for (slot, buffer) in vertex_buffers {
+        for &(slot, buffer) in &vertex_buffers {
             device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
         }
-        match draw.geometry {
-            Geometry::Vertices { range, .. } => {
+        match (&draw.geometry, &indices) {
+            (Geometry::Vertices { range, .. }, Some(indices)) => {
+                device.cmd_bind_index_buffer(commands, *indices.handle, 0, vk::IndexType::UINT32);
+                device.cmd_draw_indexed(
+                    commands,
+                    range.vertices,
+                    range.instances,
+                    0,
+                    range.first_vertex as i32,
+                    range.first_instance,
+                )
+            }
+            (Geometry::Vertices { range, .. }, None) => {
                 device.cmd_draw(commands, range.vertices, range.instances, range.first_vertex, range.first_instance)
             }
-            Geometry::Meshes([x, y, z]) => device.mesh.cmd_draw_mesh_tasks(commands, x, y, z),
+            (&Geometry::Meshes([x, y, z]), _) => device.mesh.cmd_draw_mesh_tasks(commands, x, y, z),
         }
         device.cmd_end_rendering(commands);
-    })
+    };
+    for _ in 0..program.runs {
+        draw.clears.iter().try_for_each(|&(slot, value)| vulkan.image(slot)?.clear(value))?;
+        timing.run(|| device.run(record))?;
+    }
+    Ok(timing)
 }
 
 /// Using a feature that the device lacks is undefined in Vulkan, so a missing `[require]` must stop here.
