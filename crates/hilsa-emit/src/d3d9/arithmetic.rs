@@ -1,12 +1,12 @@
 //! Arithmetic on floats.
 
-use hilsa_formats::d3d9::Opcode;
+use hilsa_formats::d3d9::{self, Opcode};
 use hilsa_ir::{self as ir, Flags, InstId, Op};
 use smallvec::SmallVec;
 
 use super::select::{Selection, number};
 use crate::Result;
-use crate::vec4::{Operand, Traits, Words};
+use crate::vec4::{File, Operand, Traits, Words};
 
 /// What `sincos` needs beside its angle before shader model 3: the terms of its series.
 const SINCOS_TERMS: [[f32; 4]; 2] =
@@ -67,6 +67,34 @@ impl Selection<'_> {
         let sources: SmallVec<[Operand; 4]> = sources.iter().map(|source| source.following()).collect();
         self.push(opcode, self.traits(opcode) | Traits::PACKS, Some(result), &sources);
         result
+    }
+
+    /// A vector of literals and lanes of one input, as a single `mad`. Direct3D 9's zero times anything is zero.
+    pub(super) fn padded(&mut self, words: &[Operand]) -> Option<Operand> {
+        let is_literal = |word: &&Operand| word.file == File::Literal;
+        let first = *words.iter().find(|word| !is_literal(word))?;
+        let is_input =
+            matches!(first.file, File::Input(_)) && super::select::port(&first) != Some(d3d9::File::Constant);
+        if !is_input || !self.profile.has_any_swizzle || !words.iter().any(|word| is_literal(&word)) {
+            return None;
+        }
+        let (mut lanes, mut factors, mut addends) = (SmallVec::<[u8; 4]>::new(), [0; 4], [0; 4]);
+        for (place, word) in words.iter().enumerate() {
+            if is_literal(&word) {
+                addends[place] = word.words().next()?;
+            } else {
+                (word.is_same_register(&first) && word.absolute == first.absolute).then_some(())?;
+                factors[place] = if word.negate == first.negate { 1f32 } else { -1f32 }.to_bits();
+            }
+            lanes.push(if is_literal(&word) { first } else { *word }.lanes()[0]);
+        }
+        let others = addends.iter().filter(|&&word| word != 0 && word != 1f32.to_bits()).count();
+        let sources = [
+            first.with_lanes(lanes),
+            Operand::literal(&factors[..words.len()]),
+            Operand::literal(&addends[..words.len()]),
+        ];
+        (others + usize::from(factors.contains(&(-1f32).to_bits())) <= 2).then(|| self.lanewise(Opcode::Mad, &sources))
     }
 
     fn lane_by_lane(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {

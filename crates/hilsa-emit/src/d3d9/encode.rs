@@ -137,7 +137,8 @@ impl Encoder<'_> {
             let is_face = place.register == Register::new(File::Misc, 1);
             let mask = if self.profile.is_pixel() && !is_face { read } else { 15 };
             let centroid = element.interpolation_point == InterpolationPoint::Centroid && self.profile.is_pixel();
-            let to = Destination { centroid, ..Destination::new(place.register, mask) };
+            let partial_precision = element.min_precision && self.profile.is_pixel() && !self.profile.is_level9();
+            let to = Destination { centroid, partial_precision, ..Destination::new(place.register, mask) };
             let usage = if self.profile.is_pixel() && !self.profile.is_model_3() {
                 (d3d9::Usage::Position, 0)
             } else {
@@ -203,8 +204,7 @@ impl Encoder<'_> {
             let modifiers = [[Modifier::None, Modifier::Negate], [Modifier::Absolute, Modifier::NegateAbsolute]];
             let (register, modifier) =
                 (self.register(operand), modifiers[usize::from(operand.absolute)][usize::from(operand.negate)]);
-            let is_whole =
-                matches!(register.file, File::Integer | File::Boolean) || register == Register::new(File::Misc, 1);
+            let is_whole = matches!(register.file, File::Integer | File::Boolean);
             Read::Register(register, if is_whole { Source::IDENTITY } else { swizzle }.map(Some), modifier)
         };
         read.within(places)
@@ -340,7 +340,8 @@ impl Encoder<'_> {
             sources.push(match read {
                 Read::Register(register, wanted, modifier) => {
                     *self.reads.entry(register).or_default() |= read.components_of(register);
-                    let is_address = opcode.is_texture() && !self.profile.is_model_3();
+                    let is_address =
+                        opcode.is_texture() && !self.profile.is_model_3() || register == Register::new(File::Misc, 1);
                     Source {
                         register,
                         swizzle: swizzle_for(wanted, has_any).filter(|_| !is_address).unwrap_or(Source::IDENTITY),

@@ -113,6 +113,11 @@ impl Selection<'_> {
         let (inst, args) = (&self.function[id], self.function.args(&self.function[id]));
         match inst.op {
             Op::Saturate if !self.profile.is_pixel() && !self.profile.is_model_3() => self.arithmetic(id, inst)?,
+            Op::Compose if inst.ty.scalar() == ir::Scalar::F32 => {
+                let words = self.s.words(ir::Operand::whole(id, inst.ty.lanes()));
+                let vector = self.padded(&words).unwrap_or_else(|| self.s.gather(&words));
+                self.s.define(id, vector);
+            }
             _ if self.s.moves(id) => {}
             _ if matches!(inst.op.effect(), ir::Effect::Marker | ir::Effect::Terminator) => return self.flow(id, inst),
             Op::LoadInput | Op::StoreOutput => self.varying(id, inst),

@@ -86,7 +86,13 @@ impl Selection<'_> {
     fn compare(&mut self, op: Op, a: ir::Operand, b: ir::Operand) -> Truth {
         let (x, y, inverted) = (self.s.float(a), self.s.float(b), matches!(op, Op::FGe | Op::FEq));
         if !self.profile.is_pixel() && matches!(op, Op::FLt | Op::FGe) {
-            return Truth::new(self.lanewise(if inverted { Opcode::Sge } else { Opcode::Slt }, &[x, y]));
+            // Against its own negation, a constant needs no second read port.
+            let sources = match (is_number(&x, 0.0), is_number(&y, 0.0)) {
+                (true, false) => [y.negated(), y],
+                (false, true) => [x, x.negated()],
+                _ => [x, y],
+            };
+            return Truth::new(self.lanewise(if inverted { Opcode::Sge } else { Opcode::Slt }, &sources));
         }
         let difference = match (self.s.product(a), self.s.product(b)) {
             _ if is_number(&y, 0.0) => x,

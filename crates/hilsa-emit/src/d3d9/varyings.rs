@@ -163,9 +163,12 @@ impl Selection<'_> {
         } else if file == File::Target && !self.profile.is_model_3() {
             // One plain move must write all of a colour.
             words.resize(4, words[words.len() - 1]);
-            let color = self.s.gather(&words);
+            let color = self.padded(&words).unwrap_or_else(|| self.s.gather(&words));
             self.push(Opcode::Mov, Traits::EFFECT, Some(output), &[color.following()]);
         } else {
+            if let Some(padded) = self.padded(&words) {
+                words = split(padded);
+            }
             self.s.copy(&split(output.pick(lanes_of(inst.mask))), &words);
         }
     }

@@ -4,6 +4,7 @@ use hilsa_formats::sm4::Opcode;
 use hilsa_ir::{self as ir, Flags, InstId, Op};
 use smallvec::SmallVec;
 
+use super::bit_fields::are_disjoint;
 use super::select::Selection;
 use crate::Result;
 use crate::vec4::{Operand, Traits};
@@ -112,6 +113,12 @@ impl Selection<'_, '_> {
             Op::UToF if self.float_size(id, args[0])? => return Ok(()),
             Op::FAdd | Op::FSub => self.float_sum(inst.op == Op::FSub, args[0], args[1]),
             Op::IAdd | Op::ISub => self.integer_sum(inst.op == Op::ISub, args[0], args[1]),
+            Op::Or
+                if args.iter().any(|&arg| self.is_lone_product(arg))
+                    && are_disjoint(self.function, args[0], args[1]) =>
+            {
+                self.integer_sum(false, args[0], args[1])
+            }
             Op::Rcp if is_model_5 => self.lanewise(Opcode::Rcp, &[self.s.float(args[0])]),
             Op::Rcp => self.lanewise(Opcode::Div, &[splat(1f32.to_bits(), lanes), self.s.float(args[0])]),
             Op::Ddx | Op::Ddy => {
@@ -129,6 +136,10 @@ impl Selection<'_, '_> {
             Op::Select => self.choose(args[0], args[1], args[2]),
             Op::Sin | Op::Cos => self.one_of_two(Opcode::SinCos, inst.op == Op::Cos, args, Sources::Float),
             Op::UDiv | Op::URem => self.one_of_two(Opcode::UDiv, inst.op == Op::URem, args, Sources::Bits),
+            Op::IMul if self.function.constant_splat(args[1]).is_some_and(u64::is_power_of_two) => {
+                let shift = self.function.constant_splat(args[1]).map_or(0, u64::ilog2);
+                self.lanewise(Opcode::IShl, &[self.s.plain(args[0]), splat(shift, lanes)])
+            }
             Op::SMulHigh | Op::IMul => self.one_of_two(Opcode::IMul, inst.op == Op::IMul, args, Sources::Signed),
             Op::UMulHigh => self.one_of_two(Opcode::UMul, false, args, Sources::Bits),
             Op::UFirstBitHigh | Op::SFirstBitHigh => {
@@ -139,9 +150,14 @@ impl Selection<'_, '_> {
                 self.lanewise(Opcode::IMax, &[flipped, splat(u32::MAX, lanes)])
             }
             op => {
+                let field =
+                    matches!(op, Op::And | Op::UShr | Op::Shl).then(|| self.bit_field(op, args[0], args[1])).flatten();
                 let (opcode, kind) = direct(op).ok_or_else(|| self.lacks(inst))?;
                 let sources: SmallVec<[Operand; 4]> = args.iter().map(|&arg| self.source(arg, kind)).collect();
-                self.lanewise(opcode, &sources)
+                match field {
+                    Some((opcode, sources)) => self.lanewise(opcode, &sources),
+                    None => self.lanewise(opcode, &sources),
+                }
             }
         };
         self.s.define(id, result);
@@ -184,6 +200,10 @@ impl Selection<'_, '_> {
         let [x, shift] = self.function.match_op(value, Op::Shl)?;
         let factors = self.function.constant(shift)?.bits.map(|shift| 1 << (shift & 31));
         Some([self.source(x, Sources::Signed), Operand::literal(&factors[..x.lanes()])])
+    }
+
+    fn is_lone_product(&self, value: ir::Operand) -> bool {
+        self.s.is_used_once(value) && self.integer_product(value).is_some()
     }
 
     fn integer_sum(&mut self, subtracts: bool, a: ir::Operand, b: ir::Operand) -> Operand {

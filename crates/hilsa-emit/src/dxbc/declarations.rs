@@ -154,10 +154,11 @@ impl Declarations<'_> {
     /// Only the rows up to the last one that is read are declared.
     fn constant_buffer(&mut self, operand: Operand, size: u32, rows: &[&Operand]) {
         let (place, number) = (1 + usize::from(self.shader.version.has_ranges()), operand.values[0]);
-        let own = || rows.iter().filter(|row| row.relative[0].is_some() || row.values[0] == number);
+        let own = || rows.iter().filter(|row| row.relative[0].is_none() && row.values[0] == number);
         let is_indexed = own().any(|row| row.relative != [None; 3]);
         let highest = own().map(|row| row.values[place].saturating_add(1)).max().unwrap_or(1);
-        let size = if own().any(|row| row.relative[place].is_some() || row.relative[0].is_some()) {
+        let size = if own().any(|row| row.relative[place].is_some()) || rows.iter().any(|row| row.relative[0].is_some())
+        {
             size.max(1)
         } else {
             highest

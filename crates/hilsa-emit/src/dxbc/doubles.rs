@@ -1,6 +1,6 @@
 //! Arithmetic on doubles, two at a time. Each takes an aligned pair of components.
 
-use hilsa_formats::sm4::Opcode;
+use hilsa_formats::sm4::{self, Opcode};
 use hilsa_ir::{self as ir, InstId, Op, Scalar};
 use smallvec::SmallVec;
 
@@ -70,7 +70,7 @@ impl Selection<'_, '_> {
         let is_aligned = operand.lanes().chunks(2).all(|pair| matches!(pair, [0, 1] | [2, 3]));
         match operand.file {
             File::Literal => {}
-            File::Input(_) if is_aligned => {}
+            File::Input(file) if is_aligned && file == sm4::File::ConstantBuffer as u8 => {}
             File::Temp if is_aligned => self.s.pin(&operand),
             _ => {
                 let aligned = self.s.pinned_temp(words.len());

@@ -1,6 +1,7 @@
 //! Shader model 4.0 to 5.1 bytecode, in its container.
 
 mod arithmetic;
+mod bit_fields;
 mod declarations;
 mod doubles;
 mod encode;

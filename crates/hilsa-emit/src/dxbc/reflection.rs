@@ -18,14 +18,16 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
 
     let mut types = Types::default();
     let mut described: Vec<ResourceId> = shader.bindings.list.iter().map(|binding| binding.resource).collect();
-    described.sort_by_key(|&id| (buffer_kind(interface.resource(id)) == Some(BufferKind::Element), id.0));
-    let mut buffers = Vec::new();
+    // Constant and texture buffers come as they were declared; the elements of structured buffers as they are bound.
+    described.sort_by_key(|&id| {
+        if buffer_kind(interface.resource(id)) == Some(BufferKind::Element) { u32::MAX } else { id.0 }
+    });
+    let mut buffers: Vec<_> = described.into_iter().filter_map(|id| types.buffer(interface.resource(id))).collect();
     if !interface.linkage.variables.is_empty() {
         let variables = types.variables(&interface.linkage.variables, rdef::Variable::INTERFACE_POINTER);
         let (kind, size) = (BufferKind::InterfacePointers, interface.interface_slots.next_multiple_of(16));
         buffers.push(rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
     }
-    buffers.extend(described.into_iter().filter_map(|id| types.buffer(interface.resource(id))));
     Definitions {
         version: shader.version,
         flags: options.flags | DxbcOptions::NO_PRESHADER,

@@ -1,5 +1,7 @@
 //! Removing moves by merging the temporaries on their two sides.
 
+use std::cmp::Reverse;
+
 use super::liveness::Ranges;
 use super::{Action, Homes, Operand, Program, Slot, lanes_of, place_lanes};
 
@@ -9,19 +11,24 @@ pub(super) fn coalesce<O>(program: &mut Program<O>, ranges: &mut Ranges) {
     for (at, inst) in program.insts.iter().enumerate() {
         depth += i32::from(matches!(inst.action, Action::Loop)) - i32::from(matches!(inst.action, Action::EndLoop));
         if inst.is_plain_move() && inst.operands.iter().all(|operand| operand.temp().is_some()) {
-            moves.push((-depth, at));
+            moves.push((-depth, Reverse(at)));
         }
     }
-    // The moves that run most often choose first.
+    // The moves that run most often choose first, and then those nearest to where a value ends up.
     moves.sort_unstable();
     let mut homes = Homes::new(program.slot_count());
-    for (_, at) in moves {
+    for (_, Reverse(at)) in moves {
         let mut sides = [0, 1].map(|index| program.insts[at].operands[index]);
         sides.iter_mut().for_each(|side| side.rename(&mut |slot| homes.find(slot)));
-        let pinned = sides.map(|side| program.temps[side.values[0] as usize].pinned);
+        let is_vector = |temp| lanes_of(15).filter(|&lane| !ranges[Slot::new(temp, lane)].0.is_empty()).count() > 1;
+        let pinned = sides.map(|side| {
+            program.temps[side.values[0] as usize].pinned || program.keeps_lanes && is_vector(side.values[0])
+        });
+        let is_fixed = sides.iter().any(|side| program.temps[side.values[0] as usize].pinned);
         let [kept, merged] = if pinned[0] { sides } else { [sides[1], sides[0]] };
         if kept.is_same_temp(&merged) || merge(&kept, &merged, pinned == [true; 2], ranges, &mut homes).is_some() {
             program.insts[at].erase();
+            program.temps[kept.values[0] as usize].pinned = is_fixed;
         }
     }
     program.rename(|slot| homes.find(slot));

@@ -12,6 +12,7 @@ mod forward;
 mod liveness;
 mod operand;
 mod pack;
+mod redundant;
 mod select;
 
 pub use operand::{File, Operand, Slot};
@@ -196,7 +197,7 @@ impl<O: Copy + Eq + std::hash::Hash> Program<O> {
     pub fn allocate(&mut self) -> u32 {
         let ranges = liveness::Ranges::new(self);
         let count = allocate::allocate(self, &ranges);
-        self.insts.retain(|inst| !(inst.is_plain_move() && inst.operands[0].is_same_temp(&inst.operands[1])));
+        redundant::remove_moves(self, count);
         count
     }
 }

@@ -18,6 +18,9 @@ struct Touched {
 /// Temporaries to merge, each into the one before it.
 type Merges = SmallVec<[(u32, u32); 4]>;
 
+/// The instructions that have lanes to spare, by kind.
+type Candidates<O> = FxHashMap<(Action<O>, bool), Vec<u32>>;
+
 struct Packer<'a, O> {
     program: &'a mut Program<O>,
     homes: Homes,
@@ -25,7 +28,10 @@ struct Packer<'a, O> {
     lanes: Vec<u8>,
     touched: Vec<Touched>,
     outputs_written: FxHashMap<(File, u32, u8), u32>,
-    candidates: FxHashMap<(Action<O>, bool), Vec<u32>>,
+    candidates: Candidates<O>,
+    /// Those from before each open `if`, which can take in what comes after it.
+    outer_candidates: Vec<Candidates<O>>,
+    stretch_start: usize,
 }
 
 pub(super) fn pack<O: Copy + Eq + Hash>(program: &mut Program<O>) {
@@ -34,13 +40,15 @@ pub(super) fn pack<O: Copy + Eq + Hash>(program: &mut Program<O>) {
         lanes[slot.temp() as usize] |= 1 << slot.lane();
     }
     let (homes, touched) = (Homes::new(program.slot_count()), vec![Touched::default(); program.slot_count()]);
-    let (outputs_written, candidates) = Default::default();
-    let mut packer = Packer { program, homes, lanes, touched, outputs_written, candidates };
+    let (outputs_written, candidates, outer_candidates) = Default::default();
+    let mut packer =
+        Packer { program, homes, lanes, touched, outputs_written, candidates, outer_candidates, stretch_start: 0 };
     // Instructions that already read the same registers are the surest partners, so they pair up first.
     for most_merges in [1, 4] {
         packer.touched.fill(Touched::default());
         packer.outputs_written.clear();
         packer.candidates.clear();
+        packer.stretch_start = 0;
         (0..packer.program.insts.len()).for_each(|at| packer.visit(at, most_merges));
     }
     packer.program.rename(|slot| packer.homes.find(slot));
@@ -55,8 +63,18 @@ impl<O: Copy + Eq + Hash> Packer<'_, O> {
     fn visit(&mut self, mut at: usize, most_merges: usize) {
         self.refresh(at);
         let inst = &self.program.insts[at];
-        if inst.action.is_flow() || inst.traits.contains(Traits::EMITS) {
-            self.candidates.values_mut().for_each(Vec::clear);
+        match inst.action {
+            Action::If(_) => self.outer_candidates.push(std::mem::take(&mut self.candidates)),
+            Action::Else => self.candidates.clear(),
+            Action::EndIf => self.candidates = self.outer_candidates.pop().unwrap_or_default(),
+            action if action.is_flow() || inst.traits.contains(Traits::EMITS) => {
+                self.candidates.clear();
+                self.outer_candidates.clear();
+            }
+            _ => {}
+        }
+        if inst.action.is_flow() {
+            self.stretch_start = at;
         }
         let key = (inst.action, inst.saturate);
         if inst.traits.contains(Traits::PACKS) && inst.leader().is_some_and(|result| result.count() < 4) {
@@ -94,7 +112,7 @@ impl<O: Copy + Eq + Hash> Packer<'_, O> {
             self.refresh(earlier);
             let limit = best.as_ref().map_or(most_merges + 1, |best| best.1.len());
             let hoists = ready <= earlier;
-            if !hoists && !self.can_sink(earlier, at) {
+            if !hoists && (earlier < self.stretch_start || !self.can_sink(earlier, at)) {
                 continue;
             }
             for _ in 0..1 + usize::from(self.program.insts[at].traits.contains(Traits::COMMUTES)) {

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 /// One-lane operands for the 32-bit words of a value. A double has two.
 pub type Words = SmallVec<[Operand; 4]>;
 
+/// How many of the latest vectors are used again.
+const KEPT_VECTORS: usize = 8;
+
 pub struct Selector<'a, O> {
     pub function: &'a Function,
     pub program: Program<O>,
@@ -15,6 +18,8 @@ pub struct Selector<'a, O> {
     values: Vec<Operand>,
     /// The same for doubles, which may take two registers.
     doubles: FxHashMap<InstId, Words>,
+    /// The vectors put together since the last `else`, case or end of a region.
+    gathered: Vec<(Words, Operand)>,
     /// How many operands name each instruction.
     uses: Vec<u32>,
     /// Whether sources may take an absolute value.
@@ -36,6 +41,7 @@ impl<'a, O> Selector<'a, O> {
             program,
             values: vec![Operand::NULL; count],
             doubles: FxHashMap::default(),
+            gathered: Vec::new(),
             has_absolute: true,
             true_word: u32::MAX,
         }
@@ -145,9 +151,16 @@ impl<'a, O> Selector<'a, O> {
     /// One operand, without modifiers, for up to four words.
     pub fn gather(&mut self, words: &[Operand]) -> Operand {
         let joined = words[1..].iter().try_fold(words[0], |run, word| run.joins(word).then(|| run.join(word)));
-        joined.filter(|joined| !joined.is_modified()).unwrap_or_else(|| {
+        let is_alike =
+            |a: &Operand, b: &Operand| a == b || a.file == File::Literal && a.joins(b) && a.words().eq(b.words());
+        let is_same = |old: &&(Words, Operand)| {
+            old.0.len() == words.len() && old.0.iter().zip(words).all(|(a, b)| is_alike(a, b))
+        };
+        let known = || self.gathered.iter().rev().take(KEPT_VECTORS).find(is_same).map(|old| old.1);
+        joined.filter(|joined| !joined.is_modified()).or_else(known).unwrap_or_else(|| {
             let temp = self.temp(words.len());
             self.copy(&split(temp), words);
+            self.gathered.push((words.into(), temp));
             temp
         })
     }
@@ -262,6 +275,7 @@ impl<'a, O> Selector<'a, O> {
     pub fn flow(&mut self, id: InstId) -> bool {
         let (function, inst) = (self.function, &self.function[id]);
         let (args, jump) = (function.args(inst), |jump| Action::Jump(jump, Test::default()));
+        self.gathered.clear();
         let action = match inst.op {
             Op::Else => Action::Else,
             Op::Case => {

@@ -110,6 +110,8 @@ impl Builder {
             (Op::Xor, Some(bits)) if bits == ones => Some(self.unary(Op::Not, a)),
             (Op::IMul, Some(bits)) if bits == ones => Some(self.unary(Op::INeg, a)),
             (Op::ULt, Some(0)) | (Op::URem | Op::SRem, Some(1)) => Some(self.zero(inst.ty)),
+            (Op::ULt, Some(1)) => Some(self.binary_int(Op::IEq, a, 0)),
+            (Op::UGe, Some(1)) => Some(self.binary_int(Op::INe, a, 0)),
             (Op::UGe, Some(0)) => Some(self.int(inst.ty, 1)),
             (Op::INe, Some(0)) | (Op::IEq, Some(1)) if is_bool => Some(a),
             (Op::INe, Some(1)) | (Op::IEq, Some(0)) if is_bool => Some(self.unary(Op::Not, a)),

@@ -2,12 +2,14 @@
 
 mod arrays;
 mod blocks;
+mod buffers;
 mod dead_code;
 mod demotion;
 mod fixed_function;
 mod flatten;
 mod inline;
 mod jumps;
+mod lanes;
 mod link;
 mod long_exits;
 mod precise;
@@ -67,6 +69,11 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
         if uses(module, Op::If) || uses(module, Op::Switch) {
             remove_dead_code(module)?;
             shape_branches(module, effort == Effort::Full, level)?;
+        }
+        if effort == Effort::Full {
+            remove_dead_code(module)?;
+            lanes::split_lanes(module, level)?;
+            buffers::merge_accesses(module)?;
         }
     }
     remove_dead_code(module)

@@ -368,8 +368,9 @@ impl<'a> Lifter<'a> {
         let table = self.b.emit(Inst::new(Op::InterfaceTable, Type::U32), &[slot]);
         self.join();
         self.b.begin_switch(table, Hint::InterfaceCall);
+        let last = targets.last().map(|target| target.0);
         for (table, body) in targets {
-            self.b.begin_case(&[table], false);
+            self.b.begin_case(&[table], Some(table) == last);
             self.call(&sm4::Operand::new(File::FunctionBody, &[body], sm4::Components::None))?;
         }
         self.b.end();

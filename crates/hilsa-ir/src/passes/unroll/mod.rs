@@ -131,7 +131,9 @@ fn needs_constants(function: &Function, body: &[crate::Inst], opener: InstId, ha
     let varies = |operand: crate::Operand| operand.inst() > opener && function.constant(operand).is_none();
     body.iter().any(|inst| match inst.op {
         Op::Handle => handles_too && varies(function.args(inst)[0]),
-        Op::Sample | Op::SampleLevel | Op::SampleGrad => varies(Sampling::from_args(function.args(inst)).offset),
+        Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather => {
+            varies(Sampling::from_args(function.args(inst)).offset)
+        }
         Op::TexelLoad => varies(function.args(inst)[3]),
         Op::Select | Op::Param | Op::Result => inst.ty.scalar() == Scalar::Handle,
         _ => false,
