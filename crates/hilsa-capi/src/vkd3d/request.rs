@@ -29,9 +29,37 @@ pub fn source_options(info: &CompileInfo) -> Options {
     options
 }
 
+/// Direct3D 9 takes shaders without a size, so its translation layers may not know one.
+///
+/// # Safety
+/// `start` must point to a program that has its end token, and outlives `'a`.
+unsafe fn up_to_end_token<'a>(start: *const u8) -> &'a [u8] {
+    const END: u32 = 0xffff;
+    const COMMENT: u32 = 0xfffe;
+    const DEF: u32 = 81;
+    // SAFETY: the caller's promise, since the walk stops at the end token.
+    let word = |index: usize| unsafe { start.cast::<u32>().add(index).read_unaligned() };
+    let (has_lengths, mut at) = (word(0) & 0xff00 >= 0x200, 1);
+    while word(at) != END {
+        // Before shader model 2, only a parameter's top bit tells it from an instruction.
+        let operands = match word(at) & 0x8000_ffff {
+            COMMENT => word(at) >> 16,
+            _ if has_lengths => word(at) >> 24 & 15,
+            DEF => 5,
+            _ => 0,
+        };
+        at += 1 + operands as usize;
+    }
+    // SAFETY: as above.
+    unsafe { crate::ffi::slice(start, 4 * (at + 1)) }
+}
+
 /// The input, if it is in the format that the caller says.
 pub fn checked_source(info: &CompileInfo) -> Result<&[u8], Failure> {
-    let input = info.source.as_slice();
+    let is_unmeasured =
+        info.source_type == source::D3DBC && info.source.size > isize::MAX as usize && !info.source.code.is_null();
+    // SAFETY: a caller who gives no size promises a whole program.
+    let input = if is_unmeasured { unsafe { up_to_end_token(info.source.code) } } else { info.source.as_slice() };
     match (info.source_type, Format::of(input)) {
         (source::HLSL, _) if info.find::<HlslSourceInfo>().is_none() => {
             Err(Failure::invalid_argument("HLSL needs a vkd3d_shader_hlsl_source_info"))
