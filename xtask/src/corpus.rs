@@ -11,7 +11,7 @@ pub struct Job {
     pub source: PathBuf,
     pub profile: String,
     pub entry: String,
-    options: Vec<String>,
+    pub options: Vec<String>,
 }
 
 /// The form that Microsoft's compiler gives a job.

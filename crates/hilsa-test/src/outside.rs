@@ -63,8 +63,6 @@ pub(crate) fn options(flags: CompileFlags, model: Model) -> Vec<&'static str> {
         (flags.backwards_compatible && !is_dxc, "-Gec"),
         (flags.unbounded_arrays && !is_dxc, "-enable_unbounded_descriptor_tables"),
         (flags.native_16_bit && is_dxc, "-enable-16bit-types"),
-        // The format's shaders are written in the language as it was before HLSL 2021.
-        (is_dxc, "-HV 2018"),
     ];
     options.into_iter().filter_map(|(is_on, option)| is_on.then_some(option)).collect()
 }

@@ -3,7 +3,7 @@
 use crate::outside::{self, Answer, OutsideCompiler};
 use crate::script::{CompileFlags, Model, Stage};
 use crate::{Error, Route, Settings};
-use hilsa::d3d9::{FixedFunction, TextureStage};
+use hilsa::d3d9::{FixedFunction, TextureStage, Varying};
 use hilsa::{Code, FileIncludes, Options, Origin, Target};
 
 /// How a shader is compiled, and where it stands in its script.
@@ -25,6 +25,7 @@ pub(crate) struct Shader {
     input: Vec<u8>,
     fixed_function: FixedFunction,
     texture_stages: Vec<TextureStage>,
+    varyings: Option<Vec<Varying>>,
 }
 
 /// Why a compiler gave no result.
@@ -52,6 +53,7 @@ impl Shader {
             input,
             fixed_function: FixedFunction::default(),
             texture_stages: Vec::new(),
+            varyings: None,
         }
     }
 
@@ -83,6 +85,12 @@ impl Shader {
         Ok(bytecode.map(|input| Shader { input, ..shader }))
     }
 
+    /// Moves the outputs to where the next stage reads their semantics.
+    pub fn link_by_semantic(&mut self, next: &Shader) -> Result<(), Refusal> {
+        self.varyings = Some(Varying::by_semantic(&self.load()?.interface.outputs, &next.load()?.interface.inputs));
+        Ok(())
+    }
+
     pub fn route(&self) -> Route {
         self.recipe.route
     }
@@ -93,6 +101,7 @@ impl Shader {
         options.name.clone_from(&self.recipe.file);
         options.hlsl.profile = Some(self.recipe.profile());
         options.fixed_function.clone_from(&self.fixed_function);
+        options.varyings.clone_from(&self.varyings);
         options.d3d9.stages.clone_from(&self.texture_stages);
         options.hlsl.row_major = flags.row_major;
         options.hlsl.backwards_compatible = flags.backwards_compatible;

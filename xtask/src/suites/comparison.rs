@@ -107,3 +107,34 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
         context.diff(&shader, &spirv, &["--by-name", "--trials", "8"])
     })
 }
+
+/// What DXC makes of each sample with `-spirv`, against its DXIL.
+pub fn dxc_spirv(context: &Context) -> Result<Results> {
+    let (reference, folder) = (context.reference()?, tempfile::tempdir()?);
+    let jobs: Vec<_> = context.jobs(Form::Dxil).into_iter().filter(|job| job.id.starts_with("samples.")).collect();
+    let row = |job: &&Job| {
+        let (source, options) = (context.shared.join("corpus").join(&job.source), job.options.join(" "));
+        format!(
+            "{}\t{}\t{}\t{}\t{options} -spirv -fvk-use-dx-layout -fvk-use-dx-position-w\n",
+            job.id,
+            source.display(),
+            job.profile,
+            job.entry
+        )
+    };
+    let (list, made) = (folder.path().join("jobs.tsv"), folder.path().join("spirv"));
+    std::fs::write(
+        &list,
+        format!("id\tsource\tprofile\tentry\toptions\n{}", jobs.iter().map(row).collect::<String>()),
+    )?;
+    process::run(crate::corpus::reference(&context.shared).arg("corpus").arg(list).arg("-o").arg(&made))?;
+    let compiled = std::fs::read_to_string(made.join("times.tsv"))?;
+    context.judge_jobs(&jobs, |job, _| {
+        let [dxil, spirv] = [&reference, &made].map(|folder| folder.join(format!("{}.bin", job.id)));
+        if compiled.contains(&job.id) {
+            context.diff(&dxil, &spirv, &["--by-name", "--trials", "8"])
+        } else {
+            Ok(Verdict::Skipped)
+        }
+    })
+}

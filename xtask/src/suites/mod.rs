@@ -55,6 +55,11 @@ pub const SUITES: &[Suite] = &[
         run: comparison::spirv_round_trip,
     },
     Suite {
+        name: "spirv-in-dxc",
+        about: "DXC's SPIR-V for the samples lifts, and behaves as its DXIL",
+        run: comparison::dxc_spirv,
+    },
+    Suite {
         name: "jit",
         about: "The JIT agrees with the interpreter, with this processor's widest vectors",
         run: |context| comparison::engine_against_interpreter(context, "cpu"),

@@ -50,7 +50,7 @@ impl<'a> Bytes<'a> {
         self.cells(start, 1)?.first()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, start: usize, bytes: &mut [u8]) -> Option<()> {
         if !self.is_writable {
             // SAFETY: this is the shared slice that `read_only` was given.

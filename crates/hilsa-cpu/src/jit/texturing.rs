@@ -6,7 +6,7 @@ use super::runtime::Call;
 use crate::batch::{LANES, Row};
 use crate::operations::Extent;
 use crate::packing::{Packing, byte};
-use crate::{Address, Filter, Sampler, Shape, Texture};
+use crate::{Address, Filter, Place, Sampler, Shape, Texture};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
 use hilsa_ir::{Dimension, Op, Type};
 
@@ -248,34 +248,65 @@ impl<'a> Texels<'a> {
         is_plain.then(|| Texels { view, shape, packing: Packing::of(view.format), level: Level::new() })
     }
 
-    /// The first byte of a lane's texel.
-    #[inline]
-    fn locate(&self, call: &Call, lane: usize, offsets: &[Row], level: u32) -> Option<usize> {
-        let part = |rows: &[Row], axis: usize| rows.get(axis).map_or(0, |row| row.0[lane]);
-        let [x, y] = [0, 1].map(|axis| part(call.operand(1), axis).wrapping_add(part(offsets, axis)));
-        let [width, height, _] = self.shape.size;
-        let index = match level {
-            0 => (x < width && y < height).then(|| y as usize * width as usize + x as usize),
-            _ => self.shape.index_of(crate::Place { texel: [x, y, 0], level, ..crate::Place::default() }),
-        };
-        Some(index? * self.view.format.size())
+    pub fn run(&self, call: &Call, results: &mut [Row]) {
+        dispatch!(self.level, simd => self.transfer(simd, call, results));
     }
 
-    pub fn run(&self, call: &Call, results: &mut [Row]) {
-        let (size, mut words) = (self.view.format.size(), [Row::default(); 4]);
-        if let Some(channels) = call.operand(3).first_chunk().filter(|_| call.site.inst.op == Op::TexelStore) {
-            dispatch!(self.level, simd => self.packing.pack(simd, channels, &mut words));
-            for lane in call.storing_lanes() {
-                let texel = words.each_ref().map(|row| row.0[lane].to_le_bytes());
-                self.locate(call, lane, &[], 0).and_then(|at| self.view.bytes.write(at, &texel.as_flattened()[..size]));
+    /// The number of each lane's texel, or one that is out of bounds.
+    #[inline(always)]
+    fn locate<S: Simd>(&self, simd: S, call: &Call, is_load: bool) -> [u32; LANES] {
+        let (coordinates, offsets) = (call.operand(1), if is_load { call.operand(3) } else { &[] });
+        let mut at = [u32x16::splat(simd, 0); 2];
+        for rows in [coordinates, offsets] {
+            for (part, row) in at.iter_mut().zip(rows) {
+                *part += row.words(simd);
             }
-            return;
         }
-        for lane in 0..LANES {
-            let (start, mut texel) = (self.locate(call, lane, call.operand(3), call.row(2).0[lane]), [[0; 4]; 4]);
-            start.and_then(|start| self.view.bytes.read(start, &mut texel.as_flattened_mut()[..size]));
-            words.iter_mut().zip(texel).for_each(|(row, bytes)| row.0[lane] = u32::from_le_bytes(bytes));
+        let ([x, y], [width, height, _], levels) = (at, self.shape.size, call.row(2));
+        if is_load && !levels.words(simd).simd_eq(0).all_true() {
+            return self.locate_in_levels([x.to_array(), y.to_array()], levels);
         }
-        results[..4].copy_from_slice(&dispatch!(self.level, simd => self.packing.unpack(simd, &words)));
+        (x.simd_lt(width) & y.simd_lt(height)).select(y * width + x, u32x16::splat(simd, u32::MAX)).to_array()
+    }
+
+    fn locate_in_levels(&self, [x, y]: [[u32; LANES]; 2], levels: &Row) -> [u32; LANES] {
+        let place = |lane: usize| Place { texel: [x[lane], y[lane], 0], level: levels.0[lane], ..Place::default() };
+        std::array::from_fn(|lane| self.shape.index_of(place(lane)).map_or(u32::MAX, |index| index as u32))
+    }
+
+    #[inline(always)]
+    fn transfer<S: Simd>(&self, simd: S, call: &Call, results: &mut [Row]) {
+        let (is_load, mut words) = (call.site.inst.op == Op::TexelLoad, [Row::default(); 4]);
+        let texels = self.locate(simd, call, is_load);
+        if is_load {
+            self.read(&texels[..if call.site.is_uniform { 1 } else { LANES }], &mut words);
+            results[..4].copy_from_slice(&self.packing.unpack(simd, &words));
+        } else if let Some(channels) = call.operand(3).first_chunk() {
+            self.packing.pack(simd, channels, &mut words);
+            self.write(call, &texels, &words);
+        }
+    }
+
+    fn read(&self, texels: &[u32], words: &mut [Row; 4]) {
+        let size = self.view.format.size();
+        for (word, row) in words[..size.div_ceil(4)].iter_mut().enumerate() {
+            for (found, &texel) in row.0.iter_mut().zip(texels) {
+                let (start, mut bytes) = (texel as usize * size + 4 * word, [0; 4]);
+                // With a length that is known here, the copy is one move.
+                match size {
+                    4.. => self.view.bytes.read(start, &mut bytes),
+                    _ => self.view.bytes.read(start, &mut bytes[..size]),
+                };
+                *found = u32::from_le_bytes(bytes);
+            }
+        }
+    }
+
+    fn write(&self, call: &Call, texels: &[u32; LANES], words: &[Row; 4]) {
+        let size = self.view.format.size();
+        for lane in call.storing_lanes() {
+            let texel = words.each_ref().map(|row| row.0[lane].to_le_bytes());
+            self.view.bytes.write(texels[lane] as usize * size, &texel.as_flattened()[..size]);
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::code::Unusable;
 use crate::Error;
 use crate::backend::{Draw, Frame, Geometry, Program, Result};
 use crate::report::Outcome;
-use crate::script::{Action, Contents, Directive, Model, Slot, Stage, direct3d9};
+use crate::script::{Action, Contents, Directive, Feature, Model, Slot, Stage, direct3d9};
 use crate::shader::Shader;
 use hilsa::d3d9::TextureStage;
 use hilsa::interface::Dimension;
@@ -175,13 +175,18 @@ impl Run<'_> {
         self.slots.check()?;
         let state = &self.state;
         let (fixed, stages) = (state.direct3d9.fixed_function(), self.texture_stages());
-        let shaders: Vec<_> = shaders.iter().map(|shader| shader.with_state(&fixed, &stages)).collect();
+        let mut shaders: Vec<_> = shaders.iter().map(|shader| shader.with_state(&fixed, &stages)).collect();
+        // Tests of fog are written for Direct3D 9's rules, whatever their shader model.
+        let is_direct3d9 = model < Model(4, 0) || self.stretch.requirements.features.contains(&Feature::Fog);
+        if let ([vertex, pixel], true) = (&mut shaders[..], fixed.fog.is_some() && model >= Model(4, 0)) {
+            vertex.link_by_semantic(pixel).map_err(|refusal| refusal.message)?;
+        }
         let shaders = shaders.iter().collect();
         let program = Program { shaders, uniforms: &state.uniforms, samplers: &state.samplers, runs: 1 };
         match (geometry, action) {
             (Some(geometry), _) => {
                 let frame = self.slots.frame()?;
-                let state = state.raster_state(frame, model);
+                let state = state.raster_state(frame, is_direct3d9);
                 self.engine.draw(&program, &Draw { geometry, state, frame, indices: None, clears: &[] }).map(drop)
             }
             (None, &Action::Dispatch(groups)) => self.engine.dispatch(&program, groups).map(drop),
@@ -213,12 +218,12 @@ impl Run<'_> {
 }
 
 impl DrawState<'_> {
-    fn raster_state(&self, frame: Frame, model: Model) -> RasterState {
+    fn raster_state(&self, frame: Frame, is_direct3d9: bool) -> RasterState {
         let mut state = self.raster.clone();
         if state.viewports.is_empty() {
             state.viewports.push(Viewport { x: 0.0, y: 0.0, width: frame.width as f32, height: frame.height as f32 });
         }
-        if model < Model(4, 0) {
+        if is_direct3d9 {
             // Direct3D 9 puts the centre of a pixel on whole coordinates.
             for viewport in &mut state.viewports {
                 (viewport.x, viewport.y) = (viewport.x + 0.5, viewport.y + 0.5);
