@@ -21,7 +21,7 @@ fn draw(pixel: &str, topology: Topology, vertices: &[[f32; 4]], state: &RasterSt
     let bytes: Vec<u8> = vertices.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
     let layout = [VertexElement::new("POSITION", 0, Format::RGBA32_FLOAT, 0)];
     let mut call = Draw::new(&programs.each_ref(), DrawRange::new(topology, vertices.len() as u32));
-    (call.layout, call.vertex_buffers, call.state) = (&layout, vec![&bytes], state.clone());
+    (call.layout, call.vertex_buffers, call.state) = (&layout, vec![&bytes[..]], state.clone());
     call.run(&mut Bindings::default(), targets).unwrap()
 }
 
