@@ -135,7 +135,7 @@ impl Arguments {
         self.source.unwrap_or(match Format::of(input) {
             Format::Hlsl => Source::Hlsl,
             Format::D3dbc => Source::D3dbc,
-            Format::Effect9 => Source::Fx,
+            Format::Effect => Source::Fx,
             _ => Source::DxbcTpf,
         })
     }

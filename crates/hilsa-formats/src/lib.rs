@@ -12,6 +12,7 @@ mod bytes;
 pub mod container;
 pub mod d3d9;
 pub mod dxil;
+pub mod effect;
 mod error;
 pub mod features;
 mod hash;

@@ -91,6 +91,7 @@ pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     /// In order, static locals among them.
     pub globals: Vec<VariableId>,
+    pub effect: crate::effect::Parts,
 }
 
 impl Program {
@@ -216,12 +217,16 @@ impl Variable {
 }
 
 /// A `cbuffer` or `tbuffer`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Buffer {
     pub name: Symbol,
     pub is_texture: bool,
     pub register: Option<Register>,
     pub members: Vec<VariableId>,
+    /// This and the next two matter only in effects.
+    pub is_single: bool,
+    pub is_shared: bool,
+    pub annotations: Vec<VariableId>,
 }
 
 #[derive(Clone, Debug)]
@@ -289,6 +294,8 @@ pub(crate) enum ExprKind {
     /// Without quotes or escapes.
     String(Symbol),
     Null,
+    /// One of an effect's shaders, by its number.
+    Shader(u32),
     Variable(VariableId),
     Field(ExprId, u32),
     /// Of an array, a matrix or a vector.

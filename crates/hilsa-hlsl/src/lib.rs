@@ -6,6 +6,7 @@
 
 mod ast;
 mod check;
+mod effect;
 mod intrinsic;
 mod limits;
 mod literal;
@@ -21,13 +22,16 @@ mod symbol;
 mod token;
 mod types;
 
+pub use effect::Emitter;
 pub use profile::ShaderProfile;
 
+use hilsa_formats::effect::{Effect, Version};
 use hilsa_ir::Module;
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, Effort};
 use lower::{Context, Shader};
 use nesting::Nesting;
+use parse::Goal;
 use preprocess::{Preprocessed, Purpose};
 use source::{Messages, Position};
 
@@ -64,11 +68,25 @@ pub fn compile(
     profile: ShaderProfile,
     entry: &str,
 ) -> Outcome<Module> {
-    with_program(source, includer, settings, Some(profile), |context| {
+    with_program(source, includer, settings, Goal::Shader(profile), |context| {
         let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
             return Err(context.messages.error(Position::NOWHERE, 3501, format!("there is no entry point '{entry}'")));
         };
         compile_shader(context, Shader { profile, entry, arguments: None })
+    })
+}
+
+/// Compiles an effect and all of its shaders. A child leaves its shared variables to a pool.
+pub fn compile_effect(
+    source: &Source,
+    includer: &mut Includer,
+    settings: &Settings,
+    version: Version,
+    is_child: bool,
+    emit: &Emitter,
+) -> Outcome<Effect> {
+    with_program(source, includer, settings, Goal::Effect(version), |mut context| {
+        effect::assemble(context.reborrow(), version, is_child, emit)
     })
 }
 
@@ -108,7 +126,7 @@ fn with_program<T: Send>(
     source: &Source,
     includer: &mut Includer,
     settings: &Settings,
-    profile: Option<ShaderProfile>,
+    goal: Goal,
     work: impl Fn(Context) -> source::Result<T> + Sync,
 ) -> Outcome<T> {
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
@@ -117,7 +135,7 @@ fn with_program<T: Send>(
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();
         let parsed = messages.check().and_then(|()| {
-            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, profile).parse()
+            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, goal).parse()
         });
         let result = parsed.and_then(|program| {
             work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })

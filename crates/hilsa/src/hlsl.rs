@@ -1,8 +1,9 @@
 //! HLSL input.
 
-use crate::{Code, Diagnostic, Error, IncludeRequest, Includes, Options};
+use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
+use hilsa_formats::effect::Version;
 use hilsa_hlsl::{Includer, Outcome, Settings, ShaderProfile, Source};
-use hilsa_ir::Module;
+use hilsa_ir::{Interface, Module, Stage};
 use std::borrow::Cow;
 
 /// A source after preprocessing.
@@ -37,6 +38,26 @@ pub(crate) fn load(
     with_source(input, options, includes, |source, includer| {
         hilsa_hlsl::compile(source, includer, &settings(options), profile, entry)
     })
+}
+
+/// Its reflection is empty: each of its shaders has its own.
+pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
+    let version =
+        options.hlsl.profile.as_deref().and_then(Version::named).filter(|_| Format::of(input) == Format::Hlsl);
+    let version = version.ok_or_else(|| {
+        Diagnostic::error(Code::BAD_OPTION, "an effect is made from HLSL, with a profile from fx_2_0 to fx_5_0")
+    })?;
+    let emit = |module: &mut Module, profile: &str| {
+        let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
+        options.hlsl.profile = Some(profile.to_owned());
+        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)
+    };
+    let (effect, warnings) = with_source(input, options, includes, |source, includer| {
+        hilsa_hlsl::compile_effect(source, includer, &settings(options), version, options.hlsl.child_effect, &emit)
+    })?;
+    let reflection =
+        Reflection { interface: Interface::new(Stage::Vertex), bindings: Vec::new(), uniforms: Vec::new() };
+    Ok(Output { code: effect.write(), reflection, warnings })
 }
 
 fn settings(options: &Options) -> Settings {

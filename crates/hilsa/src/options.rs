@@ -16,6 +16,8 @@ pub enum Target {
     /// Shader model 1 to 3 bytecode.
     D3dbc,
     Glsl,
+    /// A compiled effect, from HLSL with a profile from `fx_2_0` to `fx_5_0`.
+    Effect,
     /// The optimised IR as text: a debugging aid, whose form may change at any time.
     Ir,
 }
@@ -23,7 +25,11 @@ pub enum Target {
 impl Target {
     /// What Microsoft's compiler makes for a profile.
     pub fn of_profile(profile: &str) -> Self {
-        if let [b'v' | b'p', b's', _, b'1'..=b'3', ..] = profile.as_bytes() { Self::D3dbc } else { Self::Dxbc }
+        match profile.as_bytes() {
+            [b'v' | b'p', b's', _, b'1'..=b'3', ..] => Self::D3dbc,
+            [b'f', b'x', b'_', ..] => Self::Effect,
+            _ => Self::Dxbc,
+        }
     }
 }
 
@@ -36,8 +42,8 @@ pub enum Format {
     Container,
     /// Direct3D 9 bytecode.
     D3dbc,
-    /// A compiled `fx_2_0` effect.
-    Effect9,
+    /// A compiled `fx_2_0` or `fx_5_0` effect. Those between are containers.
+    Effect,
     Spirv,
 }
 
@@ -47,7 +53,7 @@ impl Format {
         match input {
             [b'D', b'X', b'B', b'C', rest @ ..] if rest.len() < 20 || rest[16..20].contains(&0) => Self::Container,
             [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Self::D3dbc,
-            [0x01, 0x09, 0xff, 0xfe, ..] => Self::Effect9,
+            [0x01, 0x09 | 0x20, 0xff, 0xfe, ..] => Self::Effect,
             [0x03, 0x02, 0x23, 0x07, ..] => Self::Spirv,
             _ => Self::Hlsl,
         }
@@ -74,6 +80,8 @@ pub struct HlslOptions {
     pub unbounded_tables: bool,
     /// Optimises only as far as the shader needs to compile: `/Od`.
     pub skip_optimization: bool,
+    /// Leaves an effect's shared variables to a pool: `/Gch`.
+    pub child_effect: bool,
 }
 
 /// Options for [`compile`](crate::compile). Start from the default and set fields.

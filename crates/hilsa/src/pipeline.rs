@@ -16,6 +16,9 @@ pub struct Output {
 
 /// Compiles HLSL, or translates a compiled shader, to `options.target`.
 pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
+    if options.target == Target::Effect {
+        return crate::hlsl::compile_effect(input, options, includes);
+    }
     let (mut module, mut warnings) = load(input, options, includes)?;
     let mut uniforms = Vec::new();
     let emitted = match options.target {
@@ -25,7 +28,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
         }),
         Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
         Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
-        Target::Dxbc | Target::D3dbc => {
+        Target::Dxbc | Target::D3dbc | Target::Effect => {
             emit_bytecode(&mut module, Format::of(input), options).map(|code| (code, Vec::new()))
         }
     };
@@ -40,7 +43,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     }
 }
 
-fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
     let name = options.hlsl.profile.as_deref().filter(|_| input == Format::Hlsl);
     match (options.target, name.and_then(d3d9::Profile::named)) {
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),

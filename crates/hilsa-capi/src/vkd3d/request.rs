@@ -65,7 +65,7 @@ pub fn checked_source(info: &CompileInfo) -> Result<&[u8], Failure> {
             Err(Failure::invalid_argument("HLSL needs a vkd3d_shader_hlsl_source_info"))
         }
         (source::DXBC | source::DXIL, Format::Container) | (source::D3DBC, Format::D3dbc) => Ok(input),
-        (source::HLSL, Format::Hlsl) | (source::EFFECT, Format::Container | Format::Effect9) => Ok(input),
+        (source::HLSL, Format::Hlsl) | (source::EFFECT, Format::Container | Format::Effect) => Ok(input),
         (source::DXBC | source::DXIL, _) => Err(Failure::invalid_argument("the source is not a DXBC container")),
         (source::HLSL | source::D3DBC | source::EFFECT, _) => {
             Err(Diagnostic::bad_binary(0, "the source is in another format").into())

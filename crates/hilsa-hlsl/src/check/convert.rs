@@ -67,6 +67,9 @@ impl Types {
         if self.extent(to).objects == 0 && parts.iter().all(|&part| self.extent(part).objects == 0) {
             return true;
         }
+        if self.is_interface(self.innermost(to).0) {
+            return parts.iter().all(|&part| self.converts(part, self.innermost(to).0));
+        }
         let from = parts.iter().flat_map(|&part| self.component_types(part));
         from.zip(self.component_types(to)).all(|(from, to)| self.converts(from, to))
     }
@@ -168,7 +171,11 @@ impl Parser<'_> {
         if ty == Type::Error || self.any_is_error(parts) {
             return self.error(at);
         }
-        let (given, wanted) = (self.component_count(parts), self.program.types.extent(ty).components);
+        let holds_interfaces = self.program.types.is_interface(self.program.types.innermost(ty).0);
+        let (given, wanted) = (
+            if holds_interfaces { parts.len() as u64 } else { self.component_count(parts) },
+            self.program.types.extent(ty).components,
+        );
         if given != u64::from(wanted) {
             return self.fault(
                 at,

@@ -85,7 +85,12 @@ impl Lowerer<'_> {
         for &parameter in &function.parameters {
             self.at = program[parameter].at;
             let port = self.ports.ports.iter().position(|port| port.variable == parameter);
-            let place = match (port, arguments.as_mut().and_then(|rest| port.is_none().then(|| rest.next())?)) {
+            let place = match (
+                port,
+                arguments
+                    .as_mut()
+                    .and_then(|rest| program[parameter].modifiers.contains(Modifiers::UNIFORM).then(|| rest.next())?),
+            ) {
                 (Some(port), _) => self.parameter(parameter, port as u32)?,
                 (None, Some(&argument)) => self.initialized(parameter, argument)?,
                 (None, None) => {

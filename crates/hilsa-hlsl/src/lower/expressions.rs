@@ -45,7 +45,7 @@ impl Lowerer<'_> {
         match kind {
             ExprKind::Error => Err(crate::source::Reported),
             ExprKind::Omitted => Ok(Value::new()),
-            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null => {
+            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null | ExprKind::Shader(_) => {
                 Ok(Value::from_elem(self.builder.zero(hilsa_ir::Type::HANDLE), 1))
             }
             ExprKind::Swizzle(whole, components) if !program[whole].ty.numeric().is_some_and(Numeric::is_matrix) => {

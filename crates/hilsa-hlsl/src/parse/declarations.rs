@@ -32,17 +32,22 @@ impl Parser<'_> {
             return Err(Reported);
         }
         let attributes = self.attributes()?;
-        self.next += usize::from(self.is_word("single") && self.peek_at(1).kind == Kind::Keyword(Keyword::Cbuffer));
+        let is_prefix = self.is_word("single") || self.peek().kind == Kind::Keyword(Keyword::Shared);
+        if matches!(self.peek_at(is_prefix.into()).kind, Kind::Keyword(Keyword::Cbuffer | Keyword::Tbuffer)) {
+            return self.nested(Self::buffer);
+        }
         match self.peek().kind {
             Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
             Kind::Keyword(Keyword::Namespace) => self.nested(Self::namespace),
-            Kind::Keyword(Keyword::Cbuffer | Keyword::Tbuffer) => self.nested(Self::buffer),
+
             Kind::Keyword(Keyword::Typedef) => {
                 self.advance();
                 self.typedef()
             }
-            Kind::Keyword(Keyword::Technique10 | Keyword::Technique11 | Keyword::Fxgroup) => self.technique(),
-            _ if self.is_word("technique") && !self.starts_type(0) => self.technique(),
+            Kind::Keyword(Keyword::Fxgroup) => self.group(),
+            _ if self.starts_technique() => {
+                self.technique().map(|kept| kept.into_iter().for_each(|technique| self.add_technique(technique)))
+            }
             _ => {
                 let specifier = self.specifier()?;
                 if self.path_at(0).is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen)) {
@@ -54,13 +59,6 @@ impl Parser<'_> {
                 self.variables(specifier, false).map(drop)
             }
         }
-    }
-
-    fn technique(&mut self) -> Result {
-        self.advance();
-        self.optional_name();
-        self.annotations()?;
-        self.skip_braces()
     }
 
     fn declarations_in_braces(&mut self) -> Result {
@@ -85,12 +83,14 @@ impl Parser<'_> {
     }
 
     fn buffer(&mut self) -> Result {
+        let (is_single, is_shared) = (self.is_word("single"), self.eat_keyword(Keyword::Shared));
+        self.next += usize::from(is_single);
         let keyword = self.advance();
         let is_texture = keyword.kind == Kind::Keyword(Keyword::Tbuffer);
         let name = self.optional_name();
         let name = self.qualify(name);
         let bindings = self.bindings()?;
-        self.annotations()?;
+        let annotations = self.annotations()?;
         let letter = if is_texture { b't' } else { b'b' };
         let register = bindings.registers.iter().find(|register| register.letter == letter).copied();
         if let (None, Some(other), false) = (register, bindings.registers.first(), self.is_legacy()) {
@@ -99,7 +99,15 @@ impl Parser<'_> {
         if bindings.semantic.is_some() || bindings.pack_offset.is_some() {
             self.messages.error(keyword.at, 3530, "a buffer takes only a register");
         }
-        let buffer = self.program.add(Buffer { name, is_texture, register, members: Vec::new() });
+        let buffer = self.program.add(Buffer {
+            name,
+            is_texture,
+            register,
+            members: Vec::new(),
+            is_single,
+            is_shared,
+            annotations,
+        });
         let outer = std::mem::replace(&mut self.buffer, buffer);
         self.declarations_in_braces()?;
         self.buffer = outer;
@@ -244,6 +252,9 @@ impl Parser<'_> {
         if self.eat(Punct::Less) {
             self.scopes.open();
             while !self.eat(Punct::Greater) {
+                if self.eat(Punct::Semicolon) {
+                    continue;
+                }
                 let specifier = self.specifier()?;
                 annotations.extend(self.nested(|parser| parser.variables(specifier, false))?);
             }
@@ -316,9 +327,9 @@ impl Parser<'_> {
         self.next += path.tokens;
         let name = self.qualify(path.name);
         let mut variable = self.declarator(specifier, name, storage, path.at)?;
-        self.annotations()?;
-        if self.peek().is(Punct::OpenBrace) && self.program.types.extent(variable.ty).objects > 0 {
-            self.skip_braces()?;
+        let annotations = self.annotations()?;
+        if self.peek().is(Punct::OpenBrace) {
+            self.state_blocks(variable.ty)?;
         } else if self.eat(Punct::Assign) {
             variable.initializer = Some(self.initializer(&mut variable.ty)?);
         }
@@ -332,6 +343,7 @@ impl Parser<'_> {
         }
         self.check_variable(&mut variable);
         let id = self.program.add(variable);
+        self.keep_effect_parts(id, annotations);
         self.bind(name, Entity::Variable(id), is_counter, path.at);
         if storage != Storage::Local {
             self.program.globals.push(id);
@@ -346,7 +358,7 @@ impl Parser<'_> {
         let types = &self.program.types;
         let (element, _) = types.innermost(variable.ty);
         let is_uniform = matches!(variable.storage, Storage::Uniform(_));
-        let is_old_style = self.settings.backwards_compatible || self.profile.is_none_or(ShaderProfile::is_legacy);
+        let is_old_style = self.settings.backwards_compatible || self.is_legacy();
         let is_bindable = types.object_kind(element).is_some_and(|kind| kind != ObjectKind::String);
         let fault = if self.is_open_array(variable.ty) {
             if is_uniform && is_bindable && self.has_model((5, 1)) {
@@ -378,7 +390,10 @@ impl Parser<'_> {
             && element.numeric().is_some_and(|numeric| numeric.base == Base::Half)
         {
             Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
-        } else if is_uniform && variable.initializer.is_some_and(|value| !self.program[value].is_constant) {
+        } else if is_uniform
+            && types.extent(variable.ty).objects == 0
+            && variable.initializer.is_some_and(|value| !self.program[value].is_constant)
+        {
             Some((3011, "is a uniform, and so its initial value must be a constant"))
         } else {
             None
@@ -409,7 +424,7 @@ impl Parser<'_> {
         Ok(self.construct(*ty, &parts, at))
     }
 
-    fn initializer_list(&mut self, parts: &mut Vec<ExprId>) -> Result {
+    pub(super) fn initializer_list(&mut self, parts: &mut Vec<ExprId>) -> Result {
         self.expect(Punct::OpenBrace)?;
         while !self.peek().is(Punct::CloseBrace) {
             if self.peek().is(Punct::OpenBrace) {
@@ -425,11 +440,10 @@ impl Parser<'_> {
     }
 
     fn initializer_part(&mut self) -> Result<ExprId> {
-        let at = self.peek().at;
-        if self.eat_keyword(Keyword::SamplerState) {
-            self.skip_braces()?;
-            return Ok(self.add(ExprKind::Null, Type::Null, at, true));
+        if self.peek().kind == Kind::Keyword(Keyword::SamplerState) {
+            self.state_value(true)
+        } else {
+            self.assignment()
         }
-        self.assignment()
     }
 }

@@ -168,6 +168,9 @@ impl Parser<'_> {
     }
 
     fn primary_expression(&mut self) -> Result<ExprId> {
+        if let Some(word) = self.state_word() {
+            return Ok(word);
+        }
         let token = self.peek();
         let text = token.text(self.symbols);
         let literal = match token.kind {
@@ -181,7 +184,7 @@ impl Parser<'_> {
                 self.advance();
                 return Ok(self.add(ExprKind::Null, Type::Null, token.at, true));
             }
-            Kind::Keyword(Keyword::Compile) => return self.compile_expression(),
+
             Kind::Punct(Punct::OpenParen) => {
                 self.advance();
                 let value = self.expression()?;
@@ -206,18 +209,15 @@ impl Parser<'_> {
         Ok(self.add(ExprKind::String(text), ty, at, true))
     }
 
-    fn compile_expression(&mut self) -> Result<ExprId> {
-        let at = self.advance().at;
-        self.name()?;
-        self.name()?;
-        self.expect(Punct::OpenParen)?;
-        self.arguments()?;
-        Ok(self.add(ExprKind::Null, Type::Null, at, true))
-    }
-
     fn named_expression(&mut self) -> Result<ExprId> {
         let path = self.path_at(0);
         let entity = path.map_or(Entity::Unknown, |path| self.look_up(path));
+        if matches!(entity, Entity::Unknown)
+            && self.body.is_none()
+            && let Some(shader) = self.shader_value()?
+        {
+            return Ok(shader);
+        }
         let is_call = path.is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen));
         let is_type = matches!(entity, Entity::Type(..) | Entity::Builtin(_));
         let names_function = is_type && is_call && path.is_some_and(|path| self.look_up_function(path).is_some());

@@ -3,6 +3,7 @@
 //! A syntax error ends the pass. After any other error it goes on.
 
 mod declarations;
+mod effects;
 mod expressions;
 mod functions;
 mod pragmas;
@@ -22,7 +23,15 @@ use crate::symbol::{Symbol, Symbols};
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::Order;
 use crate::{Settings, ShaderProfile};
+use hilsa_formats::effect::Version;
 use scope::Scopes;
+
+/// What a source is read for.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal {
+    Shader(ShaderProfile),
+    Effect(Version),
+}
 
 pub(crate) struct Parser<'a> {
     tokens: &'a [Token],
@@ -42,6 +51,10 @@ pub(crate) struct Parser<'a> {
     default_order: Order,
     buffer: BufferId,
     body: Option<Body>,
+    effect: Option<Version>,
+    words: effects::Words,
+    /// The state blocks of the variable being read.
+    blocks: Vec<Vec<crate::effect::State>>,
 }
 
 /// What is known about the function being read.
@@ -61,12 +74,16 @@ impl<'a> Parser<'a> {
         messages: &'a mut Messages,
         nesting: &'a mut Nesting,
         settings: &'a Settings,
-        profile: Option<ShaderProfile>,
+        goal: Goal,
     ) -> Self {
+        let (profile, effect) = match goal {
+            Goal::Shader(profile) => (Some(profile), None),
+            Goal::Effect(version) => (None, Some(version)),
+        };
         let mut program = Program::default();
         program.expressions.reserve(tokens.len() / 2);
         let name = symbols.intern("$Globals");
-        program.add(Buffer { name, is_texture: false, register: None, members: Vec::new() });
+        program.add(Buffer { name, ..Buffer::default() });
         Self {
             tokens,
             next: 0,
@@ -82,6 +99,9 @@ impl<'a> Parser<'a> {
             default_order: Order::Unstated,
             buffer: BufferId::GLOBALS,
             body: None,
+            effect,
+            words: effects::Words::Declared,
+            blocks: Vec::new(),
         }
     }
 
@@ -173,7 +193,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn is_legacy(&self) -> bool {
-        self.profile.is_some_and(ShaderProfile::is_legacy)
+        self.profile.is_some_and(ShaderProfile::is_legacy) || self.effect == Some(Version::V2_0)
     }
 
     pub fn has_model(&self, model: (u8, u8)) -> bool {

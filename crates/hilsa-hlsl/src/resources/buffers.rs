@@ -11,7 +11,7 @@ const MOST_BYTES: u32 = 4096 * 16;
 
 impl Variable {
     /// The offset that the source asks for.
-    pub(super) fn explicit_offset(&self) -> Option<u32> {
+    pub fn explicit_offset(&self) -> Option<u32> {
         let in_globals = self.storage == Storage::Uniform(BufferId::GLOBALS);
         self.pack_offset
             .or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
@@ -44,7 +44,12 @@ impl Resources {
             _ => Block::Parameters,
         };
         if !self.blocks.contains_key(&block) {
-            let size = self.lay_out(block, program, symbols, messages)?;
+            let members = self.members(block, program);
+            let (offsets, size) = match block {
+                Block::Single(id) => (vec![0], program.types.stride(program[id].ty, Packing::Registers)),
+                _ => lay_out(&members, program, symbols, messages)?,
+            };
+            self.offsets.extend(members.into_iter().zip(offsets));
             let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
             if matches!(block, Block::Declared(buffer) if program[buffer].is_texture) {
                 (resource.class, resource.kind, resource.flags) =
@@ -61,30 +66,30 @@ impl Resources {
         }
         Ok((self.blocks[&block], self.offsets.get(&id).copied().unwrap_or(0)))
     }
+}
 
-    /// Gives the block's size. Uniforms without an offset of their own follow those with one.
-    fn lay_out(&mut self, block: Block, program: &Program, symbols: &Symbols, messages: &mut Messages) -> Result<u32> {
-        let types = &program.types;
-        if let Block::Single(id) = block {
-            return Ok(types.stride(program[id].ty, Packing::Registers));
+/// The offset of each uniform in a buffer, and its size. Uniforms without an offset of their own follow those with one.
+pub(crate) fn lay_out(
+    members: &[VariableId],
+    program: &Program,
+    symbols: &Symbols,
+    messages: &mut Messages,
+) -> Result<(Vec<u32>, u32)> {
+    let mut order: Vec<usize> = (0..members.len()).collect();
+    order.sort_by_key(|&index| program[members[index]].explicit_offset().unwrap_or(u32::MAX));
+    let (mut offsets, mut end) = (vec![0; members.len()], 0);
+    for index in order {
+        let variable = &program[members[index]];
+        offsets[index] =
+            variable.explicit_offset().unwrap_or_else(|| program.types.align(end, variable.ty, Packing::Rows));
+        if offsets[index] < end {
+            return Err(messages.error(
+                variable.at,
+                4019,
+                format!("'{}' overlaps another variable", &symbols[variable.name]),
+            ));
         }
-        let mut members = self.members(block, program);
-        members.sort_by_key(|&id| program[id].explicit_offset().unwrap_or(u32::MAX));
-
-        let mut end = 0;
-        for id in members {
-            let variable = &program[id];
-            let offset = variable.explicit_offset().unwrap_or_else(|| types.align(end, variable.ty, Packing::Rows));
-            if offset < end {
-                return Err(messages.error(
-                    variable.at,
-                    4019,
-                    format!("'{}' overlaps another variable", &symbols[variable.name]),
-                ));
-            }
-            self.offsets.insert(id, offset);
-            end = offset.saturating_add(types.size(variable.ty, Packing::Rows));
-        }
-        Ok(end.checked_next_multiple_of(16).unwrap_or(u32::MAX))
+        end = offsets[index].saturating_add(program.types.size(variable.ty, Packing::Rows));
     }
+    Ok((offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX)))
 }

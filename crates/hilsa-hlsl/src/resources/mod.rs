@@ -8,6 +8,8 @@ mod linkage;
 mod registers;
 mod usage;
 
+pub(crate) use buffers::lay_out;
+pub(crate) use describe::legacy_code;
 pub(crate) use finish::finish;
 pub(crate) use linkage::Slots;
 

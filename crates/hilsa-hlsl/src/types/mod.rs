@@ -93,6 +93,8 @@ pub(crate) enum ObjectKind {
     Stream(Topology),
     String,
     Shader(hilsa_ir::Stage),
+    /// `stateblock`, in `fx_2_0`.
+    StateBlock,
     BlendState,
     DepthStencilState,
     RasterizerState,

@@ -50,7 +50,7 @@ const ACCESSES: [(&str, Access); 5] = [
     ("", Access::Read),
 ];
 
-const OBJECTS: [(&str, ObjectKind); 29] = [
+const OBJECTS: [(&str, ObjectKind); 30] = [
     ("SamplerState", ObjectKind::Sampler(None)),
     ("SamplerComparisonState", ObjectKind::ComparisonSampler),
     ("sampler", ObjectKind::Sampler(None)),
@@ -75,6 +75,7 @@ const OBJECTS: [(&str, ObjectKind); 29] = [
     ("HullShader", ObjectKind::Shader(Stage::Hull)),
     ("DomainShader", ObjectKind::Shader(Stage::Domain)),
     ("ComputeShader", ObjectKind::Shader(Stage::Compute)),
+    ("stateblock", ObjectKind::StateBlock),
     ("BlendState", ObjectKind::BlendState),
     ("DepthStencilState", ObjectKind::DepthStencilState),
     ("RasterizerState", ObjectKind::RasterizerState),

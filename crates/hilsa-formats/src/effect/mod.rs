@@ -1,0 +1,220 @@
+//! Effects, `fx_2_0` to `fx_5_0`: variables, state objects and shaders, grouped into techniques.
+
+mod expression;
+pub mod states;
+mod write10;
+mod write9;
+
+pub use expression::{Expression, ExpressionOp, Lane};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    V2_0,
+    V4_0,
+    V4_1,
+    V5_0,
+}
+
+impl Version {
+    const ALL: [Version; 4] = [Self::V2_0, Self::V4_0, Self::V4_1, Self::V5_0];
+
+    pub fn profile(self) -> &'static str {
+        ["fx_2_0", "fx_4_0", "fx_4_1", "fx_5_0"][self as usize]
+    }
+
+    pub fn named(profile: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|version| version.profile() == profile)
+    }
+
+    fn magic(self) -> u32 {
+        [0xfeff_0901, 0xfeff_1001, 0xfeff_1011, 0xfeff_2001][self as usize]
+    }
+}
+
+/// The type of a number. The values are those of `fx_4_0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    Float = 1,
+    Int,
+    Uint,
+    Bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar = 1,
+    Vector,
+    Matrix,
+}
+
+/// The codes of the objects that have initial values, or that a header counts, from `fx_4_0` on.
+pub mod object {
+    pub const STRING: u32 = 1;
+    pub const BLEND_STATE: u32 = 2;
+    pub const DEPTH_STENCIL_STATE: u32 = 3;
+    pub const RASTERIZER_STATE: u32 = 4;
+    pub const PIXEL_SHADER: u32 = 5;
+    pub const VERTEX_SHADER: u32 = 6;
+    pub const GEOMETRY_SHADER: u32 = 7;
+    pub const GEOMETRY_SHADER_WITH_OUTPUT: u32 = 8;
+    pub const RENDER_TARGET_VIEW: u32 = 19;
+    pub const DEPTH_STENCIL_VIEW: u32 = 20;
+    pub const SAMPLER: u32 = 21;
+    /// Pixel, vertex, geometry, compute, hull and domain shaders, with streams and interfaces.
+    pub const FULL_SHADERS: std::ops::RangeInclusive<u32> = 25..=30;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Numeric {
+        base: Base,
+        shape: Shape,
+        rows: u8,
+        columns: u8,
+        is_column_major: bool,
+    },
+    /// In `fx_2_0` a `D3DXPARAMETER_TYPE`; later one of [`object`].
+    Object(u32),
+    /// Members have only a name, a semantic, a type and an offset.
+    Struct {
+        members: Vec<Variable>,
+        base: Option<Box<Type>>,
+        interfaces: Vec<Type>,
+    },
+    Interface,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Type {
+    pub name: String,
+    pub kind: Kind,
+    /// 0 if it is no array.
+    pub elements: u32,
+    /// In a constant buffer.
+    pub size: u32,
+    pub stride: u32,
+    /// Without any padding.
+    pub packed_size: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shader {
+    /// Empty for `NULL`.
+    pub code: Vec<u8>,
+    /// One stream-output declaration, four of which some may be empty, or none.
+    pub streams: Vec<String>,
+    pub rasterized_stream: u32,
+    /// The variable, and its element, at each interface slot.
+    pub bindings: Vec<(String, Option<u32>)>,
+}
+
+impl Shader {
+    /// Whether only `fx_5_0` can hold it.
+    pub fn is_full(&self) -> bool {
+        self.streams.len() > 1 || !self.bindings.is_empty()
+    }
+}
+
+/// A variable's initial value: all of its numbers, or one of these for each element.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Initial {
+    Numbers(Vec<u32>),
+    String(String),
+    States(Vec<Assignment>),
+    Shader(Shader),
+    Instance(String, Option<u32>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub semantic: String,
+    pub ty: Type,
+    pub offset: u32,
+    pub has_explicit_offset: bool,
+    pub is_shared: bool,
+    pub annotations: Vec<Variable>,
+    pub initial: Vec<Initial>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub name: String,
+    pub size: u32,
+    pub is_texture: bool,
+    pub is_single: bool,
+    pub is_shared: bool,
+    pub register: Option<u32>,
+    pub annotations: Vec<Variable>,
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Constant(Vec<(Base, u32)>),
+    /// An object variable or one of its elements, with its code as in [`Kind::Object`].
+    Object {
+        name: String,
+        code: u32,
+        element: Option<u32>,
+    },
+    /// The element of an array of objects that an expression chooses.
+    Chosen {
+        name: String,
+        code: u32,
+        index: Expression,
+    },
+    Expression(Expression),
+    Shader(Shader),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    /// Its place in [`states::table`].
+    pub state: u32,
+    pub index: u32,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pass {
+    pub name: String,
+    pub annotations: Vec<Variable>,
+    pub assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Technique {
+    pub name: String,
+    pub annotations: Vec<Variable>,
+    pub passes: Vec<Pass>,
+}
+
+/// Before `fx_5_0` there is at most one, without a name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    pub name: String,
+    pub annotations: Vec<Variable>,
+    pub techniques: Vec<Technique>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effect {
+    pub version: Version,
+    /// Its shared variables are those of a pool.
+    pub is_child: bool,
+    pub buffers: Vec<Buffer>,
+    /// Those in no buffer: objects and interfaces, and in `fx_2_0` all.
+    pub variables: Vec<Variable>,
+    pub groups: Vec<Group>,
+}
+
+impl Effect {
+    pub fn write(&self) -> Vec<u8> {
+        if self.version == Version::V2_0 { write9::write(self) } else { write10::write(self) }
+    }
+
+    fn techniques(&self) -> impl Iterator<Item = &Technique> {
+        self.groups.iter().flat_map(|group| &group.techniques)
+    }
+}

@@ -1,0 +1,130 @@
+//! Effects: from what the parser kept to the parts of an effect file.
+
+mod expression;
+mod states;
+mod variables;
+
+pub(crate) use variables::object_code;
+
+use crate::ShaderProfile;
+use crate::ast::*;
+use crate::lower::Context;
+use crate::source::{Position, Result};
+use crate::symbol::Symbol;
+use hilsa_formats::effect::{self as format, Effect, Version};
+use hilsa_ir::Module;
+use hilsa_ir::diagnostic::Diagnostic;
+use rustc_hash::FxHashMap;
+
+/// Makes the bytecode of one of an effect's shaders, given the name of its profile.
+pub type Emitter<'a> = dyn Fn(&mut Module, &str) -> std::result::Result<Vec<u8>, Diagnostic> + Sync + 'a;
+
+#[derive(Clone, Debug)]
+pub(crate) struct State {
+    pub name: Symbol,
+    pub index: Option<u32>,
+    /// More than one in braces.
+    pub values: Vec<ExprId>,
+    pub at: Position,
+}
+
+pub(crate) struct Pass {
+    pub name: Symbol,
+    pub annotations: Vec<VariableId>,
+    pub states: Vec<State>,
+}
+
+pub(crate) struct Technique {
+    pub name: Symbol,
+    pub annotations: Vec<VariableId>,
+    pub passes: Vec<Pass>,
+    pub at: Position,
+}
+
+pub(crate) struct Group {
+    pub name: Symbol,
+    pub annotations: Vec<VariableId>,
+    pub techniques: Vec<Technique>,
+}
+
+pub(crate) enum ShaderValue {
+    Compiled {
+        name: Symbol,
+        profile: ShaderProfile,
+        function: FunctionId,
+        arguments: Vec<ExprId>,
+    },
+    Assembly(String),
+    /// The arguments of `ConstructGSWithSO`.
+    Streamed(Vec<ExprId>),
+    /// The arguments of `BindInterfaces`.
+    Bound(Vec<ExprId>),
+}
+
+/// What a source says that only matters in an effect.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub groups: Vec<Group>,
+    pub shaders: Vec<ShaderValue>,
+    /// Annotations, and a state block for each element.
+    pub variables: FxHashMap<VariableId, (Vec<VariableId>, Vec<Vec<State>>)>,
+}
+
+struct Assembler<'a> {
+    context: Context<'a>,
+    program: &'a Program,
+    version: Version,
+    emit: &'a Emitter<'a>,
+}
+
+pub(crate) fn assemble<'a>(
+    context: Context<'a>,
+    version: Version,
+    is_child: bool,
+    emit: &'a Emitter<'a>,
+) -> Result<Effect> {
+    let program = context.program;
+    let mut assembler = Assembler { context, program, version, emit };
+    let (buffers, variables) = assembler.uniforms()?;
+    let groups = program.effect.groups.iter().filter(|group| version == Version::V5_0 || group.name.is_empty());
+    let groups: Vec<_> = groups.map(|group| assembler.group(group)).collect::<Result<_>>()?;
+    if version == Version::V2_0 && groups.is_empty() {
+        return assembler.fail(Position::NOWHERE, "an fx_2_0 effect needs a technique");
+    }
+    Ok(Effect { version, is_child, buffers, variables, groups })
+}
+
+impl Assembler<'_> {
+    fn fail<T>(&mut self, at: Position, message: impl Into<String>) -> Result<T> {
+        Err(self.context.messages.error(at, 3090, message))
+    }
+
+    fn text(&self, symbol: Symbol) -> String {
+        self.context.symbols[symbol].to_owned()
+    }
+
+    fn group(&mut self, group: &Group) -> Result<format::Group> {
+        let mut techniques: Vec<format::Technique> = Vec::new();
+        for technique in &group.techniques {
+            let name = self.text(technique.name);
+            if !name.is_empty() && techniques.iter().any(|other| other.name == name) {
+                return self.fail(technique.at, format!("redefinition of '{name}'"));
+            }
+            let passes = technique.passes.iter().map(|pass| self.pass(pass)).collect::<Result<_>>()?;
+            techniques.push(format::Technique { name, annotations: self.annotations(&technique.annotations)?, passes });
+        }
+        Ok(format::Group {
+            name: self.text(group.name),
+            annotations: self.annotations(&group.annotations)?,
+            techniques,
+        })
+    }
+
+    fn pass(&mut self, pass: &Pass) -> Result<format::Pass> {
+        Ok(format::Pass {
+            name: self.text(pass.name),
+            annotations: self.annotations(&pass.annotations)?,
+            assignments: self.assignments(&pass.states, None)?,
+        })
+    }
+}

@@ -1,0 +1,242 @@
+//! The values of states, and shaders.
+
+use super::{Assembler, ShaderValue, State, object_code};
+use crate::ast::*;
+use crate::lower::Shader;
+use crate::source::Result;
+use crate::types::{ObjectKind, Type};
+use hilsa_formats::effect::states::{self, Takes};
+use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version};
+
+fn as_float((base, bits): (Base, u32)) -> f32 {
+    match base {
+        Base::Float => f32::from_bits(bits),
+        Base::Int => bits as i32 as f32,
+        _ => bits as f32,
+    }
+}
+
+fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
+    let bits = match (number.0, to) {
+        (_, Base::Float) => as_float(number).to_bits(),
+        (Base::Float, _) => as_float(number) as i64 as u32,
+        _ => number.1,
+    };
+    (to, bits)
+}
+
+/// A `D3DCOLOR`.
+fn packed_color(numbers: &[(Base, u32)]) -> u32 {
+    numbers
+        .iter()
+        .zip([16, 8, 0, 24])
+        .map(|(&number, shift)| ((as_float(number).clamp(0.0, 1.0) * 255.0 + 0.5) as u32) << shift)
+        .sum()
+}
+
+impl Assembler<'_> {
+    /// `owner` is the code of the object, or `None` for a pass. A state that is set twice keeps its last value.
+    pub(super) fn assignments(&mut self, block: &[State], owner: Option<u32>) -> Result<Vec<Assignment>> {
+        let mut assignments: Vec<Assignment> = Vec::new();
+        for state in block {
+            for new in self.state(state, owner)? {
+                assignments.retain(|old| (old.state, old.index) != (new.state, new.index));
+                assignments.push(new);
+            }
+        }
+        Ok(assignments)
+    }
+
+    fn state(&mut self, state: &State, owner: Option<u32>) -> Result<Vec<Assignment>> {
+        let (program, name) = (self.program, &self.context.symbols[state.name]);
+        if let ([block], true) = (&state.values[..], name.eq_ignore_ascii_case("StateBlock"))
+            && let ExprKind::Variable(id) = program[*block].kind
+            && let Some((_, blocks)) = program.effect.variables.get(&id)
+        {
+            return self.assignments(&blocks.concat(), None);
+        }
+        let Some((number, known)) = states::find(self.version, owner, name) else {
+            return self.fail(state.at, format!("'{name}' is not a state that can be set here"));
+        };
+        if state.index.is_some_and(|index| index >= known.count) {
+            return self.fail(state.at, format!("'{name}' has no such index"));
+        }
+        let value = match (known.takes, &state.values[..]) {
+            (Takes::Object(code), &[value]) => self.object(value, code)?,
+            (Takes::Object(_), _) | (_, []) => return self.fail(state.at, format!("'{name}' takes one value")),
+            _ if state.values.iter().any(|&value| {
+                program[value].ty.numeric().is_none()
+                    && !matches!(known.takes, Takes::Constants(_))
+                    && program[value].ty != Type::Null
+            }) =>
+            {
+                return self.fail(state.at, format!("'{name}' takes numbers"));
+            }
+            (takes, values) if values.iter().all(|&value| program[value].is_constant) => self.constant(state, takes)?,
+            _ if owner.is_some() && self.version != Version::V2_0 => {
+                return self.fail(state.at, format!("'{name}' must be a constant here"));
+            }
+            (takes, values) => Value::Expression(self.expression(values, matches!(takes, Takes::Floats(_)))?),
+        };
+        // From Direct3D 10.1 on, each render target has its own blend factors.
+        let is_for_all =
+            state.index.is_none() && self.version > Version::V4_0 && matches!(known.takes, Takes::Word([_, ..]));
+        let indices = if is_for_all { 0..known.count } else { state.index.unwrap_or(0)..state.index.unwrap_or(0) + 1 };
+        Ok(indices.map(|index| Assignment { state: number, index, value: value.clone() }).collect())
+    }
+
+    fn constant(&mut self, state: &State, takes: Takes) -> Result<Value> {
+        let mut numbers = Vec::new();
+        for &value in &state.values {
+            numbers.extend(self.numbers(value)?);
+        }
+        let (base, count) = match takes {
+            Takes::Color if numbers.len() > 1 => return Ok(Value::Constant(vec![(Base::Int, packed_color(&numbers))])),
+            Takes::Floats(count) => (Base::Float, count as usize),
+            Takes::Constants(base) => (base, numbers.len()),
+            _ => (Base::Int, 1),
+        };
+        if numbers.len() != count && (self.version != Version::V2_0 || count == 1 || numbers.len() > count) {
+            return self.fail(state.at, format!("'{}' takes {count} numbers", &self.context.symbols[state.name]));
+        }
+        numbers.resize(count, (base, 0));
+        if self.version == Version::V2_0 {
+            numbers.iter_mut().for_each(|number| *number = converted(*number, base));
+        }
+        Ok(Value::Constant(numbers))
+    }
+
+    fn unconverted(&self, mut value: ExprId) -> ExprId {
+        while let ExprKind::Convert(inner) = self.program[value].kind {
+            value = inner;
+        }
+        value
+    }
+
+    fn is_null(&self, value: ExprId) -> bool {
+        matches!(
+            self.program[self.unconverted(value)].kind,
+            ExprKind::Null | ExprKind::Number(crate::literal::Number::Int(0))
+        )
+    }
+
+    /// The value of a state that takes an object like that of the code `wanted`.
+    fn object(&mut self, value: ExprId, wanted: u32) -> Result<Value> {
+        let Expr { kind, ty, at, .. } = self.program[value];
+        if self.is_null(value) {
+            return Ok(Value::Constant(vec![(Base::Int, 0)]));
+        }
+        let object = self.program.types.object_kind(ty);
+        let family = object.map(|object| match object {
+            ObjectKind::Typed(..) => ObjectKind::UntypedTexture,
+            ObjectKind::Sampler(_) => ObjectKind::Sampler(None),
+            other => other,
+        });
+        let code = |kind: Option<ObjectKind>| object_code(self.version, kind?);
+        let Some(code) = code(object).filter(|_| code(family) == Some(wanted)) else {
+            return self.fail(at, "this state takes another kind of object");
+        };
+        match kind {
+            ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
+            ExprKind::Index(array, index) if !self.program[index].is_constant => {
+                Ok(Value::Chosen { name: self.reference(array)?.0, code, index: self.expression(&[index], false)? })
+            }
+            _ => self.reference(value).map(|(name, element)| Value::Object { name, code, element }),
+        }
+    }
+
+    /// A uniform's name, and its element.
+    pub(super) fn reference(&mut self, value: ExprId) -> Result<(String, Option<u32>)> {
+        let (program, value) = (self.program, self.unconverted(value));
+        let (whole, element) = match program[value].kind {
+            ExprKind::Index(array, index) => (array, self.numbers(index)?.first().map(|number| number.1)),
+            _ => (value, None),
+        };
+        let length = program.types.as_array(program[whole].ty).map_or(0, |array| array.length);
+        match program[whole].kind {
+            ExprKind::Variable(id)
+                if matches!(program[id].storage, Storage::Uniform(_))
+                    && element.is_none_or(|element| element < length) =>
+            {
+                Ok((self.text(program[id].name), element))
+            }
+            _ => self.fail(program[value].at, "this must be a variable of the effect, or one of its elements"),
+        }
+    }
+
+    pub(super) fn string(&mut self, value: ExprId) -> Result<String> {
+        match self.program[value].kind {
+            ExprKind::String(text) => Ok(self.text(text)),
+            _ if self.is_null(value) => Ok(String::new()),
+            _ => self.fail(self.program[value].at, "this must be a string"),
+        }
+    }
+
+    pub(super) fn shader(&mut self, value: ExprId) -> Result<format::Shader> {
+        self.context.nesting.enter(self.program[value].at, self.context.messages)?;
+        let shader = self.nested_shader(value);
+        self.context.nesting.leave();
+        shader
+    }
+
+    fn nested_shader(&mut self, value: ExprId) -> Result<format::Shader> {
+        let (program, at) = (self.program, self.program[value].at);
+        let shader = match program[value].kind {
+            _ if self.is_null(value) => return Ok(format::Shader::default()),
+            ExprKind::Variable(id) => {
+                return program[id].initializer.map_or(Ok(format::Shader::default()), |value| self.shader(value));
+            }
+            ExprKind::Shader(number) => &program.effect.shaders[number as usize],
+            _ => return self.fail(at, "this must be a shader"),
+        };
+        let code = match shader {
+            ShaderValue::Compiled { name, profile, function, arguments } => {
+                if profile.is_legacy() != (self.version == Version::V2_0) {
+                    return self.fail(at, format!("{} cannot hold a shader of this profile", self.version.profile()));
+                }
+                let mut module = crate::compile_shader(
+                    self.context.reborrow(),
+                    Shader { profile: *profile, entry: *function, arguments: Some(arguments) },
+                )?;
+                (self.emit)(&mut module, &self.context.symbols[*name])
+                    .map_err(|error| self.context.messages.add(at, error))?
+            }
+            ShaderValue::Assembly(_) if self.version != Version::V2_0 => {
+                return self.fail(at, "only fx_2_0 has inline assembly");
+            }
+            ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text) {
+                Ok(assembled) => assembled.write(),
+                Err(error) => return self.fail(at, format!("in this assembly: {}", error.message)),
+            },
+            ShaderValue::Streamed(arguments) => {
+                return self.streamed(arguments).and_then(|shader| self.fitting(shader, value));
+            }
+            ShaderValue::Bound(arguments) => {
+                let bindings =
+                    arguments[1..].iter().map(|&argument| self.reference(argument)).collect::<Result<_>>()?;
+                return self
+                    .shader(arguments[0])
+                    .and_then(|shader| self.fitting(format::Shader { bindings, ..shader }, value));
+            }
+        };
+        Ok(format::Shader { code, ..format::Shader::default() })
+    }
+
+    fn fitting(&mut self, shader: format::Shader, value: ExprId) -> Result<format::Shader> {
+        if shader.is_full() && self.version != Version::V5_0 {
+            self.fail(self.program[value].at, "this needs fx_5_0")
+        } else {
+            Ok(shader)
+        }
+    }
+
+    fn streamed(&mut self, arguments: &[ExprId]) -> Result<format::Shader> {
+        let streams = arguments[1..].iter().take(4).map(|&argument| self.string(argument)).collect::<Result<_>>()?;
+        let rasterized = arguments.get(5).map_or(Ok(Vec::new()), |&stream| self.numbers(stream))?;
+        Ok(format::Shader {
+            streams,
+            rasterized_stream: rasterized.first().map_or(0, |number| number.1),
+            ..self.shader(arguments[0])?
+        })
+    }
+}
