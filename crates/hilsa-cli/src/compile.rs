@@ -16,9 +16,12 @@ pub struct Arguments {
     /// Where to write; - is standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// What to make [default: by the output's extension; else dxbc or d3dbc from HLSL and spirv from bytecode]
+    /// What to make [default: by the output's extension; else what the profile means from HLSL and spirv from bytecode]
     #[arg(long)]
     target: Option<Target>,
+    /// Also write a Make rule that lists the input and its includes
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     hlsl: HlslArguments,
     #[command(flatten)]
@@ -34,6 +37,8 @@ enum Target {
     Spirv,
     Dxbc,
     D3dbc,
+    /// An effect
+    Fx,
     Glsl,
     /// The optimised IR as text, for debugging
     Ir,
@@ -45,6 +50,7 @@ pub fn run(arguments: &Arguments) -> Result {
         Target::Spirv => hilsa::Target::Spirv,
         Target::Dxbc => hilsa::Target::Dxbc,
         Target::D3dbc => hilsa::Target::D3dbc,
+        Target::Fx => hilsa::Target::Effect,
         Target::Glsl => hilsa::Target::Glsl,
         Target::Ir => hilsa::Target::Ir,
     };
@@ -52,14 +58,23 @@ pub fn run(arguments: &Arguments) -> Result {
     input.options.glsl = arguments.glsl.options(input.options.spirv.invert_y);
     input.options.skip_reflection = true;
     arguments.d3d9.apply(&input.bytes, &mut input.options)?;
-    files::write(&arguments.output, &input.compile()?.code)
+    let code = input.compile()?.code;
+    if let Some(path) = &arguments.depfile {
+        let sources = std::iter::once(&arguments.input).chain(input.includes.opened()).map(PathBuf::as_path);
+        let rule = hilsa_cli::dependency_rule(&arguments.output, sources)
+            .map_err(|error| files::cannot("write", path, error))?;
+        files::write(path, rule.as_bytes())?;
+    }
+    files::write(&arguments.output, &code)
 }
 
 fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
     let extension = arguments.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_legacy =
-        input.options.hlsl.profile.iter().any(|profile| matches!(profile.as_bytes(), [_, b's', b'_', b'1'..=b'3', ..]));
-    let bytecode = if is_legacy { Target::D3dbc } else { Target::Dxbc };
+    let bytecode = match hilsa::Target::of_profile(input.options.hlsl.profile.as_deref().unwrap_or_default()) {
+        hilsa::Target::D3dbc => Target::D3dbc,
+        hilsa::Target::Effect => Target::Fx,
+        _ => Target::Dxbc,
+    };
     Ok(match extension.as_str() {
         "spv" | "spirv" => Target::Spirv,
         "dxbc" => Target::Dxbc,
@@ -67,7 +82,8 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
         "cso" | "fxc" => bytecode,
         "ir" => Target::Ir,
         "glsl" | "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Target::Glsl,
-        "dxil" | "fxo" | "hlsl" => {
+        "fxo" | "fxb" => Target::Fx,
+        "dxil" | "hlsl" => {
             return Err(Failure::CannotRun(format!(
                 "Hilsa does not write .{extension} files; `--target` names what it can"
             )));

@@ -28,25 +28,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
     if is_standard_stream(path) {
         return print(bytes);
     }
-    replace(path, bytes).map_err(|error| cannot("write", path, error))
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = path.metadata().ok();
-    // A device or a pipe cannot be replaced, and a link should go on pointing where it did.
-    let path = match &existing {
-        Some(metadata) if !metadata.is_file() => return std::fs::write(path, bytes),
-        Some(_) => path.canonicalize()?,
-        None => std::path::absolute(path)?,
-    };
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    // Made with `create_new`, it gets the permissions of any new file and not those of a temporary one.
-    let mut file = tempfile::Builder::new().prefix(".hilsa").make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    Ok(file.persist(path).map(drop)?)
+    hilsa_cli::replace(path, bytes).map_err(|error| cannot("write", path, error))
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

@@ -35,6 +35,9 @@ pub struct HlslArguments {
     /// Optimise only as far as the shader needs to compile
     #[arg(long)]
     skip_optimization: bool,
+    /// Leave an effect's shared variables to a pool
+    #[arg(long)]
+    child_effect: bool,
 }
 
 /// A shader file, read and ready to compile.
@@ -72,6 +75,7 @@ impl Input {
         options.hlsl.ieee_strict = hlsl.ieee_strict;
         options.hlsl.unbounded_tables = hlsl.unbounded_tables;
         options.hlsl.skip_optimization = hlsl.skip_optimization;
+        options.hlsl.child_effect = hlsl.child_effect;
         Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
     }
 

@@ -33,6 +33,21 @@ pub fn compile(text: &str, name: &str, version: Version) -> Result<Vec<u8>, Erro
     Ok(container::write(&[(Tag::RTS0, parsed.write())]))
 }
 
+/// Compiles the root signature that a macro of an HLSL source stands for, as FXC's `rootsig_1_x` profiles do. The entry
+/// point's name is the macro's.
+pub fn compile_macro(
+    input: &[u8],
+    options: &crate::Options,
+    includes: &mut dyn crate::Includes,
+    version: Version,
+) -> Result<Vec<u8>, Error> {
+    let name = options.hlsl.entry.as_deref().unwrap_or("main");
+    let (text, _) = crate::hlsl::with_source(input, options, includes, |source, includer| {
+        hilsa_hlsl::macro_string(source, includer, name)
+    })?;
+    compile(&text, name, version)
+}
+
 fn read(container: &Container) -> Result<RootSignature, Diagnostic> {
     let missing = || Diagnostic::bad_binary(0, "the container holds no root signature");
     RootSignature::read(container.chunk(Tag::RTS0).ok_or_else(missing)?).map_err(malformed)

@@ -1,0 +1,18 @@
+//! Bytecode as a C header.
+
+/// The name that fxc.exe gives the array: `g_main`, or for Direct3D 9 `g_ps20_main`.
+pub fn default_name(profile: &str, entry: &str) -> String {
+    let is_legacy = hilsa::Target::of_profile(profile) == hilsa::Target::D3dbc;
+    let prefix = if is_legacy { profile.replace('_', "") + "_" } else { String::new() };
+    format!("g_{prefix}{entry}").replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
+pub fn write(name: &str, listing: &str, code: &[u8]) -> String {
+    // The listing holds names from the shader, which must not end the `#if` or open a comment or string.
+    let inert = listing
+        .replace(|character: char| "#\\\"'*".contains(character) || character.is_control() && character != '\n', "?");
+    let line =
+        |bytes: &[u8]| format!("    {}", bytes.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", "));
+    let lines: Vec<String> = code.chunks(6).map(line).collect();
+    format!("#if 0\n{inert}#endif\n\nconst BYTE {name}[] =\n{{\n{}\n}};\n", lines.join(", \n"))
+}
