@@ -55,6 +55,8 @@ unsafe fn deliver(
     messages: Option<&mut *mut c_char>,
     make: impl FnOnce() -> Outcome,
 ) -> c_int {
+    // SAFETY: the caller's promise. Some callers free the result of a failed call.
+    unsafe { out.write(Code { code: std::ptr::null(), size: 0 }) };
     report(messages, info.log_level, || {
         let (code, warnings) = make()?;
         // SAFETY: the caller's promise.

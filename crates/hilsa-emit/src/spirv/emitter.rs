@@ -8,7 +8,7 @@ use super::writer::{Id, Words, Writer};
 use super::{Binding, SpirvOptions};
 use ::spirv::Op as Spv;
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::{Effect, Function, Inst, InstId, Module, Op, Operand, Type};
+use hilsa_ir::{Effect, Function, Inst, InstId, Module, Op, Operand, Stage, Type};
 use rustc_hash::FxHashMap;
 
 /// Something computed on demand, which later code in the same arm can use again.
@@ -47,8 +47,10 @@ impl<'a> Emitter<'a> {
     pub fn new(module: &'a Module, options: &'a SpirvOptions, usage: &'a Usage, bindings: &'a [Binding]) -> Self {
         let function = module.function(module.entry);
         let insts = function.insts().len();
+        let is_classic = module.interface.stage as u8 <= Stage::Compute as u8;
+        let has_queries = [Op::QueryBegin, Op::QueryStep, Op::RayValue].iter().any(|&op| usage.has(op));
         Self {
-            w: Writer::new(options.vulkan.spirv_version(), insts),
+            w: Writer::new(options.vulkan.spirv_version(!is_classic || has_queries), insts),
             module,
             options,
             usage,

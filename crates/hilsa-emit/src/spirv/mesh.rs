@@ -12,7 +12,7 @@ impl Emitter<'_> {
     pub fn declare_mesh_stage(&mut self) -> ExecutionModel {
         let properties = &self.module.interface.properties;
         if self.w.version < 4 {
-            self.refuse("mesh and amplification shaders need Vulkan 1.2");
+            self.refuse("mesh and amplification shaders need Vulkan 1.1");
         }
         self.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
         self.w.mode(Mode::LocalSize, &properties.thread_group);

@@ -14,9 +14,9 @@ pub enum VulkanVersion {
 }
 
 impl VulkanVersion {
-    /// The minor version of the newest SPIR-V that it accepts.
-    pub(super) fn spirv_version(self) -> u32 {
-        [0, 3, 5, 6][self as usize]
+    /// The minor version of the newest SPIR-V that it accepts. The extensions for meshes and rays bring 1.4 with them.
+    pub(super) fn spirv_version(self, has_meshes_or_rays: bool) -> u32 {
+        [0, 3 + u32::from(has_meshes_or_rays), 5, 6][self as usize]
     }
 }
 

@@ -57,7 +57,7 @@ fn query_instruction(value: RayValue) -> (Spv, bool) {
 impl Emitter<'_> {
     pub fn require_rays(&mut self, capability: Capability) {
         if self.w.version < 4 {
-            self.refuse("ray tracing needs Vulkan 1.2");
+            self.refuse("ray tracing needs Vulkan 1.1");
         }
         let is_query = capability == Capability::RayQueryKHR;
         self.w.require_extension(capability, if is_query { "SPV_KHR_ray_query" } else { "SPV_KHR_ray_tracing" });

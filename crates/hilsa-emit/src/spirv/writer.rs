@@ -11,11 +11,12 @@ pub(super) type Words = SmallVec<[u32; 12]>;
 /// The most words that one instruction can have.
 pub(super) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 
+#[inline(always)]
 fn push(section: &mut Vec<u32>, op: Spv, head: &[u32], rest: &[u32]) {
-    section.reserve(1 + head.len() + rest.len());
     section.push(((1 + head.len() + rest.len()) as u32) << 16 | op as u32);
     section.extend_from_slice(head);
-    section.extend_from_slice(rest);
+    // A call to `memcpy` costs more than these few words.
+    rest.iter().for_each(|&word| section.push(word));
 }
 
 /// A string literal. What follows a zero byte, or would not fit an instruction, is left out.
@@ -46,7 +47,9 @@ pub(super) struct Writer {
     interface: Vec<Id>,
     value_types: [Id; Type::COUNT],
     small_numbers: [Id; 32],
-    unique: FxHashMap<SmallVec<[u32; 6]>, Id>,
+    /// Types and constants with up to two operands, which nearly all have.
+    short: FxHashMap<[u64; 2], Id>,
+    long: FxHashMap<SmallVec<[u32; 10]>, Id>,
 }
 
 impl Writer {
@@ -66,7 +69,8 @@ impl Writer {
             interface: Vec::with_capacity(16),
             value_types: [0; Type::COUNT],
             small_numbers: [0; 32],
-            unique: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+            short: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            long: FxHashMap::default(),
         }
     }
 
@@ -120,12 +124,18 @@ impl Writer {
 
     /// The id that stands for `key`, and whether it is new and must be declared.
     fn intern(&mut self, op: Spv, variant: u32, operands: &[u32]) -> (Id, bool) {
-        let mut key = smallvec::smallvec![op as u32, variant];
-        SmallVec::extend_from_slice(&mut key, operands);
-        let id = *self.unique.entry(key).or_insert(self.next_id);
+        let id = if operands.len() <= 2 {
+            let head = op as u64 | (operands.len() as u64) << 16 | u64::from(variant) << 32;
+            let rest = operands.iter().fold(0, |rest, &word| rest << 32 | u64::from(word));
+            *self.short.entry([head, rest]).or_insert(self.next_id)
+        } else {
+            self.has_overflowed |= operands.len() + 3 > MAX_INSTRUCTION_WORDS;
+            let mut key = SmallVec::from_slice(&[op as u32, variant]);
+            key.extend_from_slice(operands);
+            *self.long.entry(key).or_insert(self.next_id)
+        };
         let is_new = id == self.next_id;
         self.next_id += u32::from(is_new);
-        self.has_overflowed |= operands.len() + 3 > MAX_INSTRUCTION_WORDS;
         (id, is_new)
     }
 
@@ -342,7 +352,7 @@ impl Writer {
         if from == to { value } else { self.op(Spv::Bitcast, to, &[value]) }
     }
 
-    pub fn finish(mut self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
+    pub fn finish(self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
         const MEMORY_MODEL: [u32; 2] = [0, 1];
         let mut head = Vec::with_capacity(64 + self.interface.len());
         head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0]);
@@ -352,17 +362,18 @@ impl Writer {
             push(&mut head, Spv::ExtInstImport, &[id], &literal("GLSL.std.450"));
         }
         push(&mut head, Spv::MemoryModel, &MEMORY_MODEL, &[]);
-        self.interface.splice(0..0, literal(name));
-        push(&mut head, Spv::EntryPoint, &[model as u32, entry], &self.interface);
+        let mut named = literal(name);
+        named.insert_from_slice(0, &[model as u32, entry]);
+        push(&mut head, Spv::EntryPoint, &named, &self.interface);
         for (mode, operands) in &self.modes {
             push(&mut head, Spv::ExecutionMode, &[entry, *mode as u32], operands);
         }
         let sections = [&head, &self.names, &self.decorations, &self.globals, &self.code];
-        let mut bytes = Vec::with_capacity(4 * sections.iter().map(|section| section.len()).sum::<usize>());
+        let mut words = Vec::with_capacity(sections.iter().map(|section| section.len()).sum());
         for section in sections {
-            bytes.extend(section.iter().flat_map(|word| word.to_le_bytes()));
+            words.extend(section.iter().map(|word| word.to_le_bytes()));
         }
-        bytes
+        words.into_flattened()
     }
 
     /// Whether ids, variables and instructions are all within SPIR-V's universal limits.

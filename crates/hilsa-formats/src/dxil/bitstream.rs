@@ -160,7 +160,7 @@ impl<'a> Stream<'a> {
             2 => None,
             3 => {
                 let (code, count) = (self.variable(6), self.count(6)?);
-                self.read_numbers(true, count, |this| this.variable(6));
+                self.read_plain_record(count);
                 Some(Entry::Record(code as u32))
             }
             number => match block.abbreviations.get(number as usize - 4) {
@@ -175,13 +175,31 @@ impl<'a> Stream<'a> {
     }
 
     #[inline(always)]
-    fn read_numbers(&mut self, is_new: bool, count: u64, mut read: impl FnMut(&mut Self) -> u64) {
+    fn read_numbers(&mut self, count: u64, mut read: impl FnMut(&mut Self) -> u64) {
         let mut record = std::mem::take(&mut self.record);
-        if is_new {
-            record.clear();
-        }
         record.extend((0..count).map(|_| read(self)));
         self.record = record;
+    }
+
+    /// Most of a module is such records, and nearly every number in them takes one or two pieces of six bits.
+    fn read_plain_record(&mut self, count: u64) {
+        self.record.clear();
+        let (mut bits, mut left) = (0, 0);
+        self.read_numbers(count, |this| {
+            if left < 12 {
+                (bits, left) = (this.peek(), 57);
+            }
+            if bits & 0x820 == 0x820 {
+                left = 0;
+                return this.variable(6);
+            }
+            let has_second = bits >> 5 & 1;
+            let value = bits & 31 | ((bits >> 1 & 0x3e0) * has_second);
+            let width = 6 + 6 * has_second;
+            (bits, left) = (bits >> width, left - width);
+            this.position += width as usize;
+            value
+        });
     }
 
     fn header(&mut self) -> Result<Header> {
@@ -261,13 +279,13 @@ impl<'a> Stream<'a> {
                         Field::Char6 => self.count(6)?,
                         _ => return Err(self.error("the elements of an array have no width")),
                     };
-                    self.read_numbers(false, count, |this| this.scalar(element));
+                    self.read_numbers(count, |this| this.scalar(element));
                     break;
                 }
                 Field::Blob => {
                     let count = self.count(8)?;
                     self.align();
-                    self.read_numbers(false, count, |this| this.fixed(8));
+                    self.read_numbers(count, |this| this.fixed(8));
                     self.align();
                 }
                 field => {

@@ -96,7 +96,11 @@ impl<'a> Decoder<'a> {
             out.words.push(body.u32()?);
         }
         for _ in 0..operand_count {
-            out.operands.push(operand(&mut body, true)?);
+            // In place: an operand that is made byte by byte and then moved stalls the processor.
+            out.operands.push(Operand::NULL);
+            if let Some(last) = out.operands.last_mut() {
+                operand(&mut body, true, last)?;
+            }
         }
         while body.remaining() != 0 {
             out.words.push(body.u32()?);
@@ -142,7 +146,8 @@ fn extension(body: &mut Reader, out: &mut Instruction) -> Result<u32> {
     Ok(token)
 }
 
-fn operand(body: &mut Reader, may_be_relative: bool) -> Result<Operand> {
+/// Reads into `out`, which must be [`Operand::NULL`].
+fn operand(body: &mut Reader, may_be_relative: bool, out: &mut Operand) -> Result<()> {
     let start = body.offset();
     let token = body.u32()?;
     let bad = |what: &str| Error::new(start, format!("the operand {token:#x} has {what}"));
@@ -156,7 +161,7 @@ fn operand(body: &mut Reader, may_be_relative: bool) -> Result<Operand> {
         (2, 2) => Components::Select(selection & 3),
         _ => return Err(bad("an unknown way to select components")),
     };
-    let mut out = Operand { file, components, ..Operand::NULL };
+    (out.file, out.components) = (file, components);
     let mut last = token;
     while last & EXTENDED != 0 {
         last = body.u32()?;
@@ -169,7 +174,7 @@ fn operand(body: &mut Reader, may_be_relative: bool) -> Result<Operand> {
         for index in 0..out.literal().len() {
             out.values[index] = body.u32()?;
         }
-        return Ok(out);
+        return Ok(());
     }
     out.index_count = (token >> 20 & 3) as u8;
     for index in 0..usize::from(out.index_count) {
@@ -180,9 +185,11 @@ fn operand(body: &mut Reader, may_be_relative: bool) -> Result<Operand> {
             _ => return Err(bad("a 64-bit index, which no shader model allows")),
         }
         if form != 0 {
-            let register = if may_be_relative { Relative::new(&operand(body, false)?) } else { None };
+            let mut inner = Operand::NULL;
+            let register = may_be_relative.then(|| operand(body, false, &mut inner)).transpose()?;
+            let register = register.and_then(|()| Relative::new(&inner));
             out.relative[index] = Some(register.ok_or_else(|| bad("an index that is not a plain register"))?);
         }
     }
-    Ok(out)
+    Ok(())
 }
