@@ -6,6 +6,7 @@ mod install;
 mod known;
 mod mutation;
 mod process;
+mod programs;
 mod recording;
 mod suites;
 
@@ -27,6 +28,8 @@ enum Command {
     Install(install::InstallArguments),
     /// List the suites
     List,
+    /// Print one of the random programs
+    Program { seed: u64 },
     /// Stand in for FXC and DXC as the compiler of `hilsa test`
     #[command(hide = true)]
     Replay(recording::ReplayArguments),
@@ -42,6 +45,9 @@ struct CheckArguments {
     /// Run only the jobs and files whose names hold this text
     #[arg(long, value_name = "TEXT", default_value = "")]
     only: String,
+    /// How many random programs to try
+    #[arg(long, value_name = "COUNT", default_value_t = 60)]
+    programs: u64,
     /// Print every current failure, in the form of known-failures.txt
     #[arg(long)]
     print_failures: bool,
@@ -55,6 +61,10 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
         Command::Install(arguments) => install::install(&arguments),
+        Command::Program { seed } => {
+            print!("{}", programs::generate(seed).source);
+            Ok(true)
+        }
         Command::List => {
             SUITES.iter().for_each(|suite| println!("{:18}{}", suite.name, suite.about));
             Ok(true)
@@ -88,7 +98,7 @@ fn check(arguments: &CheckArguments) -> Result<bool> {
     let suites = chosen_suites(&arguments.suites)?;
     let list = repository().join("xtask/known-failures.txt");
     let known = KnownFailures::parse(&std::fs::read_to_string(&list)?)?;
-    let context = Context::new(&arguments.shared, &arguments.only)?;
+    let context = Context::new(&arguments.shared, &arguments.only, arguments.programs)?;
     let mut current = known.clone();
     for suite in &suites {
         let start = Instant::now();

@@ -10,7 +10,7 @@ pub fn instructions(context: &Context) -> Result<Results> {
         let expected = std::fs::read(reference.join(format!("{}.asm", job.id)))?;
         let listing = process::run(context.hilsa("disasm").arg(reference.join(format!("{}.bin", job.id))))?;
         let expected = String::from_utf8_lossy(&expected);
-        Ok(listing.into_result().map_or_else(Verdict::Failed, |listing| compare(code(&expected), code(&listing))))
+        Ok(listing.into_result().map_or_else(Verdict::Failed, |listing| compare(&code(&expected), &code(&listing))))
     })
 }
 
@@ -22,10 +22,10 @@ fn code(listing: &str) -> Vec<&str> {
     lines[lines.iter().position(is_version).unwrap_or(0)..].to_vec()
 }
 
-fn compare(expected: Vec<&str>, actual: Vec<&str>) -> Verdict {
+pub(super) fn compare(expected: &[&str], actual: &[&str]) -> Verdict {
     let line = |lines: &[&str], index: usize| lines.get(index).map_or("nothing".into(), |line| format!("`{line}`"));
     match (0..expected.len().max(actual.len())).find(|&index| expected.get(index) != actual.get(index)) {
-        Some(index) => Verdict::Failed(format!("expected {}, got {}", line(&expected, index), line(&actual, index))),
+        Some(index) => Verdict::Failed(format!("expected {}, got {}", line(expected, index), line(actual, index))),
         None => Verdict::Passed,
     }
 }

@@ -1,8 +1,10 @@
 //! The suites, and what they share.
 
+mod bytecode;
 mod clients;
 mod comparison;
 mod listings;
+mod random;
 mod scripts;
 mod translation;
 
@@ -43,6 +45,20 @@ pub const SUITES: &[Suite] = &[
     },
     Suite { name: "c-api", about: "C programs under valgrind, and CMake, use an installed Hilsa", run: clients::run },
     Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
+    Suite {
+        name: "round-trips",
+        about: "Containers are written as they were read, and listings assemble to the same tokens",
+        run: bytecode::round_trips,
+    },
+    Suite { name: "dxbc-diff", about: "Hilsa's DXBC behaves as FXC's", run: bytecode::behaviour },
+    Suite { name: "dxbc-reflection", about: "Hilsa's DXBC has FXC's reflection", run: bytecode::reflection },
+    Suite { name: "dxbc-size", about: "Hilsa's DXBC has about as many instructions as FXC's", run: bytecode::size },
+    Suite {
+        name: "random",
+        about: "Random programs behave the same as DXBC in the JIT and unoptimised in the interpreter",
+        run: random::against_unoptimised,
+    },
+    Suite { name: "random-fxc", about: "Random programs behave as FXC compiles them", run: random::against_fxc },
     Suite {
         name: "mutants",
         about: "`hilsa diff` catches 90% of changes to one instruction",
@@ -177,11 +193,13 @@ pub struct Context {
     program: PathBuf,
     jobs: Vec<Job>,
     only: String,
+    /// How many random programs there are.
+    programs: u64,
 }
 
 impl Context {
     /// Builds the `hilsa` program.
-    pub fn new(shared: &Path, only: &str) -> Result<Context> {
+    pub fn new(shared: &Path, only: &str, programs: u64) -> Result<Context> {
         if !shared.join("corpus/jobs.tsv").exists() {
             return Err(format!("there is no corpus in {}; name its folder with --shared", shared.display()).into());
         }
@@ -193,7 +211,7 @@ impl Context {
             return Err("the hilsa program does not build".into());
         }
         let program = repository().join(target).join("checks/hilsa").with_extension(std::env::consts::EXE_EXTENSION);
-        Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into() })
+        Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into(), programs })
     }
 
     /// Runs in the corpus's folder, so that messages name files by short paths.
