@@ -197,20 +197,24 @@ pub struct Context {
     programs: u64,
 }
 
+fn build_program() -> Result<PathBuf> {
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from);
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--profile", "checks", "--package", "hilsa-cli", "--target-dir"]).arg(&target);
+    if !process::run_to_end(build.current_dir(repository()))? {
+        return Err("the hilsa program does not build".into());
+    }
+    Ok(repository().join(target).join("checks/hilsa").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
 impl Context {
-    /// Builds the `hilsa` program.
+    /// Builds the `hilsa` program, unless `HILSA_PROGRAM` holds the full path of one.
     pub fn new(shared: &Path, only: &str, programs: u64) -> Result<Context> {
         if !shared.join("corpus/jobs.tsv").exists() {
             return Err(format!("there is no corpus in {}; name its folder with --shared", shared.display()).into());
         }
         let shared = shared.canonicalize()?;
-        let target = std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from);
-        let mut build = Command::new(env!("CARGO"));
-        build.args(["build", "--quiet", "--profile", "checks", "--package", "hilsa-cli", "--target-dir"]).arg(&target);
-        if !process::run_to_end(build.current_dir(repository()))? {
-            return Err("the hilsa program does not build".into());
-        }
-        let program = repository().join(target).join("checks/hilsa").with_extension(std::env::consts::EXE_EXTENSION);
+        let program = std::env::var_os("HILSA_PROGRAM").map_or_else(build_program, |path| Ok(path.into()))?;
         Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into(), programs })
     }
 
