@@ -12,11 +12,14 @@ use crate::vec4::{File, Operand, Traits, Words};
 const SINCOS_TERMS: [[f32; 4]; 2] =
     [[-1.0 / 645_120.0, -1.0 / 46_080.0, 1.0 / 384.0, 1.0 / 3840.0], [-1.0 / 48.0, -1.0 / 8.0, 1.0, 0.5]];
 
+/// The largest exponent of `lit`.
+const MAX_POWER: f32 = 127.9961;
+
 impl Selection<'_> {
     pub(super) fn arithmetic(&mut self, id: InstId, inst: &ir::Inst) -> Result {
         let (args, lanes) = (self.function.args(inst), inst.ty.lanes());
         if inst.op == Op::Select {
-            let value = self.select(args[0], args[1], args[2]);
+            let value = self.specular(args).unwrap_or_else(|| self.select(args[0], args[1], args[2]));
             self.s.define(id, value);
             return Ok(());
         }
@@ -33,8 +36,10 @@ impl Selection<'_> {
             Op::FMax => self.lanewise(Opcode::Max, &sources),
             Op::FAbs => self.absolute(x),
             Op::Saturate => {
-                let raised = self.lanewise(Opcode::Max, &[x, number(0.0, lanes)]);
-                self.lanewise(Opcode::Min, &[raised, number(1.0, lanes)])
+                let range = self.ranges.get(args[0]);
+                let raised = if range.low < 0.0 { self.lanewise(Opcode::Max, &[x, number(0.0, lanes)]) } else { x };
+                let is_done = range.low < 0.0 && range.high <= 1.0;
+                if is_done { raised } else { self.lanewise(Opcode::Min, &[raised, number(1.0, lanes)]) }
             }
             Op::Fract if is_model_1 => self.fraction_by_exponential(x),
             Op::Fract => self.lanewise(Opcode::Frc, &sources),
@@ -57,8 +62,7 @@ impl Selection<'_> {
         let mut traits = Traits::empty();
         traits.set(Traits::SATURATES, !matches!(opcode, Frc | SinCos));
         traits.set(Traits::COMMUTES, matches!(opcode, Add | Mul | Mad | Min | Max));
-        let is_macro = matches!(opcode, Nrm | Pow | SinCos) || opcode == Lrp && !self.profile.is_pixel();
-        traits.set(Traits::APART | Traits::TEMP_ONLY, is_macro);
+        traits.set(Traits::APART | Traits::TEMP_ONLY, matches!(opcode, Nrm | Pow | SinCos | Lrp));
         traits
     }
 
@@ -206,6 +210,31 @@ impl Selection<'_> {
         // The instruction drops the base's sign itself.
         let base = self.function.match_op(base, Op::FAbs).map_or(base, |[inner]| inner);
         gains.then(|| self.lane_by_lane(Opcode::Pow, &[self.s.float(base), self.s.float(power)]))
+    }
+
+    /// The z of `lit`, if that is what a select with these operands is.
+    fn specular(&mut self, args: &[ir::Operand]) -> Option<Operand> {
+        let function = self.function;
+        let parts = |value, op| {
+            function.match_op::<2>(function.lane_source(value), op).map(|it| it.map(|it| function.lane_source(it)))
+        };
+        let is_zero = |value| function.constant_splat(value) == Some(0);
+        (!self.profile.is_pixel() && args[0].lanes() == 1 && is_zero(args[2])).then_some(())?;
+        let positive = |test| parts(test, Op::FLt).filter(|sides| is_zero(sides[0])).map(|sides| sides[1]);
+        let [light, half] = parts(args[0], Op::And)?.map(positive);
+        let [logarithm, power] = parts(function.match_op::<1>(function.lane_source(args[1]), Op::Exp2)?[0], Op::FMul)?;
+        let [base] = function.match_op(logarithm, Op::Log2)?;
+        (Some(function.lane_source(base)) == half && self.ranges.get(power).is_within(-128.0, 128.0)).then_some(())?;
+        // The instruction clamps the power itself.
+        let unclamped =
+            parts(power, Op::FMin).filter(|it| function.constant_splat(it[1]) == Some(MAX_POWER.to_bits().into()));
+        let unclamped = unclamped.and_then(|it| parts(it[0], Op::FMax));
+        let unclamped = unclamped.filter(|it| function.constant_splat(it[1]) == Some((-MAX_POWER).to_bits().into()));
+        let power = unclamped.map_or(power, |it| it[0]);
+        let source = self.s.gather(&[light?, half?, power, power].map(|it| self.s.float(it)));
+        let result = self.s.pinned_temp(3).lane(2);
+        self.push(Opcode::Lit, Traits::TEMP_ONLY, Some(result), &[source]);
+        Some(result)
     }
 
     /// In `vs_1_1`, `frc` is three instructions, and `expp` gives the same in its y.

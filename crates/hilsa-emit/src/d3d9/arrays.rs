@@ -1,7 +1,7 @@
 //! Replacing an index with a chain of choices, where there is no register that can be indexed.
 
 use hilsa_ir::passes::{self, Rewriter};
-use hilsa_ir::{Builder, Function, Inst, Local, Module, Op, Operand, ResourceKind};
+use hilsa_ir::{Array, Builder, Constant, Function, Inst, Local, Module, Op, Operand, ResourceKind, Scalar};
 use rustc_hash::FxHashMap;
 
 use super::Profile;
@@ -11,8 +11,13 @@ use crate::Result;
 const MAX_LENGTH: u32 = 4096;
 
 pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result {
+    // A vertex shader can index constants that it defines.
+    let is_table =
+        |array: &Array| !profile.is_pixel() && array.contents.is_some() && array.element.scalar() != Scalar::Bool;
+    let is_table: Vec<bool> = module.arrays.iter().map(is_table).collect();
     let is_indexed = |function: &Function, inst: &Inst| match inst.op {
-        Op::ArrayLoad | Op::ArrayStore => true,
+        Op::ArrayLoad => !is_table[inst.imm as usize],
+        Op::ArrayStore => true,
         Op::ConstantLoad => profile.is_pixel() && function.constant(function.args(inst)[1]).is_none(),
         _ => false,
     };
@@ -48,16 +53,25 @@ pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result 
     passes::promote_locals(module)
 }
 
+/// As in Microsoft's compiler, an index out of range gives zero.
 fn choose(
     b: &mut Builder,
     index: Operand,
     length: u32,
     mut element: impl FnMut(&mut Builder, u32) -> Operand,
 ) -> Operand {
-    (1..length).fold(element(b, 0), |chosen, number| {
-        let (is_reached, value) = (b.binary_int(Op::SGe, index, number.into()), element(b, number));
-        b.select(is_reached, value, chosen)
-    })
+    let first = element(b, 0);
+    let mut chosen = b.zero(b.type_of(first));
+    for start in (0..length).step_by(4) {
+        let ty = Scalar::U32.vector((length - start).min(4) as usize);
+        let numbers = b.constant(Constant::from_fn(ty, |lane| u64::from(start) + lane as u64));
+        let is_named = b.binary(Op::IEq, index, numbers);
+        for lane in 0..ty.lanes() {
+            let value = element(b, start + lane as u32);
+            chosen = b.select(is_named.lane(lane), value, chosen);
+        }
+    }
+    chosen
 }
 
 fn access(b: &mut Builder, inst: &Inst, args: &[Operand], elements: &[Local]) -> Operand {

@@ -118,7 +118,8 @@ fn uniform_claims<'a>(interface: &'a Interface, code: &Code) -> Result<Vec<Claim
             claim
         });
         let is_indexed = matches!(operand.file, vec4::File::Memory(_));
-        let count = if is_indexed { claim.constant.ty.registers(set) } else { offset.saturating_add(1) };
+        let beyond = claim.constant.ty.registers(set).saturating_sub(offset.saturating_add(1));
+        let count = offset.saturating_add(1) + if is_indexed { beyond - beyond % operand.values[3] } else { 0 };
         claim.constant.count = claim.constant.count.max(count.min(u16::MAX.into()) as u16);
         claim.order.0.0 = claim.constant.count.into();
         claim.users.push((User::Uniform(file, key), offset));
@@ -156,10 +157,11 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
                 name.into(),
                 RegisterSet::Sampler,
                 object(TEXTURE_1D + shape, lanes.into(), 1),
-                &sampler.name,
+                &texture.name,
             );
-            new.constant.is_explicit &= samplers[..place].iter().all(|earlier| earlier.sampler != pair.sampler);
-            (new.constant.count, new.order.0.0, new.users) = (1, u32::MAX, vec![(User::Sampler(place), 0)]);
+            new.constant.is_explicit &= samplers[..place].iter().all(|earlier| earlier.texture != pair.texture);
+            new.order = (std::cmp::Reverse(u32::MAX), (pair.sampler.0 as usize) << 16 | pair.texture.0 as usize);
+            (new.constant.count, new.users) = (1, vec![(User::Sampler(place), 0)]);
             claims.push(new);
             continue;
         }
@@ -189,7 +191,7 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
     Ok(claims)
 }
 
-fn take(taken: &mut Vec<bool>, first: usize, count: usize) {
+pub(super) fn take(taken: &mut Vec<bool>, first: usize, count: usize) {
     taken.resize(taken.len().max(first + count), false);
     taken[first..first + count].fill(true);
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 use super::literals::{Literals, Wanted, swizzle_for};
-use super::select::{Code, NO_BUFFER, Operation};
+use super::select::{Code, FIRST_TABLE, NO_BUFFER, Operation};
 use super::{Profile, limits};
 use crate::Result;
 use crate::vec4::{self, Action, Inst, Jump, Operand, Test, Traits, lanes_of};
@@ -27,6 +27,7 @@ pub(super) fn uniform_key(operand: &Operand) -> Option<(File, [u32; 3])> {
     let (vec4::File::Input(code) | vec4::File::Memory(code)) = operand.file else { return None };
     let [row, buffer, lane, _] = operand.values;
     match File::from_code(code.into())? {
+        File::Constant if (FIRST_TABLE..NO_BUFFER).contains(&buffer) => None,
         File::Constant => Some((File::Constant, [row, buffer, 0])),
         File::Integer if buffer == NO_BUFFER => None,
         file => matches!(file, File::Integer | File::Boolean).then_some((file, [row, buffer, lane])),
@@ -75,6 +76,9 @@ struct Encoder<'a> {
     registers: &'a Registers,
     code: Vec<Instruction>,
     literals: Literals,
+    /// The float registers that literals must leave alone, and the first register of each table.
+    taken: Vec<bool>,
+    tables: Vec<u32>,
     /// The constant register of each register of literals.
     defined: Vec<u32>,
     /// The integer register of each known count.
@@ -87,20 +91,31 @@ struct Encoder<'a> {
 
 pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, profile: &Profile) -> Result<Program> {
     let (literals, defined, counts, reads) = Default::default();
-    let mut encoder =
-        Encoder { profile, registers, code: Vec::new(), literals, defined, counts, reads, spares: [code.temps, 0, 0] };
+    let mut taken = registers.taken[0].clone();
+    let tables = code.tables.iter().map(|rows| take_run(&mut taken, rows.len())).collect();
+    let mut encoder = Encoder {
+        profile,
+        registers,
+        code: Vec::new(),
+        literals,
+        taken,
+        tables,
+        defined,
+        counts,
+        reads,
+        spares: [code.temps, 0, 0],
+    };
     code.program.insts.iter().for_each(|inst| encoder.instruction(inst));
-    let constants =
-        encoder.defined.iter().chain(registers.uniforms.iter().filter(|it| it.0.0 == File::Constant).map(|it| it.1));
+    let constants = encoder.defined.last().map_or(0, |last| last + 1).max(encoder.taken.len() as u32);
+    limits::at_most(4507, constants, profile.constants, "constant registers", profile)?;
+    limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)?;
     limits::at_most(
-        4507,
-        constants.max().map_or(0, |last| last + 1),
-        profile.constants,
-        "constant registers",
+        limits::TEMPORARIES,
+        code.temps + encoder.spares[2],
+        profile.temps,
+        "temporary registers",
         profile,
     )?;
-    limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)?;
-    limits::at_most(4505, code.temps + encoder.spares[2], profile.temps, "temporary registers", profile)?;
     let mut instructions = encoder.declarations(interface, code);
     instructions.append(&mut encoder.code);
     let program = Program { version: profile.version, instructions };
@@ -116,6 +131,13 @@ fn next_free(taken: &[bool], first: u32) -> u32 {
     (first..).find(|&number| taken.get(number as usize) != Some(&true)).unwrap_or(first)
 }
 
+/// Takes the first `count` free registers in a row, and gives the first.
+fn take_run(taken: &mut Vec<bool>, count: usize) -> u32 {
+    let first = (0..).find(|&first| !taken.iter().skip(first).take(count).any(|&it| it)).unwrap_or(0);
+    super::constant_table::take(taken, first, count);
+    first as u32
+}
+
 impl Encoder<'_> {
     fn declarations(&self, interface: &Interface, code: &Code) -> Vec<Instruction> {
         let whole = |register| Destination::new(register, 15);
@@ -125,6 +147,13 @@ impl Encoder<'_> {
                 Instruction::with_words(Opcode::Def, whole(constant(number)), &words.map(|it| it.unwrap_or(0)))
             })
             .collect();
+        for (rows, &first) in code.tables.iter().zip(&self.tables) {
+            out.extend(
+                (first..)
+                    .zip(rows)
+                    .map(|(number, row)| Instruction::with_words(Opcode::Def, whole(constant(number)), row)),
+            );
+        }
         let counts =
             self.counts.iter().map(|(&count, &number)| (count, whole(Register::new(File::Integer, number as u16))));
         out.extend(counts.map(|(count, register)| Instruction::with_words(Opcode::DefI, register, &[count, 0, 0, 0])));
@@ -135,7 +164,13 @@ impl Encoder<'_> {
         {
             let Some(&read) = self.reads.get(&place.register) else { continue };
             let is_face = place.register == Register::new(File::Misc, 1);
-            let mask = if self.profile.is_pixel() && !is_face { read } else { 15 };
+            let mask = match place.register.file {
+                // Its components are declared from x on, without gaps.
+                File::Texture => u8::MAX >> read.leading_zeros(),
+                File::Input if !self.profile.is_model_3() => 15,
+                _ if self.profile.is_pixel() && !is_face => read,
+                _ => 15,
+            };
             let centroid = element.interpolation_point == InterpolationPoint::Centroid && self.profile.is_pixel();
             let partial_precision = element.min_precision && self.profile.is_pixel() && !self.profile.is_level9();
             let to = Destination { centroid, partial_precision, ..Destination::new(place.register, mask) };
@@ -173,10 +208,14 @@ impl Encoder<'_> {
         };
         let (file, number) = (File::from_code(code.into()).unwrap_or(File::Temp), operand.values[0]);
         let number = match (uniform_key(operand), file) {
-            (Some(key), File::Constant) => {
+            (key, File::Constant) => {
                 let relative =
                     matches!(operand.file, vec4::File::Memory(_)).then_some((File::ADDRESS, operand.values[2] as u8));
-                return Register { relative, ..constant(self.registers.uniforms[&key]) };
+                let in_table = || self.tables[(operand.values[1] - FIRST_TABLE) as usize].saturating_add(number);
+                return Register {
+                    relative,
+                    ..constant(key.map_or_else(in_table, |key| self.registers.uniforms[&key]))
+                };
             }
             (Some(key), _) => self.registers.uniforms[&key],
             (None, File::Sampler) => self.registers.samplers[number as usize],
@@ -232,14 +271,26 @@ impl Encoder<'_> {
         };
         let Some(result) = inst.leader() else { return self.emit(opcode, controls, None, reads) };
         let to = Destination { saturate: inst.saturate, ..Destination::new(self.register(result), result.mask()) };
-        if inst.traits.contains(Traits::APART) && reads.iter().any(|read| read.components_of(to.register) != 0) {
+        // Only `lrp`'s second source and `pow`'s first may be in the result's register.
+        let may_share = |place: usize| matches!((opcode, place), (Opcode::Lrp, 1) | (Opcode::Pow, 0));
+        let clashes = |(place, read): (usize, &Read)| !may_share(place) && read.components_of(to.register) != 0;
+        if inst.traits.contains(Traits::APART) && reads.iter().enumerate().any(clashes) {
             let spare = self.spare();
             self.emit(opcode, controls, Some(Destination { register: spare, ..to }), reads);
             let back = Read::Register(spare, Source::IDENTITY.map(Some), Modifier::None).within(to.mask);
             return self.emit(Opcode::Mov, 0, Some(Destination::new(to.register, to.mask)), vec![back]);
         }
-        let must_be_whole = to.register.file == File::Target && !self.profile.is_model_3();
-        match self.parts(to, &reads).filter(|_| inst.sources().iter().all(|source| source.follows) && !must_be_whole) {
+        if to.register.file == File::Target && !self.profile.is_model_3() {
+            let is_plain =
+                matches!(reads[0], Read::Register(_, wanted, Modifier::None) if wanted == Source::IDENTITY.map(Some));
+            let color = match reads[0] {
+                Read::Literal(words) => self.whole_literal(words),
+                read if is_plain => read,
+                read => self.staged(read),
+            };
+            return self.emit(opcode, controls, Some(to), vec![color]);
+        }
+        match self.parts(to, &reads).filter(|_| inst.sources().iter().all(|source| source.follows)) {
             Some(parts) => self.emit_parts(opcode, to, &reads, &parts),
             None => self.emit(opcode, controls, Some(to), reads),
         }
@@ -305,19 +356,22 @@ impl Encoder<'_> {
 
     fn defined(&mut self, number: usize) -> Register {
         while self.defined.len() <= number {
-            self.defined.push(next_free(&self.registers.taken[0], self.defined.last().map_or(0, |last| last + 1)));
+            self.defined.push(next_free(&self.taken, self.defined.last().map_or(0, |last| last + 1)));
         }
         constant(self.defined[number])
+    }
+
+    /// A register that holds a literal in place.
+    fn whole_literal(&mut self, words: Wanted<u32>) -> Read {
+        let number = self.literals.whole(words.map(|word| word.unwrap_or(0)));
+        Read::Register(self.defined(number), Source::IDENTITY.map(Some), Modifier::None)
     }
 
     fn emit(&mut self, opcode: Opcode, controls: u8, mut to: Option<Destination>, mut reads: Vec<Read>) {
         let has_any = self.profile.has_any_swizzle;
         for (index, read) in reads.iter_mut().enumerate() {
             *read = match *read {
-                Read::Literal(words) if opcode == Opcode::SinCos && index > 0 => {
-                    let number = self.literals.whole(words.map(|word| word.unwrap_or(0)));
-                    Read::Register(self.defined(number), Source::IDENTITY.map(Some), Modifier::None)
-                }
+                Read::Literal(words) if opcode == Opcode::SinCos && index > 0 => self.whole_literal(words),
                 read if self.is_legal(read) => read,
                 read => self.staged(read),
             };

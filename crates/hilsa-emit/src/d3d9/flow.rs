@@ -4,34 +4,46 @@ use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::passes::{self, ContinueReach, Effort};
 use hilsa_ir::{Effect, Function, Hint, Inst, InstId, Interface, Module, Op};
 
-use super::loops;
 use super::profile::{Flow, Profile};
+use super::{bounds, loops};
 use crate::Result;
 
-pub(super) fn legalize(module: &mut Module, profile: &Profile) -> Result {
+/// A branch on a boolean uniform is flattened if its arms have no more operations than this.
+const MOST_FLATTENED: usize = 28;
+
+pub(super) fn legalize(module: &mut Module, profile: &Profile, effort: Effort) -> Result {
     passes::expand_switches(module, |_| true)?;
+    // The branches that stand in for early returns may be small enough to flatten.
+    let mut has_work = module.functions[0].insts().iter().filter(|inst| inst.op == Op::Return).count() > 1;
     passes::merge_returns(module)?;
     let has_regions = |module: &Module| module.functions[0].insts().iter().any(|inst| inst.op.opens_region());
     if !has_regions(module) {
         return Ok(());
     }
-    let interface = module.interface.clone();
+    let (interface, function) = (module.interface.clone(), &module.functions[0]);
+    let is_forced = |inst: &Inst| inst.op == Op::If && inst.hint() == Hint::Branch;
+    if function.iter().any(|(id, inst)| is_forced(inst) && !is_possible(function, &interface, profile, id)) {
+        return Err(Diagnostic::error(
+            Code(3528),
+            format!("{} cannot keep an `if` that is marked [branch]", profile.name),
+        ));
+    }
     // An inner loop's bounds may be known only once the loop around it is unrolled.
     for _ in 0..4 {
         passes::merge_continues(module)?;
         passes::remove_blocks(module, usize::MAX)?;
         passes::lower_long_exits(module, ContinueReach::Switches)?;
         passes::remove_blocks(module, usize::MAX)?;
-        let mut has_work = false;
         passes::set_hints(module, |function, id| {
-            let hint = wanted_hint(function, &interface, profile, id);
+            let hint = wanted_hint(function, &interface, profile, effort == Effort::Full, id);
             has_work |= hint.is_some();
             hint
         });
-        if !has_work {
+        if !std::mem::take(&mut has_work) {
             break;
         }
-        passes::optimize(module, Effort::Full)?;
+        bounds::add_limits(module, |inst| inst.hint() == Hint::Unroll)?;
+        passes::optimize(module, effort)?;
     }
     let function = &module.functions[0];
     let mut regions = function.iter().filter(|(_, inst)| inst.op.opens_region());
@@ -69,15 +81,27 @@ fn is_possible(function: &Function, interface: &Interface, profile: &Profile, op
         it.op.effect() == Effect::Derivative
             && function.def(function.args(it)[if it.op == Op::Sample { 2 } else { 0 }]).op != Op::LoadInput
     };
+    // `rep` would end it after 255 turns.
+    let is_long = || {
+        let has_one_exit = body.iter().filter(|it| it.op == Op::Exit && it.link() == opener).count() == 1;
+        inst.op == Op::Loop && has_one_exit && loops::Head::of(function, opener).is_some_and(|it| it.is_long(function))
+    };
     match profile.flow {
         Flow::None => false,
+        _ if is_long() => false,
         Flow::Static if inst.op == Op::If => is_static() || is_loop_test(),
         Flow::Static => is_static() && body.iter().all(|it| it.op != Op::Loop),
         Flow::Dynamic => !body.iter().any(needs_neighbours) || is_static(),
     }
 }
 
-fn wanted_hint(function: &Function, interface: &Interface, profile: &Profile, opener: InstId) -> Option<Hint> {
+fn wanted_hint(
+    function: &Function,
+    interface: &Interface,
+    profile: &Profile,
+    is_optimized: bool,
+    opener: InstId,
+) -> Option<Hint> {
     let inst = &function[opener];
     let varies = |index| function.constant(index).is_none();
     // Without an index register, an index is a chain of choices.
@@ -88,8 +112,22 @@ fn wanted_hint(function: &Function, interface: &Interface, profile: &Profile, op
     };
     let is_known =
         || loops::counted(function, interface, opener).is_some_and(|it| matches!(it.count, loops::Count::Known(_)));
+    // Which way this goes decides the uniform's register, so it follows Microsoft's compiler.
+    let is_cheap_switch = || {
+        let is_plain = |it: &Inst| it.op.effect() == Effect::Pure || matches!(it.op, Op::Else | Op::ConstantLoad);
+        let work = body(function, opener).iter().map(|it| match it.op {
+            Op::Const | Op::Compose | Op::Bitcast | Op::FNeg | Op::Handle | Op::ConstantLoad | Op::LoadInput => 0,
+            Op::Exit if it.link() == opener => 0,
+            _ if is_plain(it) => 1,
+            _ => MOST_FLATTENED + 1,
+        });
+        inst.hint() == Hint::None
+            && is_optimized
+            && loops::boolean_uniform(function, interface, function.args(inst)[0]).is_some()
+            && work.sum::<usize>() <= MOST_FLATTENED
+    };
     match inst.op {
-        Op::If => (!is_possible(function, interface, profile, opener)).then_some(Hint::Flatten),
+        Op::If => (!is_possible(function, interface, profile, opener) || is_cheap_switch()).then_some(Hint::Flatten),
         Op::Loop if !is_possible(function, interface, profile, opener) => Some(Hint::Unroll),
         Op::Loop if inst.hint() == Hint::None && body(function, opener).iter().any(indexes) && is_known() => {
             Some(Hint::Unroll)

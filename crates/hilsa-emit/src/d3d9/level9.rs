@@ -17,22 +17,8 @@ use crate::{Result, vec4};
 /// A signed container. The module must have been optimised.
 pub fn emit_level9(module: &mut Module, profile: &Profile, options: &DxbcOptions) -> Result<Vec<u8>> {
     let mut legacy = module.clone();
-    let code = super::compile(&mut legacy, profile)?;
-    let interface = &legacy.interface;
-    let mut registers = Registers { samplers: (0..code.samplers.len() as u32).collect(), ..Registers::default() };
-    limits::at_most(4510, code.samplers.len() as u32, profile.samplers, "samplers", profile)?;
-    let register = |id| interface.resource(id).register as u8;
-    let samplers = (0..).zip(&code.samplers).map(|(target, it)| level9::Sampler {
-        texture: register(it.texture),
-        sampler: register(it.sampler),
-        target,
-    });
-    let (rows, loop_counts) =
-        (map_rows(interface, &code, &mut registers), map_loop_counts(interface, &code, &mut registers));
-    let position_offset = (!profile.is_pixel()).then_some(0);
-    let program = encode::encode(interface, &code, &registers, profile)?;
-    let chunk = Level9 { rows, loop_counts, samplers: samplers.collect(), position_offset, program };
-
+    super::legalize(&mut legacy, profile, options.flags)?;
+    let chunk = super::fit(&mut legacy, profile, |interface, code| program(interface, code, profile))?;
     let mut chunks = dxbc::chunks(module, options)?;
     chunks.insert(0, (Tag::AON9, chunk.write()));
     let function = &module.functions[0];
@@ -42,6 +28,26 @@ pub fn emit_level9(module: &mut Module, profile: &Profile, options: &DxbcOptions
         chunks.push((Tag::SFI0, Features::LEVEL_9_COMPARISON_FILTERING.write()));
     }
     Ok(container::write(&chunks))
+}
+
+fn program(interface: &Interface, code: &Code, profile: &Profile) -> Result<Level9> {
+    limits::at_most(4510, code.samplers.len() as u32, profile.samplers, "samplers", profile)?;
+    let mut pairs: Vec<_> = code.samplers.iter().map(|it| (it.sampler.0, it.texture.0)).collect();
+    pairs.sort_unstable();
+    let target =
+        |it: &super::textures::Sampler| pairs.partition_point(|&pair| pair < (it.sampler.0, it.texture.0)) as u32;
+    let mut registers = Registers { samplers: code.samplers.iter().map(target).collect(), ..Registers::default() };
+    let register = |id| interface.resource(ResourceId(id)).register as u8;
+    let samplers = (0..).zip(&pairs).map(|(target, &(sampler, texture))| level9::Sampler {
+        texture: register(texture),
+        sampler: register(sampler),
+        target,
+    });
+    let (rows, loop_counts) =
+        (map_rows(interface, code, &mut registers), map_loop_counts(interface, code, &mut registers));
+    let position_offset = (!profile.is_pixel()).then_some(0);
+    let program = encode::encode(interface, code, &registers, profile)?;
+    Ok(Level9 { rows, loop_counts, samplers: samplers.collect(), position_offset, program })
 }
 
 fn conversions(interface: &Interface, buffer: ResourceId, row: u32) -> [Conversion; 4] {

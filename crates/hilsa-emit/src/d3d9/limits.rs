@@ -7,11 +7,17 @@ use std::collections::BTreeMap;
 use super::profile::{Flow, Profile};
 use crate::Result;
 
+pub(super) const TEMPORARIES: u16 = 4505;
+pub(super) const DEPENDENT_READS: u16 = 5426;
+
 pub(super) fn at_most(code: u16, count: u32, most: u32, what: &str, profile: &Profile) -> Result {
     if count <= most {
         return Ok(());
     }
-    Err(Diagnostic::error(Code(code), format!("the shader needs {count} {what}, but {} has {most}", profile.name)))
+    Err(Diagnostic::error(
+        Code(code),
+        format!("the shader needs {count} {what}, {} more than the {most} of {}", count - most, profile.name),
+    ))
 }
 
 pub(super) fn check(program: &Program, profile: &Profile) -> Result {
@@ -26,7 +32,7 @@ pub(super) fn check(program: &Program, profile: &Profile) -> Result {
         None => at_most(5608, slots.arithmetic + slots.texture, profile.slots, "instruction slots", profile)?,
     }
     if let Some(most) = profile.dependent_reads {
-        at_most(5426, dependent_reads(program), most, "dependent texture reads in a row", profile)?;
+        at_most(DEPENDENT_READS, dependent_reads(program), most, "dependent texture reads in a row", profile)?;
     }
     let (mut loops, mut branches) = (0u32, 0u32);
     for inst in &program.instructions {
@@ -40,27 +46,15 @@ pub(super) fn check(program: &Program, profile: &Profile) -> Result {
     Ok(())
 }
 
-/// The length of the longest chain of reads whose coordinates are computed, each from the read before.
+/// The length of the longest chain of texture instructions, as the runtime counts it: by whole registers, whose order
+/// never falls. Only a read at an input's coordinates, into a register that is still unwritten, is not dependent.
 fn dependent_reads(program: &Program) -> u32 {
-    // For each component of each temporary, the order of the read that it depends on.
-    let mut orders: BTreeMap<(u16, u8), u32> = BTreeMap::new();
-    let mut longest = 0;
+    let mut orders: BTreeMap<u16, u32> = BTreeMap::new();
     for inst in &program.instructions {
-        let Some(to) = inst.destination.filter(|to| to.register.file == File::Temp && inst.opcode != Opcode::TexKill)
-        else {
-            continue;
-        };
-        let is_read = inst.opcode.is_texture();
-        let is_lanewise = !is_read && !matches!(inst.opcode, Opcode::Dp2Add | Opcode::Dp3 | Opcode::Dp4 | Opcode::Nrm);
-        let places =
-            || (0..4).filter(move |&place| if is_lanewise { to.mask >> place & 1 != 0 } else { place < 2 || !is_read });
-        let temps = inst.sources.iter().filter(|source| source.register.file == File::Temp);
-        let read = temps.flat_map(|it| {
-            places().map(|place| orders.get(&(it.register.number, it.swizzle[place])).copied().unwrap_or(0))
-        });
-        let order = read.max().map_or(0, |order| order + u32::from(is_read));
-        longest = longest.max(order);
-        orders.extend(crate::vec4::lanes_of(to.mask).map(|lane| ((to.register.number, lane), order)));
+        let Some(to) = inst.destination.filter(|to| to.register.file == File::Temp) else { continue };
+        let registers = inst.sources.iter().map(|source| source.register).chain([to.register]);
+        let order = registers.filter(|it| it.file == File::Temp).filter_map(|it| orders.get(&it.number)).max();
+        orders.insert(to.register.number, order.map_or(0, |order| order + u32::from(inst.opcode.is_texture())));
     }
-    longest
+    orders.into_values().max().unwrap_or(0)
 }

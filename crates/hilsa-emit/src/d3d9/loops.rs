@@ -1,7 +1,7 @@
 //! Recognising the loops and branches that constant registers can control.
 
 use hilsa_ir::eval::evaluate_lane;
-use hilsa_ir::{BaseType, Function, InstId, Interface, Op, Operand, ResourceId, VariableType};
+use hilsa_ir::{BaseType, Function, InstId, Interface, Op, Operand, ResourceId, Scalar, VariableType};
 
 /// The most turns that an integer constant can count.
 pub(super) const MAX_TURNS: u32 = 255;
@@ -32,7 +32,10 @@ pub(super) struct Counted {
 fn base_within(ty: &VariableType, size: u32, offset: u32) -> BaseType {
     let stride = size.div_ceil(16 * ty.elements.max(1)).max(1) * 16;
     let offset = if ty.elements > 1 { offset % stride } else { offset };
-    let Some(index) = ty.members.iter().rposition(|member| member.offset <= offset) else { return ty.base };
+    let Some(index) = ty.members.iter().rposition(|member| member.offset <= offset) else {
+        let lanes = if ty.class == hilsa_ir::VariableClass::ColumnMajorMatrix { ty.rows } else { ty.columns };
+        return if offset % 16 < 4 * lanes { ty.base } else { BaseType::Void };
+    };
     let (member, end) = (&ty.members[index], ty.members.get(index + 1).map_or(size.min(stride), |next| next.offset));
     base_within(&member.ty, end.saturating_sub(member.offset), offset - member.offset)
 }
@@ -75,61 +78,94 @@ pub(super) fn boolean_uniform(function: &Function, interface: &Interface, condit
     (interface.shader_model.0 < 4 && word.base(interface) == BaseType::Bool && word.is_plain(interface)).then_some(word)
 }
 
-pub(super) fn counted(function: &Function, interface: &Interface, opener: InstId) -> Option<Counted> {
-    let body = || function.iter().take(function[opener].link().index()).skip(opener.index() + 1);
-    let is_idle = |op: Op| op.effect() == hilsa_ir::Effect::Pure || op == Op::Param;
-    let mut steps = body().filter(|(_, inst)| !is_idle(inst.op));
-    let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] =
-        [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
-    let shape = [branch.op, jump.op, middle.op, stay.op, end.op] == [Op::If, Op::Exit, Op::Else, Op::Exit, Op::End];
-    let is_ready = |lane: Operand| lane.inst() < opener || matches!(function.def(lane).op, Op::Const | Op::Param);
-    let mut carried = function
-        .args(jump)
-        .iter()
-        .flat_map(|value| (0..value.lanes()).map(|lane| function.lane_source(value.lane(lane))));
-    let mut continues = body().filter(|(_, inst)| inst.op == Op::Continue && inst.link() == opener);
-    let (Some((_, turn)), None) = (continues.next(), continues.next()) else { return None };
-    if !shape
-        || jump.link() != opener
-        || stay.link() != test
-        || function.results(test).len() != 0
-        || !carried.all(is_ready)
-    {
-        return None;
+/// The test with which a loop starts, if that compares a counter that has a known start and step.
+pub(super) struct Head {
+    /// The `if` that leaves, and the exit inside it.
+    pub test: InstId,
+    exit: InstId,
+    pub op: Op,
+    pub scalar: Scalar,
+    leaves_on: u64,
+    is_counter_first: bool,
+    pub counter: Operand,
+    pub bound: Operand,
+    pub first: u64,
+    step: u64,
+}
+
+impl Head {
+    pub fn of(function: &Function, opener: InstId) -> Option<Self> {
+        let body = || function.iter().take(function[opener].link().index()).skip(opener.index() + 1);
+        let is_idle = |op: Op| op.effect() == hilsa_ir::Effect::Pure || op == Op::Param;
+        let mut steps = body().filter(|(_, inst)| !is_idle(inst.op));
+        let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] =
+            [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
+        let shape = [branch.op, jump.op, middle.op, stay.op, end.op] == [Op::If, Op::Exit, Op::Else, Op::Exit, Op::End];
+        let mut continues = body().filter(|(_, inst)| inst.op == Op::Continue && inst.link() == opener);
+        let (Some((_, turn)), None) = (continues.next(), continues.next()) else { return None };
+        (shape && jump.link() == opener && stay.link() == test && function.results(test).len() == 0).then_some(())?;
+
+        let (mut condition, mut leaves_on) = (function.args(branch)[0], 1);
+        while let Some([inner]) = function.match_op(condition, Op::Not) {
+            (condition, leaves_on) = (inner, leaves_on ^ 1);
+        }
+        let op = function.def(condition).op;
+        matches!(op.typing(), hilsa_ir::Typing::Test(_, 2)).then_some(())?;
+        let sides = function.match_op::<2>(condition, op)?.map(|side| function.lane_source(side));
+        let place = sides.iter().position(|side| function.params(opener).any(|param| param == side.inst()))?;
+        let (counter, bound, number) = (sides[place], sides[1 - place], function.def(sides[place]).imm as usize);
+        let scalar = function.type_of(counter).scalar();
+        let [first, next] =
+            [&function[opener], turn].map(|sender| function.lane_source(counter.over(function.args(sender)[number])));
+        let add = if scalar.is_float() { Op::FAdd } else { Op::IAdd };
+        let [previous, step] = function.match_op(next, add)?.map(|part| function.lane_source(part));
+        let (first, step) =
+            (function.constant_splat(first)?, function.constant_splat(step).filter(|_| previous == counter)?);
+        Some(Self { test, exit, op, scalar, leaves_on, is_counter_first: place == 0, counter, bound, first, step })
     }
 
-    let (mut condition, mut leaves_on) = (function.args(branch)[0], 1);
-    while let Some([inner]) = function.match_op(condition, Op::Not) {
-        (condition, leaves_on) = (inner, leaves_on ^ 1);
+    /// The counter's bits in each turn, without end.
+    pub fn values(&self) -> impl Iterator<Item = u64> {
+        let add = if self.scalar.is_float() { Op::FAdd } else { Op::IAdd };
+        let next = move |&value: &u64| evaluate_lane(add, self.scalar, self.scalar, [value, self.step, 0, 0]);
+        std::iter::successors(Some(self.first), next)
     }
-    let op = function.def(condition).op;
-    matches!(op.typing(), hilsa_ir::Typing::Test(_, 2)).then_some(())?;
-    let sides = function.match_op::<2>(condition, op)?.map(|side| function.lane_source(side));
-    let place = sides.iter().position(|side| function.params(opener).any(|param| param == side.inst()))?;
-    let (counter, bound, number) = (sides[place], sides[1 - place], function.def(sides[place]).imm as usize);
-    let scalar = function.type_of(counter).scalar();
-    let [first, next] =
-        [&function[opener], turn].map(|sender| function.lane_source(counter.over(function.args(sender)[number])));
-    let add = if scalar.is_float() { Op::FAdd } else { Op::IAdd };
-    let [previous, step] = function.match_op(next, add)?.map(|part| function.lane_source(part));
-    let (mut value, step) =
-        (function.constant_splat(first)?, function.constant_splat(step).filter(|_| previous == counter)?);
 
-    let Some(bound) = function.constant_splat(bound) else {
-        let is_below = matches!((op, leaves_on), (Op::SLt | Op::ULt | Op::FLt, 0) | (Op::SGe | Op::UGe | Op::FGe, 1));
-        let is_one = step == if scalar.is_float() { 1f32.to_bits().into() } else { 1 };
-        let word = Word::of(function, bound).filter(|_| is_below && place == 0 && value == 0 && is_one)?;
+    pub fn leaves(&self, value: u64, bound: u64) -> Option<bool> {
+        let operands = if self.is_counter_first { [value, bound, 0, 0] } else { [bound, value, 0, 0] };
+        Some(evaluate_lane(self.op, self.scalar, Scalar::Bool, operands)? == self.leaves_on)
+    }
+
+    /// Whether the bound is known, but too far for an integer constant to count to.
+    pub fn is_long(&self, function: &Function) -> bool {
+        function.constant(self.bound).is_some() && self.turns(function).is_none()
+    }
+
+    fn turns(&self, function: &Function) -> Option<u32> {
+        let bound = function.constant_splat(self.bound)?;
+        let mut values = self.values().take(MAX_TURNS as usize + 1);
+        values.position(|value| self.leaves(value, bound) == Some(true)).map(|turns| turns as u32)
+    }
+
+    /// The integer uniform that the counter goes up to from zero.
+    fn uniform(&self, function: &Function, interface: &Interface) -> Option<Word> {
+        use Op::*;
+        let is_below = matches!((self.op, self.leaves_on), (SLt | ULt | FLt, 0) | (SGe | UGe | FGe, 1));
+        let is_one = self.step == if self.scalar.is_float() { 1f32.to_bits().into() } else { 1 };
+        let word = Word::of(function, self.bound)?;
         let fits = interface.shader_model.0 >= 4
             || word.is_plain(interface) && interface.resource(word.buffer).variables[0].ty.columns == 1;
         let is_integer = matches!(word.base(interface), BaseType::Int | BaseType::Uint);
-        return (fits && is_integer).then_some(Counted { count: Count::Uniform(word), test, exit });
-    };
-    for turns in 0..=MAX_TURNS {
-        let operands = if place == 0 { [value, bound, 0, 0] } else { [bound, value, 0, 0] };
-        if evaluate_lane(op, scalar, hilsa_ir::Scalar::Bool, operands)? == leaves_on {
-            return Some(Counted { count: Count::Known(turns), test, exit });
-        }
-        value = evaluate_lane(add, scalar, scalar, [value, step, 0, 0])?;
+        (is_below && self.is_counter_first && self.first == 0 && is_one && fits && is_integer).then_some(word)
     }
-    None
+}
+
+pub(super) fn counted(function: &Function, interface: &Interface, opener: InstId) -> Option<Counted> {
+    let head = Head::of(function, opener)?;
+    let is_ready = |lane: Operand| lane.inst() < opener || matches!(function.def(lane).op, Op::Const | Op::Param);
+    let values = function.args(&function[head.exit]).iter();
+    let mut carried = values.flat_map(|value| (0..value.lanes()).map(|lane| function.lane_source(value.lane(lane))));
+    let count =
+        head.turns(function).map(Count::Known).or_else(|| head.uniform(function, interface).map(Count::Uniform))?;
+    carried.all(is_ready).then_some(Counted { count, test: head.test, exit: head.exit })
 }

@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod arrays;
+mod bounds;
+mod choices;
 mod constant_table;
 mod encode;
 mod flow;
@@ -11,6 +13,8 @@ mod literals;
 mod loops;
 mod lower;
 mod profile;
+mod ranges;
+mod schedule;
 mod select;
 mod textures;
 mod truth;
@@ -20,27 +24,55 @@ pub use level9::emit_level9;
 pub use profile::Profile;
 
 use hilsa_formats::d3d9::{Instruction, ctab};
-use hilsa_ir::Module;
+use hilsa_ir::passes::Effort;
+use hilsa_ir::{Interface, Module};
 
 use crate::Result;
-use select::Code;
+use select::{Code, Order};
+
+/// `D3DCOMPILE_SKIP_OPTIMIZATION`
+const SKIP_OPTIMIZATION: u32 = 1 << 2;
 
 /// The bytecode and its constant table, which records the `D3DCOMPILE_*` `flags`. The module must have been
 /// optimised, and have a constant buffer for each uniform.
 pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8>> {
-    let code = compile(module, profile)?;
-    let (table, registers) = constant_table::assign(&module.interface, &code, profile, flags)?;
-    let mut program = encode::encode(&module.interface, &code, &registers, profile)?;
-    let data = table.write();
-    limits::at_most(4507, data.len() as u32, 4 * 0x7ffe, "bytes in its constant table", profile)?;
-    program.instructions.insert(0, Instruction::comment(ctab::NAME, &data));
-    Ok(program.write())
+    legalize(module, profile, flags)?;
+    fit(module, profile, |interface, code| {
+        let (table, registers) = constant_table::assign(interface, code, profile, flags)?;
+        let mut program = encode::encode(interface, code, &registers, profile)?;
+        let data = table.write();
+        limits::at_most(4507, data.len() as u32, 4 * 0x7ffe, "bytes in its constant table", profile)?;
+        program.instructions.insert(0, Instruction::comment(ctab::NAME, &data));
+        Ok(program.write())
+    })
 }
 
-/// Everything but the choice of constant and sampler registers.
-fn compile(module: &mut Module, profile: &Profile) -> Result<Code> {
-    flow::legalize(module, profile)?;
+/// Leaves only the control flow and the operations that the profile has.
+fn legalize(module: &mut Module, profile: &Profile, flags: u32) -> Result {
+    flow::legalize(module, profile, if flags & SKIP_OPTIMIZATION == 0 { Effort::Full } else { Effort::Required })?;
     arrays::remove_indexing(module, profile)?;
-    lower::lower(module, profile)?;
-    select::select(module, profile)
+    lower::lower(module, profile)
+}
+
+/// Selects instructions and hands them to `finish`, in one order after another until the profile's registers and
+/// dependent reads suffice. The error is that of the last order.
+fn fit<T>(module: &mut Module, profile: &Profile, finish: impl Fn(&Interface, &Code) -> Result<T>) -> Result<T> {
+    let attempt = |module: &Module, order| finish(&module.interface, &select::select(module, profile, order)?);
+    let is_tight = |outcome: &Result<T>| {
+        outcome.as_ref().is_err_and(|error| [limits::TEMPORARIES, limits::DEPENDENT_READS].contains(&error.code.0))
+    };
+    let mut outcome = attempt(module, Order::AsWritten);
+    for chooses_early in [false, true] {
+        if chooses_early && is_tight(&outcome) {
+            choices::choose_early(module)?;
+        }
+        let batches = 1..=if profile.dependent_reads.is_some() { profile.temps as usize } else { 0 };
+        for order in batches.rev().map(Order::Batched).chain([Order::Frugal]) {
+            if !is_tight(&outcome) {
+                return outcome;
+            }
+            outcome = attempt(module, order);
+        }
+    }
+    outcome
 }

@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 
 use super::Profile;
 use super::loops::{self, Count, Counted, MAX_TURNS, Word};
+use super::ranges::Ranges;
+use super::schedule::schedule;
 use super::textures::Sampler;
 use super::truth::Truth;
 use super::varyings::Varyings;
@@ -20,15 +22,20 @@ pub(super) struct Operation {
     pub controls: u8,
 }
 
-/// A program with its temporaries allocated. A uniform's operand holds its row and its buffer.
+/// A program with its temporaries allocated. A uniform's operand holds its row and its buffer, and if it is indexed,
+/// the component of the address register and what that is a multiple of.
 pub(super) struct Code {
     pub program: Program<Operation>,
     pub temps: u32,
     pub varyings: Varyings,
     /// A sampler's operand holds its place here.
     pub samplers: Vec<Sampler>,
+    /// The rows of each constant array. Those that the code does not index are empty.
+    pub tables: Vec<Vec<[u32; 4]>>,
 }
 
+/// In place of a buffer: this plus the number of a constant array.
+pub(super) const FIRST_TABLE: u32 = 1 << 30;
 /// In place of a buffer: the count of a loop, or level 9's position offset.
 pub(super) const NO_BUFFER: u32 = u32::MAX;
 /// How many copies of constants and inputs are kept for use again. More would take too many registers.
@@ -61,6 +68,7 @@ pub(super) struct Selection<'a> {
     pub profile: &'a Profile,
     pub function: &'a Function,
     pub s: Selector<'a, Operation>,
+    pub ranges: Ranges,
     pub varyings: Varyings,
     pub samplers: Vec<Sampler>,
     pub truths: FxHashMap<InstId, Truth>,
@@ -75,7 +83,16 @@ pub(super) struct Selection<'a> {
     counted: FxHashMap<InstId, Counted>,
 }
 
-pub(super) fn select(module: &Module, profile: &Profile) -> Result<Code> {
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    AsWritten,
+    /// With as few temporaries as can be found.
+    Frugal,
+    /// The same, but with textures read up to this many at a time.
+    Batched(usize),
+}
+
+pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result<Code> {
     let (interface, function) = (&module.interface, &module.functions[0]);
     let mut s = Selector::new(function);
     (s.has_absolute, s.true_word) = (profile.is_model_3(), if profile.is_pixel() { -1f32 } else { 1f32 }.to_bits());
@@ -86,6 +103,7 @@ pub(super) fn select(module: &Module, profile: &Profile) -> Result<Code> {
         profile,
         function,
         s,
+        ranges: Ranges::of(function, interface),
         varyings,
         samplers,
         truths,
@@ -103,8 +121,22 @@ pub(super) fn select(module: &Module, profile: &Profile) -> Result<Code> {
     let mut program = s.program;
     program.keeps_lanes = !profile.has_any_swizzle;
     program.optimize();
+    match order {
+        Order::AsWritten => {}
+        Order::Frugal => schedule(&mut program.insts, None),
+        Order::Batched(size) => schedule(&mut program.insts, Some(size)),
+    }
     let temps = program.allocate();
-    Ok(Code { program, temps, varyings, samplers })
+    Ok(Code { program, temps, varyings, samplers, tables: tables(module) })
+}
+
+fn tables(module: &Module) -> Vec<Vec<[u32; 4]>> {
+    let mut tables = vec![Vec::new(); module.arrays.len()];
+    for load in module.functions[0].insts().iter().filter(|inst| inst.op == Op::ArrayLoad) {
+        let rows = module.arrays[load.imm as usize].contents.iter().flatten();
+        tables[load.imm as usize] = rows.map(|row| row.bits.map(|bits| bits as u32)).collect();
+    }
+    tables
 }
 
 impl Selection<'_> {
@@ -121,7 +153,10 @@ impl Selection<'_> {
             _ if self.s.moves(id) => {}
             _ if matches!(inst.op.effect(), ir::Effect::Marker | ir::Effect::Terminator) => return self.flow(id, inst),
             Op::LoadInput | Op::StoreOutput => self.varying(id, inst),
-            Op::ConstantLoad => self.constant(id, args[0], args[1]),
+            Op::ConstantLoad => self.constant(id, self.function.def(args[0]).imm, args[1]),
+            Op::ArrayLoad => {
+                self.constant(id, FIRST_TABLE + inst.imm, self.function.uncast(args[0]).unwrap_or(args[0]))
+            }
             Op::Parameter => self.s.define(
                 id,
                 uniform(d3d9::File::Constant, Word { buffer: ir::ResourceId(NO_BUFFER), row: 0, lane: 0 })
@@ -218,21 +253,27 @@ impl Selection<'_> {
         }
     }
 
-    fn constant(&mut self, id: InstId, buffer: ir::Operand, row: ir::Operand) {
-        let (function, buffer) = (self.function, self.function.def(buffer).imm);
+    fn constant(&mut self, id: InstId, buffer: u32, row: ir::Operand) {
+        let (function, lanes) = (self.function, self.function[id].ty.lanes());
         let known =
             |value| function.constant(value).map(|row| row.as_float(0)).filter(|&row| row >= 0.0).map(|row| row as u32);
         if let Some(constant) = function.constant(row) {
-            let register =
-                Operand::new(File::Input(d3d9::File::Constant as u8), [constant.as_float(0) as u32, buffer, 0, 0], 4);
+            let register = Operand::new(
+                File::Input(d3d9::File::Constant as u8),
+                [constant.as_float(0) as u32, buffer, 0, 0],
+                lanes,
+            );
             return self.s.define(id, register);
         }
         let row = function.lane_source(row);
         let (index, base) =
             function.match_op(row, Op::FAdd).and_then(|[rest, base]| Some((rest, known(base)?))).unwrap_or((row, 0));
         let component = self.address(index);
+        let scaled = function.match_op(function.lane_source(index), Op::FMul);
+        let stride =
+            scaled.filter(|it| self.ranges.get(it[0]).is_whole).and_then(|it| known(it[1])).unwrap_or(1).max(1);
         let (register, result) = (
-            Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, 0], 4),
+            Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, stride], lanes),
             self.s.result(id),
         );
         self.s.push(Inst::copy(result, register));

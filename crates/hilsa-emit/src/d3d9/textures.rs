@@ -69,7 +69,13 @@ impl Selection<'_> {
         let address = self.address_of(words, last.get().map(|last| self.s.words(last)[0]));
         let mut sources = vec![address, sampler];
         if opcode == Opcode::TexLdd {
-            sources.extend([args.level, args.gradient_y].map(|gradient| self.address_of(self.s.words(gradient), None)));
+            for gradient in [args.level, args.gradient_y] {
+                let mut words = self.s.words(gradient);
+                words.extend((words.len() == 1).then_some(words[0]));
+                let shares_port = |it: &Operand| it.temp().is_none() && it.file == words[0].file;
+                let is_pinned = !self.profile.is_model_3() && sources.iter().any(shares_port);
+                sources.push(if is_pinned { self.in_place(&words) } else { self.address_of(words, None) });
+            }
         }
         let (result, traits) =
             (self.s.pinned_temp(4), if self.profile.is_model_3() { Traits::empty() } else { Traits::TEMP_ONLY });
@@ -96,8 +102,12 @@ impl Selection<'_> {
         if words[0].file == File::Input(d3d9::File::Texture as u8) && (0..).zip(&words).all(is_in_place) {
             return self.s.gather(&words);
         }
+        self.in_place(&words)
+    }
+
+    fn in_place(&mut self, words: &[Operand]) -> Operand {
         let address = self.s.pinned_temp(words.len());
-        self.s.copy(&split(address), &words);
+        self.s.copy(&split(address), words);
         address
     }
 }

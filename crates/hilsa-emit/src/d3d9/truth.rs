@@ -107,7 +107,11 @@ impl Selection<'_> {
         if let Some(face) = self.face(a).filter(|_| is_number(&y, 0.0)) {
             return Truth { value: face, inverted: !inverted };
         }
-        let size = self.absolute(difference);
+        let range = Some(self.ranges.get(a)).filter(|_| is_number(&y, 0.0));
+        if !self.profile.is_pixel() && range.is_some_and(|range| range.is_zero_or_one()) {
+            return Truth { value: x, inverted };
+        }
+        let size = if range.is_some_and(|range| range.low >= 0.0) { x } else { self.absolute(difference) };
         match self.profile.is_pixel() {
             true => Truth { value: size.negated(), inverted },
             false => {
@@ -165,8 +169,8 @@ impl Selection<'_> {
         if tested.inverted {
             tested = Truth::new(self.upright(tested));
         }
-        let is_ready =
-            tested.value.file == File::Input(d3d9::File::Texture as u8) && tested.value.lanes() == [0, 1, 2, 3];
+        let coordinates = if self.profile.is_model_3() { d3d9::File::Input } else { d3d9::File::Texture };
+        let is_ready = tested.value.file == File::Input(coordinates as u8) && tested.value.lanes() == [0, 1, 2, 3];
         if !is_ready || tested.value.is_modified() {
             let whole = self.s.pinned_temp(4);
             self.s.push(Inst::copy(whole, tested.value));

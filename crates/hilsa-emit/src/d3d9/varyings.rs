@@ -163,7 +163,12 @@ impl Selection<'_> {
         } else if file == File::Target && !self.profile.is_model_3() {
             // One plain move must write all of a colour.
             words.resize(4, words[words.len() - 1]);
-            let color = self.padded(&words).unwrap_or_else(|| self.s.gather(&words));
+            let mut color = self.padded(&words).unwrap_or_else(|| self.s.gather(&words));
+            if color.file != vec4::File::Literal && color.lanes() != [0, 1, 2, 3] || color.temp().is_some() {
+                let whole = self.s.pinned_temp(4);
+                self.s.copy(&split(whole), &split(color));
+                color = whole;
+            }
             self.push(Opcode::Mov, Traits::EFFECT, Some(output), &[color.following()]);
         } else {
             if let Some(padded) = self.padded(&words) {

@@ -25,6 +25,8 @@ pub(super) fn allocate<O>(program: &mut Program<O>, ranges: &Ranges) -> u32 {
     // When each component of each register comes free.
     let mut registers: Vec<[u32; 4]> = Vec::new();
     let mut homes = vec![Slot::new(0, 0); program.slot_count()];
+    // Where vectors keep their lanes, w is the component that they leave free.
+    let preference = if program.keeps_lanes { [3, 2, 1, 0] } else { [0, 1, 2, 3] };
     for (_, temp) in order {
         let spans = [0, 1, 2, 3].map(|lane| span(temp, lane));
         let lanes = lanes_of(15).filter(|&lane| spans[usize::from(lane)].is_some()).fold(0, |m, lane| m | 1 << lane);
@@ -43,7 +45,7 @@ pub(super) fn allocate<O>(program: &mut Program<O>, ranges: &Ranges) -> u32 {
                 (!pinned || lane == component)
                     && spans[usize::from(lane)].is_some_and(|span| free_at[usize::from(component)] <= span.0)
             };
-            Some((register, place_lanes(lanes, 0, &|_| [0, 1, 2, 3], &mut fits)?))
+            Some((register, place_lanes(lanes, 0, &|_| preference, &mut fits)?))
         };
         let found = registers.iter().chain([&[0; 4]]).enumerate().find_map(try_register);
         let (register, places) = found.unwrap_or((registers.len(), [0, 1, 2, 3]));

@@ -54,7 +54,9 @@ impl<O> Forwarder<'_, O> {
         loop {
             let inst = &self.program.insts[at];
             let (Action::Move, [to, from]) = (&inst.action, &inst.operands[..]) else { return };
-            let is_wanted = matches!(to.file, File::Output(_)) || inst.saturate && to.file == File::Temp;
+            let spreads = to.temp().is_some_and(|temp| self.program.temps[temp as usize].pinned)
+                && (from.mask().count_ones() as usize) < from.count();
+            let is_wanted = matches!(to.file, File::Output(_)) || inst.saturate && to.file == File::Temp || spreads;
             let Some(slot) = from.slots().nth(place).filter(|_| is_wanted && !from.is_modified()) else { return };
             match self.writers_to_redirect(at, slot) {
                 Some((writers, lanes)) => self.redirect(at, &writers, lanes),

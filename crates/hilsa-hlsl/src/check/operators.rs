@@ -174,7 +174,12 @@ impl Parser<'_> {
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, at: Position) -> ExprId {
         let ty = self.program[target].ty;
-        self.mark_written(target, false);
+        match self.program[target].kind {
+            ExprKind::Construct(parts) => {
+                self.program[parts].to_vec().into_iter().for_each(|it| self.mark_written(it, false))
+            }
+            _ => self.mark_written(target, false),
+        }
         let value = self.coerce(value, ty);
         self.add(ExprKind::Assign(target, value), ty, at, false)
     }

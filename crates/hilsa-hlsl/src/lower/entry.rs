@@ -178,6 +178,10 @@ impl Lowerer<'_> {
             let sign = self.builder.select(is_front, front, back);
             return self.convert_numbers(sign, Base::Float, numeric.base);
         }
+        // Direct3D 9 keeps integers as floats, and takes an integer input to be whole already.
+        if self.profile.is_legacy() && is_float && numeric.base.scalar().is_int() {
+            return self.builder.bitcast(value, numeric.base.scalar());
+        }
         self.convert_numbers(value, if is_float { Base::Float } else { Base::Uint }, numeric.base)
     }
 

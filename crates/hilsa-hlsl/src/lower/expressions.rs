@@ -73,6 +73,10 @@ impl Lowerer<'_> {
             ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
             ExprKind::Conditional(condition, if_true, if_false) => self.conditional([condition, if_true, if_false]),
             ExprKind::Assign(target, value) => {
+                if let ExprKind::Construct(parts) = program[target].kind {
+                    let value = self.value(value)?;
+                    return self.write_parts(&program[parts], &value, ty).map(|()| value);
+                }
                 let (target, value) = (self.target(target)?, self.value(value)?);
                 self.write(target, &value).map(|()| value)
             }
@@ -262,6 +266,22 @@ impl Lowerer<'_> {
         }
         let value = self.assemble(&all, target.whole)?;
         self.store(target.place, &value)
+    }
+
+    /// `float4(a, b) = value`
+    pub(super) fn write_parts(&mut self, targets: &[ExprId], value: &[Operand], ty: Type) -> Result {
+        let mut parts = Parts::new();
+        self.add_parts(&mut parts, value, ty);
+        let lanes: Parts =
+            parts.iter().flat_map(|&(part, base)| (0..part.lanes()).map(move |lane| (part.lane(lane), base))).collect();
+        let mut rest = &lanes[..];
+        for &target in targets {
+            let target = self.target(target)?;
+            let own = rest.split_off(..self.program.types.extent(target.ty).components as usize).unwrap_or_default();
+            let value = self.assemble(own, target.ty)?;
+            self.write(target, &value)?;
+        }
+        Ok(())
     }
 
     /// Gives an output argument its value.

@@ -143,9 +143,21 @@ impl Lowerer<'_> {
     }
 
     fn lit(&mut self, light: Operand, half: Operand, exponent: Operand) -> Operand {
-        let both = self.builder.compose(&[light, half]);
-        let faces = self.builder.binary_float(Op::FGe, both, 0.0);
-        let (faces, power) = (self.builder.binary(Op::And, faces.lane(0), faces.lane(1)), self.power(half, exponent));
+        let (both, zero) = (self.builder.compose(&[light, half]), self.builder.f32(0.0));
+        let is_legacy = self.profile.is_legacy();
+        let faces =
+            if is_legacy { self.builder.binary(Op::FLt, zero, both) } else { self.builder.binary(Op::FGe, both, zero) };
+        let power = if is_legacy && self.profile.stage == hilsa_ir::Stage::Vertex {
+            // The instruction's exponent has eight bits on each side of the point.
+            let exponent = self.builder.binary_float(Op::FMax, exponent, -127.9961);
+            let (exponent, logarithm) =
+                (self.builder.binary_float(Op::FMin, exponent, 127.9961), self.builder.unary(Op::Log2, half));
+            let product = self.builder.binary(Op::FMul, logarithm, exponent);
+            self.builder.unary(Op::Exp2, product)
+        } else {
+            self.power(half, exponent)
+        };
+        let faces = self.builder.binary(Op::And, faces.lane(0), faces.lane(1));
         let (diffuse, specular) = (self.builder.binary_float(Op::FMax, light, 0.0), self.or_zero(faces, power));
         let one = self.builder.f32(1.0);
         self.builder.compose(&[one, diffuse, specular, one])

@@ -47,6 +47,14 @@ impl Lowerer<'_> {
             Intrinsic::SampleCount => {
                 one(self.builder.emit(Inst::new(Op::SampleCount, hilsa_ir::Type::U32), &[Operand::NONE]))
             }
+            Intrinsic::Clip if self.profile.is_legacy() => {
+                if first.count() > 4 {
+                    return self.fail(4500, "Direct3D 9's clip takes at most four numbers");
+                }
+                let lanes = self.builder.compose(&values[0]);
+                self.effect(intrinsic, &[lanes]);
+                Value::new()
+            }
             Intrinsic::Clip | Intrinsic::Barrier(_) | Intrinsic::Debug => {
                 self.effect(intrinsic, values.first().map_or(&[], |value| value));
                 Value::new()

@@ -222,7 +222,11 @@ impl Lowerer<'_> {
         let given: Value = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<_>>()?;
         let (sampler, address) = (given[0], given[1]);
         let texture = self.texture_of(sampler, dimension)?;
-        let coordinates = address.truncate(dimension.space_lanes());
+        let is_line = dimension == Dimension::Texture1D;
+        let coordinates = match self.profile.is_legacy() && is_line && arguments.len() == 2 {
+            true => self.with_next_lane(address),
+            false => address.truncate(dimension.space_lanes()),
+        };
         let mut sampling = Sampling { texture, sampler, coordinates, ..Sampling::default() };
         self.work_in(Base::Float);
         let mut op = Op::Sample;
@@ -235,10 +239,22 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        if dimension == Dimension::Texture1D {
+        if is_line && coordinates.lanes() == 1 {
             self.as_two_dimensional(&mut sampling);
         }
         Ok(Value::from_elem(self.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4), &sampling.to_args()), 1))
+    }
+
+    /// A texture of one dimension ignores the second coordinate, so FXC passes whatever lies there.
+    fn with_next_lane(&self, address: Operand) -> Operand {
+        let def = self.builder.function().def(address);
+        match address.lanes() {
+            1 if def.op == Op::LoadInput && address.source_lane(0) == 0 && def.ty.lanes() > 1 => {
+                Operand::whole(address.inst(), 2)
+            }
+            1 => address.splat(2),
+            _ => address.truncate(2),
+        }
     }
 
     /// Direct3D 9 has no textures of one dimension.

@@ -255,11 +255,37 @@ impl Lowerer<'_> {
 
     /// `choices[index]`, as selects.
     pub(super) fn choose(&mut self, choices: &[Operand], index: Operand) -> Operand {
+        if self.profile.is_legacy()
+            && (2..=4).contains(&choices.len())
+            && self.builder.type_of(choices[0]).scalar() == Scalar::F32
+        {
+            return self.choose_by_weights(choices, index);
+        }
         let choose_next = |chosen, (number, &choice): (u64, &Operand)| {
             let is_it = self.builder.binary_int(Op::IEq, index, number);
             self.builder.select(is_it, choice, chosen)
         };
         (1..).zip(&choices[1..]).fold(choices[0], choose_next)
+    }
+
+    /// Direct3D 9's zero times anything is zero, so a choice is a dot product. An index out of range gives zero.
+    fn choose_by_weights(&mut self, choices: &[Operand], index: Operand) -> Operand {
+        let b = &mut self.builder;
+        let numbers = b.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(choices.len()), |lane| lane as u64));
+        let (is_it, one, zero) = (b.binary(Op::IEq, index, numbers), b.f32(1.0), b.f32(0.0));
+        let weights = b.select(is_it, one, zero);
+        let (first, function) = (choices[0], b.function());
+        if (1..first.lanes())
+            .any(|lane| function.lane_source(first.lane(lane)).inst() == function.lane_source(first.lane(0)).inst())
+        {
+            return choices
+                .iter()
+                .enumerate()
+                .fold(zero, |sum, (lane, &row)| b.op(Op::Mad, &[row, weights.lane(lane), sum]));
+        }
+        let columns = self.transpose(choices);
+        let lanes: Value = columns.into_iter().map(|column| self.builder.binary(Op::Dot, column, weights)).collect();
+        self.builder.compose(&lanes)
     }
 
     pub(super) fn load(&mut self, place: Place) -> Result<Value> {

@@ -7,6 +7,12 @@ use hilsa_ir::*;
 use crate::dxbc::{base_type, variable_class};
 
 pub(super) fn apply(table: &ConstantTable, interface: &mut Interface) {
+    let declared = |constant: &ctab::Constant| LegacyUniform {
+        name: constant.name.to_string(),
+        ty: variable_type(&constant.ty, RegisterSet::Integer),
+        registers: std::array::from_fn(|set| (set == constant.set as usize).then_some(constant.register.into())),
+    };
+    interface.legacy_uniforms = table.constants.iter().map(declared).collect();
     for resource in &mut interface.resources {
         let set = match (resource.class, resource.register) {
             (ResourceClass::ConstantBuffer, 0) => RegisterSet::Float,

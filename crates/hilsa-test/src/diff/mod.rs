@@ -1,6 +1,7 @@
 //! Runs two shaders on the same seeded inputs, and compares all that they write.
 
 mod declarations;
+mod direct3d9;
 mod numbers;
 mod observe;
 mod report;

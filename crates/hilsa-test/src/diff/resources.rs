@@ -16,6 +16,7 @@ const MOST_BUFFER_WORDS: u32 = 1 << 14;
 pub(super) struct Needs {
     pub declared: BTreeMap<Register, Resource>,
     layouts: BTreeMap<Register, Layout>,
+    legacy: super::direct3d9::Declared,
     function_tables: Vec<u32>,
     interface_slots: u32,
     /// The elements of a buffer: enough for each thread of a group to have some of its own.
@@ -36,6 +37,7 @@ impl Needs {
         Needs {
             declared,
             layouts: usage::layouts(modules),
+            legacy: super::direct3d9::Declared::of(&modules[0].interface),
             function_tables: function_tables(modules[0]),
             interface_slots: modules[0].interface.interface_slots.min(253),
             elements: threads.saturating_mul(4).clamp(48, 4096),
@@ -72,7 +74,10 @@ impl Needs {
         };
         let unused = Layout::default();
         let layout = self.layouts.get(&first_register(declared)).unwrap_or(&unused);
-        let words = (0..words.min(MOST_BUFFER_WORDS)).map(|word| numbers.word(layout.holds_float(declared, word)));
+        let words = (0..words.min(MOST_BUFFER_WORDS)).map(|word| {
+            let legacy = self.legacy.word(declared.register, word, numbers);
+            legacy.unwrap_or_else(|| numbers.word(layout.holds_float(declared, word)))
+        });
         let mut buffer = Buffer::new(Format::words(4, Numeric::Uint), words.flat_map(u32::to_le_bytes).collect());
         buffer.counter = numbers.random.u32(8..16);
         hilsa_cpu::Resource::Buffer(buffer)
