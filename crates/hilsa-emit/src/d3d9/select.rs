@@ -269,7 +269,7 @@ impl Selection<'_> {
         let (index, base) =
             function.match_op(row, Op::FAdd).and_then(|[rest, base]| Some((rest, known(base)?))).unwrap_or((row, 0));
         let component = self.address(index);
-        let scaled = function.match_op(function.lane_source(index), Op::FMul);
+        let scaled = function.match_op::<2>(function.lane_source(index), Op::FMul);
         let stride =
             scaled.filter(|it| self.ranges.get(it[0]).is_whole).and_then(|it| known(it[1])).unwrap_or(1).max(1);
         let (register, result) = (
