@@ -30,6 +30,12 @@ enum Command {
     List,
     /// Print one of the random programs
     Program { seed: u64 },
+    /// Write a folder of seeds for each parser, for `cargo fuzz`
+    Seeds {
+        folder: PathBuf,
+        #[arg(long, value_name = "DIR", env = "HILSA_SHARED", default_value = "../shared")]
+        shared: PathBuf,
+    },
     /// Stand in for FXC and DXC as the compiler of `hilsa test`
     #[command(hide = true)]
     Replay(recording::ReplayArguments),
@@ -65,6 +71,9 @@ fn main() -> ExitCode {
             print!("{}", programs::generate(seed).source);
             Ok(true)
         }
+        Command::Seeds { folder, shared } => Context::new(&shared, "")
+            .and_then(|context| suites::fuzzing::write_seeds(&context, &std::path::absolute(folder)?))
+            .map(|()| true),
         Command::List => {
             SUITES.iter().for_each(|suite| println!("{:18}{}", suite.name, suite.about));
             Ok(true)

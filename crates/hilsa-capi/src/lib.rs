@@ -7,3 +7,10 @@
 mod d3d;
 mod ffi;
 mod vkd3d;
+
+/// Both interfaces pass over a definition whose name no token can match.
+fn is_macro_name(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_digit())
+        && !name.is_empty()
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}

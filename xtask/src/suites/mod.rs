@@ -3,6 +3,7 @@
 mod bytecode;
 mod clients;
 mod comparison;
+pub mod fuzzing;
 mod listings;
 mod random;
 mod scripts;
@@ -44,6 +45,7 @@ pub const SUITES: &[Suite] = &[
         run: translation::to_glsl,
     },
     Suite { name: "c-api", about: "C programs under valgrind, and CMake, use an installed Hilsa", run: clients::run },
+    Suite { name: "damage", about: "No parser panics on seeded damage to the corpus", run: fuzzing::run },
     Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
     Suite {
         name: "round-trips",
@@ -188,6 +190,18 @@ impl fmt::Display for Results {
     }
 }
 
+/// Builds a package, and gives the path of one of its programs.
+fn build(package: &str, program: &str) -> Result<PathBuf> {
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from);
+    let mut build = Command::new(env!("CARGO"));
+    // With the same packages named each time, their dependencies keep their features and are built once.
+    build.args(["build", "--quiet", "--profile", "checks", "--package", "hilsa-cli", "--package", package]);
+    if !process::run_to_end(build.arg("--target-dir").arg(&target).current_dir(repository()))? {
+        return Err(format!("{package} does not build").into());
+    }
+    Ok(repository().join(target).join("checks").join(program).with_extension(std::env::consts::EXE_EXTENSION))
+}
+
 pub struct Context {
     shared: PathBuf,
     program: PathBuf,
@@ -197,15 +211,6 @@ pub struct Context {
     programs: u64,
 }
 
-fn build_program() -> Result<PathBuf> {
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from);
-    let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--quiet", "--profile", "checks", "--package", "hilsa-cli", "--target-dir"]).arg(&target);
-    if !process::run_to_end(build.current_dir(repository()))? {
-        return Err("the hilsa program does not build".into());
-    }
-    Ok(repository().join(target).join("checks/hilsa").with_extension(std::env::consts::EXE_EXTENSION))
-}
 
 impl Context {
     /// Builds the `hilsa` program, unless `HILSA_PROGRAM` holds the full path of one.
@@ -214,7 +219,7 @@ impl Context {
             return Err(format!("there is no corpus in {}; name its folder with --shared", shared.display()).into());
         }
         let shared = shared.canonicalize()?;
-        let program = std::env::var_os("HILSA_PROGRAM").map_or_else(build_program, |path| Ok(path.into()))?;
+        let program = std::env::var_os("HILSA_PROGRAM").map_or_else(|| build("hilsa-cli", "hilsa"), |path| Ok(path.into()))?;
         Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into(), programs })
     }
 

@@ -107,6 +107,7 @@ impl Source {
         let macros = (0..).map_while(|index| unsafe { ffi::slice(self.macros, index + 1) }.last());
         let define = |[name, value]: &[Text; 2]| Some((name.get()?.into(), value.get().unwrap_or_default().into()));
         options.hlsl.defines = macros.map_while(define).collect();
+        options.hlsl.defines.retain(|(name, _)| crate::is_macro_name(name));
         // SAFETY: the caller's promise.
         let input = unsafe { ffi::slice(self.data, self.size) };
         let outcome = ffi::guard(None, || {

@@ -3,11 +3,13 @@
 use super::includes::Callbacks;
 use super::library::supported_targets;
 use super::outcome::{Failure, report};
-use super::types::{Chained, Code, CompileInfo, source, target};
-use super::{fixed_function, glsl, request, scan, spirv};
+use super::types::{Chained, Code, CompileInfo, option, source, target};
+use super::{fixed_function, glsl, listing, request, scan, spirv};
 use crate::ffi;
-use hilsa::{Diagnostic, ListingOptions, Target};
+use hilsa::{Diagnostic, Target};
 use std::ffi::{c_char, c_int};
+
+const IMPLICIT_TRUNCATION: hilsa::Code = hilsa::Code(3206);
 
 type Outcome = Result<(Vec<u8>, Vec<Diagnostic>), Failure>;
 
@@ -17,7 +19,7 @@ fn compile(info: &CompileInfo) -> Outcome {
         return Err(Failure::invalid_argument(format!("source type {source} cannot become target type {target}")));
     }
     let (input, mut options) = (request::checked_source(info)?, request::source_options(info));
-    let list = |code: &[u8]| hilsa::disassemble(code, &ListingOptions::default()).map(String::into_bytes);
+    let list = |code: &[u8]| listing::list(info, code);
     let (profile, stage) = (options.hlsl.profile.clone().unwrap_or_default(), request::stage(input, &options));
     match info.target_type {
         target::LISTING if info.source_type != source::HLSL => return Ok((list(input)?, Vec::new())),
@@ -40,7 +42,10 @@ fn compile(info: &CompileInfo) -> Outcome {
         }
     }
     fixed_function::apply(info, &mut options)?;
-    let output = hilsa::compile(input, &options, &mut Callbacks::new(info.find()))?;
+    let mut output = hilsa::compile(input, &options, &mut Callbacks::new(info.find()))?;
+    if info.option(option::WARN_IMPLICIT_TRUNCATION) == Some(0) {
+        output.warnings.retain(|warning| warning.code != IMPLICIT_TRUNCATION);
+    }
     if info.target_type == target::SPIRV {
         spirv::check_capabilities(info, &output.code)?;
     }

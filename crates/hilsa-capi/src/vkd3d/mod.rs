@@ -6,6 +6,7 @@ mod fixed_function;
 mod glsl;
 mod includes;
 mod library;
+mod listing;
 mod outcome;
 mod request;
 mod root_signature;

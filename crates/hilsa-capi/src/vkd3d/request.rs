@@ -23,6 +23,8 @@ pub fn source_options(info: &CompileInfo) -> Options {
         let [name, value] = [&definition.name, &definition.value].map(|text| text.get().unwrap_or_default().into());
         hlsl.defines.push((name, value));
     }
+    hlsl.defines.retain(|(name, _)| crate::is_macro_name(name));
+    hlsl.child_effect = info.option(option::CHILD_EFFECT).is_some_and(|value| value != 0);
     hlsl.unbounded_tables = true;
     hlsl.row_major = info.option(option::PACK_MATRIX_ORDER) == Some(ROW_MAJOR);
     hlsl.backwards_compatible = info.option(option::BACKWARD_COMPATIBILITY).unwrap_or(0) & MAP_SEMANTIC_NAMES != 0;

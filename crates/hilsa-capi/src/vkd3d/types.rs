@@ -170,6 +170,7 @@ pub mod target {
 pub mod option {
     pub const STRIP_DEBUG: u32 = 1;
     pub const BUFFER_UAV: u32 = 2;
+    pub const FORMATTING: u32 = 3;
     pub const API_VERSION: u32 = 4;
     pub const TYPED_UAV: u32 = 5;
     pub const WRITE_TESS_GEOM_POINT_SIZE: u32 = 6;
@@ -177,6 +178,8 @@ pub mod option {
     pub const BACKWARD_COMPATIBILITY: u32 = 8;
     pub const FRAGMENT_COORDINATE_ORIGIN: u32 = 9;
     pub const FEATURE: u32 = 10;
+    pub const CHILD_EFFECT: u32 = 11;
+    pub const WARN_IMPLICIT_TRUNCATION: u32 = 12;
 }
 
 #[repr(C)]

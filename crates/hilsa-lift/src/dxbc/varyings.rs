@@ -177,6 +177,9 @@ impl Lifter<'_> {
         if operand.index_count != 1 + u8::from(per_vertex) {
             return Err(self.error(format!("`{}` has the wrong number of indices", operand.file.name())));
         }
+        if kind == SignatureKind::Output && stage != Stage::Hull {
+            return Err(self.error("only a hull shader can read outputs"));
+        }
         let vertex = if per_vertex { self.index(operand, 0, 0)? } else { Operand::NONE };
         let (op, args): (Op, &[Operand]) = match kind {
             SignatureKind::Input => (Op::LoadInput, &[vertex]),
