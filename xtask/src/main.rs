@@ -71,7 +71,7 @@ fn main() -> ExitCode {
             print!("{}", programs::generate(seed).source);
             Ok(true)
         }
-        Command::Seeds { folder, shared } => Context::new(&shared, "")
+        Command::Seeds { folder, shared } => Context::new(&shared, "", 0)
             .and_then(|context| suites::fuzzing::write_seeds(&context, &std::path::absolute(folder)?))
             .map(|()| true),
         Command::List => {

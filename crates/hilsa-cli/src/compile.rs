@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result {
     };
     input.options.spirv = arguments.spirv.options();
     input.options.glsl = arguments.glsl.options(input.options.spirv.invert_y);
-    input.options.skip_reflection = true;
+    input.options.skip_reflection = !input.options.spirv.debug_names;
     arguments.d3d9.apply(&input.bytes, &mut input.options)?;
     let code = input.compile()?.code;
     if let Some(path) = &arguments.depfile {

@@ -62,6 +62,8 @@ pub(crate) fn options(flags: CompileFlags, model: Model) -> Vec<&'static str> {
         (flags.column_major, "-Zpc"),
         (flags.backwards_compatible && !is_dxc, "-Gec"),
         (flags.unbounded_arrays && !is_dxc, "-enable_unbounded_descriptor_tables"),
+        // Tests count on an unused resource keeping its register, as it does in FXC.
+        (is_dxc, "-flegacy-resource-reservation"),
         (flags.native_16_bit && is_dxc, "-enable-16bit-types"),
     ];
     options.into_iter().filter_map(|(is_on, option)| is_on.then_some(option)).collect()

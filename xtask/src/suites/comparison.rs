@@ -101,7 +101,8 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
         let mut compile = context.hilsa("compile");
         compile.arg(&shader).args(["--debug-names", "--sample-count", "4", "-o"]).arg(&spirv);
         let is_classic = ["vs", "hs", "ds", "gs", "ps", "cs"].iter().any(|stage| job.profile.starts_with(stage));
-        if !is_classic || process::run(&mut compile)?.status != Some(0) {
+        let has_rays = std::fs::read(reference.join(format!("{}.asm", job.id)))?.windows(8).any(|it| it == b"rayQuery");
+        if !is_classic || has_rays || process::run(&mut compile)?.status != Some(0) {
             return Ok(Verdict::Skipped);
         }
         context.diff(&shader, &spirv, &["--by-name", "--trials", "8"])

@@ -211,7 +211,6 @@ pub struct Context {
     programs: u64,
 }
 
-
 impl Context {
     /// Builds the `hilsa` program, unless `HILSA_PROGRAM` holds the full path of one.
     pub fn new(shared: &Path, only: &str, programs: u64) -> Result<Context> {
@@ -219,7 +218,8 @@ impl Context {
             return Err(format!("there is no corpus in {}; name its folder with --shared", shared.display()).into());
         }
         let shared = shared.canonicalize()?;
-        let program = std::env::var_os("HILSA_PROGRAM").map_or_else(|| build("hilsa-cli", "hilsa"), |path| Ok(path.into()))?;
+        let program =
+            std::env::var_os("HILSA_PROGRAM").map_or_else(|| build("hilsa-cli", "hilsa"), |path| Ok(path.into()))?;
         Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into(), programs })
     }
 

@@ -225,8 +225,10 @@ impl<'a> Emitter<'a> {
             }
             _ => {}
         }
-        if self.options.debug_names && !resource.name.is_empty() {
-            self.w.name(id, &resource.name);
+        if self.options.debug_names {
+            // As DXC names a counter.
+            let prefix = if view == View::Counter { "counter.var." } else { "" };
+            self.w.name(id, &format!("{prefix}{}", resource.label()));
         }
         let variable = Variable { id, class, ty, image, binding };
         self.descriptors.variables.insert((number, view), variable);

@@ -14,7 +14,7 @@ pub(super) struct OpenRegion {
     op: Op,
     /// `None` if no markers are written: the region is unreachable, or an `if` on a constant.
     opener: Option<InstId>,
-    pub arm_start: InstId,
+    arm_start: InstId,
     /// Whether lanes come to an `Else` or a `Case`.
     later_arms_reachable: bool,
     has_default_arm: bool,
@@ -120,9 +120,15 @@ impl Builder {
         let region = &mut self.regions[depth];
         region.has_default_arm |= is_default;
         self.reachable = region.later_arms_reachable;
-        if let Some(opener) = region.opener {
+        if let (Some(opener), start) = (region.opener, region.arm_start) {
+            self.hide_from(start);
             self.regions[depth].arm_start = self.push(marker.with_imm(opener.0), args);
         }
+    }
+
+    fn hide_from(&mut self, start: InstId) {
+        while self.ended_arms.pop_if(|arm| arm.start >= start).is_some() {}
+        self.ended_arms.push(start..self.next_id());
     }
 
     /// Closes the innermost region, and gives the values that its exits carry.
@@ -145,6 +151,7 @@ impl Builder {
         if self.dissolve(&region, opener) {
             return region.first_values;
         }
+        self.hide_from(region.arm_start);
         self.function.insts[opener.index()].imm = self.push(Inst::new(Op::End, Type::VOID).with_imm(opener.0), &[]).0;
         if region.exits == 0 {
             self.push(Inst::new(Op::Unreachable, Type::VOID), &[]);

@@ -14,6 +14,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::{Constant, Effect, Flags, Function, Inst, InstId, Op, Operand, Type};
 use control::OpenRegion;
 use numbering::Numbering;
+use std::ops::Range;
 
 /// Appends instructions to a function.
 ///
@@ -22,8 +23,8 @@ use numbering::Numbering;
 pub struct Builder {
     function: Function,
     regions: Vec<OpenRegion>,
-    /// For each instruction, how many regions were open around it.
-    depths: Vec<u32>,
+    /// The outermost arms that have ended, in order. What they made is out of sight, but for constants.
+    ended_arms: Vec<Range<InstId>>,
     numbering: Numbering,
     reachable: bool,
     pub(crate) level: Level,
@@ -58,12 +59,10 @@ impl Builder {
 
     /// A builder with room for about `insts` instructions.
     pub fn with_capacity(insts: usize) -> Self {
-        let mut depths = Vec::with_capacity(insts);
-        depths.push(0);
         Self {
             function: Function::with_capacity(insts),
             regions: Vec::new(),
-            depths,
+            ended_arms: Vec::new(),
             numbering: Numbering::with_capacity(insts),
             reachable: true,
             level: Level::Constants,
@@ -108,10 +107,8 @@ impl Builder {
     }
 
     fn inst_is_visible(&self, id: InstId) -> bool {
-        match self.depths[id.index()] {
-            0 => true,
-            depth => self.regions.get(depth as usize - 1).is_some_and(|region| region.arm_start <= id),
-        }
+        let arm = self.ended_arms.get(self.ended_arms.partition_point(|arm| arm.end <= id));
+        arm.is_none_or(|arm| id < arm.start) || self.function[id].op == Op::Const
     }
 
     pub fn constant(&mut self, value: Constant) -> Operand {
@@ -129,7 +126,6 @@ impl Builder {
         let id = self.numbering.find(hash, is_same).unwrap_or_else(|| {
             let inst = Inst::new(Op::Const, value.ty).with_imm(self.function.constants.len() as u32);
             self.function.constants.push(value);
-            self.depths.push(0);
             let id = self.function.push(inst, &[]);
             self.numbering.insert(hash, id);
             id
@@ -189,7 +185,6 @@ impl Builder {
     }
 
     fn push(&mut self, inst: Inst, args: &[Operand]) -> InstId {
-        self.depths.push(self.regions.len() as u32);
         let id = self.function.push(inst, args);
         // Nothing more is added to a function that will be refused, so positions keep fitting in operands.
         if id.index() > Self::MAX_INSTS {

@@ -161,6 +161,15 @@ impl Resource {
         matches!(self.class, ResourceClass::Uav | ResourceClass::GroupShared)
     }
 
+    /// Its name, or else its register.
+    #[doc(hidden)]
+    pub fn label(&self) -> String {
+        match self.name.as_str() {
+            "" => format!("{}{}_space{}", ["b", "t", "s", "u", "g"][self.class as usize], self.register, self.space),
+            name => name.into(),
+        }
+    }
+
     /// The shape of a texture or typed buffer.
     pub const fn dimension(&self) -> Option<Dimension> {
         match self.kind {

@@ -1,17 +1,20 @@
-//! What two shaders must declare alike, and how their resources are paired.
+//! What two shaders must declare alike.
 
 use super::report::Difference;
-use hilsa_ir::{Interface, Resource, ResourceClass, Stage};
+use hilsa_ir::{Interface, Stage};
 
 /// The first difference in the fixed-function state that the shaders ask for.
 pub(super) fn compare(interfaces: [&Interface; 2]) -> Option<Difference> {
-    let [first, second] = interfaces.map(state);
+    // SPIR-V that reads no control point does not say how many there are.
+    let counts_inputs = interfaces.iter().all(|it| it.properties.input_control_points != 0);
+    let [first, second] = interfaces.map(|interface| state(interface, counts_inputs));
     let ((subject, a), (_, b)) = first.into_iter().zip(second).find(|(a, b)| a != b)?;
     Some(Difference { subject: subject.into(), values: [a, b], inputs: Vec::new() })
 }
 
-fn state(interface: &Interface) -> Vec<(&'static str, String)> {
+fn state(interface: &Interface, counts_inputs: bool) -> Vec<(&'static str, String)> {
     let properties = &interface.properties;
+    let inputs = if counts_inputs { properties.input_control_points } else { 0 };
     let mut state = vec![("the stage", format!("{:?}", interface.stage))];
     let mut add = |subject, value: &dyn std::fmt::Debug| state.push((subject, format!("{value:?}")));
     match interface.stage {
@@ -24,33 +27,11 @@ fn state(interface: &Interface) -> Vec<(&'static str, String)> {
             add("the instances", &properties.instances.unwrap_or(1));
         }
         Stage::Hull => {
-            add("the control points", &[properties.input_control_points, properties.output_control_points]);
+            add("the control points", &[inputs, properties.output_control_points]);
             add("the tessellator", &(properties.domain, properties.partitioning, properties.tessellator_output));
-            add("the largest factor", &properties.max_tess_factor.unwrap_or(64.0));
         }
-        Stage::Domain => add("the patch", &(properties.domain, properties.input_control_points)),
+        Stage::Domain => add("the patch", &(properties.domain, inputs)),
         _ => {}
     }
     state
-}
-
-/// Moves each resource of `second` to the register of its namesake in `first`, and the others out of the way.
-pub(super) fn pair_by_name(first: &Interface, second: &mut Interface) {
-    // Before shader model 5.1 each element of an array is declared by itself, as `name[3]`.
-    let stem_and_element = |resource: &Resource| {
-        let split = resource.name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
-        let parsed = split.and_then(|(stem, element)| Some((stem.to_owned(), element.parse::<u32>().ok()?)));
-        parsed.unwrap_or((resource.name.clone(), 0))
-    };
-    let named = second.resources.iter_mut().filter(|it| !it.name.is_empty() && it.class != ResourceClass::GroupShared);
-    for resource in named {
-        let (stem, element) = stem_and_element(resource);
-        match first.resources.iter().find(|other| other.class == resource.class && stem_and_element(other).0 == stem) {
-            Some(other) => {
-                resource.space = other.space;
-                resource.register = other.register.wrapping_sub(stem_and_element(other).1).wrapping_add(element);
-            }
-            None => resource.space = !resource.space,
-        }
-    }
 }

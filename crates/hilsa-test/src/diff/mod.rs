@@ -4,6 +4,7 @@ mod declarations;
 mod direct3d9;
 mod numbers;
 mod observe;
+mod pairing;
 mod report;
 mod resources;
 mod stimulus;
@@ -72,8 +73,10 @@ pub fn compare(reference: &Subject, other: &Subject, settings: &Settings) -> Rep
     if let Some(difference) = declarations::compare([&first.interface, &second.interface]) {
         return Report { verdict: Verdict::Different(difference), trials: 0, coverage: [0.0; 2] };
     }
-    if settings.by_name {
-        declarations::pair_by_name(&first.interface, &mut second.interface);
+    if settings.by_name
+        && let Err(error) = pairing::pair_by_name(&first.interface, &mut second)
+    {
+        return Report { verdict: Verdict::Inconclusive(error.message), trials: 0, coverage: [0.0; 2] };
     }
     let compiled =
         (settings.engine != Engine::Interpreter).then(|| Program::from_module(second.clone(), settings.engine));

@@ -3,7 +3,7 @@
 use super::resources::Needs;
 use super::stimulus::name_of;
 use hilsa_cpu::{Bindings, Outputs, Register, Resource, Value};
-use hilsa_ir::{Constant, Element, Interface, ResourceClass, ResourceKind, Scalar, Stage};
+use hilsa_ir::{Constant, Element, Interface, ResourceClass, ResourceKind, Scalar, Stage, SystemValue};
 
 /// One lane of an element that either shader writes.
 struct Column {
@@ -98,6 +98,8 @@ pub(super) struct Observer {
     outputs: Vec<Column>,
     patch_constants: Vec<Column>,
     most_vertices: usize,
+    /// For each shader, its patch constants that are tessellation factors, with the most that it declares them to be.
+    factors: [Vec<Option<f32>>; 2],
 }
 
 impl Observer {
@@ -108,6 +110,11 @@ impl Observer {
             stage,
             outputs: Column::all(interfaces.map(|interface| &interface.outputs[..])),
             patch_constants: Column::all(written),
+            factors: interfaces.map(|it| {
+                let is_factor = |value| matches!(value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
+                let most = it.properties.max_tess_factor.unwrap_or(64.0);
+                it.patch_constants.iter().map(|element| is_factor(element.system_value).then_some(most)).collect()
+            }),
             most_vertices: interfaces[0].properties.max_output_vertices.min(1024) as usize,
         }
     }
@@ -117,10 +124,12 @@ impl Observer {
         for lane in 0..outputs.is_dropped.len() {
             self.observe_lane(side, outputs, lane, &mut all);
         }
-        all.extend(self.patch_constants.iter().enumerate().map(|(column, it)| Observed {
-            spot: Spot::PatchConstant { column },
-            scalar: Some(it.scalar),
-            bits: it.read(side, &outputs.patch_constants),
+        all.extend(self.patch_constants.iter().enumerate().map(|(column, it)| {
+            let bits = it.read(side, &outputs.patch_constants);
+            // The tessellator sees no more than this, whether or not the code clamps too.
+            let most = it.elements[side].and_then(|element| self.factors[side][element]);
+            let bits = most.filter(|&most| f32::from_bits(bits as u32) > most).map_or(bits, |it| it.to_bits().into());
+            Observed { spot: Spot::PatchConstant { column }, scalar: Some(it.scalar), bits }
         }));
         for (&register, resource) in bindings.resources.iter().filter(|entry| entry.0.class == ResourceClass::Uav) {
             let is_typed = matches!(needs.declared[&register].kind, ResourceKind::Typed { .. });
