@@ -211,6 +211,9 @@ impl Emitter<'_> {
         let rows = self.w.array(row, Some(2), 16);
         let slots = self.w.array(rows, Some(self.module.interface.interface_slots), 32);
         let buffer = self.uniform_buffer(binding.set, binding.binding, 0, slots);
+        if self.options.debug_names {
+            self.w.name(buffer, "$ClassInstances");
+        }
         let (zero, one, slot) = (self.w.u32(0), self.w.u32(1), self.value(slot));
         let path: &[Id] = if inst.op == Op::InterfaceThis { &[zero, slot, zero] } else { &[zero, slot, one, zero] };
         self.w.load(StorageClass::Uniform, inst.ty, buffer, path)

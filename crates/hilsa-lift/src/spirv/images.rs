@@ -248,9 +248,6 @@ impl Lifter<'_> {
             (_, [across, down]) if across.is_some() => (Op::SampleGrad, across, down),
             _ => (Op::Sample, extras.bias, Operand::NONE),
         };
-        if !lookup.is_gather && sampling.offset.is_some() && self.b.function().constant(sampling.offset).is_none() {
-            return unsupported("a sample with an offset that is not constant");
-        }
         if lookup.compares && !lookup.is_gather {
             inst.ty = inst.ty.with_lanes(1);
         }

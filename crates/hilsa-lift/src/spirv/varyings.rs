@@ -199,7 +199,12 @@ impl Lifter<'_> {
             BuiltIn::InstanceIndex => ("SV_InstanceID", Sv::InstanceId, Uint, 1, Some(30)),
             BuiltIn::TessLevelOuter => ("SV_TessFactor", Sv::TessFactor, Float, 1, Some(31)),
             BuiltIn::TessLevelInner => ("SV_InsideTessFactor", Sv::InsideTessFactor, Float, 1, Some(27)),
-            BuiltIn::BaryCoordKHR => ("SV_Barycentrics", Sv::Barycentrics, Float, 3, None),
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
+                ("SV_Barycentrics", Sv::Barycentrics, Float, 3, None)
+            }
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                ("SV_ShadingRate", Sv::ShadingRate, Uint, 1, Some(20))
+            }
             BuiltIn::FragDepth => (self.depth.0, self.depth.1, Float, 1, None),
             BuiltIn::SampleMask => ("SV_Coverage", Sv::Coverage, Uint, 1, None),
             BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Sv::StencilRef, Uint, 1, None),
@@ -210,6 +215,12 @@ impl Lifter<'_> {
             let length = self.variables[variable].slots[port.slot as usize].length;
             (element.semantic_index, first_lane) = (port.index / 4, port.index as usize % 4);
             element.lanes = (length - port.index / 4 * 4).min(4) as u8;
+        }
+        if builtin == BuiltIn::BaryCoordNoPerspKHR {
+            let is_other = |(id, _): &(Id, _)| {
+                self.source.decoration(*id, Decoration::BuiltIn) == Some(BuiltIn::BaryCoordKHR as u32)
+            };
+            element.semantic_index = self.source.globals.iter().any(is_other).into();
         }
         element.system_value = system_value;
         element.register = register.map(|first: u32| first.saturating_sub(element.semantic_index));

@@ -1,7 +1,7 @@
 //! What two shaders must declare alike.
 
 use super::report::Difference;
-use hilsa_ir::{Interface, Stage};
+use hilsa_ir::{Interface, Partitioning, Stage};
 
 /// The first difference in the fixed-function state that the shaders ask for.
 pub(super) fn compare(interfaces: [&Interface; 2]) -> Option<Difference> {
@@ -28,7 +28,10 @@ fn state(interface: &Interface, counts_inputs: bool) -> Vec<(&'static str, Strin
         }
         Stage::Hull => {
             add("the control points", &[inputs, properties.output_control_points]);
-            add("the tessellator", &(properties.domain, properties.partitioning, properties.tessellator_output));
+            // Rounding to a power of two is the shader's own work.
+            let partitioning =
+                Some(properties.partitioning).filter(|&it| it != Partitioning::Pow2).unwrap_or(Partitioning::Integer);
+            add("the tessellator", &(properties.domain, partitioning, properties.tessellator_output));
         }
         Stage::Domain => add("the patch", &(properties.domain, inputs)),
         _ => {}

@@ -1,7 +1,7 @@
 //! Everything that a run leaves behind, as one list of numbers with the same shape for both shaders.
 
 use super::resources::Needs;
-use super::stimulus::name_of;
+use super::stimulus::name_and_lane;
 use hilsa_cpu::{Bindings, Outputs, Register, Resource, Value};
 use hilsa_ir::{Constant, Element, Interface, ResourceClass, ResourceKind, Scalar, Stage, SystemValue};
 
@@ -11,8 +11,8 @@ struct Column {
     stream: u32,
     lane: usize,
     scalar: Scalar,
-    /// Its number in each shader.
-    elements: [Option<usize>; 2],
+    /// In each shader: the element's number, the lane and the type.
+    elements: [Option<(usize, usize, Scalar)>; 2],
 }
 
 impl Column {
@@ -20,14 +20,14 @@ impl Column {
         let mut columns: Vec<Column> = Vec::new();
         for (side, signature) in signatures.into_iter().enumerate() {
             for (index, element) in signature.iter().enumerate() {
-                for lane in 0..usize::from(element.lanes) {
-                    let (name, stream) = (name_of(element), element.stream.into());
+                for own_lane in 0..usize::from(element.lanes) {
+                    let ((name, lane), stream) = (name_and_lane(signature, element, own_lane), element.stream.into());
                     let known = columns.iter().position(|it| (&it.name, it.stream, it.lane) == (&name, stream, lane));
                     let position = known.unwrap_or_else(|| {
                         columns.push(Column { name, stream, lane, scalar: element.ty().scalar(), elements: [None; 2] });
                         columns.len() - 1
                     });
-                    columns[position].elements[side] = Some(index);
+                    columns[position].elements[side] = Some((index, own_lane, element.ty().scalar()));
                 }
             }
         }
@@ -35,7 +35,15 @@ impl Column {
     }
 
     fn read(&self, side: usize, values: &[Value]) -> u64 {
-        self.elements[side].map_or(0, |element| values[element][self.lane])
+        let Some((element, lane, scalar)) = self.elements[side] else { return 0 };
+        // One format may pass 16 bits as 32.
+        match values[element][lane] {
+            bits if scalar.bits() == self.scalar.bits() => bits,
+            bits if scalar.is_float() && self.scalar.is_float() => {
+                Constant::float(self.scalar.vector(1), as_float(scalar, bits)).bits[0]
+            }
+            bits => bits & self.scalar.ones(),
+        }
     }
 
     fn name(&self) -> String {
@@ -127,7 +135,7 @@ impl Observer {
         all.extend(self.patch_constants.iter().enumerate().map(|(column, it)| {
             let bits = it.read(side, &outputs.patch_constants);
             // The tessellator sees no more than this, whether or not the code clamps too.
-            let most = it.elements[side].and_then(|element| self.factors[side][element]);
+            let most = it.elements[side].and_then(|(element, ..)| self.factors[side][element]);
             let bits = most.filter(|&most| f32::from_bits(bits as u32) > most).map_or(bits, |it| it.to_bits().into());
             Observed { spot: Spot::PatchConstant { column }, scalar: Some(it.scalar), bits }
         }));

@@ -9,11 +9,17 @@ const COUNTER: &str = "counter.var.";
 /// Moves each resource of `second` to the register of its namesake in `first`, and the others out of the way.
 pub(super) fn pair_by_name(first: &Interface, second: &mut Module) -> Result<(), hilsa::Diagnostic> {
     restore_counters(second)?;
+    let own = second.interface.resources.clone();
     for resource in second.interface.resources.iter_mut().filter(|it| it.class != ResourceClass::GroupShared) {
         let (stem, element) = stem_and_element(resource);
         // SPIR-V tells only whether a buffer is written, and not its class.
         let namesakes = first.resources.iter().filter(|other| stem_and_element(other).0 == stem);
-        match namesakes.min_by_key(|other| other.class != resource.class) {
+        // FXC allows constant buffers of one name, which then pair in order.
+        let rank = |all: &[Resource], it: &Resource| {
+            all.iter().filter(|other| other.name == it.name && other.register < it.register).count()
+        };
+        let own_rank = rank(&own, resource);
+        match namesakes.min_by_key(|other| (other.class != resource.class, rank(&first.resources, other) != own_rank)) {
             Some(other) => {
                 (resource.class, resource.space) = (other.class, other.space);
                 resource.register = other.register.wrapping_sub(stem_and_element(other).1).wrapping_add(element);

@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 /// How many elements of an array of resources are bound.
 const ARRAY_ELEMENTS: u32 = 8;
+/// The buffer in which Hilsa's SPIR-V takes them.
+const CLASS_INSTANCES: &str = "$ClassInstances";
 const MOST_BUFFER_WORDS: u32 = 1 << 14;
 
 /// What the two shaders need bound, between them.
@@ -55,6 +57,11 @@ impl Needs {
             }
         }
         bindings.class_instances = (0..self.interface_slots).map(|slot| self.instance(dice, slot)).collect();
+        for (&register, _) in self.declared.iter().filter(|(_, declared)| declared.name == CLASS_INSTANCES) {
+            let rows = bindings.class_instances.iter().flat_map(|it| [it.this, [it.function_table; 4]]);
+            let bytes = rows.flatten().flat_map(u32::to_le_bytes).collect();
+            bindings.resources.insert(register, Buffer::new(Format::words(4, Numeric::Uint), bytes).into());
+        }
         bindings
     }
 
@@ -78,7 +85,9 @@ impl Needs {
             let legacy = self.legacy.word(declared.register, word, numbers);
             legacy.unwrap_or_else(|| numbers.word(layout.holds_float(declared, word)))
         });
-        let mut buffer = Buffer::new(Format::words(4, Numeric::Uint), words.flat_map(u32::to_le_bytes).collect());
+        // SPIR-V may see a raw or structured buffer as texels of one word.
+        let format = Format::words(if is_texture_buffer { 4 } else { 1 }, Numeric::Uint);
+        let mut buffer = Buffer::new(format, words.flat_map(u32::to_le_bytes).collect());
         buffer.counter = numbers.random.u32(8..16);
         hilsa_cpu::Resource::Buffer(buffer)
     }
@@ -99,7 +108,8 @@ impl Needs {
         let function_table = random.choice(&self.function_tables).copied().unwrap_or(0);
         let row = random.u32(..2);
         let mut register = |class| {
-            let indices: Vec<_> = self.declared.keys().filter(|it| it.class == class).map(|it| it.index).collect();
+            let indices: Vec<_> =
+                self.declared.keys().filter(|it| (it.class, it.space) == (class, 0)).map(|it| it.index).collect();
             random.choice(indices).unwrap_or(0)
         };
         let [buffer, texture, sampler] =

@@ -19,6 +19,19 @@ pub(super) fn name_of(element: &Element) -> String {
     format!("{}{}", name.to_ascii_uppercase(), element.semantic_index)
 }
 
+/// The same for one lane. Clip and cull distances go by their place in one list, however elements divide it.
+pub(super) fn name_and_lane(signature: &[Element], element: &Element, lane: usize) -> (String, usize) {
+    if !matches!(element.system_value, SystemValue::ClipDistance | SystemValue::CullDistance) {
+        return (name_of(element), lane);
+    }
+    let place = |it: &Element| (it.semantic_index, it.first_lane);
+    let is_before = |it: &&Element| {
+        (it.system_value, it.stream) == (element.system_value, element.stream) && place(it) < place(element)
+    };
+    let position = lane + signature.iter().filter(is_before).map(|it| usize::from(it.lanes)).sum::<usize>();
+    (name_of(&Element { semantic_index: position as u32 / 4, ..element.clone() }), position % 4)
+}
+
 /// How many invocations a trial runs, unless the stage decides.
 pub(super) fn batch_size(modules: [&Module; 2]) -> usize {
     let mut insts = modules.iter().flat_map(|module| &module.functions).flat_map(|function| function.insts());
@@ -82,6 +95,10 @@ impl<'a> Stimulus<'a> {
             (SystemValue::PrimitiveId, _) => self.builtin(lane, Builtin::PrimitiveId),
             (SystemValue::SampleIndex, _) => word(self.sample_index()),
             (SystemValue::IsFrontFace, _) => word(self.below("front", lane, 2).wrapping_neg()),
+            (SystemValue::ClipDistance | SystemValue::CullDistance, _) => {
+                let name = |part| (name_and_lane(&self.interface.inputs, element, part), lane, vertex);
+                Constant::from_fn(ty, |part| Constant::float(ty, self.dice.numbers(name(part)).float()).bits[0]).bits
+            }
             (SystemValue::Position, Stage::Pixel) => {
                 let random = &mut numbers.random;
                 let [left, top] = [random.u32(..4), random.u32(..3)].map(|quad| f64::from(2 * quad) + 0.5);
