@@ -101,10 +101,10 @@ impl<'a> Emitter<'a> {
         if builtin.is_none() || is_passed_on {
             slots.push(self.located_slot(table, index));
         }
-        if self.options.debug_names && builtin.is_none() {
+        if let Some(slot) = slots.last().filter(|_| self.options.debug_names && (builtin.is_none() || is_passed_on)) {
             // As DXC names them, so that the semantic can be read back.
-            let side = if slots[0].class == StorageClass::Input { "in" } else { "out" };
-            self.w.name(slots[0].variable, &format!("{side}.var.{}{}", element.semantic, element.semantic_index));
+            let side = if slot.class == StorageClass::Input { "in" } else { "out" };
+            self.w.name(slot.variable, &format!("{side}.var.{}{}", element.semantic, element.semantic_index));
         }
         if table == Table::Outputs {
             self.capture(index, &mut slots);

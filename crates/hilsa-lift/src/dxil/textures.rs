@@ -166,6 +166,11 @@ impl Lifter<'_> {
 
     fn sample(&mut self, code: u32) -> Result<Value> {
         let (texture, mut sampling) = self.sampling(3)?;
+        if sampling.offset.is_some() {
+            // Only the low four bits count.
+            let (width, start) = (self.b.u32(4), self.b.u32(0));
+            sampling.offset = self.b.op(Op::SExtract, &[width, start, sampling.offset]);
+        }
         let (mut next, mut ty) = (9, texture.texel_type());
         if matches!(code, 64 | 65 | 224 | 254 | 255) {
             (sampling.comparand, ty, next) = (self.f32(next)?, Type::F32, next + 1);

@@ -16,7 +16,9 @@ pub(super) fn pair_by_name(first: &Interface, second: &mut Module) -> Result<(),
         let namesakes = first.resources.iter().filter(|other| stem_and_element(other).0 == stem);
         // FXC allows constant buffers of one name, which then pair in order.
         let rank = |all: &[Resource], it: &Resource| {
-            all.iter().filter(|other| other.name == it.name && other.register < it.register).count()
+            all.iter()
+                .filter(|other| (&other.name, other.class) == (&it.name, it.class) && other.register < it.register)
+                .count()
         };
         let own_rank = rank(&own, resource);
         match namesakes.min_by_key(|other| (other.class != resource.class, rank(&first.resources, other) != own_rank)) {

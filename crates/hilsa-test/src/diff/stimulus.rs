@@ -19,14 +19,19 @@ pub(super) fn name_of(element: &Element) -> String {
     format!("{}{}", name.to_ascii_uppercase(), element.semantic_index)
 }
 
+/// By name, since between some stages these are no system values.
+fn distance_kind(element: &Element) -> Option<usize> {
+    ["SV_ClipDistance", "SV_CullDistance"].iter().position(|name| name.eq_ignore_ascii_case(&element.semantic))
+}
+
 /// The same for one lane. Clip and cull distances go by their place in one list, however elements divide it.
 pub(super) fn name_and_lane(signature: &[Element], element: &Element, lane: usize) -> (String, usize) {
-    if !matches!(element.system_value, SystemValue::ClipDistance | SystemValue::CullDistance) {
+    if distance_kind(element).is_none() {
         return (name_of(element), lane);
     }
     let place = |it: &Element| (it.semantic_index, it.first_lane);
     let is_before = |it: &&Element| {
-        (it.system_value, it.stream) == (element.system_value, element.stream) && place(it) < place(element)
+        (distance_kind(it), it.stream) == (distance_kind(element), element.stream) && place(it) < place(element)
     };
     let position = lane + signature.iter().filter(is_before).map(|it| usize::from(it.lanes)).sum::<usize>();
     (name_of(&Element { semantic_index: position as u32 / 4, ..element.clone() }), position % 4)
@@ -95,7 +100,7 @@ impl<'a> Stimulus<'a> {
             (SystemValue::PrimitiveId, _) => self.builtin(lane, Builtin::PrimitiveId),
             (SystemValue::SampleIndex, _) => word(self.sample_index()),
             (SystemValue::IsFrontFace, _) => word(self.below("front", lane, 2).wrapping_neg()),
-            (SystemValue::ClipDistance | SystemValue::CullDistance, _) => {
+            _ if distance_kind(element).is_some() => {
                 let name = |part| (name_and_lane(&self.interface.inputs, element, part), lane, vertex);
                 Constant::from_fn(ty, |part| Constant::float(ty, self.dice.numbers(name(part)).float()).bits[0]).bits
             }
