@@ -251,6 +251,8 @@ pub(crate) struct Function {
     pub body: Option<List<StmtId>>,
     /// Some `return` is not the body's last statement.
     pub returns_early: bool,
+    /// Its body has no `return`.
+    pub never_returns: bool,
     /// The one declared before it with the same name.
     pub overloads: Option<FunctionId>,
 }
@@ -459,6 +461,11 @@ impl Program {
     pub fn takes_same_parameters(&self, a: &[VariableId], b: &[VariableId]) -> bool {
         let is_same = |(&a, &b): (&VariableId, &VariableId)| self.types.same(self[a].ty, self[b].ty);
         a.len() == b.len() && a.iter().zip(b).all(is_same)
+    }
+
+    /// Whether each parameter is an input, and whether an output.
+    pub fn directions(&self, function: &Function) -> impl Iterator<Item = (bool, bool)> {
+        function.parameters.iter().map(|&id| (self[id].is_input(), self[id].is_output()))
     }
 
     /// The method of `class` that stands for a method of one of its interfaces or bases.

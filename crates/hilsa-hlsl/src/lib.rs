@@ -147,9 +147,10 @@ fn with_program<T: Send>(
 
 fn compile_shader(mut context: Context, shader: Shader) -> source::Result<Module> {
     let at = context.program[shader.entry].at;
-    let (mut module, resources) = lower::shader(context.reborrow(), shader)?;
+    let (mut module, resources, needs) = lower::shader(context.reborrow(), shader)?;
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     passes::optimize(&mut module, effort).map_err(|error| context.messages.add(at, error))?;
+    needs.check(&module, context.messages)?;
     resources::finish(context, &mut module, resources, at)?;
     Ok(module)
 }

@@ -60,8 +60,13 @@ pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
 }
 
 fn float(text: &str) -> Option<(Number, Base)> {
-    if text.starts_with("1.#INF") {
-        return Some((Number::Float(f64::INFINITY), Base::LiteralFloat));
+    if let Some(name) = text.strip_prefix("1.#") {
+        let value = match name.trim_end_matches('f') {
+            "INF" => f64::INFINITY,
+            "IND" | "QNAN" | "SNAN" => f64::NAN,
+            _ => return None,
+        };
+        return Some((Number::Float(value), Base::LiteralFloat));
     }
     let (digits, base) = match text.as_bytes().last()? {
         b'f' | b'F' => (&text[..text.len() - 1], Base::Float),

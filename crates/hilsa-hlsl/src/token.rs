@@ -42,7 +42,7 @@ spelled!(Punct {
 });
 
 keywords! {
-    Break "break" Case "case" Cbuffer "cbuffer" Centroid "centroid" Class "class" ColumnMajor "column_major"
+    Break "break" Case "case" Cbuffer "cbuffer" Center "center" Centroid "centroid" Class "class" ColumnMajor "column_major"
     Compile "compile" Const "const" Continue "continue" Default "default" Discard "discard" Do "do" Else "else"
     Export "export" Extern "extern" False "false" For "for" Fxgroup "fxgroup" GloballyCoherent "globallycoherent"
     GroupShared "groupshared" If "if" In "in" Inline "inline" Inout "inout" Interface "interface" Line "line"
@@ -71,8 +71,6 @@ pub(crate) enum Kind {
     Directive,
     /// In a macro's body: the argument with this number.
     Parameter(u8),
-    /// Among tokens waiting to be read: the expansion of the macro that the symbol names ends here.
-    MacroEnd,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,10 +84,9 @@ pub(crate) struct Token {
 impl Token {
     pub const AFTER_SPACE: u8 = 1;
     pub const STARTS_LINE: u8 = 2;
-    /// A macro's name, met inside its own expansion.
-    pub const NEVER_EXPANDS: u8 = 4;
+
     /// A name with `::` in it, which FXC's preprocessor takes for one.
-    pub const QUALIFIED: u8 = 8;
+    pub const QUALIFIED: u8 = 4;
 
     pub fn new(kind: Kind, at: Position) -> Self {
         Self { kind, flags: 0, symbol: Symbol::EMPTY, at }
@@ -115,6 +112,9 @@ impl Keyword {
     /// Whether it may also be a name.
     pub fn is_soft(self) -> bool {
         use Keyword::*;
-        matches!(self, Centroid | Export | Line | LineAdj | Linear | Point | Precise | Sample | Triangle | TriangleAdj)
+        matches!(
+            self,
+            Center | Centroid | Export | Line | LineAdj | Linear | Point | Precise | Sample | Triangle | TriangleAdj
+        )
     }
 }

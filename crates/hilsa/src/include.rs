@@ -83,6 +83,14 @@ impl Includes for FileIncludes {
 fn find_ignoring_case(directory: &Path, name: &Path) -> Option<PathBuf> {
     let mut path = directory.to_path_buf();
     for part in name {
+        // `#pragma once` knows a file by its name, so each should have only one.
+        if part == ".." && path.file_name().is_some() && !path.is_symlink() {
+            path.pop();
+            continue;
+        }
+        if part == "." {
+            continue;
+        }
         if path.join(part).exists() {
             path.push(part);
             continue;

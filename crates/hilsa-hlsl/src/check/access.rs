@@ -79,7 +79,8 @@ impl Parser<'_> {
                 let components = if numeric.is_matrix() { matrix_swizzle(text) } else { vector_swizzle(text) };
                 let exists = |place: &u8| place / 4 < numeric.rows && place % 4 < numeric.columns;
                 if let Some(components) = components.filter(|components| components.as_slice().iter().all(exists)) {
-                    let kind = self.as_number(value).map_or(ExprKind::Swizzle(value, components), ExprKind::Number);
+                    let whole = self.whole_matrix(value).unwrap_or(value);
+                    let kind = self.as_number(value).map_or(ExprKind::Swizzle(whole, components), ExprKind::Number);
                     return self.add(
                         kind,
                         Numeric::lanes(numeric.base, components.count.into()).into(),
@@ -107,15 +108,27 @@ impl Parser<'_> {
         self.fault(at, 3018, format!("'{}' has no member '{}'", self.type_name(ty), &self.symbols[name]))
     }
 
+    /// The matrix of which a cast takes a corner. The corner's parts are its parts, and so can be written.
+    fn whole_matrix(&self, corner: ExprId) -> Option<ExprId> {
+        let ExprKind::Convert(whole) = self.program[corner].kind else { return None };
+        let (from, to) = (self.numeric(whole)?, self.numeric(corner)?);
+        (to.is_matrix()
+            && from.is_matrix()
+            && from.base == to.base
+            && to.rows <= from.rows
+            && to.columns <= from.columns)
+            .then_some(whole)
+    }
+
     pub fn index(&mut self, value: ExprId, index: ExprId, at: Position) -> ExprId {
         let ty = self.program[value].ty;
-        let (element, length) = match ty {
+        let element = match ty {
             _ if self.any_is_error(&[value, index]) => return self.error(at),
             Type::Object(_) => return self.element(value, index, None, at),
-            Type::Array(id) => (self.program.types[id].element, self.program.types[id].length),
-            Type::Numeric(numeric) if numeric.is_matrix() => (numeric.row().into(), numeric.rows.into()),
+            Type::Array(id) => self.program.types[id].element,
+            Type::Numeric(numeric) if numeric.is_matrix() => numeric.row().into(),
             Type::Numeric(numeric) if numeric.shape != crate::types::Shape::Scalar => {
-                (Numeric::scalar(numeric.base).into(), numeric.columns.into())
+                Numeric::scalar(numeric.base).into()
             }
             _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
         };
@@ -127,16 +140,15 @@ impl Parser<'_> {
             if index_type.base.is_float() || index_type.base.is_unsigned() { Type::UINT } else { Type::INT },
         );
         let is_vector = ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
-        match self.as_number(index).map(Number::as_int) {
-            Some(number) if length > 0 && !(0..i64::from(length)).contains(&number) && is_vector => {
-                return self.fault(at, 3504, format!("index {number} is outside '{}'", self.type_name(ty)));
-            }
-            None if !is_vector && !self.program[index].is_constant => {
-                if let ExprKind::Variable(variable) = self.program[self.root(value)].kind {
-                    self.program[variable].is_indexed = true;
-                }
-            }
-            _ => {}
+        if !is_vector
+            && !self.program[index].is_constant
+            && let ExprKind::Variable(variable) = self.program[self.root(value)].kind
+        {
+            self.program[variable].is_indexed = true;
+        }
+        if let (Some(whole), Type::Numeric(row)) = (self.whole_matrix(value), element) {
+            let whole_row = self.index(whole, index, at);
+            return self.cast(whole_row, row.into(), at);
         }
         let element = self.add(ExprKind::Index(value, index), element, at, self.all_are_constant(&[value, index]));
         self.opened(element)

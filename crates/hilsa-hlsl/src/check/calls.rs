@@ -11,28 +11,33 @@ use smallvec::SmallVec;
 /// What a conversion costs, as counts side by side: one of a kind outweighs any number of the kinds before it.
 mod cost {
     pub const SPLAT: u64 = 1;
-    pub const WIDENING: u64 = 1 << 10;
-    pub const SIGN: u64 = 1 << 20;
-    pub const NARROWING: u64 = 1 << 30;
-    pub const CLASS: u64 = 1 << 40;
-    pub const TRUNCATION: u64 = 1 << 50;
+    pub const WIDENING: u64 = 1 << 9;
+    pub const TO_UNSIGNED: u64 = 1 << 18;
+    pub const TO_SIGNED: u64 = 1 << 27;
+    pub const NARROWING: u64 = 1 << 36;
+    pub const TO_FLOAT: u64 = 1 << 45;
+    pub const TRUNCATION: u64 = 1 << 54;
 }
 
+/// Fitted to FXC's choices. An argument pays for the way up to the type that it has in common with the parameter, and
+/// for any way down from there.
 fn base_cost(from: Base, to: Base) -> u64 {
-    let width = |base| match base {
-        Base::Min10Float | Base::Min12Int => 0,
-        Base::Min16Float | Base::Min16Int | Base::Min16Uint => 1,
-        Base::Half => 2,
-        Base::Double => 4,
-        _ => 3,
-    };
-    match from {
+    use Base::*;
+    let common = if from == Half { from.max(to) } else { from.common(to) };
+    let down = u64::from(common != to) * cost::NARROWING;
+    match (from, to) {
         _ if from == to => 0,
-        _ if from.is_float() != to.is_float() || from == Base::Bool || to == Base::Bool => cost::CLASS,
-        _ if from.is_literal() && width(to) == 3 => 0,
-        _ if width(to) < width(from) => cost::NARROWING,
-        _ if width(to) > width(from) => cost::WIDENING,
-        _ => cost::SIGN,
+        (LiteralInt, Int | Uint) | (LiteralFloat, Half | Float | Double) => 0,
+        (LiteralInt, Bool) => cost::NARROWING,
+        (LiteralInt, _) | (LiteralFloat, Min10Float | Min16Float) => cost::TO_FLOAT,
+        (LiteralFloat, _) => cost::NARROWING,
+        (Uint | Min16Uint, Int) => cost::TO_SIGNED,
+        _ if from == common => down,
+        (Bool, _) => cost::TO_FLOAT + down,
+        (Min12Int | Min16Int, Uint | Min16Uint) => cost::TO_FLOAT,
+        _ if from.is_float() != common.is_float() => cost::TO_FLOAT + down,
+        _ if from.is_unsigned() != common.is_unsigned() => cost::TO_UNSIGNED + down,
+        _ => cost::WIDENING + down,
     }
 }
 
@@ -106,8 +111,7 @@ impl Parser<'_> {
         if let Some(parameter) = self.program[id].this {
             let Some(this) = this else { return self.fault(at, 3096, "this method needs an object") };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
-                // The object of a method that may write it is a copy, if it cannot be written.
-                let _ = self.try_to_write(this, false);
+                self.lend_object(this, self.program[parameter].is_assigned);
             }
             list.push(this);
         }
@@ -115,7 +119,9 @@ impl Parser<'_> {
             let parameter = &self.program[self.program[id].parameters[index]];
             let (ty, is_output) = (parameter.ty, parameter.is_output());
             let Some(argument) = arguments.get(index).copied().or(parameter.initializer) else { return self.error(at) };
-            if is_output {
+            if self.program.types.is_interface(ty) {
+                self.lend_object(argument, false);
+            } else if is_output && !self.is_uniform_object(argument) {
                 self.mark_written(argument, true);
             }
             list.push(if is_output || self.program.types.is_interface(ty) {
@@ -126,6 +132,27 @@ impl Parser<'_> {
         }
         let kind = ExprKind::Call(id, self.program.expression_list(&list));
         self.add(kind, self.program[self.program[id].result].ty, at, false)
+    }
+
+    /// FXC lets a resource be an output argument, and drops what the callee leaves in it.
+    fn is_uniform_object(&self, argument: ExprId) -> bool {
+        let ExprKind::Variable(id) = self.program[self.root(argument)].kind else { return false };
+        matches!((self.program[argument].ty, self.program[id].storage), (Type::Object(_), Storage::Uniform(_)))
+    }
+
+    /// Hands an object to methods that may write it. They get a copy of one that cannot be written, except that in FXC
+    /// a method that `is_sure` to write changes even a uniform or a constant variable.
+    pub fn lend_object(&mut self, object: ExprId, is_sure: bool) {
+        if self.program.types.is_interface(self.program[object].ty) || self.try_to_write(object, false).is_ok() {
+            return;
+        }
+        if let ExprKind::Variable(id) = self.program[self.root(object)].kind
+            && is_sure
+            && self.program[id].storage != Storage::Parameter
+            && self.program.types.extent(self.program[id].ty).objects == 0
+        {
+            self.program[id].is_assigned = true;
+        }
     }
 
     pub fn methods_named(&self, owner: StructId, name: Symbol) -> SmallVec<[FunctionId; 4]> {

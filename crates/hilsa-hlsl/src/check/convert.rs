@@ -1,6 +1,7 @@
 //! Conversions, casts and constructors.
 
 use crate::ast::{Components, Expr, ExprId, ExprKind};
+use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
 use crate::types::{Base, Numeric, ObjectKind, Shape, Type, Types};
@@ -53,11 +54,8 @@ impl Types {
             _ if self.converts(from, to) => true,
             (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) | (_, Type::Void) => false,
             (Type::Numeric(from), _) if from.count() == 1 => to_extent.objects == 0,
-            _ if [from, to].iter().any(|ty| ty.numeric().is_some_and(Numeric::is_matrix))
-                && to_extent.components != from_extent.components =>
-            {
-                false
-            }
+            (Type::Numeric(matrix), _) if !matrix.is_line() && to_extent.components != from_extent.components => false,
+            (_, Type::Numeric(matrix)) if matrix.rows > 1 && to_extent.components != from_extent.components => false,
             _ => to_extent.components <= from_extent.components && self.components_fit(&[from], to),
         }
     }
@@ -86,6 +84,14 @@ impl Parser<'_> {
         let Expr { ty: from, at, .. } = self.program[value];
         if from == to {
             return value;
+        }
+        if let ExprKind::Contents(buffer) = self.program[value].kind
+            && self.program.types.same(self.program[buffer].ty, to)
+        {
+            return buffer;
+        }
+        if self.program.types.is_interface(to) {
+            self.lend_object(value, false);
         }
         if !self.program.types.converts(from, to) {
             return self.cannot_convert(from, to, at);
@@ -119,6 +125,12 @@ impl Parser<'_> {
             return value;
         }
         let kind = match (kind, from, to) {
+            // Only a literal with an `L` has the precision of a double.
+            (ExprKind::Number(Number::Float(number)), _, Type::Numeric(to))
+                if to.base == Base::Double && from.numeric().is_some_and(|from| from.base != Base::Double) =>
+            {
+                ExprKind::Number(Number::Float((number as f32).into()))
+            }
             (ExprKind::Number(number), _, Type::Numeric(to)) => ExprKind::Number(number.to(to.base)),
             (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(_))
                 if from.base.is_literal()

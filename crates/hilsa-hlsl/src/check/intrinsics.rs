@@ -27,7 +27,7 @@ impl Domain {
             (Self::Word, Base::Double | Base::Bool) => return None,
             (Self::Float, Base::Double) => Base::Float,
             (Self::Float | Self::FloatOrDouble, base) if !base.is_float() => Base::Float,
-            (Self::Integer, base) if base.is_float() => Base::Int,
+            (Self::Integer, base) if base.is_float() => Base::Uint,
             (_, Base::Bool) => Base::Int,
             (_, base) => base,
         })
@@ -124,9 +124,10 @@ fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeri
     if has(Shape::Matrix) && (has(Shape::Vector) || shapes != Shapes::Any) {
         return None;
     }
-    let least = |a: Numeric, b: Numeric| match (a.count(), b.count()) {
-        (_, 1) if a.count() > 1 || a.shape >= b.shape => a,
-        (1, _) => b,
+    // Only a scalar is spread: a `float1` cuts the other arguments down.
+    let least = |a: Numeric, b: Numeric| match (a.shape, b.shape) {
+        (_, Shape::Scalar) => a,
+        (Shape::Scalar, _) => b,
         _ => Numeric { rows: a.rows.min(b.rows), columns: a.columns.min(b.columns), ..a },
     };
     let shape = numerics.iter().copied().reduce(least)?;
@@ -188,7 +189,13 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
             let is_exchange = interlocked.operation() == hilsa_ir::Atomic::Exchange;
             let base = Some(target.base)
                 .filter(|&base| matches!(base, Base::Int | Base::Uint) || is_exchange && base == Base::Float)?;
-            let base = if value.base == Base::Uint && !base.is_float() { Base::Uint } else { base };
+            let base = if is_exchange {
+                value.base.concrete()
+            } else if value.base == Base::Uint {
+                Base::Uint
+            } else {
+                base
+            };
             Some((atomic_parameters(Any, interlocked, base, given.len()), Type::Void))
         }
         (Intrinsic::TessFactors(factors), _) => {
@@ -209,6 +216,11 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
 
 pub(super) fn atomic_parameters(first: Parameter, interlocked: Interlocked, base: Base, given: usize) -> Parameters {
     use hilsa_ir::Atomic::{CompareExchange, Exchange};
+    let base = match base {
+        Base::Bool => Base::Uint,
+        Base::Double => Base::Float,
+        other => other,
+    };
     let ty = Numeric::scalar(base).into();
     let mut parameters: Parameters = [first][..].into();
     parameters.extend((0..interlocked.inputs()).map(|_| Parameter::In(ty)));

@@ -8,7 +8,7 @@ use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, Numeric, Object, ObjectKind, Type};
 use Parameter::{In, Out};
-use hilsa_ir::{Dimension, Op};
+use hilsa_ir::{Atomic, Dimension, Op};
 use smallvec::SmallVec;
 
 /// One way to call a method: each parameter with its place among the arguments of the checked call.
@@ -137,7 +137,7 @@ fn typed(name: &str, object: Object, base: Base, samplers: Samplers, given: usiz
             Some(Form::new(
                 Method::LevelOfDetail { is_clamped: !name.ends_with("Unclamped") },
                 &parameters,
-                Type::FLOAT,
+                Numeric::vector(Base::Float, 1).into(),
             ))
         }
         _ if has_levels => sampling(name, dimension, object.element, base, samplers, given),
@@ -174,7 +174,12 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
         Some(Form::new(Method::Store, &[In(Type::UINT), In(words(suffix)?)], Type::Void))
     } else {
         let interlocked = Interlocked::named(name)?;
-        let base = if matches!(value, Some(Base::Int | Base::LiteralInt)) { Base::Int } else { Base::Uint };
+        let base = match (interlocked.operation(), value?.concrete()) {
+            (Atomic::Exchange, base) => base,
+            (Atomic::SMin | Atomic::SMax, base) if !base.is_unsigned() => Base::Int,
+            (_, Base::Int) => Base::Int,
+            _ => Base::Uint,
+        };
         Some(Form::new(
             Method::Atomic(interlocked),
             &atomic_parameters(In(Type::UINT), interlocked, base, given),

@@ -111,8 +111,10 @@ impl Parser<'_> {
             Binary::And | Binary::Or => Base::Bool,
             Binary::ShiftLeft | Binary::ShiftRight if a.base == Base::LiteralInt && b.base != a.base => Base::Int,
             Binary::ShiftLeft | Binary::ShiftRight => promoted(a.base),
-            Binary::Equal | Binary::NotEqual | Binary::BitAnd | Binary::BitOr | Binary::BitXor => a.base.common(b.base),
-            _ => promoted(a.base.common(b.base)),
+            Binary::Equal | Binary::NotEqual => a.base.common(b.base),
+            // FXC makes integers of these, but Direct3D 9 has none to work on.
+            _ if operator.is_bitwise() && self.is_legacy() => a.base.common(b.base),
+            _ => promoted(a.base).common(promoted(b.base)),
         };
         if operator == Binary::Remainder && base == Base::Double {
             self.messages.error(at, 3684, "there is no remainder of doubles");

@@ -48,6 +48,12 @@ impl Lowerer<'_> {
         else {
             return Ok(());
         };
+        // An exchange moves bits, whatever their types.
+        let base = match self.base_of(output) {
+            wanted if operation == Atomic::Exchange && wanted.scalar() == Scalar::F32 => wanted,
+            _ if base.is_float() => Base::Uint,
+            _ => base,
+        };
         let old = self.builder.bitcast(old, base.scalar());
         self.write_out(output, &[old], Numeric::scalar(base).into())
     }

@@ -52,7 +52,7 @@ impl Lowerer<'_> {
                     let value = self.convert(&value, target.ty, parameter.ty)?;
                     self.store(place, &value)?;
                 }
-                passed.outputs.push((place, target));
+                passed.outputs.extend(Some((place, target)).filter(|_| !target.place.is_fixed));
                 place
             } else {
                 self.initialized(id, argument)?
@@ -103,6 +103,10 @@ impl Lowerer<'_> {
         let name = &self.symbols[self.program[id].name];
         if self.callers.contains(&id) {
             return self.fail(3500, format!("'{name}' calls itself"));
+        }
+        let function = &self.program[id];
+        if function.never_returns && self.program[function.result].ty != Type::Void {
+            return Err(self.messages.error(function.at, 3080, format!("'{name}' must return a value")));
         }
         self.program[id].body.map_or_else(|| self.fail(3501, format!("'{name}' is declared but never defined")), Ok)
     }

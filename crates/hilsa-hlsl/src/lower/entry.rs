@@ -1,5 +1,6 @@
 //! Entry points: reading their inputs and writing their outputs.
 
+use super::needs::Needs;
 use super::places::{Offset, Place, Root};
 use super::statements::Frame;
 use super::{Context, Lowerer, Value};
@@ -25,10 +26,11 @@ pub(crate) struct Shader<'a> {
 pub(super) struct Ports {
     ports: Vec<Port>,
     result: Option<VariableId>,
+    clip_planes: Value,
 }
 
-/// The module before optimisation, and what its resources stand for.
-pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Resources)> {
+/// The module before optimisation, what its resources stand for, and what must not be left in it.
+pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Resources, Needs)> {
     let program = context.program;
     let mut slots = Slots::new(program, |variable| program[variable].is_referenced);
     loop {
@@ -42,7 +44,7 @@ pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Re
         // Interfaces that only unused functions name take no slots, which moves the others.
         match lowerer.resources.slots.without_untouched(program) {
             Some(fewer) => slots = fewer,
-            None => return Ok((lowerer.module, lowerer.resources)),
+            None => return Ok((lowerer.module, lowerer.resources, lowerer.needs)),
         }
     }
 }
@@ -50,6 +52,7 @@ pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Re
 impl Lowerer<'_> {
     fn entry_points(&mut self, shader: Shader) -> Result {
         let patch_function = self.read_attributes(&self.program[shader.entry])?;
+        let clip_planes = self.clip_planes(&self.program[shader.entry])?.len();
         let signatures = Signatures {
             program: self.program,
             symbols: self.symbols,
@@ -58,7 +61,7 @@ impl Lowerer<'_> {
             is_compatible: self.settings.backwards_compatible,
             interface: &mut self.module.interface,
         };
-        let (main_ports, patch_ports) = signatures.declare(shader.entry, patch_function)?;
+        let (main_ports, patch_ports) = signatures.declare(shader.entry, patch_function, clip_planes)?;
         for instance in self.resources.slots.instances(self.program) {
             self.uniform(instance.0)?;
         }
@@ -78,9 +81,13 @@ impl Lowerer<'_> {
         arguments: Option<&[ExprId]>,
     ) -> Result<hilsa_ir::FunctionId> {
         let (program, function) = (self.program, &self.program[id]);
-        self.ports = Ports { ports, result: Some(function.result) };
+        self.ports = Ports { ports, result: Some(function.result), clip_planes: Value::new() };
         self.frame = Frame::default();
         self.initialize_globals()?;
+        for &plane in self.clip_planes(function)? {
+            let plane = self.operand(plane)?;
+            self.ports.clip_planes.push(plane);
+        }
         let mut arguments = arguments.map(<[ExprId]>::iter);
         for &parameter in &function.parameters {
             self.at = program[parameter].at;
@@ -125,7 +132,7 @@ impl Lowerer<'_> {
         match self.ports.ports[port as usize].role {
             Role::Input => self.read_port(port, Operand::NONE).and_then(|value| self.holding(id, &value)),
             Role::Vertices => self.starting_as(id, Place::new(Root::Vertices { port }, ty)),
-            Role::Output => self.storage_for(id),
+            Role::Output | Role::ClipDistances => self.storage_for(id),
             Role::Stream(stream) => {
                 let stream = self.builder.u32(stream.into());
                 Ok(self.place_of_value(&[stream], ty))
@@ -202,6 +209,7 @@ impl Lowerer<'_> {
             _ => return,
         };
         let ty = element.ty();
+        let is_position = element.system_value == SystemValue::Position;
         let is_factor = matches!(element.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
         let most = self.module.interface.properties.max_tess_factor.filter(|_| is_factor);
         let mask = (0..value.lanes().min(ty.lanes()))
@@ -215,7 +223,19 @@ impl Lowerer<'_> {
             };
             let value = most.map_or(value, |most| self.builder.binary_float(Op::FMin, value, most.into()));
             self.builder.store(op, index, mask, &[value]);
+            if is_position && mask == 0b1111 {
+                self.write_clip_distances(value);
+            }
         }
+    }
+
+    fn write_clip_distances(&mut self, position: Operand) {
+        let Some(port) = self.ports.ports.iter().position(|port| port.role == Role::ClipDistances) else { return };
+        self.work_in(Base::Float);
+        let distances: Value =
+            self.ports.clip_planes.iter().map(|&plane| self.builder.binary(Op::Dot, position, plane)).collect();
+        let vectors: Value = distances.chunks(4).map(|lanes| self.builder.compose(lanes)).collect();
+        self.write_port(port, &vectors);
     }
 
     pub(super) fn end_shader(&mut self, result: Option<&[Operand]>) -> Result {

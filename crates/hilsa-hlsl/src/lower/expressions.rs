@@ -95,7 +95,9 @@ impl Lowerer<'_> {
         for &part in list {
             match (self.program[part].kind, self.program[part].ty, target) {
                 // Straight to the target, so that a literal is rounded only once.
-                (ExprKind::Number(number), Type::Numeric(from), Some(to)) if !from.is_matrix() => {
+                (ExprKind::Number(number), Type::Numeric(from), Some(to))
+                    if !from.is_matrix() && to.base != Base::Double =>
+                {
                     parts.push((self.number(number, from.with_base(to.base)), Some(to.base)));
                 }
                 (_, from, _) => {

@@ -1,6 +1,7 @@
 //! Intrinsics.
 
 use super::arithmetic::by_kind;
+use super::needs::Culprit;
 use super::{Lowerer, Value};
 use crate::ast::ExprId;
 use crate::intrinsic::Intrinsic;
@@ -30,7 +31,11 @@ impl Lowerer<'_> {
         let one = |operand| Value::from_elem(operand, 1);
         Ok(match intrinsic {
             Intrinsic::Mul => self.product((&values[0], first), (&values[1], second.unwrap_or(first))),
-            Intrinsic::Transpose => self.transpose(&values[0]),
+            // FXC folds a constant expression as Direct3D 9 rounds, under every profile.
+Intrinsic::Round if self.profile.is_legacy() || self.program[arguments[0]].is_constant => {
+let raised: Value = values[0].iter().map(|&row| self.builder.binary_float(Op::FAdd, row, 0.5)).collect();
+raised.into_iter().map(|row| self.builder.unary(Op::Floor, row)).collect() }
+Intrinsic::Transpose => self.transpose(&values[0]),
             Intrinsic::Determinant => one(self.determinant(&values[0])),
             Intrinsic::Any => one(self.reduce(Op::Any, Op::Or, &values[0])),
             Intrinsic::All => one(self.reduce(Op::All, Op::And, &values[0])),
@@ -71,12 +76,24 @@ impl Lowerer<'_> {
 
     fn check_intrinsic(&mut self, intrinsic: Intrinsic) -> Result {
         use Op::{DdxCoarse, DdxFine, DdyCoarse, DdyFine, Fma};
+        let op = match intrinsic {
+            Intrinsic::Lanewise(op @ (DdxCoarse | DdxFine | DdyCoarse | DdyFine | Fma)) | Intrinsic::Evaluate(op) => {
+                Some((op, (5, 0)))
+            }
+            Intrinsic::SampleCount => Some((Op::SampleCount, (4, 1))),
+            Intrinsic::SamplePosition => Some((Op::SamplePosition, (4, 1))),
+            _ => None,
+        };
+        if let Some((op, model)) = op {
+            self.need_model(Culprit::Op(op), model, "this intrinsic");
+            if op != Fma {
+                self.need_stage(Culprit::Op(op), Stage::Pixel, "this intrinsic");
+            }
+        }
         let model = match intrinsic {
-            Intrinsic::Lanewise(DdxCoarse | DdxFine | DdyCoarse | DdyFine | Fma)
-            | Intrinsic::AsDouble
-            | Intrinsic::SplitDouble => (5, 0),
-            Intrinsic::Evaluate(_) | Intrinsic::FullyMapped | Intrinsic::TessFactors(_) => (5, 0),
-            Intrinsic::SampleCount | Intrinsic::SamplePosition => (4, 1),
+            Intrinsic::AsDouble | Intrinsic::SplitDouble => (5, 0),
+            Intrinsic::FullyMapped | Intrinsic::TessFactors(_) => (5, 0),
+
             Intrinsic::Lanewise(op)
                 if matches!(op.typing(), Typing::Convert(..) | Typing::Same(hilsa_ir::Class::Int, _)) =>
             {
@@ -88,8 +105,9 @@ impl Lowerer<'_> {
         };
         self.require_model(model, "this intrinsic")?;
         match intrinsic {
-            Intrinsic::Clip | Intrinsic::Evaluate(_) | Intrinsic::SampleCount | Intrinsic::SamplePosition => {
-                self.require_stage(Stage::Pixel, "this intrinsic")
+            Intrinsic::Clip => {
+                self.need_stage(Culprit::Op(Op::DemoteIf), Stage::Pixel, "'clip'");
+                Ok(())
             }
             Intrinsic::Barrier(barrier) if barrier != Barrier::UAV_DEVICE => {
                 self.require_stage(Stage::Compute, "this barrier")
@@ -193,11 +211,7 @@ impl Lowerer<'_> {
                 self.builder.binary(Op::FMul, scale, a)
             }
             Intrinsic::Fmod => self.modulo(a, b),
-            // FXC folds a constant as Direct3D 9 rounds, under every profile.
-            Intrinsic::Round if self.profile.is_legacy() || self.is_constant(a) => {
-                let raised = self.builder.binary_float(Op::FAdd, a, 0.5);
-                self.builder.unary(Op::Floor, raised)
-            }
+            
             Intrinsic::Round => self.builder.unary(Op::RoundEven, a),
             Intrinsic::Step => {
                 let (is_past, one) = (self.builder.binary(Op::FGe, b, a), self.like(a, 1.0));

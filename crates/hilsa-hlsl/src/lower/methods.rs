@@ -1,5 +1,6 @@
 //! The methods of resources, and the `tex2D` family.
 
+use super::needs::Culprit;
 use super::places::{Place, Root};
 use super::{Lowerer, Value};
 use crate::ast::{ExprId, ExprKind};
@@ -27,13 +28,13 @@ impl Lowerer<'_> {
             Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
             Method::Load => return self.load_method(this, object, arguments, ty),
             Method::LevelOfDetail { is_clamped } => {
-                self.require_model((4, 1), "CalculateLevelOfDetail")?;
+                self.need_model(Culprit::Op(Op::LevelOfDetail), (4, 1), "CalculateLevelOfDetail");
                 let args = [this, self.operand(arguments[1])?, self.operand(arguments[2])?];
                 let levels = self.builder.emit(Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)), &args);
                 return Ok(one(levels.lane((!is_clamped).into())));
             }
             Method::SamplePosition => {
-                self.require_model((4, 1), "GetSamplePosition")?;
+                self.need_model(Culprit::Op(Op::SamplePosition), (4, 1), "GetSamplePosition");
                 let sample = self.operand(arguments[1])?;
                 return Ok(one(self
                     .builder
@@ -114,7 +115,10 @@ impl Lowerer<'_> {
         let (compares, status) = (sampling.comparand.is_some(), self.given(arguments[slot::STATUS]));
         let base = self.program.types.texel_base(object.element).base;
         if op == Op::Gather {
-            self.require_model(if compares || channel > 0 { (5, 0) } else { (4, 1) }, "this gather")?;
+            if base == Base::Double || compares && !base.is_float() {
+                return self.fail(4582, "a texture of this type cannot be gathered in this way");
+            }
+            self.need_model(Culprit::Op(op), if compares || channel > 0 { (5, 0) } else { (4, 1) }, "this gather");
             let inst = Inst::new(op, self.texel_type(object.element)).with_imm(channel.into());
             let offsets = self.given(arguments[slot::OFFSET + 1]).map(|_| &given[slot::OFFSET..slot::CLAMP]);
             let texels = self.gather(inst, sampling, offsets, status)?;

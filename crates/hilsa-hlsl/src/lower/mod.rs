@@ -15,6 +15,7 @@ mod interfaces;
 mod intrinsics;
 mod memory;
 mod methods;
+mod needs;
 mod places;
 mod private;
 mod stage;
@@ -63,6 +64,7 @@ struct Lowerer<'a> {
     module: Module,
     builder: Builder,
     resources: Resources,
+    needs: needs::Needs,
     bindings: FxHashMap<VariableId, Place>,
     /// The leaves of the values that have been given a place.
     leaves: Vec<Operand>,
@@ -92,6 +94,7 @@ impl<'a> Lowerer<'a> {
             module,
             builder,
             resources: Resources::default(),
+            needs: needs::Needs::default(),
             bindings: FxHashMap::default(),
             leaves: Vec::new(),
             private: private::Private::default(),

@@ -179,6 +179,9 @@ impl Lowerer<'_> {
         if length > 0 && index.fixed >= length && !is_descriptor {
             return self.outside(element, index.fixed);
         }
+        if index.varying.is_some() && self.profile.model < (5, 1) && matches!(element, Type::Object(_)) {
+            self.end_loop_past(index.varying, length);
+        }
         let matrix = place.ty.numeric();
         let mut part = Place { ty: element, ..place };
         match place.root {

@@ -90,6 +90,29 @@ impl<'a> Lowerer<'a> {
         Ok(None)
     }
 
+    /// The arguments of `[clipplanes]`, up to a literal, which stands for none.
+    pub(super) fn clip_planes(&mut self, function: &'a Function) -> Result<&'a [ExprId]> {
+        let is_it = |attribute: &&Attribute| self.symbols[attribute.name].eq_ignore_ascii_case("clipplanes");
+        let Some(attribute) = function
+            .attributes
+            .iter()
+            .find(is_it)
+            .filter(|_| self.profile.stage == Stage::Vertex && !self.profile.is_legacy())
+        else {
+            return Ok(&[]);
+        };
+        let count = attribute.arguments.iter().take_while(|&&plane| !self.program[plane].is_constant).count();
+        let planes = &attribute.arguments[..count];
+        if count > 6 || planes.iter().any(|&plane| self.program[plane].ty != crate::types::Type::FLOAT4) {
+            return Err(self.messages.error(
+                attribute.at,
+                3084,
+                "[clipplanes] takes up to six uniforms of type float4",
+            ));
+        }
+        Ok(planes)
+    }
+
     fn thread_group(&mut self, function: &'a Function) -> Result {
         let (most, deepest) = if self.profile.model < (5, 0) { (768, 1) } else { (1024, 64) };
         let arguments = self.required(function, "numthreads", 3)?;

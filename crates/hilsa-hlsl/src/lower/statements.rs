@@ -156,6 +156,15 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// A loop over an array of resources must be unrolled. Whatever its condition, FXC ends it with the array.
+    pub(super) fn end_loop_past(&mut self, index: hilsa_ir::Operand, length: u32) {
+        if let Some((region, _)) = self.frame.continues {
+            self.work_in(crate::types::Base::Uint);
+            let is_past = self.builder.binary_int(Op::UGe, index, length.into());
+            self.builder.exit_if(is_past, region);
+        }
+    }
+
     /// Each `continue` has its own copy of the loop's step, as in FXC.
     fn next_turn(&mut self) -> Result {
         let Some((region, repeat)) = self.frame.continues.filter(|_| self.builder.is_reachable()) else {

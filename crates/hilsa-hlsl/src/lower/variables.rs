@@ -1,12 +1,13 @@
 //! Giving variables their places.
 
 use super::Lowerer;
+use super::needs::Culprit;
 use super::places::{Offset, Place, Root};
 use super::private::Column;
 use crate::ast::*;
 use crate::source::Result;
-use crate::types::{Packing, Type};
-use hilsa_ir::{Operand, Resource, ResourceClass, ResourceKind, Stage};
+use crate::types::{Access, Object, ObjectKind, Packing, Type};
+use hilsa_ir::{Dimension, Operand, Resource, ResourceClass, ResourceKind, Stage};
 
 impl Variable {
     /// Whether its value is the same constant wherever it is read, and so is worked out at its first use.
@@ -150,10 +151,11 @@ impl Lowerer<'_> {
             let column = if this.program.types.is_interface(leaf) {
                 Column::Slots(this.interface_slots(id)?)
             } else if let Some(object) = this.program.types.as_object(leaf) {
-                this.check_object(object)?;
                 let added =
                     this.resources.add_object(id, number, length, object, &mut this.module.interface, this.program);
-                added.map_or(Column::Absent, |id| Column::Resource { id, is_array: length != 1 })
+                added
+                    .inspect(|&id| this.check_object(object, Culprit::Resource(id)))
+                    .map_or(Column::Absent, |id| Column::Resource { id, is_array: length != 1 })
             } else {
                 Column::Absent
             };
@@ -165,28 +167,25 @@ impl Lowerer<'_> {
         Ok(first)
     }
 
-    fn check_object(&mut self, object: crate::types::Object) -> Result {
-        use crate::types::{Access, ObjectKind};
-        use hilsa_ir::Dimension;
-        let name = || object.kind.name();
-        match object.kind {
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => self.require_model((4, 0), &name()),
-            ObjectKind::Typed(Dimension::CubeArray, _) => self.require_model((4, 1), &name()),
-            ObjectKind::Typed(dimension, _)
-                if dimension.is_multisampled() && object.samples == 0 && self.profile.model < (4, 1) =>
-            {
-                self.require_model((4, 1), "a multisampled texture without a sample count")
+    fn check_object(&mut self, object: Object, culprit: Culprit) {
+        let (model, kind) = (self.profile.model, object.kind);
+        match kind {
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => self.need_model(culprit, (4, 0), &kind.name()),
+            ObjectKind::Typed(Dimension::CubeArray, _) => self.need_model(culprit, (4, 1), &kind.name()),
+            ObjectKind::Typed(dimension, _) if dimension.is_multisampled() && object.samples == 0 => {
+                self.need_model(culprit, (4, 1), "a multisampled texture without a sample count")
             }
-            kind if kind.access() == Some(Access::RasterizerOrdered) => self.require_stage(Stage::Pixel, &name()),
-            kind if kind.is_writable() && self.profile.stage != Stage::Compute && self.profile.model < (5, 0) => {
-                self.require_model((5, 0), &name())
+            _ if kind.access() == Some(Access::RasterizerOrdered) => {
+                self.need_stage(culprit, Stage::Pixel, &kind.name())
             }
-            _ => Ok(()),
+            _ if kind.is_writable() && self.profile.stage != Stage::Compute && model < (5, 0) => {
+                self.need_model(culprit, (5, 0), &kind.name())
+            }
+            _ => {}
         }
     }
 
     fn group_shared(&mut self, id: VariableId) -> Result<Place> {
-        self.require_stage(Stage::Compute, "groupshared memory")?;
         let (types, variable) = (&self.program.types, &self.program[id]);
         let (element, count) = types.innermost(variable.ty);
         let resource = *self.resources.shared.entry(id).or_insert_with(|| {
@@ -195,6 +194,7 @@ impl Lowerer<'_> {
             let resource = Resource::new(&self.symbols[variable.name], ResourceClass::GroupShared, kind);
             self.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
         });
+        self.need_stage(Culprit::Resource(resource), Stage::Compute, "groupshared memory");
         let buffer = self.builder.handle(&self.module.interface, resource, Operand::NONE, false);
         let root = if count.is_some() {
             Root::SharedArray { buffer }

@@ -166,7 +166,7 @@ impl Parser<'_> {
         let mut closest = 0;
         while self.eat(Punct::Colon) {
             if self.eat_keyword(Keyword::PackOffset) {
-                bindings.pack_offset = Some(self.pack_offset()?);
+                self.pack_offset(&mut bindings)?;
             } else if self.eat_keyword(Keyword::Register) {
                 let (register, fit) = self.register()?;
                 if fit > closest {
@@ -229,7 +229,7 @@ impl Parser<'_> {
         Ok((Register { letter, number, space, at: token.at }, fit))
     }
 
-    fn pack_offset(&mut self) -> Result<u32> {
+    fn pack_offset(&mut self, bindings: &mut Bindings) -> Result {
         self.expect(Punct::OpenParen)?;
         let token = self.name()?;
         let row = split_register(&self.symbols[token.symbol]).filter(|&(letter, row)| letter == b'c' && row < 4096);
@@ -243,7 +243,13 @@ impl Parser<'_> {
         if offset.is_none() && !self.is_legacy() {
             self.messages.error(token.at, 3530, "a packoffset is a row and perhaps a component, such as c3.y");
         }
-        Ok(offset.unwrap_or(0))
+        if self.symbols[token.symbol].starts_with('C') {
+            self.messages.warn(token.at, 3530, "as in FXC, a packoffset with a capital C has no effect");
+            bindings.registers.push(Register { letter: b'C', number: 0, space: 0, at: token.at });
+        } else {
+            bindings.pack_offset = Some(offset.unwrap_or(0));
+        }
+        Ok(())
     }
 
     /// `<float a = 1; string b = "b";>`, which only effects keep.
@@ -387,7 +393,7 @@ impl Parser<'_> {
         } else if is_uniform
             && !is_old_style
             && self.buffer == BufferId::GLOBALS
-            && element.numeric().is_some_and(|numeric| numeric.base == Base::Half)
+            && variable.ty.numeric().is_some_and(|numeric| numeric.base == Base::Half)
         {
             Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
         } else if is_uniform

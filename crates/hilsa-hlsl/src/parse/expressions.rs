@@ -256,7 +256,8 @@ impl Parser<'_> {
         let methods = owner.map(|owner| self.methods_named(owner, path.last)).unwrap_or_default();
         if !methods.is_empty() {
             let this = self.this(path);
-            return self.call(&methods, None, this, path.last, arguments, path.at);
+            let intrinsic = self.look_up_intrinsic(path.name);
+            return self.call(&methods, intrinsic, this, path.last, arguments, path.at);
         }
         let last = self.look_up_function(path);
         let functions: SmallVec<[FunctionId; 4]> =

@@ -61,13 +61,25 @@ impl Parser<'_> {
         };
         let result = self.program.add(result);
         let (this, owner, body, overloads) = (None, None, None, None);
-        Ok(Function { name, at, parameters, result, this, owner, attributes, body, returns_early: false, overloads })
+        Ok(Function {
+            name,
+            at,
+            parameters,
+            result,
+            this,
+            owner,
+            attributes,
+            body,
+            returns_early: false,
+            never_returns: false,
+            overloads,
+        })
     }
 
     fn parameter(&mut self, follows_default: bool) -> Result<VariableId> {
         let specifier = self.specifier()?;
         let forbidden = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
-        self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::INLINE, "a parameter");
+        self.forbid(&specifier, forbidden | Modifiers::INLINE, "a parameter");
         if specifier.modifiers.contains(Modifiers::OUT) {
             let constant =
                 if specifier.modifiers.contains(Modifiers::IN) { Modifiers::empty() } else { Modifiers::CONST };
@@ -100,6 +112,7 @@ impl Parser<'_> {
     pub(super) fn function(&mut self, specifier: Specifier, attributes: Vec<Attribute>) -> Result {
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
         self.next += path.tokens;
+        let namespaces = self.scopes.namespaces.len();
         let id = if let Entity::Type(Type::Struct(owner), _) = self.look_up_name(path.qualifier, false) {
             let function = self.signature(specifier, path.last, path.at, attributes)?;
             let program = &self.program;
@@ -114,10 +127,18 @@ impl Parser<'_> {
             self.redeclare(id, function)
         } else {
             let name = self.qualify(path.name);
+            if !path.qualifier.is_empty() {
+                let namespace = self.qualify(path.qualifier);
+                self.scopes.namespaces.push(namespace);
+            }
             let function = self.signature(specifier, name, path.at, attributes)?;
             self.declare_function(function)
         };
-        if self.eat(Punct::Semicolon) { Ok(()) } else { self.function_body(id) }
+        if !self.eat(Punct::Semicolon) {
+            self.function_body(id)?;
+        }
+        self.scopes.namespaces.truncate(namespaces);
+        Ok(())
     }
 
     fn declare_function(&mut self, mut function: Function) -> FunctionId {
@@ -128,9 +149,11 @@ impl Parser<'_> {
         function.overloads = *self.scopes.function(name);
         let program = &self.program;
         let mut earlier = std::iter::successors(function.overloads, |&id| program[id].overloads);
-        if let Some(id) =
-            earlier.find(|&id| program.takes_same_parameters(&program[id].parameters, &function.parameters))
-        {
+        let is_same = |old: &Function| {
+            program.takes_same_parameters(&old.parameters, &function.parameters)
+                && program.directions(old).eq(program.directions(&function))
+        };
+        if let Some(id) = earlier.find(|&id| is_same(&program[id])) {
             return self.redeclare(id, function);
         }
         let id = self.program.add(function);
@@ -142,9 +165,9 @@ impl Parser<'_> {
     fn redeclare(&mut self, id: FunctionId, new: Function) -> FunctionId {
         let is_definition = self.peek().is(Punct::OpenBrace);
         let (program, old) = (&self.program, &self.program[id]);
-        let directions = |&id: &VariableId| (program[id].is_input(), program[id].is_output());
+
         let is_same = program.types.same(program[old.result].ty, program[new.result].ty)
-            && old.parameters.iter().map(directions).eq(new.parameters.iter().map(directions));
+            && program.directions(old).eq(program.directions(&new));
         if !is_same || is_definition && old.body.is_some() {
             self.messages.error(new.at, 3003, format!("redefinition of '{}'", &self.symbols[new.name]));
             return self.program.add(Function { this: old.this, owner: old.owner, ..new });
@@ -190,7 +213,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn function_body(&mut self, function: FunctionId) -> Result {
-        let Function { owner, this, result, at, .. } = self.program[function];
+        let Function { owner, this, .. } = self.program[function];
         let outer = self.body.replace(Body { function, returns: 0, loops: 0, switches: 0 });
         let namespaces = self.scopes.namespaces.len();
         self.scopes.open();
@@ -209,13 +232,7 @@ impl Parser<'_> {
         let returns = std::mem::replace(&mut self.body, outer).map_or(0, |body| body.returns);
         let ends_with_return =
             self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
-        if returns == 0 && !matches!(self.program[result].ty, Type::Void | Type::Error) {
-            self.messages.error(
-                at,
-                3080,
-                format!("'{}' must return a value", &self.symbols[self.program[function].name]),
-            );
-        }
+        self.program[function].never_returns = returns == 0;
         self.program[function].returns_early = returns > u32::from(ends_with_return);
         self.program[function].body = Some(body);
         Ok(())

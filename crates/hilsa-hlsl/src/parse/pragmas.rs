@@ -36,9 +36,11 @@ impl Parser<'_> {
             let is_separator = |character: char| !character.is_ascii_alphanumeric() && character != '_';
             let mut words = self.symbols[pragma.text].split(is_separator).filter(|word| !word.is_empty()).skip(1);
             match words.next() {
-                Some("pack_matrix") => match words.next() {
-                    Some("row_major") => self.default_order = Order::Rows,
-                    Some("column_major") => self.default_order = Order::Columns,
+                // FXC passes over any other spelling, even one with a semicolon after it.
+                Some("pack_matrix") => match self.symbols[pragma.text].replace(char::is_whitespace, "").as_str() {
+                    "pragmapack_matrix(row_major)" => self.default_order = Order::Rows,
+                    "pragmapack_matrix(column_major)" => self.default_order = Order::Columns,
+                    "pragmapack_matrix()" => self.default_order = Order::Unstated,
                     _ => {}
                 },
                 Some("warning") => {

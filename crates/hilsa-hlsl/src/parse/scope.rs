@@ -179,21 +179,14 @@ impl Parser<'_> {
 
     pub(super) fn bind(&mut self, name: Symbol, entity: Entity, is_counter: bool, at: Position) {
         let text = &self.symbols[name];
-        if matches!(
-            text,
-            "float"
-                | "double"
-                | "dword"
-                | "int"
-                | "uint"
-                | "bool"
-                | "half"
-                | "matrix"
-                | "vector"
-                | "ConstantBuffer"
-                | "string"
-                | "String"
-        ) {
+        let is_reserved = match text {
+            "matrix" | "vector" | "string" | "String" => true,
+            "ConstantBuffer" => self.profile.is_some_and(|profile| profile.model >= (5, 1)),
+            // These are typedefs to FXC, and so an inner scope may hide them.
+            "float" | "double" | "dword" | "int" | "uint" | "bool" | "half" => self.scopes.is_global(),
+            _ => false,
+        };
+        if is_reserved {
             self.messages.error(at, 3000, format!("syntax error: '{text}' is a reserved word"));
         }
         let depth = self.scopes.marks.len() as u32;

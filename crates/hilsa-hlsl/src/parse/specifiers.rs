@@ -37,6 +37,7 @@ fn modifier(keyword: Keyword) -> Option<Modifiers> {
         Keyword::Unorm => Modifiers::UNORM,
         Keyword::Snorm => Modifiers::SNORM,
         Keyword::Linear => Modifiers::LINEAR,
+        Keyword::Center => Modifiers::empty(),
         Keyword::Centroid => Modifiers::CENTROID,
         Keyword::NoInterpolation => Modifiers::NO_INTERPOLATION,
         Keyword::NoPerspective => Modifiers::NO_PERSPECTIVE,

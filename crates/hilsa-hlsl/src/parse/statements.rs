@@ -50,12 +50,17 @@ impl Parser<'_> {
 
     fn hints(&mut self) -> Result<Hints> {
         let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None };
+        let mut prefers_rolled = false;
         for attribute in self.attributes()? {
             let (slot, hint) = match self.symbols[attribute.name].to_ascii_lowercase().as_str() {
                 "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
                 "flatten" => (&mut hints.branch, Hint::Flatten),
                 "unroll" => (&mut hints.repeat, Hint::Unroll),
-                "loop" | "fastopt" | "allow_uav_condition" => (&mut hints.repeat, Hint::Rolled),
+                "loop" => (&mut hints.repeat, Hint::Rolled),
+                "fastopt" | "allow_uav_condition" => {
+                    prefers_rolled = true;
+                    continue;
+                }
                 name => {
                     self.messages.warn(attribute.at, 3554, format!("unknown attribute '{name}'"));
                     continue;
@@ -67,6 +72,9 @@ impl Parser<'_> {
             if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
                 hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
             }
+        }
+        if prefers_rolled && hints.repeat == Hint::None {
+            hints.repeat = Hint::Rolled;
         }
         Ok(hints)
     }
@@ -168,6 +176,8 @@ impl Parser<'_> {
             self.expect(Punct::Semicolon)?;
         }
         let Hints { repeat: hint, most_turns, .. } = hints;
+        // FXC does not count the turn that a `do` is sure to make.
+        let most_turns = most_turns.map(|turns| turns.saturating_add((!tests_first).into()));
         Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns }))
     }
 

@@ -11,17 +11,7 @@ use crate::token::{Kind, Punct, Token};
 impl Preprocessor<'_, '_> {
     /// Reads the rest of the line, and says whether it holds.
     pub(super) fn condition(&mut self, at: Position, depth: u32) -> Result<bool> {
-        let mut tokens = self.tokens_of_line();
-        let defined = self.symbols.intern("defined");
-        // The operand of `defined` is not expanded.
-        for index in 0..tokens.len() {
-            if tokens[index].symbol == defined
-                && let Some(name) = tokens[index + 1..].iter_mut().find(|token| !token.is(Punct::OpenParen))
-            {
-                name.flags |= Token::NEVER_EXPANDS;
-            }
-        }
-        let tokens = self.expand_all(&tokens, at, depth)?;
+        let tokens = self.expanded_line(at, depth)?;
         let is_defined = |token: &Token| self.macros.position_of(token.symbol).is_some();
         let mut reader = Reader { rest: &tokens, symbols: &self.symbols, is_defined: &is_defined };
         match reader.conditional(0) {

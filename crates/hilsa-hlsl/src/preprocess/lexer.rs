@@ -168,7 +168,7 @@ fn number_length(rest: &[u8]) -> usize {
     let mut length = run(0, u8::is_ascii_digit);
     if rest.get(length) == Some(&b'.') && !matches!(rest.get(length + 1), Some(b'x' | b'r')) {
         length = run(length + 1, u8::is_ascii_digit);
-        length += usize::from(rest[length..].starts_with(b"#INF"));
+        length += usize::from(matches!(rest[length..], [b'#', b'I' | b'Q' | b'S', b'N', ..]));
     }
     if let [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = rest[length..] {
         length += 2;

@@ -21,19 +21,41 @@ struct Macro {
     /// A range of [`Macros::bodies`].
     body: (u32, u32),
     at: Position,
-    is_expanding: bool,
+    /// The last [`Macros::edition`] in which it was found not to lead to a cycle.
+    cleared: u32,
+    /// [`Macros::leads_to_cycle`] is inside it.
+    is_on_path: bool,
+}
+
+impl Macro {
+    fn new(form: Form, body: (u32, u32), at: Position) -> Self {
+        Self { form, body, at, cleared: 0, is_on_path: false }
+    }
 }
 
 pub(super) struct Macros {
     by_symbol: Vec<Option<Macro>>,
     bodies: Vec<Token>,
+    /// Counts the changes.
+    edition: u32,
 }
+
+/// What FXC 10.1 defines, each with its number if it has one.
+const PREDEFINED: [(&str, &str); 4] =
+    [("D3DX", ""), ("D3DX_VERSION", "0xa2f"), ("DIRECT3D", ""), ("HLSL_VERSION", "2")];
 
 impl Macros {
     pub fn new(symbols: &mut Symbols) -> Self {
-        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new() };
+        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new(), edition: 0 };
         for (name, form) in [("__LINE__", Form::Line), ("__FILE__", Form::File)] {
-            macros.insert(symbols.intern(name), Macro { form, body: (0, 0), at: Position(1), is_expanding: false });
+            macros.insert(symbols.intern(name), Macro::new(form, (0, 0), Position::NOWHERE));
+        }
+        for (name, number) in PREDEFINED {
+            let start = macros.bodies.len() as u32;
+            let token = Token { symbol: symbols.intern(number), ..Token::new(Kind::Number, Position::NOWHERE) };
+            macros.bodies.extend(Some(token).filter(|_| !number.is_empty()));
+            let body = (start, macros.bodies.len() as u32);
+            macros.insert(symbols.intern(name), Macro::new(Form::Object, body, Position::NOWHERE));
         }
         macros
     }
@@ -45,21 +67,47 @@ impl Macros {
     fn insert(&mut self, name: Symbol, definition: Macro) {
         self.by_symbol.resize(self.by_symbol.len().max(name.index() + 1), None);
         self.by_symbol[name.index()] = Some(definition);
+        self.edition += 1;
     }
 
     pub fn remove(&mut self, name: Symbol) {
         self.by_symbol.get_mut(name.index()).map(Option::take);
     }
 
-    /// Where the macro was defined, if it is.
+    /// Where the macro was defined, if it is. `__LINE__` and `__FILE__` do not count.
     pub fn position_of(&self, name: Symbol) -> Option<Position> {
-        self.get(name).map(|definition| definition.at)
+        self.get(name).filter(|it| !matches!(it.form, Form::Line | Form::File)).map(|it| it.at)
     }
 
-    fn set_expanding(&mut self, name: Symbol, is_expanding: bool) {
-        if let Some(Some(definition)) = self.by_symbol.get_mut(name.index()) {
-            definition.is_expanding = is_expanding;
+    /// Whether the names in a macro's body, and in their bodies, lead round in a circle. FXC leaves such a macro as
+    /// it stands, where C expands it once. `steps` counts the tokens looked at.
+    fn leads_to_cycle(&mut self, name: Symbol, steps: &mut usize) -> bool {
+        let mut path = SmallVec::<[(Symbol, std::ops::Range<u32>); 8]>::new();
+        let mut next = Some(name);
+        loop {
+            match next.and_then(|name| Some((name, self.by_symbol.get_mut(name.index())?.as_mut()?))) {
+                Some((_, definition)) if definition.is_on_path => break,
+                Some((name, definition)) if definition.cleared != self.edition => {
+                    definition.is_on_path = true;
+                    path.push((name, definition.body.0..definition.body.1));
+                }
+                _ => {}
+            }
+            let Some((name, rest)) = path.last_mut() else { return false };
+            let token = rest.next().map(|index| self.bodies[index as usize]);
+            next = token.filter(|token| token.kind == Kind::Name).map(|token| token.symbol);
+            *steps += 1;
+            if token.is_none()
+                && let Some(definition) = &mut self.by_symbol[name.index()]
+            {
+                (definition.cleared, definition.is_on_path) = (self.edition, false);
+                path.pop();
+            }
         }
+        for (name, _) in path {
+            self.by_symbol[name.index()].iter_mut().for_each(|definition| definition.is_on_path = false);
+        }
+        true
     }
 
     fn body(&self, definition: Macro) -> &[Token] {
@@ -95,9 +143,10 @@ impl Preprocessor<'_, '_> {
             self.macros.bodies.push(token);
             token = self.next_in_line();
         }
-        let definition = Macro { form, body: (start, self.macros.bodies.len() as u32), at, is_expanding: false };
+        let definition = Macro::new(form, (start, self.macros.bodies.len() as u32), at);
         let spelling = |definition| self.macros.body(definition).iter().map(|token| (token.kind, token.symbol));
-        if self.macros.get(name).is_some_and(|old| old.form != form || !spelling(old).eq(spelling(definition))) {
+        let old = self.macros.get(name).filter(|old| old.at != Position::NOWHERE);
+        if old.is_some_and(|old| old.form != form || !spelling(old).eq(spelling(definition))) {
             self.messages.warn(at, 1519, format!("macro '{}' is redefined", &self.symbols[name]));
         }
         self.macros.insert(name, definition);
@@ -125,25 +174,19 @@ impl Preprocessor<'_, '_> {
         None
     }
 
-    fn next_unexpanded(&mut self, depth: u32) -> Result<Token> {
-        while let Some(token) = self.pending.pop() {
-            if token.kind != Kind::MacroEnd {
-                return Ok(token);
-            }
-            self.macros.set_expanding(token.symbol, false);
-        }
-        self.next_in_files(depth)
+    pub(super) fn next_unexpanded(&mut self, depth: u32) -> Result<Token> {
+        self.pending.pop().map_or_else(|| self.next_in_files(depth), Ok)
     }
 
     /// `depth` counts the expansions that are under way on the stack.
     pub(super) fn next_expanded(&mut self, depth: u32) -> Result<Token> {
         loop {
-            let mut token = self.next_unexpanded(depth)?;
-            let expands = token.kind == Kind::Name && !token.has(Token::NEVER_EXPANDS);
-            let Some(definition) = expands.then(|| self.macros.get(token.symbol)).flatten() else { return Ok(token) };
-            if definition.is_expanding {
-                token.flags |= Token::NEVER_EXPANDS;
+            let token = self.next_unexpanded(depth)?;
+            let Some(definition) = (token.kind == Kind::Name).then(|| self.macros.get(token.symbol)).flatten() else {
                 return Ok(token);
+            };
+            if definition.cleared != self.macros.edition && self.macros.leads_to_cycle(token.symbol, &mut self.work) {
+                return self.spend(1, token.at).map(|()| token);
             }
             if let Some(token) = self.expand(token, definition, depth)? {
                 return Ok(token);
@@ -156,7 +199,7 @@ impl Preprocessor<'_, '_> {
         let body = match definition.form {
             Form::Object => self.macros.body(definition).into(),
             Form::Line | Form::File => {
-                let (file, line) = self.sources.name_and_line(name.at);
+                let (file, line) = self.sources.name_and_line(self.current.lexer.position());
                 let (kind, text) = if definition.form == Form::Line {
                     (Kind::Number, line.to_string())
                 } else {
@@ -166,16 +209,15 @@ impl Preprocessor<'_, '_> {
             }
             Form::Function { parameters, is_variadic } => {
                 match self.arguments(name, parameters.into(), is_variadic, depth + 1)? {
-                    Some(arguments) => self.substitute(definition, &arguments, name.at, depth)?,
+                    Some(arguments) => self.substitute(definition, &arguments, name.at)?,
                     None => return Ok(Some(name)),
                 }
             }
         };
         self.spend(body.len() + 1, name.at)?;
-        self.macros.set_expanding(name.symbol, true);
-        self.pending.push(Token { kind: Kind::MacroEnd, ..name });
+
         self.pending.extend(body.iter().rev().map(|&token| Token { at: name.at, ..token }));
-        if let Some(first) = self.pending.last_mut() {
+        if let Some(first) = self.pending.last_mut().filter(|_| !body.is_empty()) {
             first.flags |= Token::AFTER_SPACE;
         }
         Ok(None)
@@ -188,7 +230,8 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
-    /// `None` if no call follows the name, or one that does not fit, which FXC drops.
+    /// `None` if no call follows the name, or one that does not fit, which FXC drops. As in FXC, the
+    /// arguments are expanded as they are read, so a macro among them may supply commas or the closing parenthesis.
     fn arguments(&mut self, name: Token, count: usize, is_variadic: bool, depth: u32) -> Result<Option<Vec<Tokens>>> {
         self.check_depth(depth, name.at)?;
         let open = self.next_unexpanded(depth)?;
@@ -199,7 +242,7 @@ impl Preprocessor<'_, '_> {
         }
         let (mut arguments, mut argument, mut nesting) = (Vec::with_capacity(count), Tokens::new(), 0u32);
         loop {
-            let mut token = self.next_unexpanded(depth)?;
+            let token = self.next_expanded(depth)?;
             match token.kind {
                 Kind::End => {
                     self.pending.push(token);
@@ -215,9 +258,7 @@ impl Preprocessor<'_, '_> {
                 Kind::Punct(Punct::CloseParen | Punct::CloseBracket | Punct::CloseBrace) => {
                     nesting = nesting.saturating_sub(1);
                 }
-                Kind::Name if self.macros.get(token.symbol).is_some_and(|definition| definition.is_expanding) => {
-                    token.flags |= Token::NEVER_EXPANDS;
-                }
+
                 _ => {}
             }
             argument.push(token);
@@ -236,23 +277,25 @@ impl Preprocessor<'_, '_> {
         Ok(Some(arguments))
     }
 
-    /// Expands tokens by themselves: a macro call cannot reach past their end.
-    pub(super) fn expand_all(&mut self, tokens: &[Token], at: Position, depth: u32) -> Result<Tokens> {
+    /// The rest of a directive's line, expanded but for the operands of `defined`.
+    pub(super) fn expanded_line(&mut self, at: Position, depth: u32) -> Result<Tokens> {
         self.check_depth(depth + 1, at)?;
+        let tokens = self.tokens_of_line();
         self.spend(tokens.len(), at)?;
         self.pending.push(Token::new(Kind::End, at));
         self.pending.extend(tokens.iter().rev());
-        let mut expanded = Tokens::new();
+        let (mut expanded, mut is_operand) = (Tokens::new(), false);
         loop {
-            match self.next_expanded(depth + 1)? {
-                Token { kind: Kind::End, .. } => return Ok(expanded),
-                token => expanded.push(token),
+            let token = if is_operand { self.next_unexpanded(depth + 1)? } else { self.next_expanded(depth + 1)? };
+            if token.kind == Kind::End {
+                return Ok(expanded);
             }
+            is_operand = token.text(&self.symbols) == "defined" || is_operand && token.is(Punct::OpenParen);
+            expanded.push(token);
         }
     }
 
-    fn substitute(&mut self, definition: Macro, arguments: &[Tokens], at: Position, depth: u32) -> Result<Tokens> {
-        let mut expanded: SmallVec<[Option<Tokens>; 2]> = arguments.iter().map(|_| None).collect();
+    fn substitute(&mut self, definition: Macro, arguments: &[Tokens], at: Position) -> Result<Tokens> {
         let mut output = Tokens::new();
         let (mut index, end) = (definition.body.0 as usize, definition.body.1 as usize);
         // Where the left side of a `##` starts in the output, and whether a `##` has been seen.
@@ -269,15 +312,20 @@ impl Preprocessor<'_, '_> {
                 }
                 (Kind::Punct(Punct::Hash), Some(Kind::Parameter(number))) => {
                     index += 1;
-                    let symbol = self.stringify(&arguments[usize::from(number)]);
+                    let symbol = self.symbols.intern(&quote(&self.spell(&arguments[usize::from(number)])));
                     output.push(Token { kind: Kind::String, symbol, ..token });
                 }
-                (Kind::Parameter(number), _) => {
-                    let (argument, slot) = (&arguments[usize::from(number)], &mut expanded[usize::from(number)]);
-                    if slot.is_none() {
-                        *slot = Some(self.expand_all(argument, at, depth)?);
+                // `#@x` makes a character.
+                (Kind::Punct(Punct::Hash), Some(Kind::Stray)) => match self.macros.bodies[index..end] {
+                    [sign, Token { kind: Kind::Parameter(number), .. }, ..] if self.symbols[sign.symbol] == *"@" => {
+                        index += 2;
+                        let text = format!("'{}'", self.spell(&arguments[usize::from(number)]));
+                        output.push(Token { kind: Kind::Character, symbol: self.symbols.intern(&text), ..token });
                     }
-                    output.extend(slot.iter().flatten().copied());
+                    _ => output.push(token),
+                },
+                (Kind::Parameter(number), _) => {
+                    output.extend_from_slice(&arguments[usize::from(number)]);
                     if let Some(first) = output.get_mut(start) {
                         first.flags = first.flags & !Token::AFTER_SPACE | token.flags & Token::AFTER_SPACE;
                     }
@@ -306,7 +354,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn stringify(&mut self, tokens: &[Token]) -> Symbol {
+    fn spell(&self, tokens: &[Token]) -> String {
         let mut text = String::new();
         for token in tokens {
             if token.has(Token::AFTER_SPACE) && !text.is_empty() {
@@ -317,7 +365,7 @@ impl Preprocessor<'_, '_> {
                 break;
             }
         }
-        self.symbols.intern(&quote(&text))
+        text
     }
 }
 

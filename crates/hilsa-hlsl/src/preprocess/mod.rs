@@ -99,7 +99,7 @@ impl<'a> Preprocessor<'a, '_> {
         if let Purpose::Macro(name) = purpose {
             tokens.clear();
             let symbol = self.symbols.intern(name);
-            if let Some(at) = self.macros.position_of(symbol) {
+            if let Some(at) = self.macros.position_of(symbol).filter(|&at| at != Position::NOWHERE) {
                 self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
                 self.read_to_end(tokens)?;
             }
@@ -283,8 +283,7 @@ impl<'a> Preprocessor<'a, '_> {
         let mut spelling = self.rest_of_line().to_owned();
         if !spelling.starts_with(['"', '<']) {
             self.current.lexer = before;
-            let tokens = self.tokens_of_line();
-            spelling = self.expand_all(&tokens, at, depth)?.iter().map(|token| token.text(&self.symbols)).collect();
+            spelling = self.expanded_line(at, depth)?.iter().map(|token| token.text(&self.symbols)).collect();
         }
         let is_system = spelling.starts_with('<');
         let inside =
@@ -310,8 +309,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn line(&mut self, at: Position, depth: u32) -> Result {
-        let tokens = self.tokens_of_line();
-        let tokens = self.expand_all(&tokens, at, depth)?;
+        let tokens = self.expanded_line(at, depth)?;
         let name = tokens.get(1).and_then(|name| literal::unquote(name.text(&self.symbols)));
         match tokens.first().and_then(|line| line.text(&self.symbols).parse().ok()) {
             Some(line) => self.sources.rename(at, line, name),

@@ -7,7 +7,7 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::source::{Messages, Position, Result};
 use crate::symbol::Symbols;
-use crate::types::{ArrayKind, Numeric, ObjectKind, Type};
+use crate::types::{ArrayKind, Base, Numeric, ObjectKind, Type};
 use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
 use smallvec::SmallVec;
 
@@ -35,6 +35,8 @@ pub(crate) enum Role {
     Vertices,
     Output,
     Stream(u8),
+    /// The distances that `[clipplanes]` asks for.
+    ClipDistances,
 }
 
 /// A parameter, or the result, in one direction.
@@ -103,9 +105,17 @@ impl<'a> Inherited<'a> {
 
 impl<'a> Signatures<'a> {
     /// The ports of the entry point, and of a hull shader's patch-constant function.
-    pub fn declare(mut self, entry: FunctionId, patch_function: Option<FunctionId>) -> Result<(Vec<Port>, Vec<Port>)> {
+    pub fn declare(
+        mut self,
+        entry: FunctionId,
+        patch_function: Option<FunctionId>,
+        clip_planes: usize,
+    ) -> Result<(Vec<Port>, Vec<Port>)> {
         let mut groups = Vec::new();
         let mut main = self.function(entry, false, &mut groups)?;
+        if clip_planes > 0 {
+            main.push(self.clip_distances(&self.program[entry], clip_planes, &mut groups)?);
+        }
         let mut patch = patch_function.map_or(Ok(Vec::new()), |function| self.function(function, true, &mut groups))?;
         self.check_stage(self.program[entry].at, &main)?;
         for side in [Side::Input, Side::Output, Side::Patch] {
@@ -121,6 +131,25 @@ impl<'a> Signatures<'a> {
             }
         }
         Ok((main, patch))
+    }
+
+    fn clip_distances(&mut self, entry: &Function, count: usize, groups: &mut Vec<Group>) -> Result<Port> {
+        if self.interface.outputs.iter().any(|element| element.system_value == SystemValue::ClipDistance) {
+            return Err(self.messages.error(entry.at, 3536, "a shader with [clipplanes] cannot write SV_ClipDistance"));
+        }
+        let inherited = Inherited {
+            side: Side::Output,
+            role: Role::Output,
+            semantic: Some("SV_ClipDistance"),
+            modifiers: Modifiers::empty(),
+            at: entry.at,
+        };
+        let (mut port, mut index) = (Port { variable: entry.result, role: Role::ClipDistances, parts: Vec::new() }, 0);
+        for first in (0..count).step_by(4) {
+            let ty = Numeric::lanes(Base::Float, (count - first).min(4));
+            self.flatten(ty.into(), inherited, &mut index, &mut port, groups)?;
+        }
+        Ok(port)
     }
 
     fn elements(&mut self, side: Side) -> &mut Vec<Element> {
@@ -314,8 +343,16 @@ impl<'a> Signatures<'a> {
             Type::Struct(id) if !types.is_interface(element) => {
                 for _ in 0..count.unwrap_or(1) {
                     for field in &types[id].fields {
-                        let inner =
-                            Inherited { modifiers: inherited.modifiers | field.modifiers, at: field.at, ..inherited };
+                        let mut modifiers = inherited.modifiers | field.modifiers;
+                        if (inherited.modifiers ^ field.modifiers).contains(Modifiers::NO_INTERPOLATION) {
+                            let flat = if field.modifiers.contains(Modifiers::NO_INTERPOLATION) {
+                                field.modifiers
+                            } else {
+                                inherited.modifiers
+                            };
+                            modifiers = (modifiers - Modifiers::INTERPOLATION) | flat;
+                        }
+                        let inner = Inherited { modifiers, at: field.at, ..inherited };
                         match field.semantic.filter(|_| inherited.semantic.is_none()) {
                             Some(semantic) => {
                                 let (inner, mut first) = inner.named(&self.symbols[semantic]);

@@ -52,8 +52,7 @@ impl Base {
         match (self.min(other), self.max(other)) {
             (Self::Min16Uint, Self::Int) => Self::Uint,
             (Self::Bool, Self::LiteralInt) => Self::Int,
-            (Self::Min12Int | Self::Min16Int | Self::Min16Uint, Self::LiteralFloat) => Self::Min16Float,
-            (Self::Bool | Self::Int | Self::Uint, Self::LiteralFloat) => Self::Float,
+            (lower, Self::LiteralFloat | Self::Half) if !lower.is_literal() && lower != Self::Half => Self::Float,
             (_, higher) => higher,
         }
     }
@@ -180,7 +179,7 @@ impl Numeric {
     /// The shape that two operands are brought to, with the base of `self`.
     pub fn common_shape(self, other: Numeric) -> Option<Numeric> {
         let shape = match (self.is_matrix(), other.is_matrix()) {
-            _ if other.count() == 1 && (self.count() > 1 || self.shape >= other.shape) => self,
+            _ if other.count() == 1 && (self.count() > 1 || other.shape != Shape::Scalar) => self,
             _ if self.count() == 1 => other,
             (true, true) => {
                 let fits = |a: Numeric, b: Numeric| a.rows <= b.rows && a.columns <= b.columns;

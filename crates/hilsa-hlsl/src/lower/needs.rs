@@ -1,0 +1,48 @@
+//! What a profile lacks. As in FXC, that is an error only if the code that needs it survives optimisation.
+
+use super::Lowerer;
+use crate::source::{Messages, Position, Result};
+use hilsa_ir::{Module, Op, ResourceId, Stage};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Culprit {
+    Op(Op),
+    Resource(ResourceId),
+}
+
+/// The first complaint about each culprit.
+#[derive(Default)]
+pub(crate) struct Needs(FxHashMap<Culprit, (Position, String)>);
+
+impl Needs {
+    pub fn check(mut self, module: &Module, messages: &mut Messages) -> Result {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        for inst in module.functions.iter().flat_map(|function| function.insts()) {
+            let culprit =
+                if inst.op == Op::Handle { Culprit::Resource(ResourceId(inst.imm)) } else { Culprit::Op(inst.op) };
+            if let Some((at, message)) = self.0.remove(&culprit) {
+                messages.error(at, 4532, message);
+            }
+        }
+        messages.check()
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn need_model(&mut self, culprit: Culprit, model: (u8, u8), what: &str) {
+        if self.profile.model < model {
+            let complaint = || (self.at, format!("{what} needs shader model {}.{}", model.0, model.1));
+            self.needs.0.entry(culprit).or_insert_with(complaint);
+        }
+    }
+
+    pub(super) fn need_stage(&mut self, culprit: Culprit, stage: Stage, what: &str) {
+        if self.profile.stage != stage {
+            let complaint = || (self.at, format!("{what} is only for {} shaders", format!("{stage:?}").to_lowercase()));
+            self.needs.0.entry(culprit).or_insert_with(complaint);
+        }
+    }
+}
