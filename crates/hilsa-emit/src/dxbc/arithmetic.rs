@@ -109,6 +109,11 @@ impl Selection<'_, '_> {
     pub(super) fn arithmetic(&mut self, id: InstId, inst: &ir::Inst) -> Result {
         let (args, lanes) = (self.function.args(inst), inst.ty.lanes());
         let is_model_5 = self.shader.version.major >= 5;
+        if let Some((opcode, sources)) = self.as_bit_field(inst.op, args) {
+            let result = self.lanewise(opcode, &sources);
+            self.s.define(id, result);
+            return Ok(());
+        }
         let result = match inst.op {
             Op::UToF if self.float_size(id, args[0])? => return Ok(()),
             Op::FAdd | Op::FSub => self.float_sum(inst.op == Op::FSub, args[0], args[1]),
@@ -150,14 +155,9 @@ impl Selection<'_, '_> {
                 self.lanewise(Opcode::IMax, &[flipped, splat(u32::MAX, lanes)])
             }
             op => {
-                let field =
-                    matches!(op, Op::And | Op::UShr | Op::Shl).then(|| self.bit_field(op, args[0], args[1])).flatten();
                 let (opcode, kind) = direct(op).ok_or_else(|| self.lacks(inst))?;
                 let sources: SmallVec<[Operand; 4]> = args.iter().map(|&arg| self.source(arg, kind)).collect();
-                match field {
-                    Some((opcode, sources)) => self.lanewise(opcode, &sources),
-                    None => self.lanewise(opcode, &sources),
-                }
+                self.lanewise(opcode, &sources)
             }
         };
         self.s.define(id, result);

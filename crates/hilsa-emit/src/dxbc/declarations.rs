@@ -3,6 +3,7 @@
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{self, Components, File, Instruction, Opcode, Operand, ReturnType, SystemName, control};
 use hilsa_ir::*;
+use std::collections::BTreeMap;
 
 use super::resources::{self, Binding};
 use super::select::Shader;
@@ -124,7 +125,10 @@ impl Declarations<'_> {
             | flag(resource.flags.contains(ResourceFlags::RASTERIZER_ORDERED), control::RASTERIZER_ORDERED);
         let is_shared = resource.class == ResourceClass::GroupShared;
         match resource.kind {
-            ResourceKind::ConstantBuffer { size } => self.constant_buffer(operand, size / 16, rows),
+            ResourceKind::ConstantBuffer { size } => {
+                let used = resource.variables.iter().filter(|it| it.used).map(|it| it.offset.saturating_add(it.size));
+                self.constant_buffer(operand, size / 16, used.max().unwrap_or(size).div_ceil(16), rows)
+            }
             ResourceKind::Sampler { comparison } => {
                 self.add(Opcode::DclSampler, field(comparison.into()), &[operand], &[])
             }
@@ -151,18 +155,16 @@ impl Declarations<'_> {
         }
     }
 
-    /// Only the rows up to the last one that is read are declared.
-    fn constant_buffer(&mut self, operand: Operand, size: u32, rows: &[&Operand]) {
+    /// Only the rows up to the last one that is read are declared. An index may reach any of the `used_rows`.
+    fn constant_buffer(&mut self, operand: Operand, all_rows: u32, used_rows: u32, rows: &[&Operand]) {
         let (place, number) = (1 + usize::from(self.shader.version.has_ranges()), operand.values[0]);
         let own = || rows.iter().filter(|row| row.relative[0].is_none() && row.values[0] == number);
         let is_indexed = own().any(|row| row.relative != [None; 3]);
-        let highest = own().map(|row| row.values[place].saturating_add(1)).max().unwrap_or(1);
-        let size = if own().any(|row| row.relative[place].is_some()) || rows.iter().any(|row| row.relative[0].is_some())
-        {
-            size.max(1)
-        } else {
-            highest
+        let end = |row: &&Operand| {
+            if row.relative[place].is_some() { used_rows } else { row.values[place].saturating_add(1) }
         };
+        let holds_instances = self.interface().interface_slots != 0;
+        let size = own().map(end).chain(holds_instances.then_some(all_rows)).fold(1, u32::max);
         let controls = flag(is_indexed, control::DYNAMICALLY_INDEXED);
         if self.shader.version.has_ranges() {
             self.add(Opcode::DclConstantBuffer, controls, &[operand], &[size]);
@@ -184,6 +186,7 @@ impl Declarations<'_> {
             self.add(Opcode::DclTemps, 0, &[], &[phase.temps]);
         }
         phase.arrays.iter().for_each(|array| self.add(Opcode::DclIndexableTemp, 0, &[], array));
+        self.index_ranges(phase, is_patch_phase);
         match interface.stage {
             Stage::Geometry => self.geometry(),
             Stage::Compute => {
@@ -192,6 +195,36 @@ impl Declarations<'_> {
             }
             _ => {}
         }
+    }
+
+    fn index_ranges(&mut self, phase: &Phase, is_patch_phase: bool) {
+        let ranges: BTreeMap<_, _> =
+            phase.index_ranges.iter().map(|it| ((it.file, it.registers().start), it)).collect();
+        for (key @ (file, register), range) in ranges {
+            let read = self.usage.reads[usize::from(is_patch_phase)].get(&key).copied().unwrap_or(0);
+            let mask = self.declared_lanes(file, range.first, read);
+            if mask != 0 {
+                let operand = self.input_operand(file, register, mask);
+                self.add(Opcode::DclIndexRange, 0, &[operand], &[range.length]);
+            }
+        }
+    }
+
+    /// A geometry shader declares its inputs whole, whichever lanes are `read`.
+    fn declared_lanes(&self, file: File, element: &Element, read: u8) -> u8 {
+        let is_whole = self.interface().stage == Stage::Geometry && file == File::Input;
+        element.register_mask() & if is_whole { 15 } else { read }
+    }
+
+    fn input_operand(&self, file: File, register: u32, mask: u8) -> Operand {
+        let properties = &self.interface().properties;
+        let vertices = match (file, self.interface().stage) {
+            (File::OutputControlPoint, _) => properties.output_control_points,
+            (File::Input, Stage::Geometry) => properties.input_primitive.vertices(),
+            (File::Input, Stage::Hull) | (File::InputControlPoint, _) => properties.input_control_points,
+            _ => return Operand::new(file, &[register], Components::Mask(mask)),
+        };
+        Operand::new(file, &[vertices, register], Components::Mask(mask))
     }
 
     fn geometry(&mut self) {
@@ -211,7 +244,7 @@ impl Declarations<'_> {
             Topology::Lines => sm4::Topology::LineStrip,
             Topology::Triangles => sm4::Topology::TriangleStrip,
         };
-        for stream in 0..=outputs.iter().map(|output| output.stream).max().unwrap_or(0) {
+        for stream in crate::vec4::lanes_of(self.usage.named_streams) {
             if self.shader.version.major >= 5 {
                 self.add(Opcode::DclStream, 0, &[Operand::new(File::Stream, &[stream.into()], Components::None)], &[]);
             }
@@ -233,27 +266,18 @@ impl Declarations<'_> {
             };
             self.add(Opcode::DclInput, 0, &[Operand::new(file, &[], components)], &[]);
         }
-        let properties = &interface.properties;
-        let vertices = match interface.stage {
-            Stage::Geometry => Some(properties.input_primitive.vertices()),
-            Stage::Hull | Stage::Domain => Some(properties.input_control_points),
-            _ => None,
-        };
         let files = [
-            (PatchConstant, &interface.patch_constants, None),
-            (Input, &interface.inputs, vertices),
-            (InputControlPoint, &interface.inputs, vertices),
-            (OutputControlPoint, &interface.outputs, Some(properties.output_control_points)),
+            (PatchConstant, &interface.patch_constants),
+            (Input, &interface.inputs),
+            (InputControlPoint, &interface.inputs),
+            (OutputControlPoint, &interface.outputs),
         ];
-        for (file, elements, vertices) in files {
+        for (file, elements) in files {
             for element in in_register_order(elements.iter(), |element| element) {
                 let Some(register) = element.register else { continue };
-                let mask = reads.get(&(file, register)).map_or(0, |mask| mask & element.register_mask());
-                let is_whole = interface.stage == Stage::Geometry && file == Input;
-                let mask = if is_whole { element.register_mask() } else { mask };
+                let mask = self.declared_lanes(file, element, reads.get(&(file, register)).copied().unwrap_or(0));
                 if mask != 0 {
-                    let indices: Vec<u32> = vertices.into_iter().chain([register]).collect();
-                    self.input(element, Operand::new(file, &indices, Components::Mask(mask)));
+                    self.input(element, self.input_operand(file, register, mask));
                 }
             }
         }

@@ -73,9 +73,8 @@ impl Selection<'_, '_> {
             File::Input(file) if is_aligned && file == sm4::File::ConstantBuffer as u8 => {}
             File::Temp if is_aligned => self.s.pin(&operand),
             _ => {
-                let aligned = self.s.pinned_temp(words.len());
-                self.s.copy(&split(aligned), &words);
-                operand = aligned;
+                operand = self.s.in_temp(&words);
+                self.s.pin(&operand);
             }
         }
         (operand.negate, operand.absolute) = (negate, absolute);

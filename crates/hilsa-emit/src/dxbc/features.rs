@@ -2,7 +2,7 @@
 
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{File, Instruction, Opcode, control};
-use hilsa_ir::{ComponentType, Flags, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
+use hilsa_ir::{Flags, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
 
 use super::DxbcOptions;
 use super::resources::Binding;
@@ -29,7 +29,8 @@ fn of_resource(resource: &Resource, shader: &Shader) -> Features {
     let is_untyped = matches!(resource.kind, ResourceKind::Raw | ResourceKind::Structured { .. });
     let is_high = resource.register.saturating_add(resource.count) > 8 && !shader.version.has_ranges();
     let mut features = Features::empty();
-    features.set(Features::RAW_AND_STRUCTURED_BUFFERS, is_untyped && shader.version.major < 5);
+    features
+        .set(Features::RAW_AND_STRUCTURED_BUFFERS, is_untyped && shader.version.major < 5 && stage != Stage::Compute);
     features.set(Features::UAVS_AT_EVERY_STAGE, is_uav && !matches!(stage, Stage::Pixel | Stage::Compute));
     features.set(Features::UAV_SLOTS_64, is_uav && is_high);
     features.set(Features::RASTERIZER_ORDERED_VIEWS, resource.flags.contains(ResourceFlags::RASTERIZER_ORDERED));
@@ -56,14 +57,7 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
     for function in &shader.module.functions {
         for load in function.insts().iter().filter(|inst| inst.op == Op::TexelLoad) {
             let resource = &interface.resources[function.def(function.args(load)[0]).imm as usize];
-            let is_basic = matches!(
-                resource.kind,
-                ResourceKind::Typed {
-                    lanes: 1,
-                    component_type: ComponentType::Float | ComponentType::Int | ComponentType::Uint,
-                    ..
-                }
-            );
+            let is_basic = matches!(resource.kind, ResourceKind::Typed { lanes: 1, .. });
             if resource.class == ResourceClass::Uav && !is_basic {
                 features |= Features::TYPED_UAV_LOAD_FORMATS;
             }
@@ -85,7 +79,7 @@ pub(super) fn global_flags(shader: &Shader, options: &DxbcOptions, features: Fea
         || !features.is_empty();
     // Shader model 4 cannot mark single instructions.
     let may_refactor =
-        !properties.ieee_strict && is_flagged && (version.major >= 5 || !has_flag(shader, Flags::PRECISE));
+        is_flagged && !properties.ieee_strict && (version.major >= 5 || !has_flag(shader, Flags::PRECISE));
     let flags = [
         (may_refactor, control::REFACTORING_ALLOWED),
         (features.contains(Features::DOUBLES), control::DOUBLES),

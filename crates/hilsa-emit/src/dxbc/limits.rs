@@ -1,8 +1,11 @@
 //! What each profile allows. A driver does not check, so the compiler must.
 
-use hilsa_formats::sm4::{File, Instruction, Opcode};
+use hilsa_formats::sm4::{File, Instruction, Opcode, Operand};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Dimension, Element, Resource, ResourceClass, ResourceKind, Stage, SystemValue};
+use hilsa_ir::{
+    Builtin, Dimension, Element, InterpolationPoint, Op, Resource, ResourceClass, ResourceKind, Stage, SystemValue,
+};
+use rustc_hash::FxHashSet;
 
 use super::Phase;
 use super::select::Shader;
@@ -14,7 +17,7 @@ const MAX_NESTING: u32 = 64;
 pub(super) fn check<'a>(
     shader: &Shader,
     code: impl Iterator<Item = &'a Instruction>,
-    phases: impl Iterator<Item = &'a Phase>,
+    phases: impl Iterator<Item = &'a Phase<'a>>,
 ) -> Result {
     let mut depth = 0;
     for inst in code {
@@ -37,7 +40,18 @@ pub(super) fn check<'a>(
         if shader.version.major < 5 { 16384 } else { 32768 },
         "bytes of group-shared memory",
     )?;
+    if shader.version.major < 5 {
+        resources()
+            .filter(|it| it.class == ResourceClass::GroupShared)
+            .try_for_each(|it| shader.check_shared(it, shared))?;
+    }
+    shader.check_counters()?;
+    shader.check_pixel_signatures()?;
     shader.check_stage()
+}
+
+fn refusal(code: u16, message: &str) -> Diagnostic {
+    Diagnostic::error(Code(code), message)
 }
 
 impl Shader<'_> {
@@ -68,10 +82,19 @@ impl Shader<'_> {
             StoreRaw | StoreStructured | Sync if stage == Stage::Compute => (4, 0),
             Lod | Gather4 | SamplePos | SampleInfo => (4, 1),
             _ if opcode >= HsDecls => (5, 0),
-            _ if inst.operands.iter().any(|it| it.file == File::OutputCoverage) => (4, 1),
+            LdMs if !inst.operands[3].is_immediate() => (4, 1),
+            _ if inst.operands.iter().any(|it| it.file == File::InputCoverage) => (5, 0),
             _ => (4, 0),
         };
         self.require(model, format_args!("`{}`", opcode.name()))?;
+        let is_own_element = |element: &Operand| element.file == File::ThreadIndexInGroup;
+        let stores_shared = matches!(opcode, StoreRaw | StoreStructured) && inst.operands[0].file == File::Shared;
+        if stores_shared && self.version.major < 5 && !is_own_element(&inst.operands[1]) {
+            return Err(refusal(
+                3668,
+                "before shader model 5.0, a thread writes group-shared memory only at SV_GroupIndex",
+            ));
+        }
         let needs_pixels =
             matches!(opcode, Sample | SampleB | SampleC | SampleClS | SampleBClS | SampleCClS | Lod | Discard)
                 || matches!(
@@ -121,6 +144,81 @@ impl Shader<'_> {
             return Err(Diagnostic::error(Code(4509), message));
         }
         self.at_most(code, resource.register.saturating_add(resource.count), most, what)
+    }
+
+    /// Shader model 4 has one array, with an element for each thread. `bytes` is all group-shared memory.
+    fn check_shared(&self, resource: &Resource, bytes: u32) -> Result {
+        let threads =
+            self.module.interface.properties.thread_group.iter().fold(1u32, |all, &side| all.saturating_mul(side));
+        match resource.kind {
+            _ if resource.shared_size != bytes => {
+                Err(refusal(4587, "before shader model 5.0, there can be only one group-shared variable"))
+            }
+            ResourceKind::Structured { stride } if stride.checked_mul(threads) == Some(bytes) => {
+                let most = (16384 / threads.next_multiple_of(64).max(64)).min(256) / 16 * 16;
+                self.at_most(4589, stride, most, "bytes of group-shared memory for each thread")
+            }
+            _ => {
+                Err(refusal(4588, "before shader model 5.0, group-shared memory must have an element for each thread"))
+            }
+        }
+    }
+
+    fn check_counters(&self) -> Result {
+        let counted = |op: Op| {
+            let insts = self.module.functions.iter().flat_map(|it| it.insts().iter().map(move |inst| (it, inst)));
+            insts
+                .filter(move |(_, inst)| inst.op == op)
+                .map(|(function, inst)| function.def(function.args(inst)[0]).imm)
+        };
+        if !self.bindings.list.iter().any(|binding| binding.counts) {
+            return Ok(());
+        }
+        let raised: FxHashSet<u32> = counted(Op::CounterIncrement).collect();
+        match counted(Op::CounterDecrement).find(|resource| raised.contains(resource)) {
+            Some(_) => Err(refusal(4595, "a shader may increment a buffer's counter or decrement it, but not both")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_pixel_signatures(&self) -> Result {
+        use SystemValue::*;
+        let interface = &self.module.interface;
+        if interface.stage != Stage::Pixel {
+            return Ok(());
+        }
+        for element in interface.inputs.iter().chain(&interface.outputs) {
+            let model = match element.system_value {
+                DepthGreaterEqual | DepthLessEqual | StencilRef => (5, 0),
+                SampleIndex | Coverage => (4, 1),
+                _ if element.interpolation_point == InterpolationPoint::Sample => (4, 1),
+                _ => continue,
+            };
+            self.require(model, format_args!("`{}`, as it is declared,", element.semantic))?;
+        }
+        let writes =
+            |values: &[SystemValue]| interface.outputs.iter().filter(|it| values.contains(&it.system_value)).count();
+        let reads = |op, imm: u32| self.module.functions[0].insts().iter().any(|it| (it.op, it.imm) == (op, imm));
+        let is_centred =
+            |input: &Element| input.system_value == Position && input.interpolation_point == InterpolationPoint::Center;
+        let reads_centre =
+            || (0..).zip(&interface.inputs).any(|(index, it)| is_centred(it) && reads(Op::LoadInput, index));
+        if writes(&[Depth, DepthGreaterEqual, DepthLessEqual]) > 1 {
+            Err(refusal(3677, "a pixel shader has one depth output at most"))
+        } else if writes(&[DepthGreaterEqual, DepthLessEqual]) > 0 && reads_centre() && !self.runs_for_each_sample() {
+            Err(refusal(8000, "with a conservative depth output, SV_Position must be `centroid` or `sample`"))
+        } else if [Builtin::InnerCoverage, Builtin::InputCoverage].into_iter().all(|it| reads(Op::Builtin, it as u32)) {
+            Err(refusal(3720, "a shader cannot read both SV_Coverage and SV_InnerCoverage"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn runs_for_each_sample(&self) -> bool {
+        let mut inputs = self.module.interface.inputs.iter();
+        inputs.any(|it| {
+            it.system_value == SystemValue::SampleIndex || it.interpolation_point == InterpolationPoint::Sample
+        })
     }
 
     fn check_stage(&self) -> Result {

@@ -79,8 +79,8 @@ pub(super) fn interfaces(linkage: &Linkage) -> Interfaces<'_> {
         name: instance.name.as_str().into(),
         class: instance.class as u16,
         elements: instance.elements as u16,
-        buffer: instance.buffer as u16,
-        offset: instance.row as u16,
+        buffer: register(instance.place.map(|place| place.0)),
+        offset: register(instance.place.map(|place| place.1)),
         texture: register(instance.first_texture),
         sampler: register(instance.first_sampler),
     });

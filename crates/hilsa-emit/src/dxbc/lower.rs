@@ -4,6 +4,7 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, ContinueReach, Rewriter};
 use hilsa_ir::{Builder, Flags, Inst, Module, Op, Operand, Scalar};
 
+use super::bit_fields::is_non_negative;
 use crate::Result;
 
 pub(super) fn lower(module: &mut Module) -> Result {
@@ -19,7 +20,12 @@ pub(super) fn lower(module: &mut Module) -> Result {
                 if is_missing(inst.op, is_model_4) {
                     let args = rewriter.args(inst);
                     rewriter.builder.flags = inst.flags;
-                    let value = expand(&mut rewriter.builder, inst, &args);
+                    let is_unsigned = || function.args(inst).iter().all(|&arg| is_non_negative(function, arg));
+                    let value = match inst.op {
+                        Op::SDiv if is_unsigned() => rewriter.builder.op(Op::UDiv, &args),
+                        Op::SRem if is_unsigned() => rewriter.builder.op(Op::URem, &args),
+                        _ => expand(&mut rewriter.builder, inst, &args),
+                    };
                     rewriter.define(id, value);
                 } else {
                     rewriter.copy(id);

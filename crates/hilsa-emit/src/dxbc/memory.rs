@@ -62,6 +62,16 @@ impl Shader<'_> {
 impl Selection<'_, '_> {
     pub(super) fn memory(&mut self, id: InstId, inst: &ir::Inst) -> Result {
         let args = self.function.args(inst);
+        let range = self.index_ranges.iter().find(|range| range.array == inst.imm);
+        match (inst.op, range) {
+            (Op::ArrayStore, Some(_)) => return Ok(()),
+            (Op::ArrayLoad, Some(range)) if !self.is_outside(inst.imm, args[0]) => {
+                let element = self.element(range.file, range.first, range.vertex, args[0]);
+                self.s.define(id, element);
+                return Ok(());
+            }
+            _ => {}
+        }
         match inst.op {
             Op::ArrayLoad => self.array_load(id, inst, args[0]),
             Op::ArrayStore => self.array_store(inst, args[0], args[1]),

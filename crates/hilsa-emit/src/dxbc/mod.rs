@@ -6,6 +6,7 @@ mod declarations;
 mod doubles;
 mod encode;
 mod features;
+mod index_ranges;
 mod limits;
 mod linkage;
 mod lower;
@@ -27,6 +28,7 @@ use hilsa_ir::{Function, Module, Stage};
 
 use crate::Result;
 use declarations::Declarations;
+use index_ranges::IndexRange;
 pub(crate) use reflection::{base_type, type_class};
 use select::Shader;
 
@@ -46,14 +48,18 @@ impl DxbcOptions {
     pub const ALL_RESOURCES_BOUND: u32 = 1 << 21;
     /// Microsoft's compiler sets this for every shader of these models.
     pub(crate) const NO_PRESHADER: u32 = 1 << 8;
+    /// And this for shader model 5.1, unless it is told to avoid flow control.
+    const PREFER_FLOW_CONTROL: u32 = 1 << 10;
+    const AVOID_FLOW_CONTROL: u32 = 1 << 9;
 }
 
 /// The code of one function, and what must be declared for it.
-struct Phase {
+struct Phase<'a> {
     code: Vec<Instruction>,
     temps: u32,
     /// The number, length and lanes of each indexable temporary.
     arrays: Vec<[u32; 3]>,
+    index_ranges: Vec<IndexRange<'a>>,
 }
 
 /// A signed container. The module must have been optimised.
@@ -83,17 +89,17 @@ pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<Vec<(
         let tag = kind.tag_for(&program);
         chunks.push((tag, signature::write(tag, &usage.signature(&module.interface, kind))));
     }
-    chunks.push((program.tag(), program.write()));
     if module.interface.interface_slots != 0 {
         chunks.push((Tag::IFCE, linkage::interfaces(&module.interface.linkage).write()));
     }
+    chunks.push((program.tag(), program.write()));
     if !features.is_empty() {
         chunks.push((Tag::SFI0, features.write()));
     }
+    chunks.push((Tag::STAT, Statistics::of(&program).write()));
     if let Some(text) = &module.interface.root_signature {
         chunks.push((Tag::RTS0, root_signature::compile(text, &shader, options)?));
     }
-    chunks.push((Tag::STAT, Statistics::of(&program).write()));
     Ok(chunks)
 }
 
@@ -114,13 +120,14 @@ fn version(module: &Module) -> Result<Version> {
         .ok_or_else(|| Diagnostic::unsupported(format!("DXBC cannot hold this stage of shader model {major}.{minor}")))
 }
 
-fn phase(shader: &mut Shader, function: &Function, is_patch_phase: bool) -> Result<Phase> {
-    let (mut program, arrays) = select::select(shader, function, is_patch_phase)?;
+fn phase<'a>(shader: &mut Shader<'a>, function: &Function, is_patch_phase: bool) -> Result<Phase<'a>> {
+    let index_ranges = index_ranges::find(shader.module, function, is_patch_phase);
+    let (mut program, arrays) = select::select(shader, function, is_patch_phase, &index_ranges)?;
     program.optimize();
     let temps = program.allocate();
     let mut code = encode::encode(shader, &program);
     if code.last().is_none_or(|last| last.opcode != Opcode::Ret) {
         code.push(Instruction::new(Opcode::Ret));
     }
-    Ok(Phase { code, temps, arrays })
+    Ok(Phase { code, temps, arrays, index_ranges })
 }

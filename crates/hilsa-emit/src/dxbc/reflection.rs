@@ -14,7 +14,7 @@ const BINDING_ORDER: [ResourceClass; 4] =
 pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Definitions<'a> {
     let interface = &shader.module.interface;
     let of_class = |class| shader.bindings.list.iter().filter(move |it| interface.resource(it.resource).class == class);
-    let bindings = BINDING_ORDER.into_iter().flat_map(of_class).map(|it| binding(it, interface.resource(it.resource)));
+    let bindings = BINDING_ORDER.into_iter().flat_map(of_class).map(|it| binding(it, shader));
 
     let mut types = Types::default();
     let mut described: Vec<ResourceId> = shader.bindings.list.iter().map(|binding| binding.resource).collect();
@@ -26,11 +26,15 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
     if !interface.linkage.variables.is_empty() {
         let variables = types.variables(&interface.linkage.variables, rdef::Variable::INTERFACE_POINTER);
         let (kind, size) = (BufferKind::InterfacePointers, interface.interface_slots.next_multiple_of(16));
-        buffers.push(rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
+        let place = usize::from(buffers.first().is_some_and(|first| first.name == "$Globals"));
+        buffers.insert(place, rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
     }
+    let prefers_branches = shader.version.has_ranges() && options.flags & DxbcOptions::AVOID_FLOW_CONTROL == 0;
     Definitions {
         version: shader.version,
-        flags: options.flags | DxbcOptions::NO_PRESHADER,
+        flags: options.flags
+            | DxbcOptions::NO_PRESHADER
+            | if prefers_branches { DxbcOptions::PREFER_FLOW_CONTROL } else { 0 },
         creator: crate::CREATOR.into(),
         interface_slots: interface.interface_slots,
         bindings: bindings.collect(),
@@ -48,7 +52,8 @@ fn buffer_kind(resource: &Resource) -> Option<BufferKind> {
     }
 }
 
-fn binding<'a>(binding: &Binding, resource: &'a Resource) -> rdef::Binding<'a> {
+fn binding<'a>(binding: &Binding, shader: &Shader<'a>) -> rdef::Binding<'a> {
+    let resource = shader.module.interface.resource(binding.resource);
     let (has, is_uav) = (|flag| resource.flags.contains(flag), resource.class == ResourceClass::Uav);
     let mut out = rdef::Binding {
         name: resource.name.as_str().into(),
@@ -62,7 +67,11 @@ fn binding<'a>(binding: &Binding, resource: &'a Resource) -> rdef::Binding<'a> {
         } else {
             resource.count
         },
-        flags: if has(ResourceFlags::EXPLICIT_REGISTER) { rdef::Binding::USER_PACKED } else { 0 },
+        flags: if has(ResourceFlags::EXPLICIT_REGISTER) && !shader.version.has_ranges() {
+            rdef::Binding::USER_PACKED
+        } else {
+            0
+        },
         space: resource.space,
         id: binding.id,
     };
@@ -116,6 +125,7 @@ fn view_dimension(dimension: Dimension) -> ViewDimension {
 struct Types<'a> {
     list: Vec<rdef::Type<'a>>,
     known: FxHashMap<&'a VariableType, TypeId>,
+    interfaces: FxHashMap<&'a str, TypeId>,
 }
 
 impl<'a> Types<'a> {
@@ -126,11 +136,11 @@ impl<'a> Types<'a> {
             _ => resource.variables.iter().map(|it| it.offset + it.size).max().unwrap_or(0).next_multiple_of(16),
         };
         let variables = self.variables(&resource.variables, 0);
-        let is_packed = resource.variables.iter().any(|variable| variable.explicit_offset);
-        let is_element_of_array = kind == BufferKind::Element && resource.count != 1;
+        let is_element_of_array =
+            kind == BufferKind::Element && (resource.count != 1 || resource.flags.contains(ResourceFlags::ARRAY));
         let name =
             if is_element_of_array { format!("{}[0]", resource.name).into() } else { resource.name.as_str().into() };
-        Some(rdef::Buffer { name, kind, size, flags: is_packed.into(), variables })
+        Some(rdef::Buffer { name, kind, size, flags: 0, variables })
     }
 
     fn variables(&mut self, variables: &'a [Variable], flags: u32) -> Vec<rdef::Variable<'a>> {
@@ -138,15 +148,31 @@ impl<'a> Types<'a> {
             name: variable.name.as_str().into(),
             offset: variable.offset,
             size: variable.size,
-            flags: flags
-                | if variable.used { rdef::Variable::USED } else { 0 }
-                | if variable.explicit_offset { rdef::Variable::USER_PACKED } else { 0 },
+            flags: flags | if variable.used { rdef::Variable::USED } else { 0 },
             ty: self.add(&variable.ty),
             default: variable.default.as_deref().map(Into::into),
             textures: rdef::Variable::NO_SLOTS,
             samplers: rdef::Variable::NO_SLOTS,
         };
         variables.iter().map(describe).collect()
+    }
+
+    fn interface(&mut self, name: &'a str) -> TypeId {
+        *self.interfaces.entry(name).or_insert_with(|| {
+            self.list.push(rdef::Type {
+                name: Some(name.into()),
+                class: TypeClass::InterfaceClass,
+                base: rdef::BaseType::VOID,
+                rows: 1,
+                columns: 0,
+                elements: 0,
+                members: Vec::new(),
+                pointee: None,
+                base_class: None,
+                interfaces: Vec::new(),
+            });
+            self.list.len() - 1
+        })
     }
 
     fn add(&mut self, ty: &'a VariableType) -> TypeId {
@@ -158,9 +184,10 @@ impl<'a> Types<'a> {
             ty: self.add(&member.ty),
             offset: member.offset,
         };
-        let members = ty.members.iter().map(member).collect();
+        let members: Vec<_> = ty.members.iter().map(member).collect();
+        let base_class = members.first().filter(|first| first.name == "$super").map(|first| first.ty);
         let mut stored = rdef::Type {
-            name: Some(ty.name.as_str().into()),
+            name: Some(if ty.name == "uint" { "dword" } else { &ty.name }.into()),
             class: type_class(ty.class),
             base: base_type(ty.base),
             rows: ty.rows as u16,
@@ -168,13 +195,12 @@ impl<'a> Types<'a> {
             elements: ty.elements as u16,
             members,
             pointee: None,
-            base_class: None,
-            interfaces: Vec::new(),
+            base_class,
+            interfaces: ty.interfaces.iter().map(|name| self.interface(name)).collect(),
         };
         if ty.class == VariableClass::InterfacePointer {
-            let (class, base) = (TypeClass::InterfaceClass, rdef::BaseType::VOID);
-            self.list.push(rdef::Type { class, base, elements: 0, columns: 0, ..stored.clone() });
-            (stored.base, stored.pointee) = (rdef::BaseType::INTERFACE_POINTER, Some(self.list.len() - 1));
+            (stored.base, stored.columns) = (rdef::BaseType::INTERFACE_POINTER, 4);
+            stored.pointee = Some(self.interface(&ty.name));
         }
         self.list.push(stored);
         self.known.insert(ty, self.list.len() - 1);

@@ -10,6 +10,9 @@ use super::select::{Extras, Selection, indexed, register};
 use crate::Result;
 use crate::vec4::Operand;
 
+/// Of any one class, before shader model 5.1.
+const MOST_REGISTERS: u32 = 128;
+
 /// A resource that the code uses.
 #[derive(Clone, Debug)]
 pub(super) struct Binding {
@@ -58,6 +61,13 @@ impl Bindings {
                     binding.elements.insert(place, element);
                 }
             }
+        }
+        // What class instances hold is reached only through their slots.
+        for (id, resource) in
+            (0..).zip(resources).filter(|it| module.interface.interface_slots != 0 && !it.1.name.is_empty())
+        {
+            let elements = (0..resource.count.min(MOST_REGISTERS)).collect();
+            used[id as usize].get_or_insert(Binding { resource: ResourceId(id), id: 0, elements, counts: false });
         }
         let mut list: Vec<Binding> = used.into_iter().flatten().collect();
         let of = |binding: &Binding| module.interface.resource(binding.resource);

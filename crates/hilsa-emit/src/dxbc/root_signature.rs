@@ -9,6 +9,9 @@ use crate::Result;
 
 /// The `RTS0` chunk, once the signature is seen to bind all that the shader uses.
 pub(super) fn compile(text: &str, shader: &Shader, options: &DxbcOptions) -> Result<Vec<u8>> {
+    if shader.version.major < 5 {
+        return Err(Diagnostic::error(Code(4615), "a root signature needs shader model 5.0"));
+    }
     let version = if options.root_signature_1_0 { Version::V1_0 } else { Version::V1_1 };
     let parsed = RootSignature::parse(text, version);
     let parsed = parsed.map_err(|error| Diagnostic::error(Code(4612), format!("root signature: {}", error.message)))?;

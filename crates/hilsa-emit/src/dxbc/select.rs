@@ -6,6 +6,7 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::{self as ir, Flags, Function, Hint, InstId, Module, Op, ResourceId, Scalar};
 use rustc_hash::FxHashMap;
 
+use super::index_ranges::IndexRange;
 use super::linkage::Calls;
 use super::resources::Bindings;
 use crate::Result;
@@ -100,16 +101,19 @@ pub(super) struct Selection<'a, 'b> {
     pub statuses: FxHashMap<InstId, Operand>,
     /// For each indexable temporary: its array, and which four words of an element it holds.
     pub arrays: Vec<(u32, usize)>,
+    pub index_ranges: &'b [IndexRange<'a>],
 }
 
 /// The program, and the number, length and lanes of each indexable temporary.
-pub(super) fn select(
-    shader: &mut Shader,
+pub(super) fn select<'a>(
+    shader: &mut Shader<'a>,
     function: &Function,
     is_patch_phase: bool,
+    index_ranges: &[IndexRange<'a>],
 ) -> Result<(Program<Operation>, Vec<[u32; 3]>)> {
     let (s, flags, (shared, statuses, arrays)) = (Selector::new(function), Flags::empty(), Default::default());
-    let mut selection = Selection { shader, s, function, is_patch_phase, flags, shared, statuses, arrays };
+    let mut selection =
+        Selection { shader, s, function, is_patch_phase, flags, shared, statuses, arrays, index_ranges };
     for (id, inst) in function.iter() {
         selection.flags = inst.flags;
         selection.instruction(id, inst)?;

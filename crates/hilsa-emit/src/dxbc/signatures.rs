@@ -1,7 +1,7 @@
 //! Which lanes of the inputs and outputs are used, and the signature chunks that say so.
 
 use hilsa_formats::signature::{self as format, SignatureKind};
-use hilsa_formats::sm4::{File, Instruction, Opcode};
+use hilsa_formats::sm4::{File, Opcode};
 use hilsa_ir::{ComponentType, Domain, Element, Interface, Module, Op, Stage, SystemValue};
 use std::collections::BTreeMap;
 
@@ -16,14 +16,17 @@ pub(super) struct Usage {
     /// By element, the components of its register that are written.
     pub outputs: Vec<u8>,
     pub patch_constants: Vec<u8>,
+    /// A bit for each stream that is given a vertex, and for each that is given a vertex or cut.
+    emitted_streams: u8,
+    pub named_streams: u8,
     passes_through: bool,
 }
 
 /// In a swizzle, the components that do not matter repeat one that does.
-fn reads(code: &[Instruction]) -> Reads {
+fn reads(phase: &Phase) -> Reads {
     use File::*;
     let mut reads = Reads::new();
-    for operand in code.iter().filter(|inst| inst.opcode != Opcode::Label).flat_map(|inst| &inst.operands) {
+    for operand in phase.code.iter().filter(|inst| inst.opcode != Opcode::Label).flat_map(|inst| &inst.operands) {
         let is_numbered = matches!(operand.file, Input | InputControlPoint | OutputControlPoint | PatchConstant);
         if is_numbered
             || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer)
@@ -31,6 +34,11 @@ fn reads(code: &[Instruction]) -> Reads {
             let register = operand.values[usize::from(operand.index_count.max(1)) - 1];
             *reads.entry((operand.file, register)).or_default() |= operand.components.mask();
         }
+    }
+    for range in &phase.index_ranges {
+        let keys = || range.registers().map(|register| (range.file, register));
+        let mask = keys().filter_map(|key| reads.get(&key)).fold(0, |all, mask| all | mask);
+        reads.extend(keys().map(|key| (key, mask)));
     }
     reads
 }
@@ -44,8 +52,17 @@ impl Usage {
             }
             masks
         };
+        let streams = |op| {
+            let insts = module.function(module.entry).insts().iter();
+            insts.filter(|inst| inst.op == op).fold(0, |mask, inst| mask | 1 << (inst.imm & 3))
+        };
+        let is_geometry = module.interface.stage == Stage::Geometry;
+        let (emitted_streams, cut_streams) =
+            if is_geometry { (streams(Op::EmitVertex), streams(Op::CutStrip)) } else { (1, 0) };
         Self {
-            reads: [main, patch].map(|phase| phase.map(|phase| reads(&phase.code)).unwrap_or_default()),
+            emitted_streams,
+            named_streams: emitted_streams | cut_streams,
+            reads: [main, patch].map(|phase| phase.map(reads).unwrap_or_default()),
             outputs: written(Op::StoreOutput, &module.interface.outputs),
             patch_constants: written(Op::StorePatch, &module.interface.patch_constants),
             passes_through: main.is_none(),
@@ -98,7 +115,8 @@ impl Usage {
                 precision: varyings::precision(element),
             }
         };
-        let mut stored: Vec<_> = elements.iter().enumerate().map(describe).collect();
+        let is_listed = |it: &Element| kind != SignatureKind::Output || self.emitted_streams >> it.stream & 1 != 0;
+        let mut stored: Vec<_> = elements.iter().enumerate().filter(|it| is_listed(it.1)).map(describe).collect();
         stored.sort_by_key(|element| (element.stream, element.register, element.mask.trailing_zeros()));
         stored
     }

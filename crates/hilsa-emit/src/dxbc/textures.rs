@@ -120,6 +120,10 @@ impl Selection<'_, '_> {
         let texture = self.handle(args.texture, lanes)?.following();
         let mut sources =
             Sources::from_slice(&[vector(self.s.float(args.coordinates)), texture, self.handle(args.sampler, 0)?]);
+        let is_layered = self.resource(args.texture)?.1.dimension().is_some_and(Dimension::is_array);
+        if compares && is_layered && (self.shader.version.major, self.shader.version.minor) == (4, 0) {
+            return Err(Diagnostic::error(Code(4532), "comparing with an array of textures needs shader model 4.1"));
+        }
         let is_level_zero = args.level.is_some() && self.function.constant_splat(args.level) == Some(0);
         let (mut forms, extra) = match (inst.op, compares, args.level.is_some()) {
             (Op::Sample, false, false) => ([Sample, SampleClS], &[][..]),

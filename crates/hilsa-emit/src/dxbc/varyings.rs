@@ -58,16 +58,14 @@ impl Selection<'_, '_> {
         let index = inst.imm as usize;
         let value = match inst.op {
             Op::Builtin => self.builtin(inst)?,
-            Op::LoadInput => {
-                let is_patch = self.is_patch_phase || interface.stage == Stage::Domain;
-                let file = if is_patch { File::InputControlPoint } else { File::Input };
-                self.element(file, &interface.inputs[index], args[0])
+            Op::LoadInput | Op::LoadOutput | Op::LoadPatch => {
+                let source = super::index_ranges::source(interface, inst.op, self.is_patch_phase);
+                let (file, elements) = source.ok_or_else(|| self.lacks(inst))?;
+                self.element(file, &elements[index], args.first().copied().unwrap_or_default(), ir::Operand::NONE)
             }
-            Op::LoadOutput => self.element(File::OutputControlPoint, &interface.outputs[index], args[0]),
-            Op::LoadPatch => self.element(File::PatchConstant, &interface.patch_constants[index], ir::Operand::NONE),
             Op::StoreOutput | Op::StorePatch => {
                 let elements = if inst.op == Op::StoreOutput { &interface.outputs } else { &interface.patch_constants };
-                let output = self.element(File::Output, &elements[index], ir::Operand::NONE);
+                let output = self.element(File::Output, &elements[index], ir::Operand::NONE, ir::Operand::NONE);
                 self.s.copy(&split(output.pick(lanes_of(inst.mask))), &self.s.words(args[0]));
                 return Ok(());
             }
@@ -89,13 +87,14 @@ impl Selection<'_, '_> {
         Ok(())
     }
 
-    fn element(&mut self, file: File, element: &Element, vertex: ir::Operand) -> Operand {
+    /// With a `row`, the same lanes that many registers on.
+    pub(super) fn element(&mut self, file: File, element: &Element, vertex: ir::Operand, row: ir::Operand) -> Operand {
         let mut operand = match special_file(element) {
             Some(file) => register(file, 1),
             None => {
                 let operand = register(file, 4).pick(lanes_of(element.register_mask()));
                 let operand = if vertex.is_some() { self.index(operand, 0, vertex) } else { operand };
-                indexed(operand, element.register.unwrap_or(0))
+                self.index(operand, element.register.unwrap_or(0), row)
             }
         };
         Extras { precision: precision(element), ..Extras::of(&operand) }.store(&mut operand);
@@ -121,7 +120,7 @@ impl Selection<'_, '_> {
 
     fn evaluate(&mut self, inst: &ir::Inst) -> Operand {
         let element = &self.shader.module.interface.inputs[inst.imm as usize];
-        let input = self.element(File::Input, element, ir::Operand::NONE).following();
+        let input = self.element(File::Input, element, ir::Operand::NONE, ir::Operand::NONE).following();
         let result = self.s.temp(input.count());
         let place = self.function.args(inst).first().map(|&place| self.s.plain(place));
         let opcode = match inst.op {

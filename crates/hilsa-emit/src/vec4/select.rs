@@ -151,13 +151,19 @@ impl<'a, O> Selector<'a, O> {
     /// One operand, without modifiers, for up to four words.
     pub fn gather(&mut self, words: &[Operand]) -> Operand {
         let joined = words[1..].iter().try_fold(words[0], |run, word| run.joins(word).then(|| run.join(word)));
-        let is_alike =
-            |a: &Operand, b: &Operand| a == b || a.file == File::Literal && a.joins(b) && a.words().eq(b.words());
+        joined.filter(|joined| !joined.is_modified()).unwrap_or_else(|| self.in_temp(words))
+    }
+
+    /// A temporary whose first lanes hold these words: a recent one, or a new one.
+    pub fn in_temp(&mut self, words: &[Operand]) -> Operand {
+        let is_alike = |a: &Operand, b: &Operand| match a.file {
+            File::Literal => a.joins(b) && a.words().eq(b.words()),
+            _ => a.joins(b) && a.lanes() == b.lanes(),
+        };
         let is_same = |old: &&(Words, Operand)| {
             old.0.len() == words.len() && old.0.iter().zip(words).all(|(a, b)| is_alike(a, b))
         };
-        let known = || self.gathered.iter().rev().take(KEPT_VECTORS).find(is_same).map(|old| old.1);
-        joined.filter(|joined| !joined.is_modified()).or_else(known).unwrap_or_else(|| {
+        self.gathered.iter().rev().take(KEPT_VECTORS).find(is_same).map(|old| old.1).unwrap_or_else(|| {
             let temp = self.temp(words.len());
             self.copy(&split(temp), words);
             self.gathered.push((words.into(), temp));
@@ -180,9 +186,7 @@ impl<'a, O> Selector<'a, O> {
     /// A scalar in a temporary, as an index must be.
     pub fn slot(&mut self, mut value: Operand) -> Slot {
         if value.temp().is_none() {
-            let temp = self.temp(1);
-            self.push(Inst::copy(temp, value));
-            value = temp;
+            value = self.in_temp(&[value]);
         }
         Slot::new(value.values[0], value.lanes()[0])
     }

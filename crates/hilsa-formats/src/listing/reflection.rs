@@ -25,7 +25,8 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) {
 
 fn variable_details(out: &mut String, variable: &Variable) {
     let unused = if variable.flags & Variable::USED == 0 { " [unused]" } else { "" };
-    put!(out, " Size: {:>5}{unused}\n", variable.size);
+    let size = if variable.offset == u32::MAX { "N/A".into() } else { variable.size.to_string() };
+    put!(out, " Size: {size:>5}{unused}\n");
     let slots = |label: &str, letter: char, [first, count]: [u32; 2]| match count {
         _ if first == u32::MAX => None,
         0 | 1 => Some(format!("{label}{letter}{first}")),
@@ -63,6 +64,8 @@ fn declaration(out: &mut String, types: &[Type], id: TypeId, name: &str, offset:
         plain_type_name(ty)
     };
     let length = if ty.elements <= 1 { String::new() } else { format!("[{}]", ty.elements) };
+    // An interface that is never called has no slot.
+    let offset = if offset == u32::MAX { "N/A".into() } else { offset.to_string() };
     put!(out, "{:<COMMENT_COLUMN$}// Offset: {offset:>4}", format!("{margin}{type_name} {name}{length};"));
 }
 
@@ -146,15 +149,9 @@ pub(super) fn interfaces(out: &mut String, interfaces: &Interfaces) {
     for instance in &interfaces.instances {
         let length = if instance.elements > 1 { format!("[{}]", instance.elements) } else { String::new() };
         let name = format!("{}{length}", instance.name);
-        let [texture, sampler] = [instance.texture, instance.sampler]
+        let [buffer, offset, texture, sampler] = [instance.buffer, instance.offset, instance.texture, instance.sampler]
             .map(|slot| if slot == u16::MAX { "-".into() } else { slot.to_string() });
-        put!(
-            out,
-            "// {name:<27} {:>4} {:>2} {:>9} {texture:>7} {sampler:>7}\n",
-            instance.class,
-            instance.buffer,
-            instance.offset
-        );
+        put!(out, "// {name:<27} {:>4} {buffer:>2} {offset:>9} {texture:>7} {sampler:>7}\n", instance.class);
     }
     put!(out, "//\n// Interface slots, {} total:\n//\n//             Slots\n{RULE}", interfaces.slot_count());
     let mut first = 0u64;

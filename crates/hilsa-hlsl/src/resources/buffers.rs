@@ -4,7 +4,7 @@ use super::{Block, Origin, Resources, TEXTURE_BUFFER};
 use crate::ast::{BufferId, Program, Storage, Variable, VariableId};
 use crate::source::{Messages, Result};
 use crate::symbol::Symbols;
-use crate::types::Packing;
+use crate::types::{Extent, ObjectKind, Packing};
 use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
@@ -19,14 +19,18 @@ impl Variable {
 }
 
 impl Resources {
+    fn uniforms<'a>(&'a self, block: &'a Block, program: &'a Program) -> &'a [VariableId] {
+        match block {
+            Block::Declared(buffer) => &program[*buffer].members,
+            Block::Parameters => &self.parameters,
+            Block::Single(variable) => std::slice::from_ref(variable),
+        }
+    }
+
     /// The uniforms of a block that hold numbers.
     pub(super) fn members(&self, block: Block, program: &Program) -> Vec<VariableId> {
-        let all = match &block {
-            Block::Declared(buffer) => &program[*buffer].members,
-            Block::Parameters => &self.parameters[..],
-            Block::Single(variable) => std::slice::from_ref(variable),
-        };
-        all.iter().copied().filter(|&id| program.types.size(program[id].ty, Packing::Rows) > 0).collect()
+        let all = self.uniforms(&block, program).iter().copied();
+        all.filter(|&id| program.types.size(program[id].ty, Packing::Rows) > 0).collect()
     }
 
     /// The buffer that holds a uniform's numbers, and their offset in it.
@@ -44,7 +48,7 @@ impl Resources {
             _ => Block::Parameters,
         };
         if !self.blocks.contains_key(&block) {
-            let members = self.members(block, program);
+            let members = self.uniforms(&block, program).to_vec();
             let (offsets, size) = match block {
                 Block::Single(id) => (vec![0], program.types.stride(program[id].ty, Packing::Registers)),
                 _ => lay_out(&members, program, symbols, messages)?,
@@ -78,10 +82,21 @@ pub(crate) fn lay_out(
     let mut order: Vec<usize> = (0..members.len()).collect();
     order.sort_by_key(|&index| program[members[index]].explicit_offset().unwrap_or(u32::MAX));
     let (mut offsets, mut end) = (vec![0; members.len()], 0);
+    let (types, mut last) = (&program.types, Extent::default());
     for index in order {
         let variable = &program[members[index]];
-        offsets[index] =
-            variable.explicit_offset().unwrap_or_else(|| program.types.align(end, variable.ty, Packing::Rows));
+        if types.size(variable.ty, Packing::Rows) == 0 {
+            // An array of textures takes no room, but like any array it starts a row.
+            let kind = types.object_kind(types.innermost(variable.ty).0);
+            if !matches!(kind, Some(ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)) {
+                end = types.align(end, variable.ty, Packing::Rows);
+            }
+            offsets[index] = end;
+            continue;
+        }
+        let free = types.extent(variable.ty).start_after(&last, end, Packing::Rows);
+        offsets[index] = variable.explicit_offset().unwrap_or_else(|| types.align(free, variable.ty, Packing::Rows));
+        last = types.extent(variable.ty);
         if offsets[index] < end {
             return Err(messages.error(
                 variable.at,

@@ -49,7 +49,7 @@ pub(super) fn describe(
     let (element, count) = types.innermost(ty);
     let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
     let extent = types.extent(element);
-    let columns = extent.components - extent.objects;
+    let columns = extent.components - if packing == Packing::Registers { extent.objects } else { 0 };
     let mut described = VariableType {
         name,
         class: VariableClass::Object,
@@ -58,6 +58,7 @@ pub(super) fn describe(
         columns,
         elements: count.unwrap_or(0),
         members: Vec::new(),
+        interfaces: Vec::new(),
     };
     match element {
         Type::Numeric(numeric) => {
@@ -74,7 +75,9 @@ pub(super) fn describe(
             described.class = VariableClass::InterfacePointer
         }
         Type::Struct(id) => {
-            (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing))
+            (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing));
+            described.interfaces =
+                types[id].interfaces.iter().map(|&it| types.name(Type::Struct(it), symbols)).collect();
         }
         Type::Object(id) => (described.base, described.columns) = (BaseType::Other(legacy_code(types[id].kind)), 1),
         _ => {}

@@ -8,14 +8,14 @@ use crate::ast::{BufferId, Register, Storage, VariableId};
 use crate::lower::Context;
 use crate::source::{Position, Result};
 use crate::types::{Object, ObjectKind, Packing, Type};
-use hilsa_ir::passes::{Rewriter, rewrite_functions};
+use hilsa_ir::passes::{Rewriter, rewrite_functions, uses};
 use hilsa_ir::{
     ClassInstance, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
     Variable,
 };
 use rustc_hash::FxHashMap;
 
-/// What takes a run of registers. They are given out in this order.
+/// What takes a run of registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Owner {
     /// The textures of a Direct3D 9 sampler.
@@ -41,6 +41,8 @@ struct Finisher<'a> {
     context: Context<'a>,
     resources: Resources,
     usage: Usage,
+    /// The lowest element that the code names, of each resource that lowering met.
+    first_elements: FxHashMap<u32, u32>,
     model: (u8, u8),
     at: Position,
 }
@@ -53,9 +55,13 @@ const CLASSES: [(ResourceClass, u8); 4] = [
 ];
 
 /// `at` is the entry point, which faults of the whole shader point to.
-pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources, at: Position) -> Result {
+pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resources, at: Position) -> Result {
+    if !uses(module, Op::InterfaceTable) && !uses(module, Op::InterfaceThis) {
+        resources.slots = Default::default();
+    }
     let usage = Usage::of(module, at, context.messages)?;
-    let mut finisher = Finisher { context, resources, usage, model: module.interface.shader_model, at };
+    let first_elements = usage.elements.iter().rev().map(|&(number, element)| (number, element.unwrap_or(0))).collect();
+    let mut finisher = Finisher { context, resources, usage, first_elements, model: module.interface.shader_model, at };
     let met = std::mem::take(&mut module.interface.resources);
     let mut entries = finisher.entries(&met)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
@@ -64,7 +70,11 @@ pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources
     finisher.assign_registers(&mut entries, first_uav)?;
     entries.sort_by_key(|Entry { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
-        (is_structured.then_some((resource.class, resource.space, resource.register)), *owner, *offset)
+        (
+            is_structured.then_some((resource.class, resource.space, resource.register)),
+            owner.map(|it| finisher.place_of(it)),
+            *offset,
+        )
     });
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
     module.interface.linkage.instances = finisher.instances(&entries);
@@ -178,6 +188,8 @@ impl Finisher<'_> {
                         Some((&mut entry.resource.name, symbols)),
                     );
                     entry.resource.count = 1;
+                } else if matches!(program[variable].ty, Type::Array(_)) {
+                    entry.resource.flags |= ResourceFlags::ARRAY;
                 }
             }
             Origin::Paired(sampler) => {
@@ -210,7 +222,7 @@ impl Finisher<'_> {
         let packing = if self.model.0 < 4 { Packing::Registers } else { Packing::Rows };
         let mut members = self.resources.members(block, program);
         if block == Block::Declared(BufferId::GLOBALS) {
-            members.sort_by_key(|id| self.resources.offsets.get(id));
+            members.sort_by_key(|&id| program[id].explicit_offset().is_none());
         }
         let describe_one = |id: VariableId| {
             let variable = &program[id];
@@ -255,12 +267,25 @@ impl Finisher<'_> {
         claims
     }
 
-    /// Where a claim stands among those without a register: lower comes first.
-    fn rank(&self, owner: Owner, class: ResourceClass, declared: u32, needed: u32, met: u32) -> (u32, u32, u32) {
+    /// Where an owner is declared: a buffer counts as its first member.
+    fn place_of(&self, owner: Owner) -> Owner {
         match owner {
-            Owner::Paired(_) => (0, u32::MAX - needed, met),
-            Owner::Buffer(_) if self.model >= (5, 1) && class == ResourceClass::Srv => (2, 0, 0),
-            _ if class == ResourceClass::Sampler && self.model < (5, 1) => (1, u32::MAX - declared, 0),
+            Owner::Buffer(id) => {
+                self.context.program[id].members.first().map_or(owner, |&first| Owner::Variable(first))
+            }
+            _ => owner,
+        }
+    }
+
+    /// Where a claim stands among those without a register: lower comes first.
+    fn rank(&self, entry: &Entry, owner: Owner, declared: u32, needed: u32) -> (u32, u32, u32) {
+        let (class, has_ranges) = (entry.resource.class, self.model >= (5, 1));
+        let first_element = self.first_elements.get(&entry.old.0).copied().unwrap_or(0);
+        match (owner, self.place_of(owner)) {
+            (Owner::Paired(_), _) => (0, u32::MAX - needed, entry.old.0),
+            (Owner::Buffer(_), _) if has_ranges && class == ResourceClass::Srv => (1, 0, u32::MAX),
+            (_, Owner::Variable(place)) if has_ranges => (1, first_element, place.0.saturating_add(1)),
+            _ if class == ResourceClass::Sampler => (1, u32::MAX - declared, 0),
             _ => (1, 0, 0),
         }
     }
@@ -281,7 +306,7 @@ impl Finisher<'_> {
             let claim = claims.entry((owner, class)).or_insert(Claim::new(class));
             let needed = if is_trimmed { entry.offset.saturating_add(entry.resource.count) } else { declared };
             (claim.count, claim.is_used) = (if claim.is_used { claim.count.max(needed) } else { needed }, true);
-            claim.rank = self.rank(owner, class, declared, claim.count, entry.old.0);
+            claim.rank = self.rank(entry, owner, declared, claim.count);
         }
         claims.retain(|_, claim| claim.is_used || self.model < (5, 1));
         let (keys, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
@@ -329,8 +354,9 @@ impl Finisher<'_> {
                 name: self.name_of(id),
                 class,
                 elements: program.types.innermost(program[id].ty).1.unwrap_or(1),
-                buffer: first(buffer, ResourceClass::ConstantBuffer).unwrap_or(0),
-                row: self.resources.offsets.get(&id).map_or(0, |offset| offset / 16),
+                place: first(buffer, ResourceClass::ConstantBuffer)
+                    .zip(self.resources.offsets.get(&id).map(|offset| offset / 16))
+                    .filter(|_| program.types.size(program[id].ty, Packing::Rows) > 0),
                 first_texture: first(Owner::Variable(id), ResourceClass::Srv),
                 first_sampler: first(Owner::Variable(id), ResourceClass::Sampler),
             })

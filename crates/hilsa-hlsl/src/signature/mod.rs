@@ -299,8 +299,12 @@ impl<'a> Signatures<'a> {
     fn port(&mut self, id: VariableId, ty: Type, side: Side, role: Role, groups: &mut Vec<Group>) -> Result<Port> {
         let variable = &self.program[id];
         let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
-        let (inherited, mut index) =
-            variable.semantic.map_or((inherited, 0), |semantic| inherited.named(&self.symbols[semantic]));
+        // The fields of a vertex keep their own semantics.
+        let is_vertex = matches!((role, ty), (Role::Vertices | Role::Stream(_), Type::Struct(_)));
+        let (inherited, mut index) = variable
+            .semantic
+            .filter(|_| !is_vertex)
+            .map_or((inherited, 0), |semantic| inherited.named(&self.symbols[semantic]));
         let mut port = Port { variable: id, role, parts: Vec::new() };
         self.flatten(ty, inherited, &mut index, &mut port, groups)?;
         Ok(port)

@@ -4,22 +4,24 @@ use super::{Group, Side, Signatures};
 use crate::source::Result;
 use hilsa_ir::{Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
-/// What may share a register. Plain values stand before interpreted ones.
+/// What decides which elements may share a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Plain,
     Interpreted,
-    /// Made by the rasteriser, and so in no register that an earlier stage writes.
+    /// Made by the rasteriser, unless a geometry shader writes it.
     Generated,
     Distance,
 }
 
 impl Kind {
-    fn of(element: &Element) -> Kind {
+    fn of(element: &Element, side: Side) -> Kind {
         use SystemValue::*;
         match element.system_value {
             ClipDistance | CullDistance => Kind::Distance,
             IsFrontFace | SampleIndex => Kind::Generated,
+            PrimitiveId if side == Side::Output => Kind::Generated,
+            None if element.semantic.eq_ignore_ascii_case("SV_InstanceID") => Kind::Interpreted,
             None | TessFactor | InsideTessFactor => Kind::Plain,
             _ => Kind::Interpreted,
         }
@@ -30,13 +32,17 @@ impl Kind {
 struct Row {
     lanes: u8,
     last: Kind,
+    has_factor: bool,
     interpolation: (Interpolation, InterpolationPoint),
 }
 
 impl Row {
     fn takes(&self, new: &Row) -> bool {
-        let may_follow = self.last == new.last || (self.last, new.last) == (Kind::Plain, Kind::Interpreted);
-        self.lanes + new.lanes <= 4 && self.interpolation == new.interpolation && may_follow
+        let may_follow = self.last == new.last || new.last == Kind::Interpreted && self.last != Kind::Distance;
+        self.lanes + new.lanes <= 4
+            && self.interpolation == new.interpolation
+            && may_follow
+            && !(self.has_factor && new.has_factor)
     }
 }
 
@@ -68,22 +74,36 @@ impl Signatures<'_> {
             let interpolation =
                 if side == Side::Patch { Default::default() } else { (first.interpolation, first.interpolation_point) };
             let lanes = members.iter().map(|element| element.lanes).max().unwrap_or(1);
-            let new = Row { lanes, last: Kind::of(first), interpolation };
+            let has_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
+            let new = Row { lanes, last: Kind::of(first, side), has_factor, interpolation };
             let rows = &mut streams[usize::from(first.stream)];
-            let is_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
-            let register = if shares && !group.is_array && !is_factor { find_room(rows, &new) } else { rows.len() };
+            let follows_generated = new.last != Kind::Generated && rows.iter().any(|row| row.last == Kind::Generated);
+            if stage == Stage::Pixel && !is_legacy && follows_generated {
+                let message = "SV_IsFrontFace and SV_SampleIndex must come after a pixel shader's other inputs";
+                return Err(self.messages.error(group.at, 4576, message));
+            }
+            let register = if shares && !group.is_array { find_room(rows, &new) } else { rows.len() };
             let first_lane = rows.get(register).map_or(0, |row| row.lanes);
             rows.resize(rows.len().max(register + group.rows), Row { lanes: 0, ..new });
             for (register, element) in (register..).zip(members) {
                 (element.register, element.first_lane) = (Some(register as u32), first_lane);
-                rows[register] = Row { lanes: first_lane + lanes, ..new };
+                rows[register] =
+                    Row { lanes: first_lane + lanes, has_factor: has_factor || rows[register].has_factor, ..new };
+            }
+            if rows.iter().filter(|row| row.last == Kind::Distance).count() > 2 {
+                return Err(self.messages.error(group.at, 4576, "clip and cull distances must fit in two registers"));
             }
             if rows.len() > 32 {
                 return Err(self.messages.error(group.at, 4571, "there are more inputs or outputs than registers"));
             }
         }
         let mut numbered: Vec<(usize, Element)> = elements.into_iter().enumerate().collect();
-        numbered.sort_by_key(|(_, element)| (element.stream, element.register.unwrap_or(u32::MAX), element.first_lane));
+        numbered.sort_by_key(|(_, element)| match (element.register, element.system_value) {
+            (Some(register), _) => (element.stream, register, element.first_lane),
+            (None, SystemValue::Coverage) => (0, u32::MAX, 0),
+            (None, SystemValue::StencilRef) => (0, u32::MAX, 2),
+            (None, _) => (0, u32::MAX, 1),
+        });
         let mut renumbered = vec![0; numbered.len()];
         numbered.iter().enumerate().for_each(|(new, &(old, _))| renumbered[old] = new as u32);
         *self.elements(side) = numbered.into_iter().map(|(_, element)| element).collect();

@@ -37,6 +37,15 @@ impl Packing {
     }
 }
 
+impl Extent {
+    /// The first byte that this may take after `before`, which ends at `end`. Numbers share a row only with those of
+    /// the same least precision.
+    pub fn start_after(&self, before: &Extent, end: u32, packing: Packing) -> u32 {
+        let is_apart = self.least_bits != before.least_bits && self.components > self.objects;
+        if packing == Packing::Rows && is_apart { round_up(end, 16) } else { end }
+    }
+}
+
 impl Types {
     pub fn extent(&self, ty: Type) -> Extent {
         match ty {
@@ -46,6 +55,12 @@ impl Types {
                 columns: 1,
                 bytes: Packing::ALL.map(|packing| packing.size(numeric)),
                 has_doubles: numeric.base == Base::Double,
+                least_bits: match numeric.base {
+                    Base::Min10Float => 10,
+                    Base::Min12Int => 12,
+                    Base::Min16Float | Base::Min16Int | Base::Min16Uint => 16,
+                    _ => 0,
+                },
                 ..Extent::default()
             },
             Type::Array(id) => self.arrays[id.0 as usize].1,
@@ -102,7 +117,8 @@ impl Types {
         for index in 0..self[id].fields.len() {
             let ty = self[id].fields[index].ty;
             let field = self.extent(ty);
-            total.bytes = Packing::ALL.map(|packing| self.align(total.bytes[packing as usize], ty, packing));
+            let free = |packing| field.start_after(&total, total.bytes[packing as usize], packing);
+            total.bytes = Packing::ALL.map(|packing| self.align(free(packing), ty, packing));
             self[id].fields[index].start = total;
             total = Extent {
                 components: total.components.saturating_add(field.components),
@@ -111,6 +127,7 @@ impl Types {
                 columns: total.columns.saturating_add(field.columns),
                 bytes: std::array::from_fn(|packing| total.bytes[packing].saturating_add(field.bytes[packing])),
                 has_doubles: total.has_doubles | field.has_doubles,
+                least_bits: if field.components > field.objects { field.least_bits } else { total.least_bits },
                 depth: total.depth.max(field.depth + 1),
             };
         }

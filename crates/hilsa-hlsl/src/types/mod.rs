@@ -172,6 +172,8 @@ pub(crate) struct Extent {
     /// By [`Packing`], without trailing padding.
     pub bytes: [u32; 3],
     pub has_doubles: bool,
+    /// Of its last number, if that is of a minimum-precision type; otherwise 0.
+    pub least_bits: u8,
     pub depth: u32,
 }
 

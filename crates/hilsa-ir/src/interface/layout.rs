@@ -46,6 +46,8 @@ pub struct VariableType {
     /// The product of an array's lengths; 0 if it is no array.
     pub elements: u32,
     pub members: Vec<Member>,
+    /// The names of the interfaces that a class implements.
+    pub interfaces: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

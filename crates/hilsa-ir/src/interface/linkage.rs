@@ -29,9 +29,8 @@ pub struct ClassInstance {
     /// An index into [`Linkage::classes`].
     pub class: u32,
     pub elements: u32,
-    /// The register of its constant buffer.
-    pub buffer: u32,
-    pub row: u32,
+    /// The register of its constant buffer and its first row there, if it holds numbers.
+    pub place: Option<(u32, u32)>,
     pub first_texture: Option<u32>,
     pub first_sampler: Option<u32>,
 }

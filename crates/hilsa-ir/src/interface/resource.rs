@@ -106,6 +106,8 @@ bitflags::bitflags! {
         const EXPLICIT_REGISTER = 1 << 4;
         /// A `tbuffer`: a typed buffer of `uint4` rows that has variables.
         const TEXTURE_BUFFER = 1 << 5;
+        /// One binding for a whole array, if only of one element.
+        const ARRAY = 1 << 6;
         /// This and the next three mark group-shared memory that is really passed between stages. Only this one is
         /// shared by a group.
         const MESH_PAYLOAD = 1 << 8;

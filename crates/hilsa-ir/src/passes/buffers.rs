@@ -122,13 +122,8 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
             last_store = None;
             continue;
         };
-        // Whether an access is inside a structured buffer depends on its element alone. In a raw one it varies.
-        let has_elements = span.place[1].is_some();
         let follows = |earlier: &Span| {
-            has_elements
-                && earlier.place == span.place
-                && earlier.end() == span.first
-                && earlier.count + span.count <= 4
+            earlier.place == span.place && earlier.end() == span.first && earlier.count + span.count <= 4
         };
         if inst.op == Op::BufferStore {
             let earlier = last_store.filter(|earlier| follows(&earlier.1));

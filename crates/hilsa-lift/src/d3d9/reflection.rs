@@ -82,5 +82,6 @@ fn variable_type(stored: &ctab::Type, set: RegisterSet) -> VariableType {
         columns: stored.columns.into(),
         elements: if stored.elements > 1 { stored.elements.into() } else { 0 },
         members: stored.members.iter().map(member).collect(),
+        interfaces: Vec::new(),
     }
 }

@@ -33,8 +33,7 @@ pub(super) fn apply_classes(stored: &Interfaces, linkage: &mut Linkage) {
         name: instance.name.to_string(),
         class: instance.class.into(),
         elements: instance.elements.into(),
-        buffer: instance.buffer.into(),
-        row: instance.offset.into(),
+        place: (instance.buffer != u16::MAX).then_some((instance.buffer.into(), instance.offset.into())),
         first_texture: register(instance.texture),
         first_sampler: register(instance.sampler),
     }));
@@ -110,6 +109,7 @@ fn variable_type(stored: &rdef::Type, types: &[rdef::Type]) -> VariableType {
         columns: stored.columns.into(),
         elements: stored.elements.into(),
         members: stored.members.iter().map(member).collect(),
+        interfaces: stored.interfaces.iter().filter_map(|&id| Some(types[id].name.as_deref()?.to_owned())).collect(),
     }
 }
 

@@ -133,6 +133,7 @@ impl Describer<'_> {
             columns,
             elements: 0,
             members,
+            interfaces: Vec::new(),
         };
         Some((ty, if self.is_packed { end.checked_next_multiple_of(alignment)? } else { end }, alignment))
     }
@@ -167,7 +168,8 @@ impl Describer<'_> {
         };
         let (vectors, lanes) =
             if class == VariableClass::ColumnMajorMatrix { (columns, rows) } else { (rows, columns) };
-        let ty = VariableType { name, class, base, rows, columns, elements: 0, members: Vec::new() };
+        let ty =
+            VariableType { name, class, base, rows, columns, elements: 0, members: Vec::new(), interfaces: Vec::new() };
         Some((ty, self.repeated(lanes * bytes, vectors)?, bytes))
     }
 }
