@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::resources::{self, Binding};
 use super::select::Shader;
-use super::signatures::Usage;
+use super::signatures::{Reads, Usage};
 use super::{DxbcOptions, Phase, features, varyings};
 
 pub(super) struct Declarations<'a> {
@@ -176,7 +176,14 @@ impl Declarations<'_> {
 
     fn phase(&mut self, phase: &Phase, is_patch_phase: bool) {
         let (interface, usage) = (&self.shader.module.interface, self.usage);
-        self.inputs(is_patch_phase);
+        let mut reads = usage.reads[usize::from(is_patch_phase)].clone();
+        // The registers of a range are declared alike.
+        for range in &phase.index_ranges {
+            let keys = || range.registers().map(|register| (range.file, register));
+            let mask = keys().filter_map(|key| reads.get(&key)).fold(0, |all, mask| all | mask);
+            reads.extend(keys().map(|key| (key, mask)));
+        }
+        self.inputs(&reads);
         match interface.stage {
             Stage::Geometry => {}
             _ if is_patch_phase => self.outputs(&interface.patch_constants, &usage.patch_constants, 0),
@@ -186,7 +193,7 @@ impl Declarations<'_> {
             self.add(Opcode::DclTemps, 0, &[], &[phase.temps]);
         }
         phase.arrays.iter().for_each(|array| self.add(Opcode::DclIndexableTemp, 0, &[], array));
-        self.index_ranges(phase, is_patch_phase);
+        self.index_ranges(phase, &reads);
         match interface.stage {
             Stage::Geometry => self.geometry(),
             Stage::Compute => {
@@ -197,11 +204,11 @@ impl Declarations<'_> {
         }
     }
 
-    fn index_ranges(&mut self, phase: &Phase, is_patch_phase: bool) {
+    fn index_ranges(&mut self, phase: &Phase, reads: &Reads) {
         let ranges: BTreeMap<_, _> =
             phase.index_ranges.iter().map(|it| ((it.file, it.registers().start), it)).collect();
         for (key @ (file, register), range) in ranges {
-            let read = self.usage.reads[usize::from(is_patch_phase)].get(&key).copied().unwrap_or(0);
+            let read = reads.get(&key).copied().unwrap_or(0);
             let mask = self.declared_lanes(file, range.first, read);
             if mask != 0 {
                 let operand = self.input_operand(file, register, mask);
@@ -254,9 +261,9 @@ impl Declarations<'_> {
         self.add(Opcode::DclMaxOutputVertices, 0, &[], &[properties.max_output_vertices]);
     }
 
-    fn inputs(&mut self, is_patch_phase: bool) {
+    fn inputs(&mut self, reads: &Reads) {
         use File::*;
-        let (interface, reads) = (&self.shader.module.interface, &self.usage.reads[usize::from(is_patch_phase)]);
+        let interface = &self.shader.module.interface;
         for (&(file, _), &mask) in reads {
             let components = match file {
                 ThreadId | GroupId | ThreadIdInGroup | DomainPoint | CycleCounter => Components::Mask(mask),

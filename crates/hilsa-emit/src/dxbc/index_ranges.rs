@@ -76,9 +76,17 @@ fn of_array<'a>(
         function.constant_u32(function.args(&function[store])[0]) == Some(index)
             && load.is_some_and(|load| elements[load.imm as usize].register == first.register.map(|it| it + index))
     };
-    // Direct3D wants all registers of a range declared alike, so nothing else may be in them.
+    // Direct3D wants all registers of a range declared alike, so nothing else in them may be declared.
     let shape = |it: &Element| (it.register_mask(), it.interpolation, it.interpolation_point, it.min_precision);
-    let mut inside = elements.iter().filter(|it| it.register.is_some_and(|it| range.registers().contains(&it)));
+    let is_declared = |index: u32| {
+        let reads = |inst: &Inst| {
+            inst.imm == index
+                && (inst.op == first_load.op || matches!(inst.op, Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped))
+        };
+        module.interface.stage == Stage::Geometry || function.insts().iter().any(reads)
+    };
+    let is_inside = |it: &Element| it.register.is_some_and(|it| range.registers().contains(&it));
+    let mut inside = (0..).zip(elements).filter(|&(index, it)| is_inside(it) && is_declared(index)).map(|it| it.1);
     (first.register.is_some()
         && (0..).zip(stores).all(fills)
         && loads.iter().all(|&load| function[load].op == Op::ArrayLoad)

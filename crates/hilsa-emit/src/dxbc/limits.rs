@@ -155,7 +155,7 @@ impl Shader<'_> {
                 Err(refusal(4587, "before shader model 5.0, there can be only one group-shared variable"))
             }
             ResourceKind::Structured { stride } if stride.checked_mul(threads) == Some(bytes) => {
-                let most = (16384 / threads.next_multiple_of(64).max(64)).min(256) / 16 * 16;
+                let most = (16384 / threads.clamp(64, 1024).next_multiple_of(4)) / 16 * 16;
                 self.at_most(4589, stride, most, "bytes of group-shared memory for each thread")
             }
             _ => {

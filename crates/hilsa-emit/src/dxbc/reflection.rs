@@ -29,7 +29,8 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
         let place = usize::from(buffers.first().is_some_and(|first| first.name == "$Globals"));
         buffers.insert(place, rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
     }
-    let prefers_branches = shader.version.has_ranges() && options.flags & DxbcOptions::AVOID_FLOW_CONTROL == 0;
+    let avoids_branches = options.flags & (DxbcOptions::AVOID_FLOW_CONTROL | DxbcOptions::ALL_RESOURCES_BOUND) != 0;
+    let prefers_branches = shader.version.has_ranges() && !avoids_branches;
     Definitions {
         version: shader.version,
         flags: options.flags
@@ -55,6 +56,8 @@ fn buffer_kind(resource: &Resource) -> Option<BufferKind> {
 fn binding<'a>(binding: &Binding, shader: &Shader<'a>) -> rdef::Binding<'a> {
     let resource = shader.module.interface.resource(binding.resource);
     let (has, is_uav) = (|flag| resource.flags.contains(flag), resource.class == ResourceClass::Uav);
+    let is_block = matches!(buffer_kind(resource), Some(BufferKind::Constant | BufferKind::Texture))
+        && !matches!(&resource.variables[..], [only] if only.name == resource.name);
     let mut out = rdef::Binding {
         name: resource.name.as_str().into(),
         kind: BindingKind::ConstantBuffer,
@@ -67,7 +70,7 @@ fn binding<'a>(binding: &Binding, shader: &Shader<'a>) -> rdef::Binding<'a> {
         } else {
             resource.count
         },
-        flags: if has(ResourceFlags::EXPLICIT_REGISTER) && !shader.version.has_ranges() {
+        flags: if has(ResourceFlags::EXPLICIT_REGISTER) && (is_block || !shader.version.has_ranges()) {
             rdef::Binding::USER_PACKED
         } else {
             0

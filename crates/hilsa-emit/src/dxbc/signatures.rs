@@ -31,14 +31,15 @@ fn reads(phase: &Phase) -> Reads {
         if is_numbered
             || operand.index_count == 0 && !operand.is_immediate() && !matches!(operand.file, Null | Rasterizer)
         {
-            let register = operand.values[usize::from(operand.index_count.max(1)) - 1];
-            *reads.entry((operand.file, register)).or_default() |= operand.components.mask();
+            let last = usize::from(operand.index_count.max(1)) - 1;
+            let first = operand.values[last];
+            let reached =
+                phase.index_ranges.iter().filter(|it| it.file == operand.file && operand.relative[last].is_some());
+            let registers = reached.map(|it| it.registers()).find(|it| it.contains(&first));
+            for register in registers.unwrap_or(first..first + 1) {
+                *reads.entry((operand.file, register)).or_default() |= operand.components.mask();
+            }
         }
-    }
-    for range in &phase.index_ranges {
-        let keys = || range.registers().map(|register| (range.file, register));
-        let mask = keys().filter_map(|key| reads.get(&key)).fold(0, |all, mask| all | mask);
-        reads.extend(keys().map(|key| (key, mask)));
     }
     reads
 }

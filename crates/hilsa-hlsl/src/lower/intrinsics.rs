@@ -32,10 +32,12 @@ impl Lowerer<'_> {
         Ok(match intrinsic {
             Intrinsic::Mul => self.product((&values[0], first), (&values[1], second.unwrap_or(first))),
             // FXC folds a constant expression as Direct3D 9 rounds, under every profile.
-Intrinsic::Round if self.profile.is_legacy() || self.program[arguments[0]].is_constant => {
-let raised: Value = values[0].iter().map(|&row| self.builder.binary_float(Op::FAdd, row, 0.5)).collect();
-raised.into_iter().map(|row| self.builder.unary(Op::Floor, row)).collect() }
-Intrinsic::Transpose => self.transpose(&values[0]),
+            Intrinsic::Round if self.profile.is_legacy() || self.program[arguments[0]].is_constant => {
+                let raised: Value =
+                    values[0].iter().map(|&row| self.builder.binary_float(Op::FAdd, row, 0.5)).collect();
+                raised.into_iter().map(|row| self.builder.unary(Op::Floor, row)).collect()
+            }
+            Intrinsic::Transpose => self.transpose(&values[0]),
             Intrinsic::Determinant => one(self.determinant(&values[0])),
             Intrinsic::Any => one(self.reduce(Op::Any, Op::Or, &values[0])),
             Intrinsic::All => one(self.reduce(Op::All, Op::And, &values[0])),
@@ -211,7 +213,7 @@ Intrinsic::Transpose => self.transpose(&values[0]),
                 self.builder.binary(Op::FMul, scale, a)
             }
             Intrinsic::Fmod => self.modulo(a, b),
-            
+
             Intrinsic::Round => self.builder.unary(Op::RoundEven, a),
             Intrinsic::Step => {
                 let (is_past, one) = (self.builder.binary(Op::FGe, b, a), self.like(a, 1.0));

@@ -80,7 +80,17 @@ pub(crate) fn lay_out(
     messages: &mut Messages,
 ) -> Result<(Vec<u32>, u32)> {
     let mut order: Vec<usize> = (0..members.len()).collect();
-    order.sort_by_key(|&index| program[members[index]].explicit_offset().unwrap_or(u32::MAX));
+    // Objects that name a register are placed among the uniforms that do.
+    let mut highest = 0;
+    let key = |&id: &VariableId| {
+        let variable = &program[id];
+        highest = variable.explicit_offset().unwrap_or(0).max(highest);
+        let is_bound = b"tsu".iter().any(|&letter| variable.register(letter).is_some());
+        let is_empty = program.types.size(variable.ty, Packing::Rows) == 0;
+        variable.explicit_offset().unwrap_or(if is_bound && is_empty { highest } else { u32::MAX })
+    };
+    let keys: Vec<u32> = members.iter().map(key).collect();
+    order.sort_by_key(|&index| keys[index]);
     let (mut offsets, mut end) = (vec![0; members.len()], 0);
     let (types, mut last) = (&program.types, Extent::default());
     for index in order {

@@ -76,8 +76,9 @@ pub(super) fn describe(
         }
         Type::Struct(id) => {
             (described.class, described.members) = (VariableClass::Struct, members(program, symbols, id, packing));
-            described.interfaces =
-                types[id].interfaces.iter().map(|&it| types.name(Type::Struct(it), symbols)).collect();
+            let is_own = |it: &&StructId| types[id].base.is_none_or(|base| !types[base].interfaces.contains(it));
+            let own = types[id].interfaces.iter().filter(is_own);
+            described.interfaces = own.map(|&it| types.name(Type::Struct(it), symbols)).collect();
         }
         Type::Object(id) => (described.base, described.columns) = (BaseType::Other(legacy_code(types[id].kind)), 1),
         _ => {}

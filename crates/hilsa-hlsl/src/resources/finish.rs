@@ -190,6 +190,9 @@ impl Finisher<'_> {
                     entry.resource.count = 1;
                 } else if matches!(program[variable].ty, Type::Array(_)) {
                     entry.resource.flags |= ResourceFlags::ARRAY;
+                    if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) {
+                        entry.resource.variables.iter_mut().for_each(|contents| contents.ty.elements = 1);
+                    }
                 }
             }
             Origin::Paired(sampler) => {
@@ -224,6 +227,7 @@ impl Finisher<'_> {
         if block == Block::Declared(BufferId::GLOBALS) {
             members.sort_by_key(|&id| program[id].explicit_offset().is_none());
         }
+        let instances = self.resources.slots.instances(program);
         let describe_one = |id: VariableId| {
             let variable = &program[id];
             let (offset, size) =
@@ -233,7 +237,7 @@ impl Finisher<'_> {
                 offset,
                 size,
                 ty: describe(program, symbols, variable.ty, variable.type_name, packing),
-                used: self.usage.reads(id, buffer, offset, size),
+                used: self.usage.reads(id, buffer, offset, size) || instances.iter().any(|it| it.0 == id),
                 explicit_offset: variable.explicit_offset().is_some(),
                 default: variable
                     .initializer
@@ -283,7 +287,7 @@ impl Finisher<'_> {
         let first_element = self.first_elements.get(&entry.old.0).copied().unwrap_or(0);
         match (owner, self.place_of(owner)) {
             (Owner::Paired(_), _) => (0, u32::MAX - needed, entry.old.0),
-            (Owner::Buffer(_), _) if has_ranges && class == ResourceClass::Srv => (1, 0, u32::MAX),
+            (Owner::Buffer(_), _) if has_ranges && class == ResourceClass::Srv => (1, 0, entry.old.0 | 1 << 31),
             (_, Owner::Variable(place)) if has_ranges => (1, first_element, place.0.saturating_add(1)),
             _ if class == ResourceClass::Sampler => (1, u32::MAX - declared, 0),
             _ => (1, 0, 0),

@@ -84,10 +84,7 @@ impl Slots {
         let class_of = |id: VariableId| {
             classes.iter().position(|&class| program.types.innermost(program[id].ty).0 == Type::Struct(class))
         };
-        let uniforms = program
-            .globals
-            .iter()
-            .filter(|&&id| !classes.is_empty() && matches!(program[id].storage, Storage::Uniform(_)));
+        let uniforms = program.buffers.iter().filter(|_| !classes.is_empty()).flat_map(|buffer| &buffer.members);
         uniforms.filter_map(|&id| Some((id, class_of(id)? as u32))).collect()
     }
 

@@ -77,12 +77,12 @@ impl Signatures<'_> {
             let has_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
             let new = Row { lanes, last: Kind::of(first, side), has_factor, interpolation };
             let rows = &mut streams[usize::from(first.stream)];
-            let follows_generated = new.last != Kind::Generated && rows.iter().any(|row| row.last == Kind::Generated);
-            if stage == Stage::Pixel && !is_legacy && follows_generated {
+            let register = if shares && !group.is_array { find_room(rows, &new) } else { rows.len() };
+            let follows_generated = rows.iter().take(register + 1).any(|row| row.last == Kind::Generated);
+            if stage == Stage::Pixel && !is_legacy && follows_generated && new.last != Kind::Generated {
                 let message = "SV_IsFrontFace and SV_SampleIndex must come after a pixel shader's other inputs";
                 return Err(self.messages.error(group.at, 4576, message));
             }
-            let register = if shares && !group.is_array { find_room(rows, &new) } else { rows.len() };
             let first_lane = rows.get(register).map_or(0, |row| row.lanes);
             rows.resize(rows.len().max(register + group.rows), Row { lanes: 0, ..new });
             for (register, element) in (register..).zip(members) {

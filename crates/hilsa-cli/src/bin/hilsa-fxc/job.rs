@@ -234,7 +234,9 @@ impl<'a> Job<'a> {
         if let Some(path) = call.value("Fh") {
             let (profile, entry) = (call.value("T").unwrap_or_default(), call.value("E").unwrap_or("main"));
             let name = call.value("Vn").map_or_else(|| header::default_name(profile, entry), str::to_owned);
-            self.files.push((path, header::write(&name, &listing()?, code).into_bytes()));
+            // An effect has no listing.
+            let listing = if Target::of_profile(profile) == Target::Effect { String::new() } else { listing()? };
+            self.files.push((path, header::write(&name, &listing, code).into_bytes()));
         }
         if self.files.is_empty() && !call.has("Fo") {
             self.listing = listing()?;
