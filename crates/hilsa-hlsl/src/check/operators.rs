@@ -178,7 +178,8 @@ impl Parser<'_> {
         let ty = self.program[target].ty;
         match self.program[target].kind {
             ExprKind::Construct(parts) => {
-                self.program[parts].to_vec().into_iter().for_each(|it| self.mark_written(it, false))
+                let parts = self.program[parts].to_vec();
+                parts.iter().for_each(|&it| self.mark_written(it, false))
             }
             _ => self.mark_written(target, false),
         }
