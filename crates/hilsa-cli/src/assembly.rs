@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct DisassembleArguments {
-    /// A compiled shader or root signature; - is standard input
+    /// A compiled shader, effect or root signature; - is standard input
     input: PathBuf,
     /// Where to write the listing
     #[arg(short, long, value_name = "FILE", default_value = "-")]

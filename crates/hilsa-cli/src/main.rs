@@ -15,6 +15,7 @@ mod input;
 mod messages;
 mod pictures;
 mod reflect;
+mod reflect_effect;
 mod root_signature;
 mod spirv_options;
 mod test;

@@ -1,20 +1,20 @@
 //! `hilsa reflect`
 
 use crate::failure::Result;
-use crate::files;
 use crate::glsl_options::GlslArguments;
 use crate::input::{HlslArguments, Input};
 use crate::spirv_options::SpirvArguments;
-use hilsa::Reflection;
+use crate::{files, reflect_effect};
 use hilsa::interface::{Element, Resource, ResourceClass, ResourceKind, SystemValue, Variable, VariableType};
 use hilsa::spirv::{Binding, Role};
+use hilsa::{Reflection, Target};
 use serde_json::{Value, json};
 use std::fmt::Debug;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// HLSL or a compiled shader; - is standard input
+    /// HLSL, or a compiled shader or effect; - is standard input
     input: PathBuf,
     /// Print everything, as JSON
     #[arg(long)]
@@ -32,9 +32,18 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result {
     let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
+    if input.options.hlsl.profile.as_deref().is_some_and(|profile| Target::of_profile(profile) == Target::Effect) {
+        input.options.target = Target::Effect;
+        input.bytes = input.compile()?.code;
+    }
+    if hilsa::effect::is_effect(&input.bytes) {
+        let effect = hilsa::effect::Effect::read(&input.bytes).map_err(|error| input.refused(error))?;
+        let json = || format!("{:#}\n", reflect_effect::as_json(&effect));
+        return files::print(if arguments.json { json() } else { reflect_effect::as_text(&effect) });
+    }
     input.options.spirv = arguments.spirv.options();
     if arguments.uniforms {
-        (input.options.target, input.options.glsl) = (hilsa::Target::Glsl, arguments.glsl.options(false));
+        (input.options.target, input.options.glsl) = (Target::Glsl, arguments.glsl.options(false));
     }
     let reflection = input.compile()?.reflection;
     files::print(if arguments.json { format!("{:#}\n", as_json(&reflection)) } else { as_text(&reflection) })
@@ -72,7 +81,7 @@ fn lane_names(element: &Element) -> String {
     "xyzw".chars().skip(element.first_lane.into()).take(element.lanes.into()).collect()
 }
 
-fn as_json(reflection: &Reflection) -> Value {
+pub fn as_json(reflection: &Reflection) -> Value {
     let elements = |elements: &[Element]| elements.iter().map(element_json).collect::<Value>();
     let (major, minor) = reflection.shader_model();
     json!({
@@ -252,7 +261,7 @@ fn variable_row(variable: &Variable) -> [String; 4] {
 }
 
 /// Nothing at all if there are no rows.
-fn table(title: &str, rows: Vec<[String; 4]>) -> String {
+pub fn table(title: &str, rows: Vec<[String; 4]>) -> String {
     let [first, second, third] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     let line =
         |[a, b, c, d]: &[String; 4]| format!("  {a:first$}  {b:second$}  {c:third$}  {d}").trim_end().to_owned() + "\n";

@@ -35,6 +35,7 @@ impl Tag {
     /// The application's private data.
     pub const PRIV: Tag = Tag(*b"PRIV");
     /// The Direct3D 9 program of a level 9 shader.
+    pub const FX10: Tag = Tag(*b"FX10");
     pub const AON9: Tag = Tag(*b"Aon9");
     pub const ISGN: Tag = Tag(*b"ISGN");
     pub const ISG1: Tag = Tag(*b"ISG1");

@@ -147,7 +147,11 @@ fn with_program<T: Send>(
 
 fn compile_shader(mut context: Context, shader: Shader) -> source::Result<Module> {
     let at = context.program[shader.entry].at;
-    let (mut module, resources, needs) = lower::shader(context.reborrow(), shader)?;
+    let lowered = lower::shader(context.reborrow(), shader)?;
+    optimize(context, lowered, at)
+}
+
+fn optimize(context: Context, (mut module, resources, needs): lower::Lowered, at: Position) -> source::Result<Module> {
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     passes::optimize(&mut module, effort).map_err(|error| context.messages.add(at, error))?;
     needs.check(&module, context.messages)?;

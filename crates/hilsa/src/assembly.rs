@@ -3,6 +3,7 @@
 use crate::{Code, Diagnostic, Error, Format, SourceLocation};
 use hilsa_formats::container::{Container, Tag};
 use hilsa_formats::d3d9;
+use hilsa_formats::effect::{self, Effect};
 use hilsa_formats::listing::{self, Literals};
 use hilsa_lift::malformed;
 
@@ -14,11 +15,14 @@ pub struct ListingOptions {
     pub exact: bool,
 }
 
-/// Microsoft's listing of a compiled shader, or the text form of a compiled root signature.
+/// Microsoft's listing of a compiled shader or effect, or the text form of a compiled root signature.
 pub fn disassemble(input: &[u8], options: &ListingOptions) -> Result<String, Error> {
     let literals = if options.exact { Literals::Exact } else { Literals::Rounded };
     if Format::of(input) == Format::D3dbc {
         return Ok(d3d9::disassemble(input).map_err(malformed)?);
+    }
+    if crate::effect::is_effect(input) {
+        return Ok(Effect::read(input).and_then(|it| effect::disassemble(&it, literals)).map_err(malformed)?);
     }
     if Format::of(input) != Format::Container {
         return Err(Diagnostic::unsupported("the input is not a compiled shader that has a listing").into());

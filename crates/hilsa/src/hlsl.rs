@@ -48,6 +48,9 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         Diagnostic::error(Code::BAD_OPTION, "an effect is made from HLSL, with a profile from fx_2_0 to fx_5_0")
     })?;
     let emit = |module: &mut Module, profile: &str| {
+        if profile == version.profile() {
+            return hilsa_emit::d3d9::emit_expression(module, version);
+        }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
         crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)

@@ -34,6 +34,7 @@
 mod assembly;
 pub mod build;
 pub mod container;
+pub mod effect;
 mod error;
 mod hlsl;
 mod include;

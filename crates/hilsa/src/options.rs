@@ -53,7 +53,7 @@ impl Format {
         match input {
             [b'D', b'X', b'B', b'C', rest @ ..] if rest.len() < 20 || rest[16..20].contains(&0) => Self::Container,
             [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Self::D3dbc,
-            [0x01, 0x09 | 0x20, 0xff, 0xfe, ..] => Self::Effect,
+            [0x01, 0x09 | 0x20, 0xff, 0xfe, ..] | [0xcf, 0x0b, 0xf0, 0xbc, ..] => Self::Effect,
             [0x03, 0x02, 0x23, 0x07, ..] => Self::Spirv,
             _ => Self::Hlsl,
         }

@@ -65,13 +65,17 @@ pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Res
         Format::Container => load_container(input, options),
         Format::D3dbc => load_d3dbc(input, options),
         Format::Spirv => load_spirv(input, options),
-        format => Err(Diagnostic::unsupported(format!("{format:?} input is not supported")).into()),
+        Format::Effect => Err(not_one_shader()),
     }?;
     if !matches!(options.target, Target::Dxbc | Target::D3dbc) {
         passes::apply_fixed_function(&mut module, &options.fixed_function)?;
         options.varyings.iter().try_for_each(|varyings| passes::link_outputs(&mut module, varyings))?;
     }
     Ok((module, warnings))
+}
+
+fn not_one_shader() -> Error {
+    Diagnostic::unsupported("a compiled effect is not one shader: it can be listed and reflected").into()
 }
 
 /// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.
@@ -99,6 +103,9 @@ fn load_d3dbc(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic
 
 fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
     let container = Container::parse(input).map_err(hilsa_lift::malformed)?;
+    if container.chunk(Tag::FX10).is_some() {
+        return Err(not_one_shader());
+    }
     let reflect = !options.skip_reflection || options.target == Target::Dxbc;
     let (mut module, warnings) = match container.chunk(Tag::DXIL) {
         Some(_) => hilsa_lift::dxil::lift(&container, options.hlsl.entry.as_deref(), reflect)?,

@@ -9,7 +9,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::encode::{Registers, uniform_key};
-use super::select::Code;
 use super::textures::Sampler;
 use super::{Profile, limits};
 use crate::dxbc::{DxbcOptions, base_type, type_class};
@@ -34,7 +33,7 @@ enum User {
     Sampler(usize),
 }
 
-fn stored_type(ty: &VariableType) -> ctab::Type<'_> {
+pub(super) fn stored_type(ty: &VariableType) -> ctab::Type<'_> {
     let base = match ty.base {
         BaseType::Uint | BaseType::Min16Int | BaseType::Min12Int | BaseType::Min16Uint => BaseType::Int,
         BaseType::Double | BaseType::Min16Float | BaseType::Min10Float => BaseType::Float,
@@ -99,9 +98,12 @@ fn claim<'a>(
     Claim { constant, order: (Default::default(), place), users: Vec::new() }
 }
 
-fn uniform_claims<'a>(interface: &'a Interface, code: &Code) -> Result<Vec<Claim<'a>>> {
+fn uniform_claims<'a, 'b>(
+    interface: &'a Interface,
+    operands: impl IntoIterator<Item = &'b vec4::Operand>,
+) -> Result<Vec<Claim<'a>>> {
     let mut claims: BTreeMap<(u32, RegisterSet), Claim> = BTreeMap::new();
-    for operand in code.program.insts.iter().flat_map(|inst| &inst.operands) {
+    for operand in operands {
         let Some((file, key @ [row, buffer, lane])) = uniform_key(operand) else { continue };
         let [variable]: &[Variable; 1] = (interface.resources[buffer as usize].variables[..].try_into())
             .map_err(|_| Diagnostic::unsupported("Direct3D 9 bytecode can be made only from HLSL"))?;
@@ -131,6 +133,13 @@ fn uniform_claims<'a>(interface: &'a Interface, code: &Code) -> Result<Vec<Claim
 fn split_element(name: &str) -> (&str, u32) {
     let parts = name.strip_suffix(']').and_then(|name| name.split_once('['));
     parts.and_then(|(stem, index)| Some((stem, index.parse().ok()?))).unwrap_or((name, 0))
+}
+
+/// The register that the source gives a sampler.
+pub(super) fn named_register(interface: &Interface, pair: &Sampler) -> Option<u16> {
+    let (stem, element) = split_element(&interface.resource(pair.texture).name);
+    let first = declared(interface, stem)?.1.registers[RegisterSet::Sampler as usize]?;
+    Some(first.saturating_add(element).min(255) as u16)
 }
 
 fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<Vec<Claim<'a>>> {
@@ -188,6 +197,25 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
         claim.order.0.0 = claim.constant.count.into();
         claim.users.push((User::Sampler(place), element));
     }
+    for Claim { constant, users, .. } in &mut claims {
+        let first = |&(user, element): &(User, u32)| match user {
+            User::Sampler(place) => samplers[place].register.map(|register| u32::from(register).checked_sub(element)),
+            User::Uniform(..) => None,
+        };
+        let mut firsts = users.iter().filter_map(first);
+        match firsts.next() {
+            Some(Some(first)) if firsts.all(|other| other == Some(first)) => {
+                (constant.register, constant.is_explicit) = (first as u16, true)
+            }
+            Some(_) => {
+                return Err(Diagnostic::error(
+                    ErrorCode(4532),
+                    format!("the elements of `{}` need stages in a row", constant.name),
+                ));
+            }
+            None => {}
+        }
+    }
     Ok(claims)
 }
 
@@ -196,14 +224,15 @@ pub(super) fn take(taken: &mut Vec<bool>, first: usize, count: usize) {
     taken[first..first + count].fill(true);
 }
 
-pub(super) fn assign<'a>(
+pub(super) fn assign<'a, 'b>(
     interface: &'a Interface,
-    code: &Code,
+    operands: impl IntoIterator<Item = &'b vec4::Operand>,
+    samplers: &[Sampler],
     profile: &Profile,
     flags: u32,
 ) -> Result<(ConstantTable<'a>, Registers)> {
-    let mut claims = uniform_claims(interface, code)?;
-    claims.extend(sampler_claims(interface, &code.samplers)?);
+    let mut claims = uniform_claims(interface, operands)?;
+    claims.extend(sampler_claims(interface, samplers)?);
     claims.sort_by_key(|claim| (!claim.constant.is_explicit, claim.order));
     // A register that the source names is kept from other uniforms even if it is not used, but not from literals.
     let [mut reserved, mut used]: [[Vec<bool>; 4]; 2] = Default::default();
@@ -215,7 +244,7 @@ pub(super) fn assign<'a>(
                 .for_each(|first| take(&mut reserved[set as usize], first.min(1 << 16) as usize, count));
         }
     }
-    let mut registers = Registers { samplers: vec![0; code.samplers.len()], ..Registers::default() };
+    let mut registers = Registers { samplers: vec![0; samplers.len()], ..Registers::default() };
     for Claim { constant, users, .. } in &mut claims {
         let (set, count) = (constant.set as usize, usize::from(constant.count));
         let is_free = |taken: &[bool], first: usize| !taken.iter().skip(first).take(count).any(|&it| it);

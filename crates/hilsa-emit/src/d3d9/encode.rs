@@ -127,7 +127,7 @@ fn constant(number: u32) -> Register {
 }
 
 /// The first register from `first` on that is not taken.
-fn next_free(taken: &[bool], first: u32) -> u32 {
+pub(super) fn next_free(taken: &[bool], first: u32) -> u32 {
     (first..).find(|&number| taken.get(number as usize) != Some(&true)).unwrap_or(first)
 }
 

@@ -6,12 +6,14 @@ mod bounds;
 mod choices;
 mod constant_table;
 mod encode;
+mod expression;
 mod flow;
 mod level9;
 mod limits;
 mod literals;
 mod loops;
 mod lower;
+mod pixel1;
 mod profile;
 mod ranges;
 mod schedule;
@@ -20,10 +22,11 @@ mod textures;
 mod truth;
 mod varyings;
 
+pub use expression::emit_expression;
 pub use level9::emit_level9;
 pub use profile::Profile;
 
-use hilsa_formats::d3d9::{Instruction, ctab};
+use hilsa_formats::d3d9::{Instruction, Program, ctab};
 use hilsa_ir::passes::Effort;
 use hilsa_ir::{Interface, Module};
 
@@ -37,13 +40,19 @@ const SKIP_OPTIMIZATION: u32 = 1 << 2;
 /// optimised, and have a constant buffer for each uniform.
 pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8>> {
     legalize(module, profile, flags)?;
-    fit(module, profile, |interface, code| {
-        let (table, registers) = constant_table::assign(interface, code, profile, flags)?;
-        let mut program = encode::encode(interface, code, &registers, profile)?;
+    let write = |mut program: Program, table: ctab::ConstantTable| {
         let data = table.write();
         limits::at_most(4507, data.len() as u32, 4 * 0x7ffe, "bytes in its constant table", profile)?;
         program.instructions.insert(0, Instruction::comment(ctab::NAME, &data));
         Ok(program.write())
+    };
+    if profile.is_pixel() && profile.version.major == 1 {
+        return pixel1::emit(module, profile, flags).and_then(|(program, table)| write(program, table));
+    }
+    fit(module, profile, |interface, code| {
+        let operands = code.program.insts.iter().flat_map(|inst| &inst.operands);
+        let (table, registers) = constant_table::assign(interface, operands, &code.samplers, profile, flags)?;
+        write(encode::encode(interface, code, &registers, profile)?, table)
     })
 }
 

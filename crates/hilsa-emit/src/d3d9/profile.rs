@@ -57,6 +57,7 @@ const PS_2_0: Profile = Profile {
     dependent_reads: Some(3),
     ..VS_1_1
 };
+const PS_1_1: Profile = Profile { temps: 2, constants: 8, samplers: 4, slots: 8, ..PS_2_0.with("ps_1_1", 1, 1) };
 const PS_2_B: Profile = Profile { temps: 32, slots: 512, texture_slots: None, ..PS_2_0.with("ps_2_b", 2, 1) };
 const PS_2_A: Profile = Profile {
     temps: 22,
@@ -68,11 +69,18 @@ const PS_2_A: Profile = Profile {
 const PS_3_0: Profile =
     Profile { temps: 32, constants: 224, slots: 32768, flow: Flow::Dynamic, ..PS_2_A.with("ps_3_0", 3, 0) };
 
-const PROFILES: [Profile; 18] = [
+/// What an effect's runtime evaluates.
+pub(super) const EXPRESSION: Profile = Profile { flow: Flow::None, ..VS_3_0.software("a state's expression") };
+
+const PROFILES: [Profile; 22] = [
     VS_1_1,
     VS_2_0,
     VS_2_A,
     VS_3_0,
+    PS_1_1,
+    PS_1_1.with("ps_1_2", 1, 2),
+    PS_1_1.with("ps_1_3", 1, 3),
+    Profile { temps: 6, samplers: 6, ..PS_1_1.with("ps_1_4", 1, 4) },
     PS_2_0,
     PS_2_A,
     PS_2_B,
@@ -92,7 +100,7 @@ const PROFILES: [Profile; 18] = [
 impl Profile {
     /// `None` if the profile has no Direct3D 9 program.
     pub fn named(name: &str) -> Option<Self> {
-        let name = if name == "vs_1_0" { "vs_1_1" } else { name };
+        let name = name.replace("_1_0", "_1_1");
         PROFILES.into_iter().find(|profile| profile.name == name)
     }
 
@@ -110,6 +118,10 @@ impl Profile {
 
     pub(super) fn is_pixel(&self) -> bool {
         self.version.is_pixel
+    }
+
+    pub(super) fn has_phases(&self) -> bool {
+        self.version.model() == (1, 4)
     }
 
     pub(super) fn is_model_3(&self) -> bool {

@@ -2,8 +2,9 @@
 
 use hilsa_formats::d3d9::{self, Instruction, Opcode, TextureKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{self as ir, Dimension, InstId, Op, ResourceId, Sampling};
+use hilsa_ir::{self as ir, Dimension, Function, InstId, Interface, Op, ResourceId, Sampling};
 
+use super::Profile;
 use super::select::{Selection, input};
 use crate::Result;
 use crate::vec4::{Action, File, Operand, Traits, Words, split};
@@ -14,25 +15,37 @@ pub(super) struct Sampler {
     pub texture: ResourceId,
     pub sampler: ResourceId,
     pub kind: TextureKind,
+    /// Where the profile leaves no choice.
+    pub register: Option<u16>,
+}
+
+impl Sampler {
+    pub fn of(function: &Function, interface: &Interface, args: &Sampling, profile: &Profile) -> Result<Self> {
+        let [texture, sampler] = [args.texture, args.sampler].map(|handle| function.def(handle));
+        if texture.op != Op::Handle || sampler.op != Op::Handle {
+            return Err(Diagnostic::error(Code(3512), "which sampler to use must be known at compile time"));
+        }
+        let kind = match interface.resources[texture.imm as usize].dimension() {
+            Some(Dimension::Texture1D | Dimension::Texture2D) => TextureKind::Texture2d,
+            Some(Dimension::Texture3D) => TextureKind::Volume,
+            Some(Dimension::Cube) => TextureKind::Cube,
+            _ => return Err(Diagnostic::error(Code(4532), format!("{} has no arrays of textures", profile.name))),
+        };
+        Ok(Self { texture: ResourceId(texture.imm), sampler: ResourceId(sampler.imm), kind, register: None })
+    }
+
+    /// Adds it if it is new.
+    pub fn place_in(self, samplers: &mut Vec<Self>) -> usize {
+        samplers.iter().position(|known| *known == self).unwrap_or_else(|| {
+            samplers.push(self);
+            samplers.len() - 1
+        })
+    }
 }
 
 impl Selection<'_> {
     fn sampler(&mut self, args: &Sampling) -> Result<Operand> {
-        let [texture, sampler] = [args.texture, args.sampler].map(|handle| self.function.def(handle));
-        if texture.op != Op::Handle || sampler.op != Op::Handle {
-            return Err(Diagnostic::error(Code(3512), "which sampler to use must be known at compile time"));
-        }
-        let kind = match self.interface.resources[texture.imm as usize].dimension() {
-            Some(Dimension::Texture1D | Dimension::Texture2D) => TextureKind::Texture2d,
-            Some(Dimension::Texture3D) => TextureKind::Volume,
-            Some(Dimension::Cube) => TextureKind::Cube,
-            _ => return Err(self.lacks("an array of textures")),
-        };
-        let pair = Sampler { texture: ResourceId(texture.imm), sampler: ResourceId(sampler.imm), kind };
-        let place = self.samplers.iter().position(|known| *known == pair).unwrap_or_else(|| {
-            self.samplers.push(pair);
-            self.samplers.len() - 1
-        });
+        let place = Sampler::of(self.function, self.interface, args, self.profile)?.place_in(&mut self.samplers);
         Ok(input(d3d9::File::Sampler, place as u32, 4))
     }
 

@@ -101,28 +101,33 @@ fn write_type(ty: &Type, out: &mut Writer) -> u32 {
     out.shared_words(&[kind, size, counts, table])
 }
 
+pub(crate) fn read_constants(chunk: Chunk) -> Result<Vec<Constant>> {
+    let mut header = chunk.reader();
+    let [_, _, _, count, table] = header.words()?;
+    let mut types = 0;
+    header.table(table, count, 20, |record| {
+        let name = record.string()?.into();
+        let (set, register, count, reserved) = (record.u16()?, record.u16()?, record.u16()?, record.u16()?);
+        let set = RegisterSet::from_code(set.into()).ok_or_else(|| record.error("unknown register set"))?;
+        let [ty, default] = record.words()?;
+        let ty = read_type(record.at(ty)?, 0, &mut types)?;
+        let size = ty.registers(set) as usize * if set == RegisterSet::Boolean { 4 } else { 16 };
+        let mut values = record.at(default)?;
+        let default = if default == 0 { None } else { Some(values.bytes(size.min(values.remaining()))?.into()) };
+        Ok(Constant { name, set, register, count, is_explicit: reserved & 2 != 0, ty, default })
+    })
+}
+
 impl<'a> ConstantTable<'a> {
     pub fn read(chunk: Chunk<'a>) -> Result<Self> {
         let mut header = chunk.reader();
-        let [_, creator, version, count, table, flags, profile] = header.words()?;
-        let mut types = 0;
-        let constants = header.table(table, count, 20, |record| {
-            let name = record.string()?.into();
-            let (set, register, count, reserved) = (record.u16()?, record.u16()?, record.u16()?, record.u16()?);
-            let set = RegisterSet::from_code(set.into()).ok_or_else(|| record.error("unknown register set"))?;
-            let [ty, default] = record.words()?;
-            let ty = read_type(record.at(ty)?, 0, &mut types)?;
-            let size = ty.registers(set) as usize * if set == RegisterSet::Boolean { 4 } else { 16 };
-            let mut values = record.at(default)?;
-            let default = if default == 0 { None } else { Some(values.bytes(size.min(values.remaining()))?.into()) };
-            Ok(Constant { name, set, register, count, is_explicit: reserved & 2 != 0, ty, default })
-        })?;
+        let [_, creator, version, _, _, flags, profile] = header.words()?;
         Ok(Self {
             version: Version::from_token(version).ok_or_else(|| header.error("the constant table has no version"))?,
             creator: header.string_at(creator)?.into(),
             profile: if profile == 0 { "" } else { header.string_at(profile)? }.into(),
             flags,
-            constants,
+            constants: read_constants(chunk)?,
         })
     }
 

@@ -9,6 +9,12 @@ pub fn disassemble(bytes: &[u8]) -> Result<String> {
     if let Some(chunk) = find_comment(bytes, ctab::NAME) {
         constants(&mut out, &ConstantTable::read(chunk)?);
     }
+    // In an effect, the runtime computes some of a shader's constants.
+    if let Some(preshader) = find_comment(bytes, *b"PRES") {
+        out.push_str("// Preshader:\n//\n");
+        crate::effect::Expression::read(preshader.data)?.lines().iter().for_each(|line| put!(out, "//   {line}\n"));
+        out.push('\n');
+    }
     code(&mut out, &program);
     Ok(out)
 }
@@ -133,7 +139,7 @@ fn source(source: &Source, version: Version) -> String {
 }
 
 /// C's `%.9g`, as Microsoft's runtime prints it.
-fn float(value: f32) -> String {
+pub(crate) fn float(value: f32) -> String {
     const DIGITS: i32 = 9;
     if !value.is_finite() {
         let sign = if value.is_sign_negative() { "-" } else { "" };

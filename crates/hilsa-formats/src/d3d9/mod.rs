@@ -4,7 +4,7 @@ mod assemble;
 pub mod ctab;
 mod fields;
 pub mod level9;
-mod listing;
+pub(crate) mod listing;
 mod opcode;
 mod tokens;
 

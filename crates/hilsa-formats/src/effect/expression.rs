@@ -1,82 +1,148 @@
-//! The small programs that an effect's runtime evaluates to get a state's value.
+//! The small programs that an effect's runtime evaluates: a state's value, an index, or a shader's constants.
 
 use super::Version;
-use crate::bytes::to_bytes;
-use crate::container::{self, Tag};
+use crate::bytes::{Reader, to_bytes};
+use crate::container::{self, Chunk, Container, Tag};
 use crate::d3d9::{self, ctab};
+use crate::listing::number::literal;
+use crate::sm4::LiteralStyle;
+use crate::{Error, Result};
 
-/// The values are those of the encoding. `fx_2_0` has only floats.
+const CODE: [u8; 4] = *b"FXLC";
+const WORD_LITERALS: [u8; 4] = *b"CLI4";
+const DOUBLE_LITERALS: [u8; 4] = *b"CLIT";
+
+/// An operation's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExpressionOp {
-    Move = 0x100,
-    Negate = 0x101,
-    Reciprocal = 0x103,
-    Fraction = 0x104,
-    Exp2 = 0x105,
-    Log2 = 0x106,
-    Sine = 0x108,
-    Cosine = 0x109,
-    IntNegate = 0x120,
-    IntToFloat = 0x130,
-    UintToFloat = 0x131,
-    FloatToUint = 0x133,
-    Min = 0x200,
-    Max = 0x201,
-    Less = 0x202,
-    GreaterEqual = 0x203,
-    Add = 0x204,
-    Multiply = 0x205,
-    IntAdd = 0x216,
-    IntMultiply = 0x219,
-    UintDivide = 0x21a,
-    And = 0x230,
-    Or = 0x231,
+pub struct ExpressionOp(pub u16);
+
+macro_rules! operations {
+    ($($op:ident $code:literal $name:literal,)*) => {
+        impl ExpressionOp {
+            $(pub const $op: Self = Self($code);)*
+
+            fn name(self) -> String {
+                match self.0 {
+                    $($code => $name.into(),)*
+                    code => format!("op_{code:x}"),
+                }
+            }
+        }
+    };
 }
 
-/// One number, by its place in a file of four-number registers.
+// `lt` and `ge` give 1.0 or 0.0, and the other tests a mask. `fx_2_0` has only floats, and no `sqrt`, `div` or rounding.
+operations! {
+    MOVE 0x100 "mov", NEGATE 0x101 "neg", RECIPROCAL 0x103 "rcp", FRACTION 0x104 "frc", EXP2 0x105 "exp",
+    LOG2 0x106 "log", RSQRT 0x107 "rsq", SINE 0x108 "sin", COSINE 0x109 "cos", ASIN 0x10a "asin", ACOS 0x10b "acos",
+    ATAN 0x10c "atan", SQRT 0x112 "sqrt", INT_NEGATE 0x120 "ineg", NOT 0x121 "not", INT_TO_FLOAT 0x130 "itof",
+    UINT_TO_FLOAT 0x131 "utof", FLOAT_TO_INT 0x132 "ftoi", FLOAT_TO_UINT 0x133 "ftou", FLOAT_TO_BOOL 0x137 "ftob",
+    ROUND 0x138 "round", FLOOR 0x139 "floor", CEIL 0x13a "ceil", MIN 0x200 "min", MAX 0x201 "max", LESS 0x202 "lt",
+    GREATER_EQUAL 0x203 "ge", ADD 0x204 "add", MULTIPLY 0x205 "mul", ATAN2 0x206 "atan2", DIVIDE 0x208 "div",
+    INT_LESS 0x210 "bilt", INT_GREATER_EQUAL 0x211 "bige", INT_EQUAL 0x212 "bieq", INT_NOT_EQUAL 0x213 "bine",
+    UINT_GREATER_EQUAL 0x214 "buge", UINT_LESS 0x215 "bult", INT_ADD 0x216 "iadd", INT_MULTIPLY 0x219 "imul",
+    UINT_DIVIDE 0x21a "udiv", UINT_REMAINDER 0x21b "umod", INT_MIN 0x21d "imin", INT_MAX 0x21e "imax",
+    UINT_MIN 0x21f "umin", UINT_MAX 0x220 "umax", AND 0x230 "and", OR 0x231 "or", XOR 0x233 "xor",
+    SHIFT_LEFT 0x234 "ishl", INT_SHIFT_RIGHT 0x235 "ishr", UINT_SHIFT_RIGHT 0x236 "ushr", COMPARE 0x300 "cmp",
+    SELECT 0x301 "movc", DOT 0x500 "dot",
+}
+
+coded_enum! {
+    /// A file of four-number registers.
+    Table {
+        Literal = 1 "l",
+        Input = 2 "in",
+        Output = 4 "expr",
+        BooleanOutput = 5 "b",
+        IntegerOutput = 6 "i",
+        Temporary = 7 "r",
+    }
+}
+
+/// One number, by its place in a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    Literal(u32),
-    Input(u32),
-    Temporary(u32),
-    Output(u32),
+pub struct Lane {
+    pub table: Table,
+    pub place: u32,
+    /// Where to find how many registers further on it is.
+    pub index: Option<(Table, u32)>,
 }
 
 impl Lane {
-    fn words(self) -> [u32; 3] {
-        match self {
-            Self::Literal(place) => [0, 1, place],
-            Self::Input(place) => [0, 2, place],
-            Self::Output(place) => [0, 4, place],
-            Self::Temporary(place) => [0, 7, place],
-        }
+    pub const fn new(table: Table, place: u32) -> Self {
+        Self { table, place, index: None }
     }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        let has_index = reader.u32()? != 0;
+        let mut next = || -> Result<_> {
+            let [table, place] = reader.words()?;
+            Ok((Table::from_code(table).ok_or_else(|| reader.error(format!("unknown table {table}")))?, place))
+        };
+        let index = has_index.then(&mut next).transpose()?;
+        next().map(|(table, place)| Self { table, place, index })
+    }
+
+    fn write(self, words: &mut Vec<u32>) {
+        words.push(self.index.is_some().into());
+        words.extend(self.index.into_iter().chain([(self.table, self.place)]).flat_map(|it| [it.0 as u32, it.1]));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub op: ExpressionOp,
+    /// How many numbers in a row each operand stands for.
+    pub width: u8,
+    /// The first source is one number, whatever the width.
+    pub repeats_first: bool,
+    pub sources: Vec<Lane>,
+    pub result: Lane,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Expression {
-    pub inputs: Vec<ctab::Constant<'static>>,
+pub struct Expression<'a> {
+    pub inputs: Vec<ctab::Constant<'a>>,
     /// Bits; floats in `fx_2_0`.
     pub literals: Vec<u32>,
-    /// Each operation with its sources and then its destination.
-    pub code: Vec<(ExpressionOp, Vec<Lane>)>,
+    pub steps: Vec<Step>,
 }
 
-impl Expression {
-    pub fn outputs(&self) -> usize {
-        let written = self
-            .code
-            .iter()
-            .filter_map(|(_, lanes)| if let Some(Lane::Output(place)) = lanes.last() { Some(place + 1) } else { None });
-        written.max().unwrap_or(0) as usize
+impl<'a> Expression<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self> {
+        let container = bytes.starts_with(b"DXBC").then(|| Container::parse(bytes)).transpose()?;
+        let part = |name: [u8; 4]| -> Option<Chunk<'a>> {
+            container.as_ref().map_or_else(|| d3d9::find_comment(bytes, name), |it| it.chunk(Tag(name)))
+        };
+        let mut expression = Self::default();
+        if let Some(table) = part(ctab::NAME) {
+            expression.inputs = ctab::read_constants(table)?;
+        }
+        if let Some(words) = part(WORD_LITERALS) {
+            expression.literals = words.reader().table(4, words.reader().u32()?, 4, Reader::u32)?;
+        } else if let Some(doubles) = part(DOUBLE_LITERALS) {
+            let double = |reader: &mut Reader| Ok((f64::from_le_bytes(reader.array()?) as f32).to_bits());
+            expression.literals = doubles.reader().table(4, doubles.reader().u32()?, 8, double)?;
+        }
+        let mut code = part(CODE).ok_or_else(|| Error::new(0, "an expression has no code"))?.reader();
+        for _ in 0..code.u32()? {
+            let [head, count] = code.words()?;
+            expression.steps.push(Step {
+                op: ExpressionOp((head >> 20 & 0x7ff) as u16),
+                width: (head & 0xffff).min(4) as u8,
+                repeats_first: head >> 31 != 0,
+                sources: (0..count).map(|_| Lane::read(&mut code)).collect::<Result<_>>()?,
+                result: Lane::read(&mut code)?,
+            });
+        }
+        Ok(expression)
     }
 
-    pub(super) fn write(&self, version: Version) -> Vec<u8> {
+    pub fn write(&self, version: Version) -> Vec<u8> {
         const END: u32 = 0xffff;
         let token = 0x4658_0000 | [0x200, 0x400, 0x401, 0x500][version as usize];
-        let any_version = d3d9::Version { is_pixel: false, major: 2, minor: 0 };
         let table = ctab::ConstantTable {
-            version: any_version,
+            version: d3d9::Version { is_pixel: false, major: 2, minor: 0 },
             creator: "".into(),
             profile: "tx".into(),
             flags: 0,
@@ -84,10 +150,11 @@ impl Expression {
         };
         let mut table = table.write();
         table[8..12].copy_from_slice(&u32::to_le_bytes(token));
-        let mut code = vec![self.code.len() as u32];
-        for (op, lanes) in &self.code {
-            code.extend([(*op as u32) << 20 | 1, lanes.len() as u32 - 1]);
-            code.extend(lanes.iter().flat_map(|lane| lane.words()));
+        let mut code = vec![self.steps.len() as u32];
+        for step in &self.steps {
+            let head = u32::from(step.repeats_first) << 31 | u32::from(step.op.0) << 20 | u32::from(step.width);
+            code.extend([head, step.sources.len() as u32]);
+            step.sources.iter().chain([&step.result]).for_each(|lane| lane.write(&mut code));
         }
         code.extend([0xf0f0_f0f0, 0x0f0f_0f0f]);
         let mut literals = self.literals.clone();
@@ -97,13 +164,16 @@ impl Expression {
             code.push(END);
             return container::write(&[
                 (Tag(ctab::NAME), table),
-                (Tag(*b"CLI4"), [count, to_bytes(&literals)].concat()),
-                (Tag(*b"FXLC"), to_bytes(&code)),
+                (Tag(WORD_LITERALS), [count, to_bytes(&literals)].concat()),
+                (Tag(CODE), to_bytes(&code)),
             ]);
         }
         let doubles = literals.iter().flat_map(|&bits| f64::from(f32::from_bits(bits)).to_le_bytes());
-        let comments =
-            [(ctab::NAME, table), (*b"CLIT", count.into_iter().chain(doubles).collect()), (*b"FXLC", to_bytes(&code))];
+        let comments = [
+            (ctab::NAME, table),
+            (DOUBLE_LITERALS, count.into_iter().chain(doubles).collect()),
+            (CODE, to_bytes(&code)),
+        ];
         let mut bytes = to_bytes(&[token]);
         for (name, data) in comments {
             bytes.extend(to_bytes(&[(data.len() as u32 / 4 + 1) << 16 | 0xfffe, u32::from_le_bytes(name)]));
@@ -111,5 +181,44 @@ impl Expression {
         }
         bytes.extend(to_bytes(&[END]));
         bytes
+    }
+
+    /// Each step as a line of assembly.
+    pub fn lines(&self) -> Vec<String> {
+        let line = |step: &Step| {
+            let width = |place: usize| if place == 0 && step.repeats_first { 1 } else { step.width.into() };
+            let sources = step.sources.iter().enumerate().map(|(place, &lane)| self.operand(lane, width(place)));
+            let result = self.operand(step.result, if step.op == ExpressionOp::DOT { 1 } else { step.width.into() });
+            format!("{} {}", step.op.name(), [result].into_iter().chain(sources).collect::<Vec<_>>().join(", "))
+        };
+        self.steps.iter().map(line).collect()
+    }
+
+    fn operand(&self, Lane { table, place, index }: Lane, width: usize) -> String {
+        if table == Table::Literal && index.is_none() {
+            let numbers = self.literals.iter().skip(place as usize).take(width);
+            return format!(
+                "({})",
+                numbers.map(|&it| literal(it, LiteralStyle::Any, false)).collect::<Vec<_>>().join(", ")
+            );
+        }
+        let register = place / 4;
+        let holds = |it: &&ctab::Constant| register.wrapping_sub(it.register.into()) < it.count.into();
+        let (mut text, row) = match self.inputs.iter().find(holds).filter(|_| table == Table::Input) {
+            Some(input) => (input.name.to_string(), (input.count > 1).then(|| register - u32::from(input.register))),
+            None if (table, place) == (Table::Output, 0) => (table.name().to_owned(), None),
+            None => (format!("{}{register}", table.name()), None),
+        };
+        match (index.map(|(table, place)| self.operand(Lane::new(table, place), 1)), row) {
+            (Some(index), None | Some(0)) => put!(text, "[{index}]"),
+            (Some(index), Some(row)) => put!(text, "[{index} + {row}]"),
+            (None, Some(row)) => put!(text, "[{row}]"),
+            (None, None) => {}
+        }
+        if width < 4 {
+            text.push('.');
+            text.extend("xyzw".chars().cycle().skip(place as usize % 4).take(width));
+        }
+        text
     }
 }

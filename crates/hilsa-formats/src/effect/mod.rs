@@ -1,11 +1,23 @@
 //! Effects, `fx_2_0` to `fx_5_0`: variables, state objects and shaders, grouped into techniques.
 
 mod expression;
+mod heap;
+mod listing;
+mod read10;
+mod read9;
 pub mod states;
 mod write10;
 mod write9;
 
-pub use expression::{Expression, ExpressionOp, Lane};
+pub use expression::{Expression, ExpressionOp, Lane, Step, Table};
+pub use listing::disassemble;
+
+use crate::bytes::Reader;
+use crate::container::{Container, Tag};
+use crate::{Error, Result};
+
+/// XNA's compiler puts this, an offset and data of its own before an `fx_2_0` effect.
+const XNA_MAGIC: u32 = 0xbcf0_0bcf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
@@ -40,6 +52,23 @@ pub enum Base {
     Bool,
 }
 
+pub fn as_float((base, bits): (Base, u32)) -> f32 {
+    match base {
+        Base::Float => f32::from_bits(bits),
+        Base::Int => bits as i32 as f32,
+        _ => bits as f32,
+    }
+}
+
+pub fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
+    let bits = match (number.0, to) {
+        (_, Base::Float) => as_float(number).to_bits(),
+        (Base::Float, _) => as_float(number) as i64 as u32,
+        _ => number.1,
+    };
+    (to, bits)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Scalar = 1,
@@ -62,6 +91,13 @@ pub mod object {
     pub const SAMPLER: u32 = 21;
     /// Pixel, vertex, geometry, compute, hull and domain shaders, with streams and interfaces.
     pub const FULL_SHADERS: std::ops::RangeInclusive<u32> = 25..=30;
+}
+
+/// The `D3DXPARAMETER_TYPE`s of the objects that have initial values in `fx_2_0`.
+mod legacy {
+    pub const STRING: u32 = 4;
+    pub const SAMPLERS: std::ops::RangeInclusive<u32> = 10..=14;
+    pub const SHADERS: std::ops::RangeInclusive<u32> = 15..=16;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -137,6 +173,13 @@ pub struct Variable {
     pub initial: Vec<Initial>,
 }
 
+impl Variable {
+    pub fn new(name: String, semantic: String, ty: Type) -> Self {
+        let (annotations, initial) = (Vec::new(), Vec::new());
+        Self { name, semantic, ty, offset: 0, has_explicit_offset: false, is_shared: false, annotations, initial }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Buffer {
     pub name: String,
@@ -152,19 +195,28 @@ pub struct Buffer {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Constant(Vec<(Base, u32)>),
-    /// An object variable or one of its elements, with its code as in [`Kind::Object`].
-    Object {
+    /// A variable or one of its elements. An object's code is as in [`Kind::Object`].
+    Variable {
         name: String,
         code: u32,
         element: Option<u32>,
     },
-    /// The element of an array of objects that an expression chooses.
+    /// The element of an array of objects that a variable chooses, from `fx_4_0` on.
+    Indexed {
+        name: String,
+        index: String,
+    },
+    /// The element of an array of objects that the bytes of an [`Expression`] choose.
     Chosen {
         name: String,
         code: u32,
-        index: Expression,
+        index: Vec<u8>,
     },
-    Expression(Expression),
+    /// The bytes of an [`Expression`]. Only `fx_2_0` records how many numbers it gives.
+    Expression {
+        code: Vec<u8>,
+        outputs: u32,
+    },
     Shader(Shader),
 }
 
@@ -210,6 +262,24 @@ pub struct Effect {
 }
 
 impl Effect {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let mut reader = Reader::new(bytes, 0);
+        if bytes.starts_with(b"DXBC") {
+            let chunk = Container::parse(bytes)?.chunk(Tag::FX10);
+            reader = chunk.ok_or_else(|| Error::new(0, "the container holds no effect"))?.reader();
+        }
+        let mut magic = reader.u32()?;
+        if magic == XNA_MAGIC {
+            reader = reader.u32().and_then(|start| reader.at(start))?;
+            magic = reader.u32()?;
+        }
+        match Version::ALL.into_iter().find(|version| version.magic() == magic) {
+            Some(Version::V2_0) => read9::read(reader),
+            Some(version) => read10::read(reader, version),
+            None => Err(reader.error("this is not an effect of a known version")),
+        }
+    }
+
     pub fn write(&self) -> Vec<u8> {
         if self.version == Version::V2_0 { write9::write(self) } else { write10::write(self) }
     }

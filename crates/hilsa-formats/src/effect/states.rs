@@ -150,7 +150,7 @@ const DIRECT3D_9: [State; 179] = [
 #[rustfmt::skip]
 const DIRECT3D_11: [State; 59] = [
     one("RasterizerState", Object(4)), one("DepthStencilState", Object(3)), one("BlendState", Object(2)),
-    many("RenderTargetView", Object(19), 8), one("DepthStencilView", Object(20)), one("GenerateMips", Object(9)),
+    many("RenderTargetView", Object(19), 8), many("DepthStencilView", Object(20), 8), one("GenerateMips", Object(9)),
     one("VertexShader", Object(6)), one("PixelShader", Object(5)), one("GeometryShader", Object(7)),
     one("DS_StencilRef", Word(&[])), one("AB_BlendFactor", Floats(4)), one("AB_SampleMask", Word(&[])),
     one("FillMode", Word(FILL)), one("CullMode", Word(CULL)), one("FrontCounterClockwise", Boolean),
@@ -172,7 +172,7 @@ const DIRECT3D_11: [State; 59] = [
     one("HullShader", Object(29)), one("DomainShader", Object(30)), one("ComputeShader", Object(28)),
 ];
 
-const BOOLEAN: Names = &[("FALSE", 0), ("TRUE", 1)];
+pub(super) const BOOLEAN: Names = &[("FALSE", 0), ("TRUE", 1)];
 const FILL9: Names = &[("POINT", 1), ("WIREFRAME", 2), ("SOLID", 3)];
 const SHADE: Names = &[("FLAT", 1), ("GOURAUD", 2), ("PHONG", 3)];
 const DEPTH9: Names = &[("FALSE", 0), ("TRUE", 1), ("USEW", 2)];

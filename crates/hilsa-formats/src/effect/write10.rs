@@ -198,12 +198,11 @@ impl Writer {
                     let pairs = numbers.iter().flat_map(|&(base, bits)| [base as u32, bits]);
                     (1, std::iter::once(numbers.len() as u32).chain(pairs).collect())
                 }
-                Value::Object { name, element: None, .. } => (2, vec![self.string(name)]),
-                Value::Object { name, element: Some(element), .. } => (3, vec![self.string(name), *element]),
-                Value::Chosen { name, index, .. } => {
-                    (5, vec![self.string(name), self.blob(&index.write(self.version))])
-                }
-                Value::Expression(expression) => (6, vec![self.blob(&expression.write(self.version))]),
+                Value::Variable { name, element: None, .. } => (2, vec![self.string(name)]),
+                Value::Variable { name, element: Some(element), .. } => (3, vec![self.string(name), *element]),
+                Value::Indexed { name, index } => (4, vec![self.string(name), self.string(index)]),
+                Value::Chosen { name, index, .. } => (5, vec![self.string(name), self.blob(index)]),
+                Value::Expression { code, .. } => (6, vec![self.blob(code)]),
                 Value::Shader(shader) if shader.is_full() || state >= FIRST_LATE_STAGE => {
                     (8, self.shader(shader).to_vec())
                 }
@@ -310,5 +309,5 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
         ]);
     }
     let bytes = [to_bytes(&header), out.heap, to_bytes(&out.records)].concat();
-    if effect.version == Version::V5_0 { bytes } else { container::write(&[(Tag(*b"FX10"), bytes)]) }
+    if effect.version == Version::V5_0 { bytes } else { container::write(&[(Tag::FX10, bytes)]) }
 }

@@ -1,14 +1,13 @@
 //! Writing `fx_2_0`: a heap of types and values, the parameters and techniques that point into it, and then the
 //! objects' data.
 
+use super::legacy::{SAMPLERS, SHADERS};
 use super::states::{self, Takes};
 use super::*;
 use crate::bytes::to_bytes;
 
 const OBJECT_CLASS: u32 = 4;
 const MATRIX_CLASS: u32 = 2;
-const SAMPLERS: std::ops::RangeInclusive<u32> = 10..=14;
-const SHADERS: std::ops::RangeInclusive<u32> = 15..=16;
 const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -136,21 +135,18 @@ impl Writer {
             Value::Constant(constants) => {
                 return (numbers(constants.len()), constants.iter().map(|constant| constant.1).collect(), None);
             }
-            Value::Expression(expression) => {
-                return (
-                    numbers(expression.outputs()),
-                    vec![0; expression.outputs()],
-                    Some((0, expression.write(Version::V2_0))),
-                );
+            Value::Expression { code, outputs } => {
+                return (numbers(*outputs as usize), vec![0; *outputs as usize], Some((0, code.clone())));
             }
-            Value::Object { name, code, element: None } => (*code, (1, terminated(name))),
-            Value::Object { name, code, element: Some(element) } => {
+            Value::Indexed { name, index } => (0, (1, terminated(&format!("{name}[{index}]")))),
+            Value::Variable { name, code, element: None } => (*code, (1, terminated(name))),
+            Value::Variable { name, code, element: Some(element) } => {
                 (*code, (1, terminated(&format!("{name}[{element}]"))))
             }
             Value::Chosen { name, code, index } => {
                 let mut name = terminated(name);
                 name.resize(name.len().next_multiple_of(4), 0);
-                (*code, (2, [sized(&name), index.write(Version::V2_0)].concat()))
+                (*code, (2, [sized(&name), index.clone()].concat()))
             }
             Value::Shader(shader) => (if let Takes::Object(code) = takes { code } else { 0 }, (0, shader.code.clone())),
         };

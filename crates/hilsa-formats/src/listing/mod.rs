@@ -1,7 +1,7 @@
 //! Microsoft's assembly listing of a compiled shader.
 
 mod code;
-mod number;
+pub(crate) mod number;
 mod reflection;
 pub(crate) mod syntax;
 pub(crate) mod tables;

@@ -5,7 +5,7 @@ use crate::sm4::LiteralStyle;
 /// Integers beyond this are shown in hexadecimal.
 const MAX_DECIMAL: i32 = 10_000;
 
-pub(super) fn literal(bits: u32, style: LiteralStyle, exact: bool) -> String {
+pub(crate) fn literal(bits: u32, style: LiteralStyle, exact: bool) -> String {
     let value = f32::from_bits(bits);
     let is_float = match style {
         LiteralStyle::Float => !exact || value.is_normal() || value == 0.0,

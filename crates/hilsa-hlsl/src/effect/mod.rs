@@ -16,7 +16,7 @@ use hilsa_ir::Module;
 use hilsa_ir::diagnostic::Diagnostic;
 use rustc_hash::FxHashMap;
 
-/// Makes the bytecode of one of an effect's shaders, given the name of its profile.
+/// Makes the bytecode of one of an effect's shaders, given its profile, or of a state's expression, given the effect's.
 pub type Emitter<'a> = dyn Fn(&mut Module, &str) -> std::result::Result<Vec<u8>, Diagnostic> + Sync + 'a;
 
 #[derive(Clone, Debug)]

@@ -6,24 +6,7 @@ use crate::lower::Shader;
 use crate::source::Result;
 use crate::types::{ObjectKind, Type};
 use hilsa_formats::effect::states::{self, Takes};
-use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version};
-
-fn as_float((base, bits): (Base, u32)) -> f32 {
-    match base {
-        Base::Float => f32::from_bits(bits),
-        Base::Int => bits as i32 as f32,
-        _ => bits as f32,
-    }
-}
-
-fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
-    let bits = match (number.0, to) {
-        (_, Base::Float) => as_float(number).to_bits(),
-        (Base::Float, _) => as_float(number) as i64 as u32,
-        _ => number.1,
-    };
-    (to, bits)
-}
+use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version, as_float, converted};
 
 /// A `D3DCOLOR`.
 fn packed_color(numbers: &[(Base, u32)]) -> u32 {
@@ -76,7 +59,7 @@ impl Assembler<'_> {
             _ if owner.is_some() && self.version != Version::V2_0 => {
                 return self.fail(state.at, format!("'{name}' must be a constant here"));
             }
-            (takes, values) => Value::Expression(self.expression(values, matches!(takes, Takes::Floats(_)))?),
+            (takes, values) => self.varying(values, takes)?,
         };
         // From Direct3D 10.1 on, each render target has its own blend factors.
         let is_for_all =
@@ -106,7 +89,7 @@ impl Assembler<'_> {
         Ok(Value::Constant(numbers))
     }
 
-    fn unconverted(&self, mut value: ExprId) -> ExprId {
+    pub(super) fn unconverted(&self, mut value: ExprId) -> ExprId {
         while let ExprKind::Convert(inner) = self.program[value].kind {
             value = inner;
         }
@@ -139,9 +122,9 @@ impl Assembler<'_> {
         match kind {
             ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
             ExprKind::Index(array, index) if !self.program[index].is_constant => {
-                Ok(Value::Chosen { name: self.reference(array)?.0, code, index: self.expression(&[index], false)? })
+                self.reference(array).and_then(|(name, _)| self.chosen(name, code, index))
             }
-            _ => self.reference(value).map(|(name, element)| Value::Object { name, code, element }),
+            _ => self.reference(value).map(|(name, element)| Value::Variable { name, code, element }),
         }
     }
 

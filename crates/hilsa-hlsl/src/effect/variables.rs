@@ -55,7 +55,7 @@ pub(crate) fn object_code(version: Version, kind: ObjectKind) -> Option<u32> {
     (code < 28 || version == Version::V5_0).then_some(code)
 }
 
-pub(super) fn number_type(base: Base) -> format::Base {
+fn number_type(base: Base) -> format::Base {
     match base {
         Base::Bool => format::Base::Bool,
         _ if base.is_float() => format::Base::Float,
@@ -138,18 +138,11 @@ impl Assembler<'_> {
         spelling: Symbol,
         at: Position,
     ) -> Result<format::Variable> {
-        let (name, semantic, ty) =
-            (self.text(name), self.text(semantic.unwrap_or_default()), self.describe(ty, spelling, at)?);
-        Ok(format::Variable {
-            name,
-            semantic,
-            ty,
-            offset: 0,
-            has_explicit_offset: false,
-            is_shared: false,
-            annotations: Vec::new(),
-            initial: Vec::new(),
-        })
+        Ok(format::Variable::new(
+            self.text(name),
+            self.text(semantic.unwrap_or_default()),
+            self.describe(ty, spelling, at)?,
+        ))
     }
 
     fn variable(&mut self, id: VariableId) -> Result<format::Variable> {

@@ -1,16 +1,15 @@
 //! Entry points: reading their inputs and writing their outputs.
 
-use super::needs::Needs;
 use super::places::{Offset, Place, Root};
 use super::statements::Frame;
-use super::{Context, Lowerer, Value};
+use super::{Context, Lowered, Lowerer, Value};
 use crate::ShaderProfile;
 use crate::ast::*;
-use crate::resources::{Resources, Slots};
+use crate::resources::Slots;
 use crate::signature::{Port, Role, Signatures, Slot, Source};
 use crate::source::Result;
 use crate::types::{Base, Numeric, Type};
-use hilsa_ir::{Builder, Builtin, Inst, Module, Op, Operand, Stage, SystemValue};
+use hilsa_ir::{Builder, Builtin, Inst, Op, Operand, Stage, SystemValue};
 
 /// What to compile.
 #[derive(Clone, Copy)]
@@ -29,8 +28,7 @@ pub(super) struct Ports {
     clip_planes: Value,
 }
 
-/// The module before optimisation, what its resources stand for, and what must not be left in it.
-pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<(Module, Resources, Needs)> {
+pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
     let program = context.program;
     let mut slots = Slots::new(program, |variable| program[variable].is_referenced);
     loop {

@@ -31,13 +31,17 @@ use crate::nesting::Nesting;
 use crate::resources::Resources;
 use crate::source::{Messages, Position, Result};
 use crate::symbol::Symbols;
+use crate::types::Base;
 use crate::{Settings, ShaderProfile, limits};
-use hilsa_ir::{Builder, Constant, Module, Operand, Stage};
+use hilsa_ir::{Builder, Constant, Element, Module, Op, Operand, Stage};
 use places::Place;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 type Value = SmallVec<[Operand; 4]>;
+
+/// A module before optimisation, what its resources stand for, and what must not be left in it.
+pub(crate) type Lowered = (Module, Resources, needs::Needs);
 
 /// What lowering reads, and where it reports.
 pub(crate) struct Context<'a> {
@@ -153,4 +157,30 @@ pub(crate) fn evaluate(context: Context, expression: ExprId) -> Result<Vec<Const
     let value = lowerer.value(expression)?;
     let constants: Option<_> = value.iter().map(|&leaf| lowerer.builder.function().constant(leaf)).collect();
     constants.map_or_else(|| lowerer.fail(3011, "this must be a constant"), Ok)
+}
+
+/// A module with an output for each number of `values`, for an effect's state. Its uniforms are laid out as in
+/// Direct3D 9, whichever arithmetic it has.
+pub(crate) fn numbers(context: Context, values: &[ExprId], to: Base, is_legacy: bool) -> Result<Lowered> {
+    let profile = ShaderProfile { stage: Stage::Vertex, model: (if is_legacy { 3 } else { 5 }, 0), variant: "" };
+    let mut this = Lowerer::new(context, profile, Builder::with_capacity(64));
+    this.module.interface.shader_model = (3, 0);
+    this.initialize_globals()?;
+    for &value in values {
+        let mut types = Vec::new();
+        this.program.types.leaves(this.program[value].ty, &mut types);
+        for (leaf, ty) in this.value(value)?.into_iter().zip(types) {
+            let Some(numeric) = ty.numeric() else { return this.fail(3090, "this state takes numbers") };
+            let leaf = this.convert_numbers(leaf, numeric.base, to);
+            for lane in 0..leaf.lanes() {
+                let number = this.module.interface.outputs.len() as u32;
+                this.module.interface.outputs.push(Element::new("NUMBER", number, to.component_type(), 1));
+                this.builder.store(Op::StoreOutput, number, 1, &[leaf.lane(lane)]);
+            }
+        }
+    }
+    this.builder.ret();
+    let function = this.builder.finish().map_err(|error| this.messages.add(this.at, error))?;
+    this.module.add_function(function);
+    Ok((this.module, this.resources, this.needs))
 }

@@ -126,7 +126,7 @@ impl Lowerer<'_> {
     pub(super) fn uniform(&mut self, id: VariableId) -> Result<Place> {
         let ty = self.program[id].ty;
         let extent = self.program.types.extent(ty);
-        let packing = if self.profile.is_legacy() { Packing::Registers } else { Packing::Rows };
+        let packing = if self.module.interface.shader_model.0 < 4 { Packing::Registers } else { Packing::Rows };
         let (mut buffer, mut offset, mut is_texture) = (Operand::NONE, 0, false);
         if extent.bytes[packing as usize] > 0 {
             let resource;

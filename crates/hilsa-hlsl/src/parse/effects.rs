@@ -154,7 +154,8 @@ impl Parser<'_> {
         };
         let extra = arguments.len() - names.len();
         // FXC sets the object last.
-        let order = (0..arguments.len()).cycle().skip(usize::from(text.starts_with("Set"))).take(arguments.len());
+        let first = if text.starts_with("Set") { 1 } else { arguments.len() - 1 };
+        let order = (0..arguments.len()).cycle().skip(first).take(arguments.len());
         for place in order {
             let (state, index) = (
                 self.symbols.intern(names[place.saturating_sub(extra)]),
