@@ -23,7 +23,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Difference {
-    /// What differs, such as `SV_Target0.x of invocation 3`.
+    /// What differs, such as `SV_TARGET0.x of invocation 3`.
     pub subject: String,
     /// What each shader makes of it.
     pub values: [String; 2],

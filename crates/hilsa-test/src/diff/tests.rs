@@ -33,14 +33,14 @@ fn reassociation_is_no_difference_even_where_it_cancels_or_decides() {
 #[test]
 fn a_small_change_of_a_constant_is_found() {
     let scaled = |last: &str| format!("%2 = fmul f32x4 %1 f32(0.3 0.3 0.3 {last})");
-    assert!(subject(verdict(&scaled("0.3"), &scaled("0.3001"))).starts_with("SV_Target0.w"));
+    assert!(subject(verdict(&scaled("0.3"), &scaled("0.3001"))).starts_with("SV_TARGET0.w"));
 }
 
 #[test]
 fn a_comparison_is_tried_at_its_very_edge() {
     let first = "%2 = flt boolx4 %1 f32(7.5 7.5 7.5 7.5)\n%3 = select f32x4 %2 %1 %1.yzwx";
     let second = "%2 = fge boolx4 f32(7.5 7.5 7.5 7.5) %1\n%3 = select f32x4 %2 %1 %1.yzwx";
-    assert!(subject(verdict(first, second)).starts_with("SV_Target0"));
+    assert!(subject(verdict(first, second)).starts_with("SV_TARGET0"));
 }
 
 #[test]
@@ -63,5 +63,5 @@ fn only_the_reference_can_leave_a_number_undefined() {
                      else\nexit @3 %1\nend\n%6 = result f32x4";
     let flat = "%2 = flt bool %1.x f32(0.5)\n%3 = fabs f32x4 %1\n%4 = ddx f32x4 %3\n%5 = select f32x4 %2.xxxx %4 %1";
     assert_eq!(verdict(divergent, flat), Verdict::Same);
-    assert!(subject(verdict(flat, divergent)).starts_with("SV_Target0"));
+    assert!(subject(verdict(flat, divergent)).starts_with("SV_TARGET0"));
 }
