@@ -40,6 +40,7 @@ fn exercise_text(header: &str, body: &str) {
 
 fn exercise_binary(input: &[u8]) {
     let _ = hilsa::disassemble(input, &ListingOptions::default());
+    let _ = hilsa::effect::Effect::read(input);
     let _ = root_signature::convert(input, Version::V1_0);
     let mut options = Options::default();
     for target in [Target::Spirv, Target::Glsl, Target::Dxbc] {

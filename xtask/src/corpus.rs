@@ -15,20 +15,21 @@ pub struct Job {
 }
 
 /// The form that Microsoft's compiler gives a job.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Dxbc,
     Dxil,
-    Other,
+    D3dbc,
+    Effect,
 }
 
 impl Job {
     pub fn form(&self) -> Form {
         match self.profile.split('_').collect::<Vec<_>>()[..] {
-            ["fx", ..] => Form::Other,
+            ["fx", ..] => Form::Effect,
             [_, "4" | "5", ..] => Form::Dxbc,
             [_, "6", ..] => Form::Dxil,
-            _ => Form::Other,
+            _ => Form::D3dbc,
         }
     }
 
@@ -74,7 +75,7 @@ pub fn reference(shared: &Path) -> Command {
 /// The folder that holds `ID.bin` and `ID.asm` for each job. Makes them if they are not there.
 pub fn build(shared: &Path, jobs: &[Job]) -> Result<PathBuf> {
     let folder = cache()?.join("corpus");
-    let is_built = |job: &Job| job.form() == Form::Other || folder.join(format!("{}.asm", job.id)).exists();
+    let is_built = |job: &Job| job.profile == "fx_2_0" || folder.join(format!("{}.asm", job.id)).exists();
     if !jobs.iter().all(is_built) {
         eprintln!("compiling the corpus with FXC and DXC");
         if !process::run_to_end(reference(shared).args(["corpus", "-o"]).arg(&folder))? {

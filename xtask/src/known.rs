@@ -30,9 +30,9 @@ impl KnownFailures {
         Ok(known)
     }
 
-    /// Takes in a run of the cases of `suite` whose names hold `only`. A case that still fails keeps its reason.
-    pub fn update(&mut self, suite: &str, only: &str, failures: &BTreeMap<String, String>) {
-        self.0.retain(|(name, case), _| name != suite || !case.contains(only) || failures.contains_key(case));
+    /// Takes in a run of the cases of `suite` for which `ran` holds. A case that still fails keeps its reason.
+    pub fn update(&mut self, suite: &str, ran: impl Fn(&str) -> bool, failures: &BTreeMap<String, String>) {
+        self.0.retain(|(name, case), _| name != suite || !ran(case) || failures.contains_key(case));
         for (case, message) in failures {
             let summary = message.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ");
             self.0.entry((suite.into(), case.clone())).or_insert(summary);
@@ -76,7 +76,7 @@ mod tests {
     fn reports_new_failures_and_listed_cases_that_pass() {
         let known = KnownFailures::parse("## Too slow\nspeed a\nspeed b\nsize a\n").unwrap();
         let mut current = known.clone();
-        current.update("speed", "", &BTreeMap::from([("b".into(), "late".into()), ("c".into(), "wrong".into())]));
+        current.update("speed", |_| true, &BTreeMap::from([("b".into(), "late".into()), ("c".into(), "wrong".into())]));
         let changes: Vec<_> = known.changes(&current, "speed").collect();
         assert_eq!(changes, ["new failure: c: wrong", "listed, but does not fail: a"]);
         assert!(current.to_string().ends_with("## Too slow\nsize a\nspeed b\n\n## wrong\nspeed c\n"));

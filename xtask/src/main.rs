@@ -43,8 +43,11 @@ enum Command {
 
 #[derive(clap::Args)]
 struct CheckArguments {
-    /// The suites to run [default: all]
+    /// The suites to run [default: all, and of the slow ones a fixed sample]
     suites: Vec<String>,
+    /// Run every case of every suite
+    #[arg(long)]
+    full: bool,
     /// The folder that holds `corpus` and `reference`
     #[arg(long, value_name = "DIR", env = "HILSA_SHARED", default_value = "../shared")]
     shared: PathBuf,
@@ -107,13 +110,14 @@ fn check(arguments: &CheckArguments) -> Result<bool> {
     let suites = chosen_suites(&arguments.suites)?;
     let list = repository().join("xtask/known-failures.txt");
     let known = KnownFailures::parse(&std::fs::read_to_string(&list)?)?;
-    let context = Context::new(&arguments.shared, &arguments.only, arguments.programs)?;
+    let mut context = Context::new(&arguments.shared, &arguments.only, arguments.programs)?;
     let mut current = known.clone();
     for suite in &suites {
         let start = Instant::now();
+        context.one_in = if arguments.full || !arguments.suites.is_empty() { 1 } else { suite.one_in };
         let results = (suite.run)(&context)?;
         eprintln!("{}: {results} in {:.0} s", suite.name, start.elapsed().as_secs_f32());
-        current.update(suite.name, &arguments.only, &results.failures);
+        current.update(suite.name, |case| context.includes(case), &results.failures);
         if !arguments.print_failures {
             known.changes(&current, suite.name).for_each(|change| eprintln!("  {change}"));
         }

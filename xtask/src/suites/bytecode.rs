@@ -36,7 +36,7 @@ impl Context {
 
 impl Results {
     /// Prints a figure of a whole run, which fails as the case `all`.
-    fn with_figure(mut self, context: &Context, figure: String, is_enough: bool) -> Self {
+    pub(super) fn with_figure(mut self, context: &Context, figure: String, is_enough: bool) -> Self {
         eprintln!("{figure}");
         if !is_enough && context.only.is_empty() {
             self.failures.insert("all".into(), figure);

@@ -3,151 +3,24 @@
 mod bytecode;
 mod clients;
 mod comparison;
+mod direct3d9;
+mod effects;
 pub mod fuzzing;
 mod listings;
+mod pixel1;
 mod random;
 mod scripts;
+mod table;
 mod translation;
+
+pub use table::{SUITES, Suite};
 
 use crate::corpus::{self, Form, Job};
 use crate::{Result, process, repository};
-use scripts::Compiler;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-pub struct Suite {
-    pub name: &'static str,
-    pub about: &'static str,
-    pub run: fn(&Context) -> Result<Results>,
-}
-
-pub const SUITES: &[Suite] = &[
-    Suite {
-        name: "dxbc-spirv",
-        about: "FXC's output and the corpus's DXBC files translate to valid SPIR-V",
-        run: |context| translation::from_bytecode(context, Form::Dxbc),
-    },
-    Suite {
-        name: "dxil-spirv",
-        about: "DXC's output and the corpus's DXIL files translate to valid SPIR-V",
-        run: |context| translation::from_bytecode(context, Form::Dxil),
-    },
-    Suite {
-        name: "hlsl-spirv",
-        about: "The shader model 4 and 5 jobs compile to valid SPIR-V",
-        run: translation::from_hlsl,
-    },
-    Suite {
-        name: "dxbc-glsl",
-        about: "FXC's output translates to GLSL that glslang accepts",
-        run: translation::to_glsl,
-    },
-    Suite { name: "c-api", about: "C programs under valgrind, and CMake, use an installed Hilsa", run: clients::run },
-    Suite { name: "damage", about: "No parser panics on seeded damage to the corpus", run: fuzzing::run },
-    Suite { name: "listings", about: "`hilsa disasm` prints Microsoft's instructions", run: listings::instructions },
-    Suite {
-        name: "round-trips",
-        about: "Containers are written as they were read, and listings assemble to the same tokens",
-        run: bytecode::round_trips,
-    },
-    Suite { name: "dxbc-diff", about: "Hilsa's DXBC behaves as FXC's", run: bytecode::behaviour },
-    Suite { name: "dxbc-reflection", about: "Hilsa's DXBC has FXC's reflection", run: bytecode::reflection },
-    Suite { name: "dxbc-size", about: "Hilsa's DXBC has about as many instructions as FXC's", run: bytecode::size },
-    Suite {
-        name: "random",
-        about: "Random programs behave the same as DXBC in the JIT and unoptimised in the interpreter",
-        run: random::against_unoptimised,
-    },
-    Suite { name: "random-fxc", about: "Random programs behave as FXC compiles them", run: random::against_fxc },
-    Suite {
-        name: "mutants",
-        about: "`hilsa diff` catches 90% of changes to one instruction",
-        run: comparison::mutants,
-    },
-    Suite { name: "fxc-dxc", about: "FXC's DXBC and DXC's DXIL behave the same", run: comparison::fxc_against_dxc },
-    Suite {
-        name: "spirv-in",
-        about: "Hilsa's SPIR-V lifts again, and behaves as the shader that it came from",
-        run: comparison::spirv_round_trip,
-    },
-    Suite {
-        name: "spirv-in-dxc",
-        about: "DXC's SPIR-V for the samples lifts, and behaves as its DXIL",
-        run: comparison::dxc_spirv,
-    },
-    Suite {
-        name: "jit",
-        about: "The JIT agrees with the interpreter, with this processor's widest vectors",
-        run: |context| comparison::engine_against_interpreter(context, "cpu"),
-    },
-    Suite {
-        name: "jit-avx2",
-        about: "The same with AVX2",
-        run: |context| comparison::engine_against_interpreter(context, "avx2"),
-    },
-    Suite {
-        name: "jit-cranelift",
-        about: "The same through Cranelift",
-        run: |context| comparison::engine_against_interpreter(context, "cranelift"),
-    },
-    Suite {
-        name: "tests-direct",
-        about: "Shader tests on Vulkan, from HLSL",
-        run: |context| scripts::run(context, "vulkan", "direct", Compiler::Hilsa),
-    },
-    Suite {
-        name: "tests-glsl",
-        about: "Shader tests on Vulkan, through GLSL and glslang",
-        run: |context| scripts::run(context, "vulkan", "glsl", Compiler::Hilsa),
-    },
-    Suite {
-        name: "tests-dxbc",
-        about: "Shader tests on Vulkan, through Hilsa's DXBC",
-        run: |context| scripts::run(context, "vulkan", "dxbc", Compiler::Hilsa),
-    },
-    Suite {
-        name: "tests-fxc",
-        about: "Shader tests on Vulkan, through FXC's DXBC",
-        run: |context| scripts::run(context, "vulkan", "dxbc", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-d3dbc",
-        about: "Shader tests on Vulkan, through Hilsa's Direct3D 9 bytecode",
-        run: |context| scripts::run(context, "vulkan", "d3dbc", Compiler::Hilsa),
-    },
-    Suite {
-        name: "tests-fxc-d3dbc",
-        about: "Shader tests on Vulkan, through FXC's Direct3D 9 bytecode",
-        run: |context| scripts::run(context, "vulkan", "d3dbc", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-cpu-d3dbc",
-        about: "Shader tests in the JIT, through FXC's Direct3D 9 bytecode",
-        run: |context| scripts::run(context, "cpu", "d3dbc", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-interp",
-        about: "Shader tests in the interpreter, through FXC's DXBC",
-        run: |context| scripts::run(context, "interp", "dxbc", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-cpu",
-        about: "Shader tests in the JIT, through FXC's DXBC",
-        run: |context| scripts::run(context, "cpu", "dxbc", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-cpu-dxc",
-        about: "Shader tests in the JIT, through DXC's DXIL",
-        run: |context| scripts::run(context, "cpu", "dxil", Compiler::Microsoft),
-    },
-    Suite {
-        name: "tests-dxc",
-        about: "Shader tests on Vulkan, through DXC's DXIL",
-        run: |context| scripts::run(context, "vulkan", "dxil", Compiler::Microsoft),
-    },
-];
 
 /// How one case ended.
 pub enum Verdict {
@@ -207,6 +80,8 @@ pub struct Context {
     program: PathBuf,
     jobs: Vec<Job>,
     only: String,
+    /// The suite in hand takes one in this many of the jobs and files.
+    pub one_in: u32,
     /// How many random programs there are.
     programs: u64,
 }
@@ -220,7 +95,21 @@ impl Context {
         let shared = shared.canonicalize()?;
         let program =
             std::env::var_os("HILSA_PROGRAM").map_or_else(|| build("hilsa-cli", "hilsa"), |path| Ok(path.into()))?;
-        Ok(Context { jobs: corpus::read_jobs(&shared.join("corpus"))?, shared, program, only: only.into(), programs })
+        Ok(Context {
+            jobs: corpus::read_jobs(&shared.join("corpus"))?,
+            shared,
+            program,
+            only: only.into(),
+            one_in: 1,
+            programs,
+        })
+    }
+
+    /// Whether the run takes a job, a file, or a case whose name starts with that of one.
+    pub fn includes(&self, name: &str) -> bool {
+        let stem = name.split([':', ' ']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(name);
+        let hash = stem.bytes().fold(0u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        name.contains(&self.only) && (hash >> 16).is_multiple_of(self.one_in)
     }
 
     /// Runs in the corpus's folder, so that messages name files by short paths.
@@ -231,7 +120,7 @@ impl Context {
     }
 
     fn jobs(&self, form: Form) -> Vec<&Job> {
-        self.jobs.iter().filter(|job| job.form() == form && job.id.contains(&self.only)).collect()
+        self.jobs.iter().filter(|job| job.form() == form && self.includes(&job.id)).collect()
     }
 
     /// The folder of Microsoft's `ID.bin` and `ID.asm`.
@@ -251,7 +140,7 @@ impl Context {
         for entry in folder.read_dir()? {
             names.push(entry?.file_name().to_string_lossy().into_owned());
         }
-        names.retain(|name| name.ends_with(extension) && name.contains(&self.only));
+        names.retain(|name| name.ends_with(extension) && self.includes(name));
         Ok(names)
     }
 

@@ -21,7 +21,7 @@ pub fn run(context: &Context, backend: &str, route: &str, compiler: Compiler) ->
         scripts.extend(names.into_iter().map(|name| (base.clone(), format!("{folder}/{name}"))));
     }
     // Its one draw takes thousands of millions of steps.
-    scripts.retain(|(_, name)| backend != "interp" || !name.ends_with("/rasteriser-ordered-views.shader_test"));
+    scripts.retain(|(_, name)| backend == "vulkan" || !name.ends_with("/rasteriser-ordered-views.shader_test"));
     let outside = recording::command(&context.shared)?;
     // A process for each file, so that a crash in the driver costs no more than that.
     let command = |(base, name): &Script| {

@@ -16,7 +16,7 @@ pub fn from_hlsl(context: &Context) -> Result<Results> {
 pub fn from_bytecode(context: &Context, form: Form) -> Result<Results> {
     let (reference, binaries) = (context.reference()?, context.shared.join("corpus/binaries"));
     let compiled = context.jobs(form).into_iter().map(|job| (job.id.clone(), &reference, format!("{}.bin", job.id)));
-    let loose = context.files(&binaries, if form == Form::Dxil { ".dxil" } else { ".dxbc" })?;
+    let loose = context.files(&binaries, &format!(".{form:?}").to_lowercase())?;
     let cases: Vec<_> = compiled.chain(loose.into_iter().map(|name| (name.clone(), &binaries, name))).collect();
     let verdicts = process::on_all_cores(&cases, |(case, folder, file)| {
         let scratch = tempfile::tempdir()?;

@@ -13,7 +13,7 @@ use std::process::Command;
 
 const GLSLANG: &str = "glslang";
 /// OpenGL numbers each kind of uniform by itself, and Vulkan all together.
-const SHIFTS: [(&str, u32); 4] = [("UBO", 0), ("texture", 100), ("image", 400), ("ssbo", 600)];
+const SHIFTS: [(&str, u32); 4] = [("UBO", 0), ("combined-sampler", 100), ("image", 400), ("ssbo", 600)];
 
 type Compiled = HashMap<(Vec<u8>, Stage, u32), Result<Vec<u8>, String>>;
 
@@ -40,7 +40,9 @@ pub(super) fn translate(shader: &Shader, place: Place) -> Result<(Output, Vec<Bi
             other => other,
         };
     })?;
-    let key = (output.code, shader.stage, place.set);
+    // Vulkan's GLSL lacks this one of OpenGL's variables.
+    let text = String::from_utf8_lossy(&output.code).replace("gl_NumSamples", &place.samples.to_string());
+    let key = (text.into_bytes(), shader.stage, place.set);
     let compiled = COMPILED.with_borrow_mut(|known| {
         known.entry(key).or_insert_with_key(|(text, stage, set)| compile(text, *stage, *set)).clone()
     });
