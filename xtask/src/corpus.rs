@@ -37,6 +37,7 @@ impl Job {
     pub fn hlsl_options(&self) -> Vec<&str> {
         let options = self.options.iter().filter_map(|option| match option.as_str() {
             "-Zpr" => Some("--row-major"),
+            "-enable_unbounded_descriptor_tables" => Some("--unbounded-tables"),
             "-Gec" => Some("--backwards-compatible"),
             other => other.starts_with("-D").then_some(other),
         });

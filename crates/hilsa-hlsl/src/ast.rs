@@ -253,6 +253,8 @@ pub(crate) struct Function {
     pub returns_early: bool,
     /// Its body has no `return`.
     pub never_returns: bool,
+    /// The first fault that counts only if it is called: where, its code and its message.
+    pub fault: Option<(Position, u16, &'static str)>,
     /// The one declared before it with the same name.
     pub overloads: Option<FunctionId>,
 }

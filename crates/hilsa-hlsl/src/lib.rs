@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod ast;
+mod capacity;
 mod check;
 mod effect;
 mod intrinsic;
@@ -151,10 +152,15 @@ fn compile_shader(mut context: Context, shader: Shader) -> source::Result<Module
     optimize(context, lowered, at)
 }
 
-fn optimize(context: Context, (mut module, resources, needs): lower::Lowered, at: Position) -> source::Result<Module> {
+fn optimize(
+    mut context: Context,
+    (mut module, resources, needs): lower::Lowered,
+    at: Position,
+) -> source::Result<Module> {
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     passes::optimize(&mut module, effort).map_err(|error| context.messages.add(at, error))?;
     needs.check(&module, context.messages)?;
-    resources::finish(context, &mut module, resources, at)?;
+    resources::finish(context.reborrow(), &mut module, resources, at)?;
+    capacity::check(&module).map_err(|(code, message)| context.messages.error(at, code, message))?;
     Ok(module)
 }

@@ -1,7 +1,7 @@
-//! Bounds on the work that a source can ask for. `docs/hlsl.md` lists them.
+//! Bounds on the work that a source can ask for. `docs/limits.md` lists them.
 
 /// Bytes of source, counting a file each time that it is included.
-pub(crate) const SOURCE_BYTES: usize = 256 << 20;
+pub(crate) const SOURCE_BYTES: usize = 64 << 20;
 pub(crate) const INCLUDE_DEPTH: usize = 200;
 pub(crate) const INCLUDES: usize = 1 << 16;
 /// Macro calls inside the arguments of macro calls, and brackets in `#if`.
@@ -20,4 +20,8 @@ pub(crate) const ARRAY_LENGTH: u32 = 1 << 16;
 pub(crate) const TYPE_COMPONENTS: u32 = 1 << 20;
 /// Expressions evaluated and vectors moved, counting a function each time that it is inlined.
 pub(crate) const STEPS: usize = 1 << 24;
+/// Before shader model 5.1.
+pub(crate) const CONSTANT_BUFFERS: u32 = 14;
+/// Bytes of a line that a message quotes. A longer one is left out.
+pub(crate) const QUOTED_LINE: usize = 4096;
 pub(crate) const ERRORS: usize = 100;

@@ -51,6 +51,12 @@ impl ShaderProfile {
         exists.then_some(Self { stage, model, variant })
     }
 
+    /// The profile that takes the place of this one, if any: with backwards compatibility, FXC has no `ps_1_x`.
+    pub fn upgraded(name: &str, is_backwards_compatible: bool) -> Option<&'static str> {
+        let is_old = |profile: Self| profile.stage == Stage::Pixel && profile.model.0 == 1;
+        (is_backwards_compatible && Self::named(name).is_some_and(is_old)).then_some("ps_2_0")
+    }
+
     pub(crate) fn stage_named(prefix: &str) -> Option<Stage> {
         STAGES.iter().find(|entry| entry.0 == prefix).map(|entry| entry.1)
     }

@@ -86,7 +86,8 @@ impl<'a> Sources<'a> {
     fn locate(&self, at: Position) -> SourceLocation {
         let file = self.file_of(at);
         let line_start = file.line_starts()[file.line_of(at)] as usize;
-        let line_text = file.text[line_start..].lines().next().unwrap_or_default();
+        let line_end = file.line_starts().get(file.line_of(at) + 1).map_or(file.text.len(), |&next| next as usize);
+        let line_text = file.text[line_start..line_end].trim_end_matches(['\r', '\n']);
         let offset = (at.0 - file.start) as usize - line_start;
         let (before, rest) = line_text.split_at_checked(offset).unwrap_or((line_text, ""));
         let (name, line) = self.name_and_line(at);
@@ -94,8 +95,15 @@ impl<'a> Sources<'a> {
         location.file = name.to_owned();
         location.line = line;
         location.column = before.chars().count() as u32 + 1;
-        location.length = rest.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').count().max(1) as u32;
-        location.line_text = line_text.to_owned();
+        location.length = rest
+            .chars()
+            .take(limits::QUOTED_LINE)
+            .take_while(|&c| c.is_ascii_alphanumeric() || c == '_')
+            .count()
+            .max(1) as u32;
+        if line_text.len() <= limits::QUOTED_LINE {
+            location.line_text = line_text.to_owned();
+        }
         let mut includer = file.included_at;
         while includer != Position::NOWHERE {
             let (name, line) = self.name_and_line(includer);

@@ -21,15 +21,17 @@ pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) 
     Ok(Preprocessed { text, warnings })
 }
 
+pub(crate) fn profile_name(options: &Options) -> Option<&str> {
+    let name = options.hlsl.profile.as_deref()?;
+    Some(ShaderProfile::upgraded(name, options.hlsl.backwards_compatible).unwrap_or(name))
+}
+
 pub(crate) fn load(
     input: &[u8],
     options: &Options,
     includes: &mut dyn Includes,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
-    let name = options
-        .hlsl
-        .profile
-        .as_deref()
+    let name = profile_name(options)
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
     let profile = ShaderProfile::named(name).ok_or_else(|| {
         Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles"))

@@ -44,7 +44,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 }
 
 pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
-    let name = options.hlsl.profile.as_deref().filter(|_| input == Format::Hlsl);
+    let name = crate::hlsl::profile_name(options).filter(|_| input == Format::Hlsl);
     match (options.target, name.and_then(d3d9::Profile::named)) {
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
         (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),

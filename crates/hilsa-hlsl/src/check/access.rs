@@ -5,7 +5,7 @@ use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::types::{Access, Base, Numeric, ObjectKind, Type};
+use crate::types::{Access, Base, Numeric, ObjectKind, Shape, Type};
 
 fn vector_swizzle(text: &str) -> Option<Components> {
     let letters =
@@ -79,14 +79,19 @@ impl Parser<'_> {
                 let components = if numeric.is_matrix() { matrix_swizzle(text) } else { vector_swizzle(text) };
                 let exists = |place: &u8| place / 4 < numeric.rows && place % 4 < numeric.columns;
                 if let Some(components) = components.filter(|components| components.as_slice().iter().all(exists)) {
+                    let part = Numeric::lanes(numeric.base, components.count.into());
+                    // Direct3D 9's profiles write through a cast, so the swizzle goes inside it.
+                    if let ExprKind::Convert(inner) = self.program[value].kind
+                        && self.is_legacy()
+                        && self.numeric(inner).is_some_and(|from| from.with_base(numeric.base) == numeric.plain())
+                    {
+                        let from = self.numeric(inner).map_or(part, |from| part.with_base(from.base));
+                        let inner = self.add(ExprKind::Swizzle(inner, components), from.into(), at, is_constant);
+                        return self.cast(inner, part.into(), at);
+                    }
                     let whole = self.whole_matrix(value).unwrap_or(value);
                     let kind = self.as_number(value).map_or(ExprKind::Swizzle(whole, components), ExprKind::Number);
-                    return self.add(
-                        kind,
-                        Numeric::lanes(numeric.base, components.count.into()).into(),
-                        at,
-                        is_constant,
-                    );
+                    return self.add(kind, part.into(), at, is_constant);
                 }
             }
             Type::Array(id) if text == "Length" && self.has_model((4, 0)) => {
@@ -98,6 +103,9 @@ impl Parser<'_> {
                     kind => usize::from(matches!(kind, ObjectKind::Structured(_))),
                 };
                 if lanes > 0 {
+                    if self.is_legacy() {
+                        self.fault_if_called(at, 4532, "a texture's Length needs shader model 4.0");
+                    }
                     let kind =
                         ExprKind::Method(crate::intrinsic::Method::Length, self.program.expression_list(&[value]));
                     return self.add(kind, Numeric::lanes(Base::Uint, lanes).into(), at, false);
@@ -127,12 +135,10 @@ impl Parser<'_> {
             Type::Object(_) => return self.element(value, index, None, at),
             Type::Array(id) => self.program.types[id].element,
             Type::Numeric(numeric) if numeric.is_matrix() => numeric.row().into(),
-            Type::Numeric(numeric) if numeric.shape != crate::types::Shape::Scalar => {
-                Numeric::scalar(numeric.base).into()
-            }
+            Type::Numeric(numeric) if numeric.shape != Shape::Scalar => Numeric::scalar(numeric.base).into(),
             _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
         };
-        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.count() == 1) else {
+        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.shape == Shape::Scalar) else {
             return self.fault(at, 3120, "an index must be a scalar");
         };
         let index = self.coerce(
@@ -187,7 +193,7 @@ impl Parser<'_> {
         value
     }
 
-    /// Reports a target that cannot be written. An argument may be written through a cast to other numbers.
+    /// Reports a target that cannot be written. An argument may be written through one cast to other numbers.
     pub(super) fn mark_written(&mut self, target: ExprId, is_argument: bool) {
         let at = self.program[target].at;
         if let Err(fault) = self.try_to_write(target, is_argument) {
@@ -209,7 +215,8 @@ impl Parser<'_> {
                     }
                     whole
                 }
-                ExprKind::Convert(whole) if is_argument || self.is_prefix(ty, self.program[whole].ty) => whole,
+                ExprKind::Convert(whole) if self.is_prefix(ty, self.program[whole].ty) => whole,
+                ExprKind::Convert(whole) if std::mem::take(&mut is_argument) => whole,
                 ExprKind::Variable(id) => {
                     let variable = &mut self.program[id];
                     if variable.modifiers.contains(Modifiers::CONST) {

@@ -123,6 +123,11 @@ impl Parser<'_> {
                 self.lend_object(argument, false);
             } else if is_output && !self.is_uniform_object(argument) {
                 self.mark_written(argument, true);
+                if let (Some(from), Some(to)) = (ty.numeric(), self.numeric(argument))
+                    && from.count() != to.count()
+                {
+                    return self.cannot_convert(ty, to.into(), self.program[argument].at);
+                }
             }
             list.push(if is_output || self.program.types.is_interface(ty) {
                 argument

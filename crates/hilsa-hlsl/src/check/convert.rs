@@ -170,6 +170,15 @@ impl Parser<'_> {
         parts.iter().map(|&part| u64::from(self.program.types.extent(self.program[part].ty).components)).sum()
     }
 
+    /// Whether constants are as many as `ty` takes, but with numbers in the place of objects, or the reverse.
+    pub fn is_mismatched_default(&self, ty: Type, parts: &[ExprId]) -> bool {
+        let types = &self.program.types;
+        let given: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
+        self.all_are_constant(parts)
+            && self.component_count(parts) == u64::from(types.extent(ty).components)
+            && !types.components_fit(&given, ty)
+    }
+
     /// `float4(...)`
     pub fn constructor(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
         if !matches!(ty, Type::Numeric(_) | Type::Error) {

@@ -52,6 +52,8 @@ impl Parser<'_> {
         at: Position,
     ) -> ExprId {
         let Definition { mut intrinsic, signature } = definition;
+        let whole_arguments = self.atomic_arguments(intrinsic, arguments);
+        let arguments = whole_arguments.as_deref().unwrap_or(arguments);
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =
             arguments.iter().map(|&argument| self.numeric(argument)).collect();
         let typing = match (intrinsic, signature, numerics.as_deref()) {
@@ -82,6 +84,17 @@ impl Parser<'_> {
         }
         let kind = ExprKind::Intrinsic(intrinsic, self.program.expression_list(&list));
         self.add(kind, ty, at, is_pure(intrinsic) && self.all_are_constant(&list))
+    }
+
+    /// A float that an atomic works with becomes a signed integer first, whatever the destination.
+    fn atomic_arguments(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Option<Arguments> {
+        let Intrinsic::Atomic(interlocked) = intrinsic else { return None };
+        let is_float = self.numeric(*arguments.get(1)?)?.base.is_float();
+        (is_float && interlocked.operation() != hilsa_ir::Atomic::Exchange).then(|| {
+            let mut arguments = Arguments::from(arguments);
+            arguments[1] = self.with_base(arguments[1], Base::Int);
+            arguments
+        })
     }
 
     /// The arguments converted to their parameters; `None` if they do not fit.
@@ -134,6 +147,7 @@ fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeri
     Some(match shapes {
         Shapes::Any => shape.with_base(base),
         Shapes::Vectors => Numeric::lanes(base, shape.count()),
+        Shapes::Lanes(lanes) if shape.shape == Shape::Vector && shape.columns < lanes => return None,
         Shapes::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
     })
 }

@@ -120,6 +120,10 @@ impl Parser<'_> {
             self.messages.error(at, 3684, "there is no remainder of doubles");
             return None;
         }
+        let divides = matches!(operator, Binary::Divide | Binary::Remainder);
+        if divides && matches!(base, Base::Min16Int | Base::Min12Int) && !self.is_legacy() {
+            self.fault_if_called(at, 3706, "signed integers of minimum precision cannot be divided; cast to int");
+        }
         Some(self.common_shape(a, b, at)?.with_base(base))
     }
 

@@ -1,6 +1,7 @@
 //! Operators, on one vector at a time.
 
 use super::Lowerer;
+use super::needs::Culprit;
 use crate::ast::{Binary, Unary};
 use crate::source::Result;
 use crate::types::Base;
@@ -18,6 +19,12 @@ pub(super) fn by_kind(base: Base, [float, signed, unsigned]: [Op; 3]) -> Op {
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
         self.work_in(base);
+        // Direct3D 9's integers are floats, and FXC negates a constant one as such.
+        if operator == Unary::Negate && base == Base::Int && self.profile.is_legacy() && self.is_constant(value) {
+            let float = self.convert_numbers(value, base, Base::Float);
+            let negated = self.builder.unary(Op::FNeg, float);
+            return self.convert_numbers(negated, Base::Float, base);
+        }
         self.builder.unary(
             if operator == Unary::Negate { by_kind(base, [Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not },
             value,
@@ -32,6 +39,11 @@ impl Lowerer<'_> {
         }
         let op = match operator {
             Binary::Remainder if base.is_float() => return Ok(self.remainder(a, b)),
+            Binary::Divide
+                if base == Base::Int && self.builder.function().constant_splat(b) == Some(u32::MAX.into()) =>
+            {
+                return Ok(self.unary(Unary::Negate, base, a));
+            }
             Binary::Add => by_kind(base, [FAdd, IAdd, IAdd]),
             Binary::Subtract => by_kind(base, [FSub, ISub, ISub]),
             Binary::Multiply => by_kind(base, [FMul, IMul, IMul]),
@@ -58,6 +70,9 @@ impl Lowerer<'_> {
         }
         if base.is_float() || self.frame.is_conditional() {
             self.messages.warn(self.at, 4008, "division by zero");
+            if base.is_float() && self.profile.model.0 > 1 {
+                self.need_model(Culprit::Infinity, (4, 0), "an infinite constant");
+            }
             return Ok(());
         }
         self.fail(4010, "integer division by zero")
@@ -65,7 +80,7 @@ impl Lowerer<'_> {
 
     /// FXC's `%` of floats, which rounds otherwise than its `fmod`.
     fn remainder(&mut self, a: Operand, b: Operand) -> Operand {
-        if self.is_constant(a) && self.is_constant(b) {
+        if self.is_literal && self.is_constant(a) && self.is_constant(b) {
             return self.builder.binary(Op::FRem, a, b);
         }
         let product = self.builder.binary(Op::FMul, a, b);

@@ -6,7 +6,7 @@ use super::statements::Exit;
 use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::source::Result;
-use crate::types::{ObjectKind, Type};
+use crate::types::Type;
 use smallvec::SmallVec;
 
 /// A call's arguments, evaluated and in their parameters' storage.
@@ -40,7 +40,7 @@ impl Lowerer<'_> {
         let mut passed = Passed::default();
         for (index, (&id, &argument)) in function.parameters.iter().zip(arguments).enumerate() {
             let parameter = &self.program[id];
-            let is_stream = matches!(self.program.types.object_kind(parameter.ty), Some(ObjectKind::Stream(_)));
+            let is_stream = self.program.types.as_stream(parameter.ty).is_some();
             let is_reference = is_stream || self.program.types.is_interface(parameter.ty);
             let place = if is_reference || function.this.is_none() && self.can_lend(id, arguments, index) {
                 self.place(argument)?
@@ -105,6 +105,9 @@ impl Lowerer<'_> {
             return self.fail(3500, format!("'{name}' calls itself"));
         }
         let function = &self.program[id];
+        if let Some((at, code, message)) = function.fault {
+            return Err(self.messages.error(at, code, message));
+        }
         if function.never_returns && self.program[function.result].ty != Type::Void {
             return Err(self.messages.error(function.at, 3080, format!("'{name}' must return a value")));
         }

@@ -1,4 +1,4 @@
-//! Expressions, evaluated from left to right.
+//! Expressions, evaluated from left to right but for indices.
 
 use super::convert::Parts;
 use super::places::{Place, Root};
@@ -33,9 +33,10 @@ impl Lowerer<'_> {
         if let (ExprKind::Number(number), Type::Numeric(numeric)) = (expression.kind, expression.ty) {
             return Ok(Value::from_elem(self.number(number, numeric), numeric.rows.into()));
         }
-        let outer = std::mem::replace(&mut self.at, expression.at);
+        let outer = (self.at, self.is_literal);
+        (self.at, self.is_literal) = (expression.at, expression.is_constant);
         let value = self.nested(|this| this.evaluate(id))?;
-        self.at = outer;
+        (self.at, self.is_literal) = outer;
         Ok(value)
     }
 
@@ -118,7 +119,7 @@ impl Lowerer<'_> {
         }
         let mut value = self.value(first)?;
         for link in links.into_iter().rev() {
-            self.at = self.program[link].at;
+            (self.at, self.is_literal) = (self.program[link].at, self.program[link].is_constant);
             match self.program[link].kind {
                 ExprKind::Binary(operator, _, right) => {
                     let base = self.base_of(right);
@@ -176,7 +177,8 @@ impl Lowerer<'_> {
             ExprKind::Variable(variable) => self.variable(variable),
             ExprKind::Field(whole, index) => self.place(whole).and_then(|whole| self.field_of(whole, index)),
             ExprKind::Index(whole, index) => {
-                let (whole, index) = (self.place(whole)?, self.operand(index)?);
+                // FXC works out the index first.
+                let (index, whole) = (self.operand(index)?, self.place(whole)?);
                 self.element_of(whole, self.offset_of(index))
             }
             ExprKind::Swizzle(whole, components) => {
@@ -245,6 +247,13 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn write(&mut self, target: Target, value: &[Operand]) -> Result {
+        if let Root::Private = target.place.root
+            && !self.frame.is_conditional()
+            && target.place.lane.get().is_some_and(|lane| self.comes_from_outside(lane))
+        {
+            return self
+                .fail(3500, "a vector's component can be written only at an index that is known when compiling");
+        }
         if target.ty == target.whole {
             return self.store(target.place, value);
         }
@@ -268,6 +277,15 @@ impl Lowerer<'_> {
         }
         let value = self.assemble(&all, target.whole)?;
         self.store(target.place, &value)
+    }
+
+    /// Whether a value is an input or a uniform, conversions aside, so that no pass can make it a constant.
+    fn comes_from_outside(&self, value: Operand) -> bool {
+        let function = self.builder.function();
+        let sources = std::iter::successors(Some(function.def(value)), |def| {
+            matches!(def.op, Op::FToU | Op::FToS | Op::Bitcast).then(|| function.def(function.args(def)[0]))
+        });
+        sources.last().is_some_and(|def| matches!(def.op, Op::ConstantLoad | Op::LoadInput))
     }
 
     /// `float4(a, b) = value`

@@ -244,7 +244,7 @@ impl Lowerer<'_> {
     }
 
     fn modulo(&mut self, a: Operand, b: Operand) -> Operand {
-        if self.is_constant(a) && self.is_constant(b) {
+        if self.is_literal && self.is_constant(a) && self.is_constant(b) {
             return self.builder.binary(Op::FRem, a, b);
         }
         let quotient = self.builder.binary(Op::FDiv, a, b);

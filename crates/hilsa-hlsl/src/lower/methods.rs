@@ -112,6 +112,9 @@ impl Lowerer<'_> {
             level: given[slot::LEVEL],
             gradient_y: given[slot::GRADIENT_Y],
         };
+        if self.is_constant(sampling.sampler) && self.builder.is_reachable() && !self.frame.is_conditional() {
+            return self.fail(3538, "this sampler has not been given a value");
+        }
         let (compares, status) = (sampling.comparand.is_some(), self.given(arguments[slot::STATUS]));
         let base = self.program.types.texel_base(object.element).base;
         if op == Op::Gather {
@@ -220,6 +223,9 @@ impl Lowerer<'_> {
         lookup: Lookup,
         arguments: &[ExprId],
     ) -> Result<Value> {
+        if self.profile.model >= (5, 1) {
+            return self.fail(3723, "shader model 5.1 lacks Direct3D 9's texture functions");
+        }
         if !self.profile.is_legacy() && !self.settings.backwards_compatible {
             return self.fail(3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)");
         }

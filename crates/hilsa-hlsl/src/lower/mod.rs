@@ -79,6 +79,8 @@ struct Lowerer<'a> {
     ports: entry::Ports,
     /// The expression being lowered, for messages.
     at: Position,
+    /// That expression is made of literals. FXC folds it exactly, and any other by the code that it would run.
+    is_literal: bool,
     steps: usize,
 }
 
@@ -106,6 +108,7 @@ impl<'a> Lowerer<'a> {
             callers: Vec::new(),
             ports: entry::Ports::default(),
             at: Position::NOWHERE,
+            is_literal: false,
             steps: 0,
         }
     }

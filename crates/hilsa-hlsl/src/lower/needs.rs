@@ -2,13 +2,14 @@
 
 use super::Lowerer;
 use crate::source::{Messages, Position, Result};
-use hilsa_ir::{Module, Op, ResourceId, Stage};
+use hilsa_ir::{Constant, Module, Op, Operand, ResourceId, Stage};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Culprit {
     Op(Op),
     Resource(ResourceId),
+    Infinity,
 }
 
 /// The first complaint about each culprit.
@@ -20,11 +21,22 @@ impl Needs {
         if self.0.is_empty() {
             return Ok(());
         }
-        for inst in module.functions.iter().flat_map(|function| function.insts()) {
-            let culprit =
-                if inst.op == Op::Handle { Culprit::Resource(ResourceId(inst.imm)) } else { Culprit::Op(inst.op) };
-            if let Some((at, message)) = self.0.remove(&culprit) {
-                messages.error(at, 4532, message);
+        for function in &module.functions {
+            for (id, inst) in function.iter() {
+                let is_infinite = |it: Constant| (0..it.ty.lanes()).any(|lane| it.as_float(lane).is_infinite());
+                let culprit = match inst.op {
+                    Op::Handle => Culprit::Resource(ResourceId(inst.imm)),
+                    Op::Const
+                        if inst.ty.scalar().is_float()
+                            && function.constant(Operand::whole(id, inst.ty.lanes())).is_some_and(is_infinite) =>
+                    {
+                        Culprit::Infinity
+                    }
+                    op => Culprit::Op(op),
+                };
+                if let Some((at, message)) = self.0.remove(&culprit) {
+                    messages.error(at, 4532, message);
+                }
             }
         }
         messages.check()

@@ -9,9 +9,10 @@ use std::ops::RangeInclusive;
 impl<'a> Lowerer<'a> {
     /// The last attribute of this name, which must have `count` arguments.
     fn attribute(&mut self, function: &'a Function, name: &str, count: usize) -> Result<Option<&'a [ExprId]>> {
-        let Some(attribute) =
-            function.attributes.iter().rfind(|attribute| self.symbols[attribute.name].eq_ignore_ascii_case(name))
-        else {
+        // FXC passes over the others unless they are in lower case.
+        let has_any_case = matches!(name, "maxvertexcount" | "RootSignature");
+        let is_it = |text: &str| text == name || has_any_case && text.eq_ignore_ascii_case(name);
+        let Some(attribute) = function.attributes.iter().rfind(|attribute| is_it(&self.symbols[attribute.name])) else {
             self.at = function.at;
             return Ok(None);
         };
@@ -29,7 +30,8 @@ impl<'a> Lowerer<'a> {
 
     fn constant(&mut self, argument: ExprId) -> Result<Constant> {
         let Self { program, symbols, messages, nesting, settings, .. } = self;
-        if program[argument].ty.numeric().is_none_or(|numeric| numeric.shape != crate::types::Shape::Scalar) {
+        let is_scalar = program[argument].ty.numeric().is_some_and(|it| it.shape == crate::types::Shape::Scalar);
+        if !is_scalar || matches!(program[argument].kind, ExprKind::Assign(..) | ExprKind::Update { .. }) {
             return self.fail(3554, "this attribute takes constant scalars");
         }
         Ok(evaluate(Context { program, symbols, messages, nesting, settings }, argument)?[0])

@@ -32,6 +32,10 @@ impl Frame {
     pub fn is_conditional(&self) -> bool {
         self.depth > 0
     }
+
+    pub fn is_in_loop(&self) -> bool {
+        self.continues.is_some()
+    }
 }
 
 /// Beyond this, code after `if (...) return` is not moved into an `else`: DXBC limits nesting.

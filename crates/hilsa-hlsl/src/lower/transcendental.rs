@@ -50,10 +50,10 @@ impl Lowerer<'_> {
         self.builder.op(Op::Mad, &[a, b, correction])
     }
 
-    /// One of the operations that DXIL has and shader model 5 lacks. A constant is folded exactly.
+    /// One of the operations that DXIL has and shader model 5 lacks. A literal is folded exactly.
     pub(super) fn expanded(&mut self, op: Op, x: Operand) -> Operand {
         match op {
-            _ if self.is_constant(x) => self.builder.unary(op, x),
+            _ if self.is_literal && self.is_constant(x) => self.builder.unary(op, x),
             Op::Tan => {
                 let (sine, cosine) = (self.builder.unary(Op::Sin, x), self.builder.unary(Op::Cos, x));
                 self.builder.binary(Op::FDiv, sine, cosine)
@@ -94,7 +94,7 @@ impl Lowerer<'_> {
 
     pub(super) fn arc_tangent(&mut self, y: Operand, x: Operand) -> Operand {
         let function = self.builder.function();
-        if let (Some(y), Some(x)) = (function.constant(y), function.constant(x)) {
+        if let (Some(y), Some(x), true) = (function.constant(y), function.constant(x), self.is_literal) {
             let angle = |lane| (y.as_float(lane).atan2(x.as_float(lane)) as f32).to_bits().into();
             return self.builder.constant(hilsa_ir::Constant::from_fn(y.ty, angle));
         }
@@ -132,6 +132,10 @@ impl Lowerer<'_> {
             let power = |lane| (x.as_float(lane).powf(y.as_float(lane)) as f32).to_bits().into();
             return self.builder.constant(hilsa_ir::Constant::from_fn(x.ty, power));
         }
+        let is_negative = |x: hilsa_ir::Constant| (0..x.ty.lanes()).all(|lane| x.as_float(lane) < 0.0);
+        if function.constant(x).is_some_and(is_negative) && self.frame.is_in_loop() {
+            return self.alternating_power(x, y);
+        }
         let exponent = function.constant(y).filter(|y| y.as_splat().is_some()).map_or(f64::NAN, |y| y.as_float(0));
         let count = exponent.abs() as u32;
         let is_cheap = count > 0 && count.ilog2() + count.count_ones() - 1 <= Self::most_multiplications(x.lanes());
@@ -147,6 +151,19 @@ impl Lowerer<'_> {
             }
         };
         if exponent < 0.0 { self.reciprocal(magnitude) } else { magnitude }
+    }
+
+    /// `pow(-1, i)` and its like, which FXC folds once it has unrolled the loop.
+    fn alternating_power(&mut self, x: Operand, y: Operand) -> Operand {
+        let (fraction, magnitude) = (self.builder.unary(Op::Fract, y), self.builder.unary(Op::FAbs, x));
+        let is_whole = self.builder.binary_float(Op::FEq, fraction, 0.0);
+        let base = self.builder.select(is_whole, magnitude, x);
+        let logarithm = self.builder.unary(Op::Log2, base);
+        let product = self.builder.binary(Op::FMul, logarithm, y);
+        let (power, half) = (self.builder.unary(Op::Exp2, product), self.scaled(y, 0.5));
+        let parity = self.builder.unary(Op::Fract, half);
+        let sign = self.linear(parity, -4.0, 1.0);
+        self.builder.binary(Op::FMul, power, sign)
     }
 
     /// What a logarithm, a product and a power would cost on hardware that takes the first and last a lane at a time.

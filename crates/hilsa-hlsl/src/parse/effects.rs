@@ -103,7 +103,8 @@ impl Parser<'_> {
                 break;
             }
         }
-        if is_list && self.blocks.len() != count as usize {
+        let is_shared = self.blocks.len() == 1 && self.profile.is_some_and(|profile| profile.model >= (5, 1));
+        if is_list && self.blocks.len() != count as usize && !is_shared {
             self.messages.error(at, 3014, format!("this variable needs {count} state blocks"));
         }
         if is_list { self.expect(Punct::CloseBrace) } else { Ok(()) }
@@ -112,9 +113,12 @@ impl Parser<'_> {
     /// `sampler_state { ... }` or `stateblock_state { ... }`
     pub(super) fn state_value(&mut self, is_sampler: bool) -> Result<ExprId> {
         let at = self.advance().at;
+        if self.body.is_some() {
+            self.messages.error(at, 3064, "a block of states cannot be inside a function");
+        }
         let kind = if is_sampler { ObjectKind::Sampler(None) } else { ObjectKind::StateBlock };
         let version = self.effect.filter(|&version| version == Version::V2_0);
-        let block = self.state_block(version, effect::object_code(Version::V2_0, kind))?;
+        let block = self.nested(|parser| parser.state_block(version, effect::object_code(Version::V2_0, kind)))?;
         self.blocks.push(block);
         let ty = self.program.types.plain_object(kind);
         Ok(self.add(ExprKind::Null, ty, at, true))
@@ -181,15 +185,16 @@ impl Parser<'_> {
             self.words =
                 states::find(version, owner, &self.symbols[name.symbol]).map_or(Words::Any, |found| Words::Of(found.1));
         }
-        let mut values = Vec::new();
+        let (mut values, blocks) = (Vec::new(), self.blocks.len());
         if self.peek().is(Punct::OpenBrace) {
             self.initializer_list(&mut values)?;
         } else if self.eat(Punct::Less) {
             values.push(self.template_argument()?);
             self.expect(Punct::Greater)?;
         } else {
-            values.push(self.assignment()?);
+            values.push(self.initializer_part()?);
         }
+        self.blocks.truncate(blocks);
         Ok(State { name: name.symbol, index, values, at: name.at })
     }
 
@@ -265,7 +270,9 @@ impl Parser<'_> {
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a function")) };
         self.next += path.tokens;
         self.expect(Punct::OpenParen)?;
-        let words = std::mem::take(&mut self.words);
+        let words = self.words;
+        let is_ignored = matches!(words, Words::Any);
+        self.words = if is_ignored { words } else { Words::Declared };
         let given = self.arguments()?;
         self.words = words;
         let last = self.look_up_function(path);
@@ -292,14 +299,19 @@ impl Parser<'_> {
             .enumerate()
             .filter_map(|(index, parameter)| Some((given.get(index).copied().or(parameter.initializer)?, parameter.ty)))
             .collect();
-        let arguments = passed.into_iter().map(|(argument, ty)| self.coerce(argument, ty)).collect();
+        let passed = passed.into_iter().filter(|_| !is_ignored);
+        let arguments = passed.map(|(argument, ty)| self.coerce(argument, ty)).collect();
+        let upgraded = ShaderProfile::upgraded(&self.symbols[name.symbol], self.settings.backwards_compatible);
+        let name = Token { symbol: upgraded.map_or(name.symbol, |it| self.symbols.intern(it)), ..name };
         Ok(match ShaderProfile::named(&self.symbols[name.symbol]) {
             Some(profile) => self.shader_expression(
                 ShaderValue::Compiled { name: name.symbol, profile, function, arguments },
                 profile.stage,
                 name.at,
             ),
-            None if self.effect.is_none() => self.add(ExprKind::Null, Type::Null, name.at, true),
+            None if self.effect.is_none() && (is_ignored || self.symbols[name.symbol] == *"tx_1_0") => {
+                self.add(ExprKind::Null, Type::Null, name.at, true)
+            }
             None => self.fault(name.at, 3041, format!("'{}' is not a profile", &self.symbols[name.symbol])),
         })
     }

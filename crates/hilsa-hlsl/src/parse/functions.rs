@@ -14,7 +14,11 @@ impl Parser<'_> {
         let mut attributes = Vec::new();
         while self.eat(Punct::OpenBracket) {
             let name = self.name()?;
-            let arguments = if self.eat(Punct::OpenParen) { self.arguments()?.into_vec() } else { Vec::new() };
+            let arguments = match self.eat(Punct::OpenParen) {
+                true if self.peek().is(Punct::CloseParen) => return Err(self.unexpected("an expression")),
+                true => self.arguments()?.into_vec(),
+                false => Vec::new(),
+            };
             self.expect(Punct::CloseBracket)?;
             if attributes.iter().any(|old: &Attribute| old.name == name.symbol) {
                 return Err(self.messages.error(name.at, 3003, "this attribute is given twice"));
@@ -72,6 +76,7 @@ impl Parser<'_> {
             body,
             returns_early: false,
             never_returns: false,
+            fault: None,
             overloads,
         })
     }
@@ -95,13 +100,15 @@ impl Parser<'_> {
             self.messages.error(name.at, 3530, "a parameter cannot have a packoffset");
         }
         if self.eat(Punct::Assign) {
-            let value = self.initializer(&mut variable.ty)?;
-            if variable.is_output() {
+            let value = self.initializer(&mut variable.ty, Storage::Parameter)?;
+            if self.program.types.holds(variable.ty, &|_| true) {
+                self.messages.error(name.at, 3009, "a parameter that holds objects cannot have a default");
+            } else if variable.is_output() {
                 self.messages.error(name.at, 3046, "an output parameter cannot have a default");
-            } else if !self.program[value].is_constant {
+            } else if value.is_some_and(|value| !self.program[value].is_constant) {
                 self.messages.error(name.at, 3011, "a default must be a constant");
             }
-            variable.initializer = Some(value);
+            variable.initializer = value;
         } else if follows_default {
             self.messages.error(name.at, 3044, "this parameter needs a default, as the one before it has one");
         }
@@ -214,7 +221,8 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, function: FunctionId) -> Result {
         let Function { owner, this, .. } = self.program[function];
-        let outer = self.body.replace(Body { function, returns: 0, loops: 0, switches: 0 });
+        let outer =
+            self.body.replace(Body { function, returns: 0, breaks: 0, loops: 0, switches: 0, is_in_switch: false });
         let namespaces = self.scopes.namespaces.len();
         self.scopes.open();
         if let Some(owner) = owner {
@@ -236,6 +244,14 @@ impl Parser<'_> {
         self.program[function].returns_early = returns > u32::from(ends_with_return);
         self.program[function].body = Some(body);
         Ok(())
+    }
+
+    /// Notes a fault that FXC reports only if the shader calls the function being read.
+    pub fn fault_if_called(&mut self, at: Position, code: u16, message: &'static str) {
+        match &self.body {
+            Some(body) => _ = self.program[body.function].fault.get_or_insert((at, code, message)),
+            None => self.messages.warn(at, code, message),
+        }
     }
 
     /// Brings a struct's fields and static members into scope.

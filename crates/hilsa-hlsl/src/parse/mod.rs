@@ -2,15 +2,18 @@
 //!
 //! A syntax error ends the pass. After any other error it goes on.
 
+mod bindings;
 mod declarations;
 mod effects;
 mod expressions;
 mod functions;
+mod loops;
 mod pragmas;
 mod scope;
 mod specifiers;
 mod statements;
 mod structs;
+mod variables;
 
 pub(crate) use expressions::Arguments;
 pub(crate) use pragmas::{Pragma, take_pragmas};
@@ -61,9 +64,12 @@ pub(crate) struct Parser<'a> {
 struct Body {
     function: FunctionId,
     returns: u32,
+    breaks: u32,
     /// How many are open, as with `switches`.
     loops: u32,
     switches: u32,
+    /// A `switch` is open inside the innermost loop.
+    is_in_switch: bool,
 }
 
 impl<'a> Parser<'a> {

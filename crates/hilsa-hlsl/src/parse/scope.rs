@@ -181,6 +181,8 @@ impl Parser<'_> {
         let text = &self.symbols[name];
         let is_reserved = match text {
             "matrix" | "vector" | "string" | "String" => true,
+            "vertexshader" | "VertexShader" | "pixelshader" | "PixelShader" => true,
+            _ if text.eq_ignore_ascii_case("technique") => true,
             "ConstantBuffer" => self.profile.is_some_and(|profile| profile.model >= (5, 1)),
             // These are typedefs to FXC, and so an inner scope may hide them.
             "float" | "double" | "dword" | "int" | "uint" | "bool" | "half" => self.scopes.is_global(),

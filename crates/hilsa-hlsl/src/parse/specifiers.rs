@@ -55,8 +55,11 @@ fn modifier(keyword: Keyword) -> Option<Modifiers> {
 }
 
 impl Parser<'_> {
-    fn modifier_at(&self, ahead: usize) -> Option<Modifiers> {
+    fn modifier_at(&mut self, ahead: usize) -> Option<Modifiers> {
         let Kind::Keyword(keyword) = self.peek_at(ahead).kind else { return None };
+        if keyword.is_soft() && matches!(self.scopes.entity(self.peek_at(ahead).symbol), Entity::Type(..)) {
+            return None;
+        }
         let is_before_word = || matches!(self.peek_at(ahead + 1).kind, Kind::Name | Kind::Keyword(_));
         modifier(keyword).filter(|_| !keyword.is_soft() || is_before_word())
     }
@@ -65,7 +68,7 @@ impl Parser<'_> {
         use Keyword::*;
         match self.peek_at(ahead).kind {
             Kind::Keyword(Struct | Class | Interface | Void | Unsigned) => true,
-            Kind::Keyword(_) => self.modifier_at(ahead).is_some(),
+            Kind::Keyword(_) if self.modifier_at(ahead).is_some() => true,
             _ => self
                 .path_at(ahead)
                 .is_some_and(|path| matches!(self.look_up(path), Entity::Type(..) | Entity::Builtin(_))),
@@ -90,8 +93,10 @@ impl Parser<'_> {
     /// `order` applies where no pragma is in force.
     pub(super) fn ordered_specifier(&mut self, order: Order) -> Result<Specifier> {
         self.obey_pragmas();
-        let order = if self.default_order == Order::Unstated { order } else { self.default_order };
+        let pragma = self.default_order;
         let mut specifier = self.bare_specifier()?;
+        // A pragma does not reach into a typedef's array.
+        let order = if pragma == Order::Unstated || specifier.ty.numeric().is_none() { order } else { pragma };
         if let (Type::Numeric(numeric), _) = self.program.types.innermost(specifier.ty)
             && numeric.is_matrix()
             && numeric.order == Order::Unstated
@@ -106,6 +111,10 @@ impl Parser<'_> {
         let at = self.peek().at;
         let mut modifiers = Modifiers::empty();
         self.modifiers(&mut modifiers);
+        let varies = Modifiers::LINEAR | Modifiers::CENTROID | Modifiers::NO_PERSPECTIVE;
+        if modifiers.contains(Modifiers::NO_INTERPOLATION) && modifiers.intersects(varies) {
+            self.messages.error(at, 3048, "'nointerpolation' contradicts 'linear', 'centroid' and 'noperspective'");
+        }
         let (ty, type_name) = self.named_type()?;
         if self.scopes.const_typedefs.contains(&type_name) {
             modifiers |= Modifiers::CONST;
@@ -157,6 +166,9 @@ impl Parser<'_> {
             Entity::Builtin(Builtin::Numeric(numeric)) => {
                 let is_dword = numeric.base == Base::Uint && self.symbols[path.name].starts_with(['d', 'D']);
                 Ok((numeric.into(), if is_dword { path.name } else { Symbol::EMPTY }))
+            }
+            Entity::Builtin(_) if self.peek().is(Punct::Less) && Builtin::named(&self.symbols[path.name]).is_none() => {
+                Err(self.unexpected("a name"))
             }
             Entity::Builtin(builtin) => Ok((self.nested(|parser| parser.template(builtin, path.at))?, Symbol::EMPTY)),
             _ => Err(self.messages.error(path.at, 3000, format!("'{}' is not a type", &self.symbols[path.name]))),
@@ -215,7 +227,9 @@ impl Parser<'_> {
             (Builtin::Vector | Builtin::Matrix, ..) => {
                 self.wrong_type(at, 3052, "a vector or matrix needs a scalar type, and sizes from 1 to 4")
             }
-            (Builtin::Patch(kind), Some(element), _, &[length @ 1..=32]) => self.array_of(element.ty, length, kind, at),
+            (Builtin::Patch(kind), Some(element), _, &[length @ 1..=limits::ARRAY_LENGTH]) => {
+                self.array_of(element.ty, length, kind, at)
+            }
             (Builtin::Object(kind), _, _, []) => self.object_type(kind, element, 0, at),
             (Builtin::Object(kind @ ObjectKind::Typed(dimension, _)), _, _, &[samples @ 0..=128])
                 if dimension.is_multisampled() =>

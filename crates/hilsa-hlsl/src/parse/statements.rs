@@ -9,13 +9,13 @@ use hilsa_ir::Hint;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-type Statements = SmallVec<[StmtId; 8]>;
+pub(super) type Statements = SmallVec<[StmtId; 8]>;
 
 #[derive(Clone, Copy)]
-struct Hints {
+pub(super) struct Hints {
     branch: Hint,
-    repeat: Hint,
-    most_turns: Option<u32>,
+    pub repeat: Hint,
+    pub most_turns: Option<u32>,
 }
 
 impl Parser<'_> {
@@ -36,7 +36,7 @@ impl Parser<'_> {
     }
 
     /// The body of an `if` or a loop.
-    fn inner_statement(&mut self) -> Result<StmtId> {
+    pub(super) fn inner_statement(&mut self) -> Result<StmtId> {
         let mut statements = Statements::new();
         self.scopes.open();
         self.statement(&mut statements)?;
@@ -50,15 +50,15 @@ impl Parser<'_> {
 
     fn hints(&mut self) -> Result<Hints> {
         let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None };
-        let mut prefers_rolled = false;
+        let (mut prefers_rolled, mut fast) = (false, None);
         for attribute in self.attributes()? {
             let (slot, hint) = match self.symbols[attribute.name].to_ascii_lowercase().as_str() {
                 "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
                 "flatten" => (&mut hints.branch, Hint::Flatten),
                 "unroll" => (&mut hints.repeat, Hint::Unroll),
                 "loop" => (&mut hints.repeat, Hint::Rolled),
-                "fastopt" | "allow_uav_condition" => {
-                    prefers_rolled = true;
+                name @ ("fastopt" | "allow_uav_condition") => {
+                    (prefers_rolled, fast) = (true, fast.or((name == "fastopt").then_some(attribute.at)));
                     continue;
                 }
                 name => {
@@ -72,6 +72,9 @@ impl Parser<'_> {
             if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
                 hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
             }
+        }
+        if let Some(at) = fast.filter(|_| hints.repeat == Hint::Unroll) {
+            self.messages.error(at, 3524, "[fastopt] contradicts [unroll]");
         }
         if prefers_rolled && hints.repeat == Hint::None {
             hints.repeat = Hint::Rolled;
@@ -106,7 +109,7 @@ impl Parser<'_> {
     }
 
     /// A declaration, an expression or nothing, and the `;`.
-    fn simple_statement(&mut self, statements: &mut Statements, are_counters: bool) -> Result {
+    pub(super) fn simple_statement(&mut self, statements: &mut Statements, are_counters: bool) -> Result {
         if self.eat(Punct::Semicolon) {
             return Ok(());
         }
@@ -131,12 +134,12 @@ impl Parser<'_> {
         Self::is_name(after) || !after.is(Punct::OpenParen) && self.starts_type(0)
     }
 
-    fn condition(&mut self) -> Result<ExprId> {
+    pub(super) fn condition(&mut self) -> Result<ExprId> {
         let condition = self.expression()?;
         Ok(self.as_condition(condition))
     }
 
-    fn bracketed_condition(&mut self) -> Result<ExprId> {
+    pub(super) fn bracketed_condition(&mut self) -> Result<ExprId> {
         self.expect(Punct::OpenParen)?;
         let condition = self.condition()?;
         self.expect(Punct::CloseParen).map(|()| condition)
@@ -148,37 +151,6 @@ impl Parser<'_> {
         let then = self.inner_statement()?;
         let otherwise = if self.eat_keyword(Keyword::Else) { Some(self.inner_statement()?) } else { None };
         Ok(Stmt::If { condition, then, otherwise, hint })
-    }
-
-    /// What the head of a `for` declares goes into `statements`: in FXC it outlives the loop.
-    fn loop_statement(&mut self, hints: Hints, statements: &mut Statements) -> Result<Stmt> {
-        let (mut condition, mut step) = (None, None);
-        let keyword = self.advance().kind;
-        if keyword == Kind::Keyword(Keyword::For) {
-            self.expect(Punct::OpenParen)?;
-            self.simple_statement(statements, true)?;
-            condition = if self.peek().is(Punct::Semicolon) { None } else { Some(self.condition()?) };
-            self.expect(Punct::Semicolon)?;
-            step = if self.peek().is(Punct::CloseParen) { None } else { Some(self.expression()?) };
-            self.expect(Punct::CloseParen)?;
-        } else if keyword == Kind::Keyword(Keyword::While) {
-            condition = Some(self.bracketed_condition()?);
-        }
-        self.body.iter_mut().for_each(|body| body.loops += 1);
-        let body = self.inner_statement()?;
-        self.body.iter_mut().for_each(|body| body.loops -= 1);
-        let tests_first = keyword != Kind::Keyword(Keyword::Do);
-        if !tests_first {
-            if !self.eat_keyword(Keyword::While) {
-                return Err(self.unexpected("'while'"));
-            }
-            condition = Some(self.bracketed_condition()?);
-            self.expect(Punct::Semicolon)?;
-        }
-        let Hints { repeat: hint, most_turns, .. } = hints;
-        // FXC does not count the turn that a `do` is sure to make.
-        let most_turns = most_turns.map(|turns| turns.saturating_add((!tests_first).into()));
-        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns }))
     }
 
     fn jump(&mut self, keyword: Keyword) -> Result<Stmt> {
@@ -197,8 +169,16 @@ impl Parser<'_> {
                 let ty = self.program[self.program[body.function].result].ty;
                 Ok(Stmt::Return(self.returned(value, ty, at)))
             }
-            (Keyword::Continue, 1..) => Ok(Stmt::Continue),
-            (Keyword::Break, loops) if loops + body.switches > 0 => Ok(Stmt::Break),
+            (Keyword::Continue, 1..) => {
+                if body.is_in_switch {
+                    self.fault_if_called(at, 3708, "'continue' cannot be used in a switch");
+                }
+                Ok(Stmt::Continue)
+            }
+            (Keyword::Break, loops) if loops + body.switches > 0 => {
+                body.breaks += 1;
+                Ok(Stmt::Break)
+            }
             _ => Err(self.messages.error(at, 3518, format!("'{}' is outside a loop", keyword.text()))),
         }
     }
@@ -218,11 +198,18 @@ impl Parser<'_> {
         self.advance();
         self.expect(Punct::OpenParen)?;
         let selector = self.expression()?;
-        let is_unsigned = self.program[selector].ty.numeric().is_some_and(|numeric| numeric.base == Base::Uint);
+        let base = self.program[selector].ty.numeric().map_or(Base::Int, |numeric| numeric.base);
+        if base.is_float() && self.is_legacy() && !self.program[selector].is_constant {
+            self.fault_if_called(self.program[selector].at, 3548, "in Direct3D 9 a switch needs an integer");
+        }
+        let is_unsigned = base == Base::Uint || base.is_float();
         let selector = self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT });
         self.expect(Punct::CloseParen)?;
         self.expect(Punct::OpenBrace)?;
-        self.body.iter_mut().for_each(|body| body.switches += 1);
+        let outer = self.body.as_mut().map(|body| {
+            body.switches += 1;
+            std::mem::replace(&mut body.is_in_switch, true)
+        });
         self.scopes.open();
         let mut statements = Statements::new();
         let mut labels = FxHashSet::default();
@@ -237,7 +224,9 @@ impl Parser<'_> {
         }
         self.advance();
         self.scopes.close();
-        self.body.iter_mut().for_each(|body| body.switches -= 1);
+        if let Some((body, is_in_switch)) = self.body.as_mut().zip(outer) {
+            (body.switches, body.is_in_switch) = (body.switches - 1, is_in_switch);
+        }
         Ok(Stmt::Switch { selector, body: self.program.statement_list(&statements), hint })
     }
 

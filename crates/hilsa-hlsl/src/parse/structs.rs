@@ -116,7 +116,7 @@ impl Parser<'_> {
         while !self.peek().is(Punct::Semicolon) {
             let name = self.name()?;
             let ty = self.array_suffix(specifier.ty)?;
-            let super::declarations::Bindings { semantic, pack_offset, .. } = self.bindings()?;
+            let super::bindings::Bindings { semantic, pack_offset, .. } = self.bindings()?;
             if pack_offset.is_some() {
                 self.messages.error(name.at, 3530, "a field cannot have a packoffset");
             }

@@ -261,7 +261,15 @@ impl Preprocessor<'_, '_> {
 
                 _ => {}
             }
+            // FXC also pastes inside an argument.
+            let pastes = argument.len() > 1 && argument.last().is_some_and(|last| last.is(Punct::Paste));
+            argument.truncate(argument.len() - usize::from(pastes));
             argument.push(token);
+            if pastes {
+                let right = argument.len() - 1;
+                self.paste(&mut argument, right);
+                self.spend(1, name.at)?;
+            }
         }
         if count > 0 || !argument.is_empty() {
             arguments.push(argument);

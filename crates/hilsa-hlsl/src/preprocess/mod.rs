@@ -188,7 +188,11 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Obeys the directive whose `#` has been read. A pragma that is for the parser comes back as a token.
     fn directive(&mut self, depth: u32) -> Result<Option<Token>> {
-        let name = self.next_in_line();
+        let mut name = self.next_in_line();
+        if let Some((word, rest)) = name.text(&self.symbols).split_once("::").filter(|_| name.has(Token::QUALIFIED)) {
+            self.current.lexer.unread("::".len() + rest.len());
+            name.symbol = self.symbols.intern(&String::from(word));
+        }
         let at = name.at;
         match name.text(&self.symbols) {
             "" => {}

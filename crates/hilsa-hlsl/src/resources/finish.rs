@@ -178,6 +178,12 @@ impl Finisher<'_> {
             }
             Origin::Object { variable, column, object } => {
                 (entry.owner, entry.resource.name) = (Some(Owner::Variable(variable)), self.name_of(variable));
+                let declared = &program[variable];
+                let is_placed = declared.pack_offset.is_some() || !declared.registers.is_empty();
+                if entry.resource.class == ResourceClass::Sampler && is_placed && declared.register(b's').is_none() {
+                    let message = format!("'{}' has a place, and so needs an 's' register", entry.resource.name);
+                    return Err(self.context.messages.error(declared.at, 4509, message));
+                }
                 entry.resource.variables.extend(self.contents(object, &entry.resource.name));
                 if let Some(element) = entry.old.1 {
                     entry.offset = locate_object(
@@ -196,6 +202,13 @@ impl Finisher<'_> {
                 }
             }
             Origin::Paired(sampler) => {
+                let is_used = |&(&(other, _), id): &(&(ResourceId, _), &ResourceId)| {
+                    other == sampler && self.first_elements.contains_key(&id.0)
+                };
+                if self.model.0 >= 4 && self.resources.paired.iter().filter(is_used).count() > 1 {
+                    let message = "a sampler, or an array of them, can go with only one kind of texture function";
+                    return Err(self.context.messages.error(self.at, 4539, message));
+                }
                 self.describe(entry, self.resources.origins[&sampler])?;
                 if let Some(Owner::Variable(variable)) = entry.owner {
                     entry.owner = Some(Owner::Paired(variable));

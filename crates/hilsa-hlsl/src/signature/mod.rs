@@ -7,7 +7,7 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::source::{Messages, Position, Result};
 use crate::symbol::Symbols;
-use crate::types::{ArrayKind, Base, Numeric, ObjectKind, Type};
+use crate::types::{ArrayKind, Base, Numeric, Object, ObjectKind, Type};
 use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
 use smallvec::SmallVec;
 
@@ -164,20 +164,32 @@ impl<'a> Signatures<'a> {
         let (program, function) = (self.program, &self.program[id]);
         let mut ports = Vec::new();
         let result = Some(function.result).filter(|&result| program[result].ty != Type::Void);
+        let is_used_stream =
+            |&id: &VariableId| program[id].is_referenced && program.types.as_stream(program[id].ty).is_some();
+        let uses_stream = function.parameters.iter().any(is_used_stream);
         for id in result.into_iter().chain(function.parameters.iter().copied()) {
             let variable = &program[id];
-            let stream =
-                program.types.as_object(variable.ty).filter(|object| matches!(object.kind, ObjectKind::Stream(_)));
+            let stream = program.types.as_stream(variable.ty);
             let holds_objects = program.types.extent(variable.ty).objects > 0;
+            if self.profile.model < (5, 0) && program.types.is_struct_with_objects(variable.ty) {
+                return Err(self.messages.error(
+                    variable.at,
+                    3090,
+                    "a struct with objects in it needs shader model 5.0",
+                ));
+            }
             if variable.modifiers.contains(Modifiers::UNIFORM)
                 || holds_objects && stream.is_none() && !variable.is_output()
             {
+                if is_patch_function {
+                    return Err(self.messages.error(variable.at, 3500, "a patch-constant function takes no uniforms"));
+                }
                 continue;
             }
             if let Some(stream) = stream {
-                let number = ports.iter().filter(|port: &&Port| matches!(port.role, Role::Stream(_))).count();
-                self.stream(variable, stream.kind, number)?;
-                ports.push(self.port(id, stream.element, Side::Output, Role::Stream(number as u8), groups)?);
+                // A stream that is never named is not declared, but a shader that names none still has a topology.
+                let is_declared = |number| variable.is_referenced || !uses_stream && number == 0;
+                ports.push(self.stream(id, stream, &ports, is_declared, groups)?);
                 continue;
             }
             if variable.is_input() {
@@ -189,10 +201,19 @@ impl<'a> Signatures<'a> {
                         .map(|array| array.kind)
                         .filter(|&kind| kind != ArrayKind::Plain)
                 };
-                if patch(id).is_some() && ports.iter().any(|port| patch(port.variable) == patch(id)) {
+                let is_repeated = patch(id).is_some() && ports.iter().any(|port| patch(port.variable) == patch(id));
+                if is_repeated && self.profile.stage != Stage::Geometry {
                     return Err(self.messages.error(variable.at, 3514, "an entry point takes one patch of each kind"));
                 }
+                let before = self.elements(side).len();
                 ports.push(self.port(id, ty, side, role, groups)?);
+                if is_patch_function && role == Role::Vertices && before > 0 && self.elements(side).len() > before {
+                    return Err(self.messages.error(
+                        variable.at,
+                        3659,
+                        "these control points are not those of the hull shader",
+                    ));
+                }
             }
             if variable.is_output() {
                 if matches!(self.profile.stage, Stage::Geometry | Stage::Compute) {
@@ -201,6 +222,9 @@ impl<'a> Signatures<'a> {
                         3513,
                         "this kind of shader has no result and no output parameters",
                     ));
+                }
+                if self.profile.stage == Stage::Hull && !is_patch_function && Some(id) != result {
+                    return Err(self.messages.error(variable.at, 3500, "a hull shader has no output parameters"));
                 }
                 ports.push(self.port(
                     id,
@@ -211,22 +235,52 @@ impl<'a> Signatures<'a> {
                 )?);
             }
         }
-        Ok(ports)
+        self.check_repeated_inputs(&ports).map(|()| ports)
     }
 
-    fn stream(&mut self, variable: &Variable, kind: ObjectKind, number: usize) -> Result {
-        let ObjectKind::Stream(topology) = kind else { return Ok(()) };
-        let earlier = std::mem::replace(&mut self.interface.properties.output_topology, topology);
+    /// A matrix and a vector cannot be the same input.
+    fn check_repeated_inputs(&mut self, ports: &[Port]) -> Result {
+        let mut are_matrices = rustc_hash::FxHashMap::default();
+        for port in ports {
+            for (numeric, slots) in &port.parts {
+                let mut differs = |slot: &Slot| matches!(slot.source, Source::Input(index) if *are_matrices.entry(index).or_insert(numeric.is_matrix()) != numeric.is_matrix());
+                if slots.iter().any(&mut differs) {
+                    let at = self.program[port.variable].at;
+                    return Err(self.messages.error(at, 3536, "an earlier input has this semantic and another type"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `is_declared` is given the stream's number.
+    fn stream(
+        &mut self,
+        id: VariableId,
+        stream: Object,
+        earlier: &[Port],
+        is_declared: impl Fn(usize) -> bool,
+        groups: &mut Vec<Group>,
+    ) -> Result<Port> {
+        let variable = &self.program[id];
+        let streams = || earlier.iter().filter(|port| matches!(port.role, Role::Stream(_)));
+        let (number, has_others) = (streams().count(), streams().any(|port| !port.parts.is_empty()));
+        let role = Role::Stream(number.min(u8::MAX.into()) as u8);
+        let topology = if let ObjectKind::Stream(topology) = stream.kind { topology } else { Topology::Points };
+        let shared = &mut self.interface.properties.output_topology;
         let fault = if self.profile.stage != Stage::Geometry {
             "only a geometry shader has streams"
         } else if !variable.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
             "a stream must be declared 'inout'"
+        } else if !is_declared(number) {
+            return Ok(Port { variable: id, role, parts: Vec::new() });
         } else if number >= if self.profile.model < (5, 0) { 1 } else { 4 } {
             "there are too many streams"
-        } else if number > 0 && (earlier, topology) != (Topology::Points, Topology::Points) {
+        } else if has_others && (*shared, topology) != (Topology::Points, Topology::Points) {
             "where there are several streams, all must be of points"
         } else {
-            return Ok(());
+            *shared = topology;
+            return self.port(id, stream.element, Side::Output, role, groups);
         };
         Err(self.messages.error(variable.at, 3514, fault))
     }
@@ -247,7 +301,11 @@ impl<'a> Signatures<'a> {
         let declared = variable.modifiers & Modifiers::PRIMITIVE;
         let named = primitives.iter().find(|entry| entry.0 == declared).map(|entry| entry.1);
         let as_patch = patch.filter(|_| self.profile.model >= (5, 0)).map(|patch| Patch(patch.length as u8));
-        let primitive = if patch.is_some() { as_patch.filter(|_| declared.is_empty()) } else { named };
+        let is_as_long = |patch: &InputPrimitive| named.is_none_or(|named| named.vertices() == patch.vertices());
+        let primitive = if patch.is_some() { as_patch.filter(is_as_long) } else { named };
+        if patch.is_some_and(|patch| patch.length > 32) {
+            return Err(self.messages.error(variable.at, 3514, "a patch has at most 32 control points"));
+        }
         let Some(array) = array.filter(|_| patch.is_some() || stage == Stage::Geometry && !declared.is_empty()) else {
             if !declared.is_empty() {
                 return Err(self.messages.error(

@@ -142,6 +142,10 @@ impl Signatures<'_> {
         if let Some(fault) = type_fault(value, numeric, index) {
             return Err(self.messages.error(at, 4576, format!("'{name}' {fault}")));
         }
+        let is_one_number = lower == "psize" || lower == "fog" && self.profile.model.0 < 3;
+        if is_legacy && side == Side::Output && is_one_number && numeric.count() > 1 {
+            return Err(self.messages.error(at, 4540, format!("'{name}' must be a scalar")));
+        }
         let is_id = !numeric.base.is_float() && !matches!(value, SystemValue::None | SystemValue::Target);
         let component_type = match numeric.base.component_type() {
             _ if is_id => ComponentType::Uint,

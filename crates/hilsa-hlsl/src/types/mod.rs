@@ -236,6 +236,30 @@ impl Types {
         matches!(ty, Type::Struct(id) if self[id].kind == StructKind::Interface)
     }
 
+    /// Whether any object in a value is of a `wanted` kind.
+    pub fn holds(&self, ty: Type, wanted: &impl Fn(ObjectKind) -> bool) -> bool {
+        match self.innermost(ty).0 {
+            Type::Object(id) => wanted(self[id].kind),
+            Type::Struct(id) if self[id].extent.objects > 0 => {
+                self[id].fields.iter().any(|field| self.holds(field.ty, wanted))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn is_struct_with_objects(&self, ty: Type) -> bool {
+        matches!(self.innermost(ty).0, Type::Struct(_)) && self.holds(ty, &|_| true)
+    }
+
+    /// The stream that a parameter is, perhaps inside arrays and structs of one element.
+    pub fn as_stream(&self, ty: Type) -> Option<Object> {
+        let mut leaves = smallvec::SmallVec::<[Type; 1]>::new();
+        if self.extent(ty).components == 1 {
+            self.leaves(ty, &mut leaves);
+        }
+        self.as_object(*leaves.first()?).filter(|object| matches!(object.kind, ObjectKind::Stream(_)))
+    }
+
     /// The type inside all arrays, and how many of it they hold; no count if there is no array.
     pub fn innermost(&self, mut ty: Type) -> (Type, Option<u32>) {
         let mut count = None;

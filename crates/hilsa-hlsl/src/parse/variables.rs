@@ -1,0 +1,247 @@
+//! Variables, their annotations and their initialisers.
+
+use super::bindings::Bindings;
+use super::specifiers::Specifier;
+use super::{Entity, Parser};
+use crate::ast::*;
+use crate::source::{Position, Result};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{ArrayKind, Base, ObjectKind, Type};
+use smallvec::SmallVec;
+
+impl Parser<'_> {
+    /// `<float a = 1; string b = "b";>`, which only effects keep.
+    pub(super) fn annotations(&mut self) -> Result<Vec<VariableId>> {
+        let mut annotations = Vec::new();
+        if self.eat(Punct::Less) {
+            self.scopes.open();
+            while !self.eat(Punct::Greater) {
+                if self.eat(Punct::Semicolon) {
+                    continue;
+                }
+                let specifier = self.specifier()?;
+                annotations.extend(self.nested(|parser| parser.variables(specifier, false))?);
+            }
+            self.scopes.close();
+        }
+        Ok(annotations)
+    }
+
+    /// What follows a variable's name, up to any annotations or initialiser.
+    pub(super) fn declarator(
+        &mut self,
+        specifier: &Specifier,
+        name: Symbol,
+        storage: Storage,
+        at: Position,
+    ) -> Result<Variable> {
+        let mut ty = self.array_suffix(specifier.ty)?;
+        if ty == Type::Void {
+            self.messages.error(at, 3038, format!("'{}' cannot be void", &self.symbols[name]));
+            ty = Type::Error;
+        }
+        let Bindings { semantic, registers, pack_offset } = self.bindings()?;
+        let Specifier { type_name, mut modifiers, .. } = *specifier;
+        let is_patch = self.program.types.as_array(ty).is_some_and(|array| array.kind != ArrayKind::Plain);
+        if is_patch && storage == Storage::Local {
+            modifiers |= Modifiers::CONST;
+        }
+        Ok(Variable { type_name, modifiers, semantic, registers, pack_offset, ..Variable::new(name, ty, storage, at) })
+    }
+
+    fn storage(&mut self, specifier: &Specifier) -> Storage {
+        let modifiers = specifier.modifiers;
+        self.forbid(
+            specifier,
+            Modifiers::IN | Modifiers::OUT | Modifiers::INLINE | Modifiers::EXPORT | Modifiers::PRIMITIVE,
+            "a variable",
+        );
+        if !self.scopes.is_global() {
+            let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
+            self.forbid(specifier, forbidden, "a local variable");
+            return if modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
+        }
+        if modifiers.contains(Modifiers::GROUP_SHARED) {
+            self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a groupshared variable");
+            Storage::GroupShared
+        } else if modifiers.contains(Modifiers::STATIC) {
+            self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a static variable");
+            Storage::Static
+        } else {
+            Storage::Uniform(self.buffer)
+        }
+    }
+
+    /// The declarators after a type, up to the `;`. `are_counters` in the head of a `for`.
+    pub(super) fn variables(&mut self, specifier: Specifier, are_counters: bool) -> Result<SmallVec<[VariableId; 2]>> {
+        let mut variables = SmallVec::new();
+        if matches!(specifier.ty, Type::Struct(id) if !self.program.types[id].name.is_empty())
+            && self.eat(Punct::Semicolon)
+        {
+            self.forbid(&specifier, Modifiers::all(), "a struct without a variable");
+            return Ok(variables);
+        }
+        let storage = self.storage(&specifier);
+        loop {
+            variables.push(self.variable(&specifier, storage, are_counters)?);
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon).map(|()| variables);
+            }
+        }
+    }
+
+    fn variable(&mut self, specifier: &Specifier, storage: Storage, is_counter: bool) -> Result<VariableId> {
+        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
+        self.next += path.tokens;
+        let name = self.qualify(path.name);
+        let mut variable = self.declarator(specifier, name, storage, path.at)?;
+        let annotations = self.annotations()?;
+        if self.peek().is(Punct::OpenBrace) {
+            self.state_blocks(variable.ty)?;
+        } else if self.eat(Punct::Assign) {
+            variable.initializer = self.initializer(&mut variable.ty, storage)?;
+        }
+        // The definition of a struct's static member.
+        if let (false, Entity::Variable(declared)) = (path.qualifier.is_empty(), self.scopes.entity(name))
+            && self.program[declared].initializer.is_none()
+            && self.program.types.same(self.program[declared].ty, variable.ty)
+        {
+            self.program[declared].initializer = variable.initializer;
+            return Ok(declared);
+        }
+        self.check_registers(&variable);
+        self.check_variable(&mut variable);
+        let id = self.program.add(variable);
+        self.keep_effect_parts(id, annotations);
+        self.bind(name, Entity::Variable(id), is_counter, path.at);
+        if storage != Storage::Local {
+            self.program.globals.push(id);
+        }
+        if let Storage::Uniform(buffer) = storage {
+            self.program[buffer].members.push(id);
+        }
+        Ok(id)
+    }
+
+    fn check_variable(&mut self, variable: &mut Variable) {
+        let types = &self.program.types;
+        let (element, _) = types.innermost(variable.ty);
+        let is_uniform = matches!(variable.storage, Storage::Uniform(_));
+        let is_old_style = self.settings.backwards_compatible || self.effect.is_some() && self.is_legacy();
+        let extent = types.extent(element);
+        let is_mixed = extent.objects > 0 && extent.components > extent.objects;
+        let is_string = |kind| kind == ObjectKind::String;
+        let is_bindable = types.object_kind(element).is_some_and(|kind| kind != ObjectKind::String);
+        let fault = if self.is_open_array(variable.ty) {
+            if is_uniform && is_bindable && self.has_model((5, 1)) {
+                (!self.settings.unbounded_tables).then_some((3596, "needs /enable_unbounded_descriptor_tables"))
+            } else {
+                variable.ty = Type::Error;
+                Some((3074, "needs a length or an initialiser"))
+            }
+        } else if variable.storage == Storage::Local
+            && variable.modifiers.contains(Modifiers::CONST)
+            && variable.initializer.is_none()
+        {
+            Some((3012, "is const, and so needs an initialiser"))
+        } else if variable.storage == Storage::Local && (variable.semantic.is_some() || !variable.registers.is_empty())
+        {
+            Some((3043, "is local, and so cannot have a semantic or a register"))
+        } else if variable.pack_offset.is_some()
+            && !self.is_legacy()
+            && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global())
+        {
+            Some((3530, "has a packoffset outside a buffer"))
+        } else if is_uniform && types.holds(element, &|kind| matches!(kind, ObjectKind::Stream(_))) {
+            Some((3514, "holds a stream, which only a parameter can"))
+        } else if is_uniform && types.is_struct_with_objects(element) && !self.has_model((5, 0)) {
+            Some((3090, "is a struct with objects in it, which needs shader model 5.0"))
+        } else if variable.storage == Storage::Static && is_mixed && variable.initializer.is_none() {
+            Some((3007, "is static and holds both numbers and objects, and so needs an initialiser"))
+        } else if is_uniform && is_mixed && variable.initializer.is_some() && types.holds(element, &is_string) {
+            Some((3011, "holds both numbers and strings, and so cannot have an initial value"))
+        } else if variable.storage == Storage::GroupShared && types.extent(variable.ty).objects > 0 {
+            Some((3010, "is groupshared, and so can hold only numbers"))
+        } else if is_uniform
+            && !is_old_style
+            && self.buffer == BufferId::GLOBALS
+            && variable.ty.numeric().is_some_and(|numeric| numeric.base == Base::Half)
+        {
+            Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
+        } else if is_uniform
+            && (extent.objects == 0 || self.effect.is_none() && types.holds(element, &|_| true))
+            && variable.initializer.is_some_and(|value| !self.program[value].is_constant)
+        {
+            Some((3011, "is a uniform, and so its initial value must be a constant"))
+        } else {
+            None
+        };
+        if let Some((code, fault)) = fault {
+            self.messages.error(variable.at, code, format!("'{}' {fault}", &self.symbols[variable.name]));
+        }
+    }
+
+    /// What follows the `=`, converted to `ty`. An array of open length takes its length from it.
+    pub(super) fn initializer(&mut self, ty: &mut Type, storage: Storage) -> Result<Option<ExprId>> {
+        let at = self.peek().at;
+        let mut parts = Vec::new();
+        if self.peek().is(Punct::OpenBrace) {
+            self.initializer_list(&mut parts)?;
+        } else {
+            let value = self.initializer_part()?;
+            // A local `ConstantBuffer` that is given a struct is that struct.
+            if let Some(buffer) = self.program.types.as_object(*ty)
+                && (buffer.kind, storage) == (ObjectKind::ConstantBuffer, Storage::Local)
+                && !matches!(self.program[value].kind, ExprKind::Contents(_))
+            {
+                *ty = buffer.element;
+            }
+            if !self.is_open_array(*ty) {
+                let is_unsigned = ty.numeric().is_some_and(|numeric| numeric.base.is_unsigned());
+                let is_negative = matches!(self.program[value].kind, ExprKind::Number(it) if it.as_int() < 0);
+                if is_unsigned && is_negative && self.is_legacy() {
+                    self.fault_if_called(at, 3548, "Direct3D 9 has no unsigned numbers that a negative one can become");
+                }
+                return Ok(Some(self.coerce(value, *ty)));
+            }
+            parts.push(value);
+        }
+        if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
+            let each = self.program.types.extent(array.element).components;
+            if each == 0 {
+                self.messages.error(at, 3059, "an array of empty structs needs a length");
+            }
+            let length = self.component_count(&parts) / u64::from(each.max(1));
+            *ty = self.array_of(array.element, length.clamp(1, u32::MAX.into()) as u32, array.kind, at);
+        }
+        if matches!(storage, Storage::Uniform(_)) && self.effect.is_none() && self.is_mismatched_default(*ty, &parts) {
+            self.messages.warn(at, 3017, "these values are of other types; as in FXC, there is no initial value");
+            return Ok(None);
+        }
+        Ok(Some(self.construct(*ty, &parts, at)))
+    }
+
+    pub(super) fn initializer_list(&mut self, parts: &mut Vec<ExprId>) -> Result {
+        self.expect(Punct::OpenBrace)?;
+        while !self.peek().is(Punct::CloseBrace) {
+            if self.peek().is(Punct::OpenBrace) {
+                self.nested(|parser| parser.initializer_list(parts))?;
+            } else {
+                parts.push(self.initializer_part()?);
+            }
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::CloseBrace)
+    }
+
+    pub(super) fn initializer_part(&mut self) -> Result<ExprId> {
+        if self.peek().kind == Kind::Keyword(Keyword::SamplerState) {
+            self.state_value(true)
+        } else {
+            self.assignment()
+        }
+    }
+}
