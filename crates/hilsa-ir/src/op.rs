@@ -333,7 +333,8 @@ operations! {
     InterfaceThis "interface_this" Pure Fixed(1);
 
     /// `[buffer, u32 row]` Sixteen bytes of a constant buffer, always as `f32x4`; cast for other types. Only inside
-    /// Direct3D 9 output, which has no integers, is the row a float.
+    /// Direct3D 9 output, which has no integers, is the row a float. In HLSL for Direct3D 9, `mask` is the row after
+    /// those that an index can reach, or 0.
     ConstantLoad "constant_load" Pure Fixed(2);
     /// `[buffer, u32 element?, u32 byte offset]` Consecutive lanes of any number type from a raw buffer (no element)
     /// or a structured one, group-shared memory included. Out of bounds gives 0.

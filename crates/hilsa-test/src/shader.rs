@@ -67,8 +67,7 @@ impl Shader {
         let recipe = &shader.recipe;
         let bytecode = match (&settings.compiler, settings.route) {
             (None, Route::Direct | Route::Glsl) => return Ok(shader.load().map(|_| shader)),
-            (None, Route::D3dbc) => shader.compile(|options| options.target = Target::D3dbc).map(|output| output.code),
-            (None, _) => shader.compile(|options| options.target = Target::Dxbc).map(|output| output.code),
+            (None, _) => shader.compile(|it| it.target = Target::of_profile(&recipe.profile())).map(|it| it.code),
             (Some(command), _) => {
                 let (compiler, options) = (OutsideCompiler::new(command), outside::options(recipe.flags, recipe.model));
                 match compiler

@@ -48,7 +48,10 @@ pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Option
     match (options.target, name.and_then(d3d9::Profile::named)) {
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
         (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
-        (_, Some(profile)) if !profile.is_level9() => d3d9::emit(module, &profile, options.dxbc.flags),
+        (_, Some(profile)) if !profile.is_level9() => {
+            let skip = if options.hlsl.skip_optimization { d3d9::SKIP_OPTIMIZATION } else { 0 };
+            d3d9::emit(module, &profile, options.dxbc.flags | skip)
+        }
         _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
     }
 }

@@ -16,6 +16,7 @@ float4 main(float4 v0 : COLOR0, float4 v1 : COLOR1, float2 t0 : TEXCOORD0, float
     float3 t3 : TEXCOORD3) : COLOR
 {
     float4 a = tex2D(s0, t0), b = tex2D(s1, t1), c = clamp(k0, -1, 1), d = clamp(k1, -1, 1);
+    v0 = clamp(v0, 0, 1), v1 = clamp(v1, 0, 1);
 ";
 /// Shaders that do not fit their profile are skipped, but most must.
 const LEAST_SHARE_FITTING: f64 = 0.5;
@@ -67,7 +68,7 @@ fn generate(seed: u64) -> (String, String) {
     let depth = random.u32(1..4);
     (
         format!("ps_1_{minor}"),
-        format!("{HEAD}    float4 e = {third};\n    return {};\n}}\n", expression(random, 4, depth)),
+        format!("{HEAD}    float4 e = {third};\n    return clamp({}, 0, 1);\n}}\n", expression(random, 4, depth)),
     )
 }
 
@@ -75,7 +76,7 @@ fn generate(seed: u64) -> (String, String) {
 fn judge(context: &Context, seed: u64, folder: &Path) -> Result<Verdict> {
     let ((profile, text), source) = (generate(seed), folder.join(format!("{seed}.hlsl")));
     let [old, new] = ["old", "new"].map(|extension| source.with_extension(extension));
-    std::fs::write(&source, text)?;
+    std::fs::write(&source, &text)?;
     let compile = |options: &[&str], output: &Path| {
         process::run(context.hilsa("compile").arg(&source).args(options).args(["--target", "d3dbc", "-o"]).arg(output))
     };
@@ -92,7 +93,12 @@ fn judge(context: &Context, seed: u64, folder: &Path) -> Result<Verdict> {
         source.with_extension("fx"),
         format!("technique T {{ pass {{ PixelShader = asm {{\n{listing}}}; }} }}"),
     )?;
-    context.diff(&new, &old, &["--trials", "8"])
+    Ok(match context.diff(&new, &old, &["--trials", "8"])? {
+        Verdict::Failed(message) => {
+            Verdict::Failed(format!("{message}, for {profile}: {}", text[HEAD.len()..].replace('\n', "")))
+        }
+        verdict => verdict,
+    })
 }
 
 pub fn run(context: &Context) -> Result<Results> {

@@ -17,6 +17,8 @@ use crate::{Result, vec4};
 /// `D3DXPT_TEXTURE1D` and `D3DXPT_SAMPLER1D`; those for 2D, 3D and cubes follow each.
 const TEXTURE_1D: u16 = 6;
 const SAMPLER_1D: u16 = 11;
+/// Among claims of one size, the pairs of a texture and a sampler come before what is declared.
+const FIRST_DECLARED: usize = 1 << 30;
 
 /// An entry of the table that has no register yet.
 struct Claim<'a> {
@@ -25,6 +27,14 @@ struct Claim<'a> {
     order: (std::cmp::Reverse<u32>, usize),
     /// What names each of its registers in the code.
     users: Vec<(User, u32)>,
+}
+
+impl Claim<'_> {
+    fn add_sampler(&mut self, place: usize, element: u32) {
+        self.constant.count = self.constant.count.max(element.min(255) as u16 + 1);
+        self.order.0.0 = self.constant.count.into();
+        self.users.push((User::Sampler(place), element));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -95,7 +105,7 @@ fn claim<'a>(
         declared(interface, owner).map_or((usize::MAX, None), |(place, it)| (place, it.registers[set as usize]));
     let (is_explicit, register) = (register.is_some(), register.unwrap_or(0).min(u16::MAX.into()) as u16);
     let constant = Constant { name, set, register, count: 0, is_explicit, ty, default: None };
-    Claim { constant, order: (Default::default(), place), users: Vec::new() }
+    Claim { constant, order: (Default::default(), place.saturating_add(FIRST_DECLARED)), users: Vec::new() }
 }
 
 fn uniform_claims<'a, 'b>(
@@ -120,8 +130,7 @@ fn uniform_claims<'a, 'b>(
             claim
         });
         let is_indexed = matches!(operand.file, vec4::File::Memory(_));
-        let beyond = claim.constant.ty.registers(set).saturating_sub(offset.saturating_add(1));
-        let count = offset.saturating_add(1) + if is_indexed { beyond - beyond % operand.values[3] } else { 0 };
+        let count = offset.saturating_add(1).max(if is_indexed { operand.values[3] } else { 0 });
         claim.constant.count = claim.constant.count.max(count.min(u16::MAX.into()) as u16);
         claim.order.0.0 = claim.constant.count.into();
         claim.users.push((User::Uniform(file, key), offset));
@@ -159,19 +168,28 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
             members: Vec::new(),
         };
         if texture.name != sampler.name {
-            let name = format!("{}+{}", sampler.name, texture.name);
-            let lanes = if let hilsa_ir::ResourceKind::Typed { lanes, .. } = texture.kind { lanes } else { 4 };
-            let mut new = claim(
-                interface,
-                name.into(),
-                RegisterSet::Sampler,
-                object(TEXTURE_1D + shape, lanes.into(), 1),
-                &texture.name,
+            let (stem, element) = split_element(&texture.name);
+            // Elements of an array of samplers share a name, unless that would give them one register.
+            let is_twin = |other: &Sampler| {
+                other.sampler != pair.sampler
+                    && other.texture == pair.texture
+                    && split_element(&interface.resource(other.sampler).name).0 == split_element(&sampler.name).0
+            };
+            let name = format!(
+                "{}+{stem}",
+                if samplers.iter().any(is_twin) { &sampler.name } else { split_element(&sampler.name).0 }
             );
-            new.constant.is_explicit &= samplers[..place].iter().all(|earlier| earlier.texture != pair.texture);
-            new.order = (std::cmp::Reverse(u32::MAX), (pair.sampler.0 as usize) << 16 | pair.texture.0 as usize);
-            (new.constant.count, new.users) = (1, vec![(User::Sampler(place), 0)]);
-            claims.push(new);
+            let index = claims.iter().position(|claim| claim.constant.name == name).unwrap_or_else(|| {
+                let lanes = if let hilsa_ir::ResourceKind::Typed { lanes, .. } = texture.kind { lanes } else { 4 };
+                let elements = declared(interface, stem).map_or(1, |(_, uniform)| uniform.ty.elements.max(1) as u16);
+                let ty = object(TEXTURE_1D + shape, lanes.into(), elements);
+                let mut new = claim(interface, name.into(), RegisterSet::Sampler, ty, stem);
+                new.constant.is_explicit &= samplers[..place].iter().all(|earlier| earlier.texture != pair.texture);
+                new.order.1 = (pair.sampler.0 as usize) << 12 | pair.texture.0 as usize;
+                claims.push(new);
+                claims.len() - 1
+            });
+            claims[index].add_sampler(place, element);
             continue;
         }
         if samplers[..place].iter().any(|earlier| earlier.sampler == pair.sampler && earlier.kind != pair.kind) {
@@ -192,10 +210,7 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
             claims.push(claim(interface, stem.into(), RegisterSet::Sampler, ty, stem));
             claims.len() - 1
         });
-        let claim = &mut claims[index];
-        claim.constant.count = claim.constant.count.max(element.min(255) as u16 + 1);
-        claim.order.0.0 = claim.constant.count.into();
-        claim.users.push((User::Sampler(place), element));
+        claims[index].add_sampler(place, element);
     }
     for Claim { constant, users, .. } in &mut claims {
         let first = |&(user, element): &(User, u32)| match user {

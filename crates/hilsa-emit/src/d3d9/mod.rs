@@ -34,7 +34,7 @@ use crate::Result;
 use select::{Code, Order};
 
 /// `D3DCOMPILE_SKIP_OPTIMIZATION`
-const SKIP_OPTIMIZATION: u32 = 1 << 2;
+pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
 
 /// The bytecode and its constant table, which records the `D3DCOMPILE_*` `flags`. The module must have been
 /// optimised, and have a constant buffer for each uniform.

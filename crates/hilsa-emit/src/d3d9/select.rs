@@ -23,7 +23,7 @@ pub(super) struct Operation {
 }
 
 /// A program with its temporaries allocated. A uniform's operand holds its row and its buffer, and if it is indexed,
-/// the component of the address register and what that is a multiple of.
+/// the component of the address register and how many rows the index can reach.
 pub(super) struct Code {
     pub program: Program<Operation>,
     pub temps: u32,
@@ -272,8 +272,12 @@ impl Selection<'_> {
         let scaled = function.match_op::<2>(function.lane_source(index), Op::FMul);
         let stride =
             scaled.filter(|it| self.ranges.get(it[0]).is_whole).and_then(|it| known(it[1])).unwrap_or(1).max(1);
+        let end =
+            self.interface.resources.get(buffer as usize).map_or(0, |it| super::arrays::end_row(&function[id], it));
+        let beyond = end.saturating_sub(base.saturating_add(1));
+        let reach = base.saturating_add(1 + beyond - beyond % stride);
         let (register, result) = (
-            Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, stride], lanes),
+            Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, reach], lanes),
             self.s.result(id),
         );
         self.s.push(Inst::copy(result, register));

@@ -111,7 +111,12 @@ impl Selection<'_> {
         if !self.profile.is_pixel() && range.is_some_and(|range| range.is_zero_or_one()) {
             return Truth { value: x, inverted };
         }
-        let size = if range.is_some_and(|range| range.low >= 0.0) { x } else { self.absolute(difference) };
+        let size = match self.profile.version.major {
+            _ if range.is_some_and(|range| range.low >= 0.0) => x,
+            // As in FXC, where numbers that differ by next to nothing are equal.
+            2 => self.lanewise(Opcode::Mul, &[difference; 2]),
+            _ => self.absolute(difference),
+        };
         match self.profile.is_pixel() {
             true => Truth { value: size.negated(), inverted },
             false => {

@@ -67,7 +67,7 @@ fn constant(state: &State, numbers: &[(Base, u32)]) -> String {
             return format!("float{width}({})", list(numbers.iter().map(|&it| float(as_float(it)))));
         }
         _ if ["StencilReadMask", "StencilWriteMask", "RenderTargetWriteMask"].contains(&state.name) => {
-            return format!("byte({word:#04x})");
+            return format!("byte({:#04x})", word as u8);
         }
         Takes::Boolean => states::BOOLEAN,
         Takes::Word(names) => names,

@@ -177,6 +177,10 @@ impl Assembler<'_> {
                 if profile.is_legacy() != (self.version == Version::V2_0) {
                     return self.fail(at, format!("{} cannot hold a shader of this profile", self.version.profile()));
                 }
+                // FXC leaves out what Direct3D 10 cannot load, so that one source serves both.
+                if profile.model.0 >= 5 && self.version != Version::V5_0 {
+                    return Ok(format::Shader::default());
+                }
                 let mut module = crate::compile_shader(
                     self.context.reborrow(),
                     Shader { profile: *profile, entry: *function, arguments: Some(arguments) },

@@ -76,7 +76,7 @@ impl Assembler<'_> {
             let kind = types.object_kind(types.innermost(program[id].ty).0);
             let is_foreign = kind.is_some_and(|kind| {
                 object_code(self.version, kind).is_none()
-                    && matches!(kind, ObjectKind::StateBlock | ObjectKind::Shader(_))
+                    && (self.version != Version::V2_0 || matches!(kind, ObjectKind::StateBlock | ObjectKind::Shader(_)))
             });
             matches!(program[id].storage, Storage::Uniform(_)) && !is_foreign
         };

@@ -30,7 +30,7 @@ pub(super) struct Ports {
 
 pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
     let program = context.program;
-    let mut slots = Slots::new(program, |variable| program[variable].is_referenced);
+    let mut slots = Slots::new(program, &program[shader.entry].parameters, |variable| program[variable].is_referenced);
     loop {
         let mut lowerer = Lowerer::new(
             context.reborrow(),

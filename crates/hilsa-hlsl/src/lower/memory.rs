@@ -32,7 +32,7 @@ impl Lowerer<'_> {
             let offset = Offset { fixed: place.offset.fixed.wrapping_add(first as u32 * base.bytes()), ..place.offset };
             let words = (lanes - first).min(most) * base.bytes() as usize / 4;
             let part = self.read_words(
-                place.root,
+                place,
                 offset,
                 if base == Base::Double { Scalar::U32 } else { base.stored_scalar() },
                 words,
@@ -44,8 +44,8 @@ impl Lowerer<'_> {
     }
 
     /// Words of type `scalar`, or of whichever type the buffer gives.
-    fn read_words(&mut self, root: Root, offset: Offset, scalar: Scalar, words: usize) -> Operand {
-        match root {
+    fn read_words(&mut self, place: Place, offset: Offset, scalar: Scalar, words: usize) -> Operand {
+        match place.root {
             Root::Constants { buffer, is_texture, variable, .. } => {
                 let row = self.offset_value(Offset { fixed: offset.fixed / 16, ..offset });
                 // Where the row is unknown, only this mark says which variable is in use.
@@ -54,7 +54,8 @@ impl Lowerer<'_> {
                     let load = Inst::new(Op::TexelLoad, hilsa_ir::Type::U32X4).with_imm(mark);
                     self.builder.emit(load, &[buffer, row, Operand::NONE, Operand::NONE])
                 } else {
-                    self.builder.emit(Inst::new(Op::ConstantLoad, hilsa_ir::Type::F32X4).with_imm(mark), &[buffer, row])
+                    let load = Inst::new(Op::ConstantLoad, hilsa_ir::Type::F32X4).with_imm(mark);
+                    self.builder.emit(load.with_mask(place.end_row), &[buffer, row])
                 };
                 let first = offset.fixed as usize % 16 / 4;
                 loaded.swizzle((first..first + words).map(|lane| lane % 4))

@@ -63,6 +63,8 @@ pub(super) struct Place {
     pub components: Option<Components>,
     /// Which of the components is meant, if that is not known.
     pub lane: Operand,
+    /// Among Direct3D 9's uniforms, the row after the array that is indexed at run time, or 0.
+    pub end_row: u8,
     pub is_precise: bool,
     /// Nothing changes it.
     pub is_fixed: bool,
@@ -72,7 +74,7 @@ impl Place {
     pub fn new(root: Root, ty: Type) -> Self {
         let is_fixed = matches!(root, Root::Value | Root::Constants { .. } | Root::Vertices { .. });
         let (index, offset, lane) = Default::default();
-        Self { root, ty, column: 0, index, offset, components: None, lane, is_precise: false, is_fixed }
+        Self { root, ty, column: 0, index, offset, components: None, lane, end_row: 0, is_precise: false, is_fixed }
     }
 
     fn packing(&self) -> Packing {
@@ -204,7 +206,15 @@ impl Lowerer<'_> {
             Root::Constants { .. } | Root::Buffer { .. } => match matrix {
                 Some(matrix) => return self.stored_row(place, matrix, index),
                 None => {
-                    part.offset = self.advanced(place, index, types.stride(element, place.packing()));
+                    let stride = types.stride(element, place.packing());
+                    if place.packing() == Packing::Registers
+                        && index.varying.is_some()
+                        && place.offset.varying.is_none()
+                    {
+                        part.end_row =
+                            (place.offset.fixed.saturating_add(stride * length) / 16).try_into().unwrap_or(0);
+                    }
+                    part.offset = self.advanced(place, index, stride);
                     if types.extent(element).objects > 0 {
                         part.index = self.add_scaled(index, place.index, [length; 2]);
                     }

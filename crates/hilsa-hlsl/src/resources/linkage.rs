@@ -20,22 +20,31 @@ struct Range {
 #[derive(Default)]
 pub(crate) struct Slots {
     ranges: Vec<Range>,
+    /// The entry point's, among which there may be interfaces.
+    parameters: Vec<VariableId>,
 }
 
 /// Each uniform interface, with its type and length.
-fn interfaces(program: &Program) -> impl Iterator<Item = (VariableId, StructId, u32)> {
-    program.globals.iter().filter_map(|&id| match (program[id].storage, program.types.innermost(program[id].ty)) {
-        (Storage::Uniform(_), (ty @ Type::Struct(interface), count)) if program.types.is_interface(ty) => {
-            Some((id, interface, count.unwrap_or(1)))
+fn interfaces<'a>(
+    program: &'a Program,
+    parameters: &'a [VariableId],
+) -> impl Iterator<Item = (VariableId, StructId, u32)> {
+    program.globals.iter().chain(parameters).filter_map(|&id| {
+        match (program[id].storage, program.types.innermost(program[id].ty)) {
+            (Storage::Uniform(_) | Storage::Parameter, (ty @ Type::Struct(interface), count))
+                if program.types.is_interface(ty) =>
+            {
+                Some((id, interface, count.unwrap_or(1)))
+            }
+            _ => None,
         }
-        _ => None,
     })
 }
 
 impl Slots {
-    pub fn new(program: &Program, is_used: impl Fn(VariableId) -> bool) -> Self {
+    pub fn new(program: &Program, parameters: &[VariableId], is_used: impl Fn(VariableId) -> bool) -> Self {
         let (mut ranges, mut first, mut table) = (Vec::new(), 0, 0);
-        for (variable, interface, length) in interfaces(program).filter(|entry| is_used(entry.0)) {
+        for (variable, interface, length) in interfaces(program, parameters).filter(|entry| is_used(entry.0)) {
             let mut classes: Vec<StructId> = program
                 .types
                 .structs()
@@ -48,7 +57,7 @@ impl Slots {
             ranges.push(Range { variable, first, length, tables, is_touched: false });
             first += length;
         }
-        Self { ranges }
+        Self { ranges, parameters: parameters.to_vec() }
     }
 
     /// Notes that the code uses an interface, and gives its first slot.
@@ -65,7 +74,7 @@ impl Slots {
     /// `None` if the code uses them all.
     pub fn without_untouched(&self, program: &Program) -> Option<Slots> {
         let is_touched = |id| self.ranges.iter().any(|range| range.variable == id && range.is_touched);
-        self.ranges.iter().any(|range| !range.is_touched).then(|| Slots::new(program, is_touched))
+        self.ranges.iter().any(|range| !range.is_touched).then(|| Slots::new(program, &self.parameters, is_touched))
     }
 
     pub(super) fn classes(&self) -> Vec<StructId> {
@@ -109,7 +118,7 @@ impl Slots {
                 default: None,
             }
         };
-        linkage.variables = interfaces(program).map(variable).collect();
+        linkage.variables = interfaces(program, &self.parameters).map(variable).collect();
         let class = |&id: &StructId| ClassType {
             name: types.name(Type::Struct(id), symbols),
             rows: types.size(Type::Struct(id), Packing::Rows).div_ceil(16),

@@ -4,10 +4,14 @@ use super::{Result, Rewriter, remove_dead_code, rewrite_functions};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{ComponentType, Element, Module, Op, Stage, SystemValue};
 
+/// Where a Direct3D 9 pixel shader reads `COLOR0`.
+const DIFFUSE_REGISTER: u32 = 8;
+
 /// One input of the next stage, and what feeds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Varying {
-    /// An index into this stage's outputs. Without one the input is zero.
+    /// An index into this stage's outputs. Without one the input is zero, or white if it is `COLOR0` before shader
+    /// model 3.
     pub output: Option<usize>,
     pub register: u32,
     /// The lanes of that register.
@@ -75,8 +79,9 @@ pub fn link_outputs(module: &mut Module, varyings: &[Varying]) -> Result {
             }
             if inst.op == if stage == Stage::Geometry { Op::EmitVertex } else { Op::Return } {
                 for ((index, element), _) in new().filter(|entry| entry.1.is_none()) {
-                    let zero = rewriter.builder.zero(element.ty());
-                    rewriter.builder.store(Op::StoreOutput, index, element.ty().lane_mask(), &[zero]);
+                    let is_white = module.interface.shader_model.0 < 3 && element.register == Some(DIFFUSE_REGISTER);
+                    let value = rewriter.builder.float(element.ty(), if is_white { 1.0 } else { 0.0 });
+                    rewriter.builder.store(Op::StoreOutput, index, element.ty().lane_mask(), &[value]);
                 }
             }
             rewriter.copy(id);

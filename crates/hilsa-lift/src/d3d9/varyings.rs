@@ -163,10 +163,10 @@ impl Lifter<'_> {
         let lane = |&lane: &u8| {
             let Some(element) = self.varyings.inputs[place][usize::from(lane)] else { return self.b.f32(0.0) };
             if last.0 != Some(element) {
-                last = (
-                    Some(element),
-                    self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]),
-                );
+                let value =
+                    self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]);
+                let is_fixed_point = self.version.is_pixel && self.version.major == 1 && place < REGISTERS;
+                last = (Some(element), if is_fixed_point { self.b.unary(Op::Saturate, value) } else { value });
             }
             last.1.lane(lane.into())
         };
@@ -296,7 +296,7 @@ impl Lifter<'_> {
                     .b
                     .compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero })),
             };
-            if (COLORS..TARGETS).contains(&place) {
+            if (COLORS..TARGETS).contains(&place) || self.version.is_pixel && self.version.major == 1 {
                 value = self.b.unary(Op::Saturate, value);
             }
             self.b.store(Op::StoreOutput, index as u32, element.ty().lane_mask(), &[value]);

@@ -15,8 +15,8 @@ use hilsa_cpu::{
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The corners that `draw quad` gives the vertex shader, as a strip. They lie well outside the viewport.
-const QUAD: [f32; 8] = [-2.0, -2.0, -2.0, 2.0, 2.0, -2.0, 2.0, 2.0];
+/// What `draw quad` gives the vertex shader: one triangle that covers the viewport. The fourth is for other draws.
+const QUAD: [f32; 8] = [-2.0, -2.0, -2.0, 4.0, 4.0, -2.0, 4.0, 4.0];
 /// Above the slots that a script can name.
 const QUAD_BUFFER: u32 = 15;
 
@@ -164,7 +164,7 @@ impl Run<'_> {
             Action::Draw(_) | Action::DrawQuad => {
                 quad_layout = self.bind_quad();
                 let range =
-                    if let Action::Draw(range) = *action { range } else { DrawRange::new(Topology::TriangleStrip, 4) };
+                    if let Action::Draw(range) = *action { range } else { DrawRange::new(Topology::TriangleStrip, 3) };
                 Some(Geometry::Vertices { range, layout: &quad_layout })
             }
             _ => None,

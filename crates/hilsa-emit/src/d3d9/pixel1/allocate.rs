@@ -105,6 +105,16 @@ impl<'a> Search<'a> {
             step.values_read().for_each(|value| lives[value].1 = time + usize::from(is_apart));
             step.results.iter().for_each(|&value| lives[value] = (lives[value].0.min(time + 1), time + 1));
         }
+        // A register serves only one instruction in a block of texture instructions, and `texkill` counts.
+        for (time, slot) in slots.iter().enumerate() {
+            let end = time
+                + slots[time..].iter().take_while(|it| it.first().is_some_and(|it| it.opcode.is_texture())).count();
+            for step in slot.iter().filter(|step| step.opcode.is_texture()) {
+                let held =
+                    step.results.iter().copied().chain(step.values_read().filter(|_| step.opcode == Opcode::TexKill));
+                held.for_each(|value| lives[value].1 = lives[value].1.max(2 * end - 1));
+            }
+        }
         for is_alpha in [false, true] {
             let output = values.iter().rposition(|value| (value.is_alpha, value.register) == (is_alpha, Some(OUTPUT)));
             output.into_iter().for_each(|value| lives[value].1 = usize::MAX);

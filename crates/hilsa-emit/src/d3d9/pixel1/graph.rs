@@ -1,7 +1,7 @@
 //! A shader as single numbers, each computed in a way that these profiles have.
 
 use hilsa_formats::d3d9::{File, Register};
-use hilsa_ir::{Function, Inst, Module, Op, Operand, Sampling};
+use hilsa_ir::{Function, Inst, Module, Op, Operand, Sampling, Scalar, Type};
 
 use super::cannot;
 use crate::d3d9::textures::Sampler;
@@ -180,7 +180,7 @@ impl Builder<'_> {
         let args = self.function.args(inst);
         Ok(match inst.op {
             Op::Nop | Op::Const | Op::Handle | Op::Return => Vec::new(),
-            _ if inst.ty.scalar() == hilsa_ir::Scalar::Bool => Vec::new(),
+            _ if inst.ty != Type::VOID && inst.ty.scalar() == Scalar::Bool => Vec::new(),
             Op::LoadInput => {
                 let register = self.varyings.inputs[inst.imm as usize].ok_or_else(|| self.lacks(inst.op))?.register;
                 limits::at_most(

@@ -1,6 +1,6 @@
 //! Choosing arithmetic instructions.
 
-use hilsa_formats::d3d9::{File, Opcode, Register};
+use hilsa_formats::d3d9::{File, Modifier, Opcode, Register};
 
 use super::forms::Form;
 use super::graph::{Graph, Id, Node};
@@ -237,6 +237,9 @@ impl<'a> Selector<'a> {
                 let tests_r0 = opcode == Opcode::Cnd && !self.profile.has_phases();
                 for place in usize::from(tests_r0)..sources.len() {
                     reads.push(self.source(wanted(group, |_, form| form.sources[place]))?);
+                }
+                if opcode == Opcode::Lrp && !matches!(reads[0].modifier, Modifier::None | Modifier::Complement) {
+                    reads[0] = Read::new(Base::Value(self.compute(wanted(group, |_, form| form.sources[0]), None)?));
                 }
                 if tests_r0 {
                     let known = self.condition.filter(|it| it.0 == sources[0]).map(|it| it.1);
