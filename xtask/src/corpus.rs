@@ -38,6 +38,7 @@ impl Job {
         let options = self.options.iter().filter_map(|option| match option.as_str() {
             "-Zpr" => Some("--row-major"),
             "-enable_unbounded_descriptor_tables" => Some("--unbounded-tables"),
+            "-Od" => Some("--skip-optimization"),
             "-Gec" => Some("--backwards-compatible"),
             other => other.starts_with("-D").then_some(other),
         });

@@ -29,7 +29,12 @@ enum Command {
     /// List the suites
     List,
     /// Print one of the random programs
-    Program { seed: u64 },
+    Program {
+        seed: u64,
+        /// One of those of random-vulkan
+        #[arg(long)]
+        exact: bool,
+    },
     /// Write a folder of seeds for each parser, for `cargo fuzz`
     Seeds {
         folder: PathBuf,
@@ -70,8 +75,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
         Command::Install(arguments) => install::install(&arguments),
-        Command::Program { seed } => {
-            print!("{}", programs::generate(seed).source);
+        Command::Program { seed, exact } => {
+            print!("{}", if exact { programs::generate_exact(seed) } else { programs::generate(seed) }.source);
             Ok(true)
         }
         Command::Seeds { folder, shared } => Context::new(&shared, "", 0)

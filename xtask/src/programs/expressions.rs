@@ -1,30 +1,7 @@
 //! Expressions of a given type.
 
-use super::{Base, Type, Variable, Writer};
-
-// In a form, `$` is an operand of the result's type. `F`, `I`, `U` and `B` are operands of as many floats, ints, uints
-// and bools; `f` and `b` are one float and one bool; `V` is a `float3`; `K` is a literal.
-#[rustfmt::skip]
-const FLOAT_FORMS: &[&str] = &[
-    "($ + $)", "($ - $)", "($ * saturate($))", "($ * #K)", "(#K * $ + $)", "($ - clamp($, -2, 2) * $)", "(-($))", "abs($)",
-    "min($, $)", "max($, $)", "saturate($)", "floor($)", "ceil($)", "trunc($)", "round($)", "frac($)", "sin(saturate($))",
-    "($ / (abs($) + 1))", "sqrt(abs($))", "lerp($, $, saturate(#f))", "step($, $)", "(#I % 64)", "(#U & 255)", "#B",
-    "($ * dot(#V, saturate(#V)))", "mad($, #K, $)", "sign($)",
-];
-#[rustfmt::skip]
-const INTEGER_FORMS: &[&str] = &[
-    "($ + $)", "($ - $)", "($ * $)", "($ * #K + $)", "($ & $)", "($ | $)", "($ ^ $)", "(~$)", "(-($))", "($ << (#U & 7))",
-    "($ >> (#U & 31))", "($ << 3)", "($ >> 2)", "(($ >> 4) & 15)", "(($ & 255) << 8)", "(($ << 4) | ($ & 15))", "($ & #K)",
-    "(($ & 0xffff00ff) | (($ & 255) << 8))", "(($ << 8) >> 20)", "min($, $)", "max($, $)", "($ / (($ & 7) + 1))",
-    "($ % (($ & 7) + 1))", "($ / 4)", "($ % 8)", "($ / 3)", "($ * 4)", "#I", "#U", "#B", "min(abs(#F), 99)", "abs(#I)",
-];
-const BIT_FORMS: &[&str] = &["countbits(#U)", "reversebits(#U)", "firstbithigh(#U)", "firstbitlow(#U)"];
-#[rustfmt::skip]
-const BOOL_FORMS: &[&str] = &[
-    "(#F < #F)", "(#F >= #F)", "(#F == #F)", "(#I < #I)", "(#I <= #I)", "(#I != #I)", "(#U > #U)", "(#U == #U)", "(#U & 1)",
-    "($ && $)", "($ || $)", "(!$)", "($ != $)", "any(#V > #V)", "all(#V > 0.25)", "#I",
-];
-const CHOICES: &[&str] = &["(#B ? $ : $)", "(#b ? $ : $)", "(#b ? $ : #K)"];
+use super::forms::*;
+use super::{Base, Stage, Type, Variable, Writer};
 
 impl Writer {
     pub(super) fn expression(&mut self, ty: Type, depth: u32) -> String {
@@ -42,16 +19,34 @@ impl Writer {
                 return format!("({wide}).{}", self.swizzle(4, ty.lanes));
             }
             (6, _) => CHOICES,
-            (7, Base::Int | Base::Uint) if self.has_bit_instructions && self.random.bool() => BIT_FORMS,
-            (_, Base::Float) => FLOAT_FORMS,
-            (_, Base::Bool) => BOOL_FORMS,
-            _ => INTEGER_FORMS,
+            (7, Base::Int | Base::Uint) if self.is_model_5 && self.random.bool() => MODEL_5_INTEGERS,
+            (7, Base::Float) if self.is_model_5 && self.random.bool() => MODEL_5_FLOATS,
+            (8, Base::Uint) if self.stage == Stage::Compute => return self.part_of(RAW_LOADS, ty, depth - 1),
+            (8, Base::Float) => {
+                let forms = self.pick(&[EXACT_VECTORS, ROUNDED_VECTORS, TEXTURES]);
+                return self.part_of(if self.is_exact { EXACT_VECTORS } else { forms }, ty, depth - 1);
+            }
+            (9..=11, Base::Float) if !self.is_exact => ROUNDED_FLOATS,
+            (_, Base::Float) => EXACT_FLOATS,
+            (_, Base::Bool) => BOOLS,
+            _ => INTEGERS,
         };
         let form = self.pick(forms);
         format!("(({ty}){})", self.fill(form, ty, depth - 1))
     }
 
-    fn fill(&mut self, form: &str, ty: Type, depth: u32) -> String {
+    /// Some lanes of one of these forms, which have four.
+    fn part_of(&mut self, forms: Forms, ty: Type, depth: u32) -> String {
+        let form = self.pick(forms);
+        format!("(({ty})({}).{})", self.fill(form, ty, depth), self.swizzle(4, ty.lanes))
+    }
+
+    fn matrix(&mut self, depth: u32) -> String {
+        let form = self.pick(if depth == 0 { &MATRICES[..3] } else { MATRICES });
+        self.fill(form, Base::Float.vector(4), depth.saturating_sub(1))
+    }
+
+    pub(super) fn fill(&mut self, form: &str, ty: Type, depth: u32) -> String {
         let (mut text, mut characters) = (String::new(), form.chars());
         while let Some(character) = characters.next() {
             text += &match character {
@@ -63,6 +58,12 @@ impl Writer {
                     Some('B') => self.expression(Base::Bool.vector(ty.lanes), depth),
                     Some('f') => self.expression(Base::Float.vector(1), depth),
                     Some('b') => self.expression(Base::Bool.vector(1), depth),
+                    Some('u') => self.expression(Base::Uint.vector(1), depth),
+                    Some('T') => self.expression(Base::Float.vector(2), depth),
+                    Some('W') => self.expression(Base::Float.vector(4), depth),
+                    Some('M') => self.matrix(depth),
+                    Some('j') => self.index(depth),
+                    Some('n') => ty.lanes.to_string(),
                     Some('V') => self.expression(Base::Float.vector(3), depth),
                     _ => self.literal(ty),
                 },
@@ -76,7 +77,7 @@ impl Writer {
         let numbers: &[&str] = match ty.base {
             Base::Float => &["0.0f", "1.0f", "-1.0f", "0.5f", "2.0f", "-0.75f", "1.25f"],
             Base::Int => &["0", "1", "-1", "2", "3", "-6", "16", "255"],
-            Base::Uint => &["0u", "1u", "2u", "5u", "8u", "31u", "0xff00u", "0xffffffffu"],
+            Base::Uint => &["0u", "1u", "2u", "5u", "8u", "31u", "0xff00u", "0xffffffffu", "0x80000000u", "24u"],
             Base::Bool => &["false", "true"],
         };
         if self.random.bool() {
@@ -104,7 +105,7 @@ impl Writer {
     }
 
     pub(super) fn place(&mut self, variable: &Variable, depth: u32) -> String {
-        if variable.name.contains('@') { variable.name.replace('@', &self.index(depth)) } else { variable.name.clone() }
+        self.fill(&variable.name.replace('@', "#j"), variable.ty, depth)
     }
 
     pub(super) fn index(&mut self, depth: u32) -> String {

@@ -1,10 +1,16 @@
 //! Seeded HLSL programs whose results are well defined: every index is in range, every loop ends, no expression has
 //! a side effect, and floats stay small.
 
+mod control;
 mod expressions;
+mod forms;
+mod stages;
 mod statements;
 
+pub use stages::{UNIFORMS, VIEWS};
+
 use fastrand::Rng;
+use stages::{PROFILES, Stage};
 use std::fmt;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,38 +56,6 @@ struct Function {
     parameters: Vec<(Type, bool)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Vertex,
-    Geometry,
-    Pixel,
-    Compute,
-}
-
-const PROFILES: [(&str, Stage); 6] = [
-    ("ps_5_0", Stage::Pixel),
-    ("ps_4_0", Stage::Pixel),
-    ("vs_5_0", Stage::Vertex),
-    ("gs_5_0", Stage::Geometry),
-    ("cs_5_0", Stage::Compute),
-    ("cs_5_1", Stage::Compute),
-];
-
-const DECLARATIONS: &str = "\
-cbuffer Uniforms : register(b0) { float4 cf; int4 ci; uint4 cu; float3 cfs[4]; uint2 cus[4]; float4x4 cm; };
-static const int2 table[4] = { 3, -1, 0, 7, -5, 2, 1, 1 };
-struct Values { float4 f : A; nointerpolation int4 i : B; nointerpolation uint4 u : C; };
-struct Targets { float4 f : SV_Target0; int4 i : SV_Target1; uint4 u : SV_Target2; };
-struct Record { float2 f; int i; uint3 u; };
-static Record kept = (Record)1;
-";
-
-const MEMORY: &str = "\
-RWStructuredBuffer<Values> results : register(u0);
-RWStructuredBuffer<Record> records : register(u1);
-groupshared Record scratch[4];
-";
-
 pub struct Program {
     pub profile: &'static str,
     pub source: String,
@@ -90,10 +64,14 @@ pub struct Program {
 struct Writer {
     random: Rng,
     stage: Stage,
-    has_bit_instructions: bool,
+    is_model_5: bool,
+    /// Leaves out what rounds, so that every device gives the same numbers.
+    is_exact: bool,
     text: String,
     depth: usize,
     variables: Vec<Variable>,
+    /// How many of the variables are not local.
+    global_count: usize,
     functions: Vec<Function>,
     names: u32,
     /// `None` in the entry point.
@@ -101,14 +79,24 @@ struct Writer {
 }
 
 pub fn generate(seed: u64) -> Program {
-    let (profile, stage) = PROFILES[seed as usize % PROFILES.len()];
+    write(seed, PROFILES[seed as usize % PROFILES.len()], false)
+}
+
+/// A compute shader that does not round, given small multiples of a quarter.
+pub fn generate_exact(seed: u64) -> Program {
+    write(seed, ("cs_5_0", Stage::Compute), true)
+}
+
+fn write(seed: u64, (profile, stage): (&'static str, Stage), is_exact: bool) -> Program {
     let mut writer = Writer {
         random: Rng::with_seed(seed),
         stage,
-        has_bit_instructions: profile.contains("_5_"),
-        text: format!("// {profile}\n{DECLARATIONS}"),
+        is_model_5: profile.contains("_5_"),
+        is_exact,
+        text: format!("// {profile}\n"),
         depth: 0,
         variables: Vec::new(),
+        global_count: 0,
         functions: Vec::new(),
         names: 0,
         result: None,
@@ -151,18 +139,8 @@ impl Writer {
         }
     }
 
-    fn globals(&mut self) {
-        self.declare_fields("c", [4; 3], false);
-        self.declare("cfs[@]", Base::Float.vector(3), false);
-        self.declare("cus[@]", Base::Uint.vector(2), false);
-        self.declare("cm[@]", Base::Float.vector(4), false);
-        self.declare("table[@]", Base::Int.vector(2), false);
-        self.declare_fields("kept.", [2, 1, 3], true);
-        if self.stage == Stage::Compute {
-            self.text += MEMORY;
-            self.declare_fields("records[@].", [2, 1, 3], true);
-            self.declare_fields("scratch[@].", [2, 1, 3], true);
-        }
+    fn declare_record(&mut self, name: &str) {
+        self.declare_fields(&format!("{name}."), [2, 1, 3], true);
     }
 
     fn function(&mut self) {
@@ -186,23 +164,7 @@ impl Writer {
 
     fn entry_point(&mut self) {
         self.result = None;
-        let head: &[&str] = match self.stage {
-            Stage::Vertex => &["Values main(Values v) {", "Values o = v;"],
-            Stage::Pixel => &["Targets main(Values v) {", "Targets o = (Targets)v;"],
-            Stage::Geometry => &[
-                "[maxvertexcount(16)] void main(point Values vs[1], inout PointStream<Values> stream) {",
-                "Values v = vs[0], o = v;",
-                "uint emitted = 0;",
-            ],
-            Stage::Compute => &[
-                "[numthreads(1, 1, 1)] void main() {",
-                "Values v = results[1], o = v;",
-                "scratch[0] = records[4]; scratch[1] = records[5]; scratch[2] = records[6]; scratch[3] = kept;",
-            ],
-        };
-        head.iter().for_each(|line| self.line(line));
-        self.declare_fields("v.", [4; 3], false);
-        self.declare_fields("o.", [4; 3], true);
+        self.open_entry_point();
         self.body(9);
         // Whatever is still in scope has a say in the result.
         for variable in self.variables.clone().into_iter().filter(|it| it.is_writable && !it.name.starts_with("o.")) {
@@ -211,16 +173,14 @@ impl Writer {
             self.line(&format!("o.{field}.{lanes} += {value};"));
         }
         self.leave();
-        self.line("}");
+        self.close_entry_point();
     }
 
     /// Returns from the function in hand.
     fn leave(&mut self) {
-        let line = match (self.result, self.stage) {
-            (Some(ty), _) => format!("return {};", self.expression(ty, 2)),
-            (_, Stage::Geometry) => "stream.Append(o); return;".into(),
-            (_, Stage::Compute) => "results[0] = o; return;".into(),
-            _ => "return o;".into(),
+        let line = match self.result {
+            Some(ty) => format!("return {};", self.expression(ty, 2)),
+            None => self.stage.exit().into(),
         };
         self.line(&line);
     }

@@ -9,6 +9,7 @@ pub mod fuzzing;
 mod listings;
 mod pixel1;
 mod random;
+mod random_vulkan;
 mod scripts;
 mod table;
 mod translation;

@@ -14,13 +14,17 @@ struct Case {
 }
 
 impl Context {
+    pub(super) fn seeds(&self) -> impl Iterator<Item = u64> {
+        (0..self.programs).filter(|seed| seed.to_string().contains(&self.only))
+    }
+
     fn write_programs(&self, folder: &Path) -> Result<Vec<Case>> {
         let write = |seed: u64| {
             let (Program { profile, source }, path) = (programs::generate(seed), folder.join(format!("{seed}.hlsl")));
             std::fs::write(&path, source)?;
             Ok(Case { name: seed.to_string(), profile, source: path })
         };
-        (0..self.programs).filter(|seed| seed.to_string().contains(&self.only)).map(write).collect()
+        self.seeds().map(write).collect()
     }
 
     /// Judges the path of each case's DXBC.
@@ -28,8 +32,8 @@ impl Context {
         &self,
         cases: &[Case],
         judge: impl Fn(&Case, &Path) -> Result<Verdict> + Sync,
-    ) -> Result<Results> {
-        let verdicts = process::on_all_cores(cases, |case| {
+    ) -> Result<Vec<(String, Verdict)>> {
+        process::on_all_cores(cases, |case| {
             let (mut compile, ours) = (self.hilsa("compile"), case.source.with_extension("dxbc"));
             compile.arg(&case.source).args(["--profile", case.profile, "-o"]).arg(&ours);
             let verdict = match process::run(&mut compile)?.into_result() {
@@ -37,48 +41,62 @@ impl Context {
                 Err(message) => Verdict::Failed(message),
             };
             Ok((case.name.clone(), verdict))
-        })?;
-        Ok(verdicts.into_iter().collect())
+        })
+    }
+
+    /// Compares with FXC, or with DXC for a `model` of 6. What they refuse is skipped.
+    fn ask_microsoft(
+        &self,
+        cases: &[Case],
+        folder: &Path,
+        model: Option<&str>,
+        option: &str,
+    ) -> Result<Vec<(String, Verdict)>> {
+        let (list, made) = (folder.join("jobs.tsv"), folder.join(format!("made{}", &option[..3])));
+        let row = |case: &Case| {
+            let (stage, own_model) = case.profile.split_at(3);
+            format!("{0}\t{0}.hlsl\t{stage}{1}\tmain\t{option}\n", case.name, model.unwrap_or(own_model))
+        };
+        let rows: String = cases.iter().map(row).collect();
+        std::fs::write(&list, format!("id\tsource\tprofile\tentry\toptions\n{rows}"))?;
+        let mut compiler = corpus::reference(&self.shared);
+        process::run_to_end(compiler.arg("corpus").arg(list).arg("-o").arg(&made).stderr(std::process::Stdio::null()))?;
+        if !made.join("times.tsv").exists() {
+            return Err("Microsoft's compiler did not run".into());
+        }
+        self.judge_programs(cases, |case, ours| {
+            let theirs = made.join(format!("{}.bin", case.name));
+            if theirs.with_extension("asm").exists() { self.diff(&theirs, ours, &TRIALS) } else { Ok(Verdict::Skipped) }
+        })
     }
 }
 
 /// The source runs in the interpreter, and the DXBC in the JIT.
 pub fn against_unoptimised(context: &Context) -> Result<Results> {
     let folder = tempfile::tempdir()?;
-    context.judge_programs(&context.write_programs(folder.path())?, |case, ours| {
+    let verdicts = context.judge_programs(&context.write_programs(folder.path())?, |case, ours| {
         let options = ["--profile", case.profile, "--skip-optimization", "--backend", "cpu", TRIALS[0], TRIALS[1]];
         context.diff(&case.source, ours, &options)
-    })
+    })?;
+    Ok(verdicts.into_iter().collect())
 }
 
-/// FXC's optimiser has faults of its own, so where it disagrees `/Od` decides. What FXC refuses is skipped.
+/// FXC has faults of its own, so a disagreement stands only if neither `/Od` nor DXC sides with Hilsa.
 pub fn against_fxc(context: &Context) -> Result<Results> {
     let folder = tempfile::tempdir()?;
-    let cases = context.write_programs(folder.path())?;
-    let judge = |cases: &[Case], option: &str| {
-        let (list, made) = (folder.path().join("jobs.tsv"), folder.path().join(format!("fxc{option}")));
-        let row = |case: &Case| format!("{0}\t{0}.hlsl\t{1}\tmain\t{option}\n", case.name, case.profile);
-        let rows: String = cases.iter().map(row).collect();
-        std::fs::write(&list, format!("id\tsource\tprofile\tentry\toptions\n{rows}"))?;
-        let mut fxc = corpus::reference(&context.shared);
-        process::run_to_end(fxc.arg("corpus").arg(list).arg("-o").arg(&made).stderr(std::process::Stdio::null()))?;
-        if !made.join("times.tsv").exists() {
-            return Err("FXC did not run".into());
+    let mut cases = context.write_programs(folder.path())?;
+    let mut results: Results = context.ask_microsoft(&cases, folder.path(), None, "-O1")?.into_iter().collect();
+    for (judge, model, option) in [("FXC with /Od", None, "-Od"), ("DXC", Some("6_0"), "-HV 2018")] {
+        cases.retain(|case| results.failures.contains_key(&case.name));
+        if cases.is_empty() {
+            break;
         }
-        context.judge_programs(cases, |case, ours| {
-            let theirs = made.join(format!("{}.bin", case.name));
-            if theirs.with_extension("asm").exists() {
-                context.diff(&theirs, ours, &TRIALS)
-            } else {
-                Ok(Verdict::Skipped)
-            }
-        })
-    };
-    let first: Results = judge(&cases, "-O1")?;
-    let doubtful: Vec<Case> = cases.into_iter().filter(|case| first.failures.contains_key(&case.name)).collect();
-    if doubtful.is_empty() {
-        return Ok(first);
+        let mut agreed = context.ask_microsoft(&cases, folder.path(), model, option)?;
+        agreed.retain(|(_, verdict)| matches!(verdict, Verdict::Passed));
+        let names: Vec<_> = agreed.into_iter().map(|(name, _)| name).collect();
+        eprintln!("{judge} sides with Hilsa on {} of {} programs: {}", names.len(), cases.len(), names.join(" "));
+        results.passed += names.len();
+        results.failures.retain(|name, _| !names.contains(name));
     }
-    let second = judge(&doubtful, "-Od")?;
-    Ok(Results { passed: first.passed + second.passed, skipped: first.skipped + second.skipped, ..second })
+    Ok(results)
 }
