@@ -79,6 +79,8 @@ impl<'a> Chunk<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Container<'a> {
     pub chunks: SmallVec<[Chunk<'a>; 8]>,
+    /// The bytes that it was read from, if any.
+    pub original: &'a [u8],
 }
 
 impl<'a> Container<'a> {
@@ -105,7 +107,7 @@ impl<'a> Container<'a> {
             let length = reader.u32()?;
             chunks.push(Chunk { tag, offset: reader.offset(), data: reader.bytes(length as usize)? });
         }
-        Ok(Self { chunks })
+        Ok(Self { chunks, original: bytes })
     }
 
     pub fn chunk(&self, tag: Tag) -> Option<Chunk<'a>> {
@@ -140,7 +142,7 @@ impl<'a> Container<'a> {
         }
     }
 
-    /// The container's bytes, with a correct hash.
+    /// The container's bytes, with a correct hash. One that was signed for the debug layer alone stays so.
     pub fn write(&self) -> Vec<u8> {
         let mut offset = HEADER_SIZE + 4 * self.chunks.len();
         let size = offset + self.chunks.iter().map(|chunk| 8 + chunk.data.len()).sum::<usize>();
@@ -157,7 +159,7 @@ impl<'a> Container<'a> {
             out.extend((chunk.data.len() as u32).to_le_bytes());
             out.extend_from_slice(chunk.data);
         }
-        let digest = hash(&out[HASH.end..], self.needs_debug_layer());
+        let digest = hash(&out[HASH.end..], self.needs_debug_layer() || is_signed(self.original, true));
         out[HASH].copy_from_slice(&digest);
         out
     }
@@ -165,13 +167,17 @@ impl<'a> Container<'a> {
 
 /// A signed container that holds these chunks.
 pub fn write(chunks: &[(Tag, Vec<u8>)]) -> Vec<u8> {
-    Container { chunks: chunks.iter().map(|(tag, data)| Chunk::new(*tag, data)).collect() }.write()
+    Container { chunks: chunks.iter().map(|(tag, data)| Chunk::new(*tag, data)).collect(), original: &[] }.write()
 }
 
 /// Whether a container carries the hash that Direct3D expects.
 pub fn hash_is_valid(bytes: &[u8]) -> bool {
+    is_signed(bytes, false) || is_signed(bytes, true)
+}
+
+fn is_signed(bytes: &[u8], for_debug_layer: bool) -> bool {
     let size = Reader::new(bytes, 0).at(24).and_then(|mut reader| reader.u32());
     size.ok()
         .and_then(|size| bytes.get(HASH.end..size as usize))
-        .is_some_and(|body| [false, true].into_iter().any(|debug| hash(body, debug) == bytes[HASH]))
+        .is_some_and(|body| hash(body, for_debug_layer) == bytes[HASH])
 }

@@ -1,7 +1,7 @@
 //! Input, output and patch-constant signatures.
 
 use crate::Result;
-use crate::bytes::Writer;
+use crate::bytes::{Writer, pair};
 use crate::container::{Chunk, Container, Tag};
 use crate::sm4::{Program, ProgramType, Version, control};
 
@@ -117,6 +117,8 @@ pub struct Element<'a> {
     pub mask: u8,
     /// For an input, the components that are read; for an output, those that are never written.
     pub usage_mask: u8,
+    /// The two bytes after the masks, which some writers leave uninitialised.
+    pub padding: u16,
     pub stream: u32,
     pub precision: MinPrecision,
 }
@@ -170,6 +172,7 @@ pub fn read(chunk: Chunk<'_>) -> Result<Vec<Element<'_>>> {
             register,
             mask: masks as u8,
             usage_mask: (masks >> 8) as u8,
+            padding: (masks >> 16) as u16,
             stream,
             precision: MinPrecision::from_code(precision).ok_or_else(|| unknown("precision", precision))?,
         })
@@ -191,7 +194,7 @@ pub fn write(tag: Tag, elements: &[Element]) -> Vec<u8> {
             element.system_value as u32,
             element.component_type as u32,
             element.register,
-            u32::from(element.mask) | u32::from(element.usage_mask) << 8,
+            pair(u16::from_le_bytes([element.mask, element.usage_mask]), element.padding),
             element.precision as u32,
         ];
         out.patch(table + (index * fields.len() * 4) as u32, &record[fields.clone()]);

@@ -3,7 +3,7 @@
 use super::{Context, Results, Verdict};
 use crate::Result;
 use crate::corpus::{Form, Job};
-use hilsa_formats::container::{self, Chunk, Container, Tag};
+use hilsa_formats::container::{Chunk, Container, Tag};
 use hilsa_formats::interfaces::Interfaces;
 use hilsa_formats::listing::{self, Literals};
 use hilsa_formats::rdef::Definitions;
@@ -132,14 +132,15 @@ pub fn round_trips(context: &Context) -> Result<Results> {
 
 fn round_trip(bytes: &[u8]) -> Result<()> {
     let original = Container::parse(bytes)?;
-    let chunks = original.chunks.iter().map(|&chunk| {
-        let data = if original.code().is_some() { rewritten(chunk)? } else { chunk.data.to_vec() };
-        if data == chunk.data { Ok((chunk.tag, data)) } else { Err(format!("the {} chunk changed", chunk.tag).into()) }
-    });
-    if container::write(&chunks.collect::<Result<Vec<_>>>()?) != bytes {
+    if original.write() != bytes {
         return Err("the container changed".into());
     }
     let Some(code) = original.code() else { return Ok(()) };
+    for &chunk in &original.chunks {
+        if rewritten(chunk)? != chunk.data {
+            return Err(format!("the {} chunk changed", chunk.tag).into());
+        }
+    }
     let assembled = assembler::assemble(&listing::disassemble(bytes, Literals::Exact)?, None)?;
     let is_same = Container::parse(&assembled)?.code().is_some_and(|new| new.data == code.data);
     if is_same { Ok(()) } else { Err("the listing assembles to other tokens".into()) }

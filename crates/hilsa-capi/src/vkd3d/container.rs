@@ -90,7 +90,7 @@ unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
         }
         let chunks = sections.iter().map(|section| Chunk::new(Tag(section.tag.to_le_bytes()), section.data.as_slice()));
         // SAFETY: the header asks for room for a `Code`, which need not be initialised.
-        unsafe { out.write(Code::give(&Container { chunks: chunks.collect() }.write())) };
+        unsafe { out.write(Code::give(&Container { chunks: chunks.collect(), original: &[] }.write())) };
         Ok(Vec::new())
     })
 }

@@ -105,7 +105,18 @@ impl Signature {
             let (index, register, usage_mask) =
                 (element.semantic_index, element.register.unwrap_or(register), usage_mask & mask);
             let (component_type, precision) = (ComponentType::F32, MinPrecision::Full);
-            Element { name: "", index, system_value, component_type, register, mask, usage_mask, stream: 0, precision }
+            Element {
+                name: "",
+                index,
+                system_value,
+                component_type,
+                register,
+                mask,
+                usage_mask,
+                padding: 0,
+                stream: 0,
+                precision,
+            }
         };
         let elements: Vec<_> =
             elements.iter().map(|element| Element { name: &element.semantic, ..convert(element) }).collect();

@@ -34,6 +34,7 @@ fn of_resource(resource: &Resource, shader: &Shader) -> Features {
     features.set(Features::UAVS_AT_EVERY_STAGE, is_uav && !matches!(stage, Stage::Pixel | Stage::Compute));
     features.set(Features::UAV_SLOTS_64, is_uav && is_high);
     features.set(Features::RASTERIZER_ORDERED_VIEWS, resource.flags.contains(ResourceFlags::RASTERIZER_ORDERED));
+    features.set(Features::MIN_PRECISION, resource.flags.contains(ResourceFlags::MIN_PRECISION));
     features
 }
 
@@ -43,10 +44,12 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
         shader.bindings.list.iter().map(|binding| of_resource(interface.resource(binding.resource), shader));
     let mut features: Features = code.map(of_instruction).chain(resources).collect();
     let mut elements = interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
-    features.set(
-        Features::MIN_PRECISION,
-        elements.any(|element| element.min_precision) || has_flag(shader, Flags::MIN_PRECISION),
-    );
+    if interface.properties.min_precision
+        || elements.any(|element| element.min_precision)
+        || has_flag(shader, Flags::MIN_PRECISION)
+    {
+        features |= Features::MIN_PRECISION;
+    }
     let is_index = |value| matches!(value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
     let early = if interface.stage == Stage::Geometry { &interface.inputs } else { &interface.outputs };
     features.set(Features::ARRAY_INDEX_FROM_ANY_STAGE, early.iter().any(|element| is_index(element.system_value)));

@@ -24,7 +24,8 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
     });
     let mut buffers: Vec<_> = described.into_iter().filter_map(|id| types.buffer(interface.resource(id))).collect();
     if !interface.linkage.variables.is_empty() {
-        let variables = types.variables(&interface.linkage.variables, rdef::Variable::INTERFACE_POINTER);
+        let variables =
+            types.variables(&interface.linkage.variables, rdef::Variable::INTERFACE_POINTER, Sharing::Globals);
         let (kind, size) = (BufferKind::InterfacePointers, interface.interface_slots.next_multiple_of(16));
         let place = usize::from(buffers.first().is_some_and(|first| first.name == "$Globals"));
         buffers.insert(place, rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
@@ -123,11 +124,27 @@ fn view_dimension(dimension: Dimension) -> ViewDimension {
     }
 }
 
-/// Each distinct type once.
+/// Which declarations of one type have one record between them in FXC's output.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Sharing<'a> {
+    /// Globals, which are `const`.
+    Globals,
+    /// Members, elements and parameters.
+    Others,
+    /// An array is a type of its own, wherever it is declared.
+    Array { owner: &'a str, name: &'a str },
+}
+
+impl<'a> Sharing<'a> {
+    fn of(self, owner: &'a str, name: &'a str, ty: &VariableType) -> Self {
+        if ty.elements == 0 { self } else { Self::Array { owner, name } }
+    }
+}
+
 #[derive(Default)]
 struct Types<'a> {
     list: Vec<rdef::Type<'a>>,
-    known: FxHashMap<&'a VariableType, TypeId>,
+    known: FxHashMap<(&'a VariableType, Sharing<'a>), TypeId>,
     interfaces: FxHashMap<&'a str, TypeId>,
 }
 
@@ -138,7 +155,9 @@ impl<'a> Types<'a> {
             ResourceKind::ConstantBuffer { size } | ResourceKind::Structured { stride: size } => size,
             _ => resource.variables.iter().map(|it| it.offset + it.size).max().unwrap_or(0).next_multiple_of(16),
         };
-        let variables = self.variables(&resource.variables, 0);
+        let are_globals = kind != BufferKind::Element && resource.name != "$Params";
+        let sharing = if are_globals { Sharing::Globals } else { Sharing::Others };
+        let variables = self.variables(&resource.variables, 0, sharing);
         let is_element_of_array =
             kind == BufferKind::Element && (resource.count != 1 || resource.flags.contains(ResourceFlags::ARRAY));
         let name =
@@ -146,13 +165,13 @@ impl<'a> Types<'a> {
         Some(rdef::Buffer { name, kind, size, flags: 0, variables })
     }
 
-    fn variables(&mut self, variables: &'a [Variable], flags: u32) -> Vec<rdef::Variable<'a>> {
+    fn variables(&mut self, variables: &'a [Variable], flags: u32, sharing: Sharing<'a>) -> Vec<rdef::Variable<'a>> {
         let describe = |variable: &'a Variable| rdef::Variable {
             name: variable.name.as_str().into(),
             offset: variable.offset,
             size: variable.size,
             flags: flags | if variable.used { rdef::Variable::USED } else { 0 },
-            ty: self.add(&variable.ty),
+            ty: self.add(&variable.ty, sharing.of("", &variable.name, &variable.ty)),
             default: variable.default.as_deref().map(Into::into),
             textures: rdef::Variable::NO_SLOTS,
             samplers: rdef::Variable::NO_SLOTS,
@@ -178,13 +197,13 @@ impl<'a> Types<'a> {
         })
     }
 
-    fn add(&mut self, ty: &'a VariableType) -> TypeId {
-        if let Some(&id) = self.known.get(ty) {
+    fn add(&mut self, ty: &'a VariableType, sharing: Sharing<'a>) -> TypeId {
+        if let Some(&id) = self.known.get(&(ty, sharing)) {
             return id;
         }
         let member = |member: &'a Member| rdef::Member {
             name: member.name.as_str().into(),
-            ty: self.add(&member.ty),
+            ty: self.add(&member.ty, Sharing::Others.of(&ty.name, &member.name, &member.ty)),
             offset: member.offset,
         };
         let members: Vec<_> = ty.members.iter().map(member).collect();
@@ -206,7 +225,7 @@ impl<'a> Types<'a> {
             stored.pointee = Some(self.interface(&ty.name));
         }
         self.list.push(stored);
-        self.known.insert(ty, self.list.len() - 1);
+        self.known.insert((ty, sharing), self.list.len() - 1);
         self.list.len() - 1
     }
 }

@@ -112,6 +112,7 @@ impl Usage {
                 register: element.register.unwrap_or(format::Element::NO_REGISTER),
                 mask: element.register_mask(),
                 usage_mask,
+                padding: 0,
                 stream: element.stream.into(),
                 precision: varyings::precision(element),
             }

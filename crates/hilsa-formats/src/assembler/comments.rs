@@ -62,6 +62,7 @@ fn element(line: &str, written: bool) -> Option<Element<'_>> {
         register: register.parse().unwrap_or(Element::NO_REGISTER),
         mask,
         usage_mask: if written { !used & 15 } else { used },
+        padding: 0,
         stream,
         precision,
     })

@@ -21,6 +21,7 @@ impl Lowerer<'_> {
     /// Makes the arithmetic that follows as precise as `base` needs, until the next call.
     pub(super) fn work_in(&mut self, base: Base) {
         self.builder.flags.set(Flags::MIN_PRECISION, base.is_min_precision());
+        self.module.interface.properties.min_precision |= base.is_min_precision() && self.settings.skip_optimization;
     }
 
     pub(super) fn convert_numbers(&mut self, value: Operand, from: Base, to: Base) -> Operand {

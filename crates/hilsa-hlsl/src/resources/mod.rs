@@ -158,13 +158,15 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
         ObjectKind::TextureBuffer => TEXTURE_BUFFER,
         kind => ResourceKind::Sampler { comparison: kind == ObjectKind::ComparisonSampler },
     };
-    let flags = match object.kind.access() {
+    let mut flags = match object.kind.access() {
         Some(Access::RasterizerOrdered) => ResourceFlags::RASTERIZER_ORDERED,
         Some(Access::Append) => ResourceFlags::APPEND,
         Some(Access::Consume) => ResourceFlags::CONSUME,
         _ if object.kind == ObjectKind::TextureBuffer => ResourceFlags::TEXTURE_BUFFER,
         _ => ResourceFlags::empty(),
     };
+    let is_typed = matches!(object.kind, ObjectKind::Typed(..));
+    flags.set(ResourceFlags::MIN_PRECISION, is_typed && types.texel_base(object.element).base.is_min_precision());
     Some(Resource { flags, ..Resource::new("", class_of(object.kind)?, kind) })
 }
 

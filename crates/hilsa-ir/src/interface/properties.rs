@@ -93,6 +93,8 @@ pub enum TessellatorOutput {
 pub struct Properties {
     /// Every float operation is precise: `/Gis`, or DXBC without `refactoringAllowed`.
     pub ieee_strict: bool,
+    /// Minimum precision is asked for, even if no operation that is left has it.
+    pub min_precision: bool,
     pub waves_include_helpers: bool,
     /// The number of lanes that the shader needs in a wave.
     pub wave_size: Option<u32>,

@@ -108,6 +108,8 @@ bitflags::bitflags! {
         const TEXTURE_BUFFER = 1 << 5;
         /// One binding for a whole array, if only of one element.
         const ARRAY = 1 << 6;
+        /// Its texels are declared with a minimum precision.
+        const MIN_PRECISION = 1 << 7;
         /// This and the next three mark group-shared memory that is really passed between stages. Only this one is
         /// shared by a group.
         const MESH_PAYLOAD = 1 << 8;

@@ -14,6 +14,7 @@ mod link;
 mod long_exits;
 mod precise;
 mod rewrite;
+mod shared_memory;
 mod ssa;
 mod unroll;
 
@@ -72,6 +73,7 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
         }
         if effort == Effort::Full {
             remove_dead_code(module)?;
+            shared_memory::remove_unread_stores(module)?;
             lanes::split_lanes(module, level)?;
             buffers::merge_accesses(module)?;
         }
