@@ -58,6 +58,8 @@ pub const SUITES: &[Suite] = &[
         random::against_unoptimised),
     suite("random-fxc", 1, "Random programs behave as FXC compiles them",
         random::against_fxc),
+    suite("random-vulkan", 6, "Random programs behave the same in the interpreter and on Vulkan",
+        random_vulkan::run),
     suite("mutants", 6, "`hilsa diff` catches 90% of changes to one instruction",
         comparison::mutants),
     suite("fxc-dxc", 2, "FXC's DXBC and DXC's DXIL behave the same",
