@@ -15,7 +15,7 @@ struct Case {
 
 impl Context {
     pub(super) fn seeds(&self) -> impl Iterator<Item = u64> {
-        (0..self.programs).filter(|seed| seed.to_string().contains(&self.only))
+        (0..self.programs).filter(|seed| self.includes(&seed.to_string()))
     }
 
     fn write_programs(&self, folder: &Path) -> Result<Vec<Case>> {
