@@ -8,6 +8,8 @@ pub(crate) const INCLUDES: usize = 1 << 16;
 pub(crate) const MACRO_DEPTH: u32 = 200;
 /// Tokens read and tokens that macros make, together.
 pub(crate) const TOKENS: usize = 1 << 24;
+/// A token that a macro makes counts once more for each time that it holds this many bytes.
+pub(crate) const BYTES_IN_TOKEN: usize = 8;
 /// Statements, expressions and inlined calls inside one another.
 pub(crate) const NESTING: u32 = 2048;
 /// The nesting that is safe on a caller's stack of 1 MiB.
@@ -18,7 +20,8 @@ pub(crate) const TYPE_DEPTH: u32 = 64;
 pub(crate) const ARRAY_LENGTH: u32 = 1 << 16;
 /// Numbers and objects in one type.
 pub(crate) const TYPE_COMPONENTS: u32 = 1 << 20;
-/// Expressions evaluated and vectors moved, counting a function each time that it is inlined.
+/// Expressions evaluated and vectors moved, counting a function each time that it is inlined. Also the components
+/// that the checker may compare one by one.
 pub(crate) const STEPS: usize = 1 << 24;
 /// Before shader model 5.1.
 pub(crate) const CONSTANT_BUFFERS: u32 = 14;

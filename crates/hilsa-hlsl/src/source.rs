@@ -137,17 +137,17 @@ pub(crate) struct Messages {
     seen: FxHashSet<(Position, u16)>,
     treatments: Vec<(u16, Treatment)>,
     errors: usize,
-    /// FXC lets unbalanced conditionals pass when it only preprocesses.
-    forgives_balance: bool,
+    /// FXC lets unknown directives and unbalanced conditionals pass when it only preprocesses.
+    forgives_directives: bool,
 }
 
 impl Messages {
-    pub fn new(forgives_balance: bool) -> Self {
-        Self { forgives_balance, ..Self::default() }
+    pub fn new(forgives_directives: bool) -> Self {
+        Self { forgives_directives, ..Self::default() }
     }
 
-    pub fn unbalanced(&mut self, at: Position, code: u16, message: String) {
-        if self.forgives_balance { self.warn(at, code, message) } else { _ = self.error(at, code, message) }
+    pub fn misplaced(&mut self, at: Position, code: u16, message: String) {
+        if self.forgives_directives { self.warn(at, code, message) } else { _ = self.error(at, code, message) }
     }
 
     pub fn error(&mut self, at: Position, code: u16, message: impl Into<String>) -> Reported {

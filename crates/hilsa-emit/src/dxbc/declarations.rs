@@ -55,8 +55,9 @@ impl Declarations<'_> {
         if !shader.constants.is_empty() {
             self.add(Opcode::CustomData, control::IMMEDIATE_CONSTANT_BUFFER, &[], shader.constants.as_flattened());
         }
-        let rows: Vec<&Operand> =
+        let mut rows: Vec<&Operand> =
             code.flat_map(|inst| &inst.operands).filter(|it| it.file == File::ConstantBuffer).collect();
+        rows.sort_by_key(|row| row.values[0]);
         CLASS_ORDER.into_iter().for_each(|class| self.resources(class, &rows));
         shader.calls.declarations(&interface.linkage, &mut self.out);
         for (index, phase) in [main, patch].into_iter().enumerate() {
@@ -158,7 +159,8 @@ impl Declarations<'_> {
     /// Only the rows up to the last one that is read are declared. An index may reach any of the `used_rows`.
     fn constant_buffer(&mut self, operand: Operand, all_rows: u32, used_rows: u32, rows: &[&Operand]) {
         let (place, number) = (1 + usize::from(self.shader.version.has_ranges()), operand.values[0]);
-        let own = || rows.iter().filter(|row| row.relative[0].is_none() && row.values[0] == number);
+        let rows = &rows[rows.partition_point(|row| row.values[0] < number)..];
+        let own = || rows.iter().take_while(|row| row.values[0] == number).filter(|row| row.relative[0].is_none());
         let is_indexed = own().any(|row| row.relative != [None; 3]);
         let end = |row: &&Operand| {
             if row.relative[place].is_some() { used_rows } else { row.values[place].saturating_add(1) }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 pub(super) fn allocate<O>(program: &mut Program<O>, ranges: &Ranges) -> u32 {
     let span = |temp: u32, lane: u8| {
         let segments = &ranges[Slot::new(temp, lane)].0;
-        segments.first().zip(segments.last()).map(|(first, last)| (first.start, last.end))
+        segments.last().zip(segments.first()).map(|(first, last)| (first.start, last.end))
     };
     let start_of = |temp| Some((lanes_of(15).filter_map(|lane| span(temp, lane)).min()?.0, temp));
     let mut order: Vec<(u32, u32)> = (0..program.temps.len() as u32).filter_map(start_of).collect();

@@ -137,7 +137,9 @@ impl<O> Forwarder<'_, O> {
             writer.operands[index].slots().for_each(|slot| self.writers[slot.index()][0] = position);
             for lane in output_lanes(&writer.operands[index]) {
                 let stores = self.stores.entry(lane).or_default();
-                stores.retain(|store| *store as usize != at);
+                if let Ok(place) = stores.binary_search(&(at as u32)) {
+                    stores.remove(place);
+                }
                 stores.insert(stores.partition_point(|&store| store < position), position);
             }
         }

@@ -12,14 +12,14 @@ pub(super) struct Segment {
     pub value: u32,
 }
 
-/// Disjoint segments, in order.
+/// Disjoint segments. Once they are complete the last comes first, since coalescing adds to them from the end backward.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Range(pub SmallVec<[Segment; 1]>);
 
 impl Range {
     fn overlapping(&self, start: u32, end: u32) -> std::ops::Range<usize> {
-        let first = self.0.partition_point(|segment| segment.end <= start);
-        first..first + self.0[first..].iter().take_while(|segment| segment.start < end).count()
+        let first = self.0.partition_point(|segment| segment.start >= end);
+        first..first + self.0[first..].iter().take_while(|segment| segment.end > start).count()
     }
 
     pub fn covers(&self, time: u32) -> bool {
@@ -163,6 +163,7 @@ impl Ranges {
         for uses in exposed.chunk_by(|a, b| a.0 == b.0) {
             extend_backward(&mut ranges[uses[0].0], incoming[uses[0].0], uses, &blocks, &mut seen);
         }
+        ranges.iter_mut().for_each(|range| range.0.reverse());
         Self(ranges)
     }
 }

@@ -68,8 +68,8 @@ impl Parser<'_> {
         match ty {
             Type::Error => return value,
             Type::Struct(id) => {
-                if let Some(index) = self.program.types[id].fields.iter().rposition(|field| field.name == name) {
-                    return self.field(value, index as u32, at);
+                if let Some(index) = self.program.types.field_named(id, name) {
+                    return self.field(value, index, at);
                 }
                 if let Some(variable) = self.static_member(id, name) {
                     return self.variable_expression(variable, at);

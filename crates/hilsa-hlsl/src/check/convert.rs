@@ -21,7 +21,11 @@ fn reshapes(from: Numeric, to: Numeric) -> bool {
 impl Types {
     fn component_types(&self, ty: Type) -> ComponentTypes {
         let mut leaves = ComponentTypes::new();
-        self.leaves(ty, &mut leaves);
+        self.compared.set(self.compared.get().saturating_add(self.extent(ty).components as usize));
+        // Past the limit the parser is about to stop, whatever the answer.
+        if self.compared.get() <= crate::limits::STEPS {
+            self.leaves(ty, &mut leaves);
+        }
         let split = |leaf: Type| match leaf.numeric() {
             Some(numeric) => std::iter::repeat_n(Numeric::scalar(numeric.base.concrete()).into(), numeric.count()),
             None => std::iter::repeat_n(leaf, 1),

@@ -12,6 +12,7 @@ impl Parser<'_> {
         if self.messages.is_full() {
             return Err(Reported);
         }
+        self.check_work()?;
         let attributes = self.attributes()?;
         let is_prefix =
             self.is_word("single") && !self.starts_type(0) || self.peek().kind == Kind::Keyword(Keyword::Shared);

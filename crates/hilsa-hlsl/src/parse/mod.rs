@@ -25,7 +25,7 @@ use crate::source::{Messages, Reported, Result};
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::Order;
-use crate::{Settings, ShaderProfile};
+use crate::{Settings, ShaderProfile, limits};
 use hilsa_formats::effect::Version;
 use scope::Scopes;
 
@@ -116,6 +116,7 @@ impl<'a> Parser<'a> {
             self.global_declaration()?;
         }
         self.obey_pragmas();
+        self.check_work()?;
         self.messages.check().map(|()| self.program)
     }
 
@@ -195,7 +196,18 @@ impl<'a> Parser<'a> {
         self.nesting.enter(self.tokens[self.next].at, self.messages)?;
         let result = rule(self);
         self.nesting.leave();
+        self.check_work()?;
         result
+    }
+
+    fn check_work(&mut self) -> Result {
+        if self.program.types.compared.get() > limits::STEPS {
+            return Err(self.messages.limit(self.peek().at, "the source converts too many large arrays and structs"));
+        }
+        if self.symbols.size() > 2 * limits::SOURCE_BYTES {
+            return Err(self.messages.limit(self.peek().at, "the source's names are too long with their namespaces"));
+        }
+        Ok(())
     }
 
     pub fn is_legacy(&self) -> bool {

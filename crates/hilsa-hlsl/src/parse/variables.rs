@@ -100,7 +100,11 @@ impl Parser<'_> {
         if self.peek().is(Punct::OpenBrace) {
             self.state_blocks(variable.ty)?;
         } else if self.eat(Punct::Assign) {
+            let is_buffer = self.program.types.object_kind(variable.ty) == Some(ObjectKind::ConstantBuffer);
             variable.initializer = self.initializer(&mut variable.ty, storage)?;
+            if is_buffer && matches!(variable.ty, Type::Struct(_)) {
+                variable.modifiers |= Modifiers::CONST;
+            }
         }
         // The definition of a struct's static member.
         if let (false, Entity::Variable(declared)) = (path.qualifier.is_empty(), self.scopes.entity(name))

@@ -16,7 +16,7 @@ impl Preprocessor<'_, '_> {
         let mut reader = Reader { rest: &tokens, symbols: &self.symbols, is_defined: &is_defined };
         match reader.conditional(0) {
             Some(value) => Ok(value != 0),
-            None => Err(self.messages.error(at, 1501, "this condition is malformed")),
+            None => Err(self.messages.error(at, 1501, "this condition is malformed, or nests too deep")),
         }
     }
 }

@@ -45,11 +45,6 @@ impl Lexer {
         Position(self.start + self.offset as u32)
     }
 
-    /// Goes back over the last bytes of the last token.
-    pub fn unread(&mut self, bytes: usize) {
-        self.offset -= bytes;
-    }
-
     /// Passes spaces and comments, up to a token or the end of the line.
     fn skip_blanks(&mut self, text: &str) {
         let bytes = text.as_bytes();

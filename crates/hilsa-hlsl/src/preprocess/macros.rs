@@ -175,7 +175,8 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn next_unexpanded(&mut self, depth: u32) -> Result<Token> {
-        self.pending.pop().map_or_else(|| self.next_in_files(depth), Ok)
+        let Some(token) = self.pending.pop() else { return self.next_in_files(depth) };
+        self.spend(self.symbols[token.symbol].len() / limits::BYTES_IN_TOKEN, token.at).map(|()| token)
     }
 
     /// `depth` counts the expansions that are under way on the stack.
@@ -205,6 +206,7 @@ impl Preprocessor<'_, '_> {
                 } else {
                     (Kind::String, quote(file))
                 };
+                self.spend(text.len() / limits::BYTES_IN_TOKEN, name.at)?;
                 return Ok(Some(Token { kind, symbol: self.symbols.intern(&text), ..name }));
             }
             Form::Function { parameters, is_variadic } => {
@@ -320,7 +322,8 @@ impl Preprocessor<'_, '_> {
                 }
                 (Kind::Punct(Punct::Hash), Some(Kind::Parameter(number))) => {
                     index += 1;
-                    let symbol = self.symbols.intern(&quote(&self.spell(&arguments[usize::from(number)])));
+                    let text = quote(&self.spell(&arguments[usize::from(number)]));
+                    let symbol = self.symbols.intern(&text);
                     output.push(Token { kind: Kind::String, symbol, ..token });
                 }
                 // `#@x` makes a character.
@@ -353,6 +356,7 @@ impl Preprocessor<'_, '_> {
     /// Joins the token at `right` to the one before it, if together they are one token.
     fn paste(&mut self, tokens: &mut Tokens, right: usize) {
         let text = [tokens[right - 1], tokens[right]].map(|token| token.text(&self.symbols)).concat();
+        self.work += text.len() / limits::BYTES_IN_TOKEN;
         let mut lexer = Lexer::new(0);
         let joined = lexer.next(&text, &mut self.symbols);
         if joined.kind != Kind::End && lexer.position().0 as usize == text.len() {
@@ -362,7 +366,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn spell(&self, tokens: &[Token]) -> String {
+    fn spell(&mut self, tokens: &[Token]) -> String {
         let mut text = String::new();
         for token in tokens {
             if token.has(Token::AFTER_SPACE) && !text.is_empty() {
@@ -373,6 +377,7 @@ impl Preprocessor<'_, '_> {
                 break;
             }
         }
+        self.work += tokens.len() + text.len() / limits::BYTES_IN_TOKEN;
         text
     }
 }

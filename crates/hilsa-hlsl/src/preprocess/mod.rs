@@ -145,7 +145,12 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn spend(&mut self, tokens: usize, at: Position) -> Result {
         self.work += tokens;
-        if self.work > limits::TOKENS || self.symbols.size() > limits::SOURCE_BYTES {
+        if self.symbols.size() > limits::SOURCE_BYTES {
+            return Err(self
+                .messages
+                .limit(at, format!("the source expands to over {} MiB", limits::SOURCE_BYTES >> 20)));
+        }
+        if self.work > limits::TOKENS {
             return Err(self.messages.limit(at, format!("the source expands to more than {} tokens", limits::TOKENS)));
         }
         Ok(())
@@ -164,7 +169,7 @@ impl<'a> Preprocessor<'a, '_> {
                 }
                 Kind::End => {
                     if let Some(open) = self.conditionals.drain(self.current.outer_conditionals..).next() {
-                        self.messages.unbalanced(open.at, 1502, "this conditional has no #endif".to_owned());
+                        self.messages.misplaced(open.at, 1502, "this conditional has no #endif".to_owned());
                     }
                     let Some(outer) = self.outer.pop() else { return Ok(token) };
                     self.current = outer;
@@ -188,11 +193,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Obeys the directive whose `#` has been read. A pragma that is for the parser comes back as a token.
     fn directive(&mut self, depth: u32) -> Result<Option<Token>> {
-        let mut name = self.next_in_line();
-        if let Some((word, rest)) = name.text(&self.symbols).split_once("::").filter(|_| name.has(Token::QUALIFIED)) {
-            self.current.lexer.unread("::".len() + rest.len());
-            name.symbol = self.symbols.intern(&String::from(word));
-        }
+        let name = self.next_in_line();
         let at = name.at;
         match name.text(&self.symbols) {
             "" => {}
@@ -224,7 +225,7 @@ impl<'a> Preprocessor<'a, '_> {
                 return Err(self.messages.error(at, 1503, message));
             }
             "pragma" => return Ok(self.pragma(at)),
-            other => _ = self.messages.error(at, 1504, format!("unknown directive '#{other}'")),
+            other => self.messages.misplaced(at, 1504, format!("unknown directive '#{other}'")),
         }
         self.rest_of_line();
         Ok(None)
@@ -248,7 +249,7 @@ impl<'a> Preprocessor<'a, '_> {
     fn next_arm(&mut self, directive: Token, depth: u32) -> Result<bool> {
         let word = directive.text(&self.symbols);
         let Some(open) = self.conditionals[self.current.outer_conditionals..].last_mut() else {
-            self.messages.unbalanced(directive.at, 1510, format!("#{word} without #if"));
+            self.messages.misplaced(directive.at, 1510, format!("#{word} without #if"));
             return Ok(true);
         };
         if word == "endif" {
@@ -256,7 +257,7 @@ impl<'a> Preprocessor<'a, '_> {
             return Ok(true);
         }
         if open.has_else {
-            self.messages.unbalanced(directive.at, 1514, format!("#{word} after #else"));
+            self.messages.misplaced(directive.at, 1514, format!("#{word} after #else"));
             return Ok(true);
         }
         open.has_else = word == "else";

@@ -43,6 +43,8 @@ struct Finisher<'a> {
     usage: Usage,
     /// The lowest element that the code names, of each resource that lowering met.
     first_elements: FxHashMap<u32, u32>,
+    /// The uniforms that may be bound to an interface, each with its class.
+    bindable: Vec<(VariableId, u32)>,
     model: (u8, u8),
     at: Position,
 }
@@ -61,7 +63,9 @@ pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resou
     }
     let usage = Usage::of(module, at, context.messages)?;
     let first_elements = usage.elements.iter().rev().map(|&(number, element)| (number, element.unwrap_or(0))).collect();
-    let mut finisher = Finisher { context, resources, usage, first_elements, model: module.interface.shader_model, at };
+    let bindable = resources.slots.instances(context.program);
+    let mut finisher =
+        Finisher { context, resources, usage, first_elements, bindable, model: module.interface.shader_model, at };
     let met = std::mem::take(&mut module.interface.resources);
     let mut entries = finisher.entries(&met)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
@@ -89,7 +93,7 @@ pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resou
 impl Finisher<'_> {
     fn entries(&mut self, met: &[Resource]) -> Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = Vec::new();
-        let instances = self.resources.slots.instances(self.context.program);
+        let instances = &self.bindable;
         for (number, resource) in (0..).zip(met) {
             let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
             let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
@@ -240,7 +244,6 @@ impl Finisher<'_> {
         if block == Block::Declared(BufferId::GLOBALS) {
             members.sort_by_key(|&id| program[id].explicit_offset().is_none());
         }
-        let instances = self.resources.slots.instances(program);
         let describe_one = |id: VariableId| {
             let variable = &program[id];
             let (offset, size) =
@@ -250,7 +253,7 @@ impl Finisher<'_> {
                 offset,
                 size,
                 ty: describe(program, symbols, variable.ty, variable.type_name, packing),
-                used: self.usage.reads(id, buffer, offset, size) || instances.iter().any(|it| it.0 == id),
+                used: self.usage.reads(id, buffer, offset, size) || self.bindable.iter().any(|it| it.0 == id),
                 explicit_offset: variable.explicit_offset().is_some(),
                 default: variable
                     .initializer
@@ -378,7 +381,7 @@ impl Finisher<'_> {
                 first_sampler: first(Owner::Variable(id), ResourceClass::Sampler),
             })
         };
-        self.resources.slots.instances(program).into_iter().filter_map(instance).collect()
+        self.bindable.iter().copied().filter_map(instance).collect()
     }
 }
 

@@ -238,13 +238,17 @@ impl<'a> Signatures<'a> {
         self.check_repeated_inputs(&ports).map(|()| ports)
     }
 
-    /// A matrix and a vector cannot be the same input.
+    /// From shader model 4 on, a row-major matrix is laid out unlike anything else of its size.
     fn check_repeated_inputs(&mut self, ports: &[Port]) -> Result {
-        let mut are_matrices = rustc_hash::FxHashMap::default();
-        for port in ports {
+        let mut layouts = rustc_hash::FxHashMap::default();
+        for port in ports.iter().filter(|_| !self.profile.is_legacy()) {
             for (numeric, slots) in &port.parts {
-                let mut differs = |slot: &Slot| matches!(slot.source, Source::Input(index) if *are_matrices.entry(index).or_insert(numeric.is_matrix()) != numeric.is_matrix());
-                if slots.iter().any(&mut differs) {
+                let has_rows = numeric.is_matrix() && !numeric.is_packed_by_columns();
+                let differs = |slot: &Slot| match slot.source {
+                    Source::Input(index) => *layouts.entry(index).or_insert(has_rows) != has_rows,
+                    _ => false,
+                };
+                if slots.iter().any(differs) {
                     let at = self.program[port.variable].at;
                     return Err(self.messages.error(at, 3536, "an earlier input has this semantic and another type"));
                 }

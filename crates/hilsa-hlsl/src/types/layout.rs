@@ -134,5 +134,9 @@ impl Types {
         total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
         self[id].extent = total;
         self[id].is_complete = true;
+        let fields = &self.structs[id.0 as usize].fields;
+        if fields.len() > super::FEW_FIELDS {
+            self.field_numbers.extend(fields.iter().zip(0..).map(|(field, number)| ((id, field.name), number)));
+        }
     }
 }

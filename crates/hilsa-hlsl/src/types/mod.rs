@@ -177,6 +177,9 @@ pub(crate) struct Extent {
     pub depth: u32,
 }
 
+/// A struct with more fields has them in a table.
+const FEW_FIELDS: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Types {
     arrays: Vec<(Array, Extent)>,
@@ -184,6 +187,9 @@ pub(crate) struct Types {
     structs: Vec<Struct>,
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
+    field_numbers: FxHashMap<(StructId, Symbol), u32>,
+    /// How many components the checker has compared one by one.
+    pub compared: std::cell::Cell<usize>,
 }
 
 impl Types {
@@ -218,6 +224,14 @@ impl Types {
 
     pub fn structs(&self) -> impl Iterator<Item = (StructId, &Struct)> {
         (0..).map(StructId).zip(&self.structs)
+    }
+
+    /// A derived struct's field hides an inherited one.
+    pub fn field_named(&self, id: StructId, name: Symbol) -> Option<u32> {
+        if self[id].fields.len() > FEW_FIELDS && self[id].is_complete {
+            return self.field_numbers.get(&(id, name)).copied();
+        }
+        self[id].fields.iter().rposition(|field| field.name == name).map(|index| index as u32)
     }
 
     pub fn as_array(&self, ty: Type) -> Option<Array> {

@@ -4,6 +4,7 @@ mod trips;
 
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::{Function, Hint, InstId, Module, Op, Region, Sampling, Scalar};
+use rustc_hash::FxHashSet;
 
 /// FXC's limit too.
 const MAX_TURNS: u32 = 1024;
@@ -16,23 +17,21 @@ pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> 
     if uses(module, Op::Loop) {
         rewrite_functions(module, "unrolling", |module, function| {
             let needs_constant_handles = module.interface.shader_model < (5, 1);
-            let mut endless = Vec::new();
+            let mut endless = FxHashSet::default();
             loop {
-                let rewriter = Rewriter::new(function);
+                let (rewriter, known) = (Rewriter::new(function), endless.len());
                 let mut unroller = Unroller {
                     rewriter,
                     turns: Vec::new(),
                     optional,
                     needs_constant_handles,
-                    endless: &endless,
+                    endless: &mut endless,
                     changed,
                 };
-                match unroller.run() {
-                    Err(opener) => endless.push(opener),
-                    Ok(()) => {
-                        changed = unroller.changed;
-                        return unroller.rewriter.finish();
-                    }
+                unroller.run();
+                if unroller.endless.len() == known {
+                    changed = unroller.changed;
+                    return unroller.rewriter.finish();
                 }
             }
         })?;
@@ -53,14 +52,14 @@ struct Unroller<'a> {
     turns: Vec<Turn>,
     optional: bool,
     needs_constant_handles: bool,
-    /// Loops that an earlier try has shown not to end.
-    endless: &'a [InstId],
+    /// Loops that have shown themselves not to end.
+    endless: &'a mut FxHashSet<InstId>,
     changed: bool,
 }
 
 impl Unroller<'_> {
-    /// Fails with a loop that asked to be unrolled and did not end.
-    fn run(&mut self) -> std::result::Result<(), InstId> {
+    /// If a loop that asked to be unrolled does not end, the result is of no use, but the run goes on to find others.
+    fn run(&mut self) {
         let old = self.rewriter.old;
         let mut index = 0;
         while let Some(inst) = old.insts().get(index).filter(|_| !self.rewriter.builder.is_full()) {
@@ -87,7 +86,9 @@ impl Unroller<'_> {
                     if !self.rewriter.builder.is_reachable() {
                         self.rewriter.copy(id);
                     } else if number >= MAX_TURNS || !values.iter().any(|&value| function.constant(value).is_some()) {
-                        return Err(opener);
+                        self.endless.insert(opener);
+                        self.rewriter.builder.ret();
+                        self.rewriter.copy(id);
                     } else {
                         self.begin_turn(opener, number + 1, &values);
                         index = opener.index();
@@ -97,7 +98,6 @@ impl Unroller<'_> {
             }
             index += 1;
         }
-        Ok(())
     }
 
     fn begin_turn(&mut self, opener: InstId, number: u32, values: &[crate::Operand]) {
