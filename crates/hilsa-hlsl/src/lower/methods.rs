@@ -83,6 +83,9 @@ impl Lowerer<'_> {
     /// An offset, or none for one of zero.
     fn texel_offset(&mut self, argument: ExprId) -> Result<Operand> {
         let offset = self.operand(argument)?;
+        if offset.is_some() && !self.is_constant(offset) && self.builder.is_reachable() {
+            self.show_bound();
+        }
         Ok(if self.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
     }
 

@@ -4,7 +4,7 @@ use super::places::Place;
 use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::source::Result;
-use hilsa_ir::{Hint, Op, Region, Stage};
+use hilsa_ir::{Hint, Op, Operand, Region, Stage};
 use smallvec::SmallVec;
 
 /// Where `return` goes.
@@ -23,9 +23,15 @@ pub(super) struct Frame {
     pub exit: Exit,
     breaks: Option<Region>,
     continues: Option<(Region, Loop)>,
+    /// A test that every turn of the innermost loop passes, and that shows how many turns there can be.
+    bound: Option<Bound>,
     /// How many regions are open.
     pub depth: u32,
 }
+
+/// A comparison and its operands, one of which is a constant.
+#[derive(Clone, Copy)]
+struct Bound(Op, [Operand; 2]);
 
 impl Frame {
     /// Whether the code here might never run.
@@ -100,7 +106,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn leave(&mut self, value: &[hilsa_ir::Operand], is_last: bool) -> Result {
+    fn leave(&mut self, value: &[Operand], is_last: bool) -> Result {
         match self.frame.exit {
             Exit::Shader => self.end_shader(Some(value))?,
             Exit::Block(block, result) => {
@@ -143,7 +149,11 @@ impl Lowerer<'_> {
                 let turns = this.builder.binary_int(Op::IAdd, turns, 1);
                 this.store(counter, &[turns])?;
             }
-            this.leave_unless(repeat.condition.filter(|_| repeat.tests_first), region)?;
+            let holds = this.leave_unless(repeat.condition.filter(|_| repeat.tests_first), region)?;
+            this.frame.bound = holds.and_then(|holds| this.bound_of(holds));
+            if repeat.hint == Hint::Unroll {
+                this.show_bound();
+            }
             this.statements(&[repeat.body], false)?;
             this.next_turn()
         })?;
@@ -151,17 +161,38 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn leave_unless(&mut self, condition: Option<ExprId>, region: Region) -> Result {
-        if let Some(condition) = condition {
-            let holds = self.operand(condition)?;
+    /// Gives the condition's value.
+    fn leave_unless(&mut self, condition: Option<ExprId>, region: Region) -> Result<Option<Operand>> {
+        let Some(condition) = condition else { return Ok(None) };
+        let holds = self.operand(condition)?;
+        let fails = self.builder.unary(Op::Not, holds);
+        self.builder.exit_if(fails, region);
+        Ok(Some(holds))
+    }
+
+    /// `i < 4` from `i < min(n, 4)`, and the like.
+    fn bound_of(&self, holds: Operand) -> Option<Bound> {
+        let function = self.builder.function();
+        let forms = [(Op::SLt, Op::SMin, 1), (Op::ULt, Op::UMin, 1), (Op::SGe, Op::SMin, 0), (Op::UGe, Op::UMin, 0)];
+        forms.into_iter().find_map(|(comparison, least, end)| {
+            let mut sides: [Operand; 2] = function.match_op(holds, comparison)?;
+            let choices: [Operand; 2] = function.match_op(sides[end], least)?;
+            sides[end] = choices.into_iter().find(|&choice| self.is_constant(choice))?;
+            Some(Bound(comparison, sides))
+        })
+    }
+
+    /// Adds an exit that is never taken, but lets the loop be unrolled.
+    pub(super) fn show_bound(&mut self) {
+        if let Some((Bound(comparison, [a, b]), (region, _))) = self.frame.bound.take().zip(self.frame.continues) {
+            let holds = self.builder.binary(comparison, a, b);
             let fails = self.builder.unary(Op::Not, holds);
             self.builder.exit_if(fails, region);
         }
-        Ok(())
     }
 
     /// A loop over an array of resources must be unrolled. Whatever its condition, FXC ends it with the array.
-    pub(super) fn end_loop_past(&mut self, index: hilsa_ir::Operand, length: u32) {
+    pub(super) fn end_loop_past(&mut self, index: Operand, length: u32) {
         if let Some((region, _)) = self.frame.continues {
             self.work_in(crate::types::Base::Uint);
             let is_past = self.builder.binary_int(Op::UGe, index, length.into());

@@ -92,7 +92,11 @@ impl Parser<'_> {
         }
         let name = self.name()?;
         let mut variable = self.declarator(&specifier, name.symbol, Storage::Parameter, name.at)?;
-        if self.is_open_array(variable.ty) {
+        let types = &self.program.types;
+        let is_table = types.as_object(types.innermost(variable.ty).0).is_some() && !variable.is_output();
+        if self.is_open_array(variable.ty) && is_table && self.has_model((5, 1)) {
+            variable.modifiers |= Modifiers::CONST;
+        } else if self.is_open_array(variable.ty) {
             self.messages.error(name.at, 3072, "a parameter's array needs a length");
             variable.ty = Type::Error;
         }
