@@ -3,13 +3,15 @@
 mod trips;
 
 use super::{Result, Rewriter, rewrite_functions, uses};
-use crate::{Function, Hint, InstId, Module, Op, Region, Sampling, Scalar};
+use crate::{Array, Function, Hint, Inst, InstId, Module, Op, Operand, Region, Sampling, Scalar};
 use rustc_hash::FxHashSet;
 
 /// FXC's limit too.
 const MAX_TURNS: u32 = 1024;
 /// A loop that does not ask for it is unrolled if it grows to no more instructions than this.
 const SMALL_LOOP: u32 = 48;
+/// The same for one whose counter indexes a writable array, which can then leave memory for registers.
+const SMALL_LOOP_OVER_ARRAY: u32 = 256;
 
 /// Whether any loop was unrolled. `optional` also unrolls those that are small.
 pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> {
@@ -22,6 +24,7 @@ pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> 
                 let (rewriter, known) = (Rewriter::new(function), endless.len());
                 let mut unroller = Unroller {
                     rewriter,
+                    arrays: &module.arrays,
                     turns: Vec::new(),
                     optional,
                     needs_constant_handles,
@@ -49,6 +52,7 @@ struct Turn {
 
 struct Unroller<'a> {
     rewriter: Rewriter<'a>,
+    arrays: &'a [Array],
     turns: Vec<Turn>,
     optional: bool,
     needs_constant_handles: bool,
@@ -100,7 +104,7 @@ impl Unroller<'_> {
         }
     }
 
-    fn begin_turn(&mut self, opener: InstId, number: u32, values: &[crate::Operand]) {
+    fn begin_turn(&mut self, opener: InstId, number: u32, values: &[Operand]) {
         self.rewriter.define_all(self.rewriter.old.params(opener), values);
         self.turns.push(Turn { opener, block: self.rewriter.builder.begin_block(), number });
     }
@@ -117,18 +121,33 @@ impl Unroller<'_> {
             _ if needs_constants(old, body, opener, self.needs_constant_handles) => MAX_TURNS,
             _ if self.optional => {
                 let cost = body.iter().filter(|inst| !matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast)).count();
+                let is_over_array = body.iter().any(|inst| self.indexes_by_counter(inst, opener));
+                let most = if is_over_array { SMALL_LOOP_OVER_ARRAY } else { SMALL_LOOP };
                 // Nine of those are the loop's own test, counter and markers.
-                (SMALL_LOOP / (cost as u32).saturating_sub(9).max(1)).max(1)
+                (most / (cost as u32).saturating_sub(9).max(1)).max(1)
             }
             _ => return false,
         };
         trips::ends_within(&mut self.rewriter, opener, most_turns)
     }
+
+    fn indexes_by_counter(&self, inst: &Inst, opener: InstId) -> bool {
+        let old = self.rewriter.old;
+        let is_counter =
+            |index: Operand| old.def(index).op == Op::Param && index.inst().0 - old.def(index).imm - 1 == opener.0;
+        let follows_counter = |index: Operand| match old.match_op(index, Op::IAdd) {
+            Some([counter, step]) => is_counter(counter) && old.constant(step).is_some(),
+            None => is_counter(index),
+        };
+        matches!(inst.op, Op::ArrayLoad | Op::ArrayStore)
+            && self.arrays[inst.imm as usize].contents.is_none()
+            && follows_counter(old.args(inst)[0])
+    }
 }
 
 /// Whether the loop computes something that Direct3D wants constant: a texel offset, or which resource to use.
-fn needs_constants(function: &Function, body: &[crate::Inst], opener: InstId, handles_too: bool) -> bool {
-    let varies = |operand: crate::Operand| operand.inst() > opener && function.constant(operand).is_none();
+fn needs_constants(function: &Function, body: &[Inst], opener: InstId, handles_too: bool) -> bool {
+    let varies = |operand: Operand| operand.inst() > opener && function.constant(operand).is_none();
     body.iter().any(|inst| match inst.op {
         Op::Handle => handles_too && varies(function.args(inst)[0]),
         Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather => {
