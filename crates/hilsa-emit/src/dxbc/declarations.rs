@@ -295,9 +295,15 @@ impl Declarations<'_> {
     fn input(&mut self, element: &Element, operand: Operand) {
         let (stage, operand) = (self.interface().stage, Operand { precision: varyings::precision(element), ..operand });
         let is_control_point = matches!(stage, Stage::Hull | Stage::Domain) && operand.file != File::PatchConstant;
-        let is_index =
-            matches!(element.system_value, SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex);
-        let name = self.system_name(element).filter(|_| !(is_control_point || is_index && stage == Stage::Geometry));
+        let is_for_rasterizer = matches!(
+            element.system_value,
+            SystemValue::RenderTargetArrayIndex
+                | SystemValue::ViewportArrayIndex
+                | SystemValue::ClipDistance
+                | SystemValue::CullDistance
+        );
+        let name =
+            self.system_name(element).filter(|_| !(is_control_point || is_for_rasterizer && stage == Stage::Geometry));
         let (forms, controls) = match stage {
             Stage::Pixel => {
                 ([Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv], field(mode(element) as u32))

@@ -2,7 +2,10 @@
 
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{File, Instruction, Opcode, control};
-use hilsa_ir::{Flags, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
+use hilsa_ir::{
+    BaseType, Flags, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue, Variable,
+    VariableType,
+};
 
 use super::DxbcOptions;
 use super::resources::Binding;
@@ -34,8 +37,15 @@ fn of_resource(resource: &Resource, shader: &Shader) -> Features {
     features.set(Features::UAVS_AT_EVERY_STAGE, is_uav && !matches!(stage, Stage::Pixel | Stage::Compute));
     features.set(Features::UAV_SLOTS_64, is_uav && is_high);
     features.set(Features::RASTERIZER_ORDERED_VIEWS, resource.flags.contains(ResourceFlags::RASTERIZER_ORDERED));
-    features.set(Features::MIN_PRECISION, resource.flags.contains(ResourceFlags::MIN_PRECISION));
+    let is_reduced = |variable: &Variable| variable.used && has_min_precision(&variable.ty);
+    features.set(Features::MIN_PRECISION, resource.variables.iter().any(is_reduced));
     features
+}
+
+fn has_min_precision(ty: &VariableType) -> bool {
+    use BaseType::*;
+    matches!(ty.base, Min16Float | Min10Float | Min16Int | Min12Int | Min16Uint)
+        || ty.members.iter().any(|member| has_min_precision(&member.ty))
 }
 
 pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instruction>) -> Features {
@@ -58,8 +68,13 @@ pub(super) fn required<'a>(shader: &Shader, code: impl Iterator<Item = &'a Instr
         features |= Features::UAV_SLOTS_64;
     }
     for function in &shader.module.functions {
-        for load in function.insts().iter().filter(|inst| inst.op == Op::TexelLoad) {
+        let reads_texels =
+            |op| matches!(op, Op::TexelLoad | Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather);
+        for load in function.insts().iter().filter(|inst| reads_texels(inst.op)) {
             let resource = &interface.resources[function.def(function.args(load)[0]).imm as usize];
+            if resource.flags.contains(ResourceFlags::MIN_PRECISION) {
+                features |= Features::MIN_PRECISION;
+            }
             let is_basic = matches!(resource.kind, ResourceKind::Typed { lanes: 1, .. });
             if resource.class == ResourceClass::Uav && !is_basic {
                 features |= Features::TYPED_UAV_LOAD_FORMATS;
