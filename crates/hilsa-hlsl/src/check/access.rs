@@ -85,8 +85,7 @@ impl Parser<'_> {
                         && self.is_legacy()
                         && self.numeric(inner).is_some_and(|from| from.with_base(numeric.base) == numeric.plain())
                     {
-                        let from = self.numeric(inner).map_or(part, |from| part.with_base(from.base));
-                        let inner = self.add(ExprKind::Swizzle(inner, components), from.into(), at, is_constant);
+                        let inner = self.member_of(inner, name, at);
                         return self.cast(inner, part.into(), at);
                     }
                     let whole = self.whole_matrix(value).unwrap_or(value);

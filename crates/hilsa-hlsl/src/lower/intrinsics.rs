@@ -133,6 +133,8 @@ impl Lowerer<'_> {
                     self.builder.demote_if(any);
                 }
             }
+            // Such a shader has nothing to write to, and so nothing to order.
+            Intrinsic::Barrier(_) if self.profile.model < (5, 0) && self.profile.stage != Stage::Compute => {}
             Intrinsic::Barrier(barrier) => self.builder.store(Op::Barrier, barrier.bits(), 0, &[]),
             _ => self.messages.warn(
                 self.at,
