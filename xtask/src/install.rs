@@ -97,17 +97,10 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
 fn build(profile: &str) -> Result<PathBuf> {
     let target =
         std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), |folder| repository().join(folder));
-    let programs = ["build", "--package", "hilsa-cli"].as_slice();
-    for words in [programs, &["rustc", "--package", "hilsa-capi", "--crate-type", "staticlib"]] {
-        let mut command = Command::new(env!("CARGO"));
-        command
-            .current_dir(repository())
-            .args(words)
-            .args(["--quiet", "--profile", profile, "--target-dir"])
-            .arg(&target);
-        if !process::run_to_end(&mut command)? {
-            return Err("the build failed".into());
-        }
+    let mut command = Command::new(env!("CARGO"));
+    command.args(["build", "--package", "hilsa-cli", "--package", "hilsa-capi", "--quiet", "--profile", profile]);
+    if !process::run_to_end(command.arg("--target-dir").arg(&target).current_dir(repository()))? {
+        return Err("the build failed".into());
     }
     Ok(target.join(if profile == "dev" { "debug" } else { profile }))
 }

@@ -89,7 +89,7 @@ macro_rules! operations {
 }
 
 operations! {
-    /// Nothing. Instruction 0 of every function is one.
+    /// Nothing. Instruction 0 of every function is one, and dead code may become one.
     Nop "nop" Pure Fixed(0);
     /// Entry `imm` of the function's constants. Unlike other values it is visible outside the region it stands in.
     Const "const" Pure Fixed(0);

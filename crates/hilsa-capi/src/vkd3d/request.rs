@@ -4,6 +4,7 @@ use super::outcome::Failure;
 use super::types::{CompileInfo, HlslSourceInfo, PreprocessInfo, option, source};
 use hilsa::interface::Stage;
 use hilsa::{Diagnostic, Format, Options};
+use hilsa_formats::container::{Container, Tag};
 
 const ROW_MAJOR: u32 = 1;
 const MAP_SEMANTIC_NAMES: u32 = 1;
@@ -92,9 +93,8 @@ pub fn stage(input: &[u8], options: &Options) -> Option<Stage> {
         }
         Format::D3dbc => usize::from(input[2] == 0xfe),
         _ => {
-            let container = hilsa::container::Container::parse(input).ok()?;
-            let code = [b"SHDR", b"SHEX", b"DXIL"].into_iter().find_map(|&name| container.get(name))?;
-            usize::from(*code.get(2)?)
+            let container = Container::parse(input).ok()?;
+            usize::from(*container.first_of(&[Tag::SHDR, Tag::SHEX, Tag::DXIL])?.data.get(2)?)
         }
     };
     STAGES.get(number).map(|&(_, stage)| stage)

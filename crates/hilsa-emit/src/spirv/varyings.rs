@@ -50,7 +50,9 @@ pub(super) struct Varyings {
 impl Emitter<'_> {
     pub fn slots(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
         let count = self.elements(table).len();
-        self.varyings.slots[table as usize].resize(count, SmallVec::new());
+        if self.varyings.slots[table as usize].len() != count {
+            self.varyings.slots[table as usize].resize_with(count, SmallVec::new);
+        }
         if self.varyings.slots[table as usize][index].is_empty() {
             self.varyings.slots[table as usize][index] = self.declare_element(table, index);
         }

@@ -38,7 +38,7 @@ impl<'a> Decoder<'a> {
 
     /// The next instruction's opcode, if there is one and it is known.
     pub fn peek(&self) -> Option<Opcode> {
-        Opcode::from_code(self.reader.clone().u32().ok()? & 0x7ff)
+        (self.reader.remaining() != 0).then(|| Opcode::from_code(self.reader.clone().u32().ok()? & 0x7ff))?
     }
 
     /// Passes over the next instruction without decoding it.

@@ -70,6 +70,11 @@ impl Builder {
         }
     }
 
+    /// Makes it share equal instructions and simplify as it goes, so that code without locals needs no second pass.
+    pub fn simplifying(self) -> Self {
+        Self { level: Level::Exact, ..self }
+    }
+
     /// Ends the function, with a return if its end can be reached. All regions must be closed.
     pub fn finish(mut self) -> Result<Function, Diagnostic> {
         if self.is_full() {

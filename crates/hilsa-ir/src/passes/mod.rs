@@ -52,7 +52,9 @@ pub enum Effort {
 pub fn optimize(module: &mut Module, effort: Effort) -> Result {
     check(module, "the front end");
     inline_calls(module)?;
-    promote_locals(module)?;
+    if effort != Effort::Translate || !module.locals.is_empty() {
+        promote_locals(module)?;
+    }
     arrays::scalarize(module)?;
     precise::propagate(module)?;
     if effort != Effort::Translate {
@@ -77,6 +79,9 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
             lanes::split_lanes(module, level)?;
             buffers::merge_accesses(module)?;
         }
+    } else if dead_code::erase_in_place(module) {
+        check(module, "erasing dead code");
+        return Ok(());
     }
     remove_dead_code(module)
 }

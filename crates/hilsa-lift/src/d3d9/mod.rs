@@ -72,7 +72,7 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Modul
     let mut module = Module::new(if version.is_pixel { Stage::Pixel } else { Stage::Vertex });
     module.interface.shader_model = version.model();
     let mut lifter = Lifter {
-        b: Builder::with_capacity(64 + 8 * code.len()),
+        b: Builder::with_capacity(24 + 5 * code.len()).simplifying(),
         module,
         version,
         options,

@@ -71,7 +71,7 @@ impl<'a> Lifter<'a> {
         self.registers.forget();
         self.varyings.forget_loads();
         self.storage.forget_handles();
-        let function = std::mem::replace(&mut self.b, Builder::with_capacity(1)).finish()?;
+        let function = std::mem::replace(&mut self.b, Builder::with_capacity(1).simplifying()).finish()?;
         Ok(self.module.add_function(function))
     }
 

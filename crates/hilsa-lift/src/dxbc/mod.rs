@@ -34,7 +34,7 @@ pub fn lift(container: &Container, reflect: bool) -> Result<(Module, Vec<Diagnos
     module.interface.properties.ieee_strict = true;
     let varyings = varyings::Varyings::read(container, &mut module.interface)?;
     let mut lifter = Lifter {
-        b: Builder::with_capacity(64 + code.data.len() / 10),
+        b: Builder::with_capacity(32 + code.data.len() / 12).simplifying(),
         module,
         version,
         offset: code.offset,

@@ -69,6 +69,7 @@ impl Varyings {
             if stored.len() > 4 * 4 * REGISTERS {
                 return Err(Diagnostic::bad_binary(chunk.offset, "a signature has more elements than lanes"));
             }
+            elements(interface, kind).reserve_exact(stored.len());
             for stored in &stored {
                 let Some(mut element) = signature::element(stored, is_pixel && kind == SignatureKind::Output) else {
                     let message = format!("the element `{}` has a bad register, mask, type or stream", stored.name);

@@ -90,7 +90,7 @@ pub fn lift(container: &Container, entry: Option<&str>, reflect: bool) -> Result
 impl<'a> Lifter<'a> {
     /// A hull shader that only passes its control points on has no function.
     fn entry_point(&mut self, function: Option<&'a dxil::Function>) -> Result<Function> {
-        self.b = Builder::with_capacity(32 + self.source.instructions.len() * 3 / 2);
+        self.b = Builder::with_capacity(32 + self.source.instructions.len() * 3 / 2).simplifying();
         self.values.reset(self.source);
         match function {
             Some(function) => {

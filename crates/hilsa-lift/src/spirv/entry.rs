@@ -57,7 +57,7 @@ impl<'a> Lifter<'a> {
     }
 
     fn end_function(&mut self) -> Result<FunctionId> {
-        Ok(self.module.add_function(std::mem::replace(&mut self.b, Builder::new()).finish()?))
+        Ok(self.module.add_function(std::mem::replace(&mut self.b, Builder::new().simplifying()).finish()?))
     }
 
     fn choose_entry_point(&self, name: Option<&str>) -> Result<Instruction<'a>> {

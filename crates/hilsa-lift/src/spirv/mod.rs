@@ -61,7 +61,7 @@ pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
         source: Declarations::default(),
         invocation: module.add_local(hilsa_ir::Type::U32),
         module,
-        b: Builder::new(),
+        b: Builder::new().simplifying(),
         offset: 0,
         values: FxHashMap::default(),
         escaped: FxHashMap::default(),

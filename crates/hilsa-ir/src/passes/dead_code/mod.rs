@@ -4,11 +4,33 @@ mod liveness;
 
 use super::{Result, Rewriter, rewrite_functions};
 use crate::builder::{Level, Values};
-use crate::{Function, Inst, InstId, Module, Op, Operand};
+use crate::{Effect, Function, Inst, InstId, Module, Op, Operand, Type};
 use liveness::Liveness;
 
 pub fn remove_dead_code(module: &mut Module) -> Result {
     rewrite_functions(module, "removing dead code", |module, function| sweep(function, module.arrays.len()))
+}
+
+/// Turns dead instructions into `Nop`s, which costs less than a copy. False, with nothing done, unless the module is
+/// straight code in which no instruction would lose lanes.
+pub(super) fn erase_in_place(module: &mut Module) -> bool {
+    let [function] = &mut module.functions[..] else { return false };
+    let mut lanes = vec![0u8; function.insts().len()];
+    let mut dead = Vec::new();
+    for (id, inst) in function.iter().skip(1).rev() {
+        let (live, is_root) = (lanes[id.index()], inst.op.effect() == Effect::Write || inst.op.is_terminator());
+        let narrows = live != inst.ty.lane_mask()
+            && (matches!(inst.op, Op::Compose | Op::BufferLoad) || function.is_lanewise(inst));
+        if inst.op.effect() == Effect::Marker || inst.op == Op::ArrayStore || live != 0 && narrows {
+            return false;
+        } else if live != 0 || is_root {
+            function.args(inst).iter().for_each(|arg| lanes[arg.inst().index()] |= arg.source_mask());
+        } else {
+            dead.push(id);
+        }
+    }
+    dead.into_iter().for_each(|id| function.insts[id.index()] = Inst::new(Op::Nop, Type::VOID));
+    true
 }
 
 fn sweep(function: &Function, array_count: usize) -> Result<Function> {
