@@ -63,7 +63,7 @@ fn helper(op: Op) -> Option<(&'static str, &'static str)> {
         ),
         Op::F32ToF16 => (
             "to_half",
-            "uint bits = packHalf2x16(vec2(a, 0.0));\nreturn abs(unpackHalf2x16(bits).x) > abs(a) ? bits - 1u : bits;",
+            "uint bits = packHalf2x16(vec2(a, 0.0));\nreturn unpackHalf2x16(bits & 0x7fffu).x > abs(a) ? bits - 1u : bits;",
         ),
         Op::F16ToF32 => ("from_half", "return unpackHalf2x16(a).x;"),
         _ => return None,

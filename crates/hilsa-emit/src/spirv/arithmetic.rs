@@ -337,8 +337,9 @@ impl Emitter<'_> {
         let zero = self.w.splat(Type::F32, 0);
         let pair = self.w.compose(Scalar::F32.vector(2), &[value, zero]);
         let packed = self.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair]);
-        let rounded = self.unpack_half(packed);
-        let magnitudes = [rounded, value].map(|x| self.w.glsl(Glsl::FAbs, Type::F32, &[x]));
+        // The sign goes while it is packed, since NVIDIA's compiler takes unpacking to undo packing.
+        let size = self.w.op_int(Spv::BitwiseAnd, Type::U32, packed, 0x7fff);
+        let magnitudes = [self.unpack_half(size), self.w.glsl(Glsl::FAbs, Type::F32, &[value])];
         let has_grown = self.w.op(Spv::FOrdGreaterThan, Type::BOOL, &magnitudes);
         let smaller = self.w.op_int(Spv::ISub, Type::U32, packed, 1);
         self.w.op(Spv::Select, Type::U32, &[has_grown, smaller, packed])

@@ -18,6 +18,8 @@ pub(super) enum Derived {
     /// The loaded image, sampler or acceleration structure of a handle.
     Object(InstId),
     /// A byte offset, divided by a size.
+    /// A number, or this one if that is less.
+    Bounded(Operand, u32),
     Quotient(Operand, u32),
     /// The residency code of an access.
     Status(InstId),

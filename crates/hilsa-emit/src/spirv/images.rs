@@ -4,7 +4,7 @@ use super::Parameter;
 use super::descriptors::{Image, View};
 use super::emitter::{Derived, Emitter};
 use super::writer::{Id, Words};
-use ::spirv::{Capability, GlslStd450Op as Glsl, ImageOperands, Op as Spv, StorageClass};
+use ::spirv::{Capability, GlslStd450Op, GlslStd450Op as Glsl, ImageOperands, Op as Spv, StorageClass};
 use hilsa_ir::eval::STANDARD_SAMPLE_POSITIONS;
 use hilsa_ir::{Constant, Dimension, Flags, Inst, InstId, Op, Operand, Sampling, Scalar, Type};
 
@@ -114,6 +114,18 @@ impl Emitter<'_> {
                 return self.w.compose(to, &[first_two; 2]);
             }
             _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
+            // Direct3D keeps a finite texel finite.
+            Scalar::F16 => {
+                let [low, high, infinity] =
+                    [-65504.0, 65504.0, f32::INFINITY].map(|it| self.w.splat(from, it.to_bits().into()));
+                let (size, clamped) = (
+                    self.w.glsl(GlslStd450Op::FAbs, from, &[value]),
+                    self.w.glsl(GlslStd450Op::FClamp, from, &[value, low, high]),
+                );
+                let is_finite = self.w.op(Spv::FOrdLessThan, from.with_scalar(Scalar::Bool), &[size, infinity]);
+                let value = self.w.op(Spv::Select, from, &[is_finite, clamped, value]);
+                return self.w.op(Spv::FConvert, to, &[value]);
+            }
             scalar if scalar.is_float() => Spv::FConvert,
             _ if is_signed => Spv::SConvert,
             _ => Spv::UConvert,

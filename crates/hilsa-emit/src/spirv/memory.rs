@@ -6,7 +6,9 @@ use super::emitter::{Derived, Emitter};
 use super::writer::{Id, Words};
 use super::{DescriptorType, Role};
 use ::spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, Scope, StorageClass};
-use hilsa_ir::{Atomic, Constant, Flags, Inst, InstId, Op, Operand, Resource, ResourceKind, Scalar, Type};
+use hilsa_ir::{
+    Atomic, Constant, Flags, Inst, InstId, Op, Operand, Resource, ResourceClass, ResourceKind, Scalar, Type,
+};
 
 /// A number that is partly known.
 #[derive(Clone, Copy)]
@@ -47,12 +49,11 @@ impl Emitter<'_> {
         Index { variable: Some(variable), constant: 0 }
     }
 
-    /// Adds `element * units` to an index.
-    fn advance(&mut self, index: Index, element: Operand, units: u32) -> Index {
-        if let Some(element) = self.function.constant_u32(element) {
+    /// Adds `element * units` to an index. `start` is the element's number.
+    fn advance(&mut self, index: Index, element: Operand, mut start: Id, units: u32) -> Index {
+        if let Some(element) = self.function.constant_u32(element).filter(|&it| it <= u16::MAX.into()) {
             return Index { constant: index.constant.wrapping_add(element.wrapping_mul(units)), ..index };
         }
-        let mut start = self.value(element);
         if units != 1 {
             start = self.w.op_int(Spv::IMul, Type::U32, start, units.into());
         }
@@ -83,6 +84,20 @@ impl Emitter<'_> {
         (unit, View::Memory(unit))
     }
 
+    /// Drivers compute addresses in 32 bits, where an element far out of bounds would wrap around to the start.
+    fn element_number(&mut self, element: Operand, stride: u32, class: ResourceClass) -> Id {
+        let (last, number) = (u32::MAX / stride.max(1) - 1, self.value(element));
+        if class == ResourceClass::GroupShared || self.function.constant_u32(element).is_some_and(|it| it <= last) {
+            return number;
+        }
+        let key = Derived::Bounded(element, last);
+        self.recall(key).unwrap_or_else(|| {
+            let last = self.w.u32(last);
+            let bounded = self.w.glsl(Glsl::UMin, Type::U32, &[number, last]);
+            self.remember(key, bounded)
+        })
+    }
+
     /// `args` starts with the buffer, the element and the byte offset.
     fn address(&mut self, args: &[Operand], scalar: Scalar) -> Option<Address> {
         let (number, resource) = self.resource(args[0])?;
@@ -91,12 +106,13 @@ impl Emitter<'_> {
         let is_block = matches!(descriptor.variable.class, StorageClass::Uniform | StorageClass::StorageBuffer);
         let mut outer = Words::from_iter(is_block.then(|| self.w.u32(0)));
         let mut index = self.quotient(args[2], size);
-        match (args[1].get(), resource.kind) {
-            (Some(element), _) if is_block && units_in_element(resource, unit).is_some() => {
-                outer.push(self.value(element))
+        if let (Some(element), ResourceKind::Structured { stride }) = (args[1].get(), resource.kind) {
+            let number = self.element_number(element, stride, resource.class);
+            if is_block && units_in_element(resource, unit).is_some() {
+                outer.push(number);
+            } else {
+                index = self.advance(index, element, number, stride / size);
             }
-            (Some(element), ResourceKind::Structured { stride }) => index = self.advance(index, element, stride / size),
-            _ => {}
         }
         Some(Address { descriptor, unit, outer, index })
     }

@@ -178,7 +178,7 @@ impl Run<'_> {
         let mut shaders: Vec<_> = shaders.iter().map(|shader| shader.with_state(&fixed, &stages)).collect();
         // Tests of fog are written for Direct3D 9's rules, whatever their shader model.
         let is_direct3d9 = model < Model(4, 0) || self.stretch.requirements.features.contains(&Feature::Fog);
-        if let ([vertex, pixel], true) = (&mut shaders[..], fixed.fog.is_some() && model >= Model(4, 0)) {
+        if let ([vertex, pixel], true) = (&mut shaders[..], fixed.fog.is_some() || model < Model(4, 0)) {
             vertex.link_by_semantic(pixel).map_err(|refusal| refusal.message)?;
         }
         let shaders = shaders.iter().collect();
