@@ -39,7 +39,6 @@ impl Job {
             "-Zpr" => Some("--row-major"),
             "-enable_unbounded_descriptor_tables" => Some("--unbounded-tables"),
             "-Od" => Some("--skip-optimization"),
-            "-Od" => Some("--skip-optimization"),
             "-Gec" => Some("--backwards-compatible"),
             other => other.starts_with("-D").then_some(other),
         });

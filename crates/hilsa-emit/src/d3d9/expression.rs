@@ -5,6 +5,7 @@ use hilsa_formats::effect::{Expression, ExpressionOp as X, Lane, Step, Table, Ve
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::Effort;
 use hilsa_ir::{Function, Inst, Module, Op, Operand, Scalar};
+use rustc_hash::FxHashSet;
 
 use super::profile::EXPRESSION;
 use super::{arrays, constant_table, flow, lower};
@@ -45,9 +46,23 @@ pub fn emit_expression(module: &mut Module, version: Version) -> Result<Vec<u8>>
         }
         translator.values.push(lanes);
     }
+    remove_unread(&mut translator.expression.steps);
     let size = translator.expression.steps.len().max(translator.expression.literals.len() / 4);
     super::limits::at_most(5608, size as u32, MOST_STEPS as u32, "steps or constants", &EXPRESSION)?;
     Ok(translator.expression.write(version))
+}
+
+/// A load gives all four lanes of its row.
+fn remove_unread(steps: &mut Vec<Step>) {
+    let mut read = FxHashSet::default();
+    steps.reverse();
+    steps.retain(|step| {
+        let is_needed = step.result.table == Table::Output || read.contains(&(step.result.table, step.result.place));
+        let sources = step.sources.iter().filter(|_| is_needed);
+        read.extend(sources.flat_map(|lane| lane.index.into_iter().chain([(lane.table, lane.place)])));
+        is_needed
+    });
+    steps.reverse();
 }
 
 fn inputs(module: &Module) -> Result<Vec<ctab::Constant<'_>>> {

@@ -17,9 +17,9 @@ pub(super) enum Derived {
     Swizzle(Operand),
     /// The loaded image, sampler or acceleration structure of a handle.
     Object(InstId),
-    /// A byte offset, divided by a size.
-    /// A number, or this one if that is less.
+    /// An element's number, or a bound if that is less.
     Bounded(Operand, u32),
+    /// A byte offset, divided by a size.
     Quotient(Operand, u32),
     /// The residency code of an access.
     Status(InstId),

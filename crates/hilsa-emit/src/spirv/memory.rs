@@ -49,11 +49,12 @@ impl Emitter<'_> {
         Index { variable: Some(variable), constant: 0 }
     }
 
-    /// Adds `element * units` to an index. `start` is the element's number.
-    fn advance(&mut self, index: Index, element: Operand, mut start: Id, units: u32) -> Index {
-        if let Some(element) = self.function.constant_u32(element).filter(|&it| it <= u16::MAX.into()) {
-            return Index { constant: index.constant.wrapping_add(element.wrapping_mul(units)), ..index };
+    /// Adds `element * units` to an index, for an element of at most `last`.
+    fn advance(&mut self, index: Index, element: Operand, last: u32, units: u32) -> Index {
+        if let Some(element) = self.function.constant_u32(element) {
+            return Index { constant: index.constant.wrapping_add(element.min(last).wrapping_mul(units)), ..index };
         }
+        let mut start = self.bounded(element, last);
         if units != 1 {
             start = self.w.op_int(Spv::IMul, Type::U32, start, units.into());
         }
@@ -84,10 +85,9 @@ impl Emitter<'_> {
         (unit, View::Memory(unit))
     }
 
-    /// Drivers compute addresses in 32 bits, where an element far out of bounds would wrap around to the start.
-    fn element_number(&mut self, element: Operand, stride: u32, class: ResourceClass) -> Id {
-        let (last, number) = (u32::MAX / stride.max(1) - 1, self.value(element));
-        if class == ResourceClass::GroupShared || self.function.constant_u32(element).is_some_and(|it| it <= last) {
+    fn bounded(&mut self, element: Operand, last: u32) -> Id {
+        let number = self.value(element);
+        if last == u32::MAX || self.function.constant_u32(element).is_some_and(|it| it <= last) {
             return number;
         }
         let key = Derived::Bounded(element, last);
@@ -107,11 +107,16 @@ impl Emitter<'_> {
         let mut outer = Words::from_iter(is_block.then(|| self.w.u32(0)));
         let mut index = self.quotient(args[2], size);
         if let (Some(element), ResourceKind::Structured { stride }) = (args[1].get(), resource.kind) {
-            let number = self.element_number(element, stride, resource.class);
-            if is_block && units_in_element(resource, unit).is_some() {
-                outer.push(number);
+            // Drivers compute addresses in 32 bits, where an element far out of bounds would wrap around to the start.
+            let last = if resource.class == ResourceClass::GroupShared {
+                u32::MAX
             } else {
-                index = self.advance(index, element, number, stride / size);
+                (u32::MAX / stride.max(1)).max(1) - 1
+            };
+            if is_block && units_in_element(resource, unit).is_some() {
+                outer.push(self.bounded(element, last));
+            } else {
+                index = self.advance(index, element, last, stride / size);
             }
         }
         Some(Address { descriptor, unit, outer, index })
@@ -201,7 +206,7 @@ impl Emitter<'_> {
         let Some((_, resource)) = self.resource(handle) else { return 0 };
         let mut pushed = self.options.push_constants.iter();
         if let Some(push) = pushed.find(|push| (push.space, push.register) == (resource.space, resource.register)) {
-            let index = self.advance(Index { variable: None, constant: push.offset / 4 }, row, 4);
+            let index = self.advance(Index { variable: None, constant: push.offset / 4 }, row, u32::MAX, 4);
             let end = push.offset.saturating_add(push.size) / 4;
             let load_word = |lane: usize| {
                 if index.constant.saturating_add(lane as u32) >= end {
