@@ -77,7 +77,8 @@ impl Declarations<'_> {
             return;
         }
         self.out.extend((stage == Stage::Hull).then(|| Instruction::new(Opcode::HsDecls)));
-        self.add(Opcode::DclInputControlPoints, field(properties.input_control_points), &[], &[]);
+        let least = u32::from(stage == Stage::Hull);
+        self.add(Opcode::DclInputControlPoints, field(properties.input_control_points.max(least)), &[], &[]);
         if stage == Stage::Hull {
             self.add(Opcode::DclOutputControlPoints, field(properties.output_control_points), &[], &[]);
         }

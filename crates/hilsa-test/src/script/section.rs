@@ -44,6 +44,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Section>> {
             None => return Err(cursor.expected("a section such as `[pixel shader]`")),
         }
     }
+    if sections.is_empty() {
+        return Err(
+            Cursor::new(1, "").error("the file has no section. Each needs a line of its own, ended by LF or CRLF")
+        );
+    }
     sections.into_iter().map(RawSection::finish).collect()
 }
 

@@ -6,8 +6,8 @@ use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::{Array, Function, Hint, Inst, InstId, Module, Op, Operand, Region, Sampling, Scalar};
 use rustc_hash::FxHashSet;
 
-/// FXC's limit too.
-const MAX_TURNS: u32 = 1024;
+/// FXC stops at 1,024, unless `[unroll(n)]` asks for more.
+const MAX_TURNS: u32 = 4096;
 /// A loop that does not ask for it is unrolled if it grows to no more instructions than this.
 const SMALL_LOOP: u32 = 48;
 /// The same for one whose counter indexes a writable array, which can then leave memory for registers.
