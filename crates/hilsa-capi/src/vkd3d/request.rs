@@ -16,7 +16,8 @@ pub fn source_options(info: &CompileInfo) -> Options {
     options.skip_reflection = true;
     options.d3d9.declared_registers = true;
     let hlsl = &mut options.hlsl;
-    if let Some(source) = info.find::<HlslSourceInfo>() {
+    // Callers use one chain for every source type, and its entry point must not choose a DXIL library's shader.
+    if let Some(source) = info.find::<HlslSourceInfo>().filter(|_| info.source_type == source::HLSL) {
         hlsl.entry = source.entry_point.get().map(Into::into);
         hlsl.profile = source.profile.get().map(Into::into);
     }
