@@ -43,6 +43,34 @@ impl Recipe {
         let Model(major, minor) = self.model.max(least);
         format!("{}_{major}_{minor}", self.stage.profile_prefix())
     }
+
+    /// The stage plays no part in this.
+    pub fn compile_effect(&self, source: &str, settings: &Settings) -> Result<Result<Vec<u8>, Refusal>, Error> {
+        let profile = match self.model {
+            Model(..4, _) => "fx_2_0",
+            Model(4, 0) => "fx_4_0",
+            Model(4, _) => "fx_4_1",
+            _ => "fx_5_0",
+        };
+        self.bytecode(source, profile, settings)
+    }
+
+    /// From Hilsa, or from the outside compiler if there is one.
+    fn bytecode(&self, source: &str, profile: &str, settings: &Settings) -> Result<Result<Vec<u8>, Refusal>, Error> {
+        let Some(command) = &settings.compiler else {
+            let output = Shader::new(self.clone(), source.into()).compile(|options| {
+                (options.target, options.hlsl.profile) = (Target::of_profile(profile), Some(profile.into()));
+            });
+            return Ok(output.map(|output| output.code));
+        };
+        let (compiler, options) = (OutsideCompiler::new(command), outside::options(self.flags, self.model));
+        Ok(match compiler.and_then(|compiler| compiler.compile(source, profile, &options)).map_err(Error)? {
+            Answer::Bytecode(bytes) => Ok(bytes),
+            Answer::Rejected(messages) => {
+                Err(Refusal { message: format!("the outside compiler says: {messages}"), blames_shader: true })
+            }
+        })
+    }
 }
 
 impl Shader {
@@ -64,23 +92,10 @@ impl Shader {
     /// Takes HLSL to the route's form.
     pub fn build(recipe: Recipe, source: &str, settings: &Settings) -> Result<Result<Shader, Refusal>, Error> {
         let shader = Shader::new(recipe, source.into());
-        let recipe = &shader.recipe;
-        let bytecode = match (&settings.compiler, settings.route) {
-            (None, Route::Direct | Route::Glsl) => return Ok(shader.load().map(|_| shader)),
-            (None, _) => shader.compile(|it| it.target = Target::of_profile(&recipe.profile())).map(|it| it.code),
-            (Some(command), _) => {
-                let (compiler, options) = (OutsideCompiler::new(command), outside::options(recipe.flags, recipe.model));
-                match compiler
-                    .and_then(|compiler| compiler.compile(source, &recipe.profile(), &options))
-                    .map_err(Error)?
-                {
-                    Answer::Bytecode(bytes) => Ok(bytes),
-                    Answer::Rejected(messages) => {
-                        Err(Refusal { message: format!("the outside compiler says: {messages}"), blames_shader: true })
-                    }
-                }
-            }
-        };
+        if settings.compiler.is_none() && matches!(settings.route, Route::Direct | Route::Glsl) {
+            return Ok(shader.load().map(|_| shader));
+        }
+        let bytecode = shader.recipe.bytecode(source, &shader.recipe.profile(), settings)?;
         Ok(bytecode.map(|input| Shader { input, ..shader }))
     }
 

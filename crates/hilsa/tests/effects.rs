@@ -118,3 +118,28 @@ fn an_expression_computes_its_source() {
         }
     }
 }
+
+#[test]
+fn what_fxc_refuses_is_refused() {
+    let cases = [
+        ("fx_2_0", "technique < int a = 1; int b = a; > {}", 3011),
+        ("fx_2_0", "technique {} technique11 {}", 3000),
+        ("fx_4_0", "void f() { float v < int a = 1; > = 0; }", 3040),
+        ("fx_4_0", "BlendState state { SrcBlend[0] = One; };", 3090),
+        ("fx_5_0", "fxgroup empty {}", 3000),
+        ("fx_5_0", "float name; fxgroup name { technique11 {} }", 3003),
+    ];
+    for (profile, source, code) in cases {
+        let mut options = Options::default();
+        (options.target, options.hlsl.profile) = (Target::Effect, Some(profile.into()));
+        let error = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap_err();
+        assert_eq!(error.diagnostics[0].code, hilsa::Code(code), "{source}");
+    }
+}
+
+#[test]
+fn one_source_serves_direct3d_9_and_10() {
+    let source = "half gain; BlendState blend; Texture2DArray layers; technique {} technique10 {}";
+    let count = |profile| Effect::read(&compile(source, profile)).unwrap().parameters.len();
+    assert_eq!((count("fx_2_0"), count("fx_4_0")), (1, 3));
+}

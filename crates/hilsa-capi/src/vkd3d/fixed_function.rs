@@ -1,6 +1,8 @@
 //! The parameters that stand for Direct3D 9's fixed-function state, and the varying map.
 
+use super::includes::Callbacks;
 use super::outcome::Failure;
+use super::request;
 use super::spirv::parameter;
 use super::types::{CompileInfo, VaryingMapInfo, source};
 use hilsa::Options;
@@ -79,14 +81,22 @@ pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
     let mask = choice(info, CLIP_PLANE_MASK)?.unwrap_or(0);
     let planes = (0..8).filter(|plane| mask >> plane & 1 != 0).map(|plane| vector(info, CLIP_PLANE_0 + plane));
     state.clip_planes = planes.collect::<Result<_, _>>()?;
-    options.varyings = info.find::<VaryingMapInfo>().map(|map| {
-        let varying = |&[output, register, mask]: &[u32; 3]| Varying {
-            output: Some(output as usize),
-            register,
-            // Direct3D 9's varyings keep their lanes.
-            mask: if info.source_type == source::D3DBC { 15 } else { mask as u8 },
-        };
-        map.varyings.as_slice().iter().map(varying).collect()
-    });
+    let Some(map) = info.find::<VaryingMapInfo>() else { return Ok(()) };
+    // The map says "none" by the index after the shader's own outputs, which is where the fixed function adds more.
+    let has_size = state.point_size.is_some() || state.min_point_size.is_some() || state.max_point_size.is_some();
+    let own = if has_size || state.fog_source != FogSource::Fog || mask != 0 { own_outputs(info)? } else { usize::MAX };
+    let varying = |&[output, register, mask]: &[u32; 3]| Varying {
+        output: Some(output as usize).filter(|&output| output < own),
+        register,
+        // Direct3D 9's varyings keep their lanes.
+        mask: if info.source_type == source::D3DBC { 15 } else { mask as u8 },
+    };
+    options.varyings = Some(map.varyings.as_slice().iter().map(varying).collect());
     Ok(())
+}
+
+fn own_outputs(info: &CompileInfo) -> Result<usize, Failure> {
+    let (input, options) = (request::checked_source(info)?, request::source_options(info));
+    let (module, _) = hilsa::internal::load(input, &options, &mut Callbacks::new(info.find()))?;
+    Ok(module.interface.outputs.len())
 }

@@ -14,6 +14,11 @@ pub const LOG_ERROR: u32 = 1;
 pub const LOG_WARNING: u32 = 2;
 pub const LOG_INFO: u32 = 3;
 
+// FXC answers these with E_NOTIMPL.
+const RECURSION: Code = Code(3500);
+const SHARED_STORE: Code = Code(3668);
+const NO_INSTRUCTION: Code = Code(4532);
+
 pub struct Failure {
     pub code: c_int,
     pub diagnostics: Vec<Diagnostic>,
@@ -28,7 +33,7 @@ impl Failure {
 impl From<hilsa::Error> for Failure {
     fn from(error: hilsa::Error) -> Self {
         let code = match error.diagnostics.iter().find(|it| it.is_error()).map(|it| it.code) {
-            Some(Code::UNSUPPORTED) => NOT_IMPLEMENTED,
+            Some(Code::UNSUPPORTED | RECURSION | SHARED_STORE | NO_INSTRUCTION) => NOT_IMPLEMENTED,
             Some(Code::BAD_OPTION) => INVALID_ARGUMENT,
             Some(Code::INTERNAL) => ERROR,
             _ => INVALID_SHADER,

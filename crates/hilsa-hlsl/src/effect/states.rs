@@ -41,7 +41,9 @@ impl Assembler<'_> {
         let Some((number, known)) = states::find(self.version, owner, name) else {
             return self.fail(state.at, format!("'{name}' is not a state that can be set here"));
         };
-        if state.index.is_some_and(|index| index >= known.count) {
+        let is_per_target = matches!(known.takes, Takes::Word([_, ..])) && owner == Some(format::object::BLEND_STATE);
+        let indices = if is_per_target && self.version == Version::V4_0 { 0 } else { known.count };
+        if state.index.is_some_and(|index| index >= indices) {
             return self.fail(state.at, format!("'{name}' has no such index"));
         }
         let value = match (known.takes, &state.values[..]) {

@@ -75,8 +75,10 @@ impl Assembler<'_> {
         let is_kept = |id: VariableId| {
             let kind = types.object_kind(types.innermost(program[id].ty).0);
             let is_foreign = kind.is_some_and(|kind| {
-                object_code(self.version, kind).is_none()
-                    && (self.version != Version::V2_0 || matches!(kind, ObjectKind::StateBlock | ObjectKind::Shader(_)))
+                // So that one source serves both, fx_2_0 leaves out Direct3D 10's objects.
+                let is_left_out = matches!(kind, ObjectKind::StateBlock | ObjectKind::Shader(_))
+                    || object_code(Version::V4_1, kind).is_some();
+                object_code(self.version, kind).is_none() && (self.version != Version::V2_0 || is_left_out)
             });
             matches!(program[id].storage, Storage::Uniform(_)) && !is_foreign
         };

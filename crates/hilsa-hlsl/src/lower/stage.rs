@@ -167,8 +167,12 @@ impl<'a> Lowerer<'a> {
             (partitioning, output, points);
         let name = self.required(function, "patchconstantfunc", 1)?[0];
         let name = self.text(name)?;
-        self.program
-            .entry_named(self.symbols.find(name))
-            .map_or_else(|| self.fail(3501, format!("there is no function '{name}'")), Ok)
+        match self.program.entry_named(self.symbols.find(name)) {
+            Some(id) if std::ptr::eq(&self.program[id], function) => {
+                self.fail(3500, format!("'{name}' cannot be its own patch-constant function"))
+            }
+            Some(id) => Ok(id),
+            None => self.fail(3501, format!("there is no function '{name}'")),
+        }
     }
 }

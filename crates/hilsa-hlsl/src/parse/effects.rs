@@ -44,9 +44,16 @@ impl Parser<'_> {
 
     pub(super) fn group(&mut self) -> Result {
         self.advance();
-        let name = self.name()?.symbol;
+        let Token { symbol: name, at, .. } = self.name()?;
+        let is_variable = matches!(self.scopes.entity(name), super::Entity::Variable(_));
+        if is_variable || self.program.effect.groups.iter().any(|group| group.name == name) {
+            self.messages.error(at, 3003, format!("redefinition of '{}'", &self.symbols[name]));
+        }
         let mut group = Group { name, annotations: self.annotations()?, techniques: Vec::new() };
         self.expect(Punct::OpenBrace)?;
+        if self.peek().is(Punct::CloseBrace) {
+            return Err(self.unexpected("a technique"));
+        }
         while !self.eat(Punct::CloseBrace) {
             if !matches!(self.peek().kind, Kind::Keyword(Keyword::Technique10 | Keyword::Technique11)) {
                 return Err(self.unexpected("'technique10' or 'technique11'"));
@@ -61,6 +68,9 @@ impl Parser<'_> {
     /// `None` for one that this profile ignores.
     pub(super) fn technique(&mut self) -> Result<Option<Technique>> {
         let keyword = self.advance();
+        if self.effect == Some(Version::V2_0) && keyword.kind == Kind::Keyword(Keyword::Technique11) {
+            self.messages.error(keyword.at, 3000, "fx_2_0 has no 'technique11'");
+        }
         let version = self.effect.filter(|&version| match keyword.kind {
             Kind::Keyword(Keyword::Technique10) => version >= Version::V4_0,
             Kind::Keyword(Keyword::Technique11) => version == Version::V5_0,

@@ -20,10 +20,20 @@ impl Parser<'_> {
                 if self.eat(Punct::Semicolon) {
                     continue;
                 }
+                if self.peek().kind == Kind::Keyword(Keyword::Struct) && self.peek_at(2).is(Punct::OpenBrace) {
+                    return Err(self.unexpected("the name of a type"));
+                }
                 let specifier = self.specifier()?;
+                self.forbid(&specifier, Modifiers::STATIC, "an annotation");
                 annotations.extend(self.nested(|parser| parser.variables(specifier, false))?);
             }
             self.scopes.close();
+        }
+        for Variable { name, initializer, at, .. } in annotations.iter().map(|&id| &self.program[id]) {
+            let is_number = |value: ExprId| self.program.types.extent(self.program[value].ty).objects == 0;
+            if initializer.is_some_and(|value| is_number(value) && !self.program[value].is_constant) {
+                self.messages.error(*at, 3011, format!("the annotation '{}' must be a constant", &self.symbols[*name]));
+            }
         }
         Ok(annotations)
     }
@@ -97,6 +107,13 @@ impl Parser<'_> {
         let name = self.qualify(path.name);
         let mut variable = self.declarator(specifier, name, storage, path.at)?;
         let annotations = self.annotations()?;
+        if self.body.is_some() && !annotations.is_empty() {
+            self.messages.error(
+                path.at,
+                3040,
+                format!("'{}' is local, and so has no annotations", &self.symbols[name]),
+            );
+        }
         if self.peek().is(Punct::OpenBrace) {
             self.state_blocks(variable.ty)?;
         } else if self.eat(Punct::Assign) {
@@ -132,7 +149,7 @@ impl Parser<'_> {
         let types = &self.program.types;
         let (element, _) = types.innermost(variable.ty);
         let is_uniform = matches!(variable.storage, Storage::Uniform(_));
-        let is_old_style = self.settings.backwards_compatible || self.effect.is_some() && self.is_legacy();
+        let is_old_style = self.settings.backwards_compatible || self.effect.is_some();
         let extent = types.extent(element);
         let is_mixed = extent.objects > 0 && extent.components > extent.objects;
         let is_string = |kind| kind == ObjectKind::String;

@@ -75,7 +75,7 @@ pub struct FixedFunction {
 }
 
 /// Where shaders lifted from Direct3D 9 have `FOG0`.
-const FOG_REGISTER: u32 = 11;
+pub(super) const FOG_REGISTER: u32 = 11;
 
 /// The module must have been optimised.
 pub fn apply_fixed_function(module: &mut Module, state: &FixedFunction) -> Result {

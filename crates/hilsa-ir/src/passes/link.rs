@@ -1,5 +1,6 @@
 //! Moving a stage's outputs to where the next stage reads them.
 
+use super::fixed_function::FOG_REGISTER;
 use super::{Result, Rewriter, remove_dead_code, rewrite_functions};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{ComponentType, Element, Module, Op, Stage, SystemValue};
@@ -35,7 +36,8 @@ impl Varying {
     }
 }
 
-/// Outputs that are no system values and feed nothing are dropped. The module must have been optimised.
+/// Outputs that are no system values and feed nothing are dropped, but for fog, which the next stage's fixed function
+/// may read. The module must have been optimised.
 pub fn link_outputs(module: &mut Module, varyings: &[Varying]) -> Result {
     let stage = module.interface.stage;
     if !matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry) {
@@ -45,7 +47,12 @@ pub fn link_outputs(module: &mut Module, varyings: &[Varying]) -> Result {
         return Err(Diagnostic::error(Code::BAD_OPTION, "a varying has no lanes, or more than four"));
     }
     let old = std::mem::take(&mut module.interface.outputs);
-    let is_kept = |element: &Element| element.system_value != SystemValue::None || element.stream != 0;
+    let is_fog = |element: &Element| element.register == Some(FOG_REGISTER) && element.semantic == "FOG";
+    let feeds_fog = |varying: &Varying| varying.output.and_then(|index| old.get(index)).is_some_and(is_fog);
+    let keeps_fog = !varyings.iter().any(|varying| varying.register == FOG_REGISTER || feeds_fog(varying));
+    let is_kept = |element: &Element| {
+        element.system_value != SystemValue::None || element.stream != 0 || keeps_fog && is_fog(element)
+    };
     // For each new output, the old one that feeds it.
     let mut feeders: Vec<Option<usize>> = (0..old.len()).filter(|&index| is_kept(&old[index])).map(Some).collect();
     module.interface.outputs.extend(old.iter().filter(|element| is_kept(element)).cloned());

@@ -1,4 +1,4 @@
-//! Shader and preprocessor sections.
+//! Shader, effect and preprocessor sections.
 
 use super::Run;
 use crate::Error;
@@ -47,6 +47,33 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// An effect is only compiled. Shader model 6 has none.
+    pub(super) fn effect_section(&mut self, line: u32, code: &Code) -> Result<(), Error> {
+        let mut models = self.models_to_compile(code);
+        models.retain(|&model| model < Model(6, 0));
+        let (false, Text::Hlsl(source)) = (models.is_empty(), &code.text) else {
+            self.record(line, None, Outcome::Skipped(self.no_model_reason()));
+            return Ok(());
+        };
+        for model in models {
+            let (context, recipe) = (self.context(model), self.recipe(Stage::Vertex, model, line));
+            let result = match (recipe.compile_effect(source, self.settings)?, code.rejected.holds(context)) {
+                (Ok(_), true) => Err("the effect should be rejected, but it compiled".to_owned()),
+                (Ok(_), false) => Ok(()),
+                (Err(refusal), true) if refusal.blames_shader => Ok(()),
+                (Err(refusal), _) => Err(refusal.message),
+            };
+            let outcome = self.judge(result, code.todo.holds(context));
+            self.record(line, Some(model), outcome);
+        }
+        Ok(())
+    }
+
+    fn recipe(&self, stage: Stage, model: Model, header_line: u32) -> Recipe {
+        let flags = self.stretch.requirements.flags;
+        Recipe { stage, route: self.settings.route, model, flags, file: self.name.to_owned(), header_line }
+    }
+
     /// The lowest model allowed, and each one at which the header's verdict changes.
     fn models_to_compile(&self, code: &Code) -> Vec<Model> {
         let mut models = self.stretch.models.clone();
@@ -56,19 +83,12 @@ impl<'a> Run<'a> {
 
     /// The stage's shader in the form that the route hands to the engine.
     fn build(&mut self, stage: Stage, model: Model) -> Result<Result<Rc<Shader>, Refusal>, Error> {
-        let flags = self.stretch.requirements.flags;
+        let recipe = self.recipe(stage, model, self.shaders.get(&stage).map_or(0, |loaded| loaded.line));
+        let flags = recipe.flags;
         let loaded = self.shaders.entry(stage).or_insert(Loaded { line: 0, code: None, built: Vec::new() });
         if let Some((.., shader)) = loaded.built.iter().find(|built| (built.0, built.1) == (model, flags)) {
             return Ok(shader.clone());
         }
-        let recipe = Recipe {
-            stage,
-            route: self.settings.route,
-            model,
-            flags,
-            file: self.name.to_owned(),
-            header_line: loaded.line,
-        };
         let shader = match loaded.code.map(|code| &code.text) {
             Some(Text::Bytecode(bytes)) => Ok(Shader::new(recipe, bytes.clone())),
             Some(Text::Hlsl(source)) => Shader::build(recipe, source, self.settings)?,

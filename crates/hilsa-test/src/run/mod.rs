@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
             Body::Require(requirements) => self.stretch = Stretch::new(requirements, self.settings, self.engine),
             Body::Shader(stage, code) => self.shader_section(section.line, *stage, code)?,
             Body::Preprocess(code) => self.preprocessor_section(section.line, code),
-            Body::Effect => self.record(section.line, None, Outcome::Skipped("effects are not supported".into())),
+            Body::Effect(code) => self.effect_section(section.line, code)?,
             Body::Resource(slot, contents) => {
                 if self.running_model().is_ok() {
                     self.slots.create(self.engine, *slot, contents);

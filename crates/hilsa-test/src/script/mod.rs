@@ -49,7 +49,7 @@ pub(crate) struct Section {
 pub(crate) enum Body {
     Require(Requirements),
     Shader(Stage, Code),
-    Effect,
+    Effect(Code),
     Preprocess(Code),
     Resource(Slot, Contents),
     Sampler(u32, Sampler),

@@ -82,7 +82,7 @@ impl<'a> RawSection<'a> {
         let line = self.qualifiers.line;
         let body = match self.header {
             Header::Shader(stage) => Body::Shader(stage, self.code()?),
-            Header::Effect => self.code().map(|_| Body::Effect)?,
+            Header::Effect => Body::Effect(self.code()?),
             Header::Preprocess => Body::Preprocess(self.code()?),
             Header::Resource(slot) => Body::Resource(slot, resource::parse_contents(slot, line, &self.cursors())?),
             Header::Sampler(index) => Body::Sampler(index, resource::parse_sampler(&self.cursors())?),

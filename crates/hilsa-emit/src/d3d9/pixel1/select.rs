@@ -157,8 +157,16 @@ impl<'a> Selector<'a> {
 
     fn groups(&mut self, want: Want) -> Result<Vec<Group>> {
         let mut groups: Vec<Group> = Vec::new();
+        // The `dp3` that spreads a component also fills the lane that the component came from.
+        let spread = match only_number(want) {
+            Some(id) if self.find(want)?.is_none() => {
+                let forms = lanes(want).map(|(lane, _)| self.form(lane, id)).collect::<Result<Vec<_>>>()?;
+                forms.into_iter().find(|form| form.head.opcode == Opcode::Dp3)
+            }
+            _ => None,
+        };
         'lanes: for (lane, id) in lanes(want) {
-            let form = self.form(lane, id)?;
+            let form = spread.clone().map_or_else(|| self.form(lane, id), Ok)?;
             for group in groups.iter_mut().filter(|group| group[0].2.head == form.head) {
                 let mut both = wanted(group, |id, _| id);
                 both[lane] = Some(id);
