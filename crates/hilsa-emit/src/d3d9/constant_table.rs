@@ -4,7 +4,7 @@ use hilsa_formats::d3d9::File;
 use hilsa_formats::d3d9::ctab::{self, Constant, ConstantTable, RegisterSet};
 use hilsa_formats::rdef::{self, TypeClass};
 use hilsa_ir::diagnostic::{Code as ErrorCode, Diagnostic};
-use hilsa_ir::{BaseType, Dimension, Interface, LegacyUniform, Variable, VariableType};
+use hilsa_ir::{BaseType, CompactSort, Dimension, Interface, LegacyUniform, Variable, VariableType};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -248,7 +248,7 @@ pub(super) fn assign<'a, 'b>(
 ) -> Result<(ConstantTable<'a>, Registers)> {
     let mut claims = uniform_claims(interface, operands)?;
     claims.extend(sampler_claims(interface, samplers)?);
-    claims.sort_by_key(|claim| (!claim.constant.is_explicit, claim.order));
+    claims.order_by(|claim| (!claim.constant.is_explicit, claim.order));
     // A register that the source names is kept from other uniforms even if it is not used, but not from literals.
     let [mut reserved, mut used]: [[Vec<bool>; 4]; 2] = Default::default();
     for uniform in &interface.legacy_uniforms {

@@ -1,6 +1,7 @@
 //! Ordering straight code so that it needs few temporaries, and reads its textures in few batches.
 
 use hilsa_formats::d3d9;
+use hilsa_ir::CompactSort;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -38,7 +39,7 @@ fn cells(operands: &[Operand]) -> Vec<Cell> {
         _ => Vec::new(),
     };
     let mut cells: Vec<Cell> = operands.iter().flat_map(of).collect();
-    cells.sort_by_key(|cell| (cell.1, cell.2));
+    cells.order_by(|cell| (cell.1, cell.2));
     cells.dedup();
     cells
 }
@@ -88,7 +89,7 @@ impl Scheduler {
                 node.written += usize::from(cell.0 == File::Temp);
             }
             node.predecessors.retain(|&other| other != at);
-            node.predecessors.sort_unstable_by_key(|&other| (Reverse(depths[other]), other));
+            node.predecessors.order_by(|&other| (Reverse(depths[other]), other));
             node.predecessors.dedup();
             node.predecessors.iter().for_each(|&other| scheduler.nodes[other].successors.push(at));
             node.waits_for = node.predecessors.len();
@@ -169,7 +170,7 @@ impl Scheduler {
             if batch.is_empty() && !is_first {
                 return;
             }
-            batch.sort_by_key(|&at| Reverse(heights[at]));
+            batch.order_by(|&at| Reverse(heights[at]));
             batch.truncate(size);
             let needed: Vec<usize> = batch.iter().flat_map(|&at| self.nodes[at].predecessors.clone()).collect();
             needed.into_iter().for_each(|at| self.pull(at));

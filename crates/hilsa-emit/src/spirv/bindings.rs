@@ -4,7 +4,7 @@ use super::usage::{ResourceUsage, Usage};
 use super::{Bindings, MapEntry, Role, SpirvOptions};
 use ::spirv::StorageClass;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Dimension, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
+use hilsa_ir::{CompactSort, Dimension, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
 
 /// The register that stands for the buffer of class instances.
 const CLASS_INSTANCES_REGISTER: u32 = 14;
@@ -143,7 +143,7 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
             bindings.extend(usage.has_counter.then_some(Binding { role: Role::Counter, descriptor_type, ..binding }));
         }
     }
-    bindings.sort_by_key(|binding| {
+    bindings.order_by(|binding| {
         (binding.role, binding.class, binding.space, binding.register, binding.descriptor_type as u8)
     });
     bindings
@@ -207,7 +207,7 @@ fn covers(entry: &MapEntry, binding: &Binding) -> bool {
 
 fn check_distinct(mut bindings: Vec<Binding>) -> Result<(), Diagnostic> {
     bindings.retain(|binding| binding.space != Resource::HEAP_SPACE);
-    bindings.sort_by_key(|binding| (binding.set, binding.binding));
+    bindings.order_by(|binding| (binding.set, binding.binding));
     for pair in bindings.windows(2) {
         let (a, b) = (&pair[0], &pair[1]);
         if (a.set, a.binding) == (b.set, b.binding) && (a.class, a.role) != (b.class, b.role) {

@@ -5,7 +5,7 @@ use super::{Lowerer, Value};
 use crate::ast::ExprId;
 use crate::source::Result;
 use crate::types::{Base, Numeric, Type};
-use hilsa_ir::{Flags, Inst, Op, Operand, Scalar};
+use hilsa_ir::{CompactSort, Flags, Inst, Op, Operand, Scalar};
 
 impl Lowerer<'_> {
     pub(super) fn bool_from_word(&mut self, value: Operand, base: Base) -> Operand {
@@ -158,7 +158,7 @@ impl Lowerer<'_> {
                 return self.fail(3676, "a store to a typed resource must write all of its components");
             }
             let mut order: smallvec::SmallVec<[usize; 4]> = (0..count).collect();
-            order.sort_by_key(|&source| components.places[source]);
+            order.order_by(|&source| components.places[source]);
             numbers[0] = value[0].swizzle(order);
         }
         let numbers = self.builder.compose(&numbers);

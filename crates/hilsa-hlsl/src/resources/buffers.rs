@@ -5,7 +5,7 @@ use crate::ast::{BufferId, Program, Storage, Variable, VariableId};
 use crate::source::{Messages, Result};
 use crate::symbol::Symbols;
 use crate::types::{Extent, ObjectKind, Packing};
-use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+use hilsa_ir::{CompactSort, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
 
@@ -90,7 +90,7 @@ pub(crate) fn lay_out(
         variable.explicit_offset().unwrap_or(if is_bound && is_empty { highest } else { u32::MAX })
     };
     let keys: Vec<u32> = members.iter().map(key).collect();
-    order.sort_by_key(|&index| keys[index]);
+    order.order_by(|&index| keys[index]);
     let (mut offsets, mut end) = (vec![0; members.len()], 0);
     let (types, mut last) = (&program.types, Extent::default());
     for index in order {

@@ -10,8 +10,8 @@ use crate::source::{Position, Result};
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions, uses};
 use hilsa_ir::{
-    ClassInstance, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
-    Variable,
+    ClassInstance, CompactSort, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId,
+    SystemValue, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -72,7 +72,7 @@ pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resou
     let first_uav =
         targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
-    entries.sort_by_key(|Entry { resource, owner, offset, .. }| {
+    entries.order_by(|Entry { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
         (
             is_structured.then_some((resource.class, resource.space, resource.register)),
@@ -122,7 +122,7 @@ impl Finisher<'_> {
             a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer)
         };
         let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
-        entries.sort_by_key(|entry| matches!(entry.owner, Some(Owner::Template(_))));
+        entries.order_by(|entry| matches!(entry.owner, Some(Owner::Template(_))));
         for entry in entries {
             if !matches!(entry.owner, Some(Owner::Template(_)))
                 || !kept.iter().any(|other| is_like(&other.resource, &entry.resource))
@@ -242,7 +242,7 @@ impl Finisher<'_> {
         let packing = if self.model.0 < 4 { Packing::Registers } else { Packing::Rows };
         let mut members = self.resources.members(block, program);
         if block == Block::Declared(BufferId::GLOBALS) {
-            members.sort_by_key(|&id| program[id].explicit_offset().is_none());
+            members.order_by(|&id| program[id].explicit_offset().is_none());
         }
         let describe_one = |id: VariableId| {
             let variable = &program[id];

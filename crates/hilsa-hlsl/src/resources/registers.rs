@@ -2,7 +2,7 @@
 
 use crate::ast::Register;
 use crate::source::{Messages, Result};
-use hilsa_ir::ResourceClass;
+use hilsa_ir::{CompactSort, ResourceClass};
 use std::collections::BTreeMap;
 
 /// The registers of one class that a variable or a buffer takes.
@@ -78,7 +78,7 @@ pub(super) fn assign(claims: &mut [Claim], first_uav: u32, messages: &mut Messag
     }
     let mut open: Vec<&mut Claim> =
         claims.iter_mut().filter(|claim| claim.is_used && claim.explicit.is_none()).collect();
-    open.sort_by_key(|claim| claim.rank);
+    open.order_by(|claim| claim.rank);
     for claim in open {
         let first = taken.first_gap(
             claim.class,

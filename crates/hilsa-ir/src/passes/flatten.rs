@@ -5,7 +5,7 @@
 
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::builder::{Level, Values};
-use crate::{Effect, Flags, Function, Hint, Inst, InstId, Module, Op, Operand, Scalar};
+use crate::{CompactSort, Effect, Flags, Function, Hint, Inst, InstId, Module, Op, Operand, Scalar};
 
 /// An `if` that does not ask for it is flattened if its arms cost no more than this.
 const MOST_WORK: u32 = 12;
@@ -177,7 +177,7 @@ pub(super) fn hoist_derivatives(module: &mut Module) -> Result {
     rewrite_functions(module, "hoisting derivatives", |_, function| {
         let mut moves = derivatives_to_hoist(function);
         let mut is_moved = vec![false; function.insts().len()];
-        moves.sort_unstable();
+        moves.order_by(|&it| it);
         let mut moves = moves.into_iter().peekable();
         let mut rewriter = Rewriter::new(function);
         for (id, _) in function.iter() {
