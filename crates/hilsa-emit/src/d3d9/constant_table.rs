@@ -298,7 +298,7 @@ pub(super) fn assign<'a, 'b>(
     }
     registers.taken = [RegisterSet::Float, RegisterSet::Integer].map(|set| std::mem::take(&mut used[set as usize]));
     let mut constants: Vec<Constant> = claims.into_iter().map(|claim| claim.constant).collect();
-    constants.sort_by(|a, b| a.name.cmp(&b.name).then(b.set.cmp(&a.set)));
+    constants.order_by(|constant| (constant.name.clone(), std::cmp::Reverse(constant.set)));
     let (version, flags) = (profile.version, flags | DxbcOptions::NO_PRESHADER);
     Ok((
         ConstantTable { version, creator: crate::CREATOR.into(), profile: profile.name.into(), flags, constants },

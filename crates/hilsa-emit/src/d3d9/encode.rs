@@ -183,8 +183,8 @@ impl Encoder<'_> {
                 .insert((place.register.file, place.register.number), Instruction::declare_usage(to, usage.0, usage.1));
         }
         out.extend(inputs.into_values());
-        let samplers: BTreeMap<u32, _> =
-            self.registers.samplers.iter().copied().zip(code.samplers.iter().map(|it| it.kind)).collect();
+        let mut samplers = BTreeMap::<u32, _>::new();
+        samplers.extend(self.registers.samplers.iter().copied().zip(code.samplers.iter().map(|it| it.kind)));
         out.extend(samplers.into_iter().map(|(number, kind)| Instruction::declare_sampler(number as u16, kind)));
         for place in code
             .varyings

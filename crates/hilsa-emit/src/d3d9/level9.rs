@@ -108,7 +108,8 @@ fn map_rows(interface: &Interface, code: &Code, registers: &mut Registers) -> Ve
 
 fn map_loop_counts(interface: &Interface, code: &Code, registers: &mut Registers) -> Vec<LoopCount> {
     let keys = code.program.insts.iter().flat_map(|inst| &inst.operands).filter_map(uniform_key);
-    let words: BTreeSet<[u32; 3]> = keys.filter(|key| key.0 == File::Integer).map(|key| key.1).collect();
+    let mut words = BTreeSet::new();
+    words.extend(keys.filter(|key| key.0 == File::Integer).map(|key| key.1));
     registers.taken[1] = vec![true; words.len()];
     let map = |(target, key @ [row, buffer, lane]): (u32, [u32; 3])| {
         registers.uniforms.insert((File::Integer, key), target);

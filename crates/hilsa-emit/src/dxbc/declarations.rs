@@ -209,8 +209,8 @@ impl Declarations<'_> {
     }
 
     fn index_ranges(&mut self, phase: &Phase, reads: &Reads) {
-        let ranges: BTreeMap<_, _> =
-            phase.index_ranges.iter().map(|it| ((it.file, it.registers().start), it)).collect();
+        let mut ranges = BTreeMap::new();
+        ranges.extend(phase.index_ranges.iter().map(|it| ((it.file, it.registers().start), it)));
         for (key @ (file, register), range) in ranges {
             let read = reads.get(&key).copied().unwrap_or(0);
             let mask = self.declared_lanes(file, range.first, read);

@@ -81,7 +81,7 @@ impl RootSignature {
             return Err("a static sampler's anisotropy is 16 at most, and its bias is from -16 to 15.99".into());
         }
         let mut bound = self.bound();
-        bound.sort_by_key(|entry| entry.registers);
+        bound.sort_unstable_by_key(|entry| entry.registers);
         for group in
             bound.chunk_by(|a, b| (a.registers.kind, a.registers.space) == (b.registers.kind, b.registers.space))
         {
