@@ -115,8 +115,13 @@ impl Writer<'_> {
         let stride =
             if let Some(ResourceKind::Structured { stride }) = resource.map(|it| it.kind) { stride / 4 } else { 0 };
         let (mut constant, mut terms) = (0u32, Vec::new());
+        // Drivers compute addresses in 32 bits, where an element far out of bounds would wrap around to the start.
+        let last = (u32::MAX / 4 / stride.max(1)).max(1) - 1;
         match args[1].get().map(|element| (element, self.function.constant_u32(element))) {
-            Some((_, Some(element))) => constant = element.wrapping_mul(stride),
+            Some((_, Some(element))) => constant = element.min(last) * stride,
+            Some((element, None)) if resource.is_some_and(|it| it.shared_size == 0) => {
+                terms.push(format!("min({}, {last}u) * {stride}u", self.term(element)));
+            }
             Some((element, None)) if stride == 1 => terms.push(self.term(element)),
             Some((element, None)) => terms.push(format!("{} * {stride}u", self.term(element))),
             None => {}

@@ -85,6 +85,14 @@ impl<'a> Writer<'a> {
             InsideTessFactor => {
                 return Place::Floats { name: "gl_TessLevelInner".into(), first: element.semantic_index.min(1) };
             }
+            // OpenGL moves the position to the sample whenever the shader runs for each one.
+            Position
+                if stage == Stage::Pixel
+                    && !crate::is_per_sample(element)
+                    && self.module.interface.inputs.iter().any(crate::is_per_sample) =>
+            {
+                ("vec4(floor(gl_FragCoord.xy) + 0.5, gl_FragCoord.z, 1.0 / gl_FragCoord.w)", Type::F32X4)
+            }
             Position if stage == Stage::Pixel => ("vec4(gl_FragCoord.xyz, 1.0 / gl_FragCoord.w)", Type::F32X4),
             Position => ("gl_Position", Type::F32X4),
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", Type::F32),

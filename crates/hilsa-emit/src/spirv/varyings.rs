@@ -154,11 +154,8 @@ impl Emitter<'_> {
     }
 
     pub fn runs_per_sample(&self) -> bool {
-        let asks_for_it = |input: &Element| {
-            input.interpolation_point == InterpolationPoint::Sample || input.system_value == SystemValue::SampleIndex
-        };
         let is_sample_index = |inst: &Inst| inst.op == Op::Builtin && inst.imm == Builtin::SampleIndex as u32;
-        self.module.interface.inputs.iter().any(asks_for_it)
+        self.module.interface.inputs.iter().any(crate::is_per_sample)
             || self.usage.has(Op::Builtin) && self.function.insts().iter().any(is_sample_index)
     }
 
