@@ -103,7 +103,7 @@ impl Parser<'_> {
                 };
                 if lanes > 0 {
                     if self.is_legacy() {
-                        self.fault_if_called(at, 4532, "a texture's Length needs shader model 4.0");
+                        self.fault_if_called(at, 3548, "a texture's Length needs shader model 4.0");
                     }
                     let kind =
                         ExprKind::Method(crate::intrinsic::Method::Length, self.program.expression_list(&[value]));

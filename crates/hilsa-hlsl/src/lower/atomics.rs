@@ -29,7 +29,9 @@ impl Lowerer<'_> {
 
     /// `address` is the first three operands of [`Op::Atomic`].
     pub(super) fn atomic(&mut self, interlocked: Interlocked, address: [Operand; 3], arguments: &[ExprId]) -> Result {
-        self.require_model((5, 0), "an atomic")?;
+        if self.profile.model < (5, 0) {
+            return self.fail(3660, "an atomic needs shader model 5.0");
+        }
         let (inputs, rest) = arguments.split_at(interlocked.inputs());
         let base = self.base_of(inputs[0]);
         let (comparand, value) = match *inputs {

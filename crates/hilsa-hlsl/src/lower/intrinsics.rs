@@ -111,8 +111,8 @@ impl Lowerer<'_> {
                 self.need_stage(Culprit::Op(Op::DemoteIf), Stage::Pixel, "'clip'");
                 Ok(())
             }
-            Intrinsic::Barrier(barrier) if barrier != Barrier::UAV_DEVICE => {
-                self.require_stage(Stage::Compute, "this barrier")
+            Intrinsic::Barrier(barrier) if barrier != Barrier::UAV_DEVICE && self.profile.stage != Stage::Compute => {
+                self.fail(3664, "this barrier is only for compute shaders")
             }
             Intrinsic::TessFactors(_) => self.require_stage(Stage::Hull, "this intrinsic"),
             _ => Ok(()),

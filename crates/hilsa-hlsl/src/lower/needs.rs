@@ -35,7 +35,7 @@ impl Needs {
                     op => Culprit::Op(op),
                 };
                 if let Some((at, message)) = self.0.remove(&culprit) {
-                    messages.error(at, 4532, message);
+                    messages.error(at, if culprit == Culprit::Infinity { 4579 } else { 4532 }, message);
                 }
             }
         }

@@ -182,7 +182,7 @@ impl<'a> Signatures<'a> {
                 || holds_objects && stream.is_none() && !variable.is_output()
             {
                 if is_patch_function {
-                    return Err(self.messages.error(variable.at, 3500, "a patch-constant function takes no uniforms"));
+                    return Err(self.messages.error(variable.at, 3514, "a patch-constant function takes no uniforms"));
                 }
                 continue;
             }
@@ -224,7 +224,7 @@ impl<'a> Signatures<'a> {
                     ));
                 }
                 if self.profile.stage == Stage::Hull && !is_patch_function && Some(id) != result {
-                    return Err(self.messages.error(variable.at, 3500, "a hull shader has no output parameters"));
+                    return Err(self.messages.error(variable.at, 3514, "a hull shader has no output parameters"));
                 }
                 ports.push(self.port(
                     id,
