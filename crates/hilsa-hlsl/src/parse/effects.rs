@@ -51,15 +51,15 @@ impl Parser<'_> {
         }
         let mut group = Group { name, annotations: self.annotations()?, techniques: Vec::new() };
         self.expect(Punct::OpenBrace)?;
-        if self.peek().is(Punct::CloseBrace) {
-            return Err(self.unexpected("a technique"));
-        }
-        while !self.eat(Punct::CloseBrace) {
+        loop {
             if !matches!(self.peek().kind, Kind::Keyword(Keyword::Technique10 | Keyword::Technique11)) {
                 return Err(self.unexpected("'technique10' or 'technique11'"));
             }
             group.techniques.extend(self.technique()?);
             while self.eat(Punct::Semicolon) {}
+            if self.eat(Punct::CloseBrace) {
+                break;
+            }
         }
         self.program.effect.groups.push(group);
         Ok(())

@@ -25,6 +25,21 @@ pub(super) enum Unusable {
     Broken(String),
 }
 
+/// Holds a compiler's answer against the section's header. `check` judges what was rightly accepted.
+fn verdict<T>(
+    what: &str,
+    answer: Result<T, Refusal>,
+    must_fail: bool,
+    check: impl FnOnce(T) -> Result<(), String>,
+) -> Result<(), String> {
+    match (answer, must_fail) {
+        (Ok(_), true) => Err(format!("the {what} should be rejected, but it compiled")),
+        (Ok(made), false) => check(made),
+        (Err(refusal), true) if refusal.blames_shader => Ok(()),
+        (Err(refusal), _) => Err(refusal.message),
+    }
+}
+
 impl<'a> Run<'a> {
     pub(super) fn shader_section(&mut self, line: u32, stage: Stage, code: &'a Code) -> Result<(), Error> {
         self.shaders.insert(stage, Loaded { line, code: Some(code), built: Vec::new() });
@@ -35,12 +50,9 @@ impl<'a> Run<'a> {
         for model in models {
             let context = self.context(model);
             let (must_fail, is_todo) = (code.rejected.holds(context), code.todo.holds(context));
-            let result = match (self.build(stage, model)?, must_fail) {
-                (Ok(_), true) => Err("the shader should be rejected, but it compiled".to_owned()),
-                (Ok(shader), false) => self.engine.check(&shader).map_err(|refusal| refusal.message),
-                (Err(refusal), true) if refusal.blames_shader => Ok(()),
-                (Err(refusal), _) => Err(refusal.message),
-            };
+            let built = self.build(stage, model)?;
+            let result =
+                verdict("shader", built, must_fail, |it| self.engine.check(&it).map_err(|refusal| refusal.message));
             let outcome = self.judge(result, is_todo);
             self.record(line, Some(model), outcome);
         }
@@ -57,12 +69,8 @@ impl<'a> Run<'a> {
         };
         for model in models {
             let (context, recipe) = (self.context(model), self.recipe(Stage::Vertex, model, line));
-            let result = match (recipe.compile_effect(source, self.settings)?, code.rejected.holds(context)) {
-                (Ok(_), true) => Err("the effect should be rejected, but it compiled".to_owned()),
-                (Ok(_), false) => Ok(()),
-                (Err(refusal), true) if refusal.blames_shader => Ok(()),
-                (Err(refusal), _) => Err(refusal.message),
-            };
+            let compiled = recipe.compile_effect(source, self.settings)?;
+            let result = verdict("effect", compiled, code.rejected.holds(context), |_| Ok(()));
             let outcome = self.judge(result, code.todo.holds(context));
             self.record(line, Some(model), outcome);
         }
@@ -125,13 +133,10 @@ impl<'a> Run<'a> {
             return self.record(line, None, Outcome::Skipped(self.no_model_reason()));
         };
         let context = self.context(model);
-        let result = match (preprocess(source, self.name, line), code.rejected.holds(context)) {
-            (Ok(_), true) => Err("the text should be rejected, but it was accepted".to_owned()),
-            (Ok(text), false) if text.contains("pass") && !text.contains("fail") => Ok(()),
-            (Ok(text), false) => Err(format!("expected `pass` and no `fail`, got {:?}", text.trim())),
-            (Err(refusal), true) if refusal.blames_shader => Ok(()),
-            (Err(refusal), _) => Err(refusal.message),
-        };
+        let result = verdict("text", preprocess(source, self.name, line), code.rejected.holds(context), |text| {
+            let passes = text.contains("pass") && !text.contains("fail");
+            if passes { Ok(()) } else { Err(format!("expected `pass` and no `fail`, got {:?}", text.trim())) }
+        });
         let outcome = self.judge(result, code.todo.holds(context));
         self.record(line, None, outcome);
     }
