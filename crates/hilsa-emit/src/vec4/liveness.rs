@@ -37,11 +37,21 @@ impl Range {
             std::mem::swap(self, &mut other);
         }
         for mut segment in other.0 {
-            let met = self.overlapping(segment.start, segment.end);
-            for old in self.0.drain(met.clone()) {
+            // Joining those that only touch keeps the list short, and most of it in place.
+            let mut met = self.overlapping(segment.start, segment.end);
+            let touches =
+                |old: &Segment| old.value == segment.value && (old.start == segment.end || old.end == segment.start);
+            met.start -= usize::from(self.0[..met.start].last().is_some_and(touches));
+            met.end += usize::from(self.0.get(met.end).is_some_and(touches));
+            for old in &self.0[met.clone()] {
                 (segment.start, segment.end) = (segment.start.min(old.start), segment.end.max(old.end));
             }
-            self.0.insert(met.start, segment);
+            if met.is_empty() {
+                self.0.insert(met.start, segment);
+            } else {
+                self.0[met.start] = segment;
+                self.0.drain(met.start + 1..met.end);
+            }
         }
     }
 }
