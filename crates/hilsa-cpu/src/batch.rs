@@ -20,6 +20,16 @@ impl Row {
         Row(std::array::from_fn(lane))
     }
 
+    #[inline]
+    pub fn quads(&self) -> &[[u32; 4]] {
+        self.0.as_chunks().0
+    }
+
+    #[inline]
+    pub fn quads_mut(&mut self) -> &mut [[u32; 4]] {
+        self.0.as_chunks_mut().0
+    }
+
     /// A mask of the first `count` lanes.
     #[inline]
     pub fn first(count: usize) -> Row {

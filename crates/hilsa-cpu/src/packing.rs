@@ -37,7 +37,7 @@ pub(crate) fn nearest<S: Simd>(value: f32x16<S>) -> i32x16<S> {
 
 /// One byte of each word, as a float from 0 to 255.
 #[inline(always)]
-pub(crate) fn byte<S: Simd>(words: u32x16<S>, index: usize) -> f32x16<S> {
+fn byte<S: Simd>(words: u32x16<S>, index: usize) -> f32x16<S> {
     ((words >> (8 * index as u32)) & 255).bitcast::<i32x16<S>>().to_float()
 }
 

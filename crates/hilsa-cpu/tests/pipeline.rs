@@ -130,6 +130,30 @@ fn the_picture_does_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn small_triangles_that_share_a_batch_draw_as_they_do_alone() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut soup = Vec::new();
+    for index in 0..300 {
+        let (x, y, size) = (random.f32() * 16.0, random.f32() * 16.0, if index % 50 == 9 { 9.0 } else { 1.5 });
+        soup.extend([(); 3].map(|()| at(x + random.f32() * size, y + random.f32() * size)));
+    }
+    let shade = "float4 main(float4 at : SV_Position, uint id : SV_PrimitiveID, uint covered : SV_Coverage) : SV_Target
+        { return float4(frac(id * .37), ddx(at.x * at.y) / 200, covered / 16.0, frac(at.x / 7)); }";
+    for (samples, format) in [(1, "r8g8b8a8-unorm"), (4, "r32g32b32a32-float")] {
+        // Blending keeps each triangle to batches of its own, and these factors change nothing.
+        let replace = Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::Zero };
+        let [shared, alone] = [None, Some([replace; 2])].map(|blend| {
+            let format = Format::from_name(format).unwrap();
+            let mut picture = Texture::new(Shape { samples, ..Shape::flat(90, 90) }, format);
+            let mut state = RasterState::default();
+            (state.targets[0].blend, state.targets[0].write_mask) = (blend, 0b1111 >> (samples / 4));
+            (draw(shade, Topology::TriangleList, &soup, &state, Targets::colour(&mut picture)), picture)
+        });
+        assert!(shared.0 > 1000 && shared == alone);
+    }
+}
+
+#[test]
 #[cfg(feature = "jit")]
 fn an_endless_loop_is_an_error() {
     let source = "RWByteAddressBuffer words; [numthreads(1, 1, 1)] void main() { while (words.Load(0) == 0) words.Store(4, 1); }";

@@ -6,6 +6,7 @@
 
 mod builder;
 mod cranelift;
+mod filtering;
 mod frame;
 mod groups;
 mod lanes;
@@ -13,7 +14,7 @@ mod lower;
 mod memory;
 mod runner;
 mod runtime;
-mod texturing;
+mod texels;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 

@@ -1,10 +1,11 @@
 //! What compiled code calls for the operations that it has no vector code for.
 
 use super::Runner;
+use super::filtering::Filtering;
 use super::frame::Site;
 use super::lower::word_places;
 use super::memory::Reach;
-use super::texturing::{Filtering, Texels};
+use super::texels::Texels;
 use crate::batch::{LANES, Layout, Row};
 use crate::operations::{Answer, Handle, Operands, Step, Storage, Surroundings, combine};
 use crate::{Inputs, Outputs, Register, Value};

@@ -121,16 +121,20 @@ impl Canvas {
         self.starts.resize(self.blocks_across * BAND_HEIGHT as usize / 4, None);
     }
 
-    /// The planes of the block whose first pixel is at `x` and `y` of the targets.
+    /// Names the block whose first pixel is at `x` and `y` of the targets.
     #[inline]
-    pub fn block(&mut self, band: &mut Band, x: i32, y: i32) -> &mut [Row] {
+    pub fn block(&mut self, band: &mut Band, x: i32, y: i32) -> usize {
         let at = [x as usize, (y - band.top) as usize];
         let index = at[1] / 4 * self.blocks_across + at[0] / 4;
-        let start = match self.starts[index] {
+        match self.starts[index] {
             Some(start) => start as usize,
             None => self.load(band, index, at),
-        };
-        &mut self.planes[start..][..self.planes_in_a_block]
+        }
+    }
+
+    #[inline]
+    pub fn planes(&mut self, block: usize) -> &mut [Row] {
+        &mut self.planes[block..][..self.planes_in_a_block]
     }
 
     fn load(&mut self, band: &mut Band, index: usize, at: [usize; 2]) -> usize {

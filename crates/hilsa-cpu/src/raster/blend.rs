@@ -3,7 +3,7 @@
 use crate::batch::Row;
 use crate::packing::{Packing, saturate};
 use crate::{Blend, BlendFactor, BlendOp, Format, Numeric, RasterState};
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, prelude::*, u32x4, u32x16};
 use hilsa_ir::{ComponentType, Element};
 
 /// One colour target that the shader writes.
@@ -47,13 +47,56 @@ impl ColourTarget {
         }
     }
 
-    /// `planes` starts with the target's. `coverage` has a bit for each sample.
+    pub fn blends(&self) -> bool {
+        self.blend.is_some()
+    }
+
     #[inline(always)]
-    pub fn write<S: Simd>(&self, simd: S, rows: &[Row], coverage: u32x16<S>, samples: usize, planes: &mut [Row]) {
-        let Some(mut colour) = rows[self.row..].first_chunk::<4>().copied() else { return };
+    fn colour(&self, rows: &[Row]) -> [Row; 4] {
+        let mut colour = [rows[self.row], rows[self.row + 1], rows[self.row + 2], rows[self.row + 3]];
         if self.component_type.scalar().bits() == 16 {
             widen(&mut colour, self.component_type);
         }
+        colour
+    }
+
+    /// The shader's colour as the target stores it.
+    #[inline(always)]
+    pub fn words<S: Simd>(&self, simd: S, rows: &[Row]) -> [Row; 4] {
+        let mut words = [Row::default(); 4];
+        self.packing.pack(simd, &self.colour(rows), &mut words);
+        words
+    }
+
+    /// Stores one quad of [`ColourTarget::words`] in one quad of `planes`, without blending.
+    #[inline(always)]
+    pub fn write_quad<S: Simd>(
+        &self,
+        simd: S,
+        (words, coverage, from): (&[Row; 4], &Row, usize),
+        samples: usize,
+        (planes, to): (&mut [Row], usize),
+    ) {
+        let coverage = u32x4::load_array(simd, coverage.quads()[from]);
+        let mut store = |sample: usize, plane: usize, word: &Row, bits: u32| {
+            let bits = (!(coverage & (1 << sample)).simd_eq(0)).to_vector().bitcast::<u32x4<S>>() & bits;
+            let (stored, new) = (&mut planes[plane].quads_mut()[to], u32x4::load_array(simd, word.quads()[from]));
+            *stored = ((new & bits) | (u32x4::load_array(simd, *stored) & !bits)).to_array();
+        };
+        match self.written[..] {
+            [bits] if samples == 1 => store(0, 0, &words[0], bits),
+            ref written => {
+                for (index, (word, &bits)) in words.iter().zip(written).enumerate() {
+                    (0..samples).for_each(|sample| store(sample, sample * written.len() + index, word, bits));
+                }
+            }
+        }
+    }
+
+    /// `planes` starts with the target's. `coverage` has a bit for each sample.
+    #[inline(always)]
+    pub fn write<S: Simd>(&self, simd: S, rows: &[Row], coverage: u32x16<S>, samples: usize, planes: &mut [Row]) {
+        let mut colour = self.colour(rows);
         let mut words = [Row::default(); 4];
         match (self.blend, self.least) {
             (None, _) => self.packing.pack(simd, &colour, &mut words),

@@ -1,23 +1,21 @@
-//! One shape in one band, a block at a time: coverage, tests, the pixel shader and its results.
+//! What a draw does with covered samples: which tests run, when, and what the pixel shader may change.
 
-use super::band::{BAND_HEIGHT, Band, Canvas, DEPTH, LANE_X, LANE_Y, STENCIL};
+use super::band::{DEPTH, STENCIL};
 use super::blend::ColourTarget;
-use super::clip::Clipper;
 use super::depth_stencil::{DepthTest, test_stencil};
-use super::interpolation::{Block, Pixels, Varyings, mix, places, values};
+use super::interpolation::{Block, Varyings, mix, places, values};
 use super::shape::Shape;
 use super::{Rasteriser, Targets};
+use crate::Program;
 use crate::batch::{Layout, Row};
 use crate::packing::{nearest, saturate};
 use crate::pipeline::vertices::Primitives;
-use crate::program::{Session, Worker};
-use crate::{Program, Stop};
-use fearless_simd::{Level, dispatch, i32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{mask32x16, prelude::*, u32x16};
 use hilsa_ir::{Builtin, InterpolationPoint, SystemValue};
 
 /// When the depth and stencil tests run.
 #[derive(Clone, Copy, PartialEq)]
-enum Order {
+pub(super) enum Order {
     Early,
     /// Late, but what would fail is not shaded.
     Both,
@@ -35,18 +33,20 @@ struct Overrides {
 
 /// What all threads share.
 pub(super) struct PixelStage<'a> {
-    raster: &'a Rasteriser<'a>,
-    primitives: &'a Primitives<'a>,
-    varyings: Varyings<'a>,
+    pub raster: &'a Rasteriser<'a>,
+    pub primitives: &'a Primitives<'a>,
+    pub varyings: Varyings<'a>,
     clip_distances: Vec<usize>,
-    colours: Vec<ColourTarget>,
+    pub colours: Vec<ColourTarget>,
     depth: Option<DepthTest>,
     has_stencil: bool,
     overrides: Overrides,
-    order: Order,
-    is_per_sample: bool,
+    pub order: Order,
+    pub is_per_sample: bool,
     /// The shader gives the same all over a primitive, so it runs once.
-    is_constant: bool,
+    pub is_constant: bool,
+    /// Quads of different shapes may share a run of the shader, and their colours may be written later.
+    pub can_queue: bool,
 }
 
 impl<'a> PixelStage<'a> {
@@ -63,6 +63,7 @@ impl<'a> PixelStage<'a> {
             order: Order::Early,
             is_per_sample: false,
             is_constant: false,
+            can_queue: false,
         };
         if let Some(program) = raster.program {
             stage.add_program(program, targets);
@@ -102,44 +103,32 @@ impl<'a> PixelStage<'a> {
             || inputs.any(|it| it.system_value == SampleIndex || it.interpolation_point == InterpolationPoint::Sample);
         let sees_pixel = usage.reads_builtins() || usage.sees_lanes || usage.writes_memory;
         self.is_constant = self.varyings.are_all_flat() && !sees_pixel;
+        let needs_block = self.is_constant || self.is_per_sample || usage.sees_lanes || usage.writes_memory;
+        self.can_queue = self.order == Order::Early && !needs_block && !self.colours.iter().any(ColourTarget::blends);
     }
 
-    /// For each lane, a bit for each sample that the shape covers. `edges` are their values at the block's corner.
+    /// Fills the rows that are the same all over a shape, and notes the corners of the others in `corners`.
+    pub fn start_shape(&self, shape: &Shape, rows: &mut [Row], corners: &mut Vec<[f32; 3]>) {
+        rows[Layout::builtin(Builtin::PrimitiveId)] = Row::splat(self.primitives.id(shape.whole.number));
+        self.varyings.start_shape(shape, rows, corners);
+    }
+
+    /// Takes away the samples that the clip distances and the sample mask rule out.
     #[inline(always)]
-    fn coverage<S: Simd>(&self, simd: S, block: &Block, edges: &[i64; 4]) -> u32x16<S> {
-        let (shape, zero) = (block.shape, u32x16::splat(simd, 0));
-        let (x, y) = (i32x16::load_array(simd, LANE_X), i32x16::load_array(simd, LANE_Y));
-        let [left, top, right, bottom] = shape.bounds;
-        // Negative where a pixel is outside.
-        let outside = (x + (block.x - left))
-            | (y + (block.y - top))
-            | (-x + (right - 1 - block.x))
-            | (-y + (bottom - 1 - block.y));
-        let mut at_corners = [outside; 4];
-        for ((at_corner, edge), &value) in at_corners.iter_mut().zip(shape.edges()).zip(edges) {
-            // Farther out only the sign matters, and the steps within a block cannot change it.
-            let value = value.clamp(-(1 << 30), (1 << 30) - 1) as i32;
-            *at_corner = x * (16 * edge.across) + y * (16 * edge.down) + value;
-        }
-        let mut coverage = zero;
-        for (sample, &[dx, dy]) in self.raster.positions.iter().enumerate() {
-            let mut signs = outside;
-            for (&at_corner, edge) in at_corners.iter().zip(shape.edges()) {
-                signs |= at_corner + (edge.across * dx + edge.down * dy);
+    pub fn restrict<S: Simd>(&self, block: &Block, mut coverage: u32x16<S>) -> u32x16<S> {
+        for &word in &self.clip_distances {
+            for (sample, &position) in self.raster.positions.iter().enumerate() {
+                let weights = block.weights(places(coverage.simd, position), true);
+                let is_inside = mix(values(self.primitives, block.shape, word), weights).simd_ge(0.0);
+                coverage = is_inside.select(coverage, coverage & !(1 << sample));
             }
-            let mut is_inside = signs.simd_ge(0);
-            for &word in &self.clip_distances {
-                let weights = block.weights(places(simd, [dx, dy]), true);
-                is_inside &= mix(values(self.primitives, shape, word), weights).simd_ge(0.0);
-            }
-            coverage |= is_inside.select(zero + (1 << sample), zero);
         }
         coverage & self.raster.state.sample_mask
     }
 
     /// Gives the samples that pass. `outputs` are the shader's rows, if it has run.
     #[inline(always)]
-    fn test<S: Simd>(
+    pub fn test<S: Simd>(
         &self,
         block: &Block,
         mut coverage: u32x16<S>,
@@ -182,7 +171,7 @@ impl<'a> PixelStage<'a> {
 
     /// The samples that the shader leaves.
     #[inline(always)]
-    fn survivors<S: Simd>(&self, mut coverage: u32x16<S>, rows: &[Row]) -> u32x16<S> {
+    pub fn survivors<S: Simd>(&self, mut coverage: u32x16<S>, rows: &[Row]) -> u32x16<S> {
         let simd = coverage.simd;
         coverage &= !rows[Layout::DROPPED].words(simd);
         if let Some(row) = self.overrides.coverage {
@@ -193,136 +182,4 @@ impl<'a> PixelStage<'a> {
         }
         coverage
     }
-}
-
-/// What one thread draws with.
-pub(super) struct Painter<'a, 'b> {
-    stage: &'a PixelStage<'a>,
-    worker: Option<Worker<'a, 'b>>,
-    canvas: Canvas,
-    corners: Vec<[f32; 3]>,
-    /// Whether the rows hold the current shape's flat inputs, and for a constant shader its outputs.
-    knows_shape: bool,
-    passed: Row,
-}
-
-impl<'a, 'b> Painter<'a, 'b> {
-    pub fn new(stage: &'a PixelStage, session: &'a Session<'b>) -> Self {
-        let worker = stage.raster.program.map(|program| Worker::new(program, session));
-        let (canvas, corners, passed) = Default::default();
-        Painter { stage, worker, canvas, corners, knows_shape: false, passed }
-    }
-
-    /// Gives the number of samples that passed.
-    pub fn paint(&mut self, clipper: &Clipper, mut band: Band, primitives: &[u32]) -> Result<u64, Stop> {
-        let (raster, level) = (self.stage.raster, Level::new());
-        let (mut result, mut passed) = (Ok(()), 0);
-        self.canvas.start(&band, raster.size[0]);
-        // Few enough that the counts of a lane cannot overflow.
-        for primitives in primitives.chunks(256) {
-            for &primitive in primitives {
-                clipper.for_each_piece(primitive as usize, |whole, corners| {
-                    let shape = Shape::new(whole, corners, raster.state, raster.samples());
-                    if result.is_ok() {
-                        result = dispatch!(level, simd => self.paint_shape(simd, &shape, &mut band));
-                    }
-                });
-            }
-            passed += std::mem::take(&mut self.passed).0.iter().map(|&count| u64::from(count)).sum::<u64>();
-        }
-        self.canvas.finish(&mut band);
-        result.map(|()| passed)
-    }
-
-    #[inline(always)]
-    fn paint_shape<S: Simd>(&mut self, simd: S, shape: &Shape, band: &mut Band) -> Result<(), Stop> {
-        self.knows_shape = false;
-        let [left, top, right, bottom] = shape.bounds;
-        // For each edge: how it changes from one block to the next, and the most that it gains within one.
-        let (mut steps, mut gains) = ([0; 4], [0; 4]);
-        for (index, edge) in shape.edges().iter().enumerate() {
-            steps[index] = 64 * i64::from(edge.across);
-            gains[index] = 64 * i64::from(edge.across.max(0) + edge.down.max(0));
-        }
-        let mut y = top.max(band.top) & !3;
-        while y < bottom.min(band.top + BAND_HEIGHT as i32) {
-            let (mut x, mut edges) = (left & !3, [0; 4]);
-            for (value, edge) in edges.iter_mut().zip(shape.edges()) {
-                *value = edge.at_pixel(x, y);
-            }
-            while x < right {
-                if (edges[0] + gains[0]) | (edges[1] + gains[1]) | (edges[2] + gains[2]) | (edges[3] + gains[3]) >= 0 {
-                    let block = Block { shape, x, y };
-                    let coverage = self.stage.coverage(simd, &block, &edges);
-                    if !coverage.simd_eq(0).all_true() {
-                        self.paint_block(block, coverage, band)?;
-                    }
-                }
-                edges = [edges[0] + steps[0], edges[1] + steps[1], edges[2] + steps[2], edges[3] + steps[3]];
-                x += 4;
-            }
-            y += 4;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn paint_block<S: Simd>(&mut self, block: Block, covered: u32x16<S>, band: &mut Band) -> Result<(), Stop> {
-        let (simd, stage, first_planes) = (covered.simd, self.stage, self.canvas.first_planes);
-        let (planes, samples) = (self.canvas.block(band, block.x, block.y), stage.raster.positions.len());
-        let mut live = covered;
-        if stage.order != Order::Late {
-            live = stage.test(&block, live, None, stage.order == Order::Early, (planes, &first_planes));
-        }
-        let Some(worker) = &mut self.worker else {
-            self.passed.0 = (self.passed.words(simd) + live.count_ones()).to_array();
-            return Ok(());
-        };
-        for sample in 0..if stage.is_per_sample { samples } else { 1 } {
-            let mut live = if stage.is_per_sample { live & (1 << sample) } else { live };
-            let is_helper = live.simd_eq(0);
-            if is_helper.all_true() {
-                continue;
-            }
-            if !self.knows_shape {
-                let id = stage.primitives.id(block.shape.whole.number);
-                worker.rows[Layout::builtin(Builtin::PrimitiveId)] = Row::splat(id);
-                stage.varyings.start_shape(block.shape, &mut worker.rows, &mut self.corners);
-            }
-            if !(stage.is_constant && self.knows_shape) {
-                let is_helper = is_helper & mask32x16::splat(simd, !stage.is_constant);
-                let pixels = Pixels { varyings: &stage.varyings, block, coverage: &Row(covered.to_array()), sample };
-                worker.rows[Layout::ACTIVE] = mask_row(whole_quads(simd, !is_helper));
-                worker.rows[Layout::DROPPED] = mask_row(is_helper);
-                worker.rows[Layout::builtin(Builtin::InputCoverage)] = *pixels.coverage;
-                worker.rows[Layout::builtin(Builtin::SampleIndex)] = Row::splat(sample as u32);
-                stage.varyings.fill(simd, &pixels, &self.corners, &mut worker.rows);
-                worker.run(&pixels)?;
-            }
-            self.knows_shape = true;
-            live = stage.survivors(live, &worker.rows);
-            if stage.order != Order::Early {
-                live = stage.test(&block, live, Some(&worker.rows), true, (planes, &first_planes));
-            }
-            let count = if samples == 1 { live } else { live.count_ones() };
-            self.passed.0 = (self.passed.words(simd) + count).to_array();
-            for colour in &stage.colours {
-                colour.write(simd, &worker.rows, live, samples, &mut planes[first_planes[colour.slot]..]);
-            }
-        }
-        Ok(())
-    }
-}
-
-#[inline(always)]
-fn mask_row<S: Simd>(mask: mask32x16<S>) -> Row {
-    Row(mask.to_vector().bitcast::<u32x16<S>>().to_array())
-}
-
-/// Every lane of each quad that has one.
-#[inline(always)]
-fn whole_quads<S: Simd>(simd: S, lanes: mask32x16<S>) -> mask32x16<S> {
-    let bits = lanes.to_bitmask();
-    let pairs = bits | bits >> 1;
-    mask32x16::from_bitmask(simd, ((pairs | pairs >> 2) & 0x1111) * 15)
 }

@@ -4,9 +4,12 @@
 mod band;
 mod blend;
 mod clip;
+mod coverage;
 mod depth_stencil;
 mod fragments;
 mod interpolation;
+mod painter;
+mod quads;
 mod shape;
 
 use crate::pipeline::vertices::Primitives;
@@ -14,7 +17,8 @@ use crate::program::Session;
 use crate::{Numeric, Program, RasterState, Stop, Texture, Viewport, sample_position};
 use band::{BAND_HEIGHT, Band};
 use clip::Clipper;
-use fragments::{Painter, PixelStage};
+use fragments::PixelStage;
+use painter::Painter;
 
 const PRIMITIVES_IN_A_JOB: usize = 4096;
 const LARGEST_TARGET: u32 = 16384;

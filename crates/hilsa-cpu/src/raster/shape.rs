@@ -43,8 +43,8 @@ pub(super) struct Shape {
     pub face: Face,
     /// Left, top, right and bottom pixels; the last two lie outside.
     pub bounds: [i32; 4],
-    edges: [Edge; 4],
-    edge_count: usize,
+    /// Those that it does not need are zero.
+    pub edges: [Edge; 4],
     pub origin: [f64; 2],
     pub depth: Plane,
     pub inverse_w: Plane,
@@ -99,7 +99,6 @@ impl Shape {
             face: face(corners, state).unwrap_or(Face::Front),
             bounds: bounds(whole, corners, samples),
             edges: [Edge::default(); 4],
-            edge_count: 0,
             origin: corners[0].at.map(|at| f64::from(at) / f64::from(SUBPIXELS)),
             depth: plane(three.map(|corner| corner.depth.into())),
             inverse_w: plane(three.map(|corner| corner.inverse_w.into())),
@@ -118,10 +117,6 @@ impl Shape {
         shape
     }
 
-    pub fn edges(&self) -> &[Edge] {
-        &self.edges[..self.edge_count]
-    }
-
     /// Takes the corners of a convex outline, in either direction.
     #[inline]
     fn enclose<const N: usize>(&mut self, mut outline: [[i32; 2]; N]) {
@@ -131,7 +126,6 @@ impl Shape {
         for index in 0..N {
             self.edges[index] = Edge::between(outline[index], outline[(index + 1) % N]);
         }
-        self.edge_count = N;
     }
 
     fn enclose_wide_line(&mut self, from: [i32; 2], to: [i32; 2]) {
@@ -162,7 +156,7 @@ impl Shape {
         };
         self.enclose([beside(from, 1), beside(to, 1), beside(to, -1), beside(from, -1)]);
         // Whichever way round the outline was taken, its long sides are edges 0 and 2.
-        (self.edges[1], self.edge_count) = (self.edges[2], 2);
+        (self.edges[1], self.edges[3]) = Default::default();
     }
 }
 

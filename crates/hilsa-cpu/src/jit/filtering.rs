@@ -1,13 +1,11 @@
-//! Sixteen lanes at once for the common ways to read and write textures. The rest goes lane by lane.
+//! Sixteen lanes at once for the common ways to sample textures. The rest goes lane by lane.
 
 use super::frame::Site;
-use super::memory::View;
 use super::runtime::Call;
 use crate::batch::{LANES, Row};
-use crate::operations::Extent;
-use crate::packing::{Packing, byte};
-use crate::{Address, Filter, Place, Sampler, Shape, Texture};
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
+use crate::packing::Packing;
+use crate::{Address, Filter, Sampler, Shape, Texture};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u16x32, u32x16, u64x8};
 use hilsa_ir::{Dimension, Op, Type};
 
 /// Samples of a flat texture or an array of them, without offsets, comparison or anisotropy.
@@ -24,12 +22,34 @@ pub(super) struct Filtering<'a> {
     level: Level,
 }
 
-/// Two neighbouring texels along one axis, and the weight of the second.
+/// Two neighbouring texels along one axis, and the weight of the second in 256ths.
 #[derive(Clone, Copy)]
 struct Pair<S: Simd> {
     texels: [i32x16<S>; 2],
-    weight: f32x16<S>,
+    weight: i32x16<S>,
 }
+
+/// The four texels of one level that a sample blends. `y` holds the first texels of their rows.
+#[derive(Clone, Copy)]
+struct Footprint<S: Simd> {
+    x: Pair<S>,
+    y: Pair<S>,
+}
+
+impl<S: Simd> Footprint<S> {
+    #[inline(always)]
+    fn texel(&self, column: usize, row: usize) -> u32x16<S> {
+        (self.y.texels[row] + self.x.texels[column]).bitcast()
+    }
+
+    #[inline(always)]
+    fn is_one_texel(&self) -> bool {
+        (self.x.weight | self.y.weight).simd_eq(0).all_true()
+    }
+}
+
+/// What a byte of 255 comes to once it has been blended in 256ths.
+const FULL_BYTE: f32 = 255.0 * 256.0;
 
 impl<'a> Filtering<'a> {
     pub fn new(site: &Site, dimension: Dimension, texture: &'a Texture, sampler: Sampler) -> Option<Self> {
@@ -86,14 +106,19 @@ impl<'a> Filtering<'a> {
         }
         let at = [fold(at[0], sampler.address[0]), fold(at[1], sampler.address[1])];
         let is_between = !(steps & 255).simd_eq(0).all_true();
-        let mut colour = [f32x16::splat(simd, 0.0); 4];
+        let (mut colour, share) = ([f32x16::splat(simd, 0.0); 4], fraction(steps));
         for further in 0..1 + i32::from(is_between) {
             let level = ((steps >> 8) + further).min(self.shape.levels as i32 - 1);
-            let found = self.filter(at, level, first, is_linear);
-            colour = if further == 0 { found } else { lerp(colour, found, fraction(steps)) };
+            let footprint = self.footprint(at, level, first, is_linear);
+            colour = match (self.packing, further) {
+                (Packing::Bytes, 0) => self.filter_bytes(&footprint),
+                (Packing::Bytes, _) => lerp_finite(colour, self.filter_bytes(&footprint), share),
+                (_, 0) => self.filter_floats(&footprint),
+                _ => lerp(colour, self.filter_floats(&footprint), share),
+            };
         }
         for (row, channel) in results.iter_mut().zip(colour) {
-            *row = Row::from_floats(if self.packing == Packing::Bytes { channel / 255.0 } else { channel });
+            *row = Row::from_floats(if self.packing == Packing::Bytes { channel / FULL_BYTE } else { channel });
         }
     }
 
@@ -127,46 +152,58 @@ impl<'a> Filtering<'a> {
                 _ => texel.max(0).min(size - 1),
             };
         }
-        Pair { texels, weight: fraction(steps & is_linear) }
+        Pair { texels, weight: steps & is_linear & 255 }
     }
 
     #[inline(always)]
-    fn filter<S: Simd>(
+    fn footprint<S: Simd>(
         &self,
         at: [f32x16<S>; 2],
         level: i32x16<S>,
         first: i32x16<S>,
         is_linear: i32x16<S>,
-    ) -> [f32x16<S>; 4] {
+    ) -> Footprint<S> {
         let simd = level.simd;
         let width = (i32x16::splat(simd, self.shape.size[0] as i32) >> level).max(1);
         let height = (i32x16::splat(simd, self.shape.size[1] as i32) >> level).max(1);
         let (x, y) = (self.pair(0, at[0], width, is_linear), self.pair(1, at[1], height, is_linear));
         let bytes_of_start = (level * 0x0404_0404 + 0x0302_0100).to_bytes();
         let first = first + u32x16::load_array(simd, self.starts).swizzle_dyn(bytes_of_start).bitcast::<i32x16<S>>();
-        let (top, bottom) = (first + y.texels[0] * width, first + y.texels[1] * width);
-        let corner = self.texel(top + x.texels[0]);
-        if is_linear.simd_eq(0).all_true() {
-            return corner;
-        }
-        let top = lerp(corner, self.texel(top + x.texels[1]), x.weight);
-        lerp(top, lerp(self.texel(bottom + x.texels[0]), self.texel(bottom + x.texels[1]), x.weight), y.weight)
+        Footprint { x, y: Pair { texels: [first + y.texels[0] * width, first + y.texels[1] * width], ..y } }
     }
 
-    /// Normalised bytes come out from 0 to 255.
+    /// The channels come out from 0 to `FULL_BYTE`.
     #[inline(always)]
-    fn texel<S: Simd>(&self, index: i32x16<S>) -> [f32x16<S>; 4] {
-        let (simd, index) = (index.simd, index.bitcast::<u32x16<S>>());
-        if self.packing == Packing::Bytes {
-            let words = gather(self.words, index);
-            return [byte(words, 0), byte(words, 1), byte(words, 2), byte(words, 3)];
+    fn filter_bytes<S: Simd>(&self, footprint: &Footprint<S>) -> [f32x16<S>; 4] {
+        let weight = footprint.x.weight;
+        if footprint.is_one_texel() {
+            let texel = gather(self.words, footprint.texel(0, 0));
+            return blend_bytes([texel, texel], weight);
         }
-        let [red, green, blue, alpha] = self.other_texel(&Row(index.to_array()));
+        let top = gather_neighbours(self.words, footprint.texel(0, 0), footprint.texel(1, 0));
+        let bottom = gather_neighbours(self.words, footprint.texel(0, 1), footprint.texel(1, 1));
+        lerp_finite(blend_bytes(top, weight), blend_bytes(bottom, weight), fraction(footprint.y.weight))
+    }
+
+    #[inline(always)]
+    fn filter_floats<S: Simd>(&self, footprint: &Footprint<S>) -> [f32x16<S>; 4] {
+        let (corner, across) = (self.texel(footprint.texel(0, 0)), fraction(footprint.x.weight));
+        if footprint.is_one_texel() {
+            return corner;
+        }
+        let top = lerp(corner, self.texel(footprint.texel(1, 0)), across);
+        let bottom = lerp(self.texel(footprint.texel(0, 1)), self.texel(footprint.texel(1, 1)), across);
+        lerp(top, bottom, fraction(footprint.y.weight))
+    }
+
+    #[inline(always)]
+    fn texel<S: Simd>(&self, index: u32x16<S>) -> [f32x16<S>; 4] {
+        let (simd, [red, green, blue, alpha]) = (index.simd, self.unpack(&Row(index.to_array())));
         [red.floats(simd), green.floats(simd), blue.floats(simd), alpha.floats(simd)]
     }
 
     #[inline(never)]
-    fn other_texel(&self, index: &Row) -> [Row; 4] {
+    fn unpack(&self, index: &Row) -> [Row; 4] {
         dispatch!(self.level, simd => {
             let (first, mut words) = (index.words(simd) * self.words_in_a_texel as u32, [Row::default(); 4]);
             for (word, row) in words[..self.words_in_a_texel].iter_mut().enumerate() {
@@ -187,6 +224,40 @@ fn gather<S: Simd>(words: &[[u8; 4]], index: u32x16<S>) -> u32x16<S> {
         }
     }
     u32x16::load_array(index.simd, found)
+}
+
+/// Away from the texture's sides, one load brings both words.
+#[inline(always)]
+fn gather_neighbours<S: Simd>(words: &[[u8; 4]], left: u32x16<S>, right: u32x16<S>) -> [u32x16<S>; 2] {
+    let (simd, Some(last)) = (left.simd, words.len().checked_sub(2)) else {
+        return [gather(words, left), gather(words, right)];
+    };
+    if !(right.simd_eq(left + 1) & left.simd_le(last as u32)).all_true() {
+        return [gather(words, left), gather(words, right)];
+    }
+    let mut found = [[0; LANES / 2]; 2];
+    for (pair, index) in found.as_flattened_mut().iter_mut().zip(left.to_array()) {
+        // SAFETY: the index is at most `last`, so another word follows it.
+        *pair = u64::from_le_bytes(unsafe { words.as_ptr().add(index as usize).cast::<[u8; 8]>().read() });
+    }
+    let (low, high) = (u64x8::load_array(simd, found[0]), u64x8::load_array(simd, found[1]));
+    low.bitcast::<u32x16<S>>().deinterleave(high.bitcast::<u32x16<S>>()).into()
+}
+
+/// Blends two channels at a time in the halves of each word, where the sum is exact.
+#[inline(always)]
+fn blend_bytes<S: Simd>([left, right]: [u32x16<S>; 2], weight: i32x16<S>) -> [f32x16<S>; 4] {
+    let (left, right) = (left.bitcast::<u16x32<S>>(), right.bitcast::<u16x32<S>>());
+    let weight = (weight | (weight << 16)).bitcast::<u16x32<S>>();
+    let even = ((left << 8) + ((right & 255) - (left & 255)) * weight).bitcast::<u32x16<S>>();
+    let odd = ((left & 0xff00) + ((right >> 8) - (left >> 8)) * weight).bitcast::<u32x16<S>>();
+    [to_float(even & 0xffff), to_float(odd & 0xffff), to_float(even >> 16), to_float(odd >> 16)]
+}
+
+/// Of a number below 2^31, for which the signed conversion is the quicker.
+#[inline(always)]
+fn to_float<S: Simd>(number: u32x16<S>) -> f32x16<S> {
+    number.bitcast::<i32x16<S>>().to_float()
 }
 
 /// NaN gives `least`.
@@ -222,91 +293,16 @@ fn lerp<S: Simd>(mut from: [f32x16<S>; 4], to: [f32x16<S>; 4], weight: f32x16<S>
     from
 }
 
+#[inline(always)]
+fn lerp_finite<S: Simd>(mut from: [f32x16<S>; 4], to: [f32x16<S>; 4], weight: f32x16<S>) -> [f32x16<S>; 4] {
+    for (from, to) in from.iter_mut().zip(to) {
+        *from += (to - *from) * weight;
+    }
+    from
+}
+
 /// One corner of each quad, in all its lanes.
 #[inline(always)]
 fn in_quad<S: Simd>(value: f32x16<S>, corner: u32) -> f32x16<S> {
     value.swizzle_dyn_within_blocks(u32x16::splat(value.simd, corner * 0x0404_0404 + 0x0302_0100).to_bytes())
-}
-
-/// Loads and stores of 32-bit lanes in a typed buffer or a flat texture of one sample.
-pub(super) struct Texels<'a> {
-    view: View<'a>,
-    shape: Shape,
-    packing: Packing,
-    level: Level,
-}
-
-impl<'a> Texels<'a> {
-    pub fn new(site: &Site, dimension: Dimension, view: View<'a>) -> Option<Self> {
-        let shape = match (view.extent, dimension) {
-            (Extent::Buffer(size), Dimension::Buffer) => Shape::flat((size / view.format.size()) as u32, 1),
-            (Extent::Texture(shape), Dimension::Texture2D) if shape.samples == 1 => shape,
-            _ => return None,
-        };
-        let ty = if site.inst.op == Op::TexelLoad { site.inst.ty } else { site.types[3] };
-        let is_plain = ty.scalar().bits() == 32 && ty.lanes() == 4 && shape.size[0] > 0;
-        is_plain.then(|| Texels { view, shape, packing: Packing::of(view.format), level: Level::new() })
-    }
-
-    pub fn run(&self, call: &Call, results: &mut [Row]) {
-        dispatch!(self.level, simd => self.transfer(simd, call, results));
-    }
-
-    /// The number of each lane's texel, or one that is out of bounds.
-    #[inline(always)]
-    fn locate<S: Simd>(&self, simd: S, call: &Call, is_load: bool) -> [u32; LANES] {
-        let (coordinates, offsets) = (call.operand(1), if is_load { call.operand(3) } else { &[] });
-        let mut at = [u32x16::splat(simd, 0); 2];
-        for rows in [coordinates, offsets] {
-            for (part, row) in at.iter_mut().zip(rows) {
-                *part += row.words(simd);
-            }
-        }
-        let ([x, y], [width, height, _], levels) = (at, self.shape.size, call.row(2));
-        if is_load && !levels.words(simd).simd_eq(0).all_true() {
-            return self.locate_in_levels([x.to_array(), y.to_array()], levels);
-        }
-        (x.simd_lt(width) & y.simd_lt(height)).select(y * width + x, u32x16::splat(simd, u32::MAX)).to_array()
-    }
-
-    fn locate_in_levels(&self, [x, y]: [[u32; LANES]; 2], levels: &Row) -> [u32; LANES] {
-        let place = |lane: usize| Place { texel: [x[lane], y[lane], 0], level: levels.0[lane], ..Place::default() };
-        std::array::from_fn(|lane| self.shape.index_of(place(lane)).map_or(u32::MAX, |index| index as u32))
-    }
-
-    #[inline(always)]
-    fn transfer<S: Simd>(&self, simd: S, call: &Call, results: &mut [Row]) {
-        let (is_load, mut words) = (call.site.inst.op == Op::TexelLoad, [Row::default(); 4]);
-        let texels = self.locate(simd, call, is_load);
-        if is_load {
-            self.read(&texels[..if call.site.is_uniform { 1 } else { LANES }], &mut words);
-            results[..4].copy_from_slice(&self.packing.unpack(simd, &words));
-        } else if let Some(channels) = call.operand(3).first_chunk() {
-            self.packing.pack(simd, channels, &mut words);
-            self.write(call, &texels, &words);
-        }
-    }
-
-    fn read(&self, texels: &[u32], words: &mut [Row; 4]) {
-        let size = self.view.format.size();
-        for (word, row) in words[..size.div_ceil(4)].iter_mut().enumerate() {
-            for (found, &texel) in row.0.iter_mut().zip(texels) {
-                let (start, mut bytes) = (texel as usize * size + 4 * word, [0; 4]);
-                // With a length that is known here, the copy is one move.
-                match size {
-                    4.. => self.view.bytes.read(start, &mut bytes),
-                    _ => self.view.bytes.read(start, &mut bytes[..size]),
-                };
-                *found = u32::from_le_bytes(bytes);
-            }
-        }
-    }
-
-    fn write(&self, call: &Call, texels: &[u32; LANES], words: &[Row; 4]) {
-        let size = self.view.format.size();
-        for lane in call.storing_lanes() {
-            let texel = words.each_ref().map(|row| row.0[lane].to_le_bytes());
-            self.view.bytes.write(texels[lane] as usize * size, &texel.as_flattened()[..size]);
-        }
-    }
 }
