@@ -30,10 +30,12 @@ impl<'a> Reader<'a> {
         self.data.len() - self.position
     }
 
+    #[cold]
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(self.offset(), message)
     }
 
+    #[inline]
     pub fn bytes(&mut self, length: usize) -> Result<&'a [u8]> {
         let Some(bytes) = self.data[self.position..].get(..length) else {
             return Err(self.error(format!("{length} bytes are needed, but {} remain", self.remaining())));
@@ -61,14 +63,15 @@ impl<'a> Reader<'a> {
     }
 
     pub fn words<const N: usize>(&mut self) -> Result<[u32; N]> {
-        let mut words = [0; N];
-        for word in &mut words {
-            *word = self.u32()?;
-        }
-        Ok(words)
+        let Some(words) = self.data[self.position..].as_chunks().0.first_chunk::<N>() else {
+            return Err(self.error("the data ends too early"));
+        };
+        self.position += 4 * N;
+        Ok(words.map(u32::from_le_bytes))
     }
 
     /// A second cursor, at an offset from the start of the chunk.
+    #[inline]
     pub fn at(&self, offset: u32) -> Result<Self> {
         if offset as usize > self.data.len() {
             return Err(self.error(format!("offset {offset:#x} is past the end of the data")));

@@ -23,5 +23,6 @@ pub mod root_signature;
 pub mod signature;
 pub mod sm4;
 pub mod statistics;
+mod tokens;
 
 pub use error::{Error, Result};

@@ -105,20 +105,24 @@ impl Function {
         self.insts.iter().enumerate().map(|(index, inst)| (InstId(index as u32), inst))
     }
 
+    #[inline]
     pub fn args(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.first_arg as usize..][..inst.arg_count as usize]
     }
 
     /// The instruction that gives an operand its value.
+    #[inline]
     pub fn def(&self, operand: Operand) -> &Inst {
         &self[operand.inst()]
     }
 
+    #[inline]
     pub fn type_of(&self, operand: Operand) -> Type {
         self.def(operand).ty.with_lanes(operand.lanes())
     }
 
     /// An operand's lanes, if it is a constant.
+    #[inline]
     pub fn constant(&self, operand: Operand) -> Option<Constant> {
         let def = self.def(operand);
         (def.op == Op::Const).then(|| self.constants[def.imm as usize].swizzled(operand))
@@ -130,12 +134,14 @@ impl Function {
     }
 
     /// The low 32 bits of an operand's first lane, if it is a constant.
+    #[inline]
     pub fn constant_u32(&self, operand: Operand) -> Option<u32> {
         let def = self.def(operand);
         (def.op == Op::Const).then(|| self.constants[def.imm as usize].bits[operand.source_lane(0)] as u32)
     }
 
     /// Where a one-lane operand's value comes from, looking through `Compose`.
+    #[inline]
     pub fn lane_source(&self, lane: Operand) -> Operand {
         let def = self.def(lane);
         if def.op != Op::Compose {
@@ -152,6 +158,7 @@ impl Function {
     }
 
     /// The operands, swizzled to line up with `operand`, of the lanewise `op` that gives it its value.
+    #[inline]
     pub fn match_op<const N: usize>(&self, operand: Operand, op: Op) -> Option<[Operand; N]> {
         let def = self.def(operand);
         (def.op == op).then(|| std::array::from_fn(|index| operand.over(self.args(def)[index])))
@@ -165,6 +172,7 @@ impl Function {
     }
 
     /// Whether lane `n` of an instruction's value depends on lane `n` of each operand alone.
+    #[inline]
     pub fn is_lanewise(&self, inst: &Inst) -> bool {
         inst.op.is_lanewise() || inst.op == Op::Bitcast && self.args(inst)[0].lanes() == inst.ty.lanes()
     }
@@ -193,9 +201,11 @@ impl Function {
         }
     }
 
+    #[inline]
     pub(crate) fn push(&mut self, inst: Inst, args: &[Operand]) -> InstId {
         let first_arg = self.operands.len() as u32;
-        self.operands.extend(args.iter().copied());
+        // A call to `memcpy` costs more than these few words.
+        args.iter().for_each(|&arg| self.operands.push(arg));
         self.insts.push(Inst { first_arg, arg_count: args.len() as u32, ..inst });
         InstId(self.insts.len() as u32 - 1)
     }

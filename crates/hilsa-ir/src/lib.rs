@@ -35,7 +35,7 @@ pub use immediate::*;
 pub use interface::*;
 pub use module::*;
 pub use op::*;
-pub use operand::Operand;
+pub use operand::{Operand, lanes_of};
 pub use sort::CompactSort;
 pub use types::{Scalar, Type};
 pub use validate::validate;

@@ -14,12 +14,15 @@ pub struct Output {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// A module and its warnings. It is boxed because copying it about takes a noticeable part of a small translation.
+type Loaded = Result<(Box<Module>, Vec<Diagnostic>), Error>;
+
 /// Compiles HLSL, or translates a compiled shader, to `options.target`.
 pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
     if options.target == Target::Effect {
         return crate::hlsl::compile_effect(input, options, includes);
     }
-    let (mut module, mut warnings) = load(input, options, includes)?;
+    let (mut module, mut warnings) = load_any(input, options, includes)?;
     let mut uniforms = Vec::new();
     let emitted = match options.target {
         Target::Glsl => hilsa_emit::glsl::emit(&mut module, &options.glsl).map(|(text, declared)| {
@@ -63,6 +66,10 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
 
 /// Any input as optimised IR, without calls or locals, and its warnings.
 pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
+    load_any(input, options, includes).map(|(module, warnings)| (*module, warnings))
+}
+
+fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loaded {
     let (mut module, warnings) = match Format::of(input) {
         Format::Hlsl => load_hlsl(input, options, includes),
         Format::Container => load_container(input, options),
@@ -82,36 +89,37 @@ fn not_one_shader() -> Error {
 }
 
 /// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.
-fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
+fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loaded {
     let (mut module, warnings) = crate::hlsl::load(input, options, includes)?;
     if module.interface.shader_model.0 >= 4 || matches!(options.target, Target::Dxbc | Target::D3dbc | Target::Ir) {
-        return Ok((module, warnings));
+        return Ok((Box::new(module), warnings));
     }
     let code = emit_bytecode(&mut module, Format::Hlsl, options)?;
     Ok((load_d3dbc(&code, options)?.0, warnings))
 }
 
-fn load_spirv(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+fn load_spirv(input: &[u8], options: &Options) -> Loaded {
     let mut module = hilsa_lift::spirv::lift(input, options.hlsl.entry.as_deref())?;
     passes::optimize(&mut module, passes::Effort::Translate)?;
     hilsa_lift::spirv::check_optimized(&module)?;
-    Ok((module, Vec::new()))
+    Ok((Box::new(module), Vec::new()))
 }
 
-fn load_d3dbc(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+fn load_d3dbc(input: &[u8], options: &Options) -> Loaded {
     let (mut module, warnings) = hilsa_lift::d3d9::lift(input, &options.d3d9, !options.skip_reflection)?;
     passes::optimize(&mut module, passes::Effort::Translate)?;
     Ok((module, warnings))
 }
 
-fn load_container(input: &[u8], options: &Options) -> Result<(Module, Vec<Diagnostic>), Error> {
+fn load_container(input: &[u8], options: &Options) -> Loaded {
     let container = Container::parse(input).map_err(hilsa_lift::malformed)?;
     if container.chunk(Tag::FX10).is_some() {
         return Err(not_one_shader());
     }
     let reflect = !options.skip_reflection || options.target == Target::Dxbc;
     let (mut module, warnings) = match container.chunk(Tag::DXIL) {
-        Some(_) => hilsa_lift::dxil::lift(&container, options.hlsl.entry.as_deref(), reflect)?,
+        Some(_) => hilsa_lift::dxil::lift(&container, options.hlsl.entry.as_deref(), reflect)
+            .map(|(module, warnings)| (Box::new(module), warnings))?,
         None => hilsa_lift::dxbc::lift(&container, reflect)?,
     };
     passes::optimize(&mut module, passes::Effort::Translate)?;

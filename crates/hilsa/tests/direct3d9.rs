@@ -24,3 +24,21 @@ fn linking_keeps_fog_for_the_fixed_function() {
     let has = |semantic| reflection.outputs().iter().any(|output| output.semantic == semantic);
     assert!(has("FOG") && !has("TEXCOORD"));
 }
+
+/// The tokens of a `ps_3_0` program.
+fn pixel_shader(body: &[u32]) -> Vec<u8> {
+    [&[0xffff_0300], body, &[0xffff]].concat().iter().flat_map(|token: &u32| token.to_le_bytes()).collect()
+}
+
+#[test]
+fn texkill_of_an_integer_register_is_refused() {
+    let code = pixel_shader(&[0x0100_0041, 0xf00f_0000]);
+    let error = hilsa::compile(&code, &Options::default(), &mut NoIncludes).unwrap_err();
+    assert!(error.to_string().contains("`texkill` needs"), "{error}");
+}
+
+#[test]
+fn a_coissued_texldd_can_be_listed() {
+    let code = pixel_shader(&[0x4500_005d, 0x800f_0000, 0x80e4_0000, 0xa0e4_0800, 0x80e4_0000, 0x80e4_0000]);
+    assert!(hilsa::disassemble(&code, &Default::default()).unwrap().contains("texldd"));
+}

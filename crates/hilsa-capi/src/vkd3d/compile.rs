@@ -18,7 +18,8 @@ fn compile(info: &CompileInfo) -> Outcome {
         let (source, target) = (info.source_type, info.target_type);
         return Err(Failure::invalid_argument(format!("source type {source} cannot become target type {target}")));
     }
-    let (input, mut options) = (request::checked_source(info)?, request::source_options(info));
+    let input = request::checked_source(info)?;
+    let mut options = request::source_options(info);
     let list = |code: &[u8]| listing::list(info, code);
     let (profile, stage) = (options.hlsl.profile.clone().unwrap_or_default(), request::stage(input, &options));
     match info.target_type {

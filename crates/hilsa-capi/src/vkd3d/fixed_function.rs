@@ -3,10 +3,10 @@
 use super::includes::Callbacks;
 use super::outcome::Failure;
 use super::request;
-use super::spirv::parameter;
+use super::spirv::{parameter, parameters};
 use super::types::{CompileInfo, VaryingMapInfo, source};
 use hilsa::Options;
-use hilsa::d3d9::{AlphaTest, Fog, FogMode, FogSource, Varying};
+use hilsa::d3d9::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, Varying};
 use hilsa::spirv::Parameter;
 
 const ALPHA_TEST_FUNC: u32 = 2;
@@ -52,8 +52,7 @@ fn vector(info: &CompileInfo, name: u32) -> Result<Parameter<[f32; 4]>, Failure>
     Ok(parameter(info, name, [0; 4], |words| words.map(f32::from_bits))?.unwrap_or(Parameter::Constant([0.0; 4])))
 }
 
-pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
-    let state = &mut options.fixed_function;
+fn read_state(info: &CompileInfo, state: &mut FixedFunction) -> Result<(), Failure> {
     if let Some(test) = choice(info, ALPHA_TEST_FUNC)?.filter(|&test| test != COMPARISON_ALWAYS) {
         state.alpha_test =
             Some((one_of(ALPHA_TEST_FUNC, test, 1, &AlphaTest::ALL)?, scalar_or(info, ALPHA_TEST_REF, 0.0)?));
@@ -81,10 +80,19 @@ pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
     let mask = choice(info, CLIP_PLANE_MASK)?.unwrap_or(0);
     let planes = (0..8).filter(|plane| mask >> plane & 1 != 0).map(|plane| vector(info, CLIP_PLANE_0 + plane));
     state.clip_planes = planes.collect::<Result<_, _>>()?;
+    Ok(())
+}
+
+pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
+    let state = &mut options.fixed_function;
+    if parameters(info).next().is_some() {
+        read_state(info, state)?;
+    }
     let Some(map) = info.find::<VaryingMapInfo>() else { return Ok(()) };
     // The map says "none" by the index after the shader's own outputs, which is where the fixed function adds more.
     let has_size = state.point_size.is_some() || state.min_point_size.is_some() || state.max_point_size.is_some();
-    let own = if has_size || state.fog_source != FogSource::Fog || mask != 0 { own_outputs(info)? } else { usize::MAX };
+    let adds_outputs = has_size || state.fog_source != FogSource::Fog || !state.clip_planes.is_empty();
+    let own = if adds_outputs { own_outputs(info)? } else { usize::MAX };
     let varying = |&[output, register, mask]: &[u32; 3]| Varying {
         output: Some(output as usize).filter(|&output| output < own),
         register,

@@ -12,7 +12,10 @@ const MAP_SEMANTIC_NAMES: u32 = 1;
 /// The options that do not depend on the target.
 pub fn source_options(info: &CompileInfo) -> Options {
     let mut options = Options::default();
-    options.name = info.source_name.get().map_or("<anonymous>".into(), Into::into);
+    // Messages about a binary give offsets, and no name.
+    if !matches!(info.source_type, source::DXBC | source::DXIL | source::D3DBC) {
+        options.name = info.source_name.get().map_or("<anonymous>".into(), Into::into);
+    }
     options.skip_reflection = true;
     options.d3d9.declared_registers = true;
     let hlsl = &mut options.hlsl;

@@ -79,20 +79,24 @@ pub fn tessellator(info: &CompileInfo) -> Option<(Partitioning, TessellatorOutpu
     Some((*partitioning, *output))
 }
 
-/// A parameter, from either of the two lists that may hold it.
-pub fn parameter<T>(
-    info: &CompileInfo,
-    name: u32,
-    default: [u32; 4],
-    from_words: impl Fn([u32; 4]) -> T,
-) -> Result<Option<spirv::Parameter<T>>, Failure> {
+/// The name, type and value of each parameter, from both lists that may hold some.
+pub fn parameters(info: &CompileInfo) -> impl Iterator<Item = (u32, u32, [u32; 4])> {
     let wide = info.find::<ParameterInfo>().map_or(&[][..], |it| it.parameters.as_slice());
     // SAFETY: the caller has promised that the structure is valid.
     let narrow =
         info.find::<SpirvTargetInfo>().map(|it| unsafe { ffi::slice(it.parameters, it.parameter_count as usize) });
     let wide = wide.iter().map(|it| (it.name, it.kind, it.value.words));
     let narrow = narrow.unwrap_or_default().iter().map(|it| (it.name, it.kind, [it.value, 0, 0, 0]));
-    let Some((_, kind, words)) = wide.chain(narrow).find(|it| it.0 == name) else { return Ok(None) };
+    wide.chain(narrow)
+}
+
+pub fn parameter<T>(
+    info: &CompileInfo,
+    name: u32,
+    default: [u32; 4],
+    from_words: impl Fn([u32; 4]) -> T,
+) -> Result<Option<spirv::Parameter<T>>, Failure> {
+    let Some((_, kind, words)) = parameters(info).find(|it| it.0 == name) else { return Ok(None) };
     Ok(Some(match kind {
         1 => spirv::Parameter::Constant(from_words(words)),
         2 => spirv::Parameter::Specialization { id: words[0], default: from_words(default) },

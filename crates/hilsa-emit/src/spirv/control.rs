@@ -281,7 +281,7 @@ impl<'a> Emitter<'a> {
         if self.function[opener].op == Op::Loop {
             let values = self.join(&construct.next_turn, self.function.params(opener));
             for (index, value) in values.into_iter().enumerate() {
-                self.w.code[construct.phis + LOOP_PHI_WORDS * index + 5] = value;
+                self.w.code[construct.phis + LOOP_PHI_WORDS * index + 5] = value.to_le_bytes();
             }
             self.w.statement(Spv::Branch, &[construct.label]);
         }

@@ -34,7 +34,8 @@ pub(super) struct Variable {
     pub ty: Id,
     /// What an image holds, if this is one.
     pub image: Option<Image>,
-    binding: Option<Binding>,
+    /// Its binding, by its place among all, if that is an array.
+    array: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +51,7 @@ pub(super) struct Image {
 pub(super) struct Descriptor {
     pub variable: Variable,
     /// Its index, if the variable is an array. Access chains start with it.
-    pub path: Words,
+    pub element: Option<Id>,
     pub is_non_uniform: bool,
 }
 
@@ -58,7 +59,7 @@ pub(super) struct Descriptor {
 pub(super) struct Descriptors {
     variables: FxHashMap<(u32, View), Variable>,
     /// For each resource, the index of its binding and of its counter's.
-    bindings: Vec<[usize; 2]>,
+    bindings: smallvec::SmallVec<[[u32; 2]; 8]>,
     push_constants: Option<Id>,
     pub standard_positions: Option<Id>,
     pub mesh_groups: Option<Id>,
@@ -81,14 +82,16 @@ impl<'a> Emitter<'a> {
 
     pub fn binding(&mut self, resource: u32, role: Role) -> Option<Binding> {
         if self.descriptors.bindings.is_empty() {
-            self.descriptors.bindings = vec![[usize::MAX; 2]; self.module.interface.resources.len()];
+            self.descriptors.bindings = smallvec::smallvec![[u32::MAX; 2]; self.module.interface.resources.len()];
             for (index, binding) in self.bindings.iter().enumerate() {
                 if let Some(resource) = binding.resource {
-                    self.descriptors.bindings[resource][usize::from(binding.role == Role::Counter)] = index;
+                    self.descriptors.bindings[resource][usize::from(binding.role == Role::Counter)] = index as u32;
                 }
             }
         }
-        self.bindings.get(self.descriptors.bindings[resource as usize][usize::from(role == Role::Counter)]).copied()
+        self.bindings
+            .get(self.descriptors.bindings[resource as usize][usize::from(role == Role::Counter)] as usize)
+            .copied()
     }
 
     pub fn variable(&mut self, resource: u32, view: View) -> Option<Variable> {
@@ -98,8 +101,8 @@ impl<'a> Emitter<'a> {
     pub fn descriptor(&mut self, handle: Operand, view: View) -> Option<Descriptor> {
         let (number, _) = self.resource(handle)?;
         let variable = self.variable(number, view)?;
-        let mut descriptor = Descriptor { variable, path: Words::new(), is_non_uniform: false };
-        let Some(binding) = variable.binding.filter(is_array) else { return Some(descriptor) };
+        let mut descriptor = Descriptor { variable, element: None, is_non_uniform: false };
+        let Some(binding) = variable.array.map(|place| self.bindings[place as usize]) else { return Some(descriptor) };
         let def = self.function.def(handle);
         let index = self.function.args(def)[0];
         let (first, pushed) = binding.start_in_table.unwrap_or((0, None));
@@ -120,7 +123,7 @@ impl<'a> Emitter<'a> {
             descriptor.is_non_uniform = known.is_none() && def.flags.contains(Flags::NON_UNIFORM);
             self.require_indexing(binding.descriptor_type, descriptor.is_non_uniform);
         }
-        descriptor.path.push(element);
+        descriptor.element = Some(element);
         Some(descriptor)
     }
 
@@ -160,9 +163,11 @@ impl<'a> Emitter<'a> {
 
     /// A pointer into a descriptor.
     pub fn point_into(&mut self, descriptor: &Descriptor, pointee: Id, indices: &[Id]) -> Id {
-        let mut path = descriptor.path.clone();
-        path.extend_from_slice(indices);
-        let pointer = self.w.chain(descriptor.variable.class, pointee, descriptor.variable.id, &path);
+        let Variable { class, id, .. } = descriptor.variable;
+        let pointer = match descriptor.element {
+            Some(element) => self.w.chain(class, pointee, id, &[&[element], indices].concat()),
+            None => self.w.chain(class, pointee, id, indices),
+        };
         self.mark_non_uniform(pointer, descriptor.is_non_uniform)
     }
 
@@ -182,6 +187,7 @@ impl<'a> Emitter<'a> {
         Some((id, descriptor))
     }
 
+    #[inline(never)]
     fn declare(&mut self, number: u32, view: View) -> Option<Variable> {
         let resource = &self.module.interface.resources[number as usize];
         let binding = self.binding(number, if view == View::Counter { Role::Counter } else { Role::Resource });
@@ -230,7 +236,13 @@ impl<'a> Emitter<'a> {
             let prefix = if view == View::Counter { "counter.var." } else { "" };
             self.w.name(id, &format!("{prefix}{}", resource.label()));
         }
-        let variable = Variable { id, class, ty, image, binding };
+        let array = binding
+            .filter(is_array)
+            .map(|_| self.descriptors.bindings[number as usize][usize::from(view == View::Counter)]);
+        let variable = Variable { id, class, ty, image, array };
+        if self.descriptors.variables.is_empty() {
+            self.descriptors.variables.reserve(self.bindings.len());
+        }
         self.descriptors.variables.insert((number, view), variable);
         Some(variable)
     }

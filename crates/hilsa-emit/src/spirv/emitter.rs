@@ -64,7 +64,7 @@ impl<'a> Emitter<'a> {
             descriptors: Descriptors::default(),
             arrays: vec![0; module.arrays.len()],
             error: None,
-            derived: FxHashMap::with_capacity_and_hasher(insts, Default::default()),
+            derived: FxHashMap::with_capacity_and_hasher(insts / 4, Default::default()),
         }
     }
 
@@ -89,13 +89,17 @@ impl<'a> Emitter<'a> {
         id
     }
 
+    #[inline]
     pub fn value(&mut self, operand: Operand) -> Id {
-        let def = self.function.def(operand);
-        let is_whole = operand == Operand::whole(operand.inst(), def.ty.lanes().max(1));
+        let is_whole = operand.is_in_order() && operand.lanes() == self.function.def(operand).ty.lanes();
         let id = self.ids[operand.inst().index()];
-        if is_whole && id != 0 {
-            return id;
-        }
+        if is_whole && id != 0 { id } else { self.derive(operand, id, is_whole) }
+    }
+
+    /// A constant, or a swizzle of the value `id`.
+    #[inline(never)]
+    fn derive(&mut self, operand: Operand, id: Id, is_whole: bool) -> Id {
+        let def = self.function.def(operand);
         if let Some(constant) = self.function.constant(operand) {
             let id = self.w.constant(&constant);
             if is_whole {
@@ -125,7 +129,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn values(&mut self, operands: &[Operand]) -> Words {
-        operands.iter().map(|&operand| self.value(operand)).collect()
+        let mut ids = Words::new();
+        operands.iter().for_each(|&operand| ids.push(self.value(operand)));
+        ids
     }
 
     /// The lanes of `parts` side by side.

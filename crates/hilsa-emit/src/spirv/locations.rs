@@ -93,8 +93,10 @@ impl<'a> Emitter<'a> {
         let element = &self.elements(table)[index];
         let stage = self.module.interface.stage;
         let builtin = self.builtin_of(table, element);
-        let mut slots =
-            SmallVec::<[Slot; 1]>::from_iter(builtin.map(|builtin| self.builtin_slot(table, index, builtin)));
+        let mut slots = SmallVec::<[Slot; 1]>::new();
+        if let Some(builtin) = builtin {
+            slots.push(self.builtin_slot(table, index, builtin));
+        }
         // A later stage before the rasteriser cannot read these built-ins.
         let is_passed_on = matches!(stage, Stage::Vertex | Stage::Domain)
             && matches!(builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR));

@@ -39,10 +39,10 @@ impl Emitter<'_> {
     fn declare_outputs(&mut self) {
         let interface = &self.module.interface;
         if interface.stage != Stage::Pixel {
-            (0..interface.outputs.len()).for_each(|index| drop(self.slots(Table::Outputs, index)));
+            (0..interface.outputs.len()).for_each(|index| _ = self.slots(Table::Outputs, index));
         }
         if matches!(interface.stage, Stage::Hull | Stage::Mesh) {
-            (0..interface.patch_constants.len()).for_each(|index| drop(self.slots(Table::PatchConstants, index)));
+            (0..interface.patch_constants.len()).for_each(|index| _ = self.slots(Table::PatchConstants, index));
         }
     }
 

@@ -4,9 +4,10 @@ use super::emitter::Emitter;
 use super::writer::{Id, Words};
 use ::spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use hilsa_ir::{
-    Builtin, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type,
+    Builtin, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type, lanes_of,
 };
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// One of a shader's signatures.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,21 +43,34 @@ struct Pending {
 #[derive(Default)]
 pub(super) struct Varyings {
     pub builtins: SmallVec<[(BuiltIn, StorageClass, Id); 8]>,
-    /// By table and element; empty until declared.
-    slots: [Vec<SmallVec<[Slot; 1]>>; 3],
+    slots: Vec<Slot>,
+    /// For the elements of each table in turn, their stretch of `slots`, which is empty until they are declared.
+    places: SmallVec<[(u32, u32); 16]>,
     pending: Vec<Pending>,
 }
 
 impl Emitter<'_> {
-    pub fn slots(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
-        let count = self.elements(table).len();
-        if self.varyings.slots[table as usize].len() != count {
-            self.varyings.slots[table as usize].resize_with(count, SmallVec::new);
+    /// Where an element's slots are. It is declared on first use.
+    pub fn slots(&mut self, table: Table, index: usize) -> Range<usize> {
+        let interface = &self.module.interface;
+        let (inputs, outputs) = (interface.inputs.len(), interface.outputs.len());
+        if self.varyings.places.is_empty() {
+            self.varyings.places = SmallVec::from_elem((0, 0), inputs + outputs + interface.patch_constants.len());
+            self.varyings.slots.reserve(self.varyings.places.len());
         }
-        if self.varyings.slots[table as usize][index].is_empty() {
-            self.varyings.slots[table as usize][index] = self.declare_element(table, index);
+        let place = [0, inputs, inputs + outputs][table as usize] + index;
+        if self.varyings.places[place].1 == 0 {
+            let (start, slots) = (self.varyings.slots.len(), self.declare_element(table, index));
+            slots.iter().for_each(|&slot| self.varyings.slots.push(slot));
+            self.varyings.places[place] = (start as u32, self.varyings.slots.len() as u32);
         }
-        self.varyings.slots[table as usize][index].clone()
+        let (start, end) = self.varyings.places[place];
+        start as usize..end as usize
+    }
+
+    fn input_slot(&mut self, table: Table, index: u32) -> Slot {
+        let first = self.slots(table, index as usize).start;
+        self.varyings.slots[first]
     }
 
     /// Between the lanes of an element and those of its variable.
@@ -82,9 +96,10 @@ impl Emitter<'_> {
         vertex: Option<Id>,
         read: impl Fn(&mut Self, Id, Type) -> Id,
     ) -> Id {
-        let mut path = Words::from_iter(slot.is_per_vertex.then(|| vertex.unwrap_or_else(|| self.w.u32(0))));
+        let vertex = slot.is_per_vertex.then(|| vertex.unwrap_or_else(|| self.w.u32(0)));
         let ty = slot.ty.with_lanes(element.lanes.into());
         let value = if let Some(first) = slot.first_in_array {
+            let mut path = Words::from_iter(vertex);
             let read_lane = |lane| {
                 let scalar = self.w.ty(ty.with_lanes(1));
                 path.push(self.w.u32(first + lane));
@@ -96,7 +111,7 @@ impl Emitter<'_> {
             self.w.compose(ty, &lanes)
         } else {
             let declared = self.w.signed_type(slot.ty, slot.is_signed);
-            let pointer = self.w.chain(slot.class, declared, slot.variable, &path);
+            let pointer = self.w.chain(slot.class, declared, slot.variable, vertex.as_slice());
             let whole = if slot.is_signed {
                 let signed = self.w.typed(Spv::Load, declared, &[pointer]);
                 self.w.op(Spv::Bitcast, slot.ty, &[signed])
@@ -139,7 +154,7 @@ impl Emitter<'_> {
             }
             _ => {
                 let vertex = args.first().and_then(|vertex| vertex.get()).map(|vertex| self.value(vertex));
-                let slot = self.slots(table, inst.imm as usize)[0];
+                let slot = self.input_slot(table, inst.imm);
                 return self
                     .read_slot(&slot, element, vertex, |this, pointer, ty| this.w.op(Spv::Load, ty, &[pointer]));
             }
@@ -198,8 +213,7 @@ impl Emitter<'_> {
 
     fn interpolate_at(&mut self, input: u32, function: Glsl, argument: Option<Id>) -> Id {
         self.w.require(Capability::InterpolationFunction);
-        let (slot, element) =
-            (self.slots(Table::Inputs, input as usize)[0], &self.module.interface.inputs[input as usize]);
+        let (slot, element) = (self.input_slot(Table::Inputs, input), &self.module.interface.inputs[input as usize]);
         self.read_slot(&slot, element, None, |this, pointer, ty| {
             this.w.glsl(function, ty, &[pointer, argument.unwrap_or(0)][..1 + usize::from(argument.is_some())])
         })
@@ -217,19 +231,28 @@ impl Emitter<'_> {
             pending.push(Pending { table, index, owner, lanes: [Operand::NONE; 4] });
             pending.len() - 1
         });
-        for (source, lane) in (0..4).filter(|lane| inst.mask >> lane & 1 != 0).enumerate() {
+        for (source, lane) in lanes_of(inst.mask).enumerate() {
             pending[position].lanes[lane] = value.lane(source);
         }
         0
     }
 
+    #[inline]
     pub fn flush_outputs(&mut self) {
+        if !self.varyings.pending.is_empty() {
+            self.write_pending();
+        }
+    }
+
+    #[inline(never)]
+    fn write_pending(&mut self) {
         for Pending { table, index, owner, lanes } in std::mem::take(&mut self.varyings.pending) {
             let element = &self.elements(table)[index];
             let is_position = element.system_value == SystemValue::Position
                 && element.stream == 0
                 && self.module.interface.stage != Stage::Hull;
             for slot in self.slots(table, index) {
+                let slot = self.varyings.slots[slot];
                 let lanes = slot.sources.map(|lane| lanes.get(usize::from(lane)).copied().unwrap_or_default());
                 let inverted_lane =
                     slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
@@ -253,13 +276,13 @@ impl Emitter<'_> {
         inverted_lane: Option<usize>,
     ) {
         let owner = || if owner.is_some() { self.value(owner) } else { self.builtin(Builtin::OutputControlPointId) };
-        let path = Words::from_iter(slot.is_per_vertex.then(owner));
+        let owner = slot.is_per_vertex.then(owner);
         if slot.first_in_array.is_none() && inverted_lane.is_none() && lanes.iter().all(|lane| lane.is_some()) {
             let value = self.compose(element.ty().with_lanes(lanes.len()), lanes);
-            return self.write_lanes(slot, element, &path, value, lanes.len());
+            return self.write_lanes(slot, element, owner.as_slice(), value, lanes.len());
         }
         for (lane, &operand) in lanes.iter().enumerate().filter(|(_, operand)| operand.is_some()) {
-            let (mut value, mut path) = (self.value(self.function.lane_source(operand)), path.clone());
+            let (mut value, mut path) = (self.value(self.function.lane_source(operand)), Words::from_iter(owner));
             if inverted_lane == Some(lane) {
                 value = self.w.op(Spv::FNegate, element.ty().with_lanes(1), &[value]);
             }

@@ -11,29 +11,33 @@ pub(super) type Words = SmallVec<[u32; 12]>;
 /// The most words that one instruction can have.
 pub(super) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 
+/// Words as they are stored.
+type Section = Vec<[u8; 4]>;
+
 #[inline(always)]
-fn push(section: &mut Vec<u32>, op: Spv, head: &[u32], rest: &[u32]) {
-    section.push(((1 + head.len() + rest.len()) as u32) << 16 | op as u32);
-    section.extend_from_slice(head);
+fn push<const N: usize>(section: &mut Section, op: Spv, head: &[u32; N], rest: &[u32]) {
     // A call to `memcpy` costs more than these few words.
-    rest.iter().for_each(|&word| section.push(word));
+    let mut put = |word: u32| section.push(word.to_le_bytes());
+    put(((1 + N + rest.len()) as u32) << 16 | op as u32);
+    head.iter().for_each(|&word| put(word));
+    rest.iter().for_each(|&word| put(word));
 }
 
 /// A string literal. What follows a zero byte, or would not fit an instruction, is left out.
 fn literal(text: &str) -> Words {
-    let text = text.split('\0').next().unwrap_or_default();
-    let end = (0..=text.len().min(1024)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
-    let mut words = Words::from_elem(0, end / 4 + 1);
-    for (index, byte) in text.bytes().take(end).enumerate() {
-        words[index / 4] |= u32::from(byte) << (8 * (index % 4));
-    }
+    let end = text.bytes().take(1024).take_while(|&byte| byte != 0).count();
+    let end = (0..=end).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    let (whole, last) = text.as_bytes()[..end].as_chunks();
+    let mut words = Words::new();
+    whole.iter().for_each(|&bytes| words.push(u32::from_le_bytes(bytes)));
+    words.push(last.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
     words
 }
 
 pub(super) struct Writer {
     /// The minor version: 3 for SPIR-V 1.3.
     pub version: u32,
-    pub code: Vec<u32>,
+    pub code: Section,
     /// Whether some instruction was too long to write.
     pub has_overflowed: bool,
     next_id: Id,
@@ -41,14 +45,15 @@ pub(super) struct Writer {
     extensions: SmallVec<[&'static str; 4]>,
     glsl: Option<Id>,
     modes: Vec<(ExecutionMode, Words)>,
-    names: Vec<u32>,
-    decorations: Vec<u32>,
-    globals: Vec<u32>,
-    interface: Vec<Id>,
+    names: Section,
+    decorations: Section,
+    globals: Section,
+    interface: Words,
     value_types: [Id; Type::COUNT],
     small_numbers: [Id; 32],
-    /// Types and constants with up to two operands, which nearly all have.
-    short: FxHashMap<[u64; 2], Id>,
+    zeros: [Id; Type::COUNT],
+    /// Types and constants with up to four operands, which nearly all have.
+    short: FxHashMap<(u64, u128), Id>,
     long: FxHashMap<SmallVec<[u32; 10]>, Id>,
 }
 
@@ -66,9 +71,10 @@ impl Writer {
             names: Vec::new(),
             decorations: Vec::with_capacity(128),
             globals: Vec::with_capacity(256),
-            interface: Vec::with_capacity(16),
+            interface: Words::new(),
             value_types: [0; Type::COUNT],
             small_numbers: [0; 32],
+            zeros: [0; Type::COUNT],
             short: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             long: FxHashMap::default(),
         }
@@ -124,10 +130,10 @@ impl Writer {
 
     /// The id that stands for `key`, and whether it is new and must be declared.
     fn intern(&mut self, op: Spv, variant: u32, operands: &[u32]) -> (Id, bool) {
-        let id = if operands.len() <= 2 {
+        let id = if operands.len() <= 4 {
             let head = op as u64 | (operands.len() as u64) << 16 | u64::from(variant) << 32;
-            let rest = operands.iter().fold(0, |rest, &word| rest << 32 | u64::from(word));
-            *self.short.entry([head, rest]).or_insert(self.next_id)
+            let rest = operands.iter().fold(0, |rest, &word| rest << 32 | u128::from(word));
+            *self.short.entry((head, rest)).or_insert(self.next_id)
         } else {
             self.has_overflowed |= operands.len() + 3 > MAX_INSTRUCTION_WORDS;
             let mut key = SmallVec::from_slice(&[op as u32, variant]);
@@ -153,6 +159,7 @@ impl Writer {
         self.variant_type(op, 0, operands).0
     }
 
+    #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
         match self.value_types[ty.index()] {
             0 => self.declare_value_type(ty),
@@ -243,10 +250,18 @@ impl Writer {
         let (ty, bits) = (self.ty(value.ty), value.bits[0]);
         if value.ty.lanes() > 1 {
             let lane = value.ty.with_lanes(1);
-            let lanes: Words = value.lanes().iter().map(|&bits| self.splat(lane, bits)).collect();
-            return self.shared_constant(Spv::ConstantComposite, ty, &lanes);
+            let mut lanes = [self.scalar(lane, bits); 4];
+            for (id, &other) in lanes.iter_mut().zip(value.lanes()).filter(|(_, other)| **other != bits) {
+                *id = self.scalar(lane, other);
+            }
+            return self.shared_constant(Spv::ConstantComposite, ty, &lanes[..value.ty.lanes()]);
         }
-        match value.ty.scalar() {
+        self.scalar(value.ty, bits)
+    }
+
+    fn scalar(&mut self, ty: Type, bits: u64) -> Id {
+        let (scalar, ty) = (ty.scalar(), self.ty(ty));
+        match scalar {
             Scalar::U32 => self.u32(bits as u32),
             Scalar::Bool => {
                 self.shared_constant(if bits != 0 { Spv::ConstantTrue } else { Spv::ConstantFalse }, ty, &[])
@@ -257,7 +272,13 @@ impl Writer {
     }
 
     pub fn splat(&mut self, ty: Type, bits: u64) -> Id {
-        self.constant(&Constant::splat(ty, bits))
+        if bits != 0 {
+            return self.constant(&Constant::splat(ty, bits));
+        }
+        if self.zeros[ty.index()] == 0 {
+            self.zeros[ty.index()] = self.constant(&Constant::zero(ty));
+        }
+        self.zeros[ty.index()]
     }
 
     pub fn float(&mut self, ty: Type, value: f64) -> Id {
@@ -297,6 +318,7 @@ impl Writer {
         id
     }
 
+    #[inline]
     pub fn op(&mut self, op: Spv, ty: Type, operands: &[u32]) -> Id {
         let ty = self.ty(ty);
         self.typed(op, ty, operands)
@@ -352,10 +374,11 @@ impl Writer {
         if from == to { value } else { self.op(Spv::Bitcast, to, &[value]) }
     }
 
-    pub fn finish(self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
+    pub fn finish(&self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
         const MEMORY_MODEL: [u32; 2] = [0, 1];
-        let mut head = Vec::with_capacity(64 + self.interface.len());
-        head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0]);
+        let sections = [&self.names, &self.decorations, &self.globals, &self.code];
+        let mut head = Section::with_capacity(96 + sections.iter().map(|section| section.len()).sum::<usize>());
+        head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0].map(u32::to_le_bytes));
         self.capabilities.iter().for_each(|&capability| push(&mut head, Spv::Capability, &[capability as u32], &[]));
         self.extensions.iter().for_each(|name| push(&mut head, Spv::Extension, &[], &literal(name)));
         if let Some(id) = self.glsl {
@@ -363,17 +386,13 @@ impl Writer {
         }
         push(&mut head, Spv::MemoryModel, &MEMORY_MODEL, &[]);
         let mut named = literal(name);
-        named.insert_from_slice(0, &[model as u32, entry]);
-        push(&mut head, Spv::EntryPoint, &named, &self.interface);
+        self.interface.iter().for_each(|&id| named.push(id));
+        push(&mut head, Spv::EntryPoint, &[model as u32, entry], &named);
         for (mode, operands) in &self.modes {
             push(&mut head, Spv::ExecutionMode, &[entry, *mode as u32], operands);
         }
-        let sections = [&head, &self.names, &self.decorations, &self.globals, &self.code];
-        let mut words = Vec::with_capacity(sections.iter().map(|section| section.len()).sum());
-        for section in sections {
-            words.extend(section.iter().map(|word| word.to_le_bytes()));
-        }
-        words.into_flattened()
+        sections.iter().for_each(|section| head.extend_from_slice(section));
+        head.into_flattened()
     }
 
     /// Whether ids, variables and instructions are all within SPIR-V's universal limits.

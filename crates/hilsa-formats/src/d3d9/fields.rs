@@ -57,9 +57,13 @@ coded_enum! {
 }
 
 impl Modifier {
+    pub fn negates(self) -> bool {
+        matches!(self, Self::Negate | Self::NegateBias | Self::NegateSign | Self::NegateDouble | Self::NegateAbsolute)
+    }
+
     pub fn prefix(self) -> &'static str {
         match self {
-            Self::Negate | Self::NegateBias | Self::NegateSign | Self::NegateDouble | Self::NegateAbsolute => "-",
+            _ if self.negates() => "-",
             Self::Complement => "1-",
             Self::Not => "!",
             _ => "",

@@ -121,6 +121,7 @@ impl Instruction {
     pub const PROJECT: u8 = 1;
     pub const BIAS: u8 = 2;
 
+    #[inline]
     pub fn new(opcode: Opcode, destination: Option<Destination>, sources: &[Source]) -> Self {
         let (sources, words) = (SmallVec::from_slice(sources), SmallVec::new());
         Self { opcode, controls: 0, coissue: false, destination, predicate: None, sources, words }

@@ -162,7 +162,7 @@ impl Instruction {
         };
         let texture = match self.opcode {
             TexKill | TexDepth => 0,
-            TexLdd => 1,
+            TexLdd => count.min(1),
             opcode => count * u32::from(opcode.is_texture()),
         };
         Slots { texture, arithmetic: count - texture }

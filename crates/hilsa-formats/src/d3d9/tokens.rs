@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::Error;
-use crate::bytes::{Reader, to_bytes};
+use crate::bytes::to_bytes;
+use crate::tokens::Tokens;
 
 const END: u32 = 0xffff;
 const PARAMETER: u32 = 1 << 31;
@@ -13,7 +14,7 @@ const COISSUE: u32 = 1 << 30;
 /// Reads instructions one by one. A clone goes on from the same place.
 #[derive(Clone)]
 pub struct Decoder<'a> {
-    reader: Reader<'a>,
+    tokens: Tokens<'a>,
     version: Version,
     /// Gives comments without their words.
     pub skips_comments: bool,
@@ -22,10 +23,10 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     /// `offset` is where `bytes` start in their file.
     pub fn new(bytes: &'a [u8], offset: usize) -> Result<Self> {
-        let mut reader = Reader::new(bytes, offset);
-        let token = reader.u32()?;
+        let mut tokens = Tokens::new(bytes, offset);
+        let token = tokens.next()?;
         let unknown = || Error::new(offset, format!("{token:#010x} is not the version of a Direct3D 9 shader"));
-        Ok(Self { reader, version: Version::from_token(token).ok_or_else(unknown)?, skips_comments: false })
+        Ok(Self { tokens, version: Version::from_token(token).ok_or_else(unknown)?, skips_comments: false })
     }
 
     pub fn version(&self) -> Version {
@@ -33,44 +34,60 @@ impl<'a> Decoder<'a> {
     }
 
     /// Where the next instruction is in the file.
+    #[inline]
     pub fn offset(&self) -> usize {
-        self.reader.offset()
+        self.tokens.offset()
     }
 
     /// `None` at the end token, which is not passed.
     pub fn read(&mut self) -> Result<Option<Instruction>> {
-        let start = self.reader;
-        let token = self.reader.u32()?;
-        let code = match token & 0xffff {
-            END => {
-                self.reader = start;
-                return Ok(None);
+        let mut inst = Instruction::new(Opcode::Nop, None, &[]);
+        Ok(self.read_into(&mut inst)?.then_some(inst))
+    }
+
+    /// Every instruction up to the end token, with its offset.
+    pub fn read_all(&mut self) -> Result<Vec<(usize, Instruction)>> {
+        let mut all = Vec::with_capacity(self.tokens.rest.len().min(1 << 14) / 4);
+        while self.tokens.peek().is_none_or(|token| token & 0xffff != END) {
+            all.push((self.offset(), Instruction::new(Opcode::Nop, None, &[])));
+            if let Some((_, last)) = all.last_mut() {
+                self.read_into(last)?;
             }
+        }
+        Ok(all)
+    }
+
+    /// `inst` must be empty. False at the end token.
+    fn read_into(&mut self, inst: &mut Instruction) -> Result<bool> {
+        if self.tokens.peek().is_some_and(|token| token & 0xffff == END) {
+            return Ok(false);
+        }
+        let (start, token) = (self.offset(), self.tokens.next()?);
+        let code = match token & 0xffff {
             code @ 0xfffd.. => code & 0xff,
             code @ ..0xfd => code,
             _ => u32::MAX,
         };
-        let opcode =
-            Opcode::from_code(code).ok_or_else(|| start.error(format!("unknown opcode {:#x}", token & 0xffff)))?;
-        let mut inst = Instruction::new(opcode, None, &[]);
-        if opcode == Opcode::Comment {
-            let data = self.reader.bytes(4 * (token >> 16 & 0x7fff) as usize)?;
-            let kept = if self.skips_comments { &[] } else { data };
-            inst.words.extend(kept.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-            return Ok(Some(inst));
+        let unknown = || Error::new(start, format!("unknown opcode {:#x}", token & 0xffff));
+        inst.opcode = Opcode::from_code(code).ok_or_else(unknown)?;
+        if inst.opcode == Opcode::Comment {
+            let data = self.tokens.take((token >> 16 & 0x7fff) as usize)?;
+            if !self.skips_comments {
+                inst.words.extend(data.words());
+            }
+            return Ok(true);
         }
         (inst.controls, inst.coissue) = ((token >> 16) as u8, token & COISSUE != 0);
-        self.operands(&mut inst, token & PREDICATED != 0)?;
-        let length = (self.reader.offset() - start.offset()) / 4 - 1;
-        if self.version.major >= 2 && length != (token >> 24 & 15) as usize {
-            return Err(start.error(format!("`{}` has the wrong length", opcode.name())));
+        self.operands(inst, token & PREDICATED != 0)?;
+        if self.version.major >= 2 && (self.offset() - start) / 4 - 1 != (token >> 24 & 15) as usize {
+            return Err(Error::new(start, format!("`{}` has the wrong length", inst.opcode.name())));
         }
-        Ok(Some(inst))
+        Ok(true)
     }
 
     fn operands(&mut self, inst: &mut Instruction, is_predicated: bool) -> Result<()> {
         if inst.opcode == Opcode::Dcl {
-            inst.words.push(self.reader.u32()?);
+            inst.words.push(self.tokens.next()?);
         }
         if inst.opcode.has_destination() {
             let (token, register) = self.register()?;
@@ -85,18 +102,25 @@ impl<'a> Decoder<'a> {
             inst.sources.push(self.source()?);
         }
         for _ in 0..inst.opcode.value_count() {
-            inst.words.push(self.reader.u32()?);
+            inst.words.push(self.tokens.next()?);
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn file(&mut self) -> Result<(u32, File)> {
-        let start = self.reader;
-        let token = self.reader.u32()?;
+        let token = self.tokens.next()?;
         let code = token >> 28 & 7 | token >> 8 & 0x18;
-        Ok((token, File::from_code(code).ok_or_else(|| start.error(format!("unknown register type {code}")))?))
+        Ok((token, File::from_code(code).ok_or_else(|| self.unknown("register type", code))?))
     }
 
+    /// A fault in the token just read.
+    #[cold]
+    fn unknown(&self, what: &str, code: u32) -> Error {
+        Error::new(self.offset() - 4, format!("unknown {what} {code}"))
+    }
+
+    #[inline(always)]
     fn register(&mut self) -> Result<(u32, Register)> {
         let (token, file) = self.file()?;
         let relative = match token & RELATIVE {
@@ -107,10 +131,11 @@ impl<'a> Decoder<'a> {
         Ok((token, Register { file, number: token as u16 & 0x7ff, relative }))
     }
 
+    #[inline(always)]
     fn source(&mut self) -> Result<Source> {
-        let start = self.reader;
         let (token, register) = self.register()?;
-        let modifier = Modifier::from_code(token >> 24 & 15).ok_or_else(|| start.error("unknown source modifier"))?;
+        let code = token >> 24 & 15;
+        let modifier = Modifier::from_code(code).ok_or_else(|| self.unknown("source modifier", code))?;
         Ok(Source { register, swizzle: [16, 18, 20, 22].map(|shift| (token >> shift & 3) as u8), modifier })
     }
 }

@@ -109,6 +109,7 @@ impl<'a> Stream<'a> {
     }
 
     /// A count of things that take at least `width` bits each.
+    #[inline(always)]
     fn count(&mut self, width: u32) -> Result<u64> {
         let (count, left) = (self.variable(6), (8 * self.bytes.len()).saturating_sub(self.position) as u64);
         if count.saturating_mul(width.into()) > left {
@@ -177,11 +178,14 @@ impl<'a> Stream<'a> {
     #[inline(always)]
     fn read_numbers(&mut self, count: u64, mut read: impl FnMut(&mut Self) -> u64) {
         let mut record = std::mem::take(&mut self.record);
-        record.extend((0..count).map(|_| read(self)));
+        for _ in 0..count {
+            record.push(read(self));
+        }
         self.record = record;
     }
 
     /// Most of a module is such records, and nearly every number in them takes one or two pieces of six bits.
+    #[inline(always)]
     fn read_plain_record(&mut self, count: u64) {
         self.record.clear();
         let (mut bits, mut left) = (0, 0);

@@ -1,7 +1,7 @@
 use super::*;
 use crate::Error;
-use crate::bytes::Reader;
 use crate::signature::MinPrecision;
+use crate::tokens::Tokens;
 
 const EXTENDED: u32 = 1 << 31;
 
@@ -9,7 +9,7 @@ const EXTENDED: u32 = 1 << 31;
 #[derive(Clone)]
 pub struct Decoder<'a> {
     version: Version,
-    reader: Reader<'a>,
+    tokens: Tokens<'a>,
 }
 
 impl<'a> Decoder<'a> {
@@ -24,7 +24,7 @@ impl<'a> Decoder<'a> {
         let Some(body) = chunk.data.get(8..(length as usize).saturating_mul(4)) else {
             return Err(header.error(format!("a program of {length} tokens does not fit its chunk")));
         };
-        Ok(Self { version: Version { program, major, minor }, reader: Reader::new(body, header.offset()) })
+        Ok(Self { version: Version { program, major, minor }, tokens: Tokens::new(body, header.offset()) })
     }
 
     pub fn version(&self) -> Version {
@@ -32,13 +32,15 @@ impl<'a> Decoder<'a> {
     }
 
     /// The file offset of the next instruction.
+    #[inline]
     pub fn offset(&self) -> usize {
-        self.reader.offset()
+        self.tokens.offset()
     }
 
     /// The next instruction's opcode, if there is one and it is known.
+    #[inline]
     pub fn peek(&self) -> Option<Opcode> {
-        (self.reader.remaining() != 0).then(|| Opcode::from_code(self.reader.clone().u32().ok()? & 0x7ff))?
+        Opcode::from_code(self.tokens.peek()? & 0x7ff)
     }
 
     /// Passes over the next instruction without decoding it.
@@ -46,67 +48,66 @@ impl<'a> Decoder<'a> {
         self.split().map(drop)
     }
 
-    /// The next instruction's opcode, its first token and a reader of the rest.
-    #[inline]
-    fn split(&mut self) -> Result<(Opcode, u32, Reader<'a>)> {
+    /// The next instruction's opcode, its first token and the rest.
+    #[inline(always)]
+    fn split(&mut self) -> Result<(Opcode, u32, Tokens<'a>)> {
         let start = self.offset();
-        let mut token = self.reader.u32()?;
+        let mut token = self.tokens.next()?;
         let opcode = Opcode::from_code(token & 0x7ff)
             .ok_or_else(|| Error::new(start, format!("unknown opcode {}", token & 0x7ff)))?;
-        let may_be_long = matches!(opcode, Opcode::DclFunctionTable | Opcode::DclInterface);
-        let rest = if opcode == Opcode::CustomData {
-            self.reader.u32()?.checked_sub(2)
-        } else if may_be_long && token & EXTENDED != 0 {
-            token &= 0x00ff_ffff;
-            self.reader.u32()?.checked_sub(2)
-        } else {
-            (token >> 24 & 0x7f).checked_sub(1)
+        let rest = match opcode {
+            Opcode::CustomData => self.tokens.next()?.checked_sub(2),
+            Opcode::DclFunctionTable | Opcode::DclInterface if token & EXTENDED != 0 => {
+                token &= 0x00ff_ffff;
+                self.tokens.next()?.checked_sub(2)
+            }
+            _ => (token >> 24 & 0x7f).checked_sub(1),
         };
         let rest = rest.ok_or_else(|| Error::new(start, format!("`{}` has no length", opcode.name())))?;
-        let offset = self.offset();
-        Ok((opcode, token, Reader::new(self.reader.bytes((rest as usize).saturating_mul(4))?, offset)))
+        Ok((opcode, token, self.tokens.take(rest as usize)?))
     }
 
     /// Decodes the next instruction into `out`; false at the end.
     pub fn read(&mut self, out: &mut Instruction) -> Result<bool> {
-        if self.reader.remaining() == 0 {
+        if self.tokens.rest.is_empty() {
             return Ok(false);
         }
         let (opcode, token, mut body) = self.split()?;
         out.opcode = opcode;
         (out.texel_offset, out.resource, out.return_types) = (None, None, None);
-        out.operands.clear();
         out.words.clear();
-        let mut operand_count = opcode.operand_count() as u32;
+        let mut operand_count = opcode.operand_count();
         if opcode == Opcode::CustomData {
             out.controls = token & !0x7ff;
             if out.controls == control::MESSAGE {
-                let [id, format, length, arguments, _] = body.words()?;
-                out.words.extend([id, format, length]);
-                operand_count = arguments;
+                out.words.extend(body.take(3)?.words());
+                operand_count = body.take(2)?.next()? as usize;
             }
         } else {
             out.controls = token & 0x00ff_f800;
             let mut last = token;
             while last & EXTENDED != 0 {
-                last = extension(&mut body, out)?;
+                last = body.next()?;
+                let bad = || Error::new(body.offset() - 4, format!("{last:#x} is not a valid opcode extension"));
+                extension(last, out).ok_or_else(bad)?;
             }
         }
         if opcode == Opcode::FCall {
-            out.words.push(body.u32()?);
+            out.words.push(body.next()?);
         }
-        for _ in 0..operand_count {
-            // In place: an operand that is made byte by byte and then moved stalls the processor.
+        // In place: an operand that is made byte by byte and then moved stalls the processor.
+        out.operands.truncate(operand_count);
+        for _ in out.operands.len()..operand_count.min(body.rest.len() + 1) {
             out.operands.push(Operand::NULL);
-            if let Some(last) = out.operands.last_mut() {
-                operand(&mut body, true, last)?;
+        }
+        for out in &mut out.operands {
+            if let Some(relative) = operand(&mut body, out)? {
+                body = relative_indices(body, relative, out)?;
             }
         }
-        while body.remaining() != 0 {
-            out.words.push(body.u32()?);
-        }
+        body.words().for_each(|word| out.words.push(word));
         if opcode.is_declaration() && out.words.len() < self.required_words(out) {
-            return Err(body.error(format!("`{}` is too short", opcode.name())));
+            return Err(Error::new(self.offset(), format!("`{}` is too short", opcode.name())));
         }
         Ok(true)
     }
@@ -131,65 +132,82 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn extension(body: &mut Reader, out: &mut Instruction) -> Result<u32> {
-    let token = body.u32()?;
-    let bad = || Error::new(body.offset() - 4, format!("{token:#x} is not a valid opcode extension"));
+fn extension(token: u32, out: &mut Instruction) -> Option<()> {
     match token & 0x3f {
         0 => {}
         1 => out.texel_offset = Some([9, 13, 17].map(|shift| ((token >> shift) as i8) << 4 >> 4)),
-        2 => {
-            out.resource = Some((Dimension::from_code(token >> 6 & 31).ok_or_else(bad)?, (token >> 11 & 0xfff) as u16))
-        }
-        3 => out.return_types = Some(ReturnType::unpack(token >> 6).ok_or_else(bad)?),
-        _ => return Err(bad()),
+        2 => out.resource = Some((Dimension::from_code(token >> 6 & 31)?, (token >> 11 & 0xfff) as u16)),
+        3 => out.return_types = Some(ReturnType::unpack(token >> 6)?),
+        _ => return None,
     }
-    Ok(token)
+    Some(())
 }
 
-/// Reads into `out`, which must be [`Operand::NULL`].
-fn operand(body: &mut Reader, may_be_relative: bool, out: &mut Operand) -> Result<()> {
+/// An operand's first token, and its offset.
+#[derive(Clone, Copy)]
+struct Head(u32, usize);
+
+impl Head {
+    #[cold]
+    fn has(self, what: &str) -> Error {
+        Error::new(self.1, format!("the operand {:#x} has {what}", self.0))
+    }
+}
+
+/// Reads an operand. If some index is not a plain number, it stops before the indices and gives its head.
+#[inline(always)]
+fn operand(body: &mut Tokens, out: &mut Operand) -> Result<Option<Head>> {
     let start = body.offset();
-    let token = body.u32()?;
-    let bad = |what: &str| Error::new(start, format!("the operand {token:#x} has {what}"));
-    let file = File::from_code(token >> 12 & 0xff).ok_or_else(|| bad("an unknown register type"))?;
+    let token = body.next()?;
+    let head = Head(token, start);
+    *out = Operand::NULL;
+    out.file = File::from_code(token >> 12 & 0xff).ok_or_else(|| head.has("an unknown register type"))?;
     let selection = (token >> 4) as u8;
-    let components = match (token & 3, token >> 2 & 3) {
-        (0, _) => Components::None,
-        (1, _) => Components::Scalar,
-        (2, 0) => Components::Mask(selection & 15),
-        (2, 1) => Components::Swizzle(selection),
-        (2, 2) => Components::Select(selection & 3),
-        _ => return Err(bad("an unknown way to select components")),
+    out.components = match token & 15 {
+        0b0010 => Components::Mask(selection & 15),
+        0b0110 => Components::Swizzle(selection),
+        0b1010 => Components::Select(selection & 3),
+        _ if token & 3 == 0 => Components::None,
+        _ if token & 3 == 1 => Components::Scalar,
+        _ => return Err(head.has("an unknown way to select components")),
     };
-    (out.file, out.components) = (file, components);
     let mut last = token;
     while last & EXTENDED != 0 {
-        last = body.u32()?;
+        last = body.next()?;
         if last & 0x3f == 1 {
             (out.negate, out.absolute, out.non_uniform) = (last & 1 << 6 != 0, last & 1 << 7 != 0, last & 1 << 17 != 0);
-            out.precision = MinPrecision::from_code(last >> 14 & 7).ok_or_else(|| bad("an unknown precision"))?;
+            out.precision = MinPrecision::from_code(last >> 14 & 7).ok_or_else(|| head.has("an unknown precision"))?;
         }
     }
-    if out.is_immediate() {
-        for index in 0..out.literal().len() {
-            out.values[index] = body.u32()?;
+    let count = if out.is_immediate() {
+        out.literal().len()
+    } else {
+        out.index_count = (token >> 20 & 3) as u8;
+        if token >> 22 & ((1 << (3 * out.index_count)) - 1) != 0 {
+            return Ok(Some(head));
         }
-        return Ok(());
+        out.index_count.into()
+    };
+    for value in &mut out.values[..count] {
+        *value = body.next()?;
     }
-    out.index_count = (token >> 20 & 3) as u8;
+    Ok(None)
+}
+
+#[inline(never)]
+fn relative_indices<'a>(mut body: Tokens<'a>, head: Head, out: &mut Operand) -> Result<Tokens<'a>> {
     for index in 0..usize::from(out.index_count) {
-        let form = token >> (22 + 3 * index) & 7;
+        let form = head.0 >> (22 + 3 * index) & 7;
         match form {
-            0 | 3 => out.values[index] = body.u32()?,
+            0 | 3 => out.values[index] = body.next()?,
             2 => {}
-            _ => return Err(bad("a 64-bit index, which no shader model allows")),
+            _ => return Err(head.has("a 64-bit index, which no shader model allows")),
         }
         if form != 0 {
             let mut inner = Operand::NULL;
-            let register = may_be_relative.then(|| operand(body, false, &mut inner)).transpose()?;
-            let register = register.and_then(|()| Relative::new(&inner));
-            out.relative[index] = Some(register.ok_or_else(|| bad("an index that is not a plain register"))?);
+            let register = operand(&mut body, &mut inner)?.is_none().then(|| Relative::new(&inner)).flatten();
+            out.relative[index] = Some(register.ok_or_else(|| head.has("an index that is not a plain register"))?);
         }
     }
-    Ok(())
+    Ok(body)
 }

@@ -125,6 +125,7 @@ impl Operand {
     }
 
     /// The words of a literal; none for a register.
+    #[inline]
     pub fn literal(&self) -> &[u32] {
         let count = match (self.file, self.components) {
             (_, Components::None) => 0,

@@ -148,6 +148,9 @@ impl Builder {
             return None;
         }
         let relaxed = self.may_relax(inst);
+        if !relaxed && !matches!(inst.op, Op::FMin | Op::FMax | Op::FAdd) {
+            return None;
+        }
         match (inst.op, self.float_splat(b)) {
             (Op::FMin | Op::FMax, _) if a == b => Some(a),
             (Op::FAdd, None) if !self.is_constant(b) => {

@@ -10,7 +10,7 @@ impl Builder {
             let is_never = inst.op == Op::DemoteIf && self.function.constant_u32(args[0]) == Some(0);
             return is_never.then_some(Operand::NONE);
         }
-        if args.len() > 4 {
+        if args.len() > 4 || matches!(inst.op, Op::Handle | Op::ConstantLoad | Op::LoadInput | Op::Builtin) {
             return None;
         }
         let constants = args.iter().filter(|&&arg| self.is_constant(arg)).count();
@@ -38,6 +38,7 @@ impl Builder {
         match inst.op {
             Op::Bitcast => self.fold_bitcast(inst.ty, args[0]),
             Op::Select => self.fold_select(args[0], args[1], args[2]),
+            Op::Dot | Op::Mad | Op::FMul | Op::LegacyMul if constants == 0 && self.level < Level::Relaxed => None,
             Op::Any | Op::All if args[0].splat(args[0].lanes()) == args[0] => Some(args[0].lane(0)),
             _ => self.fold_algebra(inst, args),
         }

@@ -43,6 +43,11 @@ pub(crate) enum Level {
     Relaxed,
 }
 
+#[inline]
+fn has_ended(arms: &[Range<InstId>], id: InstId) -> bool {
+    arms.get(arms.partition_point(|arm| arm.end <= id)).is_some_and(|arm| id >= arm.start)
+}
+
 impl Default for Builder {
     fn default() -> Self {
         Self::with_capacity(128)
@@ -88,6 +93,7 @@ impl Builder {
 
     /// Whether the function has passed the size limit, so that [`Builder::finish`] will fail. Whatever expands its
     /// input should stop when this is true.
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.function.insts.len() > Self::MAX_INSTS || self.function.operands.len() > 8 * Self::MAX_INSTS
     }
@@ -97,6 +103,7 @@ impl Builder {
         &self.function
     }
 
+    #[inline]
     pub fn type_of(&self, operand: Operand) -> Type {
         self.function.type_of(operand)
     }
@@ -108,12 +115,7 @@ impl Builder {
 
     /// Whether the next instruction may use `operand`, whose arm may have ended.
     pub fn is_visible(&self, operand: Operand) -> bool {
-        self.inst_is_visible(operand.inst())
-    }
-
-    fn inst_is_visible(&self, id: InstId) -> bool {
-        let arm = self.ended_arms.get(self.ended_arms.partition_point(|arm| arm.end <= id));
-        arm.is_none_or(|arm| id < arm.start) || self.function[id].op == Op::Const
+        !has_ended(&self.ended_arms, operand.inst()) || self.is_constant(operand)
     }
 
     pub fn constant(&mut self, value: Constant) -> Operand {
@@ -123,19 +125,15 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     fn intern(&mut self, value: Constant) -> Operand {
-        let hash = Numbering::hash_constant(&value);
-        let function = &self.function;
-        let is_same =
-            |id: InstId| function[id].op == Op::Const && function.constants[function[id].imm as usize] == value;
-        let id = self.numbering.find(hash, is_same).unwrap_or_else(|| {
-            let inst = Inst::new(Op::Const, value.ty).with_imm(self.function.constants.len() as u32);
-            self.function.constants.push(value);
-            let id = self.function.push(inst, &[]);
-            self.numbering.insert(hash, id);
-            id
-        });
-        Operand::whole(id, value.ty.lanes())
+        let (known, function) = (self.numbering.entry(Numbering::hash_constant(&value)), &mut self.function);
+        let old = &function[InstId(*known)];
+        if old.op != Op::Const || function.constants[old.imm as usize] != value {
+            *known = function.push(Inst::new(Op::Const, value.ty).with_imm(function.constants.len() as u32), &[]).0;
+            function.constants.push(value);
+        }
+        Operand::whole(InstId(*known), value.ty.lanes())
     }
 
     /// Adds any instruction that is not control flow, and gives its value, or [`Operand::NONE`] if it has none.
@@ -154,8 +152,9 @@ impl Builder {
         let id = if self.level >= Level::Exact && self.can_share(&inst, args) {
             self.push_shared(inst, args)
         } else {
-            self.push(inst, args)
+            self.function.push(inst, args)
         };
+        self.stop_if_full(id);
         if inst.ty == Type::VOID { Operand::NONE } else { Operand::whole(id, inst.ty.lanes()) }
     }
 
@@ -171,30 +170,31 @@ impl Builder {
     }
 
     fn push_shared(&mut self, inst: Inst, args: &[Operand]) -> InstId {
-        let hash = Numbering::hash_inst(&inst, args);
-        let key = |inst: &Inst| (inst.op, inst.ty, inst.flags, inst.mask, inst.imm);
-        let is_same = |id: InstId| {
-            let (old, old_args) = (&self.function[id], self.function.args(&self.function[id]));
-            let is_swapped =
-                || inst.op.is_commutative() && old_args[..2] == [args[1], args[0]] && old_args[2..] == args[2..];
-            key(old) == key(&inst) && (old_args == args || is_swapped())
-        };
-        match self.numbering.find(hash, is_same) {
-            Some(id) if self.inst_is_visible(id) => id,
-            _ => {
-                let id = self.push(inst, args);
-                self.numbering.insert(hash, id);
-                id
-            }
+        let known = self.numbering.entry(Numbering::hash_inst(&inst, args));
+        if *known == 0
+            || !is_same(&self.function, InstId(*known), &inst, args)
+            || has_ended(&self.ended_arms, InstId(*known))
+        {
+            *known = self.function.push(inst, args).0;
         }
+        InstId(*known)
     }
 
     fn push(&mut self, inst: Inst, args: &[Operand]) -> InstId {
         let id = self.function.push(inst, args);
-        // Nothing more is added to a function that will be refused, so positions keep fitting in operands.
-        if id.index() > Self::MAX_INSTS {
-            self.reachable = false;
-        }
+        self.stop_if_full(id);
         id
     }
+
+    /// Nothing more is added to a function that will be refused, so positions keep fitting in operands.
+    fn stop_if_full(&mut self, last: InstId) {
+        self.reachable &= last.index() <= Self::MAX_INSTS;
+    }
+}
+
+fn is_same(function: &Function, id: InstId, inst: &Inst, args: &[Operand]) -> bool {
+    let key = |inst: &Inst| (inst.op, inst.ty, inst.flags, inst.mask, inst.imm);
+    let (old, old_args) = (&function[id], function.args(&function[id]));
+    let is_swapped = || inst.op.is_commutative() && old_args[..2] == [args[1], args[0]] && old_args[2..] == args[2..];
+    key(old) == key(inst) && (old_args == args || is_swapped())
 }

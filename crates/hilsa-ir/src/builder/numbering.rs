@@ -1,6 +1,6 @@
 //! The hash table that finds an equal earlier instruction.
 
-use crate::{Constant, Inst, InstId, Operand};
+use crate::{Constant, Inst, Operand};
 
 /// Open addressing over (hash, position). It keeps one instruction for each hash: the newest, which is the one most
 /// likely to be visible. Losing another to a collision only misses a chance to share.
@@ -18,10 +18,12 @@ impl Numbering {
         Self { slots: vec![(0, 0); insts.clamp(16, 1 << 12).next_power_of_two()], used: 0 }
     }
 
+    #[inline]
     pub fn hash_constant(value: &Constant) -> u32 {
         (value.lanes().iter().fold(mix(1, value.ty.index() as u64), |hash, &bits| mix(hash, bits)) >> 32) as u32
     }
 
+    #[inline]
     pub fn hash_inst(inst: &Inst, args: &[Operand]) -> u32 {
         let head = inst.op as u64 | (inst.ty.index() as u64) << 8 | u64::from(inst.flags.bits()) << 16;
         let mut hash = mix(0, head | u64::from(inst.imm) << 32);
@@ -42,20 +44,25 @@ impl Numbering {
         slot
     }
 
-    pub fn find(&self, hash: u32, is_same: impl FnOnce(InstId) -> bool) -> Option<InstId> {
-        Some(InstId(self.slots[self.slot_of(hash)].1)).filter(|&id| id.0 != 0 && is_same(id))
-    }
-
-    pub fn insert(&mut self, hash: u32, id: InstId) {
+    /// The instruction with this hash, or 0. The caller must put one there if there is none.
+    #[inline]
+    pub fn entry(&mut self, hash: u32) -> &mut u32 {
         if 2 * self.used >= self.slots.len() {
-            let larger = vec![(0, 0); 4 * self.slots.len()];
-            for entry in std::mem::replace(&mut self.slots, larger).into_iter().filter(|entry| entry.1 != 0) {
-                let slot = self.slot_of(entry.0);
-                self.slots[slot] = entry;
-            }
+            self.grow();
         }
         let slot = self.slot_of(hash);
-        self.used += usize::from(self.slots[slot].1 == 0);
-        self.slots[slot] = (hash, id.0);
+        let entry = &mut self.slots[slot];
+        self.used += usize::from(entry.1 == 0);
+        entry.0 = hash;
+        &mut entry.1
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![(0, 0); 4 * self.slots.len()];
+        for entry in std::mem::replace(&mut self.slots, larger).into_iter().filter(|entry| entry.1 != 0) {
+            let slot = self.slot_of(entry.0);
+            self.slots[slot] = entry;
+        }
     }
 }

@@ -112,6 +112,7 @@ impl Builder {
     }
 
     /// The same bits as lanes of type `to`, of which there may be more or fewer.
+    #[inline]
     pub fn bitcast(&mut self, value: Operand, to: Scalar) -> Operand {
         let from = self.type_of(value);
         if from.scalar() == to {

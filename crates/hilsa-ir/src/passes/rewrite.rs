@@ -32,7 +32,17 @@ impl<'a> Rewriter<'a> {
     }
 
     /// What an old operand has become.
+    #[inline]
     pub fn value(&mut self, old: Operand) -> Operand {
+        let new = self.values[old.inst().index()];
+        if matches!(self.builder.function().def(new).op, Op::Nop | Op::Const | Op::Compose) {
+            return self.constant_or_composed(old);
+        }
+        old.over(new)
+    }
+
+    #[inline(never)]
+    fn constant_or_composed(&mut self, old: Operand) -> Operand {
         let mut new = self.values[old.inst().index()];
         if new.is_none() {
             let def = self.old.def(old);

@@ -1,11 +1,11 @@
 //! Arithmetic, by Direct3D 9's rules.
 
 use hilsa_formats::d3d9::{Comparison, Destination, File, Instruction, Opcode, Register, Source};
-use hilsa_ir::{Op, Operand, Scalar};
+use hilsa_ir::{Op, Operand, Scalar, lanes_of};
 
 use super::Lifter;
 use crate::Result;
-use crate::registers::{Lanes, lanes_of};
+use crate::registers::Lanes;
 
 /// What fits `lit`'s exponent, which has eight bits on each side of the point.
 const MAX_POWER: f64 = 127.9961;
@@ -93,7 +93,10 @@ impl Lifter<'_> {
     fn lanewise(&mut self, inst: &Instruction, to: Destination) -> Result<Operand> {
         use Opcode::*;
         let sources = &inst.sources[..if inst.opcode == Sgn { 1 } else { inst.sources.len() }];
-        let args: Lanes = sources.iter().map(|source| self.source(source, to.mask)).collect::<Result<_>>()?;
+        let mut args = Lanes::default();
+        for source in sources {
+            args.push(self.source(source, to.mask)?);
+        }
         let op = match inst.opcode {
             Mov | MovA if to.register.file == File::ADDRESS && !self.version.is_pixel => {
                 let whole = self.b.unary(if inst.opcode == Mov { Op::Floor } else { Op::RoundEven }, args[0]);

@@ -89,7 +89,7 @@ impl Lifter<'_> {
             };
             *result = value.filter(|_| to.mask != 0).map(|value| (inst, to, value));
         }
-        results.into_iter().flatten().try_for_each(|(inst, to, value)| self.write(inst, to, value))
+        results.iter().flatten().try_for_each(|&(inst, to, value)| self.write(inst, to, value))
     }
 
     fn instruction(&mut self, inst: &Instruction, open: &mut Vec<Open>, exit: Option<Region>) -> Result<()> {

@@ -61,15 +61,12 @@ pub struct D3d9Options {
 }
 
 /// A module, which still has locals, and any warnings. With `reflect`, constants get their names and layouts.
-pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Module, Vec<Diagnostic>)> {
+pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Box<Module>, Vec<Diagnostic>)> {
     let mut decoder = Decoder::new(bytes, 0).map_err(malformed)?;
     decoder.skips_comments = true;
-    let mut code = Vec::with_capacity(bytes.len().min(1 << 16) / 16);
-    while let (offset, Some(inst)) = (decoder.offset(), decoder.read().map_err(malformed)?) {
-        code.push((offset, inst));
-    }
+    let code = decoder.read_all().map_err(malformed)?;
     let version = decoder.version();
-    let mut module = Module::new(if version.is_pixel { Stage::Pixel } else { Stage::Vertex });
+    let mut module = Box::new(Module::new(if version.is_pixel { Stage::Pixel } else { Stage::Vertex }));
     module.interface.shader_model = version.model();
     let mut lifter = Lifter {
         b: Builder::with_capacity(24 + 5 * code.len()).simplifying(),
@@ -88,7 +85,7 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Modul
     let Lifter { b, mut module, .. } = lifter;
     module.add_function(b.finish()?);
     let mut warnings = Vec::new();
-    match d3d9::find_comment(bytes, ctab::NAME).filter(|_| reflect).map(ctab::ConstantTable::read) {
+    match reflect.then(|| d3d9::find_comment(bytes, ctab::NAME)).flatten().map(ctab::ConstantTable::read) {
         Some(Ok(table)) => reflection::apply(&table, &mut module.interface),
         // Direct3D itself never reads the table, so a damaged one does not stop a shader from running.
         Some(Err(error)) => {
@@ -101,7 +98,7 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Modul
 
 struct Lifter<'a> {
     b: Builder,
-    module: Module,
+    module: Box<Module>,
     version: Version,
     options: &'a D3d9Options,
     /// Each instruction and its offset.

@@ -5,7 +5,7 @@ use hilsa_ir::{Op, Operand, Scalar};
 
 use super::{Lifter, constants};
 use crate::Result;
-use crate::registers::{Lanes, lanes_of};
+use crate::registers::{Lanes, Picks};
 
 // Where each file starts among the lifter's registers.
 pub(super) const OUTPUTS: usize = 0;
@@ -33,14 +33,16 @@ impl Lifter<'_> {
         }
     }
 
-    pub(super) fn read_variable(&mut self, index: usize, picks: &[u8], scalar: Scalar) -> Operand {
+    pub(super) fn read_variable(&mut self, index: usize, picks: Picks, scalar: Scalar) -> Operand {
         self.registers.read(&mut self.b, &mut self.module, index, picks, scalar).gather(&mut self.b, scalar)
     }
 
     /// `number` plus the register's relative address.
     pub(super) fn index(&mut self, register: Register, number: u32) -> Result<Operand> {
         let offset = match register.relative {
-            Some((File::ADDRESS, lane)) if !self.version.is_pixel => self.read_variable(ADDRESS, &[lane], Scalar::U32),
+            Some((File::ADDRESS, lane)) if !self.version.is_pixel => {
+                self.read_variable(ADDRESS, Picks::of(1 << lane), Scalar::U32)
+            }
             Some((File::Loop, _)) => self.loop_counter()?,
             _ => return Err(self.error("an index must be `a0` or `aL`")),
         };
@@ -48,7 +50,7 @@ impl Lifter<'_> {
     }
 
     /// Some lanes of a register: floats, but integers from `i` and booleans from `b` and `p`.
-    pub(super) fn read(&mut self, register: Register, picks: &[u8]) -> Result<Operand> {
+    pub(super) fn read(&mut self, register: Register, picks: Picks) -> Result<Operand> {
         let whole = match (self.variable(register), constants::place(register)) {
             (Some(PREDICATE), _) => return Ok(self.read_variable(PREDICATE, picks, Scalar::Bool)),
             (Some(ADDRESS), _) => return Err(self.error("`a0` can only be an index")),
@@ -60,16 +62,17 @@ impl Lifter<'_> {
             }
             _ => return self.input(register, picks),
         };
-        Ok(whole.swizzle(picks.iter().map(|&lane| lane.into())))
+        Ok(picks.swizzle(whole))
     }
 
     /// The lanes of `mask`, after the swizzle, of a source that must have type `scalar`.
     pub(super) fn typed(&mut self, source: &Source, mask: u8, scalar: Scalar) -> Result<Operand> {
-        let mut picks = [0; 4];
-        lanes_of(mask).zip(&mut picks).for_each(|(lane, pick)| *pick = source.swizzle[lane]);
-        let value = self.read(source.register, &picks[..mask.count_ones() as usize])?;
+        let value = self.read(source.register, Picks::new(source.swizzle, mask))?;
+        if source.modifier == Modifier::None && self.b.function().def(value).ty.scalar() == scalar {
+            return Ok(value);
+        }
         let is_logical = source.modifier == Modifier::Not;
-        let suits = source.modifier == Modifier::None || scalar == if is_logical { Scalar::Bool } else { Scalar::F32 };
+        let suits = scalar == if is_logical { Scalar::Bool } else { Scalar::F32 };
         if self.b.type_of(value).scalar() != scalar || !suits {
             return Err(self.error("a source has the wrong kind of register or modifier"));
         }
@@ -100,14 +103,16 @@ impl Lifter<'_> {
             }
             Double | NegateDouble => self.b.binary_float(Op::FMul, x, 2.0),
             DivideByZ | DivideByW => {
-                let divisor =
-                    self.read(source.register, &[source.swizzle[if source.modifier == DivideByZ { 2 } else { 3 }]])?;
+                let divisor = self.read(
+                    source.register,
+                    Picks::new(source.swizzle, if source.modifier == DivideByZ { 4 } else { 8 }),
+                )?;
                 self.divide_or_one(x, divisor)
             }
             Absolute | NegateAbsolute => self.b.unary(Op::FAbs, x),
             Not => self.b.unary(Op::Not, x),
         };
-        Ok(if source.modifier.prefix() == "-" { self.b.unary(Op::FNeg, value) } else { value })
+        Ok(if source.modifier.negates() { self.b.unary(Op::FNeg, value) } else { value })
     }
 
     /// Shader model 1's division, in which a zero divisor gives 1.
@@ -144,8 +149,8 @@ impl Lifter<'_> {
 
     pub(super) fn write_if(&mut self, index: usize, mask: u8, mut value: Operand, condition: Option<Operand>) {
         if let Some(condition) = condition {
-            let picks: Vec<u8> = lanes_of(mask).map(|lane| lane as u8).collect();
-            let old = self.read_variable(index, &picks, self.b.type_of(value).scalar());
+            let picks = Picks::of(mask);
+            let old = self.read_variable(index, picks, self.b.type_of(value).scalar());
             value = self.b.select(condition, value, old);
         }
         self.registers.write(index, mask, &Lanes::from(value));

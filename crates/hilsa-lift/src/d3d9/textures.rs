@@ -6,6 +6,7 @@ use hilsa_ir::*;
 use super::operands::TEMPS;
 use super::{Lifter, TextureStage};
 use crate::Result;
+use crate::registers::Picks;
 
 const SAMPLERS: usize = 16;
 
@@ -96,7 +97,7 @@ impl Lifter<'_> {
                 self.sample(number, coordinates, IMPLICIT, Dimension::Texture2D)?
             }
             (Opcode::TexDepth, _) => {
-                let parts = self.read_variable(TEMPS + usize::from(number), &[0, 1], Scalar::F32);
+                let parts = self.read_variable(TEMPS + usize::from(number), Picks::of(3), Scalar::F32);
                 self.set_depth(parts.lane(0), parts.lane(1));
                 return Ok(None);
             }
@@ -129,12 +130,15 @@ impl Lifter<'_> {
 
     fn kill(&mut self, inst: &Instruction, to: Destination) -> Result<()> {
         let mask = if self.version.major == 1 { 0b0111 } else { to.mask };
-        let picks: Vec<u8> = (0..4).filter(|lane| mask >> lane & 1 != 0).collect();
+        let picks = Picks::of(mask);
         let value = if to.register.file == File::Texture {
-            self.input(to.register, &picks)?
+            self.input(to.register, picks)?
         } else {
-            self.read(to.register, &picks)?
+            self.read(to.register, picks)?
         };
+        if self.b.type_of(value).scalar() != Scalar::F32 {
+            return Err(self.error("`texkill` needs a register of floats"));
+        }
         let mut is_negative = self.b.binary_float(Op::FLt, value, 0.0);
         if let Some(predicate) = &inst.predicate {
             let applies = self.typed(predicate, mask, Scalar::Bool)?;
@@ -160,7 +164,7 @@ impl Lifter<'_> {
     }
 
     fn coordinates(&mut self, stage: u16) -> Result<Operand> {
-        self.input(Register::new(File::Texture, stage), &[0, 1, 2, 3])
+        self.input(Register::new(File::Texture, stage), Picks::of(15))
     }
 
     fn padded(&mut self, parts: &[Operand], last: f32) -> Operand {

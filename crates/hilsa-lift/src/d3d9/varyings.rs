@@ -9,7 +9,7 @@ use hilsa_ir::*;
 use super::Lifter;
 use super::operands::{OUTPUTS, TEMPS};
 use crate::Result;
-use crate::registers::{Lanes, lanes_of};
+use crate::registers::{Lanes, Picks};
 
 /// Vertex inputs and shader model 3's varyings; there are fewer of each other kind.
 const REGISTERS: usize = 16;
@@ -58,7 +58,7 @@ pub(super) struct Varyings {
     /// The element behind each lane of each `v` register, and then of each `t` register.
     inputs: [[Option<u8>; 4]; 2 * REGISTERS],
     /// By output element: the register where it is kept, and its lanes there.
-    outputs: Vec<(usize, u8)>,
+    outputs: smallvec::SmallVec<[(usize, u8); 6]>,
 }
 
 fn element(usage: Usage, index: u8) -> Element {
@@ -134,10 +134,10 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    pub(super) fn input(&mut self, register: Register, picks: &[u8]) -> Result<Operand> {
+    pub(super) fn input(&mut self, register: Register, picks: Picks) -> Result<Operand> {
         if register.file == File::Misc && self.version.is_pixel && register.number < 2 {
             let whole = if register.number == 0 { self.pixel_position() } else { self.face() };
-            return Ok(whole.swizzle(picks.iter().map(|&lane| lane.into())));
+            return Ok(picks.swizzle(whole));
         }
         let place = self.input_place(register)?;
         if register.relative.is_none() {
@@ -158,19 +158,22 @@ impl Lifter<'_> {
         Ok(chosen)
     }
 
-    fn read_input(&mut self, place: usize, picks: &[u8]) -> Operand {
-        let mut last = (None, self.b.zero(Type::F32X4));
-        let lane = |&lane: &u8| {
-            let Some(element) = self.varyings.inputs[place][usize::from(lane)] else { return self.b.f32(0.0) };
-            if last.0 != Some(element) {
-                let value =
-                    self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]);
-                let is_fixed_point = self.version.is_pixel && self.version.major == 1 && place < REGISTERS;
-                last = (Some(element), if is_fixed_point { self.b.unary(Op::Saturate, value) } else { value });
-            }
-            last.1.lane(lane.into())
+    fn read_input(&mut self, place: usize, picks: Picks) -> Operand {
+        let elements = self.varyings.inputs[place];
+        if let Some(element) = elements[0].filter(|_| elements == [elements[0]; 4]) {
+            return picks.swizzle(self.load_input(place, element));
+        }
+        let lane = |&lane: &u8| match elements[usize::from(lane)] {
+            Some(element) => self.load_input(place, element).lane(lane.into()),
+            None => self.b.f32(0.0),
         };
         picks.iter().map(lane).collect::<Lanes>().gather(&mut self.b, Scalar::F32)
+    }
+
+    fn load_input(&mut self, place: usize, element: u8) -> Operand {
+        let value = self.b.emit(Inst::new(Op::LoadInput, Type::F32X4).with_imm(element.into()), &[Operand::NONE]);
+        let is_fixed_point = self.version.is_pixel && self.version.major == 1 && place < REGISTERS;
+        if is_fixed_point { self.b.unary(Op::Saturate, value) } else { value }
     }
 
     fn system_input(&mut self, new: Element) -> Operand {
@@ -287,14 +290,16 @@ impl Lifter<'_> {
             self.add_output(TEMPS, 15, (Usage::Color, 0));
         }
         for (index, (place, mask)) in std::mem::take(&mut self.varyings.outputs).into_iter().enumerate() {
-            let whole = self.read_variable(place, &[0, 1, 2, 3], Scalar::F32);
-            let (element, zero) = (&self.module.interface.outputs[index], self.b.f32(0.0));
+            let whole = self.read_variable(place, Picks::of(15), Scalar::F32);
+            let element = &self.module.interface.outputs[index];
             let mut value = match element.lanes {
                 1 => whole.lane(lanes_of(mask).next().unwrap_or(0)),
                 _ if mask == 15 => whole,
-                _ => self
-                    .b
-                    .compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero })),
+                _ => {
+                    let zero = self.b.f32(0.0);
+                    self.b
+                        .compose(&[0, 1, 2, 3].map(|lane| if mask >> lane & 1 != 0 { whole.lane(lane) } else { zero }))
+                }
             };
             if (COLORS..TARGETS).contains(&place) || self.version.is_pixel && self.version.major == 1 {
                 value = self.b.unary(Op::Saturate, value);

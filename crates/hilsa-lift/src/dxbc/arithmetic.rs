@@ -80,8 +80,11 @@ fn is_modified(operand: &sm4::Operand) -> bool {
 
 impl Lifter<'_> {
     fn sources(&mut self, inst: &Instruction, mask: u8, scalar: Scalar) -> Result<Lanes> {
-        let sources = &inst.operands[inst.opcode.destination_count()..];
-        sources.iter().map(|source| self.source(source, mask, scalar)).collect()
+        let mut values = Lanes::default();
+        for source in &inst.operands[inst.opcode.destination_count()..] {
+            values.push(self.source(source, mask, scalar)?);
+        }
+        Ok(values)
     }
 
     pub(super) fn lanewise(&mut self, inst: &Instruction, Rule(op, scalar): Rule) -> Result<()> {

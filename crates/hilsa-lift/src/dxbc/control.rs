@@ -55,6 +55,7 @@ fn is_phase(opcode: Opcode) -> bool {
 }
 
 impl<'a> Lifter<'a> {
+    /// Leaves the last function in the builder.
     pub(super) fn program(&mut self, mut decoder: Decoder<'a>) -> Result<()> {
         if self.module.interface.stage == Stage::Hull {
             return self.hull_program(decoder);
@@ -64,15 +65,15 @@ impl<'a> Lifter<'a> {
         if decoder.peek().is_some_and(is_phase) {
             return Err(self.error("only a hull shader has phases"));
         }
-        self.finish_function().map(drop)
+        Ok(())
     }
 
-    fn finish_function(&mut self) -> Result<hilsa_ir::FunctionId> {
+    fn finish_control_point_phase(&mut self) -> Result<()> {
         self.registers.forget();
         self.varyings.forget_loads();
         self.storage.forget_handles();
-        let function = std::mem::replace(&mut self.b, Builder::with_capacity(1).simplifying()).finish()?;
-        Ok(self.module.add_function(function))
+        self.module.add_function(std::mem::replace(&mut self.b, Builder::new().simplifying()).finish()?);
+        Ok(())
     }
 
     fn hull_program(&mut self, mut decoder: Decoder<'a>) -> Result<()> {
@@ -88,7 +89,7 @@ impl<'a> Lifter<'a> {
         } else {
             self.pass_control_point_through();
         }
-        self.finish_function()?;
+        self.finish_control_point_phase()?;
         self.flow.in_patch_phase = true;
         while let Some(opcode) = decoder.peek() {
             if !matches!(opcode, Opcode::HsForkPhase | Opcode::HsJoinPhase) {
@@ -99,7 +100,6 @@ impl<'a> Lifter<'a> {
         // Nothing but the end of the tokens, or an unknown opcode, stops that loop.
         decoder.read(&mut Instruction::new(Opcode::Nop)).map_err(malformed)?;
         self.store_outputs(0);
-        self.module.patch_constant = Some(self.finish_function()?);
         Ok(())
     }
 

@@ -1,13 +1,12 @@
 //! Arithmetic on doubles, each of which takes two lanes of a register.
 
 use hilsa_formats::sm4::{self, File, Instruction, Opcode, control};
-use hilsa_ir::{Constant, Op, Operand, Scalar};
+use hilsa_ir::{Constant, Op, Operand, Scalar, lanes_of};
 use smallvec::SmallVec;
 
 use super::Lifter;
 use super::operands::written_mask;
 use crate::Result;
-use crate::registers::lanes_of;
 
 impl Lifter<'_> {
     pub(super) fn double(&mut self, inst: &Instruction) -> Result<()> {

@@ -4,9 +4,9 @@ use hilsa_formats::sm4::{self, File, Instruction, Opcode, control};
 use hilsa_ir::*;
 
 use super::Lifter;
-use super::operands::{Picks, first, written_mask};
+use super::operands::{first, written_mask};
 use crate::Result;
-use crate::registers::lanes_of;
+use crate::registers::Picks;
 
 pub(super) fn atomic_kind(opcode: Opcode) -> Option<Atomic> {
     use Opcode::*;
@@ -62,13 +62,13 @@ impl Lifter<'_> {
             .split_at(inst.opcode.operand_count() - inst.opcode.destination_count() - 1);
         let (handle, kind) = self.handle(&resource[0], Some(inst))?;
         let [element, offset] = self.buffer_address(inst, kind, address)?;
-        let picks = Picks::new(resource[0].components, written_mask(&inst.operands[0]));
+        let picks = Picks::new(resource[0].components.lanes(), written_mask(&inst.operands[0]));
         let (low, high) = (picks.iter().min().copied().unwrap_or(0), picks.iter().max().copied().unwrap_or(0));
         let offset = self.lane_offset(offset, low.into());
         let ty = Scalar::U32.vector(usize::from(high - low) + 1);
         let result = self.access(inst, Inst::new(Op::BufferLoad, ty), &[handle, element, offset]);
-        let shifted: smallvec::SmallVec<[u8; 4]> = picks.iter().map(|lane| lane - low).collect();
-        self.write_picked(inst, &shifted, result)
+        let shifted = resource[0].components.lanes().map(|lane| lane.saturating_sub(low));
+        self.write_picked(inst, Picks::new(shifted, written_mask(&inst.operands[0])), result)
     }
 
     pub(super) fn buffer_store(&mut self, inst: &Instruction) -> Result<()> {

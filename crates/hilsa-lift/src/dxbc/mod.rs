@@ -25,11 +25,11 @@ use crate::{Result, malformed};
 pub(crate) use reflection::{base_type, variable_class};
 
 /// A module, which still has locals, and any warnings. With `reflect`, resources get their names and layouts.
-pub fn lift(container: &Container, reflect: bool) -> Result<(Module, Vec<Diagnostic>)> {
+pub fn lift(container: &Container, reflect: bool) -> Result<(Box<Module>, Vec<Diagnostic>)> {
     let code = container.code().ok_or_else(|| Diagnostic::bad_binary(0, "the container holds no shader"))?;
     let decoder = Decoder::new(code).map_err(malformed)?;
     let version = decoder.version();
-    let mut module = Module::new(stage(version.program));
+    let mut module = Box::new(Module::new(stage(version.program)));
     module.interface.shader_model = (version.major, version.minor);
     module.interface.properties.ieee_strict = true;
     let varyings = varyings::Varyings::read(container, &mut module.interface)?;
@@ -57,6 +57,8 @@ pub fn lift(container: &Container, reflect: bool) -> Result<(Module, Vec<Diagnos
         let classes = hilsa_formats::interfaces::Interfaces::read(chunk).map_err(malformed)?;
         reflection::apply_classes(&classes, &mut lifter.module.interface.linkage);
     }
+    let last = lifter.module.add_function(lifter.b.finish()?);
+    lifter.module.patch_constant = (version.program == ProgramType::Hull).then_some(last);
     Ok((lifter.module, lifter.warnings))
 }
 
@@ -73,7 +75,7 @@ fn stage(program: ProgramType) -> Stage {
 
 struct Lifter<'a> {
     b: Builder,
-    module: Module,
+    module: Box<Module>,
     version: Version,
     /// Of the instruction in hand.
     offset: usize,

@@ -6,35 +6,9 @@ use hilsa_ir::{ArrayId, Builtin, Constant, Inst, Op, Operand, Scalar, Stage, Typ
 use super::Lifter;
 use super::varyings::{FIRST_TEMP, special_output};
 use crate::Result;
-use crate::registers::{Lanes, lanes_of, retype};
+use crate::registers::{Lanes, Picks, retype};
 
 const MAX_TEMPS: u32 = 4096;
-
-/// The components of a source that feed the lanes of a mask.
-pub(super) struct Picks {
-    lanes: [u8; 4],
-    count: usize,
-}
-
-impl Picks {
-    pub fn new(components: Components, mask: u8) -> Self {
-        let swizzle = components.lanes();
-        let mut out = Self { lanes: [0; 4], count: 0 };
-        for lane in lanes_of(mask) {
-            out.lanes[out.count] = swizzle[lane];
-            out.count += 1;
-        }
-        out
-    }
-}
-
-impl std::ops::Deref for Picks {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.lanes[..self.count]
-    }
-}
 
 /// The mask of the first `count` lanes.
 pub(super) fn first(count: usize) -> u8 {
@@ -48,10 +22,13 @@ impl Lifter<'_> {
         Ok(self.modify(operand, value))
     }
 
-    pub(super) fn modify(&mut self, operand: &sm4::Operand, mut value: Operand) -> Operand {
-        if !operand.absolute && !operand.negate {
-            return value;
-        }
+    #[inline(always)]
+    pub(super) fn modify(&mut self, operand: &sm4::Operand, value: Operand) -> Operand {
+        if operand.absolute || operand.negate { self.apply_modifiers(operand, value) } else { value }
+    }
+
+    #[inline(never)]
+    fn apply_modifiers(&mut self, operand: &sm4::Operand, mut value: Operand) -> Operand {
         let scalar = self.b.type_of(value).scalar();
         if operand.absolute && scalar.is_float() {
             value = self.b.unary(Op::FAbs, value);
@@ -63,22 +40,27 @@ impl Lifter<'_> {
     }
 
     /// The lanes of `mask` after the swizzle, without modifiers. They have type `hint` where that costs nothing.
+    #[inline]
     pub(super) fn read(&mut self, operand: &sm4::Operand, mask: u8, hint: Scalar) -> Result<Lanes> {
-        let picks = Picks::new(operand.components, mask);
+        let picks = Picks::new(operand.components.lanes(), mask);
+        if operand.file != File::Temp {
+            return self.read_other(operand, picks, hint);
+        }
+        let index = self.temp(operand)?;
+        Ok(self.registers.read(&mut self.b, &mut self.module, index, picks, hint))
+    }
+
+    #[inline(never)]
+    fn read_other(&mut self, operand: &sm4::Operand, picks: Picks, hint: Scalar) -> Result<Lanes> {
         let whole = match operand.file {
-            File::Temp => {
-                let index = self.temp(operand)?;
-                return Ok(self.registers.read(&mut self.b, &mut self.module, index, &picks, hint));
-            }
             File::Immediate32 => {
                 let scalar = if hint == Scalar::F32 { hint } else { Scalar::U32 };
-                let bits = |lane: usize| operand.values[usize::from(picks[lane])].into();
-                let constant = Constant::from_fn(scalar.vector(picks.len()), bits);
-                return Ok(match constant.as_splat() {
-                    Some(bits) => self.b.int(constant.ty, bits),
-                    None => self.b.constant(constant),
+                if picks.mask().is_power_of_two() || operand.values == [operand.values[0]; 4] {
+                    let bits = operand.values[usize::from(picks[0])];
+                    return Ok(self.b.int(scalar.vector(picks.len()), bits.into()).into());
                 }
-                .into());
+                let bits = |lane: usize| operand.values[usize::from(picks[lane])].into();
+                return Ok(self.b.constant(Constant::from_fn(scalar.vector(picks.len()), bits)).into());
             }
             File::ConstantBuffer => {
                 let (buffer, _) = self.handle(operand, None)?;
@@ -94,15 +76,18 @@ impl Lifter<'_> {
                 self.b.emit(Inst::new(Op::InterfaceThis, Type::U32X4), &[slot])
             }
             file => match self.signature_of(file) {
-                Some(kind) => return self.read_varying(operand, &picks, kind),
+                Some(kind) => return self.read_varying(operand, picks, kind),
                 None => self.system_register(file)?,
             },
         };
-        Ok(self.pick(whole, &picks))
+        Ok(self.pick(whole, picks))
     }
 
     /// Lanes past the end of `whole` are zero.
-    pub(super) fn pick(&mut self, whole: Operand, picks: &[u8]) -> Lanes {
+    pub(super) fn pick(&mut self, whole: Operand, picks: Picks) -> Lanes {
+        if picks.mask() >> whole.lanes() == 0 {
+            return picks.of_vector(whole);
+        }
         let lane = |&lane: &u8| match usize::from(lane) {
             lane if lane < whole.lanes() => whole.lane(lane),
             _ => self.b.zero(self.b.type_of(whole).with_lanes(1)),
@@ -133,6 +118,7 @@ impl Lifter<'_> {
         Ok(if value.lanes() == 1 { value.splat(4) } else { value })
     }
 
+    #[inline]
     fn temp(&self, operand: &sm4::Operand) -> Result<usize> {
         if operand.values[0] >= MAX_TEMPS || operand.relative[0].is_some() {
             return Err(self.error("a temporary's number must be a constant below 4096"));
@@ -212,6 +198,7 @@ impl Lifter<'_> {
 }
 
 /// The lanes that a destination takes. A register that holds one value takes the first.
+#[inline]
 pub(super) fn written_mask(operand: &sm4::Operand) -> u8 {
     match (operand.file, operand.components) {
         (File::Null, _) => 0,

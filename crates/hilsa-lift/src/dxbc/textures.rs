@@ -4,9 +4,9 @@ use hilsa_formats::sm4::{self, File, Instruction, Opcode, control};
 use hilsa_ir::*;
 
 use super::Lifter;
-use super::operands::{Picks, first, written_mask};
+use super::operands::{first, written_mask};
 use crate::Result;
-use crate::registers::Lanes;
+use crate::registers::{Lanes, Picks};
 
 pub(super) fn compares(opcode: Opcode) -> bool {
     use Opcode::*;
@@ -66,7 +66,7 @@ impl Lifter<'_> {
     pub(super) fn write_picked(
         &mut self,
         inst: &Instruction,
-        picks: &[u8],
+        picks: Picks,
         (value, status): (Operand, Operand),
     ) -> Result<()> {
         if !picks.is_empty() {
@@ -104,7 +104,7 @@ impl Lifter<'_> {
         let access = Inst::new(op, view.scalar.vector(if gives_one { 1 } else { 4 })).with_imm(channel);
         let swizzle = if gives_one { sm4::Components::Scalar } else { named[0].components };
         let result = self.access(inst, access, &args.to_args());
-        self.write_picked(inst, &Picks::new(swizzle, written_mask(&inst.operands[0])), result)
+        self.write_picked(inst, Picks::new(swizzle.lanes(), written_mask(&inst.operands[0])), result)
     }
 
     /// Reads the operands that follow the sampler.
@@ -158,7 +158,7 @@ impl Lifter<'_> {
         let offset = self.constant_offset(inst, dimension);
         let result =
             self.access(inst, Inst::new(Op::TexelLoad, scalar.vector(4)), &[handle, coordinates, level, offset]);
-        self.write_picked(inst, &Picks::new(sources[1].components, written_mask(&inst.operands[0])), result)
+        self.write_picked(inst, Picks::new(sources[1].components.lanes(), written_mask(&inst.operands[0])), result)
     }
 
     pub(super) fn texel_store(&mut self, inst: &Instruction) -> Result<()> {
@@ -174,10 +174,10 @@ impl Lifter<'_> {
 
     pub(super) fn query(&mut self, inst: &Instruction) -> Result<()> {
         let resource = &inst.operands[if matches!(inst.opcode, Opcode::Lod | Opcode::ResInfo) { 2 } else { 1 }];
-        let picks = Picks::new(resource.components, written_mask(&inst.operands[0]));
+        let picks = Picks::new(resource.components.lanes(), written_mask(&inst.operands[0]));
         let value = match inst.opcode {
             Opcode::ResInfo => {
-                let lanes = self.resource_info(inst, &picks)?;
+                let lanes = self.resource_info(inst, picks)?;
                 return self.write(&inst.operands[0], lanes);
             }
             Opcode::Lod => {
@@ -196,7 +196,7 @@ impl Lifter<'_> {
             }
             _ => self.sample_query(inst, resource)?,
         };
-        self.write_picked(inst, &picks, (value, Operand::NONE))
+        self.write_picked(inst, picks, (value, Operand::NONE))
     }
 
     fn sample_query(&mut self, inst: &Instruction, resource: &sm4::Operand) -> Result<Operand> {
@@ -216,7 +216,7 @@ impl Lifter<'_> {
         Ok(if inst.has(control::SAMPLEINFO_UINT) { count } else { self.b.convert(Op::UToF, count, Scalar::F32) })
     }
 
-    fn resource_info(&mut self, inst: &Instruction, picks: &[u8]) -> Result<Lanes> {
+    fn resource_info(&mut self, inst: &Instruction, picks: Picks) -> Result<Lanes> {
         let Texture { handle, dimension, .. } = self.texture(inst, &inst.operands[2])?;
         let has_levels =
             inst.operands[2].file == File::Resource && !dimension.is_multisampled() && dimension != Dimension::Buffer;

@@ -8,12 +8,13 @@ use hilsa_formats::signature::{self as format, SignatureKind};
 use hilsa_formats::sm4::{self, File, Instruction, Opcode, SystemName};
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::{
-    Builtin, ComponentType, Element, Inst, Interface, Interpolation, Op, Operand, Scalar, Stage, SystemValue,
+    Builtin, ComponentType, Element, Inst, Interface, Interpolation, Op, Operand, Scalar, Stage, SystemValue, lanes_of,
 };
+use smallvec::SmallVec;
 
-use super::operands::{Picks, written_mask};
+use super::operands::written_mask;
 use super::{Lifter, signature};
-use crate::registers::{Lanes, lanes_of};
+use crate::registers::{Lanes, Picks};
 use crate::{Result, malformed};
 
 const REGISTERS: usize = 32;
@@ -53,9 +54,9 @@ pub(super) struct Varyings {
     /// By signature: a bit for each register that may be indexed at run time.
     indexable: [u32; 3],
     /// By signature and element: the lanes of its register that are declared.
-    declared: [Vec<u8>; 3],
+    declared: [SmallVec<[u8; 16]>; 3],
     /// The last load of each input that has no vertex.
-    loads: Vec<Operand>,
+    loads: SmallVec<[Operand; 8]>,
     pub stream: u8,
 }
 
@@ -80,7 +81,7 @@ impl Varyings {
                 }
                 elements(interface, kind).push(element);
             }
-            out.declared[kind as usize].resize(stored.len(), 0);
+            out.declared[kind as usize] = SmallVec::from_elem(0, stored.len());
         }
         Ok(out)
     }
@@ -146,7 +147,9 @@ impl Lifter<'_> {
             .then(|| sm4::Interpolation::from_code(inst.field(4)))
             .flatten();
         let declared = &mut self.varyings.declared[kind as usize];
-        declared.resize(list.len(), 0);
+        if declared.len() < list.len() {
+            declared.resize(list.len(), 0);
+        }
         for (element, lanes) in list.iter_mut().zip(declared).filter(|(element, _)| is_here(element)) {
             *lanes |= mask & element.register_mask();
             // A register has one mode, which its unread elements share.
@@ -171,7 +174,7 @@ impl Lifter<'_> {
         declared[index] = outputs[index].register_mask();
     }
 
-    pub(super) fn read_varying(&mut self, operand: &sm4::Operand, picks: &[u8], kind: SignatureKind) -> Result<Lanes> {
+    pub(super) fn read_varying(&mut self, operand: &sm4::Operand, picks: Picks, kind: SignatureKind) -> Result<Lanes> {
         let stage = self.module.interface.stage;
         let per_vertex =
             kind != SignatureKind::PatchConstant && matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
@@ -194,7 +197,7 @@ impl Lifter<'_> {
     fn read_indexed(
         &mut self,
         operand: &sm4::Operand,
-        picks: &[u8],
+        picks: Picks,
         kind: SignatureKind,
         op: Op,
         args: &[Operand],
@@ -224,12 +227,12 @@ impl Lifter<'_> {
     }
 
     /// Lanes that no element covers read as zero.
-    fn read_register(&mut self, register: u32, picks: &[u8], kind: SignatureKind, op: Op, args: &[Operand]) -> Lanes {
+    fn read_register(&mut self, register: u32, picks: Picks, kind: SignatureKind, op: Op, args: &[Operand]) -> Lanes {
         if op == Op::LoadPatch && self.flow.in_patch_phase && (register as usize) < REGISTERS {
             return self.registers.read(&mut self.b, &mut self.module, register as usize, picks, Scalar::F32);
         }
-        let wanted = picks.iter().fold(0, |mask, lane| mask | 1 << lane);
-        let mut lanes = [Operand::NONE; 4];
+        let wanted = picks.mask();
+        let (mut lanes, mut covered) = ([Operand::NONE; 4], 0);
         for (index, element) in elements(&mut self.module.interface, kind).iter().enumerate() {
             if element.register != Some(register) || element.register_mask() & wanted == 0 {
                 continue;
@@ -237,14 +240,20 @@ impl Lifter<'_> {
             let inst = Inst::new(op, element.ty()).with_imm(index as u32);
             let value = if op == Op::LoadInput && args[0].is_none() {
                 let loads = &mut self.varyings.loads;
-                loads.resize(loads.len().max(index + 1), Operand::NONE);
+                while loads.len() <= index {
+                    loads.push(Operand::NONE);
+                }
                 super::resources::reuse(&mut self.b, &mut loads[index], |b| b.emit(inst, args))
             } else {
                 self.b.emit(inst, args)
             };
             lanes_of(element.register_mask()).enumerate().for_each(|(from, lane)| lanes[lane] = value.lane(from));
+            covered |= element.register_mask();
         }
-        picks.iter().map(|&lane| lanes[usize::from(lane)].get().unwrap_or_else(|| self.b.u32(0))).collect()
+        for lane in lanes_of(wanted & !covered) {
+            lanes[lane] = self.b.u32(0);
+        }
+        picks.of_scalars(&lanes)
     }
 
     pub(super) fn write_output(&mut self, operand: &sm4::Operand, mask: u8, values: Lanes) -> Result<()> {
@@ -256,9 +265,9 @@ impl Lifter<'_> {
             }
             return Ok(());
         }
-        let picks: Vec<u8> = lanes_of(mask).map(|lane| lane as u8).collect();
+        let picks = Picks::of(mask);
         for register in self.indexable_registers(kind)? {
-            let old = self.registers.read(&mut self.b, &mut self.module, register as usize, &picks, Scalar::F32);
+            let old = self.registers.read(&mut self.b, &mut self.module, register as usize, picks, Scalar::F32);
             let is_named = self.b.binary_int(Op::IEq, index, register.into());
             let new = Lanes::from(self.choose(is_named, values, old));
             self.registers.write(register as usize, mask, &new);
@@ -279,8 +288,8 @@ impl Lifter<'_> {
             let Some(register) = output_register(element).filter(|_| mask != 0 && element.stream == stream) else {
                 continue;
             };
-            let picks = Picks::new(sm4::Components::IDENTITY, mask);
-            let lanes = self.registers.read(&mut self.b, &mut self.module, register, &picks, scalar);
+            let picks = Picks::of(mask);
+            let lanes = self.registers.read(&mut self.b, &mut self.module, register, picks, scalar);
             let value = lanes.gather(&mut self.b, scalar);
             self.b.store(op, index as u32, mask >> first_lane, &[value]);
         }
@@ -292,8 +301,8 @@ impl Lifter<'_> {
         for index in 0..self.module.interface.outputs.len() {
             let element = &self.module.interface.outputs[index];
             let (ty, Some(register)) = (element.ty(), element.register) else { continue };
-            let picks = Picks::new(sm4::Components::IDENTITY, element.register_mask());
-            let lanes = self.read_register(register, &picks, SignatureKind::Input, Op::LoadInput, &[vertex]);
+            let picks = Picks::of(element.register_mask());
+            let lanes = self.read_register(register, picks, SignatureKind::Input, Op::LoadInput, &[vertex]);
             let value = lanes.gather(&mut self.b, ty.scalar());
             self.b.store(Op::StoreOutput, index as u32, ty.lane_mask(), &[value]);
         }
@@ -333,8 +342,8 @@ impl Lifter<'_> {
         if mask == 0 {
             return Ok(());
         }
-        let picks = Picks::new(input.components, mask);
-        let lanes = self.read_indexed(input, &picks, SignatureKind::Input, op, place.as_slice())?;
+        let picks = Picks::new(input.components.lanes(), mask);
+        let lanes = self.read_indexed(input, picks, SignatureKind::Input, op, place.as_slice())?;
         let value = lanes.gather(&mut self.b, Scalar::F32);
         let value = self.modify(input, value);
         self.write_result(inst, 0, value)

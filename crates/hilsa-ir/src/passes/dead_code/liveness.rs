@@ -97,8 +97,7 @@ impl<'a> Liveness<'a> {
 
     /// Marks the lanes of `operand` that are in `lanes`.
     fn mark_use(&mut self, operand: Operand, lanes: u8) {
-        let used = (0..operand.lanes()).filter(|lane| lanes >> lane & 1 != 0);
-        let mask = used.fold(0, |mask, lane| mask | 1 << operand.source_lane(lane));
+        let mask = operand.source_mask_of(lanes);
         if mask != 0 {
             self.mark(operand.inst(), mask);
         }

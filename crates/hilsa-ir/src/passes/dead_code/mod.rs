@@ -6,6 +6,7 @@ use super::{Result, Rewriter, rewrite_functions};
 use crate::builder::{Level, Values};
 use crate::{Effect, Function, Inst, InstId, Module, Op, Operand, Type};
 use liveness::Liveness;
+use smallvec::SmallVec;
 
 pub fn remove_dead_code(module: &mut Module) -> Result {
     rewrite_functions(module, "removing dead code", |module, function| sweep(function, module.arrays.len()))
@@ -15,21 +16,23 @@ pub fn remove_dead_code(module: &mut Module) -> Result {
 /// straight code in which no instruction would lose lanes.
 pub(super) fn erase_in_place(module: &mut Module) -> bool {
     let [function] = &mut module.functions[..] else { return false };
-    let mut lanes = vec![0u8; function.insts().len()];
-    let mut dead = Vec::new();
-    for (id, inst) in function.iter().skip(1).rev() {
-        let (live, is_root) = (lanes[id.index()], inst.op.effect() == Effect::Write || inst.op.is_terminator());
-        let narrows = live != inst.ty.lane_mask()
-            && (matches!(inst.op, Op::Compose | Op::BufferLoad) || function.is_lanewise(inst));
-        if inst.op.effect() == Effect::Marker || inst.op == Op::ArrayStore || live != 0 && narrows {
-            return false;
-        } else if live != 0 || is_root {
-            function.args(inst).iter().for_each(|arg| lanes[arg.inst().index()] |= arg.source_mask());
-        } else {
-            dead.push(id);
+    let mut lanes = SmallVec::<[u8; 512]>::from_elem(0, function.insts().len());
+    let lanes = &mut lanes[..];
+    for (id, inst) in function.iter().rev() {
+        let live = lanes[id.index()];
+        match inst.op.effect() {
+            Effect::Marker => return false,
+            Effect::Write | Effect::Terminator if inst.op == Op::ArrayStore => return false,
+            Effect::Write | Effect::Terminator => lanes[id.index()] = 15,
+            _ if live == 0 => continue,
+            _ if live == inst.ty.lane_mask() => {}
+            _ if matches!(inst.op, Op::Compose | Op::BufferLoad) || function.is_lanewise(inst) => return false,
+            _ => {}
         }
+        function.args(inst).iter().for_each(|arg| lanes[arg.inst().index()] |= arg.source_mask());
     }
-    dead.into_iter().for_each(|id| function.insts[id.index()] = Inst::new(Op::Nop, Type::VOID));
+    let dead = function.insts.iter_mut().zip(lanes).filter(|(_, live)| **live == 0);
+    dead.for_each(|(inst, _)| *inst = Inst::new(Op::Nop, Type::VOID));
     true
 }
 

@@ -7,7 +7,7 @@ mod plan;
 
 use super::{Result, Rewriter, rewrite_functions};
 use crate::builder::Values;
-use crate::{Function, Inst, InstId, Module, Op, Operand, Scalar};
+use crate::{Function, Inst, InstId, Module, Op, Operand, Scalar, lanes_of};
 use plan::{Group, Plan};
 
 /// Replaces every local with values, folding and sharing instructions on the way. There must be no calls.
@@ -113,7 +113,7 @@ impl Promoter<'_> {
             self.undo.push((local, *lanes));
         }
         let function = self.rewriter.builder.function();
-        for (index, lane) in (0..4).filter(|lane| mask >> lane & 1 != 0).enumerate() {
+        for (index, lane) in lanes_of(mask).enumerate() {
             lanes[lane] = origin(function, value.lane(index));
         }
     }
@@ -122,7 +122,7 @@ impl Promoter<'_> {
         let builder = &mut self.rewriter.builder;
         let mut runs = [Operand::NONE; 4];
         let mut count = 0;
-        for lane in (0..4).filter(|lane| group.mask >> lane & 1 != 0) {
+        for lane in lanes_of(group.mask) {
             let value = self.lanes[group.local as usize][lane];
             let value = value.get().unwrap_or_else(|| builder.zero(group.scalar.vector(1)));
             if count > 0 && runs[count - 1].inst() == value.inst() {

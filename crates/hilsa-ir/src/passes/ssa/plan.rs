@@ -1,6 +1,6 @@
 //! Which lanes of which locals each region must carry.
 
-use crate::{Function, InstId, Op, Operand, Scalar};
+use crate::{Function, InstId, Op, Operand, Scalar, lanes_of};
 use std::ops::Range;
 
 /// Lanes of one local that travel as one value.
@@ -55,10 +55,6 @@ struct Open {
 }
 
 const NO_ENTRY: u32 = u32::MAX;
-
-fn lanes_in(mask: u8) -> impl Iterator<Item = usize> {
-    (0..4).filter(move |lane| mask >> lane & 1 != 0)
-}
 
 impl Plan {
     pub fn new(function: &Function, local_count: usize) -> Self {
@@ -120,7 +116,7 @@ fn lives(function: &Function, local_count: usize) -> Vec<[Life; 4]> {
             Op::Else | Op::Case => arm_starts.last_mut().into_iter().for_each(|start| *start = id.0),
             Op::End => _ = arm_starts.pop(),
             Op::LocalGet | Op::LocalSet => {
-                for lane in lanes_in(inst.mask) {
+                for lane in lanes_of(inst.mask) {
                     let life = &mut lives[inst.imm as usize][lane];
                     if !life.is_seen && inst.op == Op::LocalSet {
                         (life.birth, life.depth) = (id.0, arm_starts.len() as u32);
