@@ -1,5 +1,6 @@
 //! LLVM's bitstream: nested blocks of records, which abbreviations compress.
 
+use super::bits::Bits;
 use crate::{Error, Result};
 
 const BLOCK_INFO: u32 = 0;
@@ -42,15 +43,16 @@ pub(super) enum Entry {
 }
 
 pub(super) struct Stream<'a> {
-    bytes: &'a [u8],
-    /// Where `bytes` starts in the file.
+    bits: Bits<'a>,
+    /// Where the bitcode starts in the file.
     base: usize,
-    position: usize,
     entry_start: usize,
     fields: Vec<Field>,
     /// What every block of an id starts out with.
     shared: Vec<(u32, Abbreviation)>,
-    pub record: Vec<u64>,
+    /// The last record is the first `length` of these.
+    numbers: Vec<u64>,
+    length: usize,
 }
 
 impl<'a> Stream<'a> {
@@ -59,8 +61,9 @@ impl<'a> Stream<'a> {
         if !bytes.starts_with(b"BC\xc0\xde") {
             return Err(Error::new(base, "this is not LLVM bitcode"));
         }
-        let (fields, shared, record) = (Vec::with_capacity(128), Vec::with_capacity(24), Vec::with_capacity(128));
-        let stream = Self { bytes, base, position: 32, entry_start: 32, fields, shared, record };
+        let (fields, shared, numbers) =
+            (Vec::with_capacity(128), Vec::with_capacity(24), vec![0; MAX_ABBREVIATION_FIELDS as usize]);
+        let stream = Self { bits: Bits::new(bytes, 32), base, entry_start: 32, fields, shared, numbers, length: 0 };
         Ok((stream, Block { code_width: 2, abbreviations: Vec::new() }))
     }
 
@@ -69,53 +72,34 @@ impl<'a> Stream<'a> {
         self.base + self.entry_start / 8
     }
 
+    #[cold]
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(self.offset(), message)
     }
 
-    /// At least 57 bits. Past the end they are zero, which [`Stream::next`] notices.
     #[inline(always)]
-    fn peek(&self) -> u64 {
-        let word = match self.bytes.get(self.position / 8..).unwrap_or_default() {
-            &[a, b, c, d, e, f, g, h, ..] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-            tail => tail.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        word >> (self.position % 8)
+    pub fn record(&self) -> &[u64] {
+        &self.numbers[..self.length]
     }
 
+    /// Reads a count of things that take at least `width` bits each, and makes room for them after `start` others.
     #[inline(always)]
-    fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.position += width as usize;
-        value
-    }
-
-    #[inline(always)]
-    fn variable(&mut self, width: u32) -> u64 {
-        let more = 1 << (width - 1);
-        let (mut value, mut shift) = (0, 0);
-        loop {
-            let piece = self.fixed(width);
-            value |= (piece & (more - 1)) << shift;
-            shift += width - 1;
-            if piece & more == 0 || shift >= 64 {
-                return value;
-            }
+    fn room(&mut self, bits: &mut Bits, start: usize, width: u32) -> Result<&mut [u64]> {
+        let count = bits.variable(6);
+        if count > (self.numbers.len() - start) as u64 {
+            self.grow(start, count, bits.end().saturating_sub(bits.position) / width as usize)?;
         }
+        self.length = start + count as usize;
+        Ok(&mut self.numbers[start..self.length])
     }
 
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
-    }
-
-    /// A count of things that take at least `width` bits each.
-    #[inline(always)]
-    fn count(&mut self, width: u32) -> Result<u64> {
-        let (count, left) = (self.variable(6), (8 * self.bytes.len()).saturating_sub(self.position) as u64);
-        if count.saturating_mul(width.into()) > left {
+    #[cold]
+    fn grow(&mut self, start: usize, count: u64, most: usize) -> Result<()> {
+        if count > most as u64 {
             return Err(self.error(format!("a record claims {count} numbers, more than the bitcode has room for")));
         }
-        Ok(count)
+        self.numbers.resize(start + count as usize, 0);
+        Ok(())
     }
 
     pub fn enter(&self, header: Header) -> Block {
@@ -124,7 +108,7 @@ impl<'a> Stream<'a> {
     }
 
     pub fn skip(&mut self, header: Header) {
-        self.position = header.end;
+        self.bits.position = header.end;
     }
 
     pub fn next(&mut self, block: &mut Block) -> Result<Entry> {
@@ -138,6 +122,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The code of a block's next record, skipping inner blocks, or `None` at its end.
+    #[inline(always)]
     pub fn next_record(&mut self, block: &mut Block) -> Result<Option<u32>> {
         loop {
             match self.next(block)? {
@@ -149,69 +134,45 @@ impl<'a> Stream<'a> {
     }
 
     /// `None` if the definition of an abbreviation comes next.
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, block: &Block) -> Result<Option<Entry>> {
-        self.entry_start = self.position;
-        let entry = match self.fixed(block.code_width) {
+        let mut bits = self.bits;
+        self.entry_start = bits.position;
+        let entry = match bits.fixed(block.code_width) {
             0 => {
-                self.align();
+                bits.align();
                 Some(Entry::End)
             }
-            1 => Some(Entry::Block(self.header()?)),
+            1 => {
+                self.bits = bits;
+                return self.header().map(|header| Some(Entry::Block(header)));
+            }
             2 => None,
             3 => {
-                let (code, count) = (self.variable(6), self.count(6)?);
-                self.read_plain_record(count);
+                let code = bits.variable(6);
+                let numbers = self.room(&mut bits, 0, 6)?;
+                bits.fill_variable(numbers);
                 Some(Entry::Record(code as u32))
             }
             number => match block.abbreviations.get(number as usize - 4) {
-                Some(&abbreviation) => Some(Entry::Record(self.expand(abbreviation)?)),
+                Some(&abbreviation) => Some(Entry::Record(self.expand(&mut bits, abbreviation)?)),
                 None => return Err(self.error(format!("abbreviation {number} is not defined"))),
             },
         };
-        if self.position > 8 * self.bytes.len() {
+        self.bits.position = bits.position;
+        if bits.position > bits.end() {
             return Err(self.error("the bitcode ends too early"));
         }
         Ok(entry)
     }
 
-    #[inline(always)]
-    fn read_numbers(&mut self, count: u64, mut read: impl FnMut(&mut Self) -> u64) {
-        let mut record = std::mem::take(&mut self.record);
-        for _ in 0..count {
-            record.push(read(self));
-        }
-        self.record = record;
-    }
-
-    /// Most of a module is such records, and nearly every number in them takes one or two pieces of six bits.
-    #[inline(always)]
-    fn read_plain_record(&mut self, count: u64) {
-        self.record.clear();
-        let (mut bits, mut left) = (0, 0);
-        self.read_numbers(count, |this| {
-            if left < 12 {
-                (bits, left) = (this.peek(), 57);
-            }
-            if bits & 0x820 == 0x820 {
-                left = 0;
-                return this.variable(6);
-            }
-            let has_second = bits >> 5 & 1;
-            let value = bits & 31 | ((bits >> 1 & 0x3e0) * has_second);
-            let width = 6 + 6 * has_second;
-            (bits, left) = (bits >> width, left - width);
-            this.position += width as usize;
-            value
-        });
-    }
-
     fn header(&mut self) -> Result<Header> {
-        let (id, code_width) = (self.variable(8) as u32, self.variable(4));
-        self.align();
-        let words = self.fixed(32) as usize;
-        let end = self.position.saturating_add(words.saturating_mul(32));
-        if end > 8 * self.bytes.len() {
+        let bits = &mut self.bits;
+        let (id, code_width) = (bits.variable(8) as u32, bits.variable(4));
+        bits.align();
+        let words = bits.fixed(32) as usize;
+        let end = bits.position.saturating_add(words.saturating_mul(32));
+        if end > bits.end() {
             return Err(self.error(format!("block {id} claims {words} words, more than the bitcode has")));
         }
         if !(2..=32).contains(&code_width) {
@@ -220,6 +181,7 @@ impl<'a> Stream<'a> {
         Ok(Header { id, code_width: code_width as u32, end })
     }
 
+    #[inline(never)]
     fn read_block_info(&mut self, header: Header) -> Result<()> {
         let (block, mut subject) = (Block { code_width: header.code_width, abbreviations: Vec::new() }, None);
         loop {
@@ -229,7 +191,7 @@ impl<'a> Stream<'a> {
                     self.shared.push((id, abbreviation));
                 }
                 (None, _) => return Err(self.error("a shared abbreviation has no block, or there are too many")),
-                (Some(Entry::Record(1)), _) => subject = self.record.first().map(|&id| id as u32),
+                (Some(Entry::Record(1)), _) => subject = self.record().first().map(|&id| id as u32),
                 (Some(Entry::Record(_)), _) => {}
                 (Some(Entry::Block(inner)), _) => self.skip(inner),
                 (Some(Entry::End), _) => return Ok(()),
@@ -238,14 +200,15 @@ impl<'a> Stream<'a> {
     }
 
     fn define(&mut self) -> Result<Abbreviation> {
-        let (start, count) = (self.fields.len(), self.variable(5));
+        let mut bits = self.bits;
+        let (start, count) = (self.fields.len(), bits.variable(5));
         if !(1..=MAX_ABBREVIATION_FIELDS).contains(&count) {
             return Err(self.error(format!("an abbreviation has {count} fields")));
         }
         for left in (0..count).rev() {
-            let field = match if self.fixed(1) == 1 { 0 } else { self.fixed(3) + 8 } {
-                0 => Field::Literal(self.variable(8)),
-                encoding @ (9 | 10) => match (encoding, self.variable(5)) {
+            let field = match if bits.fixed(1) == 1 { 0 } else { bits.fixed(3) + 8 } {
+                0 => Field::Literal(bits.variable(8)),
+                encoding @ (9 | 10) => match (encoding, bits.variable(5)) {
                     (_, 0) => Field::Literal(0),
                     (9, width @ ..=32) => Field::Fixed(width as u32),
                     (10, width @ 2..=32) => Field::Variable(width as u32),
@@ -258,46 +221,55 @@ impl<'a> Stream<'a> {
             };
             self.fields.push(field);
         }
+        self.bits = bits;
         Ok((start as u32, self.fields.len() as u32))
     }
 
     #[inline(always)]
-    fn scalar(&mut self, field: Field) -> u64 {
-        match field {
-            Field::Literal(value) => value,
-            Field::Fixed(width) => self.fixed(width),
-            Field::Variable(width) => self.variable(width),
-            _ => CHAR6[self.fixed(6) as usize].into(),
+    fn expand(&mut self, bits: &mut Bits, (start, end): Abbreviation) -> Result<u32> {
+        let fields = &self.fields[start as usize..end as usize];
+        let code = scalar(bits, fields[0]) as u32;
+        let (scalars, tail) = match fields[1..] {
+            [ref scalars @ .., Field::Array, element] => (scalars, Some(element)),
+            [ref scalars @ .., Field::Blob] => (scalars, Some(Field::Blob)),
+            ref scalars => (scalars, None),
+        };
+        for (number, &field) in self.numbers.iter_mut().zip(scalars) {
+            *number = scalar(bits, field);
         }
-    }
-
-    fn expand(&mut self, (start, end): Abbreviation) -> Result<u32> {
-        let code = self.scalar(self.fields[start as usize]);
-        self.record.clear();
-        for index in start as usize + 1..end as usize {
-            match self.fields[index] {
-                Field::Array => {
-                    let element = self.fields[index + 1];
-                    let count = match element {
-                        Field::Fixed(width) | Field::Variable(width) => self.count(width)?,
-                        Field::Char6 => self.count(6)?,
-                        _ => return Err(self.error("the elements of an array have no width")),
-                    };
-                    self.read_numbers(count, |this| this.scalar(element));
-                    break;
-                }
-                Field::Blob => {
-                    let count = self.count(8)?;
-                    self.align();
-                    self.read_numbers(count, |this| this.fixed(8));
-                    self.align();
-                }
-                field => {
-                    let value = self.scalar(field);
-                    self.record.push(value);
-                }
+        self.length = scalars.len();
+        match tail {
+            None => {}
+            Some(Field::Fixed(width)) => {
+                let numbers = self.room(bits, self.length, width)?;
+                bits.fill_fixed(numbers, width);
             }
+            Some(Field::Char6) => {
+                let numbers = self.room(bits, self.length, 6)?;
+                bits.fill_fixed(numbers, 6);
+                numbers.iter_mut().for_each(|number| *number = CHAR6[*number as usize % 64].into());
+            }
+            Some(Field::Variable(width)) => {
+                self.room(bits, self.length, width)?.iter_mut().for_each(|number| *number = bits.variable(width));
+            }
+            Some(Field::Blob) if self.length + 2 == (end - start) as usize => {
+                let numbers = self.room(bits, self.length, 8)?;
+                bits.align();
+                bits.fill_fixed(numbers, 8);
+                bits.align();
+            }
+            Some(_) => return Err(self.error("the elements of an array have no width")),
         }
-        Ok(code as u32)
+        Ok(code)
+    }
+}
+
+#[inline(always)]
+fn scalar(bits: &mut Bits, field: Field) -> u64 {
+    match field {
+        Field::Literal(value) => value,
+        Field::Fixed(width) => bits.fixed(width),
+        Field::Variable(width) => bits.variable(width),
+        _ => CHAR6[bits.fixed(6) as usize].into(),
     }
 }

@@ -34,9 +34,9 @@ impl Reader<'_> {
                 3 => ValueKind::Undefined,
                 4 => ValueKind::Number(unrotate(self.field(0)?)),
                 6 => ValueKind::Number(self.field(0)?),
-                7 => ValueKind::Aggregate(self.value_list(0..self.stream.record.len())?),
+                7 => ValueKind::Aggregate(self.value_list(0..self.stream.record().len())?),
                 8 | 9 | 22 => {
-                    let numbers = self.stream.record.iter().copied().chain((code == 9).then_some(0));
+                    let numbers = self.stream.record().iter().copied().chain((code == 9).then_some(0));
                     ValueKind::Data(Span::of_new(&mut self.module.numbers, numbers))
                 }
                 _ => self.read_expression(code)?,
@@ -66,7 +66,7 @@ impl Reader<'_> {
     }
 
     fn read_expression(&mut self, code: u32) -> Result<ValueKind> {
-        let length = self.stream.record.len();
+        let length = self.stream.record().len();
         let (opcode, operands) = match code {
             10 => (Opcode::Binary(self.coded(0, "operator", Binary::from_code)?), self.value_list([1, 2])?),
             11 => (Opcode::Cast(self.coded(0, "cast", Cast::from_code)?), self.value_list([2])?),

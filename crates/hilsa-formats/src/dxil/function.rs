@@ -83,7 +83,7 @@ impl Reader<'_> {
 
 impl Body<'_, '_> {
     fn has_more(&self) -> bool {
-        self.at < self.reader.stream.record.len()
+        self.at < self.reader.stream.record().len()
     }
 
     #[inline]
@@ -103,7 +103,7 @@ impl Body<'_, '_> {
     }
 
     fn next_flags(&mut self) {
-        self.flags = self.reader.stream.record.get(self.at).map_or(0, |&flags| flags as u8);
+        self.flags = self.reader.stream.record().get(self.at).map_or(0, |&flags| flags as u8);
     }
 
     fn next_block(&mut self) -> Result<()> {
@@ -242,7 +242,7 @@ impl Body<'_, '_> {
             15 => Opcode::Unreachable,
             16 => {
                 let ty = self.next_type()?;
-                while self.at + 1 < self.reader.stream.record.len() {
+                while self.at + 1 < self.reader.stream.record().len() {
                     let distance = unrotate(self.next()?);
                     self.add_operand(self.relative(distance), ty)?;
                     self.next_block()?;
@@ -335,7 +335,7 @@ impl Body<'_, '_> {
             }
             20 | 41 => {
                 let (ty, _) = self.pointer_operand()?;
-                self.at = self.reader.stream.record.len().saturating_sub(if code == 20 { 2 } else { 4 });
+                self.at = self.reader.stream.record().len().saturating_sub(if code == 20 { 2 } else { 4 });
                 self.next_flags();
                 (Opcode::Load, Some(ty))
             }

@@ -90,7 +90,7 @@ impl Reader<'_> {
     pub(super) fn read_metadata(&mut self, header: Header) -> Result<()> {
         let (mut block, mut name) = (self.stream.enter(header), Span::default());
         while let Some(code) = self.stream.next_record(&mut block)? {
-            let numbers = self.stream.record.iter().map(|&number| number as u32);
+            let numbers = self.stream.record().iter().map(|&number| number as u32);
             let metadata = match code {
                 1 => Metadata::Text(self.text(0)),
                 2 => Metadata::Value(self.value_id(self.field(1)?)),
@@ -138,7 +138,8 @@ impl Reader<'_> {
         let (mut block, start) = (self.stream.enter(header), self.module.attachments.len());
         while self.stream.next_record(&mut block)?.is_some() {
             // An even number of fields belongs to the function itself.
-            if let Some((&number, pairs)) = self.stream.record.split_first().filter(|(_, pairs)| pairs.len() % 2 == 0) {
+            if let Some((&number, pairs)) = self.stream.record().split_first().filter(|(_, pairs)| pairs.len() % 2 == 0)
+            {
                 if number >= u64::from(self.module.instructions.len() as u32 - first) {
                     return self.error("metadata is attached to an instruction that does not exist");
                 }

@@ -3,6 +3,7 @@
 //! Everything is in flat arenas. A [`Module`] that was read is closed: every type, value, block and metadata number
 //! in it exists, and each operand of an instruction has the type that its record gave or implied.
 
+mod bits;
 mod bitstream;
 mod constants;
 mod function;

@@ -83,7 +83,7 @@ impl Reader<'_> {
 
     #[inline]
     pub fn field(&self, index: usize) -> Result<u64> {
-        self.stream.record.get(index).map_or_else(|| self.error("a record is too short"), |&number| Ok(number))
+        self.stream.record().get(index).map_or_else(|| self.error("a record is too short"), |&number| Ok(number))
     }
 
     #[inline]
@@ -96,7 +96,7 @@ impl Reader<'_> {
 
     /// The record's numbers from `start` on, as bytes.
     pub fn text(&mut self, start: usize) -> Span<u8> {
-        let numbers = self.stream.record.get(start..).unwrap_or_default();
+        let numbers = self.stream.record().get(start..).unwrap_or_default();
         Span::of_new(&mut self.module.text, numbers.iter().map(|&number| number as u8))
     }
 
@@ -218,8 +218,8 @@ impl Reader<'_> {
     }
 
     fn type_list(&mut self, start: usize) -> Result<Span<u32>> {
-        (start..self.stream.record.len()).try_for_each(|index| self.type_field(index).map(drop))?;
-        Ok(Span::of_new(&mut self.module.words, self.stream.record.iter().skip(start).map(|&id| id as u32)))
+        (start..self.stream.record().len()).try_for_each(|index| self.type_field(index).map(drop))?;
+        Ok(Span::of_new(&mut self.module.words, self.stream.record().iter().skip(start).map(|&id| id as u32)))
     }
 
     fn read_global(&mut self) -> Result<()> {
@@ -284,7 +284,7 @@ impl Reader<'_> {
     fn read_attributes(&mut self, header: Header) -> Result<()> {
         let mut block = self.stream.enter(header);
         while self.stream.next_record(&mut block)?.is_some() {
-            let (record, module) = (&self.stream.record, &mut self.module);
+            let (record, module) = (self.stream.record(), &mut self.module);
             if record.len() > MAX_ATTRIBUTES || module.text_attributes.len() > MAX_ATTRIBUTES {
                 return self.error(format!("there are more than {MAX_ATTRIBUTES} attributes"));
             }
