@@ -78,17 +78,13 @@ impl ColourTarget {
         (planes, to): (&mut [Row], usize),
     ) {
         let coverage = u32x4::load_array(simd, coverage.quads()[from]);
-        let mut store = |sample: usize, plane: usize, word: &Row, bits: u32| {
-            let bits = (!(coverage & (1 << sample)).simd_eq(0)).to_vector().bitcast::<u32x4<S>>() & bits;
-            let (stored, new) = (&mut planes[plane].quads_mut()[to], u32x4::load_array(simd, word.quads()[from]));
-            *stored = ((new & bits) | (u32x4::load_array(simd, *stored) & !bits)).to_array();
-        };
-        match self.written[..] {
-            [bits] if samples == 1 => store(0, 0, &words[0], bits),
-            ref written => {
-                for (index, (word, &bits)) in words.iter().zip(written).enumerate() {
-                    (0..samples).for_each(|sample| store(sample, sample * written.len() + index, word, bits));
-                }
+        if let ([bits], 1) = (&self.written[..], samples) {
+            return store(coverage & 1, *bits, words[0].quads()[from], &mut planes[0].quads_mut()[to]);
+        }
+        for (index, (word, &bits)) in words.iter().zip(&self.written).enumerate() {
+            for sample in 0..samples {
+                let plane = &mut planes[sample * self.written.len() + index];
+                store(coverage & (1 << sample), bits, word.quads()[from], &mut plane.quads_mut()[to]);
             }
         }
     }
@@ -183,6 +179,14 @@ impl ColourTarget {
             _ => value * weight,
         }
     }
+}
+
+/// Writes `bits` of each lane that is covered. A closure would be compiled without the processor's vector extensions.
+#[inline(always)]
+fn store<S: Simd>(coverage: u32x4<S>, bits: u32, new: [u32; 4], stored: &mut [u32; 4]) {
+    let bits = (!coverage.simd_eq(0)).to_vector().bitcast::<u32x4<S>>() & bits;
+    let (new, old) = (u32x4::load_array(coverage.simd, new), u32x4::load_array(coverage.simd, *stored));
+    *stored = ((new & bits) | (old & !bits)).to_array();
 }
 
 fn widen(colour: &mut [Row; 4], from: ComponentType) {
