@@ -245,3 +245,9 @@ pub(super) fn identifier(name: &str) -> String {
         name.into()
     }
 }
+
+#[test]
+fn a_name_becomes_one_plain_identifier() {
+    assert_eq!(identifier("a;\n} void main() { /* \\"), "a_void_main");
+    assert_eq!(identifier("__9gl_Position"), "xgl_Position");
+}

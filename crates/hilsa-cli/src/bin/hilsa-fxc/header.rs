@@ -8,11 +8,18 @@ pub fn default_name(profile: &str, entry: &str) -> String {
 }
 
 pub fn write(name: &str, listing: &str, code: &[u8]) -> String {
-    // The listing holds names from the shader, which must not end the `#if` or open a comment or string.
-    let inert = listing
-        .replace(|character: char| "#\\\"'*".contains(character) || character.is_control() && character != '\n', "?");
+    // The listing holds names from the shader, which must not end the `#if` or open a comment or string. C also spells
+    // `#` as `%:` and as `??=`.
+    let is_active = |character: char| "#\\\"'*?".contains(character) || character.is_control() && character != '\n';
+    let inert = listing.replace(is_active, "_").replace("%:", "%_");
     let line =
         |bytes: &[u8]| format!("    {}", bytes.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", "));
     let lines: Vec<String> = code.chunks(6).map(line).collect();
     format!("#if 0\n{inert}#endif\n\nconst BYTE {name}[] =\n{{\n{}\n}};\n", lines.join(", \n"))
+}
+
+#[test]
+fn a_name_cannot_end_the_listing() {
+    let header = write("g_main", "a\n#endif\n%:endif\n??=endif\n**=endif /* \\\n", &[1]);
+    assert!(header.starts_with("#if 0\na\n_endif\n%_endif\n__=endif\n__=endif /_ _\n#endif\n"), "{header}");
 }
