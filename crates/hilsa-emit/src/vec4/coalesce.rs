@@ -6,6 +6,9 @@ use std::cmp::Reverse;
 use super::liveness::Ranges;
 use super::{Action, Homes, Operand, Program, Slot, lanes_of, place_lanes};
 
+/// Merging into a range takes time in proportion to its length, so a move beside a longer one stays.
+const MOST_SEGMENTS: usize = 4096;
+
 pub(super) fn coalesce<O>(program: &mut Program<O>, ranges: &mut Ranges) {
     let mut moves = Vec::new();
     let mut depth = 0i32;
@@ -53,9 +56,11 @@ fn merge(kept: &Operand, merged: &Operand, in_place: bool, ranges: &mut Ranges, 
         order
     };
     let mut fits = |lane: u8, component: u8| {
+        let (old, new) = (&ranges[Slot::new(from, lane)], &ranges[Slot::new(to, component)]);
         forced[usize::from(lane)].map_or(kept.mask() >> component & 1 == 0, |wanted| wanted == component)
             && (!in_place || lane == component)
-            && !ranges[Slot::new(from, lane)].conflicts(&ranges[Slot::new(to, component)])
+            && old.0.len() + new.0.len() <= MOST_SEGMENTS
+            && !old.conflicts(new)
     };
     let places = place_lanes(lanes, 0, &preference, &mut fits)?;
     for lane in lanes_of(lanes) {
