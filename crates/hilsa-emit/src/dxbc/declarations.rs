@@ -344,7 +344,7 @@ impl Declarations<'_> {
 
     fn system_name(&self, element: &Element) -> Option<SystemName> {
         use SystemName::*;
-        let after = |first: SystemName| SystemName::from_code(first as u32 + element.semantic_index);
+        let after = |first: SystemName| SystemName::from_code(element.semantic_index.saturating_add(first as u32));
         match (element.system_value, self.interface().properties.domain) {
             (SystemValue::Position, _) => Some(Position),
             (SystemValue::ClipDistance, _) => Some(ClipDistance),

@@ -22,7 +22,10 @@ pub(super) struct Calls {
 
 /// Each range with its first slot.
 fn ranges(linkage: &Linkage) -> impl Iterator<Item = (u32, &SlotRange)> {
-    linkage.slots.iter().scan(0, |next, range| Some((std::mem::replace(next, *next + range.length), range)))
+    linkage
+        .slots
+        .iter()
+        .scan(0u32, |next, range| Some((std::mem::replace(next, next.saturating_add(range.length)), range)))
 }
 
 impl Selection<'_, '_> {

@@ -156,7 +156,16 @@ impl<'a> Types<'a> {
         let kind = buffer_kind(resource)?;
         let size = match resource.kind {
             ResourceKind::ConstantBuffer { size } | ResourceKind::Structured { stride: size } => size,
-            _ => resource.variables.iter().map(|it| it.offset + it.size).max().unwrap_or(0).next_multiple_of(16),
+            _ => {
+                resource
+                    .variables
+                    .iter()
+                    .map(|it| it.offset.saturating_add(it.size))
+                    .max()
+                    .unwrap_or(0)
+                    .saturating_add(15)
+                    & !15
+            }
         };
         let are_globals = kind != BufferKind::Element && resource.name != "$Params";
         let sharing = if are_globals { Sharing::Globals } else { Sharing::Others };
