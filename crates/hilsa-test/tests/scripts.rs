@@ -2,7 +2,7 @@
 
 use hilsa_test::{Backend, Engine, Outcome, Route, Runner, Script, Settings, Tally};
 
-fn run_all(engine: Engine, route: Route) {
+fn run_all(engine: Engine, route: Route, passes_above: usize) {
     let mut settings = Settings::default();
     (settings.route, settings.strict) = (route, true);
     let mut runner = Runner::new(Backend::Cpu(engine), settings).unwrap();
@@ -22,21 +22,26 @@ fn run_all(engine: Engine, route: Route) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert!(tally.passed > 100, "{tally}");
+    assert!(tally.passed > passes_above, "{tally}");
 }
 
 #[test]
 fn in_the_interpreter() {
-    run_all(Engine::Interpreter, Route::Direct);
+    run_all(Engine::Interpreter, Route::Direct, 100);
 }
 
 #[test]
 fn through_dxbc_on_the_default_engine() {
-    run_all(Engine::default(), Route::Dxbc);
+    run_all(Engine::default(), Route::Dxbc, 100);
+}
+
+#[test]
+fn through_direct3d_9_bytecode() {
+    run_all(Engine::default(), Route::D3dbc, 8);
 }
 
 #[test]
 #[cfg(feature = "jit")]
 fn through_cranelift() {
-    run_all(Engine::Cranelift, Route::Direct);
+    run_all(Engine::Cranelift, Route::Direct, 100);
 }
