@@ -15,6 +15,9 @@ pub struct D3d9Arguments {
     /// Let zero times infinity be NaN, which is faster
     #[arg(long)]
     ieee_products: bool,
+    /// Leave the registers that a preshader computes for the application to fill
+    #[arg(long)]
+    skip_preshader: bool,
     /// A sampler's texture in shader model 1: 2d, 3d or cube
     #[arg(long, value_name = "N=TYPE", value_parser = |text: &str| for_stage(text, parse_dimension))]
     sampler_type: Vec<(usize, Dimension)>,
@@ -107,6 +110,7 @@ impl D3d9Arguments {
     /// `input` is the shader that the options are for.
     pub fn apply(&self, input: &[u8], options: &mut Options) -> Result {
         options.d3d9.ieee_products = self.ieee_products;
+        options.d3d9.skip_preshader = self.skip_preshader;
         options.d3d9.stages = self.stages();
         let state = &mut options.fixed_function;
         state.alpha_test = self.alpha_test.map(|test| (test.into(), self.alpha_reference.clone()));

@@ -53,6 +53,9 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         if profile == version.profile() {
             return hilsa_emit::d3d9::emit_expression(module, version);
         }
+        if let Some(profile) = hilsa_emit::d3d9::Profile::named(profile).filter(|_| version == Version::V2_0) {
+            return hilsa_emit::d3d9::emit_with_preshader(module, &profile, crate::pipeline::d3d9_flags(options));
+        }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
         crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)

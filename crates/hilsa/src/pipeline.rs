@@ -52,11 +52,15 @@ pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Option
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
         (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
         (_, Some(profile)) if !profile.is_level9() => {
-            let skip = if options.hlsl.skip_optimization { d3d9::SKIP_OPTIMIZATION } else { 0 };
-            d3d9::emit(module, &profile, options.dxbc.flags | skip)
+            d3d9::emit(module, &profile, d3d9_flags(options))
         }
         _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
     }
+}
+
+/// The `D3DCOMPILE_*` flags of a Direct3D 9 shader.
+pub(crate) fn d3d9_flags(options: &Options) -> u32 {
+    options.dxbc.flags | if options.hlsl.skip_optimization { d3d9::SKIP_OPTIMIZATION } else { 0 }
 }
 
 /// What [`compile`] would report with the same arguments.

@@ -18,6 +18,7 @@ pub fn source_options(info: &CompileInfo) -> Options {
     }
     options.skip_reflection = true;
     options.d3d9.declared_registers = true;
+    options.d3d9.skip_preshader = true;
     let hlsl = &mut options.hlsl;
     // Callers use one chain for every source type, and its entry point must not choose a DXIL library's shader.
     if let Some(source) = info.find::<HlslSourceInfo>().filter(|_| info.source_type == source::HLSL) {

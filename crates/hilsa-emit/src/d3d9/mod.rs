@@ -14,6 +14,7 @@ mod literals;
 mod loops;
 mod lower;
 mod pixel1;
+mod preshader;
 mod profile;
 mod ranges;
 mod schedule;
@@ -24,6 +25,7 @@ mod varyings;
 
 pub use expression::emit_expression;
 pub use level9::emit_level9;
+pub use preshader::emit_with_preshader;
 pub use profile::Profile;
 
 use hilsa_formats::d3d9::{Instruction, Program, ctab};

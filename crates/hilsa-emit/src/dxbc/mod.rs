@@ -46,8 +46,8 @@ pub struct DxbcOptions {
 impl DxbcOptions {
     pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
     pub const ALL_RESOURCES_BOUND: u32 = 1 << 21;
-    /// Microsoft's compiler sets this for every shader of these models.
-    pub(crate) const NO_PRESHADER: u32 = 1 << 8;
+    /// Keeps preshaders out of an `fx_2_0` effect: `/Op`. Microsoft's compiler sets this for every other shader.
+    pub const NO_PRESHADER: u32 = 1 << 8;
     /// And this for shader model 5.1, unless it is told to avoid flow control.
     const PREFER_FLOW_CONTROL: u32 = 1 << 10;
     const AVOID_FLOW_CONTROL: u32 = 1 << 9;

@@ -2,6 +2,7 @@
 
 use super::ctab::{self, Constant, ConstantTable, Type};
 use super::*;
+use crate::effect::Expression;
 use crate::rdef::TypeClass;
 
 pub fn disassemble(bytes: &[u8]) -> Result<String> {
@@ -10,9 +11,9 @@ pub fn disassemble(bytes: &[u8]) -> Result<String> {
         constants(&mut out, &ConstantTable::read(chunk)?);
     }
     // In an effect, the runtime computes some of a shader's constants.
-    if let Some(preshader) = find_comment(bytes, *b"PRES") {
+    if let Some(preshader) = Expression::preshader_of(bytes)? {
         out.push_str("// Preshader:\n//\n");
-        crate::effect::Expression::read(preshader.data)?.lines().iter().for_each(|line| put!(out, "//   {line}\n"));
+        preshader.lines().iter().for_each(|line| put!(out, "//   {line}\n"));
         out.push('\n');
     }
     code(&mut out, &program);

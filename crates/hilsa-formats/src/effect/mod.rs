@@ -9,7 +9,7 @@ pub mod states;
 mod write10;
 mod write9;
 
-pub use expression::{Expression, ExpressionOp, Lane, Step, Table};
+pub use expression::{Expression, ExpressionOp, Lane, Memory, PRESHADER, Step, Table};
 pub use listing::disassemble;
 
 use crate::bytes::Reader;
@@ -67,6 +67,15 @@ pub fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
         _ => number.1,
     };
     (to, bits)
+}
+
+/// A `D3DCOLOR`.
+pub fn packed_color(numbers: &[(Base, u32)]) -> u32 {
+    numbers
+        .iter()
+        .zip([16, 8, 0, 24])
+        .map(|(&number, shift)| ((as_float(number).clamp(0.0, 1.0) * 255.0 + 0.5) as u32) << shift)
+        .sum()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,6 +20,17 @@ pub enum Takes {
     Object(u32),
 }
 
+impl Takes {
+    /// The type of its numbers.
+    pub fn base(self) -> Base {
+        match self {
+            Floats(_) => Base::Float,
+            Constants(base) => base,
+            _ => Base::Int,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct State {
     pub name: &'static str,

@@ -124,11 +124,7 @@ impl Writer {
     /// A state's type and value, and any data with what it is: 0 code, 1 a name, 2 a name and code that indexes it.
     #[allow(clippy::type_complexity)]
     fn state_value(&mut self, takes: Takes, value: &Value) -> (Vec<u32>, Vec<u32>, Option<(u32, Vec<u8>)>) {
-        let base = match takes {
-            Takes::Floats(_) => Base::Float,
-            Takes::Constants(base) => base,
-            _ => Base::Int,
-        };
+        let base = takes.base();
         let class = MATRIX_CLASS + u32::from(matches!(takes, Takes::Constants(_)));
         let numbers = |count: usize| vec![base_code(base), class, 0, 0, 0, count as u32, 1];
         let (code, data) = match value {

@@ -6,16 +6,7 @@ use crate::lower::Shader;
 use crate::source::Result;
 use crate::types::{ObjectKind, Type};
 use hilsa_formats::effect::states::{self, Takes};
-use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version, as_float, converted};
-
-/// A `D3DCOLOR`.
-fn packed_color(numbers: &[(Base, u32)]) -> u32 {
-    numbers
-        .iter()
-        .zip([16, 8, 0, 24])
-        .map(|(&number, shift)| ((as_float(number).clamp(0.0, 1.0) * 255.0 + 0.5) as u32) << shift)
-        .sum()
-}
+use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version, converted, packed_color};
 
 impl Assembler<'_> {
     /// `owner` is the code of the object, or `None` for a pass. A state that is set twice keeps its last value.

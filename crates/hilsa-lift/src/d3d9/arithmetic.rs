@@ -40,7 +40,7 @@ impl Lifter<'_> {
         self.b.binary(Op::Dot, products, one)
     }
 
-    fn of_size(&mut self, op: Op, x: Operand) -> Operand {
+    pub(super) fn of_size(&mut self, op: Op, x: Operand) -> Operand {
         let size = self.b.unary(Op::FAbs, x);
         self.b.unary(op, size)
     }
@@ -51,7 +51,7 @@ impl Lifter<'_> {
         self.b.unary(Op::Exp2, product)
     }
 
-    fn one_if(&mut self, condition: Operand) -> Operand {
+    pub(super) fn one_if(&mut self, condition: Operand) -> Operand {
         let (one, zero) = (self.b.f32(1.0), self.b.f32(0.0));
         self.b.select(condition, one, zero)
     }

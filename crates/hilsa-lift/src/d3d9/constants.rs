@@ -7,13 +7,22 @@ use std::collections::BTreeMap;
 use super::Lifter;
 use crate::Result;
 
-const BUFFER_NAMES: [&str; 3] = ["$Floats", "$Integers", "$Booleans"];
+// The constant buffers.
+pub(super) const FLOATS: usize = 0;
+pub(super) const INTEGERS: usize = 1;
+pub(super) const BOOLEANS: usize = 2;
+pub(super) const PRESHADER_INPUTS: usize = 3;
+const BUFFER_NAMES: [&str; 4] = ["$Floats", "$Integers", "$Booleans", "$Preshader"];
 
 #[derive(Default)]
 pub(super) struct Constants {
     /// By buffer and row.
     defined: BTreeMap<(usize, u32), [u32; 4]>,
-    buffers: [Option<ResourceId>; 3],
+    /// What a preshader gives, by buffer and row.
+    pub computed: BTreeMap<(usize, u32), Operand>,
+    /// The float registers of uniforms, if there is a preshader. An index from one of them reaches none of its results.
+    pub uniforms: Vec<std::ops::Range<u32>>,
+    buffers: [Option<ResourceId>; 4],
     /// Each run of defined floats, by its first register, once an index may reach them.
     runs: Option<Vec<(u32, ArrayId)>>,
 }
@@ -21,14 +30,14 @@ pub(super) struct Constants {
 /// The buffer and row of a constant register.
 pub(super) fn place(Register { file, number, .. }: Register) -> Option<(usize, u32)> {
     Some(match file {
-        File::Integer => (1, number.into()),
-        File::Boolean => (2, number.into()),
-        _ => (0, 2048 * File::CONSTANTS.iter().position(|&bank| bank == file)? as u32 + u32::from(number)),
+        File::Integer => (INTEGERS, number.into()),
+        File::Boolean => (BOOLEANS, number.into()),
+        _ => (FLOATS, 2048 * File::CONSTANTS.iter().position(|&bank| bank == file)? as u32 + u32::from(number)),
     })
 }
 
 fn row(buffer: usize, words: &[u32; 4]) -> Constant {
-    Constant::from_fn(if buffer == 0 { Type::F32X4 } else { Type::U32X4 }, |lane| words[lane].into())
+    Constant::from_fn(if buffer == FLOATS { Type::F32X4 } else { Type::U32X4 }, |lane| words[lane].into())
 }
 
 impl Lifter<'_> {
@@ -41,24 +50,24 @@ impl Lifter<'_> {
     /// Four floats, four integers, or a boolean four times.
     pub(super) fn constant(&mut self, register: Register, (buffer, number): (usize, u32)) -> Result<Operand> {
         let mut value = match (self.constants.defined.get(&(buffer, number)), register.relative) {
-            (_, Some(_)) if buffer != 0 => return Err(self.error("only float constants can be indexed")),
+            (_, Some(_)) if buffer != FLOATS => return Err(self.error("only float constants can be indexed")),
             (_, Some(_)) => self.indexed_float(register, number)?,
             (Some(words), None) => self.b.constant(row(buffer, words)),
-            (None, None) => {
+            (None, None) => self.constants.computed.get(&(buffer, number)).copied().unwrap_or_else(|| {
                 let index = self.b.u32(number);
                 self.load(buffer, index, number + 1)
-            }
+            }),
         };
-        if buffer == 2 {
+        if buffer == BOOLEANS {
             value = self.b.binary_int(Op::INe, value.lane(0), 0).splat(4);
-        } else if self.version.is_pixel && self.version.major == 1 && buffer == 0 {
+        } else if self.version.is_pixel && self.version.major == 1 && buffer == FLOATS {
             value = self.b.binary_float(Op::FMax, value, -1.0);
             value = self.b.binary_float(Op::FMin, value, 1.0);
         }
         Ok(value)
     }
 
-    fn load(&mut self, buffer: usize, index: Operand, rows: u32) -> Operand {
+    pub(super) fn load(&mut self, buffer: usize, index: Operand, rows: u32) -> Operand {
         let interface = &mut self.module.interface;
         let id = *self.constants.buffers[buffer].get_or_insert_with(|| {
             let kind = ResourceKind::ConstantBuffer { size: 0 };
@@ -70,7 +79,7 @@ impl Lifter<'_> {
         }
         let handle = self.b.handle(interface, id, Operand::NONE, false);
         let row = self.b.constant_load(handle, index);
-        if buffer == 0 { row } else { self.b.bitcast(row, Scalar::U32) }
+        if matches!(buffer, INTEGERS | BOOLEANS) { self.b.bitcast(row, Scalar::U32) } else { row }
     }
 
     /// A defined register hides the buffer's row, also from an index.
@@ -81,7 +90,13 @@ impl Lifter<'_> {
             _ if self.version.is_pixel => 224,
             _ => 256,
         };
-        let mut value = self.load(0, index, rows.max(number + 1));
+        let mut value = self.load(FLOATS, index, rows.max(number + 1));
+        if !self.constants.uniforms.iter().any(|registers| registers.contains(&number)) {
+            for (&(_, row), &computed) in self.constants.computed.range(..(INTEGERS, 0)) {
+                let is_named = self.b.binary_int(Op::IEq, index, row.into());
+                value = self.b.select(is_named, computed, value);
+            }
+        }
         for (first, array) in self.defined_runs() {
             let offset = self.b.binary_int(Op::ISub, index, first.into());
             let is_inside = self.b.binary_int(Op::ULt, offset, self.module.arrays[array.0 as usize].length.into());
@@ -94,7 +109,7 @@ impl Lifter<'_> {
     fn defined_runs(&mut self) -> Vec<(u32, ArrayId)> {
         let Constants { defined, runs, .. } = &mut self.constants;
         let make = || {
-            let floats: Vec<_> = defined.range(..(1, 0)).map(|(place, words)| (place.1, row(0, words))).collect();
+            let floats: Vec<_> = defined.range(..(INTEGERS, 0)).map(|(place, words)| (place.1, row(FLOATS, words))).collect();
             let array = |run: &[(u32, Constant)]| {
                 let contents = Some(run.iter().map(|entry| entry.1).collect());
                 (run[0].0, self.module.add_array(Array { element: Type::F32X4, length: run.len() as u32, contents }))

@@ -1,17 +1,19 @@
 //! Shader model 1.1 to 3.0 bytecode to the IR.
 //!
 //! The float, integer and boolean constants become constant buffers 0, 1 and 2, with a row for each register. Each
-//! sampler becomes a sampler and a texture of its number.
+//! sampler becomes a sampler and a texture of its number. The uniforms of a preshader are constant buffer 3.
 
 mod arithmetic;
 mod constants;
 mod control;
 mod operands;
+mod preshader;
 mod reflection;
 mod textures;
 mod varyings;
 
 use hilsa_formats::d3d9::{self, Decoder, Instruction, Opcode, Version, ctab};
+use hilsa_formats::effect::Expression;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{Builder, Dimension, Module, Parameter, Stage};
 
@@ -56,6 +58,8 @@ pub struct D3d9Options {
     pub ieee_products: bool,
     /// Keeps shader model 3's varyings at their own registers, as vkd3d does, rather than at those of their semantics.
     pub declared_registers: bool,
+    /// Leaves a preshader's registers for the caller to fill, as an effect's runtime does.
+    pub skip_preshader: bool,
     /// By sampler. Those past the end have the defaults.
     pub stages: Vec<TextureStage>,
 }
@@ -81,12 +85,21 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Box<M
         samplers: textures::Samplers::default(),
         flow: control::Flow::default(),
     };
+    let preshader = if options.skip_preshader { None } else { Expression::preshader_of(bytes).map_err(malformed)? };
+    let table = (reflect || preshader.is_some()).then(|| d3d9::find_comment(bytes, ctab::NAME));
+    let table = table.flatten().map(ctab::ConstantTable::read);
+    if let Some(preshader) = &preshader {
+        let constants = table.iter().flatten().flat_map(|table| &table.constants);
+        let registers = |it: &ctab::Constant| it.register.into()..u32::from(it.register) + u32::from(it.count);
+        lifter.constants.uniforms = constants.filter(|it| it.set == ctab::RegisterSet::Float).map(registers).collect();
+        lifter.preshader(preshader)?;
+    }
     lifter.program()?;
     let Lifter { b, mut module, .. } = lifter;
     module.add_function(b.finish()?);
     let mut warnings = Vec::new();
-    match reflect.then(|| d3d9::find_comment(bytes, ctab::NAME)).flatten().map(ctab::ConstantTable::read) {
-        Some(Ok(table)) => reflection::apply(&table, &mut module.interface),
+    match table.filter(|_| reflect) {
+        Some(Ok(table)) => reflection::apply(&table, &preshader.unwrap_or_default().inputs, &mut module.interface),
         // Direct3D itself never reads the table, so a damaged one does not stop a shader from running.
         Some(Err(error)) => {
             warnings.push(Diagnostic::warning(Code::BAD_BINARY, format!("the constant table is ignored: {error}")))

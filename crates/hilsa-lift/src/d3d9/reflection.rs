@@ -5,23 +5,27 @@ use hilsa_formats::rdef::TypeClass;
 use hilsa_ir::CompactSort;
 use hilsa_ir::*;
 
+use super::constants::{BOOLEANS, FLOATS, INTEGERS};
 use crate::dxbc::{base_type, variable_class};
 
-pub(super) fn apply(table: &ConstantTable, interface: &mut Interface) {
+pub(super) fn apply(table: &ConstantTable, preshader_inputs: &[ctab::Constant], interface: &mut Interface) {
     let declared = |constant: &ctab::Constant| LegacyUniform {
         name: constant.name.to_string(),
         ty: variable_type(&constant.ty, RegisterSet::Integer),
         registers: std::array::from_fn(|set| (set == constant.set as usize).then_some(constant.register.into())),
     };
     interface.legacy_uniforms = table.constants.iter().map(declared).collect();
+    let only_in_preshader = preshader_inputs.iter().filter(|input| table.constants.iter().all(|it| it.name != input.name));
+    interface.legacy_uniforms.extend(only_in_preshader.map(|it| LegacyUniform { registers: [None; 4], ..declared(it) }));
     for resource in &mut interface.resources {
-        let set = match (resource.class, resource.register) {
-            (ResourceClass::ConstantBuffer, 0) => RegisterSet::Float,
-            (ResourceClass::ConstantBuffer, 1) => RegisterSet::Integer,
-            (ResourceClass::ConstantBuffer, _) => RegisterSet::Boolean,
-            _ => RegisterSet::Sampler,
+        let (constants, set) = match (resource.class, resource.register as usize) {
+            (ResourceClass::ConstantBuffer, FLOATS) => (&table.constants[..], RegisterSet::Float),
+            (ResourceClass::ConstantBuffer, INTEGERS) => (&table.constants[..], RegisterSet::Integer),
+            (ResourceClass::ConstantBuffer, BOOLEANS) => (&table.constants[..], RegisterSet::Boolean),
+            (ResourceClass::ConstantBuffer, _) => (preshader_inputs, RegisterSet::Float),
+            _ => (&table.constants[..], RegisterSet::Sampler),
         };
-        let mut constants = table.constants.iter().filter(|constant| constant.set == set);
+        let mut constants = constants.iter().filter(|constant| constant.set == set);
         if let ResourceKind::ConstantBuffer { size } = &mut resource.kind {
             resource.variables = constants.map(variable).collect();
             resource.variables.order_by(|variable| variable.offset);

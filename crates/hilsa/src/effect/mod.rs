@@ -12,7 +12,12 @@
 //! # Ok::<(), hilsa::Error>(())
 //! ```
 
+mod evaluate;
+
+pub use evaluate::ConstantRegister;
+
 use crate::Error;
+use evaluate::Computed;
 use hilsa_formats::container::{Container, Tag};
 use hilsa_formats::effect::{self as format, Base, Expression, Initial, Kind, Version, states};
 use hilsa_lift::malformed;
@@ -70,6 +75,7 @@ pub struct State {
     pub name: &'static str,
     pub index: u32,
     pub values: Vec<Value>,
+    computed: Option<Computed>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -199,7 +205,8 @@ impl Describer {
                 format::Value::Expression { code, .. } => vec![expression(None, code)?],
                 format::Value::Shader(value) => vec![shader(value)],
             };
-            Ok(State { name: known.name, index: assignment.index, values })
+            let computed = Computed::of(&assignment.value, known.takes, self.0);
+            Ok(State { name: known.name, index: assignment.index, values, computed })
         };
         assignments.iter().map(state).collect()
     }

@@ -1,5 +1,9 @@
 //! The small programs that an effect's runtime evaluates: a state's value, an index, or a shader's constants.
 
+mod run;
+
+pub use run::Memory;
+
 use super::Version;
 use crate::bytes::{Reader, to_bytes};
 use crate::container::{self, Chunk, Container, Tag};
@@ -7,7 +11,12 @@ use crate::d3d9::{self, ctab};
 use crate::listing::number::literal;
 use crate::sm4::LiteralStyle;
 use crate::{Error, Result};
+use std::collections::BTreeSet;
 
+/// The comment in which a shader holds its preshader.
+pub const PRESHADER: [u8; 4] = *b"PRES";
+const OUTPUT_RANGES: [u8; 4] = *b"PRSI";
+const END: u32 = 0xffff;
 const CODE: [u8; 4] = *b"FXLC";
 const WORD_LITERALS: [u8; 4] = *b"CLI4";
 const DOUBLE_LITERALS: [u8; 4] = *b"CLIT";
@@ -21,7 +30,7 @@ macro_rules! operations {
         impl ExpressionOp {
             $(pub const $op: Self = Self($code);)*
 
-            fn name(self) -> String {
+            pub fn name(self) -> String {
                 match self.0 {
                     $($code => $name.into(),)*
                     code => format!("op_{code:x}"),
@@ -44,7 +53,9 @@ operations! {
     UINT_DIVIDE 0x21a "udiv", UINT_REMAINDER 0x21b "umod", INT_MIN 0x21d "imin", INT_MAX 0x21e "imax",
     UINT_MIN 0x21f "umin", UINT_MAX 0x220 "umax", AND 0x230 "and", OR 0x231 "or", XOR 0x233 "xor",
     SHIFT_LEFT 0x234 "ishl", INT_SHIFT_RIGHT 0x235 "ishr", UINT_SHIFT_RIGHT 0x236 "ushr", COMPARE 0x300 "cmp",
-    SELECT 0x301 "movc", DOT 0x500 "dot",
+    SELECT 0x301 "movc", DOT 0x500 "dot", NOISE 0x502 "noise", SCATTERED_DOT 0x70e "d3ds_dotswiz",
+    BOOL_TO_FLOAT 0x134 "btof", BOOL_TO_INT 0x135 "btoi", INT_TO_BOOL 0x136 "itob", INT_DIVIDE 0x217 "idiv",
+    UINT_MULTIPLY 0x21c "umul", SCATTERED_NOISE 0x711 "d3ds_noiseswiz",
 }
 
 coded_enum! {
@@ -100,6 +111,31 @@ pub struct Step {
     pub result: Lane,
 }
 
+impl Step {
+    /// Where one lane of a source is.
+    pub fn source(&self, source: usize, lane: u32) -> Lane {
+        let (first, is_repeated) = (self.sources[source], source == 0 && self.repeats_first);
+        Lane { place: first.place.wrapping_add(if is_repeated { 0 } else { lane }), ..first }
+    }
+
+    /// For a dot product, the source and lane of the two factors of each term.
+    pub fn products(&self) -> Option<Vec<[(usize, u32); 2]>> {
+        match (self.op, self.sources.len()) {
+            (ExpressionOp::DOT, 2) => Some((0..self.width.into()).map(|lane| [(0, lane), (1, lane)]).collect()),
+            (ExpressionOp::SCATTERED_DOT, count @ (4 | 6 | 8)) => {
+                Some((0..count / 2).map(|term| [(term, 0), (count / 2 + term, 0)]).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The places that it writes.
+    pub fn results(&self) -> impl Iterator<Item = (Table, u32)> + use<> {
+        let (first, count) = (self.result, if self.op == ExpressionOp::DOT { 1 } else { self.width.into() });
+        (0..count).map(move |lane| (first.table, first.place.wrapping_add(lane)))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expression<'a> {
     pub inputs: Vec<ctab::Constant<'a>>,
@@ -129,7 +165,7 @@ impl<'a> Expression<'a> {
             let [head, count] = code.words()?;
             expression.steps.push(Step {
                 op: ExpressionOp((head >> 20 & 0x7ff) as u16),
-                width: (head & 0xffff).min(4) as u8,
+                width: (head & 0xffff).clamp(1, 4) as u8,
                 repeats_first: head >> 31 != 0,
                 sources: (0..count).map(|_| Lane::read(&mut code)).collect::<Result<_>>()?,
                 result: Lane::read(&mut code)?,
@@ -138,9 +174,39 @@ impl<'a> Expression<'a> {
         Ok(expression)
     }
 
+    /// The preshader of a Direct3D 9 shader, if it has one.
+    pub fn preshader_of(shader: &'a [u8]) -> Result<Option<Self>> {
+        d3d9::find_comment(shader, PRESHADER).map(|comment| Self::read(comment.data)).transpose()
+    }
+
+    /// As the value of a state.
     pub fn write(&self, version: Version) -> Vec<u8> {
-        const END: u32 = 0xffff;
-        let token = 0x4658_0000 | [0x200, 0x400, 0x401, 0x500][version as usize];
+        self.encode(version, [0x200, 0x400, 0x401, 0x500][version as usize], None)
+    }
+
+    /// As the data of a [`PRESHADER`] comment.
+    pub fn write_preshader(&self) -> Vec<u8> {
+        self.encode(Version::V2_0, 0x201, Some(self.output_ranges()))
+    }
+
+    /// The first float, boolean and integer register that is written, the span of each kind, and then each kind's runs.
+    fn output_ranges(&self) -> Vec<u32> {
+        let mut words = vec![0; 6];
+        for (kind, table) in [Table::Output, Table::BooleanOutput, Table::IntegerOutput].into_iter().enumerate() {
+            let places = self.steps.iter().flat_map(Step::results).filter(|result| result.0 == table);
+            let registers = Vec::from_iter(places.map(|result| result.1 / 4).collect::<BTreeSet<_>>());
+            if let (Some(first), Some(last)) = (registers.first(), registers.last()) {
+                (words[kind], words[3 + kind]) = (*first, last - first + 1);
+            }
+            let runs = registers.chunk_by(|a, b| a + 1 == *b);
+            words.push(runs.clone().count() as u32);
+            words.extend(runs.flat_map(|run| [run[0], run.len() as u32]));
+        }
+        words
+    }
+
+    fn encode(&self, version: Version, token: u32, output_ranges: Option<Vec<u32>>) -> Vec<u8> {
+        let token = 0x4658_0000 | token;
         let table = ctab::ConstantTable {
             version: d3d9::Version { is_pixel: false, major: 2, minor: 0 },
             creator: "".into(),
@@ -169,11 +235,9 @@ impl<'a> Expression<'a> {
             ]);
         }
         let doubles = literals.iter().flat_map(|&bits| f64::from(f32::from_bits(bits)).to_le_bytes());
-        let comments = [
-            (ctab::NAME, table),
-            (DOUBLE_LITERALS, count.into_iter().chain(doubles).collect()),
-            (CODE, to_bytes(&code)),
-        ];
+        let mut comments = vec![(ctab::NAME, table)];
+        comments.extend(output_ranges.map(|words| (OUTPUT_RANGES, to_bytes(&words))));
+        comments.extend([(DOUBLE_LITERALS, count.into_iter().chain(doubles).collect()), (CODE, to_bytes(&code))]);
         let mut bytes = to_bytes(&[token]);
         for (name, data) in comments {
             bytes.extend(to_bytes(&[(data.len() as u32 / 4 + 1) << 16 | 0xfffe, u32::from_le_bytes(name)]));
@@ -188,7 +252,7 @@ impl<'a> Expression<'a> {
         let line = |step: &Step| {
             let width = |place: usize| if place == 0 && step.repeats_first { 1 } else { step.width.into() };
             let sources = step.sources.iter().enumerate().map(|(place, &lane)| self.operand(lane, width(place)));
-            let result = self.operand(step.result, if step.op == ExpressionOp::DOT { 1 } else { step.width.into() });
+            let result = self.operand(step.result, step.results().count());
             format!("{} {}", step.op.name(), [result].into_iter().chain(sources).collect::<Vec<_>>().join(", "))
         };
         self.steps.iter().map(line).collect()
