@@ -8,6 +8,7 @@ mod container;
 mod d3d9_options;
 mod diff;
 mod execute;
+mod extract;
 mod failure;
 mod files;
 mod glsl_options;
@@ -43,6 +44,8 @@ enum Command {
     Disasm(assembly::DisassembleArguments),
     /// Turn a listing back into a compiled shader
     Asm(assembly::AssembleArguments),
+    /// Write each shader of a compiled effect to a file
+    Extract(extract::Arguments),
     /// List, extract, replace and strip a container's chunks, or sign it
     #[command(subcommand)]
     Container(container::Command),
@@ -85,6 +88,7 @@ fn main() -> ExitCode {
         Command::Reflect(arguments) => reflect::run(&arguments),
         Command::Disasm(arguments) => assembly::disassemble(&arguments),
         Command::Asm(arguments) => assembly::assemble(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
         Command::Container(command) => container::run(&command),
         Command::Rootsig(arguments) => root_signature::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),

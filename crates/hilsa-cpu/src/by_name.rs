@@ -42,9 +42,21 @@ impl Program {
     pub fn set_uniform(&self, bindings: &mut Bindings, name: &str, numbers: &[f64]) -> Result<(), Stop> {
         let buffers = self.interface().resources.iter().filter(|it| it.class == ResourceClass::ConstantBuffer);
         let variables = buffers.flat_map(|buffer| buffer.variables.iter().map(move |variable| (buffer, variable)));
-        let Some((buffer, variable)) = variables.clone().find(|(_, variable)| variable.name == name) else {
+        // A Direct3D 9 uniform may be in several banks of registers, and in a preshader's.
+        let mut copies = variables.clone().filter(|(_, variable)| variable.name == name).peekable();
+        if copies.peek().is_none() {
             return Err(unknown("uniform", name, variables.map(|(_, variable)| &variable.name)));
-        };
+        }
+        copies.try_for_each(|(buffer, variable)| Self::write_uniform(bindings, buffer, variable, numbers))
+    }
+
+    fn write_uniform(
+        bindings: &mut Bindings,
+        buffer: &hilsa_ir::Resource,
+        variable: &Variable,
+        numbers: &[f64],
+    ) -> Result<(), Stop> {
+        let name = &variable.name;
         let mut places = Vec::new();
         find_places(&variable.ty, variable.offset, &mut places);
         if places.len() != numbers.len() {

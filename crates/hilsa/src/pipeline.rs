@@ -89,7 +89,7 @@ fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loa
 }
 
 fn not_one_shader() -> Error {
-    Diagnostic::unsupported("a compiled effect is not one shader: it can be listed and reflected").into()
+    Diagnostic::unsupported("a compiled effect is not one shader: it can be listed and reflected, and its shaders extracted").into()
 }
 
 /// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.

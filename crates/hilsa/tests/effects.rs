@@ -2,8 +2,7 @@
 
 use hilsa::effect::{Effect, Value};
 use hilsa::{NoIncludes, Options, Target};
-use hilsa_formats::effect::{self as format, Expression, ExpressionOp as X, Lane, Table};
-use std::collections::HashMap;
+use hilsa_formats::effect::{self as format, Expression, Layout, Table};
 
 fn compile(source: &str, profile: &str) -> Vec<u8> {
     let mut options = Options::default();
@@ -42,56 +41,20 @@ fn parameters_states_and_shaders_read_back() {
     }
 }
 
-/// Runs an expression as an effect's runtime does, and gives its first result. A uniform has one word in each row.
-fn evaluate(expression: &Expression, uniforms: &[(&str, &[u32])], has_only_floats: bool) -> u32 {
-    let mut memory: HashMap<(Table, u32), u32> =
-        (0..).zip(&expression.literals).map(|(at, &it)| ((Table::Literal, at), it)).collect();
-    for input in &expression.inputs {
-        let words = uniforms.iter().find(|uniform| uniform.0 == input.name).unwrap().1;
-        memory.extend((u32::from(input.register)..).zip(words).map(|(row, &word)| ((Table::Input, 4 * row), word)));
-    }
-    for step in &expression.steps {
-        let read = |lane: &Lane| {
-            let index = lane.index.map_or(0, |at| memory[&at]);
-            memory[&(lane.table, lane.place + 4 * if has_only_floats { f32::from_bits(index) as u32 } else { index })]
-        };
-        let [a, b, c] = [0, 1, 2].map(|place| step.sources.get(place).map_or(0, read));
-        let ([x, y], mask) = ([a, b].map(f32::from_bits), |holds: bool| u32::from(holds).wrapping_neg());
-        let result = match step.op {
-            X::MOVE => a,
-            X::NEGATE => (-x).to_bits(),
-            X::ADD => (x + y).to_bits(),
-            X::MULTIPLY => (x * y).to_bits(),
-            X::DIVIDE => (x / y).to_bits(),
-            X::RECIPROCAL => x.recip().to_bits(),
-            X::FRACTION => (x - x.floor()).to_bits(),
-            X::MIN => x.min(y).to_bits(),
-            X::MAX => x.max(y).to_bits(),
-            X::LESS => f32::from(x < y).to_bits(),
-            X::GREATER_EQUAL => f32::from(x >= y).to_bits(),
-            X::COMPARE => [c, b][usize::from(x >= 0.0)],
-            X::SELECT => [c, b][usize::from(a != 0)],
-            X::FLOAT_TO_BOOL => mask(x != 0.0),
-            X::INT_LESS => mask((a as i32) < b as i32),
-            X::INT_TO_FLOAT => (a as i32 as f32).to_bits(),
-            X::INT_NEGATE => a.wrapping_neg(),
-            X::INT_ADD => a.wrapping_add(b),
-            X::INT_MULTIPLY => a.wrapping_mul(b),
-            X::INT_MAX => (a as i32).max(b as i32) as u32,
-            X::UINT_DIVIDE => a / b,
-            X::XOR => a ^ b,
-            X::AND => a & b,
-            X::NOT => !a,
-            op => panic!("{op:?} in {:?}", expression.lines()),
-        };
-        memory.insert((step.result.table, step.result.place), result);
-    }
-    memory[&(Table::Output, 0)]
+fn floats(numbers: &[f32]) -> Vec<Value> {
+    numbers.iter().copied().map(Value::Float).collect()
+}
+
+/// Each state of the first pass, with its value when the parameters are as they start.
+fn first_pass(source: &str, profile: &str) -> Vec<(&'static str, Vec<Value>)> {
+    let effect = Effect::read(&compile(source, profile)).unwrap();
+    effect.techniques[0].passes[0].states.iter().map(|state| (state.name, effect.evaluate(state).unwrap())).collect()
 }
 
 #[test]
 fn an_expression_computes_its_source() {
-    const HEAD: &str = "float a; int i, n; float rows[3]; static const float table[3] = { 10, 20, 40 };
+    const HEAD: &str = "float a = 2.5; int i = 1, n = -7; float rows[3] = { 5, 6, 7 }; float3 v = { 1, 2, 3 };
+        static const float table[3] = { 10, 20, 40 };
         float sum(float x) { float total = 0; for (int k = 1; k < 4; k++) if (x > k) total += k; return total; }";
     let cases = [
         ("a / 2 - 1", 0.25),
@@ -99,24 +62,71 @@ fn an_expression_computes_its_source() {
         ("rows[i] + table[i + 1]", 46.0),
         ("n / 2", -3.0),
         ("a == 2.5 && a != 3 ? abs(a - 4) : 9", 1.5),
+        ("dot(v * a + 1, v.zyx) + dot(v, v)", 45.0),
     ];
     for (text, expected) in cases {
-        let passes = [
-            ("fx_2_0", format!("technique T {{ pass {{ FogStart = ({text}); }} }}")),
-            ("fx_4_0", format!("technique10 T {{ pass {{ SetBlendState(NULL, (float4)({text}), 0); }} }}")),
-        ];
-        for (profile, pass) in passes {
-            let effect = format::Effect::read(&compile(&format!("{HEAD}{pass}"), profile)).unwrap();
-            let value = &effect.groups[0].techniques[0].passes[0].assignments[0].value;
-            let format::Value::Expression { code, .. } = value else { panic!("{value:?}") };
-            let has_only_floats = profile == "fx_2_0";
-            let [i, n] = [1, -7].map(|it: i32| [if has_only_floats { (it as f32).to_bits() } else { it as u32 }]);
-            let uniforms =
-                [("a", &[2.5f32.to_bits()][..]), ("i", &i), ("n", &n), ("rows", &[5.0, 6.0, 7.0].map(f32::to_bits))];
-            let actual = evaluate(&Expression::read(code).unwrap(), &uniforms, has_only_floats);
-            assert_eq!(f32::from_bits(actual), expected, "{text} in {profile}");
-        }
+        let old = first_pass(&format!("{HEAD} technique {{ pass {{ FogStart = ({text}); }} }}"), "fx_2_0");
+        assert_eq!(old[0].1, floats(&[expected]), "{text}");
+        // One number fills all four.
+        let new = first_pass(&format!("{HEAD} technique10 {{ pass {{ SetBlendState(NULL, {text}, a); }} }}"), "fx_4_0");
+        assert_eq!([&new[0].1[..], &new[1].1], [&floats(&[expected; 4])[..], &[Value::Integer(2)]], "{text}");
     }
+}
+
+#[test]
+fn a_matrix_state_has_a_register_for_each_column() {
+    let source = "row_major float2x3 m = { 1, 2, 3, 4, 5, 6 }; technique { pass { WorldTransform[0] = (m); } }";
+    let effect = format::Effect::read(&compile(source, "fx_2_0")).unwrap();
+    let assignment = &effect.groups[0].techniques[0].passes[0].assignments[0];
+    assert_eq!(assignment.layout, Some(Layout { base: format::Base::Float, rows: 2, columns: 3, elements: 0 }));
+    let format::Value::Expression(code) = &assignment.value else { panic!("{assignment:?}") };
+    let memory = Expression::read(code).unwrap().run(|_| Some((1..=6).collect()), true).unwrap();
+    let outputs = memory.iter().filter(|entry| entry.0.0 == Table::Output).map(|entry| (entry.0.1, *entry.1));
+    assert_eq!(outputs.collect::<Vec<_>>(), [(0, 1), (1, 4), (4, 2), (5, 5), (8, 3), (9, 6)]);
+    assert_eq!(first_pass(source, "fx_2_0")[0].1, floats(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+}
+
+#[test]
+fn direct3d_9_states_take_every_spelling() {
+    let source = "technique { pass { Filter[1] = MIN_POINT_MAG_LINEAR_MIP_POINT; MipLODBias[1] = -0.5; Sampler[2] = NULL;
+        FVF = XYZ | TEX2 | TEXCOORDSIZE3_1; LightDirection[0] = { 0, 1, 0, 2 }; FogColor = float4(1, 0, 0, 0);
+        VertexShaderConstantB[0] = 0.5; } }";
+    let word = |name, value| (name, vec![Value::Integer(value)]);
+    let expected = [
+        word("MagFilter", 2),
+        word("MinFilter", 1),
+        word("MipFilter", 1),
+        ("MipMapLodBias", floats(&[-0.5])),
+        word("FVF", 0x4_0202),
+        ("LightDirection", floats(&[0.0, 1.0, 0.0, 2.0])),
+        word("FogColor", 0xff_0000),
+        ("VertexShaderConstantB", vec![Value::Boolean(true)]),
+    ];
+    assert_eq!(first_pass(source, "fx_2_0"), expected);
+}
+
+#[test]
+fn a_later_effect_keeps_what_it_can_of_direct3d_9() {
+    let source = "SamplerComparisonState shadow = sampler_state { MinFilter = Linear; AddressU = Mirror; };
+        PixelShader old = asm { ps_2_0 mov oC0, c0 };";
+    let mut options = Options::default();
+    (options.target, options.hlsl.profile) = (Target::Effect, Some("fx_4_0".into()));
+    assert!(hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap_err().to_string().contains("MinFilter"));
+    options.hlsl.backwards_compatible = true;
+    let output = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap();
+    let effect = Effect::read(&output.code).unwrap();
+    let [Value::States(states)] = &effect.parameters[0].values[..] else { panic!("{effect:?}") };
+    assert_eq!((states.len(), states[0].name, output.warnings.len()), (1, "AddressU", 1));
+    assert_eq!(effect.parameters[1].values, [Value::Null]);
+}
+
+#[test]
+fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
+    let source = "technique Draw { pass { PixelShader = asm {\n ; isn't a vertex shader }\n ps.1.1\n mov r0, v0\n }; } }";
+    let effect = Effect::read(&compile(source, "fx_2_0")).unwrap();
+    let [shader] = &effect.shaders()[..] else { panic!("{effect:?}") };
+    assert_eq!(shader.path, ["Draw", "0", "PixelShader"]);
+    assert!(hilsa::disassemble(shader.code, &Default::default()).unwrap().contains("ps_1_1\n    mov r0, v0\n"));
 }
 
 #[test]

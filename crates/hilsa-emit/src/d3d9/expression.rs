@@ -30,7 +30,8 @@ struct Translator<'a> {
     has_only_floats: bool,
 }
 
-/// A state's expression. The module has a constant buffer for each uniform, and a scalar output for each number.
+/// A state's expression. The module has a constant buffer for each uniform, and a scalar output for each number,
+/// whose semantic index is its place.
 pub fn emit_expression(module: &mut Module, version: Version) -> Result<Vec<u8>> {
     flow::legalize(module, &EXPRESSION, Effort::Full)?;
     arrays::remove_indexing(module, &EXPRESSION)?;

@@ -264,7 +264,7 @@ impl Printer {
     }
 
     fn assignments(&mut self, assignments: &[Assignment]) -> Result<()> {
-        for Assignment { state, index, value } in assignments {
+        for Assignment { state, index, value, .. } in assignments {
             let state = &states::table(self.version)[*state as usize];
             let is_indexed = *index != 0 || state.count > 1 && self.version != Version::V2_0;
             self.start_line();
@@ -278,7 +278,7 @@ impl Printer {
                     self.expression(index)?;
                     self.out.push(']');
                 }
-                Value::Expression { code, .. } => self.expression(code)?,
+                Value::Expression(code) => self.expression(code)?,
                 Value::Shader(shader) => self.shader(shader)?,
             }
             self.out.push_str(";\n");

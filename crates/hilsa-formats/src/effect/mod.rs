@@ -63,6 +63,7 @@ pub fn as_float((base, bits): (Base, u32)) -> f32 {
 pub fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
     let bits = match (number.0, to) {
         (_, Base::Float) => as_float(number).to_bits(),
+        (_, Base::Bool) => (as_float(number) != 0.0).into(),
         (Base::Float, _) => as_float(number) as i64 as u32,
         _ => number.1,
     };
@@ -221,11 +222,8 @@ pub enum Value {
         code: u32,
         index: Vec<u8>,
     },
-    /// The bytes of an [`Expression`]. Only `fx_2_0` records how many numbers it gives.
-    Expression {
-        code: Vec<u8>,
-        outputs: u32,
-    },
+    /// The bytes of an [`Expression`].
+    Expression(Vec<u8>),
     Shader(Shader),
 }
 
@@ -235,6 +233,34 @@ pub struct Assignment {
     pub state: u32,
     pub index: u32,
     pub value: Value,
+    /// Only `fx_2_0` records this, for a constant or an expression.
+    pub layout: Option<Layout>,
+}
+
+/// The type of a state's numbers. A vector is a matrix of one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub base: Base,
+    pub rows: u32,
+    pub columns: u32,
+    /// 0 if it is no array.
+    pub elements: u32,
+}
+
+impl Layout {
+    pub const fn vector(base: Base, length: u32) -> Self {
+        Self { base, rows: length, columns: 1, elements: 0 }
+    }
+
+    pub fn count(self) -> u32 {
+        self.rows.saturating_mul(self.columns).saturating_mul(self.elements.max(1))
+    }
+
+    /// Where an expression puts the number that is at `position`, counted row by row. Each column starts a register.
+    pub fn output_place(self, position: u32) -> u32 {
+        let (row, column) = (position / self.columns, position % self.columns);
+        4 * (row / self.rows * self.columns + column) + row % self.rows
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -170,7 +170,7 @@ impl Parser<'_> {
             let known = states::table(self.version).get(state as usize);
             let known = known.ok_or_else(|| self.records.error(format!("unknown state {state}")))?;
             let code = if let Takes::Object(code) = known.takes { code } else { 0 };
-            Ok(Assignment { state, index, value: self.value(kind, offset, code)? })
+            Ok(Assignment { state, index, value: self.value(kind, offset, code)?, layout: None })
         })
     }
 
@@ -188,7 +188,7 @@ impl Parser<'_> {
             5 => {
                 named().and_then(|(name, index)| Ok(Value::Chosen { name, code, index: heap.blob(index)?.to_vec() }))?
             }
-            6 => Value::Expression { code: heap.blob(offset)?.to_vec(), outputs: 0 },
+            6 => Value::Expression(heap.blob(offset)?.to_vec()),
             7 | 8 => Value::Shader(self.shader(heap.words(offset, if kind == 7 { 2 } else { 9 })?)?),
             _ => return Err(self.records.error(format!("unknown kind of assignment {kind}"))),
         })

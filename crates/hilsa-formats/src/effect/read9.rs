@@ -153,7 +153,13 @@ impl Parser<'_> {
             let known = known.ok_or_else(|| reader.error(format!("unknown state {state}")))?;
             let ty = self.declaration(&mut self.heap.at(ty)?, 0)?.ty;
             let value = self.value(known.takes, &ty, value, [a, b, c, number])?;
-            Ok(Assignment { state, index: if a == NONE { 0 } else { index }, value })
+            let layout = match ty.kind {
+                Kind::Numeric { base, rows, columns, .. } => {
+                    Some(Layout { base, rows: rows.into(), columns: columns.into(), elements: ty.elements })
+                }
+                _ => None,
+            };
+            Ok(Assignment { state, index: if a == NONE { 0 } else { index }, value, layout })
         };
         (0..count).map(assignment).collect()
     }
@@ -167,7 +173,7 @@ impl Parser<'_> {
         };
         Ok(match (usage, takes) {
             (0, Takes::Object(_)) => Value::Shader(Shader { code: data.to_vec(), ..Shader::default() }),
-            (0, _) => Value::Expression { code: data.to_vec(), outputs: ty.packed_size / 4 },
+            (0, _) => Value::Expression(data.to_vec()),
             (1, _) => Value::Variable { name: text(data), code, element: None },
             _ => {
                 let mut reader = Reader::new(data, self.records.offset());

@@ -21,6 +21,11 @@ pub enum Takes {
 }
 
 impl Takes {
+    /// Whether the state is one integer. Four numbers given for it are packed as a colour.
+    pub fn is_word(self) -> bool {
+        matches!(self, Boolean | Word(_) | Color)
+    }
+
     /// The type of its numbers.
     pub fn base(self) -> Base {
         match self {
@@ -43,8 +48,35 @@ impl State {
     /// The number that a name stands for here, in any letter case.
     pub fn value_named(&self, name: &str) -> Option<u32> {
         let own = if let Word(names) = self.takes { names } else { &[] };
-        own.iter().chain(BOOLEAN).find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+        look_up(own, name).or_else(|| look_up(BOOLEAN, name)).or_else(|| self.part_of_filter(name))
     }
+
+    /// Direct3D 9's three filter states each take their own field of a Direct3D 10 filter.
+    fn part_of_filter(&self, name: &str) -> Option<u32> {
+        const COMPARES: u32 = 0x80;
+        let field = ["MipFilter", "MagFilter", "MinFilter"].iter().position(|&state| state == self.name)?;
+        let is_linear = look_up(FILTER, name).filter(|&filter| filter < COMPARES)? >> (2 * field) & 1 != 0;
+        look_up(FILTER9, if is_linear { "LINEAR" } else { "POINT" })
+    }
+}
+
+fn look_up(names: Names, name: &str) -> Option<u32> {
+    names.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+}
+
+/// The states of `fx_2_0` that one of Direct3D 10's sampler states stands for there.
+pub fn direct3d9_equivalents(name: &str) -> Option<&'static [&'static str]> {
+    match &*name.to_ascii_lowercase() {
+        "filter" => Some(&["MagFilter", "MinFilter", "MipFilter"]),
+        "miplodbias" => Some(&["MipMapLodBias"]),
+        _ => None,
+    }
+}
+
+/// Whether only Direct3D 9's samplers have a state of this name.
+pub fn is_direct3d9_sampler_state(name: &str) -> bool {
+    let has = |version| find(version, Some(object::SAMPLER), name).is_some();
+    has(Version::V2_0) && !has(Version::V4_0)
 }
 
 pub fn table(version: Version) -> &'static [State] {
@@ -125,7 +157,7 @@ const DIRECT3D_9: [State; 179] = [
     many("BumpEnvMat11", Floats(1), 8), many("TexCoordIndex", Word(COORDINATES), 8),
     many("BumpEnvLScale", Floats(1), 8), many("BumpEnvLOffset", Floats(1), 8),
     many("TextureTransformFlags", Word(TRANSFORM), 8), many("Constant", Color, 8), one("PatchSegments", Floats(1)),
-    one("FVF", Word(&[])), one("ProjectionTransform", Floats(16)), one("ViewTransform", Floats(16)),
+    one("FVF", Word(VERTEX_FORMAT)), one("ProjectionTransform", Floats(16)), one("ViewTransform", Floats(16)),
     many("WorldTransform", Floats(16), 256), many("TextureTransform", Floats(16), 8),
     one("MaterialDiffuse", Floats(4)), one("MaterialAmbient", Floats(4)), one("MaterialSpecular", Floats(4)),
     one("MaterialEmissive", Floats(4)), one("MaterialPower", Floats(1)), many("LightType", Word(LIGHT), ANY),
@@ -241,7 +273,7 @@ const TEXTURE_OP: Names = &[
 #[rustfmt::skip]
 const TEXTURE_ARGUMENT: Names = &[
     ("DIFFUSE", 0), ("CURRENT", 1), ("TEXTURE", 2), ("TFACTOR", 3), ("SPECULAR", 4), ("TEMP", 5), ("CONSTANT", 6),
-    ("COMPLEMENT", 16), ("ALPHAREPLICATE", 32),
+    ("SELECTMASK", 15), ("COMPLEMENT", 16), ("ALPHAREPLICATE", 32),
 ];
 #[rustfmt::skip]
 const COORDINATES: Names = &[
@@ -251,6 +283,21 @@ const COORDINATES: Names = &[
 #[rustfmt::skip]
 const TRANSFORM: Names = &[
     ("DISABLE", 0), ("COUNT1", 1), ("COUNT2", 2), ("COUNT3", 3), ("COUNT4", 4), ("PROJECTED", 256),
+];
+#[rustfmt::skip]
+const VERTEX_FORMAT: Names = &[
+    ("XYZ", 2), ("XYZRHW", 4), ("XYZB1", 6), ("XYZB2", 8), ("XYZB3", 10), ("XYZB4", 12), ("XYZB5", 14),
+    ("XYZW", 0x4002), ("NORMAL", 0x10), ("PSIZE", 0x20), ("DIFFUSE", 0x40), ("SPECULAR", 0x80),
+    ("TEX0", 0), ("TEX1", 0x100), ("TEX2", 0x200), ("TEX3", 0x300), ("TEX4", 0x400), ("TEX5", 0x500),
+    ("TEX6", 0x600), ("TEX7", 0x700), ("TEX8", 0x800), ("LASTBETA_UBYTE4", 0x1000), ("LASTBETA_D3DCOLOR", 0x8000),
+    ("TEXCOORDSIZE1_0", 3 << 16), ("TEXCOORDSIZE2_0", 0), ("TEXCOORDSIZE3_0", 1 << 16), ("TEXCOORDSIZE4_0", 2 << 16),
+    ("TEXCOORDSIZE1_1", 3 << 18), ("TEXCOORDSIZE2_1", 0), ("TEXCOORDSIZE3_1", 1 << 18), ("TEXCOORDSIZE4_1", 2 << 18),
+    ("TEXCOORDSIZE1_2", 3 << 20), ("TEXCOORDSIZE2_2", 0), ("TEXCOORDSIZE3_2", 1 << 20), ("TEXCOORDSIZE4_2", 2 << 20),
+    ("TEXCOORDSIZE1_3", 3 << 22), ("TEXCOORDSIZE2_3", 0), ("TEXCOORDSIZE3_3", 1 << 22), ("TEXCOORDSIZE4_3", 2 << 22),
+    ("TEXCOORDSIZE1_4", 3 << 24), ("TEXCOORDSIZE2_4", 0), ("TEXCOORDSIZE3_4", 1 << 24), ("TEXCOORDSIZE4_4", 2 << 24),
+    ("TEXCOORDSIZE1_5", 3 << 26), ("TEXCOORDSIZE2_5", 0), ("TEXCOORDSIZE3_5", 1 << 26), ("TEXCOORDSIZE4_5", 2 << 26),
+    ("TEXCOORDSIZE1_6", 3 << 28), ("TEXCOORDSIZE2_6", 0), ("TEXCOORDSIZE3_6", 1 << 28), ("TEXCOORDSIZE4_6", 2 << 28),
+    ("TEXCOORDSIZE1_7", 3 << 30), ("TEXCOORDSIZE2_7", 0), ("TEXCOORDSIZE3_7", 1 << 30), ("TEXCOORDSIZE4_7", 2 << 30),
 ];
 const LIGHT: Names = &[("POINT", 1), ("SPOT", 2), ("DIRECTIONAL", 3)];
 #[rustfmt::skip]

@@ -192,7 +192,7 @@ impl Writer {
 
     fn assignments(&mut self, assignments: &[Assignment]) {
         const FIRST_LATE_STAGE: u32 = 56;
-        for &Assignment { state, index, ref value } in assignments {
+        for &Assignment { state, index, ref value, .. } in assignments {
             let (kind, words) = match value {
                 Value::Constant(numbers) => {
                     let pairs = numbers.iter().flat_map(|&(base, bits)| [base as u32, bits]);
@@ -202,7 +202,7 @@ impl Writer {
                 Value::Variable { name, element: Some(element), .. } => (3, vec![self.string(name), *element]),
                 Value::Indexed { name, index } => (4, vec![self.string(name), self.string(index)]),
                 Value::Chosen { name, index, .. } => (5, vec![self.string(name), self.blob(index)]),
-                Value::Expression { code, .. } => (6, vec![self.blob(code)]),
+                Value::Expression(code) => (6, vec![self.blob(code)]),
                 Value::Shader(shader) if shader.is_full() || state >= FIRST_LATE_STAGE => {
                     (8, self.shader(shader).to_vec())
                 }

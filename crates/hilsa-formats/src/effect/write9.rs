@@ -112,7 +112,7 @@ impl Writer {
         const OWN_SAMPLER: u32 = 0x100;
         for (number, assignment) in (0..).zip(assignments) {
             let takes = states::table(Version::V2_0)[assignment.state as usize].takes;
-            let (ty, value, data) = self.state_value(takes, &assignment.value);
+            let (ty, value, data) = self.state_value(takes, assignment);
             if let Some((usage, data)) = data {
                 self.state_data.push([to_bytes(&owner), to_bytes(&[number, usage]), sized(&data)].concat());
             }
@@ -123,17 +123,13 @@ impl Writer {
 
     /// A state's type and value, and any data with what it is: 0 code, 1 a name, 2 a name and code that indexes it.
     #[allow(clippy::type_complexity)]
-    fn state_value(&mut self, takes: Takes, value: &Value) -> (Vec<u32>, Vec<u32>, Option<(u32, Vec<u8>)>) {
-        let base = takes.base();
+    fn state_value(&mut self, takes: Takes, assignment: &Assignment) -> (Vec<u32>, Vec<u32>, Option<(u32, Vec<u8>)>) {
         let class = MATRIX_CLASS + u32::from(matches!(takes, Takes::Constants(_)));
-        let numbers = |count: usize| vec![base_code(base), class, 0, 0, 0, count as u32, 1];
-        let (code, data) = match value {
-            Value::Constant(constants) => {
-                return (numbers(constants.len()), constants.iter().map(|constant| constant.1).collect(), None);
-            }
-            Value::Expression { code, outputs } => {
-                return (numbers(*outputs as usize), vec![0; *outputs as usize], Some((0, code.clone())));
-            }
+        let layout = assignment.layout.unwrap_or(Layout::vector(Base::Int, 1));
+        let numeric = vec![base_code(layout.base), class, 0, 0, layout.elements, layout.rows, layout.columns];
+        let (code, data) = match &assignment.value {
+            Value::Constant(constants) => return (numeric, constants.iter().map(|constant| constant.1).collect(), None),
+            Value::Expression(code) => return (numeric, vec![0; layout.count() as usize], Some((0, code.clone()))),
             Value::Indexed { name, index } => (0, (1, terminated(&format!("{name}[{index}]")))),
             Value::Variable { name, code, element: None } => (*code, (1, terminated(name))),
             Value::Variable { name, code, element: Some(element) } => {

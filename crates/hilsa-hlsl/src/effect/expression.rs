@@ -1,51 +1,59 @@
 //! States that depend on an effect's variables.
 
-use super::Assembler;
+use super::{Assembler, State};
 use crate::ast::*;
 use crate::source::Result;
 use crate::types::{Base, Shape};
 use hilsa_formats::effect::states::Takes;
-use hilsa_formats::effect::{Value, Version};
+use hilsa_formats::effect::{self as format, Layout, Value, Version};
 
 impl Assembler<'_> {
-    /// The numbers of `values`, for a state.
-    pub(super) fn varying(&mut self, values: &[ExprId], takes: Takes) -> Result<Value> {
-        let whole = self.program[self.unconverted(values[0])]
-            .ty
-            .numeric()
-            .filter(|numeric| numeric.count() == if let Takes::Floats(count) = takes { count as usize } else { 1 });
-        if let (&[only], Some(_)) = (values, whole)
-            && let Some(name) = self.uniform_name(only)
-        {
-            return Ok(Value::Variable { name, code: 0, element: None });
+    /// The value of a state that takes numbers.
+    pub(super) fn varying(&mut self, state: &State, takes: Takes) -> Result<(Value, Option<Layout>)> {
+        let layout = self.layout(state, takes)?;
+        if self.version == Version::V2_0 {
+            // Direct3D 9's runtime converts the numbers itself.
+            return Ok((Value::Expression(self.expression(&state.values, Base::Float, Some(layout))?), Some(layout)));
         }
-        let base = if matches!(takes, Takes::Floats(_)) { Base::Float } else { Base::Uint };
-        self.expression(values, base).map(|(code, outputs)| Value::Expression { code, outputs })
+        let (count, base, bases) = match takes {
+            Takes::Floats(count) => (count, Base::Float, &[format::Base::Float][..]),
+            _ => (1, Base::Uint, &[format::Base::Int, format::Base::Uint][..]),
+        };
+        let value = match self.uniform_name(state.values[0]) {
+            Some(name) if state.values.len() == 1 && layout.count() == count && bases.contains(&layout.base) => {
+                Value::Variable { name, code: 0, element: None }
+            }
+            // A scalar fills a vector.
+            _ => Value::Expression(self.expression(&state.values.repeat((count / layout.count()) as usize), base, None)?),
+        };
+        Ok((value, None))
     }
 
     /// The element of an array of objects that `index` chooses.
     pub(super) fn chosen(&mut self, name: String, code: u32, index: ExprId) -> Result<Value> {
         let numeric = self.program[self.unconverted(index)].ty.numeric();
-        match self.uniform_name(index).filter(|_| numeric.is_some_and(|it| it.shape == Shape::Scalar)) {
+        let is_plain = numeric.is_some_and(|it| it.shape == Shape::Scalar && it.base == Base::Uint);
+        let base = if self.version == Version::V2_0 { Base::Float } else { Base::Uint };
+        match self.uniform_name(index).filter(|_| is_plain && self.version != Version::V2_0) {
             Some(index) => Ok(Value::Indexed { name, index }),
-            None => Ok(Value::Chosen { name, code, index: self.expression(&[index], Base::Uint)?.0 }),
+            None => Ok(Value::Chosen { name, code, index: self.expression(&[index], base, None)? }),
         }
     }
 
-    /// From `fx_4_0` on, a whole variable needs no code.
+    /// From `fx_4_0` on, a whole variable of the right type needs no code.
     fn uniform_name(&self, value: ExprId) -> Option<String> {
         let ExprKind::Variable(id) = self.program[self.unconverted(value)].kind else { return None };
-        let is_uniform = matches!(self.program[id].storage, Storage::Uniform(_));
-        (is_uniform && self.version != Version::V2_0).then(|| self.text(self.program[id].name))
+        matches!(self.program[id].storage, Storage::Uniform(_)).then(|| self.text(self.program[id].name))
     }
 
-    /// The code, and how many numbers it gives. Direct3D 9's runtime converts them itself.
-    fn expression(&mut self, values: &[ExprId], base: Base) -> Result<(Vec<u8>, u32)> {
-        let (at, is_legacy) = (self.program[values[0]].at, self.version == Version::V2_0);
-        let base = if is_legacy { Base::Float } else { base };
-        let lowered = crate::lower::numbers(self.context.reborrow(), values, base, is_legacy)?;
+    /// Code for the numbers of `values` as `base`. Without a layout it puts them one after another.
+    fn expression(&mut self, values: &[ExprId], base: Base, layout: Option<Layout>) -> Result<Vec<u8>> {
+        let at = self.program[values[0]].at;
+        let lowered = crate::lower::numbers(self.context.reborrow(), values, base, self.version == Version::V2_0)?;
         let mut module = crate::optimize(self.context.reborrow(), lowered, at)?;
-        let code = (self.emit)(&mut module, self.version.profile()).map_err(|it| self.context.messages.add(at, it))?;
-        Ok((code, module.interface.outputs.len() as u32))
+        for (position, output) in (0..).zip(&mut module.interface.outputs) {
+            output.semantic_index = layout.map_or(position, |layout| layout.output_place(position));
+        }
+        (self.emit)(&mut module, self.version.profile()).map_err(|error| self.context.messages.add(at, error))
     }
 }

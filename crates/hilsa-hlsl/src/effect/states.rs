@@ -1,12 +1,13 @@
 //! The values of states, and shaders.
 
+use super::variables::number_type;
 use super::{Assembler, ShaderValue, State, object_code};
 use crate::ast::*;
 use crate::lower::Shader;
 use crate::source::Result;
-use crate::types::{ObjectKind, Type};
+use crate::types::{ObjectKind, Shape, Type};
 use hilsa_formats::effect::states::{self, Takes};
-use hilsa_formats::effect::{self as format, Assignment, Base, Value, Version, converted, packed_color};
+use hilsa_formats::effect::{self as format, Assignment, Base, Layout, Value, Version, converted, packed_color};
 
 impl Assembler<'_> {
     /// `owner` is the code of the object, or `None` for a pass. A state that is set twice keeps its last value.
@@ -37,49 +38,70 @@ impl Assembler<'_> {
         if state.index.is_some_and(|index| index >= indices) {
             return self.fail(state.at, format!("'{name}' has no such index"));
         }
-        let value = match (known.takes, &state.values[..]) {
-            (Takes::Object(code), &[value]) => self.object(value, code)?,
+        let has_numbers = |ty| ty == Type::Null || program.types.innermost(ty).0.numeric().is_some();
+        let (value, layout) = match (known.takes, &state.values[..]) {
+            // FXC leaves a stage's sampler as it is.
+            (_, &[value]) if known.name == "Sampler" && self.is_null(value) => return Ok(Vec::new()),
+            (Takes::Object(code), &[value]) => (self.object(value, code)?, None),
             (Takes::Object(_), _) | (_, []) => return self.fail(state.at, format!("'{name}' takes one value")),
-            _ if state.values.iter().any(|&value| {
-                program[value].ty.numeric().is_none()
-                    && !matches!(known.takes, Takes::Constants(_))
-                    && program[value].ty != Type::Null
-            }) =>
-            {
+            (_, values) if !values.iter().all(|&value| has_numbers(program[value].ty)) => {
                 return self.fail(state.at, format!("'{name}' takes numbers"));
             }
             (takes, values) if values.iter().all(|&value| program[value].is_constant) => self.constant(state, takes)?,
             _ if owner.is_some() && self.version != Version::V2_0 => {
                 return self.fail(state.at, format!("'{name}' must be a constant here"));
             }
-            (takes, values) => self.varying(values, takes)?,
+            (takes, _) => self.varying(state, takes)?,
         };
         // From Direct3D 10.1 on, each render target has its own blend factors.
         let is_for_all =
             state.index.is_none() && self.version > Version::V4_0 && matches!(known.takes, Takes::Word([_, ..]));
         let indices = if is_for_all { 0..known.count } else { state.index.unwrap_or(0)..state.index.unwrap_or(0) + 1 };
-        Ok(indices.map(|index| Assignment { state: number, index, value: value.clone() }).collect())
+        Ok(indices.map(|index| Assignment { state: number, index, value: value.clone(), layout }).collect())
     }
 
-    fn constant(&mut self, state: &State, takes: Takes) -> Result<Value> {
+    fn constant(&mut self, state: &State, takes: Takes) -> Result<(Value, Option<Layout>)> {
         let mut numbers = Vec::new();
         for &value in &state.values {
             numbers.extend(self.numbers(value)?);
         }
-        let (base, count) = match takes {
-            Takes::Color if numbers.len() > 1 => return Ok(Value::Constant(vec![(Base::Int, packed_color(&numbers))])),
-            Takes::Floats(count) => (Base::Float, count as usize),
-            Takes::Constants(base) => (base, numbers.len()),
-            _ => (Base::Int, 1),
+        let mut layout = self.layout(state, takes)?;
+        if self.version != Version::V2_0 {
+            return Ok((Value::Constant(numbers), None));
+        }
+        if takes.is_word() && numbers.len() > 1 {
+            (numbers, layout.rows) = (vec![(Base::Int, packed_color(&numbers))], 1);
+        }
+        let base = takes.base();
+        let numbers = numbers.into_iter().map(|number| converted(number, base)).collect();
+        Ok((Value::Constant(numbers), Some(Layout { base, ..layout })))
+    }
+
+    /// The type of what a state is given, if the state takes that. A list in braces is one long vector.
+    pub(super) fn layout(&mut self, state: &State, takes: Takes) -> Result<Layout> {
+        let types = &self.program.types;
+        let layouts = state.values.iter().map(|&value| {
+            let (element, length) = types.innermost(self.program[value].ty);
+            let Some(numeric) = element.numeric() else { return Layout::vector(Base::Int, 1) };
+            let (rows, columns) =
+                if numeric.shape == Shape::Matrix { (numeric.rows, numeric.columns) } else { (numeric.columns, 1) };
+            let (base, elements) = (number_type(numeric.base), length.unwrap_or(0));
+            Layout { base, rows: rows.into(), columns: columns.into(), elements }
+        });
+        let layout = layouts.reduce(|a, b| Layout::vector(Base::Float, a.count().saturating_add(b.count())));
+        let layout = layout.unwrap_or(Layout::vector(Base::Int, 1));
+        let (count, is_integer) = (layout.count(), matches!(layout.base, Base::Int | Base::Uint));
+        let (fits, wanted) = match takes {
+            Takes::Floats(4) if self.version != Version::V2_0 => {
+                (count == 4 || count == 1 && !self.program[state.values[0]].is_constant, "four numbers")
+            }
+            _ if self.version != Version::V2_0 => (count == 1, "one number"),
+            Takes::Constants(_) | Takes::Floats(16) => (true, ""),
+            Takes::Floats(1) => (count == 1, "one number"),
+            Takes::Floats(_) => (matches!(count, 3 | 4) || count == 1 && is_integer, "three or four numbers"),
+            _ => (count == 1 || count == 4 && layout.rows == 4, "one number, or the four of a colour"),
         };
-        if numbers.len() != count && (self.version != Version::V2_0 || count == 1 || numbers.len() > count) {
-            return self.fail(state.at, format!("'{}' takes {count} numbers", &self.context.symbols[state.name]));
-        }
-        numbers.resize(count, (base, 0));
-        if self.version == Version::V2_0 {
-            numbers.iter_mut().for_each(|number| *number = converted(*number, base));
-        }
-        Ok(Value::Constant(numbers))
+        if fits { Ok(layout) } else { self.fail(state.at, format!("'{}' takes {wanted}", &self.context.symbols[state.name])) }
     }
 
     pub(super) fn unconverted(&self, mut value: ExprId) -> ExprId {
@@ -113,6 +135,9 @@ impl Assembler<'_> {
             return self.fail(at, "this state takes another kind of object");
         };
         match kind {
+            ExprKind::Shader(number) if self.is_of_direct3d9(number) && self.version != Version::V2_0 => {
+                self.fail(at, format!("a pass of {} cannot set a Direct3D 9 shader", self.version.profile()))
+            }
             ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
             ExprKind::Index(array, index) if !self.program[index].is_constant => {
                 self.reference(array).and_then(|(name, _)| self.chosen(name, code, index))
@@ -155,6 +180,13 @@ impl Assembler<'_> {
         shader
     }
 
+    fn is_of_direct3d9(&self, shader: u32) -> bool {
+        match &self.program.effect.shaders[shader as usize] {
+            ShaderValue::Compiled { profile, .. } => profile.is_legacy(),
+            shader => matches!(shader, ShaderValue::Assembly(_)),
+        }
+    }
+
     fn nested_shader(&mut self, value: ExprId) -> Result<format::Shader> {
         let (program, at) = (self.program, self.program[value].at);
         let shader = match program[value].kind {
@@ -162,12 +194,16 @@ impl Assembler<'_> {
             ExprKind::Variable(id) => {
                 return program[id].initializer.map_or(Ok(format::Shader::default()), |value| self.shader(value));
             }
+            // So that one source serves both, FXC leaves Direct3D 9's shaders out of later effects.
+            ExprKind::Shader(number) if self.is_of_direct3d9(number) && self.version != Version::V2_0 => {
+                return Ok(format::Shader::default());
+            }
             ExprKind::Shader(number) => &program.effect.shaders[number as usize],
             _ => return self.fail(at, "this must be a shader"),
         };
         let code = match shader {
             ShaderValue::Compiled { name, profile, function, arguments } => {
-                if profile.is_legacy() != (self.version == Version::V2_0) {
+                if !profile.is_legacy() && self.version == Version::V2_0 {
                     return self.fail(at, format!("{} cannot hold a shader of this profile", self.version.profile()));
                 }
                 // FXC leaves out what Direct3D 10 cannot load, so that one source serves both.
@@ -180,9 +216,6 @@ impl Assembler<'_> {
                 )?;
                 (self.emit)(&mut module, &self.context.symbols[*name])
                     .map_err(|error| self.context.messages.add(at, error))?
-            }
-            ShaderValue::Assembly(_) if self.version != Version::V2_0 => {
-                return self.fail(at, "only fx_2_0 has inline assembly");
             }
             ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text) {
                 Ok(assembled) => assembled.write(),

@@ -55,7 +55,7 @@ pub(crate) fn object_code(version: Version, kind: ObjectKind) -> Option<u32> {
     (code < 28 || version == Version::V5_0).then_some(code)
 }
 
-fn number_type(base: Base) -> format::Base {
+pub(super) fn number_type(base: Base) -> format::Base {
     match base {
         Base::Bool => format::Base::Bool,
         _ if base.is_float() => format::Base::Float,

@@ -9,7 +9,7 @@ use crate::source::{Position, Result};
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::{Base, ObjectKind, Type};
-use hilsa_formats::effect::{Version, states};
+use hilsa_formats::effect::{Version, object, states};
 use hilsa_ir::Stage;
 
 /// The calls that set several states, and those states in the order of the arguments.
@@ -120,15 +120,21 @@ impl Parser<'_> {
         if is_list { self.expect(Punct::CloseBrace) } else { Ok(()) }
     }
 
+    /// Whether `sampler_state` comes next, as the value of a comparison sampler.
+    pub(super) fn starts_comparison_states(&mut self, ty: Type) -> bool {
+        self.peek().kind == Kind::Keyword(Keyword::SamplerState)
+            && self.program.types.object_kind(ty) == Some(ObjectKind::ComparisonSampler)
+    }
+
     /// `sampler_state { ... }` or `stateblock_state { ... }`
-    pub(super) fn state_value(&mut self, is_sampler: bool) -> Result<ExprId> {
+    pub(super) fn state_value(&mut self, kind: ObjectKind) -> Result<ExprId> {
         let at = self.advance().at;
         if self.body.is_some() {
             self.messages.error(at, 3064, "a block of states cannot be inside a function");
         }
-        let kind = if is_sampler { ObjectKind::Sampler(None) } else { ObjectKind::StateBlock };
-        let version = self.effect.filter(|&version| version == Version::V2_0);
-        let block = self.nested(|parser| parser.state_block(version, effect::object_code(Version::V2_0, kind)))?;
+        let owner = self.effect.and_then(|version| effect::object_code(version, kind));
+        let version = self.effect.filter(|&version| owner.is_some() || version == Version::V2_0);
+        let block = self.nested(|parser| parser.state_block(version, owner))?;
         self.blocks.push(block);
         let ty = self.program.types.plain_object(kind);
         Ok(self.add(ExprKind::Null, ty, at, true))
@@ -144,7 +150,7 @@ impl Parser<'_> {
             let read = if self.eat(Punct::OpenParen) {
                 self.setter(name, &mut block)
             } else {
-                self.state(name, version, owner).map(|state| block.push(state))
+                self.states(name, version, owner, &mut block)
             };
             self.words = Words::Declared;
             read.and_then(|()| self.expect(Punct::Semicolon))?;
@@ -176,6 +182,30 @@ impl Parser<'_> {
                 (place > 0 && place <= extra).then_some(place as u32),
             );
             block.push(State { name: state, index, values: vec![arguments[place]], at: name.at });
+        }
+        Ok(())
+    }
+
+    /// One assignment, which may stand for several states, or for none.
+    fn states(&mut self, name: Token, version: Option<Version>, owner: Option<u32>, block: &mut Vec<State>) -> Result {
+        let (text, start) = (&self.symbols[name.symbol], self.next);
+        if let Some(equivalents) = states::direct3d9_equivalents(text).filter(|_| version == Some(Version::V2_0)) {
+            // The value is read for each, as a word may mean something else to each.
+            for equivalent in equivalents {
+                self.next = start;
+                let name = Token { symbol: self.symbols.intern(equivalent), ..name };
+                block.push(self.state(name, version, owner)?);
+            }
+        } else if version > Some(Version::V2_0) && owner == Some(object::SAMPLER) && states::is_direct3d9_sampler_state(text) {
+            let message = format!("'{text}' is a state of Direct3D 9's samplers");
+            if self.settings.backwards_compatible {
+                self.messages.warn(name.at, 3090, format!("{message}, and is ignored"));
+            } else {
+                self.messages.error(name.at, 3090, format!("{message}; /Gec ignores it"));
+            }
+            self.state(name, None, owner)?;
+        } else {
+            block.push(self.state(name, version, owner)?);
         }
         Ok(())
     }
@@ -269,7 +299,7 @@ impl Parser<'_> {
                 }
             }
             name if is_block && name.eq_ignore_ascii_case("asm") => self.assembly()?,
-            "stateblock_state" if is_block => self.state_value(false)?,
+            "stateblock_state" if is_block => self.state_value(ObjectKind::StateBlock)?,
             _ => return Ok(None),
         }))
     }
@@ -328,16 +358,23 @@ impl Parser<'_> {
 
     fn assembly(&mut self) -> Result<ExprId> {
         let at = self.advance().at;
-        let first = self.next + 1;
-        self.skip_braces()?;
-        let mut text = String::new();
-        for token in &self.tokens[first..self.next - 1] {
-            text.extend(
-                [(Token::STARTS_LINE, '\n'), (Token::AFTER_SPACE, ' ')]
-                    .iter()
-                    .find(|gap| token.has(gap.0))
-                    .map(|gap| gap.1),
-            );
+        self.advance();
+        let (mut text, mut is_comment) = (String::new(), false);
+        loop {
+            let token = self.peek();
+            if token.kind == Kind::End {
+                return Err(self.unexpected("'}'"));
+            }
+            self.advance();
+            // A semicolon hides the rest of its line, braces included.
+            is_comment = token.is(Punct::Semicolon) || is_comment && !token.has(Token::STARTS_LINE);
+            if is_comment {
+                continue;
+            } else if token.is(Punct::CloseBrace) {
+                break;
+            }
+            let gaps = [(Token::STARTS_LINE, '\n'), (Token::AFTER_SPACE, ' ')];
+            text.extend(gaps.iter().find(|gap| token.has(gap.0)).map(|gap| gap.1));
             text += token.text(self.symbols);
         }
         let stage = if text.trim_start().starts_with(['p', 'P']) { Stage::Pixel } else { Stage::Vertex };

@@ -209,6 +209,8 @@ impl Parser<'_> {
         let mut parts = Vec::new();
         if self.peek().is(Punct::OpenBrace) {
             self.initializer_list(&mut parts)?;
+        } else if self.starts_comparison_states(*ty) {
+            return self.state_value(ObjectKind::ComparisonSampler).map(Some);
         } else {
             let value = self.initializer_part()?;
             // A local `ConstantBuffer` that is given a struct is that struct.
@@ -260,7 +262,7 @@ impl Parser<'_> {
 
     pub(super) fn initializer_part(&mut self) -> Result<ExprId> {
         if self.peek().kind == Kind::Keyword(Keyword::SamplerState) {
-            self.state_value(true)
+            self.state_value(ObjectKind::Sampler(None))
         } else {
             self.assignment()
         }

@@ -3,7 +3,7 @@
 use super::{Effect, State, Value, number, reference};
 use crate::Error;
 use hilsa_formats::effect::states::Takes;
-use hilsa_formats::effect::{self as format, Base, Expression, Memory, Table, Version, as_float, converted};
+use hilsa_formats::effect::{self as format, Base, Expression, Layout, Memory, Table, Version, as_float, converted};
 use hilsa_lift::malformed;
 
 /// A register that a preshader fills.
@@ -18,7 +18,8 @@ pub enum ConstantRegister {
 /// The code of a state that has any, and what its result is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Computed {
-    Numbers { code: Vec<u8>, takes: Takes },
+    Numbers { code: Vec<u8>, takes: Takes, layout: Option<Layout> },
+    Word((Base, u32)),
     Element { code: Vec<u8>, array: String },
     /// From `fx_4_0` on, a parameter stands for its own value, or for an index, without code.
     Parameter { name: String, takes: Takes },
@@ -26,9 +27,11 @@ pub(super) enum Computed {
 }
 
 impl Computed {
-    pub(super) fn of(value: &format::Value, takes: Takes, version: Version) -> Option<Self> {
-        Some(match value.clone() {
-            format::Value::Expression { code, .. } => Self::Numbers { code, takes },
+    pub(super) fn of(assignment: &format::Assignment, takes: Takes, version: Version) -> Option<Self> {
+        Some(match assignment.value.clone() {
+            format::Value::Expression(code) => Self::Numbers { code, takes, layout: assignment.layout },
+            // FXC keeps all four numbers of a colour for a state of one word, as integers.
+            format::Value::Constant(numbers) if takes.is_word() && numbers.len() > 1 => Self::Word(numbers[0]),
             format::Value::Chosen { name, index, .. } => Self::Element { code: index, array: name },
             _ if version == Version::V2_0 => return None,
             format::Value::Variable { name, element: None, .. } if !matches!(takes, Takes::Object(_)) => {
@@ -41,13 +44,16 @@ impl Computed {
 }
 
 impl Effect {
-    /// What a state is set to, given the present `values` of the parameters: its numbers, or a reference to the
+    /// What a state is set to, given the present `values` of the parameters: its numbers row by row, or a reference to the
     /// element that it chooses. A state that computes nothing gives its own values.
     pub fn evaluate(&self, state: &State) -> Result<Vec<Value>, Error> {
-        let outputs = |code: &[u8], base: Base| -> Result<Vec<(Base, u32)>, Error> {
+        let outputs = |code: &[u8], base: Base, layout: Option<Layout>| -> Result<Vec<(Base, u32)>, Error> {
             let memory = self.run(&Expression::read(code).map_err(malformed)?)?;
-            let written = memory.range((Table::Output, 0)..=(Table::Output, u32::MAX));
-            Ok(written.map(|(_, &bits)| (if self.has_only_floats() { Base::Float } else { base }, bits)).collect())
+            let written = memory.keys().filter(|place| place.0 == Table::Output).count() as u32;
+            let place = |position| layout.map_or(position, |layout| layout.output_place(position));
+            let bits = |position| memory.get(&(Table::Output, place(position))).copied().unwrap_or(0);
+            let base = if self.has_only_floats() { Base::Float } else { base };
+            Ok((0..layout.map_or(written, |layout| layout.count().min(written))).map(|at| (base, bits(at))).collect())
         };
         let element = |array: &str, index: Vec<(Base, u32)>| {
             vec![reference(array, Some(index.first().map_or(0, |&index| converted(index, Base::Int).1 as i32)))]
@@ -55,9 +61,10 @@ impl Effect {
         let stored = |name| self.numbers(name).unwrap_or_default();
         Ok(match &state.computed {
             None => state.values.clone(),
-            Some(Computed::Numbers { code, takes }) => taken(outputs(code, takes.base())?, *takes),
+            Some(Computed::Numbers { code, takes, layout }) => taken(outputs(code, takes.base(), *layout)?, *takes),
+            Some(Computed::Word(first)) => vec![number(*first)],
             Some(Computed::Parameter { name, takes }) => taken(stored(name), *takes),
-            Some(Computed::Element { code, array }) => element(array, outputs(code, Base::Int)?),
+            Some(Computed::Element { code, array }) => element(array, outputs(code, Base::Int, None)?),
             Some(Computed::ElementAtParameter { name, array }) => element(array, stored(name)),
         })
     }
@@ -111,7 +118,7 @@ impl Effect {
 
 /// Numbers as the state stores them.
 fn taken(numbers: Vec<(Base, u32)>, takes: Takes) -> Vec<Value> {
-    if takes == Takes::Color && numbers.len() > 1 {
+    if takes.is_word() && numbers.len() > 1 {
         return vec![number((Base::Int, format::packed_color(&numbers)))];
     }
     numbers.into_iter().map(|it| number(converted(it, takes.base()))).collect()

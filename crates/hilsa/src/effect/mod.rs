@@ -13,8 +13,10 @@
 //! ```
 
 mod evaluate;
+mod shaders;
 
 pub use evaluate::ConstantRegister;
+pub use shaders::NamedShader;
 
 use crate::Error;
 use evaluate::Computed;
@@ -202,10 +204,10 @@ impl Describer {
                 format::Value::Variable { name, element, .. } => vec![reference(name, *element)],
                 format::Value::Indexed { name, index } => vec![reference(name, Some(index))],
                 format::Value::Chosen { name, index, .. } => vec![expression(Some(name.clone()), index)?],
-                format::Value::Expression { code, .. } => vec![expression(None, code)?],
+                format::Value::Expression(code) => vec![expression(None, code)?],
                 format::Value::Shader(value) => vec![shader(value)],
             };
-            let computed = Computed::of(&assignment.value, known.takes, self.0);
+            let computed = Computed::of(assignment, known.takes, self.0);
             Ok(State { name: known.name, index: assignment.index, values, computed })
         };
         assignments.iter().map(state).collect()
