@@ -1,7 +1,7 @@
 //! `hilsa disasm` and `hilsa asm`
 
 use crate::failure::{Failure, Result};
-use crate::files;
+use crate::{files, input};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct DisassembleArguments {
 
 #[derive(clap::Args)]
 pub struct AssembleArguments {
-    /// A listing; - is standard input
+    /// A listing, or assembly written by hand; - is standard input
     input: PathBuf,
     /// Where to write the shader; - is standard output
     #[arg(short, long, value_name = "FILE")]
@@ -26,6 +26,15 @@ pub struct AssembleArguments {
     /// Keep this shader's reflection, root signature and other chunks
     #[arg(long, value_name = "SHADER")]
     base: Option<PathBuf>,
+    /// Define a macro; without a value it is 1
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Look for includes here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Write the shader even if it breaks the rules of its profile
+    #[arg(long)]
+    skip_validation: bool,
 }
 
 pub fn disassemble(arguments: &DisassembleArguments) -> Result {
@@ -42,7 +51,11 @@ pub fn assemble(arguments: &AssembleArguments) -> Result {
     {
         hilsa::container::Container::parse(bytes).map_err(Failure::of(path))?;
     }
-    let name = arguments.input.display().to_string();
-    let shader = hilsa::assemble(&files::read_text(&arguments.input)?, &name, base.as_deref());
+    let mut options = hilsa::AssemblyOptions::default();
+    options.name = arguments.input.display().to_string();
+    options.defines = arguments.define.iter().map(|text| input::define(text)).collect();
+    (options.base, options.skip_validation) = (base.as_deref(), arguments.skip_validation);
+    let mut includes = hilsa::FileIncludes::new(&arguments.include);
+    let shader = hilsa::assemble_with(&files::read_text(&arguments.input)?, &options, &mut includes);
     files::write(&arguments.output, &shader.map_err(Failure::of(&arguments.input))?)
 }

@@ -60,7 +60,8 @@ fn file_name(path: &[String], extension: &str, taken: &mut HashSet<String>) -> S
 #[test]
 fn names_are_harmless_and_distinct() {
     let mut taken = HashSet::new();
-    let mut name = |path: &[&str]| file_name(&path.iter().map(|&part| part.into()).collect::<Vec<_>>(), "pso", &mut taken);
+    let mut name =
+        |path: &[&str]| file_name(&path.iter().map(|&part| part.into()).collect::<Vec<_>>(), "pso", &mut taken);
     assert_eq!(name(&["Draw", "0", "PixelShader"]), "Draw-0-PixelShader.pso");
     assert_eq!(name(&["draw", "0", "PixelShader"]), "draw-0-PixelShader.1.pso");
     assert_eq!(name(&["../up", "C:\\x"]), "___up-C__x.pso");

@@ -35,9 +35,18 @@ pub struct HlslArguments {
     /// Optimise only as far as the shader needs to compile
     #[arg(long)]
     skip_optimization: bool,
+    /// Give an fx_2_0 effect's shaders no preshaders
+    #[arg(long)]
+    no_preshaders: bool,
     /// Leave an effect's shared variables to a pool
     #[arg(long)]
     child_effect: bool,
+}
+
+/// The name and value that `-D` gives.
+pub fn define(text: &str) -> (String, String) {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    (name.to_owned(), value.to_owned())
 }
 
 /// A shader file, read and ready to compile.
@@ -61,21 +70,18 @@ impl Input {
                 "{name} is not a compiled shader, and HLSL needs `--profile`, such as ps_5_0"
             )));
         }
-        let define = |text: &String| {
-            let (name, value) = text.split_once('=').unwrap_or((text, "1"));
-            (name.to_owned(), value.to_owned())
-        };
         let mut options = Options::default();
         options.name = path.display().to_string();
         options.hlsl.profile = profile.map(str::to_owned);
         options.hlsl.entry.clone_from(&hlsl.entry);
-        options.hlsl.defines = hlsl.define.iter().map(define).collect();
+        options.hlsl.defines = hlsl.define.iter().map(|text| define(text)).collect();
         options.hlsl.row_major = hlsl.row_major;
         options.hlsl.backwards_compatible = hlsl.backwards_compatible;
         options.hlsl.ieee_strict = hlsl.ieee_strict;
         options.hlsl.unbounded_tables = hlsl.unbounded_tables;
         options.hlsl.skip_optimization = hlsl.skip_optimization;
         options.hlsl.child_effect = hlsl.child_effect;
+        options.dxbc.flags = if hlsl.no_preshaders { hilsa::DxbcOptions::NO_PRESHADER } else { 0 };
         Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
     }
 

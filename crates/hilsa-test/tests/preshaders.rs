@@ -3,10 +3,12 @@
 use hilsa::effect::{ConstantRegister, Effect, Value};
 use hilsa::{DxbcOptions, NoIncludes, Options, Target};
 use hilsa_cpu::{Engine, Format, Place, Program, Sampler, Shape, Texture};
+use hilsa_formats::assembler::Rules;
 use hilsa_formats::d3d9::{self, Instruction};
 use hilsa_formats::effect::{Expression, ExpressionOp, Lane, PRESHADER, Step, Table};
 
-const UNIFORMS: &str = "float4 a = { 1, 2, 3, 4 }; float k = 0.5; int n = 2; bool on = true; float2 rows[3] = { 5, 6, 7, 8, 9, 10 };
+const UNIFORMS: &str =
+    "float4 a = { 1, 2, 3, 4 }; float k = 0.5; int n = 2; bool on = true; float2 rows[3] = { 5, 6, 7, 8, 9, 10 };
     float2x2 m = { 1, 2, 3, 4 }; float4 fixed : register(c9) = 3;";
 
 fn compile(body: &str, profile: &str, flags: u32) -> Result<Effect, hilsa::Error> {
@@ -21,9 +23,9 @@ fn compile(body: &str, profile: &str, flags: u32) -> Result<Effect, hilsa::Error
 
 /// The colour where `uv` is 0.5, with the effect's initial values in the uniforms that reflection names.
 fn colour(effect: &Effect, shader: &[u8]) -> [f32; 4] {
-    let (module, _) = hilsa::load(shader, &Options::default(), &mut NoIncludes).unwrap();
-    let names: Vec<_> = module.interface.resources.iter().flat_map(|it| &it.variables).map(|it| it.name.clone()).collect();
-    let program = Program::from_module(module, Engine::default()).unwrap();
+    let program = Program::new(shader, &Options::default(), &mut NoIncludes, Engine::default()).unwrap();
+    let names: Vec<_> =
+        program.interface().resources.iter().flat_map(|it| &it.variables).map(|it| it.name.clone()).collect();
     let mut bindings = program.bindings(Sampler::default());
     let number = |value: &Value| match *value {
         Value::Float(number) => number.into(),
@@ -31,7 +33,9 @@ fn colour(effect: &Effect, shader: &[u8]) -> [f32; 4] {
         _ => f64::from(*value == Value::Boolean(true)),
     };
     for parameter in effect.parameters.iter().filter(|it| names.contains(&it.name)) {
-        program.set_uniform(&mut bindings, &parameter.name, &Vec::from_iter(parameter.values.iter().map(number))).unwrap();
+        program
+            .set_uniform(&mut bindings, &parameter.name, &Vec::from_iter(parameter.values.iter().map(number)))
+            .unwrap();
     }
     let mut target = Texture::new(Shape::flat(1, 1), Format::RGBA32_FLOAT);
     program.render(&mut bindings, &mut target).unwrap();
@@ -76,7 +80,10 @@ fn a_uniform_with_a_register_of_its_own_stays_in_the_shader() {
 fn a_preshader_runs_on_the_parameters() {
     let mut effect = compile("return uv.x * (a * k);", "ps_2_0", 0).unwrap();
     effect.parameters[1].values = vec![Value::Float(3.0)];
-    assert_eq!(effect.run_preshader(effect.shaders()[0].code).unwrap(), [ConstantRegister::Float(0, [3.0, 6.0, 9.0, 12.0])]);
+    assert_eq!(
+        effect.run_preshader(effect.shaders()[0].code).unwrap(),
+        [ConstantRegister::Float(0, [3.0, 6.0, 9.0, 12.0])]
+    );
 }
 
 /// FXC also writes dot products of scattered numbers, and fills boolean registers.
@@ -92,7 +99,8 @@ fn what_only_fxc_writes_is_translated() {
         step(ExpressionOp::SCATTERED_DOT, &[2, 1, 0, 0, 3, 3], Table::Output, 5),
         step(ExpressionOp::LESS, &[0, 1], Table::BooleanOutput, 8),
     ];
-    let mut program = d3d9::assemble("ps_3_0\n mov r0, c1.x\n if b2\n mov r0, c1.y\n endif\n mov oC0, r0").unwrap();
+    let mut program =
+        d3d9::assemble("ps_3_0\n mov r0, c1.x\n if b2\n mov r0, c1.y\n endif\n mov oC0, r0", Rules::Checked).unwrap();
     let table = d3d9::find_comment(effect.shaders()[0].code, d3d9::ctab::NAME).unwrap();
     let comments = [(table.tag.0, table.data), (PRESHADER, &preshader.write_preshader())];
     program.instructions.splice(..0, comments.map(|(name, data)| Instruction::comment(name, data)));

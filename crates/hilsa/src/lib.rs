@@ -43,7 +43,7 @@ mod pipeline;
 mod reflection;
 pub mod root_signature;
 
-pub use assembly::{ListingOptions, assemble, disassemble};
+pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, disassemble};
 pub use error::Error;
 pub use hilsa_emit::dxbc::DxbcOptions;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};

@@ -51,9 +51,7 @@ pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Option
     match (options.target, name.and_then(d3d9::Profile::named)) {
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
         (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
-        (_, Some(profile)) if !profile.is_level9() => {
-            d3d9::emit(module, &profile, d3d9_flags(options))
-        }
+        (_, Some(profile)) if !profile.is_level9() => d3d9::emit(module, &profile, d3d9_flags(options)),
         _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
     }
 }
@@ -89,7 +87,10 @@ fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loa
 }
 
 fn not_one_shader() -> Error {
-    Diagnostic::unsupported("a compiled effect is not one shader: it can be listed and reflected, and its shaders extracted").into()
+    Diagnostic::unsupported(
+        "a compiled effect is not one shader: it can be listed and reflected, and its shaders extracted",
+    )
+    .into()
 }
 
 /// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.

@@ -88,7 +88,8 @@ fn a_matrix_state_has_a_register_for_each_column() {
 
 #[test]
 fn direct3d_9_states_take_every_spelling() {
-    let source = "technique { pass { Filter[1] = MIN_POINT_MAG_LINEAR_MIP_POINT; MipLODBias[1] = -0.5; Sampler[2] = NULL;
+    let source =
+        "technique { pass { Filter[1] = MIN_POINT_MAG_LINEAR_MIP_POINT; MipLODBias[1] = -0.5; Sampler[2] = NULL;
         FVF = XYZ | TEX2 | TEXCOORDSIZE3_1; LightDirection[0] = { 0, 1, 0, 2 }; FogColor = float4(1, 0, 0, 0);
         VertexShaderConstantB[0] = 0.5; } }";
     let word = |name, value| (name, vec![Value::Integer(value)]);
@@ -111,7 +112,9 @@ fn a_later_effect_keeps_what_it_can_of_direct3d_9() {
         PixelShader old = asm { ps_2_0 mov oC0, c0 };";
     let mut options = Options::default();
     (options.target, options.hlsl.profile) = (Target::Effect, Some("fx_4_0".into()));
-    assert!(hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap_err().to_string().contains("MinFilter"));
+    assert!(
+        hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap_err().to_string().contains("MinFilter")
+    );
     options.hlsl.backwards_compatible = true;
     let output = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap();
     let effect = Effect::read(&output.code).unwrap();
@@ -122,7 +125,8 @@ fn a_later_effect_keeps_what_it_can_of_direct3d_9() {
 
 #[test]
 fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
-    let source = "technique Draw { pass { PixelShader = asm {\n ; isn't a vertex shader }\n ps.1.1\n mov r0, v0\n }; } }";
+    let source =
+        "technique Draw { pass { PixelShader = asm {\n ; isn't a vertex shader }\n ps.1.1\n mov r0, v0\n }; } }";
     let effect = Effect::read(&compile(source, "fx_2_0")).unwrap();
     let [shader] = &effect.shaders()[..] else { panic!("{effect:?}") };
     assert_eq!(shader.path, ["Draw", "0", "PixelShader"]);

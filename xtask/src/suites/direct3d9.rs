@@ -78,7 +78,7 @@ pub fn listings(context: &Context) -> Result<Results> {
         };
         let mut program = Program::read(&std::fs::read(shader)?, 0)?;
         program.instructions.retain(|inst| inst.opcode != d3d9::Opcode::Comment);
-        if d3d9::assemble(&listing)?.write() != program.write() {
+        if d3d9::assemble(&listing, hilsa_formats::assembler::Rules::Checked)?.write() != program.write() {
             return Ok(Verdict::Failed("the listing assembles to other tokens".into()));
         }
         let [expected, actual] = [&expected, &listing].map(|it| it.lines().map(str::trim_end).collect::<Vec<_>>());

@@ -97,7 +97,8 @@ fn is_in_a_row(vector: &[Lane]) -> bool {
 }
 
 fn places_read(step: &Step) -> impl Iterator<Item = (Table, u32)> {
-    let lanes = (0..step.sources.len()).flat_map(move |at| (0..step.width.into()).map(move |lane| step.source(at, lane)));
+    let lanes =
+        (0..step.sources.len()).flat_map(move |at| (0..step.width.into()).map(move |lane| step.source(at, lane)));
     lanes.flat_map(|lane| lane.index.into_iter().chain([(lane.table, lane.place)]))
 }
 
@@ -157,11 +158,20 @@ impl Translator<'_> {
             return Err(Diagnostic::unsupported(format!("an effect's expression cannot read `{}`", buffer.name)));
         };
         let (set, ty) = (ctab::RegisterSet::Float, constant_table::stored_type(&variable.ty));
-        let (register, count) = (self.expression.inputs.last().map_or(0, |it| it.register + it.count), ty.registers(set));
+        let (register, count) =
+            (self.expression.inputs.last().map_or(0, |it| it.register + it.count), ty.registers(set));
         let end = count.saturating_add(register.into());
         limits::at_most(4507, end, EXPRESSION.constants, "constant registers", &EXPRESSION)?;
         let (name, count) = (variable.name.as_str().into(), count as u16);
-        self.expression.inputs.push(ctab::Constant { name, set, register, count, is_explicit: false, ty, default: None });
+        self.expression.inputs.push(ctab::Constant {
+            name,
+            set,
+            register,
+            count,
+            is_explicit: false,
+            ty,
+            default: None,
+        });
         self.first_registers.insert(resource, register.into());
         Ok(())
     }
@@ -198,7 +208,13 @@ impl Translator<'_> {
             [a, b] if commutes && is_whole(a) && is_one(b) => self.push(op, width, true, vec![b[0], a[0]], result[0]),
             _ => {
                 for (lane, &to) in result.iter().enumerate() {
-                    self.push(op, 1, false, sources.iter().map(|source| source[lane.min(source.len() - 1)]).collect(), to);
+                    self.push(
+                        op,
+                        1,
+                        false,
+                        sources.iter().map(|source| source[lane.min(source.len() - 1)]).collect(),
+                        to,
+                    );
                 }
             }
         }

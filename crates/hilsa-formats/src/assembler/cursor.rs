@@ -1,4 +1,4 @@
-//! A position in assembly text.
+//! A position in assembly text whose comments have been blanked.
 
 use crate::{Error, Result};
 
@@ -11,6 +11,11 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, position: 0 }
+    }
+
+    /// The same place in another text of the same length.
+    pub fn over<'b>(self, text: &'b str) -> Cursor<'b> {
+        Cursor { text, position: self.position }
     }
 
     fn rest(&self) -> &'a str {
@@ -30,18 +35,13 @@ impl<'a> Cursor<'a> {
 
     /// Passes spaces, but not the end of a line.
     pub fn skip_spaces(&mut self) {
-        self.take_while(|letter| matches!(letter, ' ' | '\t' | '\r'));
+        self.take_while(|letter| letter == ' ');
     }
 
-    /// Passes spaces, comments and line ends; false at the end of the text.
+    /// Passes spaces and line ends; false at the end of the text.
     pub fn skip_blank(&mut self) -> bool {
-        loop {
-            self.take_while(|letter| letter.is_whitespace() || letter == '\0');
-            if !self.eat("//") && !self.eat(";") {
-                return !self.rest().is_empty();
-            }
-            self.skip_line();
-        }
+        self.take_while(char::is_whitespace);
+        !self.rest().is_empty()
     }
 
     pub fn skip_line(&mut self) {
@@ -50,7 +50,7 @@ impl<'a> Cursor<'a> {
 
     pub fn at_line_end(&mut self) -> bool {
         self.skip_spaces();
-        self.rest().is_empty() || self.rest().starts_with(['\n', ';']) || self.starts_with("//")
+        self.rest().is_empty() || self.rest().starts_with('\n')
     }
 
     pub fn expect_line_end(&mut self) -> Result<()> {
@@ -103,11 +103,28 @@ impl<'a> Cursor<'a> {
         Ok(code)
     }
 
+    /// Passes any sign, and the spaces around it. True for a minus.
+    pub fn sign(&mut self) -> bool {
+        let is_negative = self.eat("-");
+        _ = is_negative || self.eat("+");
+        self.skip_spaces();
+        is_negative
+    }
+
+    /// The stage and the two numbers of a profile such as `vs_1_1` or `vs.1.1`, in lower case.
+    pub fn profile_parts(&mut self) -> [String; 3] {
+        [0, 1, 2].map(|part| {
+            let is_there = part == 0 || self.eat("_") || self.eat(".");
+            self.skip_spaces();
+            self.take_while(|letter| is_there && letter.is_ascii_alphanumeric()).to_ascii_lowercase()
+        })
+    }
+
     /// A decimal or hexadecimal integer of up to 32 bits, perhaps negative.
     pub fn integer(&mut self) -> Result<u32> {
         self.skip_spaces();
         let start = *self;
-        let negative = self.eat_adjacent("-");
+        let negative = self.sign();
         let radix = if self.eat_adjacent("0x") { 16 } else { 10 };
         let digits = self.take_while(|letter| letter.is_digit(radix));
         let value = u32::from_str_radix(digits, radix).map_err(|_| start.error("expected a 32-bit integer"))?;
@@ -144,10 +161,13 @@ impl<'a> Cursor<'a> {
 
     /// Component letters, as numbers.
     pub fn lanes(&mut self) -> Result<Vec<u8>> {
+        self.skip_spaces();
         let start = *self;
         let letters = self.take_while(|letter| letter.is_ascii_alphabetic());
-        let lanes: Option<Vec<u8>> =
-            letters.chars().map(|letter| "xyzwrgba".find(letter).map(|index| index as u8 % 4)).collect();
+        let lanes: Option<Vec<u8>> = letters
+            .chars()
+            .map(|letter| "xyzwrgba".find(letter.to_ascii_lowercase()).map(|index| index as u8 % 4))
+            .collect();
         lanes
             .filter(|lanes| (1..=4).contains(&lanes.len()))
             .ok_or_else(|| start.error("expected 1 to 4 of x, y, z and w"))
@@ -164,10 +184,11 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// A float in any notation that listings use.
+/// A float in any notation that listings use, or with one of C's suffixes.
 pub(crate) fn parse_float<T: std::str::FromStr>(text: &str) -> Option<T> {
+    let text = text.to_ascii_lowercase();
     match text.split_once("1.#") {
-        Some((sign, kind)) => format!("{sign}{}", if kind.starts_with("INF") { "inf" } else { "NaN" }).parse().ok(),
-        None => text.parse().ok(),
+        Some((sign, kind)) => format!("{sign}{}", if kind.starts_with("inf") { "inf" } else { "NaN" }).parse().ok(),
+        None => text.parse().ok().or_else(|| text.strip_suffix(['f', 'h', 'l'])?.parse().ok()),
     }
 }

@@ -7,13 +7,21 @@ use crate::listing::syntax::{Piece, pieces};
 use crate::sm4::*;
 
 const MAX_SPARE_TOKENS: usize = 8;
+/// As Microsoft's reference pages spell them.
+const OTHER_NAMES: [(&str, Opcode); 5] = [
+    ("ld2dms", Opcode::LdMs),
+    ("sample_info", Opcode::SampleInfo),
+    ("sample_pos", Opcode::SamplePos),
+    ("emitThenCut", Opcode::EmitThenCut),
+    ("dcl_maxOutputVertexCount", Opcode::DclMaxOutputVertices),
+];
 
 pub(super) fn instruction(text: &mut Cursor, version: Version) -> Result<Instruction> {
     if let Some(data) = custom_data(text)? {
         return Ok(data);
     }
     let start = *text;
-    let opcode = Opcode::from_code(text.name(Opcode::NAMES, "an instruction")?).unwrap_or(Opcode::Nop);
+    let opcode = mnemonic(text, version)?;
     if !text.clone().take_while(|letter| letter.is_ascii_alphanumeric()).is_empty() {
         return Err(start.error("expected an instruction"));
     }
@@ -28,10 +36,26 @@ pub(super) fn instruction(text: &mut Cursor, version: Version) -> Result<Instruc
     Ok(out)
 }
 
+fn mnemonic(text: &mut Cursor, version: Version) -> Result<Opcode> {
+    if let Some(&(_, opcode)) = OTHER_NAMES.iter().find(|other| text.eat_adjacent(other.0)) {
+        return Ok(opcode);
+    }
+    let opcode = Opcode::from_code(text.name(Opcode::NAMES, "an instruction")?).unwrap_or(Opcode::Nop);
+    // The first disassemblers leave the `_ps` out.
+    Ok(match opcode {
+        _ if version.program != ProgramType::Pixel => opcode,
+        Opcode::DclInput if text.clone().name(Interpolation::NAMES, "").is_ok() => Opcode::DclInputPs,
+        Opcode::DclInputSgv => Opcode::DclInputPsSgv,
+        Opcode::DclInputSiv => Opcode::DclInputPsSiv,
+        _ => opcode,
+    })
+}
+
 fn piece(text: &mut Cursor, piece: Piece, out: &mut Instruction, version: Version) -> Result<()> {
     match piece {
         Piece::Text(expected) => text.expect(expected)?,
         Piece::Operand | Piece::Operands => operands(text, out)?,
+        Piece::Word if out.opcode == Opcode::DclIndexRange && text.eat(",") => out.words.push(text.integer()?),
         Piece::Word => out.words.push(text.integer()?),
         Piece::FloatWord => out.words.push(literal(text, LiteralStyle::Float)?),
         Piece::NamedWord(names) => out.words.push(text.name(names, "a system value")?),
@@ -41,6 +65,10 @@ fn piece(text: &mut Cursor, piece: Piece, out: &mut Instruction, version: Versio
             out.words.push(text.integer()?);
         }
         Piece::RangeSize if version.has_ranges() => out.words.push(bracketed(text, u32::MAX)?),
+        // Older disassemblers give no interpolation for what cannot be interpolated.
+        Piece::Field(_, names) if out.opcode == Opcode::DclInputPsSgv && text.clone().name(names, "").is_err() => {
+            out.controls |= (Interpolation::Constant as u32) << control::FIELD_SHIFT;
+        }
         Piece::Field(_, names) => {
             let choices = names.iter().map(|entry| entry.1).collect::<Vec<_>>().join(", ");
             out.controls |= text.name(names, &format!("one of: {choices}"))? << control::FIELD_SHIFT;

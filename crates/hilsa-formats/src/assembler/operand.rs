@@ -89,17 +89,7 @@ fn indices(text: &mut Cursor, out: &mut Operand, opcode: Opcode, role: Role) -> 
     // The last brackets of `fcall` hold its call site.
     let limit = if opcode == Opcode::FCall && role != Role::Index { 2 } else { 3 };
     while count < limit && text.eat_adjacent("[") {
-        text.skip_spaces();
-        if text.at_digit() {
-            out.values[count] = text.integer()?;
-        } else if role == Role::Index {
-            return Err(text.error("an index inside an index must be a constant"));
-        } else {
-            let start = *text;
-            let register = Relative::new(&operand(text, opcode, Role::Index)?);
-            out.relative[count] = Some(register.ok_or_else(|| start.error("an index must be a plain register"))?);
-            out.values[count] = if text.eat("+") { text.integer()? } else { 0 };
-        }
+        index(text, out, count, opcode, role)?;
         count += 1;
         if count == 2 && opcode.is_declaration() && text.eat(":") {
             out.values[2] = if text.eat("*") { u32::MAX } else { text.integer()? };
@@ -109,6 +99,26 @@ fn indices(text: &mut Cursor, out: &mut Operand, opcode: Opcode, role: Role) -> 
     }
     out.index_count = count as u8;
     Ok(())
+}
+
+/// What is in brackets: a sum of numbers and at most one register.
+fn index(text: &mut Cursor, out: &mut Operand, place: usize, opcode: Opcode, role: Role) -> Result<()> {
+    loop {
+        text.skip_spaces();
+        let start = *text;
+        if text.at_digit() || text.starts_with("-") {
+            out.values[place] = out.values[place].wrapping_add(text.integer()?);
+        } else if role == Role::Index || out.relative[place].is_some() {
+            return Err(text.error("expected a number"));
+        } else {
+            let register = Relative::new(&operand(text, opcode, Role::Index)?);
+            out.relative[place] = Some(register.ok_or_else(|| start.error("an index must be a plain register"))?);
+        }
+        text.skip_spaces();
+        if !text.eat("+") && !text.starts_with("-") {
+            return Ok(());
+        }
+    }
 }
 
 fn immediate(text: &mut Cursor, out: &mut Operand, style: LiteralStyle) -> Result<()> {
@@ -131,22 +141,24 @@ fn immediate(text: &mut Cursor, out: &mut Operand, style: LiteralStyle) -> Resul
 /// Hexadecimal gives the bits. A whole number is a float only where the listing would print floats.
 pub(super) fn literal(text: &mut Cursor, style: LiteralStyle) -> Result<u32> {
     let mut ahead = *text;
-    let number = ahead.number_text();
-    let digits = number.trim_start_matches('-');
-    if digits.starts_with("0x") || (style != LiteralStyle::Float && digits.bytes().all(|byte| byte.is_ascii_digit())) {
+    let (is_negative, digits) = (ahead.sign(), ahead.number_text());
+    if digits.starts_with("0x")
+        || digits.starts_with("0X")
+        || (style != LiteralStyle::Float && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    {
         return text.integer();
     }
-    let value: f32 = parse_float(number).ok_or_else(|| text.error("expected a number"))?;
+    let value: f32 = parse_float(digits).ok_or_else(|| text.error("expected a number"))?;
     *text = ahead;
-    Ok(value.to_bits())
+    Ok(if is_negative { -value } else { value }.to_bits())
 }
 
 fn double(text: &mut Cursor) -> Result<u64> {
     let start = *text;
-    let number = text.number_text().trim_end_matches('l');
-    let bits = match number.strip_prefix("0x") {
+    let number = text.number_text().to_ascii_lowercase();
+    let bits = match number.trim_end_matches('l').strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => parse_float(number).map(f64::to_bits),
+        None => parse_float(&number).map(f64::to_bits),
     };
     bits.ok_or_else(|| start.error("expected a number"))
 }

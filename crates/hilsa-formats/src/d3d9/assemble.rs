@@ -1,47 +1,74 @@
 //! Direct3D 9 assembly text to a program.
 
+use super::check::Checker;
 use super::listing::{NAMED, file_name, mnemonic};
 use super::*;
 use crate::assembler::cursor::{Cursor, parse_float};
+use crate::assembler::{Rules, blank};
 
 /// Whether the text is a Direct3D 9 shader and nothing more, unlike the listing of a level 9 shader.
 pub fn is_assembly(text: &str) -> bool {
-    let starts_model_4 = |line: &str| line.starts_with("ps_4") || line.starts_with("vs_4");
-    let mut cursor = Cursor::new(text);
-    skip_blank(&mut cursor) && version(&mut cursor).is_ok() && !text.lines().any(starts_model_4)
+    let code = blank::only_code(text);
+    let starts_model_4 = |line: &str| Cursor::new(line).profile_parts()[1] == "4";
+    let mut cursor = Cursor::new(&code);
+    skip_preshader(&mut cursor);
+    version(&mut cursor).is_ok() && !code.lines().any(starts_model_4)
 }
 
-/// An error's offset is into `text`.
-pub fn assemble(text: &str) -> Result<Program> {
-    let mut text = Cursor::new(text);
-    skip_blank(&mut text);
-    let version = version(&mut text)?;
-    let mut instructions = Vec::new();
-    while skip_blank(&mut text) {
-        instructions.push(Parser { text: &mut text, version }.instruction()?);
+/// Whether the text starts with a preshader, as Microsoft's listing of a shader from an effect does.
+pub fn lists_preshader(text: &str) -> bool {
+    skip_preshader(&mut Cursor::new(&blank::only_code(text)))
+}
+
+/// Any preshader in the text is passed over. An error's offset is into `text`.
+pub fn assemble(text: &str, rules: Rules) -> Result<Program> {
+    let code = blank::only_code(text);
+    // An instruction may span lines, and a line may hold several.
+    let one_line = code.replace('\n', " ");
+    let mut text = Cursor::new(&code);
+    skip_preshader(&mut text);
+    let mut text = text.over(&one_line);
+    let (mut last, version) = (text, version(&mut text)?);
+    let (mut instructions, mut checker) = (Vec::new(), (rules == Rules::Checked).then(|| Checker::new(version)));
+    while text.skip_blank() {
+        last = text;
+        let mut instruction = Parser { text: &mut text, version }.instruction()?;
+        if !version.is_pixel && version.major == 1 {
+            imply_components(&mut instruction);
+        }
+        checker.iter_mut().try_for_each(|it| it.instruction(&instruction)).map_err(|fault| last.error(fault))?;
+        instructions.push(instruction);
     }
+    checker.iter().try_for_each(Checker::end).map_err(|fault| last.error(fault))?;
     Ok(Program { version, instructions })
 }
 
-/// Also passes block comments. False at the end of the text.
-fn skip_blank(text: &mut Cursor) -> bool {
-    while text.skip_blank() {
-        if !text.eat("/*") {
-            return true;
-        }
-        while !text.eat_adjacent("*/") && (text.eat_adjacent("*") || !text.take_while(|it| it != '*').is_empty()) {}
+/// Leaves the cursor where the profile should be.
+fn skip_preshader(text: &mut Cursor) -> bool {
+    let is_there = text.skip_blank() && text.starts_with("preshader");
+    while is_there && text.skip_blank() && version(&mut text.clone()).is_err() {
+        text.skip_line();
     }
-    false
+    is_there
+}
+
+/// `vs_1_1` lets a source leave out the component of a scalar, and the mask of a product with a matrix.
+fn imply_components(inst: &mut Instruction) {
+    use Opcode::*;
+    if matches!(inst.opcode, Rcp | Rsq | Exp | ExpP | Log | LogP) && inst.sources[0].swizzle == Source::IDENTITY {
+        inst.sources[0].swizzle = [3; 4];
+    }
+    if let Some((to, rows)) = inst.destination.as_mut().filter(|to| to.mask == 15).zip(inst.opcode.matrix_rows()) {
+        to.mask = (1 << rows) - 1;
+    }
 }
 
 fn version(text: &mut Cursor) -> Result<Version> {
-    let start = *text;
-    let word = text.take_while(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter)).to_ascii_lowercase();
+    let (start, [stage, major, minor]) = (*text, text.profile_parts());
     let parse = || {
-        let [stage, major, minor] = word.split(['_', '.']).collect::<Vec<_>>().try_into().ok()?;
-        let minor = match minor {
-            "x" | "a" | "b" => 1,
-            "sw" => 255,
+        let minor = match (&*major, &*minor) {
+            ("1", "0") | ("2", "x" | "a" | "b") => 1,
+            (_, "sw") => 255,
             _ => minor.parse().ok()?,
         };
         let is_pixel = ["vs", "ps"].iter().position(|&known| known == stage)? == 1;
@@ -104,14 +131,18 @@ impl Parser<'_, '_> {
     }
 
     fn value(&mut self, opcode: Opcode) -> Result<u32> {
-        let start = *self.text;
         match opcode {
-            Opcode::DefB => self.text.name(&[(0, "false"), (1, "true")], "`true` or `false`"),
+            Opcode::DefB => self.text.name(&[(0, "false"), (1, "true"), (0, "0"), (1, "1")], "`true` or `false`"),
             Opcode::DefI => self.text.integer(),
             _ => {
-                let number = self.text.number_text();
-                let value = parse_float(number).or_else(|| parse_float(number.strip_suffix(['f', 'F'])?));
-                value.map(f32::to_bits).ok_or_else(|| start.error("expected a number"))
+                let (is_negative, start) = (self.text.sign(), *self.text);
+                let number = self.text.number_text().to_ascii_lowercase();
+                // Whole numbers are as in C.
+                let (digits, radix) = number.strip_prefix("0x").map_or((&*number, 8), |digits| (digits, 16));
+                let whole = u32::from_str_radix(digits, radix).ok().filter(|_| number.starts_with('0'));
+                let value = whole.map(|whole| whole as f32).or_else(|| parse_float(&number));
+                let value = value.ok_or_else(|| start.error("expected a number"))?;
+                Ok(if is_negative { -value } else { value }.to_bits())
             }
         }
     }
@@ -134,13 +165,15 @@ impl Parser<'_, '_> {
     /// Reads any brackets, which hold a sum of numbers and at most one register.
     fn index(&mut self, mut register: Register) -> Result<Register> {
         let (start, mut number) = (*self.text, u32::from(register.number));
-        if self.text.eat("[") {
+        while self.text.eat("[") {
             loop {
                 self.text.skip_spaces();
                 if self.text.at_digit() {
                     number = number.saturating_add(self.text.integer()?);
                 } else {
-                    let file = self.register()?.file;
+                    let (file, is_first) = (self.register()?, register.relative.is_none());
+                    let file = Some(file.file).filter(|_| is_first && file.number == 0);
+                    let file = file.ok_or_else(|| start.error("an index has at most one register, `a0` or `aL`"))?;
                     register.relative = Some((file, if self.text.eat(".") { self.text.lanes()?[0] } else { 0 }));
                 }
                 if !self.text.eat("+") {
@@ -160,7 +193,7 @@ impl Parser<'_, '_> {
     fn destination(&mut self) -> Result<Destination> {
         let register = self.register()?;
         let register = self.index(register)?;
-        Ok(Destination::new(register, if self.text.eat_adjacent(".") { self.text.mask()? } else { 15 }))
+        Ok(Destination::new(register, if self.text.eat(".") { self.text.mask()? } else { 15 }))
     }
 
     fn suffix(&mut self) -> String {
@@ -180,7 +213,7 @@ impl Parser<'_, '_> {
         let mut suffix = self.suffix();
         let register = self.index(register)?;
         suffix += &self.suffix();
-        let lanes = if self.text.eat_adjacent(".") { self.text.lanes()? } else { Source::IDENTITY.into() };
+        let lanes = if self.text.eat(".") { self.text.lanes()? } else { Source::IDENTITY.into() };
         suffix += &self.suffix();
         let mut modifiers = Modifier::NAMES.iter().filter_map(|entry| Modifier::from_code(entry.0));
         let modifier = modifiers.find(|modifier| modifier.prefix() == prefix && modifier.name() == suffix);

@@ -116,7 +116,7 @@ pub(super) fn file_name(file: File, version: Version) -> &'static str {
     }
 }
 
-fn register(Register { file, number, relative }: Register, version: Version) -> String {
+pub(super) fn register(Register { file, number, relative }: Register, version: Version) -> String {
     let bank = File::CONSTANTS.iter().position(|&constants| constants == file).unwrap_or(0);
     let mut text = match NAMED.iter().find(|named| (named.1, named.2) == (file, number)) {
         Some(named) => named.0.to_owned(),

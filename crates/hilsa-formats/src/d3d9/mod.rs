@@ -1,6 +1,7 @@
 //! The token stream of shader models 1.1 to 3.0, its constant table, and its assembly text.
 
 mod assemble;
+mod check;
 pub mod ctab;
 mod fields;
 pub mod level9;
@@ -11,7 +12,7 @@ mod tokens;
 use smallvec::SmallVec;
 use std::fmt;
 
-pub use assemble::{assemble, is_assembly};
+pub use assemble::{assemble, is_assembly, lists_preshader};
 pub use fields::*;
 pub use listing::disassemble;
 pub use opcode::{Opcode, Slots};

@@ -129,6 +129,16 @@ impl Opcode {
         }
     }
 
+    /// For a product with a matrix, how many registers the matrix takes.
+    pub fn matrix_rows(self) -> Option<u8> {
+        match self {
+            Self::M4x4 | Self::M3x4 => Some(4),
+            Self::M4x3 | Self::M3x3 => Some(3),
+            Self::M3x2 => Some(2),
+            _ => None,
+        }
+    }
+
     pub fn compares(self) -> bool {
         matches!(self, Self::IfC | Self::BreakC | Self::SetP)
     }

@@ -128,7 +128,9 @@ impl Writer {
         let layout = assignment.layout.unwrap_or(Layout::vector(Base::Int, 1));
         let numeric = vec![base_code(layout.base), class, 0, 0, layout.elements, layout.rows, layout.columns];
         let (code, data) = match &assignment.value {
-            Value::Constant(constants) => return (numeric, constants.iter().map(|constant| constant.1).collect(), None),
+            Value::Constant(constants) => {
+                return (numeric, constants.iter().map(|constant| constant.1).collect(), None);
+            }
             Value::Expression(code) => return (numeric, vec![0; layout.count() as usize], Some((0, code.clone()))),
             Value::Indexed { name, index } => (0, (1, terminated(&format!("{name}[{index}]")))),
             Value::Variable { name, code, element: None } => (*code, (1, terminated(name))),

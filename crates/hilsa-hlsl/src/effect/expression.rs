@@ -24,7 +24,11 @@ impl Assembler<'_> {
                 Value::Variable { name, code: 0, element: None }
             }
             // A scalar fills a vector.
-            _ => Value::Expression(self.expression(&state.values.repeat((count / layout.count()) as usize), base, None)?),
+            _ => Value::Expression(self.expression(
+                &state.values.repeat((count / layout.count()) as usize),
+                base,
+                None,
+            )?),
         };
         Ok((value, None))
     }

@@ -6,6 +6,7 @@ use crate::ast::*;
 use crate::lower::Shader;
 use crate::source::Result;
 use crate::types::{ObjectKind, Shape, Type};
+use hilsa_formats::assembler::Rules;
 use hilsa_formats::effect::states::{self, Takes};
 use hilsa_formats::effect::{self as format, Assignment, Base, Layout, Value, Version, converted, packed_color};
 
@@ -41,7 +42,7 @@ impl Assembler<'_> {
         let has_numbers = |ty| ty == Type::Null || program.types.innermost(ty).0.numeric().is_some();
         let (value, layout) = match (known.takes, &state.values[..]) {
             // FXC leaves a stage's sampler as it is.
-            (_, &[value]) if known.name == "Sampler" && self.is_null(value) => return Ok(Vec::new()),
+            (_, &[value]) if known.name == "Sampler" && program[value].ty == Type::Null => return Ok(Vec::new()),
             (Takes::Object(code), &[value]) => (self.object(value, code)?, None),
             (Takes::Object(_), _) | (_, []) => return self.fail(state.at, format!("'{name}' takes one value")),
             (_, values) if !values.iter().all(|&value| has_numbers(program[value].ty)) => {
@@ -101,7 +102,11 @@ impl Assembler<'_> {
             Takes::Floats(_) => (matches!(count, 3 | 4) || count == 1 && is_integer, "three or four numbers"),
             _ => (count == 1 || count == 4 && layout.rows == 4, "one number, or the four of a colour"),
         };
-        if fits { Ok(layout) } else { self.fail(state.at, format!("'{}' takes {wanted}", &self.context.symbols[state.name])) }
+        if fits {
+            Ok(layout)
+        } else {
+            self.fail(state.at, format!("'{}' takes {wanted}", &self.context.symbols[state.name]))
+        }
     }
 
     pub(super) fn unconverted(&self, mut value: ExprId) -> ExprId {
@@ -121,7 +126,7 @@ impl Assembler<'_> {
     /// The value of a state that takes an object like that of the code `wanted`.
     fn object(&mut self, value: ExprId, wanted: u32) -> Result<Value> {
         let Expr { kind, ty, at, .. } = self.program[value];
-        if self.is_null(value) {
+        if self.is_null(value) && self.program.types.object_kind(ty).is_none() {
             return Ok(Value::Constant(vec![(Base::Int, 0)]));
         }
         let object = self.program.types.object_kind(ty);
@@ -217,7 +222,7 @@ impl Assembler<'_> {
                 (self.emit)(&mut module, &self.context.symbols[*name])
                     .map_err(|error| self.context.messages.add(at, error))?
             }
-            ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text) {
+            ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text, Rules::Checked) {
                 Ok(assembled) => assembled.write(),
                 Err(error) => return self.fail(at, format!("in this assembly: {}", error.message)),
             },

@@ -196,7 +196,10 @@ impl Parser<'_> {
                 let name = Token { symbol: self.symbols.intern(equivalent), ..name };
                 block.push(self.state(name, version, owner)?);
             }
-        } else if version > Some(Version::V2_0) && owner == Some(object::SAMPLER) && states::is_direct3d9_sampler_state(text) {
+        } else if version > Some(Version::V2_0)
+            && owner == Some(object::SAMPLER)
+            && states::is_direct3d9_sampler_state(text)
+        {
             let message = format!("'{text}' is a state of Direct3D 9's samplers");
             if self.settings.backwards_compatible {
                 self.messages.warn(name.at, 3090, format!("{message}, and is ignored"));

@@ -109,7 +109,8 @@ impl Lifter<'_> {
     fn defined_runs(&mut self) -> Vec<(u32, ArrayId)> {
         let Constants { defined, runs, .. } = &mut self.constants;
         let make = || {
-            let floats: Vec<_> = defined.range(..(INTEGERS, 0)).map(|(place, words)| (place.1, row(FLOATS, words))).collect();
+            let floats: Vec<_> =
+                defined.range(..(INTEGERS, 0)).map(|(place, words)| (place.1, row(FLOATS, words))).collect();
             let array = |run: &[(u32, Constant)]| {
                 let contents = Some(run.iter().map(|entry| entry.1).collect());
                 (run[0].0, self.module.add_array(Array { element: Type::F32X4, length: run.len() as u32, contents }))

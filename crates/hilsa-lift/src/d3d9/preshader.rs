@@ -63,7 +63,8 @@ impl Translator<'_, '_> {
         } else {
             let operand = |source| self.gather(step, (0..step.width.into()).map(|lane| (source, lane)));
             let operands = (0..step.sources.len()).map(operand).collect::<Result<Vec<_>>>()?;
-            let unknown = || Diagnostic::unsupported(format!("a preshader's `{}` cannot be translated", step.op.name()));
+            let unknown =
+                || Diagnostic::unsupported(format!("a preshader's `{}` cannot be translated", step.op.name()));
             self.operation(step.op, &operands).ok_or_else(unknown)?
         };
         if step.result.index.is_some() || matches!(step.result.table, Table::Literal | Table::Input) {

@@ -15,8 +15,11 @@ pub(super) fn apply(table: &ConstantTable, preshader_inputs: &[ctab::Constant], 
         registers: std::array::from_fn(|set| (set == constant.set as usize).then_some(constant.register.into())),
     };
     interface.legacy_uniforms = table.constants.iter().map(declared).collect();
-    let only_in_preshader = preshader_inputs.iter().filter(|input| table.constants.iter().all(|it| it.name != input.name));
-    interface.legacy_uniforms.extend(only_in_preshader.map(|it| LegacyUniform { registers: [None; 4], ..declared(it) }));
+    let only_in_preshader =
+        preshader_inputs.iter().filter(|input| table.constants.iter().all(|it| it.name != input.name));
+    interface
+        .legacy_uniforms
+        .extend(only_in_preshader.map(|it| LegacyUniform { registers: [None; 4], ..declared(it) }));
     for resource in &mut interface.resources {
         let (constants, set) = match (resource.class, resource.register as usize) {
             (ResourceClass::ConstantBuffer, FLOATS) => (&table.constants[..], RegisterSet::Float),

@@ -18,12 +18,25 @@ pub enum ConstantRegister {
 /// The code of a state that has any, and what its result is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Computed {
-    Numbers { code: Vec<u8>, takes: Takes, layout: Option<Layout> },
+    Numbers {
+        code: Vec<u8>,
+        takes: Takes,
+        layout: Option<Layout>,
+    },
     Word((Base, u32)),
-    Element { code: Vec<u8>, array: String },
+    Element {
+        code: Vec<u8>,
+        array: String,
+    },
     /// From `fx_4_0` on, a parameter stands for its own value, or for an index, without code.
-    Parameter { name: String, takes: Takes },
-    ElementAtParameter { name: String, array: String },
+    Parameter {
+        name: String,
+        takes: Takes,
+    },
+    ElementAtParameter {
+        name: String,
+        array: String,
+    },
 }
 
 impl Computed {

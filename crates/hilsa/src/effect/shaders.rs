@@ -26,8 +26,11 @@ impl Effect {
             let group = Some(technique.group.clone()).filter(|group| !group.is_empty());
             for (pass_number, pass) in technique.passes.iter().enumerate() {
                 for state in &pass.states {
-                    let own = [name(&technique.name, technique_number), name(&pass.name, pass_number), state.name.into()];
-                    values.extend(state.values.first().map(|value| (group.clone().into_iter().chain(own).collect(), value)));
+                    let own =
+                        [name(&technique.name, technique_number), name(&pass.name, pass_number), state.name.into()];
+                    values.extend(
+                        state.values.first().map(|value| (group.clone().into_iter().chain(own).collect(), value)),
+                    );
                 }
             }
         }

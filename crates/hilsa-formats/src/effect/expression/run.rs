@@ -63,7 +63,8 @@ fn results(step: &Step, read: impl Fn(usize, u32) -> u32) -> Option<Vec<u32>> {
         let number = |(source, lane)| f32::from_bits(read(source, lane));
         return Some(vec![terms.into_iter().map(|[a, b]| number(a) * number(b)).sum::<f32>().to_bits()]);
     }
-    let operands = |lane| std::array::from_fn(|source| if source < step.sources.len() { read(source, lane) } else { 0 });
+    let operands =
+        |lane| std::array::from_fn(|source| if source < step.sources.len() { read(source, lane) } else { 0 });
     (0..step.width.into()).map(|lane| operate(step.op, operands(lane))).collect()
 }
 
