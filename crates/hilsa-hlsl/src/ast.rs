@@ -91,6 +91,7 @@ pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     /// In order, static locals among them.
     pub globals: Vec<VariableId>,
+    pub promises: Vec<crate::parse::Promise>,
     pub effect: crate::effect::Parts,
 }
 

@@ -56,6 +56,7 @@ pub struct Settings {
     pub ieee_strict: bool,
     pub unbounded_tables: bool,
     pub skip_optimization: bool,
+    pub flow: hilsa_ir::FlowPreference,
 }
 
 /// A result with its warnings, or the errors and warnings.

@@ -190,6 +190,13 @@ impl Function {
         (first..first + count as u32).map(InstId)
     }
 
+    /// For each instruction, how many operands name it.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.insts.len()];
+        self.insts.iter().flat_map(|inst| self.args(inst)).for_each(|arg| uses[arg.inst().index()] += 1);
+        uses
+    }
+
     pub fn contains(&self, op: Op) -> bool {
         self.insts.iter().any(|inst| inst.op == op)
     }

@@ -30,6 +30,8 @@ immediate! {
         Unroll,
         /// `[loop]`: do not unroll.
         Rolled,
+        /// A loop that stays, and that the target ends after a bounded number of turns. So it may run needlessly.
+        Bounded,
         /// A `Switch` on [`Op::InterfaceTable`](crate::Op), each arm one method body: `fcall` in DXBC.
         InterfaceCall,
     }

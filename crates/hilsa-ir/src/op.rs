@@ -210,6 +210,7 @@ operations! {
     FGe "fge" Pure Test(Float, 2);
     IsNan "is_nan" Pure Test(Float, 1);
     IsInf "is_inf" Pure Test(Float, 1);
+    /// In HLSL for Direct3D 9, a `mask` above 0 says that this tests an index into so many components.
     IEq "ieq" Pure Test(Bits, 2);
     INe "ine" Pure Test(Bits, 2);
     SLt "slt" Pure Test(Int, 2);

@@ -70,9 +70,15 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
 
 fn settings(options: &Options) -> Settings {
     let crate::HlslOptions {
-        row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization, ..
+        row_major,
+        backwards_compatible,
+        ieee_strict,
+        unbounded_tables,
+        skip_optimization,
+        flow,
+        ..
     } = options.hlsl;
-    Settings { row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization }
+    Settings { row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization, flow }
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {

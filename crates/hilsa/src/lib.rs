@@ -46,6 +46,7 @@ pub mod root_signature;
 pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, disassemble};
 pub use error::Error;
 pub use hilsa_emit::dxbc::DxbcOptions;
+pub use hilsa_ir::FlowPreference;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
 pub use hlsl::{Preprocessed, preprocess};
 pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};

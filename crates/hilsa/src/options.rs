@@ -80,6 +80,8 @@ pub struct HlslOptions {
     pub unbounded_tables: bool,
     /// Optimises only as far as the shader needs to compile: `/Od`.
     pub skip_optimization: bool,
+    /// What becomes of branches and loops without an attribute: `/Gfa` and `/Gfp`.
+    pub flow: crate::FlowPreference,
     /// Leaves an effect's shared variables to a pool: `/Gch`.
     pub child_effect: bool,
 }

@@ -144,6 +144,7 @@ fn compile(
     let (hlsl, has) = (&mut options.hlsl, |flag| flags & flag != 0);
     (hlsl.entry, hlsl.profile) = (entry.get().map(Into::into), profile.get().map(Into::into));
     (hlsl.row_major, hlsl.backwards_compatible) = (has(ROW_MAJOR), has(BACKWARDS_COMPATIBLE));
+    hlsl.flow = hilsa::FlowPreference::of_flags(flags & 1 << 9 != 0, flags & 1 << 10 != 0);
     (hlsl.ieee_strict, hlsl.unbounded_tables, hlsl.skip_optimization) =
         (has(IEEE_STRICT), has(UNBOUNDED_TABLES), has(SKIP_OPTIMIZATION));
     (options.dxbc.flags, options.dxbc.root_signature_1_0) = (flags, more_flags & ROOT_SIGNATURE_1_0 != 0);

@@ -177,6 +177,7 @@ impl Selection<'_> {
                 && start == c
                 && self.profile.version.major >= 2
                 && self.s.is_used_once(span)
+                && !(self.s.product(end).is_some() && self.s.is_used_once(end))
             {
                 return self.lanewise(Opcode::Lrp, &[weight, end, start].map(|it| self.s.float(it)));
             }
@@ -239,10 +240,12 @@ impl Selection<'_> {
 
     /// In `vs_1_1`, `frc` is three instructions, and `expp` gives the same in its y.
     fn fraction_by_exponential(&mut self, x: Operand) -> Operand {
+        // Moved out of their y, the fractions of several angles can go on as one vector.
+        let has_company = x.count() == 1 && self.scalar_angles > 1;
         let fraction = |lane| {
             let result = self.s.pinned_temp(2).lane(1);
             self.push(Opcode::ExpP, Traits::TEMP_ONLY, Some(result), &[x.lane(lane)]);
-            result
+            if has_company { self.lanewise(Opcode::Mov, &[result]) } else { result }
         };
         let words: Words = (0..x.count()).map(fraction).collect();
         self.s.gather(&words)

@@ -1,13 +1,13 @@
-//! Bounding a loop that must be unrolled, although its test has no known limit. As in Microsoft's compiler, it ends
-//! before its counter would index past an array.
+//! How far loops and indices can go. As in Microsoft's compiler, a loop without a known limit ends before its counter
+//! would index past an array, and an array takes registers only as far as its indices reach.
 
 use hilsa_ir::eval::evaluate_lane;
 use hilsa_ir::passes::{self, Rewriter};
-use hilsa_ir::{Function, Inst, InstId, Interface, Module, Op, Operand, Scalar, Typing};
+use hilsa_ir::{Function, Inst, InstId, Interface, Module, Op, Operand, Scalar, Stage, Typing};
 use rustc_hash::FxHashMap;
 
 use super::loops::Head;
-use super::ranges::Ranges;
+use super::ranges::{Range, Ranges};
 use crate::Result;
 
 const MAX_TURNS: usize = 1024;
@@ -19,7 +19,7 @@ pub(super) fn add_limits(module: &mut Module, is_chosen: impl Fn(&Inst) -> bool)
     let loops = function.iter().filter(|(_, inst)| inst.op == Op::Loop && is_chosen(inst));
     let limit = |(opener, _)| {
         let head = Head::of(function, opener).filter(|head| function.constant(head.bound).is_none())?;
-        Some((head.test, (head.counter, last_value(module, &ranges, opener, &head)?)))
+        Some((head.test, (head.counter, head.values().nth(turns(module, &ranges, opener, &head)?.count)?)))
     };
     let limits: FxHashMap<InstId, (Operand, u64)> = loops.filter_map(limit).collect();
     if limits.is_empty() {
@@ -44,43 +44,104 @@ pub(super) fn add_limits(module: &mut Module, is_chosen: impl Fn(&Inst) -> bool)
     })
 }
 
-/// The counter's value in the first turn that cannot run.
-fn last_value(module: &Module, ranges: &Ranges, opener: InstId, head: &Head) -> Option<u64> {
+/// Tells each indexed load of a uniform the row after the last that it can reach.
+pub(super) fn trim_arrays(module: &mut Module) -> Result {
+    let (function, interface) = (&module.functions[0], &module.interface);
+    let is_indexed = |function: &Function, inst: &Inst| {
+        inst.op == Op::ConstantLoad && function.constant(function.args(inst)[1]).is_none()
+    };
+    if interface.shader_model.0 >= 4 || !function.insts().iter().any(|inst| is_indexed(function, inst)) {
+        return Ok(());
+    }
+    let is_clamped_color = |lane: Operand| {
+        let load = function.def(lane);
+        load.op == Op::LoadInput
+            && (interface.stage, interface.shader_model.0) == (Stage::Pixel, 2)
+            && interface.inputs[load.imm as usize].semantic.eq_ignore_ascii_case("color")
+    };
+    let mut ranges = Ranges::of(function, interface);
+    // An inner loop's limit may depend on an outer loop's counter.
+    for _ in 0..3 {
+        let loops = function.iter().filter(|(_, inst)| inst.op == Op::Loop);
+        let counters: FxHashMap<_, _> =
+            loops.filter_map(|(opener, _)| counter_range(module, &ranges, opener)).collect();
+        let assumed = |lane| counters.get(&lane).copied().or(is_clamped_color(lane).then_some(Range::UNIT));
+        ranges = Ranges::assuming(function, interface, assumed);
+    }
+    passes::rewrite_functions(module, "trimming arrays", |module, function| {
+        let mut rewriter = Rewriter::new(function);
+        for (id, inst) in function.iter() {
+            if !is_indexed(function, inst) {
+                rewriter.copy(id);
+                continue;
+            }
+            let (buffer, row) = (function.def(function.args(inst)[0]).imm, function.args(inst)[1]);
+            let end = super::arrays::end_row(inst, &module.interface.resources[buffer as usize]);
+            let end = end.min((ranges.get(row).high as u32).saturating_add(1));
+            let args = rewriter.args(inst);
+            let value = rewriter.builder.emit(inst.with_mask(end.try_into().unwrap_or(0)), &args);
+            rewriter.define(id, value);
+        }
+        rewriter.finish()
+    })
+}
+
+/// A loop's counter, and its values inside the body.
+fn counter_range(module: &Module, ranges: &Ranges, opener: InstId) -> Option<(Operand, Range)> {
+    let head = Head::of(&module.functions[0], opener)?;
+    let Turns { count, ends_with_array } = turns(module, ranges, opener, &head)?;
+    // FXC counts the turn in which an array ends the loop.
+    let last = head.values().take(count + usize::from(ends_with_array)).last()?;
+    let number = |bits: u64| if head.scalar.is_float() { f32::from_bits(bits as u32) } else { bits as i32 as f32 };
+    let [first, last] = [head.first, last].map(number);
+    Some((head.counter, Range::new(first.min(last), first.max(last))))
+}
+
+/// The most turns that a loop can take.
+pub(super) struct Turns {
+    pub count: usize,
+    /// Its test would let it go on, but an index would not.
+    pub ends_with_array: bool,
+}
+
+pub(super) fn turns(module: &Module, ranges: &Ranges, opener: InstId, head: &Head) -> Option<Turns> {
     let (function, range) = (&module.functions[0], ranges.get(head.bound));
     let word = |end: f32| u64::from(if head.scalar.is_float() { end.to_bits() } else { end as i32 as u32 });
     let is_ordered = !matches!(head.op, Op::IEq | Op::INe | Op::FEq | Op::FNe);
     let is_unsigned = matches!(head.op, Op::ULt | Op::UGe);
     let ends = [range.low, range.high].map(word);
     let must_leave = |value| {
-        is_ordered
+        (is_ordered || range.low == range.high)
             && (!is_unsigned || range.low >= 0.0)
             && ends.iter().all(|&end| head.leaves(value, end) == Some(true))
     };
-    let indices = indices(module, opener, head);
+    let indices = if function.constant(head.bound).is_some() { Vec::new() } else { indices(module, opener, head) };
     let is_outside = |value| {
         indices.iter().any(|(index, inside)| {
             value_of(function, *index, head.counter, value, 0).is_some_and(|index| !inside.contains(&(index as u32)))
         })
     };
-    head.values().take(MAX_TURNS).find(|&value| must_leave(value) || is_outside(value))
+    let (count, value) = head.values().take(MAX_TURNS).enumerate().find(|&(_, it)| must_leave(it) || is_outside(it))?;
+    Some(Turns { count, ends_with_array: !must_leave(value) })
 }
 
-/// The indices that every turn uses, and what each may be. There are none if the body tests the counter, since that
+/// The indices that the body uses, and what each may be. There are none if the body tests the counter, since that
 /// may guard an index.
 fn indices(module: &Module, opener: InstId, head: &Head) -> Vec<(Operand, std::ops::Range<u32>)> {
     let function = &module.functions[0];
     let first = |value: Operand| value_of(function, value.lane(0), head.counter, head.first, 0);
-    let (mut depth, mut found) = (0, Vec::new());
+    let mut found = Vec::new();
     for inst in &function.insts()[function[head.test].link().index() + 1..function[opener].link().index()] {
         let args = function.args(inst);
-        depth += i32::from(inst.op.opens_region()) - i32::from(inst.op == Op::End);
         let is_counted = |&arg: &Operand| function.constant(arg).is_none() && first(arg).is_some();
         match inst.op {
+            Op::IEq if inst.mask != 0 => found.push((args[0].lane(0), 0..inst.mask.into())),
             op if matches!(op.typing(), Typing::Test(..)) && args.iter().any(is_counted) => return Vec::new(),
-            Op::ArrayLoad if depth == 0 => found.push((args[0], 0..module.arrays[inst.imm as usize].length)),
-            Op::ConstantLoad if depth == 0 => {
+            Op::ArrayLoad => found.push((args[0], 0..module.arrays[inst.imm as usize].length)),
+            Op::ConstantLoad => {
                 let rows =
                     first(args[1]).and_then(|row| rows_around(&module.interface, function.def(args[0]), row as u32));
+                let rows = rows.map(|rows| rows.start..if inst.mask == 0 { rows.end } else { inst.mask.into() });
                 found.extend(rows.map(|rows| (args[1], rows)));
             }
             _ => {}

@@ -23,8 +23,7 @@ fn split(function: &Function, uses: &[u32], value: Operand) -> Option<(Choice, O
 
 pub(super) fn choose_early(module: &mut Module) -> Result {
     passes::rewrite_functions(module, "choosing early", |_, function| {
-        let mut uses = vec![0; function.insts().len()];
-        function.insts().iter().flat_map(|inst| function.args(inst)).for_each(|arg| uses[arg.inst().index()] += 1);
+        let uses = function.use_counts();
         let whole = |id| Operand::whole(id, function[id].ty.lanes());
         let mut is_inner = vec![false; uses.len()];
         let selects = function.iter().filter(|(_, inst)| inst.op == Op::Select);

@@ -4,12 +4,13 @@ use hilsa_formats::d3d9::File;
 use hilsa_formats::d3d9::ctab::{self, Constant, ConstantTable, RegisterSet};
 use hilsa_formats::rdef::{self, TypeClass};
 use hilsa_ir::diagnostic::{Code as ErrorCode, Diagnostic};
-use hilsa_ir::{BaseType, CompactSort, Dimension, Interface, LegacyUniform, Variable, VariableType};
+use hilsa_ir::{BaseType, CompactSort, Dimension, Interface, LegacyUniform, ResourceId, Variable, VariableType};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::encode::{Registers, uniform_key};
 use super::textures::Sampler;
+use super::uniforms::Word;
 use super::{Profile, limits};
 use crate::dxbc::{DxbcOptions, base_type, type_class};
 use crate::{Result, vec4};
@@ -79,7 +80,7 @@ fn default_value(bytes: &[u8], ty: &ctab::Type, set: RegisterSet) -> Vec<u8> {
         };
         match (set, base) {
             (RegisterSet::Boolean, _) => words.extend((0..lanes).map(word)),
-            (RegisterSet::Integer, _) => words.extend([word(0), 0, 1, 0]),
+            (RegisterSet::Integer, _) => words.extend((0..lanes).flat_map(|lane| [word(lane), 0, 1, 0])),
             (_, rdef::BaseType::BOOL) => {
                 words.extend((0..4).map(|lane| f32::from(u8::from(word(lane) != 0)).to_bits()))
             }
@@ -117,11 +118,21 @@ fn uniform_claims<'a, 'b>(
         let Some((file, key @ [row, buffer, lane])) = uniform_key(operand) else { continue };
         let [variable]: &[Variable; 1] = (interface.resources[buffer as usize].variables[..].try_into())
             .map_err(|_| Diagnostic::unsupported("Direct3D 9 bytecode can be made only from HLSL"))?;
+        let word = Word { buffer: ResourceId(buffer), row, lane: lane as u8 };
         let (set, offset) = match file {
-            File::Boolean => (RegisterSet::Boolean, row * variable.ty.columns + lane),
-            File::Integer => (RegisterSet::Integer, row),
+            File::Boolean => (RegisterSet::Boolean, word.number(interface)),
+            File::Integer => (RegisterSet::Integer, word.number(interface)),
             _ => (RegisterSet::Float, row),
         };
+        let is_bound = |set| word.is_bound_in(interface, set);
+        if set == RegisterSet::Float
+            && !claims.contains_key(&(buffer, set))
+            && !is_bound(set)
+            && (is_bound(RegisterSet::Boolean) || is_bound(RegisterSet::Integer))
+        {
+            let message = format!("`{}` is used as a number here, so it needs a `c` register as well", variable.name);
+            return Err(Diagnostic::error(ErrorCode(4509), message));
+        }
         let claim = claims.entry((buffer, set)).or_insert_with(|| {
             let mut claim =
                 claim(interface, variable.name.as_str().into(), set, stored_type(&variable.ty), &variable.name);
@@ -259,6 +270,11 @@ pub(super) fn assign<'a, 'b>(
                 .for_each(|first| take(&mut reserved[set as usize], first.min(1 << 16) as usize, count));
         }
     }
+    for &(register, _) in &interface.promised_constants {
+        [&mut reserved, &mut used]
+            .into_iter()
+            .for_each(|taken| take(&mut taken[RegisterSet::Float as usize], register.into(), 1));
+    }
     let mut registers = Registers { samplers: vec![0; samplers.len()], ..Registers::default() };
     for Claim { constant, users, .. } in &mut claims {
         let (set, count) = (constant.set as usize, usize::from(constant.count));
@@ -271,7 +287,7 @@ pub(super) fn assign<'a, 'b>(
         if !is_free(&used[set], first) {
             return Err(Diagnostic::error(
                 ErrorCode(4500),
-                format!("the register of `{}` is taken by another uniform", constant.name),
+                format!("the register of `{}` is taken by another uniform, or by `#pragma def`", constant.name),
             ));
         }
         let (most, what) = [

@@ -52,6 +52,21 @@ impl Read {
         }
     }
 
+    fn negated(self) -> Self {
+        use Modifier::*;
+        match self {
+            Self::Literal(words) => Self::Literal(words.map(|word| Some(word? ^ 1 << 31))),
+            Self::Register(register, wanted, modifier) => {
+                let pairs = [(None, Negate), (Negate, None), (Absolute, NegateAbsolute), (NegateAbsolute, Absolute)];
+                Self::Register(
+                    register,
+                    wanted,
+                    pairs.into_iter().find(|it| it.0 == modifier).map_or(modifier, |it| it.1),
+                )
+            }
+        }
+    }
+
     fn places(self) -> u8 {
         let present = match self {
             Self::Register(_, wanted, _) => wanted.map(|it| it.is_some()),
@@ -79,7 +94,7 @@ struct Encoder<'a> {
     /// The float registers that literals must leave alone, and the first register of each table.
     taken: Vec<bool>,
     tables: Vec<u32>,
-    /// The constant register of each register of literals.
+    /// The constant register of each register of literals. Those that `#pragma def` promises come first.
     defined: Vec<u32>,
     /// The integer register of each known count.
     counts: BTreeMap<u32, u32>,
@@ -90,7 +105,11 @@ struct Encoder<'a> {
 }
 
 pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, profile: &Profile) -> Result<Program> {
-    let (literals, defined, counts, reads) = Default::default();
+    let (counts, reads) = Default::default();
+    let promised = interface.promised_constants.iter();
+    let (defined, held) =
+        promised.map(|&(register, values)| (u32::from(register), values.map(|it| Some(it.to_bits())))).unzip();
+    let literals = Literals { registers: held };
     let mut taken = registers.taken[0].clone();
     let tables = code.tables.iter().map(|rows| take_run(&mut taken, rows.len())).collect();
     let mut encoder = Encoder {
@@ -106,7 +125,7 @@ pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, 
         spares: [code.temps, 0, 0],
     };
     code.program.insts.iter().for_each(|inst| encoder.instruction(inst));
-    let constants = encoder.defined.last().map_or(0, |last| last + 1).max(encoder.taken.len() as u32);
+    let constants = encoder.taken.len() as u32;
     limits::at_most(4507, constants, profile.constants, "constant registers", profile)?;
     limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)?;
     limits::at_most(
@@ -120,6 +139,29 @@ pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, 
     instructions.append(&mut encoder.code);
     let program = Program { version: profile.version, instructions };
     limits::check(&program, profile).map(|()| program)
+}
+
+/// About how many more instructions one becomes where there are few swizzles.
+pub(super) fn extra_instructions(inst: &Inst<Operation>) -> u32 {
+    let Some(leader) = inst.leader() else { return 0 };
+    let is_legal = |source: &Operand, mask: u8| {
+        let (swizzle, mask) =
+            (source.swizzle(Some(leader)), if source.follows { mask } else { (1 << source.count()) - 1 });
+        let wanted = std::array::from_fn(|place| Some(swizzle[place]).filter(|_| mask >> place & 1 != 0));
+        source.file == vec4::File::Literal || swizzle_for(wanted, false).is_some()
+    };
+    let (mut rest, mut parts) = (leader.mask(), 0);
+    while rest != 0 {
+        let suits = |&part: &u8| part & !rest == 0 && inst.sources().iter().all(|it| !it.follows || is_legal(it, part));
+        rest &= !if suits(&rest) {
+            rest
+        } else {
+            (1..16).filter(suits).max_by_key(|part| part.count_ones()).unwrap_or(rest)
+        };
+        parts += 1;
+    }
+    let staged = inst.sources().iter().filter(|source| !source.follows && !is_legal(source, 15));
+    parts.max(1) - 1 + 2 * staged.count() as u32
 }
 
 fn constant(number: u32) -> Register {
@@ -141,7 +183,7 @@ fn take_run(taken: &mut Vec<bool>, count: usize) -> u32 {
 impl Encoder<'_> {
     fn declarations(&self, interface: &Interface, code: &Code) -> Vec<Instruction> {
         let whole = |register| Destination::new(register, 15);
-        let floats = self.literals.registers.iter().zip(&self.defined);
+        let floats = self.literals.registers.iter().zip(&self.defined).skip(interface.promised_constants.len());
         let mut out: Vec<Instruction> = floats
             .map(|(words, &number)| {
                 Instruction::with_words(Opcode::Def, whole(constant(number)), &words.map(|it| it.unwrap_or(0)))
@@ -255,7 +297,10 @@ impl Encoder<'_> {
 
     fn instruction(&mut self, inst: &Inst<Operation>) {
         self.spares[1] = 0;
-        let reads: Vec<Read> = inst.sources().iter().map(|source| self.read(source, inst.leader())).collect();
+        // Fog and point size are written whole, from one number.
+        let is_scalar = |it: &&Operand| it.file == vec4::File::Output(File::Rasterizer as u8) && it.values[0] != 0;
+        let leader = inst.leader().filter(|leader| !is_scalar(leader));
+        let reads: Vec<Read> = inst.sources().iter().map(|source| self.read(source, leader)).collect();
         let Operation { opcode, controls } = match inst.action {
             Action::Move => Operation { opcode: Opcode::Mov, controls: 0 },
             Action::Target(operation) => operation,
@@ -270,12 +315,20 @@ impl Encoder<'_> {
             _ => return,
         };
         let Some(result) = inst.leader() else { return self.emit(opcode, controls, None, reads) };
-        let to = Destination { saturate: inst.saturate, ..Destination::new(self.register(result), result.mask()) };
+        let to = Destination {
+            saturate: inst.saturate,
+            ..Destination::new(self.register(result), leader.map_or(15, Operand::mask))
+        };
         // Only `lrp`'s second source and `pow`'s first may be in the result's register.
         let may_share = |place: usize| matches!((opcode, place), (Opcode::Lrp, 1) | (Opcode::Pow, 0));
         let clashes = |(place, read): (usize, &Read)| !may_share(place) && read.components_of(to.register) != 0;
         if inst.traits.contains(Traits::APART) && reads.iter().enumerate().any(clashes) {
             let spare = self.spare();
+            if let (Opcode::Lrp, &[weight, end, start]) = (opcode, &reads[..]) {
+                let span = Read::Register(spare, Source::IDENTITY.map(Some), Modifier::None).within(to.mask);
+                self.emit(Opcode::Add, 0, Some(Destination::new(spare, to.mask)), vec![end, start.negated()]);
+                return self.emit(Opcode::Mad, 0, Some(to), vec![weight, span, start]);
+            }
             self.emit(opcode, controls, Some(Destination { register: spare, ..to }), reads);
             let back = Read::Register(spare, Source::IDENTITY.map(Some), Modifier::None).within(to.mask);
             return self.emit(Opcode::Mov, 0, Some(Destination::new(to.register, to.mask)), vec![back]);
@@ -356,7 +409,7 @@ impl Encoder<'_> {
 
     fn defined(&mut self, number: usize) -> Register {
         while self.defined.len() <= number {
-            self.defined.push(next_free(&self.taken, self.defined.last().map_or(0, |last| last + 1)));
+            self.defined.push(take_run(&mut self.taken, 1));
         }
         constant(self.defined[number])
     }

@@ -8,8 +8,8 @@ use hilsa_ir::{BaseType, CompactSort, Interface, Module, Op, ResourceId, Resourc
 use std::collections::BTreeSet;
 
 use super::encode::{self, Registers, uniform_key};
-use super::loops::Word;
 use super::select::{Code, NO_BUFFER};
+use super::uniforms::Word;
 use super::{Profile, limits};
 use crate::dxbc::{self, DxbcOptions};
 use crate::{Result, vec4};

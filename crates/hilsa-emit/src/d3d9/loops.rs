@@ -1,18 +1,12 @@
-//! Recognising the loops and branches that constant registers can control.
+//! Recognising the loops that constant registers can control.
 
 use hilsa_ir::eval::evaluate_lane;
-use hilsa_ir::{BaseType, Function, InstId, Interface, Op, Operand, ResourceId, Scalar, VariableType};
+use hilsa_ir::{BaseType, Function, InstId, Interface, Op, Operand, Scalar};
+
+use super::uniforms::Word;
 
 /// The most turns that an integer constant can count.
 pub(super) const MAX_TURNS: u32 = 255;
-
-/// One word of a constant buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Word {
-    pub buffer: ResourceId,
-    pub row: u32,
-    pub lane: u8,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Count {
@@ -26,56 +20,6 @@ pub(super) struct Counted {
     /// The `if` that tests for that, and the exit inside it.
     pub test: InstId,
     pub exit: InstId,
-}
-
-/// The type of the numbers at a byte offset into a variable of type `ty`, which takes `size` bytes.
-fn base_within(ty: &VariableType, size: u32, offset: u32) -> BaseType {
-    let stride = size.div_ceil(16 * ty.elements.max(1)).max(1) * 16;
-    let offset = if ty.elements > 1 { offset % stride } else { offset };
-    let Some(index) = ty.members.iter().rposition(|member| member.offset <= offset) else {
-        let lanes = if ty.class == hilsa_ir::VariableClass::ColumnMajorMatrix { ty.rows } else { ty.columns };
-        return if offset % 16 < 4 * lanes { ty.base } else { BaseType::Void };
-    };
-    let (member, end) = (&ty.members[index], ty.members.get(index + 1).map_or(size.min(stride), |next| next.offset));
-    base_within(&member.ty, end.saturating_sub(member.offset), offset - member.offset)
-}
-
-impl Word {
-    /// The word that a value is, casts aside.
-    pub fn of(function: &Function, value: Operand) -> Option<Self> {
-        let mut lane = function.lane_source(value.lane(0));
-        while let Some(source) = function.uncast(lane) {
-            lane = function.lane_source(source);
-        }
-        let load = Some(function.def(lane)).filter(|load| load.op == Op::ConstantLoad)?;
-        let (handle, row) = (function.def(function.args(load)[0]), function.constant(function.args(load)[1])?);
-        let row = if row.ty.scalar().is_float() { row.as_float(0) as u32 } else { row.bits[0] as u32 };
-        (handle.op == Op::Handle).then_some(Self {
-            buffer: ResourceId(handle.imm),
-            row,
-            lane: lane.source_lane(0) as u8,
-        })
-    }
-
-    /// What the source declared it as. Padding is `Void`.
-    pub fn base(self, interface: &Interface) -> BaseType {
-        let offset = self.row.saturating_mul(16).saturating_add(4 * u32::from(self.lane));
-        let mut variables = interface.resource(self.buffer).variables.iter();
-        let variable = variables.find(|it| (it.offset..it.offset.saturating_add(it.size)).contains(&offset));
-        variable.map_or(BaseType::Void, |variable| base_within(&variable.ty, variable.size, offset - variable.offset))
-    }
-
-    /// Whether it is of a variable that is one scalar or vector, or an array of those, and no struct.
-    fn is_plain(self, interface: &Interface) -> bool {
-        matches!(&interface.resource(self.buffer).variables[..], [only] if only.ty.members.is_empty() && only.ty.rows == 1)
-    }
-}
-
-/// The boolean uniform that a condition is, if it can have a register of its own.
-pub(super) fn boolean_uniform(function: &Function, interface: &Interface, condition: Operand) -> Option<Word> {
-    let [value, zero] = function.match_op(condition, Op::INe).or(function.match_op(condition, Op::FNe))?;
-    let word = Word::of(function, value).filter(|_| function.constant_splat(zero) == Some(0))?;
-    (interface.shader_model.0 < 4 && word.base(interface) == BaseType::Bool && word.is_plain(interface)).then_some(word)
 }
 
 /// The test with which a loop starts, if that compares a counter that has a known start and step.
@@ -153,10 +97,8 @@ impl Head {
         let is_below = matches!((self.op, self.leaves_on), (SLt | ULt | FLt, 0) | (SGe | UGe | FGe, 1));
         let is_one = self.step == if self.scalar.is_float() { 1f32.to_bits().into() } else { 1 };
         let word = Word::of(function, self.bound)?;
-        let fits = interface.shader_model.0 >= 4
-            || word.is_plain(interface) && interface.resource(word.buffer).variables[0].ty.columns == 1;
         let is_integer = matches!(word.base(interface), BaseType::Int | BaseType::Uint);
-        (is_below && self.is_counter_first && self.first == 0 && is_one && fits && is_integer).then_some(word)
+        (is_below && self.is_counter_first && self.first == 0 && is_one && is_integer).then_some(word)
     }
 }
 

@@ -29,6 +29,9 @@ pub(super) fn lower(module: &mut Module, profile: &Profile) -> Result {
     passes::rewrite_functions(module, "lowering for Direct3D 9", |module, function| {
         let ranges = Ranges::of(function, &module.interface);
         let mut rewriter = Rewriter::new(function);
+        if !module.interface.properties.ieee_strict {
+            rewriter.builder.relax();
+        }
         for (id, inst) in function.iter() {
             if matches!(inst.ty.scalar(), Scalar::F64 | Scalar::U64 | Scalar::F16 | Scalar::U16) {
                 return Err(Diagnostic::unsupported(format!("{} has no values of type {}", profile.name, inst.ty)));
@@ -217,7 +220,7 @@ impl Lowering<'_> {
             }
             op => op,
         };
-        let mut new = inst.with_type(float_type(inst.ty));
+        let mut new = inst.with_type(float_type(inst.ty)).with_mask(if inst.op == IEq { 0 } else { inst.mask });
         new.op = op;
         Ok(self.b.emit(new, args))
     }
@@ -229,6 +232,7 @@ impl Lowering<'_> {
     /// Where swizzles are few, weights of zero are cheaper than moving the other lanes together.
     fn dot_in_place(&mut self, x: Operand, weights: Operand) -> Operand {
         let function = self.b.function();
+        let (x, weights) = if function.constant(x).is_some() { (weights, x) } else { (x, weights) };
         let (mask, ty) = (x.source_mask(), function.def(x).ty);
         let width = (mask.ilog2() as usize + 1).max(3);
         match function.constant(weights) {

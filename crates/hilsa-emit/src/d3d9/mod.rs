@@ -1,5 +1,6 @@
 //! Shader model 1.1 to 3.0 bytecode, alone or inside a level 9 container.
 
+mod addresses;
 mod arithmetic;
 mod arrays;
 mod bounds;
@@ -17,10 +18,10 @@ mod pixel1;
 mod preshader;
 mod profile;
 mod ranges;
-mod schedule;
 mod select;
 mod textures;
 mod truth;
+mod uniforms;
 mod varyings;
 
 pub use expression::emit_expression;
@@ -28,12 +29,13 @@ pub use level9::emit_level9;
 pub use preshader::emit_with_preshader;
 pub use profile::Profile;
 
-use hilsa_formats::d3d9::{Instruction, Program, ctab};
+use hilsa_formats::d3d9::{Instruction, Program, ctab, promises};
 use hilsa_ir::passes::Effort;
 use hilsa_ir::{Interface, Module};
 
 use crate::Result;
-use select::{Code, Order};
+use crate::vec4::Order;
+use select::Code;
 
 /// `D3DCOMPILE_SKIP_OPTIMIZATION`
 pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
@@ -42,9 +44,11 @@ pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
 /// optimised, and have a constant buffer for each uniform.
 pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8>> {
     legalize(module, profile, flags)?;
+    let promised = module.interface.promised_constants.clone();
     let write = |mut program: Program, table: ctab::ConstantTable| {
         let data = table.write();
         limits::at_most(4507, data.len() as u32, 4 * 0x7ffe, "bytes in its constant table", profile)?;
+        program.instructions.splice(0..0, promises::comment(&promised));
         program.instructions.insert(0, Instruction::comment(ctab::NAME, &data));
         Ok(program.write())
     };
@@ -61,6 +65,7 @@ pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8
 /// Leaves only the control flow and the operations that the profile has.
 fn legalize(module: &mut Module, profile: &Profile, flags: u32) -> Result {
     flow::legalize(module, profile, if flags & SKIP_OPTIMIZATION == 0 { Effort::Full } else { Effort::Required })?;
+    bounds::trim_arrays(module)?;
     arrays::remove_indexing(module, profile)?;
     lower::lower(module, profile)
 }
@@ -72,13 +77,13 @@ fn fit<T>(module: &mut Module, profile: &Profile, finish: impl Fn(&Interface, &C
     let is_tight = |outcome: &Result<T>| {
         outcome.as_ref().is_err_and(|error| [limits::TEMPORARIES, limits::DEPENDENT_READS].contains(&error.code.0))
     };
-    let mut outcome = attempt(module, Order::AsWritten);
+    let mut outcome = attempt(module, if profile.dependent_reads.is_some() { Order::AsWritten } else { Order::Leaner });
     for chooses_early in [false, true] {
         if chooses_early && is_tight(&outcome) {
             choices::choose_early(module)?;
         }
         let batches = 1..=if profile.dependent_reads.is_some() { profile.temps as usize } else { 0 };
-        for order in batches.rev().map(Order::Batched).chain([Order::Frugal]) {
+        for order in batches.rev().map(Order::Batched).chain([Order::Frugal, Order::Eager]) {
             if !is_tight(&outcome) {
                 return outcome;
             }

@@ -2,7 +2,7 @@
 
 use hilsa_ir::{BaseType, Function, Inst, InstId, Interface, Op, Operand, Scalar};
 
-use super::loops::Word;
+use super::uniforms::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Range {
@@ -14,9 +14,9 @@ pub(super) struct Range {
 impl Range {
     const ANY: Self = Self::new(f32::NEG_INFINITY, f32::INFINITY);
     const POSITIVE: Self = Self::new(0.0, f32::INFINITY);
-    const UNIT: Self = Self::new(0.0, 1.0);
+    pub const UNIT: Self = Self::new(0.0, 1.0);
 
-    const fn new(low: f32, high: f32) -> Self {
+    pub const fn new(low: f32, high: f32) -> Self {
         Self { low, high, is_whole: false }
     }
 
@@ -69,12 +69,18 @@ pub(super) struct Ranges(Vec<[Range; 4]>);
 
 impl Ranges {
     pub fn of(function: &Function, interface: &Interface) -> Self {
+        Self::assuming(function, interface, |_| None)
+    }
+
+    /// With the ranges that `assumed` gives for some lanes.
+    pub fn assuming(function: &Function, interface: &Interface, assumed: impl Fn(Operand) -> Option<Range>) -> Self {
         let mut ranges = Self(Vec::with_capacity(function.insts().len()));
         for (id, inst) in function.iter() {
             let mut lanes = [Range::ANY; 4];
             let is_number = inst.ty.scalar().is_float() || inst.ty.scalar().is_int();
             for (lane, range) in lanes.iter_mut().enumerate().take(if is_number { inst.ty.lanes() } else { 0 }) {
-                let found = ranges.lane(function, interface, id, lane);
+                let found = assumed(Operand::from_lanes(id, [lane]))
+                    .unwrap_or_else(|| ranges.lane(function, interface, id, lane));
                 *range = if found.low <= found.high { found } else { Range::ANY };
                 range.is_whole |= inst.ty.scalar().is_int();
             }
@@ -140,10 +146,15 @@ impl Ranges {
             Floor | FToU => x.rounded(f32::floor),
             Ceil => x.rounded(f32::ceil),
             Trunc | FToS => x.rounded(f32::trunc),
-            Fract => Range::UNIT,
+            Fract => Range::new(0.0, 1f32.next_down()),
+            Sin | Cos => Range::new(-1.0, 1.0),
             Sqrt | Rsqrt | Exp2 => Range::POSITIVE,
             Rcp if x.low >= 0.0 && function.def(operand(0)).op != FNeg => Range::POSITIVE,
-            SDiv | UDiv | SRem | URem if x.low >= 0.0 && arg(1).low > 0.0 => Range::new(0.0, x.high),
+            SRem | URem if arg(1).low > 0.0 => {
+                Range::new(x.low.clamp(-arg(1).high, 0.0), x.high.clamp(0.0, arg(1).high))
+            }
+            And if arg(1).low >= 0.0 => Range::new(0.0, arg(1).high),
+            SDiv | UDiv if x.low >= 0.0 && arg(1).low > 0.0 => Range::new(0.0, x.high / arg(1).low).rounded(f32::floor),
             _ => Range::ANY,
         }
     }

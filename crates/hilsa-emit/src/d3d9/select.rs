@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Profile;
-use super::loops::{self, Count, Counted, MAX_TURNS, Word};
+use super::loops::{self, Count, Counted, MAX_TURNS};
 use super::ranges::Ranges;
-use super::schedule::schedule;
 use super::textures::Sampler;
 use super::truth::Truth;
+use super::uniforms::{Word, boolean_uniform};
 use super::varyings::Varyings;
 use crate::Result;
-use crate::vec4::{Action, File, Inst, Operand, Program, Selector, Test, Traits};
+use crate::vec4::{Action, File, Inst, Operand, Order, Program, Rules, Selector, Test, Traits, Words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Operation {
@@ -74,6 +74,10 @@ pub(super) struct Selection<'a> {
     pub truths: FxHashMap<InstId, Truth>,
     /// Since the last branch: the `sincos` of each angle.
     pub waves: FxHashMap<ir::Operand, Operand>,
+    /// How many fractions of one number are brought into the range of an angle.
+    pub scalar_angles: usize,
+    /// Since the last branch: the temporaries that hold texture coordinates, and what was moved into each.
+    pub coordinates: Vec<(Words, Operand)>,
     /// Since the last branch: sources that were moved to free a port, and their copies.
     copies: Vec<(Operand, Operand)>,
     /// Since the last branch: the value in each component of the address register.
@@ -81,15 +85,6 @@ pub(super) struct Selection<'a> {
     /// The temporaries that copy an indexed constant which the address register can still reach.
     indexed: Vec<(u32, Operand)>,
     counted: FxHashMap<InstId, Counted>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Order {
-    AsWritten,
-    /// With as few temporaries as can be found.
-    Frugal,
-    /// The same, but with textures read up to this many at a time.
-    Batched(usize),
 }
 
 pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result<Code> {
@@ -108,6 +103,8 @@ pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result
         samplers,
         truths,
         waves,
+        scalar_angles: function.insts().iter().filter(|inst| is_scalar_angle(function, inst)).count(),
+        coordinates: Vec::new(),
         copies,
         addresses,
         indexed,
@@ -121,13 +118,22 @@ pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result
     let mut program = s.program;
     program.keeps_lanes = !profile.has_any_swizzle;
     program.optimize();
-    match order {
-        Order::AsWritten => {}
-        Order::Frugal => schedule(&mut program.insts, None),
-        Order::Batched(size) => schedule(&mut program.insts, Some(size)),
+    if program.keeps_lanes {
+        program.arrange_lanes(super::encode::extra_instructions);
     }
+    super::addresses::join_loads(&mut program.insts);
+    let is_texture = |inst: &Inst<Operation>| matches!(inst.action, Action::Target(it) if it.opcode.is_texture());
+    program.schedule(order, &Rules { is_texture, is_ordered: |_| false });
     let temps = program.allocate();
     Ok(Code { program, temps, varyings, samplers, tables: tables(module) })
+}
+
+fn is_scalar_angle(function: &Function, inst: &ir::Inst) -> bool {
+    let is_turn = |&[fraction, scale]: &[ir::Operand; 2]| {
+        function.def(fraction).op == Op::Fract
+            && function.constant_splat(scale) == Some(std::f32::consts::TAU.to_bits().into())
+    };
+    inst.op == Op::Mad && inst.ty.lanes() == 1 && function.args(inst).first_chunk().is_some_and(is_turn)
 }
 
 fn tables(module: &Module) -> Vec<Vec<[u32; 4]>> {
@@ -195,6 +201,7 @@ impl Selection<'_> {
             op => return Err(self.lacks(op.name())),
         }
         self.waves.clear();
+        self.coordinates.clear();
         self.copies.clear();
         self.addresses.clear();
         self.indexed.clear();
@@ -202,8 +209,8 @@ impl Selection<'_> {
     }
 
     fn branch(&mut self, mut condition: ir::Operand) -> (Test, SmallVec<[Operand; 4]>) {
-        if let Some(word) = loops::boolean_uniform(self.function, self.interface, condition) {
-            return (Test::default(), SmallVec::from_elem(uniform(d3d9::File::Boolean, word), 1));
+        if let Some((word, inverted)) = boolean_uniform(self.function, self.interface, condition) {
+            return (Test { inverted, ..Test::default() }, SmallVec::from_elem(uniform(d3d9::File::Boolean, word), 1));
         }
         let mut inverted = false;
         while let Some([inner]) = self.function.match_op(condition, Op::Not) {
@@ -269,13 +276,9 @@ impl Selection<'_> {
         let (index, base) =
             function.match_op(row, Op::FAdd).and_then(|[rest, base]| Some((rest, known(base)?))).unwrap_or((row, 0));
         let component = self.address(index);
-        let scaled = function.match_op::<2>(function.lane_source(index), Op::FMul);
-        let stride =
-            scaled.filter(|it| self.ranges.get(it[0]).is_whole).and_then(|it| known(it[1])).unwrap_or(1).max(1);
         let end =
             self.interface.resources.get(buffer as usize).map_or(0, |it| super::arrays::end_row(&function[id], it));
-        let beyond = end.saturating_sub(base.saturating_add(1));
-        let reach = base.saturating_add(1 + beyond - beyond % stride);
+        let reach = end.max(base.saturating_add(1));
         let (register, result) = (
             Operand::new(File::Memory(d3d9::File::Constant as u8), [base, buffer, component as u32, reach], lanes),
             self.s.result(id),

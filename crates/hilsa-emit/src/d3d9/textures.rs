@@ -9,6 +9,9 @@ use super::select::{Selection, input};
 use crate::Result;
 use crate::vec4::{Action, File, Operand, Traits, Words, split};
 
+/// How many of the latest coordinates are used again.
+const KEPT_COORDINATES: usize = 4;
+
 /// A texture and a sampler that are used together, and so take one register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Sampler {
@@ -115,7 +118,12 @@ impl Selection<'_> {
         if words[0].file == File::Input(d3d9::File::Texture as u8) && (0..).zip(&words).all(is_in_place) {
             return self.s.gather(&words);
         }
-        self.in_place(&words)
+        if let Some((_, address)) = self.coordinates.iter().rev().take(KEPT_COORDINATES).find(|old| old.0 == words) {
+            return *address;
+        }
+        let address = self.in_place(&words);
+        self.coordinates.push((words, address));
+        address
     }
 
     fn in_place(&mut self, words: &[Operand]) -> Operand {

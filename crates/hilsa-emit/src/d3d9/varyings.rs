@@ -1,6 +1,6 @@
 //! Inputs and outputs: which register each semantic takes.
 
-use hilsa_formats::d3d9::{self, File, Opcode, Register, Usage};
+use hilsa_formats::d3d9::{File, Opcode, Register, Usage};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{self as ir, Element, Function, InstId, Interface, Op, SystemValue};
 
@@ -158,7 +158,9 @@ impl Selection<'_> {
         }
         let output = Operand::new(vec4::File::Output(file as u8), [index.into(), 0, 0, 0], 4).with_lanes(components);
         let mut words = self.s.words(self.function.args(inst)[0]);
-        if is_scalar(file, index) {
+        if file == File::Rasterizer && index != 0 {
+            self.s.copy(&[output.lane(0)], &words[..1]);
+        } else if file == File::Depth {
             self.push(Opcode::Mov, Traits::EFFECT, Some(output), &words[..1]);
         } else if file == File::Target && !self.profile.is_model_3() {
             // One plain move must write all of a colour.
@@ -177,8 +179,4 @@ impl Selection<'_> {
             self.s.copy(&split(output.pick(lanes_of(inst.mask))), &words);
         }
     }
-}
-
-fn is_scalar(file: d3d9::File, number: u16) -> bool {
-    file == File::Depth || file == File::Rasterizer && number != 0
 }

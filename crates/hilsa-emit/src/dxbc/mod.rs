@@ -27,6 +27,7 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::{Function, Module, Stage};
 
 use crate::Result;
+use crate::vec4::{Order, Rules, Traits};
 use declarations::Declarations;
 use index_ranges::IndexRange;
 pub(crate) use reflection::{base_type, type_class};
@@ -124,6 +125,8 @@ fn phase<'a>(shader: &mut Shader<'a>, function: &Function, is_patch_phase: bool)
     let index_ranges = index_ranges::find(shader.module, function, is_patch_phase);
     let (mut program, arrays) = select::select(shader, function, is_patch_phase, &index_ranges)?;
     program.optimize();
+    let rules = Rules { is_texture: |_| false, is_ordered: |inst| inst.traits.contains(Traits::EFFECT) };
+    program.schedule(Order::Leaner, &rules);
     let temps = program.allocate();
     let mut code = encode::encode(shader, &program);
     if code.last().is_none_or(|last| last.opcode != Opcode::Ret) {

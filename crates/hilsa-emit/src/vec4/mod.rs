@@ -5,6 +5,7 @@
 //! register.
 
 mod allocate;
+mod arrange;
 mod branches;
 mod coalesce;
 mod dead_code;
@@ -13,9 +14,11 @@ mod liveness;
 mod operand;
 mod pack;
 mod redundant;
+mod schedule;
 mod select;
 
 pub use operand::{File, Operand, Slot};
+pub use schedule::{Order, Rules};
 pub use select::{Selector, Words, split};
 
 use smallvec::SmallVec;

@@ -33,8 +33,7 @@ impl<'a, O> Selector<'a, O> {
         let count = function.insts().len();
         let program =
             Program { insts: Vec::with_capacity(count), temps: Vec::with_capacity(count), keeps_lanes: false };
-        let mut uses = vec![0; count];
-        function.insts().iter().flat_map(|inst| function.args(inst)).for_each(|arg| uses[arg.inst().index()] += 1);
+        let uses = function.use_counts();
         Self {
             function,
             uses,

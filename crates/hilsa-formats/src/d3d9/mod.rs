@@ -7,6 +7,7 @@ mod fields;
 pub mod level9;
 pub(crate) mod listing;
 mod opcode;
+pub mod promises;
 mod tokens;
 
 use smallvec::SmallVec;

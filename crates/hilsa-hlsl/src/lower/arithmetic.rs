@@ -37,6 +37,9 @@ impl Lowerer<'_> {
         if matches!(operator, Binary::Divide | Binary::Remainder) {
             self.check_divisor(base, b)?;
         }
+        if let Some(word) = self.boolean_compared_with_true(operator, a, b) {
+            return Ok(self.builder.binary_int(if operator == Binary::Equal { IEq } else { INe }, word, 1));
+        }
         let op = match operator {
             Binary::Remainder if base.is_float() => return Ok(self.remainder(a, b)),
             Binary::Divide
@@ -61,6 +64,18 @@ impl Lowerer<'_> {
         };
         let (a, b) = if matches!(operator, Binary::Greater | Binary::LessEqual) { (b, a) } else { (a, b) };
         Ok(self.builder.binary(op, a, b))
+    }
+
+    /// The word of a Direct3D 9 uniform in `uniform == true`. FXC compares that as a number, so it takes no `b` register.
+    fn boolean_compared_with_true(&self, operator: Binary, a: Operand, b: Operand) -> Option<Operand> {
+        (self.profile.is_legacy() && matches!(operator, Binary::Equal | Binary::NotEqual)).then_some(())?;
+        let function = self.builder.function();
+        let (uniform, _) = [(a, b), (b, a)].into_iter().find(|it| function.constant_splat(it.1) == Some(1))?;
+        let is_number =
+            |[_, one, zero]: &[Operand; 3]| [*one, *zero].map(|it| function.constant_splat(it)) == [Some(1), Some(0)];
+        let test = function.match_op(uniform, Op::Select).filter(is_number).map_or(uniform, |it| it[0]);
+        let [word, _] = function.match_op(test, Op::INe)?;
+        self.boolean_uniforms.contains(&test.inst()).then_some(word)
     }
 
     fn check_divisor(&mut self, base: Base, divisor: Operand) -> Result {

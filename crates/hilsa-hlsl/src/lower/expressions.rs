@@ -228,7 +228,11 @@ impl Lowerer<'_> {
             }
             _ => Root::Buffer { buffer: resource, element: address },
         };
-        Ok(Place::new(root, ty))
+        // A copy of a read-only element stays a path, so that its arrays are indexed where they are.
+        let stays = matches!(root, Root::Buffer { .. })
+            && !kind.is_some_and(ObjectKind::is_writable)
+            && self.program.types.holds_array(ty);
+        Ok(Place { is_fixed: stays, ..Place::new(root, ty) })
     }
 
     pub(super) fn target(&mut self, mut id: ExprId) -> Result<Target> {

@@ -40,7 +40,11 @@ impl Lowerer<'_> {
             parts.push(self.builder.bitcast(part, base.stored_scalar()));
         }
         let value = self.builder.compose(&parts);
-        self.bool_from_word(value, base)
+        let value = self.bool_from_word(value, base);
+        if base == Base::Bool && self.profile.is_legacy() {
+            self.boolean_uniforms.insert(value.inst());
+        }
+        value
     }
 
     /// Words of type `scalar`, or of whichever type the buffer gives.

@@ -72,6 +72,8 @@ struct Lowerer<'a> {
     bindings: FxHashMap<VariableId, Place>,
     /// The leaves of the values that have been given a place.
     leaves: Vec<Operand>,
+    /// The values of Direct3D 9's boolean uniforms.
+    boolean_uniforms: rustc_hash::FxHashSet<hilsa_ir::InstId>,
     private: private::Private,
     frame: statements::Frame,
     /// The functions being inlined.
@@ -90,6 +92,7 @@ impl<'a> Lowerer<'a> {
         let mut module = Module::new(profile.stage);
         module.interface.shader_model = profile.model;
         module.interface.properties.ieee_strict = settings.ieee_strict;
+        module.interface.properties.flow = settings.flow;
         Self {
             program,
             symbols,
@@ -103,6 +106,7 @@ impl<'a> Lowerer<'a> {
             needs: needs::Needs::default(),
             bindings: FxHashMap::default(),
             leaves: Vec::new(),
+            boolean_uniforms: Default::default(),
             private: private::Private::default(),
             frame: statements::Frame::default(),
             callers: Vec::new(),

@@ -275,17 +275,26 @@ impl Lowerer<'_> {
             return self.choose_by_weights(choices, index);
         }
         let choose_next = |chosen, (number, &choice): (u64, &Operand)| {
-            let is_it = self.builder.binary_int(Op::IEq, index, number);
+            let number = self.builder.int(hilsa_ir::Type::U32, number);
+            let is_it = self.test_index(index, number, choices.len());
             self.builder.select(is_it, choice, chosen)
         };
         (1..).zip(&choices[1..]).fold(choices[0], choose_next)
     }
 
+    /// Whether an index into `count` things is each of `numbers`. Direct3D 9's loops are bounded by that count.
+    fn test_index(&mut self, index: Operand, numbers: Operand, count: usize) -> Operand {
+        let count = u8::try_from(count).ok().filter(|_| self.profile.is_legacy()).unwrap_or(0);
+        let test = hilsa_ir::Inst::new(Op::IEq, Scalar::Bool.vector(numbers.lanes())).with_mask(count);
+        self.builder.emit(test, &[index.splat(numbers.lanes()), numbers])
+    }
+
     /// Direct3D 9's zero times anything is zero, so a choice is a dot product. An index out of range gives zero.
     fn choose_by_weights(&mut self, choices: &[Operand], index: Operand) -> Operand {
-        let b = &mut self.builder;
-        let numbers = b.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(choices.len()), |lane| lane as u64));
-        let (is_it, one, zero) = (b.binary(Op::IEq, index, numbers), b.f32(1.0), b.f32(0.0));
+        let numbers =
+            self.builder.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(choices.len()), |lane| lane as u64));
+        let (is_it, b) = (self.test_index(index, numbers, choices.len()), &mut self.builder);
+        let (one, zero) = (b.f32(1.0), b.f32(0.0));
         let weights = b.select(is_it, one, zero);
         let (first, function) = (choices[0], b.function());
         if (1..first.lanes())
@@ -438,7 +447,7 @@ impl Lowerer<'_> {
             let old = self.load_components(place, numeric, components);
             let numbers =
                 self.builder.constant(hilsa_ir::Constant::from_fn(Scalar::U32.vector(old.lanes()), |lane| lane as u64));
-            let is_it = self.builder.binary(Op::IEq, place.lane, numbers);
+            let is_it = self.test_index(place.lane, numbers, old.lanes());
             value = self.builder.select(is_it, value, old);
         }
         let mut sources = [[None; 4]; 4];

@@ -16,7 +16,7 @@ mod structs;
 mod variables;
 
 pub(crate) use expressions::Arguments;
-pub(crate) use pragmas::{Pragma, take_pragmas};
+pub(crate) use pragmas::{Pragma, Promise, take_pragmas};
 pub(crate) use scope::Entity;
 
 use crate::ast::{Buffer, BufferId, FunctionId, Program};

@@ -1,15 +1,50 @@
-//! `#pragma pack_matrix` and `#pragma warning`. Other pragmas have no effect.
+//! `#pragma pack_matrix`, `#pragma def` and `#pragma warning`. Other pragmas have no effect.
 
 use super::Parser;
+use crate::ShaderProfile;
 use crate::source::Treatment;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
 use crate::types::Order;
+use hilsa_ir::{Interface, Stage};
+use std::collections::BTreeMap;
 
 pub(crate) struct Pragma {
     /// The number of the token after it.
     before: usize,
     text: Symbol,
+}
+
+/// `#pragma def (vs, c0, 0, 1, 2, 0.5)`: the application fills a Direct3D 9 register with these values.
+pub(crate) struct Promise {
+    stage: Stage,
+    /// `None` for all shader models.
+    model: Option<(u8, u8)>,
+    register: u16,
+    values: [f32; 4],
+}
+
+impl Promise {
+    /// As in FXC, one of any other form is passed over.
+    fn parse(text: &str) -> Option<Self> {
+        let list = text.split_once('(')?.1.trim_end().strip_suffix(')')?.replace(char::is_whitespace, "");
+        let [target, register, x, y, z, w] = list.split(',').collect::<Vec<_>>()[..] else { return None };
+        let profile = ShaderProfile::named(target);
+        let number = |text: &str| text.trim_end_matches(['f', 'F', 'h', 'H']).parse::<f32>().ok();
+        Some(Self {
+            stage: profile.map(|it| it.stage).or(ShaderProfile::stage_named(target))?,
+            model: profile.map(|it| it.model),
+            register: register.strip_prefix(['c', 'C'])?.parse().ok().filter(|&register| register < 8192)?,
+            values: [number(x)?, number(y)?, number(z)?, number(w)?],
+        })
+    }
+
+    /// The registers and values that hold for a shader. The last promise for a register wins.
+    pub fn for_shader(promises: &[Self], shader: &Interface) -> Vec<(u16, [f32; 4])> {
+        let holds = |it: &&Self| it.stage == shader.stage && it.model.is_none_or(|model| model == shader.shader_model);
+        let by_register: BTreeMap<_, _> = promises.iter().filter(holds).map(|it| (it.register, it.values)).collect();
+        by_register.into_iter().collect()
+    }
 }
 
 /// Takes the pragmas out from among the tokens.
@@ -43,6 +78,7 @@ impl Parser<'_> {
                     "pragmapack_matrix()" => self.default_order = Order::Unstated,
                     _ => {}
                 },
+                Some("def") => self.program.promises.extend(Promise::parse(&self.symbols[pragma.text])),
                 Some("warning") => {
                     let mut treatment = Treatment::Default;
                     for word in words {

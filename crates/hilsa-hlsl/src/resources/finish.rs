@@ -84,6 +84,8 @@ pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resou
     module.interface.linkage.instances = finisher.instances(&entries);
     if finisher.model.0 < 4 {
         module.interface.legacy_uniforms = finisher.legacy_uniforms();
+        module.interface.promised_constants =
+            crate::parse::Promise::for_shader(&finisher.context.program.promises, &module.interface);
     }
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
     module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();

@@ -274,6 +274,12 @@ impl Types {
         self.as_object(*leaves.first()?).filter(|object| matches!(object.kind, ObjectKind::Stream(_)))
     }
 
+    pub fn holds_array(&self, ty: Type) -> bool {
+        let is_array = matches!(ty, Type::Array(_));
+        is_array
+            || matches!(ty, Type::Struct(id) if self.extent(ty).leaves > self.extent(ty).columns && self[id].fields.iter().any(|field| self.holds_array(field.ty)))
+    }
+
     /// The type inside all arrays, and how many of it they hold; no count if there is no array.
     pub fn innermost(&self, mut ty: Type) -> (Type, Option<u32>) {
         let mut count = None;

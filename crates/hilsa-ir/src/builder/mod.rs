@@ -80,6 +80,11 @@ impl Builder {
         Self { level: Level::Exact, ..self }
     }
 
+    /// Makes it also take FXC's liberties with floats that are not precise.
+    pub fn relax(&mut self) {
+        self.level = Level::Relaxed;
+    }
+
     /// Ends the function, with a return if its end can be reached. All regions must be closed.
     pub fn finish(mut self) -> Result<Function, Diagnostic> {
         if self.is_full() {

@@ -33,6 +33,8 @@ pub struct Interface {
     pub parameters: Vec<Parameter<[f32; 4]>>,
     /// For HLSL below shader model 4: every uniform in the order of declaration, used or not.
     pub legacy_uniforms: Vec<LegacyUniform>,
+    /// From `#pragma def`: Direct3D 9 float registers that the application promises to fill, and their values.
+    pub promised_constants: Vec<(u16, [f32; 4])>,
     /// The text of the `RootSignature` attribute.
     pub root_signature: Option<String>,
 }
@@ -51,6 +53,7 @@ impl Interface {
             linkage: Linkage::default(),
             parameters: Vec::new(),
             legacy_uniforms: Vec::new(),
+            promised_constants: Vec::new(),
             root_signature: None,
         }
     }

@@ -88,6 +88,30 @@ pub enum TessellatorOutput {
     TriangleCounterClockwise,
 }
 
+/// What becomes of the branches and loops that have no attribute.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FlowPreference {
+    /// Small ones are flattened or unrolled.
+    #[default]
+    BySize,
+    /// All that can be are flattened or unrolled: `/Gfa`.
+    Avoid,
+    /// All that can stay do: `/Gfp`.
+    Prefer,
+}
+
+impl FlowPreference {
+    /// From FXC's two switches. With both, neither counts.
+    pub const fn of_flags(avoid: bool, prefer: bool) -> Self {
+        match (avoid, prefer) {
+            (true, false) => Self::Avoid,
+            (false, true) => Self::Prefer,
+            _ => Self::BySize,
+        }
+    }
+}
+
 /// What a shader declares about its stage. Fields of other stages keep their defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Properties {
@@ -95,6 +119,7 @@ pub struct Properties {
     pub ieee_strict: bool,
     /// Minimum precision is asked for, even if no operation that is left has it.
     pub min_precision: bool,
+    pub flow: FlowPreference,
     pub waves_include_helpers: bool,
     /// The number of lanes that the shader needs in a wave.
     pub wave_size: Option<u32>,

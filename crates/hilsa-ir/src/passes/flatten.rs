@@ -5,10 +5,10 @@
 
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::builder::{Level, Values};
-use crate::{CompactSort, Effect, Flags, Function, Hint, Inst, InstId, Module, Op, Operand, Scalar};
+use crate::{
+    CompactSort, Effect, Flags, FlowPreference, Function, Hint, Inst, InstId, Interface, Module, Op, Operand, Scalar,
+};
 
-/// An `if` that does not ask for it is flattened if its arms cost no more than this.
-const MOST_WORK: u32 = 12;
 /// What a branch itself costs, in selects.
 const BRANCH_COST: usize = 3;
 
@@ -38,43 +38,77 @@ fn can_speculate(function: &Function, inst: &Inst) -> bool {
     }
 }
 
-fn work(function: &Function, inst: &Inst) -> u32 {
+/// An `if` that does not ask for it is flattened if its arms cost no more than this.
+pub fn flattening_budget(interface: &Interface) -> u32 {
+    if interface.shader_model.0 < 4 { 24 } else { 48 }
+}
+
+/// What an instruction costs when it runs needlessly. The weights are those that FXC shows, because in Direct3D 9 the
+/// choice decides which kind of register a boolean uniform gets.
+pub fn flattening_cost(function: &Function, interface: &Interface, inst: &Inst) -> u32 {
+    use Op::*;
+    let is_legacy = interface.shader_model.0 < 4;
     let reads_resource =
         || function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
     match inst.op {
-        Op::Nop | Op::Const | Op::Compose | Op::Bitcast | Op::FNeg | Op::FAbs | Op::Saturate | Op::Not | Op::Result => {
-            0
-        }
-        Op::Handle | Op::ConstantLoad | Op::LoadInput | Op::Builtin => 0,
-        _ if reads_resource() => MOST_WORK + 1,
+        Nop | Const | Compose | Bitcast | FNeg | INeg | Not | FAdd | FSub | IAdd | ISub | DemoteIf => 0,
+        Handle | ConstantLoad | LoadInput | Builtin | Else | Exit | End | Result => 0,
+        _ if reads_resource() => flattening_budget(interface) + 1,
+        Exp2 | Log2 => 4,
+        Saturate => 2,
+        Sin | Cos if is_legacy => 11,
+        Rcp | Sqrt | FDiv | Select if is_legacy => 2,
         _ => 1,
     }
 }
 
 /// What is known of the inside of an open region.
-#[derive(Default)]
 struct Summary {
-    is_stuck: bool,
-    work: u32,
+    /// Something inside must not run needlessly.
+    has_effect: bool,
+    /// The outermost region that a jump from inside leaves.
+    outermost_left: InstId,
+    cost: u32,
     has_derivative: bool,
-    /// A region inside asks to stay.
+    has_loop: bool,
+    /// A region inside stays.
     has_branch: bool,
 }
 
+/// Whether a Direct3D 9 `if` may be a branch on a boolean register. Only the back end knows enough to flatten those.
+fn may_be_static(function: &Function, interface: &Interface, branch: &Inst) -> bool {
+    let condition = function.args(branch)[0];
+    let sides = function.match_op(condition, Op::INe).or(function.match_op(condition, Op::IEq));
+    interface.shader_model.0 < 4
+        && branch.hint() != Hint::Flatten
+        && sides.is_some_and(|[value, zero]| {
+            let value = function.lane_source(value);
+            let load = function.def(function.lane_source(function.uncast(value).unwrap_or(value)));
+            load.op == Op::ConstantLoad && function.constant_splat(zero) == Some(0)
+        })
+}
+
 /// For each instruction, whether it is an `if` to flatten.
-fn choose(function: &Function, optional: bool) -> Vec<bool> {
+fn choose(function: &Function, interface: &Interface, optional: bool) -> Vec<bool> {
     let uniform = uniform_values(function);
+    let is_avoided = interface.properties.flow == FlowPreference::Avoid;
+    // Direct3D allows 24 or 64 levels, and a back end may add a few.
+    let most_depth = if interface.shader_model.0 < 4 { 20 } else { 60 };
+    let can_choose = |inst: &Inst| inst.op == Op::If && !may_be_static(function, interface, inst);
     let mut chosen = vec![false; function.insts().len()];
     let mut open: Vec<(InstId, Summary)> = Vec::new();
     for (id, inst) in function.iter() {
         if inst.op.opens_region() {
-            open.push((id, Summary { is_stuck: inst.op != Op::If, ..Summary::default() }));
+            let has_loop = inst.op == Op::Loop && inst.hint() == Hint::Bounded;
+            let has_effect = inst.op != Op::If && !has_loop;
+            let (cost, has_derivative, has_branch) = Default::default();
+            open.push((id, Summary { has_effect, outermost_left: id, cost, has_derivative, has_loop, has_branch }));
             continue;
         }
         let Some((_, inside)) = open.last_mut() else { continue };
         match inst.op {
-            Op::Else | Op::Result | Op::DemoteIf => {}
-            Op::Exit => inside.is_stuck |= function[inst.link()].op != Op::If,
+            Op::Else | Op::Result | Op::Param | Op::DemoteIf => {}
+            Op::Exit | Op::Continue => inside.outermost_left = inside.outermost_left.min(inst.link()),
             Op::End => {
                 let Some((opener, mut inside)) = open.pop() else { continue };
                 let (hint, results) = (function[opener].hint(), || function.results(opener));
@@ -84,30 +118,33 @@ fn choose(function: &Function, optional: bool) -> Vec<bool> {
                     .div_ceil(4)
                     .max(results().len().div_ceil(2));
                 let diverges = function.args(&function[opener]).iter().any(|arg| !uniform[arg.inst().index()]);
-                let is_wanted = hint == Hint::Flatten
-                    || hint != Hint::Branch && inside.has_derivative && diverges
-                    || hint != Hint::Branch
-                        && !inside.has_branch
-                        && optional
-                        && inside.work <= MOST_WORK
-                        && selects <= BRANCH_COST;
-                chosen[opener.index()] = is_wanted && !inside.is_stuck;
-                if chosen[opener.index()] && inside.has_branch {
+                let is_small =
+                    !inside.has_branch && inside.cost <= flattening_budget(interface) && selects <= BRANCH_COST;
+                let is_wanted = inside.has_derivative && diverges
+                    || open.len() >= most_depth
+                    || optional && !inside.has_loop && (is_small || is_avoided);
+                chosen[opener.index()] = (hint == Hint::Flatten || hint != Hint::Branch && is_wanted)
+                    && can_choose(&function[opener])
+                    && !inside.has_effect
+                    && inside.outermost_left >= opener;
+                if chosen[opener.index()] && inside.has_branch && !inside.has_loop {
                     let inner = function.iter().take(id.index()).skip(opener.index());
-                    inner.filter(|it| it.1.op == Op::If).for_each(|it| chosen[it.0.index()] = true);
+                    inner.filter(|it| can_choose(it.1)).for_each(|it| chosen[it.0.index()] = true);
                     inside.has_branch = false;
                 }
                 if let Some((_, outer)) = open.last_mut() {
-                    outer.is_stuck |= inside.is_stuck;
+                    outer.has_effect |= inside.has_effect;
+                    outer.outermost_left = outer.outermost_left.min(inside.outermost_left);
                     outer.has_derivative |= inside.has_derivative;
+                    outer.has_loop |= inside.has_loop;
                     outer.has_branch |= inside.has_branch || !chosen[opener.index()];
-                    outer.work = outer.work.saturating_add(inside.work + selects as u32);
+                    outer.cost = outer.cost.saturating_add(inside.cost + selects as u32).min(1 << 20);
                 }
             }
             _ => {
-                inside.is_stuck |= !can_speculate(function, inst);
+                inside.has_effect |= !can_speculate(function, inst);
                 inside.has_derivative |= inst.op.effect() == Effect::Derivative;
-                inside.work = inside.work.saturating_add(work(function, inst)).min(1 << 20);
+                inside.cost = (inside.cost + flattening_cost(function, interface, inst)).min(1 << 20);
             }
         }
     }
@@ -119,8 +156,8 @@ pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level
     if !uses(module, Op::If) {
         return Ok(());
     }
-    rewrite_functions(module, "flattening", |_, function| {
-        let chosen = choose(function, optional);
+    rewrite_functions(module, "flattening", |module, function| {
+        let chosen = choose(function, &module.interface, optional);
         let mut rewriter = Rewriter::new(function);
         rewriter.builder.level = level;
         // For each open `if` that is being flattened: when the arm in hand runs, and what the first arm gave.

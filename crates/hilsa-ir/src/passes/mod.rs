@@ -5,6 +5,7 @@ mod blocks;
 mod buffers;
 mod dead_code;
 mod demotion;
+mod dots;
 mod fixed_function;
 mod flatten;
 mod inline;
@@ -13,7 +14,9 @@ mod lanes;
 mod link;
 mod long_exits;
 mod precise;
+mod regroup;
 mod rewrite;
+mod share;
 mod shared_memory;
 mod ssa;
 mod unroll;
@@ -22,6 +25,7 @@ pub use blocks::remove_blocks;
 pub use dead_code::remove_dead_code;
 pub use demotion::emulate_demotion;
 pub use fixed_function::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, apply_fixed_function};
+pub use flatten::{flattening_budget, flattening_cost};
 pub use inline::inline_calls;
 pub use jumps::{expand_switches, merge_continues, merge_returns, set_hints};
 pub use link::{Varying, link_outputs};
@@ -31,7 +35,7 @@ pub use ssa::promote_locals;
 
 use crate::builder::Level;
 use crate::diagnostic::Diagnostic;
-use crate::{Function, Module, Op};
+use crate::{FlowPreference, Function, Module, Op};
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
@@ -58,10 +62,11 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
     arrays::scalarize(module)?;
     precise::propagate(module)?;
     if effort != Effort::Translate {
+        let may_remove_flow = effort == Effort::Full && module.interface.properties.flow != FlowPreference::Prefer;
         // Unrolling makes indices constant, and the arrays that then become values may bound further loops.
         for _ in 0..8 {
             remove_dead_code(module)?;
-            let unrolled = unroll::unroll_loops(module, effort == Effort::Full)?;
+            let unrolled = unroll::unroll_loops(module, may_remove_flow)?;
             if !(arrays::scalarize(module)? | unrolled) {
                 break;
             }
@@ -71,11 +76,16 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
         simplify(module, level)?;
         if uses(module, Op::If) || uses(module, Op::Switch) {
             remove_dead_code(module)?;
-            shape_branches(module, effort == Effort::Full, level)?;
+            shape_branches(module, may_remove_flow, level)?;
         }
         if effort == Effort::Full {
+            share::share_lanes(module, level)?;
             remove_dead_code(module)?;
             shared_memory::remove_unread_stores(module)?;
+            regroup::regroup_lanes(module, level)?;
+            if is_relaxed {
+                dots::find_dot_products(module)?;
+            }
             lanes::split_lanes(module, level)?;
             buffers::merge_accesses(module)?;
         }

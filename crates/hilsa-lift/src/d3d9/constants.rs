@@ -1,6 +1,6 @@
 //! Constant registers: those that the shader defines, and the buffers that hold the rest.
 
-use hilsa_formats::d3d9::{File, Register};
+use hilsa_formats::d3d9::{File, Register, ctab, find_comment};
 use hilsa_ir::*;
 use std::collections::BTreeMap;
 
@@ -23,6 +23,8 @@ pub(super) struct Constants {
     /// The float registers of uniforms, if there is a preshader. An index from one of them reaches none of its results.
     pub uniforms: Vec<std::ops::Range<u32>>,
     buffers: [Option<ResourceId>; 4],
+    /// How many float registers an index can reach in a vertex shader.
+    vertex_rows: Option<u32>,
     /// Each run of defined floats, by its first register, once an index may reach them.
     runs: Option<Vec<(u32, ArrayId)>>,
 }
@@ -34,6 +36,13 @@ pub(super) fn place(Register { file, number, .. }: Register) -> Option<(usize, u
         File::Boolean => (BOOLEANS, number.into()),
         _ => (FLOATS, 2048 * File::CONSTANTS.iter().position(|&bank| bank == file)? as u32 + u32::from(number)),
     })
+}
+
+/// Devices have 256, unless the constant table shows that the shader counts on more.
+fn vertex_constants(bytes: &[u8]) -> u32 {
+    let table = find_comment(bytes, ctab::NAME).and_then(|comment| ctab::ConstantTable::read(comment).ok());
+    let floats = table.iter().flat_map(|table| &table.constants).filter(|it| it.set == ctab::RegisterSet::Float);
+    floats.map(|it| u32::from(it.register) + u32::from(it.count)).fold(256, u32::max).min(8192)
 }
 
 fn row(buffer: usize, words: &[u32; 4]) -> Constant {
@@ -88,7 +97,7 @@ impl Lifter<'_> {
         let rows = match self.version.minor {
             255 => 8192,
             _ if self.version.is_pixel => 224,
-            _ => 256,
+            _ => *self.constants.vertex_rows.get_or_insert_with(|| vertex_constants(self.bytes)),
         };
         let mut value = self.load(FLOATS, index, rows.max(number + 1));
         if !self.constants.uniforms.iter().any(|registers| registers.contains(&number)) {

@@ -79,6 +79,7 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Box<M
         options,
         code: &code,
         offset: 0,
+        bytes,
         registers: Registers::default(),
         constants: constants::Constants::default(),
         varyings: varyings::Varyings::default(),
@@ -93,6 +94,9 @@ pub fn lift(bytes: &[u8], options: &D3d9Options, reflect: bool) -> Result<(Box<M
         let registers = |it: &ctab::Constant| it.register.into()..u32::from(it.register) + u32::from(it.count);
         lifter.constants.uniforms = constants.filter(|it| it.set == ctab::RegisterSet::Float).map(registers).collect();
         lifter.preshader(preshader)?;
+    }
+    for (register, values) in d3d9::promises::read(bytes) {
+        lifter.define(register, &values)?;
     }
     lifter.program()?;
     let Lifter { b, mut module, .. } = lifter;
@@ -118,6 +122,7 @@ struct Lifter<'a> {
     code: &'a [(usize, Instruction)],
     /// Of the instruction in hand.
     offset: usize,
+    bytes: &'a [u8],
     registers: Registers,
     constants: constants::Constants,
     varyings: varyings::Varyings,

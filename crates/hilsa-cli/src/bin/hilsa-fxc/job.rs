@@ -143,6 +143,7 @@ impl<'a> Job<'a> {
         options.hlsl.row_major = call.has("Zpr");
         options.hlsl.backwards_compatible = call.has("Gec");
         options.hlsl.ieee_strict = call.has("Gis");
+        options.hlsl.flow = hilsa::FlowPreference::of_flags(call.has("Gfa"), call.has("Gfp"));
         options.hlsl.unbounded_tables = call.has("enable_unbounded_descriptor_tables");
         options.hlsl.skip_optimization = call.has("Od");
         options.hlsl.child_effect = call.has("Gch");

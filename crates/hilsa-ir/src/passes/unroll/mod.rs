@@ -3,14 +3,14 @@
 mod trips;
 
 use super::{Result, Rewriter, rewrite_functions, uses};
-use crate::{Array, Function, Hint, Inst, InstId, Module, Op, Operand, Region, Sampling, Scalar};
+use crate::{Array, FlowPreference, Function, Hint, Inst, InstId, Module, Op, Operand, Region, Sampling, Scalar};
 use rustc_hash::FxHashSet;
 
 /// FXC stops at 1,024, unless `[unroll(n)]` asks for more.
 const MAX_TURNS: u32 = 4096;
 /// A loop that does not ask for it is unrolled if it grows to no more instructions than this.
 const SMALL_LOOP: u32 = 48;
-/// The same for one whose counter indexes a writable array, which can then leave memory for registers.
+/// The same for one whose counter indexes a vector or a writable array, which can then leave memory for registers.
 const SMALL_LOOP_OVER_ARRAY: u32 = 256;
 
 /// Whether any loop was unrolled. `optional` also unrolls those that are small.
@@ -27,6 +27,7 @@ pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> 
                     arrays: &module.arrays,
                     turns: Vec::new(),
                     optional,
+                    avoids_loops: module.interface.properties.flow == FlowPreference::Avoid,
                     needs_constant_handles,
                     endless: &mut endless,
                     changed,
@@ -55,6 +56,7 @@ struct Unroller<'a> {
     arrays: &'a [Array],
     turns: Vec<Turn>,
     optional: bool,
+    avoids_loops: bool,
     needs_constant_handles: bool,
     /// Loops that have shown themselves not to end.
     endless: &'a mut FxHashSet<InstId>,
@@ -117,8 +119,9 @@ impl Unroller<'_> {
         let body = &old.insts()[opener.index()..old[opener].link().index()];
         let most_turns = match old[opener].hint() {
             Hint::Unroll => return true,
-            Hint::Rolled => return false,
+            Hint::Rolled | Hint::Bounded => return false,
             _ if needs_constants(old, body, opener, self.needs_constant_handles) => MAX_TURNS,
+            _ if self.optional && self.avoids_loops => MAX_TURNS / 4,
             _ if self.optional => {
                 let cost = body.iter().filter(|inst| !matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast)).count();
                 let is_over_array = body.iter().any(|inst| self.indexes_by_counter(inst, opener));
@@ -139,6 +142,10 @@ impl Unroller<'_> {
             Some([counter, step]) => is_counter(counter) && old.constant(step).is_some(),
             None => is_counter(index),
         };
+        // This is how a vector's component is chosen.
+        if let (Op::IEq, &[index, numbers]) = (inst.op, old.args(inst)) {
+            return is_counter(index) && old.constant(numbers).is_some();
+        }
         matches!(inst.op, Op::ArrayLoad | Op::ArrayStore)
             && self.arrays[inst.imm as usize].contents.is_none()
             && follows_counter(old.args(inst)[0])
