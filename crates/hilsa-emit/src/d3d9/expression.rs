@@ -122,7 +122,9 @@ fn write_outputs_directly(steps: &mut Vec<Step>) {
     for step in steps.drain(..) {
         let is_only_reader = places_read(&step).all(|place| place.0 == Table::Temporary && reads[&place] == 1);
         let is_last_copy = step.op == X::MOVE && step.result.table != Table::Temporary && is_only_reader;
-        match kept.iter_mut().find(|earlier| is_last_copy && earlier.results().eq(places_read(&step))) {
+        // FXC's listings show a `dot` writing as many lanes as it reads, so it is kept away from other outputs.
+        let is_movable = |earlier: &Step| is_last_copy && earlier.op != X::DOT;
+        match kept.iter_mut().find(|earlier| is_movable(earlier) && earlier.results().eq(places_read(&step))) {
             Some(earlier) => earlier.result = step.result,
             None => kept.push(step),
         }

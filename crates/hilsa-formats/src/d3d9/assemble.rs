@@ -36,6 +36,9 @@ pub fn assemble(text: &str, rules: Rules) -> Result<Program> {
         if !version.is_pixel && version.major == 1 {
             imply_components(&mut instruction);
         }
+        if instruction.opcode == Opcode::Sub && !(version.is_pixel && version.major == 1) {
+            add_negation(&mut instruction);
+        }
         checker.iter_mut().try_for_each(|it| it.instruction(&instruction)).map_err(|fault| last.error(fault))?;
         instructions.push(instruction);
     }
@@ -60,6 +63,15 @@ fn imply_components(inst: &mut Instruction) {
     }
     if let Some((to, rows)) = inst.destination.as_mut().filter(|to| to.mask == 15).zip(inst.opcode.matrix_rows()) {
         to.mask = (1 << rows) - 1;
+    }
+}
+
+/// Only the first pixel shaders have `sub` as an instruction of its own.
+fn add_negation(inst: &mut Instruction) {
+    use Modifier::*;
+    let opposites = [(None, Negate), (Negate, None), (Absolute, NegateAbsolute), (NegateAbsolute, Absolute)];
+    if let Some(&(_, opposite)) = opposites.iter().find(|pair| pair.0 == inst.sources[1].modifier) {
+        (inst.opcode, inst.sources[1].modifier) = (Opcode::Add, opposite);
     }
 }
 

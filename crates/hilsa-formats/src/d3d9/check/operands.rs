@@ -69,6 +69,7 @@ fn source_files(inst: &Instruction, place: usize, version: Version) -> &'static 
         (O::TexCoord, _) => &[Texture],
         (opcode, 0) if opcode.is_texture() && version.has_texture_stages() => &[Texture],
         (opcode, 0) if opcode.is_texture() && version.major < 3 => &[Temp, Texture],
+        (opcode, _) if opcode.is_texture() && version.major == 3 => &[Temp, Input, Constant, Constant2, Constant3, Constant4],
         _ if version.is_pixel && version.model() != (1, 4) => {
             &[Temp, Input, Texture, Misc, Constant, Constant2, Constant3, Constant4]
         }
@@ -83,19 +84,26 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
     require!(source_files(inst, place, version).contains(&file), "`{name}` cannot read `{register}` here");
 
     let is_matrix = opcode.matrix_rows().is_some() && place == 1;
-    let divides = matches!(modifier, Modifier::DivideByZ | Modifier::DivideByW);
     let takes_modifier = match modifier {
         Modifier::None => true,
         _ if matches!(file, File::Boolean | File::Predicate) => modifier == Modifier::Not,
         Modifier::Not => false,
-        Modifier::Sign if opcode.is_texture() => version.has_texture_stages() && !matches!(opcode, TexBem | TexBemL),
-        _ if opcode.is_texture() => divides || opcode == TexLdd && place > 1,
-        _ => !(divides || is_matrix || version.is_pixel_1() && file == File::Constant),
+        Modifier::Sign if opcode.is_texture() => version.has_texture_stages() && !matches!(opcode, TexBem | TexBemL | TexReg2Ar | TexReg2Gb),
+        Modifier::DivideByZ => opcode == Tex && file == File::Temp,
+        Modifier::DivideByW => opcode.is_texture() && file == File::Texture && source.swizzle == [0, 1, 3, 3],
+        _ if opcode.is_texture() => false,
+        _ if opcode == Lrp && place == 0 && version.model() == (1, 1) => {
+            modifier == Modifier::Complement && file != File::Constant
+        }
+        _ => !(is_matrix || version.is_pixel_1() && file == File::Constant),
     };
     require!(
         takes_modifier && version.has_modifier(modifier),
         "in {version}, `{name}` takes no such modifier on `{register}`"
     );
+
+    let is_face = (file, source.register.number) == (File::Misc, 1);
+    require!(!is_face || matches!((opcode, place), (IfC | BreakC | SetP, _) | (Cmp, 0)), "`vFace` can only be compared");
 
     let is_scalar_output = inst.destination.is_some_and(|to| is_scalar(to.register));
     let needs_one_lane = match opcode {
@@ -105,13 +113,13 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
         Dp3 | Dp4 => false,
         _ => file == File::Predicate || is_scalar_output,
     };
-    require!(!needs_one_lane || is_replicated(source), "`{name}` needs one component of `{register}`, such as `.x`");
+    require!(!needs_one_lane || is_face || is_replicated(source), "`{name}` needs one component of `{register}`, such as `.x`");
 
     let takes_swizzle = match (source.swizzle, version.model()) {
         (Source::IDENTITY, _) => true,
         _ if is_matrix || opcode == Crs => false,
         (lanes, (1, 4)) if opcode.is_texture() => matches!(lanes, [0, 1, 2, 2] | [0, 1, 3, 3]),
-        (_, (..=2, _)) if opcode.is_texture() && opcode != TexLdd => false,
+        (_, (..=2, _)) if opcode.is_texture() && (opcode != TexLdd || place == 0) => false,
         _ if !version.is_pixel => true,
         (_, (1, 4)) => is_replicated(source),
         (lanes, (1, _)) => lanes == [3; 4] || lanes == [2; 4] && inst.destination.is_some_and(|to| to.mask == W),
@@ -190,7 +198,7 @@ fn destination_files(opcode: Opcode, version: Version) -> &'static [File] {
         O::TexKill => &[Temp, Texture],
         _ if version.has_texture_stages() && opcode.is_texture() => &[Texture],
         _ if version.has_texture_stages() => &[Temp, Texture],
-        O::Lrp | O::Nrm | O::Pow | O::Crs | O::SinCos if version.major == 2 => &[Temp],
+        O::Lrp | O::Nrm | O::Pow | O::Crs | O::SinCos if version.major == 2 || opcode == O::Lrp && !version.is_pixel => &[Temp],
         O::Mov if !version.is_pixel && version.major == 1 => &[Temp, File::ADDRESS, Rasterizer, ColorVarying, Output],
         _ => &[Temp, Rasterizer, ColorVarying, Output, Target, Depth],
     }
@@ -201,11 +209,11 @@ fn destination(inst: &Instruction, to: Destination, version: Version) -> Verdict
     let (opcode, file, mask) = (inst.opcode, to.register.file, to.mask);
     let (name, register) = (name(inst, version), spelled(to.register, version));
     require!(destination_files(opcode, version).contains(&file), "in {version}, `{name}` cannot write `{register}`");
-    let takes_saturation = (version.is_pixel || version.major == 3) && !opcode.is_texture();
+    let takes_saturation = (version.is_pixel || version.major == 3) && !opcode.is_texture() && !matches!(opcode, SetP | MovA);
     require!(!to.saturate || takes_saturation, "in {version}, `{name}` takes no `_sat`");
     require!(!to.partial_precision || version.is_pixel && version.major > 1, "{version} has no `_pp`");
     require!(!to.centroid || opcode.is_texture() && version.major > 1, "`{name}` takes no `_centroid`");
-    require!(version.shifts().contains(&to.shift), "{version} cannot scale a result by this");
+    require!(to.shift == 0 || version.shifts().contains(&to.shift) && !opcode.is_texture(), "{version} cannot scale a result by this");
 
     let takes_mask = match opcode {
         _ if is_scalar(to.register) => mask == 15,
@@ -213,9 +221,10 @@ fn destination(inst: &Instruction, to: Destination, version: Version) -> Verdict
         Crs => mask & W == 0,
         SinCos => mask < 4,
         Bem => mask == 3,
+        Nrm => matches!(mask, XYZ | 15),
         Frc if version.major == 1 => matches!(mask, 2 | 3),
         Mov if !version.is_pixel && file == File::ADDRESS => mask == 1,
-        TexCoord if version.model() == (1, 4) => matches!(mask, 3 | XYZ),
+        TexCoord if version.model() == (1, 4) => mask == if inst.sources[0].modifier == Modifier::DivideByW { 3 } else { XYZ },
         _ if opcode.is_texture() => mask == 15 || version.major == 3,
         Dp3 if version.has_texture_stages() => matches!(mask, XYZ | 15),
         _ if version.has_texture_stages() => matches!(mask, XYZ | W | 15),
@@ -243,7 +252,11 @@ fn overlap(inst: &Instruction, to: Destination, version: Version) -> Verdict {
         Dp4 if version.has_texture_stages() => &[0, 1],
         _ => &[],
     };
-    let is_apart = places.iter().all(|&place| inst.sources[place].register != to.register);
+    let is_in_matrix = inst.opcode.matrix_rows().is_some_and(|rows| {
+        let first = inst.sources[1].register;
+        first.file == to.register.file && to.register.number.wrapping_sub(first.number) < rows.into()
+    });
+    let is_apart = !is_in_matrix && places.iter().all(|&place| inst.sources[place].register != to.register);
     require!(is_apart, "`{}` cannot write `{}`, which it reads", inst.opcode.name(), spelled(to.register, version));
     Ok(())
 }
