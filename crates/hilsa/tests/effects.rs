@@ -134,6 +134,34 @@ fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
 }
 
 #[test]
+fn a_variable_hides_a_word() {
+    let source = "int None = 3; technique { pass { CullMode = None; FogTableMode = NONE; } }";
+    assert_eq!(first_pass(source, "fx_2_0"), [("CullMode", vec![Value::Integer(3)]), ("FogTableMode", vec![Value::Integer(0)])]);
+}
+
+#[test]
+fn a_pass_holds_static_shaders_and_those_after_a_declaration() {
+    let source = "static PixelShader white = asm { ps_1_1 mov r0, c0 };
+        technique { pass { PixelShader = white; VertexShader = decl { stream 0; } asm { vs_1_1 mov oPos, c0 }; } }";
+    assert_eq!(Effect::read(&compile(source, "fx_2_0")).unwrap().shaders().len(), 2);
+}
+
+#[test]
+fn later_effects_have_fxcs_names_and_order() {
+    let source = "typedef float2 Pair; cbuffer Empty {} cbuffer Full { Pair pair; half3 tint; }
+        interface Light { float level(); }; Light light; RenderTargetView targets[2]; DepthStencilView depth;
+        fxgroup First { technique10 A { pass { OMSetRenderTargets(targets[0], targets[1], depth); } } } technique10 B {}";
+    let code = compile(source, "fx_5_0");
+    assert_eq!(format::Effect::read(&code).unwrap().buffers.len(), 1);
+    let effect = Effect::read(&code).unwrap();
+    assert_eq!([&effect.parameters[0].type_name, &effect.parameters[1].type_name], ["float2", "float3"]);
+    let states = effect.techniques[0].passes[0].states.iter().map(|state| (state.name, state.index));
+    assert_eq!(states.collect::<Vec<_>>(), [("RenderTargetView", 1), ("DepthStencilView", 0), ("RenderTargetView", 0)]);
+    let older = Effect::read(&compile(source, "fx_4_0")).unwrap();
+    assert!(older.parameters.iter().all(|parameter| parameter.name != "light"));
+}
+
+#[test]
 fn what_fxc_refuses_is_refused() {
     let cases = [
         ("fx_2_0", "technique < int a = 1; int b = a; > {}", 3011),
@@ -153,7 +181,8 @@ fn what_fxc_refuses_is_refused() {
 
 #[test]
 fn one_source_serves_direct3d_9_and_10() {
-    let source = "half gain; BlendState blend; Texture2DArray layers; technique {} technique10 {}";
+    let source = "half gain; BlendState blend; Texture2DArray layers; technique {} technique10 {}
+        float4 white() : COLOR { return 1; } pixelfragment part = compile_fragment ps_2_0 white();";
     let count = |profile| Effect::read(&compile(source, profile)).unwrap().parameters.len();
     assert_eq!((count("fx_2_0"), count("fx_4_0")), (1, 3));
 }

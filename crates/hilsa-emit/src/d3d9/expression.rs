@@ -122,7 +122,7 @@ fn write_outputs_directly(steps: &mut Vec<Step>) {
     for step in steps.drain(..) {
         let is_only_reader = places_read(&step).all(|place| place.0 == Table::Temporary && reads[&place] == 1);
         let is_last_copy = step.op == X::MOVE && step.result.table != Table::Temporary && is_only_reader;
-        // FXC's listings show a `dot` writing as many lanes as it reads, so it is kept away from other outputs.
+        // A `dot` may write the lanes after its own, which must not be other outputs.
         let is_movable = |earlier: &Step| is_last_copy && earlier.op != X::DOT;
         match kept.iter_mut().find(|earlier| is_movable(earlier) && earlier.results().eq(places_read(&step))) {
             Some(earlier) => earlier.result = step.result,
@@ -283,10 +283,11 @@ impl Translator<'_> {
         let sources: Vec<Vector> = args.iter().map(|&arg| self.read(arg)).collect();
         match inst.op {
             Op::Compose => Some(sources.into_iter().flatten().collect()),
+            // MojoShader, which FNA uses, writes the sum to as many lanes as it reads. So it is given that many.
             Op::Dot if sources.iter().all(|source| is_in_a_row(source)) => {
-                let result = self.temporary(1);
-                self.push(X::DOT, sources[0].len(), false, vec![sources[0][0], sources[1][0]], result[0]);
-                Some(result)
+                let result = self.temporary(sources[0].len());
+                self.push(X::DOT, result.len(), false, vec![sources[0][0], sources[1][0]], result[0]);
+                Some(result[..1].into())
             }
             Op::Dot => {
                 let products = self.step(X::MULTIPLY, &sources);

@@ -144,6 +144,10 @@ impl Assembler<'_> {
                 self.fail(at, format!("a pass of {} cannot set a Direct3D 9 shader", self.version.profile()))
             }
             ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
+            // The effect has no such variable to name, so the pass holds the shader itself.
+            ExprKind::Variable(id) if self.program[id].storage == Storage::Static && matches!(object, Some(ObjectKind::Shader(_))) => {
+                self.shader(value).map(Value::Shader)
+            }
             ExprKind::Index(array, index) if !self.program[index].is_constant => {
                 self.reference(array).and_then(|(name, _)| self.chosen(name, code, index))
             }

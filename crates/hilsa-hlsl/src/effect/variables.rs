@@ -80,7 +80,9 @@ impl Assembler<'_> {
                     || object_code(Version::V4_1, kind).is_some();
                 object_code(self.version, kind).is_none() && (self.version != Version::V2_0 || is_left_out)
             });
-            matches!(program[id].storage, Storage::Uniform(_)) && !is_foreign
+            let is_interface = types.is_interface(types.innermost(program[id].ty).0);
+            let is_left_out = is_foreign || is_interface && matches!(self.version, Version::V4_0 | Version::V4_1);
+            matches!(program[id].storage, Storage::Uniform(_)) && !is_left_out
         };
         let outside: Vec<_> = program.globals.iter().copied().filter(|&id| is_kept(id) && !is_in_buffer(id)).collect();
         let inside: Vec<Vec<_>> = program
@@ -89,8 +91,8 @@ impl Assembler<'_> {
             .map(|buffer| buffer.members.iter().copied().filter(|&id| is_in_buffer(id)).collect())
             .collect();
         let mut buffers = Vec::new();
-        for (number, (buffer, members)) in program.buffers.iter().zip(inside).enumerate() {
-            if self.version != Version::V2_0 && (number > 0 || !members.is_empty()) {
+        for (buffer, members) in program.buffers.iter().zip(inside) {
+            if self.version != Version::V2_0 && !members.is_empty() {
                 buffers.push(self.buffer(buffer, &members)?);
             }
         }
@@ -137,20 +139,19 @@ impl Assembler<'_> {
         name: Symbol,
         semantic: Option<Symbol>,
         ty: Type,
-        spelling: Symbol,
         at: Position,
     ) -> Result<format::Variable> {
         Ok(format::Variable::new(
             self.text(name),
             self.text(semantic.unwrap_or_default()),
-            self.describe(ty, spelling, at)?,
+            self.describe(ty, at)?,
         ))
     }
 
     fn variable(&mut self, id: VariableId) -> Result<format::Variable> {
         let variable = &self.program[id];
         let mut described =
-            self.declared(variable.name, variable.semantic, variable.ty, variable.type_name, variable.at)?;
+            self.declared(variable.name, variable.semantic, variable.ty, variable.at)?;
         described.is_shared = variable.modifiers.contains(Modifiers::SHARED);
         let (annotations, blocks) =
             self.program.effect.variables.get(&id).map_or((&[][..], &[][..]), |parts| (&parts.0, &parts.1));
@@ -206,7 +207,7 @@ impl Assembler<'_> {
         Ok(numbers)
     }
 
-    fn describe(&mut self, ty: Type, spelling: Symbol, at: Position) -> Result<format::Type> {
+    fn describe(&mut self, ty: Type, at: Position) -> Result<format::Type> {
         let (types, symbols) = (&self.program.types, self.context.symbols);
         let (element, count) = types.innermost(ty);
         let extent = types.extent(ty);
@@ -215,9 +216,11 @@ impl Assembler<'_> {
             types.stride(element, Packing::Rows),
             4 * (extent.components - extent.objects),
         );
-        let mut name = if spelling.is_empty() { types.name(element, symbols) } else { self.text(spelling) };
+        let mut name = types.name(element, symbols);
         let kind = match element {
             Type::Numeric(numeric) if numeric.base != Base::Double || self.version == Version::V2_0 => {
+                // An effect has no halves, and names them as the floats that they are.
+                name = name.replace("half", "float");
                 let shape = match numeric.shape {
                     Shape::Scalar => format::Shape::Scalar,
                     Shape::Vector => format::Shape::Vector,
@@ -263,7 +266,7 @@ impl Assembler<'_> {
             let offset = field.start.bytes[Packing::Rows as usize];
             members.push(format::Variable {
                 offset,
-                ..self.declared(field.name, field.semantic, field.ty, field.type_name, field.at)?
+                ..self.declared(field.name, field.semantic, field.ty, field.at)?
             });
         }
         let interface = |&id: &StructId| {
@@ -279,7 +282,7 @@ impl Assembler<'_> {
         };
         let interfaces = declared.interfaces.iter().map(interface).collect();
         let base =
-            declared.base.map(|base| self.describe(Type::Struct(base), Symbol::EMPTY, at).map(Box::new)).transpose()?;
+            declared.base.map(|base| self.describe(Type::Struct(base), at).map(Box::new)).transpose()?;
         Ok(Kind::Struct { members, base, interfaces })
     }
 }

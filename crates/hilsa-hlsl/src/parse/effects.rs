@@ -42,6 +42,22 @@ impl Parser<'_> {
             || self.is_word("technique") && !self.starts_type(0)
     }
 
+    pub(super) fn starts_fragment(&mut self) -> bool {
+        (self.is_word("pixelfragment") || self.is_word("vertexfragment")) && !self.starts_type(0)
+    }
+
+    /// A part of a shader, for a linker that Direct3D no longer has. FXC leaves it out.
+    pub(super) fn skip_fragment(&mut self) -> Result {
+        while !self.eat(Punct::Semicolon) {
+            match self.peek().kind {
+                Kind::End => return Err(self.unexpected("';'")),
+                Kind::Punct(Punct::OpenBrace) => self.skip_braces().map(drop)?,
+                _ => _ = self.advance(),
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn group(&mut self) -> Result {
         self.advance();
         let Token { symbol: name, at, .. } = self.name()?;
@@ -174,8 +190,7 @@ impl Parser<'_> {
         };
         let extra = arguments.len() - names.len();
         // FXC sets the object last.
-        let first = if text.starts_with("Set") { 1 } else { arguments.len() - 1 };
-        let order = (0..arguments.len()).cycle().skip(first).take(arguments.len());
+        let order = (0..arguments.len()).cycle().skip(1).take(arguments.len());
         for place in order {
             let (state, index) = (
                 self.symbols.intern(names[place.saturating_sub(extra)]),
@@ -244,6 +259,7 @@ impl Parser<'_> {
     /// The next token as the name of a state's value, such as `LINEAR`.
     pub(super) fn state_word(&mut self) -> Option<ExprId> {
         let token = self.peek();
+        let is_hidden = matches!(self.words, Words::Of(_)) && self.is_numeric_variable(token);
         let text = token.text(self.symbols);
         let value = match self.words {
             Words::Declared => return None,
@@ -253,6 +269,7 @@ impl Parser<'_> {
                 return None;
             }
             _ if text.eq_ignore_ascii_case("null") => None,
+            Words::Of(_) if is_hidden => return None,
             Words::Of(state) => Some(state.value_named(text)?),
             Words::Any if text.eq_ignore_ascii_case("texture") || text.ends_with("WEIGHTS") => Some(0),
             Words::Any if !Self::is_name(token) || self.peek_at(1).is(Punct::OpenBrace) => return None,
@@ -265,6 +282,12 @@ impl Parser<'_> {
             Some(value) => self.number(Number::Int(value.into()), Base::Int, token.at),
             None => self.add(ExprKind::Null, Type::Null, token.at, true),
         })
+    }
+
+    /// As in FXC, such a variable hides a state's word of the same spelling.
+    fn is_numeric_variable(&mut self, name: Token) -> bool {
+        let super::Entity::Variable(id) = self.scopes.entity(name.symbol) else { return false };
+        Self::is_name(name) && self.program[id].ty.numeric().is_some()
     }
 
     fn shader_expression(&mut self, shader: ShaderValue, stage: Stage, at: Position) -> ExprId {
@@ -302,6 +325,12 @@ impl Parser<'_> {
                 }
             }
             name if is_block && name.eq_ignore_ascii_case("asm") => self.assembly()?,
+            // Direct3D 8's vertex declaration, which FXC passes over.
+            "decl" if is_block => {
+                self.advance();
+                self.skip_braces()?;
+                return self.nested(Self::shader_value);
+            }
             "stateblock_state" if is_block => self.state_value(ObjectKind::StateBlock)?,
             _ => return Ok(None),
         }))
@@ -394,9 +423,9 @@ impl Parser<'_> {
 
     pub(super) fn add_technique(&mut self, technique: Technique) {
         let groups = &mut self.program.effect.groups;
-        if groups.first().is_none_or(|group| !group.name.is_empty()) {
-            groups.insert(0, Group { name: Symbol::EMPTY, annotations: Vec::new(), techniques: Vec::new() });
+        match groups.iter_mut().find(|group| group.name.is_empty()) {
+            Some(unnamed) => unnamed.techniques.push(technique),
+            None => groups.push(Group { name: Symbol::EMPTY, annotations: Vec::new(), techniques: vec![technique] }),
         }
-        groups[0].techniques.push(technique);
     }
 }
