@@ -5,8 +5,7 @@ use hilsa::effect::{ConstantRegister, Effect, Parameter, Pass, State, Technique,
 use serde_json::{Value as Json, json};
 
 pub fn as_json(effect: &Effect) -> Json {
-    let pass =
-        |it: &Pass| json!({"name": it.name, "annotations": parameters(effect, &it.annotations), "states": states(effect, &it.states)});
+    let pass = |it: &Pass| json!({"name": it.name, "annotations": parameters(effect, &it.annotations), "states": states(effect, &it.states)});
     let technique = |it: &Technique| {
         let passes: Json = it.passes.iter().map(pass).collect();
         json!({"name": it.name, "group": it.group, "annotations": parameters(effect, &it.annotations), "passes": passes})

@@ -8,8 +8,7 @@ fn assemble(text: &str) -> Result<Vec<u8>, Error> {
 
 #[test]
 fn other_spellings_give_the_same_bytes() {
-    const VERTEX: &str =
-        "vs_1_1 | def c0, 16, -1, 0.5, 8 | dcl_position v0 | rcp r0, v0.w | m4x3 r1.xyz, v0, c1 | add r0, r0, -v0 | mov oPos, r0";
+    const VERTEX: &str = "vs_1_1 | def c0, 16, -1, 0.5, 8 | dcl_position v0 | rcp r0, v0.w | m4x3 r1.xyz, v0, c1 | add r0, r0, -v0 | mov oPos, r0";
     const PIXEL: &str = "ps_5_0 | dcl_constantbuffer cb0[4], dynamicIndexed | dcl_input_ps linear v0.x
         dcl_input_ps_sgv constant v1.x, is_front_face | dcl_output o0.x | dcl_temps 1
         mul r0.x, v0.x, l(-1.500000) | mov o0.x, cb0[r0.x + 2].x | ret";

@@ -136,7 +136,10 @@ fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
 #[test]
 fn a_variable_hides_a_word() {
     let source = "int None = 3; technique { pass { CullMode = None; FogTableMode = NONE; } }";
-    assert_eq!(first_pass(source, "fx_2_0"), [("CullMode", vec![Value::Integer(3)]), ("FogTableMode", vec![Value::Integer(0)])]);
+    assert_eq!(
+        first_pass(source, "fx_2_0"),
+        [("CullMode", vec![Value::Integer(3)]), ("FogTableMode", vec![Value::Integer(0)])]
+    );
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn by_client(client: &Path, theirs: &Path, ours: &Path) -> Result<Verdict> {
 /// `fx_2_0`, for which Microsoft has no listing, by Hilsa's.
 fn by_own_listing(context: &Context, theirs: &Path, ours: &Path) -> Result<Verdict> {
     let [expected, actual] = [theirs, ours].map(|effect| process::run(context.hilsa("disasm").arg(effect)));
-    // FXC moves work on uniforms into preshaders, so its shaders' constants differ, and so does an expression's code.
+    // Each compiler has its own code for expressions and preshaders, and so its own registers for their results.
     fn declarations(listing: &str) -> Vec<&str> {
         let is_step = |line: &&str| line.contains(", ") && !line.contains('=');
         let lines = outline(listing).into_iter().filter(|line| !line.starts_with("//") && !is_step(line));

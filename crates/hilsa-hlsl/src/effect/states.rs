@@ -145,7 +145,9 @@ impl Assembler<'_> {
             }
             ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
             // The effect has no such variable to name, so the pass holds the shader itself.
-            ExprKind::Variable(id) if self.program[id].storage == Storage::Static && matches!(object, Some(ObjectKind::Shader(_))) => {
+            ExprKind::Variable(id)
+                if self.program[id].storage == Storage::Static && matches!(object, Some(ObjectKind::Shader(_))) =>
+            {
                 self.shader(value).map(Value::Shader)
             }
             ExprKind::Index(array, index) if !self.program[index].is_constant => {

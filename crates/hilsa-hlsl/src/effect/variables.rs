@@ -134,24 +134,13 @@ impl Assembler<'_> {
         annotations.iter().map(annotation).collect()
     }
 
-    fn declared(
-        &mut self,
-        name: Symbol,
-        semantic: Option<Symbol>,
-        ty: Type,
-        at: Position,
-    ) -> Result<format::Variable> {
-        Ok(format::Variable::new(
-            self.text(name),
-            self.text(semantic.unwrap_or_default()),
-            self.describe(ty, at)?,
-        ))
+    fn declared(&mut self, name: Symbol, semantic: Option<Symbol>, ty: Type, at: Position) -> Result<format::Variable> {
+        Ok(format::Variable::new(self.text(name), self.text(semantic.unwrap_or_default()), self.describe(ty, at)?))
     }
 
     fn variable(&mut self, id: VariableId) -> Result<format::Variable> {
         let variable = &self.program[id];
-        let mut described =
-            self.declared(variable.name, variable.semantic, variable.ty, variable.at)?;
+        let mut described = self.declared(variable.name, variable.semantic, variable.ty, variable.at)?;
         described.is_shared = variable.modifiers.contains(Modifiers::SHARED);
         let (annotations, blocks) =
             self.program.effect.variables.get(&id).map_or((&[][..], &[][..]), |parts| (&parts.0, &parts.1));
@@ -264,10 +253,7 @@ impl Assembler<'_> {
         let mut members = Vec::new();
         for field in &declared.fields {
             let offset = field.start.bytes[Packing::Rows as usize];
-            members.push(format::Variable {
-                offset,
-                ..self.declared(field.name, field.semantic, field.ty, field.at)?
-            });
+            members.push(format::Variable { offset, ..self.declared(field.name, field.semantic, field.ty, field.at)? });
         }
         let interface = |&id: &StructId| {
             let kind = Kind::Struct { members: Vec::new(), base: None, interfaces: Vec::new() };
@@ -281,8 +267,7 @@ impl Assembler<'_> {
             }
         };
         let interfaces = declared.interfaces.iter().map(interface).collect();
-        let base =
-            declared.base.map(|base| self.describe(Type::Struct(base), at).map(Box::new)).transpose()?;
+        let base = declared.base.map(|base| self.describe(Type::Struct(base), at).map(Box::new)).transpose()?;
         Ok(Kind::Struct { members, base, interfaces })
     }
 }

@@ -69,7 +69,9 @@ fn source_files(inst: &Instruction, place: usize, version: Version) -> &'static 
         (O::TexCoord, _) => &[Texture],
         (opcode, 0) if opcode.is_texture() && version.has_texture_stages() => &[Texture],
         (opcode, 0) if opcode.is_texture() && version.major < 3 => &[Temp, Texture],
-        (opcode, _) if opcode.is_texture() && version.major == 3 => &[Temp, Input, Constant, Constant2, Constant3, Constant4],
+        (opcode, _) if opcode.is_texture() && version.major == 3 => {
+            &[Temp, Input, Constant, Constant2, Constant3, Constant4]
+        }
         _ if version.is_pixel && version.model() != (1, 4) => {
             &[Temp, Input, Texture, Misc, Constant, Constant2, Constant3, Constant4]
         }
@@ -88,7 +90,9 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
         Modifier::None => true,
         _ if matches!(file, File::Boolean | File::Predicate) => modifier == Modifier::Not,
         Modifier::Not => false,
-        Modifier::Sign if opcode.is_texture() => version.has_texture_stages() && !matches!(opcode, TexBem | TexBemL | TexReg2Ar | TexReg2Gb),
+        Modifier::Sign if opcode.is_texture() => {
+            version.has_texture_stages() && !matches!(opcode, TexBem | TexBemL | TexReg2Ar | TexReg2Gb)
+        }
         Modifier::DivideByZ => opcode == Tex && file == File::Temp,
         Modifier::DivideByW => opcode.is_texture() && file == File::Texture && source.swizzle == [0, 1, 3, 3],
         _ if opcode.is_texture() => false,
@@ -103,7 +107,10 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
     );
 
     let is_face = (file, source.register.number) == (File::Misc, 1);
-    require!(!is_face || matches!((opcode, place), (IfC | BreakC | SetP, _) | (Cmp, 0)), "`vFace` can only be compared");
+    require!(
+        !is_face || matches!((opcode, place), (IfC | BreakC | SetP, _) | (Cmp, 0)),
+        "`vFace` can only be compared"
+    );
 
     let is_scalar_output = inst.destination.is_some_and(|to| is_scalar(to.register));
     let needs_one_lane = match opcode {
@@ -113,7 +120,10 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
         Dp3 | Dp4 => false,
         _ => file == File::Predicate || is_scalar_output,
     };
-    require!(!needs_one_lane || is_face || is_replicated(source), "`{name}` needs one component of `{register}`, such as `.x`");
+    require!(
+        !needs_one_lane || is_face || is_replicated(source),
+        "`{name}` needs one component of `{register}`, such as `.x`"
+    );
 
     let takes_swizzle = match (source.swizzle, version.model()) {
         (Source::IDENTITY, _) => true,
@@ -198,7 +208,11 @@ fn destination_files(opcode: Opcode, version: Version) -> &'static [File] {
         O::TexKill => &[Temp, Texture],
         _ if version.has_texture_stages() && opcode.is_texture() => &[Texture],
         _ if version.has_texture_stages() => &[Temp, Texture],
-        O::Lrp | O::Nrm | O::Pow | O::Crs | O::SinCos if version.major == 2 || opcode == O::Lrp && !version.is_pixel => &[Temp],
+        O::Lrp | O::Nrm | O::Pow | O::Crs | O::SinCos
+            if version.major == 2 || opcode == O::Lrp && !version.is_pixel =>
+        {
+            &[Temp]
+        }
         O::Mov if !version.is_pixel && version.major == 1 => &[Temp, File::ADDRESS, Rasterizer, ColorVarying, Output],
         _ => &[Temp, Rasterizer, ColorVarying, Output, Target, Depth],
     }
@@ -209,11 +223,15 @@ fn destination(inst: &Instruction, to: Destination, version: Version) -> Verdict
     let (opcode, file, mask) = (inst.opcode, to.register.file, to.mask);
     let (name, register) = (name(inst, version), spelled(to.register, version));
     require!(destination_files(opcode, version).contains(&file), "in {version}, `{name}` cannot write `{register}`");
-    let takes_saturation = (version.is_pixel || version.major == 3) && !opcode.is_texture() && !matches!(opcode, SetP | MovA);
+    let takes_saturation =
+        (version.is_pixel || version.major == 3) && !opcode.is_texture() && !matches!(opcode, SetP | MovA);
     require!(!to.saturate || takes_saturation, "in {version}, `{name}` takes no `_sat`");
     require!(!to.partial_precision || version.is_pixel && version.major > 1, "{version} has no `_pp`");
     require!(!to.centroid || opcode.is_texture() && version.major > 1, "`{name}` takes no `_centroid`");
-    require!(to.shift == 0 || version.shifts().contains(&to.shift) && !opcode.is_texture(), "{version} cannot scale a result by this");
+    require!(
+        to.shift == 0 || version.shifts().contains(&to.shift) && !opcode.is_texture(),
+        "{version} cannot scale a result by this"
+    );
 
     let takes_mask = match opcode {
         _ if is_scalar(to.register) => mask == 15,
@@ -224,7 +242,9 @@ fn destination(inst: &Instruction, to: Destination, version: Version) -> Verdict
         Nrm => matches!(mask, XYZ | 15),
         Frc if version.major == 1 => matches!(mask, 2 | 3),
         Mov if !version.is_pixel && file == File::ADDRESS => mask == 1,
-        TexCoord if version.model() == (1, 4) => mask == if inst.sources[0].modifier == Modifier::DivideByW { 3 } else { XYZ },
+        TexCoord if version.model() == (1, 4) => {
+            mask == if inst.sources[0].modifier == Modifier::DivideByW { 3 } else { XYZ }
+        }
         _ if opcode.is_texture() => mask == 15 || version.major == 3,
         Dp3 if version.has_texture_stages() => matches!(mask, XYZ | 15),
         _ if version.has_texture_stages() => matches!(mask, XYZ | W | 15),

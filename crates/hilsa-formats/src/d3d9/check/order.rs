@@ -49,7 +49,9 @@ impl Order {
 
     fn pairing(&self, inst: &Instruction) -> Verdict {
         const ALPHA: u8 = 8;
-        let mask = |it: &Instruction| it.destination.filter(|_| !it.opcode.is_texture() && it.opcode != Opcode::Dp4).map(|to| to.mask);
+        let mask = |it: &Instruction| {
+            it.destination.filter(|_| !it.opcode.is_texture() && it.opcode != Opcode::Dp4).map(|to| to.mask)
+        };
         let first = self.previous.as_ref().filter(|previous| !previous.coissue).and_then(mask);
         let is_pair = first.zip(mask(inst)).is_some_and(|(a, b)| a & b == 0 && (a == ALPHA || b == ALPHA));
         require!(!inst.coissue || is_pair, "`+` pairs one instruction that writes colour with one that writes alpha");

@@ -148,7 +148,10 @@ impl Registers {
             _ => return Ok(()),
         };
         let is_written = |number| components(&self.written, Register::new(File::Target, number)) != 0;
-        require!((1..4).all(|number| is_written(number - 1) || !is_written(number)) || version.minor != 0, "{version} leaves no gap between the `oC` registers that it writes");
+        require!(
+            (1..4).all(|number| is_written(number - 1) || !is_written(number)) || version.minor != 0,
+            "{version} leaves no gap between the `oC` registers that it writes"
+        );
         let result = Register::new(result, 0);
         require!(
             components(&self.written, result) == 15,
