@@ -86,25 +86,28 @@ fn a_preshader_runs_on_the_parameters() {
     );
 }
 
-/// FXC also writes dot products of scattered numbers, and fills boolean registers.
+/// A preshader may also have dot products of scattered numbers and indexed literals, and fill boolean registers.
 #[test]
-fn what_only_fxc_writes_is_translated() {
+fn the_rarer_steps_are_translated() {
     let effect = compile("return uv.x * (a * a);", "ps_2_0", 0).unwrap();
     let mut preshader = Expression::preshader_of(effect.shaders()[0].code).unwrap().unwrap();
     let step = |op, sources: &[u32], table, place| {
         let sources = sources.iter().map(|&place| Lane::new(Table::Input, place)).collect();
         Step { op, width: 1, repeats_first: false, sources, result: Lane::new(table, place) }
     };
+    let indexed_literal = Lane { index: Some((Table::Input, 0)), ..Lane::new(Table::Literal, 1) };
+    preshader.literals = [0.0, 0.0, 0.0, 0.0, 0.0, 7.0f32].map(f32::to_bits).into();
     preshader.steps = vec![
         step(ExpressionOp::SCATTERED_DOT, &[2, 1, 0, 0, 3, 3], Table::Output, 5),
         step(ExpressionOp::LESS, &[0, 1], Table::BooleanOutput, 8),
+        Step { sources: vec![indexed_literal], ..step(ExpressionOp::MOVE, &[], Table::Output, 4) },
     ];
     let mut program =
-        d3d9::assemble("ps_3_0\n mov r0, c1.x\n if b2\n mov r0, c1.y\n endif\n mov oC0, r0", Rules::Checked).unwrap();
+        d3d9::assemble("ps_3_0\n mov r0, c1.x\n if b2\n mov r0.y, c1.y\n endif\n mov oC0, r0", Rules::Checked).unwrap();
     let table = d3d9::find_comment(effect.shaders()[0].code, d3d9::ctab::NAME).unwrap();
     let comments = [(table.tag.0, table.data), (PRESHADER, &preshader.write_preshader())];
     program.instructions.splice(..0, comments.map(|(name, data)| Instruction::comment(name, data)));
-    assert_eq!(colour(&effect, &program.write()), [15.0; 4]);
-    let registers = [ConstantRegister::Float(1, [0.0, 15.0, 0.0, 0.0]), ConstantRegister::Boolean(2, true)];
+    assert_eq!(colour(&effect, &program.write()), [7.0, 15.0, 7.0, 7.0]);
+    let registers = [ConstantRegister::Float(1, [7.0, 15.0, 0.0, 0.0]), ConstantRegister::Boolean(2, true)];
     assert_eq!(effect.run_preshader(&program.write()).unwrap(), registers);
 }

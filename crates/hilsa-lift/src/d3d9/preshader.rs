@@ -5,7 +5,7 @@
 
 use hilsa_formats::effect::{Expression, ExpressionOp as X, Lane, Step, Table};
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::{Op, Operand, Scalar};
+use hilsa_ir::{Array, ArrayId, Constant, Op, Operand, Scalar, Type};
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -21,11 +21,13 @@ struct Translator<'a, 'b> {
     expression: &'a Expression<'a>,
     /// The float last written to each place.
     written: BTreeMap<(Table, u32), Operand>,
+    /// The literals, once an index may reach them.
+    literal_array: Option<ArrayId>,
 }
 
 impl Lifter<'_> {
     pub(super) fn preshader(&mut self, expression: &Expression) -> Result<()> {
-        let mut translator = Translator { lifter: self, expression, written: BTreeMap::new() };
+        let mut translator = Translator { lifter: self, expression, written: BTreeMap::new(), literal_array: None };
         expression.steps.iter().try_for_each(|step| translator.step(step))?;
         let (written, zero) = (translator.written, self.b.f32(0.0));
         for &(table, place) in written.keys() {
@@ -97,12 +99,19 @@ impl Translator<'_, '_> {
             }
             (Table::Literal, None) => lifter.b.f32(literal(place as usize).unwrap_or(0.0)),
             (Table::Literal, Some(index)) => {
-                let mut chosen = lifter.b.f32(0.0);
-                for (row, value) in (place as usize..).step_by(4).map_while(literal).enumerate() {
-                    let (is_named, value) = (lifter.b.binary_int(Op::IEq, index, row as u64), lifter.b.f32(value));
-                    chosen = lifter.b.select(is_named, value, chosen);
-                }
-                chosen
+                let array = *self.literal_array.get_or_insert_with(|| {
+                    // An array is never empty.
+                    let words = self.expression.literals.iter().chain(&[0]);
+                    let contents: Vec<_> = words.map(|&bits| Constant::from_fn(Type::F32, |_| bits.into())).collect();
+                    lifter.module.add_array(Array {
+                        element: Type::F32,
+                        length: contents.len() as u32,
+                        contents: Some(contents),
+                    })
+                });
+                let distance = lifter.b.binary_int(Op::IMul, index, 4);
+                let position = lifter.b.binary_int(Op::IAdd, distance, place.into());
+                lifter.b.array_load(array, Type::F32, position)
             }
             (Table::Input, _) | (_, Some(_)) => return Err(lifter.error("the preshader reads where it cannot")),
             (_, None) => self.written.get(&(table, place)).copied().unwrap_or_else(|| lifter.b.f32(0.0)),
