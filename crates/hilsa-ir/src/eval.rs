@@ -71,6 +71,7 @@ fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<f64> {
         Op::FMul => a * b,
         Op::FDiv => a / b,
         Op::FRem => a % b,
+        Op::Pow => a.powf(b),
         Op::FMin => a.min(b),
         Op::FMax => a.max(b),
         Op::Saturate if a > 0.0 => a.min(1.0),

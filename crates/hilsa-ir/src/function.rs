@@ -171,6 +171,15 @@ impl Function {
         (source.lanes() == def.ty.lanes()).then(|| operand.over(source))
     }
 
+    /// The site of the [`Op::Undefined`] that a lane is, if it is what a variable holds before it is set.
+    pub fn unset_site(&self, mut lane: Operand) -> Option<u32> {
+        while let Some(source) = self.uncast(self.lane_source(lane)) {
+            lane = source;
+        }
+        let def = self.def(self.lane_source(lane));
+        (def.op == Op::Undefined && def.mask == 0).then_some(def.imm)
+    }
+
     /// Whether lane `n` of an instruction's value depends on lane `n` of each operand alone.
     #[inline]
     pub fn is_lanewise(&self, inst: &Inst) -> bool {

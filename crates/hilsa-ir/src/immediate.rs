@@ -34,6 +34,8 @@ immediate! {
         Bounded,
         /// A `Switch` on [`Op::InterfaceTable`](crate::Op), each arm one method body: `fcall` in DXBC.
         InterfaceCall,
+        /// Unroll the loop if it is sure to end soon. Back ends never see it.
+        UnrollIfBounded,
     }
 }
 

@@ -23,6 +23,7 @@ mod module;
 mod op;
 mod operand;
 pub mod passes;
+mod range;
 mod sort;
 pub mod text;
 mod types;

@@ -153,6 +153,11 @@ operations! {
     /// `[value]` The value, and a request that all arithmetic feeding it get [`Flags::PRECISE`](crate::Flags).
     /// Back ends never see it.
     Precise "precise" Pure Fixed(1);
+    /// What a variable holds before it is set, or with `mask` 1 a value that the source may not use. `imm` is a
+    /// [site](crate::passes::Finding). Back ends never see it.
+    Undefined "undefined" Pure Fixed(0);
+    /// Stands where the source may not come. `imm` is a [site](crate::passes::Finding). Back ends never see it.
+    Trap "trap" Write Fixed(0);
     /// `[booleans]` Whether some lane is true.
     Any "any" Pure Fixed(1);
     /// `[booleans]` Whether every lane is true.
@@ -185,6 +190,10 @@ operations! {
     Rsqrt "rsqrt" Pure Same(Float, 1);
     Exp2 "exp2" Pure Same(Float, 1);
     Log2 "log2" Pure Same(Float, 1);
+    /// `[base, exponent]` HLSL's `pow`, kept whole while its exponent may yet become constant. It then multiplies, if
+    /// that takes at most `2 * mask + 1` operations, of which a division counts as `mask`; otherwise it takes a
+    /// logarithm. `imm` is a [site](crate::passes::Finding). Back ends never see it.
+    Pow "pow" Pure Same(Float, 2);
     Sin "sin" Pure Same(Float, 1);
     Cos "cos" Pure Same(Float, 1);
     /// This and the six below are DXIL's. The HLSL front end expands them as FXC does.

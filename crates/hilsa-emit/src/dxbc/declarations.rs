@@ -145,7 +145,8 @@ impl Declarations<'_> {
             }
             ResourceKind::Structured { .. } => {
                 let is_queue = resource.flags.intersects(ResourceFlags::APPEND | ResourceFlags::CONSUME);
-                let controls = controls | flag(binding.counts && !is_queue, control::HAS_COUNTER);
+                let controls =
+                    controls | flag(binding.counts && !binding.hides_counter && !is_queue, control::HAS_COUNTER);
                 self.add(
                     forms([Opcode::DclResourceStructured, Opcode::DclUavStructured]),
                     controls,

@@ -16,6 +16,13 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
     let interface = &shader.module.interface;
     let of_class = |class| shader.bindings.list.iter().filter(move |it| interface.resource(it.resource).class == class);
     let bindings = BINDING_ORDER.into_iter().flat_map(of_class).map(|it| binding(it, shader));
+    let mut bindings: Vec<_> = bindings.collect();
+    if interface.shader_model.0 < 5 {
+        // The elements of an array have become records of one name and register, the last of which covers them all.
+        bindings.reverse();
+        bindings.dedup_by(|a, b| (&a.name, a.kind, a.register) == (&b.name, b.kind, b.register));
+        bindings.reverse();
+    }
 
     let mut types = Types::default();
     let mut described: Vec<ResourceId> = shader.bindings.list.iter().map(|binding| binding.resource).collect();
@@ -42,7 +49,7 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
             | if prefers_branches { DxbcOptions::PREFER_FLOW_CONTROL } else { 0 },
         creator: crate::CREATOR.into(),
         interface_slots: interface.interface_slots,
-        bindings: bindings.collect(),
+        bindings,
         buffers,
         types: types.list,
     }
@@ -82,6 +89,12 @@ fn binding<'a>(binding: &Binding, shader: &Shader<'a>) -> rdef::Binding<'a> {
         space: resource.space,
         id: binding.id,
     };
+    // In shader model 4 an array is one record, which ends at the last element that is used.
+    let has_whole_arrays = shader.module.interface.shader_model.0 < 5 && buffer_kind(resource).is_none();
+    if let Some((element, (name, _))) = resource.element.zip(resource.name.split_once('[')).filter(|_| has_whole_arrays)
+    {
+        (out.name, out.register, out.count) = (name.into(), resource.register - element, element + 1);
+    }
     match resource.kind {
         ResourceKind::ConstantBuffer { .. } => {}
         ResourceKind::Sampler { comparison } => {
@@ -104,7 +117,7 @@ fn binding<'a>(binding: &Binding, shader: &Shader<'a>) -> rdef::Binding<'a> {
                 (_, false) => BindingKind::Structured,
                 _ if has(ResourceFlags::APPEND) => BindingKind::Append,
                 _ if has(ResourceFlags::CONSUME) => BindingKind::Consume,
-                _ if binding.counts => BindingKind::StructuredUavWithCounter,
+                _ if binding.counts && !binding.hides_counter => BindingKind::StructuredUavWithCounter,
                 _ => BindingKind::StructuredUav,
             };
         }

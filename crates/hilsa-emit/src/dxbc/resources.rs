@@ -23,6 +23,8 @@ pub(super) struct Binding {
     /// Before shader model 5.1, the elements that are used, each of which is declared by itself.
     pub elements: Vec<u32>,
     pub counts: bool,
+    /// Of an array in shader model 5.1, FXC declares the counter only if its first use is at a constant above 0.
+    pub hides_counter: bool,
 }
 
 pub(super) struct Bindings {
@@ -48,8 +50,11 @@ impl Bindings {
                 continue;
             }
             let resource = ResourceId(handle.imm);
-            let binding =
-                used[handle.imm as usize].get_or_insert(Binding { resource, id: 0, elements: Vec::new(), counts });
+            let binding = used[handle.imm as usize].get_or_insert_with(|| {
+                let index = function.args(handle)[0].get().filter(|_| version.has_ranges());
+                let hides_counter = index.is_some_and(|index| function.constant_u32(index).unwrap_or(0) == 0);
+                Binding { resource, id: 0, elements: Vec::new(), counts, hides_counter }
+            });
             binding.counts |= counts;
             if !version.has_ranges() {
                 let element = function.args(handle)[0].get().map_or(Some(0), |index| function.constant_u32(index));
@@ -68,7 +73,13 @@ impl Bindings {
             (0..).zip(resources).filter(|it| module.interface.interface_slots != 0 && !it.1.name.is_empty())
         {
             let elements = (0..resource.count.min(MOST_REGISTERS)).collect();
-            used[id as usize].get_or_insert(Binding { resource: ResourceId(id), id: 0, elements, counts: false });
+            used[id as usize].get_or_insert(Binding {
+                resource: ResourceId(id),
+                id: 0,
+                elements,
+                counts: false,
+                hides_counter: false,
+            });
         }
         let mut list: Vec<Binding> = used.into_iter().flatten().collect();
         let of = |binding: &Binding| module.interface.resource(binding.resource);

@@ -7,7 +7,9 @@ impl Builder {
     pub(super) fn fold_algebra(&mut self, inst: &Inst, args: &[Operand]) -> Option<Operand> {
         let outer_flags = std::mem::replace(&mut self.flags, inst.flags);
         let is_float = inst.ty.scalar().is_float();
+        let relaxed = if self.may_relax(inst) { self.fold_relaxed(inst, args) } else { None };
         let value = match *args {
+            _ if relaxed.is_some() => relaxed,
             [a] => self.fold_unary(inst, a),
             [a, b] if inst.op.is_commutative() && self.is_constant(a) => Some(self.emit(*inst, &[b, a])),
             [a, b] if is_float => self.fold_float(inst, a, b),
@@ -23,7 +25,7 @@ impl Builder {
         self.level == Level::Relaxed && !inst.flags.contains(Flags::PRECISE)
     }
 
-    fn float_splat(&self, operand: Operand) -> Option<f64> {
+    pub(super) fn float_splat(&self, operand: Operand) -> Option<f64> {
         self.function.constant(operand).filter(|value| value.as_splat().is_some()).map(|value| value.as_float(0))
     }
 

@@ -83,9 +83,22 @@ impl Builder {
 
     /// Opens a loop with parameters, and gives those.
     pub fn begin_loop_with(&mut self, hint: Hint, initial: &[Operand]) -> (Region, SmallVec<[Operand; 8]>) {
-        let region = self.open(Op::Loop, hint, initial, true);
-        let params = if self.reachable { self.receive(Op::Param, initial) } else { initial.into() };
+        let initial: Values = initial.iter().map(|&value| self.with_zero_for_unset(value)).collect();
+        let region = self.open(Op::Loop, hint, &initial, true);
+        let params = if self.reachable { self.receive(Op::Param, &initial) } else { initial };
         (region, params)
+    }
+
+    /// As in FXC, a variable that is first set in a loop enters it as zero.
+    fn with_zero_for_unset(&mut self, value: Operand) -> Operand {
+        let is_unset = |this: &Self, lane| this.function.unset_site(value.lane(lane)).is_some();
+        if !(0..value.lanes()).any(|lane| is_unset(self, lane)) {
+            return value;
+        }
+        let zero = self.zero(self.type_of(value).with_lanes(1));
+        let lanes: Values =
+            (0..value.lanes()).map(|lane| if is_unset(self, lane) { zero } else { value.lane(lane) }).collect();
+        self.compose(&lanes)
     }
 
     /// Opens a switch; [`Builder::begin_case`] comes next. An empty default arm is added if there is none.

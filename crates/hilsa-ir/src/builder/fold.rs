@@ -20,6 +20,7 @@ impl Builder {
         match inst.op {
             Op::Compose => return Some(self.fold_compose(inst.ty, args)),
             Op::Select if self.is_constant(args[0]) => return self.fold_known_select(args),
+            Op::Pow => return self.fold_power(inst, args[0], args[1]),
             _ if self.level == Level::Constants => return None,
             _ => {}
         }

@@ -4,6 +4,8 @@ mod algebra;
 mod control;
 mod fold;
 mod numbering;
+mod power;
+mod relaxed;
 mod values;
 
 pub use control::Region;

@@ -134,6 +134,8 @@ pub struct Resource {
     pub register: u32,
     /// 1 for a single resource, the length of an array, or [`Resource::UNBOUNDED`].
     pub count: u32,
+    /// Before shader model 5.1, each element of an array in HLSL is a resource by itself: how many come before it.
+    pub element: Option<u32>,
     /// The bytes of group-shared memory; otherwise 0.
     pub shared_size: u32,
     /// The members of a constant or texture buffer, or the one element of a structured buffer, where known.
@@ -156,6 +158,7 @@ impl Resource {
             space: 0,
             register: 0,
             count: 1,
+            element: None,
             shared_size: 0,
             variables: Vec::new(),
         }

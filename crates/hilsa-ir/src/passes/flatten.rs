@@ -52,7 +52,7 @@ pub fn flattening_cost(function: &Function, interface: &Interface, inst: &Inst) 
         || function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
     match inst.op {
         Nop | Const | Compose | Bitcast | FNeg | INeg | Not | FAdd | FSub | IAdd | ISub | DemoteIf => 0,
-        Handle | ConstantLoad | LoadInput | Builtin | Else | Exit | End | Result => 0,
+        Handle | ConstantLoad | LoadInput | Builtin | Undefined | Else | Exit | End | Result => 0,
         _ if reads_resource() => flattening_budget(interface) + 1,
         Exp2 | Log2 => 4,
         Saturate => 2,

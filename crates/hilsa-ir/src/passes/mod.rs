@@ -18,6 +18,7 @@ mod regroup;
 mod rewrite;
 mod share;
 mod shared_memory;
+mod sites;
 mod ssa;
 mod unroll;
 
@@ -31,6 +32,7 @@ pub use jumps::{expand_switches, merge_continues, merge_returns, set_hints};
 pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
 pub use rewrite::Rewriter;
+pub use sites::{Fact, Finding};
 pub use ssa::promote_locals;
 
 use crate::builder::Level;
@@ -54,6 +56,11 @@ pub enum Effort {
 ///
 /// A loop that asks to be unrolled and cannot be is left as it is, with its hint.
 pub fn optimize(module: &mut Module, effort: Effort) -> Result {
+    optimize_source(module, effort, &mut Vec::new())
+}
+
+/// As [`optimize`], and says what became of the sites that the front end marked.
+pub fn optimize_source(module: &mut Module, effort: Effort, findings: &mut Vec<Finding>) -> Result {
     check(module, "the front end");
     inline_calls(module)?;
     if effort != Effort::Translate || !module.locals.is_empty() {
@@ -64,8 +71,11 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
     if effort != Effort::Translate {
         let may_remove_flow = effort == Effort::Full && module.interface.properties.flow != FlowPreference::Prefer;
         // Unrolling makes indices constant, and the arrays that then become values may bound further loops.
-        for _ in 0..8 {
+        for round in 0..8 {
             remove_dead_code(module)?;
+            if round == 0 {
+                sites::find_varying_loops(module, findings);
+            }
             let unrolled = unroll::unroll_loops(module, may_remove_flow)?;
             if !(arrays::scalarize(module)? | unrolled) {
                 break;
@@ -74,10 +84,12 @@ pub fn optimize(module: &mut Module, effort: Effort) -> Result {
         let is_relaxed = effort == Effort::Full && !module.interface.properties.ieee_strict;
         let level = if is_relaxed { Level::Relaxed } else { Level::Exact };
         simplify(module, level)?;
+        sites::settle(module, level, findings)?;
         if uses(module, Op::If) || uses(module, Op::Switch) {
             remove_dead_code(module)?;
             shape_branches(module, may_remove_flow, level)?;
         }
+        sites::resolve_unset(module, level, findings)?;
         if effort == Effort::Full {
             share::share_lanes(module, level)?;
             remove_dead_code(module)?;

@@ -96,12 +96,13 @@ impl Lifter<'_> {
             self.require_stage(inst, &[Stage::Pixel])?;
         }
         let is_flat = view.dimension.space_lanes() == 2 || view.dimension.is_cube();
-        if (op == Op::Gather && !is_flat) || (compares(opcode) && view.scalar != Scalar::F32) {
+        if (op == Op::Gather && !is_flat) || (op != Op::Gather && compares(opcode) && view.scalar != Scalar::F32) {
             return Err(self.wrong_resource(inst));
         }
         let gives_one = compares(opcode) && op != Op::Gather;
         let channel = if op == Op::Gather { named[1].components.lanes()[0].into() } else { 0 };
-        let access = Inst::new(op, view.scalar.vector(if gives_one { 1 } else { 4 })).with_imm(channel);
+        let scalar = if compares(opcode) { Scalar::F32 } else { view.scalar };
+        let access = Inst::new(op, scalar.vector(if gives_one { 1 } else { 4 })).with_imm(channel);
         let swizzle = if gives_one { sm4::Components::Scalar } else { named[0].components };
         let result = self.access(inst, access, &args.to_args());
         self.write_picked(inst, Picks::new(swizzle.lanes(), written_mask(&inst.operands[0])), result)

@@ -22,12 +22,47 @@ struct Links {
     next_jump: u32,
 }
 
+/// Whether an instruction reads memory that other threads can write.
+fn reads_shared_memory(function: &Function, id: InstId) -> bool {
+    let inst = &function[id];
+    inst.op.effect() == Effect::ResourceRead && function.def(function.args(inst)[0]).flags.contains(Flags::WRITABLE)
+}
+
+/// The innermost loop around each instruction that `is_wanted`.
+fn loops_around(function: &Function, is_wanted: impl Fn(InstId) -> bool) -> Vec<InstId> {
+    let (mut open, mut found) = (Vec::new(), Vec::new());
+    for (id, inst) in function.iter() {
+        match (inst.op, open.last()) {
+            (Op::Loop, _) => open.push(id),
+            (Op::End, Some(&opener)) if inst.link() == opener => _ = open.pop(),
+            (_, Some(&opener)) if is_wanted(id) => found.push(opener),
+            _ => {}
+        }
+    }
+    found
+}
+
 impl<'a> Liveness<'a> {
     pub fn new(function: &'a Function, array_count: usize) -> Self {
+        let plain = Self::with_loops(function, array_count, &[]);
+        let dead_readers = loops_around(function, |id| reads_shared_memory(function, id));
+        let dead_readers: Vec<InstId> = dead_readers.into_iter().filter(|&opener| !plain.is_live(opener)).collect();
+        if dead_readers.is_empty() {
+            return plain;
+        }
+        // A loop waits for another thread if what it reads decides when it ends, and so would be live with it.
+        let trial = Self::with_loops(function, array_count, &dead_readers);
+        let waiting = loops_around(function, |id| trial.is_live(id) && reads_shared_memory(function, id));
+        Self::with_loops(function, array_count, &waiting)
+    }
+
+    /// `kept` are the loops that are live whatever they compute.
+    fn with_loops(function: &'a Function, array_count: usize, kept: &[InstId]) -> Self {
         let count = function.insts().len();
         let (marks, links) = (vec![0; count], vec![Links::default(); count]);
         let mut this = Self { function, marks, links, scanned_from: count as u32, pending: Vec::new() };
         this.mark_roots(array_count);
+        kept.iter().for_each(|opener| this.marks[opener.index()] = LIVE);
         for index in (1..count as u32).rev() {
             this.scanned_from = index;
             if this.marks[index as usize] != 0 {

@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 
 /// FXC stops at 1,024, unless `[unroll(n)]` asks for more.
 const MAX_TURNS: u32 = 4096;
+const MAX_UNASKED_TURNS: u32 = 1024;
+/// A loop whose counter is an exponent is unrolled up to this, so that negative numbers have those powers.
+const MAX_POWER_TURNS: u32 = 8;
 /// A loop that does not ask for it is unrolled if it grows to no more instructions than this.
 const SMALL_LOOP: u32 = 48;
 /// The same for one whose counter indexes a vector or a writable array, which can then leave memory for registers.
@@ -121,9 +124,14 @@ impl Unroller<'_> {
             Hint::Unroll => return true,
             Hint::Rolled | Hint::Bounded => return false,
             _ if needs_constants(old, body, opener, self.needs_constant_handles) => MAX_TURNS,
-            _ if self.optional && self.avoids_loops => MAX_TURNS / 4,
+            Hint::UnrollIfBounded => MAX_UNASKED_TURNS,
+            _ if self.optional && self.avoids_loops => MAX_UNASKED_TURNS,
+            _ if self.optional && body.iter().any(|inst| raises_to_counter(old, inst, opener)) => MAX_POWER_TURNS,
             _ if self.optional => {
-                let cost = body.iter().filter(|inst| !matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast)).count();
+                let cost = body
+                    .iter()
+                    .filter(|inst| !matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast | Op::Undefined))
+                    .count();
                 let is_over_array = body.iter().any(|inst| self.indexes_by_counter(inst, opener));
                 let most = if is_over_array { SMALL_LOOP_OVER_ARRAY } else { SMALL_LOOP };
                 // Nine of those are the loop's own test, counter and markers.
@@ -164,4 +172,22 @@ fn needs_constants(function: &Function, body: &[Inst], opener: InstId, handles_t
         Op::Select | Op::Param | Op::Result => inst.ty.scalar() == Scalar::Handle,
         _ => false,
     })
+}
+
+/// Whether an instruction is a power whose exponent follows from constants and from what the loop carries.
+fn raises_to_counter(function: &Function, inst: &Inst, opener: InstId) -> bool {
+    fn follows(function: &Function, value: Operand, opener: InstId, depth: u32) -> bool {
+        let def = function.def(value);
+        match def.op {
+            Op::Const => true,
+            Op::Param => value.inst() > opener,
+            op => {
+                op.is_lanewise()
+                    && depth > 0
+                    && function.args(def).iter().all(|&arg| follows(function, arg, opener, depth - 1))
+            }
+        }
+    }
+    let is_counter = |exponent| function.constant(exponent).is_none() && follows(function, exponent, opener, 4);
+    inst.op == Op::Pow && is_counter(function.args(inst)[1])
 }
