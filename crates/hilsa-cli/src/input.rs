@@ -26,6 +26,9 @@ pub struct HlslArguments {
     /// Accept Direct3D 9 style under later profiles
     #[arg(long)]
     backwards_compatible: bool,
+    /// Refuse Direct3D 9's spellings, such as sampler2D
+    #[arg(long, conflicts_with = "backwards_compatible")]
+    strict: bool,
     /// Make all arithmetic precise
     #[arg(long)]
     ieee_strict: bool,
@@ -77,6 +80,7 @@ impl Input {
         options.hlsl.defines = hlsl.define.iter().map(|text| define(text)).collect();
         options.hlsl.row_major = hlsl.row_major;
         options.hlsl.backwards_compatible = hlsl.backwards_compatible;
+        options.hlsl.strict = hlsl.strict;
         options.hlsl.ieee_strict = hlsl.ieee_strict;
         options.hlsl.unbounded_tables = hlsl.unbounded_tables;
         options.hlsl.skip_optimization = hlsl.skip_optimization;

@@ -181,6 +181,8 @@ pub(crate) struct Variable {
     pub is_referenced: bool,
     /// Something besides its initialiser writes it.
     pub is_assigned: bool,
+    /// Its initialiser names it.
+    pub initializes_itself: bool,
     /// An array or matrix in it is indexed with something other than a number.
     pub is_indexed: bool,
 }
@@ -200,6 +202,7 @@ impl Variable {
             pack_offset: None,
             is_referenced: false,
             is_assigned: false,
+            initializes_itself: false,
             is_indexed: false,
         }
     }
@@ -237,6 +240,14 @@ pub(crate) struct Attribute {
     pub at: Position,
 }
 
+/// A message that waits for the code that it is about to be used.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Remark {
+    pub at: Position,
+    pub code: u16,
+    pub message: &'static str,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
     /// With its namespaces, but a method's is without its class.
@@ -254,8 +265,8 @@ pub(crate) struct Function {
     pub returns_early: bool,
     /// Its body has no `return`.
     pub never_returns: bool,
-    /// The first fault that counts only if it is called: where, its code and its message.
-    pub fault: Option<(Position, u16, &'static str)>,
+    /// The first fault that counts only if it is called.
+    pub fault: Option<Remark>,
     /// The one declared before it with the same name.
     pub overloads: Option<FunctionId>,
 }
@@ -432,6 +443,23 @@ pub(crate) struct Loop {
     pub hint: Hint,
     /// The argument of `[unroll(n)]`, after which the loop ends.
     pub most_turns: Option<u32>,
+    pub at: Position,
+    /// What shows whether it is so short that FXC warns of it.
+    pub length: Length,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Length {
+    Unknown,
+    /// It never turns a second time.
+    Once,
+    /// `for (...; counter < end; counter += stride)`, whose body leaves the counter alone.
+    Counted {
+        counter: ExprId,
+        end: ExprId,
+        stride: i64,
+        is_inclusive: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -458,6 +486,9 @@ pub(crate) enum Stmt {
     Continue,
     Return(Option<ExprId>),
     Discard,
+    Warning(Remark),
+    /// An error, unless constants show that no path comes here.
+    Trap(Remark),
 }
 
 impl Program {

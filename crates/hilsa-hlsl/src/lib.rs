@@ -53,6 +53,7 @@ pub type Includer<'a> = dyn FnMut(&str, bool, &[&str]) -> Result<(String, String
 pub struct Settings {
     pub row_major: bool,
     pub backwards_compatible: bool,
+    pub strict: bool,
     pub ieee_strict: bool,
     pub unbounded_tables: bool,
     pub skip_optimization: bool,
@@ -159,8 +160,9 @@ fn optimize(
     at: Position,
 ) -> source::Result<Module> {
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
-    passes::optimize(&mut module, effort).map_err(|error| context.messages.add(at, error))?;
-    needs.check(&module, context.messages)?;
+    let mut findings = Vec::new();
+    passes::optimize_source(&mut module, effort, &mut findings).map_err(|error| context.messages.add(at, error))?;
+    needs.check(&module, &findings, context.reborrow())?;
     resources::finish(context.reborrow(), &mut module, resources, at)?;
     capacity::check(&module).map_err(|(code, message)| context.messages.error(at, code, message))?;
     Ok(module)

@@ -51,6 +51,18 @@ impl ShaderProfile {
         exists.then_some(Self { stage, model, variant })
     }
 
+    /// Whether this is one of FXC's profiles for a library of functions.
+    pub fn names_library(name: &str) -> bool {
+        let stem = name.strip_suffix("_vs_only").or(name.strip_suffix("_ps_only"));
+        matches!(stem.unwrap_or(name), "lib_4_0_level_9_1" | "lib_4_0_level_9_3")
+            || matches!(name, "lib_4_0" | "lib_4_1" | "lib_5_0")
+    }
+
+    /// Whether it has instructions for loops.
+    pub(crate) fn has_loops(self) -> bool {
+        self.model.0 >= if self.stage == Stage::Vertex { 2 } else { 3 }
+    }
+
     /// The profile that takes the place of this one, if any: with backwards compatibility, FXC has no `ps_1_x`.
     pub fn upgraded(name: &str, is_backwards_compatible: bool) -> Option<&'static str> {
         let is_old = |profile: Self| profile.stage == Stage::Pixel && profile.model.0 == 1;

@@ -33,8 +33,9 @@ pub(crate) fn load(
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
     let name = profile_name(options)
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
-    let profile = ShaderProfile::named(name).ok_or_else(|| {
-        Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles"))
+    let profile = ShaderProfile::named(name).ok_or_else(|| match ShaderProfile::names_library(name) {
+        true => Diagnostic::unsupported(format!("Hilsa does not compile FXC's libraries, such as '{name}'")),
+        false => Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles")),
     })?;
     let entry = options.hlsl.entry.as_deref().unwrap_or("main");
     with_source(input, options, includes, |source, includer| {
@@ -72,13 +73,14 @@ fn settings(options: &Options) -> Settings {
     let crate::HlslOptions {
         row_major,
         backwards_compatible,
+        strict,
         ieee_strict,
         unbounded_tables,
         skip_optimization,
         flow,
         ..
     } = options.hlsl;
-    Settings { row_major, backwards_compatible, ieee_strict, unbounded_tables, skip_optimization, flow }
+    Settings { row_major, backwards_compatible, strict, ieee_strict, unbounded_tables, skip_optimization, flow }
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {

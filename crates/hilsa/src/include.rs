@@ -96,9 +96,12 @@ fn find_ignoring_case(directory: &Path, name: &Path) -> Option<PathBuf> {
             continue;
         }
         let wanted = part.to_string_lossy().to_lowercase();
-        let entries = fs::read_dir(Path::new(".").join(&path)).ok()?.flatten().map(|entry| entry.file_name());
+        let entries = fs::read_dir(Path::new(".").join(&path)).into_iter().flatten().flatten();
         // The least, so that the choice does not depend on the directory's order.
-        path.push(entries.filter(|entry| entry.to_string_lossy().to_lowercase() == wanted).min()?);
+        let found =
+            entries.map(|entry| entry.file_name()).filter(|it| it.to_string_lossy().to_lowercase() == wanted).min();
+        // As on Windows, a folder need not exist if a `..` follows it.
+        path.push(found.as_deref().unwrap_or(part));
     }
     path.is_file().then_some(path)
 }

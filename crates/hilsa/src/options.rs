@@ -74,6 +74,8 @@ pub struct HlslOptions {
     pub row_major: bool,
     /// Accepts Direct3D 9 style under later profiles: `/Gec`.
     pub backwards_compatible: bool,
+    /// Refuses Direct3D 9's spellings, such as `sampler2D`: `/Ges`.
+    pub strict: bool,
     /// Makes all arithmetic precise: `/Gis`.
     pub ieee_strict: bool,
     /// Allows arrays of resources without a length: `/enable_unbounded_descriptor_tables`.

@@ -11,6 +11,7 @@ use std::io;
 
 const SKIP_OPTIMIZATION: u32 = 1 << 2;
 const ROW_MAJOR: u32 = 1 << 3;
+const STRICT: u32 = 1 << 11;
 const BACKWARDS_COMPATIBLE: u32 = 1 << 12;
 const IEEE_STRICT: u32 = 1 << 13;
 const WARNINGS_ARE_ERRORS: u32 = 1 << 18;
@@ -143,7 +144,7 @@ fn compile(
 ) -> Outcome {
     let (hlsl, has) = (&mut options.hlsl, |flag| flags & flag != 0);
     (hlsl.entry, hlsl.profile) = (entry.get().map(Into::into), profile.get().map(Into::into));
-    (hlsl.row_major, hlsl.backwards_compatible) = (has(ROW_MAJOR), has(BACKWARDS_COMPATIBLE));
+    (hlsl.row_major, hlsl.backwards_compatible, hlsl.strict) = (has(ROW_MAJOR), has(BACKWARDS_COMPATIBLE), has(STRICT));
     hlsl.flow = hilsa::FlowPreference::of_flags(flags & 1 << 9 != 0, flags & 1 << 10 != 0);
     (hlsl.ieee_strict, hlsl.unbounded_tables, hlsl.skip_optimization) =
         (has(IEEE_STRICT), has(UNBOUNDED_TABLES), has(SKIP_OPTIMIZATION));

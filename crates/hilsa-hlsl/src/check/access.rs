@@ -207,6 +207,7 @@ impl Parser<'_> {
             target = match kind {
                 ExprKind::Error => return Ok(()),
                 ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => whole,
+                ExprKind::Assign(target, _) | ExprKind::Update { target, gives_old: false, .. } => target,
                 ExprKind::Swizzle(whole, components) => {
                     let places = components.as_slice();
                     if (1..places.len()).any(|index| places[..index].contains(&places[index])) {
@@ -214,7 +215,7 @@ impl Parser<'_> {
                     }
                     whole
                 }
-                ExprKind::Convert(whole) if self.is_prefix(ty, self.program[whole].ty) => whole,
+                ExprKind::Convert(whole) if self.is_view(ty, self.program[whole].ty) => whole,
                 ExprKind::Convert(whole) if std::mem::take(&mut is_argument) => whole,
                 ExprKind::Variable(id) => {
                     let variable = &mut self.program[id];
@@ -237,11 +238,13 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether a cast only narrows what is seen of a value, so that it can be written through.
-    fn is_prefix(&self, part: Type, whole: Type) -> bool {
+    /// Whether a cast only changes what is seen of a value, so that it can be written through.
+    fn is_view(&self, part: Type, whole: Type) -> bool {
         let types = &self.program.types;
         let base = |ty| types.innermost(ty).0.numeric().map(|numeric| numeric.base);
-        let is_smaller = types.extent(part).components <= types.extent(whole).components;
-        is_smaller && (base(part) == base(whole) || self.is_legacy() && part.numeric().is_some())
+        let count = types.extent(whole).components;
+        let fits = types.extent(part).components <= count || count == 1;
+        let keeps_numbers = base(part).zip(base(whole)).is_none_or(|(part, whole)| part == whole);
+        fits && (keeps_numbers || self.is_legacy() && part.numeric().is_some())
     }
 }

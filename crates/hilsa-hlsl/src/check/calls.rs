@@ -128,11 +128,14 @@ impl Parser<'_> {
                 {
                     return self.cannot_convert(ty, to.into(), self.program[argument].at);
                 }
+                if let (Some(from), Some(to)) = (ty.numeric(), self.numeric(argument)) {
+                    self.warn_of_loss(None, from, to, at);
+                }
             }
             list.push(if is_output || self.program.types.is_interface(ty) {
                 argument
             } else {
-                self.coerce(argument, ty)
+                self.coerce_for(at, argument, ty)
             });
         }
         let kind = ExprKind::Call(id, self.program.expression_list(&list));

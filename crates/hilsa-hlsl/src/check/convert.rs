@@ -85,6 +85,11 @@ fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
 impl Parser<'_> {
     /// An implicit conversion.
     pub fn coerce(&mut self, value: ExprId, to: Type) -> ExprId {
+        self.coerce_for(self.program[value].at, value, to)
+    }
+
+    /// An implicit conversion for the call, assignment or the like at `user`, which a warning points to.
+    pub fn coerce_for(&mut self, user: Position, value: ExprId, to: Type) -> ExprId {
         let Expr { ty: from, at, .. } = self.program[value];
         if from == to {
             return value;
@@ -100,10 +105,8 @@ impl Parser<'_> {
         if !self.program.types.converts(from, to) {
             return self.cannot_convert(from, to, at);
         }
-        if let (Some(from), Some(to)) = (from.numeric(), to.numeric())
-            && to.count() < from.count()
-        {
-            self.messages.warn(at, 3206, "implicit truncation of vector type");
+        if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
+            self.warn_of_loss(Some(value), from, to, user);
         }
         self.converted(value, to)
     }
@@ -134,6 +137,12 @@ impl Parser<'_> {
                 if to.base == Base::Double && from.numeric().is_some_and(|from| from.base != Base::Double) =>
             {
                 ExprKind::Number(Number::Float((number as f32).into()))
+            }
+            // Direct3D 9's integers are floats, and do not wrap.
+            (ExprKind::Number(number), _, Type::Numeric(to))
+                if self.is_legacy() && to.base == Base::Int && number.as_int() != number.to(Base::Int).as_int() =>
+            {
+                ExprKind::Convert(value)
             }
             (ExprKind::Number(number), _, Type::Numeric(to)) => ExprKind::Number(number.to(to.base)),
             (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(_))

@@ -75,7 +75,7 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        let Some((list, ty)) = typing.and_then(|(parameters, ty)| Some((self.pass(arguments, &parameters)?, ty)))
+        let Some((list, ty)) = typing.and_then(|(parameters, ty)| Some((self.pass(arguments, &parameters, at)?, ty)))
         else {
             return self.no_overload(name, arguments, at);
         };
@@ -98,7 +98,7 @@ impl Parser<'_> {
     }
 
     /// The arguments converted to their parameters; `None` if they do not fit.
-    pub(super) fn pass(&mut self, arguments: &[ExprId], parameters: &[Parameter]) -> Option<Arguments> {
+    pub(super) fn pass(&mut self, arguments: &[ExprId], parameters: &[Parameter], at: Position) -> Option<Arguments> {
         let fits = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
             Parameter::In(ty) => self.program.types.converts(self.program[argument].ty, ty),
             Parameter::Out(ty) => self.program.types.converts(ty, self.program[argument].ty),
@@ -108,7 +108,7 @@ impl Parser<'_> {
             return None;
         }
         let pass_one = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
-            Parameter::In(ty) => self.coerce(argument, ty),
+            Parameter::In(ty) => self.coerce_for(at, argument, ty),
             Parameter::Out(_) => {
                 self.mark_written(argument, true);
                 argument

@@ -223,7 +223,7 @@ impl Parser<'_> {
         };
         let parameters: SmallVec<[Parameter; 8]> =
             form.parameters.iter().take(given.max(form.required)).map(|entry| entry.1).collect();
-        let Some(passed) = self.pass(arguments, &parameters) else { return self.no_overload(name, arguments, at) };
+        let Some(passed) = self.pass(arguments, &parameters, at) else { return self.no_overload(name, arguments, at) };
         let mut list = [self.add(ExprKind::Omitted, Type::Void, at, false); slot::COUNT];
         list[0] = this;
         form.parameters.iter().zip(&passed).for_each(|(&(place, _), &argument)| list[place] = argument);

@@ -6,6 +6,7 @@ mod convert;
 mod intrinsics;
 mod methods;
 mod operators;
+mod warnings;
 
 use crate::ast::{Expr, ExprId, ExprKind};
 use crate::literal::Number;

@@ -80,6 +80,9 @@ impl Parser<'_> {
                 self.program[value].is_constant,
             );
         }
+        if operator == Unary::Negate && numeric.base.is_unsigned() {
+            self.messages.warn(at, 3092, "the negation of an unsigned number is still unsigned");
+        }
         let base = if operator == Unary::Not { Base::Bool } else { promoted(numeric.base) };
         let value = self.with_base(value, base);
         let kind = match (operator, self.as_number(value)) {
@@ -129,7 +132,11 @@ impl Parser<'_> {
 
     pub fn binary(&mut self, operator: Binary, left: ExprId, right: ExprId, at: Position) -> ExprId {
         let Some(operands) = self.operands(operator, left, right, at) else { return self.error(at) };
-        let (left, right) = (self.coerce(left, operands.into()), self.coerce(right, operands.into()));
+        let start = self.start_of(left);
+        if operator.is_comparison() {
+            self.warn_of_mixed_signs(left, right, at);
+        }
+        let [left, right] = [left, right].map(|side| self.coerce_for(start, side, operands.into()));
         let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
         let folded = self.as_number(left).zip(self.as_number(right)).and_then(|(a, b)| fold(operator, a, b));
         // Literal integers that overflow give the least one.
@@ -187,7 +194,7 @@ impl Parser<'_> {
             }
             _ => self.mark_written(target, false),
         }
-        let value = self.coerce(value, ty);
+        let value = self.coerce_for(self.start_of(target), value, ty);
         self.add(ExprKind::Assign(target, value), ty, at, false)
     }
 
@@ -197,8 +204,11 @@ impl Parser<'_> {
         if !self.program.types.converts(operands.into(), ty) {
             return self.cannot_convert(operands.into(), ty, at);
         }
+        if let Type::Numeric(to) = ty {
+            self.warn_of_loss(None, operands, to, self.start_of(target));
+        }
         self.mark_written(target, false);
-        let value = self.coerce(value, operands.into());
+        let value = self.coerce_for(self.start_of(target), value, operands.into());
         self.add(ExprKind::Update { operator, target, value, operands, gives_old }, ty, at, false)
     }
 

@@ -20,7 +20,11 @@ impl Lowerer<'_> {
     pub(super) fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
         self.work_in(base);
         // Direct3D 9's integers are floats, and FXC negates a constant one as such.
-        if operator == Unary::Negate && base == Base::Int && self.profile.is_legacy() && self.is_constant(value) {
+        if operator == Unary::Negate
+            && base == Base::Int
+            && self.profile.is_legacy()
+            && (self.is_constant(value) || self.is_wide(value))
+        {
             let float = self.convert_numbers(value, base, Base::Float);
             let negated = self.builder.unary(Op::FNeg, float);
             return self.convert_numbers(negated, Base::Float, base);
@@ -39,6 +43,12 @@ impl Lowerer<'_> {
         }
         if let Some(word) = self.boolean_compared_with_true(operator, a, b) {
             return Ok(self.builder.binary_int(if operator == Binary::Equal { IEq } else { INe }, word, 1));
+        }
+        if base == Base::Int
+            && self.profile.is_legacy()
+            && let Some(result) = self.binary_wide(operator, a, b)?
+        {
+            return Ok(result);
         }
         let op = match operator {
             Binary::Remainder if base.is_float() => return Ok(self.remainder(a, b)),
@@ -63,7 +73,24 @@ impl Lowerer<'_> {
             Binary::NotEqual => by_kind(base, [FNe, INe, INe]),
         };
         let (a, b) = if matches!(operator, Binary::Greater | Binary::LessEqual) { (b, a) } else { (a, b) };
-        Ok(self.builder.binary(op, a, b))
+        Ok(match op {
+            SDiv | SRem => self.signed_division(op, a, b),
+            And | Or | IEq | INe if base == Base::Bool => self.logic(op, a, b),
+            _ => self.builder.binary(op, a, b),
+        })
+    }
+
+    /// FXC warns of one that it cannot fold, and unrolls first only the loops that ask for it.
+    fn signed_division(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+        const MESSAGE: &str = "signed division is much slower than unsigned";
+        if self.profile.is_legacy() || self.is_constant(a) && self.is_constant(b) {
+            return self.builder.binary(op, a, b);
+        }
+        if self.frame.loops.are_kept && !self.frame.loops.are_unrolled && self.builder.is_reachable() {
+            self.messages.warn(self.at, 3556, MESSAGE);
+        }
+        let site = self.site(super::sites::Subject::Warning(3556, MESSAGE));
+        self.at_site(op, site, 0, &[a, b])
     }
 
     /// The word of a Direct3D 9 uniform in `uniform == true`. FXC compares that as a number, so it takes no `b` register.

@@ -1,6 +1,5 @@
 //! Inlining calls.
 
-use super::expressions::Target;
 use super::places::{Place, Root};
 use super::statements::Exit;
 use super::{Lowerer, Value};
@@ -13,7 +12,7 @@ use smallvec::SmallVec;
 #[derive(Default)]
 pub(super) struct Passed {
     pub places: SmallVec<[Place; 4]>,
-    outputs: Vec<(Place, Target)>,
+    outputs: Vec<(Place, ExprId)>,
 }
 
 impl Lowerer<'_> {
@@ -28,10 +27,10 @@ impl Lowerer<'_> {
             }
             _ => self.inline(id, object, &passed.places)?,
         };
-        for (place, target) in passed.outputs {
+        // FXC works out where each output goes only now, even if it did so before to read an input from there.
+        for (place, argument) in passed.outputs {
             let value = self.load(place)?;
-            let value = self.convert(&value, place.ty, target.ty)?;
-            self.write(target, &value)?;
+            self.write_out(argument, &value, place.ty)?;
         }
         Ok(result)
     }
@@ -41,18 +40,22 @@ impl Lowerer<'_> {
         for (index, (&id, &argument)) in function.parameters.iter().zip(arguments).enumerate() {
             let parameter = &self.program[id];
             let is_stream = self.program.types.as_stream(parameter.ty).is_some();
-            let is_reference = is_stream || self.program.types.is_interface(parameter.ty);
+            let is_interface = self.program.types.is_interface(parameter.ty);
+            let is_reference = is_stream || is_interface && !parameter.is_assigned;
             let place = if is_reference || function.this.is_none() && self.can_lend(id, arguments, index) {
                 self.place(argument)?
+            } else if is_interface && !parameter.is_output() {
+                let value = self.place(argument).and_then(|place| self.as_interface(place))?;
+                self.holding(id, &value)?
             } else if parameter.is_output() {
-                let target = self.target(argument)?;
                 let place = self.storage_for(id)?;
                 if parameter.is_input() {
+                    let target = self.target(argument)?;
                     let value = self.read(target)?;
                     let value = self.convert(&value, target.ty, parameter.ty)?;
                     self.store(place, &value)?;
                 }
-                passed.outputs.extend(Some((place, target)).filter(|_| !target.place.is_fixed));
+                passed.outputs.push((place, argument));
                 place
             } else {
                 self.initialized(id, argument)?
@@ -105,7 +108,7 @@ impl Lowerer<'_> {
             return self.fail(3500, format!("'{name}' calls itself"));
         }
         let function = &self.program[id];
-        if let Some((at, code, message)) = function.fault {
+        if let Some(Remark { at, code, message }) = function.fault {
             return Err(self.messages.error(at, code, message));
         }
         if function.never_returns && self.program[function.result].ty != Type::Void {

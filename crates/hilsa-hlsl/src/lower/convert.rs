@@ -26,8 +26,14 @@ impl Lowerer<'_> {
 
     pub(super) fn convert_numbers(&mut self, value: Operand, from: Base, to: Base) -> Operand {
         let (source, target) = (from.scalar(), to.scalar());
+        if let Some(wide) = self.profile.is_legacy().then(|| self.convert_wide(value, from, to)).flatten() {
+            return wide;
+        }
         if source == target {
             return value;
+        }
+        if let Some(number) = (from == Base::Bool).then(|| self.number_from_bits(value, to)).flatten() {
+            return number;
         }
         self.work_in(if to == Base::Bool { from } else { to });
         let builder = &mut self.builder;
@@ -76,10 +82,9 @@ impl Lowerer<'_> {
                     .collect());
             }
             (Type::Struct(_), Type::Struct(_)) if self.program.types.is_interface(to) => {
-                return Err(self.messages.unsupported(
-                    self.at,
-                    "a class instance can become an interface only as an argument or an initial value",
-                ));
+                return Err(self
+                    .messages
+                    .unsupported(self.at, "a class instance cannot become an interface as an output argument"));
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! Entry points: reading their inputs and writing their outputs.
 
 use super::places::{Offset, Place, Root};
+use super::sites::Subject;
 use super::statements::Frame;
 use super::{Context, Lowered, Lowerer, Value};
 use crate::ShaderProfile;
@@ -9,6 +10,7 @@ use crate::resources::Slots;
 use crate::signature::{Port, Role, Signatures, Slot, Source};
 use crate::source::Result;
 use crate::types::{Base, Numeric, Type};
+use hilsa_ir::passes::{self, Effort};
 use hilsa_ir::{Builder, Builtin, Inst, Op, Operand, Stage, SystemValue};
 
 /// What to compile.
@@ -30,7 +32,7 @@ pub(super) struct Ports {
 
 pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
     let program = context.program;
-    let mut slots = Slots::new(program, &program[shader.entry].parameters, |variable| program[variable].is_referenced);
+    let mut slots = Slots::new(program, &program[shader.entry].parameters);
     loop {
         let mut lowerer = Lowerer::new(
             context.reborrow(),
@@ -39,11 +41,15 @@ pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
         );
         lowerer.resources.slots = slots;
         lowerer.entry_points(shader)?;
-        // Interfaces that only unused functions name take no slots, which moves the others.
-        match lowerer.resources.slots.without_untouched(program) {
-            Some(fewer) => slots = fewer,
-            None => return Ok((lowerer.module, lowerer.resources, lowerer.needs)),
+        let Lowerer { module, mut resources, needs, .. } = lowerer;
+        if resources.slots.are_final() {
+            resources.slots.drop_uncalled();
+            return Ok((module, resources, needs));
         }
+        // Slots go by the order of the calls that optimisation leaves, and are constants in the code: so start again.
+        let (mut optimized, at) = (module, program[shader.entry].at);
+        passes::optimize(&mut optimized, Effort::Full).map_err(|error| context.messages.add(at, error))?;
+        slots = resources.slots.in_order_of_calls(program, &optimized);
     }
 }
 
@@ -66,6 +72,7 @@ impl Lowerer<'_> {
         self.module.entry = self.entry_point(shader.entry, main_ports, shader.arguments)?;
         if let Some(function) = patch_function {
             self.bindings.clear();
+            self.bool_bits.clear();
             self.private.forget_values();
             self.module.patch_constant = Some(self.entry_point(function, patch_ports, None)?);
         }
@@ -175,6 +182,8 @@ impl Lowerer<'_> {
         };
         let element = &elements[index as usize];
         let is_float = element.ty().scalar().is_float();
+        let is_from_shader = self.profile.stage != Stage::Vertex && element.system_value == SystemValue::None;
+        let has_bits = numeric.base == Base::Bool && !is_float && is_from_shader;
         let value = self.builder.emit(Inst::new(op, element.ty()).with_imm(index), args);
         let value = value.swizzle((0..numeric.count()).map(|lane| lane.min(value.lanes() - 1)));
         if slot.is_signed_face {
@@ -182,6 +191,9 @@ impl Lowerer<'_> {
             let [front, back] = [1.0, -1.0].map(|sign| self.builder.f32(sign));
             let sign = self.builder.select(is_front, front, back);
             return self.convert_numbers(sign, Base::Float, numeric.base);
+        }
+        if has_bits {
+            return self.bool_with_bits(value);
         }
         // Direct3D 9 keeps integers as floats, and takes an integer input to be whole already.
         if self.profile.is_legacy() && is_float && numeric.base.scalar().is_int() {
@@ -195,12 +207,14 @@ impl Lowerer<'_> {
             let (numeric, slots) = self.ports.ports[port].parts[index].clone();
             let Some(rows) = value.split_off(..usize::from(numeric.rows)) else { return };
             let vectors = if numeric.is_packed_by_columns() { self.transpose(rows) } else { rows.into() };
-            slots.into_iter().zip(vectors).for_each(|(slot, vector)| self.write_slot(slot, vector, numeric.base));
+            for (slot, vector) in slots.into_iter().zip(vectors) {
+                self.write_slot(slot, vector, numeric.base, self.ports.ports[port].variable);
+            }
         }
     }
 
     /// Lanes that the source never gives a value are left unwritten, which the signature shows.
-    fn write_slot(&mut self, slot: Slot, value: Operand, base: Base) {
+    fn write_slot(&mut self, slot: Slot, value: Operand, base: Base, variable: VariableId) {
         let (op, element, index) = match slot.source {
             Source::Output(index) => (Op::StoreOutput, &self.module.interface.outputs[index as usize], index),
             Source::Patch(index) => (Op::StorePatch, &self.module.interface.patch_constants[index as usize], index),
@@ -212,6 +226,15 @@ impl Lowerer<'_> {
         let most = self.module.interface.properties.max_tess_factor.filter(|_| is_factor);
         let mask = (0..value.lanes().min(ty.lanes()))
             .fold(0, |mask, lane| mask | u8::from(self.is_defined(value.lane(lane))) << lane);
+        let unset = ty.with_lanes(value.lanes().min(ty.lanes())).lane_mask() & !mask;
+        if unset != 0 {
+            let is_result = Some(variable) == self.ports.result;
+            let subject = if is_result { Subject::Result(variable) } else { Subject::Variable(variable) };
+            let at = if self.profile.stage == Stage::Geometry { self.at } else { self.program[variable].at };
+            let site = self.needs.sites.add(at, subject);
+            let nothing = self.unset(ty.with_lanes(unset.count_ones() as usize), site);
+            self.builder.store(op, index, unset, &[nothing]);
+        }
         if mask != 0 {
             let value = if slot.is_precise { self.precise(value.masked(mask)) } else { value.masked(mask) };
             let value = if ty.scalar().is_float() {
@@ -253,6 +276,7 @@ impl Lowerer<'_> {
             }
         }
         self.builder.ret();
+        self.has_returned = true;
         Ok(())
     }
 

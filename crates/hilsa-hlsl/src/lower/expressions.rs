@@ -9,15 +9,6 @@ use crate::types::{Base, Numeric, ObjectKind, Packing, Type};
 use hilsa_ir::{Op, Operand};
 use smallvec::SmallVec;
 
-/// What an assignment writes: a place, seen as another type if the source casts it.
-#[derive(Clone, Copy)]
-pub(super) struct Target {
-    pub place: Place,
-    /// The type that the place has.
-    whole: Type,
-    pub ty: Type,
-}
-
 impl Lowerer<'_> {
     /// The value of a scalar, a vector or an object.
     pub(super) fn operand(&mut self, id: ExprId) -> Result<Operand> {
@@ -60,7 +51,10 @@ impl Lowerer<'_> {
             | ExprKind::Contents(_)
             | ExprKind::Element { .. } => {
                 let place = self.part(id)?;
-                self.load(place)
+                if program.types.is_interface(ty) { self.as_interface(place) } else { self.load(place) }
+            }
+            ExprKind::Convert(from) if program.types.is_interface(ty) => {
+                self.place(from).and_then(|place| self.as_interface(place))
             }
             ExprKind::Convert(from) => {
                 let value = self.value(from)?;
@@ -91,6 +85,10 @@ impl Lowerer<'_> {
     }
 
     fn construct(&mut self, list: &[ExprId], ty: Type) -> Result<Value> {
+        if self.program.types.is_interface(self.program.types.innermost(ty).0) {
+            let each = |&part: &ExprId| Ok(self.place(part).and_then(|place| self.as_interface(place))?[0]);
+            return list.iter().map(each).collect();
+        }
         let mut parts = Parts::new();
         let target = self.program.types.innermost(ty).0.numeric();
         for &part in list {
@@ -199,6 +197,7 @@ impl Lowerer<'_> {
             ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
                 Ok(Place { ty, ..self.place(derived)? })
             }
+            _ if self.views.contains_key(&id) => Ok(self.views[&id].copy),
             _ => {
                 let value = self.value(id)?;
                 Ok(self.place_of_value(&value, ty))
@@ -206,7 +205,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn is_upcast(&self, from: Type, to: Type) -> bool {
+    pub(super) fn is_upcast(&self, from: Type, to: Type) -> bool {
         let types = &self.program.types;
         matches!((from, to), (Type::Struct(derived), Type::Struct(base)) if types.derives_from(derived, base))
             && !types.is_interface(to)
@@ -233,85 +232,5 @@ impl Lowerer<'_> {
             && !kind.is_some_and(ObjectKind::is_writable)
             && self.program.types.holds_array(ty);
         Ok(Place { is_fixed: stays, ..Place::new(root, ty) })
-    }
-
-    pub(super) fn target(&mut self, mut id: ExprId) -> Result<Target> {
-        let ty = self.program[id].ty;
-        while let ExprKind::Convert(whole) = self.program[id].kind
-            && !self.is_upcast(self.program[whole].ty, self.program[id].ty)
-        {
-            id = whole;
-        }
-        Ok(Target { place: self.place(id)?, whole: self.program[id].ty, ty })
-    }
-
-    pub(super) fn read(&mut self, target: Target) -> Result<Value> {
-        let value = self.load(target.place)?;
-        if target.ty == target.whole { Ok(value) } else { self.convert(&value, target.whole, target.ty) }
-    }
-
-    pub(super) fn write(&mut self, target: Target, value: &[Operand]) -> Result {
-        if let Root::Private = target.place.root
-            && !self.frame.is_conditional()
-            && target.place.lane.get().is_some_and(|lane| self.comes_from_outside(lane))
-        {
-            return self
-                .fail(3500, "a vector's component can be written only at an index that is known when compiling");
-        }
-        if target.ty == target.whole {
-            return self.store(target.place, value);
-        }
-        // A cast narrows the target to its first components, or to the corner of a matrix.
-        let mut parts = Parts::new();
-        let old = self.load(target.place)?;
-        let (width, whole_width) = match (target.ty, target.whole) {
-            (Type::Numeric(part), Type::Numeric(whole)) if part.is_matrix() && whole.is_matrix() => {
-                (part.columns.into(), whole.columns.into())
-            }
-            _ => (1, 1),
-        };
-        let mut components = |this: &Self, value: &[Operand], ty| -> Parts {
-            parts.clear();
-            this.add_parts(&mut parts, value, ty);
-            parts.iter().flat_map(|&(part, base)| (0..part.lanes()).map(move |lane| (part.lane(lane), base))).collect()
-        };
-        let (mut all, new) = (components(self, &old, target.whole), components(self, value, target.ty));
-        for (row, new_row) in all.chunks_mut(whole_width).zip(new.chunks(width)) {
-            row.iter_mut().zip(new_row).for_each(|(slot, &component)| *slot = component);
-        }
-        let value = self.assemble(&all, target.whole)?;
-        self.store(target.place, &value)
-    }
-
-    /// Whether a value is an input or a uniform, conversions aside, so that no pass can make it a constant.
-    fn comes_from_outside(&self, value: Operand) -> bool {
-        let function = self.builder.function();
-        let sources = std::iter::successors(Some(function.def(value)), |def| {
-            matches!(def.op, Op::FToU | Op::FToS | Op::Bitcast).then(|| function.def(function.args(def)[0]))
-        });
-        sources.last().is_some_and(|def| matches!(def.op, Op::ConstantLoad | Op::LoadInput))
-    }
-
-    /// `float4(a, b) = value`
-    pub(super) fn write_parts(&mut self, targets: &[ExprId], value: &[Operand], ty: Type) -> Result {
-        let mut parts = Parts::new();
-        self.add_parts(&mut parts, value, ty);
-        let lanes: Parts =
-            parts.iter().flat_map(|&(part, base)| (0..part.lanes()).map(move |lane| (part.lane(lane), base))).collect();
-        let mut rest = &lanes[..];
-        for &target in targets {
-            let target = self.target(target)?;
-            let own = rest.split_off(..self.program.types.extent(target.ty).components as usize).unwrap_or_default();
-            let value = self.assemble(own, target.ty)?;
-            self.write(target, &value)?;
-        }
-        Ok(())
-    }
-
-    /// Gives an output argument its value.
-    pub(super) fn write_out(&mut self, argument: ExprId, value: &[Operand], ty: Type) -> Result {
-        let target = self.target(argument)?;
-        let value = self.convert(value, ty, target.ty)?;
-        self.write(target, &value)
     }
 }

@@ -155,7 +155,7 @@ impl Lowerer<'_> {
             let product = self.builder.binary(Op::FMul, logarithm, exponent);
             self.builder.unary(Op::Exp2, product)
         } else {
-            self.power(half, exponent)
+            self.power(half, exponent, 1, 0)
         };
         let faces = self.builder.binary(Op::And, faces.lane(0), faces.lane(1));
         let (diffuse, specular) = (self.builder.binary_float(Op::FMax, light, 0.0), self.or_zero(faces, power));

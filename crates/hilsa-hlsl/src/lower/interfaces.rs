@@ -3,13 +3,54 @@
 use super::places::{Offset, Place, Root};
 use super::private::Column;
 use super::{Lowerer, Value};
-use crate::ast::{FunctionId, VariableId};
+use crate::ast::{FunctionId, Remark, VariableId};
 use crate::resources::{class_of, locate_object};
 use crate::source::Result;
 use crate::types::{Packing, StructId, Type};
+use hilsa_ir::diagnostic::Code;
 use hilsa_ir::{Hint, Inst, Op, Operand, ResourceClass};
 
+/// The value of an interface is a slot, or this plus the number of a class instance.
+const FIRST_INSTANCE: u32 = 1 << 31;
+
 impl Lowerer<'_> {
+    /// The value of an interface, or one that refers to a class instance.
+    pub(super) fn as_interface(&mut self, place: Place) -> Result<Value> {
+        if self.program.types.is_interface(place.ty) {
+            return self.load(place);
+        }
+        self.instances.push(place);
+        Ok(Value::from_elem(self.builder.u32(FIRST_INSTANCE + self.instances.len() as u32 - 1), 1))
+    }
+
+    /// What an interface was last given in the source's order. It is an error if a path may have given it another.
+    fn known_interface(&mut self, value: Operand) -> Option<u32> {
+        let known = self.builder.function().constant_u32(self.origin(value))?;
+        let is_other = self.builder.binary_int(Op::INe, value, known.into());
+        self.builder.begin_if(is_other, Hint::None);
+        self.trap(Remark { at: self.at, code: 3104, message: "which object this is must be known when compiling" });
+        self.builder.end();
+        Some(known)
+    }
+
+    /// The class instance that an interface refers to.
+    fn referent(&mut self, number: u32) -> Result<Place> {
+        let place = self.instances[number as usize];
+        let operands = match place.root {
+            Root::Value => {
+                &self.leaves[place.offset.fixed as usize..][..self.program.types.extent(place.ty).leaves as usize]
+            }
+            Root::Constants { buffer, .. } | Root::SharedArray { buffer } => &[buffer],
+            Root::Buffer { buffer, element } => &[buffer, element],
+            _ => &[],
+        };
+        let is_visible = |&operand: &Operand| self.builder.is_visible(operand);
+        if operands.iter().chain(&[place.index.varying, place.offset.varying]).all(is_visible) {
+            return Ok(place);
+        }
+        self.fail(Code::UNSUPPORTED.0, "this interface was given its class instance inside a branch or a loop")
+    }
+
     /// The first slot of a uniform interface.
     pub(super) fn interface_slots(&mut self, id: VariableId) -> Result<u32> {
         self.require_model((5, 0), "an interface variable")?;
@@ -28,8 +69,11 @@ impl Lowerer<'_> {
         let slot = self.load(object)?[0];
         let some_slot = match self.private.columns.get(object.column as usize) {
             Some(&Column::Slots(first)) if matches!(object.root, Root::Constants { .. }) => Some(first),
-            _ => self.builder.function().constant_u32(self.origin(slot)),
+            _ => self.known_interface(slot),
         };
+        if let Some(number) = some_slot.and_then(|slot| slot.checked_sub(FIRST_INSTANCE)) {
+            return self.referent(number).and_then(|instance| self.dispatch(method, instance, arguments));
+        }
         let Some(tables) =
             some_slot.and_then(|slot| self.resources.slots.tables(slot)).filter(|tables| !tables.is_empty())
         else {

@@ -2,6 +2,7 @@
 
 use super::arithmetic::by_kind;
 use super::needs::Culprit;
+use super::sites::Subject;
 use super::{Lowerer, Value};
 use crate::ast::ExprId;
 use crate::intrinsic::Intrinsic;
@@ -10,6 +11,13 @@ use crate::types::{Base, Numeric, Type};
 use hilsa_ir::{Barrier, Constant, Effect, Inst, Op, Operand, Scalar, Stage, Typing};
 use smallvec::SmallVec;
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI};
+
+fn works_on_bits(intrinsic: Intrinsic) -> bool {
+    match intrinsic {
+        Intrinsic::Lanewise(op) => matches!(op.typing(), Typing::Convert(..) | Typing::Same(hilsa_ir::Class::Int, _)),
+        _ => matches!(intrinsic, Intrinsic::Reinterpret | Intrinsic::FirstBitHigh | Intrinsic::Msad4),
+    }
+}
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], ty: Type) -> Result<Value> {
@@ -27,6 +35,16 @@ impl Lowerer<'_> {
         let numeric = |index: usize| arguments.get(index).and_then(|&argument| self.program[argument].ty.numeric());
         let (first, second) = (numeric(0).unwrap_or(Numeric::scalar(Base::Uint)), numeric(1));
         self.check_intrinsic(intrinsic)?;
+        if let Some(result) = ty.numeric().filter(|_| self.profile.is_legacy() && works_on_bits(intrinsic)) {
+            if intrinsic == Intrinsic::Reinterpret && result.base.is_float() {
+                // An integer is a float already.
+                return self.convert(&values[0], first.into(), ty);
+            }
+            if intrinsic == Intrinsic::Reinterpret || !values.iter().flatten().all(|&row| self.is_constant(row)) {
+                let row = self.invalid(result.row_type(), 4532, "this intrinsic needs shader model 4.0");
+                return Ok(Value::from_elem(row, result.rows.into()));
+            }
+        }
         self.work_in(first.base);
         let one = |operand| Value::from_elem(operand, 1);
         Ok(match intrinsic {
@@ -37,6 +55,11 @@ impl Lowerer<'_> {
                     values[0].iter().map(|&row| self.builder.binary_float(Op::FAdd, row, 0.5)).collect();
                 raised.into_iter().map(|row| self.builder.unary(Op::Floor, row)).collect()
             }
+            Intrinsic::Pow => {
+                let site = self.site(Subject::Operation);
+                values[0].iter().zip(&values[1]).map(|(&x, &y)| self.power(x, y, first.count(), site)).collect()
+            }
+            Intrinsic::Noise => one(self.invalid(hilsa_ir::Type::F32, 4532, "'noise' is only for texture shaders")),
             Intrinsic::Transpose => self.transpose(&values[0]),
             Intrinsic::Determinant => one(self.determinant(&values[0])),
             Intrinsic::Any => one(self.reduce(Op::Any, Op::Or, &values[0])),
@@ -95,14 +118,7 @@ impl Lowerer<'_> {
         let model = match intrinsic {
             Intrinsic::AsDouble | Intrinsic::SplitDouble => (5, 0),
             Intrinsic::FullyMapped | Intrinsic::TessFactors(_) => (5, 0),
-
-            Intrinsic::Lanewise(op)
-                if matches!(op.typing(), Typing::Convert(..) | Typing::Same(hilsa_ir::Class::Int, _)) =>
-            {
-                (4, 0)
-            }
-            Intrinsic::Reinterpret | Intrinsic::FirstBitHigh | Intrinsic::Msad4 | Intrinsic::Barrier(_) => (4, 0),
-            Intrinsic::Noise => return self.fail(4532, "'noise' is only for texture shaders"),
+            Intrinsic::Barrier(_) => (4, 0),
             _ => (1, 0),
         };
         self.require_model(model, "this intrinsic")?;
@@ -158,6 +174,10 @@ impl Lowerer<'_> {
             {
                 self.like(a, 0.0)
             }
+            Intrinsic::Lanewise(op) if op.effect() == Effect::Derivative => {
+                let site = self.gradient_site();
+                self.at_site(op, site, 0, &[a])
+            }
             Intrinsic::Lanewise(op) => builder.unary(op, a),
             Intrinsic::Min => builder.binary(min, a, b),
             Intrinsic::Max => builder.binary(max, a, b),
@@ -166,7 +186,10 @@ impl Lowerer<'_> {
                 builder.binary(min, raised, c)
             }
             Intrinsic::Abs if base.is_float() => builder.unary(Op::FAbs, a),
-            Intrinsic::Abs if base.is_unsigned() => a,
+            Intrinsic::Abs if base.is_unsigned() => {
+                self.messages.warn(self.at, 3581, "the abs of an unsigned number is that number");
+                a
+            }
             Intrinsic::Abs => {
                 let negated = builder.unary(Op::INeg, a);
                 builder.binary(Op::SMax, a, negated)
@@ -209,7 +232,6 @@ impl Lowerer<'_> {
             Intrinsic::Radians => self.scaled(a, PI / 180.0),
             Intrinsic::Expanded(op) => self.expanded(op, a),
             Intrinsic::Atan2 => self.arc_tangent(a, b),
-            Intrinsic::Pow => self.power(a, b),
             Intrinsic::Ldexp => {
                 let scale = self.builder.unary(Op::Exp2, b);
                 self.builder.binary(Op::FMul, scale, a)
@@ -355,7 +377,11 @@ impl Lowerer<'_> {
                 ((def.op == Op::LoadInput).then(|| Value::from_elem(source, 1)), Operand::NONE)
             };
             let Some(mut inputs): Option<Value> = inputs.filter(|_| self.builder.is_visible(index)) else {
-                return self.fail(3673, "only an input of the shader can be interpolated again");
+                return Ok(self.invalid(
+                    self.builder.type_of(value),
+                    3673,
+                    "only an input of the shader can be interpolated again",
+                ));
             };
             for lane in &mut inputs {
                 let input = *self.builder.function().def(*lane);

@@ -12,17 +12,6 @@ impl Lowerer<'_> {
         if base == Base::Bool { self.builder.binary_int(Op::INe, value, 0) } else { value }
     }
 
-    /// FXC stores true as all ones.
-    pub(super) fn word_from_bool(&mut self, value: Operand) -> Operand {
-        let ty = self.builder.type_of(value);
-        if ty.scalar() != Scalar::Bool {
-            return value;
-        }
-        let words = ty.with_scalar(Scalar::U32);
-        let (ones, zero) = (self.builder.int(words, u64::MAX), self.builder.zero(words));
-        self.builder.select(value, ones, zero)
-    }
-
     /// A vector of a constant, raw or structured buffer.
     pub(super) fn read_memory(&mut self, place: Place, base: Base, lanes: usize) -> Operand {
         // Sixteen bytes hold only two doubles.
@@ -40,6 +29,9 @@ impl Lowerer<'_> {
             parts.push(self.builder.bitcast(part, base.stored_scalar()));
         }
         let value = self.builder.compose(&parts);
+        if base == Base::Bool && matches!(place.root, Root::Buffer { .. }) {
+            return self.bool_with_bits(value);
+        }
         let value = self.bool_from_word(value, base);
         if base == Base::Bool && self.profile.is_legacy() {
             self.boolean_uniforms.insert(value.inst());
@@ -93,7 +85,7 @@ impl Lowerer<'_> {
                 part = self.builder.bitcast(part, Scalar::U32);
             }
             let offset = self.offset_value(Offset { fixed: offset.fixed.wrapping_add(lane * base.bytes()), ..offset });
-            self.builder.store(Op::BufferStore, 0, 0, &[buffer, element, offset, part]);
+            self.store_shared(Op::BufferStore, [buffer, element, offset, part]);
             (lane, source) = (lane + run, source + run as usize);
         }
     }
@@ -123,6 +115,13 @@ impl Lowerer<'_> {
         })
     }
 
+    /// The argument that receives a residency status, if there is one and the profile has them.
+    pub(super) fn status_target(&mut self, argument: Option<ExprId>) -> Result<Option<ExprId>> {
+        let Some(target) = argument.filter(|_| self.profile.model < (5, 0)) else { return Ok(argument) };
+        let status = self.invalid(hilsa_ir::Type::U32, 4532, "a residency status needs shader model 5.0");
+        self.write_out(target, &[status], Type::UINT).map(|()| None)
+    }
+
     /// Makes a load, sample or gather, and writes its residency to `status` if there is one.
     pub(super) fn access(&mut self, inst: Inst, args: &[Operand], status: Option<ExprId>) -> Result<Operand> {
         let Some(status) = status else { return Ok(self.builder.emit(inst, args)) };
@@ -138,7 +137,6 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn write_status(&mut self, target: ExprId, is_mapped: Operand) -> Result {
-        self.require_model((5, 0), "a residency status")?;
         let status = self.word_from_bool(is_mapped);
         self.write_out(target, &[status], Type::UINT)
     }
@@ -173,7 +171,7 @@ impl Lowerer<'_> {
             if place.ty.numeric().is_some_and(|numeric| numeric.base == Base::Double) { lane % 2 } else { 0 }
         };
         let texel = words.swizzle((0..4).map(|lane| if lane < words.lanes() { lane } else { filler(lane) }));
-        self.builder.store(Op::TexelStore, 0, 0, &[resource, address, Operand::NONE, texel]);
+        self.store_shared(Op::TexelStore, [resource, address, Operand::NONE, texel]);
         Ok(())
     }
 }

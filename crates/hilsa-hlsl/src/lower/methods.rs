@@ -30,7 +30,8 @@ impl Lowerer<'_> {
             Method::LevelOfDetail { is_clamped } => {
                 self.need_model(Culprit::Op(Op::LevelOfDetail), (4, 1), "CalculateLevelOfDetail");
                 let args = [this, self.operand(arguments[1])?, self.operand(arguments[2])?];
-                let levels = self.builder.emit(Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)), &args);
+                let inst = Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)).with_imm(self.gradient_site());
+                let levels = self.builder.emit(inst, &args);
                 return Ok(one(levels.lane((!is_clamped).into())));
             }
             Method::SamplePosition => {
@@ -51,7 +52,7 @@ impl Lowerer<'_> {
             }
             Method::Store => {
                 let args = [this, Operand::NONE, self.operand(arguments[1])?, self.operand(arguments[2])?];
-                self.builder.store(Op::BufferStore, 0, 0, &args);
+                self.store_shared(Op::BufferStore, args);
             }
             Method::Atomic(interlocked) => {
                 let offset = self.operand(arguments[1])?;
@@ -81,10 +82,14 @@ impl Lowerer<'_> {
     }
 
     /// An offset, or none for one of zero.
-    fn texel_offset(&mut self, argument: ExprId) -> Result<Operand> {
+    fn texel_offset(&mut self, argument: ExprId, can_vary: bool) -> Result<Operand> {
         let offset = self.operand(argument)?;
         if offset.is_some() && !self.is_constant(offset) && self.builder.is_reachable() {
             self.show_bound();
+            let loops = self.frame.loops;
+            if loops.are_kept && !loops.are_unrolled && !can_vary {
+                self.messages.warn(self.at, 3582, "a texel offset must be a constant, so the loop is unrolled");
+            }
         }
         Ok(if self.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
     }
@@ -102,7 +107,8 @@ impl Lowerer<'_> {
         for (place, operand) in given.iter_mut().enumerate().skip(slot::SAMPLER) {
             let is_offset = (slot::OFFSET..slot::CLAMP).contains(&place);
             if let Some(argument) = self.given(arguments[place]) {
-                *operand = if is_offset { self.texel_offset(argument)? } else { self.operand(argument)? };
+                *operand =
+                    if is_offset { self.texel_offset(argument, op == Op::Gather)? } else { self.operand(argument)? };
             }
         }
         let mut sampling = Sampling {
@@ -115,23 +121,33 @@ impl Lowerer<'_> {
             level: given[slot::LEVEL],
             gradient_y: given[slot::GRADIENT_Y],
         };
-        if self.is_constant(sampling.sampler) && self.builder.is_reachable() && !self.frame.is_conditional() {
+        let is_unset = self.is_constant(sampling.sampler) || !self.is_defined(sampling.sampler);
+        if is_unset && self.builder.is_reachable() && !self.frame.is_conditional() {
             return self.fail(3538, "this sampler has not been given a value");
         }
-        let (compares, status) = (sampling.comparand.is_some(), self.given(arguments[slot::STATUS]));
+        let (compares, status) =
+            (sampling.comparand.is_some(), self.status_target(self.given(arguments[slot::STATUS]))?);
         let base = self.program.types.texel_base(object.element).base;
         if op == Op::Gather {
-            if base == Base::Double || compares && !base.is_float() {
-                return self.fail(4582, "a texture of this type cannot be gathered in this way");
+            if base == Base::Double {
+                return self.fail(4582, "a texture of doubles cannot be gathered");
             }
             self.need_model(Culprit::Op(op), if compares || channel > 0 { (5, 0) } else { (4, 1) }, "this gather");
-            let inst = Inst::new(op, self.texel_type(object.element)).with_imm(channel.into());
+            let texel_type = if compares { hilsa_ir::Type::F32X4 } else { self.texel_type(object.element) };
+            let inst = Inst::new(op, texel_type).with_imm(channel.into());
             let offsets = self.given(arguments[slot::OFFSET + 1]).map(|_| &given[slot::OFFSET..slot::CLAMP]);
             let texels = self.gather(inst, sampling, offsets, status)?;
-            return Ok(Value::from_elem(self.bool_from_word(texels, base), 1));
+            let texels = if compares {
+                self.convert_numbers(texels, Base::Float, base)
+            } else {
+                self.bool_from_word(texels, base)
+            };
+            return Ok(Value::from_elem(texels, 1));
         }
         if !base.is_float() || base == Base::Double {
-            return self.fail(4582, "only a texture of floats can be sampled");
+            let texel_type = if compares { hilsa_ir::Type::F32 } else { self.texel_type(object.element) };
+            let texel = self.invalid(texel_type, 4582, "only a texture of floats can be sampled");
+            return self.unpack_texel(texel, ty);
         }
         if sampling.least_level.is_some() {
             self.require_model((5, 0), "a clamp on the level of detail")?;
@@ -139,7 +155,8 @@ impl Lowerer<'_> {
         if op == Op::SampleLevel && compares {
             sampling.level = self.builder.f32(0.0);
         }
-        let inst = Inst::new(op, Scalar::F32.vector(if compares { 1 } else { 4 }));
+        let site = if op == Op::Sample { self.gradient_site() } else { 0 };
+        let inst = Inst::new(op, Scalar::F32.vector(if compares { 1 } else { 4 })).with_imm(site);
         let texel = self.access(inst, &sampling.to_args(), status)?;
         self.unpack_texel(texel, ty)
     }
@@ -152,7 +169,9 @@ impl Lowerer<'_> {
         status: Option<ExprId>,
     ) -> Result<Operand> {
         let Some(offsets) = offsets else { return self.access(inst, &sampling.to_args(), status) };
-        self.require_model((5, 0), "a gather with four offsets")?;
+        if self.profile.model < (5, 0) {
+            return Ok(self.invalid(inst.ty, 4532, "a gather with four offsets needs shader model 5.0"));
+        }
         let inst = inst.with_flags(if status.is_some() { Flags::STATUS } else { Flags::empty() });
         let gathers: Value =
             offsets.iter().map(|&offset| self.builder.emit(inst, &Sampling { offset, ..sampling }.to_args())).collect();
@@ -166,12 +185,12 @@ impl Lowerer<'_> {
     }
 
     fn load_method(&mut self, resource: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
-        let (address, status) = (self.operand(arguments[1])?, self.given(arguments[4]));
+        let (address, status) = (self.operand(arguments[1])?, self.status_target(self.given(arguments[4]))?);
         let place = match object.kind {
             ObjectKind::Typed(dimension, _) => {
                 let lanes = dimension.coordinate_lanes();
                 let level = if address.lanes() > lanes { address.lane(lanes) } else { self.operand(arguments[2])? };
-                let offset = self.texel_offset(arguments[3])?;
+                let offset = self.texel_offset(arguments[3], false)?;
                 return self.load_texel([resource, address.truncate(lanes), level, offset], ty, status);
             }
             ObjectKind::Raw(_) => Place {
@@ -226,15 +245,17 @@ impl Lowerer<'_> {
         lookup: Lookup,
         arguments: &[ExprId],
     ) -> Result<Value> {
-        if self.profile.model >= (5, 1) {
-            return self.fail(3723, "shader model 5.1 lacks Direct3D 9's texture functions");
-        }
-        if !self.profile.is_legacy() && !self.settings.backwards_compatible {
-            return self.fail(3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)");
-        }
         let given: Value = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<_>>()?;
         let (sampler, address) = (given[0], given[1]);
         let texture = self.texture_of(sampler, dimension)?;
+        let refusal = match self.profile.model {
+            (5, 1..) => Some((3723, "shader model 5.1 lacks Direct3D 9's texture functions")),
+            _ if self.profile.is_legacy() || self.settings.backwards_compatible => None,
+            _ => Some((3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)")),
+        };
+        if let Some((code, message)) = refusal {
+            return Ok(Value::from_elem(self.invalid(hilsa_ir::Type::F32X4, code, message), 1));
+        }
         let is_line = dimension == Dimension::Texture1D;
         let coordinates = match self.profile.is_legacy() && is_line && arguments.len() == 2 {
             true => self.with_next_lane(address),
@@ -255,7 +276,11 @@ impl Lowerer<'_> {
         if is_line && coordinates.lanes() == 1 {
             self.as_two_dimensional(&mut sampling);
         }
-        Ok(Value::from_elem(self.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4), &sampling.to_args()), 1))
+        let site = if op == Op::Sample { self.gradient_site() } else { 0 };
+        Ok(Value::from_elem(
+            self.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4).with_imm(site), &sampling.to_args()),
+            1,
+        ))
     }
 
     /// A texture of one dimension ignores the second coordinate, so FXC passes whatever lies there.
@@ -273,7 +298,10 @@ impl Lowerer<'_> {
     /// Direct3D 9 has no textures of one dimension.
     fn as_two_dimensional(&mut self, sampling: &mut Sampling) {
         if sampling.gradient_y.is_some() {
-            (sampling.level, sampling.gradient_y) = (sampling.level.splat(2), sampling.gradient_y.splat(2));
+            let zero = self.builder.f32(0.0);
+            [sampling.level, sampling.gradient_y] = [sampling.level, sampling.gradient_y].map(|gradient| {
+                if self.profile.is_legacy() { gradient.splat(2) } else { self.builder.compose(&[gradient, zero]) }
+            });
         }
         let middle = if self.profile.is_legacy() { sampling.coordinates } else { self.builder.f32(0.5) };
         sampling.coordinates = self.builder.compose(&[sampling.coordinates, middle]);

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod atomics;
+mod booleans;
 mod calls;
 mod convert;
 mod entry;
@@ -18,11 +19,15 @@ mod methods;
 mod needs;
 mod places;
 mod private;
+mod races;
+mod sites;
 mod stage;
 mod statements;
+mod targets;
 mod tessellation;
 mod transcendental;
 mod variables;
+mod wide_integers;
 
 pub(crate) use entry::{Shader, shader};
 
@@ -33,7 +38,7 @@ use crate::source::{Messages, Position, Result};
 use crate::symbol::Symbols;
 use crate::types::Base;
 use crate::{Settings, ShaderProfile, limits};
-use hilsa_ir::{Builder, Constant, Element, Module, Op, Operand, Stage};
+use hilsa_ir::{Builder, Constant, Element, InstId, Module, Op, Operand, Stage};
 use places::Place;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -75,7 +80,17 @@ struct Lowerer<'a> {
     /// The values of Direct3D 9's boolean uniforms.
     boolean_uniforms: rustc_hash::FxHashSet<hilsa_ir::InstId>,
     private: private::Private,
+    /// By the cast that each stands for.
+    views: FxHashMap<ExprId, targets::View>,
+    /// The class instances that have become values of an interface.
+    instances: Vec<Place>,
+    /// The words that booleans were read as.
+    bool_bits: FxHashMap<InstId, Operand>,
+    /// The floats of Direct3D 9's integers beyond 32 bits.
+    wide_integers: FxHashMap<InstId, Operand>,
     frame: statements::Frame,
+    /// Some path has left the entry point.
+    has_returned: bool,
     /// The functions being inlined.
     callers: Vec<FunctionId>,
     ports: entry::Ports,
@@ -108,7 +123,12 @@ impl<'a> Lowerer<'a> {
             leaves: Vec::new(),
             boolean_uniforms: Default::default(),
             private: private::Private::default(),
+            views: FxHashMap::default(),
+            instances: Vec::new(),
+            bool_bits: FxHashMap::default(),
+            wide_integers: FxHashMap::default(),
             frame: statements::Frame::default(),
+            has_returned: false,
             callers: Vec::new(),
             ports: entry::Ports::default(),
             at: Position::NOWHERE,

@@ -1,7 +1,9 @@
 //! What a profile lacks. As in FXC, that is an error only if the code that needs it survives optimisation.
 
-use super::Lowerer;
-use crate::source::{Messages, Position, Result};
+use super::sites::Sites;
+use super::{Context, Lowerer};
+use crate::source::{Position, Result};
+use hilsa_ir::passes::Finding;
 use hilsa_ir::{Constant, Module, Op, Operand, ResourceId, Stage};
 use rustc_hash::FxHashMap;
 
@@ -12,14 +14,19 @@ pub(super) enum Culprit {
     Infinity,
 }
 
-/// The first complaint about each culprit.
 #[derive(Default)]
-pub(crate) struct Needs(FxHashMap<Culprit, (Position, String)>);
+pub(crate) struct Needs {
+    /// The first complaint about each culprit.
+    complaints: FxHashMap<Culprit, (Position, String)>,
+    pub(super) sites: Sites,
+}
 
 impl Needs {
-    pub fn check(mut self, module: &Module, messages: &mut Messages) -> Result {
-        if self.0.is_empty() {
-            return Ok(());
+    pub fn check(mut self, module: &Module, findings: &[Finding], mut context: Context) -> Result {
+        self.sites.report(findings, module, context.reborrow());
+        let messages = context.messages;
+        if self.complaints.is_empty() {
+            return messages.check();
         }
         for function in &module.functions {
             for (id, inst) in function.iter() {
@@ -34,7 +41,7 @@ impl Needs {
                     }
                     op => Culprit::Op(op),
                 };
-                if let Some((at, message)) = self.0.remove(&culprit) {
+                if let Some((at, message)) = self.complaints.remove(&culprit) {
                     messages.error(at, if culprit == Culprit::Infinity { 4579 } else { 4532 }, message);
                 }
             }
@@ -47,14 +54,14 @@ impl Lowerer<'_> {
     pub(super) fn need_model(&mut self, culprit: Culprit, model: (u8, u8), what: &str) {
         if self.profile.model < model {
             let complaint = || (self.at, format!("{what} needs shader model {}.{}", model.0, model.1));
-            self.needs.0.entry(culprit).or_insert_with(complaint);
+            self.needs.complaints.entry(culprit).or_insert_with(complaint);
         }
     }
 
     pub(super) fn need_stage(&mut self, culprit: Culprit, stage: Stage, what: &str) {
         if self.profile.stage != stage {
             let complaint = || (self.at, format!("{what} is only for {} shaders", format!("{stage:?}").to_lowercase()));
-            self.needs.0.entry(culprit).or_insert_with(complaint);
+            self.needs.complaints.entry(culprit).or_insert_with(complaint);
         }
     }
 }

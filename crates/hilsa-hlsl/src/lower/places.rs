@@ -228,7 +228,7 @@ impl Lowerer<'_> {
     fn outside(&mut self, element: Type, index: u32) -> Result<Place> {
         let message = format!("index {} is out of bounds", index as i32);
         if self.frame.is_conditional() && self.program.types.extent(element).objects == 0 {
-            self.messages.warn(self.at, 3504, message);
+            self.warn_if_reached(3504, "this index is out of bounds");
             return self.allocate(element, false);
         }
         self.fail(3504, message)

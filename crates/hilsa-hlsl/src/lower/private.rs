@@ -42,6 +42,8 @@ struct Written {
     depth: u32,
     /// The lanes that any write so far has given a defined value.
     defined: u8,
+    /// The site of the variable that it is a part of, if that started without a value; otherwise 0.
+    site: u32,
 }
 
 #[derive(Default)]
@@ -164,6 +166,19 @@ impl Lowerer<'_> {
         Ok(place)
     }
 
+    /// As [`Self::allocate`], for a variable without an initial value, which `site` stands for.
+    pub(super) fn allocate_unset(&mut self, ty: Type, is_indexed: bool, site: u32) -> Result<Place> {
+        let first = self.module.locals.len();
+        let place = self.allocate(ty, is_indexed)?;
+        for index in first..self.module.locals.len() {
+            let local = Local { index: index as u32, ty: self.module.locals[index] };
+            let nothing = self.unset(local.ty, site);
+            self.builder.set(local, nothing);
+            self.private.written[index].site = site;
+        }
+        self.spend(self.module.locals.len() - first).map(|()| place)
+    }
+
     /// A copy of a value that can be indexed at run time.
     pub(super) fn indexable(&mut self, place: Place) -> Result<Place> {
         let key = (place.offset.fixed, place.ty);
@@ -251,7 +266,16 @@ impl Lowerer<'_> {
     /// Passing on what was last written lets constants be seen here, and leaves the passes less to do.
     fn read_local(&mut self, local: Local) -> Operand {
         let known = &self.private.known(local.index)[..local.ty.lanes()];
-        if known.contains(&Operand::NONE) { self.builder.get(local) } else { self.join(known) }
+        let value = if known.contains(&Operand::NONE) { self.builder.get(local) } else { self.join(known) };
+        let Written { defined, site, .. } = self.private.written[local.index as usize];
+        if site == 0 || defined == local.ty.lane_mask() || self.private.loop_depth() > 0 {
+            return value;
+        }
+        // A site of its own lets a message point to this use.
+        let site = self.needs.sites.again(site, self.at);
+        let nothing = self.unset(local.ty, site);
+        let pick = |lane: usize| if defined >> lane & 1 != 0 { value } else { nothing }.lane(lane);
+        self.join(&(0..local.ty.lanes()).map(pick).collect::<Value>())
     }
 
     fn write_local(&mut self, local: Local, mask: u8, value: Operand) {
@@ -267,6 +291,9 @@ impl Lowerer<'_> {
             depth,
             ..self.private.written[local.index as usize]
         };
+        if written.site != 0 && written.defined == 0 && depth > 0 {
+            self.needs.sites.relocate(written.site, self.at);
+        }
         for (source, lane) in (0..4).filter(|lane| mask >> lane & 1 != 0).enumerate() {
             written.lanes[lane] = value.lane(source);
             written.defined |= u8::from(self.is_defined(value.lane(source))) << lane;
@@ -279,6 +306,9 @@ impl Lowerer<'_> {
         let function = self.builder.function();
         let lane = function.lane_source(lane);
         let def = function.def(lane);
+        if function.unset_site(lane).is_some() {
+            return false;
+        }
         def.op != Op::LocalGet
             || self.private.loop_depth() > 0
             || self.private.written[def.imm as usize].defined >> lane.source_lane(0) & 1 != 0

@@ -63,8 +63,33 @@ impl<'a> Lowerer<'a> {
         self.fail(3677, format!("[{name}] must be one of {}", names.join(", ")))
     }
 
+    fn warn_of_other_attributes(&mut self, function: &Function) {
+        let own: &[&str] = match self.profile.stage {
+            Stage::Vertex => &["clipplanes"],
+            Stage::Pixel => &["earlydepthstencil"],
+            Stage::Geometry => &["maxvertexcount", "instance"],
+            Stage::Compute => &["numthreads"],
+            Stage::Domain => &["domain"],
+            _ => &[
+                "domain",
+                "partitioning",
+                "outputtopology",
+                "outputcontrolpoints",
+                "patchconstantfunc",
+                "maxtessfactor",
+            ],
+        };
+        for attribute in &function.attributes {
+            let name = &self.symbols[attribute.name];
+            if !own.iter().chain(&["RootSignature"]).any(|known| known.eq_ignore_ascii_case(name)) {
+                self.messages.warn(attribute.at, 3554, format!("[{name}] has no effect on this kind of shader"));
+            }
+        }
+    }
+
     /// Sets the stage's properties, and gives a hull shader's patch-constant function.
     pub(super) fn read_attributes(&mut self, function: &'a Function) -> Result<Option<FunctionId>> {
+        self.warn_of_other_attributes(function);
         if let Some(arguments) = self.attribute(function, "RootSignature", 1)? {
             self.module.interface.root_signature = Some(self.text(arguments[0])?.to_owned());
         }

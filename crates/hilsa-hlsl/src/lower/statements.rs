@@ -1,5 +1,6 @@
 //! Statements.
 
+use super::needs::Culprit;
 use super::places::Place;
 use super::{Lowerer, Value};
 use crate::ast::*;
@@ -27,6 +28,16 @@ pub(super) struct Frame {
     bound: Option<Bound>,
     /// How many regions are open.
     pub depth: u32,
+    pub loops: OpenLoops,
+}
+
+/// Of which kinds the loops around a statement are.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OpenLoops {
+    /// Some have `[unroll]`.
+    pub are_unrolled: bool,
+    /// Some do not.
+    pub are_kept: bool,
 }
 
 /// A comparison and its operands, one of which is a constant.
@@ -37,10 +48,6 @@ impl Frame {
     /// Whether the code here might never run.
     pub fn is_conditional(&self) -> bool {
         self.depth > 0
-    }
-
-    pub fn is_in_loop(&self) -> bool {
-        self.continues.is_some()
     }
 }
 
@@ -97,8 +104,10 @@ impl Lowerer<'_> {
                 let value = value.map_or(Ok(Value::new()), |value| self.value(value))?;
                 self.leave(&value, is_last)?;
             }
+            Stmt::Warning(Remark { at, code, message }) => self.messages.warn(at, code, message),
+            Stmt::Trap(remark) => self.trap(remark),
             Stmt::Discard => {
-                self.require_stage(Stage::Pixel, "'discard'")?;
+                self.need_stage(Culprit::Op(Op::DemoteIf), Stage::Pixel, "'discard'");
                 let always = self.builder.bool(true);
                 self.builder.demote_if(always);
             }
@@ -132,15 +141,42 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Whether a loop that starts now turns at most once.
+    fn is_short(&mut self, length: Length) -> Result<bool> {
+        let Length::Counted { counter, end, stride, is_inclusive } = length else {
+            return Ok(matches!(length, Length::Once));
+        };
+        let is_fixed = match self.program[end].kind {
+            ExprKind::Variable(id) => {
+                !self.program[id].is_assigned
+                    && !matches!(self.program[id].storage, Storage::Uniform(_) | Storage::GroupShared)
+            }
+            kind => matches!(kind, ExprKind::Number(_)),
+        };
+        if !is_fixed || self.base_of(counter).is_float() {
+            return Ok(false);
+        }
+        let is_unsigned = self.base_of(counter).is_unsigned();
+        let ends = [self.operand(counter)?, self.operand(end)?].map(|end| self.builder.function().constant_u32(end));
+        let [first, end] = ends.map(|end| end.map(|it| if is_unsigned { i64::from(it) } else { (it as i32).into() }));
+        Ok(first.zip(end).is_some_and(|(first, end)| first + stride.max(0) >= end + i64::from(is_inclusive)))
+    }
+
     fn repeat(&mut self, repeat: Loop) -> Result {
+        if self.profile.has_loops() && self.is_short(repeat.length)? {
+            self.messages.warn(repeat.at, 3557, "this loop turns at most once");
+        }
         let counter = repeat.most_turns.map(|_| self.allocate(crate::types::Type::UINT, false)).transpose()?;
         if let Some(counter) = counter {
             let zero = self.builder.u32(0);
             self.store(counter, &[zero])?;
         }
-        let region = self.builder.begin_loop(repeat.hint);
+        let must_unroll = repeat.hint == Hint::None && !self.profile.has_loops();
+        let region = self.builder.begin_loop(if must_unroll { Hint::UnrollIfBounded } else { repeat.hint });
         self.arm(true, |this| {
             (this.frame.breaks, this.frame.continues) = (Some(region), Some((region, repeat)));
+            this.frame.loops.are_unrolled |= repeat.hint == Hint::Unroll;
+            this.frame.loops.are_kept |= repeat.hint != Hint::Unroll;
             if let Some((counter, most)) = counter.zip(repeat.most_turns) {
                 this.work_in(crate::types::Base::Uint);
                 let turns = this.load(counter)?[0];

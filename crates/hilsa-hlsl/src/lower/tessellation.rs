@@ -22,8 +22,12 @@ impl Lowerer<'_> {
             [rounded_edges, self.rounded_factor(density), Operand::NONE]
         } else {
             let inside = self.inside_factor(factors, edges, scale);
-            let inside = if factors.patch == TessPatch::Quad { inside.splat(2) } else { inside };
-            [rounded_edges, self.rounded_factor(inside), inside]
+            let rounded = self.rounded_factor(inside);
+            match factors.patch {
+                // FXC puts the rounded factor in the second place of the unrounded ones.
+                TessPatch::Quad => [rounded_edges, rounded.splat(2), self.builder.compose(&[inside, rounded])],
+                _ => [rounded_edges, rounded, inside],
+            }
         };
         let mut pairs = outputs.iter().zip(results);
         pairs.try_for_each(|(&output, result)| {
@@ -56,11 +60,11 @@ impl Lowerer<'_> {
     }
 
     fn combined_edges(&mut self, TessFactors { patch, reduction }: TessFactors, edges: Operand) -> Operand {
-        // FXC takes the average of a triangle's edges, whichever function is called.
+        // As documented. FXC has a triangle's average and minimum the wrong way round.
         if patch == TessPatch::Triangle {
-            let two = self.builder.binary(Op::FAdd, edges.lane(0), edges.lane(1));
-            let three = self.builder.binary(Op::FAdd, two, edges.lane(2));
-            return self.scaled(three, 1.0 / 3.0);
+            let two = self.builder.binary(reduction, edges.lane(0), edges.lane(1));
+            let three = self.builder.binary(reduction, two, edges.lane(2));
+            return if reduction == Op::FAdd { self.scaled(three, 1.0 / 3.0) } else { three };
         }
         let axes = self.builder.binary(reduction, edges.swizzle([0, 1]), edges.swizzle([2, 3]));
         let combined =
@@ -74,7 +78,9 @@ impl Lowerer<'_> {
         let scaled = self.builder.binary(Op::FMul, combined, scale);
         let mut inside = self.clamped_factor(scaled);
         if self.module.interface.properties.partitioning == Partitioning::FractionalOdd {
-            inside = self.raised_toward_three(inside, combined);
+            let average = TessFactors { reduction: Op::FAdd, ..factors };
+            let other = if factors.reduction == Op::FMin { self.combined_edges(average, edges) } else { combined };
+            inside = self.raised_toward_three(inside, other);
             if factors.patch == TessPatch::QuadAxes {
                 let larger = self.builder.binary(Op::FMax, inside.lane(0), inside.lane(1));
                 inside = self.raised_toward_three(inside, larger);

@@ -1,7 +1,7 @@
 //! The functions that FXC builds from logarithms, powers and polynomials. The coefficients are those in its output.
 
 use super::Lowerer;
-use hilsa_ir::{Op, Operand};
+use hilsa_ir::{Op, Operand, Stage};
 use std::f64::consts::{FRAC_PI_2, LOG2_E, PI};
 
 /// For `acos(x) / sqrt(1 - x)` from 0 to 1: Abramowitz and Stegun, 4.4.45.
@@ -125,60 +125,10 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Small whole exponents multiply, as in FXC, so that negative numbers have those powers.
-    pub(super) fn power(&mut self, x: Operand, y: Operand) -> Operand {
-        let function = self.builder.function();
-        if let (Some(x), Some(y)) = (function.constant(x), function.constant(y)) {
-            let power = |lane| (x.as_float(lane).powf(y.as_float(lane)) as f32).to_bits().into();
-            return self.builder.constant(hilsa_ir::Constant::from_fn(x.ty, power));
-        }
-        let is_negative = |x: hilsa_ir::Constant| (0..x.ty.lanes()).all(|lane| x.as_float(lane) < 0.0);
-        if function.constant(x).is_some_and(is_negative) && self.frame.is_in_loop() {
-            return self.alternating_power(x, y);
-        }
-        let exponent = function.constant(y).filter(|y| y.as_splat().is_some()).map_or(f64::NAN, |y| y.as_float(0));
-        let count = exponent.abs() as u32;
-        let is_cheap = count > 0 && count.ilog2() + count.count_ones() - 1 <= Self::most_multiplications(x.lanes());
-        let magnitude = match exponent {
-            0.0 => return self.like(x, 1.0),
-            0.5 => return self.builder.unary(Op::Sqrt, x),
-            -0.5 => return self.builder.unary(Op::Rsqrt, x),
-            _ if is_cheap && f64::from(count) == exponent.abs() => self.whole_power(x, count),
-            _ => {
-                let logarithm = self.builder.unary(Op::Log2, x);
-                let product = self.builder.binary(Op::FMul, logarithm, y);
-                return self.builder.unary(Op::Exp2, product);
-            }
-        };
-        if exponent < 0.0 { self.reciprocal(magnitude) } else { magnitude }
-    }
-
-    /// `pow(-1, i)` and its like, which FXC folds once it has unrolled the loop.
-    fn alternating_power(&mut self, x: Operand, y: Operand) -> Operand {
-        let (fraction, magnitude) = (self.builder.unary(Op::Fract, y), self.builder.unary(Op::FAbs, x));
-        let is_whole = self.builder.binary_float(Op::FEq, fraction, 0.0);
-        let base = self.builder.select(is_whole, magnitude, x);
-        let logarithm = self.builder.unary(Op::Log2, base);
-        let product = self.builder.binary(Op::FMul, logarithm, y);
-        let (power, half) = (self.builder.unary(Op::Exp2, product), self.scaled(y, 0.5));
-        let parity = self.builder.unary(Op::Fract, half);
-        let sign = self.linear(parity, -4.0, 1.0);
-        self.builder.binary(Op::FMul, power, sign)
-    }
-
-    /// What a logarithm, a product and a power would cost on hardware that takes the first and last a lane at a time.
-    fn most_multiplications(lanes: usize) -> u32 {
-        2 * lanes as u32 + 1
-    }
-
-    fn whole_power(&mut self, x: Operand, count: u32) -> Operand {
-        let (mut square, mut product) = (x, None);
-        for bit in 0..count.ilog2() {
-            if count >> bit & 1 != 0 {
-                product = Some(product.map_or(square, |product| self.builder.binary(Op::FMul, product, square)));
-            }
-            square = self.builder.binary(Op::FMul, square, square);
-        }
-        product.map_or(square, |product| self.builder.binary(Op::FMul, product, square))
+    /// `count` is how many numbers the call raises. FXC weighs multiplying against what their logarithms would cost,
+    /// which in `vs_1_1` is ten times as much.
+    pub(super) fn power(&mut self, base: Operand, exponent: Operand, count: usize, site: u32) -> Operand {
+        let weight = if (self.profile.stage, self.profile.model.0) == (Stage::Vertex, 1) { 10 } else { 1 };
+        self.at_site(Op::Pow, site, weight * count as u8, &[base, exponent])
     }
 }

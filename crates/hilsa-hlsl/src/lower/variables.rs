@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::needs::Culprit;
 use super::places::{Offset, Place, Root};
 use super::private::Column;
+use super::sites::Subject;
 use crate::ast::*;
 use crate::source::Result;
 use crate::types::{Access, Object, ObjectKind, Packing, Type};
@@ -46,6 +47,11 @@ impl Lowerer<'_> {
         self.at = variable.at;
         let place = match variable.initializer {
             _ if variable.is_known(self.program) => return Ok(()),
+            Some(initializer) if variable.initializes_itself => {
+                let place = self.storage_for(id)?;
+                self.bindings.insert(id, place);
+                return self.value(initializer).and_then(|value| self.store(place, &value));
+            }
             Some(initializer) => self.initialized(id, initializer)?,
             None => self.storage_for(id)?,
         };
@@ -83,7 +89,8 @@ impl Lowerer<'_> {
 
     pub(super) fn storage_for(&mut self, id: VariableId) -> Result<Place> {
         let variable = &self.program[id];
-        let place = self.allocate_undefined(variable.ty, variable.is_indexed)?;
+        let site = self.needs.sites.add(variable.at, Subject::Variable(id));
+        let place = self.allocate_unset(variable.ty, variable.is_indexed, site)?;
         Ok(Place { is_precise: variable.modifiers.contains(Modifiers::PRECISE), ..place })
     }
 

@@ -14,7 +14,9 @@ pub(crate) type Arguments = SmallVec<[ExprId; 6]>;
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<ExprId> {
         let mut left = self.assignment()?;
-        while self.eat(Punct::Comma) {
+        while self.peek().is(Punct::Comma) {
+            let comma = self.advance();
+            self.warn_of_comma(left, comma.at);
             let right = self.assignment()?;
             let Expr { ty, at, is_constant, .. } = self.program[right];
             left = self.add(ExprKind::Comma(left, right), ty, at, is_constant && self.program[left].is_constant);

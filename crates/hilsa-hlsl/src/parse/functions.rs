@@ -36,8 +36,7 @@ impl Parser<'_> {
         at: Position,
         attributes: Vec<Attribute>,
     ) -> Result<Function> {
-        let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
-        self.forbid(&specifier, forbidden | Modifiers::VOLATILE | Modifiers::IN | Modifiers::OUT, "a function");
+        self.forbid(&specifier, Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::IN | Modifiers::OUT, "a function");
         self.expect(Punct::OpenParen)?;
         let mut parameters = Vec::new();
         if self.peek().kind == Kind::Keyword(Keyword::Void) && self.peek_at(1).is(Punct::CloseParen) {
@@ -237,11 +236,17 @@ impl Parser<'_> {
             let parameter = self.program[function].parameters[index];
             self.declare(self.program[parameter].name, Entity::Variable(parameter), self.program[parameter].at);
         }
-        let body = self.statements_in_braces()?;
+        let mut statements = self.statements_in_braces()?;
         self.scopes.close();
         self.scopes.close();
         self.scopes.namespaces.truncate(namespaces);
         let returns = std::mem::replace(&mut self.body, outer).map_or(0, |body| body.returns);
+        let Function { result, at, .. } = self.program[function];
+        if self.program[result].ty != Type::Void && !statements.iter().any(|&it| self.program.always_leaves(it, false))
+        {
+            self.trap_after(&mut statements, 0, Remark { at, code: 3507, message: "not every path returns a value" });
+        }
+        let body = self.program.statement_list(&statements);
         let ends_with_return =
             self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
         self.program[function].never_returns = returns == 0;
@@ -253,7 +258,7 @@ impl Parser<'_> {
     /// Notes a fault that FXC reports only if the shader calls the function being read.
     pub fn fault_if_called(&mut self, at: Position, code: u16, message: &'static str) {
         match &self.body {
-            Some(body) => _ = self.program[body.function].fault.get_or_insert((at, code, message)),
+            Some(body) => _ = self.program[body.function].fault.get_or_insert(Remark { at, code, message }),
             None => self.messages.warn(at, code, message),
         }
     }

@@ -30,17 +30,20 @@ impl Parser<'_> {
         }
         let Hints { repeat: hint, most_turns, .. } = hints;
         let is_unrolled_whole = hint == Hint::Unroll && most_turns.is_none();
-        let body = match self.counted(start, condition, step) {
-            Some((counter, TOO_MANY_TURNS..)) if is_unrolled_whole => {
-                let (exits, was_assigned) = (self.exits(), std::mem::take(&mut self.program[counter].is_assigned));
-                let body = self.loop_body()?;
-                if !std::mem::replace(&mut self.program[counter].is_assigned, was_assigned) && self.exits() == exits {
-                    self.fault_if_called(keyword.at, 3511, "[unroll] needs a count for a loop of 1024 turns or more");
-                }
-                body
+        let counter = self.counter(condition, step);
+        let was_assigned = counter.map(|(id, _)| std::mem::take(&mut self.program[id].is_assigned));
+        let exits = self.exits();
+        let body = self.loop_body()?;
+        let mut length = Length::Unknown;
+        if let Some(((id, counted), was_assigned)) = counter.zip(was_assigned)
+            && !std::mem::replace(&mut self.program[id].is_assigned, was_assigned)
+        {
+            length = counted;
+            let is_long = self.turns(start, id, counted).is_some_and(|turns| turns >= TOO_MANY_TURNS);
+            if is_unrolled_whole && is_long && self.exits() == exits {
+                self.fault_if_called(keyword.at, 3511, "[unroll] needs a count for a loop of 1024 turns or more");
             }
-            _ => self.loop_body()?,
-        };
+        }
         let tests_first = keyword.kind != Kind::Keyword(Keyword::Do);
         if !tests_first {
             if !self.eat_keyword(Keyword::While) {
@@ -51,7 +54,13 @@ impl Parser<'_> {
         }
         // FXC does not count the turn that a `do` is sure to make.
         let most_turns = most_turns.map(|turns| turns.saturating_add((!tests_first).into()));
-        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns }))
+        let is_false = |id: ExprId| matches!(self.program[id].kind, ExprKind::Number(Number::Int(0)));
+        if hint == Hint::Unroll || hints.is_fast {
+            length = Length::Unknown;
+        } else if condition.is_some_and(is_false) || self.always_breaks(body) {
+            length = Length::Once;
+        }
+        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns, at: keyword.at, length }))
     }
 
     fn loop_body(&mut self) -> Result<StmtId> {
@@ -71,28 +80,48 @@ impl Parser<'_> {
         self.body.as_ref().map_or(0, |body| body.breaks + body.returns)
     }
 
-    /// The counter and the turns of `for (i = first; i < end; i += stride)`.
-    fn counted(
-        &self,
-        start: Option<StmtId>,
-        condition: Option<ExprId>,
-        step: Option<ExprId>,
-    ) -> Option<(VariableId, i64)> {
+    /// Whether a loop's body is straight code that ends by leaving it.
+    fn always_breaks(&self, body: StmtId) -> bool {
+        let statements = if let Stmt::Block(list) = self.program[body] { &self.program[list] } else { &[body][..] };
+        let is_straight = |statement: &Stmt| matches!(statement, Stmt::Expression(_) | Stmt::Declare(_));
+        let first_jump = statements.iter().map(|&id| self.program[id]).find(|statement| !is_straight(statement));
+        matches!(first_jump, Some(Stmt::Break | Stmt::Return(_)))
+    }
+
+    fn whole(&self, id: ExprId) -> Option<i64> {
+        if let ExprKind::Number(Number::Int(number)) = self.program[id].kind { Some(number) } else { None }
+    }
+
+    /// The variable that `for (...; i < end; i += stride)` counts with, and how.
+    fn counter(&self, condition: Option<ExprId>, step: Option<ExprId>) -> Option<(VariableId, Length)> {
         let program = &self.program;
         let variable = |id: ExprId| if let ExprKind::Variable(it) = program[id].kind { Some(it) } else { None };
-        let whole = |id: ExprId| if let ExprKind::Number(Number::Int(it)) = program[id].kind { Some(it) } else { None };
-        let (counter, first) = match program[start?] {
-            Stmt::Declare(counter) => (counter, program[counter].initializer?),
-            Stmt::Expression(id) => {
-                let ExprKind::Assign(target, first) = program[id].kind else { return None };
-                (variable(target)?, first)
-            }
+        let ExprKind::Binary(test @ (Binary::Less | Binary::LessEqual), counter, end) = program[condition?].kind else {
+            return None;
+        };
+        let ExprKind::Update { operator: Binary::Add, target, value, .. } = program[step?].kind else { return None };
+        let id =
+            variable(counter).filter(|&id| program[id].storage == Storage::Local && variable(target) == Some(id))?;
+        Some((
+            id,
+            Length::Counted { counter, end, stride: self.whole(value)?, is_inclusive: test == Binary::LessEqual },
+        ))
+    }
+
+    /// How often a counted loop turns, if `start` and its condition both have a number.
+    fn turns(&self, start: Option<StmtId>, counter: VariableId, length: Length) -> Option<i64> {
+        let program = &self.program;
+        let first = match program[start?] {
+            Stmt::Declare(declared) if declared == counter => program[counter].initializer?,
+            Stmt::Expression(id) => match program[id].kind {
+                ExprKind::Assign(target, first) if matches!(program[target].kind, ExprKind::Variable(it) if it == counter) => {
+                    first
+                }
+                _ => return None,
+            },
             _ => return None,
         };
-        let ExprKind::Binary(Binary::Less, tested, end) = program[condition?].kind else { return None };
-        let ExprKind::Update { operator: Binary::Add, target, value, .. } = program[step?].kind else { return None };
-        let is_counter =
-            program[counter].storage == Storage::Local && [tested, target].map(variable) == [Some(counter); 2];
-        is_counter.then_some((counter, (whole(end)? - whole(first)?).checked_div(whole(value)?)?))
+        let Length::Counted { end, stride, .. } = length else { return None };
+        (self.whole(end)? - self.whole(first)?).checked_div(stride)
     }
 }

@@ -12,6 +12,7 @@ mod pragmas;
 mod scope;
 mod specifiers;
 mod statements;
+mod strict;
 mod structs;
 mod variables;
 
@@ -112,6 +113,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn parse(mut self) -> Result<Program> {
+        if self.settings.strict {
+            self.refuse_old_words();
+        }
         while self.peek().kind != Kind::End {
             self.global_declaration()?;
         }

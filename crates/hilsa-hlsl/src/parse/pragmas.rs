@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::ShaderProfile;
-use crate::source::Treatment;
+use crate::source::{Position, Treatment};
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
 use crate::types::Order;
@@ -13,6 +13,7 @@ pub(crate) struct Pragma {
     /// The number of the token after it.
     before: usize,
     text: Symbol,
+    at: Position,
 }
 
 /// `#pragma def (vs, c0, 0, 1, 2, 0.5)`: the application fills a Direct3D 9 register with these values.
@@ -52,7 +53,7 @@ pub(crate) fn take_pragmas(tokens: &mut Vec<Token>) -> Vec<Pragma> {
     let (mut pragmas, mut kept) = (Vec::new(), 0);
     tokens.retain(|token| {
         if token.kind == Kind::Directive {
-            pragmas.push(Pragma { before: kept, text: token.symbol });
+            pragmas.push(Pragma { before: kept, text: token.symbol, at: token.at });
             return false;
         }
         kept += 1;
@@ -90,6 +91,10 @@ impl Parser<'_> {
                             _ => treatment = Treatment::Default,
                         }
                     }
+                }
+                Some("message" | "ruledisable") => {}
+                Some(word) if !word.starts_with(|first: char| first.is_ascii_digit()) => {
+                    self.messages.warn(pragma.at, 3568, format!("the unknown pragma '{word}' has no effect"))
                 }
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! What names stand for.
 
 use super::Parser;
-use crate::ast::{FunctionId, VariableId};
+use crate::ast::{FunctionId, Storage, VariableId};
 use crate::intrinsic::Definition;
 use crate::source::Position;
 use crate::symbol::Symbol;
@@ -202,7 +202,9 @@ impl Parser<'_> {
             let name = &self.symbols[name];
             if !is_counter && !old.is_counter {
                 self.messages.error(at, 3003, format!("redefinition of '{name}'"));
-            } else if !old.is_counter {
+            } else if is_counter
+                && matches!(old.entity, Entity::Variable(it) if self.program[it].storage != Storage::Parameter)
+            {
                 self.messages.warn(at, 3078, format!("the loop's '{name}' hides the earlier one, after the loop too"));
             }
         }

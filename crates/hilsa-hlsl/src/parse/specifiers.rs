@@ -161,7 +161,11 @@ impl Parser<'_> {
         }
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a type")) };
         self.next += path.tokens;
-        match self.look_up(path) {
+        let entity = self.look_up(path);
+        if self.settings.strict && matches!(entity, Entity::Builtin(_)) {
+            self.refuse_old_type(token);
+        }
+        match entity {
             Entity::Type(ty, name) => Ok((ty, name)),
             Entity::Builtin(Builtin::Numeric(numeric)) => {
                 let is_dword = numeric.base == Base::Uint && self.symbols[path.name].starts_with(['d', 'D']);

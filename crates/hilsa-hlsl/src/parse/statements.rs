@@ -16,6 +16,8 @@ pub(super) struct Hints {
     branch: Hint,
     pub repeat: Hint,
     pub most_turns: Option<u32>,
+    /// `[fastopt]`, with which FXC does not count a loop's turns.
+    pub is_fast: bool,
 }
 
 impl Parser<'_> {
@@ -23,24 +25,23 @@ impl Parser<'_> {
         self.scopes.open();
         let statements = self.statements_in_braces()?;
         self.scopes.close();
-        Ok(statements)
+        Ok(self.program.statement_list(&statements))
     }
 
-    pub(super) fn statements_in_braces(&mut self) -> Result<List<StmtId>> {
+    pub(super) fn statements_in_braces(&mut self) -> Result<Statements> {
         self.expect(Punct::OpenBrace)?;
         let mut statements = Statements::new();
         while !self.eat(Punct::CloseBrace) {
             self.statement(&mut statements)?;
         }
-        Ok(self.program.statement_list(&statements))
+        Ok(statements)
     }
 
-    /// The body of an `if` or a loop.
+    /// The body of an `if` or a loop. In FXC only braces make a scope, so what it declares outlives it.
     pub(super) fn inner_statement(&mut self) -> Result<StmtId> {
         let mut statements = Statements::new();
-        self.scopes.open();
         self.statement(&mut statements)?;
-        self.scopes.close();
+        self.outlive_arm(&statements);
         if let [only] = statements[..] {
             return Ok(only);
         }
@@ -48,11 +49,25 @@ impl Parser<'_> {
         Ok(self.program.add(block))
     }
 
-    fn hints(&mut self) -> Result<Hints> {
-        let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None };
+    /// Reads a statement's attributes, and adds a warning to `statements` for each that it cannot have.
+    fn hints(&mut self, statements: &mut Statements) -> Result<Hints> {
+        let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None, is_fast: false };
         let (mut prefers_rolled, mut fast) = (false, None);
         for attribute in self.attributes()? {
-            let (slot, hint) = match self.symbols[attribute.name].to_ascii_lowercase().as_str() {
+            let name = self.symbols[attribute.name].to_ascii_lowercase();
+            let fitting: &[&str] = match self.peek().kind {
+                Kind::Keyword(Keyword::If) => &["branch", "flatten"],
+                Kind::Keyword(Keyword::Switch) => &["branch", "flatten", "forcecase", "call"],
+                Kind::Keyword(Keyword::For | Keyword::While | Keyword::Do) => {
+                    &["unroll", "loop", "fastopt", "allow_uav_condition"]
+                }
+                _ => &[],
+            };
+            if !fitting.contains(&name.as_str()) {
+                let remark = Remark { at: attribute.at, code: 3554, message: "this attribute has no effect here" };
+                statements.push(self.program.add(Stmt::Warning(remark)));
+            }
+            let (slot, hint) = match name.as_str() {
                 "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
                 "flatten" => (&mut hints.branch, Hint::Flatten),
                 "unroll" => (&mut hints.repeat, Hint::Unroll),
@@ -61,10 +76,7 @@ impl Parser<'_> {
                     (prefers_rolled, fast) = (true, fast.or((name == "fastopt").then_some(attribute.at)));
                     continue;
                 }
-                name => {
-                    self.messages.warn(attribute.at, 3554, format!("unknown attribute '{name}'"));
-                    continue;
-                }
+                _ => continue,
             };
             if ![Hint::None, hint].contains(&std::mem::replace(slot, hint)) {
                 self.messages.error(attribute.at, 3524, "this attribute contradicts the one before it");
@@ -79,7 +91,7 @@ impl Parser<'_> {
         if prefers_rolled && hints.repeat == Hint::None {
             hints.repeat = Hint::Rolled;
         }
-        Ok(hints)
+        Ok(Hints { is_fast: fast.is_some(), ..hints })
     }
 
     fn statement(&mut self, statements: &mut Statements) -> Result {
@@ -87,7 +99,7 @@ impl Parser<'_> {
             return Err(Reported);
         }
         self.obey_pragmas();
-        let hints = self.hints()?;
+        let hints = self.hints(statements)?;
         let statement = match self.peek().kind {
             Kind::Punct(Punct::OpenBrace) => Stmt::Block(self.nested(Self::block)?),
             Kind::Keyword(Keyword::If) => self.nested(|parser| parser.if_statement(hints.branch))?,
@@ -185,7 +197,7 @@ impl Parser<'_> {
 
     fn returned(&mut self, value: Option<ExprId>, ty: Type, at: Position) -> Option<ExprId> {
         match value {
-            Some(value) if ty != Type::Void => return Some(self.coerce(value, ty)),
+            Some(value) if ty != Type::Void => return Some(self.coerce_for(at, value, ty)),
             Some(value) if self.program[value].ty == Type::Error => {}
             Some(_) => _ = self.messages.error(at, 3079, "a void function cannot return a value"),
             None if ty != Type::Void => _ = self.messages.error(at, 3080, "this function must return a value"),
@@ -251,12 +263,7 @@ impl Parser<'_> {
         ) {
             self.statement(statements)?;
         }
-        for &statement in &statements[first..] {
-            // Later arms can name it, but cannot see a value made here.
-            if let Stmt::Declare(variable) = self.program[statement] {
-                self.program[variable].is_assigned = true;
-            }
-        }
+        self.outlive_arm(&statements[first..]);
         let arm = &statements[first..];
         let is_empty =
             |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());
@@ -264,13 +271,55 @@ impl Parser<'_> {
         if may_fall {
             statements.truncate(first);
         } else if !arm.iter().any(|&statement| self.program.always_leaves(statement, true)) {
-            self.messages.error(at, 3533, "this arm of the switch must end in 'break' or 'return'");
+            let remark = Remark { at, code: 3533, message: "this arm of the switch must end in 'break' or 'return'" };
+            if !self.trap_after(statements, first, remark) {
+                self.messages.error(at, remark.code, remark.message);
+            }
         }
         Ok(())
+    }
+
+    /// Gives storage to the variables that an arm declares: later code can name them, but cannot see a value made there.
+    fn outlive_arm(&mut self, arm: &[StmtId]) {
+        for &statement in arm {
+            if let Stmt::Declare(variable) = self.program[statement] {
+                self.program[variable].is_assigned = true;
+            }
+        }
+    }
+
+    /// Makes it an error to come to the end of the statements from `first` on. Says whether a loop in them returns:
+    /// such a loop is unrolled, as only that can show that it always does.
+    pub(super) fn trap_after(&mut self, statements: &mut Statements, first: usize, remark: Remark) -> bool {
+        let mut has_such_loop = false;
+        for &statement in &statements[first..] {
+            self.program.unroll_returning_loops(statement, &mut has_such_loop);
+        }
+        statements.push(self.program.add(Stmt::Trap(remark)));
+        has_such_loop
     }
 }
 
 impl Program {
+    /// Says whether the statement holds a `return`, and sets `has_any` if a loop in it does.
+    fn unroll_returning_loops(&mut self, statement: StmtId, has_any: &mut bool) -> bool {
+        let inner: Statements = match self[statement] {
+            Stmt::Return(_) => return true,
+            Stmt::Block(body) | Stmt::Switch { body, .. } => self[body].into(),
+            Stmt::If { then, otherwise, .. } => std::iter::once(then).chain(otherwise).collect(),
+            Stmt::Loop(repeat) => [repeat.body][..].into(),
+            _ => return false,
+        };
+        let returns = inner.into_iter().filter(|&inner| self.unroll_returning_loops(inner, has_any)).count() > 0;
+        if let (Stmt::Loop(repeat), true) = (&mut self[statement], returns) {
+            *has_any = true;
+            if repeat.hint == Hint::None {
+                repeat.hint = Hint::UnrollIfBounded;
+            }
+        }
+        returns
+    }
+
     /// Whether no path goes on to the statement after this one. Without `counts_jumps`, only `return` counts.
     pub fn always_leaves(&self, statement: StmtId, counts_jumps: bool) -> bool {
         match self[statement] {

@@ -114,11 +114,26 @@ impl Parser<'_> {
                 format!("'{}' is local, and so has no annotations", &self.symbols[name]),
             );
         }
+        // A name is in scope in its own initialiser. For a uniform, that could only be an error.
+        let is_early = (self.body.is_some() || storage == Storage::Static)
+            && self.peek().is(Punct::Assign)
+            && !self.is_open_array(variable.ty);
+        let early = (is_early && path.qualifier.is_empty()).then(|| {
+            let id = self.program.add(Variable::new(name, variable.ty, storage, path.at));
+            self.bind(name, Entity::Variable(id), is_counter, path.at);
+            id
+        });
         if self.peek().is(Punct::OpenBrace) {
             self.state_blocks(variable.ty)?;
         } else if self.eat(Punct::Assign) {
             let is_buffer = self.program.types.object_kind(variable.ty) == Some(ObjectKind::ConstantBuffer);
             variable.initializer = self.initializer(&mut variable.ty, storage)?;
+            let is_const_uniform =
+                matches!(storage, Storage::Uniform(_)) && variable.modifiers.contains(Modifiers::CONST);
+            if is_const_uniform && !self.settings.backwards_compatible {
+                let message = "this is a uniform, which the program must set; a constant is 'static const'";
+                self.messages.warn(path.at, 3207, message);
+            }
             if is_buffer && matches!(variable.ty, Type::Struct(_)) {
                 variable.modifiers |= Modifiers::CONST;
             }
@@ -133,9 +148,20 @@ impl Parser<'_> {
         }
         self.check_registers(&variable);
         self.check_variable(&mut variable);
-        let id = self.program.add(variable);
+        let id = match early {
+            Some(id) => {
+                let Variable { is_referenced, is_indexed, .. } = self.program[id];
+                (variable.initializes_itself, variable.is_assigned) = (is_referenced, is_referenced);
+                self.program[id] = Variable { is_referenced, is_indexed, ..variable };
+                id
+            }
+            None => {
+                let id = self.program.add(variable);
+                self.bind(name, Entity::Variable(id), is_counter, path.at);
+                id
+            }
+        };
         self.keep_effect_parts(id, annotations);
-        self.bind(name, Entity::Variable(id), is_counter, path.at);
         if storage != Storage::Local {
             self.program.globals.push(id);
         }
@@ -205,7 +231,7 @@ impl Parser<'_> {
 
     /// What follows the `=`, converted to `ty`. An array of open length takes its length from it.
     pub(super) fn initializer(&mut self, ty: &mut Type, storage: Storage) -> Result<Option<ExprId>> {
-        let at = self.peek().at;
+        let (at, before_equals) = (self.peek().at, self.tokens[self.next.saturating_sub(2)].at);
         let mut parts = Vec::new();
         if self.peek().is(Punct::OpenBrace) {
             self.initializer_list(&mut parts)?;
@@ -226,7 +252,7 @@ impl Parser<'_> {
                 if is_unsigned && is_negative && self.is_legacy() {
                     self.fault_if_called(at, 3548, "Direct3D 9 has no unsigned numbers that a negative one can become");
                 }
-                return Ok(Some(self.coerce(value, *ty)));
+                return Ok(Some(self.coerce_for(before_equals, value, *ty)));
             }
             parts.push(value);
         }

@@ -325,7 +325,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn pragma(&mut self, at: Position) -> Option<Token> {
         let text = format!("pragma {}", self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " "));
-        if text == "pragma once" {
+        if text.split_whitespace().eq(["pragma", "once"]) {
             self.included_once.insert(self.sources.files[self.current.file].name.clone());
             return None;
         }

@@ -4,7 +4,7 @@ use super::{Block, Origin, Resources, TEXTURE_BUFFER};
 use crate::ast::{BufferId, Program, Storage, Variable, VariableId};
 use crate::source::{Messages, Result};
 use crate::symbol::Symbols;
-use crate::types::{Extent, ObjectKind, Packing};
+use crate::types::{Extent, ObjectKind, Packing, Type, Types};
 use hilsa_ir::{CompactSort, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
@@ -91,7 +91,7 @@ pub(crate) fn lay_out(
     };
     let keys: Vec<u32> = members.iter().map(key).collect();
     order.order_by(|&index| keys[index]);
-    let (mut offsets, mut end) = (vec![0; members.len()], 0);
+    let (mut offsets, mut end, mut has_overlap) = (vec![0; members.len()], 0, false);
     let (types, mut last) = (&program.types, Extent::default());
     for index in order {
         let variable = &program[members[index]];
@@ -107,14 +107,40 @@ pub(crate) fn lay_out(
         let free = types.extent(variable.ty).start_after(&last, end, Packing::Rows);
         offsets[index] = variable.explicit_offset().unwrap_or_else(|| types.align(free, variable.ty, Packing::Rows));
         last = types.extent(variable.ty);
-        if offsets[index] < end {
-            return Err(messages.error(
-                variable.at,
-                4019,
-                format!("'{}' overlaps another variable", &symbols[variable.name]),
-            ));
+        has_overlap |= offsets[index] < end;
+        end = end.max(offsets[index].saturating_add(program.types.size(variable.ty, Packing::Rows)));
+    }
+    // A uniform may lie in the padding of another, and in a `tbuffer` anywhere.
+    let is_texture = |id: VariableId| matches!(program[id].storage, Storage::Uniform(it) if program[it].is_texture);
+    if has_overlap && end <= MOST_BYTES && !is_texture(members[0]) {
+        let mut taken = vec![false; end as usize / 4];
+        let mut placed = members.iter().map(|&id| &program[id]).zip(&offsets);
+        if let Some((variable, _)) = placed.find(|(it, offset)| !take_words(types, it.ty, **offset, &mut taken)) {
+            let message = format!("'{}' overlaps another variable", &symbols[variable.name]);
+            return Err(messages.error(variable.at, 4019, message));
         }
-        end = offsets[index].saturating_add(program.types.size(variable.ty, Packing::Rows));
     }
     Ok((offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX)))
+}
+
+/// Marks the words that hold a value's numbers, and says whether they were all free.
+fn take_words(types: &Types, ty: Type, offset: u32, taken: &mut [bool]) -> bool {
+    const ROWS: Packing = Packing::Rows;
+    match ty {
+        _ if types.size(ty, ROWS) == 0 => true,
+        Type::Array(id) => {
+            let (element, stride) = (types[id].element, types.stride(types[id].element, ROWS));
+            (0..types[id].length).all(|index| take_words(types, element, offset + index * stride, taken))
+        }
+        Type::Struct(id) => {
+            types[id].fields.iter().all(|it| take_words(types, it.ty, offset + it.start.bytes[ROWS as usize], taken))
+        }
+        Type::Numeric(numeric) => {
+            let (vectors, length) = numeric.stored();
+            let starts = (0..vectors).map(|vector| (offset + vector * ROWS.vector_stride(numeric)) / 4);
+            let mut words = starts.flat_map(|start| start..start + length * numeric.base.bytes() / 4);
+            words.all(|word| !std::mem::replace(&mut taken[word as usize], true))
+        }
+        _ => true,
+    }
 }

@@ -8,7 +8,7 @@ use crate::ast::{BufferId, Register, Storage, VariableId};
 use crate::lower::Context;
 use crate::source::{Position, Result};
 use crate::types::{Object, ObjectKind, Packing, Type};
-use hilsa_ir::passes::{Rewriter, rewrite_functions, uses};
+use hilsa_ir::passes::{Rewriter, rewrite_functions};
 use hilsa_ir::{
     ClassInstance, CompactSort, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId,
     SystemValue, Variable,
@@ -57,10 +57,7 @@ const CLASSES: [(ResourceClass, u8); 4] = [
 ];
 
 /// `at` is the entry point, which faults of the whole shader point to.
-pub(crate) fn finish(context: Context, module: &mut Module, mut resources: Resources, at: Position) -> Result {
-    if !uses(module, Op::InterfaceTable) && !uses(module, Op::InterfaceThis) {
-        resources.slots = Default::default();
-    }
+pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources, at: Position) -> Result {
     let usage = Usage::of(module, at, context.messages)?;
     let first_elements = usage.elements.iter().rev().map(|&(number, element)| (number, element.unwrap_or(0))).collect();
     let bindable = resources.slots.instances(context.program);
@@ -200,6 +197,7 @@ impl Finisher<'_> {
                         Some((&mut entry.resource.name, symbols)),
                     );
                     entry.resource.count = 1;
+                    entry.resource.element = matches!(declared.ty, Type::Array(_)).then_some(entry.offset);
                 } else if matches!(program[variable].ty, Type::Array(_)) {
                     entry.resource.flags |= ResourceFlags::ARRAY;
                     if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) {

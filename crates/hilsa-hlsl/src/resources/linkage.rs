@@ -5,7 +5,8 @@ use super::registers_in;
 use crate::ast::{Program, Storage, VariableId};
 use crate::symbol::Symbols;
 use crate::types::{Packing, StructId, Type};
-use hilsa_ir::{ClassType, Interface, ResourceClass, SlotRange, Variable};
+use hilsa_ir::{ClassType, CompactSort, Hint, Inst, Interface, Module, Op, ResourceClass, SlotRange, Variable};
+use rustc_hash::FxHashMap;
 
 /// The slots of one uniform interface.
 struct Range {
@@ -22,6 +23,8 @@ pub(crate) struct Slots {
     ranges: Vec<Range>,
     /// The entry point's, among which there may be interfaces.
     parameters: Vec<VariableId>,
+    /// Once the ranges have their final order: how many of them, from the first, the code calls through.
+    called: Option<usize>,
 }
 
 /// Each uniform interface, with its type and length.
@@ -42,9 +45,18 @@ fn interfaces<'a>(
 }
 
 impl Slots {
-    pub fn new(program: &Program, parameters: &[VariableId], is_used: impl Fn(VariableId) -> bool) -> Self {
+    /// Slots for a first try, in the order of the declarations.
+    pub fn new(program: &Program, parameters: &[VariableId]) -> Self {
+        Self::of(program, parameters, interfaces(program, parameters).filter(|entry| program[entry.0].is_referenced))
+    }
+
+    fn of(
+        program: &Program,
+        parameters: &[VariableId],
+        order: impl Iterator<Item = (VariableId, StructId, u32)>,
+    ) -> Self {
         let (mut ranges, mut first, mut table) = (Vec::new(), 0, 0);
-        for (variable, interface, length) in interfaces(program, parameters).filter(|entry| is_used(entry.0)) {
+        for (variable, interface, length) in order {
             let mut classes: Vec<StructId> = program
                 .types
                 .structs()
@@ -57,7 +69,7 @@ impl Slots {
             ranges.push(Range { variable, first, length, tables, is_touched: false });
             first += length;
         }
-        Self { ranges, parameters: parameters.to_vec() }
+        Self { ranges, parameters: parameters.to_vec(), called: None }
     }
 
     /// Notes that the code uses an interface, and gives its first slot.
@@ -71,10 +83,34 @@ impl Slots {
         self.ranges.iter().rfind(|range| range.first <= slot).map(|range| range.tables.clone())
     }
 
-    /// `None` if the code uses them all.
-    pub fn without_untouched(&self, program: &Program) -> Option<Slots> {
-        let is_touched = |id| self.ranges.iter().any(|range| range.variable == id && range.is_touched);
-        self.ranges.iter().any(|range| !range.is_touched).then(|| Slots::new(program, &self.parameters, is_touched))
+    pub fn are_final(&self) -> bool {
+        self.called.is_some() || self.ranges.is_empty()
+    }
+
+    /// The slots as FXC orders them: by the first call through each in `module`, which was made with these.
+    pub fn in_order_of_calls(&self, program: &Program, module: &Module) -> Slots {
+        let mut first_calls: FxHashMap<u32, usize> = FxHashMap::default();
+        for function in &module.functions {
+            let is_call = |inst: &&Inst| inst.op == Op::Case && function[inst.link()].hint() == Hint::InterfaceCall;
+            for &table in function.insts().iter().filter(is_call).flat_map(|arm| function.args(arm)) {
+                let count = first_calls.len();
+                first_calls.entry(function.constant_u32(table).unwrap_or(0)).or_insert(count);
+            }
+        }
+        let first_call = |range: &Range| range.tables.iter().filter_map(|it| first_calls.get(&it.1).copied()).min();
+        let touched = self.ranges.iter().filter(|range| range.is_touched);
+        let ranks: FxHashMap<_, _> = touched.map(|range| (range.variable, first_call(range))).collect();
+        let mut order: Vec<_> = interfaces(program, &self.parameters).filter(|it| ranks.contains_key(&it.0)).collect();
+        order.order_by(|entry| ranks[&entry.0].unwrap_or(usize::MAX));
+        Slots {
+            called: Some(ranks.values().flatten().count()),
+            ..Self::of(program, &self.parameters, order.into_iter())
+        }
+    }
+
+    /// An interface that only dead code calls takes no slot.
+    pub fn drop_uncalled(&mut self) {
+        self.ranges.truncate(self.called.unwrap_or(0));
     }
 
     pub(super) fn classes(&self) -> Vec<StructId> {

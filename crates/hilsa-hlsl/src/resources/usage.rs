@@ -2,7 +2,7 @@
 
 use crate::ast::VariableId;
 use crate::source::{Messages, Position, Result};
-use hilsa_ir::{Effect, Function, Inst, Module, Op, Operand, ResourceId, Sampling, Scalar, Stage};
+use hilsa_ir::{Effect, Function, Inst, Module, Op, Operand, ResourceClass, ResourceId, Sampling, Scalar, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -26,6 +26,9 @@ impl Usage {
                 }
                 usage.note(function, inst);
             }
+        }
+        if reads_unwritten_shared_memory(module) {
+            return Err(messages.error(at, 4575, "the shader reads a groupshared variable that it never writes"));
         }
         Ok(usage)
     }
@@ -56,6 +59,19 @@ impl Usage {
         let is_read = |word: u32| self.rows.get(&(buffer, word / 4)).is_some_and(|lanes| lanes >> (word % 4) & 1 != 0);
         self.indexed.contains(&variable) || (offset / 4..offset.saturating_add(size) / 4).any(is_read)
     }
+}
+
+fn reads_unwritten_shared_memory(module: &Module) -> bool {
+    let Some(function) = module.functions.first().filter(|_| module.interface.stage == Stage::Compute) else {
+        return false;
+    };
+    let accessed = |ops: &'static [Op]| {
+        let accesses = function.insts().iter().filter(move |inst| ops.contains(&inst.op));
+        accesses.map(|inst| ResourceId(function.def(function.args(inst)[0]).imm))
+    };
+    let written: FxHashSet<ResourceId> = accessed(&[Op::BufferStore, Op::Atomic]).collect();
+    let is_shared = |id| module.interface.resource(id).class == ResourceClass::GroupShared;
+    accessed(&[Op::BufferLoad]).any(|id| is_shared(id) && !written.contains(&id))
 }
 
 fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<(u16, &'static str)> {

@@ -419,6 +419,10 @@ impl<'a> Signatures<'a> {
                             modifiers = (modifiers - Modifiers::INTERPOLATION) | flat;
                         }
                         let inner = Inherited { modifiers, at: field.at, ..inherited };
+                        if field.semantic.is_some() && inherited.semantic.is_some() {
+                            let message = "this semantic takes the place of those of the struct's fields";
+                            self.messages.warn(inherited.at, 3576, message);
+                        }
                         match field.semantic.filter(|_| inherited.semantic.is_none()) {
                             Some(semantic) => {
                                 let (inner, mut first) = inner.named(&self.symbols[semantic]);

@@ -200,8 +200,9 @@ impl Signatures<'_> {
         Ok(())
     }
 
-    /// Inputs may name one element twice.
+    /// Inputs may name one element twice, and in Direct3D 9 as vectors of different lengths.
     fn add(&mut self, element: Element, Inherited { side, role, at, .. }: Inherited) -> Result<u32> {
+        let is_legacy = self.profile.is_legacy();
         let elements = self.elements(side);
         let key = |element: &Element| (element.semantic_index, element.stream);
         let Some(index) = elements
@@ -215,7 +216,8 @@ impl Signatures<'_> {
             }
             return Ok(count as u32 - 1);
         };
-        if matches!(role, Role::Input | Role::Vertices) && elements[index].ty() == element.ty() {
+        if matches!(role, Role::Input | Role::Vertices) && (is_legacy || elements[index].ty() == element.ty()) {
+            elements[index].lanes = elements[index].lanes.max(element.lanes);
             return Ok(index as u32);
         }
         Err(self.messages.error(

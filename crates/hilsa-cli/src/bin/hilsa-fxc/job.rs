@@ -142,6 +142,7 @@ impl<'a> Job<'a> {
         options.hlsl.defines = call.values("D").map(define).collect();
         options.hlsl.row_major = call.has("Zpr");
         options.hlsl.backwards_compatible = call.has("Gec");
+        options.hlsl.strict = call.has("Ges");
         options.hlsl.ieee_strict = call.has("Gis");
         options.hlsl.flow = hilsa::FlowPreference::of_flags(call.has("Gfa"), call.has("Gfp"));
         options.hlsl.unbounded_tables = call.has("enable_unbounded_descriptor_tables");
