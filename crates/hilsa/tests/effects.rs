@@ -134,6 +134,15 @@ fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
 }
 
 #[test]
+fn a_state_of_one_word_has_one_value() {
+    let mut effect = format::Effect::read(&compile("technique { pass { Ambient = 7; } }", "fx_2_0")).unwrap();
+    let ambient = &mut effect.groups[0].techniques[0].passes[0].assignments[0];
+    ambient.value = format::Value::Constant([7, 0, 0, 0].map(|word| (format::Base::Int, word)).into());
+    ambient.layout = Some(Layout::vector(format::Base::Int, 4));
+    assert_eq!(Effect::read(&effect.write()).unwrap().techniques[0].passes[0].states[0].values, [Value::Integer(7)]);
+}
+
+#[test]
 fn a_variable_hides_a_word() {
     let source = "int None = 3; technique { pass { CullMode = None; FogTableMode = NONE; } }";
     assert_eq!(

@@ -23,7 +23,6 @@ pub(super) enum Computed {
         takes: Takes,
         layout: Option<Layout>,
     },
-    Word((Base, u32)),
     Element {
         code: Vec<u8>,
         array: String,
@@ -43,8 +42,6 @@ impl Computed {
     pub(super) fn of(assignment: &format::Assignment, takes: Takes, version: Version) -> Option<Self> {
         Some(match assignment.value.clone() {
             format::Value::Expression(code) => Self::Numbers { code, takes, layout: assignment.layout },
-            // FXC keeps all four numbers of a colour for a state of one word, as integers.
-            format::Value::Constant(numbers) if takes.is_word() && numbers.len() > 1 => Self::Word(numbers[0]),
             format::Value::Chosen { name, index, .. } => Self::Element { code: index, array: name },
             _ if version == Version::V2_0 => return None,
             format::Value::Variable { name, element: None, .. } if !matches!(takes, Takes::Object(_)) => {
@@ -75,7 +72,6 @@ impl Effect {
         Ok(match &state.computed {
             None => state.values.clone(),
             Some(Computed::Numbers { code, takes, layout }) => taken(outputs(code, takes.base(), *layout)?, *takes),
-            Some(Computed::Word(first)) => vec![number(*first)],
             Some(Computed::Parameter { name, takes }) => taken(stored(name), *takes),
             Some(Computed::Element { code, array }) => element(array, outputs(code, Base::Int, None)?),
             Some(Computed::ElementAtParameter { name, array }) => element(array, stored(name)),

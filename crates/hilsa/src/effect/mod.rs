@@ -200,6 +200,10 @@ impl Describer {
                 |array, code| Expression::read(code).map(|it| Value::Expression { array, code: it.lines() });
             let values = match &assignment.value {
                 format::Value::Constant(_) if matches!(known.takes, states::Takes::Object(_)) => vec![Value::Null],
+                // FXC writes a colour as four integers, though the state is one word.
+                format::Value::Constant(numbers) if known.takes.is_word() => {
+                    numbers.iter().take(1).copied().map(number).collect()
+                }
                 format::Value::Constant(numbers) => numbers.iter().copied().map(number).collect(),
                 format::Value::Variable { name, element, .. } => vec![reference(name, *element)],
                 format::Value::Indexed { name, index } => vec![reference(name, Some(index))],
