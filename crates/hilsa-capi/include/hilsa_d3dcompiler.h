@@ -57,6 +57,16 @@ int32_t HILSA_WINAPI D3DCompile(const void *source, size_t size, const char *nam
 int32_t HILSA_WINAPI D3DCompile2(const void *source, size_t size, const char *name, const D3D_SHADER_MACRO *macros,
         ID3DInclude *include, const char *entry, const char *profile, uint32_t flags, uint32_t effect_flags,
         uint32_t secondary_flags, const void *secondary, size_t secondary_size, ID3DBlob **code, ID3DBlob **messages);
+/* A path has Windows' sixteen-bit characters, as in u"shader.hlsl". */
+int32_t HILSA_WINAPI D3DCompileFromFile(const uint16_t *path, const D3D_SHADER_MACRO *macros, ID3DInclude *include,
+        const char *entry, const char *profile, uint32_t flags, uint32_t effect_flags, ID3DBlob **code,
+        ID3DBlob **messages);
+int32_t HILSA_WINAPI D3DReadFileToBlob(const uint16_t *path, ID3DBlob **contents);
+int32_t HILSA_WINAPI D3DWriteBlobToFile(ID3DBlob *blob, const uint16_t *path, int32_t overwrite);
+int32_t HILSA_WINAPI D3DAssemble(const void *source, size_t size, const char *name, const D3D_SHADER_MACRO *macros,
+        ID3DInclude *include, uint32_t flags, ID3DBlob **code, ID3DBlob **messages);
+int32_t HILSA_WINAPI D3DSetBlobPart(const void *code, size_t size, uint32_t part, uint32_t flags, const void *data,
+        size_t data_size, ID3DBlob **blob);
 int32_t HILSA_WINAPI D3DPreprocess(const void *source, size_t size, const char *name, const D3D_SHADER_MACRO *macros,
         ID3DInclude *include, ID3DBlob **text, ID3DBlob **messages);
 int32_t HILSA_WINAPI D3DDisassemble(const void *code, size_t size, uint32_t flags, const char *comment, ID3DBlob **text);

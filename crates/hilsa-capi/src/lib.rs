@@ -6,7 +6,18 @@
 
 mod d3d;
 mod ffi;
+mod opened;
 mod vkd3d;
+
+use hilsa::{Code, Diagnostic};
+
+/// Whether FXC answers this error with `E_NOTIMPL` rather than `E_FAIL`.
+fn is_not_implemented(error: &Diagnostic) -> bool {
+    const RECURSION: Code = Code(3500);
+    const SHARED_STORE: Code = Code(3668);
+    const NO_INSTRUCTION: Code = Code(4532);
+    matches!(error.code, Code::UNSUPPORTED | RECURSION | SHARED_STORE | NO_INSTRUCTION)
+}
 
 /// Both interfaces pass over a definition whose name no token can match.
 fn is_macro_name(name: &str) -> bool {

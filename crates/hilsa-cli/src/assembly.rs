@@ -57,5 +57,6 @@ pub fn assemble(arguments: &AssembleArguments) -> Result {
     (options.base, options.skip_validation) = (base.as_deref(), arguments.skip_validation);
     let mut includes = hilsa::FileIncludes::new(&arguments.include);
     let shader = hilsa::assemble_with(&files::read_text(&arguments.input)?, &options, &mut includes);
+    files::protect(&includes);
     files::write(&arguments.output, &shader.map_err(Failure::of(&arguments.input))?)
 }

@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result {
         let sources = std::iter::once(&arguments.input).chain(input.includes.opened()).map(PathBuf::as_path);
         let rule = hilsa_cli::dependency_rule(&arguments.output, sources)
             .map_err(|error| files::cannot("write", path, error))?;
-        files::write(path, rule.as_bytes())?;
+        return files::write_all(&[(path, rule.as_bytes()), (&arguments.output, &code)]);
     }
     files::write(&arguments.output, &code)
 }

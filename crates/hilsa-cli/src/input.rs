@@ -94,6 +94,7 @@ impl Input {
         let output =
             hilsa::compile(&self.bytes, &self.options, &mut self.includes).map_err(|error| self.refused(error))?;
         messages::show(&self.options.name, &output.warnings);
+        files::protect(&self.includes);
         Ok(output)
     }
 

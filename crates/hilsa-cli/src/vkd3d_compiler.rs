@@ -105,6 +105,7 @@ pub fn run(arguments: &Arguments) -> Result {
     if arguments.preprocess {
         let done = hilsa::preprocess(&input, &options, includes).map_err(&refused)?;
         messages::show(&options.name, &done.warnings);
+        files::protect(includes);
         return files::write(&arguments.output, done.text.as_bytes());
     }
     let (source, own) = (arguments.source_type(&input), arguments.profile_target());
@@ -127,6 +128,7 @@ pub fn run(arguments: &Arguments) -> Result {
     if target == Output::D3dAsm {
         code = hilsa::disassemble(&code, &Default::default()).map_err(&refused)?.into_bytes();
     }
+    files::protect(includes);
     files::write(&arguments.output, &code)
 }
 

@@ -76,3 +76,121 @@ fn compiles_a_root_signature_from_a_macro() {
     let (status, listing, _) = fxc(folder.path(), &["/T", "rootsig_1_0", "/E", "ROOT", "root.hlsl"]);
     assert_eq!((status, listing.contains("CBV(b3") && listing.contains("SRV(t1")), (0, true), "{listing}");
 }
+
+const COMPILE: [&str; 4] = ["/Tps_5_0", "/Eshade", "/DSCALE", "a b.hlsl"];
+
+fn compile(folder: &Path, more: &[&str]) -> (i32, String, String) {
+    fxc(folder, &[&COMPILE, more].concat())
+}
+
+#[test]
+fn colons_and_backslashes_are_read_as_on_windows() {
+    let folder = project();
+    let arguments = ["/t:ps_5_0", "/E:shade", "/D:SCALE=2", "/Fo:sub\\a.cso", "/Fx", "sub\\a.cod", ".\\a b.hlsl"];
+    assert_eq!(fxc(folder.path(), &arguments), (0, String::new(), String::new()));
+    assert!(folder.path().join("sub/a.cso").exists());
+    assert!(
+        text(folder.path(), "sub/a.cod")
+            .contains("ret \n// Approximately 2 instruction slots used\n\n// 0000:  43425844")
+    );
+    assert!(fxc(folder.path(), &["--version"]).1.starts_with("hilsa-fxc "));
+}
+
+#[test]
+fn a_database_holds_the_sources_and_the_shader_holds_its_name() {
+    let folder = project();
+    let holds = |name: &str, wanted: &str| {
+        std::fs::read(folder.path().join(name)).unwrap().windows(wanted.len()).any(|part| part == wanted.as_bytes())
+    };
+    assert_eq!(compile(folder.path(), &["/Zi", "/Fdsub\\a.pdb", "/Qstrip_debug", "/Fo", "a.cso"]).0, 0);
+    assert!(holds("a.cso", "a.pdb") && holds("sub/a.pdb", SHADER) && holds("sub/a.pdb", "/src/files/sub/tint.hlsli"));
+    std::fs::create_dir(folder.path().join("symbols")).unwrap();
+    std::fs::write(folder.path().join("list"), "/Fo 1.cso\n/Fo 2.cso /DUNUSED").unwrap();
+    assert_eq!(compile(folder.path(), &["/Zi", "/Zsb", "/Fd", "symbols\\", "/batch", "list"]).0, 0);
+    let names: Vec<_> = folder.path().join("symbols").read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
+    assert!(names.len() == 1 && holds("2.cso", names[0].to_str().unwrap()), "{names:?}");
+}
+
+#[test]
+fn a_shader_is_verified_against_a_root_signature() {
+    let folder = project();
+    let source = "#define GOOD \"CBV(b0)\"\n#define BAD \"CBV(b1)\"\nfloat4 k; float4 main() : SV_Target { return k; }";
+    std::fs::write(folder.path().join("k.hlsl"), source).unwrap();
+    assert_eq!(fxc(folder.path(), &["/Tps_5_0", "/Fok.cso", "k.hlsl"]).0, 0);
+    for (name, status) in [("GOOD", 0), ("BAD", 1)] {
+        assert_eq!(fxc(folder.path(), &["/Trootsig_1_1", "/E", name, "/Fo", name, "k.hlsl"]).0, 0);
+        assert_eq!(fxc(folder.path(), &["/dumpbin", "k.cso", "/verifyrootsignature", name]).0, status);
+    }
+}
+
+#[test]
+fn no_output_replaces_an_input_an_include_or_another_output() {
+    let folder = project();
+    for option in ["/Fo", "/Fc", "/Fx", "/Fh", "/Fd", "/Fe", "/P", "/depfile"] {
+        for victim in ["a b.hlsl", "sub/../sub/tint.hlsli"] {
+            let before = text(folder.path(), victim);
+            let (status, _, errors) = compile(folder.path(), &["/Fo", "out", option, victim]);
+            assert_eq!((status, text(folder.path(), victim)), (2, before), "{option}");
+            assert!(errors.contains("it is also an input"), "{errors}");
+        }
+    }
+    assert_eq!(compile(folder.path(), &["/Fo", "one", "/Fc", "./one"]).0, 2);
+    assert!(!folder.path().join("one").exists());
+    let mut hilsa = Command::new(env!("CARGO_BIN_EXE_hilsa"));
+    hilsa.current_dir(&folder).args(["compile", "a b.hlsl", "-Tps_5_0", "-Eshade", "-DSCALE", "-o", "new.spv"]);
+    assert_eq!(hilsa.args(["--depfile", "sub/tint.hlsli"]).output().unwrap().status.code(), Some(2));
+    assert!(text(folder.path(), "sub/tint.hlsli").starts_with("#define") && !folder.path().join("new.spv").exists());
+}
+
+#[test]
+fn a_read_only_file_stays_and_so_do_the_other_outputs() {
+    let folder = project();
+    ["locked", "other"].into_iter().for_each(|name| std::fs::write(folder.path().join(name), "old").unwrap());
+    let mut permissions = folder.path().join("locked").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path().join("locked"), permissions).unwrap();
+    assert_eq!(compile(folder.path(), &["/Fc", "other", "/Fo", "locked"]).0, 2);
+    assert_eq!([text(folder.path(), "locked"), text(folder.path(), "other")], ["old"; 2]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn devices_and_descriptors_are_written_in_place() {
+    let folder = project();
+    let run = |output: &Path, more: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hilsa-fxc"));
+        command.current_dir(&folder).args(COMPILE).args(more);
+        command.stdout(std::fs::File::options().append(true).open(output).unwrap()).output().unwrap().status.code()
+    };
+    std::fs::write(folder.path().join("log"), "earlier\n").unwrap();
+    assert_eq!(run(&folder.path().join("log"), &["/Fc", "/dev/stdout"]), Some(0));
+    assert!(text(folder.path(), "log").starts_with("earlier\n//"));
+    assert_eq!(run(Path::new("/dev/full"), &[]), Some(2));
+    assert_eq!(run(Path::new("/dev/null"), &["/Fc", "/dev/full"]), Some(2));
+    assert_eq!(run(Path::new("/dev/null"), &["/Fc", "/dev/null", "/Fo", "/dev/null"]), Some(0));
+}
+
+#[test]
+fn a_batch_merges_messages_and_rules_but_not_shaders() {
+    let folder = project();
+    let batch = |lines: &str| {
+        std::fs::write(folder.path().join("list"), lines).unwrap();
+        fxc(folder.path(), &["/Tps_4_0", "/Eshade", "a b.hlsl", "/Fe", "log", "/depfile", "rules", "/batch", "list"])
+    };
+    assert_eq!(batch("/DSCALE=one /Fo 1\r/DSCALE /Fo 2\r/DSCALE=three /Fo 3\r/DSCALE /Fo 4\r").0, 1);
+    let (log, rules) = (text(folder.path(), "log"), text(folder.path(), "rules"));
+    assert!(log.find("'one'").unwrap() < log.find("'three'").unwrap());
+    assert!(rules.starts_with("2:") && rules.contains("\n4:"), "{rules}");
+    let (status, _, errors) = batch("/DSCALE /Fo same\n/DSCALE=2 /Fo sub/../same\n");
+    assert!(status == 2 && errors.contains("more than one output") && !folder.path().join("same").exists(), "{errors}");
+    assert!(batch("/DSCALE /Fo 1\n/Zq\n").2.contains("list(2): unknown option"));
+}
+
+#[test]
+fn a_comment_that_swallows_a_line_by_its_encoding_is_warned_of() {
+    let folder = project();
+    let source = b"float4 main(float4 v : V) : SV_Target {\n// \x95\x5c\nv *= 2;\nreturn v; }";
+    std::fs::write(folder.path().join("sjis.hlsl"), source).unwrap();
+    let (status, _, messages) = fxc(folder.path(), &["/Tps_4_0", "sjis.hlsl"]);
+    assert!(status == 0 && messages.starts_with("sjis.hlsl(2,5): warning X9005"), "{messages}");
+}

@@ -18,6 +18,7 @@ pub mod features;
 mod hash;
 pub mod interfaces;
 pub mod listing;
+pub mod pdb;
 pub mod rdef;
 pub mod root_signature;
 pub mod signature;

@@ -25,6 +25,8 @@ impl Code {
     pub const BAD_OPTION: Code = Code(9003);
     /// A fault in Hilsa itself.
     pub const INTERNAL: Code = Code(9004);
+    /// A warning: a comment goes on in the next line, perhaps by an accident of its encoding.
+    pub const LOST_LINE: Code = Code(9005);
 }
 
 impl fmt::Display for Code {

@@ -8,6 +8,8 @@ use hilsa_lift::malformed;
 pub const REFLECTION: &[[u8; 4]] = &[*b"RDEF", *b"STAT"];
 /// The names of the chunks that hold debug information.
 pub const DEBUG: &[[u8; 4]] = &[*b"SDBG", *b"SPDB", *b"ILDB", *b"ILDN"];
+/// The same, without the name of the program database. FXC strips only these.
+pub const DEBUG_DATA: &[[u8; 4]] = &[*b"SDBG", *b"SPDB", *b"ILDB"];
 /// The name of the chunk that holds an application's own data.
 pub const PRIVATE: [u8; 4] = Tag::PRIV.0;
 /// The name of the chunk that holds a root signature.

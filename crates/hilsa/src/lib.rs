@@ -34,8 +34,10 @@
 mod assembly;
 pub mod build;
 pub mod container;
+pub mod debug;
 pub mod effect;
 mod error;
+mod flags;
 mod hlsl;
 mod include;
 mod options;
@@ -45,6 +47,7 @@ pub mod root_signature;
 
 pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, disassemble};
 pub use error::Error;
+pub use flags::CompileFlags;
 pub use hilsa_emit::dxbc::DxbcOptions;
 pub use hilsa_ir::FlowPreference;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};

@@ -18,6 +18,15 @@ pub enum Version {
 }
 
 impl Version {
+    /// The version that `rootsig_1_0` or `rootsig_1_1` names.
+    pub fn of_profile(profile: &str) -> Option<Self> {
+        match profile {
+            "rootsig_1_0" => Some(Self::V1_0),
+            "rootsig_1_1" => Some(Self::V1_1),
+            _ => None,
+        }
+    }
+
     pub(crate) fn stored(self) -> format::Version {
         match self {
             Self::V1_0 => format::Version::V1_0,
@@ -51,6 +60,14 @@ pub fn compile_macro(
 fn read(container: &Container) -> Result<RootSignature, Diagnostic> {
     let missing = || Diagnostic::bad_binary(0, "the container holds no root signature");
     RootSignature::read(container.chunk(Tag::RTS0).ok_or_else(missing)?).map_err(malformed)
+}
+
+/// Checks that the root signature in a container binds all that a compiled shader uses.
+pub fn verify(shader: &[u8], root_signature: &[u8]) -> Result<(), Error> {
+    let root_signature = read(&Container::parse(root_signature).map_err(malformed)?)?;
+    Container::parse(shader).map_err(malformed)?;
+    let (module, _) = crate::pipeline::load(shader, &crate::Options::default(), &mut crate::NoIncludes)?;
+    Ok(hilsa_emit::dxbc::verify_root_signature(&root_signature, &module)?)
 }
 
 /// The text form of a container's root signature.

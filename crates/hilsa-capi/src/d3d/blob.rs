@@ -1,6 +1,6 @@
 //! `ID3DBlob`.
 
-use super::{Guid, Hresult, INVALID_CALL, Id, OK, OUT_OF_MEMORY, Out, Table, UNKNOWN, answer, put};
+use super::{Guid, Hresult, INVALID_CALL, Iid, OK, OUT_OF_MEMORY, Out, Table, UNKNOWN, answer, put};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -29,6 +29,30 @@ impl Blob {
             put(out, Arc::into_raw(Arc::new(Blob { table, bytes: bytes.into() })));
         }
         OK
+    }
+}
+
+/// Any `ID3DBlob` that C has passed, or null. It may be of the caller's own making.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct ForeignBlob(pub *const *const BlobMethods);
+
+#[repr(C)]
+pub struct BlobMethods {
+    unknown: [*const (); 3],
+    pointer: winapi_pointer!(fn(ForeignBlob) -> *const u8),
+    size: winapi_pointer!(fn(ForeignBlob) -> usize),
+}
+
+impl ForeignBlob {
+    /// # Safety
+    /// It must be null, or a blob that outlives `'a`.
+    pub unsafe fn bytes<'a>(self) -> Option<&'a [u8]> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let methods = &**self.0.as_ref()?;
+            Some(crate::ffi::slice((methods.pointer)(self), (methods.size)(self)))
+        }
     }
 }
 
@@ -64,7 +88,7 @@ winapi! {
         unsafe { forget(this) }
     }
 
-    fn query_interface(this: &Blob, id: &Id, out: Out<*const c_void>) -> Hresult {
+    fn query_interface(this: &Blob, id: Iid, out: Out<*const c_void>) -> Hresult {
         // SAFETY: as in `add_reference`.
         answer(this, id.is(BLOB) || id.is(UNKNOWN), out, || _ = unsafe { retain(this) })
     }

@@ -13,6 +13,16 @@ macro_rules! winapi {
     )*};
 }
 
+/// The type of a pointer to such a function.
+#[cfg(target_arch = "x86_64")]
+macro_rules! winapi_pointer {
+    (fn $($signature:tt)*) => { unsafe extern "win64" fn $($signature)* };
+}
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! winapi_pointer {
+    (fn $($signature:tt)*) => { unsafe extern "system" fn $($signature)* };
+}
+
 /// A COM interface's table of these functions.
 macro_rules! table {
     ($($function:expr),* $(,)?) => {
@@ -22,8 +32,12 @@ macro_rules! table {
 
 mod blob;
 mod compile;
+mod files;
+mod includes;
 mod parts;
 mod reflection;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::ffi::c_void;
@@ -50,9 +64,14 @@ struct Table(*const *const ());
 #[repr(C)]
 struct Id(u32, u16, u16, [u8; 8]);
 
-impl Id {
-    fn is(&self, guid: Guid) -> bool {
-        (self.0, self.1, self.2, self.3) == guid
+/// An interface's identity as an argument. A null one is that of no interface.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+struct Iid<'a>(Option<&'a Id>);
+
+impl Iid<'_> {
+    fn is(self, guid: Guid) -> bool {
+        self.0.is_some_and(|id| (id.0, id.1, id.2, id.3) == guid)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Taking chunks out of a container.
+//! Taking chunks out of a container, and putting them in.
 
 use super::blob::Blob;
 use super::{FAIL, Hresult, INVALID_CALL, Out};
@@ -6,6 +6,7 @@ use crate::ffi;
 use hilsa::container;
 use hilsa_formats::container::{Container, Tag};
 
+const DEBUG_NAME: Tag = Tag(*b"ILDN");
 const INPUT: &[Tag] = &[Tag::ISGN, Tag::ISG1];
 const OUTPUT: &[Tag] = &[Tag::OSGN, Tag::OSG5, Tag::OSG1];
 const PATCH: &[Tag] = &[Tag::PCSG, Tag::PSG1];
@@ -24,13 +25,13 @@ const PARTS: [(&[&[Tag]], bool); 13] = [
     (&[&[Tag(*b"SPDB")]], false),
     (&[&[Tag::PRIV]], false),
     (&[&[Tag::RTS0]], true),
-    (&[&[Tag(*b"ILDN")]], false),
+    (&[&[DEBUG_NAME]], false),
 ];
 const TEST_PARTS: std::ops::RangeInclusive<u32> = 0x8000..=0x8003;
 
 /// By bit of `D3DCOMPILER_STRIP_FLAGS`.
 const STRIPPED: [&[[u8; 4]]; 5] =
-    [container::REFLECTION, container::DEBUG, &[], &[container::PRIVATE], &[container::ROOT_SIGNATURE]];
+    [container::REFLECTION, container::DEBUG_DATA, &[], &[container::PRIVATE], &[container::ROOT_SIGNATURE]];
 
 /// # Safety
 /// `data` must be null or point to `size` bytes.
@@ -63,8 +64,28 @@ winapi! {
         unsafe { with_container(data, size, out, make) }
     }
 
+    #[unsafe(export_name = "D3DSetBlobPart")]
+    pub fn set_part(
+        data: *const u8, size: usize, part: u32, flags: u32, new: *const u8, new_size: usize, out: Out<*const Blob>,
+    ) -> Hresult {
+        // SAFETY: the header asks for this many bytes of each.
+        let (code, new) = unsafe { (ffi::slice(data, size), ffi::slice(new, new_size)) };
+        let chunk = match PARTS.get(part as usize).map(|part| part.0[0][0]) {
+            Some(Tag::RTS0) => Container::parse(new).ok().and_then(|it| it.chunk(Tag::RTS0)).map(|it| (it.tag, it.data)),
+            Some(tag @ (Tag::PRIV | DEBUG_NAME)) => Some((tag, new)),
+            _ => None,
+        };
+        match (container::Container::parse(code), chunk) {
+            (Ok(mut container), Some((tag, new))) if flags == 0 && !new.is_empty() && out.is_some() => {
+                container.set(tag.0, new);
+                Blob::give(out, container.to_bytes())
+            }
+            _ => INVALID_CALL,
+        }
+    }
+
     #[unsafe(export_name = "D3DStripShader")]
-    fn strip(data: *const u8, size: usize, flags: u32, out: Out<*const Blob>) -> Hresult {
+    pub fn strip(data: *const u8, size: usize, flags: u32, out: Out<*const Blob>) -> Hresult {
         if out.is_none() {
             return FAIL;
         }

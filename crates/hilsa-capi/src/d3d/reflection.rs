@@ -3,7 +3,7 @@
 use super::blob::{forget, retain};
 use super::variables::{self, Buffer, Object, Variable, c_text, is_named, or_missing};
 use super::{
-    FAIL, Guid, Hresult, INVALID_ARGUMENT, INVALID_CALL, Id, NO_INTERFACE, OK, Out, Table, UNKNOWN, answer, put,
+    FAIL, Guid, Hresult, INVALID_ARGUMENT, INVALID_CALL, Iid, NO_INTERFACE, OK, Out, Table, UNKNOWN, answer, put,
 };
 use crate::ffi::{self, Text};
 use hilsa_formats::container::{Container, Tag};
@@ -250,7 +250,7 @@ statistics! {
 
 winapi! {
     #[unsafe(export_name = "D3DReflect")]
-    fn reflect(data: *const u8, size: usize, id: &Id, out: Out<*const Shader>) -> Hresult {
+    fn reflect(data: *const u8, size: usize, id: Iid, out: Out<*const Shader>) -> Hresult {
         let Some(&(_, generation)) = INTERFACES.iter().find(|&&(guid, _)| id.is(guid)) else { return NO_INTERFACE };
         if data.is_null() || size < 32 || out.is_none() {
             return INVALID_CALL;
@@ -270,7 +270,7 @@ winapi! {
         unsafe { forget(this) }
     }
 
-    fn query_interface(this: &Shader, id: &Id, out: Out<*const c_void>) -> Hresult {
+    fn query_interface(this: &Shader, id: Iid, out: Out<*const c_void>) -> Hresult {
         let is_own = INTERFACES.iter().any(|&(guid, generation)| id.is(guid) && generation == this.generation);
         // SAFETY: as in `add_reference`.
         answer(this, is_own || id.is(UNKNOWN), out, || _ = unsafe { retain(this) })

@@ -14,11 +14,6 @@ pub const LOG_ERROR: u32 = 1;
 pub const LOG_WARNING: u32 = 2;
 pub const LOG_INFO: u32 = 3;
 
-// FXC answers these with E_NOTIMPL.
-const RECURSION: Code = Code(3500);
-const SHARED_STORE: Code = Code(3668);
-const NO_INSTRUCTION: Code = Code(4532);
-
 pub struct Failure {
     pub code: c_int,
     pub diagnostics: Vec<Diagnostic>,
@@ -32,10 +27,10 @@ impl Failure {
 
 impl From<hilsa::Error> for Failure {
     fn from(error: hilsa::Error) -> Self {
-        let code = match error.diagnostics.iter().find(|it| it.is_error()).map(|it| it.code) {
-            Some(Code::UNSUPPORTED | RECURSION | SHARED_STORE | NO_INSTRUCTION) => NOT_IMPLEMENTED,
-            Some(Code::BAD_OPTION) => INVALID_ARGUMENT,
-            Some(Code::INTERNAL) => ERROR,
+        let code = match error.diagnostics.iter().find(|it| it.is_error()) {
+            Some(first) if crate::is_not_implemented(first) => NOT_IMPLEMENTED,
+            Some(first) if first.code == Code::BAD_OPTION => INVALID_ARGUMENT,
+            Some(first) if first.code == Code::INTERNAL => ERROR,
             _ => INVALID_SHADER,
         };
         Self { code, diagnostics: error.diagnostics }

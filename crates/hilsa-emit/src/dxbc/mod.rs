@@ -31,6 +31,7 @@ use crate::vec4::{Order, Rules, Traits};
 use declarations::Declarations;
 use index_ranges::IndexRange;
 pub(crate) use reflection::{base_type, type_class};
+pub use root_signature::verify_root_signature;
 use select::Shader;
 
 /// What the container records about how it was compiled.

@@ -2,7 +2,7 @@
 
 use hilsa_formats::root_signature::{RangeKind, Registers, RootSignature, Version, Visibility};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{ResourceClass, ResourceKind, Stage};
+use hilsa_ir::{Interface, Module, Op, ResourceClass, ResourceId, ResourceKind, Stage};
 
 use super::{DxbcOptions, Shader};
 use crate::Result;
@@ -15,7 +15,24 @@ pub(super) fn compile(text: &str, shader: &Shader, options: &DxbcOptions) -> Res
     let version = if options.root_signature_1_0 { Version::V1_0 } else { Version::V1_1 };
     let parsed = RootSignature::parse(text, version);
     let parsed = parsed.map_err(|error| Diagnostic::error(Code(4612), format!("root signature: {}", error.message)))?;
-    let interface = &shader.module.interface;
+    let used = shader.bindings.list.iter().map(|binding| (binding.resource, binding.counts));
+    check(&parsed, &shader.module.interface, used).map(|()| parsed.write())
+}
+
+/// Checks a root signature against all that a compiled shader declares.
+pub fn verify_root_signature(root_signature: &RootSignature, module: &Module) -> Result {
+    let mut counts = vec![false; module.interface.resources.len()];
+    for function in &module.functions {
+        let steps =
+            function.insts().iter().filter(|inst| matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement));
+        let handles = steps.map(|inst| function.def(function.args(inst)[0])).filter(|handle| handle.op == Op::Handle);
+        handles.for_each(|handle| counts[handle.imm as usize] = true);
+    }
+    check(root_signature, &module.interface, (0..).map(ResourceId).zip(counts))
+}
+
+/// `used` has each resource, and whether its counter is used.
+fn check(parsed: &RootSignature, interface: &Interface, used: impl Iterator<Item = (ResourceId, bool)>) -> Result {
     let stage = match interface.stage {
         Stage::Vertex => Visibility::Vertex,
         Stage::Hull => Visibility::Hull,
@@ -24,8 +41,8 @@ pub(super) fn compile(text: &str, shader: &Shader, options: &DxbcOptions) -> Res
         Stage::Pixel => Visibility::Pixel,
         _ => Visibility::All,
     };
-    for binding in &shader.bindings.list {
-        let resource = interface.resource(binding.resource);
+    for (resource, counts) in used {
+        let resource = interface.resource(resource);
         let kind = match resource.class {
             ResourceClass::ConstantBuffer => RangeKind::Cbv,
             ResourceClass::Srv => RangeKind::Srv,
@@ -33,9 +50,9 @@ pub(super) fn compile(text: &str, shader: &Shader, options: &DxbcOptions) -> Res
             ResourceClass::Sampler => RangeKind::Sampler,
             _ => continue,
         };
-        let needs_table = binding.counts || matches!(resource.kind, ResourceKind::Typed { .. });
+        let needs_table = counts || matches!(resource.kind, ResourceKind::Typed { .. });
         let used = Registers::new(kind, resource.space, resource.register, resource.count);
         parsed.check_use(stage, used, needs_table).map_err(|message| Diagnostic::error(Code(4610), message))?;
     }
-    Ok(parsed.write())
+    Ok(())
 }

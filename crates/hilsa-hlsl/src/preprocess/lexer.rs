@@ -7,6 +7,8 @@ use crate::token::{Kind, Punct, Token};
 /// A place in one text. The text is passed to each call, because its owner grows while it is read.
 #[derive(Clone, Copy)]
 pub(crate) struct Lexer {
+    /// A backslash that continues a comment, but may be the second byte of a character in Shift JIS, GBK or Big5.
+    pub doubtful_splice: Option<Position>,
     offset: usize,
     /// The position of the text's first byte.
     start: u32,
@@ -38,7 +40,7 @@ fn splice_length(rest: &[u8]) -> usize {
 
 impl Lexer {
     pub fn new(start: u32) -> Self {
-        Self { offset: 0, start, flags: Token::STARTS_LINE }
+        Self { offset: 0, start, flags: Token::STARTS_LINE, doubtful_splice: None }
     }
 
     pub fn position(&self) -> Position {
@@ -50,7 +52,9 @@ impl Lexer {
         let bytes = text.as_bytes();
         loop {
             match &bytes[self.offset..] {
-                [b' ' | b'\t' | b'\r' | 0 | 0x0b | 0x0c | 0x1a, ..] => self.offset += 1,
+                [b' ' | b'\t' | b'\r' | 0x0b | 0x0c | 0x1a, ..] => self.offset += 1,
+                // As in FXC. Programs pass the size of a whole buffer for the string at its start.
+                [0, ..] => self.offset = text.len(),
                 [b'/', b'/', ..] => self.skip_line_comment(text),
                 [b'/', b'*', ..] => {
                     self.offset = text[self.offset + 2..].find("*/").map_or(text.len(), |end| self.offset + end + 4);
@@ -67,6 +71,13 @@ impl Lexer {
             self.offset += length;
             if !matches!(text.as_bytes()[..self.offset], [.., b'\\'] | [.., b'\\', b'\r']) {
                 return;
+            }
+            if text[..self.offset]
+                .trim_end_matches('\r')
+                .strip_suffix('\\')
+                .is_some_and(|it| it.ends_with(|last: char| !last.is_ascii()))
+            {
+                self.doubtful_splice = Some(Position(self.start + self.offset as u32 - 1));
             }
             self.offset += 1;
         }

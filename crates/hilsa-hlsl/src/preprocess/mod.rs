@@ -13,7 +13,7 @@ use crate::token::{Kind, Punct, Token};
 use crate::{Includer, Source, limits, literal};
 use lexer::Lexer;
 use macros::Macros;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 /// A source after preprocessing.
@@ -46,7 +46,8 @@ struct Preprocessor<'a, 'b> {
     current: OpenFile,
     outer: Vec<OpenFile>,
     conditionals: Vec<Conditional>,
-    included_once: FxHashSet<String>,
+    /// By name, the files that say `#pragma once`. An include handler may give several files one name.
+    included_once: FxHashMap<String, Vec<usize>>,
     macros: Macros,
     /// What macros have made and is yet to be read, last first.
     pending: Vec<Token>,
@@ -72,7 +73,7 @@ pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, purpose: Pur
         current: OpenFile { file: 0, lexer: Lexer::new(1), outer_conditionals: 0 },
         outer: Vec::new(),
         conditionals: Vec::new(),
-        included_once: FxHashSet::default(),
+        included_once: FxHashMap::default(),
         pending: Vec::new(),
         work: 0,
     };
@@ -161,6 +162,10 @@ impl<'a> Preprocessor<'a, '_> {
         loop {
             let token = self.current.lexer.next(&self.sources.files[self.current.file].text, &mut self.symbols);
             self.spend(1, token.at)?;
+            if let Some(at) = self.current.lexer.doubtful_splice.take() {
+                let message = "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
+                self.messages.warn(at, hilsa_ir::diagnostic::Code::LOST_LINE.0, message);
+            }
             match token.kind {
                 Kind::Punct(Punct::Hash) if token.has(Token::STARTS_LINE) => {
                     if let Some(pragma) = self.directive(depth)? {
@@ -306,7 +311,7 @@ impl<'a> Preprocessor<'a, '_> {
         let includers: Vec<&str> = open_files.map(|open| self.sources.files[open.file].name.as_str()).collect();
         let (name, text) = (self.includer)(name, is_system, &includers)
             .map_err(|reason| self.messages.error(at, 1507, format!("cannot include '{name}': {reason}")))?;
-        if !self.included_once.contains(&name) {
+        if !self.included_once.get(&name).into_iter().flatten().any(|&file| self.sources.files[file].text == text) {
             let file = self.open(name, text.into(), at)?;
             self.outer.push(std::mem::replace(&mut self.current, file));
         }
@@ -326,7 +331,10 @@ impl<'a> Preprocessor<'a, '_> {
     fn pragma(&mut self, at: Position) -> Option<Token> {
         let text = format!("pragma {}", self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " "));
         if text.split_whitespace().eq(["pragma", "once"]) {
-            self.included_once.insert(self.sources.files[self.current.file].name.clone());
+            self.included_once
+                .entry(self.sources.files[self.current.file].name.clone())
+                .or_default()
+                .push(self.current.file);
             return None;
         }
         Some(Token { symbol: self.symbols.intern(&text), ..Token::new(Kind::Directive, at) })

@@ -101,17 +101,6 @@ pub enum FlowPreference {
     Prefer,
 }
 
-impl FlowPreference {
-    /// From FXC's two switches. With both, neither counts.
-    pub const fn of_flags(avoid: bool, prefer: bool) -> Self {
-        match (avoid, prefer) {
-            (true, false) => Self::Avoid,
-            (false, true) => Self::Prefer,
-            _ => Self::BySize,
-        }
-    }
-}
-
 /// What a shader declares about its stage. Fields of other stages keep their defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Properties {

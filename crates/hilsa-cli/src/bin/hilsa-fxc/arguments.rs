@@ -11,6 +11,10 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("I", "DIR", "look for includes here too"),
     ("Fo", "FILE", "write the bytecode"),
     ("Fc", "FILE", "write the listing"),
+    ("Fx", "FILE", "write the listing, and the bytecode in hexadecimal"),
+    ("Fd", "FILE", "write the sources and options as a PDB; into a folder if FILE ends in a slash"),
+    ("Zsb", "", "name the PDB after the bytecode"),
+    ("Zss", "", "name the PDB after the sources too, as is the default"),
     ("Fh", "FILE", "write the bytecode as a C header"),
     ("Vn", "NAME", "the header's variable"),
     ("Fe", "FILE", "write errors and warnings here"),
@@ -21,6 +25,9 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("WX", "", "make warnings errors"),
     ("no-warnings", "", "print no warnings"),
     ("Od", "", "optimise only as far as the shader needs"),
+    ("Op", "", "write an effect without preshaders"),
+    ("Gfa", "", "flatten and unroll all that can be"),
+    ("Gfp", "", "keep all the branches and loops that can stay"),
     ("Zpr", "", "pack matrices by rows"),
     ("Zpc", "", "pack matrices by columns"),
     ("Gec", "", "accept Direct3D 9 style"),
@@ -39,33 +46,21 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("getprivate", "FILE", "write the private data"),
     ("setrootsignature", "FILE", "add this compiled root signature"),
     ("extractrootsignature", "FILE", "write the root signature"),
+    ("verifyrootsignature", "FILE", "check the shader against this compiled root signature"),
     ("Lx", "", "list numbers exactly"),
+    ("version", "", "print the version"),
     ("help", "", "print this"),
 ];
 
 /// These are accepted, and change no instruction.
-const WITHOUT_EFFECT: &[&str] = &[
-    "O0",
-    "O1",
-    "O2",
-    "O3",
-    "Zi",
-    "Gfa",
-    "Gfp",
-    "Gpp",
-    "Gdp",
-    "Op",
-    "Vd",
-    "res_may_alias",
-    "Cc",
-    "Ni",
-    "No",
-    "nologo",
-];
+const WITHOUT_EFFECT: &[&str] =
+    &["O0", "O1", "O2", "O3", "Zi", "Zs", "Gpp", "Gdp", "Vd", "res_may_alias", "Cc", "Ni", "No", "nologo"];
 
 /// Options that fxc.exe has and that would change what is written.
-const UNSUPPORTED: &[&str] =
-    &["Fd", "Fl", "Fx", "compress", "decompress", "matchUAVs", "mergeUAVs", "shtemplate", "verifyrootsignature"];
+const UNSUPPORTED: &[&str] = &["Fl", "compress", "decompress", "matchUAVs", "mergeUAVs", "shtemplate"];
+
+/// The outputs that only one job can write. Several jobs may share `/Fe` and `/depfile`.
+pub const OWN_OUTPUTS: &[&str] = &["Fo", "Fc", "Fx", "Fh", "Fd", "P", "getprivate", "extractrootsignature"];
 
 /// Files of arguments may name further ones this many times.
 const MOST_FILES: usize = 64;
@@ -91,16 +86,27 @@ fn split(line: &str) -> Vec<String> {
     line.split(is_gap).filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
 }
 
-/// The words of each line that is neither blank nor a `#` comment.
-fn read_lines(path: &Path) -> Result<Vec<Vec<String>>, String> {
+/// The number and the words of each line that is neither blank nor a `#` comment.
+fn read_lines(path: &Path) -> Result<Vec<(usize, Vec<String>)>, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).map(split).collect())
+    let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
+    Ok(lines
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .map(|(at, line)| (at, split(line)))
+        .collect())
+}
+
+/// As on Windows, a backslash separates.
+fn path_of(word: &str) -> PathBuf {
+    if Path::new(word).exists() { word.into() } else { word.replace('\\', "/").into() }
 }
 
 #[derive(Clone, Default)]
 pub struct Call {
     pub inputs: Vec<PathBuf>,
+    /// The files that its words came from.
+    pub lists: Vec<PathBuf>,
     /// In order, each with its value if it takes one.
     options: Vec<(&'static str, String)>,
 }
@@ -111,23 +117,27 @@ impl Call {
     }
 
     pub fn with_each_line(&self, list: &Path) -> Result<Vec<Call>, String> {
-        read_lines(list)?.into_iter().map(|words| self.clone().followed_by(words)).collect()
+        let with_line = |(number, words)| {
+            let call = Call { lists: [&self.lists[..], &[list.into()]].concat(), ..self.clone() }.followed_by(words);
+            call.and_then(|call| call.check().map(|()| call))
+                .map_err(|it| format!("{}({number}): {it}", list.display()))
+        };
+        read_lines(list)?.into_iter().map(with_line).collect()
     }
 
     fn followed_by(mut self, mut words: Vec<String>) -> Result<Call, String> {
         words.reverse();
-        let mut files = 0;
         while let Some(word) = words.pop() {
-            if let Some(path) = word.strip_prefix('@') {
-                files += 1;
-                if files > MOST_FILES {
+            if let Some(path) = word.strip_prefix('@').map(path_of) {
+                if self.lists.len() >= MOST_FILES {
                     return Err(format!("there are more than {MOST_FILES} files of arguments"));
                 }
-                words.extend(read_lines(Path::new(path))?.concat().into_iter().rev());
+                words.extend(read_lines(&path)?.into_iter().flat_map(|line| line.1).rev());
+                self.lists.push(path);
             } else if let Some(option) = Self::option(&word, &mut words)? {
                 self.options.push(option);
             } else {
-                self.inputs.push(word.into());
+                self.inputs.push(path_of(&word));
             }
         }
         Ok(self)
@@ -141,7 +151,8 @@ impl Call {
             .iter()
             .map(|option| (option.0, !option.1.is_empty()))
             .chain(WITHOUT_EFFECT.iter().map(|&name| (name, false)));
-        if let Some((name, has_value)) = known.clone().find(|option| option.0.eq_ignore_ascii_case(text)) {
+        let alone = text.strip_suffix(':').unwrap_or(text);
+        if let Some((name, has_value)) = known.clone().find(|option| option.0.eq_ignore_ascii_case(alone)) {
             let value =
                 if has_value { rest.pop().ok_or_else(|| format!("{word} needs a value"))? } else { String::new() };
             return Ok(Some((name, value)));
@@ -153,7 +164,12 @@ impl Call {
         if let Some(name) = UNSUPPORTED.iter().find(|name| text.starts_with(**name)) {
             return Err(format!("/{name} is not supported"));
         }
-        match known.filter(|option| option.1).find_map(|(name, _)| Some((name, text.strip_prefix(name)?.to_owned()))) {
+        // Before a colon, letter case is free. Without one, `/data/a.hlsl` must not be taken for `/D`.
+        let joined = |(name, _): (&'static str, bool)| {
+            let after_colon = text.split_once(':').filter(|parts| parts.0.eq_ignore_ascii_case(name));
+            Some((name, after_colon.map(|parts| parts.1).or(text.strip_prefix(name))?.to_owned()))
+        };
+        match known.filter(|option| option.1).filter_map(joined).max_by_key(|option| option.0.len()) {
             None if !is_path || !text.contains(['/', '.']) => {
                 Err(format!("unknown option '{word}'; /? lists the options"))
             }
@@ -162,15 +178,12 @@ impl Call {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let clash =
-            [("Zpr", "Zpc"), ("Gec", "Ges"), ("Gfa", "Gfp")].into_iter().find(|(a, b)| self.has(a) && self.has(b));
-        let writes = ["Fo", "Fc", "Fh", "Fe", "P", "depfile", "getprivate", "extractrootsignature"]
-            .iter()
-            .any(|name| self.has(name));
+        let clash = [("Zpr", "Zpc"), ("Gec", "Ges"), ("Gfa", "Gfp"), ("Zsb", "Zss")]
+            .into_iter()
+            .find(|(a, b)| self.has(a) && self.has(b));
         match (clash, self.inputs.len()) {
             (Some((a, b)), _) => Err(format!("/{a} and /{b} cannot go together")),
             (_, 0) => Err("there is no input file; /? lists the options".to_owned()),
-            (_, 2..) if writes => Err("several inputs cannot share an output file; use /batch".to_owned()),
             _ if !["T", "P", "dumpbin"].iter().any(|name| self.has(name)) => {
                 Err("a profile is needed, such as /T ps_5_0".to_owned())
             }
@@ -184,6 +197,10 @@ impl Call {
 
     pub fn value(&self, name: &str) -> Option<&str> {
         self.values(name).next_back()
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.value(name).map(path_of)
     }
 
     pub fn has(&self, name: &str) -> bool {

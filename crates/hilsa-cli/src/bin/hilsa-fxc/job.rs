@@ -1,47 +1,70 @@
-//! Compiling one input and writing what was asked for.
+//! Compiling one input, and making the contents of each output that was asked for.
 
 use crate::arguments::Call;
-use crate::header;
-use hilsa::container::Container;
+use crate::texts;
+use hilsa::container::{self, Container, PRIVATE, ROOT_SIGNATURE};
+use hilsa::debug::{self, Identity};
 use hilsa::root_signature::{self, Version};
 use hilsa::{
-    Code, Diagnostic, FileIncludes, Include, IncludeRequest, Includes, ListingOptions, Options, Origin, Severity,
-    Target,
+    Code, CompileFlags, Diagnostic, FileIncludes, Format, Include, IncludeRequest, Includes, ListingOptions, Options,
+    Origin, Severity, Target,
 };
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// The `D3DCOMPILE_*` bit of each option, which reflection reports.
-#[rustfmt::skip]
-const FLAGS: [(&str, u32); 18] = [
-    ("Zi", 1), ("Vd", 1 << 1), ("Od", 1 << 2), ("Zpr", 1 << 3), ("Zpc", 1 << 4), ("Gpp", 1 << 5), ("Op", 1 << 8),
-    ("Gfa", 1 << 9), ("Gfp", 1 << 10), ("Ges", 1 << 11), ("Gec", 1 << 12), ("Gis", 1 << 13), ("O0", 1 << 14),
-    ("O2", 3 << 14), ("O3", 1 << 15), ("WX", 1 << 18), ("enable_unbounded_descriptor_tables", 1 << 20),
-    ("all_resources_bound", 1 << 21),
+const FLAGS: [(&str, CompileFlags); 21] = [
+    ("Zi", CompileFlags::DEBUG),
+    ("Zs", CompileFlags::DEBUG),
+    ("Vd", CompileFlags::SKIP_VALIDATION),
+    ("Od", CompileFlags::SKIP_OPTIMIZATION),
+    ("Zpr", CompileFlags::PACK_MATRIX_ROW_MAJOR),
+    ("Zpc", CompileFlags::PACK_MATRIX_COLUMN_MAJOR),
+    ("Gpp", CompileFlags::PARTIAL_PRECISION),
+    ("Op", CompileFlags::NO_PRESHADER),
+    ("Gfa", CompileFlags::AVOID_FLOW_CONTROL),
+    ("Gfp", CompileFlags::PREFER_FLOW_CONTROL),
+    ("Ges", CompileFlags::ENABLE_STRICTNESS),
+    ("Gec", CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY),
+    ("Gis", CompileFlags::IEEE_STRICTNESS),
+    ("O0", CompileFlags::OPTIMIZATION_LEVEL0),
+    ("O2", CompileFlags::OPTIMIZATION_LEVEL2),
+    ("O3", CompileFlags::OPTIMIZATION_LEVEL3),
+    ("WX", CompileFlags::WARNINGS_ARE_ERRORS),
+    ("enable_unbounded_descriptor_tables", CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES),
+    ("all_resources_bound", CompileFlags::ALL_RESOURCES_BOUND),
+    ("Zss", CompileFlags::DEBUG_NAME_FOR_SOURCE),
+    ("Zsb", CompileFlags::DEBUG_NAME_FOR_BINARY),
 ];
 
-const PRIVATE: [u8; 4] = *b"PRIV";
-const ROOT_SIGNATURE: [u8; 4] = *b"RTS0";
-
 const STRIPS: [(&str, &[[u8; 4]]); 4] = [
-    ("Qstrip_reflect", &[*b"RDEF", *b"STAT"]),
-    ("Qstrip_debug", &[*b"SDBG", *b"SPDB"]),
+    ("Qstrip_reflect", container::REFLECTION),
+    ("Qstrip_debug", container::DEBUG_DATA),
     ("Qstrip_priv", &[PRIVATE]),
     ("Qstrip_rootsignature", &[ROOT_SIGNATURE]),
 ];
 
-/// What one job has to say.
-#[derive(Default)]
-pub struct Report {
-    pub output: String,
-    pub errors: String,
-    pub status: u8,
+/// The options that name a file to read.
+const READ_OPTIONS: [&str; 3] = ["setprivate", "setrootsignature", "verifyrootsignature"];
+
+/// What one job has done.
+pub struct Report<'a> {
+    pub call: &'a Call,
+    /// For standard output.
+    pub printed: String,
+    pub messages: String,
+    /// Every file that it has read.
+    pub read: Vec<PathBuf>,
+    /// `None` if the shader is wrong, and an error if the job could not run.
+    pub made: Result<Option<Made>, String>,
 }
 
-impl Report {
-    pub fn wrong_call(message: &str) -> Report {
-        Report { output: String::new(), errors: format!("error: {message}\n"), status: 2 }
-    }
+#[derive(Default)]
+pub struct Made {
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// Which of those is a database whose name was not given, but made from its identity.
+    pub named_database: Option<PathBuf>,
+    /// The Make rule, if one is asked for.
+    pub rule: String,
 }
 
 enum Stop {
@@ -55,18 +78,16 @@ impl From<hilsa::Error> for Stop {
     }
 }
 
-fn cannot(verb: &str, path: &Path, error: io::Error) -> Stop {
-    Stop::CannotRun(format!("cannot {verb} {}: {error}", path.display()))
-}
-
 fn read(path: &Path) -> Result<Vec<u8>, Stop> {
-    std::fs::read(path).map_err(|error| cannot("read", path, error))
+    std::fs::read(path).map_err(|error| Stop::CannotRun(format!("cannot read {}: {error}", path.display())))
 }
 
 /// Includes from disk, with the lines that `/Vi` prints.
 struct TracedIncludes {
     files: FileIncludes,
     trace: String,
+    /// The input, and then each include.
+    sources: Vec<Include>,
 }
 
 impl Includes for TracedIncludes {
@@ -75,6 +96,7 @@ impl Includes for TracedIncludes {
             &format!("Opening file [{}], stack top [{}]\n", request.name, request.includers.first().unwrap_or(&""));
         let include = self.files.open(request)?;
         self.trace += &format!("Resolved to [{}]\n", include.name);
+        self.sources.push(include.clone());
         Ok(include)
     }
 }
@@ -85,49 +107,33 @@ struct Job<'a> {
     includes: TracedIncludes,
     diagnostics: Vec<Diagnostic>,
     listing: String,
-    /// Nothing is written until all of it is made.
-    files: Vec<(&'a str, Vec<u8>)>,
+    made: Made,
 }
 
-pub fn run(call: &Call, input: &Path) -> Report {
-    let includes = TracedIncludes {
-        files: FileIncludes::new(call.values("I").map(|path| path.replace('\\', "/"))),
-        trace: String::new(),
-    };
-    let mut job = Job { call, input, includes, diagnostics: Vec::new(), listing: String::new(), files: Vec::new() };
-    let mut report = match job.make().and_then(|()| job.write()) {
-        Ok(()) => Report { output: std::mem::take(&mut job.listing), ..Report::default() },
-        Err(Stop::CannotRun(message)) => Report::wrong_call(&message),
+pub fn run<'a>(call: &'a Call, input: &'a Path) -> Report<'a> {
+    let files = FileIncludes::new(call.values("I").map(|path| path.replace('\\', "/")));
+    let includes = TracedIncludes { files, trace: String::new(), sources: Vec::new() };
+    let mut job = Job { call, input, includes, diagnostics: Vec::new(), listing: String::new(), made: Made::default() };
+    let made = match job.make().and_then(|()| job.make_rule()) {
+        Ok(()) => Ok(Some(job.made)),
+        Err(Stop::CannotRun(message)) => Err(message),
         Err(Stop::Refused(error)) => {
             job.diagnostics.extend(error.diagnostics);
-            Report { errors: "\ncompilation failed; no code produced\n".to_owned(), status: 1, ..Report::default() }
+            Ok(None)
         }
     };
-    if call.has("Vi") {
-        report.output.insert_str(0, &job.includes.trace);
-    }
     let line = |diagnostic: &Diagnostic| match diagnostic.origin {
         Origin::Source(_) => format!("{diagnostic}\n"),
         _ => format!("{}: {diagnostic}\n", input.display()),
     };
-    let messages: String =
-        job.diagnostics.iter().filter(|it| it.is_error() || !call.has("no-warnings")).map(line).collect();
-    match call.value("Fe").map(|path| (path, hilsa_cli::replace(Path::new(path), messages.as_bytes()))) {
-        Some((path, Err(error))) => return Report::wrong_call(&format!("cannot write {path}: {error}")),
-        Some(_) => {}
-        None => report.errors.insert_str(0, &messages),
-    }
-    report
+    let messages = job.diagnostics.iter().filter(|it| it.is_error() || !call.has("no-warnings")).map(line).collect();
+    let printed = if call.has("Vi") { job.includes.trace + &job.listing } else { job.listing };
+    let mut read = [&call.lists, job.includes.files.opened(), &[input.into()]].concat();
+    read.extend(READ_OPTIONS.iter().filter_map(|name| call.path(name)));
+    Report { call, printed, messages, read, made }
 }
 
-fn root_signature_version(profile: &str) -> Option<Version> {
-    [("rootsig_1_0", Version::V1_0), ("rootsig_1_1", Version::V1_1)]
-        .into_iter()
-        .find(|entry| entry.0 == profile)
-        .map(|entry| entry.1)
-}
-
-impl<'a> Job<'a> {
+impl Job<'_> {
     fn options(&self) -> Result<Options, Stop> {
         let call = self.call;
         let define = |text: &str| {
@@ -140,17 +146,10 @@ impl<'a> Job<'a> {
         options.hlsl.profile = call.value("T").map(str::to_owned);
         options.hlsl.entry = call.value("E").map(str::to_owned);
         options.hlsl.defines = call.values("D").map(define).collect();
-        options.hlsl.row_major = call.has("Zpr");
-        options.hlsl.backwards_compatible = call.has("Gec");
-        options.hlsl.strict = call.has("Ges");
-        options.hlsl.ieee_strict = call.has("Gis");
-        options.hlsl.flow = hilsa::FlowPreference::of_flags(call.has("Gfa"), call.has("Gfp"));
-        options.hlsl.unbounded_tables = call.has("enable_unbounded_descriptor_tables");
-        options.hlsl.skip_optimization = call.has("Od");
         options.hlsl.child_effect = call.has("Gch");
-        options.dxbc.flags = FLAGS.iter().filter(|flag| call.has(flag.0)).fold(0, |flags, flag| flags | flag.1);
+        options.set_flags(FLAGS.iter().filter(|flag| call.has(flag.0)).map(|flag| flag.1).collect());
         if let Some(name) = call.value("force_rootsig_ver") {
-            let version = root_signature_version(name)
+            let version = Version::of_profile(name)
                 .ok_or_else(|| Stop::CannotRun(format!("'{name}' is not a root signature version")))?;
             options.dxbc.root_signature_1_0 = version == Version::V1_0;
         }
@@ -168,12 +167,13 @@ impl<'a> Job<'a> {
 
     fn make(&mut self) -> Result<(), Stop> {
         let (call, source, options) = (self.call, read(self.input)?, self.options()?);
-        if let Some(path) = call.value("P") {
+        if let Some(path) = call.path("P") {
             let preprocessed = hilsa::preprocess(&source, &options, &mut self.includes)?;
-            self.files.push((path, preprocessed.text.into_bytes()));
+            self.made.files.push((path, preprocessed.text.into_bytes()));
             return self.warn(preprocessed.warnings);
         }
-        let code = match call.value("T").and_then(root_signature_version) {
+        self.includes.sources.push(Include::new(&options.name, &*source));
+        let code = match call.value("T").and_then(Version::of_profile) {
             _ if call.has("dumpbin") => source,
             Some(version) => root_signature::compile_macro(&source, &options, &mut self.includes, version)?,
             None => {
@@ -181,10 +181,36 @@ impl<'a> Job<'a> {
                 self.warn(output.warnings).map(|()| output.code)?
             }
         };
+        if let Some(path) = call.path("verifyrootsignature") {
+            root_signature::verify(&code, &read(&path)?)?;
+        }
+        let code = self.with_database(code, &options)?;
         let code = self.edited(code)?;
         self.describe(&code)?;
-        self.files.extend(call.value("Fo").map(|path| (path, code)));
+        self.made.files.extend(call.path("Fo").map(|path| (path, code)));
         Ok(())
+    }
+
+    /// Makes the program database, and gives the shader its name.
+    fn with_database(&mut self, code: Vec<u8>, options: &Options) -> Result<Vec<u8>, Stop> {
+        let (call, sources) = (self.call, &self.includes.sources);
+        let is_named = (call.has("Zi") || call.has("Zs")) && (call.has("Zsb") || call.has("Zss"));
+        if call.has("dumpbin") && call.has("Fd") {
+            return Err(Stop::CannotRun("/Fd needs the shader's source".to_owned()));
+        } else if !call.has("Fd") && (!is_named || call.has("dumpbin")) {
+            return Ok(code);
+        }
+        let identity = if call.has("Zsb") { Identity::of_code(&code) } else { Identity::of_sources(&code, sources) };
+        let mut name = identity.file_name();
+        if let Some(mut path) = call.path("Fd") {
+            match path.file_name().filter(|_| !path.is_dir() && !path.to_string_lossy().ends_with('/')) {
+                Some(given) => name = given.to_string_lossy().into_owned(),
+                None => path = self.made.named_database.insert(path.join(&name)).clone(),
+            }
+            self.made.files.push((path, debug::database(identity, options, sources)));
+        }
+        let is_shader_container = Format::of(&code) == Format::Container && options.target != Target::Effect;
+        Ok(if is_shader_container { debug::with_name(&code, &name)? } else { code })
     }
 
     /// Obeys the options that add, extract and remove chunks. Only a container has any to strip.
@@ -198,8 +224,8 @@ impl<'a> Job<'a> {
         {
             return Ok(code);
         }
-        let [private, signature] = ["setprivate", "setrootsignature"]
-            .map(|name| call.value(name).map(|path| read(Path::new(path))).transpose());
+        let [private, signature] =
+            ["setprivate", "setrootsignature"].map(|name| call.path(name).map(|path| read(&path)).transpose());
         let (private, signature) = (private?, signature?);
         let missing =
             |what: &str| Stop::Refused(Diagnostic::error(Code::BAD_BINARY, format!("there is no {what}")).into());
@@ -211,14 +237,14 @@ impl<'a> Job<'a> {
             );
         }
         private.iter().for_each(|private| container.set(PRIVATE, private));
-        if let Some(path) = call.value("getprivate") {
-            self.files.push((path, container.get(PRIVATE).ok_or_else(|| missing("private data"))?.to_vec()));
+        if let Some(path) = call.path("getprivate") {
+            self.made.files.push((path, container.get(PRIVATE).ok_or_else(|| missing("private data"))?.to_vec()));
         }
-        if let Some(path) = call.value("extractrootsignature") {
+        if let Some(path) = call.path("extractrootsignature") {
             let mut alone = Container::parse(&code)?;
             alone.remove(&alone.chunks().map(|chunk| chunk.0).collect::<Vec<_>>());
             alone.set(ROOT_SIGNATURE, container.get(ROOT_SIGNATURE).ok_or_else(|| missing("root signature"))?);
-            self.files.push((path, alone.to_bytes()));
+            self.made.files.push((path, alone.to_bytes()));
         }
         strips.for_each(|strip| container.remove(strip.1));
         Ok(container.to_bytes())
@@ -230,34 +256,33 @@ impl<'a> Job<'a> {
         let mut options = ListingOptions::default();
         options.exact = call.has("Lx");
         let listing = || hilsa::disassemble(code, &options);
-        if let Some(path) = call.value("Fc") {
-            self.files.push((path, listing()?.into_bytes()));
+        if let Some(path) = call.path("Fc") {
+            self.made.files.push((path, listing()?.into_bytes()));
         }
-        if let Some(path) = call.value("Fh") {
+        if let Some(path) = call.path("Fx") {
+            self.made.files.push((path, format!("{}\n{}", listing()?, texts::dump(code)).into_bytes()));
+        }
+        if let Some(path) = call.path("Fh") {
             let (profile, entry) = (call.value("T").unwrap_or_default(), call.value("E").unwrap_or("main"));
-            let name = call.value("Vn").map_or_else(|| header::default_name(profile, entry), str::to_owned);
+            let name = call.value("Vn").map_or_else(|| texts::default_name(profile, entry), str::to_owned);
             // An effect has no listing.
             let listing = if Target::of_profile(profile) == Target::Effect { String::new() } else { listing()? };
-            self.files.push((path, header::write(&name, &listing, code).into_bytes()));
+            self.made.files.push((path, texts::header(&name, &listing, code).into_bytes()));
         }
-        if self.files.is_empty() && !call.has("Fo") {
+        if self.made.files.is_empty() && !call.has("verifyrootsignature") && !call.has("Fo") {
             self.listing = listing()?;
         }
         Ok(())
     }
 
-    fn write(&mut self) -> Result<(), Stop> {
-        if let Some(path) = self.call.value("depfile") {
-            let Some(&(target, _)) = self.files.last() else {
-                return Err(Stop::CannotRun("/depfile needs an output file".to_owned()));
-            };
-            let sources = std::iter::once(self.input).chain(self.includes.files.opened().iter().map(PathBuf::as_path));
-            let rule = hilsa_cli::dependency_rule(Path::new(target), sources)
-                .map_err(|error| cannot("write", Path::new(path), error))?;
-            self.files.insert(0, (path, rule.into_bytes()));
-        }
-        self.files.iter().try_for_each(|(path, bytes)| {
-            hilsa_cli::replace(Path::new(path), bytes).map_err(|error| cannot("write", Path::new(path), error))
-        })
+    fn make_rule(&mut self) -> Result<(), Stop> {
+        let Some(path) = self.call.path("depfile") else { return Ok(()) };
+        let Some((target, _)) = self.made.files.last() else {
+            return Err(Stop::CannotRun("/depfile needs an output file".to_owned()));
+        };
+        let sources = std::iter::once(self.input).chain(self.includes.files.opened().iter().map(PathBuf::as_path));
+        self.made.rule = hilsa_cli::dependency_rule(target, sources)
+            .map_err(|error| Stop::CannotRun(format!("cannot write {}: {error}", path.display())))?;
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Bytecode as a C header.
+//! Bytecode as text: a C header, or a dump.
 
 /// The name that fxc.exe gives the array: `g_main`, or for Direct3D 9 `g_ps20_main`.
 pub fn default_name(profile: &str, entry: &str) -> String {
@@ -7,7 +7,7 @@ pub fn default_name(profile: &str, entry: &str) -> String {
     format!("g_{prefix}{entry}").replace(|character: char| !character.is_ascii_alphanumeric(), "_")
 }
 
-pub fn write(name: &str, listing: &str, code: &[u8]) -> String {
+pub fn header(name: &str, listing: &str, code: &[u8]) -> String {
     // The listing holds names from the shader, which must not end the `#if` or open a comment or string. C also spells
     // `#` as `%:` and as `??=`.
     let is_active = |character: char| "#\\\"'*?".contains(character) || character.is_control() && character != '\n';
@@ -18,8 +18,20 @@ pub fn write(name: &str, listing: &str, code: &[u8]) -> String {
     format!("#if 0\n{inert}#endif\n\nconst BYTE {name}[] =\n{{\n{}\n}};\n", lines.join(", \n"))
 }
 
+/// Comments with four words on each line, after the number of the first, and then as characters.
+pub fn dump(code: &[u8]) -> String {
+    let line = |(number, bytes): (usize, &[u8])| {
+        let word = |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
+        let words: Vec<String> = bytes.chunks(4).map(word).collect();
+        let letters: String =
+            bytes.iter().map(|&it| if it.is_ascii_alphanumeric() { char::from(it) } else { '_' }).collect();
+        format!("// {:04x}:  {:38}  {letters}\n", 4 * number, words.join("  "))
+    };
+    code.chunks(16).enumerate().map(line).collect()
+}
+
 #[test]
 fn a_name_cannot_end_the_listing() {
-    let header = write("g_main", "a\n#endif\n%:endif\n??=endif\n**=endif /* \\\n", &[1]);
+    let header = header("g_main", "a\n#endif\n%:endif\n??=endif\n**=endif /* \\\n", &[1]);
     assert!(header.starts_with("#if 0\na\n_endif\n%_endif\n__=endif\n__=endif /_ _\n#endif\n"), "{header}");
 }
