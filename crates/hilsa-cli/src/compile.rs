@@ -1,11 +1,9 @@
 //! `hilsa compile`
 
-use crate::d3d9_options::D3d9Arguments;
 use crate::failure::{Failure, Result};
 use crate::files;
-use crate::glsl_options::GlslArguments;
-use crate::input::{HlslArguments, Input};
-use crate::spirv_options::SpirvArguments;
+use crate::input::Input;
+use crate::target_options::{Target, TargetArguments};
 use hilsa::Format;
 use std::path::PathBuf;
 
@@ -23,41 +21,14 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     #[command(flatten)]
-    hlsl: HlslArguments,
-    #[command(flatten)]
-    spirv: SpirvArguments,
-    #[command(flatten)]
-    glsl: GlslArguments,
-    #[command(flatten)]
-    d3d9: D3d9Arguments,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Target {
-    Spirv,
-    Dxbc,
-    D3dbc,
-    /// An effect
-    Fx,
-    Glsl,
-    /// The optimised IR as text, for debugging
-    Ir,
+    options: TargetArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
-    input.options.target = match arguments.target.map_or_else(|| implied_target(arguments, &input), Ok)? {
-        Target::Spirv => hilsa::Target::Spirv,
-        Target::Dxbc => hilsa::Target::Dxbc,
-        Target::D3dbc => hilsa::Target::D3dbc,
-        Target::Fx => hilsa::Target::Effect,
-        Target::Glsl => hilsa::Target::Glsl,
-        Target::Ir => hilsa::Target::Ir,
-    };
-    input.options.spirv = arguments.spirv.options();
-    input.options.glsl = arguments.glsl.options(input.options.spirv.invert_y);
+    let mut input = Input::read(&arguments.input, &arguments.options.hlsl)?;
+    let target = arguments.target.map_or_else(|| implied_target(arguments, &input), Ok)?;
+    arguments.options.apply(target, &mut input)?;
     input.options.skip_reflection = !input.options.spirv.debug_names;
-    arguments.d3d9.apply(&input.bytes, &mut input.options)?;
     let code = input.compile()?.code;
     if let Some(path) = &arguments.depfile {
         let sources = std::iter::once(&arguments.input).chain(input.includes.opened()).map(PathBuf::as_path);

@@ -1,13 +1,10 @@
 //! The options for Direct3D 9 bytecode and for its fixed-function state.
 
-use crate::failure::{Failure, Result};
-use crate::files;
 use crate::spirv_options::{Parsed, parse_count, parse_parameter};
-use hilsa::d3d9::{AlphaTest, Fog, FogMode, FogSource, TextureStage, Varying};
+use hilsa::Options;
+use hilsa::d3d9::{AlphaTest, Fog, FogMode, FogSource, TextureStage};
 use hilsa::interface::Dimension;
 use hilsa::spirv::Parameter;
-use hilsa::{NoIncludes, Options};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Direct3D 9 state (a SOURCE is a value, spec:ID:VALUE or buffer:SET:BINDING:OFFSET)")]
@@ -75,9 +72,6 @@ pub struct D3d9Arguments {
     /// A plane in clip space: a,b,c,d. Up to eight
     #[arg(long, value_name = "SOURCE", allow_hyphen_values = true, value_parser = parse_vector)]
     clip_plane: Vec<Parameter<[f32; 4]>>,
-    /// Put the outputs where this compiled pixel shader reads their semantics
-    #[arg(long, value_name = "SHADER")]
-    link_to: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -107,8 +101,7 @@ enum Coordinate {
 }
 
 impl D3d9Arguments {
-    /// `input` is the shader that the options are for.
-    pub fn apply(&self, input: &[u8], options: &mut Options) -> Result {
+    pub fn apply(&self, options: &mut Options) {
         options.d3d9.ieee_products = self.ieee_products;
         options.d3d9.skip_preshader = self.skip_preshader;
         options.d3d9.stages = self.stages();
@@ -127,13 +120,6 @@ impl D3d9Arguments {
         state.min_point_size.clone_from(&self.min_point_size);
         state.max_point_size.clone_from(&self.max_point_size);
         state.clip_planes.clone_from(&self.clip_plane);
-        if let Some(path) = &self.link_to {
-            let next = hilsa::reflect(&files::read(path)?, options, &mut NoIncludes).map_err(Failure::of(path))?;
-            let own = hilsa::reflect(input, options, &mut hilsa::FileIncludes::default());
-            let own = own.map_err(|error| Failure::Refused(options.name.clone(), error))?;
-            options.varyings = Some(Varying::by_semantic(own.outputs(), next.inputs()));
-        }
-        Ok(())
     }
 
     fn stages(&self) -> Vec<TextureStage> {

@@ -1,6 +1,7 @@
 //! The command-line spelling of [`GlslOptions`].
 
-use hilsa::glsl::{GlslOptions, GlslVersion, Partitioning, TessellatorOutput};
+use hilsa::glsl::{GlslOptions, GlslVersion};
+use hilsa::spirv::SpirvOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "GLSL output")]
@@ -11,44 +12,14 @@ pub struct GlslArguments {
     /// Move each position's depth from 0..1 to -1..1
     #[arg(long)]
     symmetric_depth: bool,
-    /// For a domain shader, its hull shader's partitioning
-    #[arg(long, value_name = "KIND", default_value = "integer")]
-    partitioning: Spacing,
-    /// For a domain shader, its hull shader's output topology
-    #[arg(long, value_name = "KIND", default_value = "triangle-cw")]
-    output_topology: Primitives,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Spacing {
-    Integer,
-    FractionalOdd,
-    FractionalEven,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Primitives {
-    Point,
-    Line,
-    TriangleCw,
-    TriangleCcw,
 }
 
 impl GlslArguments {
-    pub fn options(&self, invert_y: bool) -> GlslOptions {
+    /// `spirv` has the options that both targets take.
+    pub fn options(&self, spirv: &SpirvOptions) -> GlslOptions {
         let mut options = GlslOptions::default();
-        (options.version, options.symmetric_depth, options.invert_y) = (self.glsl, self.symmetric_depth, invert_y);
-        options.partitioning = match self.partitioning {
-            Spacing::Integer => Partitioning::Integer,
-            Spacing::FractionalOdd => Partitioning::FractionalOdd,
-            Spacing::FractionalEven => Partitioning::FractionalEven,
-        };
-        options.tessellator_output = match self.output_topology {
-            Primitives::Point => TessellatorOutput::Point,
-            Primitives::Line => TessellatorOutput::Line,
-            Primitives::TriangleCw => TessellatorOutput::TriangleClockwise,
-            Primitives::TriangleCcw => TessellatorOutput::TriangleCounterClockwise,
-        };
+        (options.version, options.symmetric_depth) = (self.glsl, self.symmetric_depth);
+        (options.invert_y, options.own_coverage) = (spirv.invert_y, spirv.own_coverage);
         options
     }
 }

@@ -11,6 +11,7 @@ mod execute;
 mod extract;
 mod failure;
 mod files;
+mod given;
 mod glsl_options;
 mod input;
 mod messages;
@@ -19,6 +20,8 @@ mod reflect;
 mod reflect_effect;
 mod root_signature;
 mod spirv_options;
+mod target_options;
+mod tessellation_options;
 mod test;
 mod vkd3d_compiler;
 
@@ -38,8 +41,8 @@ struct Arguments {
 enum Command {
     /// Compile HLSL, or translate a compiled shader
     Compile(Box<compile::Arguments>),
-    /// List a shader's inputs, outputs and resources, and their SPIR-V bindings
-    Reflect(reflect::Arguments),
+    /// List a shader's inputs, outputs and resources, with the bindings and device features that its output needs
+    Reflect(Box<reflect::Arguments>),
     /// Print the listing of a compiled shader
     Disasm(assembly::DisassembleArguments),
     /// Turn a listing back into a compiled shader

@@ -1,13 +1,12 @@
 //! `hilsa reflect`
 
 use crate::failure::Result;
-use crate::glsl_options::GlslArguments;
-use crate::input::{HlslArguments, Input};
-use crate::spirv_options::SpirvArguments;
+use crate::input::Input;
+use crate::target_options::{Target, TargetArguments};
 use crate::{files, reflect_effect};
 use hilsa::interface::{Element, Resource, ResourceClass, ResourceKind, SystemValue, Variable, VariableType};
 use hilsa::spirv::{Binding, Role};
-use hilsa::{Reflection, Target};
+use hilsa::{Reflection, Requirements};
 use serde_json::{Value, json};
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -19,31 +18,38 @@ pub struct Arguments {
     /// Print everything, as JSON
     #[arg(long)]
     json: bool,
-    /// Report the uniforms of GLSL output, rather than SPIR-V's descriptors
+    /// The output to describe [default: fx for an effect's profile, glsl with one of its options, and else spirv]
     #[arg(long)]
+    target: Option<Target>,
+    /// The same as `--target glsl`
+    #[arg(long, conflicts_with = "target")]
     uniforms: bool,
     #[command(flatten)]
-    hlsl: HlslArguments,
-    #[command(flatten)]
-    spirv: SpirvArguments,
-    #[command(flatten)]
-    glsl: GlslArguments,
+    options: TargetArguments,
+}
+
+fn implied_target(arguments: &Arguments, input: &Input) -> Target {
+    let profile = input.options.hlsl.profile.as_deref().unwrap_or_default();
+    if hilsa::Target::of_profile(profile) == hilsa::Target::Effect || hilsa::effect::is_effect(&input.bytes) {
+        Target::Fx
+    } else if arguments.uniforms || arguments.options.glsl.find(|_| true).is_some() {
+        Target::Glsl
+    } else {
+        Target::Spirv
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let mut input = Input::read(&arguments.input, &arguments.hlsl)?;
-    if input.options.hlsl.profile.as_deref().is_some_and(|profile| Target::of_profile(profile) == Target::Effect) {
-        input.options.target = Target::Effect;
+    let mut input = Input::read(&arguments.input, &arguments.options.hlsl)?;
+    let target = arguments.target.unwrap_or_else(|| implied_target(arguments, &input));
+    arguments.options.apply(target, &mut input)?;
+    if target == Target::Fx && !hilsa::effect::is_effect(&input.bytes) {
         input.bytes = input.compile()?.code;
     }
     if hilsa::effect::is_effect(&input.bytes) {
         let effect = hilsa::effect::Effect::read(&input.bytes).map_err(|error| input.refused(error))?;
         let json = || format!("{:#}\n", reflect_effect::as_json(&effect));
         return files::print(if arguments.json { json() } else { reflect_effect::as_text(&effect) });
-    }
-    input.options.spirv = arguments.spirv.options();
-    if arguments.uniforms {
-        (input.options.target, input.options.glsl) = (Target::Glsl, arguments.glsl.options(false));
     }
     let reflection = input.compile()?.reflection;
     files::print(if arguments.json { format!("{:#}\n", as_json(&reflection)) } else { as_text(&reflection) })
@@ -95,7 +101,14 @@ pub fn as_json(reflection: &Reflection) -> Value {
         "resources": bound_resources(reflection).map(|(_, resource)| resource_json(resource)).collect::<Value>(),
         "bindings": reflection.bindings().iter().map(|binding| binding_json(binding, reflection)).collect::<Value>(),
         "uniforms": reflection.uniforms().iter().map(|uniform| uniform_json(uniform, reflection)).collect::<Value>(),
+        "tessellator": reflection.tessellator().map(|(partitioning, output)| json!({"partitioning": name(partitioning), "output": name(output)})),
+        "requirements": requirements_json(reflection.requirements()),
     })
+}
+
+fn requirements_json(needs: &Requirements) -> Value {
+    let limits: Value = needs.limits.iter().copied().collect();
+    json!({"features": needs.features, "extensions": needs.extensions, "limits": limits})
 }
 
 fn uniform_json(uniform: &hilsa::glsl::Uniform, reflection: &Reflection) -> Value {
@@ -104,6 +117,7 @@ fn uniform_json(uniform: &hilsa::glsl::Uniform, reflection: &Reflection) -> Valu
         "name": uniform.name,
         "kind": name(uniform.kind),
         "binding": uniform.binding,
+        "format": uniform.format,
         "resource": resource.name,
         "register": register_name(resource.class, resource.register),
         "space": resource.space,
@@ -217,7 +231,15 @@ fn as_text(reflection: &Reflection) -> String {
         text +=
             &table(&format!("variables of {}", resource.name), resource.variables.iter().map(variable_row).collect());
     }
-    text
+    text + &table("the device needs", requirement_rows(reflection.requirements()))
+}
+
+fn requirement_rows(needs: &Requirements) -> Vec<[String; 4]> {
+    let row = |kind: &str, name: &str, value| [kind.into(), name.into(), value, String::new()];
+    let extensions = needs.extensions.iter().map(|name| row("extension", name, String::new()));
+    let features = needs.features.iter().map(|name| row("feature", name, String::new()));
+    let limits = needs.limits.iter().map(|(name, least)| row("limit", name, format!("at least {least}")));
+    extensions.chain(features).chain(limits).collect()
 }
 
 fn element_row(element: &Element) -> [String; 4] {
@@ -246,8 +268,17 @@ fn resource_row(index: usize, reflection: &Reflection) -> [String; 4] {
         format!("{}{length}", resource.name),
         resource.dimension().map_or_else(|| name(resource.kind), name),
         format!("{} space {}", register_name(resource.class, resource.register), resource.space),
-        places.reduce(|first, second| format!("{first}, {second}")).unwrap_or("unused".into()),
+        places
+            .reduce(|first, second| format!("{first}, {second}"))
+            .unwrap_or_else(|| unplaced(resource, reflection).into()),
     ]
+}
+
+/// What to say of a resource that has no binding. Bytecode has none at all, and GLSL none for a sampler.
+fn unplaced(resource: &Resource, reflection: &Reflection) -> &'static str {
+    let is_glsl = !reflection.uniforms().is_empty();
+    let has_bindings = is_glsl && resource.class != ResourceClass::Sampler || !reflection.bindings().is_empty();
+    if has_bindings { "unused" } else { "" }
 }
 
 fn variable_row(variable: &Variable) -> [String; 4] {

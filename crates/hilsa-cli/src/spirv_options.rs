@@ -37,15 +37,27 @@ pub struct SpirvArguments {
     /// Write a point size of 1, as Vulkan needs before points are drawn
     #[arg(long)]
     point_size: bool,
-    /// Negate the y of each position written
+    /// Negate the y of each position written, in GLSL too
     #[arg(long)]
     invert_y: bool,
     /// Make render target 1 the second source of target 0
     #[arg(long)]
     dual_source_blending: bool,
-    /// The device has VK_KHR_shader_maximal_reconvergence, which makes wave operations exact
+    /// Ask for VK_KHR_shader_maximal_reconvergence in every shader with wave operations, not only in those that branch
     #[arg(long)]
     maximal_reconvergence: bool,
+    /// The device lacks that extension: leave it to the driver which lanes a wave operation sees after a branch
+    #[arg(long, conflicts_with = "maximal_reconvergence")]
+    assume_reconvergence: bool,
+    /// The device lacks VK_KHR_shader_float_controls: let the driver assume that there is no NaN or infinity
+    #[arg(long)]
+    assume_finite: bool,
+    /// In a shader that runs for each sample, let SV_Coverage hold only that sample's bit, in GLSL too
+    #[arg(long)]
+    own_coverage: bool,
+    /// Pass each element between stages with its own type, to link with stages from another compiler
+    #[arg(long)]
+    exact_varyings: bool,
     /// For a pixel shader after a mesh shader: the first input register that holds outputs of primitives
     #[arg(long, value_name = "REGISTER")]
     first_primitive_input: Option<u32>,
@@ -102,13 +114,15 @@ impl SpirvArguments {
         options.invert_y = self.invert_y;
         options.dual_source_blending = self.dual_source_blending;
         options.maximal_reconvergence = self.maximal_reconvergence;
+        (options.assume_reconvergence, options.assume_finite) = (self.assume_reconvergence, self.assume_finite);
+        (options.own_coverage, options.exact_varyings) = (self.own_coverage, self.exact_varyings);
         options.first_primitive_input = self.first_primitive_input;
         options
     }
 
     fn bindings(&self) -> Bindings {
         if self.shift.is_empty() {
-            return if self.bind.is_empty() { Bindings::Sequential } else { Bindings::Map(self.bind.clone()) };
+            return if self.bind.is_empty() { Bindings::ByRegister } else { Bindings::Map(self.bind.clone()) };
         }
         let mut shifts = Shifts::default();
         for &(class, shift) in &self.shift {

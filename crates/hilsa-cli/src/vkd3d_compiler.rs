@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use crate::{files, messages};
-use hilsa::spirv::VulkanVersion;
+use hilsa::spirv::{OpenGl, SpirvOptions, VulkanVersion};
 use hilsa::{FileIncludes, Format, Options, Target};
 use std::path::PathBuf;
 
@@ -39,9 +39,12 @@ pub struct Arguments {
     /// Leave names out of SPIR-V
     #[arg(long)]
     strip_debug: bool,
-    /// Vulkan allows only this one
-    #[arg(long, value_name = "ORIGIN", value_parser = ["upper-left"])]
-    fragment_coordinate_origin: Option<String>,
+    /// What SPIR-V is made for
+    #[arg(long, value_name = "NAME", default_value = "vulkan-1.0", value_parser = ["vulkan-1.0", "vulkan-1.1", "opengl-4.5"])]
+    spirv_environment: String,
+    /// Only SPIR-V for OpenGL allows lower-left
+    #[arg(long, value_name = "ORIGIN", default_value = "upper-left", value_parser = ["upper-left", "lower-left"])]
+    fragment_coordinate_origin: String,
     /// No effect: listings have Microsoft's form
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     formatting: Option<String>,
@@ -100,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result {
     if arguments.print_target_types {
         return print_names("Supported target types", targets(arguments.source.unwrap_or(Source::DxbcTpf)));
     }
-    let (input, mut options) = (files::read(&arguments.file)?, arguments.options());
+    let (input, mut options) = (files::read(&arguments.file)?, arguments.options()?);
     let (refused, includes) = (Failure::of(&arguments.file), &mut FileIncludes::default());
     if arguments.preprocess {
         let done = hilsa::preprocess(&input, &options, includes).map_err(&refused)?;
@@ -151,16 +154,26 @@ impl Arguments {
     }
 
     /// With vkd3d's choices of version and descriptor types.
-    fn options(&self) -> Options {
+    fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         (options.name, options.skip_reflection) = (self.file.display().to_string(), self.strip_debug);
+        (options.spirv, options.glsl.own_coverage) = (SpirvOptions::like_vkd3d(), true);
         let (hlsl, spirv) = (&mut options.hlsl, &mut options.spirv);
         (hlsl.entry, hlsl.profile) = (self.entry.clone(), self.profile.clone());
         (hlsl.row_major, hlsl.backwards_compatible) = (self.matrix_storage_order == "row", self.semantic_compat_map);
-        (hlsl.unbounded_tables, spirv.vulkan, spirv.debug_names) = (true, VulkanVersion::V1_0, !self.strip_debug);
-        (spirv.single_channel_uav_reads, spirv.texel_buffers.read_only) = (true, true);
+        (hlsl.unbounded_tables, spirv.debug_names) = (true, !self.strip_debug);
         spirv.texel_buffers.writable = self.buffer_uav == "buffer-texture";
         spirv.texel_buffers.counters = spirv.texel_buffers.writable;
-        options
+        let mut opengl = OpenGl::default();
+        opengl.lower_left_origin = self.fragment_coordinate_origin == "lower-left";
+        match self.spirv_environment.as_str() {
+            "opengl-4.5" => spirv.opengl = Some(opengl),
+            _ if opengl.lower_left_origin => {
+                return Err(Failure::CannotRun("Vulkan's pixel coordinates always start at the upper left".into()));
+            }
+            "vulkan-1.1" => spirv.vulkan = VulkanVersion::V1_1,
+            _ => {}
+        }
+        Ok(options)
     }
 }

@@ -105,6 +105,9 @@ immediate! {
         ViewId,
         WaveLaneIndex,
         WaveLaneCount,
+        /// The draw's base vertex, which SPIR-V can read and Direct3D cannot. So it is with `BaseInstance`.
+        BaseVertex,
+        BaseInstance,
     }
 }
 

@@ -64,8 +64,7 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
     let (effect, warnings) = with_source(input, options, includes, |source, includer| {
         hilsa_hlsl::compile_effect(source, includer, &settings(options), version, options.hlsl.child_effect, &emit)
     })?;
-    let reflection =
-        Reflection { interface: Interface::new(Stage::Vertex), bindings: Vec::new(), uniforms: Vec::new() };
+    let reflection = Reflection::of(Interface::new(Stage::Vertex));
     Ok(Output { code: effect.write(), reflection, warnings })
 }
 

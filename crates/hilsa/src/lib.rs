@@ -48,6 +48,7 @@ pub mod root_signature;
 pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, disassemble};
 pub use error::Error;
 pub use flags::CompileFlags;
+pub use hilsa_emit::Requirements;
 pub use hilsa_emit::dxbc::DxbcOptions;
 pub use hilsa_ir::FlowPreference;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
@@ -60,9 +61,11 @@ pub use reflection::Reflection;
 /// Options and results that belong to SPIR-V output.
 pub mod spirv {
     pub use hilsa_emit::spirv::{
-        Binding, Bindings, Capture, CombinedSampler, DescriptorTable, DescriptorType, Discard, MapEntry, Parameter,
-        PushConstants, Role, Shifts, SpirvOptions, TexelBuffers, VulkanVersion,
+        Binding, Bindings, Capture, CombinedSampler, DescriptorTable, DescriptorType, Discard, MapEntry, OpenGl,
+        Parameter, PushConstants, Role, Shifts, SpirvOptions, TexelBuffers, VulkanVersion,
     };
+    pub use hilsa_ir::Domain;
+    pub use hilsa_lift::spirv::Tessellation;
 }
 
 /// Options and results that belong to GLSL output.
@@ -80,7 +83,7 @@ pub mod d3d9 {
 /// What a [`Reflection`] is made of.
 pub mod interface {
     pub use hilsa_ir::{
-        BaseType, ComponentType, Dimension, Element, Interpolation, InterpolationPoint, Member, Resource,
+        BaseType, ComponentType, Dimension, Element, ImageFormat, Interpolation, InterpolationPoint, Member, Resource,
         ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue, Variable, VariableClass, VariableType,
     };
 }

@@ -3,7 +3,7 @@
 use crate::DxbcOptions;
 use crate::d3d9::{D3d9Options, FixedFunction, Varying};
 use crate::glsl::GlslOptions;
-use crate::spirv::SpirvOptions;
+use crate::spirv::{SpirvOptions, Tessellation};
 
 /// What to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,11 +100,13 @@ pub struct Options {
     pub glsl: GlslOptions,
     pub dxbc: DxbcOptions,
     pub d3d9: D3d9Options,
+    /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC output needs it.
+    pub tessellation: Tessellation,
     /// Direct3D 9 state to compile into the shader, whatever its model. Direct3D's own formats leave it out.
     pub fixed_function: FixedFunction,
     /// Where the next stage reads this one's outputs, if that is not at their own registers.
     pub varyings: Option<Vec<Varying>>,
-    /// Leaves the names and buffer layouts of a compiled input out of [`Output::reflection`](crate::Output), which is
-    /// faster.
+    /// Leaves the names and buffer layouts of a compiled input, and what SPIR-V needs of a device, out of
+    /// [`Output::reflection`](crate::Output), which is faster.
     pub skip_reflection: bool,
 }

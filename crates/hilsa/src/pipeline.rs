@@ -23,27 +23,44 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
         return crate::hlsl::compile_effect(input, options, includes);
     }
     let (mut module, mut warnings) = load_any(input, options, includes)?;
-    let mut uniforms = Vec::new();
-    let emitted = match options.target {
-        Target::Glsl => hilsa_emit::glsl::emit(&mut module, &options.glsl).map(|(text, declared)| {
-            uniforms = declared;
-            (text.into_bytes(), Vec::new())
+    let (mut bindings, mut uniforms, mut requirements) = Default::default();
+    let emitted = check_links(&module, options).and_then(|()| match options.target {
+        Target::Glsl => hilsa_emit::glsl::emit(&mut module, &options.glsl).map(|glsl| {
+            (uniforms, requirements) = (glsl.uniforms, glsl.requirements);
+            glsl.text.into_bytes()
         }),
-        Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv),
-        Target::Ir => Ok((hilsa_ir::text::print(&module).into_bytes(), Vec::new())),
-        Target::Dxbc | Target::D3dbc | Target::Effect => {
-            emit_bytecode(&mut module, Format::of(input), options).map(|code| (code, Vec::new()))
-        }
-    };
+        Target::Spirv => hilsa_emit::spirv::emit(&mut module, &options.spirv, !options.skip_reflection).map(|spirv| {
+            (bindings, requirements) = (spirv.bindings, spirv.requirements);
+            spirv.code
+        }),
+        Target::Ir => Ok(hilsa_ir::text::print(&module).into_bytes()),
+        Target::Dxbc | Target::D3dbc | Target::Effect => emit_bytecode(&mut module, Format::of(input), options),
+    });
     match emitted {
-        Ok((code, bindings)) => {
-            Ok(Output { code, reflection: Reflection { interface: module.interface, bindings, uniforms }, warnings })
+        Ok(code) => {
+            let reflection = Reflection { interface: module.interface, bindings, uniforms, requirements };
+            Ok(Output { code, reflection, warnings })
         }
         Err(error) => {
             warnings.push(error);
             Err(warnings.into())
         }
     }
+}
+
+/// A translated Direct3D 9 vertex shader must fit any pixel shader, unless the options say how it is linked.
+fn check_links(module: &Module, options: &Options) -> Result<(), Diagnostic> {
+    let is_legacy = module.interface.stage == hilsa_ir::Stage::Vertex && module.interface.shader_model.0 < 4;
+    let is_linked = options.varyings.is_some() || options.d3d9.declared_registers;
+    if is_legacy && !is_linked && matches!(options.target, Target::Spirv | Target::Glsl) {
+        return hilsa_lift::d3d9::check_outputs_link(&module.interface);
+    }
+    Ok(())
+}
+
+/// Whether to read a compiled input's names and layouts. DXBC and GLSL have them in their code.
+fn needs_names(options: &Options) -> bool {
+    !options.skip_reflection || matches!(options.target, Target::Dxbc | Target::Glsl)
 }
 
 pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
@@ -104,14 +121,19 @@ fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Lo
 }
 
 fn load_spirv(input: &[u8], options: &Options) -> Loaded {
-    let mut module = hilsa_lift::spirv::lift(input, options.hlsl.entry.as_deref())?;
+    let request = hilsa_lift::spirv::Request {
+        entry: options.hlsl.entry.as_deref(),
+        tessellation: &options.tessellation,
+        is_for_direct3d: options.target == Target::Dxbc,
+    };
+    let (mut module, warnings) = hilsa_lift::spirv::lift(input, &request)?;
     passes::optimize(&mut module, passes::Effort::Translate)?;
-    hilsa_lift::spirv::check_optimized(&module)?;
-    Ok((Box::new(module), Vec::new()))
+    hilsa_lift::spirv::check_optimized(&module, &request)?;
+    Ok((Box::new(module), warnings))
 }
 
 fn load_d3dbc(input: &[u8], options: &Options) -> Loaded {
-    let (mut module, warnings) = hilsa_lift::d3d9::lift(input, &options.d3d9, !options.skip_reflection)?;
+    let (mut module, warnings) = hilsa_lift::d3d9::lift(input, &options.d3d9, needs_names(options))?;
     passes::optimize(&mut module, passes::Effort::Translate)?;
     Ok((module, warnings))
 }
@@ -121,7 +143,7 @@ fn load_container(input: &[u8], options: &Options) -> Loaded {
     if container.chunk(Tag::FX10).is_some() {
         return Err(not_one_shader());
     }
-    let reflect = !options.skip_reflection || options.target == Target::Dxbc;
+    let reflect = needs_names(options);
     let (mut module, warnings) = match container.chunk(Tag::DXIL) {
         Some(_) => hilsa_lift::dxil::lift(&container, options.hlsl.entry.as_deref(), reflect)
             .map(|(module, warnings)| (Box::new(module), warnings))?,

@@ -1,5 +1,6 @@
 //! What a shader needs from the pipeline.
 
+use crate::Requirements;
 use crate::glsl::{Partitioning, TessellatorOutput, Uniform};
 use crate::interface::{Element, Resource, Stage};
 use crate::spirv::Binding;
@@ -11,9 +12,14 @@ pub struct Reflection {
     pub(crate) interface: Interface,
     pub(crate) bindings: Vec<Binding>,
     pub(crate) uniforms: Vec<Uniform>,
+    pub(crate) requirements: Requirements,
 }
 
 impl Reflection {
+    pub(crate) fn of(interface: Interface) -> Self {
+        Self { interface, bindings: Vec::new(), uniforms: Vec::new(), requirements: Requirements::default() }
+    }
+
     pub fn stage(&self) -> Stage {
         self.interface.stage
     }
@@ -28,7 +34,7 @@ impl Reflection {
         Some(self.interface.properties.thread_group).filter(|size| *size != [0; 3])
     }
 
-    /// In SPIR-V an element's `Location` is its register and its `Component` is its first lane, unless it is built in.
+    /// In SPIR-V and GLSL a vertex shader's input has its register as its location, unless it is built in.
     pub fn inputs(&self) -> &[Element] {
         &self.interface.inputs
     }
@@ -55,6 +61,11 @@ impl Reflection {
     /// The uniforms of the GLSL text. Empty for other targets.
     pub fn uniforms(&self) -> &[Uniform] {
         &self.uniforms
+    }
+
+    /// What the SPIR-V module needs of a Vulkan device, or the GLSL text of OpenGL. Empty for other targets.
+    pub fn requirements(&self) -> &Requirements {
+        &self.requirements
     }
 
     /// What a hull shader asks of the tessellator.

@@ -7,6 +7,7 @@ mod direct3d9;
 mod effects;
 pub mod fuzzing;
 mod listings;
+mod pipelines;
 mod pixel1;
 mod random;
 mod random_vulkan;

@@ -28,6 +28,8 @@ pub const SUITES: &[Suite] = &[
         translation::from_hlsl),
     suite("dxbc-glsl", 8, "FXC's output translates to GLSL that glslang accepts",
         translation::to_glsl),
+    suite("pipelines", 1, "Stages compiled apart draw on Vulkan with no validation message, and link on OpenGL",
+        pipelines::run),
     suite("c-api", 1, "C programs under valgrind, and CMake, use an installed Hilsa",
         clients::run),
     suite("damage", 1, "No parser panics on seeded damage to the corpus",

@@ -52,6 +52,10 @@ pub fn to_glsl(context: &Context) -> Result<Results> {
         let text = scratch.path().join("shader").with_extension(stage.map_or("", |(_, extension)| extension));
         let mut command = context.hilsa("compile");
         command.arg(reference.join(format!("{}.bin", job.id))).args(["--glsl", version, "-o"]).arg(&text);
+        command.arg("--own-coverage");
+        if job.profile.starts_with("ds") {
+            command.args(["--partitioning", "fractional-odd", "--output-topology", "triangle-cw"]);
+        }
         let verdict = match process::run(&mut command)?.into_result() {
             Ok(_) => match process::run(Command::new("glslang").arg(&text))?.into_result() {
                 Err(message) if message.contains("extension not supported") => Verdict::Skipped,

@@ -12,7 +12,7 @@ const CBV: u32 = 2;
 pub fn options(info: &CompileInfo, stage: Option<Stage>) -> GlslOptions {
     let mut options = GlslOptions::default();
     options.version = GlslVersion::Desktop(440);
-    (options.partitioning, options.tessellator_output) = tessellator(info).unwrap_or_default();
+    (options.tessellator, options.own_coverage) = (tessellator(info), true);
     let Some(interface) = info.find::<InterfaceInfo>() else { return options };
     for it in interface.bindings.as_slice().iter().filter(|it| is_visible(it.visibility, stage)) {
         let kinds: &[_] = match it.descriptor_type {

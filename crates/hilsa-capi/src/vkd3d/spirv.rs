@@ -7,8 +7,8 @@ use hilsa::Diagnostic;
 use hilsa::glsl::{Partitioning, TessellatorOutput};
 use hilsa::interface::{ResourceClass, Stage};
 use hilsa::spirv::{
-    self, Bindings, Capture, CombinedSampler, DescriptorTable, Discard, MapEntry, PushConstants, Role, SpirvOptions,
-    VulkanVersion,
+    self, Bindings, Capture, CombinedSampler, DescriptorTable, Discard, MapEntry, OpenGl, PushConstants, Role,
+    SpirvOptions, VulkanVersion,
 };
 
 const ENVIRONMENT_OPENGL: u32 = 1;
@@ -31,15 +31,16 @@ fn has_extension(info: &CompileInfo, extension: u32) -> bool {
 }
 
 pub fn options(info: &CompileInfo, stage: Option<Stage>) -> Result<SpirvOptions, Failure> {
-    let mut options = SpirvOptions::default();
-    let target = info.find::<SpirvTargetInfo>();
-    options.vulkan = match target.map(|target| target.environment) {
-        Some(ENVIRONMENT_OPENGL) => return Err(Diagnostic::unsupported("SPIR-V for OpenGL is not supported").into()),
-        Some(ENVIRONMENT_VULKAN_1_1) => VulkanVersion::V1_1,
-        _ => VulkanVersion::V1_0,
-    };
-    if info.option(option::FRAGMENT_COORDINATE_ORIGIN).is_some_and(|origin| origin != 0) {
-        return Err(Failure::invalid_argument("Vulkan's pixel coordinates always start at the upper left"));
+    let mut options = SpirvOptions::like_vkd3d();
+    let (target, mut opengl) = (info.find::<SpirvTargetInfo>(), OpenGl::default());
+    opengl.lower_left_origin = info.option(option::FRAGMENT_COORDINATE_ORIGIN).is_some_and(|origin| origin != 0);
+    match target.map(|target| target.environment) {
+        Some(ENVIRONMENT_OPENGL) => options.opengl = Some(opengl),
+        _ if opengl.lower_left_origin => {
+            return Err(Failure::invalid_argument("Vulkan's pixel coordinates always start at the upper left"));
+        }
+        Some(ENVIRONMENT_VULKAN_1_1) => options.vulkan = VulkanVersion::V1_1,
+        _ => {}
     }
     options.discard = if has_extension(info, EXTENSION_DEMOTE) { Discard::Demote } else { Discard::Emulate };
     options.layer_without_geometry = has_extension(info, EXTENSION_VIEWPORT_INDEX_LAYER);
@@ -48,7 +49,6 @@ pub fn options(info: &CompileInfo, stage: Option<Stage>) -> Result<SpirvOptions,
         stage == Some(Stage::Vertex) || info.option(option::WRITE_TESS_GEOM_POINT_SIZE) != Some(0);
     options.single_channel_uav_reads = info.option(option::TYPED_UAV).unwrap_or(0) == 0;
     options.tessellator = tessellator(info);
-    options.texel_buffers.read_only = true;
     options.texel_buffers.writable = info.option(option::BUFFER_UAV).unwrap_or(0) == 0;
     options.texel_buffers.counters = options.texel_buffers.writable;
     if let Some(target) = target {
@@ -150,7 +150,7 @@ fn bind(
         interface.uav_counters.as_slice().iter().enumerate().filter(|(_, it)| is_visible(it.visibility, stage))
     {
         let mut entry = MapEntry::new(ResourceClass::Uav, it.space, it.register, it.binding.set, it.binding.binding);
-        entry.role = Role::Counter;
+        (entry.role, entry.counter_offset) = (Role::Counter, it.offset);
         entry.table = table(it.binding, offsets.map(|offsets| offsets.uav_counter_offsets), index);
         entries.push(entry);
     }

@@ -32,6 +32,8 @@ pub(super) fn run<'a>(
     let shade = |worker: &mut Worker, (ids, words): (&[u32], &mut [u32])| {
         for (ids, words) in ids.chunks(LANES).zip(words.chunks_mut(LANES * stride)) {
             worker.rows[Layout::ACTIVE] = Row::first(ids.len());
+            worker.rows[Layout::builtin(hilsa_ir::Builtin::BaseVertex)].0.fill(draw.range.first_vertex);
+            worker.rows[Layout::builtin(hilsa_ir::Builtin::BaseInstance)].0.fill(draw.range.first_instance);
             fetches.iter().for_each(|fetch| fetch.fill(draw, ids, instance, &mut worker.rows));
             worker.run(&OnlyRows { samples })?;
             for (lane, vertex) in words.chunks_exact_mut(stride).enumerate() {

@@ -11,7 +11,7 @@ fn built_in(op: Op) -> Option<&'static str> {
     Some(match op {
         FAbs => "abs",
         Sqrt | Exp2 | Log2 | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh => op.name(),
-        Floor | Ceil | Trunc | Fract | Dot | Any | All | Fma => op.name(),
+        Floor | Ceil | Trunc | Dot | Any | All | Fma => op.name(),
         Rsqrt => "inversesqrt",
         RoundEven => "roundEven",
         IsNan => "isnan",
@@ -116,8 +116,17 @@ impl Writer<'_> {
             (Op::Compose | Op::UToF | Op::FConvert, _) => format!("{ty}({})", self.list(args)),
             (Op::SToF, &[a]) => format!("{ty}({})", self.signed(a)),
             (Op::Bitcast, &[a]) => {
-                let text = self.value(a);
-                self.recast(text, self.function.type_of(a), inst.ty)
+                let words = self.bits(a);
+                self.words_as(words, inst.ty)
+            }
+            (Op::Fract, &[a]) if matches!(self.function.def(a).op, Op::FAbs | Op::Saturate) => {
+                format!("fract({})", self.value(a))
+            }
+            // The fraction of a tiny negative number rounds up to 1, and Direct3D's stays below it.
+            (Op::Fract, _) => {
+                let below_one = if inst.ty.scalar() == Scalar::F64 { "0.9999999999999999lf" } else { "0.99999994" };
+                let body = format!("return fract(a) == 1.0 ? {below_one} : fract(a);");
+                self.call_helper(("frac", &body), inst.ty, args)
             }
             (Op::FNeg | Op::INeg, &[a]) => format!("-{}", self.term(a)),
             (Op::Not, &[a]) if is_bool_vector => format!("not({})", self.value(a)),
@@ -125,6 +134,15 @@ impl Writer<'_> {
             (Op::And, _) if is_bool_vector => self.call_helper(("both", "return a && b;"), inst.ty, args),
             (Op::Or, _) if is_bool_vector => self.call_helper(("either", "return a || b;"), inst.ty, args),
             (Op::Xor, _) if is_bool_vector => format!("notEqual({})", self.list(args)),
+            // GLSL has no way to ask that NaN be kept, and drivers take these two for zero even if they are precise.
+            (Op::FSub, &[a, b]) if a == b && self.is_precise(inst) => {
+                let body = "return isnan(a) || isinf(a) ? uintBitsToFloat(0x7fc00000u) : 0.0;";
+                self.call_helper(("minus_itself", body), inst.ty, &[a])
+            }
+            (Op::FMul, &[a, b]) if self.is_precise(inst) && self.function.constant_splat(b) == Some(0) => {
+                let body = "return isnan(a) || isinf(a) ? uintBitsToFloat(0x7fc00000u) : a * 0.0;";
+                self.call_helper(("times_zero", body), inst.ty, &[a])
+            }
             (Op::Rcp, &[a]) => format!("1.0 / {}", self.term(a)),
             (Op::Mad, &[a, b, c]) => format!("{} + {}", self.infix(a, "*", b), self.term(c)),
             (Op::Select, &[test, a, b]) if is_splat(test) => {

@@ -42,7 +42,23 @@ impl<'a> Writer<'a> {
         if whole.lanes() == 1 && operand.lanes() > 1 {
             return format!("{}({text})", self.ty(whole.with_lanes(operand.lanes())));
         }
-        swizzled(text, whole.lanes(), operand.source_lanes())
+        let lanes = swizzled(text, whole.lanes(), operand.source_lanes());
+        if self.is_integer_row(self.function.def(operand)) { format!("uintBitsToFloat({lanes})") } else { lanes }
+    }
+
+    /// Whether an instruction's text gives the bits of its floats.
+    fn is_integer_row(&self, inst: &Inst) -> bool {
+        inst.op == Op::ConstantLoad && self.usage.needs_float_bits
+    }
+
+    /// A value's bits as unsigned words. Those of a constant buffer never pass through a float.
+    pub fn bits(&mut self, operand: Operand) -> String {
+        let (function, def) = (self.function, self.function.def(operand));
+        if self.is_integer_row(def) {
+            return swizzled(self.values[operand.inst().index()].clone(), 4, operand.source_lanes());
+        }
+        let text = self.value(operand);
+        self.words_of(text, function.type_of(operand))
     }
 
     /// A value that an operator can be put beside.
@@ -96,7 +112,8 @@ impl<'a> Writer<'a> {
     }
 
     fn variable(&mut self, id: InstId, qualifier: &str, initial: Option<String>) {
-        let (ty, name) = (self.ty(self.function[id].ty), format!("v{}", id.0));
+        let ty = if self.is_integer_row(&self.function[id]) { Type::U32X4 } else { self.function[id].ty };
+        let (ty, name) = (self.ty(ty), format!("v{}", id.0));
         self.line(format!("{qualifier}{ty} {name}{};", initial.map(|text| format!(" = {text}")).unwrap_or_default()));
         self.values[id.index()] = name;
     }
@@ -130,7 +147,10 @@ impl<'a> Writer<'a> {
         let is_fixed = |arg: &Operand| arg.is_none() || matches!(function.def(*arg).op, Op::Const | Op::Handle);
         let is_place = matches!(inst.op, Op::Builtin | Op::LoadInput | Op::LoadPatch | Op::ConstantLoad)
             && args.iter().all(is_fixed);
-        let is_precise = inst.ty.scalar().is_float() && inst.op.is_lanewise() && self.is_precise(inst);
+        let is_precise = self.is_precise(inst);
+        if is_precise {
+            self.need(Feature::PRECISE);
+        }
         if inst.op.effect() == Effect::Pure && (is_single || is_place) && !is_precise && text.len() <= MAX_INLINE_LENGTH
         {
             self.values[id.index()] = text;
@@ -139,10 +159,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn is_precise(&self, inst: &Inst) -> bool {
+    pub fn is_precise(&self, inst: &Inst) -> bool {
         let interface = &self.module.interface;
         let is_strict = interface.properties.ieee_strict && interface.shader_model > (4, 0);
-        (inst.flags.contains(Flags::PRECISE) || is_strict) && self.has(Feature::PRECISE)
+        let is_arithmetic = inst.ty.scalar().is_float() && (inst.op.is_lanewise() || inst.op == Op::Dot);
+        is_arithmetic && (inst.flags.contains(Flags::PRECISE) || is_strict)
     }
 
     fn marker(&mut self, id: InstId, inst: &Inst) {

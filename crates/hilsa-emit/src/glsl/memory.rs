@@ -50,8 +50,7 @@ impl Writer<'_> {
                 let (address, lane_type) = (self.address(id, args), self.function.type_of(args[3]).with_lanes(1));
                 let size = lane_type.bits().div_ceil(32) as usize;
                 for step in 0..args[3].lanes() * size {
-                    let lane = self.value(args[3].lane(step / size));
-                    let word = swizzled(self.words_of(lane, lane_type), size, [step % size].into_iter());
+                    let word = swizzled(self.bits(args[3].lane(step / size)), size, [step % size].into_iter());
                     self.line(format!("{} = {word};", address.word(step)));
                 }
                 String::new()

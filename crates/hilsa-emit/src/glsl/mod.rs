@@ -1,24 +1,33 @@
 //! IR to GLSL for OpenGL and OpenGL ES.
 
 mod arithmetic;
+mod bindings;
 mod code;
 mod memory;
 mod options;
 mod stage;
 mod textures;
 mod uniforms;
+mod usage;
 mod varyings;
 mod writer;
 
 pub use options::*;
 
-use crate::Result;
+use crate::{Requirements, Result};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::passes::{self, ContinueReach};
 use hilsa_ir::{Effect, Function, Module, Op};
 
-/// Translates an optimised module, and reports the uniforms of the result.
-pub fn emit(module: &mut Module, options: &GlslOptions) -> Result<(String, Vec<Uniform>)> {
+/// A shader's text, and what it needs.
+pub struct Translation {
+    pub text: String,
+    pub uniforms: Vec<Uniform>,
+    pub requirements: Requirements,
+}
+
+/// Translates an optimised module.
+pub fn emit(module: &mut Module, options: &GlslOptions) -> Result<Translation> {
     if !matches!(
         options.version,
         GlslVersion::Desktop(330 | 400 | 410 | 420 | 430 | 440 | 450 | 460) | GlslVersion::Es(300 | 310 | 320)
@@ -27,6 +36,9 @@ pub fn emit(module: &mut Module, options: &GlslOptions) -> Result<(String, Vec<U
             Code::BAD_OPTION,
             format!("GLSL {} is not 330, 400 to 460, or 300 es to 320 es", options.version),
         ));
+    }
+    if !options.own_coverage {
+        crate::sample_rate::check_coverage(module)?;
     }
     if module.functions.iter().any(needs_helpers_after_discard) {
         passes::emulate_demotion(module)?;

@@ -55,6 +55,8 @@ pub struct Uniform {
     pub resource: usize,
     /// The space and register of the sampler, unless the texture is only loaded from or measured.
     pub sampler: Option<(u32, u32)>,
+    /// The format that an image is declared with, such as `rgba8`. It must be bound with that format.
+    pub format: Option<String>,
 }
 
 /// A binding number that the caller has chosen.
@@ -87,13 +89,14 @@ impl UniformBinding {
 #[non_exhaustive]
 pub struct GlslOptions {
     pub version: GlslVersion,
-    /// If there are none, each kind is numbered from 0. Otherwise every uniform must be here.
+    /// If there are none, a binding follows from the register. Otherwise every uniform must be here.
     pub bindings: Vec<UniformBinding>,
     /// Negates the y of each position, in place of `glClipControl(GL_UPPER_LEFT, ...)`.
     pub invert_y: bool,
     /// Moves each position's depth to -1..1, in place of `glClipControl(..., GL_ZERO_TO_ONE)`.
     pub symmetric_depth: bool,
-    /// For a domain shader, what its hull shader declares. OpenGL reads that from the later stage.
-    pub partitioning: Partitioning,
-    pub tessellator_output: TessellatorOutput,
+    /// What a domain shader's hull shader declares. OpenGL reads that from the later stage, so it must be given.
+    pub tessellator: Option<(Partitioning, TessellatorOutput)>,
+    /// In a shader that runs for each sample, lets `SV_Coverage` hold only that sample's bit. OpenGL has no more.
+    pub own_coverage: bool,
 }

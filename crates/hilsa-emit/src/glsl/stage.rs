@@ -1,9 +1,10 @@
 //! The entry point, its layout, and the operations that belong to one stage.
 
 use super::writer::{Feature, Writer};
+use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
     Barrier, Domain, InputPrimitive, Inst, Op, Operand, Partitioning, ResourceFlags, Stage, SystemValue,
-    TessellatorOutput, Topology,
+    TessellatorModes, TessellatorOutput, Topology,
 };
 
 impl Writer<'_> {
@@ -34,23 +35,38 @@ impl Writer<'_> {
             }
             _ => drop(self.refuse(format_args!("the {stage:?} stage"))),
         }
+        // Direct3D promises the same position from the same arithmetic in any shader.
+        if stage != Stage::Hull && self.writes_position() {
+            self.declare("gl_Position", |_| "invariant gl_Position;".into());
+        }
         self.declare_outputs();
     }
 
     fn declare_tessellator(&mut self) {
         self.need(Feature::TESSELLATION);
-        let domain = match self.module.interface.properties.domain {
+        let (interface, properties) = (&self.module.interface, &self.module.interface.properties);
+        let own = (interface.tessellator_modes() == TessellatorModes::all())
+            .then_some((properties.partitioning, properties.tessellator_output));
+        let known = self.options.tessellator.or(own);
+        let Some((partitioning, output)) =
+            known.filter(|_| interface.tessellator_modes().contains(TessellatorModes::DOMAIN))
+        else {
+            let message = "OpenGL sets up the tessellator in the domain shader, and this one leaves that to its hull \
+                           shader: name that with `--link-to`, or give `--partitioning` and `--output-topology`";
+            return drop(self.fail(Diagnostic::error(Code::BAD_OPTION, message)));
+        };
+        let domain = match properties.domain {
             Domain::Isoline => "isolines",
             Domain::Triangle => "triangles",
             Domain::Quad => "quads",
         };
-        let spacing = match self.options.partitioning {
+        let spacing = match partitioning {
             Partitioning::FractionalOdd => "fractional_odd",
             Partitioning::FractionalEven => "fractional_even",
             _ => "equal",
         };
         // OpenGL's v axis points up, so the same order of vertices has the other name.
-        let output = match self.options.tessellator_output {
+        let output = match output {
             TessellatorOutput::Point => "point_mode",
             TessellatorOutput::TriangleCounterClockwise => "cw",
             _ => "ccw",
@@ -103,12 +119,14 @@ impl Writer<'_> {
         self.close("}");
     }
 
+    fn writes_position(&self) -> bool {
+        self.module.interface.outputs.iter().any(|it| it.system_value == SystemValue::Position && it.stream == 0)
+    }
+
     /// Moves a finished position to OpenGL's conventions, as the options ask.
     pub fn finish_position(&mut self, is_emitted: bool) {
         let interface = &self.module.interface;
-        let has_position =
-            interface.outputs.iter().any(|it| it.system_value == SystemValue::Position && it.stream == 0);
-        if has_position && (is_emitted || matches!(interface.stage, Stage::Vertex | Stage::Domain)) {
+        if self.writes_position() && (is_emitted || matches!(interface.stage, Stage::Vertex | Stage::Domain)) {
             if self.options.invert_y {
                 self.line("gl_Position.y = -gl_Position.y;");
             }

@@ -1,7 +1,7 @@
 //! Textures and typed buffers.
 
 use super::UniformKind;
-use super::uniforms::Partner;
+use super::usage::Partner;
 use super::writer::{Feature, Writer, signed_type};
 use hilsa_ir::eval::STANDARD_SAMPLE_POSITIONS;
 use hilsa_ir::{Constant, Dimension, Inst, Op, Operand, ResourceKind, Sampling, Scalar, Stage};

@@ -1,48 +1,40 @@
 //! Declaring resources. OpenGL joins each texture with its sampler, so one texture may be several uniforms.
 
+use super::bindings::BindingNumbers;
+use super::usage::{Partner, Usage};
 use super::writer::{Feature, Writer, identifier};
 use super::{Uniform, UniformBinding, UniformKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
-    Barrier, ComponentType, Dimension, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceKind,
+    ComponentType, Dimension, Interface, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-/// A texture's sampler: its space and register, and whether it compares.
-pub(super) type Partner = Option<((u32, u32), bool)>;
-
-#[derive(Default)]
 pub(super) struct Uniforms {
-    list: Vec<Uniform>,
+    pub list: Vec<Uniform>,
     positions: FxHashMap<(u32, UniformKind, Partner), usize>,
-    /// The next free number of each kind.
-    next_bindings: [u32; 4],
-    read: FxHashSet<u32>,
-    changed_atomically: FxHashSet<u32>,
-    /// A barrier orders writable resources.
-    are_ordered: bool,
+    numbers: BindingNumbers,
 }
 
 impl Uniforms {
-    pub fn of(module: &Module) -> Self {
-        let mut uniforms = Self::default();
-        for (function, inst) in
-            module.functions.iter().flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
-        {
-            match inst.op {
-                Op::TexelLoad => drop(uniforms.read.insert(function.def(function.args(inst)[0]).imm)),
-                Op::Atomic => drop(uniforms.changed_atomically.insert(function.def(function.args(inst)[0]).imm)),
-                Op::Barrier => {
-                    uniforms.are_ordered |= inst.imm & (Barrier::UAV_DEVICE | Barrier::UAV_GROUP).bits() != 0
-                }
-                _ => {}
-            }
+    pub fn new(interface: &Interface, usage: &Usage, is_es: bool) -> Self {
+        Self {
+            list: Vec::new(),
+            positions: FxHashMap::default(),
+            numbers: BindingNumbers::new(interface, usage, is_es),
         }
-        uniforms
     }
+}
 
-    pub fn into_list(self) -> Vec<Uniform> {
-        self.list
+/// OpenGL takes uniforms of one name in two stages for one uniform, and wants them declared alike. In Direct3D they
+/// need not be, so only one stage of a program has plain names.
+fn stage_suffix(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vs",
+        Stage::Hull => "hs",
+        Stage::Domain => "ds",
+        Stage::Geometry => "gs",
+        _ => "",
     }
 }
 
@@ -72,17 +64,19 @@ impl<'a> Writer<'a> {
     }
 
     pub fn partner(&mut self, sampler: Operand, compares: bool) -> Partner {
-        let ((_, resource), index) = (self.resource(sampler)?, self.function.args(self.function.def(sampler))[0]);
-        let element = index.get().map_or(Some(0), |index| self.function.constant_u32(index));
-        if element.is_none() {
+        let partner = super::usage::partner(self.module, self.function, sampler, compares);
+        if partner.is_none() {
             self.refuse("a sampler that is chosen at run time");
         }
-        Some(((resource.space, resource.register.wrapping_add(element?)), compares))
+        partner
     }
 
     /// The name of a resource, with its index if it is in an array. A block is named by its instance.
     pub fn uniform(&mut self, handle: Operand, kind: UniformKind, partner: Partner) -> String {
         let Some((number, resource)) = self.resource(handle) else { return String::new() };
+        // A load or a query works through any sampler that does not compare, and so needs no unit of its own.
+        let partner =
+            partner.or(self.usage.resources[number as usize].first_partner.filter(|&(compares, _)| !compares));
         let position = match self.uniforms.positions.get(&(number, kind, partner)) {
             Some(&position) => position,
             None => self.declare_uniform(number, resource, kind, partner),
@@ -106,10 +100,15 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn binding(&mut self, resource: &Resource, kind: UniformKind, sampler: Option<(u32, u32)>, name: &str) -> u32 {
+    fn binding(&mut self, number: u32, kind: UniformKind, partner: Partner, name: &str) -> u32 {
+        let (interface, sampler) = (&self.module.interface, partner.map(|(_, sampler)| sampler));
+        let resource = &interface.resources[number as usize];
         if self.options.bindings.is_empty() {
-            let next = &mut self.uniforms.next_bindings[(kind as usize).min(UniformKind::StorageBlock as usize)];
-            return std::mem::replace(next, next.saturating_add(resource.count));
+            let is_first = partner == self.usage.resources[number as usize].first_partner;
+            let top = if stage_suffix(interface.stage).is_empty() { 24 } else { 16 };
+            let numbers = &mut self.uniforms.numbers;
+            let reserved = numbers.reserved(number, kind).filter(|_| is_first);
+            return reserved.unwrap_or_else(|| numbers.spare(kind, resource.count, top));
         }
         let wanted = (kind, resource.is_writable(), (resource.space, resource.register));
         let is_usable = |it: &&UniformBinding| {
@@ -131,20 +130,21 @@ impl<'a> Writer<'a> {
         let parts = [
             identifier(&resource.name),
             register_name(letter, (resource.space, resource.register)),
-            partner.map(|(sampler, _)| register_name('s', sampler)).unwrap_or_default(),
+            partner.map(|(_, sampler)| register_name('s', sampler)).unwrap_or_default(),
             (if kind == UniformKind::Counter {
                 "counter"
-            } else if partner.is_some_and(|it| it.1) {
+            } else if partner.is_some_and(|(compares, _)| compares) {
                 "shadow"
             } else {
                 ""
             })
             .into(),
+            stage_suffix(self.module.interface.stage).into(),
         ];
         let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
-        let sampler = partner.map(|(sampler, _)| sampler);
-        let binding = self.binding(resource, kind, sampler, &name);
+        let (sampler, binding) = (partner.map(|(_, sampler)| sampler), self.binding(number, kind, partner, &name));
         let (layout, ty, members) = self.uniform_type(number, resource, kind, partner);
+        let format = layout.clone().filter(|_| kind == UniformKind::Image);
         let layout: Vec<_> =
             layout.into_iter().chain(self.has(Feature::BINDINGS).then(|| format!("binding = {binding}"))).collect();
         let layout = if layout.is_empty() { String::new() } else { format!("layout({}) ", layout.join(", ")) };
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
         let block = members.as_ref().map(|members| format!("{name}_block {{ {members} }} ")).unwrap_or_default();
         self.declare(&name, |_| format!("{layout}{ty} {block}{name}{length};"));
         let name = if members.is_some() { name + "_block" } else { name };
-        self.uniforms.list.push(Uniform { name, kind, binding, resource: number as usize, sampler });
+        self.uniforms.list.push(Uniform { name, kind, binding, resource: number as usize, sampler, format });
         self.uniforms.positions.insert((number, kind, partner), self.uniforms.list.len() - 1);
         self.uniforms.list.len() - 1
     }
@@ -169,10 +169,12 @@ impl<'a> Writer<'a> {
         kind: UniformKind,
         partner: Partner,
     ) -> (Option<String>, String, Option<String>) {
-        let is_coherent = self.uniforms.are_ordered
+        let is_coherent = self.usage.orders_uavs
             || resource.flags.intersects(ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED);
         let access = if !resource.is_writable() {
             "readonly "
+        } else if crate::is_volatile(resource, self.usage.resources[number as usize].is_read && self.usage.has_loops) {
+            "coherent volatile "
         } else if is_coherent {
             "coherent "
         } else {
@@ -181,10 +183,12 @@ impl<'a> Writer<'a> {
         let precision = if self.is_es() { "highp " } else { "" };
         match (resource.kind, kind) {
             (ResourceKind::ConstantBuffer { size }, _) => {
-                (Some("std140".into()), "uniform".into(), Some(format!("vec4 rows[{}];", (size / 16).max(1))))
+                // A driver may flush an integer that it takes for a denormal float.
+                let row = if self.usage.needs_float_bits { "uvec4" } else { "vec4" };
+                (Some("std140".into()), "uniform".into(), Some(format!("{row} rows[{}];", (size / 16).max(1))))
             }
             (ResourceKind::Typed { dimension, component_type, .. }, UniformKind::Sampler) => {
-                let shadow = if partner.is_some_and(|(_, compares)| compares) { "Shadow" } else { "" };
+                let shadow = if partner.is_some_and(|(compares, _)| compares) { "Shadow" } else { "" };
                 (
                     None,
                     format!("uniform {precision}{}sampler{}{shadow}", prefix(component_type), self.shape(dimension)),
@@ -212,10 +216,25 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The format, where one must be named, and a qualifier if the image is only written.
+    /// The format, where one is stated or must be named, and a qualifier if the image is only read or only written.
     fn image_format(&mut self, number: u32, component: ComponentType, lanes: u8) -> (Option<String>, &'static str) {
-        let (is_read, is_atomic) =
-            (self.uniforms.read.contains(&number), self.uniforms.changed_atomically.contains(&number));
+        let usage = self.usage.resources[number as usize];
+        let (is_read, is_atomic) = (usage.is_read, usage.has_atomics);
+        if let Some(format) = self.module.interface.resources[number as usize].format {
+            let is_word = format.name().starts_with("r32");
+            if format.name().starts_with("r64") || self.is_es() && !format.is_universal() {
+                self.refuse(format_args!("the image format {}", format.name()));
+            } else if self.is_es() && !is_word && is_read && usage.is_written {
+                self.refuse(format_args!("an {} image that is both read and written", format.name()));
+            }
+            let only = match (is_read, usage.is_written) {
+                _ if is_word => "",
+                (false, _) => "writeonly ",
+                (true, false) if self.is_es() => "readonly ",
+                _ => "",
+            };
+            return (Some(format.name().into()), only);
+        }
         let kind = match component {
             ComponentType::Unorm => "8",
             ComponentType::Snorm => "8_snorm",

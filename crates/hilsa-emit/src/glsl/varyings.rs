@@ -3,13 +3,13 @@
 //! Between stages there is one variable for each register, as that is how Direct3D links them. Vertex inputs and render
 //! targets have one for each element, of its own type.
 
+use super::GlslVersion;
 use super::writer::{Feature, Writer, identifier, signed_type, swizzled};
+use crate::linking::{self, registers};
+use crate::sample_rate::is_per_sample;
 use hilsa_ir::{
     Builtin, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue, Type,
 };
-
-/// As in SPIR-V, patch constants count down from here.
-const LAST_PATCH_LOCATION: u32 = 29;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Table {
@@ -24,10 +24,6 @@ enum Place {
     Vector { name: String, ty: Type, is_signed: bool, first: usize },
     /// In an array of floats, from this element on.
     Floats { name: String, first: u32 },
-}
-
-fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
-    elements.into_iter().filter_map(|element| element.register).max().map_or(0, |last| last + 1)
 }
 
 impl<'a> Writer<'a> {
@@ -88,16 +84,18 @@ impl<'a> Writer<'a> {
             // OpenGL moves the position to the sample whenever the shader runs for each one.
             Position
                 if stage == Stage::Pixel
-                    && !crate::is_per_sample(element)
-                    && self.module.interface.inputs.iter().any(crate::is_per_sample) =>
+                    && !is_per_sample(element)
+                    && self.module.interface.inputs.iter().any(is_per_sample) =>
             {
                 ("vec4(floor(gl_FragCoord.xy) + 0.5, gl_FragCoord.z, 1.0 / gl_FragCoord.w)", Type::F32X4)
             }
             Position if stage == Stage::Pixel => ("vec4(gl_FragCoord.xyz, 1.0 / gl_FragCoord.w)", Type::F32X4),
             Position => ("gl_Position", Type::F32X4),
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", Type::F32),
-            VertexId if self.has(Feature::BASE_VERTEX) => ("gl_VertexID - gl_BaseVertex", Type::U32),
-            VertexId => ("gl_VertexID", Type::U32),
+            VertexId => {
+                let name = format!("gl_VertexID - {}", self.draw_base("Vertex"));
+                return Place::Vector { name, ty: Type::U32, is_signed: true, first: 0 };
+            }
             PointSize => ("gl_PointSize", Type::F32),
             PointCoord => ("gl_PointCoord", Scalar::F32.vector(2)),
             InstanceId => ("gl_InstanceID", Type::U32),
@@ -116,6 +114,25 @@ impl<'a> Writer<'a> {
             }
         };
         Place::Vector { name: block + name, ty, is_signed: ty == Type::U32, first: 0 }
+    }
+
+    /// The draw's base `Vertex` or `Instance`. Where the driver cannot tell, it is a uniform, which starts as 0.
+    fn draw_base(&mut self, what: &str) -> String {
+        const EXTENSION: &str = "GL_ARB_shader_draw_parameters";
+        if self.has(Feature::DRAW_BASES) {
+            return format!("gl_Base{what}");
+        }
+        let name = format!("base_{}", what.to_lowercase());
+        self.declare(&name, |this| {
+            let uniform = format!("uniform int {name};");
+            // glslang knows the extension's variables only from 4.40 on.
+            if !matches!(this.options.version, GlslVersion::Desktop(440..)) {
+                return uniform;
+            }
+            this.directives = format!("#ifdef {EXTENSION}\n#extension {EXTENSION} : enable\n#endif\n");
+            format!("#ifdef {EXTENSION}\n#define {name} gl_Base{what}ARB\n#else\n{uniform}\n#endif")
+        });
+        name
     }
 
     /// Declares a vertex input or a render target.
@@ -151,16 +168,14 @@ impl<'a> Writer<'a> {
         if matches!((table, stage), (Table::Inputs, Stage::Vertex) | (Table::Outputs, Stage::Pixel)) {
             return Some(self.own_variable(table, element));
         }
-        let sharers =
-            self.elements(table).iter().filter(|it| (it.register, it.stream) == (element.register, element.stream));
-        let sharers: Vec<_> = sharers.filter(is_located).collect();
-        let holds_integers = sharers.iter().any(|it| !it.component_type.scalar().is_float());
+        let sharers: Vec<_> = linking::sharers(self.elements(table), element).filter(is_located).collect();
+        let ty = linking::register_scalar(self.elements(table), element).vector(4);
+        let holds_integers = !ty.scalar().is_float() || sharers.iter().any(|it| !it.ty().scalar().is_float());
         let stream = |stream| registers(interface.outputs.iter().filter(|other| other.stream == stream));
-        let location = match table {
-            Table::PatchConstants => {
-                let points = registers(if is_input { &interface.inputs } else { &interface.outputs });
-                let fits = points + registers(&interface.patch_constants) <= LAST_PATCH_LOCATION + 1;
-                if fits { LAST_PATCH_LOCATION - register } else { points + register }
+        let location = match (table, stage) {
+            _ if interface.properties.links_by_location && element.stream == 0 => register,
+            (Table::PatchConstants, _) | (Table::Outputs, Stage::Hull) | (Table::Inputs, Stage::Domain) => {
+                linking::tessellation_location(interface, table == Table::PatchConstants, register)
             }
             _ => register + (0..element.stream).map(stream).sum::<u32>(),
         };
@@ -174,13 +189,8 @@ impl<'a> Writer<'a> {
             let semantics: Vec<_> =
                 sharers.iter().map(|it| format!("{}{}", identifier(&it.semantic), it.semantic_index)).collect();
             let (direction, length) = (if is_input { "in" } else { "out" }, if vertex.is_empty() { "" } else { "[]" });
-            format!(
-                "{qualifiers}{direction} {}vec4 {name}{length}; // {}",
-                if holds_integers { "u" } else { "" },
-                semantics.join(", ")
-            )
+            format!("{qualifiers}{direction} {} {name}{length}; // {}", this.ty(ty), semantics.join(", "))
         });
-        let ty = if holds_integers { Type::U32X4 } else { Type::F32X4 };
         Some(Place::Vector { name: name + vertex, ty, is_signed: false, first: element.first_lane.into() })
     }
 
@@ -203,13 +213,10 @@ impl<'a> Writer<'a> {
             self.need(Feature::NO_PERSPECTIVE);
             text += "noperspective ";
         }
-        match element.interpolation_point {
-            InterpolationPoint::Centroid if is_interpolated => text + "centroid ",
-            InterpolationPoint::Sample if is_interpolated => {
-                self.need(Feature::INTERPOLATION);
-                text + "sample "
-            }
-            _ => text,
+        if is_interpolated && element.interpolation_point == InterpolationPoint::Centroid {
+            text + "centroid "
+        } else {
+            text
         }
     }
 
@@ -234,6 +241,8 @@ impl<'a> Writer<'a> {
             Builtin::PrimitiveId if self.module.interface.stage == Stage::Geometry => "gl_PrimitiveIDIn",
             Builtin::PrimitiveId => "gl_PrimitiveID",
             Builtin::GsInstanceId | Builtin::OutputControlPointId => "gl_InvocationID",
+            Builtin::BaseVertex => return format!("uint({})", self.draw_base("Vertex")),
+            Builtin::BaseInstance => return format!("uint({})", self.draw_base("Instance")),
             Builtin::SampleIndex => "gl_SampleID",
             Builtin::InputCoverage => "gl_SampleMaskIn[0]",
             _ => return self.refuse(format_args!("the system value {builtin:?}")),
@@ -268,8 +277,11 @@ impl<'a> Writer<'a> {
                 self.joined(Scalar::F32, lanes)
             }
             Place::Vector { name, ty, is_signed, first } => {
-                let whole =
-                    if varies && ty.scalar().is_float() { self.interpolated(inst.op, name, args) } else { name };
+                let whole = if varies && ty.scalar().is_float() {
+                    self.interpolated(inst.op, element, name, args)
+                } else {
+                    name
+                };
                 let lanes =
                     swizzled(whole, ty.lanes(), (first..first + inst.ty.lanes()).map(|lane| lane.min(ty.lanes() - 1)));
                 let lanes =
@@ -279,12 +291,17 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn interpolated(&mut self, op: Op, name: String, args: &[Operand]) -> String {
+    fn interpolated(&mut self, op: Op, element: &Element, name: String, args: &[Operand]) -> String {
         let text = match op {
             Op::EvalCentroid => format!("interpolateAtCentroid({name})"),
             Op::EvalSample => format!("interpolateAtSample({name}, {})", self.signed(args[0])),
             Op::EvalSnapped => {
                 format!("interpolateAtOffset({name}, vec2(ivec2({} << 28u) >> 28) / 16.0)", self.term(args[0]))
+            }
+            // Mesa would not link a `sample` input to an output that lacks the qualifier.
+            _ if is_per_sample(element) && self.module.interface.stage == Stage::Pixel => {
+                self.need(Feature::SAMPLES);
+                format!("interpolateAtSample({name}, gl_SampleID)")
             }
             _ => return name,
         };

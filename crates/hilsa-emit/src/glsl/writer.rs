@@ -1,10 +1,11 @@
 //! The text being written, the language's features, and the spelling of types and numbers.
 
 use super::uniforms::Uniforms;
-use super::{GlslOptions, GlslVersion, Uniform};
-use crate::Result;
+use super::usage::Usage;
+use super::{GlslOptions, GlslVersion, Translation, UniformKind};
+use crate::{Requirements, Result};
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::{Constant, Function, Module, Scalar, Type};
+use hilsa_ir::{Constant, Function, Module, ResourceKind, Scalar, Type};
 use rustc_hash::FxHashSet;
 
 const MAX_INDENT: usize = 24;
@@ -34,7 +35,7 @@ features! {
     GATHER "gathers" 400, "GL_ARB_gpu_shader5", 310, "";
     MODEL_5 "fused arithmetic, varying offsets or indexed resources" 400, "GL_ARB_gpu_shader5", 320, "";
     BUFFER_ARRAYS "choosing a storage buffer or a writable texture at run time" 400, "", NEVER, "";
-    PRECISE "precise" 400, "", 320, "";
+    PRECISE "precise arithmetic" 400, "GL_ARB_gpu_shader5", 320, "GL_EXT_gpu_shader5";
     DOUBLES "doubles" 400, "", NEVER, "";
     HALVES "packed halves" 420, "GL_ARB_shading_language_packing", 300, "";
     FINE_DERIVATIVES "fine derivatives" 450, "", NEVER, "";
@@ -68,7 +69,7 @@ features! {
     STENCIL "writing the stencil reference" NEVER, "GL_ARB_shader_stencil_export", NEVER, "";
     INTERLOCK "rasteriser-ordered views" NEVER, "GL_ARB_fragment_shader_interlock", NEVER, "";
     HELPERS "telling helper lanes" 450, "", 310, "";
-    BASE_VERTEX "the base vertex" 460, "", NEVER, "";
+    DRAW_BASES "a draw's base values" 460, "", NEVER, "";
 }
 
 pub(super) struct Writer<'a> {
@@ -77,7 +78,10 @@ pub(super) struct Writer<'a> {
     pub function: &'a Function,
     /// How each instruction's value is written: a name, or an expression that stands where it is used.
     pub values: Vec<String>,
+    pub usage: Usage,
     pub uniforms: Uniforms,
+    /// Directives that follow the required extensions.
+    pub directives: String,
     pub code: String,
     pub depth: usize,
     /// The first fault. Writing goes on after it, and the result is dropped.
@@ -90,12 +94,15 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module, options: &'a GlslOptions) -> Self {
+        let usage = Usage::of(module);
         Self {
             module,
             options,
             function: module.function(module.entry),
             values: Vec::new(),
-            uniforms: Uniforms::of(module),
+            uniforms: Uniforms::new(&module.interface, &usage, matches!(options.version, GlslVersion::Es(_))),
+            usage,
+            directives: String::new(),
             code: String::new(),
             depth: 0,
             error: None,
@@ -130,6 +137,10 @@ impl<'a> Writer<'a> {
         match if self.is_es() { feature.es.1 } else { feature.desktop.1 } {
             _ if self.has(feature) => {}
             "" => drop(self.refuse(feature.what)),
+            // ES 3.10 is the first that these extensions apply to.
+            "GL_EXT_gpu_shader5" | "GL_OES_shader_image_atomic" if self.options.version == GlslVersion::Es(300) => {
+                self.refuse(feature.what);
+            }
             extension if self.extensions.contains(&extension) => {}
             extension => self.extensions.push(extension),
         }
@@ -197,17 +208,40 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<(String, Vec<Uniform>)> {
+    pub fn finish(self) -> Result<Translation> {
         if let Some(error) = self.error {
             return Err(error);
         }
         let mut text = format!("#version {}\n", self.options.version);
         self.extensions.iter().for_each(|extension| text.extend(["#extension ", extension, " : require\n"]));
+        text.push_str(&self.directives);
         if self.is_es() {
             text.push_str("precision highp float;\nprecision highp int;\n");
         }
         text.extend(["\n", &self.declarations, &self.helpers, &self.code]);
-        Ok((text, self.uniforms.into_list()))
+        Ok(Translation { text, requirements: self.requirements(), uniforms: self.uniforms.list })
+    }
+
+    fn requirements(&self) -> Requirements {
+        let extensions = self.extensions.iter().map(|&name| name.into()).collect();
+        let mut needs = Requirements { extensions, ..Requirements::default() };
+        for uniform in &self.uniforms.list {
+            let resource = &self.module.interface.resources[uniform.resource];
+            let limit = match uniform.kind {
+                UniformKind::UniformBlock => "GL_MAX_UNIFORM_BUFFER_BINDINGS",
+                UniformKind::Sampler => "GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS",
+                UniformKind::Image => "GL_MAX_IMAGE_UNITS",
+                _ => "GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS",
+            };
+            needs.limit(limit, uniform.binding.saturating_add(resource.count));
+            if let ResourceKind::ConstantBuffer { size } = resource.kind {
+                needs.limit("GL_MAX_UNIFORM_BLOCK_SIZE", size);
+            }
+            // Direct3D gives zero for a read out of bounds, and drops a write there.
+            let usage = self.usage.resources[uniform.resource];
+            needs.feature("GL_CONTEXT_ROBUST_ACCESS", usage.is_read || usage.is_written || usage.has_atomics);
+        }
+        needs
     }
 }
 

@@ -76,7 +76,6 @@ fn extended_instruction(op: Op) -> Option<Glsl> {
         Op::Ceil => Glsl::Ceil,
         Op::Trunc => Glsl::Trunc,
         Op::RoundEven => Glsl::RoundEven,
-        Op::Fract => Glsl::Fract,
         Op::SMin => Glsl::SMin,
         Op::SMax => Glsl::SMax,
         Op::UMin => Glsl::UMin,
@@ -154,6 +153,7 @@ impl Emitter<'_> {
                 let operands = [self.value(value), self.w.float(ty, 0.0), self.w.float(ty, 1.0)];
                 self.w.glsl(Glsl::NClamp, ty, &operands)
             }
+            (Op::Fract, &[value]) => self.fraction(ty, value),
             (Op::Rcp, &[value]) => {
                 let operands = [self.w.float(ty, 1.0), self.value(value)];
                 self.w.op(Spv::FDiv, ty, &operands)
@@ -180,6 +180,20 @@ impl Emitter<'_> {
                 None => self.refuse(format!("`{}` has no SPIR-V form", op.name())),
             },
         }
+    }
+
+    /// The fraction of a tiny negative number rounds up to 1, and Direct3D's stays below it.
+    fn fraction(&mut self, ty: Type, operand: Operand) -> Id {
+        let value = self.value(operand);
+        let fraction = self.w.glsl(Glsl::Fract, ty, &[value]);
+        if matches!(self.function.def(operand).op, Op::FAbs | Op::Saturate) {
+            return fraction;
+        }
+        let one = hilsa_ir::Constant::float(ty, 1.0);
+        let (one, below_one) = (self.w.constant(&one), self.w.splat(ty, one.bits[0] - 1));
+        // A minimum could drop NaN.
+        let is_one = self.w.op(Spv::FOrdEqual, ty.with_scalar(Scalar::Bool), &[fraction, one]);
+        self.w.op(Spv::Select, ty, &[is_one, below_one, fraction])
     }
 
     fn by_lane(&mut self, ty: Type, operand: Operand, convert: fn(&mut Self, Id) -> Id) -> Id {

@@ -1,15 +1,21 @@
 //! Choosing a descriptor for each resource that a shader uses.
 
 use super::usage::{ResourceUsage, Usage};
-use super::{Bindings, MapEntry, Role, SpirvOptions};
+use super::{Bindings, MapEntry, Role, Shifts, SpirvOptions};
 use ::spirv::StorageClass;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{CompactSort, Dimension, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
+use hilsa_ir::{CompactSort, Dimension, Interface, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
 
 /// The register that stands for the buffer of class instances.
 const CLASS_INSTANCES_REGISTER: u32 = 14;
 
-/// With shifts, a descriptor heap has a binding for each type of descriptor, and then this one.
+/// By default, Direct3D 11's registers take the bindings below this one, and the descriptor heaps start at it.
+const FIRST_HEAP_BINDING: u32 = 288;
+
+/// By default, registers beyond Direct3D 11's repeat its pattern after this many bindings.
+const BINDING_PERIOD: u32 = 300;
+
+/// A descriptor heap has a binding for each type of descriptor, and then this one.
 const HEAP_COUNTERS: u32 = 8;
 
 /// A `VkDescriptorType`.
@@ -44,6 +50,7 @@ pub struct Binding {
     pub binding: u32,
     /// Where the resource starts, if the binding is a [`DescriptorTable`](super::DescriptorTable).
     pub(super) start_in_table: Option<(u32, Option<u32>)>,
+    pub(super) counter_offset: u32,
 }
 
 impl Binding {
@@ -108,12 +115,13 @@ fn is_placed_elsewhere(resource: &Resource, options: &SpirvOptions) -> bool {
     match resource.class {
         ResourceClass::ConstantBuffer => options.push_constants.iter().any(|push| (push.space, push.register) == place),
         ResourceClass::Srv => options.combined_samplers.iter().any(|pair| pair.texture == place),
+        ResourceClass::Sampler if options.opengl.is_some() => true,
         ResourceClass::Sampler => options.combined_samplers.iter().any(|pair| pair.sampler == Some(place)),
         class => class == ResourceClass::GroupShared,
     }
 }
 
-/// Everything that the code needs bound, in the order of [`Bindings::Sequential`], not yet numbered.
+/// Everything that the code needs bound, by class, space and register, not yet numbered.
 fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding> {
     let instances = Binding {
         resource: None,
@@ -126,6 +134,7 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
         set: 0,
         binding: 0,
         start_in_table: None,
+        counter_offset: 0,
     };
     let mut bindings = Vec::with_capacity(usage.resources.len());
     bindings.extend((usage.has(Op::InterfaceTable) || usage.has(Op::InterfaceThis)).then_some(instances));
@@ -151,14 +160,14 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
 
 pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> Result<Vec<Binding>, Diagnostic> {
     let mut bindings = needed(module, usage, options);
-    let mut sequence = (0, None);
+    if options.bindings == Bindings::Sequential {
+        number_in_sequence(&mut bindings, &module.interface, options);
+        return Ok(bindings);
+    }
     let spaces = bindings.iter().map(|binding| binding.space).filter(|&space| space != Resource::HEAP_SPACE);
     let heap_set = spaces.max().map_or(0, |last| last.saturating_add(1));
     for binding in &mut bindings {
-        // Views of one register in several shapes share its descriptor.
-        let identity = Some((binding.role, binding.class, binding.space, binding.register, binding.descriptor_type));
-        sequence = (sequence.0 + u32::from(sequence.1.is_some() && sequence.1 != identity), identity);
-        place(binding, sequence.0, heap_set, options).ok_or_else(|| {
+        place(binding, &module.interface, heap_set, options).ok_or_else(|| {
             Diagnostic::error(Code::BAD_OPTION, format!("there is no binding for {}", binding.describe()))
         })?;
     }
@@ -168,21 +177,54 @@ pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> 
     Ok(bindings)
 }
 
-fn place(binding: &mut Binding, sequence: u32, heap_set: u32, options: &SpirvOptions) -> Option<()> {
+/// A resource that is declared takes a number even if nothing uses it, and a counter follows its buffer.
+fn number_in_sequence(bindings: &mut [Binding], interface: &Interface, options: &SpirvOptions) {
+    use ResourceClass::{ConstantBuffer, Sampler, Srv, Uav};
+    let classes = match interface.shader_model.0 {
+        ..4 => [Sampler, Srv, ConstantBuffer, Uav],
+        4 | 5 => [ConstantBuffer, Sampler, Srv, Uav],
+        _ => [Srv, Uav, ConstantBuffer, Sampler],
+    };
+    let key = |class, space, register, role, descriptor_type: DescriptorType| {
+        // A heap is one array for each type of descriptor.
+        let view = if space == Resource::HEAP_SPACE { descriptor_type as u8 } else { 0 };
+        let rank = classes.iter().position(|&it| it == class);
+        // Direct3D 9 declares a sampler and its texture at once.
+        let pair = if interface.shader_model.0 < 4 && class != ConstantBuffer { register } else { u32::MAX };
+        (role == Role::ClassInstances, pair, rank, space, register, role, view)
+    };
+    let of_binding = |it: &Binding| key(it.class, it.space, it.register, it.role, it.descriptor_type);
+    let declared = interface.resources.iter().filter(|it| it.space != Resource::HEAP_SPACE);
+    let declared = declared.filter(|it| !is_placed_elsewhere(it, options));
+    let declared = declared.map(|it| key(it.class, it.space, it.register, Role::Resource, DescriptorType::Sampler));
+    let mut sequence: Vec<_> = declared.chain(bindings.iter().map(of_binding)).collect();
+    sequence.order_by(|&key| key);
+    sequence.dedup();
+    for binding in bindings {
+        let own = of_binding(binding);
+        (binding.set, binding.binding) = (options.first_set, sequence.partition_point(|&key| key < own) as u32);
+    }
+}
+
+/// The shift of a binding's class, and how many registers of that class Direct3D 11 has room for.
+fn shift_and_registers(shifts: &Shifts, binding: &Binding) -> (u32, u32) {
+    match binding.class {
+        _ if binding.role == Role::Counter => (shifts.counter, 64),
+        ResourceClass::ConstantBuffer => (shifts.constant_buffer, 16),
+        ResourceClass::Srv => (shifts.srv, 128),
+        ResourceClass::Sampler => (shifts.sampler, 16),
+        _ => (shifts.uav, 64),
+    }
+}
+
+fn place(binding: &mut Binding, interface: &Interface, heap_set: u32, options: &SpirvOptions) -> Option<()> {
+    let in_heap = if binding.role == Role::Counter { HEAP_COUNTERS } else { binding.descriptor_type as u32 };
     (binding.set, binding.binding) = match &options.bindings {
-        Bindings::Sequential => (options.first_set, sequence),
         Bindings::Shifted(_) if binding.space == Resource::HEAP_SPACE => {
-            let number = if binding.role == Role::Counter { HEAP_COUNTERS } else { binding.descriptor_type as u32 };
-            (options.first_set.checked_add(heap_set)?, number)
+            (options.first_set.checked_add(heap_set)?, in_heap)
         }
         Bindings::Shifted(shifts) => {
-            let shift = match binding.class {
-                _ if binding.role == Role::Counter => shifts.counter,
-                ResourceClass::ConstantBuffer => shifts.constant_buffer,
-                ResourceClass::Srv => shifts.srv,
-                ResourceClass::Sampler => shifts.sampler,
-                _ => shifts.uav,
-            };
+            let (shift, _) = shift_and_registers(shifts, binding);
             (options.first_set.checked_add(binding.space)?, shift.checked_add(binding.register)?)
         }
         Bindings::Map(entries) => {
@@ -190,7 +232,15 @@ fn place(binding: &mut Binding, sequence: u32, heap_set: u32, options: &SpirvOpt
             binding.start_in_table = entry.table.map(|table| {
                 (table.first_element.wrapping_add(binding.register - entry.register), table.pushed_offset)
             });
+            binding.counter_offset = entry.counter_offset;
             (entry.set, entry.binding)
+        }
+        _ if binding.space == Resource::HEAP_SPACE => (options.first_set, FIRST_HEAP_BINDING + in_heap),
+        _ => {
+            let (shift, registers) = shift_and_registers(&Shifts::default(), binding);
+            let register = crate::linking::pipeline_register(interface, binding.class, binding.register);
+            let start = (register / registers).checked_mul(BINDING_PERIOD)?;
+            (options.first_set.checked_add(binding.space)?, start.checked_add(shift + register % registers)?)
         }
     };
     Some(())

@@ -5,6 +5,18 @@ use super::writer::Id;
 use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op as Spv, StorageClass};
 use hilsa_ir::{Builtin, Stage, Type};
 
+/// Reporting a hit shortens the ray, and a shader that calls another may go on in another wave.
+fn is_volatile(builtin: BuiltIn, stage: Stage) -> bool {
+    use Stage::*;
+    match builtin {
+        BuiltIn::RayTmaxKHR => stage == Intersection,
+        BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => {
+            matches!(stage, RayGeneration | Intersection | ClosestHit | Miss | Callable)
+        }
+        _ => false,
+    }
+}
+
 impl Emitter<'_> {
     /// The variable of a built-in, declared as type `ty` on first use, and whether this is that use.
     pub fn builtin_variable(&mut self, builtin: BuiltIn, class: StorageClass, ty: Id) -> (Id, bool) {
@@ -14,6 +26,9 @@ impl Emitter<'_> {
         let id = self.w.variable(class, ty, None);
         self.w.decorate(id, Decoration::BuiltIn, &[builtin as u32]);
         self.require_builtin(builtin, class);
+        if is_volatile(builtin, self.module.interface.stage) {
+            self.w.decorate(id, Decoration::Volatile, &[]);
+        }
         self.varyings.builtins.push((builtin, class, id));
         (id, true)
     }
@@ -87,6 +102,8 @@ impl Emitter<'_> {
             Builtin::ViewId => BuiltIn::ViewIndex,
             Builtin::WaveLaneIndex => BuiltIn::SubgroupLocalInvocationId,
             Builtin::WaveLaneCount => BuiltIn::SubgroupSize,
+            Builtin::BaseVertex => BuiltIn::BaseVertex,
+            Builtin::BaseInstance => BuiltIn::BaseInstance,
             Builtin::InnerCoverage => return self.load_flag(BuiltIn::FullyCoveredEXT, 1),
             Builtin::InputCoverage => {
                 let (word, first) = (self.w.ty(Type::U32), self.w.u32(0));
@@ -100,4 +117,18 @@ impl Emitter<'_> {
         };
         self.load_builtin(same, builtin.ty())
     }
+}
+
+#[test]
+fn the_end_of_a_ray_is_volatile_where_a_hit_can_move_it() {
+    use hilsa_ir::{Builder, Inst, Module, Op, Operand, RayValue};
+    let is_declared_volatile = |stage| {
+        let (mut module, mut b) = (Module::new(stage), Builder::new());
+        b.emit(Inst::new(Op::RayValue, Type::F32).with_imm(RayValue::T as u32), &[Operand::NONE]);
+        module.add_function(b.finish().unwrap());
+        let code = super::emit(&mut module, &Default::default(), false).unwrap().code;
+        let words: Vec<_> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        words.windows(3).any(|it| it[0] == 3 << 16 | Spv::Decorate as u32 && it[2] == Decoration::Volatile as u32)
+    };
+    assert_eq!([Stage::Intersection, Stage::ClosestHit].map(is_declared_volatile), [true, false]);
 }

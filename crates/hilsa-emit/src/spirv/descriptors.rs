@@ -62,11 +62,13 @@ pub(super) struct Descriptors {
     bindings: smallvec::SmallVec<[[u32; 2]; 8]>,
     push_constants: Option<Id>,
     pub standard_positions: Option<Id>,
+    /// For OpenGL, the sampler that each texture has been sampled with.
+    pub samplers_of_textures: FxHashMap<u32, (u32, Option<u32>)>,
     pub mesh_groups: Option<Id>,
     /// The variable of each ray query, or the array of all.
     pub queries: FxHashMap<Option<u32>, Id>,
     /// The buffers that hold parameters, by set, binding, offset and type.
-    buffers: Vec<([u32; 4], Id)>,
+    pub buffers: Vec<([u32; 4], Id)>,
 }
 
 impl<'a> Emitter<'a> {
@@ -191,9 +193,21 @@ impl<'a> Emitter<'a> {
     fn declare(&mut self, number: u32, view: View) -> Option<Variable> {
         let resource = &self.module.interface.resources[number as usize];
         let binding = self.binding(number, if view == View::Counter { Role::Counter } else { Role::Resource });
-        let mut image = None;
+        let (mut image, is_opengl) = (None, self.options.opengl.is_some());
         let (class, ty) = match (binding.map(|binding| binding.descriptor_type), view) {
+            (_, View::Combined(_)) if resource.count != 1 => {
+                self.refuse("an array of textures cannot be one combined sampler");
+                return None;
+            }
             (_, View::Combined(_)) => {
+                let ty = image.insert(self.image_type(number, view)).ty;
+                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampledImage, &[ty]))
+            }
+            (Some(_), View::Counter) if is_opengl => {
+                self.w.require(Capability::AtomicStorage);
+                (StorageClass::AtomicCounter, self.w.ty(Type::U32))
+            }
+            (Some(DescriptorType::SampledImage | DescriptorType::UniformTexelBuffer), _) if is_opengl => {
                 let ty = image.insert(self.image_type(number, view)).ty;
                 (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampledImage, &[ty]))
             }
@@ -228,6 +242,9 @@ impl<'a> Emitter<'a> {
             (_, Some(binding)) => {
                 self.bind(id, binding.set, binding.binding);
                 self.decorate_access(id, number, &binding);
+                if class == StorageClass::AtomicCounter {
+                    self.w.decorate(id, Decoration::Offset, &[binding.counter_offset]);
+                }
             }
             _ => {}
         }
@@ -261,7 +278,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn bind(&mut self, id: Id, set: u32, binding: u32) {
-        self.w.decorate(id, Decoration::DescriptorSet, &[set]);
+        if self.options.opengl.is_none() {
+            self.w.decorate(id, Decoration::DescriptorSet, &[set]);
+        }
         self.w.decorate(id, Decoration::Binding, &[binding]);
     }
 
@@ -273,17 +292,41 @@ impl<'a> Emitter<'a> {
                 self.w.decorate(id, Decoration::NonWritable, &[]);
             }
         } else if binding.role == Role::Resource {
-            let ordered = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED;
-            if resource.flags.intersects(ordered) || self.usage.orders_uavs {
+            if self.is_coherent(resource) {
                 self.w.decorate(id, Decoration::Coherent, &[]);
+            } else if !usage.is_written && !usage.has_atomics && self.is_in_graphics_stage() {
+                // Otherwise the device would need the feature for stores in this stage.
+                self.w.decorate(id, Decoration::NonWritable, &[]);
             }
-            if usage.access_sizes.count_ones() > 1 {
+            if crate::is_volatile(resource, usage.is_read && self.usage.has(Op::Loop)) {
+                self.w.decorate(id, Decoration::Volatile, &[]);
+            }
+            if usage.access_sizes.count_ones() > 1 || self.shares_register(resource) {
                 self.w.decorate(id, Decoration::Aliased, &[]);
             }
             if !usage.is_read && !usage.has_atomics && binding.descriptor_type != DescriptorType::StorageBuffer {
                 self.w.decorate(id, Decoration::NonReadable, &[]);
             }
         }
+    }
+
+    pub fn is_coherent(&self, resource: &Resource) -> bool {
+        let ordered = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED;
+        resource.is_writable() && (resource.flags.intersects(ordered) || self.usage.orders_uavs)
+    }
+
+    fn is_in_graphics_stage(&self) -> bool {
+        self.module.interface.stage as u8 <= hilsa_ir::Stage::Pixel as u8
+    }
+
+    /// Whether another variable is a view of the same descriptor.
+    fn shares_register(&self, resource: &Resource) -> bool {
+        let place = (resource.class, resource.space, resource.register, Role::Resource);
+        // The bindings are in this order.
+        let first = self.bindings.partition_point(|it| {
+            it.role == Role::Resource && (it.class, it.space, it.register) < (place.0, place.1, place.2)
+        });
+        self.bindings.get(first + 1).is_some_and(|it| (it.class, it.space, it.register, it.role) == place)
     }
 
     /// Direct3D reads real data past the declared size, so a buffer that may be read there is as long as any can be.
@@ -346,6 +389,11 @@ impl<'a> Emitter<'a> {
             (_, false) => ImageFormat::R32ui,
             (_, true) => ImageFormat::R32i,
         };
+        let stated = resource.format.filter(|_| is_storage && is_typed);
+        if stated.is_some_and(|format| !format.is_universal()) && scalar != Scalar::U64 {
+            self.w.require(Capability::StorageImageExtendedFormats);
+        }
+        let (format, has_format) = stated.map_or((format as u32, has_format), |format| (format.number(), true));
         if scalar == Scalar::U64 {
             self.w.require(Capability::Int64);
             self.w.require_extension(Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64");
@@ -359,7 +407,7 @@ impl<'a> Emitter<'a> {
         let dim = self.image_shape(dimension, is_storage) as u32;
         let [is_array, is_multisampled] = [dimension.is_array(), dimension.is_multisampled()].map(u32::from);
         let texel = self.w.signed_type(scalar.vector(1), is_signed);
-        let operands = [texel, dim, 0, is_array, is_multisampled, 1 + u32::from(is_storage), format as u32];
+        let operands = [texel, dim, 0, is_array, is_multisampled, 1 + u32::from(is_storage), format];
         Image { ty: self.w.plain_type(Spv::TypeImage, &operands), dimension, scalar, is_signed, is_storage }
     }
 
@@ -381,6 +429,9 @@ impl<'a> Emitter<'a> {
 
     /// One `u32` of the push constants.
     pub fn push_constant(&mut self, word: Id) -> Id {
+        if self.options.opengl.is_some() {
+            return self.refuse("OpenGL has no push constants");
+        }
         let variable = self.descriptors.push_constants.unwrap_or_else(|| {
             let buffers = self.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
             let offsets = self.bindings.iter().filter_map(|binding| Some(binding.start_in_table?.1?.saturating_add(4)));

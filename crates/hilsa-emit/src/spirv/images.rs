@@ -58,7 +58,8 @@ impl Emitter<'_> {
         let view = self.combined_view(handle, None);
         let (object, descriptor) = self.object(handle, view.unwrap_or(View::Plain))?;
         let image = self.image_of(descriptor.variable.image)?;
-        Some((if view.is_some() { self.w.typed(Spv::Image, image.ty, &[object]) } else { object }, image))
+        let is_combined = descriptor.variable.ty != image.ty;
+        Some((if is_combined { self.w.typed(Spv::Image, image.ty, &[object]) } else { object }, image))
     }
 
     fn image_of(&mut self, image: Option<Image>) -> Option<Image> {
@@ -68,8 +69,20 @@ impl Emitter<'_> {
         image
     }
 
+    /// In OpenGL a texture's own binding holds a sampler, but only one.
+    fn texture_unit(&mut self, texture: Operand, sampler: Operand) -> Option<View> {
+        self.options.opengl?;
+        let index = self.function.args(self.function.def(sampler)).first().and_then(|index| index.get());
+        let element = index.map_or(Some(0), |index| self.function.constant_u32(index));
+        let (texture, sampler) = (self.resource(texture)?.0, (self.resource(sampler)?.0, element));
+        if *self.descriptors.samplers_of_textures.entry(texture).or_insert(sampler) != sampler || element.is_none() {
+            self.refuse("in OpenGL, a texture with several samplers needs a combined sampler for each pair");
+        }
+        Some(View::Plain)
+    }
+
     fn sampled_image(&mut self, texture: Operand, sampler: Operand) -> Option<(Id, Image)> {
-        if let Some(view) = self.combined_view(texture, Some(sampler)) {
+        if let Some(view) = self.combined_view(texture, Some(sampler)).or_else(|| self.texture_unit(texture, sampler)) {
             let (object, descriptor) = self.object(texture, view)?;
             return Some((object, descriptor.variable.image?));
         }

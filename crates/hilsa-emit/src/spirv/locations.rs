@@ -1,22 +1,15 @@
 //! Declaring the variables of signature elements.
 //!
-//! An element that is no built-in has its register as its location and its first lane as its component, so that stages
-//! which link in Direct3D link in Vulkan.
+//! An element that is no built-in has its register as its location. Between stages each register is one vector of four
+//! lanes, because Direct3D lets a stage read fewer lanes than were written, and Vulkan wants equal types.
 
 use super::Capture;
 use super::emitter::Emitter;
-use super::varyings::{Slot, Table};
+use super::varyings::{Located, Slot, Table};
+use crate::linking::{self, registers};
 use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
 use hilsa_ir::{Element, Interpolation, InterpolationPoint, Scalar, Stage, SystemValue, Type};
 use smallvec::SmallVec;
-
-/// Patch constants count down from here, since each stage may see another number of control-point registers. Every
-/// device has 120 components for them.
-const LAST_PATCH_LOCATION: u32 = 29;
-
-fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
-    elements.into_iter().filter_map(|element| element.register).max().map_or(0, |last| last + 1)
-}
 
 impl<'a> Emitter<'a> {
     pub fn elements(&self, table: Table) -> &'a [Element] {
@@ -35,13 +28,31 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Whether the elements of one register share one variable.
+    fn is_whole_register(&self, table: Table) -> bool {
+        let meets_fixed_function = matches!(
+            (table, self.module.interface.stage),
+            (Table::Inputs, Stage::Vertex) | (Table::Outputs, Stage::Pixel)
+        );
+        !meets_fixed_function && !self.options.exact_varyings && !self.module.interface.properties.links_by_location
+    }
+
     /// The length of the outer array, where there is a value for each vertex.
     fn vertices(&self, table: Table, index: usize) -> Option<u32> {
         let properties = &self.module.interface.properties;
         match (table, self.module.interface.stage) {
             (Table::Inputs, Stage::Hull | Stage::Domain) => Some(properties.input_control_points),
             (Table::Inputs, Stage::Geometry) => Some(properties.input_primitive.vertices()),
-            (Table::Inputs, Stage::Pixel) if self.usage.per_vertex_inputs.contains(&(index as u32)) => Some(3),
+            (Table::Inputs, Stage::Pixel) => {
+                let inputs = &self.module.interface.inputs;
+                let is_same_variable = |&other: &u32| {
+                    other as usize == index
+                        || self.is_whole_register(table)
+                            && inputs[other as usize].register == inputs[index].register
+                            && self.builtin_of(table, &inputs[index]).is_none()
+                };
+                self.usage.per_vertex_inputs.iter().any(is_same_variable).then_some(3)
+            }
             (Table::Outputs, Stage::Hull) => Some(properties.output_control_points),
             (Table::Outputs, Stage::Mesh) => Some(properties.max_output_vertices),
             (Table::PatchConstants, Stage::Mesh) => Some(properties.max_output_primitives),
@@ -88,25 +99,45 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    fn is_located(&self, table: Table, element: &Element) -> bool {
+        match self.builtin_of(table, element) {
+            // A later stage before the rasteriser cannot read these built-ins.
+            Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR) => {
+                matches!(self.module.interface.stage, Stage::Vertex | Stage::Domain)
+            }
+            builtin => builtin.is_none(),
+        }
+    }
+
+    /// As DXC names it, so that the semantic can be read back. A variable that is not just one element lists those that
+    /// it holds, each with its lanes and type: `out.var.UV0:xy:float,ID0:z:uint`.
+    fn name_variable(&mut self, table: Table, element: &Element, slot: &Slot) {
+        let semantic = |element: &Element| format!("{}{}", element.semantic, element.semantic_index);
+        let part = |element: &Element| {
+            let lanes: String = "xyzw".chars().skip(element.first_lane.into()).take(element.lanes.into()).collect();
+            let kind = if element.component_type.scalar().is_float() { "float" } else { "uint" };
+            format!("{}:{lanes}:{kind}", semantic(element))
+        };
+        let contents = if self.is_whole_register(table) && element.lanes != 4 {
+            let sharers = linking::sharers(self.elements(table), element).filter(|it| self.is_located(table, it));
+            sharers.map(part).collect::<Vec<_>>().join(",")
+        } else {
+            semantic(element)
+        };
+        let side = if slot.class == StorageClass::Input { "in" } else { "out" };
+        self.w.name(slot.variable, &format!("{side}.var.{contents}"));
+    }
+
     /// Declares the variables that hold an element. The first is the one to read.
     pub fn declare_element(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
         let element = &self.elements(table)[index];
-        let stage = self.module.interface.stage;
         let builtin = self.builtin_of(table, element);
         let mut slots = SmallVec::<[Slot; 1]>::new();
         if let Some(builtin) = builtin {
             slots.push(self.builtin_slot(table, index, builtin));
         }
-        // A later stage before the rasteriser cannot read these built-ins.
-        let is_passed_on = matches!(stage, Stage::Vertex | Stage::Domain)
-            && matches!(builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR));
-        if builtin.is_none() || is_passed_on {
+        if self.is_located(table, element) {
             slots.push(self.located_slot(table, index));
-        }
-        if let Some(slot) = slots.last().filter(|_| self.options.debug_names && (builtin.is_none() || is_passed_on)) {
-            // As DXC names them, so that the semantic can be read back.
-            let side = if slot.class == StorageClass::Input { "in" } else { "out" };
-            self.w.name(slot.variable, &format!("{side}.var.{}{}", element.semantic, element.semantic_index));
         }
         if table == Table::Outputs {
             self.capture(index, &mut slots);
@@ -126,6 +157,7 @@ impl<'a> Emitter<'a> {
             sources: [0, 1, 2, 3],
             first_in_array: None,
             is_per_vertex: self.vertices(table, index).is_some(),
+            register_lanes: 0,
         }
     }
 
@@ -187,21 +219,23 @@ impl<'a> Emitter<'a> {
 
     fn location(&self, table: Table, element: &Element) -> u32 {
         let interface = &self.module.interface;
-        let register = element.register.unwrap_or(0);
+        let (register, has_own_locations) = (element.register.unwrap_or(0), interface.properties.links_by_location);
         match table {
             _ if element.system_value == SystemValue::Target => element.semantic_index,
+            Table::Inputs if interface.stage == Stage::Domain && !has_own_locations => {
+                linking::tessellation_location(interface, false, register)
+            }
+            Table::Outputs if interface.stage == Stage::Hull && !has_own_locations => {
+                linking::tessellation_location(interface, false, register)
+            }
             Table::Inputs => register,
             Table::Outputs => {
                 let stream = |stream| registers(interface.outputs.iter().filter(|other| other.stream == stream));
                 register + (0..element.stream).map(stream).sum::<u32>()
             }
             Table::PatchConstants if interface.stage == Stage::Mesh => registers(&interface.outputs) + register,
-            Table::PatchConstants => {
-                let points =
-                    registers(if interface.stage == Stage::Hull { &interface.outputs } else { &interface.inputs });
-                let fits = points + registers(&interface.patch_constants) <= LAST_PATCH_LOCATION + 1;
-                if fits { LAST_PATCH_LOCATION - register } else { points + register }
-            }
+            Table::PatchConstants if has_own_locations => register,
+            Table::PatchConstants => linking::tessellation_location(interface, true, register),
         }
     }
 
@@ -217,9 +251,21 @@ impl<'a> Emitter<'a> {
             (slot.ty, slot.sources) = (slot.ty.with_lanes(4), swizzle.map(|lane| lane.wrapping_sub(first_lane)));
             first_lane = 0;
         }
+        if self.is_whole_register(table) {
+            let signature = self.elements(table);
+            slot.ty = linking::register_scalar(signature, element).vector(4);
+            slot.sources = slot.sources.map(|lane| lane.wrapping_sub(first_lane));
+            slot.register_lanes = linking::sharers(signature, element).fold(0, |all, it| all | it.register_mask());
+            first_lane = 0;
+            let mut declared = self.varyings.located.iter();
+            if let Some(known) = declared.find(|known| (known.table, known.location) == (table, location)) {
+                return Slot { variable: known.variable, ..slot };
+            }
+        }
         let ty = self.w.signed_type(slot.ty, slot.is_signed);
         let ty = self.for_each_vertex(table, index, ty);
         let variable = self.w.variable(slot.class, ty, None);
+        self.varyings.located.push(Located { table, location, variable });
         if is_target && self.options.dual_source_blending && location == 1 {
             location = 0;
             self.w.decorate(variable, Decoration::Index, &[1]);
@@ -242,7 +288,11 @@ impl<'a> Emitter<'a> {
             (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, &slot),
             _ => {}
         }
-        Slot { variable, ..slot }
+        slot.variable = variable;
+        if self.options.debug_names {
+            self.name_variable(table, element, &slot);
+        }
+        slot
     }
 
     fn decorate_stream(&mut self, variable: u32, element: &Element) {
@@ -257,7 +307,10 @@ impl<'a> Emitter<'a> {
             self.require_barycentrics();
             return self.w.decorate(variable, Decoration::PerVertexKHR, &[]);
         }
-        if element.interpolation == Interpolation::Flat || !slot.ty.scalar().is_float() {
+        if element.interpolation == Interpolation::Flat
+            || !slot.ty.scalar().is_float()
+            || !element.ty().scalar().is_float()
+        {
             return self.w.decorate(variable, Decoration::Flat, &[]);
         }
         if element.interpolation == Interpolation::NoPerspective {

@@ -311,6 +311,7 @@ impl Emitter<'_> {
         let (ty, zero, scope) = (self.w.ty(Type::U32), self.w.u32(0), self.w.u32(Scope::Device as u32));
         let pointer = match self.texel_pointer(&descriptor, zero, None) {
             Some((pointer, _)) => pointer,
+            None if descriptor.variable.class == StorageClass::AtomicCounter => self.point_into(&descriptor, ty, &[]),
             None => self.point_into(&descriptor, ty, &[zero]),
         };
         if inst.op == Op::CounterIncrement {

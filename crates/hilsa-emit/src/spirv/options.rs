@@ -82,11 +82,23 @@ pub struct MapEntry {
     pub for_buffers: Option<bool>,
     /// Makes the binding an array of descriptors that holds a range of registers.
     pub table: Option<DescriptorTable>,
+    /// For OpenGL, a counter's byte offset in its buffer of atomic counters.
+    pub counter_offset: u32,
 }
 
 impl MapEntry {
     pub fn new(class: ResourceClass, space: u32, register: u32, set: u32, binding: u32) -> Self {
-        Self { class, space, register, role: Role::Resource, set, binding, for_buffers: None, table: None }
+        Self {
+            class,
+            space,
+            register,
+            role: Role::Resource,
+            set,
+            binding,
+            for_buffers: None,
+            table: None,
+            counter_offset: 0,
+        }
     }
 }
 
@@ -178,13 +190,24 @@ impl Capture {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Bindings {
-    /// The resources that the shader uses, numbered from 0 in set 0: constant buffers, read-only views, samplers,
-    /// writable views and then counters, each by space and register.
+    /// The set is the register's space, and the binding depends on its class and number alone, so stages that are
+    /// compiled apart fit together. Direct3D 11's registers are where the default [`Shifts`] put them.
     #[default]
+    ByRegister,
+    /// As vkd3d does: the shader's resources are numbered from 0 in set 0, in the order of their declarations.
     Sequential,
     Shifted(Shifts),
     /// It is an error if the shader uses a resource that is not listed.
     Map(Vec<MapEntry>),
+}
+
+/// What sets SPIR-V for OpenGL 4.5 apart. A texture's binding is a texture unit, which holds its sampler too, and a
+/// counter is an atomic counter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OpenGl {
+    /// A pixel's position counts from the lower left corner.
+    pub lower_left_origin: bool,
 }
 
 /// Options for SPIR-V output.
@@ -192,9 +215,11 @@ pub enum Bindings {
 #[non_exhaustive]
 pub struct SpirvOptions {
     pub vulkan: VulkanVersion,
+    /// Writes SPIR-V 1.0 for OpenGL, whatever `vulkan` says.
+    pub opengl: Option<OpenGl>,
     pub discard: Discard,
     pub bindings: Bindings,
-    /// Added to each descriptor set that `Sequential` or `Shifted` chooses, to keep a pipeline's stages apart.
+    /// Added to each descriptor set that is not given by `Map`, to keep a pipeline's stages apart.
     pub first_set: u32,
     pub push_constants: Vec<PushConstants>,
     /// A texture that is listed here has no descriptor of its own, nor has a sampler.
@@ -228,14 +253,46 @@ pub struct SpirvOptions {
     pub tessellator: Option<(Partitioning, TessellatorOutput)>,
     /// For a pixel shader that follows a mesh shader: the first input register that holds outputs of primitives.
     pub first_primitive_input: Option<u32>,
-    /// Asks for `VK_KHR_shader_maximal_reconvergence` in shaders that have wave operations.
+    /// Asks for `VK_KHR_shader_maximal_reconvergence` in every shader that has wave operations. By default only those
+    /// that also branch ask for it.
     pub maximal_reconvergence: bool,
+    /// For a device without that extension: leaves it to the driver which lanes a wave operation sees after a branch.
+    pub assume_reconvergence: bool,
+    /// For a device without `VK_KHR_shader_float_controls`: lets the driver assume that there is no NaN or infinity.
+    pub assume_finite: bool,
+    /// In a shader that runs for each sample, lets `SV_Coverage` hold only that sample's bit. Vulkan has no more.
+    pub own_coverage: bool,
+    /// Passes each element between stages as a variable of its own type, as other compilers do. Then the two stages
+    /// must declare equal widths. By default each register is one vector of four lanes.
+    pub exact_varyings: bool,
+}
+
+impl SpirvOptions {
+    /// The choices that vkd3d makes when its caller makes none.
+    pub fn like_vkd3d() -> Self {
+        Self {
+            vulkan: VulkanVersion::V1_0,
+            bindings: Bindings::Sequential,
+            texel_buffers: TexelBuffers { read_only: true, writable: true, counters: true },
+            single_channel_uav_reads: true,
+            // Its callers have no way to say that the device has these extensions.
+            assume_reconvergence: true,
+            assume_finite: true,
+            own_coverage: true,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn version(&self) -> VulkanVersion {
+        if self.opengl.is_some() { VulkanVersion::V1_0 } else { self.vulkan }
+    }
 }
 
 impl Default for SpirvOptions {
     fn default() -> Self {
         Self {
             vulkan: VulkanVersion::default(),
+            opengl: None,
             discard: Discard::default(),
             bindings: Bindings::default(),
             first_set: 0,
@@ -256,6 +313,10 @@ impl Default for SpirvOptions {
             tessellator: None,
             first_primitive_input: None,
             maximal_reconvergence: false,
+            assume_reconvergence: false,
+            assume_finite: false,
+            own_coverage: false,
+            exact_varyings: false,
         }
     }
 }

@@ -6,8 +6,8 @@ use super::varyings::Table;
 use super::writer::Id;
 use ::spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, MemorySemantics, Op as Spv, Scope};
 use hilsa_ir::{
-    Barrier, Builtin, Denormals, Domain, InputPrimitive, Inst, Op, Operand, Partitioning, ResourceFlags, Stage,
-    TessellatorOutput, Topology, Type,
+    Barrier, Builtin, Denormals, Domain, InputPrimitive, Inst, Op, Operand, Partitioning, ResourceFlags, Scalar, Stage,
+    TessellatorModes, TessellatorOutput, Topology, Type,
 };
 
 impl Emitter<'_> {
@@ -91,10 +91,6 @@ impl Emitter<'_> {
 
     pub fn declare_stage(&mut self) -> ExecutionModel {
         let (stage, properties) = (self.module.interface.stage, &self.module.interface.properties);
-        if self.w.version >= 4 {
-            self.w.require(Capability::SignedZeroInfNanPreserve);
-            self.w.mode(Mode::SignedZeroInfNanPreserve, &[32]);
-        }
         if properties.denormals != Denormals::Any {
             let (capability, mode) = match properties.denormals {
                 Denormals::Preserve => (Capability::DenormPreserve, Mode::DenormPreserve),
@@ -106,16 +102,12 @@ impl Emitter<'_> {
         match stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
-                self.declare_domain();
+                self.declare_tessellator();
                 self.w.mode(Mode::OutputVertices, &[properties.output_control_points.max(1)]);
-                self.declare_tessellator(properties.partitioning, properties.tessellator_output);
                 ExecutionModel::TessellationControl
             }
             Stage::Domain => {
-                self.declare_domain();
-                if let Some((partitioning, output)) = self.options.tessellator {
-                    self.declare_tessellator(partitioning, output);
-                }
+                self.declare_tessellator();
                 ExecutionModel::TessellationEvaluation
             }
             Stage::Geometry => {
@@ -123,7 +115,8 @@ impl Emitter<'_> {
                 ExecutionModel::Geometry
             }
             Stage::Pixel => {
-                self.w.mode(Mode::OriginUpperLeft, &[]);
+                let is_from_below = self.options.opengl.is_some_and(|opengl| opengl.lower_left_origin);
+                self.w.mode(if is_from_below { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft }, &[]);
                 if properties.early_depth_stencil {
                     self.w.mode(Mode::EarlyFragmentTests, &[]);
                 }
@@ -148,28 +141,54 @@ impl Emitter<'_> {
         }
     }
 
-    fn declare_domain(&mut self) {
-        self.w.require(Capability::Tessellation);
-        let mode = match self.module.interface.properties.domain {
-            Domain::Isoline => Mode::Isolines,
-            Domain::Triangle => Mode::Triangles,
-            Domain::Quad => Mode::Quads,
-        };
-        self.w.mode(mode, &[]);
+    /// Without this a driver may fold `x - x` and `x * 0`. It comes last, when the module's types are known.
+    pub fn declare_float_controls(&mut self) {
+        if self.options.assume_finite || self.options.opengl.is_some() {
+            return;
+        }
+        for scalar in [Scalar::F16, Scalar::F32, Scalar::F64] {
+            if self.w.has_scalar(scalar) {
+                self.w.require_promoted(Capability::SignedZeroInfNanPreserve, "SPV_KHR_float_controls", 4);
+                self.w.mode(Mode::SignedZeroInfNanPreserve, &[scalar.bits()]);
+            }
+        }
     }
 
-    fn declare_tessellator(&mut self, partitioning: Partitioning, output: TessellatorOutput) {
-        let spacing = match partitioning {
-            Partitioning::Integer | Partitioning::Pow2 => Mode::SpacingEqual,
-            Partitioning::FractionalOdd => Mode::SpacingFractionalOdd,
-            Partitioning::FractionalEven => Mode::SpacingFractionalEven,
-        };
-        self.w.mode(spacing, &[]);
-        if output == TessellatorOutput::Point {
-            self.w.mode(Mode::PointMode, &[]);
+    /// States only what is known, since the two tessellation stages must not contradict each other.
+    fn declare_tessellator(&mut self) {
+        self.w.require(Capability::Tessellation);
+        let (interface, properties) = (&self.module.interface, &self.module.interface.properties);
+        let given = self.options.tessellator.filter(|_| interface.stage == Stage::Domain);
+        let (partitioning, output) = given.unwrap_or((properties.partitioning, properties.tessellator_output));
+        let mut modes = interface.tessellator_modes();
+        if given.is_some() {
+            modes |= TessellatorModes::PARTITIONING | TessellatorModes::OUTPUT;
         }
-        let is_counter_clockwise = output == TessellatorOutput::TriangleCounterClockwise;
-        self.w.mode(if is_counter_clockwise { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }, &[]);
+        if modes.contains(TessellatorModes::DOMAIN) {
+            let domain = match properties.domain {
+                Domain::Isoline => Mode::Isolines,
+                Domain::Triangle => Mode::Triangles,
+                Domain::Quad => Mode::Quads,
+            };
+            self.w.mode(domain, &[]);
+        }
+        if modes.contains(TessellatorModes::PARTITIONING) {
+            let spacing = match partitioning {
+                Partitioning::Integer | Partitioning::Pow2 => Mode::SpacingEqual,
+                Partitioning::FractionalOdd => Mode::SpacingFractionalOdd,
+                Partitioning::FractionalEven => Mode::SpacingFractionalEven,
+            };
+            self.w.mode(spacing, &[]);
+        }
+        if modes.contains(TessellatorModes::OUTPUT) {
+            if output == TessellatorOutput::Point {
+                self.w.mode(Mode::PointMode, &[]);
+            }
+            // OpenGL's v axis points up, so the same order of vertices has the other name.
+            let is_counter_clockwise =
+                (output == TessellatorOutput::TriangleCounterClockwise) != self.options.opengl.is_some();
+            self.w.mode(if is_counter_clockwise { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }, &[]);
+        }
     }
 
     fn declare_geometry(&mut self) {

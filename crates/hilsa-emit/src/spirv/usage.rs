@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 pub(super) struct ResourceUsage {
     pub is_used: bool,
     pub is_read: bool,
+    pub is_written: bool,
     pub has_atomics: bool,
     pub has_wide_atomics: bool,
     pub has_counter: bool,
@@ -68,6 +69,7 @@ impl Usage {
             | Op::BufferLoad
             | Op::BufferStore
             | Op::TexelLoad
+            | Op::TexelStore
             | Op::Atomic
             | Op::CounterIncrement
             | Op::CounterDecrement => self.note_access(module, function, inst),
@@ -83,6 +85,7 @@ impl Usage {
         }
         let usage = &mut self.resources[handle.imm as usize];
         usage.is_read |= matches!(inst.op, Op::BufferLoad | Op::TexelLoad);
+        usage.is_written |= matches!(inst.op, Op::BufferStore | Op::TexelStore);
         usage.has_atomics |= inst.op == Op::Atomic;
         usage.has_wide_atomics |= inst.op == Op::Atomic && inst.ty.bits() == 64;
         usage.has_counter |= matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);

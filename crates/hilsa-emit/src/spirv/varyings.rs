@@ -29,6 +29,15 @@ pub(super) struct Slot {
     /// Where the lanes start, if the variable is an array of scalars.
     pub first_in_array: Option<u32>,
     pub is_per_vertex: bool,
+    /// If the variable is a whole register, the lanes that any element has there; otherwise 0.
+    pub register_lanes: u8,
+}
+
+/// A variable that has a location.
+pub(super) struct Located {
+    pub table: Table,
+    pub location: u32,
+    pub variable: Id,
 }
 
 /// Lanes that have been stored to an element since the last branch. They are written together.
@@ -43,6 +52,7 @@ struct Pending {
 #[derive(Default)]
 pub(super) struct Varyings {
     pub builtins: SmallVec<[(BuiltIn, StorageClass, Id); 8]>,
+    pub located: SmallVec<[Located; 12]>,
     slots: Vec<Slot>,
     /// For the elements of each table in turn, their stretch of `slots`, which is empty until they are declared.
     places: SmallVec<[(u32, u32); 16]>,
@@ -81,6 +91,12 @@ impl Emitter<'_> {
                 return self.w.op(Spv::INotEqual, to, &[value, zero]);
             }
             _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
+            // A narrow element in a register of the other kind is widened as its own kind.
+            _ if from.scalar().is_float() != to.scalar().is_float() => {
+                let wide = to.with_scalar(if element.ty().scalar().is_float() { Scalar::F32 } else { Scalar::U32 });
+                let value = self.convert_lanes(value, from, wide, element);
+                return self.convert_lanes(value, wide, to, element);
+            }
             scalar if scalar.is_float() => Spv::FConvert,
             _ if element.component_type.is_signed_int() => Spv::SConvert,
             _ => Spv::UConvert,
@@ -118,16 +134,20 @@ impl Emitter<'_> {
             } else {
                 read(self, pointer, slot.ty)
             };
-            self.first_lanes(whole, slot.ty, ty.lanes())
+            let first = if slot.register_lanes != 0 { element.first_lane } else { 0 };
+            self.lanes_from(whole, slot.ty, first.into(), ty.lanes())
         };
         self.convert_lanes(value, ty, element.ty(), element)
     }
 
-    fn first_lanes(&mut self, value: Id, ty: Type, lanes: usize) -> Id {
+    fn lanes_from(&mut self, value: Id, ty: Type, first: u32, lanes: usize) -> Id {
         match lanes {
             _ if lanes == ty.lanes() => value,
-            1 => self.w.lane(value, ty, 0),
-            _ => self.w.op(Spv::VectorShuffle, ty.with_lanes(lanes), &[value, value, 0, 1, 2, 3][..2 + lanes]),
+            1 => self.w.lane(value, ty, first as usize),
+            _ => {
+                let operands = [value, value, first, first + 1, first + 2];
+                self.w.op(Spv::VectorShuffle, ty.with_lanes(lanes), &operands[..2 + lanes])
+            }
         }
     }
 
@@ -138,7 +158,12 @@ impl Emitter<'_> {
             _ => Table::PatchConstants,
         };
         let (element, stage) = (&self.elements(table)[inst.imm as usize], self.module.interface.stage);
+        let is_opengl = self.options.opengl.is_some();
         let computed = match (element.system_value, stage) {
+            (SystemValue::VertexId, Stage::Vertex) if is_opengl => {
+                self.without_base(BuiltIn::VertexId, BuiltIn::BaseVertex)
+            }
+            (SystemValue::InstanceId, Stage::Vertex) if is_opengl => self.load_builtin(BuiltIn::InstanceId, Type::U32),
             (SystemValue::VertexId, Stage::Vertex) => self.without_base(BuiltIn::VertexIndex, BuiltIn::BaseVertex),
             (SystemValue::InstanceId, Stage::Vertex) => {
                 self.without_base(BuiltIn::InstanceIndex, BuiltIn::BaseInstance)
@@ -170,7 +195,7 @@ impl Emitter<'_> {
 
     pub fn runs_per_sample(&self) -> bool {
         let is_sample_index = |inst: &Inst| inst.op == Op::Builtin && inst.imm == Builtin::SampleIndex as u32;
-        self.module.interface.inputs.iter().any(crate::is_per_sample)
+        self.module.interface.inputs.iter().any(crate::sample_rate::is_per_sample)
             || self.usage.has(Op::Builtin) && self.function.insts().iter().any(is_sample_index)
     }
 
@@ -187,7 +212,7 @@ impl Emitter<'_> {
             let w = self.w.op(Spv::FDiv, Type::F32, &operands);
             position = self.w.op(Spv::CompositeInsert, Type::F32X4, &[w, position, 3]);
         }
-        let lanes = self.first_lanes(position, Type::F32X4, element.lanes.into());
+        let lanes = self.lanes_from(position, Type::F32X4, 0, element.lanes.into());
         self.convert_lanes(lanes, element.ty().with_scalar(Scalar::F32), element.ty(), element)
     }
 
@@ -246,7 +271,8 @@ impl Emitter<'_> {
 
     #[inline(never)]
     fn write_pending(&mut self) {
-        for Pending { table, index, owner, lanes } in std::mem::take(&mut self.varyings.pending) {
+        let (pending, mut written) = (std::mem::take(&mut self.varyings.pending), Words::new());
+        for &Pending { table, index, owner, lanes } in &pending {
             let element = &self.elements(table)[index];
             let is_position = element.system_value == SystemValue::Position
                 && element.stream == 0
@@ -256,7 +282,16 @@ impl Emitter<'_> {
                 let lanes = slot.sources.map(|lane| lanes.get(usize::from(lane)).copied().unwrap_or_default());
                 let inverted_lane =
                     slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
-                self.write_slot(&slot, element, owner, &lanes[..slot.ty.lanes()], inverted_lane);
+                if written.contains(&slot.variable) {
+                    continue;
+                }
+                match self.whole_register(&pending, table, element, &slot).filter(|_| inverted_lane.is_none()) {
+                    Some(lanes) => {
+                        written.push(slot.variable);
+                        self.write_slot(&slot, element, owner, &lanes, None);
+                    }
+                    None => self.write_slot(&slot, element, owner, &lanes[..slot.ty.lanes()], inverted_lane),
+                }
             }
             let has_size = || self.module.interface.outputs.iter().any(|it| it.system_value == SystemValue::PointSize);
             if is_position && self.options.write_point_size && owner.is_none() && !has_size() {
@@ -265,6 +300,32 @@ impl Emitter<'_> {
                 self.w.statement(Spv::Store, &[variable, one]);
             }
         }
+    }
+
+    /// The four lanes of an element's register, if all that matter wait to be written and have one type. One store is
+    /// shorter than one for each lane.
+    fn whole_register(
+        &self,
+        pending: &[Pending],
+        table: Table,
+        element: &Element,
+        slot: &Slot,
+    ) -> Option<[Operand; 4]> {
+        if slot.register_lanes == 0 {
+            return None;
+        }
+        let mut lanes = [Operand::NONE; 4];
+        for other in pending.iter().filter(|other| other.table == table) {
+            let sharer = &self.elements(table)[other.index];
+            if (sharer.register, sharer.stream) == (element.register, element.stream) {
+                (sharer.component_type == element.component_type).then_some(())?;
+                let places = lanes.iter_mut().skip(sharer.first_lane.into()).take(sharer.lanes.into());
+                places.zip(other.lanes).for_each(|(place, lane)| *place = lane);
+            }
+        }
+        let filler = *lanes.iter().find(|lane| lane.is_some())?;
+        let is_complete = lanes_of(slot.register_lanes & 15).all(|lane| lanes[lane].is_some());
+        is_complete.then(|| lanes.map(|lane| lane.get().unwrap_or(filler)))
     }
 
     fn write_slot(

@@ -33,13 +33,21 @@ impl Emitter<'_> {
         }
         self.w.require(capability);
         if self.options.maximal_reconvergence {
-            self.w.extension("SPV_KHR_maximal_reconvergence");
-            self.w.mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
+            self.require_reconvergence();
         }
+    }
+
+    fn require_reconvergence(&mut self) {
+        self.w.extension("SPV_KHR_maximal_reconvergence");
+        self.w.mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
     }
 
     fn subgroup(&mut self, capability: Capability, op: Spv, ty: Type, operands: &[Id]) -> Id {
         self.require_waves(capability);
+        let may_diverge = [Op::If, Op::Loop, Op::Switch].iter().any(|&op| self.usage.has(op));
+        if may_diverge && !self.options.assume_reconvergence {
+            self.require_reconvergence();
+        }
         let mut words = Words::from_slice(&[self.w.u32(Scope::Subgroup as u32)]);
         words.extend_from_slice(operands);
         self.w.op(op, ty, &words)
@@ -94,4 +102,21 @@ impl Emitter<'_> {
         }
         self.subgroup(capability, op, ty, &operands)
     }
+}
+
+#[test]
+fn a_wave_operation_after_a_branch_asks_for_reconvergence() {
+    use hilsa_ir::{Builder, Hint, Module, Stage};
+    let extensions = |branches: bool| {
+        let (mut module, mut b) = (Module::new(Stage::Compute), Builder::new());
+        let is_first = b.emit(Inst::new(Op::WaveIsFirst, Type::BOOL), &[]);
+        if branches {
+            b.begin_if(is_first, Hint::None);
+            b.emit(Inst::new(Op::WaveAny, Type::BOOL), &[is_first]);
+            b.end();
+        }
+        module.add_function(b.finish().unwrap());
+        super::emit(&mut module, &Default::default(), true).unwrap().requirements.extensions
+    };
+    assert_eq!([false, true].map(extensions), [vec![], vec!["VK_KHR_shader_maximal_reconvergence"]]);
 }

@@ -41,8 +41,8 @@ pub(super) struct Writer {
     /// Whether some instruction was too long to write.
     pub has_overflowed: bool,
     next_id: Id,
-    capabilities: SmallVec<[Capability; 16]>,
-    extensions: SmallVec<[&'static str; 4]>,
+    pub capabilities: SmallVec<[Capability; 16]>,
+    pub extensions: SmallVec<[&'static str; 4]>,
     glsl: Option<Id>,
     modes: Vec<(ExecutionMode, Words)>,
     names: Section,
@@ -165,6 +165,11 @@ impl Writer {
             0 => self.declare_value_type(ty),
             id => id,
         }
+    }
+
+    /// Whether the module has values of this type so far.
+    pub fn has_scalar(&self, scalar: Scalar) -> bool {
+        self.value_types[scalar.vector(1).index()] != 0
     }
 
     #[cold]

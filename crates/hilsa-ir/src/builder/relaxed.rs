@@ -76,6 +76,10 @@ impl Builder {
         if !is_test && !matches!(inst.op, Op::FMin | Op::FMax | Op::Saturate | Op::Floor | Op::Trunc) {
             return None;
         }
+        // A range leaves out NaN, which a precise operand must keep.
+        if args.iter().any(|&arg| self.function.def(arg).flags.contains(crate::Flags::PRECISE)) {
+            return None;
+        }
         let mut bits = [0; 4];
         for (lane, bits) in bits.iter_mut().enumerate().take(inst.ty.lanes()) {
             let mut of = |arg| range::nearby(&self.function, arg, &mut { RANGE_FUEL });

@@ -1,5 +1,6 @@
 //! What a shader shows to the pipeline and to reflection. It outlives dead-code removal.
 
+mod image_format;
 mod layout;
 mod linkage;
 mod parameter;
@@ -7,6 +8,7 @@ mod properties;
 mod resource;
 mod signature;
 
+pub use image_format::*;
 pub use layout::*;
 pub use linkage::*;
 pub use parameter::*;
@@ -56,6 +58,16 @@ impl Interface {
             promised_constants: Vec::new(),
             root_signature: None,
         }
+    }
+
+    /// What the shader states about the tessellator. In Direct3D a hull shader states it all, and a domain shader only
+    /// the domain.
+    pub fn tessellator_modes(&self) -> TessellatorModes {
+        self.properties.stated_modes.unwrap_or(match self.stage {
+            Stage::Hull => TessellatorModes::all(),
+            Stage::Domain => TessellatorModes::DOMAIN,
+            _ => TessellatorModes::empty(),
+        })
     }
 
     pub fn add_resource(&mut self, resource: Resource) -> ResourceId {

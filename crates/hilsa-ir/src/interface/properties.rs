@@ -88,6 +88,16 @@ pub enum TessellatorOutput {
     TriangleCounterClockwise,
 }
 
+bitflags::bitflags! {
+    /// The parts of the tessellator's state.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct TessellatorModes: u8 {
+        const DOMAIN = 1;
+        const PARTITIONING = 2;
+        const OUTPUT = 4;
+    }
+}
+
 /// What becomes of the branches and loops that have no attribute.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -114,6 +124,8 @@ pub struct Properties {
     pub wave_size: Option<u32>,
     pub denormals: Denormals,
     pub ray_queries: u32,
+    /// The shader came from SPIR-V, so its neighbours expect each element at its own location and with its own type.
+    pub links_by_location: bool,
 
     pub thread_group: [u32; 3],
 
@@ -133,5 +145,7 @@ pub struct Properties {
     pub domain: Domain,
     pub partitioning: Partitioning,
     pub tessellator_output: TessellatorOutput,
+    /// Which of the three fields above SPIR-V input states, since it may leave any to the other stage.
+    pub stated_modes: Option<TessellatorModes>,
     pub max_tess_factor: Option<f32>,
 }

@@ -1,6 +1,6 @@
 //! Buffers, textures, samplers and group-shared memory.
 
-use crate::{ComponentType, Variable};
+use crate::{ComponentType, ImageFormat, Variable};
 
 /// An index into [`Interface::resources`](crate::Interface).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +118,8 @@ bitflags::bitflags! {
         const HIT_ATTRIBUTES = 1 << 11;
         /// A ray payload or callable data that the shader was given, not one that it passes on.
         const INCOMING = 1 << 12;
+        /// Every load must read memory again. It comes with `GLOBALLY_COHERENT`.
+        const VOLATILE = 1 << 15;
     }
 }
 
@@ -138,6 +140,8 @@ pub struct Resource {
     pub element: Option<u32>,
     /// The bytes of group-shared memory; otherwise 0.
     pub shared_size: u32,
+    /// The format that SPIR-V input declares for a storage image. Direct3D leaves it to the view.
+    pub format: Option<ImageFormat>,
     /// The members of a constant or texture buffer, or the one element of a structured buffer, where known.
     pub variables: Vec<Variable>,
 }
@@ -160,6 +164,7 @@ impl Resource {
             count: 1,
             element: None,
             shared_size: 0,
+            format: None,
             variables: Vec::new(),
         }
     }

@@ -12,6 +12,8 @@ mod reflection;
 mod textures;
 mod varyings;
 
+pub use varyings::check_outputs_link;
+
 use hilsa_formats::d3d9::{self, Decoder, Instruction, Opcode, Version, ctab};
 use hilsa_formats::effect::Expression;
 use hilsa_ir::diagnostic::{Code, Diagnostic};

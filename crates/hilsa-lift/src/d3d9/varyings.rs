@@ -35,6 +35,8 @@ const LINKED: [(Usage, u8, u8); 10] = [
     (Usage::Color, 2, 2),
 ];
 const FIRST_UNLINKED: u32 = 26;
+/// The registers among which the other semantics are spread. The last four are also those of `TEXCOORD12` to `15`.
+const SHARED_REGISTERS: [u32; 9] = [26, 27, 28, 29, 30, 23, 22, 21, 20];
 
 /// What Direct3D 8 binds to the inputs of a vertex shader that declares none.
 const FIXED_INPUTS: [(Usage, u8, u8); 9] = [
@@ -65,11 +67,35 @@ fn element(usage: Usage, index: u8) -> Element {
     Element::new(usage.name().to_ascii_uppercase(), index.into(), ComponentType::Float, 4)
 }
 
-/// An element that passes between the stages. Those that have no register of their own take the next free one.
-fn linked(usage: Usage, index: u8, others: &[Element]) -> Element {
+/// The register at which both stages expect a semantic. There are more semantics than locations, so rare ones share.
+fn register_of(usage: Usage, index: u8) -> u32 {
     let own = semantics(&LINKED).position(|semantic| semantic == (usage, index)).map(|place| place as u32);
-    let next = || others.iter().filter_map(|other| Some(other.register? + 1)).fold(FIRST_UNLINKED, u32::max);
-    Element { register: Some(own.unwrap_or_else(next)), ..element(usage, index) }
+    own.unwrap_or(SHARED_REGISTERS[(usage as usize + usize::from(index)) % SHARED_REGISTERS.len()])
+}
+
+/// An element that passes between the stages. If another semantic has its register, it takes a free one.
+fn linked(usage: Usage, index: u8, others: &[Element]) -> Element {
+    let new = element(usage, index);
+    let same = others.iter().find(|it| (&it.semantic, it.semantic_index) == (&new.semantic, new.semantic_index));
+    let mut candidates = std::iter::once(register_of(usage, index)).chain(FIRST_UNLINKED..);
+    let free = || candidates.find(|&register| others.iter().all(|other| other.register != Some(register)));
+    Element { register: same.and_then(|same| same.register).or_else(free), ..new }
+}
+
+/// Refuses a vertex shader with an output that is not where a pixel shader would look for it.
+pub fn check_outputs_link(interface: &Interface) -> Result<()> {
+    let is_displaced = |output: &&Element| {
+        let usage = Usage::from_name(&output.semantic.to_ascii_lowercase());
+        output.system_value == SystemValue::None
+            && usage.is_some_and(|usage| output.register != Some(register_of(usage, output.semantic_index as u8)))
+    };
+    interface.outputs.iter().find(is_displaced).map_or(Ok(()), |output| {
+        let message = format!(
+            "{}{} has the same location as another of this shader's semantics; name the pixel shader with `--link-to`",
+            output.semantic, output.semantic_index
+        );
+        Err(diagnostic::Diagnostic::error(diagnostic::Code::BAD_OPTION, message))
+    })
 }
 
 impl Lifter<'_> {

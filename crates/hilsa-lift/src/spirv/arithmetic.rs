@@ -89,7 +89,12 @@ impl Lifter<'_> {
         let value = if let Some(op) = counterpart(instruction.op) {
             let args = ids.iter().map(|&id| self.number(id)).collect::<Result<Leaves>>()?;
             self.ensure(!args.is_empty(), "an instruction lacks operands")?;
-            self.op(op, &args)?
+            // Taking a draw's base value off an index leaves Direct3D's own.
+            match (op, &args[..], self.b.function().match_op(args[0], Op::IAdd)) {
+                (Op::ISub, &[_, base], Some([id, added])) if added == base => id,
+                (Op::ISub, &[_, base], Some([added, id])) if added == base => id,
+                _ => self.op(op, &args)?,
+            }
         } else if let Some((op, is_swapped, is_negated)) = comparison(instruction.op) {
             let [a, b] = self.numbers(ids)?;
             let holds = self.op(op, &if is_swapped { [b, a] } else { [a, b] })?;

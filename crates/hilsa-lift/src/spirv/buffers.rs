@@ -2,17 +2,16 @@
 //!
 //! A descriptor's set is its register space, and its binding its register.
 
-use super::declarations::Kind;
-use super::pointers::{Pointer, Position};
-use super::values::{Descriptor, Leaves, Value};
+use super::declarations::{ANY_BUFFER, ANY_IMAGE, Kind};
+use super::pointers::{Pointer, Position, Variable};
+use super::values::{Descriptor, Leaves};
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
-use ::spirv::{Decoration, Op as Spv, StorageClass};
+use ::spirv::{Decoration, StorageClass};
 use hilsa_ir::{
-    Atomic, Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type,
+    Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type,
 };
-use smallvec::smallvec;
 
 const LARGEST_CONSTANT_BUFFER: u32 = 65536;
 
@@ -34,10 +33,12 @@ impl Lifter<'_> {
         resource.space = source.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0);
         resource.register = source.decoration(variable.id, Decoration::Binding).unwrap_or(0);
         resource.count = variable.outer_length.unwrap_or(1);
-        resource.flags.set(
-            ResourceFlags::GLOBALLY_COHERENT,
-            class == ResourceClass::Uav && self.says(variable.id, variable.ty, Decoration::Coherent),
-        );
+        if class == ResourceClass::Uav {
+            resource.flags = self.coherence(variable);
+        }
+        if let Kind::Image(image) = self.kind(variable.ty)? {
+            resource.format = image.format.filter(|_| image.is_storage);
+        }
         match variable.class {
             StorageClass::Workgroup => {
                 resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
@@ -61,11 +62,44 @@ impl Lifter<'_> {
         (0..).find(|register| !taken.contains(register)).unwrap_or(0)
     }
 
-    /// Whether a variable has a decoration, or every member of its block.
-    fn says(&self, variable: Id, block: Id, decoration: Decoration) -> bool {
-        let on_member = |member: usize| self.source.member_decoration(block, member as u32, decoration).is_some();
-        self.source.has(variable, decoration)
-            || matches!(self.kind(block), Ok(Kind::Struct(it)) if (0..it.len()).all(on_member))
+    /// For each member of a variable's block, or for the variable if it is none, whether it has a decoration.
+    fn decorated(&self, variable: Id, block: Id, decoration: Decoration) -> impl Iterator<Item = bool> {
+        let members = if let Ok(Kind::Struct(members)) = self.kind(block) { members.len() as u32 } else { 1 };
+        let has = self.source.has(variable, decoration);
+        (0..members).map(move |member| has || self.source.member_decoration(block, member, decoration).is_some())
+    }
+
+    /// How other invocations' stores must show in a buffer or an image. What any part of it needs, all of it gets.
+    fn coherence(&self, variable: &Variable) -> ResourceFlags {
+        let has = |decoration| self.decorated(variable.id, variable.ty, decoration).any(|has| has);
+        let accessed = |id| self.source.coherence.get(&id).copied().unwrap_or_default();
+        let untraced = if variable.class == StorageClass::UniformConstant { ANY_IMAGE } else { ANY_BUFFER };
+        let mut flags = accessed(variable.id) | accessed(untraced);
+        if has(Decoration::Volatile) {
+            flags |= ResourceFlags::VOLATILE;
+        }
+        if has(Decoration::Coherent) || !flags.is_empty() {
+            flags |= ResourceFlags::GLOBALLY_COHERENT;
+        }
+        flags
+    }
+
+    /// Whether nothing can change a storage buffer while the shader runs. `NonWritable` alone says only that this
+    /// variable does not.
+    fn is_constant(&self, variable: &Variable) -> bool {
+        let is_read_only = |it: &Variable| self.decorated(it.id, it.ty, Decoration::NonWritable).all(|has| has);
+        let place = |it: &Variable| {
+            [Decoration::DescriptorSet, Decoration::Binding].map(|name| self.source.decoration(it.id, name))
+        };
+        let mut views = self.variables.iter().filter(|it| self.is_storage(it) && place(it) == place(variable));
+        is_read_only(variable)
+            && self.coherence(variable).is_empty()
+            && !self.source.has(variable.id, Decoration::Aliased)
+            && views.all(is_read_only)
+    }
+
+    fn is_storage(&self, variable: &Variable) -> bool {
+        variable.class == StorageClass::StorageBuffer || self.source.has(variable.ty, Decoration::BufferBlock)
     }
 
     /// The bytes from a type's start to its end, or somewhat more.
@@ -104,14 +138,14 @@ impl Lifter<'_> {
     fn buffer(&mut self, pointer: Pointer) -> Result<(ResourceClass, Operand)> {
         self.ensure(!pointer.needs_outer, "an array of buffers needs an index")?;
         let variable = &self.variables[pointer.variable];
-        let is_storage =
-            variable.class == StorageClass::StorageBuffer || self.source.has(variable.ty, Decoration::BufferBlock);
+        let is_declared_as = |class| self.resources.contains_key(&(variable.id, class));
         let (class, kind) = match variable.class {
             StorageClass::Workgroup => (ResourceClass::GroupShared, ResourceKind::Raw),
-            _ if is_storage && self.says(variable.id, variable.ty, Decoration::NonWritable) => {
-                (ResourceClass::Srv, ResourceKind::Raw)
+            _ if is_declared_as(ResourceClass::Srv) => (ResourceClass::Srv, ResourceKind::Raw),
+            _ if is_declared_as(ResourceClass::Uav) => (ResourceClass::Uav, ResourceKind::Raw),
+            _ if self.is_storage(variable) => {
+                (if self.is_constant(variable) { ResourceClass::Srv } else { ResourceClass::Uav }, ResourceKind::Raw)
             }
-            _ if is_storage => (ResourceClass::Uav, ResourceKind::Raw),
             _ => {
                 let size = self.extent(variable.ty, None)?.min(LARGEST_CONSTANT_BUFFER).next_multiple_of(16);
                 (ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size })
@@ -121,7 +155,7 @@ impl Lifter<'_> {
     }
 
     /// The runs of adjacent lanes that a leaf is stored as: one, or one for each lane in a row-major matrix.
-    fn runs(&mut self, pointer: Pointer) -> Result<Vec<(Position, Type)>> {
+    pub(super) fn runs(&mut self, pointer: Pointer) -> Result<Vec<(Position, Type)>> {
         let ty = self.number_type(pointer.ty)?;
         let step = pointer.matrix_strides.map_or(size_of(ty.scalar()), |[_, step]| step);
         let ty = if ty.scalar() == Scalar::Bool { ty.with_scalar(Scalar::U32) } else { ty };
@@ -178,7 +212,7 @@ impl Lifter<'_> {
         self.extract_lane(lanes, half)
     }
 
-    fn writable(&mut self, pointer: Pointer) -> Result<Operand> {
+    pub(super) fn writable(&mut self, pointer: Pointer) -> Result<Operand> {
         match self.buffer(pointer)? {
             (ResourceClass::Uav | ResourceClass::GroupShared, buffer) => self.check_stage_writes().map(|()| buffer),
             _ => self.bad("a read-only buffer is written"),
@@ -206,59 +240,7 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    pub(super) fn buffer_operation(&mut self, instruction: &Instruction) -> Result<Option<Leaves>> {
-        let op = match instruction.op {
-            Spv::ArrayLength => return self.array_length(instruction).map(|length| Some(smallvec![length])),
-            Spv::AtomicIAdd | Spv::AtomicISub | Spv::AtomicIIncrement | Spv::AtomicIDecrement | Spv::AtomicFAddEXT => {
-                Atomic::Add
-            }
-            Spv::AtomicExchange | Spv::AtomicStore => Atomic::Exchange,
-            Spv::AtomicCompareExchange => Atomic::CompareExchange,
-            Spv::AtomicSMin => Atomic::SMin,
-            Spv::AtomicUMin => Atomic::UMin,
-            Spv::AtomicSMax => Atomic::SMax,
-            Spv::AtomicUMax => Atomic::UMax,
-            Spv::AtomicAnd => Atomic::And,
-            Spv::AtomicOr | Spv::AtomicLoad => Atomic::Or,
-            Spv::AtomicXor => Atomic::Xor,
-            _ => return Ok(None),
-        };
-        let ids = instruction.from(if instruction.op == Spv::AtomicStore { 0 } else { 2 });
-        let operands = ids.get(3..).unwrap_or_default();
-        let constant = |this: &mut Self, bits| {
-            this.number_type(instruction.words[0]).map(|ty| this.b.int(ty.with_scalar(ty.scalar().as_int()), bits))
-        };
-        let [value, comparand] = match instruction.op {
-            Spv::AtomicLoad => [constant(self, 0)?, Operand::NONE],
-            Spv::AtomicIIncrement => [constant(self, 1)?, Operand::NONE],
-            Spv::AtomicIDecrement => [constant(self, u64::MAX)?, Operand::NONE],
-            Spv::AtomicISub => {
-                [self.numbers::<1>(operands).and_then(|value| self.op(Op::INeg, &value))?, Operand::NONE]
-            }
-            Spv::AtomicCompareExchange => self.numbers(ids.get(4..).unwrap_or_default())?,
-            _ => [self.numbers::<1>(operands)?[0], Operand::NONE],
-        };
-        self.ensure(
-            !ids.is_empty() && self.b.type_of(value).scalar().bits() >= 32,
-            "an atomic operation has the wrong operands",
-        )?;
-        let place = match self.value(ids[0])?.1 {
-            Value::Texel(image, coordinates, _) => [self.writable_image(image)?, coordinates, Operand::NONE],
-            Value::Pointer(pointer) if self.variables[pointer.variable].slots.is_empty() => {
-                let position = self.runs(pointer)?[0].0;
-                [self.writable(pointer)?, Operand::NONE, self.total(position)]
-            }
-            _ => return self.bad("an atomic operation needs shared memory"),
-        };
-        let inst = Inst::new(Op::Atomic, self.b.type_of(value)).with_imm(op as u32);
-        let mut old = self.b.emit(inst, &[place[0], place[1], place[2], value, comparand]);
-        if instruction.op == Spv::AtomicLoad {
-            old = self.bitcast(old, self.number_type(instruction.words[0])?)?;
-        }
-        Ok(Some(smallvec![old]))
-    }
-
-    fn array_length(&mut self, instruction: &Instruction) -> Result<Operand> {
+    pub(super) fn array_length(&mut self, instruction: &Instruction) -> Result<Operand> {
         let [_, _, block, member] = instruction.first()?;
         let (block, member) = (self.pointer(block)?, self.b.u32(member));
         let array = self.step(block, member)?;

@@ -3,15 +3,19 @@
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
-use ::spirv::{Decoration, Dim, Op as Spv, StorageClass};
+use ::spirv::{Decoration, Dim, ImageOperands, MemoryAccess, Op as Spv, StorageClass};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{ComponentType, Constant, Dimension, Scalar, Type};
+use hilsa_ir::{ComponentType, Constant, Dimension, ImageFormat, ResourceFlags, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// In one value, or in one variable that is not a buffer.
 const MOST_LEAVES: u32 = 1 << 16;
 const DEEPEST_TYPE: u32 = 64;
+
+// These stand for a variable where an access cannot be traced to one. No id has their numbers.
+pub(super) const ANY_BUFFER: Id = 0;
+pub(super) const ANY_IMAGE: Id = Id::MAX;
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {
@@ -20,6 +24,7 @@ pub(super) struct Image {
     pub is_storage: bool,
     /// The channels of its format; 4 if it states none.
     pub lanes: u8,
+    pub format: Option<ImageFormat>,
 }
 
 #[derive(Clone)]
@@ -73,6 +78,8 @@ pub(super) struct Declarations<'a> {
     pub globals: Vec<(Id, Global)>,
     /// The variables that anything but a load may be given a pointer into.
     pub written: FxHashSet<Id>,
+    /// What the accesses to each variable ask of it. Vulkan's memory model says so there, not by decorations.
+    pub coherence: FxHashMap<Id, ResourceFlags>,
     pub glsl: Option<Id>,
     /// Extended instruction sets that only carry debugging information.
     pub ignored_sets: Vec<Id>,
@@ -93,6 +100,29 @@ impl Declarations<'_> {
 
     pub fn has(&self, id: Id, decoration: Decoration) -> bool {
         self.decoration(id, decoration).is_some()
+    }
+
+    /// Notes a load, store or image access that is volatile or takes part in synchronisation.
+    fn note_coherence(&mut self, instruction: &Instruction, root: impl Fn(&Id) -> Id) {
+        let (variable, is_volatile, is_shared) = match (instruction.op, instruction.words) {
+            (Spv::Load, [_, _, pointer, bits, ..]) | (Spv::Store, [pointer, _, bits, ..]) => {
+                let access = MemoryAccess::from_bits_truncate(*bits);
+                (
+                    root(pointer),
+                    access.contains(MemoryAccess::VOLATILE),
+                    access.contains(MemoryAccess::NON_PRIVATE_POINTER),
+                )
+            }
+            (Spv::ImageRead, [_, _, _, _, bits, ..]) | (Spv::ImageWrite, [_, _, _, bits, ..]) => {
+                let has = |operand| ImageOperands::from_bits_truncate(*bits).contains(operand);
+                (ANY_IMAGE, has(ImageOperands::VOLATILE_TEXEL), has(ImageOperands::NON_PRIVATE_TEXEL))
+            }
+            _ => return,
+        };
+        if is_volatile || is_shared {
+            let flags = if is_volatile { ResourceFlags::VOLATILE } else { ResourceFlags::GLOBALLY_COHERENT };
+            *self.coherence.entry(variable).or_default() |= flags;
+        }
     }
 
     /// The constant that is decorated as this built-in.
@@ -117,7 +147,9 @@ impl<'a> Lifter<'a> {
         let mut roots = FxHashMap::default();
         for instruction in &instructions[first_function..] {
             let root = |id: &Id| *roots.get(id).unwrap_or(id);
+            self.source.note_coherence(instruction, root);
             match (instruction.op, instruction.words) {
+                (Spv::FunctionParameter, [_, id]) => _ = roots.insert(*id, ANY_BUFFER),
                 (Spv::AccessChain | Spv::InBoundsAccessChain | Spv::CopyObject, [_, id, base, ..]) => {
                     roots.insert(*id, root(base));
                 }
@@ -253,14 +285,20 @@ impl<'a> Lifter<'a> {
             _ => return Ok(None),
         };
         let Kind::Number { ty, is_signed } = self.kind(texel)? else { return Ok(None) };
-        let name = ::spirv::ImageFormat::from_u32(format).map(|format| format!("{format:?}")).unwrap_or_default();
+        let format = ImageFormat::from_number(format);
+        let name = format.map_or("rgba", ImageFormat::name);
         let lanes = match name.bytes().take_while(u8::is_ascii_alphabetic).count() {
-            _ if name.starts_with("R11") => 3,
+            _ if name.starts_with("r11") => 3,
             channels @ (1 | 2) => channels as u8,
             _ => 4,
         };
-        let (dimension, component_type) = (shapes[usize::from(is_array != 0)], component_type(ty.scalar(), is_signed));
-        Ok(Some(Image { dimension, component_type, is_storage: usage == 2, lanes }))
+        let component_type = match component_type(ty.scalar(), is_signed) {
+            ComponentType::Float if name.ends_with("_snorm") => ComponentType::Snorm,
+            ComponentType::Float if name.ends_with(|last: char| last.is_ascii_digit()) => ComponentType::Unorm,
+            other => other,
+        };
+        let dimension = shapes[usize::from(is_array != 0)];
+        Ok(Some(Image { dimension, component_type, is_storage: usage == 2, lanes, format }))
     }
 
     /// The value of a scalar constant.

@@ -10,18 +10,31 @@ use ::spirv::{
 };
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
-    Barrier, Builder, Builtin, Domain, FunctionId, Hint, InputPrimitive, InterpolationPoint, Module, Op, Partitioning,
-    ResourceFlags, Stage, SystemValue, TessellatorOutput, Topology,
+    Barrier, Builder, Builtin, Denormals, Domain, FunctionId, Hint, InputPrimitive, InterpolationPoint, Module, Op,
+    Partitioning, Resource, ResourceClass, ResourceFlags, Stage, SystemValue, TessellatorModes, TessellatorOutput,
+    Topology,
 };
 
 const BODY: FunctionId = FunctionId(0);
 /// Copies the outputs to the signature. It is written after the body, when it is known which of them are touched.
 const OUTPUTS: FunctionId = FunctionId(1);
 
+/// Shader model 5.0 has one space, no arrays, and few registers.
+fn needs_model_5_1(resource: &Resource) -> bool {
+    let registers = match resource.class {
+        ResourceClass::ConstantBuffer => 14,
+        ResourceClass::Sampler => 16,
+        ResourceClass::Srv => 128,
+        ResourceClass::Uav => 64,
+        _ => u32::MAX,
+    };
+    resource.space != 0 || resource.count != 1 || resource.register >= registers
+}
+
 impl<'a> Lifter<'a> {
-    pub(super) fn lift(mut self, instructions: &'a [Instruction<'a>], name: Option<&str>) -> Result<Module> {
+    pub(super) fn lift(mut self, instructions: &'a [Instruction<'a>]) -> Result<(Module, Vec<Diagnostic>)> {
         self.declare_all(instructions)?;
-        let entry = self.choose_entry_point(name)?;
+        let entry = self.choose_entry_point(self.request.entry)?;
         let [model, function] = entry.first()?;
         self.module.interface.stage = match ExecutionModel::from_u32(model) {
             Some(ExecutionModel::Vertex) => Stage::Vertex,
@@ -39,6 +52,7 @@ impl<'a> Lifter<'a> {
         };
         self.read_modes(function)?;
         self.add_globals(entry.from(2 + entry.text(2).len() / 4 + 1))?;
+        self.check_tessellator()?;
         self.call(function, &[], &[])?;
         self.end_function()?;
         self.store_outputs(false)?;
@@ -53,7 +67,7 @@ impl<'a> Lifter<'a> {
             self.module.entry = self.end_function()?;
         }
         self.finish_interface();
-        Ok(self.module)
+        Ok((self.module, self.warnings))
     }
 
     fn end_function(&mut self) -> Result<FunctionId> {
@@ -79,7 +93,7 @@ impl<'a> Lifter<'a> {
             // GLSL states the domain in the next stage only. A quad has room for the factors of any.
             self.module.interface.properties.domain = Domain::Quad;
         }
-        let mut is_point_mode = false;
+        let (mut is_point_mode, mut stated, mut has_linear_quads) = (false, TessellatorModes::empty(), false);
         for instruction in self.source.modes.clone().iter().filter(|mode| mode.words.first() == Some(&function)) {
             let ([_, mode], number) = (instruction.first()?, instruction.from(2).first().copied().unwrap_or(0));
             let Some(mode) = Mode::from_u32(mode) else { continue };
@@ -87,6 +101,14 @@ impl<'a> Lifter<'a> {
                 let [_, _, x, y, z] = instruction.first()?;
                 self.module.interface.properties.thread_group = [self.literal(x)?, self.literal(y)?, self.literal(z)?];
             }
+            stated |= match mode {
+                Mode::Triangles | Mode::Quads | Mode::Isolines => TessellatorModes::DOMAIN,
+                Mode::SpacingEqual | Mode::SpacingFractionalEven | Mode::SpacingFractionalOdd => {
+                    TessellatorModes::PARTITIONING
+                }
+                Mode::VertexOrderCw | Mode::VertexOrderCcw | Mode::PointMode => TessellatorModes::OUTPUT,
+                _ => TessellatorModes::empty(),
+            };
             let properties = &mut self.module.interface.properties;
             match mode {
                 Mode::LocalSize => properties.thread_group = instruction.first().map(|[_, _, x, y, z]| [x, y, z])?,
@@ -111,6 +133,12 @@ impl<'a> Lifter<'a> {
                 Mode::SpacingFractionalOdd => properties.partitioning = Partitioning::FractionalOdd,
                 Mode::VertexOrderCcw => properties.tessellator_output = TessellatorOutput::TriangleCounterClockwise,
                 Mode::PointMode => is_point_mode = true,
+                Mode::DenormPreserve if number == 32 => properties.denormals = Denormals::Preserve,
+                Mode::DenormFlushToZero if number == 32 => properties.denormals = Denormals::Flush,
+                Mode::DerivativeGroupLinearKHR => has_linear_quads = true,
+                Mode::DenormFlushToZero | Mode::RoundingModeRTZ | Mode::PostDepthCoverage | Mode::Xfb => {
+                    return unsupported(format_args!("the execution mode {mode:?}"));
+                }
                 Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
                     return unsupported(format_args!("OpenGL's {mode:?}"));
                 }
@@ -121,9 +149,15 @@ impl<'a> Lifter<'a> {
         if let Some([size]) = self.source.builtin_constant(BuiltIn::WorkgroupSize).filter(|_| stage == Stage::Compute) {
             properties.thread_group = [0, 1, 2].map(|axis| size.bits[axis] as u32);
         }
-        if is_point_mode || properties.domain == Domain::Isoline {
-            properties.tessellator_output =
-                if is_point_mode { TessellatorOutput::Point } else { TessellatorOutput::Line };
+        // Direct3D makes square quads of any group whose sides allow it.
+        if has_linear_quads && properties.thread_group[..2].iter().all(|side| side.is_multiple_of(2)) {
+            return unsupported("DerivativeGroupLinearKHR in a group of even width and height");
+        }
+        if is_point_mode {
+            properties.tessellator_output = TessellatorOutput::Point;
+        }
+        if matches!(stage, Stage::Hull | Stage::Domain) {
+            self.complete_tessellator(stated);
         }
         Ok(())
     }
@@ -165,6 +199,10 @@ impl<'a> Lifter<'a> {
             }
             global.initializer.map_or(Ok(()), |initializer| self.initialize(pointer, initializer))?;
         }
+        // Every thread has just initialised workgroup memory, and none may do so after another has used it.
+        if self.source.globals.iter().any(|(_, global)| global.class == Workgroup && global.initializer.is_some()) {
+            self.b.store(Op::Barrier, (Barrier::THREADS | Barrier::GROUP_SHARED).bits(), 0, &[]);
+        }
         self.declare_located()
     }
 
@@ -198,6 +236,7 @@ impl<'a> Lifter<'a> {
     }
 
     fn finish_interface(&mut self) {
+        self.separate_arrays();
         let reads_sample = |it: &hilsa_ir::Inst| it.op == Op::Builtin && it.imm == Builtin::SampleIndex as u32;
         let has_builtin = self.module.functions[0].insts().iter().any(reads_sample);
         let interface = &mut self.module.interface;
@@ -208,13 +247,11 @@ impl<'a> Lifter<'a> {
             let positions = interface.inputs.iter_mut().filter(|it| it.system_value == SystemValue::Position);
             positions.for_each(|position| position.interpolation_point = InterpolationPoint::Sample);
         }
-        for resource in
-            interface.resources.iter_mut().filter(|it| self.is_ordered && it.class == hilsa_ir::ResourceClass::Uav)
-        {
+        for resource in interface.resources.iter_mut().filter(|it| self.is_ordered && it.class == ResourceClass::Uav) {
             resource.flags |= ResourceFlags::RASTERIZER_ORDERED;
         }
-        let needs_spaces = interface.resources.iter().any(|resource| resource.space != 0 || resource.count != 1);
-        interface.shader_model = (5, needs_spaces.into());
+        interface.shader_model = (5, interface.resources.iter().any(needs_model_5_1).into());
+        interface.properties.links_by_location = true;
     }
 
     /// Whether the instruction is one of those that have no value and belong to a stage.
@@ -248,7 +285,7 @@ impl<'a> Lifter<'a> {
         Ok(true)
     }
 
-    fn barrier(&mut self, waits: bool, [scope, semantics]: [Id; 2]) -> Result<()> {
+    pub(super) fn barrier(&mut self, waits: bool, [scope, semantics]: [Id; 2]) -> Result<()> {
         let semantics = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
         let is_within_group = self.literal(scope)? == Scope::Workgroup as u32;
         let mut barrier = if waits { Barrier::THREADS } else { Barrier::empty() };

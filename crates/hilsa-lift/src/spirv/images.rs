@@ -81,7 +81,7 @@ impl Lifter<'_> {
         else {
             return self.bad("an image is needed");
         };
-        let Image { dimension, component_type, lanes, is_storage } = image;
+        let Image { dimension, component_type, lanes, is_storage, .. } = image;
         let class = if is_storage { ResourceClass::Uav } else { ResourceClass::Srv };
         Ok((
             image,
@@ -223,6 +223,11 @@ impl Lifter<'_> {
         let (lanes, has_fifth) = (image.dimension.coordinate_lanes(), lookup.compares || lookup.is_gather);
         let coordinates = self.floats(instruction.first::<4>()?[3], lanes + usize::from(lookup.projects))?;
         let extras = self.extras(image, instruction.from(4 + usize::from(has_fifth)))?;
+        let offset = extras.offset.get().and_then(|offset| self.b.function().constant(offset));
+        let reach = if lookup.is_gather { -32..32 } else { -8..8 };
+        if offset.is_some_and(|offset| (0..offset.ty.lanes()).any(|lane| !reach.contains(&offset.as_signed(lane)))) {
+            return unsupported(format_args!("a texel offset outside {} to {}", reach.start, reach.end - 1));
+        }
         let mut sampling = Sampling {
             texture,
             sampler: self.sampler(sampler, lookup.compares)?,

@@ -4,6 +4,8 @@
 //! become lists of their vectors, which are called leaves here.
 
 mod arithmetic;
+mod atomics;
+mod bindings;
 mod buffers;
 mod composites;
 mod declarations;
@@ -13,15 +15,19 @@ mod function;
 mod images;
 mod packing;
 mod pointers;
+mod shared_registers;
+mod tessellation;
 mod values;
 mod varyings;
 mod waves;
 mod words;
 
+pub use tessellation::Tessellation;
+
 use crate::Result;
 use declarations::Declarations;
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::{Builder, Local, Module, Op, Operand, ResourceClass, ResourceId, Stage, SystemValue};
+use hilsa_ir::{Builder, Builtin, Inst, Local, Module, Op, Operand, ResourceClass, ResourceId, Stage, SystemValue};
 use pointers::Variable;
 use rustc_hash::FxHashMap;
 use values::Value;
@@ -50,10 +56,21 @@ struct Lifter<'a> {
     depth: (&'static str, SystemValue),
     /// The shader has a fragment interlock.
     is_ordered: bool,
+    request: &'a Request<'a>,
+    warnings: Vec<Diagnostic>,
 }
 
-/// Lifts the entry point of this name, or else the only one. The result is still to be optimised.
-pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
+/// What to lift, and for which target.
+pub struct Request<'a> {
+    /// Without a name, the only entry point or else `main`.
+    pub entry: Option<&'a str>,
+    pub tessellation: &'a Tessellation,
+    /// Direct3D cannot say all that the other targets can.
+    pub is_for_direct3d: bool,
+}
+
+/// Gives a module that is still to be optimised, and any warnings.
+pub fn lift(bytes: &[u8], request: &Request) -> Result<(Module, Vec<Diagnostic>)> {
     let words = words::to_words(bytes)?;
     let instructions = words::split(&words)?;
     let mut module = Module::new(Stage::Vertex);
@@ -70,17 +87,26 @@ pub fn lift(bytes: &[u8], entry: Option<&str>) -> Result<Module> {
         calls: Vec::new(),
         depth: ("SV_Depth", SystemValue::Depth),
         is_ordered: false,
+        request,
+        warnings: Vec::new(),
         budget: words.len() + (1 << 22),
     };
-    let module = lifter.lift(&instructions, entry)?;
+    let (mut module, warnings) = lifter.lift(&instructions)?;
     hilsa_ir::validate(&module)
         .map_err(|error| Diagnostic::bad_binary(0, format!("the module is ill typed: {}", error.message)))?;
-    Ok(module)
+    shared_registers::split(&mut module)?;
+    Ok((module, warnings))
 }
 
 /// Refuses what only shows once the module has been optimised.
-pub fn check_optimized(module: &Module) -> Result<()> {
+pub fn check_optimized(module: &Module, request: &Request) -> Result<()> {
     let entry = module.function(module.entry);
+    let is_base = |inst: &Inst| {
+        inst.op == Op::Builtin && matches!(Builtin::from_imm(inst.imm), Builtin::BaseVertex | Builtin::BaseInstance)
+    };
+    if request.is_for_direct3d && entry.insts().iter().any(is_base) {
+        return Err(Diagnostic::unsupported("a Direct3D shader cannot read the draw's BaseVertex or BaseInstance"));
+    }
     if module.interface.stage == Stage::Hull && (entry.contains(Op::LoadOutput) || entry.contains(Op::LoadPatch)) {
         return Err(Diagnostic::unsupported(
             "a control point that depends on the outputs of other invocations is not supported",

@@ -8,6 +8,7 @@ use super::values::{Leaves, lanes_of};
 use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, StorageClass};
+use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
     Builtin, CompactSort, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage,
     SystemValue, Type,
@@ -151,9 +152,8 @@ impl Lifter<'_> {
         let name = self.source.names.get(&variable.id);
         match name.and_then(|name| name.strip_prefix("in.var.").or(name.strip_prefix("out.var."))) {
             Some(name) => {
-                let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-                let first = name[stem.len()..].parse().unwrap_or(0u32);
-                (stem.into(), first.saturating_add(port.location.saturating_sub(variable.ports[0].location)))
+                let (stem, first) = super::shared_registers::parse_semantic(name);
+                (stem, first.saturating_add(port.location.saturating_sub(variable.ports[0].location)))
             }
             None => {
                 (["TEXCOORD", "TEXCOORD_Y", "TEXCOORD_Z", "TEXCOORD_W"][component as usize & 3].into(), port.location)
@@ -261,6 +261,8 @@ impl Lifter<'_> {
             }
             let value = this.place(pointer.variable, port).map(|place| this.read_place(op, place, port, arg))?;
             match port.builtin {
+                Some(BuiltIn::VertexIndex) => this.with_base(value, BuiltIn::BaseVertex, Builtin::BaseVertex),
+                Some(BuiltIn::InstanceIndex) => this.with_base(value, BuiltIn::BaseInstance, Builtin::BaseInstance),
                 Some(BuiltIn::FrontFacing) => this.with(Op::INe, value, 0.0),
                 Some(BuiltIn::FragCoord) if value.lanes() == 4 => {
                     let reciprocal = this.b.unary(Op::Rcp, value.lane(3));
@@ -269,6 +271,32 @@ impl Lifter<'_> {
                 _ => Ok(value),
             }
         })
+    }
+
+    fn declares(&self, builtin: BuiltIn) -> bool {
+        let is_it = |port: &Port| port.builtin == Some(builtin);
+        self.variables.iter().any(|variable| variable.ports.iter().any(is_it))
+    }
+
+    /// Vulkan's index includes the draw's base value. Direct3D has no such value, unless the shader takes it off again.
+    fn with_base(&mut self, id: Operand, declared: BuiltIn, base: Builtin) -> Result<Operand> {
+        if !self.request.is_for_direct3d || self.declares(declared) {
+            let base = self.b.builtin(base);
+            return self.op(Op::IAdd, &[id, base]);
+        }
+        if self.warnings.is_empty() {
+            let message = "VertexIndex and InstanceIndex leave out the draw's base values in Direct3D";
+            self.warnings.push(Diagnostic::warning(Code::UNSUPPORTED, message));
+        }
+        Ok(id)
+    }
+
+    /// Whether the fragment shader declares an input that makes it run for each sample.
+    fn runs_per_sample(&self) -> bool {
+        let inputs = &self.module.interface.inputs;
+        inputs.iter().any(|input| input.interpolation_point == InterpolationPoint::Sample)
+            || self.declares(BuiltIn::SampleId)
+            || self.declares(BuiltIn::SamplePosition)
     }
 
     /// The built-in inputs that have no element.
@@ -283,7 +311,16 @@ impl Lifter<'_> {
             BuiltIn::InvocationId if stage == Stage::Geometry => Builtin::GsInstanceId,
             BuiltIn::InvocationId => return Ok(Some(self.b.get(self.invocation))),
             BuiltIn::TessCoord => Builtin::DomainLocation,
+            // Vulkan shows a sample only its own bit, and Direct3D those of the whole pixel.
+            BuiltIn::SampleMask if self.runs_per_sample() => {
+                let [coverage, sample] = [Builtin::InputCoverage, Builtin::SampleIndex].map(|it| self.b.builtin(it));
+                let one = self.b.u32(1);
+                let own = self.b.binary(Op::Shl, one, sample);
+                return Ok(Some(self.b.binary(Op::And, coverage, own)));
+            }
             BuiltIn::SampleMask => Builtin::InputCoverage,
+            BuiltIn::BaseVertex if stage == Stage::Vertex => Builtin::BaseVertex,
+            BuiltIn::BaseInstance if stage == Stage::Vertex => Builtin::BaseInstance,
             BuiltIn::ViewIndex => Builtin::ViewId,
             BuiltIn::SubgroupSize => Builtin::WaveLaneCount,
             BuiltIn::SubgroupLocalInvocationId => Builtin::WaveLaneIndex,
@@ -295,8 +332,6 @@ impl Lifter<'_> {
     fn derived_builtin(&mut self, builtin: BuiltIn) -> Result<Option<Operand>> {
         let b = &mut self.b;
         Ok(Some(match builtin {
-            // Direct3D's vertex and instance numbers start at 0 in every draw.
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DeviceIndex => b.u32(0),
             BuiltIn::HelperInvocation => b.emit(Inst::new(Op::IsHelper, Type::BOOL), &[]),
             BuiltIn::FullyCoveredEXT => {
                 let coverage = b.builtin(Builtin::InnerCoverage);

@@ -32,16 +32,20 @@ pub(super) fn translate(shader: &Shader, place: Place) -> Result<(Output, Vec<Bi
     let mut output = shader.compile(|options| {
         options.target = Target::Glsl;
         let (partitioning, primitives) = place.tessellator;
-        options.glsl.partitioning = partitioning;
         // The text names the winding for OpenGL's domain, which is Vulkan's upside down.
-        options.glsl.tessellator_output = match primitives {
+        let primitives = match primitives {
             TessellatorOutput::TriangleClockwise => TessellatorOutput::TriangleCounterClockwise,
             TessellatorOutput::TriangleCounterClockwise => TessellatorOutput::TriangleClockwise,
             other => other,
         };
+        options.glsl.tessellator = Some((partitioning, primitives));
     })?;
-    // Vulkan's GLSL lacks this one of OpenGL's variables.
-    let text = String::from_utf8_lossy(&output.code).replace("gl_NumSamples", &place.samples.to_string());
+    // Vulkan's GLSL lacks the first of these variables, and counts the second from the draw's first instance.
+    let mut text = String::from_utf8_lossy(&output.code).replace("gl_NumSamples", &place.samples.to_string());
+    if text.contains("gl_InstanceID") {
+        text = text.replacen('\n', "\n#extension GL_ARB_shader_draw_parameters : require\n", 1);
+        text = text.replace("gl_InstanceID", "(gl_InstanceID - gl_BaseInstanceARB)");
+    }
     let key = (text.into_bytes(), shader.stage, place.set);
     let compiled = COMPILED.with_borrow_mut(|known| {
         known.entry(key).or_insert_with_key(|(text, stage, set)| compile(text, *stage, *set)).clone()

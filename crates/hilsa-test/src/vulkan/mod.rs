@@ -76,7 +76,7 @@ fn translate(device: &Device, program: &Program, samples: u32, may_be_points: bo
             set,
             samples,
             feeds_points: may_be_points && Some(shader.stage) == last_before_pixels,
-            maximal_reconvergence: device.features.reconvergence.shader_maximal_reconvergence != vk::FALSE,
+            lacks_reconvergence: device.features.reconvergence.shader_maximal_reconvergence == vk::FALSE,
             tessellator: modules.last().and_then(|module| module.tessellator).unwrap_or_default(),
             first_primitive_input: modules.last().and_then(|module| module.first_primitive_output),
         };

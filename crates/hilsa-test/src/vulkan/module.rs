@@ -55,11 +55,11 @@ pub(super) struct Attribute {
 /// What the rest of the pipeline asks of a shader.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
-    /// Each stage has a descriptor set of its own.
+    /// On the `glsl` route each stage has a descriptor set of its own.
     pub set: u32,
     pub samples: u32,
     pub feeds_points: bool,
-    pub maximal_reconvergence: bool,
+    pub lacks_reconvergence: bool,
     /// After a mesh shader, the first register of its outputs for primitives.
     pub first_primitive_input: Option<u32>,
     pub tessellator: (Partitioning, TessellatorOutput),
@@ -68,10 +68,9 @@ pub(super) struct Place {
 impl Module {
     fn directly(shader: &Shader, place: Place) -> Result<(hilsa::Output, Vec<Binding>), Refusal> {
         let output = shader.compile(|options| {
-            options.spirv.first_set = place.set;
             options.spirv.sample_count = Parameter::Constant(place.samples);
             options.spirv.write_point_size = place.feeds_points;
-            options.spirv.maximal_reconvergence = place.maximal_reconvergence;
+            options.spirv.assume_reconvergence = place.lacks_reconvergence;
             options.spirv.first_primitive_input = place.first_primitive_input;
         })?;
         let bindings =

@@ -15,7 +15,7 @@ type Result<T = ()> = std::result::Result<T, Diagnostic>;
 /// Never [`Discard::Auto`].
 pub(super) fn discard_form(options: &SpirvOptions) -> Discard {
     match options.discard {
-        Discard::Auto if options.vulkan >= VulkanVersion::V1_3 => Discard::Demote,
+        Discard::Auto if options.version() >= VulkanVersion::V1_3 => Discard::Demote,
         Discard::Auto => Discard::Emulate,
         chosen => chosen,
     }
