@@ -4,6 +4,7 @@ use crate::failure::{Failure, Result};
 use crate::{files, messages};
 use hilsa::spirv::{OpenGl, SpirvOptions, VulkanVersion};
 use hilsa::{FileIncludes, Format, Options, Target};
+use rspirv::binary::Disassemble;
 use std::path::PathBuf;
 
 #[derive(clap::Parser)]
@@ -45,7 +46,7 @@ pub struct Arguments {
     /// Only SPIR-V for OpenGL allows lower-left
     #[arg(long, value_name = "ORIGIN", default_value = "upper-left", value_parser = ["upper-left", "lower-left"])]
     fragment_coordinate_origin: String,
-    /// No effect: listings have Microsoft's form
+    /// No effect: listings have Microsoft's form, and SPIR-V text has numbers for ids
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     formatting: Option<String>,
     /// No effect: as in FXC, a double is always a float before shader model 4
@@ -72,6 +73,7 @@ enum Source {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Output {
     SpirvBinary,
+    SpirvText,
     D3dAsm,
     Glsl,
     D3dbc,
@@ -84,7 +86,7 @@ fn targets(source: Source) -> &'static [Output] {
     match source {
         Source::Hlsl => all,
         Source::Fx => &[Output::D3dAsm],
-        _ => &all[..3],
+        _ => &all[..4],
     }
 }
 
@@ -118,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result {
         return Err(Failure::CannotRun(format!("this {} source cannot become {}", name(&source), name(&target))));
     }
     options.target = match target {
-        Output::SpirvBinary => Target::Spirv,
+        Output::SpirvBinary | Output::SpirvText => Target::Spirv,
         Output::Glsl => Target::Glsl,
         _ => Target::of_profile(arguments.profile.as_deref().unwrap_or_default()),
     };
@@ -128,7 +130,10 @@ pub fn run(arguments: &Arguments) -> Result {
         messages::show(&options.name, &output.warnings);
         code = output.code;
     }
-    if target == Output::D3dAsm {
+    if target == Output::SpirvText {
+        let unreadable = |error| Failure::CannotRun(format!("the SPIR-V cannot be listed: {error}"));
+        code = (rspirv::dr::load_bytes(&code).map_err(unreadable)?.disassemble() + "\n").into_bytes();
+    } else if target == Output::D3dAsm {
         code = hilsa::disassemble(&code, &Default::default()).map_err(&refused)?.into_bytes();
     }
     files::protect(includes);

@@ -65,3 +65,17 @@ fn a_domain_shader_takes_the_tessellator_from_its_hull_shader() {
     ];
     assert!(hilsa(&lines).unwrap().contains("layout(triangles, fractional_even_spacing, point_mode) in;"));
 }
+
+#[test]
+fn vkd3d_compiler_writes_spirv_as_text_and_for_opengl() {
+    let command = "vkd3d-compiler a.hlsl -p ps_5_0 -b spirv-text";
+    let text = hilsa(&[command]).unwrap();
+    assert!(
+        text.contains("Binding 0") && text.contains("DescriptorSet 0") && text.contains("OriginUpperLeft"),
+        "{text}"
+    );
+    let from_below = format!("{command} --fragment-coordinate-origin lower-left");
+    assert_eq!(hilsa(&[&from_below]).unwrap_err().0, 2);
+    let text = hilsa(&[&format!("{from_below} --spirv-environment opengl-4.5")]).unwrap();
+    assert!(text.contains("OriginLowerLeft") && !text.contains("DescriptorSet"), "{text}");
+}

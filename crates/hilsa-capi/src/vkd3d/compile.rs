@@ -2,7 +2,8 @@
 
 use super::includes::Callbacks;
 use super::library::supported_targets;
-use super::outcome::{Failure, report};
+use super::null::{present, required};
+use super::outcome::{Failure, LOG_ERROR, report};
 use super::types::{Chained, Code, CompileInfo, option, source, target};
 use super::{fixed_function, glsl, listing, request, scan, spirv};
 use crate::ffi;
@@ -24,7 +25,7 @@ fn compile(info: &CompileInfo) -> Outcome {
     let (profile, stage) = (options.hlsl.profile.clone().unwrap_or_default(), request::stage(input, &options));
     match info.target_type {
         target::LISTING if info.source_type != source::HLSL => return Ok((list(input)?, Vec::new())),
-        target::SPIRV => options.spirv = spirv::options(info, stage)?,
+        target::SPIRV | target::SPIRV_TEXT => options.spirv = spirv::options(info, stage)?,
         target::GLSL => (options.target, options.glsl) = (Target::Glsl, glsl::options(info, stage)),
         asked => {
             options.target = Target::of_profile(&profile);
@@ -47,24 +48,29 @@ fn compile(info: &CompileInfo) -> Outcome {
     if info.option(option::WARN_IMPLICIT_TRUNCATION) == Some(0) {
         output.warnings.retain(|warning| warning.code != IMPLICIT_TRUNCATION);
     }
-    if info.target_type == target::SPIRV {
+    if matches!(info.target_type, target::SPIRV | target::SPIRV_TEXT) {
         spirv::check_capabilities(info, &output.code)?;
     }
-    Ok((if info.target_type == target::LISTING { list(&output.code)? } else { output.code }, output.warnings))
+    let code = match info.target_type {
+        target::LISTING => list(&output.code)?,
+        target::SPIRV_TEXT => spirv::as_text(&output.code)?,
+        _ => output.code,
+    };
+    Ok((code, output.warnings))
 }
 
 /// # Safety
-/// `out` must have room for a `Code`, which need not be initialised.
+/// `out` must be null or have room for a `Code`, which need not be initialised.
 unsafe fn deliver(
-    info: &CompileInfo,
+    info: Option<&CompileInfo>,
     out: *mut Code,
     messages: Option<&mut *mut c_char>,
-    make: impl FnOnce() -> Outcome,
+    make: impl FnOnce(&CompileInfo) -> Outcome,
 ) -> c_int {
-    // SAFETY: the caller's promise. Some callers free the result of a failed call.
-    unsafe { out.write(Code { code: std::ptr::null(), size: 0 }) };
-    report(messages, info.log_level, || {
-        let (code, warnings) = make()?;
+    report(messages, info.map_or(LOG_ERROR, |info| info.log_level), || {
+        // SAFETY: the caller's promise. Some callers free the result of a failed call.
+        unsafe { present(out)?.write(Code::EMPTY) };
+        let (code, warnings) = make(required(info)?)?;
         // SAFETY: the caller's promise.
         unsafe { out.write(Code::give(&code)) };
         Ok(warnings)
@@ -73,11 +79,11 @@ unsafe fn deliver(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_compile(
-    info: &CompileInfo,
+    info: Option<&CompileInfo>,
     out: *mut Code,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
-    let make = || {
+    let make = |info: &CompileInfo| {
         let (is_scanned, made) = (scan::clear(info), compile(info)?);
         if is_scanned {
             scan::scan(info)?;
@@ -90,11 +96,11 @@ unsafe extern "C" fn vkd3d_shader_compile(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_preprocess(
-    info: &CompileInfo,
+    info: Option<&CompileInfo>,
     out: *mut Code,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
-    let make = || {
+    let make = |info: &CompileInfo| {
         let done = hilsa::preprocess(
             info.source.as_slice(),
             &request::source_options(info),

@@ -1,5 +1,6 @@
 //! Taking a container apart, and putting one together.
 
+use super::null::{present, required};
 use super::outcome::{Failure, LOG_INFO, report};
 use super::types::Code;
 use crate::ffi;
@@ -36,13 +37,13 @@ pub fn check_hash(bytes: &[u8]) -> Result<(), Failure> {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_parse_dxbc(
-    code: &Code,
+    code: Option<&Code>,
     flags: u32,
     out: *mut Description,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
     report(messages, LOG_INFO, || {
-        let bytes = code.as_slice();
+        let (bytes, out) = (required(code)?.as_slice(), present(out)?);
         if flags & IGNORE_CHECKSUM == 0 {
             check_hash(bytes)?;
         }
@@ -70,7 +71,8 @@ unsafe extern "C" fn vkd3d_shader_parse_dxbc(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_dxbc(description: &mut Description) {
+unsafe extern "C" fn vkd3d_shader_free_dxbc(description: Option<&mut Description>) {
+    let Some(description) = description else { return };
     // SAFETY: the header asks for a description that this library gave.
     unsafe { ffi::release(&mut description.sections) }
 }
@@ -83,6 +85,8 @@ unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
     report(messages, LOG_INFO, || {
+        let out = present(out)?;
+        required((count == 0 || !sections.is_null()).then_some(()))?;
         // SAFETY: the header asks for this many sections.
         let sections = unsafe { ffi::slice(sections, count) };
         if sections.iter().map(|section| section.data.size as u128 + 12).sum::<u128>() > u128::from(u32::MAX - 32) {

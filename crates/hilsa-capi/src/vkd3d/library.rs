@@ -11,8 +11,18 @@ static LOG: RwLock<Option<Log>> = RwLock::new(None);
 
 pub fn supported_targets(source_type: u32) -> &'static [u32] {
     match source_type {
-        source::DXBC | source::DXIL | source::D3DBC => &[target::SPIRV, target::LISTING, target::GLSL],
-        source::HLSL => &[target::SPIRV, target::LISTING, target::D3DBC, target::DXBC, target::GLSL, target::EFFECT],
+        source::DXBC | source::DXIL | source::D3DBC => {
+            &[target::SPIRV, target::SPIRV_TEXT, target::LISTING, target::GLSL]
+        }
+        source::HLSL => &[
+            target::SPIRV,
+            target::SPIRV_TEXT,
+            target::LISTING,
+            target::D3DBC,
+            target::DXBC,
+            target::GLSL,
+            target::EFFECT,
+        ],
         source::EFFECT => &[target::LISTING],
         _ => &[],
     }
@@ -43,17 +53,17 @@ extern "C" fn vkd3d_shader_get_version(major: Option<&mut u32>, minor: Option<&m
     concat!("vkd3d-shader 1.17 (Hilsa ", env!("CARGO_PKG_VERSION"), ")\0").as_ptr().cast()
 }
 
-fn listed(list: &'static [u32], count: &mut u32) -> *const u32 {
-    *count = list.len() as u32;
+fn listed(list: &'static [u32], count: Option<&mut u32>) -> *const u32 {
+    count.into_iter().for_each(|count| *count = list.len() as u32);
     if list.is_empty() { std::ptr::null() } else { list.as_ptr() }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn vkd3d_shader_get_supported_source_types(count: &mut u32) -> *const u32 {
+extern "C" fn vkd3d_shader_get_supported_source_types(count: Option<&mut u32>) -> *const u32 {
     listed(&[source::DXBC, source::HLSL, source::D3DBC, source::DXIL, source::EFFECT], count)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn vkd3d_shader_get_supported_target_types(source_type: u32, count: &mut u32) -> *const u32 {
+extern "C" fn vkd3d_shader_get_supported_target_types(source_type: u32, count: Option<&mut u32>) -> *const u32 {
     listed(supported_targets(source_type), count)
 }

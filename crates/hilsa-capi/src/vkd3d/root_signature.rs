@@ -1,5 +1,6 @@
 //! Root signatures. Versions 1.0 and 1.1 differ only in the flags of ranges and root descriptors.
 
+use super::null::{present, required};
 use super::outcome::{Failure, LOG_INFO, report};
 use super::types::Code;
 use crate::ffi;
@@ -195,13 +196,14 @@ impl Versioned {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_parse_root_signature(
-    code: &Code,
+    code: Option<&Code>,
     out: *mut Versioned,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
-    // SAFETY: the header asks for room for a root signature, of which all zeros is an empty one.
-    unsafe { out.write_bytes(0, 1) };
     report(messages, LOG_INFO, || {
+        // SAFETY: the header asks for room for a root signature, of which all zeros is an empty one.
+        unsafe { present(out)?.write_bytes(0, 1) };
+        let code = required(code)?;
         super::container::check_hash(code.as_slice())?;
         let chunk = Container::parse(code.as_slice())?.chunk(Tag::RTS0);
         let signature = RootSignature::read(
@@ -215,12 +217,12 @@ unsafe extern "C" fn vkd3d_shader_parse_root_signature(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
-    signature: &Versioned,
+    signature: Option<&Versioned>,
     out: *mut Code,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
     report(messages, LOG_INFO, || {
-        let signature = signature.read()?;
+        let (signature, out) = (required(signature)?.read()?, present(out)?);
         signature.check().map_err(Failure::invalid_argument)?;
         // SAFETY: the header asks for room for a `Code`, which need not be initialised.
         unsafe { out.write(Code::give(&container::write(&[(Tag::RTS0, signature.write())]))) };
@@ -232,9 +234,10 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
 unsafe extern "C" fn vkd3d_shader_convert_root_signature(
     out: *mut Versioned,
     version: u32,
-    source: &Versioned,
+    source: Option<&Versioned>,
 ) -> c_int {
     report(None, 0, || {
+        let (source, out) = (required(source)?, present(out)?);
         let mut signature = source.read()?;
         if version == source.version {
             return Err(Failure::invalid_argument("the root signature has that version already"));
@@ -248,6 +251,9 @@ unsafe extern "C" fn vkd3d_shader_convert_root_signature(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_free_root_signature(signature: *mut Versioned) {
+    if signature.is_null() {
+        return;
+    }
     // SAFETY: the header asks for a root signature that this library gave, or one of zeros.
     unsafe {
         let it = &(*signature).description;

@@ -1,7 +1,8 @@
 //! `vkd3d_shader_scan`, whose answers go into chained structures.
 
 use super::includes::Callbacks;
-use super::outcome::{Failure, report};
+use super::null::required;
+use super::outcome::{Failure, LOG_ERROR, report};
 use super::request;
 use super::signature::{Signature, vkd3d_shader_free_shader_signature};
 use super::types::{Chained, CompileInfo, Link, chained, source};
@@ -180,25 +181,31 @@ pub fn scan(info: &CompileInfo) -> Result<Vec<Diagnostic>, Failure> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn vkd3d_shader_scan(info: &CompileInfo, messages: Option<&mut *mut c_char>) -> c_int {
-    clear(info);
-    report(messages, info.log_level, || scan(info))
+extern "C" fn vkd3d_shader_scan(info: Option<&CompileInfo>, messages: Option<&mut *mut c_char>) -> c_int {
+    report(messages, info.map_or(LOG_ERROR, |info| info.log_level), || {
+        let info = required(info)?;
+        clear(info);
+        scan(info)
+    })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_scan_descriptor_info(info: &mut DescriptorInfo) {
+unsafe extern "C" fn vkd3d_shader_free_scan_descriptor_info(info: Option<&mut DescriptorInfo>) {
+    let Some(info) = info else { return };
     // SAFETY: the header asks for what a scan gave.
     unsafe { ffi::release(&mut info.descriptors) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(info: &mut CombinedSamplerInfo) {
+unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(info: Option<&mut CombinedSamplerInfo>) {
+    let Some(info) = info else { return };
     // SAFETY: the header asks for what a scan gave.
     unsafe { ffi::release(&mut info.pairs) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_scan_signature_info(info: &mut SignatureInfo) {
+unsafe extern "C" fn vkd3d_shader_free_scan_signature_info(info: Option<&mut SignatureInfo>) {
+    let Some(info) = info else { return };
     // SAFETY: the header asks for what a scan gave.
-    info.signatures.iter_mut().for_each(|signature| unsafe { vkd3d_shader_free_shader_signature(signature) });
+    info.signatures.iter_mut().for_each(|signature| unsafe { vkd3d_shader_free_shader_signature(Some(signature)) });
 }

@@ -1,5 +1,6 @@
 //! Signatures, and the map between those of two stages.
 
+use super::null::{present, required};
 use super::outcome::{Failure, LOG_INFO, report};
 use super::types::{Code, Text};
 use crate::ffi;
@@ -138,14 +139,16 @@ impl Signature {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_parse_input_signature(
-    code: &Code,
+    code: Option<&Code>,
     out: *mut Signature,
     messages: Option<&mut *mut c_char>,
 ) -> c_int {
-    // SAFETY: the header asks for room for a signature, which need not be initialised.
-    let put = |signature| unsafe { out.write(signature) };
-    put(Signature::EMPTY);
     report(messages, LOG_INFO, || {
+        let out = present(out)?;
+        // SAFETY: the header asks for room for a signature, which need not be initialised.
+        let put = |signature| unsafe { out.write(signature) };
+        put(Signature::EMPTY);
+        let code = required(code)?;
         super::container::check_hash(code.as_slice())?;
         put(Signature::of_container(code.as_slice(), SignatureKind::Input, None)?);
         Ok(Vec::new())
@@ -154,17 +157,19 @@ unsafe extern "C" fn vkd3d_shader_parse_input_signature(
 
 #[unsafe(no_mangle)]
 extern "C" fn vkd3d_shader_find_signature_element(
-    signature: &Signature,
+    signature: Option<&Signature>,
     semantic: Text,
     index: u32,
     stream: u32,
 ) -> *mut SignatureElement {
+    let Some(signature) = signature else { return std::ptr::null_mut() };
     let found = semantic.get().and_then(|semantic| signature.position(&semantic, index, stream));
     found.map_or(std::ptr::null_mut(), |position| signature.elements.wrapping_add(position))
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: &mut Signature) {
+pub unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: Option<&mut Signature>) {
+    let Some(signature) = signature else { return };
     // SAFETY: the header asks for a signature that this library gave.
     unsafe { ffi::release(&mut signature.elements) };
     signature.count = 0;
@@ -172,12 +177,16 @@ pub unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: &mut Sign
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_build_varying_map(
-    outputs: &Signature,
-    inputs: &Signature,
+    outputs: Option<&Signature>,
+    inputs: Option<&Signature>,
     count: *mut u32,
     map: *mut [u32; 3],
 ) {
-    let mut written = 0;
+    if count.is_null() {
+        return;
+    }
+    let (empty, mut written) = (Signature::EMPTY, 0);
+    let (outputs, inputs) = (outputs.unwrap_or(&empty), inputs.filter(|_| !map.is_null()).unwrap_or(&empty));
     for input in inputs.as_slice().iter().filter(|input| input.system_value == 0) {
         let output = outputs.position(&input.semantic.get().unwrap_or_default(), input.semantic_index, 0);
         // SAFETY: the header asks for room for an entry for each input.

@@ -160,6 +160,7 @@ pub mod source {
 
 pub mod target {
     pub const SPIRV: u32 = 1;
+    pub const SPIRV_TEXT: u32 = 2;
     pub const LISTING: u32 = 3;
     pub const D3DBC: u32 = 4;
     pub const DXBC: u32 = 5;
