@@ -68,3 +68,34 @@ fn ps_2_0_keeps_a_pair_where_its_swizzles_reach() {
         "float4 k; float4 main(float4 t : TEXCOORD) : COLOR { float2 a = t.zw * t.x; return dot(a * k.zw, 1); }";
     assert!(code(source, "ps_2_0").0.len() <= 5, "{:?}", code(source, "ps_2_0"));
 }
+
+#[test]
+fn gradients_after_many_exits_are_taken_by_all_pixels() {
+    let source = "Texture2D t; SamplerState s; float4 main(float4 a : A) : SV_Target {
+        for (int i = 0; i < 100; i++) { a += t.Sample(s, a.xy); if (a.x > 0) break; }
+        return a; }";
+    let words = code(source, "ps_5_0").0;
+    assert!(words.iter().all(|word| !word.starts_with("if") && word != "loop"), "{words:?}");
+}
+
+#[test]
+fn a_texel_that_leads_to_many_reads_waits_in_its_register() {
+    let source = "sampler s[3]; float4 k[12]; float4 main(float2 a : TEXCOORD0, float2 b : TEXCOORD1) : COLOR {
+        float4 sum = 0;
+        for (int i = 0; i < 12; i++)
+            sum += tex2D(s[0], lerp(a, lerp(tex2D(s[1], b), tex2D(s[2], b), k[i].w).xy, k[i].xy));
+        return sum; }";
+    assert_eq!(code(source, "ps_2_0").0.iter().filter(|word| *word == "texld").count(), 14);
+}
+
+#[test]
+fn a_break_moves_only_what_has_changed_since_the_last() {
+    let each = |line: fn(usize) -> String| (0..200).map(line).collect::<String>();
+    let source = format!(
+        "float4 main(float4 a : A) : SV_Target {{ {} [loop] for (int k = 0; k < a.x; k++) {{ {} }} float s = 0; {} return s; }}",
+        each(|n| format!("float v{n} = a.x * {n}.5;")),
+        each(|n| format!("v{n} = v{n} * a.y + v{}; if (v{n} > a.z) break;", (n + 1) % 200)),
+        each(|n| format!("s = s * a.x + v{n};")),
+    );
+    assert!(code(&source, "ps_5_0").0.len() < 200 * 8);
+}

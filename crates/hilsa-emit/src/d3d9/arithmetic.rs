@@ -13,7 +13,7 @@ const SINCOS_TERMS: [[f32; 4]; 2] =
     [[-1.0 / 645_120.0, -1.0 / 46_080.0, 1.0 / 384.0, 1.0 / 3840.0], [-1.0 / 48.0, -1.0 / 8.0, 1.0, 0.5]];
 
 /// The largest exponent of `lit`.
-const MAX_POWER: f32 = 127.9961;
+pub(super) const MAX_POWER: f32 = 127.9961;
 
 impl Selection<'_> {
     pub(super) fn arithmetic(&mut self, id: InstId, inst: &ir::Inst) -> Result {

@@ -34,7 +34,7 @@ use hilsa_ir::passes::Effort;
 use hilsa_ir::{Interface, Module};
 
 use crate::Result;
-use crate::vec4::Order;
+use crate::vec4::{Batching, Order};
 use select::Code;
 
 /// `D3DCOMPILE_SKIP_OPTIMIZATION`
@@ -82,8 +82,9 @@ fn fit<T>(module: &mut Module, profile: &Profile, finish: impl Fn(&Interface, &C
         if chooses_early && is_tight(&outcome) {
             choices::choose_early(module)?;
         }
-        let batches = 1..=if profile.dependent_reads.is_some() { profile.temps as usize } else { 0 };
-        for order in batches.rev().map(Order::Batched).chain([Order::Frugal, Order::Eager]) {
+        let sizes = 1..=if profile.dependent_reads.is_some() { profile.temps as usize } else { 0 };
+        let batchings = |most_users| sizes.clone().rev().map(move |size| Order::Batched(Batching { size, most_users }));
+        for order in [usize::MAX, 3].into_iter().flat_map(batchings).chain([Order::Frugal, Order::Eager]) {
             if !is_tight(&outcome) {
                 return outcome;
             }

@@ -75,6 +75,7 @@ enum Origin {
 }
 
 fn origins(function: &Function, interface: &Interface) -> Vec<Origin> {
+    let least_power = (-super::arithmetic::MAX_POWER).to_bits().into();
     let mut origins: Vec<Origin> = Vec::with_capacity(function.insts().len());
     for inst in function.insts() {
         let args = function.args(inst);
@@ -88,6 +89,10 @@ fn origins(function: &Function, interface: &Interface) -> Vec<Origin> {
             Op::Const => Origin::Literal,
             Op::Handle if is_set_by_name(interface, ResourceId(inst.imm)) => Origin::Uniform,
             Op::ConstantLoad if function.constant(args[1]).is_some() => of_args,
+            // `lit` limits its power at no cost, but only where the shader is seen to want that.
+            Op::FMax if interface.stage == Stage::Vertex && function.constant_splat(args[1]) == Some(least_power) => {
+                Origin::Shader
+            }
             Op::Bitcast | Op::FNeg | Op::INeg | Op::SToF | Op::UToF => of_args,
             // A boolean uniform may need a boolean register.
             Op::INe | Op::FNe if is_truth_test() => of_args,

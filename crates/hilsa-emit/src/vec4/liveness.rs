@@ -206,4 +206,8 @@ fn extend_backward(range: &mut Range, value: u32, uses: &[(usize, u32)], blocks:
         }
         continues
     });
+    // It had a segment for each block that it passes through.
+    if range.0.capacity() > 64 {
+        range.0.shrink_to_fit();
+    }
 }

@@ -16,9 +16,10 @@ mod pack;
 mod redundant;
 mod schedule;
 mod select;
+mod staging;
 
 pub use operand::{File, Operand, Slot};
-pub use schedule::{Order, Rules};
+pub use schedule::{Batching, Order, Rules};
 pub use select::{Selector, Words, split};
 
 use smallvec::SmallVec;

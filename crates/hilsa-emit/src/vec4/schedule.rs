@@ -23,8 +23,16 @@ pub enum Order {
     Frugal,
     /// The same, but a scalar is also computed as soon as it can be, in case that lets a vector go.
     Eager,
-    /// As `Frugal`, but with textures read up to this many at a time.
-    Batched(usize),
+    /// As `Frugal`, but with textures read in batches.
+    Batched(Batching),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Batching {
+    /// The most reads in one batch.
+    pub size: usize,
+    /// A texel with more users than this waits in its register. Any other is used up straight after its batch.
+    pub most_users: usize,
 }
 
 /// What the target says of an instruction.
@@ -47,7 +55,7 @@ impl<O: Clone> Program<O> {
             inst.action.is_flow() || inst.traits.contains(Traits::EMITS) || has_unknown_output
         };
         for stretch in self.insts.split_mut(is_boundary).filter(|stretch| stretch.len() > 2) {
-            let batch = if let Order::Batched(size) = order { Some(size) } else { None };
+            let batch = if let Order::Batched(batching) = order { Some(batching) } else { None };
             let batch = batch.filter(|_| stretch.len() <= MOST_BATCHED);
             let mut scheduler = Scheduler::new(stretch, &mut cells, rules, batch.is_some());
             let mut best = (scheduler.peak(0..stretch.len()), Vec::new());
@@ -177,10 +185,10 @@ impl Scheduler {
     }
 
     /// Finds an order, and leaves the scheduler as it was.
-    fn run(&mut self, batch: Option<usize>, is_eager: bool) -> Vec<usize> {
+    fn run(&mut self, batch: Option<Batching>, is_eager: bool) -> Vec<usize> {
         let readers = self.readers.clone();
         self.is_eager = is_eager;
-        batch.into_iter().for_each(|size| self.read_textures(size));
+        batch.into_iter().for_each(|batching| self.read_textures(batching));
         for at in 0..self.nodes.len() {
             if self.nodes[at].successors.is_empty() {
                 self.pull(at);
@@ -257,7 +265,7 @@ impl Scheduler {
         blocked
     }
 
-    fn read_textures(&mut self, size: usize) {
+    fn read_textures(&mut self, Batching { size, most_users }: Batching) {
         // How many reads in a row each instruction leads to.
         let mut heights = vec![0; self.nodes.len()];
         for (at, node) in self.nodes.iter().enumerate().rev() {
@@ -283,8 +291,9 @@ impl Scheduler {
             self.settle();
             let blocked = self.blocked();
             let is_texel = |&at: &usize| self.nodes[at].is_batched;
+            let is_used_up = |at: &usize| is_texel(at) && self.nodes[*at].successors.len() <= most_users;
             let uses_texel =
-                |&at: &usize| !blocked[at] && !is_texel(&at) && self.nodes[at].predecessors.iter().any(is_texel);
+                |&at: &usize| !blocked[at] && !is_texel(&at) && self.nodes[at].predecessors.iter().any(is_used_up);
             let users: Vec<usize> = (0..self.nodes.len()).filter(uses_texel).collect();
             users.into_iter().for_each(|at| self.pull(at));
         }

@@ -1,5 +1,6 @@
 //! The part of instruction selection that is the same for every target: values, vectors and regions.
 
+use super::staging::Staging;
 use super::{Action, File, Inst, Jump, Operand, Program, Slot, Temp, Test, Traits};
 use hilsa_ir::{self as ir, Flags, Function, InstId, Op, Scalar};
 use rustc_hash::FxHashMap;
@@ -22,6 +23,7 @@ pub struct Selector<'a, O> {
     gathered: Vec<(Words, Operand)>,
     /// How many operands name each instruction.
     uses: Vec<u32>,
+    staging: Staging,
     /// Whether sources may take an absolute value.
     pub has_absolute: bool,
     /// The bits of a constant `true`.
@@ -41,6 +43,7 @@ impl<'a, O> Selector<'a, O> {
             values: vec![Operand::NULL; count],
             doubles: FxHashMap::default(),
             gathered: Vec::new(),
+            staging: Staging::new(function),
             has_absolute: true,
             true_word: u32::MAX,
         }
@@ -233,9 +236,9 @@ impl<'a, O> Selector<'a, O> {
     }
 
     /// Gives a jump's values to the parameters or results that receive them, all at once.
-    fn send(&mut self, receivers: impl Iterator<Item = InstId>, values: &[ir::Operand]) {
+    fn send(&mut self, values: impl IntoIterator<Item = (InstId, ir::Operand)>) {
         let (mut to, mut from) = (Vec::new(), Vec::new());
-        for (receiver, &value) in receivers.zip(values) {
+        for (receiver, value) in values {
             let pairs = self.words(ir::Operand::whole(receiver, value.lanes())).into_iter().zip(self.words(value));
             for (receiver, word) in pairs.filter(|(to, from)| !to.is_same_temp(from) || from.is_modified()) {
                 to.push(receiver);
@@ -265,7 +268,9 @@ impl<'a, O> Selector<'a, O> {
     pub fn open(&mut self, id: InstId, test: Test, head: &[Operand]) {
         let function = self.function;
         self.declare(function.results(id).chain(function.params(id)));
-        self.send(function.params(id), function.args(&function[id]));
+        self.send(function.params(id).zip(function.args(&function[id]).iter().copied()));
+        let early = self.staging.before(function, id);
+        self.send(early);
         let action = match function[id].op {
             Op::If => Action::If(test),
             Op::Switch => Action::Switch,
@@ -279,6 +284,7 @@ impl<'a, O> Selector<'a, O> {
         let (function, inst) = (self.function, &self.function[id]);
         let (args, jump) = (function.args(inst), |jump| Action::Jump(jump, Test::default()));
         self.gathered.clear();
+        self.staging.pass(function, id);
         let action = match inst.op {
             Op::Else => Action::Else,
             Op::Case => {
@@ -300,14 +306,14 @@ impl<'a, O> Selector<'a, O> {
                 }
             }
             Op::Exit => {
-                self.send(function.results(inst.link()), args);
+                self.send(self.staging.still_to_send(function, id));
                 if function[inst.link()].op == Op::If {
                     return true;
                 }
                 jump(Jump::Break)
             }
             Op::Continue => {
-                self.send(function.params(inst.link()), args);
+                self.send(function.params(inst.link()).zip(args.iter().copied()));
                 jump(Jump::Continue)
             }
             Op::Return => jump(Jump::Return),

@@ -1,7 +1,8 @@
 //! Replacing blocks with `if`s: what follows an early exit runs only if the exit was not taken.
 
+use super::flatten::can_speculate;
 use super::{Result, Rewriter, promote_locals, remove_dead_code, rewrite_functions, uses};
-use crate::{Function, Hint, InstId, Local, Module, Op, Type};
+use crate::{Effect, Function, Hint, InstId, Local, Module, Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Bounds the recursion.
@@ -9,7 +10,8 @@ const MAX_NESTING: usize = 128;
 /// Each round removes the innermost blocks that are left.
 const MAX_ROUNDS: usize = 32;
 
-/// Removes each block that at most `most_exits` exits leave, if those cross nothing but `if`s.
+/// Removes each block that at most `most_exits` exits leave, if those cross nothing but `if`s. Any number may leave a
+/// block that must be flattened for the sake of a derivative.
 pub fn remove_blocks(module: &mut Module, most_exits: usize) -> Result {
     for _ in 0..MAX_ROUNDS {
         if !uses(module, Op::Block) || module.functions.iter().all(|it| Plan::new(it, most_exits).blocks.is_empty()) {
@@ -48,7 +50,14 @@ impl Plan {
         let mut open: Vec<(InstId, usize)> = Vec::new();
         let mut exits: FxHashMap<InstId, usize> = FxHashMap::default();
         let mut crossings = Vec::new();
+        let (mut last_derivative, mut last_effect) = (InstId(0), InstId(0));
         for (id, inst) in function.iter() {
+            match inst.op {
+                Op::If | Op::Else | Op::Block | Op::Exit | Op::End | Op::Result | Op::DemoteIf | Op::Unreachable => {}
+                op if op.effect() == Effect::Derivative => last_derivative = id,
+                _ if !can_speculate(function, inst) => last_effect = id,
+                _ => {}
+            }
             match inst.op {
                 op if op.opens_region() && open.len() >= MAX_NESTING => return Self::default(),
                 op if op.opens_region() => open.push((id, 0)),
@@ -59,7 +68,8 @@ impl Plan {
                 Op::End => {
                     open.pop();
                     if function[inst.link()].op == Op::Block
-                        && exits.get(&inst.link()).is_none_or(|&it| it <= most_exits)
+                        && (exits.get(&inst.link()).is_none_or(|&it| it <= most_exits)
+                            || last_derivative > inst.link() && last_effect < inst.link())
                     {
                         plan.blocks.insert(inst.link());
                     }

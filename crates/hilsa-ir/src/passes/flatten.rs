@@ -25,7 +25,7 @@ fn uniform_values(function: &Function) -> Vec<bool> {
 }
 
 /// Whether an instruction may run in lanes that would not have come to it.
-fn can_speculate(function: &Function, inst: &Inst) -> bool {
+pub(super) fn can_speculate(function: &Function, inst: &Inst) -> bool {
     let is_fixed = |handle: &Inst| handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE);
     match inst.op.effect() {
         // An index that the branch guards may name no descriptor at all.
