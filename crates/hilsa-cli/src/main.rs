@@ -60,7 +60,7 @@ enum Command {
     Render(execute::RenderArguments),
     /// Dispatch a compute shader over files
     Run(execute::RunArguments),
-    /// Run two shaders on the same inputs, and say whether they behave the same
+    /// Say whether two shaders, two effects or two folders of them behave the same
     Diff(diff::Arguments),
     /// Compile with the options of vkd3d-compiler, as this program also does when it has that name
     Vkd3dCompiler(vkd3d_compiler::Arguments),

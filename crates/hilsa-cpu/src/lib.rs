@@ -39,8 +39,10 @@ pub use compute::ThreadGroup;
 pub use format::{Format, Numeric};
 pub use interpreter::Stop;
 #[doc(hidden)]
-pub use interpreter::{Control, Emitted, Inputs, Location, Noise, Outputs, Shader, Value, WAVE_LANES};
+pub use interpreter::{Control, Emitted, Inputs, Location, Outputs, Shader, Site, Value, WAVE_LANES, Watcher};
 pub use multisample::sample_position;
+#[doc(hidden)]
+pub use operations::{Answer, Extent, Operands, Step, Storage};
 pub use pipeline::Draw;
 pub use program::{Engine, Program};
 pub use raster::Targets;

@@ -1,14 +1,53 @@
 //! Texture filtering, as section 7.18 of the Direct3D 11.3 functional specification describes it.
 
-use crate::{Address, Dimension, Filter, Place, Sampler, Texture};
+use crate::operations::{Extent, Storage};
+use crate::{Address, Dimension, Filter, Format, Place, Register, Sampler, Shape, Texture};
 
 /// Direct3D asks for eight bits of fraction in texel coordinates and in the level of detail.
 const FRACTION_STEPS: f32 = 256.0;
 
+/// A texture as a sampler reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct TextureView<'a> {
+    shape: Shape,
+    format: Format,
+    texels: Texels<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Texels<'a> {
+    Whole(&'a Texture),
+    Behind(&'a dyn Storage, Register),
+}
+
+impl<'a> TextureView<'a> {
+    fn of(texture: &'a Texture) -> Self {
+        TextureView { shape: texture.shape, format: texture.format, texels: Texels::Whole(texture) }
+    }
+
+    pub fn bound_at(storage: &'a dyn Storage, register: Register) -> Option<Self> {
+        storage.texture(register).map(Self::of).or_else(|| match storage.describe(register)? {
+            (format, Extent::Texture(shape)) => Some(Self { shape, format, texels: Texels::Behind(storage, register) }),
+            _ => None,
+        })
+    }
+
+    fn load(&self, place: Place) -> [u32; 4] {
+        match self.texels {
+            Texels::Whole(texture) => texture.load(place),
+            Texels::Behind(storage, register) => {
+                let (mut texel, size) = ([0; 16], self.format.size());
+                let read = |index: usize| storage.read(register, index.checked_mul(size)?, &mut texel[..size]);
+                self.shape.index_of(place).and_then(read).map_or([0; 4], |()| self.format.decode(&texel))
+            }
+        }
+    }
+}
+
 /// One filtered read, without its level of detail.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookup<'a> {
-    pub texture: &'a Texture,
+    pub texture: TextureView<'a>,
     pub sampler: Sampler,
     /// Normalised, or a direction for a cube. Lanes that the texture's dimension lacks are ignored.
     pub coordinates: [f32; 3],
@@ -244,7 +283,7 @@ fn lerp(from: [u32; 4], to: [u32; 4], fraction: f32) -> [u32; 4] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Format, Numeric, Shape};
+    use crate::Numeric;
 
     fn counting(shape: Shape) -> Texture {
         let bytes = (0..shape.texel_count()).flat_map(|texel| (texel as f32).to_le_bytes()).collect();
@@ -254,7 +293,7 @@ mod tests {
     fn linear(texture: &Texture, coordinates: [f32; 3]) -> Lookup<'_> {
         let filter = Filter::Linear;
         let sampler = Sampler { minify: filter, magnify: filter, between_levels: filter, ..Sampler::default() };
-        Lookup { texture, sampler, coordinates, layer: 0.0, offset: [0; 3], comparand: None }
+        Lookup { texture: TextureView::of(texture), sampler, coordinates, layer: 0.0, offset: [0; 3], comparand: None }
     }
 
     #[test]

@@ -137,6 +137,9 @@ operations! {
     LocalGet "local_get" Read Fixed(0);
     /// `[value]` Writes the lanes of local `imm` that are in `mask`; the value has one lane for each.
     LocalSet "local_set" Write Fixed(1);
+    /// Any value: what a local holds on a path that has not set it. Only
+    /// [`promote_locals_keeping_unset`](crate::passes::promote_locals_keeping_unset) makes it. Back ends never see it.
+    Unset "unset" Pure Fixed(0);
     /// `[u32 index]` An element of array `imm`. Past the end the value is zero for a constant array, and otherwise
     /// unspecified.
     ArrayLoad "array_load" Read Fixed(1);

@@ -109,4 +109,7 @@ pub struct Options {
     /// Leaves the names and buffer layouts of a compiled input, and what SPIR-V needs of a device, out of
     /// [`Output::reflection`](crate::Output), which is faster.
     pub skip_reflection: bool,
+    /// For `hilsa diff`: the IR tells which registers of a compiled input may be unset. No target can be made of it.
+    #[doc(hidden)]
+    pub keep_unset: bool,
 }

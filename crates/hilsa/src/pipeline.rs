@@ -127,14 +127,14 @@ fn load_spirv(input: &[u8], options: &Options) -> Loaded {
         is_for_direct3d: options.target == Target::Dxbc,
     };
     let (mut module, warnings) = hilsa_lift::spirv::lift(input, &request)?;
-    passes::optimize(&mut module, passes::Effort::Translate)?;
+    optimize_lifted(&mut module, options)?;
     hilsa_lift::spirv::check_optimized(&module, &request)?;
     Ok((Box::new(module), warnings))
 }
 
 fn load_d3dbc(input: &[u8], options: &Options) -> Loaded {
     let (mut module, warnings) = hilsa_lift::d3d9::lift(input, &options.d3d9, needs_names(options))?;
-    passes::optimize(&mut module, passes::Effort::Translate)?;
+    optimize_lifted(&mut module, options)?;
     Ok((module, warnings))
 }
 
@@ -149,6 +149,14 @@ fn load_container(input: &[u8], options: &Options) -> Loaded {
             .map(|(module, warnings)| (Box::new(module), warnings))?,
         None => hilsa_lift::dxbc::lift(&container, reflect)?,
     };
-    passes::optimize(&mut module, passes::Effort::Translate)?;
+    optimize_lifted(&mut module, options)?;
     Ok((module, warnings))
+}
+
+fn optimize_lifted(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+    if options.keep_unset {
+        passes::inline_calls(module)?;
+        passes::promote_locals_keeping_unset(module)?;
+    }
+    passes::optimize(module, passes::Effort::Translate)
 }

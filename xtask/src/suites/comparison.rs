@@ -79,7 +79,7 @@ pub fn fxc_against_dxc(context: &Context) -> Result<Results> {
     let pairs: Vec<_> = context.jobs(Form::Dxbc).into_iter().filter_map(|job| Some([job, twin(job)?])).collect();
     let verdicts = process::on_all_cores(&pairs, |jobs| {
         let [dxbc, dxil] = jobs.map(|job| reference.join(format!("{}.bin", job.id)));
-        Ok((jobs[0].id.clone(), context.diff(&dxbc, &dxil, &["--by-name"])?))
+        Ok((jobs[0].id.clone(), context.diff(&dxbc, &dxil, &["--by-name", "--trials", "32"])?))
     })?;
     Ok(verdicts.into_iter().collect())
 }

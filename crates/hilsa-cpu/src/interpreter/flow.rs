@@ -1,16 +1,18 @@
 //! Control flow: which lanes run which instructions.
 
-use super::values::Values;
-use super::{Machine, Stop, Value};
+use super::values::{Slots, Values};
+use super::{Machine, Site, Stop, Value, Watcher};
 use crate::operations::{Operands, Step};
-use hilsa_ir::{Effect, Function, FunctionId, InstId, Op, Operand, Type};
+use hilsa_ir::{Barrier, Effect, Function, FunctionId, InstId, Op, Operand};
 use std::mem::take;
 
-/// Where each arm ends, so that one without lanes can be skipped.
+/// What is worked out once for a function.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
-    /// For each opener, `Else` and `Case`, the position of its region's next marker.
+    /// For each opener, `Else` and `Case`, the position of its region's next marker. An arm without lanes is
+    /// skipped to there.
     arm_ends: Vec<u32>,
+    slots: Slots,
 }
 
 impl Plan {
@@ -27,7 +29,7 @@ impl Plan {
                 open.push(id.index());
             }
         }
-        Plan { arm_ends }
+        Plan { arm_ends, slots: Slots::new(function) }
     }
 
     fn arm_end(&self, start: InstId) -> InstId {
@@ -45,76 +47,115 @@ struct Region {
     exited: Vec<usize>,
 }
 
-/// One call of a function.
+/// One call of a function, in the lanes of one wave.
 struct Frame<'a> {
     function: &'a Function,
     plan: &'a Plan,
-    values: Values<'a>,
+    /// The next instruction, or `None` at the end.
+    next: Option<Site>,
     regions: Vec<Region>,
     active: Vec<usize>,
     returned: Vec<usize>,
+    /// Room for the values on their way to a region's parameters or results.
+    passing: Vec<Value>,
 }
 
-impl Machine<'_> {
-    /// Runs a function in some lanes, and gives those that come back.
-    pub(super) fn call(&mut self, id: FunctionId, active: Vec<usize>) -> Result<Vec<usize>, Stop> {
-        let (function, index) = (self.shader.module.function(id), id.0 as usize);
-        let (plan, values) = (&self.shader.plans[index], Values::new(function, self.inputs.lanes()));
-        let mut frame = Frame { function, plan, values, regions: Vec::new(), active, returned: Vec::new() };
-        self.control.executed[index].resize(function.insts().len(), false);
-        let mut position = InstId(0);
-        while position.index() < function.insts().len() {
+impl<W: Watcher> Machine<'_, W> {
+    /// Runs a function in the lanes of some waves, and gives those that come back.
+    pub(super) fn call(&mut self, id: FunctionId, waves: Vec<Vec<usize>>) -> Result<Vec<usize>, Stop> {
+        let (function, plan) = (self.shader.module.function(id), &self.shader.plans[id.0 as usize]);
+        let mut values = Values::new(&plan.slots, self.inputs.lanes(), take(&mut self.control.cells));
+        let start = |active| {
+            let next = Some(Site { function: id.0 as usize, inst: InstId(0) });
+            Frame { function, plan, next, regions: Vec::new(), active, returned: Vec::new(), passing: Vec::new() }
+        };
+        let mut frames: Vec<Frame> = waves.into_iter().map(start).collect();
+        while frames.iter().any(|frame| frame.next.is_some()) {
+            frames.iter_mut().try_for_each(|frame| self.run_to_barrier(frame, &mut values))?;
+        }
+        self.control.cells = values.into_cells();
+        let mut returned: Vec<usize> = frames.into_iter().flat_map(|frame| frame.returned).collect();
+        returned.sort_unstable();
+        Ok(returned)
+    }
+
+    fn run_to_barrier(&mut self, frame: &mut Frame, values: &mut Values) -> Result<(), Stop> {
+        while let Some(site) = frame.next {
             let cost = frame.active.len() as u64;
             self.control.steps = self.control.steps.checked_sub(cost).ok_or(Stop::OutOfSteps)?;
-            self.control.executed[index][position.index()] |= cost > 0;
-            let next = self.execute(&mut frame, position)?;
-            position = match frame.regions.last() {
-                _ if !frame.active.is_empty() => next,
-                Some(region) => plan.arm_end(region.arm),
-                None => break,
+            if cost > 0 {
+                self.watcher.reached(site);
+            }
+            let next = self.execute(frame, values, site)?;
+            let next = match frame.active.is_empty() {
+                false => Some(next).filter(|next| next.index() < frame.function.insts().len()),
+                true => frame.regions.last().map(|region| frame.plan.arm_end(region.arm)),
             };
+            frame.next = next.map(|inst| Site { inst, ..site });
+            let inst = &frame.function[site.inst];
+            if inst.op == Op::Barrier && inst.imm & Barrier::THREADS.bits() != 0 {
+                break;
+            }
         }
-        frame.returned.sort_unstable();
-        Ok(frame.returned)
+        Ok(())
     }
 
     /// Gives the position of the next instruction.
-    fn execute(&mut self, frame: &mut Frame, id: InstId) -> Result<InstId, Stop> {
-        let inst = &frame.function[id];
-        let args = frame.function.args(inst);
+    #[inline]
+    fn execute(&mut self, frame: &mut Frame, values: &mut Values, site: Site) -> Result<InstId, Stop> {
+        let (id, function) = (site.inst, frame.function);
+        let inst = &function[id];
+        let args = function.args(inst);
         match inst.op {
             Op::Nop | Op::Const | Op::Param | Op::Result => {}
             Op::End => return Ok(frame.close(id)),
             Op::Else | Op::Case => frame.start_arm(id),
-            Op::Exit | Op::Continue => frame.leave(inst.op, inst.link(), args),
+            Op::Exit | Op::Continue => {
+                let before = if inst.op == Op::Exit { function[inst.link()].link() } else { inst.link() };
+                self.pass(frame, values, args, Site { inst: InstId(before.0 + 1), ..site });
+                frame.leave(inst.op, inst.link());
+            }
             Op::Return => frame.returned.append(&mut frame.active),
             Op::Terminate => frame.active.drain(..).for_each(|lane| self.outputs.is_dropped[lane] = true),
             Op::Unreachable => return Err(Stop::Unsupported("code that is marked unreachable".into())),
-            Op::Call => frame.active = self.call(FunctionId(inst.imm), take(&mut frame.active))?,
-            op if op.effect() == Effect::Marker => frame.open(id, args),
+            Op::Call => frame.active = self.call(FunctionId(inst.imm), vec![take(&mut frame.active)])?,
+            op if op.effect() == Effect::Marker => {
+                let step = Step { inst, args, values, active: &frame.active };
+                match op {
+                    Op::Loop => self.pass(frame, values, args, Site { inst: InstId(id.0 + 1), ..site }),
+                    Op::If | Op::Switch => step.active.iter().for_each(|&lane| self.watcher.branched(site, step, lane)),
+                    _ => {}
+                }
+                frame.open(id, args, values);
+            }
             _ => {
                 for &lane in &frame.active {
                     let value =
-                        self.evaluate(Step { inst, args, values: &frame.values, active: &frame.active }, lane)?;
-                    if inst.ty != Type::VOID {
-                        frame.values.set(id, lane, value);
-                    }
+                        self.evaluate(site, Step { inst, args, values, active: &frame.active }, values, lane)?;
+                    values.set(id, lane, value);
                 }
             }
         }
         Ok(InstId(id.0 + 1))
     }
+
+    /// Reads every operand before it writes any, since a loop's values may change places.
+    fn pass(&mut self, frame: &mut Frame, values: &mut Values, args: &[Operand], first: Site) {
+        for &lane in frame.active.iter().filter(|_| !args.is_empty()) {
+            frame.passing.extend(args.iter().map(|&arg| values.get(arg, lane).bits));
+            for (value, receiver) in frame.passing.drain(..).zip(first.inst.0..) {
+                values.set(InstId(receiver), lane, value);
+            }
+            self.watcher.passed(first, args, lane);
+        }
+    }
 }
 
 impl Frame<'_> {
-    fn open(&mut self, opener: InstId, args: &[Operand]) {
-        let op = self.function[opener].op;
-        if op == Op::Loop {
-            self.pass(args, self.function.params(opener));
-        }
-        let arm_of = |lane| match op {
-            Op::If if self.values.get(args[0], lane).bits[0] == 0 => self.plan.arm_end(opener),
-            Op::Switch => self.case_of(opener, self.values.get(args[0], lane).bits[0] as u32),
+    fn open(&mut self, opener: InstId, args: &[Operand], values: &Values) {
+        let arm_of = |lane| match self.function[opener].op {
+            Op::If if values.get(args[0], lane).bits[0] == 0 => self.plan.arm_end(opener),
+            Op::Switch => self.case_of(opener, values.get(args[0], lane).bits[0] as u32),
             _ => opener,
         };
         let waiting = self.active.iter().map(|&lane| (arm_of(lane), lane)).collect();
@@ -145,11 +186,7 @@ impl Frame<'_> {
         self.active.sort_unstable();
     }
 
-    fn leave(&mut self, op: Op, opener: InstId, args: &[Operand]) {
-        match op {
-            Op::Continue => self.pass(args, self.function.params(opener)),
-            _ => self.pass(args, self.function.results(opener)),
-        }
+    fn leave(&mut self, op: Op, opener: InstId) {
         let Some(region) = self.regions.iter_mut().rfind(|region| region.opener == opener) else { return };
         match op {
             Op::Continue => region.waiting.extend(self.active.drain(..).map(|lane| (opener, lane))),
@@ -167,17 +204,5 @@ impl Frame<'_> {
         self.active = self.regions.pop().map(|region| region.exited).unwrap_or_default();
         self.active.sort_unstable();
         InstId(end.0 + 1)
-    }
-
-    /// Reads every operand before it writes any, since a loop's values may change places.
-    fn pass(&mut self, args: &[Operand], receivers: impl Iterator<Item = InstId>) {
-        let receivers: Vec<InstId> = receivers.collect();
-        let mut passed: Vec<Value> = Vec::new();
-        for &lane in &self.active {
-            passed.extend(args.iter().map(|&arg| self.values.get(arg, lane).bits));
-            for (&receiver, value) in receivers.iter().zip(passed.drain(..)) {
-                self.values.set(receiver, lane, value);
-            }
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Locals and arrays, and the resources of a batch.
 
-use super::{Machine, Stop, Value, write_masked};
+use super::{Stop, Value, Watcher, write_masked};
 use crate::operations::{Answer, Extent, Handle, Step, Storage};
 use crate::{Bindings, Buffer, ClassInstance, Format, Register, Resource, Sampler, Texture};
 use hilsa_ir::{Module, Op, ResourceClass};
@@ -9,9 +9,15 @@ use std::collections::BTreeMap;
 /// The most values of locals and arrays in a batch, or bytes of group-shared memory.
 const MOST_STORAGE: usize = 1 << 26;
 
-pub(super) struct Memory<'a> {
+/// The caller's bindings, and a group's shared memory.
+pub(super) struct BoundStorage<'a> {
     bindings: &'a mut Bindings,
     shared: BTreeMap<Register, Resource>,
+}
+
+/// What each lane has to itself.
+pub(super) struct PrivateMemory<'a> {
+    module: &'a Module,
     lanes: usize,
     /// By local, then lane.
     locals: Vec<Value>,
@@ -30,27 +36,15 @@ pub(crate) fn check_storage(module: &Module, lanes: usize) -> Result<(), Stop> {
     Ok(())
 }
 
-impl<'a> Memory<'a> {
-    pub fn new(module: &'a Module, lanes: usize, bindings: &'a mut Bindings) -> Result<Self, Stop> {
-        check_storage(module, lanes)?;
-        let length = |array: &hilsa_ir::Array| if array.contents.is_some() { 0 } else { array.length as usize * lanes };
+impl<'a> BoundStorage<'a> {
+    pub fn new(module: &Module, bindings: &'a mut Bindings) -> Self {
         let resources = module.interface.resources.iter().zip(0..);
         let shared = resources.filter(|(resource, _)| resource.class == ResourceClass::GroupShared);
         let shared = shared.map(|(resource, index)| {
             let buffer = Buffer::new(Format::RGBA32_FLOAT, vec![0; resource.shared_size as usize]);
             (Register::new(resource.class, index), Resource::Buffer(buffer))
         });
-        Ok(Memory {
-            bindings,
-            shared: shared.collect(),
-            lanes,
-            locals: vec![Value::default(); module.locals.len() * lanes],
-            arrays: module.arrays.iter().map(|array| vec![Value::default(); length(array)]).collect(),
-        })
-    }
-
-    pub fn clear_private(&mut self) {
-        self.arrays.iter_mut().chain([&mut self.locals]).for_each(|values| values.fill(Value::default()));
+        BoundStorage { bindings, shared: shared.collect() }
     }
 
     fn resource(&self, register: Register) -> Option<&Resource> {
@@ -64,7 +58,13 @@ impl<'a> Memory<'a> {
     }
 }
 
-impl Storage for Memory<'_> {
+impl Watcher for BoundStorage<'_> {
+    fn storage(&mut self) -> &mut dyn Storage {
+        self
+    }
+}
+
+impl Storage for BoundStorage<'_> {
     fn describe(&self, register: Register) -> Option<(Format, Extent)> {
         self.resource(register).map(|resource| (resource.format(), resource.extent()))
     }
@@ -104,8 +104,19 @@ impl Storage for Memory<'_> {
     }
 }
 
-impl Machine<'_> {
-    pub(super) fn private_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
+impl<'a> PrivateMemory<'a> {
+    pub fn new(module: &'a Module, lanes: usize, watcher: &mut impl Watcher) -> Self {
+        let elements = |array: &hilsa_ir::Array| {
+            let count = if array.contents.is_some() { 0 } else { array.length as usize * lanes };
+            (0..count).map(|_| watcher.unset(array.element)).collect()
+        };
+        let (locals, arrays) =
+            (vec![Value::default(); module.locals.len() * lanes], module.arrays.iter().map(elements));
+        PrivateMemory { module, lanes, locals, arrays: arrays.collect() }
+    }
+
+    /// `None` for an operation that is not on locals or arrays.
+    pub fn operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
         match step.inst.op {
             Op::LocalGet | Op::LocalSet => Some(Answer::Exact(self.access_local(step, lane))),
             Op::ArrayLoad | Op::ArrayStore => {
@@ -116,8 +127,7 @@ impl Machine<'_> {
     }
 
     fn access_local(&mut self, step: Step, lane: usize) -> Value {
-        let (local, mask) =
-            (&mut self.memory.locals[step.inst.imm as usize * self.memory.lanes + lane], step.inst.mask);
+        let (local, mask) = (&mut self.locals[step.inst.imm as usize * self.lanes + lane], step.inst.mask);
         let mut packed = Value::default();
         match step.inst.op {
             Op::LocalSet => write_masked(local, mask, step.arg(0, lane).bits),
@@ -131,8 +141,8 @@ impl Machine<'_> {
 
     fn access_array(&mut self, step: Step, lane: usize) -> Option<Value> {
         let (array, index) = (step.inst.imm as usize, step.word(0, lane) as usize);
-        let element = self.memory.arrays[array].get_mut(index * self.memory.lanes + lane);
-        match (&self.shader.module.arrays[array].contents, element) {
+        let element = self.arrays[array].get_mut(index * self.lanes + lane);
+        match (&self.module.arrays[array].contents, element) {
             (Some(contents), _) => contents.get(index).map(|constant| constant.bits),
             (None, Some(element)) if step.inst.op == Op::ArrayStore => {
                 write_masked(element, step.inst.mask, step.arg(1, lane).bits);

@@ -1,23 +1,25 @@
 //! The plain, slow statement of what the IR means.
 //!
-//! All the lanes of a batch run in step, one instruction at a time, so derivatives and wave operations see real
-//! neighbours and a barrier has nothing to wait for.
+//! The lanes of a wave run in step, one instruction at a time, so derivatives and wave operations see real neighbours.
+//! Waves take turns from barrier to barrier. Unless the caller says otherwise, the whole batch is one wave.
 
 mod flow;
 mod memory;
-mod noise;
 mod stage;
 mod values;
+mod watcher;
 
 use crate::Bindings;
-use crate::operations::{Answer, Step, Surroundings};
+use crate::operations::{Operands, Step, Surroundings};
 use flow::Plan;
-use hilsa_ir::{Builtin, Module};
-use memory::Memory;
+use hilsa_ir::{Builtin, Constant, Module, Type};
 pub(crate) use memory::check_storage;
-pub use noise::Noise;
+use memory::{BoundStorage, PrivateMemory};
 pub use stage::{Emitted, Outputs};
 use std::fmt;
+use std::ops::Range;
+use values::Values;
+pub use watcher::{Site, Watcher};
 
 /// The bits of one to four numbers. A boolean is 0 or 1.
 pub type Value = [u64; 4];
@@ -96,20 +98,21 @@ impl fmt::Display for Stop {
 
 impl std::error::Error for Stop {}
 
-/// Limits a run, and watches it.
+/// Limits a run, and orders its lanes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Control {
     /// What is left. Each instruction takes one step in each active lane.
     pub steps: u64,
-    pub noise: Option<Noise>,
-    /// For each function, which instructions have run.
-    pub executed: Vec<Vec<bool>>,
+    /// The lanes that run in step, in the order of their turns. If it is empty, all do.
+    pub waves: Vec<Range<usize>>,
+    /// Kept from one run to the next, to spare allocations.
+    cells: Vec<Value>,
 }
 
 impl Control {
     pub fn new(steps: u64) -> Self {
-        Self { steps, noise: None, executed: Vec::new() }
+        Self { steps, waves: Vec::new(), cells: Vec::new() }
     }
 }
 
@@ -132,50 +135,65 @@ impl Shader {
     /// Runs one batch. A compute shader's is one thread group; a hull shader's is the output points of one patch; a
     /// pixel shader's is whole quads.
     pub fn run(&self, inputs: &dyn Inputs, bindings: &mut Bindings, control: &mut Control) -> Result<Outputs, Stop> {
+        check_storage(&self.module, inputs.lanes())?;
+        self.run_watched(inputs, &mut BoundStorage::new(&self.module, bindings), control)
+    }
+
+    /// The same on the memory of a watcher.
+    pub fn run_watched<W: Watcher>(
+        &self,
+        inputs: &dyn Inputs,
+        watcher: &mut W,
+        control: &mut Control,
+    ) -> Result<Outputs, Stop> {
         let (module, lanes) = (&self.module, inputs.lanes());
-        let outputs = Outputs::new(&module.interface, inputs);
-        control.executed.resize(control.executed.len().max(module.functions.len()), Vec::new());
-        let memory = Memory::new(module, lanes, bindings)?;
-        let mut machine = Machine { shader: self, inputs, memory, control, outputs };
-        machine.call(module.entry, (0..lanes).collect())?;
+        check_storage(module, lanes)?;
+        let waves = match control.waves.is_empty() {
+            true => vec![(0..lanes).collect()],
+            false => control.waves.iter().map(|wave| wave.clone().filter(|&lane| lane < lanes).collect()).collect(),
+        };
+        let (outputs, private) = (Outputs::new(&module.interface, inputs), PrivateMemory::new(module, lanes, watcher));
+        let mut machine = Machine { shader: self, inputs, watcher, private, control, outputs };
+        machine.call(module.entry, waves)?;
         if let Some(function) = module.patch_constant {
-            machine.memory.clear_private();
-            machine.call(function, (0..lanes.min(1)).collect())?;
+            machine.private = PrivateMemory::new(module, 1, machine.watcher);
+            machine.call(function, vec![(0..lanes.min(1)).collect()])?;
         }
         Ok(machine.outputs)
     }
 }
 
 /// One batch as it runs.
-struct Machine<'a> {
+struct Machine<'a, W> {
     shader: &'a Shader,
     inputs: &'a dyn Inputs,
-    memory: Memory<'a>,
+    watcher: &'a mut W,
+    private: PrivateMemory<'a>,
     control: &'a mut Control,
     outputs: Outputs,
 }
 
-impl Machine<'_> {
+impl<W: Watcher> Machine<'_, W> {
     /// What an instruction that is not control flow gives in one lane.
-    fn evaluate(&mut self, step: Step, lane: usize) -> Result<Value, Stop> {
-        if let Some(value) = self.arithmetic(step, lane) {
-            return Ok(value);
+    #[inline]
+    fn evaluate(&mut self, site: Site, step: Step, values: &Values, lane: usize) -> Result<Value, Stop> {
+        let unknown = || Stop::unknown(step.inst.op);
+        if step.is_arithmetic() {
+            let mut operands = [Constant::zero(Type::VOID); 4];
+            for (index, &arg) in step.args.iter().enumerate() {
+                operands[index] = values.get(arg, lane);
+            }
+            let operands = &operands[..step.args.len()];
+            let mut result = hilsa_ir::eval::evaluate(step.inst.op, step.inst.ty, operands).ok_or_else(unknown)?;
+            self.watcher.computed(site, step, lane, operands, &mut result);
+            return Ok(result.bits);
         }
-        let answer = self.private_operation(step, lane).or_else(|| self.output_operation(step, lane)).or_else(|| {
+        let answer = self.private.operation(step, lane).or_else(|| self.output_operation(step, lane)).or_else(|| {
             let (interface, is_dropped) = (&self.shader.module.interface, &|lane: usize| self.outputs.is_dropped[lane]);
-            Surroundings { interface, inputs: self.inputs, storage: &mut self.memory, is_dropped }.evaluate(step, lane)
+            Surroundings { interface, inputs: self.inputs, storage: self.watcher.storage(), is_dropped }
+                .evaluate(step, lane)
         });
-        match (answer.ok_or_else(|| Stop::unknown(step.inst.op))?, &mut self.control.noise) {
-            (Answer::Open(_), Some(noise)) if noise.invents_values => Ok(noise.anything(step.inst.ty).bits),
-            (Answer::Open(value) | Answer::Exact(value), _) => Ok(value),
-        }
-    }
-
-    fn arithmetic(&mut self, step: Step, lane: usize) -> Option<Value> {
-        let args = step.arithmetic_operands(lane)?;
-        let args = &args[..step.args.len()];
-        let exact = hilsa_ir::eval::evaluate(step.inst.op, step.inst.ty, args)?;
-        Some(self.control.noise.as_mut().map_or(exact, |noise| noise.round(step.inst, args, exact)).bits)
+        Ok(self.watcher.answered(site, step, lane, answer.ok_or_else(unknown)?))
     }
 }
 

@@ -71,7 +71,7 @@ impl Outputs {
     }
 }
 
-impl Machine<'_> {
+impl<W> Machine<'_, W> {
     pub(super) fn output_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
         let (outputs, element, mask) = (&mut self.outputs, step.inst.imm as usize, step.inst.mask);
         match step.inst.op {

@@ -4,40 +4,86 @@ use super::Value;
 use crate::operations::Operands;
 use hilsa_ir::{Constant, Function, InstId, Op, Operand, Type};
 
+/// Where an instruction's value is kept.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    index: u32,
+    ty: Type,
+    /// All lanes share a constant.
+    is_constant: bool,
+}
+
+/// The slots of a function's instructions.
+#[derive(Clone, Debug)]
+pub(super) struct Slots {
+    slots: Vec<Slot>,
+    constants: Vec<Value>,
+    /// How many slots each lane has to itself.
+    count: usize,
+}
+
+impl Slots {
+    pub fn new(function: &Function) -> Slots {
+        let mut all = Slots { slots: Vec::new(), constants: vec![Value::default()], count: 0 };
+        for (id, inst) in function.iter() {
+            let (index, is_constant) = match inst.op {
+                _ if inst.ty == Type::VOID => (0, true),
+                Op::Const => {
+                    all.constants.extend(function.constant(Operand::whole(id, inst.ty.lanes())).map(|it| it.bits));
+                    (all.constants.len() - 1, true)
+                }
+                _ => {
+                    all.count += 1;
+                    (all.count - 1, false)
+                }
+            };
+            all.slots.push(Slot { index: index as u32, ty: inst.ty, is_constant });
+        }
+        all
+    }
+}
+
 pub(super) struct Values<'a> {
-    function: &'a Function,
-    lanes: usize,
-    /// Empty for an instruction that has not run.
-    rows: Vec<Vec<Value>>,
+    slots: &'a Slots,
+    /// By lane, then slot.
+    cells: Vec<Value>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(function: &'a Function, lanes: usize) -> Self {
-        Self { function, lanes, rows: vec![Vec::new(); function.insts().len()] }
+    /// Reuses the allocation of `cells`.
+    pub fn new(slots: &'a Slots, lanes: usize, mut cells: Vec<Value>) -> Self {
+        cells.clear();
+        cells.resize(lanes * slots.count, Value::default());
+        Self { slots, cells }
     }
 
+    pub fn into_cells(self) -> Vec<Value> {
+        self.cells
+    }
+
+    #[inline]
     pub fn set(&mut self, id: InstId, lane: usize, value: Value) {
-        let row = &mut self.rows[id.index()];
-        if row.is_empty() {
-            row.resize(self.lanes, Value::default());
+        let slot = self.slots.slots[id.index()];
+        if !slot.is_constant {
+            self.cells[lane * self.slots.count + slot.index as usize] = value;
         }
-        row[lane] = value;
     }
 }
 
 impl Operands for Values<'_> {
-    /// Also zero in a lane that has not run its instruction.
+    /// Also zero in a lane that has not run its instruction, or that the batch lacks.
+    #[inline]
     fn get(&self, operand: Operand, lane: usize) -> Constant {
         if operand.is_none() {
             return Constant::zero(Type::VOID);
         }
-        let inst = self.function.def(operand);
-        if inst.op == Op::Const
-            && let Some(constant) = self.function.constant(operand)
-        {
-            return constant;
-        }
-        let bits = self.rows[operand.inst().index()].get(lane).copied().unwrap_or_default();
-        Constant { ty: inst.ty, bits }.swizzled(operand)
+        let slot = self.slots.slots[operand.inst().index()];
+        let whole = match slot.is_constant {
+            true => &self.slots.constants[slot.index as usize],
+            false => self.cells.get(lane * self.slots.count + slot.index as usize).unwrap_or(&[0; 4]),
+        };
+        let (count, ones) = (operand.lanes(), slot.ty.scalar().ones());
+        let part = |part: usize| if part < count { whole[operand.source_lane(part) & 3] & ones } else { 0 };
+        Constant { ty: slot.ty.with_lanes(count), bits: [part(0), part(1), part(2), part(3)] }
     }
 }

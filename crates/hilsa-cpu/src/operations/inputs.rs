@@ -26,7 +26,7 @@ impl Surroundings<'_> {
                 inputs.interpolate(lane, element, Location::Offset([x, y]))
             }
             Op::IsHelper => from_words([(self.is_dropped)(lane).into()]),
-            Op::CycleCounter => return Some(Answer::ANYTHING),
+            Op::CycleCounter | Op::Unset => return Some(Answer::ANYTHING),
             _ => return None,
         }))
     }

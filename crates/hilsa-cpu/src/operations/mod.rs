@@ -8,19 +8,19 @@ mod textures;
 mod waves;
 
 use crate::{ClassInstance, Format, Inputs, Register, Sampler, Shape, Texture, Value};
-use hilsa_ir::{Constant, Inst, Interface, Op, Operand, ResourceClass};
+use hilsa_ir::{Constant, Effect, Inst, Interface, Op, Operand, ResourceClass};
 
 #[cfg(feature = "jit")]
 pub(crate) use buffers::combine;
 
-pub(crate) trait Operands {
+pub trait Operands {
     /// Zero for an operand that is left out.
     fn get(&self, operand: Operand, lane: usize) -> Constant;
 }
 
 /// One instruction, and the lanes that run it.
 #[derive(Clone, Copy)]
-pub(crate) struct Step<'a> {
+pub struct Step<'a> {
     pub inst: &'a Inst,
     pub args: &'a [Operand],
     pub values: &'a dyn Operands,
@@ -42,24 +42,31 @@ impl Step<'_> {
         self.words(index, lane)[0]
     }
 
+    /// Whether the value follows from the operands alone.
+    #[inline]
+    pub fn is_arithmetic(&self) -> bool {
+        let op = self.inst.op;
+        op.is_lanewise() && op.effect() == Effect::Pure
+            || matches!(op, Op::Compose | Op::Bitcast | Op::Any | Op::All | Op::Dot)
+    }
+
     /// The operands, if the instruction is plain arithmetic.
-    pub fn arithmetic_operands(&self, lane: usize) -> Option<[Constant; 4]> {
-        let Inst { op, ty, .. } = *self.inst;
-        let is_arithmetic = op.is_lanewise() || matches!(op, Op::Compose | Op::Bitcast | Op::Any | Op::All | Op::Dot);
-        let arg = |index| if index < self.args.len() { self.arg(index, lane) } else { Constant::zero(ty) };
-        is_arithmetic.then(|| std::array::from_fn(arg))
+    #[cfg(feature = "jit")]
+    pub(crate) fn arithmetic_operands(&self, lane: usize) -> Option<[Constant; 4]> {
+        let arg = |index| if index < self.args.len() { self.arg(index, lane) } else { Constant::zero(self.inst.ty) };
+        self.is_arithmetic().then(|| std::array::from_fn(arg))
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Extent {
+pub enum Extent {
     /// In bytes.
     Buffer(usize),
     Texture(Shape),
 }
 
 /// What is bound, and group-shared memory. A method gives `None` for an empty register or out of bounds.
-pub(crate) trait Storage {
+pub trait Storage {
     fn describe(&self, register: Register) -> Option<(Format, Extent)>;
 
     fn read(&self, register: Register, start: usize, bytes: &mut [u8]) -> Option<()>;
@@ -72,7 +79,7 @@ pub(crate) trait Storage {
     /// Gives the old value.
     fn add_to_counter(&mut self, register: Register, amount: u32) -> Option<u32>;
 
-    /// A texture that no shader writes.
+    /// A texture that no shader writes, if it lies in memory as a whole. Any other is sampled through `read`.
     fn texture(&self, register: Register) -> Option<&Texture>;
 
     fn sampler(&self, register: Register) -> Sampler;
@@ -108,7 +115,8 @@ impl<'a> Handle<'a> {
     }
 }
 
-pub(crate) enum Answer {
+#[derive(Clone, Copy)]
+pub enum Answer {
     Exact(Value),
     /// Direct3D leaves the value open; this is the one that we give.
     Open(Value),

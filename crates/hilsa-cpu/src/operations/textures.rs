@@ -1,7 +1,7 @@
 //! Texels, sampling, and questions about resources.
 
 use super::{Answer, Extent, Handle, Step, Surroundings, from_floats, from_words};
-use crate::sampling::Lookup;
+use crate::sampling::{Lookup, TextureView};
 use crate::{Format, Place, Value, sample_position};
 use hilsa_ir::eval::evaluate;
 use hilsa_ir::{ComponentType, Constant, Dimension, Op, ResourceKind, Sampling, Scalar, Type};
@@ -136,7 +136,7 @@ impl Surroundings<'_> {
         let offset =
             step.values.get(operands.offset, lane).bits.map(|bits| (bits << unused_bits) as i32 >> unused_bits);
         Some(Lookup {
-            texture: self.storage.texture(handle.register)?,
+            texture: TextureView::bound_at(self.storage, handle.register)?,
             sampler: self.storage.sampler(self.handle(step, 1, lane)?.register),
             coordinates: first_three(coordinates),
             layer: if dimension.is_array() { coordinates[dimension.space_lanes()] } else { 0.0 },

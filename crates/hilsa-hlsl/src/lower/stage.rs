@@ -176,6 +176,8 @@ impl<'a> Lowerer<'a> {
         let points = self.whole_number(points, 0..=32)?;
         if let Some(arguments) = self.attribute(function, "maxtessfactor", 1)? {
             let most = self.constant(arguments[0])?;
+            self.module.interface.properties.ignored_max_tess_factor =
+                most.ty.scalar().is_int().then(|| most.as_signed(0));
             let most = most.ty.scalar().is_float().then(|| most.as_float(0) as f32);
             match most {
                 None => self.messages.warn(

@@ -148,4 +148,6 @@ pub struct Properties {
     /// Which of the three fields above SPIR-V input states, since it may leave any to the other stage.
     pub stated_modes: Option<TessellatorModes>,
     pub max_tess_factor: Option<f32>,
+    /// One that HLSL gives as an integer. DXC obeys it and FXC does not, so it only tells two sources apart.
+    pub ignored_max_tess_factor: Option<i64>,
 }

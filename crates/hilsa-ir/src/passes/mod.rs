@@ -33,7 +33,7 @@ pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
 pub use rewrite::Rewriter;
 pub use sites::{Fact, Finding};
-pub use ssa::promote_locals;
+pub use ssa::{promote_locals, promote_locals_keeping_unset};
 
 use crate::builder::Level;
 use crate::diagnostic::Diagnostic;

@@ -1,14 +1,89 @@
 //! Seeded numbers that shaders can make sense of.
 
+use super::scenario::Scenario;
 use fastrand::Rng;
-use hilsa_ir::{Class, Constant, Module, Op, Scalar, Type, Typing};
+use hilsa_cpu::Register;
+use hilsa_ir::{Class, Module, Op, Typing};
+use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
+
+/// Identifies an input, or a group of them. A number depends on its name, and not on when it is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Name(u64);
+
+impl Name {
+    pub fn of(parts: impl Hash) -> Name {
+        Name(rustc_hash::FxBuildHasher.hash_one(parts))
+    }
+
+    /// The name of a part of this. It is also a random number, by SplitMix64's mixing.
+    #[inline]
+    pub fn at(self, part: u64) -> Name {
+        let mut bits = self.0.rotate_left(23).wrapping_add(part.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Name(bits ^ bits >> 31)
+    }
+
+    #[inline]
+    pub fn random(self, seed: u64) -> Rng {
+        Rng::with_seed(self.at(seed).0)
+    }
+}
+
+/// The values that an input's declaration allows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Range {
+    /// Any finite float.
+    Float,
+    FloatWithin(f32, f32),
+    /// Any 32 bits, as a signed number.
+    Integer,
+    /// An integer from 0 up to this one, which it excludes.
+    Below(u32),
+}
+
+impl Range {
+    pub fn is_float(self) -> bool {
+        matches!(self, Range::Float | Range::FloatWithin(..))
+    }
+
+    /// The nearest value that is allowed.
+    pub fn fit(self, value: f64) -> f64 {
+        match self {
+            Range::Float => (value.clamp(-1e30, 1e30) as f32).into(),
+            Range::FloatWithin(least, most) => (value as f32).clamp(least, most).into(),
+            Range::Integer => (value.round() as i64 as i32).into(),
+            Range::Below(end) => value.round().clamp(0.0, f64::from(end.max(1) - 1)),
+        }
+    }
+
+    /// How memory holds a value.
+    pub fn word(self, value: f64) -> u32 {
+        if self.is_float() { (value as f32).to_bits() } else { value as i64 as u32 }
+    }
+}
+
+/// One number that a shader is given.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input {
+    /// The vector, row or texture that it is part of, whose numbers tend to be alike.
+    pub group: Name,
+    pub name: Name,
+    pub range: Range,
+}
+
+impl Input {
+    pub fn new(group: Name, part: u64, range: Range) -> Input {
+        Input { group, name: group.at(part), range }
+    }
+}
 
 /// The constants that the shaders compare with. Inputs near them take both sides of a branch.
 #[derive(Default)]
 pub(super) struct Landmarks {
     floats: Vec<f64>,
-    integers: Vec<u64>,
+    integers: Vec<i32>,
 }
 
 impl Landmarks {
@@ -17,13 +92,14 @@ impl Landmarks {
         for function in modules.iter().flat_map(|module| &module.functions) {
             let decides = |op: Op| {
                 matches!(op.typing(), Typing::Test(..) | Typing::Same(Class::Bits, _))
-                    || matches!(op, Op::Case | Op::FMin | Op::FMax)
+                    || matches!(op, Op::Case | Op::FMin | Op::FMax | Op::SMin | Op::SMax | Op::UMin | Op::UMax)
             };
             let operands = function.insts().iter().filter(|inst| decides(inst.op)).flat_map(|inst| function.args(inst));
             for constant in operands.filter_map(|&operand| function.constant(operand)) {
+                let lanes = 0..constant.ty.lanes();
                 match constant.ty.scalar().is_float() {
-                    true => landmarks.floats.extend(Some(constant.as_float(0)).filter(|value| value.abs() < 1e6)),
-                    false => landmarks.integers.push(constant.bits[0]),
+                    true => landmarks.floats.extend(lanes.map(|it| constant.as_float(it)).filter(|it| it.abs() < 1e6)),
+                    false => landmarks.integers.extend(lanes.map(|it| constant.bits[it] as i32)),
                 }
             }
         }
@@ -35,84 +111,104 @@ impl Landmarks {
     }
 }
 
-/// All the chance in one trial. A number depends on its name, and not on when it is asked for.
+/// Where a number that a shader has just read came from.
 #[derive(Clone, Copy)]
+pub(super) enum Reading {
+    Drawn(Input, f64),
+    /// A word of memory that the shader wrote before.
+    Written(Register, usize),
+}
+
+/// Gives each input of a scenario its value.
 pub(super) struct Dice<'a> {
-    pub seed: u64,
-    pub landmarks: &'a Landmarks,
-    /// Keeps integers small, for shaders whose loops they bound.
-    pub is_tame: bool,
+    pub scenario: &'a Scenario,
+    landmarks: &'a Landmarks,
+    /// What has been read since the last look, in a run that is traced.
+    pub readings: Option<RefCell<Vec<Reading>>>,
 }
 
 /// How many ways there are to choose a float, and an integer.
-const STYLES: u8 = 8;
-const TAME_STYLES: u8 = 3;
+const STYLES: u8 = 12;
+/// The first styles keep integers small.
+const TAME_STYLES: u8 = 4;
 
 impl<'a> Dice<'a> {
-    pub fn numbers(self, name: impl Hash) -> Numbers<'a> {
-        let mut random = Rng::with_seed(rustc_hash::FxBuildHasher.hash_one((self.seed, name)));
+    pub fn new(scenario: &'a Scenario, landmarks: &'a Landmarks, is_traced: bool) -> Self {
+        Dice { scenario, landmarks, readings: is_traced.then(RefCell::default) }
+    }
+
+    /// For choices that are no numbers of the shader's, such as a texture's size.
+    pub fn random(&self, name: Name) -> Rng {
+        name.random(self.scenario.seed_of(name, name))
+    }
+
+    pub fn note(&self, reading: Reading) {
+        self.readings.iter().for_each(|readings| readings.borrow_mut().push(reading));
+    }
+
+    pub fn value(&self, input: Input) -> f64 {
+        let value = self.scenario.pinned(input.name).unwrap_or_else(|| self.draw(input));
+        self.note(Reading::Drawn(input, value));
+        value
+    }
+
+    fn draw(&self, Input { group, name, range }: Input) -> f64 {
+        let seed = self.scenario.seed_of(group, name);
         // Most of a trial is in one style, since many shaders are quiet unless all their inputs agree in scale.
-        let mut trial = Rng::with_seed(self.seed);
-        let (style, variety) = (trial.u8(..STYLES), [0.0, 0.1, 0.3, 0.6][trial.usize(..4)]);
-        let style = if random.f32() < variety { random.u8(..STYLES) } else { style };
-        Numbers { dice: self, random, style, variety }
+        let mut trial = Rng::with_seed(seed);
+        let (mut style, variety) = (trial.u8(..STYLES), [0.0, 0.1, 0.3, 0.6][trial.usize(..4)]);
+        let (mut group, mut random) = (group.random(seed), name.random(seed));
+        if group.f32() < variety {
+            style = group.u8(..STYLES);
+        }
+        if random.f32() < variety / 2.0 {
+            style = random.u8(..STYLES);
+        }
+        match range {
+            Range::Float => (self.float(style, &mut random) as f32).into(),
+            Range::FloatWithin(least, most) => match self.float(style, &mut random) as f32 {
+                value if (least..=most).contains(&value) => value.into(),
+                _ => (least + (most - least) * random.f32()).into(),
+            },
+            Range::Integer => self.integer(style, &mut random).into(),
+            Range::Below(end) => (self.integer(style, &mut random) as u32 % end.max(1)).into(),
+        }
     }
-}
 
-pub(super) struct Numbers<'a> {
-    dice: Dice<'a>,
-    pub random: Rng,
-    style: u8,
-    /// How often a number is in another style than its neighbours.
-    variety: f32,
-}
-
-impl Numbers<'_> {
-    fn style(&mut self) -> u8 {
-        if self.random.f32() < self.variety { self.random.u8(..STYLES) } else { self.style }
-    }
-
-    pub fn float(&mut self) -> f64 {
-        let (style, unit) = (self.style(), self.random.f64());
-        let landmarks = &self.dice.landmarks.floats;
+    fn float(&self, style: u8, random: &mut Rng) -> f64 {
+        let (unit, landmarks) = (random.f64(), &self.landmarks.floats);
         match style {
             2 => 2.0 * unit - 1.0,
             3 => 8.0 * unit - 4.0,
-            4 => [0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0, 0.25, 3.0][self.random.usize(..9)],
+            4 => [0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0, 0.25, 3.0][random.usize(..9)],
             5 => (12.0 * unit - 6.0).exp2(),
             6 => unit / 4.0,
             7 if !landmarks.is_empty() => {
-                landmarks[self.random.usize(..landmarks.len())] * [1.0, 2.0 * unit][self.random.usize(..2)]
+                landmarks[random.usize(..landmarks.len())] * [1.0, 2.0 * unit][random.usize(..2)]
             }
+            8 => 0.5 + unit / 2.0,
+            9 => (-10.0 * unit).exp2(),
+            10 if !self.scenario.is_tame => (10.0 * unit).exp2() * [1.0, 1.0, -1.0][random.usize(..3)],
             _ => unit,
         }
     }
 
-    pub fn integer(&mut self) -> u64 {
-        let style = self.style() % if self.dice.is_tame { TAME_STYLES } else { STYLES };
-        let landmarks = &self.dice.landmarks.integers;
-        match style {
-            0 => self.random.u64(..8),
-            1 => self.random.u64(..2),
-            2 => self.random.u64(..4),
-            4 => self.random.i64(-8..8) as u64,
-            5 => self.random.u64(..),
-            6 => self.random.u64(..1024),
+    fn integer(&self, style: u8, random: &mut Rng) -> i32 {
+        let landmarks = &self.landmarks.integers;
+        match style % if self.scenario.is_tame { TAME_STYLES } else { STYLES } {
+            0 => random.i32(0..8),
+            1 => random.i32(0..2),
+            2 => random.i32(0..4),
+            3 => random.i32(1..12),
+            4 => random.i32(-8..8),
+            5 => random.i32(..),
+            6 => random.i32(0..4096),
             7 if !landmarks.is_empty() => {
-                landmarks[self.random.usize(..landmarks.len())].wrapping_add([0, 0, 1, !0][self.random.usize(..4)])
+                landmarks[random.usize(..landmarks.len())].wrapping_add([0, 0, 1, -1][random.usize(..4)])
             }
-            _ => self.random.u64(..40),
+            8 => (random.u32(..) >> random.u32(..32)) as i32,
+            9 => random.i32(0..256),
+            _ => random.i32(0..40),
         }
-    }
-
-    pub fn word(&mut self, is_float: bool) -> u32 {
-        if is_float { (self.float() as f32).to_bits() } else { self.integer() as u32 }
-    }
-
-    pub fn value(&mut self, ty: Type) -> Constant {
-        Constant::from_fn(ty, |_| match ty.scalar() {
-            Scalar::F16 | Scalar::F32 | Scalar::F64 => Constant::float(ty, self.float()).bits[0],
-            _ => self.integer(),
-        })
     }
 }

@@ -1,9 +1,23 @@
-//! Everything that a run leaves behind, as one list of numbers with the same shape for both shaders.
+//! Everything that a run leaves behind, as numbers at spots that both shaders share.
 
+use super::memory::{Content, Memory, Writes, as_stored};
 use super::resources::Needs;
 use super::stimulus::name_and_lane;
-use hilsa_cpu::{Bindings, Outputs, Register, Resource, Value};
-use hilsa_ir::{Constant, Element, Interface, ResourceClass, ResourceKind, Scalar, Stage, SystemValue};
+use super::usage::is_reflected_float;
+use hilsa_cpu::{Extent, Outputs, Register, Storage, Value};
+use hilsa_ir::{Constant, Element, Interface, ResourceClass, Scalar, Stage, SystemValue};
+
+/// What one run has written.
+pub(super) struct Outcome {
+    pub outputs: Outputs,
+    pub writes: Writes,
+}
+
+/// Memory as it was before a run.
+pub(super) struct Start<'a> {
+    pub needs: &'a Needs,
+    pub memory: &'a Memory<'a>,
+}
 
 /// One lane of an element that either shader writes.
 struct Column {
@@ -52,7 +66,7 @@ impl Column {
 }
 
 /// Where a number was found.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Spot {
     Discard {
         lane: usize,
@@ -91,12 +105,23 @@ impl Spot {
             _ => 0,
         }
     }
+
+    /// The first spot of the same output or resource.
+    pub fn series(self) -> Spot {
+        match self {
+            Spot::Discard { .. } => Spot::Discard { lane: 0 },
+            Spot::Output { column, .. } => Spot::Output { lane: 0, column },
+            Spot::Strip { .. } => Spot::Strip { lane: 0, vertex: 0 },
+            Spot::Emitted { column, .. } => Spot::Emitted { lane: 0, vertex: 0, column },
+            Spot::Memory { register, .. } => Spot::Memory { register, word: 0 },
+            Spot::PatchConstant { .. } | Spot::Counter { .. } => self,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Observed {
-    pub spot: Spot,
-    /// `None` for memory that has no type.
+    /// `None` for memory whose type is not known.
     pub scalar: Option<Scalar>,
     pub bits: u64,
 }
@@ -105,7 +130,6 @@ pub(super) struct Observer {
     stage: Stage,
     outputs: Vec<Column>,
     patch_constants: Vec<Column>,
-    most_vertices: usize,
     /// For each shader, its patch constants that are tessellation factors, with the most that it declares them to be.
     factors: [Vec<Option<f32>>; 2],
 }
@@ -123,67 +147,101 @@ impl Observer {
                 let most = it.properties.max_tess_factor.unwrap_or(64.0);
                 it.patch_constants.iter().map(|element| is_factor(element.system_value).then_some(most)).collect()
             }),
-            most_vertices: interfaces[0].properties.max_output_vertices.min(1024) as usize,
         }
     }
 
-    pub fn observe(&self, side: usize, outputs: &Outputs, bindings: &Bindings, needs: &Needs) -> Vec<Observed> {
-        let mut all = Vec::new();
-        for lane in 0..outputs.is_dropped.len() {
-            self.observe_lane(side, outputs, lane, &mut all);
-        }
-        all.extend(self.patch_constants.iter().enumerate().map(|(column, it)| {
-            let bits = it.read(side, &outputs.patch_constants);
-            // The tessellator sees no more than this, whether or not the code clamps too.
-            let most = it.elements[side].and_then(|(element, ..)| self.factors[side][element]);
-            let bits = most.filter(|&most| f32::from_bits(bits as u32) > most).map_or(bits, |it| it.to_bits().into());
-            Observed { spot: Spot::PatchConstant { column }, scalar: Some(it.scalar), bits }
-        }));
-        for (&register, resource) in bindings.resources.iter().filter(|entry| entry.0.class == ResourceClass::Uav) {
-            let is_typed = matches!(needs.declared[&register].kind, ResourceKind::Typed { .. });
-            let scalar = is_typed.then(|| if resource.format().is_integer() { Scalar::U32 } else { Scalar::F32 });
-            all.extend(resource.bytes().as_chunks().0.iter().enumerate().map(|(word, &bytes)| Observed {
-                spot: Spot::Memory { register, word },
-                scalar,
-                bits: u32::from_le_bytes(bytes).into(),
-            }));
-            if let Resource::Buffer(buffer) = resource {
-                let (spot, bits) = (Spot::Counter { register }, buffer.counter.into());
-                all.push(Observed { spot, scalar: Some(Scalar::U32), bits });
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
+    /// Every spot that either run has written.
+    pub fn spots(&self, outcomes: [&Outcome; 2]) -> Vec<Spot> {
+        let (mut spots, columns) = (Vec::new(), 0..self.outputs.len());
+        for lane in 0..outcomes[0].outputs.is_dropped.len() {
+            if self.stage == Stage::Geometry {
+                let vertices = outcomes.map(|it| it.outputs.emitted[lane].len());
+                for vertex in 0..vertices[0].max(vertices[1]) {
+                    spots.push(Spot::Strip { lane, vertex });
+                    spots.extend(columns.clone().map(|column| Spot::Emitted { lane, vertex, column }));
+                }
+                continue;
+            }
+            if self.stage == Stage::Pixel {
+                spots.push(Spot::Discard { lane });
+            }
+            if !outcomes.iter().all(|it| it.outputs.is_dropped[lane]) {
+                spots.extend(columns.clone().map(|column| Spot::Output { lane, column }));
             }
         }
-        all
+        spots.extend((0..self.patch_constants.len()).map(|column| Spot::PatchConstant { column }));
+        let mut written: Vec<Spot> = Vec::new();
+        for Outcome { writes, .. } in outcomes {
+            let words = writes.words.keys().filter(|(register, _)| register.class == ResourceClass::Uav);
+            written.extend(words.map(|&(register, word)| Spot::Memory { register, word }));
+            written.extend(writes.counters.keys().map(|&register| Spot::Counter { register }));
+        }
+        written.sort_unstable();
+        written.dedup();
+        spots.extend(written);
+        spots
     }
 
-    fn observe_lane(&self, side: usize, outputs: &Outputs, lane: usize, all: &mut Vec<Observed>) {
-        let mut note = |spot, scalar, bits| all.push(Observed { spot, scalar: Some(scalar), bits });
-        let columns = self.outputs.iter().enumerate();
-        if self.stage == Stage::Geometry {
-            for vertex in 0..self.most_vertices {
-                let emitted = outputs.emitted[lane].get(vertex);
-                let strip = emitted.map_or(0, |it| 2 * u64::from(it.stream) + 1 + u64::from(it.starts_strip));
-                note(Spot::Strip { lane, vertex }, Scalar::U32, strip);
-                for (column, it) in columns.clone() {
-                    let bits = emitted.filter(|vertex| vertex.stream == it.stream).map(|v| it.read(side, &v.values));
-                    note(Spot::Emitted { lane, vertex, column }, it.scalar, bits.unwrap_or(0));
+    /// `start` holds what memory was before the run.
+    pub fn bits(&self, side: usize, Outcome { outputs, writes }: &Outcome, spot: Spot, start: &Start) -> u64 {
+        match spot {
+            Spot::Discard { lane } => outputs.is_dropped[lane].into(),
+            Spot::Output { lane, .. } if outputs.is_dropped[lane] => 0,
+            Spot::Output { lane, column } => self.outputs[column].read(side, outputs.of(lane)),
+            Spot::PatchConstant { column } => {
+                let column = &self.patch_constants[column];
+                let bits = column.read(side, &outputs.patch_constants);
+                // The tessellator sees no more than this, whether or not the code clamps too.
+                let most = column.elements[side].and_then(|(element, ..)| self.factors[side][element]);
+                most.filter(|&most| f32::from_bits(bits as u32) > most).map_or(bits, |it| it.to_bits().into())
+            }
+            Spot::Strip { lane, vertex } => outputs.emitted[lane]
+                .get(vertex)
+                .map_or(0, |it| 2 * u64::from(it.stream) + 1 + u64::from(it.starts_strip)),
+            Spot::Emitted { lane, vertex, column } => {
+                let column = &self.outputs[column];
+                let vertex = outputs.emitted[lane].get(vertex).filter(|vertex| vertex.stream == column.stream);
+                vertex.map_or(0, |vertex| column.read(side, &vertex.values))
+            }
+            Spot::Memory { register, word } => {
+                match (writes.words.get(&(register, word)), start.needs.declaration(register)) {
+                    (Some(&(bits, _)), Some(declared)) if declared.has_format() => {
+                        as_stored(declared.range(word), bits).into()
+                    }
+                    (Some(&(bits, _)), _) => bits.into(),
+                    (None, _) => start.memory.initial((register, word)).into(),
                 }
             }
-            return;
-        }
-        let is_dropped = outputs.is_dropped[lane];
-        if self.stage == Stage::Pixel {
-            note(Spot::Discard { lane }, Scalar::Bool, is_dropped.into());
-        }
-        for (column, it) in columns {
-            note(
-                Spot::Output { lane, column },
-                it.scalar,
-                if is_dropped { 0 } else { it.read(side, outputs.of(lane)) },
-            );
+            Spot::Counter { register } => {
+                writes.counters.get(&register).copied().unwrap_or_else(|| start.memory.initial_counter(register)).into()
+            }
         }
     }
 
-    pub fn describe(&self, spot: Spot) -> String {
+    /// `None` for a word of memory that may be a float or an integer.
+    pub fn scalar(&self, outcomes: [&Outcome; 2], spot: Spot, needs: &Needs) -> Option<Scalar> {
+        let (register, word) = match spot {
+            Spot::Discard { .. } => return Some(Scalar::Bool),
+            Spot::Output { column, .. } | Spot::Emitted { column, .. } => return Some(self.outputs[column].scalar),
+            Spot::PatchConstant { column } => return Some(self.patch_constants[column].scalar),
+            Spot::Strip { .. } | Spot::Counter { .. } => return Some(Scalar::U32),
+            Spot::Memory { register, word } => (register, word),
+        };
+        let declared = needs.declaration(register)?;
+        let stored = outcomes.iter().filter_map(|it| it.writes.words.get(&(register, word))).map(|it| it.1).max()?;
+        match (stored, is_reflected_float(&declared.resource, word as u32)) {
+            _ if declared.has_format() && declared.range(word).is_float() => Some(Scalar::F32),
+            (Content::Float, _) | (Content::Exact, Some(true)) => Some(Scalar::F32),
+            (Content::Exact, _) => Some(Scalar::U32),
+            (Content::Unknown, _) => None,
+        }
+    }
+
+    pub fn describe(&self, spot: Spot, start: &Start) -> String {
         match spot {
             Spot::Discard { lane } => format!("whether invocation {lane} discards"),
             Spot::Output { lane, column } => format!("{} of invocation {lane}", self.outputs[column].name()),
@@ -192,15 +250,30 @@ impl Observer {
             Spot::Emitted { lane, vertex, column } => {
                 format!("{} in vertex {vertex} of invocation {lane}", self.outputs[column].name())
             }
-            Spot::Memory { register, word } => format!("{register} at byte {}", 4 * word),
+            Spot::Memory { register, word } => describe_word((register, word), start.memory),
             Spot::Counter { register } => format!("the counter of {register}"),
         }
     }
 }
 
+/// A word of a buffer by its byte, and one of a texture by its texel.
+pub(super) fn describe_word((register, word): (Register, usize), memory: &Memory) -> String {
+    let Some((format, Extent::Texture(shape))) = memory.describe(register) else {
+        return format!("{register} at byte {}", 4 * word);
+    };
+    let (index, channel) = (word / format.channels(), ["x", "y", "z", "w"][word % format.channels()]);
+    let (layer, index) = (index / shape.first_texel(1, 0), index % shape.first_texel(1, 0));
+    let level = (0..shape.levels).rfind(|&level| shape.first_texel(0, level) <= index).unwrap_or(0);
+    let [width, height, _] = shape.level_size(level).map(|extent| extent as usize);
+    let texel = (index - shape.first_texel(0, level)) / shape.samples as usize;
+    let (x, y, slice) = (texel % width, texel / width % height, layer + texel / width / height);
+    let level = if level == 0 { String::new() } else { format!(" of level {level}") };
+    format!("{register} at texel ({x}, {y}, {slice}).{channel}{level}")
+}
+
 impl Observed {
-    pub fn show(&self) -> String {
-        match (self.spot, self.bits) {
+    pub fn show(&self, spot: Spot) -> String {
+        match (spot, self.bits) {
             (Spot::Strip { .. }, 0) => "not emitted".into(),
             (Spot::Strip { .. }, code) => {
                 format!("{} a strip of stream {}", ["starts", "continues"][code as usize % 2], (code - 1) / 2)
@@ -220,7 +293,7 @@ pub(super) fn show(scalar: Option<Scalar>, bits: u64) -> String {
         Some(Scalar::Bool) => (bits != 0).to_string(),
         Some(Scalar::F64) => format!("{:?}", f64::from_bits(bits)),
         Some(scalar) if scalar.is_float() => format!("{:?}", as_float(scalar, bits) as f32),
-        Some(_) if bits > 0xffff => format!("{bits:#x}"),
+        Some(_) if bits > 0xffff => format!("{bits} ({bits:#x})"),
         Some(_) => bits.to_string(),
     }
 }

@@ -1,14 +1,18 @@
 //! What the pipeline gives to a shader in a trial. Values go by meaning, so every format gets the same ones.
 
-use super::numbers::Dice;
-use hilsa_cpu::{Inputs, Location, Shader, ThreadGroup, Value, WAVE_LANES, sample_position};
+use super::numbers::{Dice, Input, Name, Range};
+use super::resources::sample_count;
+use super::schedule::Schedule;
+use hilsa_cpu::{Inputs, Location, Shader, ThreadGroup, Value, sample_position};
 use hilsa_ir::{
-    Builtin, Constant, Domain, Effect, Element, Interface, Interpolation, InterpolationPoint, Module, Stage,
-    SystemValue,
+    Builtin, Constant, Domain, Element, Interface, Interpolation, InterpolationPoint, Scalar, Stage, SystemValue, Type,
 };
 
-const SAMPLES: u32 = 4;
 const CENTROID: [f32; 2] = [0.125, -0.25];
+const MOST_PIXELS: u32 = 16384;
+const MOST_GROUPS: u32 = 65535;
+/// How much an input may change from one pixel to the next.
+const SLOPES: [f64; 8] = [0.0, 1.0 / 2048.0, 1.0 / 256.0, 1.0 / 64.0, 1.0 / 64.0, 1.0 / 8.0, 1.0 / 8.0, 0.5];
 
 /// The name under which two shaders share an element.
 pub(super) fn name_of(element: &Element) -> String {
@@ -37,39 +41,53 @@ pub(super) fn name_and_lane(signature: &[Element], element: &Element, lane: usiz
     (name_of(&Element { semantic_index: position as u32 / 4, ..element.clone() }), position % 4)
 }
 
-/// How many invocations a trial runs, unless the stage decides.
-pub(super) fn batch_size(modules: [&Module; 2]) -> usize {
-    let mut insts = modules.iter().flat_map(|module| &module.functions).flat_map(|function| function.insts());
-    match modules[0].interface.stage {
-        _ if insts.any(|inst| inst.op.effect() == Effect::Wave) => WAVE_LANES,
-        Stage::Pixel => 8,
-        _ => 4,
+/// What the declaration of an input allows.
+fn range_of(stage: Stage, shader_model: u8, element: &Element) -> Range {
+    let is_legacy = |semantic| shader_model < 4 && element.semantic.eq_ignore_ascii_case(semantic);
+    match element.system_value {
+        SystemValue::RenderTargetArrayIndex => Range::Below(2048),
+        SystemValue::ViewportArrayIndex => Range::Below(16),
+        SystemValue::VertexId | SystemValue::InstanceId => Range::Below(1 << 31),
+        // Direct3D 9's bytecode does not say that these are integers, but compilers count on it.
+        _ if is_legacy("BLENDINDICES") => Range::Below(256),
+        _ if is_legacy("COLOR") && stage == Stage::Pixel && shader_model < 3 => Range::FloatWithin(0.0, 1.0),
+        _ if element.ty().scalar().is_float() => Range::Float,
+        _ => Range::Integer,
     }
+}
+
+fn constant(ty: Type, mut lane: impl FnMut(usize) -> f64) -> Value {
+    let bits = |index| match ty.scalar() {
+        Scalar::F16 | Scalar::F32 | Scalar::F64 => Constant::float(ty, lane(index)).bits[0],
+        _ => lane(index) as i64 as u64,
+    };
+    Constant::from_fn(ty, bits).bits
 }
 
 pub(super) struct Stimulus<'a> {
     interface: &'a Interface,
-    names: Vec<String>,
-    dice: Dice<'a>,
-    lanes: usize,
+    names: Vec<Name>,
+    dice: &'a Dice<'a>,
+    schedule: &'a Schedule,
+    /// The first group of a dispatch.
     group: Option<ThreadGroup>,
+    samples: u32,
+    /// The older of the two shaders', since both must get the same inputs.
+    shader_model: u8,
 }
 
 impl<'a> Stimulus<'a> {
-    pub fn new(shader: &'a Shader, dice: Dice<'a>, batch_size: usize) -> Self {
+    pub fn new(shader: &'a Shader, dice: &'a Dice<'a>, schedule: &'a Schedule, shader_model: u8) -> Self {
         let interface = &shader.module().interface;
-        let group = (interface.stage == Stage::Compute).then(|| {
-            // Most trials stay near the origin, where the small resources have texels.
-            let mut random = dice.numbers("group").random;
-            let id = if random.bool() { [0; 3] } else { [random.u32(..3), random.u32(..3) / 2, random.u32(..5) / 4] };
-            ThreadGroup::new(shader, id)
-        });
-        let lanes = match (&group, interface.stage) {
-            (Some(group), _) => group.lanes(),
-            (_, Stage::Hull) => interface.properties.output_control_points.max(1) as usize,
-            _ => batch_size,
-        };
-        Self { interface, names: interface.inputs.iter().map(name_of).collect(), dice, lanes, group }
+        Self {
+            interface,
+            names: interface.inputs.iter().map(|element| Name::of(name_of(element))).collect(),
+            dice,
+            schedule,
+            shader_model,
+            group: (interface.stage == Stage::Compute).then(|| ThreadGroup::new(shader, [0; 3])),
+            samples: if schedule.is_for_machine_code { 4 } else { sample_count(&mut dice.random(Name::of("samples"))) },
+        }
     }
 
     /// The primitive that a lane works on.
@@ -81,52 +99,73 @@ impl<'a> Stimulus<'a> {
         }
     }
 
+    /// A number that all the lanes of a primitive share.
     fn below(&self, name: &str, lane: usize, end: u32) -> u32 {
-        self.dice.numbers((name, self.primitive(lane))).random.u32(..end.max(1))
+        self.dice.random(Name::of((name, self.primitive(lane)))).u32(..end.max(1))
     }
 
     fn sample_index(&self) -> u32 {
-        self.below("sample", 0, SAMPLES)
+        self.below("sample", 0, self.samples)
     }
 
     /// `offset` is from the pixel's centre.
     fn evaluate(&self, lane: usize, index: usize, vertex: u32, offset: [f32; 2]) -> Value {
         let element = &self.interface.inputs[index];
         let word = |word: u32| [word.into(), 0, 0, 0];
-        let mut numbers = self.dice.numbers((&self.names[index], self.primitive(lane), vertex));
+        let group = self.names[index].at(self.primitive(lane) as u64).at(vertex.into());
+        let value = |part: usize, range| self.dice.value(Input::new(group, part as u64, range));
         let [x, y] = [(lane & 1) as f32 + offset[0], (lane >> 1 & 1) as f32 + offset[1]].map(f64::from);
-        let ty = element.ty();
+        let (ty, range) = (element.ty(), range_of(self.interface.stage, self.shader_model, element));
         match (element.system_value, self.interface.stage) {
             (SystemValue::PrimitiveId, _) => self.builtin(lane, Builtin::PrimitiveId),
             (SystemValue::SampleIndex, _) => word(self.sample_index()),
             (SystemValue::IsFrontFace, _) => word(self.below("front", lane, 2).wrapping_neg()),
-            _ if distance_kind(element).is_some() => {
-                let name = |part| (name_and_lane(&self.interface.inputs, element, part), lane, vertex);
-                Constant::from_fn(ty, |part| Constant::float(ty, self.dice.numbers(name(part)).float()).bits[0]).bits
-            }
-            (SystemValue::Position, Stage::Pixel) => {
-                let random = &mut numbers.random;
-                let [left, top] = [random.u32(..4), random.u32(..3)].map(|quad| f64::from(2 * quad) + 0.5);
-                let position = [left + x, top + y, random.f64(), 0.5 + 2.0 * random.f64()];
-                Constant::from_fn(ty, |lane| Constant::float(ty, position[lane]).bits[0]).bits
-            }
-            (_, Stage::Pixel) if ty.scalar().is_float() && element.interpolation != Interpolation::Flat => {
+            _ if distance_kind(element).is_some() => constant(ty, |part| {
+                let group = Name::of((name_and_lane(&self.interface.inputs, element, part), lane, vertex));
+                self.dice.value(Input::new(group, 0, range))
+            }),
+            (SystemValue::Position, Stage::Pixel) => constant(ty, |part| match part {
+                0 | 1 => f64::from(value(part, Range::Below(MOST_PIXELS)) as u32 & !1) + 0.5 + [x, y][part],
+                2 => value(part, Range::FloatWithin(0.0, 1.0)),
+                _ => value(part, Range::FloatWithin(0.001, 1000.0)),
+            }),
+            (_, Stage::Pixel) if range.is_float() && element.interpolation != Interpolation::Flat => {
+                let scale = SLOPES[self.dice.random(group).usize(..SLOPES.len())];
                 let is_screen_linear = element.interpolation == Interpolation::NoPerspective;
-                let mut slopes = self.dice.numbers((&self.names[index], lane / 4, is_screen_linear)).random;
-                let scale = [1.0 / 64.0, 1.0 / 8.0, 0.5][slopes.usize(..3)];
-                let lane = |_| {
+                let mut slopes = self.dice.random(group.at(4 + u64::from(is_screen_linear)));
+                constant(ty, |part| {
                     let change = (slopes.f64() - 0.5) * x + (slopes.f64() - 0.5) * y;
-                    Constant::float(ty, numbers.float() + 2.0 * scale * change).bits[0]
-                };
-                Constant::from_fn(ty, lane).bits
+                    range.fit(value(part, range) + 2.0 * scale * change)
+                })
             }
-            _ => numbers.value(ty).bits,
+            _ => constant(ty, |part| value(part, range)),
+        }
+    }
+
+    fn group_id(&self) -> Value {
+        // Many trials stay at the origin, where small resources have texels.
+        let name = Name::of("group");
+        let is_first = self.dice.random(name).u8(..3) == 0;
+        let most = if self.schedule.is_for_machine_code { 3 } else { MOST_GROUPS };
+        let part = |axis| self.dice.value(Input::new(name, axis as u64, Range::Below(if is_first { 1 } else { most })));
+        constant(Builtin::GroupId.ty(), part)
+    }
+
+    fn thread_value(&self, group: &ThreadGroup, lane: usize, builtin: Builtin) -> Value {
+        let within = group.builtin(self.schedule.thread(lane), builtin);
+        match builtin {
+            Builtin::GroupId => self.group_id(),
+            Builtin::DispatchThreadId => {
+                let (id, [width, height, depth]) = (self.group_id(), self.interface.properties.thread_group);
+                std::array::from_fn(|axis| id[axis] * u64::from([width, height, depth, 0][axis]) + within[axis])
+            }
+            _ => within,
         }
     }
 
     fn domain_location(&self, lane: usize) -> Value {
-        let mut random = self.dice.numbers(("domain", lane)).random;
-        let (u, v) = (random.f32(), random.f32());
+        let part = |part| self.dice.value(Input::new(Name::of(("domain", lane)), part, Range::FloatWithin(0.0, 1.0)));
+        let (u, v) = (part(0) as f32, part(1) as f32);
         let location = match self.interface.properties.domain {
             Domain::Triangle => [u.min(v), (u - v).abs(), 1.0 - u.max(v), 0.0],
             _ => [u, v, 0.0, 0.0],
@@ -148,7 +187,7 @@ impl<'a> Stimulus<'a> {
             for (index, element) in self.interface.inputs.iter().enumerate() {
                 let value = Constant { ty: element.ty(), bits: self.input(lane, index, vertex) };
                 let lanes = value.lanes().iter().map(|&bits| super::observe::show(Some(value.ty.scalar()), bits));
-                lines.push(format!("{}{place} = ({})", self.names[index], lanes.collect::<Vec<_>>().join(", ")));
+                lines.push(format!("{}{place} = ({})", name_of(element), lanes.collect::<Vec<_>>().join(", ")));
             }
         }
         lines
@@ -157,20 +196,23 @@ impl<'a> Stimulus<'a> {
 
 impl Inputs for Stimulus<'_> {
     fn lanes(&self) -> usize {
-        self.lanes
+        self.schedule.lanes
     }
 
     fn builtin(&self, lane: usize, builtin: Builtin) -> Value {
         let word = match (builtin, &self.group) {
-            (_, Some(group)) => return group.builtin(lane, builtin),
+            (_, Some(group)) => return self.thread_value(group, lane, builtin),
             (Builtin::DomainLocation, _) => return self.domain_location(lane),
-            (Builtin::PrimitiveId, _) => self.dice.numbers(("primitive", self.primitive(lane))).integer() as u32,
+            (Builtin::PrimitiveId, _) => {
+                self.dice.value(Input::new(Name::of("primitive"), self.primitive(lane) as u64, Range::Below(1 << 31)))
+                    as u32
+            }
             (Builtin::GsInstanceId, _) => {
                 self.below("instance", lane, self.interface.properties.instances.unwrap_or(1))
             }
             (Builtin::BaseVertex | Builtin::BaseInstance, _) => 0,
             (Builtin::OutputControlPointId, _) => lane as u32,
-            (Builtin::InputCoverage, _) => 1 + self.below("coverage", lane, (1 << SAMPLES) - 1),
+            (Builtin::InputCoverage, _) => 1 + self.below("coverage", lane, (1 << self.samples) - 1),
             (Builtin::SampleIndex, _) => self.sample_index(),
             _ => self.below("builtin", lane, 2),
         };
@@ -180,7 +222,7 @@ impl Inputs for Stimulus<'_> {
     fn input(&self, lane: usize, element: usize, vertex: u32) -> Value {
         let offset = match self.interface.inputs[element].interpolation_point {
             InterpolationPoint::Centroid => CENTROID,
-            InterpolationPoint::Sample => sample_position(SAMPLES, self.sample_index()),
+            InterpolationPoint::Sample => sample_position(self.samples, self.sample_index()),
             _ => [0.0; 2],
         };
         self.evaluate(lane, element, vertex, offset)
@@ -189,7 +231,7 @@ impl Inputs for Stimulus<'_> {
     fn interpolate(&self, lane: usize, element: usize, at: Location) -> Value {
         let offset = match at {
             Location::Centroid => CENTROID,
-            Location::Sample(sample) => sample_position(SAMPLES, sample),
+            Location::Sample(sample) => sample_position(self.samples, sample),
             Location::Offset(offset) => offset,
         };
         self.evaluate(lane, element, 0, offset)
@@ -197,10 +239,12 @@ impl Inputs for Stimulus<'_> {
 
     fn patch_constant(&self, lane: usize, element: usize) -> Value {
         let element = &self.interface.patch_constants[element];
-        self.dice.numbers((name_of(element), lane)).value(element.ty()).bits
+        let (group, range) =
+            (Name::of((name_of(element), lane)), range_of(self.interface.stage, self.shader_model, element));
+        constant(element.ty(), |part| self.dice.value(Input::new(group, part as u64, range)))
     }
 
     fn sample_count(&self) -> u32 {
-        SAMPLES
+        self.samples
     }
 }

@@ -1,3 +1,6 @@
+//! Pairs that need the IR or assembly to be written down. Those in HLSL are in `tests/diff.rs`.
+
+use super::subject::Family;
 use super::*;
 
 /// A pixel shader whose input is `%1`, and whose output is the last value of `body`.
@@ -10,7 +13,7 @@ fn shader(body: &str) -> Subject {
     let mut module = hilsa_ir::text::parse(&text).unwrap();
     module.interface.stage = hilsa_ir::Stage::Pixel;
     module.interface.outputs[0].system_value = hilsa_ir::SystemValue::Target;
-    Subject(module)
+    Subject { module, family: Family::Dxbc }
 }
 
 fn verdict(first: &str, second: &str) -> Verdict {
@@ -50,18 +53,44 @@ fn discards_are_compared() {
 }
 
 #[test]
-fn shaders_that_never_end_or_always_discard_are_inconclusive() {
-    for body in ["%2 = loop\ncontinue @2\nend\n%3 = fabs f32x4 %1", "demote_if bool(1)\n%2 = fabs f32x4 %1"] {
-        let report = compare(&shader(body), &shader(body), &Settings { trials: 4, ..Settings::default() });
+fn shaders_that_never_end_or_keep_no_pixel_are_inconclusive() {
+    let discarding = "%2 = feq bool %1.x %1.x\ndemote_if %2\n%3 = fabs f32x4 %1";
+    for body in ["%2 = loop\ncontinue @2\nend\n%3 = fabs f32x4 %1", discarding] {
+        let report = compare(&shader(body), &shader(body), &Settings { trials: 1, ..Settings::default() });
         assert!(matches!(report.verdict, Verdict::Inconclusive(_)), "{body}: {report}");
     }
 }
 
 #[test]
-fn only_the_reference_can_leave_a_number_undefined() {
+fn either_shader_can_leave_a_number_undefined() {
     let divergent = "%2 = flt bool %1.x f32(0.5)\n%3 = if %2\n%4 = fabs f32x4 %1\n%5 = ddx f32x4 %4\nexit @3 %5\n\
                      else\nexit @3 %1\nend\n%6 = result f32x4";
     let flat = "%2 = flt bool %1.x f32(0.5)\n%3 = fabs f32x4 %1\n%4 = ddx f32x4 %3\n%5 = select f32x4 %2.xxxx %4 %1";
-    assert_eq!(verdict(divergent, flat), Verdict::Same);
-    assert!(subject(verdict(flat, divergent)).starts_with("SV_TARGET0"));
+    for (pair, side) in [([divergent, flat], 0), ([flat, divergent], 1)] {
+        let report = compare(&shader(pair[0]), &shader(pair[1]), &Settings::default());
+        assert_eq!(report.verdict, Verdict::Same);
+        assert!(report.tally.undefined[side] > 0 && report.tally.undefined[1 - side] == 0, "{report}");
+    }
+}
+
+#[test]
+fn a_product_with_a_literal_zero_may_lose_its_nan() {
+    let product = "%2 = sqrt f32x4 %1\n%3 = mad f32x4 %2 f32(0.0 0.0 0.0 0.0) %1";
+    assert_eq!(verdict(product, ""), Verdict::Same);
+}
+
+#[test]
+fn a_nan_may_compare_either_way_only_if_both_shaders_have_it() {
+    let choosing = |root: &str, test: &str, arms: &str| {
+        format!("%2 = {root}\n%3 = {test} boolx4 %2 %1.wzyx\n%4 = select f32x4 %3 {arms}")
+    };
+    let (rooted, arms) = ("sqrt f32x4 %1", "%1 %1.yzwx");
+    assert_eq!(verdict(&choosing(rooted, "flt", arms), &choosing(rooted, "fge", "%1.yzwx %1")), Verdict::Same);
+    let guarded = "%5 = fmax f32x4 %1 f32(0.0 0.0 0.0 0.0)\n%2 = sqrt f32x4 %5\n%3 = flt boolx4 %2 %1.wzyx\n%4 = select f32x4 %3 %1 %1.yzwx";
+    assert!(subject(verdict(&choosing(rooted, "flt", arms), guarded)).starts_with("SV_TARGET0"));
+}
+
+#[test]
+fn an_output_that_is_always_undefined_is_not_called_the_same() {
+    assert!(matches!(verdict("%2 = unset f32x4", "%2 = exp2 f32x4 %1"), Verdict::Inconclusive(_)));
 }

@@ -1,5 +1,6 @@
 //! Which words of a buffer hold floats and which hold integers, from what the code does with them.
 
+use super::memory::Content;
 use hilsa_cpu::Register;
 use hilsa_ir::{BaseType, Function, Inst, InstId, Module, Op, Operand, Resource, ResourceKind, Scalar, VariableType};
 use std::collections::BTreeMap;
@@ -18,18 +19,26 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn holds_float(&self, declared: &Resource, word: u32) -> bool {
-        let (word, row) = match declared.kind {
-            ResourceKind::Structured { stride } => (word % stride.div_ceil(4).max(1), 4),
-            _ => (word, 16),
-        };
-        let reflected = || {
-            let variable = declared.variables.iter().find(|it| (word * 4).wrapping_sub(it.offset) < it.size)?;
-            Some(is_float_at(&variable.ty, word * 4 - variable.offset, variable.size, row))
-        };
+        let (word, reflected) = (word_in_element(declared, word), || is_reflected_float(declared, word));
         let lane = if declared.kind == ResourceKind::Raw { 0 } else { word as usize % 4 };
         let used = self.known.get(&word).filter(|&&uses| uses != 0).map(|&uses| uses != AS_INTEGER);
         used.or_else(reflected).unwrap_or(self.elsewhere[lane] != AS_INTEGER)
     }
+}
+
+fn word_in_element(declared: &Resource, word: u32) -> u32 {
+    match declared.kind {
+        ResourceKind::Structured { stride } => word % stride.div_ceil(4).max(1),
+        _ => word,
+    }
+}
+
+/// `None` for a word that no known variable holds.
+pub(super) fn is_reflected_float(declared: &Resource, word: u32) -> Option<bool> {
+    let row = if matches!(declared.kind, ResourceKind::Structured { .. }) { 4 } else { 16 };
+    let offset = word_in_element(declared, word).checked_mul(4)?;
+    let variable = declared.variables.iter().find(|it| offset.wrapping_sub(it.offset) < it.size)?;
+    Some(is_float_at(&variable.ty, offset - variable.offset, variable.size, row))
 }
 
 /// `span` is the bytes that the variable takes, and array elements start at multiples of `row`.
@@ -98,6 +107,33 @@ fn uses(function: &Function) -> Vec<[u8; 4]> {
         }
     }
     uses
+}
+
+/// What made each lane of each value, looking through whatever only moves bits.
+pub(super) fn contents(function: &Function) -> Vec<[Content; 4]> {
+    let mut contents = vec![[Content::Exact; 4]; function.insts().len()];
+    // The second pass carries contents around loops.
+    for (id, inst) in function.iter().chain(function.iter()) {
+        let made = match inst.op {
+            Op::Const | Op::Param | Op::Result | Op::Compose | Op::Select | Op::And | Op::Or => Content::Exact,
+            Op::Bitcast if function.is_lanewise(inst) => Content::Exact,
+            Op::Bitcast | Op::ConstantLoad | Op::BufferLoad | Op::ArrayLoad => Content::Unknown,
+            _ if inst.ty.scalar() == Scalar::F32 => Content::Float,
+            _ => Content::Exact,
+        };
+        contents[id.index()] = contents[id.index()].map(|known| known.max(made));
+        let mut lanes_before = 0;
+        for (index, &arg) in function.args(inst).iter().enumerate().filter(|(_, arg)| arg.is_some()) {
+            let Some(to) = destination(function, id, inst, index) else { continue };
+            for lane in 0..arg.lanes() {
+                let content = contents[arg.inst().index()][arg.source_lane(lane)];
+                let known = &mut contents[to.index()][lanes_before + lane];
+                *known = content.max(*known);
+            }
+            lanes_before += if inst.op == Op::Compose { arg.lanes() } else { 0 };
+        }
+    }
+    contents
 }
 
 /// The value that an operand's bits become, if the instruction only passes them on.

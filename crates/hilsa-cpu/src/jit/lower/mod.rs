@@ -118,6 +118,7 @@ impl Lowering<'_> {
     fn rearrangement(&mut self, inst: &Inst, args: &[Operand]) -> Option<Words> {
         let mut words = [[ZERO; 4]; 2];
         match inst.op {
+            Op::Unset => {}
             Op::Compose => {
                 let lanes = args.iter().flat_map(|&part| (0..part.lanes()).map(move |lane| part.lane(lane)));
                 for (lane, part) in lanes.enumerate() {

@@ -12,12 +12,22 @@ use plan::{Group, Plan};
 
 /// Replaces every local with values, folding and sharing instructions on the way. There must be no calls.
 pub fn promote_locals(module: &mut Module) -> Result {
-    rewrite_functions(module, "making values of locals", |module, function| promote(function, module.locals.len()))?;
+    promote_all(module, false)
+}
+
+/// The same, but where paths join, a lane that one of them has not set is [`Op::Unset`] on that path, and not zero.
+pub fn promote_locals_keeping_unset(module: &mut Module) -> Result {
+    promote_all(module, true)
+}
+
+fn promote_all(module: &mut Module, keeps_unset: bool) -> Result {
+    let pass = |module: &mut Module, function: &Function| promote(function, module.locals.len(), keeps_unset);
+    rewrite_functions(module, "making values of locals", pass)?;
     module.locals.clear();
     Ok(())
 }
 
-fn promote(function: &Function, local_count: usize) -> Result<Function> {
+fn promote(function: &Function, local_count: usize, keeps_unset: bool) -> Result<Function> {
     let plan = Plan::new(function, local_count);
     let mut promoter = Promoter {
         rewriter: Rewriter::new(function),
@@ -25,6 +35,7 @@ fn promote(function: &Function, local_count: usize) -> Result<Function> {
         lanes: vec![[Operand::NONE; 4]; local_count],
         undo: Vec::new(),
         undo_marks: Vec::new(),
+        keeps_unset,
     };
     function.iter().for_each(|(id, inst)| promoter.visit(id, inst));
     promoter.rewriter.finish()
@@ -38,6 +49,7 @@ struct Promoter<'a> {
     /// What writes in open regions replaced, since each arm starts from the state before its region.
     undo: Vec<(u32, [Operand; 4])>,
     undo_marks: Vec<usize>,
+    keeps_unset: bool,
 }
 
 impl Promoter<'_> {
@@ -45,7 +57,7 @@ impl Promoter<'_> {
         let old = self.rewriter.old;
         match inst.op {
             Op::LocalGet => {
-                let value = self.read(Group { local: inst.imm, mask: inst.mask, scalar: inst.ty.scalar() });
+                let value = self.read(Group { local: inst.imm, mask: inst.mask, scalar: inst.ty.scalar() }, false);
                 self.rewriter.define(id, value);
             }
             Op::LocalSet => {
@@ -88,7 +100,7 @@ impl Promoter<'_> {
     /// An instruction's own operands, and then the locals that go with them.
     fn carried(&mut self, inst: &Inst, groups: &[Group]) -> Values {
         let mut values = self.rewriter.args(inst);
-        values.extend(groups.iter().map(|&group| self.read(group)));
+        values.extend(groups.iter().map(|&group| self.read(group, self.keeps_unset)));
         values
     }
 
@@ -118,13 +130,16 @@ impl Promoter<'_> {
         }
     }
 
-    fn read(&mut self, group: Group) -> Operand {
+    fn read(&mut self, group: Group, keeps_unset: bool) -> Operand {
         let builder = &mut self.rewriter.builder;
         let mut runs = [Operand::NONE; 4];
         let mut count = 0;
         for lane in lanes_of(group.mask) {
             let value = self.lanes[group.local as usize][lane];
-            let value = value.get().unwrap_or_else(|| builder.zero(group.scalar.vector(1)));
+            let value = value.get().unwrap_or_else(|| match group.scalar.vector(1) {
+                ty if keeps_unset => builder.emit(Inst::new(Op::Unset, ty), &[]),
+                ty => builder.zero(ty),
+            });
             if count > 0 && runs[count - 1].inst() == value.inst() {
                 runs[count - 1] = runs[count - 1].followed_by(value);
             } else {

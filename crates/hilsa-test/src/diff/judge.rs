@@ -1,0 +1,217 @@
+//! One trial: whether the two shaders differ on a scenario, beyond what rounding and undefined values explain.
+
+use super::bench::{Bench, Mode, Run};
+use super::noise::Disturbance::{self, Invention, Liberties, Rounding};
+use super::noise::Noise;
+use super::observe::{Outcome, Spot, Start};
+use super::probe::Footprint;
+use super::report::{Difference, Tally};
+use super::scenario::Scenario;
+use super::tolerance::Mismatch;
+use super::trace::Moment;
+use hilsa_cpu::{Control, Stop};
+use std::collections::BTreeMap;
+
+/// Each shader runs with each of these in turn, until nothing is left to explain.
+const DISTURBANCES: [Disturbance; 8] =
+    [Rounding, Rounding, Invention, Rounding, Liberties, Rounding, Invention, Liberties];
+/// For [`Noise::scale`]. There is an odd number of them, so each meets each disturbance.
+const SCALES: [f64; 5] = [1e4, 1e-4, 4.0, 100.0, 0.1];
+const ROUNDS: usize = 6 * DISTURBANCES.len();
+/// The steps that a shader may take at first: for each invocation, and in all.
+const STEPS_FOR_EACH: u64 = 40_000;
+const MOST_STEPS: u64 = 3_000_000;
+/// A shader counts as endless once it has taken this many times the steps of the other, and at least `LEAST_STEPS`.
+const SLOWDOWN: u64 = 32;
+const LEAST_STEPS: u64 = 50_000;
+
+pub(super) enum Finding {
+    Alike,
+    Different(Difference),
+    /// A run took too long for the trial to say anything.
+    TooLong,
+}
+
+/// Runs trials, and keeps count of what they showed.
+pub(super) struct Judge<'a> {
+    bench: &'a Bench,
+    control: Control,
+    /// What all runs have taken.
+    pub steps: u64,
+    /// The most that a run has taken which ended.
+    longest: Option<u64>,
+    /// What a run may take until one has ended.
+    first_limit: u64,
+    usual_limit: u64,
+    /// For the trial in hand, as [`Noise::is_nan_order_open`].
+    is_nan_order_open: bool,
+    pub tally: Tally,
+    /// For each output or resource, whether the shaders have ever agreed on it. If not, it was undefined or swamped.
+    has_agreed: BTreeMap<Spot, (bool, Option<String>)>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(bench: &'a Bench) -> Self {
+        let usual_limit = (bench.scheduler.lanes() as u64 * STEPS_FOR_EACH).min(MOST_STEPS);
+        Judge {
+            bench,
+            control: Control::new(0),
+            steps: 0,
+            longest: None,
+            first_limit: usual_limit,
+            usual_limit,
+            is_nan_order_open: false,
+            tally: Tally::default(),
+            has_agreed: BTreeMap::new(),
+        }
+    }
+
+    /// An output or resource that was never compared, because one of the shaders always left it undefined.
+    pub fn never_compared(&self) -> Option<&str> {
+        self.has_agreed.values().find_map(|(has_agreed, name)| name.as_deref().filter(|_| !has_agreed))
+    }
+
+    /// Inputs that keep a loop turning for far longer than others did are not worth their time.
+    fn limit(&self) -> u64 {
+        self.longest
+            .map_or(self.first_limit, |longest| (8 * longest).max(LEAST_STEPS).min(self.first_limit.max(longest)))
+    }
+
+    /// Lets the next runs take longer. False if they already may take as long as they ever will.
+    pub fn raise_limit(&mut self) -> bool {
+        if self.limit() < self.first_limit {
+            self.longest = None;
+        } else if self.first_limit < 4 * self.usual_limit {
+            (self.first_limit, self.longest) = (4 * self.usual_limit, None);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    pub fn run(&mut self, side: usize, scenario: &Scenario, mode: Mode) -> Run {
+        self.run_within(side, scenario, mode, self.limit())
+    }
+
+    fn run_within(&mut self, side: usize, scenario: &Scenario, mode: Mode, limit: u64) -> Run {
+        self.control.steps = limit;
+        let run = self.bench.run(side, scenario, mode, &mut self.control);
+        self.steps += run.steps;
+        run
+    }
+
+    /// Also gives what each shader's run has covered. `measured` names a moment on one side, for [`Footprint::gap`].
+    pub fn try_scenario(
+        &mut self,
+        scenario: &Scenario,
+        measured: Option<(usize, Moment)>,
+    ) -> Result<(Finding, [Footprint; 2]), Stop> {
+        let mode = |side| measured.filter(|it| it.0 == side).map_or(Mode::Exact, |it| Mode::Measuring(it.1));
+        let mut runs = [0, 1].map(|side| self.run(side, scenario, mode(side)));
+        let is_endless = |run: &Run| matches!(run.outcome, Err(Stop::OutOfSteps));
+        let mut limit = self.limit();
+        if let Some(side) = (0..2).find(|&side| is_endless(&runs[side]) && runs[1 - side].outcome.is_ok()) {
+            limit = (SLOWDOWN * runs[1 - side].steps).max(LEAST_STEPS * self.bench.scheduler.lanes().min(16) as u64);
+            runs[side] = self.run_within(side, scenario, mode(side), limit);
+        }
+        self.is_nan_order_open = runs.iter().all(|run| run.footprint.has_compared_nan);
+        let [first, second] = runs;
+        let finding = match (first.outcome, second.outcome) {
+            (Ok(a), Ok(b)) => {
+                let longest = first.steps.max(second.steps);
+                self.longest = self.longest.max(Some(longest));
+                self.compare(scenario, [&a, &b], (4 * longest).max(LEAST_STEPS))
+            }
+            (Ok(_), Err(Stop::OutOfSteps)) => self.judge_endless(scenario, 1, limit),
+            (Err(Stop::OutOfSteps), Ok(_)) => self.judge_endless(scenario, 0, limit),
+            (Err(Stop::OutOfSteps), Err(Stop::OutOfSteps)) => Finding::TooLong,
+            (Err(Stop::OutOfSteps) | Ok(_), Err(stop)) | (Err(stop), _) => return Err(stop),
+        };
+        Ok((finding, [first.footprint, second.footprint]))
+    }
+
+    fn run_noisy(&mut self, side: usize, scenario: &Scenario, round: usize, limit: u64) -> Option<Outcome> {
+        let random = fastrand::Rng::with_seed(scenario.seed ^ (2 * round + side) as u64);
+        let noise = Noise {
+            disturbance: DISTURBANCES[round % DISTURBANCES.len()],
+            random,
+            is_nan_order_open: self.is_nan_order_open,
+            scale: SCALES[round % SCALES.len()],
+        };
+        self.run_within(side, scenario, Mode::Noisy(noise), limit).outcome.ok()
+    }
+
+    fn compare(&mut self, scenario: &Scenario, outcomes: [&Outcome; 2], limit: u64) -> Finding {
+        let (bench, dice) = (self.bench, self.bench.dice(scenario));
+        let (observer, start) = (&bench.observer, Start { needs: &bench.needs, memory: &bench.memory(0, &dice) });
+        let (mut agreed, mut mismatches, mut tally) = (Vec::new(), Vec::new(), Tally::default());
+        for spot in observer.spots(outcomes) {
+            match [0, 1].map(|side| observer.bits(side, outcomes[side], spot, &start)) {
+                [a, b] if a == b => agreed.push(spot),
+                bits => mismatches.push(Mismatch::new(spot, observer.scalar(outcomes, spot, &bench.needs), bits)),
+            }
+        }
+        agreed.extend(mismatches.extract_if(.., |it| it.is_explained()).map(|it| it.spot));
+        for (round, side) in (0..ROUNDS).flat_map(|round| [(round, 0), (round, 1)]) {
+            if mismatches.is_empty() {
+                break;
+            }
+            let Some(noisy) = self.run_noisy(side, scenario, round, limit) else { return Finding::TooLong };
+            let disturbance = DISTURBANCES[round % DISTURBANCES.len()];
+            let is_explained = |mismatch: &mut Mismatch| {
+                let bits = observer.bits(side, &noisy, mismatch.spot, &start);
+                match disturbance {
+                    Invention => mismatch.has_moved(side, bits),
+                    Liberties => mismatch.would_be_explained(side, bits),
+                    Rounding => {
+                        mismatch.add_rounded(side, bits);
+                        mismatch.is_explained()
+                    }
+                }
+            };
+            for mismatch in mismatches.extract_if(.., is_explained) {
+                match disturbance {
+                    Invention => {
+                        tally.undefined[side] += 1;
+                        let name = &mut self.has_agreed.entry(mismatch.spot.series()).or_default().1;
+                        name.get_or_insert_with(|| observer.describe(mismatch.spot, &start));
+                    }
+                    _ if mismatch.is_wild() => tally.lost_in_rounding += 1,
+                    _ => agreed.push(mismatch.spot),
+                }
+            }
+        }
+        tally.trials = 1;
+        // A discard alone says little, unless the shader has nothing else to say.
+        let counts = |spot: &&Spot| !matches!(spot, Spot::Discard { .. }) || !observer.has_outputs();
+        tally.agreed = agreed.iter().filter(counts).count() as u64;
+        self.tally += tally;
+        agreed.dedup_by_key(|spot| spot.series());
+        agreed.iter().for_each(|spot| self.has_agreed.entry(spot.series()).or_default().0 = true);
+        mismatches.first().map_or(Finding::Alike, |mismatch| {
+            let inputs = self.describe_inputs(scenario, mismatch.spot.lane(), limit);
+            Finding::Different(Difference {
+                subject: observer.describe(mismatch.spot, &start),
+                values: mismatch.show(),
+                inputs,
+            })
+        })
+    }
+
+    /// One shader did not end. That counts only if neither rounding nor an undefined value decides it.
+    fn judge_endless(&mut self, scenario: &Scenario, endless: usize, limit: u64) -> Finding {
+        let mut runs = (0..DISTURBANCES.len()).flat_map(|round| [(round, 1 - endless), (round, endless)]);
+        if !runs.all(|(round, side)| self.run_noisy(side, scenario, round, limit).is_none() == (side == endless)) {
+            return Finding::TooLong;
+        }
+        let mut values = ["ends".into(), format!("runs for more than {limit} steps")];
+        values.rotate_left(1 - endless);
+        let inputs = self.describe_inputs(scenario, 0, limit);
+        Finding::Different(Difference { subject: "whether the shader ends".into(), values, inputs })
+    }
+
+    fn describe_inputs(&mut self, scenario: &Scenario, lane: usize, limit: u64) -> Vec<String> {
+        self.control.steps = limit;
+        self.bench.describe_inputs(scenario, lane, &mut self.control)
+    }
+}

@@ -1,0 +1,60 @@
+//! One set of inputs, as a recipe from which any of them can be drawn.
+
+use super::numbers::Name;
+use fastrand::Rng;
+
+/// Older variations are forgotten, so that drawing a number stays cheap.
+const MOST_VARIATIONS: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(super) struct Scenario {
+    pub seed: u64,
+    /// Keeps integers and sizes small, for shaders whose loops they bound.
+    pub is_tame: bool,
+    variations: Vec<Variation>,
+    /// Inputs whose values were chosen to steer a comparison.
+    pins: Vec<(Name, f64)>,
+}
+
+/// Draws a share of the inputs again.
+#[derive(Clone, Copy, Debug)]
+struct Variation {
+    seed: u64,
+    share: f32,
+    takes_whole_groups: bool,
+}
+
+impl Scenario {
+    pub fn new(seed: u64, is_tame: bool) -> Scenario {
+        Scenario { seed, is_tame, variations: Vec::new(), pins: Vec::new() }
+    }
+
+    /// One that is near enough to reach the same code, most of the time.
+    pub fn varied(&self, random: &mut Rng) -> Scenario {
+        let mut varied = self.clone();
+        if varied.variations.len() == MOST_VARIATIONS {
+            varied.variations.pop();
+        }
+        let share = [0.05, 0.15, 0.3, 0.6][random.usize(..4)];
+        varied.variations.push(Variation { seed: random.u64(..), share, takes_whole_groups: random.u8(..4) != 0 });
+        varied
+    }
+
+    pub fn pinning(&self, name: Name, value: f64) -> Scenario {
+        let mut pinned = self.clone();
+        pinned.pins.retain(|pin| pin.0 != name);
+        pinned.pins.push((name, value));
+        pinned
+    }
+
+    pub fn pinned(&self, name: Name) -> Option<f64> {
+        self.pins.iter().find(|pin| pin.0 == name).map(|pin| pin.1)
+    }
+
+    /// The seed that an input is drawn with.
+    pub fn seed_of(&self, group: Name, name: Name) -> u64 {
+        let takes =
+            |it: &&Variation| if it.takes_whole_groups { group } else { name }.random(!it.seed).f32() < it.share;
+        self.variations.iter().rev().find(takes).map_or(self.seed, |variation| variation.seed)
+    }
+}
