@@ -130,6 +130,13 @@ fn inputs_keep_to_their_declarations() {
     assert_same(variants("ps_2_0", ramp, ["uv.x", "(uv * float2(1, 3)).x"]));
 }
 
+#[test]
+fn a_shader_that_always_leaves_its_array_has_no_excuse() {
+    let source = "float4 rows[4]; float4 after;
+        float4 main() : SV_Target { float4 sum = after; [loop] for (int i = 0; i < @; i++) sum += rows[i]; return sum; }";
+    assert_differs(variants("ps_5_0", source, ["4", "5"]), "SV_TARGET0");
+}
+
 /// A pixel shader that sets `r0` where `v0.x` is positive, and runs `otherwise` first.
 fn partly_setting(otherwise: &str) -> Subject {
     let text = format!(

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Chooses the inputs
     #[arg(long, default_value_t = Settings::default().seed)]
     seed: u64,
-    /// How many sets of inputs to try; shaders that run for long get fewer
+    /// How many sets of inputs to try; shaders that run for long, or have few branches, get fewer
     #[arg(long, default_value_t = Settings::default().trials, value_parser = clap::value_parser!(u32).range(1..))]
     trials: u32,
     /// Pair resources by name and not by register

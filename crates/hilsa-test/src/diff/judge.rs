@@ -7,6 +7,7 @@ use super::observe::{Outcome, Spot, Start};
 use super::probe::Footprint;
 use super::report::{Difference, Tally};
 use super::scenario::Scenario;
+use super::strays::Strays;
 use super::tolerance::Mismatch;
 use super::trace::Moment;
 use hilsa_cpu::{Control, Stop};
@@ -46,6 +47,7 @@ pub(super) struct Judge<'a> {
     /// For the trial in hand, as [`Noise::is_nan_order_open`].
     is_nan_order_open: bool,
     pub tally: Tally,
+    pub strays: Strays,
     /// For each output or resource, whether the shaders have ever agreed on it. If not, it was undefined or swamped.
     has_agreed: BTreeMap<Spot, (bool, Option<String>)>,
 }
@@ -62,6 +64,7 @@ impl<'a> Judge<'a> {
             usual_limit,
             is_nan_order_open: false,
             tally: Tally::default(),
+            strays: Strays::new(&bench.specimens),
             has_agreed: BTreeMap::new(),
         }
     }
@@ -120,7 +123,10 @@ impl<'a> Judge<'a> {
             (Ok(a), Ok(b)) => {
                 let longest = first.steps.max(second.steps);
                 self.longest = self.longest.max(Some(longest));
-                self.compare(scenario, [&a, &b], (4 * longest).max(LEAST_STEPS))
+                let footprints = [&first.footprint, &second.footprint];
+                (0..2).for_each(|side| self.strays.add(side, footprints[side]));
+                let has_strayed = footprints.map(|footprint| !footprint.strays.is_empty());
+                self.compare(scenario, [&a, &b], has_strayed, (4 * longest).max(LEAST_STEPS))
             }
             (Ok(_), Err(Stop::OutOfSteps)) => self.judge_endless(scenario, 1, limit),
             (Err(Stop::OutOfSteps), Ok(_)) => self.judge_endless(scenario, 0, limit),
@@ -141,7 +147,7 @@ impl<'a> Judge<'a> {
         self.run_within(side, scenario, Mode::Noisy(noise), limit).outcome.ok()
     }
 
-    fn compare(&mut self, scenario: &Scenario, outcomes: [&Outcome; 2], limit: u64) -> Finding {
+    fn compare(&mut self, scenario: &Scenario, outcomes: [&Outcome; 2], has_strayed: [bool; 2], limit: u64) -> Finding {
         let (bench, dice) = (self.bench, self.bench.dice(scenario));
         let (observer, start) = (&bench.observer, Start { needs: &bench.needs, memory: &bench.memory(0, &dice) });
         let (mut agreed, mut mismatches, mut tally) = (Vec::new(), Vec::new(), Tally::default());
@@ -173,6 +179,9 @@ impl<'a> Judge<'a> {
                 match disturbance {
                     Invention => {
                         tally.undefined[side] += 1;
+                        if has_strayed[side] && !has_strayed[1 - side] && self.strays.excused(side).is_none() {
+                            *self.strays.excused(side) = Some(self.describe(scenario, &mismatch, &start, limit));
+                        }
                         let name = &mut self.has_agreed.entry(mismatch.spot.series()).or_default().1;
                         name.get_or_insert_with(|| observer.describe(mismatch.spot, &start));
                     }
@@ -188,14 +197,12 @@ impl<'a> Judge<'a> {
         self.tally += tally;
         agreed.dedup_by_key(|spot| spot.series());
         agreed.iter().for_each(|spot| self.has_agreed.entry(spot.series()).or_default().0 = true);
-        mismatches.first().map_or(Finding::Alike, |mismatch| {
-            let inputs = self.describe_inputs(scenario, mismatch.spot.lane(), limit);
-            Finding::Different(Difference {
-                subject: observer.describe(mismatch.spot, &start),
-                values: mismatch.show(),
-                inputs,
-            })
-        })
+        mismatches.first().map_or(Finding::Alike, |it| Finding::Different(self.describe(scenario, it, &start, limit)))
+    }
+
+    fn describe(&mut self, scenario: &Scenario, mismatch: &Mismatch, start: &Start, limit: u64) -> Difference {
+        let inputs = self.describe_inputs(scenario, mismatch.spot.lane(), limit);
+        Difference { subject: self.bench.observer.describe(mismatch.spot, start), values: mismatch.show(), inputs }
     }
 
     /// One shader did not end. That counts only if neither rounding nor an undefined value decides it.

@@ -22,6 +22,7 @@ mod scenario;
 mod schedule;
 mod search;
 mod stimulus;
+mod strays;
 mod subject;
 mod summary;
 mod tolerance;
@@ -47,7 +48,7 @@ const LEAST_COVERAGE: f64 = 0.25;
 #[non_exhaustive]
 pub struct Settings {
     pub seed: u64,
-    /// How many sets of inputs to try. Shaders that run for long get fewer.
+    /// How many sets of inputs to try. Shaders that run for long, or have few branches, get fewer.
     pub trials: u32,
     /// Pairs resources by name and not by register, for compilers that choose different registers.
     pub by_name: bool,
@@ -57,7 +58,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 0, trials: 400, by_name: false, engine: Engine::Interpreter }
+        Self { seed: 0, trials: 1600, by_name: false, engine: Engine::Interpreter }
     }
 }
 

@@ -84,6 +84,8 @@ impl Input {
 pub(super) struct Landmarks {
     floats: Vec<f64>,
     integers: Vec<i32>,
+    /// How often an integer should have all its bits in use: the more the code takes words apart, the more often.
+    share_of_bit_fields: f32,
 }
 
 impl Landmarks {
@@ -103,6 +105,9 @@ impl Landmarks {
                 }
             }
         }
+        let ops = || modules.iter().flat_map(|it| &it.functions).flat_map(|it| it.insts()).map(|inst| inst.op);
+        let extractions = ops().filter(|op| matches!(op, Op::UShr | Op::SShr | Op::UExtract | Op::SExtract)).count();
+        landmarks.share_of_bit_fields = (8.0 * extractions as f32 / ops().count() as f32).min(0.5);
         landmarks.floats.sort_by(f64::total_cmp);
         landmarks.floats.dedup();
         landmarks.integers.sort_unstable();
@@ -131,6 +136,8 @@ pub(super) struct Dice<'a> {
 const STYLES: u8 = 12;
 /// The first styles keep integers small.
 const TAME_STYLES: u8 = 4;
+const ANY_BITS: u8 = 5;
+const LARGE_FLOATS: u8 = 10;
 
 impl<'a> Dice<'a> {
     pub fn new(scenario: &'a Scenario, landmarks: &'a Landmarks, is_traced: bool) -> Self {
@@ -139,7 +146,7 @@ impl<'a> Dice<'a> {
 
     /// For choices that are no numbers of the shader's, such as a texture's size.
     pub fn random(&self, name: Name) -> Rng {
-        name.random(self.scenario.seed_of(name, name))
+        name.random(self.scenario.seed_of(name, name).0)
     }
 
     pub fn note(&self, reading: Reading) {
@@ -147,13 +154,13 @@ impl<'a> Dice<'a> {
     }
 
     pub fn value(&self, input: Input) -> f64 {
-        let value = self.scenario.pinned(input.name).unwrap_or_else(|| self.draw(input));
+        let value = self.scenario.pinned(input.name).map_or_else(|| self.draw(input), |pinned| input.range.fit(pinned));
         self.note(Reading::Drawn(input, value));
         value
     }
 
     fn draw(&self, Input { group, name, range }: Input) -> f64 {
-        let seed = self.scenario.seed_of(group, name);
+        let (seed, is_tame) = self.scenario.seed_of(group, name);
         // Most of a trial is in one style, since many shaders are quiet unless all their inputs agree in scale.
         let mut trial = Rng::with_seed(seed);
         let (mut style, variety) = (trial.u8(..STYLES), [0.0, 0.1, 0.3, 0.6][trial.usize(..4)]);
@@ -164,14 +171,27 @@ impl<'a> Dice<'a> {
         if random.f32() < variety / 2.0 {
             style = random.u8(..STYLES);
         }
+        let is_packed = !is_tame && group.f32() < self.landmarks.share_of_bit_fields;
+        let integer_style = if is_tame {
+            style % TAME_STYLES
+        } else if is_packed {
+            ANY_BITS
+        } else {
+            style
+        };
+        if is_tame && style == LARGE_FLOATS {
+            style = 0;
+        }
         match range {
             Range::Float => (self.float(style, &mut random) as f32).into(),
             Range::FloatWithin(least, most) => match self.float(style, &mut random) as f32 {
                 value if (least..=most).contains(&value) => value.into(),
                 _ => (least + (most - least) * random.f32()).into(),
             },
-            Range::Integer => self.integer(style, &mut random).into(),
-            Range::Below(end) => (self.integer(style, &mut random) as u32 % end.max(1)).into(),
+            Range::Integer => self.integer(integer_style, &mut random).into(),
+            Range::Below(end) => (self.integer(style % if is_tame { TAME_STYLES } else { STYLES }, &mut random) as u32
+                % end.max(1))
+            .into(),
         }
     }
 
@@ -188,26 +208,28 @@ impl<'a> Dice<'a> {
             }
             8 => 0.5 + unit / 2.0,
             9 => (-10.0 * unit).exp2(),
-            10 if !self.scenario.is_tame => (10.0 * unit).exp2() * [1.0, 1.0, -1.0][random.usize(..3)],
+            LARGE_FLOATS => (10.0 * unit).exp2() * [1.0, 1.0, -1.0][random.usize(..3)],
             _ => unit,
         }
     }
 
     fn integer(&self, style: u8, random: &mut Rng) -> i32 {
         let landmarks = &self.landmarks.integers;
-        match style % if self.scenario.is_tame { TAME_STYLES } else { STYLES } {
+        match style {
             0 => random.i32(0..8),
             1 => random.i32(0..2),
             2 => random.i32(0..4),
             3 => random.i32(1..12),
             4 => random.i32(-8..8),
-            5 => random.i32(..),
+            ANY_BITS => random.i32(..),
             6 => random.i32(0..4096),
             7 if !landmarks.is_empty() => {
                 landmarks[random.usize(..landmarks.len())].wrapping_add([0, 0, 1, -1][random.usize(..4)])
             }
             8 => (random.u32(..) >> random.u32(..32)) as i32,
             9 => random.i32(0..256),
+            // Integers carry floats and doubles too.
+            11 => (8.0 * random.f32() - 4.0).to_bits() as i32,
             _ => random.i32(0..40),
         }
     }

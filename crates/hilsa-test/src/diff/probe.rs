@@ -8,7 +8,7 @@ use super::trace::{Moment, Tracer};
 use super::undefined::{LegalRows, is_partly_unset};
 use super::usage;
 use hilsa_cpu::{Answer, Shader, Site, Step, Storage, Value, Watcher};
-use hilsa_ir::{Constant, Module, Op, Operand, Type};
+use hilsa_ir::{Constant, Module, Op, Operand, ResourceClass, Type};
 use rustc_hash::FxHashMap;
 
 /// A shader, and what is known of it before it runs.
@@ -47,6 +47,8 @@ pub(super) struct Footprint {
     /// How far apart the sides were at the moment that was asked for.
     pub gap: Option<f64>,
     pub has_compared_nan: bool,
+    /// The instructions that went out of bounds where that is undefined.
+    pub strays: Vec<Site>,
 }
 
 impl Footprint {
@@ -66,13 +68,13 @@ pub(super) struct Probe<'a> {
     /// A moment to measure. Its `turn` counts down.
     pub moment: Option<Moment>,
     /// The lanes whose last indexed load left its uniform. In Direct3D 9 they may have found a literal instead.
-    strays: Vec<usize>,
+    lost_lanes: Vec<usize>,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(specimen: &'a Specimen, dice: &'a Dice<'a>, memory: Memory<'a>) -> Self {
         let footprint = Footprint::new(specimen);
-        Probe { specimen, dice, memory, footprint, noise: None, tracer: None, moment: None, strays: Vec::new() }
+        Probe { specimen, dice, memory, footprint, noise: None, tracer: None, moment: None, lost_lanes: Vec::new() }
     }
 
     #[inline]
@@ -101,20 +103,35 @@ impl<'a> Probe<'a> {
         self.noise.as_ref().is_some_and(|noise| noise.disturbance == Disturbance::Invention)
     }
 
-    /// Whether an indexed load from a constant buffer has left its array.
-    fn is_out_of_bounds(&mut self, site: Site, step: Step, lane: usize) -> bool {
-        match (step.inst.op, self.specimen.legal_rows.get(&site)) {
-            (Op::ArrayLoad, _) => self.strays.contains(&lane),
-            (_, None) => false,
-            (_, Some(legal)) => {
+    /// Whether the instruction has left an array, a structure or group-shared memory. Notes it if so.
+    fn check_bounds(&mut self, site: Site, step: Step, lane: usize, answer: Answer) -> bool {
+        let module = self.specimen.module();
+        let is_legacy = module.interface.shader_model.0 < 4;
+        let is_outside = match step.inst.op {
+            Op::ArrayLoad if is_legacy => return self.lost_lanes.contains(&lane),
+            Op::ArrayLoad | Op::BufferLoad | Op::LoadInput => matches!(answer, Answer::Open(_)),
+            Op::BufferStore if self.memory.just_written.is_empty() => {
+                let handle = module.functions[site.function].def(step.args[0]);
+                handle.op == Op::Handle
+                    && module.interface.resources[handle.imm as usize].class == ResourceClass::GroupShared
+            }
+            Op::ConstantLoad => {
+                let Some(legal) = self.specimen.legal_rows.get(&site) else { return false };
                 let is_outside = !legal.contains(step.word(1, lane));
-                self.strays.retain(|&other| other != lane);
-                if is_outside && legal.is_one_uniform && self.specimen.module().interface.shader_model.0 < 4 {
-                    self.strays.push(lane);
+                self.lost_lanes.retain(|&other| other != lane);
+                if is_legacy && !legal.is_one_uniform {
+                    // A table of literals is outside every uniform, and then what is loaded goes unused.
+                    return is_outside;
                 }
+                self.lost_lanes.extend((is_outside && is_legacy).then_some(lane));
                 is_outside
             }
+            _ => false,
+        };
+        if is_outside && !self.footprint.strays.contains(&site) {
+            self.footprint.strays.push(site);
         }
+        is_outside
     }
 
     fn note_contents(&mut self, site: Site, step: Step) {
@@ -168,13 +185,13 @@ impl Watcher for Probe<'_> {
             self.tracer.iter_mut().for_each(|it| it.answered(site, step, lane, &readings, &self.memory.just_written));
             readings.clear();
         }
+        let is_outside = self.check_bounds(site, step, lane, answer);
         if !self.memory.just_written.is_empty() {
             self.note_contents(site, step);
             self.memory.just_written.clear();
         }
         let (Answer::Exact(value) | Answer::Open(value)) = answer;
-        let is_invented =
-            self.is_inventing() && (self.is_out_of_bounds(site, step, lane) || matches!(answer, Answer::Open(_)));
+        let is_invented = self.is_inventing() && (is_outside || matches!(answer, Answer::Open(_)));
         self.noise.as_mut().filter(|_| is_invented).map_or(value, |noise| noise.anything(step.inst.ty).bits)
     }
 

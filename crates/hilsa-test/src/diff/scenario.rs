@@ -21,6 +21,7 @@ pub(super) struct Scenario {
 struct Variation {
     seed: u64,
     share: f32,
+    is_tame: bool,
     takes_whole_groups: bool,
 }
 
@@ -36,7 +37,15 @@ impl Scenario {
             varied.variations.pop();
         }
         let share = [0.05, 0.15, 0.3, 0.6][random.usize(..4)];
-        varied.variations.push(Variation { seed: random.u64(..), share, takes_whole_groups: random.u8(..4) != 0 });
+        let (seed, takes_whole_groups) = (random.u64(..), random.u8(..4) != 0);
+        varied.variations.push(Variation { seed, share, is_tame: self.is_tame && random.bool(), takes_whole_groups });
+        // A pinned word may hold other fields beside the one that was steered.
+        if let Some((_, value)) = varied.pins.get_mut(random.usize(..=3 * self.pins.len())) {
+            *value = match value.fract() {
+                0.0 => (*value as i32 ^ (random.i32(..) << random.u32(..16))).into(),
+                _ => *value * (4.0 * random.f64() - 2.0).exp2(),
+            };
+        }
         varied
     }
 
@@ -51,10 +60,10 @@ impl Scenario {
         self.pins.iter().find(|pin| pin.0 == name).map(|pin| pin.1)
     }
 
-    /// The seed that an input is drawn with.
-    pub fn seed_of(&self, group: Name, name: Name) -> u64 {
+    /// The seed that an input is drawn with, and whether it is tame.
+    pub fn seed_of(&self, group: Name, name: Name) -> (u64, bool) {
         let takes =
             |it: &&Variation| if it.takes_whole_groups { group } else { name }.random(!it.seed).f32() < it.share;
-        self.variations.iter().rev().find(takes).map_or(self.seed, |variation| variation.seed)
+        self.variations.iter().rev().find(takes).map_or((self.seed, self.is_tame), |it| (it.seed, it.is_tame))
     }
 }

@@ -21,7 +21,10 @@ use std::rc::Rc;
 const STEPS_FOR_A_TRIAL: u64 = 25_000;
 const LEAST_TRIALS: u32 = 4;
 /// It may take this many times as long while much of the code has not run.
-const THIN_EXTENSION: u32 = 4;
+const THIN_EXTENSION: u32 = 3;
+/// With nothing left to aim at, it stops once this many trials, or this many steps, have shown no new way.
+const QUIET_TRIALS: u32 = 300;
+const QUIET_STEPS: u64 = 12_000_000;
 /// The first trials are fresh, and half of them tame.
 const FRESH_TRIALS: u32 = 8;
 /// How often a way is aimed at, how many comparisons one attempt may turn, and in how many moves each.
@@ -54,6 +57,8 @@ pub(super) struct Search<'a> {
     /// Trials that were started, and those of them that took too long.
     started: u32,
     too_long: u32,
+    /// The trials and steps up to the last time that a new way was taken or aimed at.
+    last_news: (u32, u64),
     ways: [Vec<WayRecord>; 2],
     /// For each shader and function, which instructions have run.
     reached: [Vec<Vec<bool>>; 2],
@@ -69,6 +74,7 @@ impl<'a> Search<'a> {
             most_trials,
             started: 0,
             too_long: 0,
+            last_news: (0, 0),
             ways: specimens.map(|it| vec![WayRecord::default(); it.decisions.way_count()]),
             reached: specimens.map(|it| Footprint::new(it).reached),
         }
@@ -87,8 +93,10 @@ impl<'a> Search<'a> {
             let is_early =
                 self.started < FRESH_TRIALS.min(self.most_trials / 2) && self.judge.steps < self.budget() / 4;
             let round = if is_early { self.try_fresh() } else { self.try_each_kind() };
-            if let Err(end) = round {
-                return end;
+            match round {
+                Err(End::OutOfTrials) => return self.judge.strays.fault().map_or(End::OutOfTrials, End::Different),
+                Err(end) => return end,
+                Ok(()) => {}
             }
         }
     }
@@ -139,7 +147,9 @@ impl<'a> Search<'a> {
 
     /// Gives the gap at the measured moment, if the run came to it.
     fn try_scenario(&mut self, scenario: Scenario, measured: Option<(usize, Moment)>) -> Result<Option<f64>, End> {
-        if self.is_spent(1) && (self.is_spent(THIN_EXTENSION) || !self.is_thin()) {
+        let is_quiet =
+            self.started - self.last_news.0 >= QUIET_TRIALS || self.judge.steps - self.last_news.1 >= QUIET_STEPS;
+        if (is_quiet || self.is_spent(1)) && (self.is_spent(THIN_EXTENSION) || !self.is_thin()) {
             return Err(End::OutOfTrials);
         }
         self.started += 1;
@@ -168,7 +178,9 @@ impl<'a> Search<'a> {
             *known |= is_reached;
         }
         for (way, _) in self.ways[side].iter_mut().zip(footprint.ways).filter(|(_, is_taken)| *is_taken) {
-            way.attempts *= way.hits.min(1);
+            if way.hits == 0 {
+                (way.attempts, self.last_news) = (0, (self.started, self.judge.steps));
+            }
             way.hits += 1;
             if self.random.u32(..way.hits) == 0 {
                 way.witness = Some(scenario.clone());
@@ -206,10 +218,11 @@ impl<'a> Search<'a> {
     fn aim(&mut self) -> Result<(), End> {
         let Some((side, number, witness)) = self.choose_goal() else { return Ok(()) };
         let (goal, mut scenario) = (self.bench.specimens[side].decisions.way(number), Scenario::clone(&witness));
+        self.last_news = (self.started, self.judge.steps);
         for _ in 0..LEVERS {
             let mode = Mode::Seeking(goal, self.random.u64(..));
             let Some(lever) = self.judge.run(side, &scenario, mode).lever else {
-                self.ways[side][number].attempts += 1;
+                self.ways[side][number].attempts += 2;
                 break;
             };
             match self.pull(side, &scenario, lever)? {
