@@ -156,6 +156,25 @@ fn a_register_that_one_path_leaves_unset_is_undefined_there() {
 }
 
 #[test]
+fn what_pragma_def_promises_holds_for_both_shaders() {
+    let source =
+        b"#pragma def (vs, c3, 0.25, 0, 0, 0)\nfloat4 main(float4 p : POSITION) : POSITION { return p * 0.25; }";
+    let reading = |lane: &str| {
+        let text = format!("vs_2_0\ndcl_position v0\nmul oPos, v0, c3.{lane}\n");
+        load("vs_2_0", &hilsa::assemble(&text, "", None).unwrap())
+    };
+    assert_same(compare_both_ways([load("vs_2_0", source), reading("x")]));
+    assert_differs(compare_both_ways([load("vs_2_0", source), reading("y")]), "SV_POSITION0");
+}
+
+#[test]
+fn code_for_unmapped_tiles_runs_too() {
+    let source = "Texture2D t; float4 main() : SV_Target {
+        uint status; float4 texel = t.Load(0, 0, status); return CheckAccessFullyMapped(status) ? texel : @; }";
+    assert_differs(variants("ps_5_0", source, ["0", "1"]), "SV_TARGET0");
+}
+
+#[test]
 fn same_names_the_branches_that_never_ran() {
     let body = "[branch] if (given.x > 5) raw.Store(0, 1); [branch] if (given.y * given.y == 3) raw.Store(4, 1); @";
     let report = compute(1, body, ["", ""]);

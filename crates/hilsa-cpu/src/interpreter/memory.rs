@@ -106,12 +106,12 @@ impl Storage for BoundStorage<'_> {
 
 impl<'a> PrivateMemory<'a> {
     pub fn new(module: &'a Module, lanes: usize, watcher: &mut impl Watcher) -> Self {
-        let elements = |array: &hilsa_ir::Array| {
+        let elements = |(index, array): (usize, &hilsa_ir::Array)| {
             let count = if array.contents.is_some() { 0 } else { array.length as usize * lanes };
-            (0..count).map(|_| watcher.unset(array.element)).collect()
+            (0..count).map(|_| watcher.unset(index)).collect()
         };
         let (locals, arrays) =
-            (vec![Value::default(); module.locals.len() * lanes], module.arrays.iter().map(elements));
+            (vec![Value::default(); module.locals.len() * lanes], module.arrays.iter().enumerate().map(elements));
         PrivateMemory { module, lanes, locals, arrays: arrays.collect() }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Value;
 use crate::operations::{Answer, Step, Storage};
-use hilsa_ir::{Constant, InstId, Operand, Type};
+use hilsa_ir::{Constant, InstId, Operand};
 
 /// An instruction of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ pub trait Watcher {
     fn passed(&mut self, _first: Site, _values: &[Operand], _lane: usize) {}
 
     /// What an element of an array holds before it is written.
-    fn unset(&mut self, _ty: Type) -> Value {
+    fn unset(&mut self, _array: usize) -> Value {
         Value::default()
     }
 }

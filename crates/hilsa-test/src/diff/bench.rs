@@ -1,6 +1,7 @@
 //! Runs either shader on a scenario.
 
 use super::decisions::Way;
+use super::device::Device;
 use super::memory::{Memory, Writes};
 use super::noise::{Disturbance, Noise};
 use super::numbers::{Dice, Landmarks};
@@ -10,9 +11,10 @@ use super::resources::Needs;
 use super::scenario::Scenario;
 use super::schedule::{Schedule, Scheduler};
 use super::stimulus::Stimulus;
+use super::subject::{Family, Subject};
 use super::trace::{Lever, Moment, Tracer};
 use hilsa_cpu::{Control, Program, Stop};
-use hilsa_ir::{Module, ResourceClass};
+use hilsa_ir::ResourceClass;
 
 /// How many rows of constant buffers a report shows, and how many words of other resources.
 const MOST_ROWS_SHOWN: usize = 24;
@@ -53,12 +55,14 @@ pub(super) struct Run {
 }
 
 impl Bench {
-    pub fn new(modules: [Module; 2], by_name: bool, compiled: Option<(usize, Program)>) -> Bench {
+    pub fn new(subjects: [Subject; 2], by_name: bool, compiled: Option<(usize, Program)>) -> Bench {
+        let has_spirv = subjects.iter().any(|subject| subject.family == Family::Spirv);
+        let modules = subjects.map(|subject| subject.module);
         let both = modules.each_ref();
         Bench {
             needs: Needs::of(both, by_name, compiled.is_some()),
             observer: Observer::new(both.map(|module| &module.interface)),
-            scheduler: Scheduler::new(both, compiled.is_some()),
+            scheduler: Scheduler::new(both, compiled.is_some(), has_spirv),
             landmarks: Landmarks::of(both),
             compiled,
             specimens: modules.map(Specimen::new),
@@ -84,6 +88,7 @@ impl Bench {
         let (specimen, schedule, limit) = (&self.specimens[side], self.scheduler.schedule(&dice), control.steps);
         let stimulus = self.stimulus(side, &dice, &schedule);
         let mut probe = Probe::new(specimen, &dice, self.memory(side, &dice));
+        probe.device = self.compiled.is_none().then(|| Device::new(&dice));
         let is_exact = matches!(mode, Mode::Exact | Mode::Measuring(_));
         let is_recording = matches!(mode, Mode::Recording);
         match mode {

@@ -25,7 +25,7 @@ pub(super) fn compare(subjects: [&Subject; 2], by_name: bool) -> Option<Differen
     let has_signatures = family == other_family && matches!(family, Family::Dxbc | Family::Dxil);
     let stages = interfaces.map(|it| Facts::from([("the stage".into(), format!("{:?}", it.stage))]));
     None.or_else(|| first_unlike(stages))
-        .or_else(|| first_unlike(interfaces.map(|it| state(it, counts_inputs))))
+        .or_else(|| first_unlike(interfaces.map(|it| state(it, counts_inputs, has_spirv))))
         .or_else(|| first_unlike_in_both(interfaces.map(ignored_attributes)))
         .or_else(|| first_unlike(interfaces.map(pixel_outputs)))
         .or_else(|| first_unlike(interfaces.map(signatures)).filter(|_| has_signatures))
@@ -47,7 +47,7 @@ fn first_unlike_in_both([mut first, mut second]: [Facts; 2]) -> Option<Differenc
 }
 
 /// The fixed-function state that a shader asks for.
-fn state(interface: &Interface, counts_inputs: bool) -> Facts {
+fn state(interface: &Interface, counts_inputs: bool, has_spirv: bool) -> Facts {
     let (properties, mut facts) = (&interface.properties, Facts::new());
     let inputs = if counts_inputs { properties.input_control_points } else { 0 };
     let mut add = |subject: &str, value: &dyn std::fmt::Debug| facts.insert(subject.into(), format!("{value:?}"));
@@ -62,7 +62,8 @@ fn state(interface: &Interface, counts_inputs: bool) -> Facts {
         }
         Stage::Hull => {
             add("the control points", &[inputs, properties.output_control_points]);
-            add("the greatest tessellation factor", &properties.max_tess_factor.unwrap_or(64.0));
+            // SPIR-V can only clamp in its code.
+            add("the greatest tessellation factor", &properties.max_tess_factor.filter(|_| !has_spirv).unwrap_or(64.0));
             // Rounding to a power of two is the shader's own work.
             let partitioning =
                 Some(properties.partitioning).filter(|&it| it != Partitioning::Pow2).unwrap_or(Partitioning::Integer);

@@ -4,7 +4,7 @@ use super::bench::{Bench, Mode, Run};
 use super::noise::Disturbance::{self, Invention, Liberties, Rounding};
 use super::noise::Noise;
 use super::observe::{Outcome, Spot, Start};
-use super::probe::Footprint;
+use super::probe::{Footprint, Specimen};
 use super::report::{Difference, Tally};
 use super::scenario::Scenario;
 use super::strays::Strays;
@@ -17,9 +17,11 @@ use std::collections::BTreeMap;
 const DISTURBANCES: [Disturbance; 8] =
     [Rounding, Rounding, Invention, Rounding, Liberties, Rounding, Invention, Liberties];
 /// For [`Noise::scale`]. There is an odd number of them, so each meets each disturbance.
-const SCALES: [f64; 5] = [1e4, 1e-4, 4.0, 100.0, 0.1];
+const SCALES: [f64; 7] = [1e4, 0.1, 4.0, 100.0, 1e300, 1.0, 1e-4];
+/// A trial says nothing once noise has kept more runs than this from ending.
+const MOST_UNFINISHED: u32 = 4;
 const ROUNDS: usize = 6 * DISTURBANCES.len();
-/// The steps that a shader may take at first: for each invocation, and in all.
+/// The steps that a patient trial allows: for each invocation, and in all.
 const STEPS_FOR_EACH: u64 = 40_000;
 const MOST_STEPS: u64 = 3_000_000;
 /// A shader counts as endless once it has taken this many times the steps of the other, and at least `LEAST_STEPS`.
@@ -39,11 +41,10 @@ pub(super) struct Judge<'a> {
     control: Control,
     /// What all runs have taken.
     pub steps: u64,
-    /// The most that a run has taken which ended.
-    longest: Option<u64>,
-    /// What a run may take until one has ended.
-    first_limit: u64,
+    /// What a run may usually take. Inputs that keep a loop turning for far longer than others did are not worth it.
     usual_limit: u64,
+    /// How many times the steps of a patient trial the next one may take; 0 for the usual limit.
+    pub patience: u64,
     /// For the trial in hand, as [`Noise::is_nan_order_open`].
     is_nan_order_open: bool,
     pub tally: Tally,
@@ -54,14 +55,15 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(bench: &'a Bench) -> Self {
-        let usual_limit = (bench.scheduler.lanes() as u64 * STEPS_FOR_EACH).min(MOST_STEPS);
+        let size =
+            |it: &Specimen| it.module().functions.iter().map(|function| function.insts().len() as u64).sum::<u64>();
+        let [a, b] = bench.specimens.each_ref().map(size);
         Judge {
             bench,
             control: Control::new(0),
             steps: 0,
-            longest: None,
-            first_limit: usual_limit,
-            usual_limit,
+            usual_limit: (bench.scheduler.lanes() as u64 * (2 * a.max(b) + 1000)).min(MOST_STEPS),
+            patience: 0,
             is_nan_order_open: false,
             tally: Tally::default(),
             strays: Strays::new(&bench.specimens),
@@ -74,22 +76,9 @@ impl<'a> Judge<'a> {
         self.has_agreed.values().find_map(|(has_agreed, name)| name.as_deref().filter(|_| !has_agreed))
     }
 
-    /// Inputs that keep a loop turning for far longer than others did are not worth their time.
     fn limit(&self) -> u64 {
-        self.longest
-            .map_or(self.first_limit, |longest| (8 * longest).max(LEAST_STEPS).min(self.first_limit.max(longest)))
-    }
-
-    /// Lets the next runs take longer. False if they already may take as long as they ever will.
-    pub fn raise_limit(&mut self) -> bool {
-        if self.limit() < self.first_limit {
-            self.longest = None;
-        } else if self.first_limit < 4 * self.usual_limit {
-            (self.first_limit, self.longest) = (4 * self.usual_limit, None);
-        } else {
-            return false;
-        }
-        true
+        let patient_limit = (self.bench.scheduler.lanes() as u64 * STEPS_FOR_EACH).min(MOST_STEPS);
+        self.usual_limit.max(self.patience * patient_limit)
     }
 
     pub fn run(&mut self, side: usize, scenario: &Scenario, mode: Mode) -> Run {
@@ -122,7 +111,7 @@ impl<'a> Judge<'a> {
         let finding = match (first.outcome, second.outcome) {
             (Ok(a), Ok(b)) => {
                 let longest = first.steps.max(second.steps);
-                self.longest = self.longest.max(Some(longest));
+                self.usual_limit = self.usual_limit.max((2 * longest).min(MOST_STEPS).max(longest));
                 let footprints = [&first.footprint, &second.footprint];
                 (0..2).for_each(|side| self.strays.add(side, footprints[side]));
                 let has_strayed = footprints.map(|footprint| !footprint.strays.is_empty());
@@ -158,11 +147,18 @@ impl<'a> Judge<'a> {
             }
         }
         agreed.extend(mismatches.extract_if(.., |it| it.is_explained()).map(|it| it.spot));
+        let mut unfinished = 0;
         for (round, side) in (0..ROUNDS).flat_map(|round| [(round, 0), (round, 1)]) {
             if mismatches.is_empty() {
                 break;
             }
-            let Some(noisy) = self.run_noisy(side, scenario, round, limit) else { return Finding::TooLong };
+            let Some(noisy) = self.run_noisy(side, scenario, round, limit) else {
+                unfinished += 1;
+                if unfinished > MOST_UNFINISHED {
+                    return Finding::TooLong;
+                }
+                continue;
+            };
             let disturbance = DISTURBANCES[round % DISTURBANCES.len()];
             let is_explained = |mismatch: &mut Mismatch| {
                 let bits = observer.bits(side, &noisy, mismatch.spot, &start);

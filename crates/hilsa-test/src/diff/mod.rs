@@ -7,6 +7,7 @@ mod bench;
 mod coverage;
 mod decisions;
 mod declarations;
+mod device;
 mod effects;
 mod expressions;
 mod judge;
@@ -64,11 +65,12 @@ impl Default for Settings {
 
 /// The verdict is the same whichever shader comes first.
 pub fn compare(a: &Subject, b: &Subject, settings: &Settings) -> Report {
+    let [a, b] = [a.with_promises_of(b), b.with_promises_of(a)];
     // The search is random and follows each shader's code, so only a fixed order makes it try the same inputs.
-    if a.order(b).is_le() {
-        return compare_in_order([a.clone(), b.clone()], settings, 1);
+    if a.order(&b).is_le() {
+        return compare_in_order([a, b], settings, 1);
     }
-    let mut report = compare_in_order([b.clone(), a.clone()], settings, 0);
+    let mut report = compare_in_order([b, a], settings, 0);
     report.swap_sides();
     report
 }
@@ -84,14 +86,14 @@ fn compare_in_order([first, mut second]: [Subject; 2], settings: &Settings, engi
     if let Some(difference) = declarations::compare([&first, &second], settings.by_name) {
         return Report::without_trials(Verdict::Different(difference));
     }
-    let modules = [first.module, second.module];
+    let subjects = [first, second];
     // This also refuses the stages and sizes that the interpreter cannot run.
-    let compiled = match Program::from_module(modules[engine_side].clone(), settings.engine) {
+    let compiled = match Program::from_module(subjects[engine_side].module.clone(), settings.engine) {
         Ok(program) => (settings.engine != Engine::Interpreter).then_some((engine_side, program)),
         Err(stop) => return inconclusive(stop.to_string()),
     };
-    let may_discard = modules.iter().any(may_discard);
-    let bench = Bench::new(modules, settings.by_name, compiled);
+    let may_discard = subjects.iter().any(|subject| may_discard(&subject.module));
+    let bench = Bench::new(subjects, settings.by_name, compiled);
     let mut search = Search::new(&bench, settings.seed, settings.trials);
     let end = search.run();
     let coverage = search.coverage();

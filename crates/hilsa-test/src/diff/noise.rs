@@ -31,15 +31,16 @@ impl Noise {
     pub fn anything(&mut self, ty: Type) -> Constant {
         Constant::from_fn(ty, |_| match (ty.scalar(), self.random.u8(..4)) {
             // Registers have no type, so an integer may end up as a float.
-            (Scalar::U32, 0) => (self.any_float() as f32).to_bits().into(),
-            (scalar, _) if scalar.is_float() => Constant::float(ty, self.any_float()).bits[0],
+            (Scalar::U32, 0) => (self.any_float(Scalar::F32) as f32).to_bits().into(),
+            (scalar, _) if scalar.is_float() => Constant::float(ty, self.any_float(scalar)).bits[0],
             (_, 1) => self.random.u64(..4),
             _ => self.random.u64(..) >> self.random.u32(..64),
         })
     }
 
-    fn any_float(&mut self) -> f64 {
-        (self.random.f64() * 2.0 - 1.0) * self.scale
+    fn any_float(&mut self, scalar: Scalar) -> f64 {
+        let largest = if scalar == Scalar::F64 { f64::MAX } else { 1e36 };
+        (self.random.f64() * 2.0 - 1.0) * self.scale.min(largest)
     }
 
     /// What another correct device or compiler might give in place of `exact`.

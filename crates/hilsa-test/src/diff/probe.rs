@@ -1,14 +1,15 @@
 //! What the interpreter runs on: it holds the memory, notes what the shader does, and adds the noise.
 
 use super::decisions::{self, Decisions};
+use super::device::Device;
 use super::memory::{Content, Memory};
 use super::noise::{Disturbance, Noise};
 use super::numbers::Dice;
 use super::trace::{Moment, Tracer};
-use super::undefined::{LegalRows, is_partly_unset};
+use super::undefined::{LegalRows, is_partly_unset, stored_lanes};
 use super::usage;
 use hilsa_cpu::{Answer, Shader, Site, Step, Storage, Value, Watcher};
-use hilsa_ir::{Constant, Module, Op, Operand, ResourceClass, Type};
+use hilsa_ir::{Constant, Module, Op, Operand, ResourceClass};
 use rustc_hash::FxHashMap;
 
 /// A shader, and what is known of it before it runs.
@@ -18,6 +19,8 @@ pub(super) struct Specimen {
     /// For each function, as [`usage::contents`].
     contents: Vec<Vec<[Content; 4]>>,
     legal_rows: FxHashMap<Site, LegalRows>,
+    /// For each array, as [`stored_lanes`].
+    stored_lanes: Vec<u8>,
 }
 
 impl Specimen {
@@ -29,7 +32,7 @@ impl Specimen {
             legal_rows.extend(function.iter().filter_map(entry));
         }
         let (decisions, contents) = (Decisions::of(&module), module.functions.iter().map(usage::contents).collect());
-        Specimen { shader: Shader::new(module), decisions, contents, legal_rows }
+        Specimen { stored_lanes: stored_lanes(&module), shader: Shader::new(module), decisions, contents, legal_rows }
     }
 
     pub fn module(&self) -> &Module {
@@ -64,6 +67,8 @@ pub(super) struct Probe<'a> {
     pub memory: Memory<'a>,
     pub footprint: Footprint,
     pub noise: Option<Noise>,
+    /// `None` where the answers must be the engine's own.
+    pub device: Option<Device>,
     pub tracer: Option<Tracer<'a>>,
     /// A moment to measure. Its `turn` counts down.
     pub moment: Option<Moment>,
@@ -74,7 +79,17 @@ pub(super) struct Probe<'a> {
 impl<'a> Probe<'a> {
     pub fn new(specimen: &'a Specimen, dice: &'a Dice<'a>, memory: Memory<'a>) -> Self {
         let footprint = Footprint::new(specimen);
-        Probe { specimen, dice, memory, footprint, noise: None, tracer: None, moment: None, lost_lanes: Vec::new() }
+        Probe {
+            specimen,
+            dice,
+            memory,
+            footprint,
+            noise: None,
+            device: None,
+            tracer: None,
+            moment: None,
+            lost_lanes: Vec::new(),
+        }
     }
 
     #[inline]
@@ -109,6 +124,8 @@ impl<'a> Probe<'a> {
         let is_legacy = module.interface.shader_model.0 < 4;
         let is_outside = match step.inst.op {
             Op::ArrayLoad if is_legacy => return self.lost_lanes.contains(&lane),
+            // Formats pad and join their tables differently, so one shader may leave a table where the other does not.
+            Op::ArrayLoad if module.arrays[step.inst.imm as usize].contents.is_some() => false,
             Op::ArrayLoad | Op::BufferLoad | Op::LoadInput => matches!(answer, Answer::Open(_)),
             Op::BufferStore if self.memory.just_written.is_empty() => {
                 let handle = module.functions[site.function].def(step.args[0]);
@@ -191,6 +208,7 @@ impl Watcher for Probe<'_> {
             self.memory.just_written.clear();
         }
         let (Answer::Exact(value) | Answer::Open(value)) = answer;
+        let value = self.device.map_or(value, |device| device.answer(step.inst.op, value));
         let is_invented = self.is_inventing() && (is_outside || matches!(answer, Answer::Open(_)));
         self.noise.as_mut().filter(|_| is_invented).map_or(value, |noise| noise.anything(step.inst.ty).bits)
     }
@@ -210,8 +228,11 @@ impl Watcher for Probe<'_> {
         self.tracer.iter_mut().for_each(|tracer| tracer.passed(first, values, lane));
     }
 
-    fn unset(&mut self, ty: Type) -> Value {
+    fn unset(&mut self, array: usize) -> Value {
+        let (ty, stored) = (self.specimen.module().arrays[array].element, self.specimen.stored_lanes[array]);
         let is_inventing = self.is_inventing();
-        self.noise.as_mut().filter(|_| is_inventing).map_or(Value::default(), |noise| noise.anything(ty).bits)
+        let Some(noise) = self.noise.as_mut().filter(|_| is_inventing) else { return Value::default() };
+        let invented = noise.anything(ty).bits;
+        std::array::from_fn(|lane| invented[lane] * u64::from(stored >> lane & 1))
     }
 }

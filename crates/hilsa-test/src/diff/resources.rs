@@ -232,7 +232,7 @@ fn function_tables(module: &Module) -> Vec<u32> {
     tables
 }
 
-/// `samples` is 0 where the declaration leaves the count open.
+/// `samples` is 0 where the declaration leaves the count open. Above 16 there is no standard pattern.
 fn shape(dimension: Dimension, samples: u8, is_writable: bool, scale: Scale, random: &mut Rng) -> Shape {
     let [width, height, depth, layers] = match scale {
         Scale::Small => [random.u32(7..13), random.u32(6..10), 4, 3],
@@ -254,7 +254,7 @@ fn shape(dimension: Dimension, samples: u8, is_writable: bool, scale: Scale, ran
             Shape { levels: if is_writable { 1 } else { shape.full_levels() }, ..shape }
         }
         0 => Shape { samples: sample_count(random), ..shape },
-        _ => Shape { samples: samples.into(), ..shape },
+        _ => Shape { samples: samples.min(16).into(), ..shape },
     }
 }
 

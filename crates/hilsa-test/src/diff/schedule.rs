@@ -4,6 +4,7 @@
 //! race that both have comes out alike, and one that only one has, such as from a lost barrier, does not.
 
 use super::numbers::{Dice, Name};
+use super::resources::sample_count;
 use hilsa_cpu::WAVE_LANES;
 use hilsa_ir::{Effect, Module, Op, ResourceClass, Stage};
 use std::ops::Range;
@@ -19,6 +20,8 @@ pub(super) struct Scheduler {
     wave_lanes: Option<usize>,
     may_sample_threads: bool,
     is_for_machine_code: bool,
+    /// SPIR-V has the count of samples compiled in.
+    has_fixed_samples: bool,
 }
 
 pub(super) struct Schedule {
@@ -27,11 +30,13 @@ pub(super) struct Schedule {
     pub waves: Vec<Range<usize>>,
     /// Each lane's thread, if only some of a group run.
     threads: Vec<usize>,
+    /// For each pixel.
+    pub samples: u32,
     pub is_for_machine_code: bool,
 }
 
 impl Scheduler {
-    pub fn new(modules: [&Module; 2], is_for_machine_code: bool) -> Scheduler {
+    pub fn new(modules: [&Module; 2], is_for_machine_code: bool, has_spirv: bool) -> Scheduler {
         let insts = || modules.iter().flat_map(|module| &module.functions).flat_map(|function| function.insts());
         let has = |effect| insts().any(|inst| inst.op.effect() == effect);
         let (interface, has_waves) = (&modules[0].interface, has(Effect::Wave));
@@ -57,6 +62,7 @@ impl Scheduler {
             wave_lanes: resources().any(|resource| resource.is_writable()).then_some(wave_lanes),
             may_sample_threads: interface.stage == Stage::Compute && wave_lanes == 1 && !is_cooperative,
             is_for_machine_code,
+            has_fixed_samples: is_for_machine_code || has_spirv,
         }
     }
 
@@ -79,7 +85,8 @@ impl Scheduler {
             1 => random.shuffle(&mut waves),
             _ => {}
         }
-        Schedule { lanes, waves, threads, is_for_machine_code: self.is_for_machine_code }
+        let samples = if self.has_fixed_samples { 4 } else { sample_count(&mut random) };
+        Schedule { lanes, waves, threads, samples, is_for_machine_code: self.is_for_machine_code }
     }
 }
 

@@ -62,6 +62,8 @@ pub(super) struct Search<'a> {
     ways: [Vec<WayRecord>; 2],
     /// For each shader and function, which instructions have run.
     reached: [Vec<Vec<bool>>; 2],
+    /// The same for the first shader's runs that took too long.
+    glimpsed: Vec<Vec<bool>>,
 }
 
 impl<'a> Search<'a> {
@@ -75,6 +77,7 @@ impl<'a> Search<'a> {
             started: 0,
             too_long: 0,
             last_news: (0, 0),
+            glimpsed: Footprint::new(specimens[0]).reached,
             ways: specimens.map(|it| vec![WayRecord::default(); it.decisions.way_count()]),
             reached: specimens.map(|it| Footprint::new(it).reached),
         }
@@ -113,7 +116,9 @@ impl<'a> Search<'a> {
 
     /// Whether so little has run or been written that stopping would prove little.
     fn is_thin(&self) -> bool {
-        self.judge.tally.agreed == 0 || self.coverage().iter().any(|coverage| coverage.share() < 0.75)
+        self.judge.tally.agreed == 0
+            || self.judge.tally.trials < LEAST_TRIALS
+            || self.coverage().iter().any(|coverage| coverage.share() < 0.75)
     }
 
     pub fn coverage(&self) -> [Coverage; 2] {
@@ -149,20 +154,21 @@ impl<'a> Search<'a> {
     fn try_scenario(&mut self, scenario: Scenario, measured: Option<(usize, Moment)>) -> Result<Option<f64>, End> {
         let is_quiet =
             self.started - self.last_news.0 >= QUIET_TRIALS || self.judge.steps - self.last_news.1 >= QUIET_STEPS;
-        if (is_quiet || self.is_spent(1)) && (self.is_spent(THIN_EXTENSION) || !self.is_thin()) {
+        if self.judge.patience == 0
+            && (is_quiet || self.is_spent(1))
+            && (self.is_spent(THIN_EXTENSION) || !self.is_thin())
+        {
             return Err(End::OutOfTrials);
         }
         self.started += 1;
         let (finding, footprints) = self.judge.try_scenario(&scenario, measured).map_err(End::Stopped)?;
         let gap = measured.and_then(|(side, _)| footprints[side].gap);
         if matches!(finding, Finding::TooLong) {
-            // Inputs that lead to new code deserve more time than those that only keep a loop turning.
-            let is_new = (0..2).any(|side| {
-                let mut marks = self.reached[side].iter().flatten().zip(footprints[side].reached.iter().flatten());
-                marks.any(|(known, is_reached)| is_reached > known)
-            });
-            if is_new && (scenario.is_tame || self.too_long > 1) && self.judge.raise_limit() {
-                return self.try_scenario(scenario, measured);
+            if let Some(patience) = self.deserved_patience(footprints) {
+                self.judge.patience = patience;
+                let gap = self.try_scenario(scenario, measured);
+                self.judge.patience = 0;
+                return gap;
             }
             self.too_long += 1;
             return Ok(None);
@@ -170,6 +176,18 @@ impl<'a> Search<'a> {
         let scenario = Rc::new(scenario);
         footprints.into_iter().enumerate().for_each(|(side, footprint)| self.learn(side, footprint, &scenario));
         if let Finding::Different(difference) = finding { Err(End::Different(difference)) } else { Ok(gap) }
+    }
+
+    /// Inputs that lead to new code deserve more time than those that only keep a loop turning.
+    fn deserved_patience(&mut self, [footprint, _]: [Footprint; 2]) -> Option<u64> {
+        let mut is_new = false;
+        let marks = self.glimpsed.iter_mut().flatten().zip(self.reached[0].iter().flatten());
+        for ((glimpsed, &known), is_reached) in marks.zip(footprint.reached.into_iter().flatten()) {
+            is_new |= is_reached && !known && !std::mem::replace(glimpsed, true);
+        }
+        let is_stuck = self.judge.tally.trials == 0 && self.too_long.is_power_of_two();
+        let patience = if is_stuck && self.too_long >= 4 { 4 } else { 1 };
+        (self.judge.patience == 0 && (is_new || is_stuck)).then_some(patience)
     }
 
     fn learn(&mut self, side: usize, footprint: Footprint, scenario: &Rc<Scenario>) {

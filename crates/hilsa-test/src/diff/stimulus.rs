@@ -1,7 +1,6 @@
 //! What the pipeline gives to a shader in a trial. Values go by meaning, so every format gets the same ones.
 
 use super::numbers::{Dice, Input, Name, Range};
-use super::resources::sample_count;
 use super::schedule::Schedule;
 use hilsa_cpu::{Inputs, Location, Shader, ThreadGroup, Value, sample_position};
 use hilsa_ir::{
@@ -44,10 +43,11 @@ pub(super) fn name_and_lane(signature: &[Element], element: &Element, lane: usiz
 /// What the declaration of an input allows.
 fn range_of(stage: Stage, shader_model: u8, element: &Element) -> Range {
     let is_legacy = |semantic| shader_model < 4 && element.semantic.eq_ignore_ascii_case(semantic);
-    match element.system_value {
-        SystemValue::RenderTargetArrayIndex => Range::Below(2048),
-        SystemValue::ViewportArrayIndex => Range::Below(16),
-        SystemValue::VertexId | SystemValue::InstanceId => Range::Below(1 << 31),
+    // By name, since between some stages these are no system values.
+    match name_of(element).as_str() {
+        "SV_RENDERTARGETARRAYINDEX0" => Range::Below(2048),
+        "SV_VIEWPORTARRAYINDEX0" => Range::Below(16),
+        "SV_VERTEXID0" | "SV_INSTANCEID0" => Range::Below(1 << 31),
         // Direct3D 9's bytecode does not say that these are integers, but compilers count on it.
         _ if is_legacy("BLENDINDICES") => Range::Below(256),
         _ if is_legacy("COLOR") && stage == Stage::Pixel && shader_model < 3 => Range::FloatWithin(0.0, 1.0),
@@ -71,7 +71,6 @@ pub(super) struct Stimulus<'a> {
     schedule: &'a Schedule,
     /// The first group of a dispatch.
     group: Option<ThreadGroup>,
-    samples: u32,
     /// The older of the two shaders', since both must get the same inputs.
     shader_model: u8,
 }
@@ -86,7 +85,6 @@ impl<'a> Stimulus<'a> {
             schedule,
             shader_model,
             group: (interface.stage == Stage::Compute).then(|| ThreadGroup::new(shader, [0; 3])),
-            samples: if schedule.is_for_machine_code { 4 } else { sample_count(&mut dice.random(Name::of("samples"))) },
         }
     }
 
@@ -105,7 +103,7 @@ impl<'a> Stimulus<'a> {
     }
 
     fn sample_index(&self) -> u32 {
-        self.below("sample", 0, self.samples)
+        self.below("sample", 0, self.schedule.samples)
     }
 
     /// `offset` is from the pixel's centre.
@@ -212,7 +210,7 @@ impl Inputs for Stimulus<'_> {
             }
             (Builtin::BaseVertex | Builtin::BaseInstance, _) => 0,
             (Builtin::OutputControlPointId, _) => lane as u32,
-            (Builtin::InputCoverage, _) => 1 + self.below("coverage", lane, (1 << self.samples) - 1),
+            (Builtin::InputCoverage, _) => 1 + self.below("coverage", lane, (1 << self.schedule.samples) - 1),
             (Builtin::SampleIndex, _) => self.sample_index(),
             _ => self.below("builtin", lane, 2),
         };
@@ -222,7 +220,7 @@ impl Inputs for Stimulus<'_> {
     fn input(&self, lane: usize, element: usize, vertex: u32) -> Value {
         let offset = match self.interface.inputs[element].interpolation_point {
             InterpolationPoint::Centroid => CENTROID,
-            InterpolationPoint::Sample => sample_position(self.samples, self.sample_index()),
+            InterpolationPoint::Sample => sample_position(self.schedule.samples, self.sample_index()),
             _ => [0.0; 2],
         };
         self.evaluate(lane, element, vertex, offset)
@@ -231,7 +229,7 @@ impl Inputs for Stimulus<'_> {
     fn interpolate(&self, lane: usize, element: usize, at: Location) -> Value {
         let offset = match at {
             Location::Centroid => CENTROID,
-            Location::Sample(sample) => sample_position(self.samples, sample),
+            Location::Sample(sample) => sample_position(self.schedule.samples, sample),
             Location::Offset(offset) => offset,
         };
         self.evaluate(lane, element, 0, offset)
@@ -245,6 +243,6 @@ impl Inputs for Stimulus<'_> {
     }
 
     fn sample_count(&self) -> u32 {
-        self.samples
+        self.schedule.samples
     }
 }

@@ -1,6 +1,7 @@
 //! A shader that is to be compared.
 
-use hilsa::Format;
+use hilsa::{Format, NoIncludes, Options, Target};
+use hilsa_formats::d3d9::promises;
 use hilsa_ir::Module;
 use std::cmp::Ordering;
 
@@ -19,24 +20,40 @@ pub(super) enum Family {
 pub struct Subject {
     pub(super) module: Module,
     pub(super) family: Family,
+    /// Direct3D 9 bytecode, and the options to load it again with.
+    pub(super) bytecode: Option<(Vec<u8>, Options)>,
 }
 
 impl Subject {
-    pub fn load(
-        input: &[u8],
-        options: &hilsa::Options,
-        includes: &mut dyn hilsa::Includes,
-    ) -> Result<Subject, hilsa::Error> {
+    pub fn load(input: &[u8], options: &Options, includes: &mut dyn hilsa::Includes) -> Result<Subject, hilsa::Error> {
         let mut options = options.clone();
         options.keep_unset = true;
-        let (module, _) = hilsa::internal::load(input, &options, includes)?;
+        let (mut module, _) = hilsa::internal::load(input, &options, includes)?;
         let family = match module.interface.shader_model.0 {
             _ if Format::of(input) == Format::Spirv => Family::Spirv,
             ..4 => Family::Direct3d9,
             4 | 5 => Family::Dxbc,
             _ => Family::Dxil,
         };
-        Ok(Subject { module, family })
+        // SPIR-V that wants helper lanes left out of wave operations says so in its code.
+        module.interface.properties.waves_include_helpers |= family == Family::Spirv;
+        let bytecode = match (family, Format::of(input)) {
+            (Family::Direct3d9, Format::Hlsl) => {
+                let mut options = options.clone();
+                options.target = Target::D3dbc;
+                Some(hilsa::compile(input, &options, includes)?.code)
+            }
+            (_, format) => (format == Format::D3dbc).then(|| input.to_vec()),
+        };
+        Ok(Subject { module, family, bytecode: bytecode.map(|code| (code, options)) })
+    }
+
+    /// With `#pragma def` the engine promises to fill some registers. Only Hilsa's bytecode says with what.
+    pub(super) fn with_promises_of(&self, other: &Subject) -> Subject {
+        let promised = self.bytecode.as_ref().zip(other.bytecode.as_ref()).and_then(|((own, options), (others, _))| {
+            Subject::load(&promises::copy(others, own)?, options, &mut NoIncludes).ok()
+        });
+        promised.unwrap_or_else(|| self.clone())
     }
 
     /// An order that depends only on the two shaders. The format that says most about resources comes first.

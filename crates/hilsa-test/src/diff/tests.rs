@@ -13,7 +13,7 @@ fn shader(body: &str) -> Subject {
     let mut module = hilsa_ir::text::parse(&text).unwrap();
     module.interface.stage = hilsa_ir::Stage::Pixel;
     module.interface.outputs[0].system_value = hilsa_ir::SystemValue::Target;
-    Subject { module, family: Family::Dxbc }
+    Subject { module, family: Family::Dxbc, bytecode: None }
 }
 
 fn verdict(first: &str, second: &str) -> Verdict {

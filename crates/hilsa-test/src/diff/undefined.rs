@@ -10,6 +10,16 @@ pub(super) fn is_partly_unset(function: &Function, inst: &Inst) -> bool {
     inst.op == Op::Compose && function.args(inst).iter().any(is_unset)
 }
 
+/// For each array, the lanes that some instruction stores. Only these can be unset. Any other reads as zero, as does a
+/// register that no path sets: no compiler reads those on purpose, so they excuse nothing.
+pub(super) fn stored_lanes(module: &Module) -> Vec<u8> {
+    let mut masks = vec![0; module.arrays.len()];
+    for inst in module.functions.iter().flat_map(Function::insts).filter(|inst| inst.op == Op::ArrayStore) {
+        masks[inst.imm as usize] |= inst.mask;
+    }
+    masks
+}
+
 /// The rows that an indexed load from a constant buffer may read. Compilers assume that an index stays in its array.
 pub(super) struct LegalRows {
     rows: Vec<Range<u32>>,
