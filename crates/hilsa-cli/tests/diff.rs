@@ -44,11 +44,11 @@ fn effects_are_compared_by_parameters_states_and_shaders() {
 
 #[test]
 fn later_effects_have_state_objects_and_shader_variables() {
-    let source = "cbuffer Frame { float slope; }; RasterizerState raster { SlopeScaledDepthBias = slope * 2; };
+    let source = "cbuffer Frame { float slope; }; RasterizerState raster { SlopeScaledDepthBias = 2.5; };
         float4 shade() : SV_Target { return slope + 1; } PixelShader shader = CompileShader(ps_5_0, shade());
         technique11 Draw { pass { SetRasterizerState(raster); SetPixelShader(shader); } }";
-    assert_eq!(change_effect("fx_5_0", source, "slope * 2", "slope + slope").0, 0);
-    assert!(change_effect("fx_5_0", source, "slope * 2", "slope * 3").1.contains("raster, SlopeScaledDepthBias"));
+    assert_eq!(change_effect("fx_5_0", source, "slope + 1", "1 + slope").0, 0);
+    assert!(change_effect("fx_5_0", source, "2.5", "3.5").1.contains("raster, SlopeScaledDepthBias"));
     assert!(change_effect("fx_5_0", source, "slope + 1", "slope + 2").1.contains("\nshader: different"));
 }
 

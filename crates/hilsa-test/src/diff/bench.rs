@@ -3,7 +3,7 @@
 use super::decisions::Way;
 use super::device::Device;
 use super::memory::{Memory, Writes};
-use super::noise::{Disturbance, Noise};
+use super::noise::Noise;
 use super::numbers::{Dice, Landmarks};
 use super::observe::{Observer, Outcome, describe_word};
 use super::probe::{Footprint, Probe, Specimen};
@@ -97,10 +97,7 @@ impl Bench {
             Mode::Seeking(goal, seed) => {
                 probe.tracer = Some(Tracer::new(specimen.module(), schedule.lanes, goal, seed))
             }
-            Mode::Noisy(mut noise) => {
-                probe.memory.shared_seed = (noise.disturbance == Disturbance::Invention).then(|| noise.random.u64(..));
-                probe.noise = Some(noise);
-            }
+            Mode::Noisy(noise) => probe.noise = Some(noise),
         }
         control.waves.clone_from(&schedule.waves);
         let outputs = specimen.shader.run_watched(&stimulus, &mut probe, control);

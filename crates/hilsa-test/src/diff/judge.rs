@@ -20,6 +20,8 @@ const DISTURBANCES: [Disturbance; 8] =
 const SCALES: [f64; 7] = [1e4, 0.1, 4.0, 100.0, 1e300, 1.0, 1e-4];
 /// A trial says nothing once noise has kept more runs than this from ending.
 const MOST_UNFINISHED: u32 = 4;
+/// An undefined number agrees by chance, but hardly once in this many times.
+const CHANCE: u64 = 50;
 const ROUNDS: usize = 6 * DISTURBANCES.len();
 /// The steps that a patient trial allows: for each invocation, and in all.
 const STEPS_FOR_EACH: u64 = 40_000;
@@ -33,6 +35,15 @@ pub(super) enum Finding {
     Different(Difference),
     /// A run took too long for the trial to say anything.
     TooLong,
+}
+
+/// How the numbers of one output or resource have fared.
+#[derive(Default)]
+struct SeriesTally {
+    agreed: u64,
+    undefined: u64,
+    /// One of those that were undefined.
+    example: String,
 }
 
 /// Runs trials, and keeps count of what they showed.
@@ -49,8 +60,8 @@ pub(super) struct Judge<'a> {
     is_nan_order_open: bool,
     pub tally: Tally,
     pub strays: Strays,
-    /// For each output or resource, whether the shaders have ever agreed on it. If not, it was undefined or swamped.
-    has_agreed: BTreeMap<Spot, (bool, Option<String>)>,
+    /// For each output or resource.
+    series: BTreeMap<Spot, SeriesTally>,
 }
 
 impl<'a> Judge<'a> {
@@ -67,13 +78,13 @@ impl<'a> Judge<'a> {
             is_nan_order_open: false,
             tally: Tally::default(),
             strays: Strays::new(&bench.specimens),
-            has_agreed: BTreeMap::new(),
+            series: BTreeMap::new(),
         }
     }
 
-    /// An output or resource that was never compared, because one of the shaders always left it undefined.
+    /// A number of an output or resource that one of the shaders all but always left undefined.
     pub fn never_compared(&self) -> Option<&str> {
-        self.has_agreed.values().find_map(|(has_agreed, name)| name.as_deref().filter(|_| !has_agreed))
+        self.series.values().find(|it| it.undefined > CHANCE * it.agreed).map(|it| it.example.as_str())
     }
 
     fn limit(&self) -> u64 {
@@ -178,8 +189,11 @@ impl<'a> Judge<'a> {
                         if has_strayed[side] && !has_strayed[1 - side] && self.strays.excused(side).is_none() {
                             *self.strays.excused(side) = Some(self.describe(scenario, &mismatch, &start, limit));
                         }
-                        let name = &mut self.has_agreed.entry(mismatch.spot.series()).or_default().1;
-                        name.get_or_insert_with(|| observer.describe(mismatch.spot, &start));
+                        let series = self.series.entry(mismatch.spot.series()).or_default();
+                        series.undefined += 1;
+                        if series.example.is_empty() {
+                            series.example = observer.describe(mismatch.spot, &start);
+                        }
                     }
                     _ if mismatch.is_wild() => tally.lost_in_rounding += 1,
                     _ => agreed.push(mismatch.spot),
@@ -191,8 +205,7 @@ impl<'a> Judge<'a> {
         let counts = |spot: &&Spot| !matches!(spot, Spot::Discard { .. }) || !observer.has_outputs();
         tally.agreed = agreed.iter().filter(counts).count() as u64;
         self.tally += tally;
-        agreed.dedup_by_key(|spot| spot.series());
-        agreed.iter().for_each(|spot| self.has_agreed.entry(spot.series()).or_default().0 = true);
+        agreed.iter().for_each(|spot| self.series.entry(spot.series()).or_default().agreed += 1);
         mismatches.first().map_or(Finding::Alike, |it| Finding::Different(self.describe(scenario, it, &start, limit)))
     }
 

@@ -55,8 +55,6 @@ pub(super) struct Memory<'a> {
     pub writes: Writes,
     /// The words that the last instruction stored.
     pub just_written: Vec<Address>,
-    /// What group-shared memory starts with: zeros, or words drawn from this seed.
-    pub shared_seed: Option<u64>,
     /// Every drawn word that was read, in a run that is traced.
     pub words_read: RefCell<BTreeMap<Address, u32>>,
 }
@@ -71,7 +69,6 @@ impl<'a> Memory<'a> {
             bindings: RefCell::default(),
             writes: Writes::default(),
             just_written: Vec::new(),
-            shared_seed: None,
             words_read: RefCell::default(),
         }
     }
@@ -116,10 +113,8 @@ impl<'a> Memory<'a> {
     }
 
     fn draw(&self, binding: Option<Binding>, (register, word): Address) -> u32 {
-        let Some(Binding { view, name, pattern }) = binding else {
-            let any = |seed| Name::of(register).at(word as u64).random(seed).f32().to_bits() >> (seed % 2 * 27);
-            return self.shared_seed.map_or(0, any);
-        };
+        // Group-shared memory starts as zeros. It excuses nothing, for a lost barrier reads it before it is written.
+        let Some(Binding { view, name, pattern }) = binding else { return 0 };
         let (declared, word_number) = (view.declared, word as u64);
         let is_constant = register.class == ResourceClass::ConstantBuffer;
         let uniforms = self.needs.uniforms.as_ref().filter(|_| is_constant);

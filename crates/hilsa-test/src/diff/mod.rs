@@ -120,7 +120,7 @@ fn doubt(search: &Search, coverage: &[Coverage; 2], may_discard: bool) -> Option
     let writes_nothing = has_run_all && tally == Tally { trials: tally.trials, ..Tally::default() };
     Some(match search.never_compared() {
         _ if tally.trials == 0 => "the shaders did not end within their limit of steps".into(),
-        Some(name) => format!("the shaders never agreed on {name}, which one of them leaves undefined"),
+        Some(name) => format!("one of the shaders nearly always leaves {name} undefined"),
         _ if tally.agreed == 0 && !writes_nothing => "every result was discarded or lost in rounding".into(),
         _ if coverage.iter().any(|it| it.share() < LEAST_COVERAGE) => "too little of the code ran".into(),
         _ => return None,
