@@ -28,6 +28,7 @@ pub(super) struct Bench {
     pub needs: Needs,
     pub observer: Observer,
     pub scheduler: Scheduler,
+    pub has_spirv: bool,
     landmarks: Landmarks,
 }
 
@@ -65,6 +66,7 @@ impl Bench {
             scheduler: Scheduler::new(both, compiled.is_some(), has_spirv),
             landmarks: Landmarks::of(both),
             compiled,
+            has_spirv,
             specimens: modules.map(Specimen::new),
         }
     }

@@ -125,7 +125,8 @@ impl<'a> Judge<'a> {
                 self.usual_limit = self.usual_limit.max((2 * longest).min(MOST_STEPS).max(longest));
                 let footprints = [&first.footprint, &second.footprint];
                 (0..2).for_each(|side| self.strays.add(side, footprints[side]));
-                let has_strayed = footprints.map(|footprint| !footprint.strays.is_empty());
+                // SPIR-V is given guards and padding, so that it does not stray where its source does.
+                let has_strayed = footprints.map(|footprint| !footprint.strays.is_empty() && !self.bench.has_spirv);
                 self.compare(scenario, [&a, &b], has_strayed, (4 * longest).max(LEAST_STEPS))
             }
             (Ok(_), Err(Stop::OutOfSteps)) => self.judge_endless(scenario, 1, limit),
