@@ -54,6 +54,15 @@ impl Noise {
             _ if !exact.ty.scalar().is_float() => exact,
             // IEEE 754 fixes these to the last bit.
             _ if is_precise && matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul) && !is_reduced(inst) => exact,
+            Disturbance::Invention
+                if !is_precise && (0..exact.ty.lanes()).any(|lane| overflows(inst.op, args, exact, lane)) =>
+            {
+                let invented = self.anything(exact.ty);
+                Constant::from_fn(
+                    exact.ty,
+                    |lane| if overflows(inst.op, args, exact, lane) { invented } else { exact }.bits[lane],
+                )
+            }
             Disturbance::Rounding => self.round(inst, args, exact),
             Disturbance::Liberties if !is_precise => self.take_liberties(function, inst, args, exact),
             _ => exact,
@@ -101,6 +110,15 @@ impl Noise {
             Constant::float(exact.ty, value).bits[0]
         })
     }
+}
+
+/// Whether a sum or a product of finite numbers is too large, which another grouping of them may not be.
+fn overflows(op: Op, args: &[Constant], result: Constant, lane: usize) -> bool {
+    let lanes = if op == Op::Dot { 0..args[0].ty.lanes() } else { lane..lane + 1 };
+    let are_finite = || args.iter().all(|arg| lanes.clone().all(|lane| arg.as_float(lane).is_finite()));
+    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::LegacyMul | Op::Mad | Op::Dot)
+        && !result.as_float(lane).is_finite()
+        && are_finite()
 }
 
 fn is_reduced(inst: &Inst) -> bool {

@@ -91,6 +91,13 @@ fn a_nan_may_compare_either_way_only_if_both_shaders_have_it() {
 }
 
 #[test]
+fn an_overflow_that_depends_on_the_grouping_is_no_difference() {
+    let [up, down] = ["1e38", "1e-30"].map(|factor| format!("f32({factor} {factor} {factor} {factor})"));
+    let scaled = |first: &str, second: &str| format!("%2 = fmul f32x4 %1 {first}\n%3 = fmul f32x4 %2 {second}");
+    assert_eq!(verdict(&scaled(&up, &down), &scaled("f32(1e4 1e4 1e4 1e4)", "f32(1e4 1e4 1e4 1e4)")), Verdict::Same);
+}
+
+#[test]
 fn an_output_that_is_always_undefined_is_not_called_the_same() {
     assert!(matches!(verdict("%2 = unset f32x4", "%2 = exp2 f32x4 %1"), Verdict::Inconclusive(_)));
 }
