@@ -57,12 +57,14 @@ pub struct ClassInstance {
     pub this: [u32; 4],
 }
 
-/// An empty register reads as zero and drops writes. An empty sampler register holds the default sampler.
+/// An empty register reads as zero and drops writes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Bindings {
     pub resources: BTreeMap<Register, Resource>,
     pub samplers: BTreeMap<Register, Sampler>,
+    /// What a sampler register holds that `samplers` lacks.
+    pub other_samplers: Sampler,
     pub class_instances: Vec<ClassInstance>,
 }
 

@@ -1,114 +1,165 @@
 //! Binding by the names that a shader declares.
 
-use crate::{Bindings, Buffer, Format, Program, Register, Resource, Sampler, Stop};
-use hilsa_ir::{BaseType, ResourceClass, ResourceKind, Variable, VariableClass, VariableType};
+use crate::{Bindings, Buffer, ClassInstance, Format, Numeric, Program, Register, Sampler, Stop};
+use hilsa_ir::{Resource, ResourceClass, ResourceFlags, ResourceKind, Variable};
 
-const ROW_BYTES: u32 = 16;
+/// How many elements of one array are named as unbound.
+const MOST_NAMED: usize = 8;
+pub(crate) const LARGEST_CONSTANT_BUFFER: u32 = 1 << 16;
 
-fn register_of(resource: &hilsa_ir::Resource) -> Register {
-    Register { class: resource.class, space: resource.space, index: resource.register }
+pub(crate) fn register_of(resource: &Resource, element: u32) -> Register {
+    Register { class: resource.class, space: resource.space, index: resource.register.saturating_add(element) }
+}
+
+/// `lights[2]` as `lights` and 2; a plain name has index 0.
+pub(crate) fn split_index(name: &str) -> (&str, u32) {
+    let split = || name.strip_suffix(']')?.rsplit_once('[').and_then(|(name, index)| Some((name, index.parse().ok()?)));
+    split().unwrap_or((name, 0))
+}
+
+pub(crate) fn holds_uniforms(resource: &Resource) -> bool {
+    resource.class == ResourceClass::ConstantBuffer || resource.flags.contains(ResourceFlags::TEXTURE_BUFFER)
+}
+
+/// A constant or texture buffer whose variables have their defaults.
+pub(crate) fn default_uniforms(resource: &Resource) -> Buffer {
+    let ends = resource.variables.iter().map(|variable| variable.offset.saturating_add(variable.size));
+    let size = if let ResourceKind::ConstantBuffer { size } = resource.kind { size } else { ends.max().unwrap_or(0) };
+    let mut bytes = vec![0; size.min(LARGEST_CONSTANT_BUFFER).next_multiple_of(16) as usize];
+    for Variable { offset, default, .. } in &resource.variables {
+        let place = bytes.iter_mut().skip(*offset as usize);
+        place.zip(default.iter().flatten()).for_each(|(byte, &value)| *byte = value);
+    }
+    Buffer::new(Format::words(4, Numeric::Uint), bytes)
 }
 
 impl Program {
-    /// The register of the resource of this name. A name such as `t3` is taken as the register itself.
+    /// The register of the resource of this name, or of an element such as `maps[2]`. A name such as `t3` is taken as
+    /// the register itself. Where a texture and a sampler share a name, as in Direct3D 9, it is the texture's.
     pub fn register(&self, name: &str) -> Result<Register, Stop> {
-        let resources = || self.interface().resources.iter().filter(|it| it.class != ResourceClass::GroupShared);
-        let found = resources().find(|resource| resource.name == name).map(register_of).or(name.parse().ok());
-        found.ok_or_else(|| unknown("resource", name, resources().map(|resource| &resource.name)))
+        let is_sampler = |class| class == ResourceClass::Sampler;
+        let found = self.find(name, |class| !is_sampler(class)).or_else(|| self.find(name, is_sampler));
+        found.or(name.parse().ok()).ok_or_else(|| unknown("resource", name, self.bindable().map(|it| &it.name)))
     }
 
-    /// Constant buffers that hold the variables' defaults, and `sampler` in every sampler register.
+    /// As [`Program::register`], among samplers alone.
+    pub fn sampler_register(&self, name: &str) -> Result<Register, Stop> {
+        let is_sampler = |class| class == ResourceClass::Sampler;
+        let found = self.find(name, is_sampler).or(name.parse().ok().filter(|it: &Register| is_sampler(it.class)));
+        found.ok_or_else(|| {
+            unknown("sampler", name, self.bindable().filter(|it| is_sampler(it.class)).map(|it| &it.name))
+        })
+    }
+
+    fn bindable(&self) -> impl Iterator<Item = &Resource> + Clone {
+        self.interface().resources.iter().filter(|resource| resource.class != ResourceClass::GroupShared)
+    }
+
+    fn find(&self, name: &str, accepts: impl Fn(ResourceClass) -> bool) -> Option<Register> {
+        [(name, 0), split_index(name)].into_iter().find_map(|(name, element)| {
+            let resource = self.bindable().find(|it| accepts(it.class) && it.name == name && element < it.count)?;
+            Some(register_of(resource, element))
+        })
+    }
+
+    /// What the shader declares at a register.
+    pub fn declared(&self, register: Register) -> Option<&Resource> {
+        self.bindable().find(|resource| covers(resource, register))
+    }
+
+    /// Constant and texture buffers that hold the variables' defaults, and `sampler` in every sampler register.
     pub fn bindings(&self, sampler: Sampler) -> Bindings {
-        let mut bindings = Bindings::default();
-        for resource in &self.interface().resources {
-            match resource.kind {
-                ResourceKind::Sampler { .. } => bindings.samplers.extend([(register_of(resource), sampler)]),
-                ResourceKind::ConstantBuffer { size } => {
-                    let mut bytes = vec![0; size.min(1 << 16) as usize];
-                    for Variable { offset, default, .. } in &resource.variables {
-                        let place = bytes.iter_mut().skip(*offset as usize);
-                        place.zip(default.iter().flatten()).for_each(|(byte, &value)| *byte = value);
-                    }
-                    bindings.bind(register_of(resource), Buffer::new(Format::RGBA32_FLOAT, bytes));
-                }
-                _ => {}
+        let mut bindings = Bindings { other_samplers: sampler, ..Bindings::default() };
+        for resource in self.bindable() {
+            if resource.class == ResourceClass::Sampler {
+                bindings.samplers.insert(register_of(resource, 0), sampler);
+            } else if holds_uniforms(resource) {
+                bindings.bind(register_of(resource, 0), default_uniforms(resource));
             }
         }
         bindings
     }
 
-    /// Writes a variable of a constant buffer, converting to its type. A matrix is given row by row; an array or a
-    /// structure one part after another.
-    pub fn set_uniform(&self, bindings: &mut Bindings, name: &str, numbers: &[f64]) -> Result<(), Stop> {
-        let buffers = self.interface().resources.iter().filter(|it| it.class == ResourceClass::ConstantBuffer);
-        let variables = buffers.flat_map(|buffer| buffer.variables.iter().map(move |variable| (buffer, variable)));
-        // A Direct3D 9 uniform may be in several banks of registers, and in a preshader's.
-        let mut copies = variables.clone().filter(|(_, variable)| variable.name == name).peekable();
-        if copies.peek().is_none() {
-            return Err(unknown("uniform", name, variables.map(|(_, variable)| &variable.name)));
+    /// The buffers and textures that the code uses and `bindings` lacks, each with its name or else its register's.
+    /// Of an array, only the first few are listed.
+    pub fn unbound(&self, bindings: &Bindings) -> Vec<(String, Register)> {
+        let mut unbound = Vec::new();
+        for (resource, usage) in self.interface().resources.iter().zip(&self.usage.resources) {
+            let has_any = || bindings.resources.keys().any(|&register| covers(resource, register));
+            let indexed = match resource.count {
+                _ if matches!(resource.class, ResourceClass::Sampler | ResourceClass::GroupShared) => continue,
+                _ if !usage.is_indexed => 0,
+                Resource::UNBOUNDED => u32::from(!has_any()),
+                count => count,
+            };
+            let needed = (0..indexed).chain(usage.elements.range(indexed..).copied());
+            let missing = needed.filter(|&element| !bindings.resources.contains_key(&register_of(resource, element)));
+            unbound.extend(missing.take(MOST_NAMED).map(|element| {
+                let register = register_of(resource, element);
+                match (resource.name.as_str(), resource.count) {
+                    ("", _) => (register.to_string(), register),
+                    (name, 1) => (name.to_owned(), register),
+                    (name, _) => (format!("{name}[{element}]"), register),
+                }
+            }));
         }
-        copies.try_for_each(|(buffer, variable)| Self::write_uniform(bindings, buffer, variable, numbers))
+        unbound
     }
 
-    fn write_uniform(
-        bindings: &mut Bindings,
-        buffer: &hilsa_ir::Resource,
-        variable: &Variable,
-        numbers: &[f64],
-    ) -> Result<(), Stop> {
-        let name = &variable.name;
-        let mut places = Vec::new();
-        find_places(&variable.ty, variable.offset, &mut places);
-        if places.len() != numbers.len() {
-            return Err(Stop::invalid(format!("`{name}` takes {} numbers, not {}", places.len(), numbers.len())));
-        }
-        let empty = || Buffer::new(Format::RGBA32_FLOAT, Vec::new()).into();
-        let Resource::Buffer(Buffer { bytes, .. }) =
-            bindings.resources.entry(register_of(buffer)).or_insert_with(empty)
-        else {
-            return Err(Stop::invalid(format!("a texture is bound at {}", register_of(buffer))));
-        };
-        for (&(offset, base), &number) in places.iter().zip(numbers) {
-            let new = match base {
-                BaseType::Double => number.to_le_bytes().to_vec(),
-                BaseType::Float | BaseType::Min16Float | BaseType::Min10Float => (number as f32).to_le_bytes().to_vec(),
-                BaseType::Bool => u32::from(number != 0.0).to_le_bytes().to_vec(),
-                _ => (number as i64 as u32).to_le_bytes().to_vec(),
-            };
-            let end = offset as usize + new.len();
-            bytes.resize(bytes.len().max(end.next_multiple_of(ROW_BYTES as usize)), 0);
-            bytes[offset as usize..end].copy_from_slice(&new);
-        }
+    /// Whether the code takes elements from the buffer at a register, by its hidden counter, and never adds any.
+    pub fn only_consumes(&self, register: Register) -> bool {
+        let mut resources = self.interface().resources.iter().zip(&self.usage.resources);
+        resources.any(|(resource, usage)| covers(resource, register) && usage.counts_down && !usage.counts_up)
+    }
+
+    /// Puts a global instance of a class, or a class that has no data, in an interface variable. Either name may have
+    /// an index.
+    pub fn set_instance(&self, bindings: &mut Bindings, variable: &str, instance: &str) -> Result<(), Stop> {
+        let (linkage, (name, element)) = (&self.interface().linkage, split_index(variable));
+        let found = linkage.variables.iter().find(|it| it.name == name && element < it.ty.elements.max(1));
+        let found = found.ok_or_else(|| unknown("interface", variable, linkage.variables.iter().map(|it| &it.name)))?;
+        let slot = found.offset.saturating_add(element);
+        let mut end = 0u32;
+        let range = linkage.slots.iter().find(|range| {
+            end = end.saturating_add(range.length);
+            slot < end
+        });
+        // A variable that nothing calls has no slot.
+        let Some(range) = range.filter(|_| slot < self.interface().interface_slots) else { return Ok(()) };
+        let (class, this) = self.instance(instance).ok_or_else(|| {
+            unknown("class instance", instance, linkage.instances.iter().map(|instance| &instance.name))
+        })?;
+        let &(_, function_table) = (range.tables.iter().find(|&&(fitting, _)| fitting == class))
+            .ok_or_else(|| Stop::invalid(format!("`{instance}` does not have the interface of `{variable}`")))?;
+        let instances = &mut bindings.class_instances;
+        instances.resize(instances.len().max(slot as usize + 1), ClassInstance::default());
+        instances[slot as usize] = ClassInstance { function_table, this };
         Ok(())
+    }
+
+    /// Its class, and where its data lie.
+    fn instance(&self, name: &str) -> Option<(u32, [u32; 4])> {
+        let (linkage, (name, element)) = (&self.interface().linkage, split_index(name));
+        let Some(instance) = linkage.instances.iter().find(|it| it.name == name && element < it.elements.max(1)) else {
+            let is_named = |it: &hilsa_ir::ClassType| it.name == name && [it.rows, it.textures, it.samplers] == [0; 3];
+            return Some((linkage.classes.iter().position(is_named)? as u32, [0; 4]));
+        };
+        let (class, (buffer, row)) =
+            (linkage.classes.get(instance.class as usize)?, instance.place.unwrap_or_default());
+        let at = |first: Option<u32>, size: u32| first.unwrap_or(0).saturating_add(element.saturating_mul(size));
+        let (texture, sampler) =
+            (at(instance.first_texture, class.textures), at(instance.first_sampler, class.samplers));
+        Some((instance.class, [buffer, at(Some(row), class.rows), texture, sampler]))
     }
 }
 
-fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a String>) -> Stop {
+fn covers(resource: &Resource, register: Register) -> bool {
+    (resource.class, resource.space) == (register.class, register.space)
+        && register.index.checked_sub(resource.register).is_some_and(|element| element < resource.count)
+}
+
+pub(crate) fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a String>) -> Stop {
     let names: Vec<_> = names.map(String::as_str).filter(|name| !name.is_empty()).collect();
     let known = if names.is_empty() { "it names none".into() } else { format!("it has {}", names.join(", ")) };
     Stop::invalid(format!("the shader has no {what} `{name}`; {known}"))
-}
-
-/// The byte and the type of each number, as far as the largest constant buffer goes. Gives the end of the last.
-fn find_places(ty: &VariableType, mut start: u32, places: &mut Vec<(u32, BaseType)>) -> u32 {
-    let (size, mut end) = (if ty.base == BaseType::Double { 8 } else { 4 }, start);
-    let is_by_columns = ty.class == VariableClass::ColumnMajorMatrix;
-    let (rows, columns) = if ty.class == VariableClass::Struct { (0, 0) } else { (ty.rows.min(4), ty.columns.min(4)) };
-    let stride = (size * if is_by_columns { rows } else { columns }).next_multiple_of(ROW_BYTES);
-    for _ in 0..ty.elements.clamp(1, 4096) {
-        if start >= 1 << 16 || places.len() >= 1 << 14 {
-            break;
-        }
-        for member in &ty.members {
-            end = end.max(find_places(&member.ty, start.saturating_add(member.offset).min(1 << 16), places));
-        }
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-            let offset =
-                start + if is_by_columns { column * stride + row * size } else { row * stride + column * size };
-            places.push((offset, ty.base));
-            end = end.max(offset + size);
-        }
-        start = end.next_multiple_of(ROW_BYTES);
-    }
-    end
 }

@@ -1,7 +1,7 @@
 //! Compute dispatches.
 
 use crate::program::Session;
-use crate::{Bindings, Inputs, Program, Shader, Stop, Value};
+use crate::{Bindings, Inputs, Program, Shader, Stop, Value, WAVE_LANES};
 use hilsa_ir::{Builtin, Effect, Stage};
 use std::ops::Range;
 
@@ -67,6 +67,16 @@ impl Inputs for ThreadGroup {
 }
 
 impl Program {
+    fn check_wave_size(&self) -> Result<(), Stop> {
+        let reads_size = [Builtin::WaveLaneCount, Builtin::WaveLaneIndex].iter().any(|&it| self.usage.reads(it));
+        match self.interface().properties.wave_size {
+            Some(size) if size as usize != WAVE_LANES && (reads_size || self.usage.sees_lanes) => {
+                Err(Stop::Unsupported(format!("a shader that needs waves of {size} lanes, not {WAVE_LANES},")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Runs a compute shader on this many thread groups.
     pub fn dispatch(&self, [width, height, depth]: [u32; 3], bindings: &mut Bindings) -> Result<(), Stop> {
         if self.interface().stage != Stage::Compute {
@@ -75,6 +85,7 @@ impl Program {
         if [width, height, depth].iter().any(|&count| count > MOST_GROUPS) {
             return Err(Stop::invalid(format!("at most {MOST_GROUPS} groups fit in each direction")));
         }
+        self.check_wave_size()?;
         let session = Session::new(&[self], bindings)?;
         let [width, height, depth] = [width, height, depth].map(u64::from);
         let total = width * height * depth;
@@ -91,6 +102,6 @@ impl Program {
         let run = |_: &mut (), mut numbers: Range<u64>| {
             numbers.try_for_each(|number| session.run(self, &ThreadGroup::new(self.shader(), id(number))).map(drop))
         };
-        session.for_each(jobs, || (), run).map(drop)
+        session.for_each(jobs, || Ok(()), run).map(drop)
     }
 }

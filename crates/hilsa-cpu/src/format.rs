@@ -38,6 +38,7 @@ pub struct Format {
 impl Format {
     pub const RGBA32_FLOAT: Format = Format::words(4, Numeric::Float);
     pub const RGBA8_UNORM: Format = Format { widths: [8; 4], numeric: Numeric::Unorm };
+    pub const RGBA16_UNORM: Format = Format { widths: [16; 4], numeric: Numeric::Unorm };
     pub const DEPTH32: Format = Format::words(1, Numeric::Depth);
 
     /// One to four channels of 32 bits.
@@ -131,6 +132,28 @@ impl Format {
         texel[..self.size()].copy_from_slice(&packed.to_le_bytes()[..self.size()]);
     }
 
+    /// A sampler's border colour as a texel: within the format's range, and with defaults for absent channels.
+    pub(crate) fn border(self, colour: [f32; 4]) -> [u32; 4] {
+        let mut value = self.decode(&[0; 16]);
+        for ((bits, part), width) in value.iter_mut().zip(colour).zip(self.widths).take(self.channels()) {
+            *bits = match self.numeric {
+                Numeric::Uint => encode_channel(Numeric::Uint, width, part as u32),
+                Numeric::Sint => encode_channel(Numeric::Sint, width, part as i32 as u32),
+                Numeric::Unorm | Numeric::Srgb | Numeric::Snorm if part.is_nan() => 0,
+                Numeric::Unorm | Numeric::Srgb => part.clamp(0.0, 1.0).to_bits(),
+                Numeric::Snorm => part.clamp(-1.0, 1.0).to_bits(),
+                Numeric::Float | Numeric::Depth if width == 32 => part.to_bits(),
+                Numeric::Float | Numeric::Depth => round_trip(self.numeric, width, part).to_bits(),
+            };
+        }
+        value
+    }
+
+    /// What the red channel would hold if this were stored there.
+    pub(crate) fn quantise(self, value: f32) -> f32 {
+        if self.is_integer() { value } else { round_trip(self.numeric, self.widths[0], value) }
+    }
+
     fn numeric_of(self, channel: usize) -> Numeric {
         if self.numeric == Numeric::Srgb && channel == 3 { Numeric::Unorm } else { self.numeric }
     }
@@ -192,6 +215,10 @@ fn encode_channel(numeric: Numeric, width: u8, value: u32) -> u32 {
         Numeric::Snorm => (x.clamp(-1.0, 1.0) * largest_signed as f32).round_ties_even() as i32 as u32,
         Numeric::Srgb => unorm(if x <= 0.003_130_8 { x * 12.92 } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 }),
     }
+}
+
+fn round_trip(numeric: Numeric, width: u8, value: f32) -> f32 {
+    f32::from_bits(decode_channel(numeric, width, encode_channel(numeric, width, value.to_bits()) & mask(width)))
 }
 
 fn half_toward_zero(x: f32) -> u32 {

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allocation;
 mod batch;
 mod bindings;
 mod by_name;
@@ -32,12 +33,15 @@ mod raster;
 mod resource;
 mod sampling;
 mod state;
+mod stop;
+mod uniforms;
+mod usage;
+mod watchdog;
 
 pub use bindings::{Bindings, ClassInstance, Register};
 #[doc(hidden)]
 pub use compute::ThreadGroup;
 pub use format::{Format, Numeric};
-pub use interpreter::Stop;
 #[doc(hidden)]
 pub use interpreter::{Control, Emitted, Inputs, Location, Outputs, Shader, Site, Value, WAVE_LANES, Watcher};
 pub use multisample::sample_position;
@@ -51,3 +55,5 @@ pub use state::{
     Blend, BlendFactor, BlendOp, Comparison, DrawRange, Face, RasterState, Stencil, StencilOp, TargetState, Topology,
     VertexElement, Viewport,
 };
+pub use stop::Stop;
+pub use uniforms::Number;

@@ -27,6 +27,13 @@ pub(crate) fn saturate<S: Simd>(value: f32x16<S>) -> f32x16<S> {
     value.simd_gt(0.0).select(value.min(1.0), f32x16::splat(value.simd, 0.0))
 }
 
+/// Denormals become zeros of the same sign.
+#[inline(always)]
+pub(crate) fn flush<S: Simd>(value: f32x16<S>) -> f32x16<S> {
+    let bits = value.bitcast::<u32x16<S>>();
+    (bits & 0x7f80_0000).simd_eq(0).select(bits & 0x8000_0000, bits).bitcast()
+}
+
 /// The nearest integer, of a value below 2^22 in size.
 #[inline(always)]
 pub(crate) fn nearest<S: Simd>(value: f32x16<S>) -> i32x16<S> {

@@ -44,9 +44,21 @@ fn covering_triangle(inputs: &[Element]) -> Result<Module, hilsa::Diagnostic> {
 impl Texture {
     /// A flat texture's first level and layer, with a whole chain of levels that each average two by two texels.
     pub fn with_levels(&self) -> Texture {
+        self.fill_levels(Texture::new(self.chain_shape(), self.format))
+    }
+
+    /// As [`Texture::with_levels`], but a lack of memory is an error.
+    pub fn try_with_levels(&self) -> Result<Texture, Stop> {
+        Texture::try_new(self.chain_shape(), self.format).map(|chain| self.fill_levels(chain))
+    }
+
+    fn chain_shape(&self) -> Shape {
         let flat = Shape::flat(self.shape.size[0], self.shape.size[1]);
-        let mut chain = Texture::new(Shape { levels: flat.full_levels(), ..flat }, self.format);
-        let mut next = 0;
+        Shape { levels: flat.full_levels(), ..flat }
+    }
+
+    fn fill_levels(&self, mut chain: Texture) -> Texture {
+        let (flat, mut next) = (chain.shape, 0);
         for level in 0..chain.shape.levels {
             let ([width, height, _], above) = (flat.level_size(level), flat.level_size(level.saturating_sub(1)));
             for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {

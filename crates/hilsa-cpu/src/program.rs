@@ -3,14 +3,15 @@
 use crate::batch::{Layout, Row, RowInputs, store_outputs};
 #[cfg(feature = "jit")]
 use crate::jit;
+use crate::usage::Usage;
+use crate::watchdog::{Limit, Watchdog};
 use crate::{Bindings, Control, Inputs, Outputs, Shader, Stop};
 use hilsa::{Includes, Options};
-use hilsa_ir::{Builtin, Effect, Inst, Interface, Module, Op, Stage};
+use hilsa_ir::{Interface, Module, Stage};
 use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-/// The steps that the interpreter may take for one batch or thread group.
-const MOST_STEPS: u64 = 1 << 27;
 const MOST_THREADS: usize = 1024;
 
 /// What executes a [`Program`].
@@ -45,62 +46,16 @@ impl Default for Engine {
 pub struct Program {
     shader: Shader,
     engine: Engine,
+    limit: Limit,
     pub(crate) usage: Usage,
     #[cfg(feature = "jit")]
     kernel: Option<jit::Kernel>,
 }
 
-/// What a shader's code does, as far as the pipeline cares.
-#[derive(Default)]
-pub(crate) struct Usage {
-    /// For each input element, a bit for each lane that is loaded.
-    pub inputs: Vec<u8>,
-    /// Some input is loaded without naming a vertex.
-    pub has_plain_inputs: bool,
-    builtins: u32,
-    pub discards: bool,
-    pub writes_memory: bool,
-    /// The results depend on the place in the pixel grid or in the wave, whatever the inputs are.
-    pub sees_lanes: bool,
-}
-
-impl Usage {
-    fn of(module: &Module) -> Usage {
-        let mut usage = Usage { inputs: vec![0; module.interface.inputs.len()], ..Usage::default() };
-        for function in &module.functions {
-            for inst in function.insts() {
-                usage.note(inst);
-                usage.has_plain_inputs |= inst.op == Op::LoadInput && function.args(inst)[0].is_none();
-                for &arg in function.args(inst).iter().filter(|&&arg| function.def(arg).op == Op::LoadInput) {
-                    usage.inputs[function.def(arg).imm as usize] |= arg.source_mask();
-                }
-            }
-        }
-        usage
-    }
-
-    fn note(&mut self, inst: &Inst) {
-        match inst.op {
-            Op::Builtin => self.builtins |= 1 << inst.imm,
-            Op::DemoteIf | Op::Terminate => self.discards = true,
-            Op::BufferStore | Op::TexelStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => {
-                self.writes_memory = true
-            }
-            Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped | Op::IsHelper => self.sees_lanes = true,
-            op => self.sees_lanes |= op.effect() == Effect::Wave,
-        }
-    }
-
-    pub fn reads(&self, builtin: Builtin) -> bool {
-        self.builtins >> builtin as u32 & 1 != 0
-    }
-
-    pub fn reads_builtins(&self) -> bool {
-        self.builtins != 0
-    }
-}
-
 impl Program {
+    /// See [`Program::set_time_limit`].
+    pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
+
     /// Takes a shader in any format that [`hilsa::compile`] reads.
     pub fn new(
         input: &[u8],
@@ -122,6 +77,11 @@ impl Program {
     /// Takes a module that has been through [`hilsa_ir::passes::optimize`].
     #[doc(hidden)]
     pub fn from_module(module: Module, engine: Engine) -> Result<Program, Stop> {
+        // Machine code trusts the numbers of elements, arrays and resources.
+        hilsa_ir::validate(&module).map_err(|error| Stop::invalid(error.message))?;
+        if [module.entry].iter().chain(&module.patch_constant).any(|id| id.0 as usize >= module.functions.len()) {
+            return Err(Stop::invalid("invalid IR: there is no entry point"));
+        }
         let (usage, shader) = (Usage::of(&module), Shader::new(module));
         let lanes = match shader.module().interface.stage {
             Stage::Compute => crate::ThreadGroup::new(&shader, [0; 3]).threads(),
@@ -132,17 +92,31 @@ impl Program {
             return Err(Stop::invalid(format!("a thread group has 1 to {MOST_THREADS} threads")));
         }
         crate::interpreter::check_storage(shader.module(), lanes)?;
-        match engine {
-            Engine::Interpreter => Ok(Program {
-                engine,
-                shader,
-                usage,
-                #[cfg(feature = "jit")]
-                kernel: None,
-            }),
+        Ok(Program {
             #[cfg(feature = "jit")]
-            _ => Ok(Program { kernel: Some(jit::Kernel::new(&shader, engine)?), engine, shader, usage }),
-        }
+            kernel: (engine != Engine::Interpreter && jit::CAN_FLUSH)
+                .then(|| jit::Kernel::new(&shader, engine))
+                .transpose()?,
+            limit: Limit::Time(Self::DEFAULT_TIME_LIMIT),
+            engine,
+            shader,
+            usage,
+        })
+    }
+
+    /// Sets how long one thread group, or one batch of another stage, may run before it is taken never to end.
+    pub fn set_time_limit(&mut self, limit: Duration) {
+        self.limit = Limit::Time(limit);
+    }
+
+    /// Bounds the work in place of the time, so that the outcome is the same on every machine.
+    #[doc(hidden)]
+    pub fn with_work_limit(self) -> Program {
+        Program { limit: Limit::Work, ..self }
+    }
+
+    pub(crate) fn watchdog(&self) -> Watchdog {
+        Watchdog::new(self.limit)
     }
 
     /// Runs one batch, as [`Shader::run`] does, on this program's engine.
@@ -210,13 +184,14 @@ impl<'a> Session<'a> {
     pub fn for_each<J: Send, W, R: Send>(
         &self,
         jobs: Vec<J>,
-        state: impl Fn() -> W + Sync + Send,
+        state: impl Fn() -> Result<W, Stop> + Sync + Send,
         work: impl Fn(&mut W, J) -> Result<R, Stop> + Sync + Send,
     ) -> Result<Vec<R>, Stop> {
         if self.is_parallel && jobs.len() > 1 {
+            let work = |state: &mut Result<W, Stop>, job| work(state.as_mut().map_err(|stop| stop.clone())?, job);
             return jobs.into_par_iter().map_init(state, work).collect();
         }
-        let mut state = state();
+        let mut state = state()?;
         jobs.into_iter().map(|job| work(&mut state, job)).collect()
     }
 
@@ -225,7 +200,7 @@ impl<'a> Session<'a> {
         match &self.access {
             Access::Interpreter(bindings) => {
                 let mut bindings = bindings.lock().unwrap_or_else(PoisonError::into_inner);
-                program.shader.run(inputs, &mut bindings, &mut Control::new(MOST_STEPS))
+                program.shader.run(inputs, &mut bindings, &mut Control::with_watchdog(program.watchdog()))
             }
             #[cfg(feature = "jit")]
             Access::Jit(_) => {
@@ -247,20 +222,20 @@ pub(crate) struct Worker<'a, 'b> {
 }
 
 impl<'a, 'b> Worker<'a, 'b> {
-    pub fn new(program: &'a Program, session: &'a Session<'b>) -> Self {
+    pub fn new(program: &'a Program, session: &'a Session<'b>) -> Result<Self, Stop> {
         #[cfg(feature = "jit")]
         if let Some((kernel, memory)) = session.compiled(program) {
-            let runner = jit::Runner::new(kernel, program, memory);
-            return Worker { program, session, rows: runner.frame(), runner: Some(runner) };
+            let runner = jit::Runner::new(kernel, program, memory)?;
+            return Ok(Worker { program, session, rows: runner.frame()?, runner: Some(runner) });
         }
         let rows = vec![Row::default(); program.layout().rows()];
-        Worker {
+        Ok(Worker {
             program,
             session,
             rows,
             #[cfg(feature = "jit")]
             runner: None,
-        }
+        })
     }
 
     /// `others` answers what the rows do not hold.

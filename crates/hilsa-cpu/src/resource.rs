@@ -1,7 +1,7 @@
 //! Buffers, textures and samplers, as plain data.
 
 use crate::operations::Extent;
-use crate::{Comparison, Format};
+use crate::{Comparison, Format, Stop, allocation};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resource {
@@ -43,6 +43,14 @@ impl Resource {
         }
     }
 
+    /// As `clone`, but a lack of memory is an error.
+    pub fn try_clone(&self) -> Result<Resource, Stop> {
+        match self {
+            Resource::Buffer(buffer) => buffer.try_clone().map(Resource::Buffer),
+            Resource::Texture(texture) => texture.try_clone().map(Resource::Texture),
+        }
+    }
+
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         match self {
             Resource::Buffer(buffer) => &mut buffer.bytes,
@@ -76,6 +84,16 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(format: Format, bytes: Vec<u8>) -> Self {
         Self { format, bytes, counter: 0 }
+    }
+
+    /// A buffer of this many zero bytes, if there is memory for it.
+    pub fn zeros(format: Format, size: usize) -> Result<Self, Stop> {
+        allocation::zeros(size).map(|bytes| Self::new(format, bytes))
+    }
+
+    /// As `clone`, but a lack of memory is an error.
+    pub fn try_clone(&self) -> Result<Self, Stop> {
+        Ok(Self { bytes: allocation::collect(self.bytes.iter().copied())?, ..*self })
     }
 }
 
@@ -150,6 +168,19 @@ impl Texture {
         Self { shape, format, bytes: vec![0; shape.texel_count() * format.size()] }
     }
 
+    /// As [`Texture::new`], but a lack of memory is an error.
+    pub fn try_new(shape: Shape, format: Format) -> Result<Self, Stop> {
+        let Shape { size: [width, height, depth], layers, levels, samples, .. } = shape;
+        let counts = [width, height, depth, layers, levels, samples].map(|count| count.max(1) as usize);
+        counts.into_iter().try_fold(format.size(), usize::checked_mul).ok_or(Stop::OutOfMemory(usize::MAX))?;
+        Ok(Self { shape, format, bytes: allocation::zeros(shape.texel_count() * format.size())? })
+    }
+
+    /// As `clone`, but a lack of memory is an error.
+    pub fn try_clone(&self) -> Result<Self, Stop> {
+        Ok(Self { bytes: allocation::collect(self.bytes.iter().copied())?, ..*self })
+    }
+
     /// Whether no count is zero, and the bytes are as many as the shape needs.
     pub(crate) fn is_valid(&self) -> bool {
         let Shape { size: [width, height, depth], layers, levels, samples, .. } = self.shape;
@@ -216,6 +247,7 @@ pub struct Sampler {
     pub magnify: Filter,
     pub between_levels: Filter,
     pub address: [Address; 3],
+    /// For the operations that compare, which use [`Comparison::LessEqual`] if there is none.
     pub comparison: Option<Comparison>,
     /// The most taps along the long axis of a pixel's footprint: 1 to 16.
     pub anisotropy: u32,

@@ -1,7 +1,8 @@
 //! Texture filtering, as section 7.18 of the Direct3D 11.3 functional specification describes it.
 
+use crate::operations::arithmetic::flush;
 use crate::operations::{Extent, Storage};
-use crate::{Address, Dimension, Filter, Format, Place, Register, Sampler, Shape, Texture};
+use crate::{Address, Comparison, Dimension, Filter, Format, Place, Register, Sampler, Shape, Texture};
 
 /// Direct3D asks for eight bits of fraction in texel coordinates and in the level of detail.
 const FRACTION_STEPS: f32 = 256.0;
@@ -98,6 +99,17 @@ fn snap(value: f32) -> f32 {
     if value.is_nan() { 0.0 } else { (value.clamp(-1e9, 1e9) * FRACTION_STEPS).round_ties_even() / FRACTION_STEPS }
 }
 
+/// Takes whole periods off a coordinate before it is scaled, so that a large one keeps its fraction. NaN counts as 0,
+/// and so does an infinity that repeats.
+fn reduce(mode: Address, at: f32) -> f32 {
+    let reduced = match mode {
+        Address::Wrap => at - at.floor(),
+        Address::Mirror => at - (at * 0.5).round_ties_even() * 2.0,
+        Address::Clamp | Address::Border | Address::MirrorOnce => at,
+    };
+    if reduced.is_nan() { 0.0 } else { reduced }
+}
+
 /// The texel that a coordinate stands for, or `None` for the border.
 fn wrap(mode: Address, texel: i64, size: u32) -> Option<u32> {
     let size = i64::from(size);
@@ -185,7 +197,8 @@ impl Lookup<'_> {
 
     /// The face, texel and fraction that lie `back` texels before the coordinates.
     fn locate(&self, level: u32, back: f32) -> (usize, [i64; 3], [f32; 3]) {
-        let (face, coordinates) = if self.is_cube() { project(self.coordinates) } else { (0, self.coordinates) };
+        let reduced = || (0, std::array::from_fn(|axis| reduce(self.sampler.address[axis], self.coordinates[axis])));
+        let (face, coordinates) = if self.is_cube() { project(self.coordinates) } else { reduced() };
         let size = self.texture.shape.level_size(level);
         let (mut texel, mut fraction) = ([0; 3], [0.0; 3]);
         for axis in 0..self.axes() {
@@ -226,11 +239,9 @@ impl Lookup<'_> {
         } else {
             self.flat_texel(level, texel)
         };
-        match (self.comparand, self.sampler.comparison) {
-            (Some(comparand), Some(test)) => [f32::from(test.passes(comparand, f32::from_bits(value[0]))).to_bits(); 4],
-            (Some(_), None) => [0; 4],
-            (None, _) => value,
-        }
+        let Some(comparand) = self.comparand else { return value };
+        let [comparand, stored] = [self.texture.format.quantise(comparand), f32::from_bits(value[0])].map(flush);
+        [f32::from(self.sampler.comparison.unwrap_or(Comparison::LessEqual).passes(comparand, stored)).to_bits(); 4]
     }
 
     fn nearest_layer(&self, count: u32) -> u32 {
@@ -242,7 +253,7 @@ impl Lookup<'_> {
         let [Some(x), Some(y), Some(z)] =
             [0, 1, 2].map(|axis| wrap(self.sampler.address[axis], texel[axis], size[axis]))
         else {
-            return self.sampler.border.map(f32::to_bits);
+            return self.texture.format.border(self.sampler.border);
         };
         self.texture.load(Place {
             texel: [x, y, z],
@@ -276,7 +287,7 @@ impl Lookup<'_> {
 fn lerp(from: [u32; 4], to: [u32; 4], fraction: f32) -> [u32; 4] {
     std::array::from_fn(|channel| {
         let [from, to] = [from[channel], to[channel]].map(|bits| f64::from(f32::from_bits(bits)));
-        ((from * (1.0 - f64::from(fraction)) + to * f64::from(fraction)) as f32).to_bits()
+        flush((from * (1.0 - f64::from(fraction)) + to * f64::from(fraction)) as f32).to_bits()
     })
 }
 

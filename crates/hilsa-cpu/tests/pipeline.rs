@@ -154,11 +154,15 @@ fn small_triangles_that_share_a_batch_draw_as_they_do_alone() {
 }
 
 #[test]
-#[cfg(feature = "jit")]
-fn an_endless_loop_is_an_error() {
-    let source = "RWByteAddressBuffer words; [numthreads(1, 1, 1)] void main() { while (words.Load(0) == 0) words.Store(4, 1); }";
-    let program = Program::from_hlsl(source, "cs_5_0").unwrap();
-    assert_eq!(program.dispatch([1; 3], &mut Bindings::default()), Err(Stop::OutOfSteps));
+fn a_factor_of_zero_keeps_nan_and_blending_flushes_denormals() {
+    let mut state = RasterState::default();
+    state.targets[0].blend = Some([Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::Zero }; 2]);
+    let mut picture = target(1, "r32g32b32a32-float");
+    picture.fill([f32::NAN, f32::INFINITY, 5.0, 0.0].map(f32::to_bits));
+    let shade = "float4 main() : SV_Target { return float4(1, 1, 1, asfloat(7u)); }";
+    draw(shade, Topology::TriangleList, &COVER, &state, Targets::colour(&mut picture));
+    let [nan, infinity, finite, denormal] = picture.load(Place::default()).map(f32::from_bits);
+    assert_eq!((nan.is_nan(), infinity.is_nan(), finite, denormal.to_bits()), (true, true, 1.0, 0));
 }
 
 #[test]

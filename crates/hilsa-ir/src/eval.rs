@@ -99,7 +99,7 @@ fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<f64> {
         Op::Ceil => a.ceil(),
         Op::Trunc => a.trunc(),
         Op::RoundEven => a.round_ties_even(),
-        Op::Fract => a - a.floor(),
+        Op::Fract => (a - a.floor()).clamp(0.0, float_value(scalar, float_bits(scalar, 1.0) - 1)),
         _ => return None,
     })
 }

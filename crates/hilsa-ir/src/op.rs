@@ -211,7 +211,7 @@ operations! {
     Ceil "ceil" Pure Same(Float, 1);
     Trunc "trunc" Pure Same(Float, 1);
     RoundEven "round_even" Pure Same(Float, 1);
-    /// `x - floor(x)`.
+    /// `x - floor(x)`, but below 1 even where that would round to 1.
     Fract "fract" Pure Same(Float, 1);
 
     /// False if either operand is NaN, as are `FLt` and `FGe`.

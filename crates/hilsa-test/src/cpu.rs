@@ -114,7 +114,7 @@ impl Engine for Cpu {
     fn create(&mut self, slot: Slot, contents: &Contents) -> Result<()> {
         self.counters.remove(&slot);
         let resource = match contents {
-            Contents::Data(resource) => resource.clone(),
+            Contents::Data(resource) => resource.try_clone().map_err(|stop| stop.to_string())?,
             Contents::Counter(buffer) => {
                 self.counters.insert(slot);
                 let counter = buffer.bytes.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
@@ -137,7 +137,8 @@ impl Engine for Cpu {
     }
 
     fn copy(&mut self, from: Slot, to: Slot) -> Result<()> {
-        let (source, target) = (self.texture(from)?.clone(), self.texture(to)?);
+        let source = self.texture(from)?.try_clone().map_err(|stop| stop.to_string())?;
+        let target = self.texture(to)?;
         if (source.shape, source.format) != (target.shape, target.format) {
             return Err("the two textures differ in size or format".into());
         }
@@ -150,7 +151,7 @@ impl Engine for Cpu {
         let Some(Resource::Buffer(buffer)) = self.resource(slot) else {
             return Err(format!("`{slot}` is not a buffer"));
         };
-        let mut bytes = buffer.bytes.clone();
+        let mut bytes = buffer.try_clone().map_err(|stop| stop.to_string())?.bytes;
         if is_counter {
             bytes[..4].copy_from_slice(&buffer.counter.to_le_bytes());
         }
@@ -161,7 +162,8 @@ impl Engine for Cpu {
         let texture = self.texture(slot)?;
         let (z, layer) = if texture.shape.dimension == Dimension::D3 { (region.layer, 0) } else { (0, region.layer) };
         let places = region.y.clone().flat_map(|y| region.x.clone().map(move |x| [x, y, z]));
-        let mut bytes = vec![0; region.x.len() * region.y.len() * texture.format.size()];
+        let size = region.x.len() * region.y.len() * texture.format.size();
+        let mut bytes = Buffer::zeros(texture.format, size).map_err(|stop| stop.to_string())?.bytes;
         for (texel, bytes) in places.zip(bytes.chunks_mut(texture.format.size())) {
             texture.format.encode(texture.resolve(Place { texel, layer, ..Place::default() }), bytes);
         }

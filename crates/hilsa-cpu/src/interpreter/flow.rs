@@ -64,7 +64,7 @@ impl<W: Watcher> Machine<'_, W> {
     /// Runs a function in the lanes of some waves, and gives those that come back.
     pub(super) fn call(&mut self, id: FunctionId, waves: Vec<Vec<usize>>) -> Result<Vec<usize>, Stop> {
         let (function, plan) = (self.shader.module.function(id), &self.shader.plans[id.0 as usize]);
-        let mut values = Values::new(&plan.slots, self.inputs.lanes(), take(&mut self.control.cells));
+        let mut values = Values::new(&plan.slots, self.inputs.lanes(), take(&mut self.control.cells))?;
         let start = |active| {
             let next = Some(Site { function: id.0 as usize, inst: InstId(0) });
             Frame { function, plan, next, regions: Vec::new(), active, returned: Vec::new(), passing: Vec::new() }
@@ -82,7 +82,7 @@ impl<W: Watcher> Machine<'_, W> {
     fn run_to_barrier(&mut self, frame: &mut Frame, values: &mut Values) -> Result<(), Stop> {
         while let Some(site) = frame.next {
             let cost = frame.active.len() as u64;
-            self.control.steps = self.control.steps.checked_sub(cost).ok_or(Stop::OutOfSteps)?;
+            self.control.spend(cost)?;
             if cost > 0 {
                 self.watcher.reached(site);
             }

@@ -2,7 +2,7 @@
 
 use super::{Stop, Value, Watcher, write_masked};
 use crate::operations::{Answer, Extent, Handle, Step, Storage};
-use crate::{Bindings, Buffer, ClassInstance, Format, Register, Resource, Sampler, Texture};
+use crate::{Bindings, Buffer, ClassInstance, Format, Register, Resource, Sampler, Texture, allocation};
 use hilsa_ir::{Module, Op, ResourceClass};
 use std::collections::BTreeMap;
 
@@ -96,7 +96,7 @@ impl Storage for BoundStorage<'_> {
     }
 
     fn sampler(&self, register: Register) -> Sampler {
-        self.bindings.samplers.get(&register).copied().unwrap_or_default()
+        self.bindings.samplers.get(&register).copied().unwrap_or(self.bindings.other_samplers)
     }
 
     fn class_instance(&self, slot: u32) -> ClassInstance {
@@ -105,14 +105,14 @@ impl Storage for BoundStorage<'_> {
 }
 
 impl<'a> PrivateMemory<'a> {
-    pub fn new(module: &'a Module, lanes: usize, watcher: &mut impl Watcher) -> Self {
+    pub fn new(module: &'a Module, lanes: usize, watcher: &mut impl Watcher) -> Result<Self, Stop> {
         let elements = |(index, array): (usize, &hilsa_ir::Array)| {
             let count = if array.contents.is_some() { 0 } else { array.length as usize * lanes };
-            (0..count).map(|_| watcher.unset(index)).collect()
+            allocation::collect((0..count).map(|_| watcher.unset(index)))
         };
         let (locals, arrays) =
-            (vec![Value::default(); module.locals.len() * lanes], module.arrays.iter().enumerate().map(elements));
-        PrivateMemory { module, lanes, locals, arrays: arrays.collect() }
+            (allocation::zeros(module.locals.len() * lanes)?, module.arrays.iter().enumerate().map(elements));
+        Ok(PrivateMemory { module, lanes, locals, arrays: arrays.collect::<Result<_, _>>()? })
     }
 
     /// `None` for an operation that is not on locals or arrays.

@@ -9,14 +9,14 @@ mod stage;
 mod values;
 mod watcher;
 
-use crate::Bindings;
-use crate::operations::{Operands, Step, Surroundings};
+use crate::operations::{Operands, Step, Surroundings, arithmetic};
+use crate::watchdog::{STEPS_BETWEEN_CHECKS, Watchdog};
+use crate::{Bindings, Stop};
 use flow::Plan;
 use hilsa_ir::{Builtin, Constant, Module, Type};
 pub(crate) use memory::check_storage;
 use memory::{BoundStorage, PrivateMemory};
 pub use stage::{Emitted, Outputs};
-use std::fmt;
 use std::ops::Range;
 use values::Values;
 pub use watcher::{Site, Watcher};
@@ -66,38 +66,6 @@ pub trait Inputs {
     }
 }
 
-/// Why a shader did not run to its end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stop {
-    OutOfSteps,
-    Unsupported(String),
-    /// The call is wrong.
-    Invalid(String),
-}
-
-impl Stop {
-    pub(crate) fn unknown(op: hilsa_ir::Op) -> Stop {
-        Stop::Unsupported(format!("the operation `{}`", op.name()))
-    }
-
-    pub(crate) fn invalid(message: impl Into<String>) -> Stop {
-        Stop::Invalid(message.into())
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Stop::OutOfSteps => f.write_str("the shader did not end within its limit of steps"),
-            Stop::Unsupported(what) => write!(f, "{what} cannot run on the CPU"),
-            Stop::Invalid(message) => f.write_str(message),
-        }
-    }
-}
-
-impl std::error::Error for Stop {}
-
 /// Limits a run, and orders its lanes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -108,11 +76,27 @@ pub struct Control {
     pub waves: Vec<Range<usize>>,
     /// Kept from one run to the next, to spare allocations.
     cells: Vec<Value>,
+    /// May grant more steps when they run out.
+    watchdog: Option<Watchdog>,
 }
 
 impl Control {
     pub fn new(steps: u64) -> Self {
-        Self { steps, waves: Vec::new(), cells: Vec::new() }
+        Self { steps, waves: Vec::new(), cells: Vec::new(), watchdog: None }
+    }
+
+    pub(crate) fn with_watchdog(watchdog: Watchdog) -> Self {
+        Self { watchdog: Some(watchdog), ..Self::new(STEPS_BETWEEN_CHECKS) }
+    }
+
+    #[inline]
+    fn spend(&mut self, steps: u64) -> Result<(), Stop> {
+        self.steps = match (self.steps.checked_sub(steps), &self.watchdog) {
+            (Some(left), _) => left,
+            (None, Some(watchdog)) if watchdog.allows_more() => STEPS_BETWEEN_CHECKS,
+            (None, watchdog) => return Err(watchdog.as_ref().map_or(Stop::OutOfSteps, Watchdog::reason)),
+        };
+        Ok(())
     }
 }
 
@@ -152,11 +136,11 @@ impl Shader {
             true => vec![(0..lanes).collect()],
             false => control.waves.iter().map(|wave| wave.clone().filter(|&lane| lane < lanes).collect()).collect(),
         };
-        let (outputs, private) = (Outputs::new(&module.interface, inputs), PrivateMemory::new(module, lanes, watcher));
+        let (outputs, private) = (Outputs::new(&module.interface, inputs), PrivateMemory::new(module, lanes, watcher)?);
         let mut machine = Machine { shader: self, inputs, watcher, private, control, outputs };
         machine.call(module.entry, waves)?;
         if let Some(function) = module.patch_constant {
-            machine.private = PrivateMemory::new(module, 1, machine.watcher);
+            machine.private = PrivateMemory::new(module, 1, machine.watcher)?;
             machine.call(function, vec![(0..lanes.min(1)).collect()])?;
         }
         Ok(machine.outputs)
@@ -184,7 +168,9 @@ impl<W: Watcher> Machine<'_, W> {
                 operands[index] = values.get(arg, lane);
             }
             let operands = &operands[..step.args.len()];
-            let mut result = hilsa_ir::eval::evaluate(step.inst.op, step.inst.ty, operands).ok_or_else(unknown)?;
+            let denormals = self.shader.module.interface.properties.denormals;
+            let mut result =
+                arithmetic::evaluate(step.inst.op, step.inst.ty, operands, denormals).ok_or_else(unknown)?;
             self.watcher.computed(site, step, lane, operands, &mut result);
             return Ok(result.bits);
         }

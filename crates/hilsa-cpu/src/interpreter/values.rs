@@ -2,6 +2,7 @@
 
 use super::Value;
 use crate::operations::Operands;
+use crate::{Stop, allocation};
 use hilsa_ir::{Constant, Function, InstId, Op, Operand, Type};
 
 /// Where an instruction's value is kept.
@@ -51,10 +52,11 @@ pub(super) struct Values<'a> {
 
 impl<'a> Values<'a> {
     /// Reuses the allocation of `cells`.
-    pub fn new(slots: &'a Slots, lanes: usize, mut cells: Vec<Value>) -> Self {
+    pub fn new(slots: &'a Slots, lanes: usize, mut cells: Vec<Value>) -> Result<Self, Stop> {
         cells.clear();
+        allocation::reserve(&mut cells, lanes * slots.count)?;
         cells.resize(lanes * slots.count, Value::default());
-        Self { slots, cells }
+        Ok(Self { slots, cells })
     }
 
     pub fn into_cells(self) -> Vec<Value> {

@@ -31,7 +31,7 @@ impl Builder {
         let mut builder = Builder { code, shared: FxHashMap::default(), known: Vec::new(), is_reachable: true };
         builder.int(0);
         builder.int(u32::MAX);
-        builder.define(Inst::Const(0), Some(0));
+        builder.code.define(Inst::Const(0), Some(0));
         builder
     }
 
@@ -56,19 +56,13 @@ impl Builder {
         if let Inst::Const(bits) = self.code.inst(value) { Some(bits) } else { None }
     }
 
-    fn define(&mut self, inst: Inst, stride: Option<u32>) -> Val {
-        self.code.values.push(inst);
-        self.code.strides.push(stride);
-        Val(self.code.values.len() as u32 - 1)
-    }
-
     /// Adds an instruction that is never shared.
     pub fn push(&mut self, inst: Inst) -> Val {
         self.place(inst, matches!(inst, Inst::LoadFirst(_) | Inst::LoadShared { .. }).then_some(0))
     }
 
     fn place(&mut self, inst: Inst, stride: Option<u32>) -> Val {
-        let value = self.define(inst, stride);
+        let value = self.code.define(inst, stride);
         if let Some(block) = self.code.blocks.last_mut().filter(|_| self.is_reachable && !inst.is_fixed()) {
             block.insts.push(value);
         }
@@ -259,7 +253,7 @@ impl Builder {
         let passed: Vec<usize> = (0..values.len()).filter(differs).collect();
         for &index in &passed {
             let is_uniform = label.arrivals.iter().all(|(_, others)| self.is_uniform(others[index]));
-            values[index] = self.define(Inst::Param, is_uniform.then_some(0));
+            values[index] = self.code.define(Inst::Param, is_uniform.then_some(0));
         }
         let target = self.start_block(passed.iter().map(|&index| values[index]).collect());
         for (block, brought) in label.arrivals {
@@ -271,7 +265,7 @@ impl Builder {
     /// Starts a block that [`Builder::jump_back`] can come to. Takes each first value, and whether it stays uniform.
     pub fn loop_header(&mut self, initial: &[(Val, bool)]) -> (usize, Vec<Val>) {
         self.end_block(Exit::Jump(self.code.blocks.len(), initial.iter().map(|it| it.0).collect()));
-        let params: Vec<_> = initial.iter().map(|it| self.define(Inst::Param, it.1.then_some(0))).collect();
+        let params: Vec<_> = initial.iter().map(|it| self.code.define(Inst::Param, it.1.then_some(0))).collect();
         (self.start_block(params.clone()), params)
     }
 

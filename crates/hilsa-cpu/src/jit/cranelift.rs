@@ -1,7 +1,7 @@
 //! The portable back end: a value is four 128-bit vectors, or one if it is uniform.
 
 use super::lanes::{Access, Binary, Code, Exit, FRAME, Inst, Unary, Val};
-use super::{failure, runtime};
+use super::{denormals, failure, runtime};
 use crate::Stop;
 use crate::batch::{LANES, Row};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -25,7 +25,7 @@ pub(super) fn compile(code: &Code, module: &mut JITModule, id: FuncId) -> Result
     let (mut context, pointer) = (module.make_context(), module.isa().pointer_type());
     let function = &mut context.func;
     function.signature = signature(module, 3);
-    let runtime = function.import_signature(signature(module, 2));
+    let signatures = [0, 1, 2].map(|words| function.import_signature(signature(module, words)));
     let blocks: Vec<Block> = code.blocks.iter().map(|_| function.dfg.make_block()).collect();
     let [frame, bases, caller] = [(); 3].map(|()| function.dfg.append_block_param(blocks[0], pointer));
     let slot = function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 4, 2));
@@ -33,7 +33,7 @@ pub(super) fn compile(code: &Code, module: &mut JITModule, id: FuncId) -> Result
     at.insert_block(blocks[0]);
     let sink = at.ins().stack_addr(pointer, slot, 0);
     let values = vec![[frame; PARTS]; code.values.len()];
-    let mut writer = Writer { code, at, values, pointer, frame, bases, caller, sink, runtime };
+    let mut writer = Writer { code, at, values, pointer, frame, bases, caller, sink, signatures };
     (0..blocks.len()).for_each(|index| writer.block(index, &blocks));
     module.define_function(id, &mut context).map_err(failure)
 }
@@ -49,7 +49,8 @@ struct Writer<'a> {
     caller: Value,
     /// Takes the stores of lanes that are off.
     sink: Value,
-    runtime: SigRef,
+    /// By the number of arguments.
+    signatures: [SigRef; 3],
 }
 
 fn row_offset(row: u32, part: usize) -> i32 {
@@ -149,12 +150,46 @@ impl Writer<'_> {
             Inst::Gather(access) => self.define(value, |this, part| this.gather(access, part)),
             Inst::Scatter(access, stored) => (0..PARTS).for_each(|part| self.scatter(access, stored, part)),
             Inst::Call(site) => {
-                let [callee, site] = [runtime::call as *const () as i64, site.into()]
-                    .map(|bits| self.at.ins().iconst(self.pointer, bits));
-                self.at.ins().call_indirect(self.runtime, callee, &[self.caller, site]);
+                let site = self.at.ins().iconst(self.pointer, i64::from(site));
+                self.call(runtime::call as *const (), &[self.caller, site]);
             }
+            Inst::CountTurn(row) => self.count_turn(row_offset(row, 0)),
+            Inst::FlushDenormals(flushes) => self.call(denormals::switch(flushes), &[]),
             Inst::Const(_) | Inst::Word(_) | Inst::Row(_) | Inst::Lane | Inst::Param => {}
         }
+    }
+
+    fn call(&mut self, function: *const (), args: &[Value]) {
+        let callee = self.at.ins().iconst(self.pointer, function as i64);
+        self.at.ins().call_indirect(self.signatures[args.len()], callee, args);
+    }
+
+    fn count_turn(&mut self, offset: i32) {
+        let [ask, resume, stop, on] = [(); 4].map(|()| self.at.func.dfg.make_block());
+        let turns = self.at.ins().load(I32, MemFlags::trusted(), self.frame, offset);
+        let left = self.at.ins().iadd_imm(turns, -1);
+        self.at.ins().store(MemFlags::trusted(), left, self.frame, offset);
+        self.at.ins().brif(left, on, &[], ask, &[]);
+
+        self.at.insert_block(ask);
+        if self.code.flushes {
+            self.call(denormals::switch(false), &[]);
+        }
+        self.call(runtime::renew_turns as *const (), &[self.caller]);
+        let granted = self.at.ins().load(I32, MemFlags::trusted(), self.frame, offset);
+        self.at.ins().brif(granted, resume, &[], stop, &[]);
+
+        self.at.insert_block(stop);
+        self.at.ins().return_(&[]);
+
+        self.at.insert_block(resume);
+        if self.code.flushes {
+            self.call(denormals::switch(true), &[]);
+        }
+        self.at.ins().jump(on, &[]);
+
+        [ask, resume, stop].into_iter().for_each(|block| self.at.func.layout.set_cold(block));
+        self.at.insert_block(on);
     }
 
     fn unary(&mut self, op: Unary, operand: Val, part: usize) -> Value {
@@ -198,7 +233,10 @@ impl Writer<'_> {
                     ins.fcmp(FloatCC::LessThan, y, x)
                 };
                 let is_first = self.cast(F32X4, is_first);
-                self.at.ins().bitselect(is_first, x, y)
+                // Adding -0 changes nothing, except that it flushes a denormal as the other back end does.
+                let (chosen, zeros) = (self.at.ins().bitselect(is_first, x, y), self.constant([1 << 31; 4]));
+                let zeros = self.cast(F32X4, zeros);
+                self.at.ins().fadd(chosen, zeros)
             }
             Binary::FEq => ins.fcmp(FloatCC::Equal, x, y),
             Binary::FNe => ins.fcmp(FloatCC::NotEqual, x, y),

@@ -3,7 +3,7 @@
 use super::frame::Site;
 use super::runtime::Call;
 use crate::batch::{LANES, Row};
-use crate::packing::Packing;
+use crate::packing::{Packing, flush};
 use crate::{Address, Filter, Sampler, Shape, Texture};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u16x32, u32x16, u64x8};
 use hilsa_ir::{Dimension, Op, Type};
@@ -91,7 +91,7 @@ impl<'a> Filtering<'a> {
         if call.site.inst.op == Op::Sample && (self.shape.levels > 1 || sampler.minify != sampler.magnify) {
             level += self.implicit_level(at);
         }
-        level = clamp(level, sampler.level_range[0], sampler.level_range[1]);
+        level = clamp(level, sampler.level_range[0].min(sampler.level_range[1]), sampler.level_range[1]);
         let blend = |filter| i32x16::splat(simd, -i32::from(filter == Filter::Linear));
         let is_linear = level.simd_gt(0.0).select(blend(sampler.minify), blend(sampler.magnify));
         let mut steps: i32x16<S> =
@@ -133,12 +133,16 @@ impl<'a> Filtering<'a> {
             squares = [squares[0] + across * across, squares[1] + down * down];
         }
         // log2, from the exponent and the start of the series for the mantissa.
-        let bits = squares[0].max(squares[1]).bitcast::<i32x16<S>>();
+        let longest = squares[0].max_precise(squares[1]);
+        let bits = longest.bitcast::<i32x16<S>>();
         let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
         let mantissa = (bits - (exponent << 23)).bitcast::<f32x16<S>>();
         let ratio = (mantissa - 1.0) / (mantissa + 1.0);
         let square = ratio * ratio;
-        (((square * 0.598_98 + 0.961_47) * square + 2.885_391) * ratio + exponent.to_float::<f32x16<S>>()) * 0.5
+        let series = ((square * 0.598_98 + 0.961_47) * square + 2.885_391) * ratio;
+        let finite = (series + exponent.to_float::<f32x16<S>>()) * 0.5;
+        let nonzero = longest.simd_lt(f32::INFINITY).select(finite, longest);
+        longest.simd_eq(0.0).select(f32x16::splat(simd, f32::NEG_INFINITY), nonzero)
     }
 
     #[inline(always)]
@@ -288,7 +292,7 @@ fn fraction<S: Simd>(steps: i32x16<S>) -> f32x16<S> {
 fn lerp<S: Simd>(mut from: [f32x16<S>; 4], to: [f32x16<S>; 4], weight: f32x16<S>) -> [f32x16<S>; 4] {
     let (is_whole, rest) = (weight.simd_eq(0.0), -weight + 1.0);
     for (from, to) in from.iter_mut().zip(to) {
-        *from = is_whole.select(*from, *from * rest + to * weight);
+        *from = is_whole.select(*from, flush(*from * rest + to * weight));
     }
     from
 }

@@ -24,11 +24,11 @@ pub(crate) struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub fn new(kernel: &'a Kernel, program: &'a Program, memory: &'a Memory<'a>) -> Self {
-        let (runner, group) = (Runner::new(kernel, program, memory), ThreadGroup::new(program.shader(), [0; 3]));
-        let mut frames = vec![runner.frame(); kernel.plan.batches];
+    pub fn new(kernel: &'a Kernel, program: &'a Program, memory: &'a Memory<'a>) -> Result<Self, Stop> {
+        let (runner, group) = (Runner::new(kernel, program, memory)?, ThreadGroup::new(program.shader(), [0; 3]));
+        let mut frames = (0..kernel.plan.batches).map(|_| runner.frame()).collect::<Result<Vec<_>, _>>()?;
         frames.iter_mut().enumerate().for_each(|(batch, rows)| fill(program, &group, batch * LANES, rows));
-        Groups { runner, group, frames }
+        Ok(Groups { runner, group, frames })
     }
 
     pub fn run(&mut self, id: [u32; 3]) -> Result<(), Stop> {
@@ -40,8 +40,14 @@ impl<'a> Groups<'a> {
         if !runner.kernel.has_barriers() {
             return self.frames.iter_mut().try_for_each(|rows| runner.run(rows, group));
         }
+        runner.watchdog.restart();
         let stack = || SPARE_STACKS.with_borrow_mut(Vec::pop).map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
-        let stacks = self.frames.iter().map(|_| stack()).collect::<Result<Vec<_>, _>>().map_err(super::failure)?;
+        let stacks = self
+            .frames
+            .iter()
+            .map(|_| stack())
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|_| Stop::OutOfMemory(self.frames.len() * STACK_BYTES))?;
         let start = |(stack, rows): (DefaultStack, &mut Vec<Row>)| {
             let addresses =
                 (std::ptr::from_ref(runner).cast::<()>(), std::ptr::from_ref(group), std::ptr::from_mut(rows));
@@ -97,10 +103,10 @@ pub(crate) fn run(kernel: &Kernel, program: &Program, memory: &Memory, inputs: &
     let outputs = RefCell::new(Outputs::new(program.interface(), inputs));
     if program.interface().stage == Stage::Compute {
         let [x, y, z, _] = inputs.builtin(0, Builtin::GroupId).map(|part| part as u32);
-        return Groups::new(kernel, program, memory).run([x, y, z]).map(|()| outputs.into_inner());
+        return Groups::new(kernel, program, memory)?.run([x, y, z]).map(|()| outputs.into_inner());
     }
-    let runner = Runner::new(kernel, program, memory);
-    let mut rows = runner.frame();
+    let runner = Runner::new(kernel, program, memory)?;
+    let mut rows = runner.frame()?;
     let context = |first_lane| Context { first_lane, outputs: Some(&outputs), ..Context::new(&runner, inputs) };
     for first in (0..inputs.lanes()).step_by(LANES) {
         fill(program, inputs, first, &mut rows);

@@ -82,7 +82,8 @@ pub(super) struct Access {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Inst {
-    /// This and the three below stand in no block: they never change during a run, and are read where they are used.
+    /// This and the three below stand in no block: they do not change while they are needed, and are read where
+    /// they are used.
     Const(u32),
     /// A word of the frame, in every lane.
     Word(u32),
@@ -109,6 +110,10 @@ pub(super) enum Inst {
     Scatter(Access, Val),
     /// Calls the runtime with this number. It reads and writes rows.
     Call(u32),
+    /// Counts down the first word of a row. At zero it asks the runtime for more turns, and returns if there are none.
+    CountTurn(u32),
+    /// Whether floats are flushed from here on.
+    FlushDenormals(bool),
 }
 
 impl Inst {
@@ -128,6 +133,14 @@ impl Inst {
 
     pub fn has_effect(self) -> bool {
         matches!(self, Inst::StoreRow(..) | Inst::Scatter(..) | Inst::Call(_))
+            || matches!(self, Inst::CountTurn(_) | Inst::FlushDenormals(_))
+    }
+
+    /// Whether its value depends on how denormals are treated.
+    pub fn reads_floats(self) -> bool {
+        use {Binary::*, Unary::*};
+        matches!(self, Inst::Unary(Sqrt | Floor | Ceil | Trunc | Nearest, _))
+            || matches!(self, Inst::Binary(FAdd | FSub | FMul | FDiv | FMin | FMax | FEq | FNe | FLt | FLe, ..))
     }
 }
 
@@ -158,9 +171,28 @@ pub(super) struct Code {
     /// For each value, how much it grows from one lane to the next, where that is known.
     pub strides: Vec<Option<u32>>,
     pub blocks: Vec<Block>,
+    /// Denormals are being flushed at each [`Inst::CountTurn`].
+    pub flushes: bool,
 }
 
 impl Code {
+    /// Makes a value that stands in no block yet.
+    pub fn define(&mut self, inst: Inst, stride: Option<u32>) -> Val {
+        self.values.push(inst);
+        self.strides.push(stride);
+        Val(self.values.len() as u32 - 1)
+    }
+
+    /// Whether it names only the first `readable` rows of the frame, and stores only to the first `writable`.
+    pub fn keeps_to_rows(&self, writable: usize, readable: usize) -> bool {
+        self.values.iter().all(|inst| match *inst {
+            Inst::StoreRow(row, _) | Inst::CountTurn(row) => (row as usize) < writable,
+            Inst::Row(row) | Inst::LoadRow(row) | Inst::LoadFirst(row) => (row as usize) < readable,
+            Inst::Word(word) => (word as usize) < readable * crate::batch::LANES,
+            _ => true,
+        })
+    }
+
     pub fn inst(&self, value: Val) -> Inst {
         self.values[value.index()]
     }

@@ -1,88 +1,15 @@
 //! The bindings of one draw or dispatch, in a form that many threads can write.
 
+use super::words::{Bytes, Words};
 use crate::operations::{Extent, Storage};
 use crate::{Bindings, ClassInstance, Format, Register, Resource, Sampler, Stop, Texture};
 use hilsa_ir::ResourceClass;
 use std::collections::BTreeMap;
-use std::marker::PhantomData;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Mutex, PoisonError};
 
-/// Bytes that are borrowed for `'a`. If they are writable, Rust only ever touches them atomically.
-#[derive(Clone, Copy)]
-pub(super) struct Bytes<'a> {
-    pub start: *mut u8,
-    pub size: usize,
-    is_writable: bool,
-    borrow: PhantomData<&'a [u8]>,
-}
-
-// SAFETY: it is a shared slice, either of bytes that nothing changes or of atomics.
-unsafe impl Sync for Bytes<'_> {}
-// SAFETY: as for `Sync`.
-unsafe impl Send for Bytes<'_> {}
-
-impl<'a> Bytes<'a> {
-    pub fn read_only(bytes: &'a [u8]) -> Self {
-        Bytes { start: bytes.as_ptr().cast_mut(), size: bytes.len(), is_writable: false, borrow: PhantomData }
-    }
-
-    fn writable(bytes: &'a mut [u8]) -> Self {
-        Bytes { start: bytes.as_mut_ptr(), size: bytes.len(), is_writable: true, borrow: PhantomData }
-    }
-
-    pub fn of_cells(cells: &'a [AtomicU64], size: usize) -> Self {
-        let (start, size) = (cells.as_ptr().cast_mut().cast(), size.min(size_of_val(cells)));
-        Bytes { start, size, is_writable: true, borrow: PhantomData }
-    }
-
-    /// `count` atomics of type `T` from a byte on, if they are writable, in bounds and aligned.
-    #[inline]
-    fn cells<T: Cell>(&self, start: usize, count: usize) -> Option<&'a [T]> {
-        let first = self.start.wrapping_add(start).cast::<T>();
-        let fits = start.checked_add(count * size_of::<T>()).is_some_and(|end| end <= self.size);
-        // SAFETY: the range is aligned and inside a borrow that was exclusive, and any bits are a valid atomic integer.
-        (self.is_writable && fits && first.is_aligned()).then(|| unsafe { std::slice::from_raw_parts(first, count) })
-    }
-
-    #[inline]
-    pub fn word(&self, start: usize) -> Option<&'a AtomicU32> {
-        self.cells(start, 1)?.first()
-    }
-
-    #[inline(always)]
-    pub fn read(&self, start: usize, bytes: &mut [u8]) -> Option<()> {
-        if !self.is_writable {
-            // SAFETY: this is the shared slice that `read_only` was given.
-            let all = unsafe { std::slice::from_raw_parts(self.start, self.size) };
-            bytes.copy_from_slice(all.get(start..)?.get(..bytes.len())?);
-        } else if let (Some(cells), (words, [])) =
-            (self.cells::<AtomicU32>(start, bytes.len() / 4), bytes.as_chunks_mut())
-        {
-            words.iter_mut().zip(cells).for_each(|(word, cell)| *word = cell.load(Relaxed).to_ne_bytes());
-        } else {
-            let cells = self.cells::<AtomicU8>(start, bytes.len())?;
-            bytes.iter_mut().zip(cells).for_each(|(byte, cell)| *byte = cell.load(Relaxed));
-        }
-        Some(())
-    }
-
-    #[inline]
-    pub fn write(&self, start: usize, bytes: &[u8]) -> Option<()> {
-        if let (Some(cells), (words, [])) = (self.cells::<AtomicU32>(start, bytes.len() / 4), bytes.as_chunks()) {
-            words.iter().zip(cells).for_each(|(&word, cell)| cell.store(u32::from_ne_bytes(word), Relaxed));
-        } else {
-            let cells = self.cells::<AtomicU8>(start, bytes.len())?;
-            bytes.iter().zip(cells).for_each(|(&byte, cell)| cell.store(byte, Relaxed));
-        }
-        Some(())
-    }
-}
-
-trait Cell {}
-impl Cell for AtomicU8 {}
-impl Cell for AtomicU32 {}
-impl Cell for AtomicU64 {}
+const LOCKS: usize = 61;
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
@@ -93,32 +20,63 @@ pub(super) struct View<'a> {
     texture: Option<&'a Texture>,
 }
 
+enum Bound<'a> {
+    ReadOnly(&'a Resource),
+    Writable { words: Words<'a>, format: Format, extent: Extent, counter: Option<&'a AtomicU32> },
+}
+
+impl<'a> Bound<'a> {
+    fn new(class: ResourceClass, resource: &'a mut Resource) -> Result<Self, Stop> {
+        let (format, extent) = (resource.format(), resource.extent());
+        let (bytes, counter) = match (class, resource) {
+            (ResourceClass::Uav, Resource::Buffer(buffer)) => {
+                // SAFETY: the counter is borrowed exclusively for `'a`, and a `u32` is aligned as its atomic is.
+                (&mut buffer.bytes, Some(unsafe { AtomicU32::from_ptr(&raw mut buffer.counter) }))
+            }
+            (ResourceClass::Uav, Resource::Texture(texture)) => (&mut texture.bytes, None),
+            (_, resource) => return Ok(Bound::ReadOnly(resource)),
+        };
+        Ok(Bound::Writable { words: Words::new(bytes)?, format, extent, counter })
+    }
+
+    fn view(&self) -> View<'_> {
+        match *self {
+            Bound::ReadOnly(resource) => {
+                let (bytes, texture) = (Bytes::ReadOnly(resource.bytes()), resource.as_texture());
+                View { bytes, format: resource.format(), extent: resource.extent(), counter: None, texture }
+            }
+            Bound::Writable { ref words, format, extent, counter } => {
+                View { bytes: words.bytes(), format, extent, counter, texture: None }
+            }
+        }
+    }
+}
+
 pub(crate) struct Memory<'a> {
-    views: BTreeMap<Register, View<'a>>,
+    resources: BTreeMap<Register, Bound<'a>>,
     samplers: &'a BTreeMap<Register, Sampler>,
+    other_samplers: Sampler,
     class_instances: &'a [ClassInstance],
+    /// An atomic operation on two words holds the lock that its address picks.
+    locks: Box<[Mutex<()>; LOCKS]>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(bindings: &'a mut Bindings) -> Result<Self, Stop> {
-        let mut views = BTreeMap::new();
+        let mut resources = BTreeMap::new();
         for (&register, resource) in &mut bindings.resources {
             if i32::try_from(resource.bytes().len()).is_err() {
                 return Err(Stop::Unsupported(format!("the resource of more than 2 GiB at {register}")));
             }
-            let (format, extent) = (resource.format(), resource.extent());
-            let (bytes, counter, texture) = match (register.class, resource) {
-                (ResourceClass::Uav, Resource::Buffer(buffer)) => {
-                    // SAFETY: the counter is borrowed exclusively for `'a`, and a `u32` is aligned as its atomic is.
-                    let counter = unsafe { AtomicU32::from_ptr(&raw mut buffer.counter) };
-                    (Bytes::writable(&mut buffer.bytes), Some(counter), None)
-                }
-                (ResourceClass::Uav, resource) => (Bytes::writable(resource.bytes_mut()), None, None),
-                (_, resource) => (Bytes::read_only(resource.bytes()), None, resource.as_texture()),
-            };
-            views.insert(register, View { bytes, format, extent, counter, texture });
+            resources.insert(register, Bound::new(register.class, resource)?);
         }
-        Ok(Memory { views, samplers: &bindings.samplers, class_instances: &bindings.class_instances })
+        Ok(Memory {
+            resources,
+            samplers: &bindings.samplers,
+            other_samplers: bindings.other_samplers,
+            class_instances: &bindings.class_instances,
+            locks: Box::new([const { Mutex::new(()) }; LOCKS]),
+        })
     }
 }
 
@@ -127,21 +85,21 @@ impl<'a> Memory<'a> {
 pub(super) struct Reach<'a, 'b> {
     pub memory: &'a Memory<'a>,
     /// By the number of the resource, each with its size.
-    pub shared: &'b [(Box<[AtomicU64]>, usize)],
+    pub shared: &'b [(Vec<AtomicU32>, usize)],
 }
 
 impl<'a: 'b, 'b> Reach<'a, 'b> {
     pub fn view(&self, register: Register) -> Option<View<'b>> {
         if register.class != ResourceClass::GroupShared {
-            return self.memory.views.get(&register).copied();
+            return self.bound(register);
         }
-        let (cells, size) = self.shared.get(register.index as usize)?;
-        let bytes = Bytes::of_cells(cells, *size);
+        let (words, size) = self.shared.get(register.index as usize)?;
+        let bytes = Bytes::Writable(words, *size);
         Some(View { bytes, format: Format::RGBA32_FLOAT, extent: Extent::Buffer(*size), counter: None, texture: None })
     }
 
     pub fn bound(&self, register: Register) -> Option<View<'a>> {
-        self.memory.views.get(&register).copied()
+        self.memory.resources.get(&register).map(Bound::view)
     }
 
     pub fn bound_texture(&self, register: Register) -> Option<&'a Texture> {
@@ -164,14 +122,19 @@ impl Storage for Reach<'_, '_> {
 
     fn update(&mut self, register: Register, start: usize, size: usize, change: &dyn Fn(u64) -> u64) -> Option<u64> {
         let bytes = self.view(register)?.bytes;
-        match size {
-            8 => bytes.cells::<AtomicU64>(start, 1)?[0].fetch_update(SeqCst, SeqCst, |old| Some(change(old))).ok(),
-            _ => bytes
-                .word(start)?
-                .fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as u32))
-                .ok()
-                .map(u64::from),
+        let _lock = self.memory.locks[start / 8 % LOCKS].lock().unwrap_or_else(PoisonError::into_inner);
+        if size == 4 {
+            let old = bytes.word(start)?.fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as u32));
+            return old.ok().map(u64::from);
         }
+        let mut old = [0; 8];
+        bytes.read(start, &mut old[..size])?;
+        let new = change(u64::from_le_bytes(old)).to_le_bytes();
+        // Writing back what was read could undo a plain store.
+        if new != old {
+            bytes.write(start, &new[..size])?;
+        }
+        Some(u64::from_le_bytes(old))
     }
 
     fn add_to_counter(&mut self, register: Register, amount: u32) -> Option<u32> {
@@ -183,7 +146,7 @@ impl Storage for Reach<'_, '_> {
     }
 
     fn sampler(&self, register: Register) -> Sampler {
-        self.memory.samplers.get(&register).copied().unwrap_or_default()
+        self.memory.samplers.get(&register).copied().unwrap_or(self.memory.other_samplers)
     }
 
     fn class_instance(&self, slot: u32) -> ClassInstance {

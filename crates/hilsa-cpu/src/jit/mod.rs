@@ -6,6 +6,7 @@
 
 mod builder;
 mod cranelift;
+mod denormals;
 mod filtering;
 mod frame;
 mod groups;
@@ -14,20 +15,23 @@ mod lower;
 mod memory;
 mod runner;
 mod runtime;
+mod spill;
 mod texels;
+mod words;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
+pub(crate) const CAN_FLUSH: bool = denormals::CAN_FLUSH;
 pub(crate) use groups::{Groups, run};
 pub(crate) use memory::Memory;
 pub(crate) use runner::Runner;
 
 use crate::batch::Row;
-use crate::{Engine, Shader, Stop};
+use crate::{Engine, Shader, Stop, allocation};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use frame::Plan;
-use hilsa_ir::Op;
+use hilsa_ir::{Denormals, Op};
 
 /// Takes the frame, the table of addresses, and what the runtime is called with.
 type Entry = unsafe extern "C" fn(*mut Row, *const *mut u8, *mut runtime::Context);
@@ -74,19 +78,27 @@ impl Kernel {
     pub fn new(shader: &Shader, engine: Engine) -> Result<Kernel, Stop> {
         let (module, mut plan) = (shader.module(), Plan::new(shader));
         let functions = [module.entry].into_iter().chain(module.patch_constant).map(|id| module.function(id));
-        let codes: Vec<_> = functions.map(|function| lower::lower(module, function, &mut plan)).collect();
-        if plan.rows() > MOST_ROWS {
+        let mut codes: Vec<_> = functions.map(|function| lower::lower(module, function, &mut plan)).collect();
+        if !codes.iter().all(|code| code.keeps_to_rows(plan.fixed_words, plan.rows())) {
+            return Err(failure("an operation has too many operands"));
+        }
+        let first_free_row = codes.iter_mut().map(|code| spill::spill(code, plan.rows())).fold(0, usize::max);
+        if module.interface.properties.denormals != Denormals::Preserve {
+            codes.iter_mut().for_each(denormals::flush);
+        }
+        if first_free_row > MOST_ROWS {
             return Err(Stop::Unsupported("a shader with this much storage".into()));
         }
+        let tables = module.arrays.iter().map(table).collect::<Result<_, _>>()?;
         let flags = [("enable_verifier", "false"), ("enable_probestack", "true"), ("probestack_strategy", "inline")];
         let mut pages = JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names()).map_err(failure)?);
-        let (mut rows, mut pools, mut ids) = (plan.rows(), Vec::new(), Vec::<FuncId>::new());
+        let (mut rows, mut pools, mut ids) = (first_free_row, Vec::new(), Vec::<FuncId>::new());
         for code in &codes {
             let id = pages.declare_anonymous_function(&cranelift::signature(&pages, 3)).map_err(failure)?;
             ids.push(id);
             #[cfg(all(target_arch = "x86_64", unix))]
             if let Some(width) = x86::Width::best(engine) {
-                let compiled = x86::compile(code, width, plan.rows())?;
+                let compiled = x86::compile(code, width, first_free_row)?;
                 pages.define_function_bytes(id, 64, &compiled.bytes, &[]).map_err(failure)?;
                 rows = rows.max(compiled.rows);
                 pools.push(compiled.pool);
@@ -98,7 +110,6 @@ impl Kernel {
         // SAFETY: both back ends write functions of this signature, in the platform's convention.
         let entry = |id| unsafe { std::mem::transmute::<*const u8, Entry>(pages.get_finalized_function(id)) };
         let entries = ids.into_iter().map(entry).collect();
-        let tables = module.arrays.iter().map(table).collect();
         Ok(Kernel { plan, entries, rows, tables, _pools: pools, _pages: Pages(Some(pages)) })
     }
 
@@ -107,10 +118,14 @@ impl Kernel {
     }
 }
 
-fn table(array: &hilsa_ir::Array) -> Vec<u32> {
-    let Some(contents) = &array.contents else { return Vec::new() };
-    let mut words: Vec<_> =
-        contents.iter().flat_map(|constant| runtime::to_words(constant.ty, constant.bits)).collect();
-    words.resize(array.length as usize * lower::word_places(array.element).count() + 1, 0);
-    words
+fn table(array: &hilsa_ir::Array) -> Result<Vec<u32>, Stop> {
+    let Some(contents) = &array.contents else { return Ok(Vec::new()) };
+    let length = (array.length as usize).saturating_mul(lower::word_places(array.element).count());
+    if length > MOST_ROWS * crate::batch::LANES {
+        return Err(Stop::Unsupported("a shader with this much storage".into()));
+    }
+    let words = contents.iter().flat_map(|constant| runtime::to_words(constant.ty, constant.bits));
+    let mut table = allocation::zeros(length + 1)?;
+    table.iter_mut().zip(words).for_each(|(to, from)| *to = from);
+    Ok(table)
 }

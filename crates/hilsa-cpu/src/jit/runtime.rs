@@ -7,7 +7,8 @@ use super::lower::word_places;
 use super::memory::Reach;
 use super::texels::Texels;
 use crate::batch::{LANES, Layout, Row};
-use crate::operations::{Answer, Handle, Operands, Step, Storage, Surroundings, combine};
+use crate::operations::{Answer, Handle, Operands, Step, Storage, Surroundings, arithmetic, combine};
+use crate::watchdog::TURNS_BETWEEN_CHECKS;
 use crate::{Inputs, Outputs, Register, Value};
 use corosensei::Yielder;
 use hilsa_ir::{Atomic, Constant, InstId, Interface, Op, Operand, ResourceClass, ResourceKind, Scalar, Type};
@@ -87,6 +88,21 @@ pub(super) unsafe extern "C" fn call(context: *mut Context, site: u32) {
         Handler::Texels(texels) => texels.run(&call, results),
         &Handler::Atomic(register, stride) => context.atomic(&call, register, stride, &mut results[0]),
         Handler::LaneByLane => context.lane_by_lane(&call, batch, results),
+    }
+}
+
+/// Gives the loops more turns, unless the run has taken too long.
+///
+/// # Safety
+/// `context` must be the one that the calling code was entered with.
+pub(super) unsafe extern "C" fn renew_turns(context: *mut Context) {
+    // SAFETY: the code that called is waiting, and the row lies in its frame.
+    let (runner, turns) = unsafe {
+        let context = &*context;
+        (context.runner, &mut *context.rows.add(context.runner.kernel.plan.turns))
+    };
+    if runner.watchdog.allows_more() {
+        turns.0[0] = TURNS_BETWEEN_CHECKS;
     }
 }
 
@@ -194,7 +210,8 @@ impl<'a> Context<'a> {
             || matches!(site.inst.op, Op::WaveReduce | Op::WaveCount);
         for &lane in &step.active[..if is_wave_wide { count.min(1) } else { count }] {
             let arithmetic = step.arithmetic_operands(lane).and_then(|operands| {
-                hilsa_ir::eval::evaluate(site.inst.op, site.inst.ty, &operands[..step.args.len()])
+                let operands = &operands[..step.args.len()];
+                arithmetic::evaluate(site.inst.op, site.inst.ty, operands, interface.properties.denormals)
             });
             let answer =
                 arithmetic.map(|value| Answer::Exact(value.bits)).or_else(|| surroundings.evaluate(step, lane));

@@ -2,6 +2,7 @@
 //!
 //! The interpreter runs everything through here, and the JIT whatever it has no vector code for.
 
+pub(crate) mod arithmetic;
 mod buffers;
 mod inputs;
 mod textures;

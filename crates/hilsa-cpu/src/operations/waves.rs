@@ -1,15 +1,15 @@
 //! Operations that look at other lanes: derivatives, quads and waves.
 
+use super::arithmetic::evaluate;
 use super::{Answer, Step, Surroundings, from_words};
 use crate::{Value, WAVE_LANES};
-use hilsa_ir::eval::evaluate;
-use hilsa_ir::{Effect, Op, Reduction, Type};
+use hilsa_ir::{Denormals, Effect, Op, Reduction, Type};
 
 impl Surroundings<'_> {
     pub(super) fn lane_operation(&self, step: Step, lane: usize) -> Option<Answer> {
-        let quad = lane & !3;
+        let (quad, denormals) = (lane & !3, self.interface.properties.denormals);
         let difference = |from: usize, to: usize| {
-            Some(evaluate(Op::FSub, step.inst.ty, &[step.arg(0, to), step.arg(0, from)])?.bits)
+            Some(evaluate(Op::FSub, step.inst.ty, &[step.arg(0, to), step.arg(0, from)], denormals)?.bits)
         };
         let value = match step.inst.op {
             Op::Ddx | Op::DdxCoarse => difference(quad, quad | 1)?,
@@ -39,7 +39,7 @@ impl Surroundings<'_> {
     }
 
     fn wave_operation(&self, step: Step, lane: usize) -> Option<Answer> {
-        let wave = self.participants(step, lane);
+        let (wave, denormals) = (self.participants(step, lane), self.interface.properties.denormals);
         let first = wave.first().copied().unwrap_or(lane);
         let below = &wave[..wave.partition_point(|&other| other < lane)];
         let holds = |&&other: &&usize| step.word(0, other) != 0;
@@ -47,7 +47,7 @@ impl Surroundings<'_> {
         let is_equal = |&other: &usize| {
             let operands = [step.arg(0, first), step.arg(0, other)];
             let op = if operands[0].ty.scalar().is_float() { Op::FEq } else { Op::IEq };
-            evaluate(op, Type::BOOL, &operands).is_some_and(|equal| equal.bits[0] != 0)
+            evaluate(op, Type::BOOL, &operands, denormals).is_some_and(|equal| equal.bits[0] != 0)
         };
         Some(Answer::Exact(match step.inst.op {
             Op::WaveIsFirst => from_words([(wave.first() == Some(&lane)).into()]),
@@ -62,14 +62,14 @@ impl Surroundings<'_> {
                 source if wave.contains(&source) => step.arg(0, source).bits,
                 _ => return Some(Answer::ANYTHING),
             },
-            Op::WaveReduce => reduce(step, &wave)?,
-            Op::WavePrefix => reduce(step, below)?,
+            Op::WaveReduce => reduce(step, &wave, denormals)?,
+            Op::WavePrefix => reduce(step, below, denormals)?,
             _ => return None,
         }))
     }
 }
 
-fn reduce(step: Step, lanes: &[usize]) -> Option<Value> {
+fn reduce(step: Step, lanes: &[usize], denormals: Denormals) -> Option<Value> {
     let ty = step.inst.ty;
     let reduction = Reduction::from_imm(step.inst.imm);
     let op = match (reduction, ty.scalar().is_float()) {
@@ -88,5 +88,5 @@ fn reduce(step: Step, lanes: &[usize]) -> Option<Value> {
         (Reduction::Xor, _) => Op::Xor,
     };
     let identity = reduction.identity(ty);
-    Some(lanes.iter().try_fold(identity, |total, &lane| evaluate(op, ty, &[total, step.arg(0, lane)]))?.bits)
+    Some(lanes.iter().try_fold(identity, |total, &lane| evaluate(op, ty, &[total, step.arg(0, lane)], denormals))?.bits)
 }

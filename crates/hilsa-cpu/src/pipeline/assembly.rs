@@ -1,6 +1,6 @@
 //! Lists and strips of vertices, as separate primitives.
 
-use crate::Topology;
+use crate::{Stop, Topology, allocation};
 
 /// The vertices in one primitive.
 pub(super) fn size(topology: Topology) -> usize {
@@ -15,8 +15,11 @@ pub(super) fn size(topology: Topology) -> usize {
 }
 
 /// Appends the whole primitives of one unbroken run. In a strip every triangle keeps its winding and its first vertex.
-pub(super) fn assemble(topology: Topology, run: &[u32], indices: &mut Vec<u32>) {
+pub(super) fn assemble(topology: Topology, run: &[u32], indices: &mut Vec<u32>) -> Result<(), Stop> {
+    use Topology::{LineStrip, LineStripAdjacency, TriangleStrip, TriangleStripAdjacency};
     let size = size(topology);
+    let is_strip = matches!(topology, LineStrip | LineStripAdjacency | TriangleStrip | TriangleStripAdjacency);
+    allocation::reserve(indices, run.len() * if is_strip { size } else { 1 })?;
     match topology {
         Topology::LineStrip | Topology::LineStripAdjacency => indices.extend(run.windows(size).flatten()),
         Topology::TriangleStrip => {
@@ -39,13 +42,14 @@ pub(super) fn assemble(topology: Topology, run: &[u32], indices: &mut Vec<u32>) 
         }
         _ => indices.extend(&run[..run.len() / size * size]),
     }
+    Ok(())
 }
 
 #[test]
 fn strips_keep_their_winding_and_drop_what_is_left_over() {
     let assembled = |topology, count: u32| {
         let mut indices = Vec::new();
-        assemble(topology, &(0..count).collect::<Vec<_>>(), &mut indices);
+        assemble(topology, &(0..count).collect::<Vec<_>>(), &mut indices).unwrap();
         indices
     };
     assert_eq!(assembled(Topology::TriangleStrip, 5), [0, 1, 2, 1, 3, 2, 2, 3, 4]);

@@ -31,8 +31,8 @@ pub(super) fn run<'a>(program: &'a Program, session: &Session, input: &Primitive
             emitted.retain(|vertex| vertex.stream == 0);
             for strip in emitted.chunk_by(|_, next| !next.starts_strip) {
                 let run: Vec<u32> = (vertices.count() as u32..).take(strip.len()).collect();
-                strip.iter().for_each(|vertex| vertices.push(&vertex.values));
-                assembly::assemble(topology, &run, &mut indices);
+                strip.iter().try_for_each(|vertex| vertices.push(&vertex.values))?;
+                assembly::assemble(topology, &run, &mut indices)?;
             }
         }
         check_vertex_count(vertices.count())?;

@@ -66,6 +66,11 @@ impl<'a> Draw<'a> {
         if found.iter().flatten().count() != self.programs.len() {
             return Err(Stop::invalid("a draw takes at most one vertex, hull, domain, geometry and pixel shader"));
         }
+        let interfaces = self.programs.iter().map(|program| program.interface());
+        let mut elements = interfaces.flat_map(|it| it.inputs.iter().chain(&it.outputs).chain(&it.patch_constants));
+        if elements.any(|element| element.ty().scalar().bits() == 64) {
+            return Err(Stop::Unsupported("a 64-bit input or output of a stage".into()));
+        }
         match (found, self.range.topology) {
             ([None, ..], _) => Err(Stop::invalid("a draw needs a vertex shader")),
             ([Some(vertex), Some(hull), Some(domain), ..], Topology::PatchList(_)) => {

@@ -4,7 +4,7 @@ use super::check_vertex_count;
 use super::tessellator::{Factors, tessellate};
 use super::vertices::{Primitives, Source, Vertices};
 use crate::program::Session;
-use crate::{Inputs, Program, Stop, Value};
+use crate::{Inputs, Program, Stop, Value, allocation};
 use hilsa_ir::{Builtin, Domain, Element, Partitioning, Properties, SystemValue, TessellatorOutput};
 
 pub(super) fn run<'a>(
@@ -28,14 +28,15 @@ pub(super) fn run<'a>(
         let lanes = properties.output_control_points.max(1) as usize;
         let outputs = session.run(hull, &HullInputs { patches, patch, sources: &hull_sources, lanes })?;
         points.words.clear();
-        (0..lanes).for_each(|lane| points.push(outputs.of(lane)));
+        (0..lanes).try_for_each(|lane| points.push(outputs.of(lane)))?;
         constants.words.clear();
-        constants.push(&outputs.patch_constants);
+        constants.push(&outputs.patch_constants)?;
 
         let pattern = tessellate(properties, read_factors(&interface.patch_constants, &outputs.patch_constants));
         let first = vertices.count() as u32;
-        indices.extend(pattern.indices.iter().map(|index| first + index));
-        ids.resize(indices.len() / size, patches.id(patch));
+        allocation::extend(&mut indices, pattern.indices.iter().map(|index| first + index))?;
+        let primitives = indices.len() / size - ids.len();
+        allocation::extend(&mut ids, std::iter::repeat_n(patches.id(patch), primitives))?;
         let inputs = DomainInputs {
             id: patches.id(patch),
             locations: &pattern.points,
@@ -43,7 +44,7 @@ pub(super) fn run<'a>(
             constants: (&constants, &constant_sources),
         };
         let outputs = session.run(domain, &inputs)?;
-        (0..inputs.lanes()).for_each(|lane| vertices.push(outputs.of(lane)));
+        (0..inputs.lanes()).try_for_each(|lane| vertices.push(outputs.of(lane)))?;
         check_vertex_count(vertices.count())?;
     }
     Ok(Primitives { vertices, size, indices, ids: Some(ids) })

@@ -4,7 +4,7 @@ use super::vertices::{Primitives, Vertices};
 use super::{Draw, assembly, check_vertex_count};
 use crate::batch::{LANES, Layout, OnlyRows, Row};
 use crate::program::{Session, Worker};
-use crate::{Program, Stop, VertexElement};
+use crate::{Program, Stop, VertexElement, allocation};
 use hilsa_ir::{Element, Scalar, SystemValue};
 
 const CUT: u32 = u32::MAX;
@@ -18,7 +18,7 @@ pub(super) fn run<'a>(
     samples: u32,
 ) -> Result<Primitives<'a>, Stop> {
     check_vertex_count(draw.range.vertices as usize)?;
-    let (ids, order) = choose_vertices(draw);
+    let (ids, order) = choose_vertices(draw)?;
     let fetches = program.interface().inputs.iter().zip(&program.usage.inputs).enumerate();
     let fetches =
         fetches.filter(|(_, (_, used))| **used != 0).map(|(index, (input, _))| Fetch::new(draw, index, input));
@@ -27,7 +27,7 @@ pub(super) fn run<'a>(
     let mut vertices = Vertices::new(&program.interface().outputs);
     let output_rows: Vec<_> = vertices.lanes().map(|(element, lane)| program.layout().output(element) + lane).collect();
     let stride = vertices.stride;
-    vertices.words = vec![0; ids.len() * stride];
+    vertices.words = allocation::zeros(ids.len() * stride)?;
     let jobs = ids.chunks(VERTICES_IN_A_JOB).zip(vertices.words.chunks_mut(VERTICES_IN_A_JOB * stride)).collect();
     let shade = |worker: &mut Worker, (ids, words): (&[u32], &mut [u32])| {
         for (ids, words) in ids.chunks(LANES).zip(words.chunks_mut(LANES * stride)) {
@@ -45,24 +45,27 @@ pub(super) fn run<'a>(
     session.for_each(jobs, || Worker::new(program, session), shade)?;
 
     let (topology, mut indices) = (draw.range.topology, Vec::new());
-    order.split(|&index| index == CUT).for_each(|run| assembly::assemble(topology, run, &mut indices));
+    order.split(|&index| index == CUT).try_for_each(|run| assembly::assemble(topology, run, &mut indices))?;
     Ok(Primitives { vertices, size: assembly::size(topology), indices, ids: None })
 }
 
 /// The `SV_VertexID` of each vertex to shade, and the draw's vertices as positions among those.
-fn choose_vertices(draw: &Draw) -> (Vec<u32>, Vec<u32>) {
+fn choose_vertices(draw: &Draw) -> Result<(Vec<u32>, Vec<u32>), Stop> {
     let count = draw.range.vertices;
-    let Some(indices) = draw.indices else { return ((0..count).collect(), (0..count).collect()) };
+    let Some(indices) = draw.indices else {
+        return Ok((allocation::collect(0..count)?, allocation::collect(0..count)?));
+    };
     let indices = &indices[..indices.len().min(count as usize)];
     let named = || indices.iter().copied().filter(|&index| index != CUT);
     let (least, most) = named().fold((CUT, 0), |(least, most), index| (least.min(index), most.max(index)));
     if (most.saturating_sub(least) as usize) >= 4 * indices.len() {
         let mut positions = 0..;
         let order = indices.iter().map(|&index| if index == CUT { CUT } else { positions.next().unwrap_or(CUT) });
-        return (named().collect(), order.collect());
+        return Ok((allocation::collect(named())?, allocation::collect(order)?));
     }
     // Each vertex is shaded once, however often it is named.
-    let (mut ids, mut positions) = (Vec::new(), vec![CUT; most.saturating_sub(least) as usize + 1]);
+    let (mut ids, mut positions) = (Vec::new(), allocation::filled(CUT, most.saturating_sub(least) as usize + 1)?);
+    allocation::reserve(&mut ids, positions.len().min(indices.len()))?;
     let position = |&index: &u32| {
         let Some(position) = positions.get_mut(index.wrapping_sub(least) as usize).filter(|_| index != CUT) else {
             return CUT;
@@ -73,8 +76,8 @@ fn choose_vertices(draw: &Draw) -> (Vec<u32>, Vec<u32>) {
         }
         *position
     };
-    let order = indices.iter().map(position).collect();
-    (ids, order)
+    let order = allocation::collect(indices.iter().map(position))?;
+    Ok((ids, order))
 }
 
 /// Fills the rows of one input.

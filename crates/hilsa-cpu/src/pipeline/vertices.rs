@@ -1,6 +1,6 @@
 //! What one stage hands to the next.
 
-use crate::Value;
+use crate::{Stop, Value, allocation};
 use hilsa_ir::{Element, SystemValue};
 
 /// Vertices as words, and the points, lines, triangles or patches that join them.
@@ -63,11 +63,13 @@ impl<'a> Vertices<'a> {
     }
 
     /// Takes a value for each element of the signature.
-    pub fn push(&mut self, values: &[Value]) {
+    pub fn push(&mut self, values: &[Value]) -> Result<(), Stop> {
+        allocation::reserve(&mut self.words, self.stride)?;
         self.words.push(0);
         for &(index, element, _) in &self.elements {
             self.words.extend(values[index][..element.lanes.into()].iter().map(|&bits| bits as u32));
         }
+        Ok(())
     }
 
     pub fn read(&self, vertex: u32, source: Source) -> Value {

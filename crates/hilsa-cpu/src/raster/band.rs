@@ -1,8 +1,8 @@
 //! Some rows of every target, and a working copy of them in blocks of four by four pixels.
 
 use super::Targets;
-use crate::Texture;
 use crate::batch::{LANES, Row};
+use crate::{Stop, Texture, allocation};
 
 pub(super) const BAND_HEIGHT: u32 = 32;
 /// The slots of a band's surfaces. Colour targets come first.
@@ -110,7 +110,7 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn start(&mut self, band: &Band, width: u32) {
+    pub fn start(&mut self, band: &Band, width: u32) -> Result<(), Stop> {
         (self.planes_in_a_block, self.used) = (0, 0);
         for surface in &band.surfaces {
             self.first_planes[surface.slot] = self.planes_in_a_block;
@@ -119,6 +119,8 @@ impl Canvas {
         self.blocks_across = width.div_ceil(4) as usize;
         self.starts.clear();
         self.starts.resize(self.blocks_across * BAND_HEIGHT as usize / 4, None);
+        let missing = (self.starts.len() * self.planes_in_a_block).saturating_sub(self.planes.len());
+        allocation::reserve(&mut self.planes, missing)
     }
 
     /// Names the block whose first pixel is at `x` and `y` of the targets.

@@ -1,7 +1,7 @@
 //! Blends a pixel shader's colours into a target.
 
 use crate::batch::Row;
-use crate::packing::{Packing, saturate};
+use crate::packing::{Packing, flush, saturate};
 use crate::{Blend, BlendFactor, BlendOp, Format, Numeric, RasterState};
 use fearless_simd::{f32x16, prelude::*, u32x4, u32x16};
 use hilsa_ir::{ComponentType, Element};
@@ -42,7 +42,9 @@ impl ColourTarget {
             packing: Packing::of(format),
             written: (0..format.size().div_ceil(4)).map(|word| (bits >> (32 * word)) as u32).collect(),
             blend: state.targets[slot].blend.filter(|_| !format.is_integer()),
-            constant: state.blend_constant.map(|it| least.map_or(it, |least| it.clamp(least, 1.0))),
+            constant: state
+                .blend_constant
+                .map(|it| least.map_or(it, |least| if it.is_nan() { 0.0 } else { it.clamp(least, 1.0) })),
             least,
         }
     }
@@ -102,7 +104,7 @@ impl ColourTarget {
                     *row = Row::from_floats(saturate(value) + saturate(-value) * least);
                 }
             }
-            (Some(_), None) => {}
+            (Some(_), None) => flush_rows(simd, &mut colour),
         }
         // Samples that hold the same blend the same, and away from edges they all do.
         let mut blended_over = None;
@@ -119,7 +121,14 @@ impl ColourTarget {
                     _ => false,
                 };
                 if !is_known {
-                    let blended = self.blend(simd, blend, &colour, &self.packing.unpack(simd, stored));
+                    let (mut target, is_float) = (self.packing.unpack(simd, stored), self.least.is_none());
+                    if is_float {
+                        flush_rows(simd, &mut target);
+                    }
+                    let mut blended = self.blend(simd, blend, &colour, &target);
+                    if is_float {
+                        flush_rows(simd, &mut blended);
+                    }
                     self.packing.pack(simd, &blended, &mut words);
                     blended_over = Some::<u32x16<S>>(old);
                 }
@@ -162,7 +171,8 @@ impl ColourTarget {
         use BlendFactor::*;
         let simd = value.simd;
         let weight = match factor {
-            Zero => return f32x16::splat(simd, 0.0),
+            // A NaN or an infinity must show even so (Direct3D 11.3, section 17.5).
+            Zero => return value * 0.0,
             One => return value,
             SourceAlphaSaturate if channel == 3 => return value,
             SourceAlphaSaturate => source[3].floats(simd).min_precise(-target[3].floats(simd) + 1.0),
@@ -187,6 +197,13 @@ fn store<S: Simd>(coverage: u32x4<S>, bits: u32, new: [u32; 4], stored: &mut [u3
     let bits = (!coverage.simd_eq(0)).to_vector().bitcast::<u32x4<S>>() & bits;
     let (new, old) = (u32x4::load_array(coverage.simd, new), u32x4::load_array(coverage.simd, *stored));
     *stored = ((new & bits) | (old & !bits)).to_array();
+}
+
+#[inline(always)]
+fn flush_rows<S: Simd>(simd: S, rows: &mut [Row; 4]) {
+    for row in rows {
+        *row = Row::from_floats(flush(row.floats(simd)));
+    }
 }
 
 fn widen(colour: &mut [Row; 4], from: ComponentType) {

@@ -2,7 +2,7 @@
 
 use super::Targets;
 use crate::batch::Row;
-use crate::packing::nearest;
+use crate::packing::{flush, nearest};
 use crate::{Comparison, RasterState, Stencil, StencilOp};
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
@@ -43,7 +43,7 @@ impl DepthTest {
             Some([least, most]) => old.simd_ge(least) & old.simd_le(most),
             None => mask32x16::splat(simd, true),
         };
-        (in_bounds, compare(self.comparison, new, old), words)
+        (in_bounds, compare(self.comparison, flush(new), flush(old)), words)
     }
 }
 

@@ -14,7 +14,7 @@ mod shape;
 
 use crate::pipeline::vertices::Primitives;
 use crate::program::Session;
-use crate::{Numeric, Program, RasterState, Stop, Texture, Viewport, sample_position};
+use crate::{Numeric, Program, RasterState, Stop, Texture, Viewport, allocation, sample_position};
 use band::{BAND_HEIGHT, Band};
 use clip::Clipper;
 use fragments::PixelStage;
@@ -106,13 +106,17 @@ impl<'a> Rasteriser<'a> {
             for primitive in first..primitives.count().min(first + PRIMITIVES_IN_A_JOB) {
                 let Some((layer, rows)) = clipper.rows(primitive) else { continue };
                 let bands = rows.start / BAND_HEIGHT..rows.end.div_ceil(BAND_HEIGHT);
-                entries.extend(bands.map(|band| (layer * bands_in_a_layer as u32 + band, primitive as u32)));
+                let entry = |band| (layer * bands_in_a_layer as u32 + band, primitive as u32);
+                allocation::extend(&mut entries, bands.map(entry))?;
             }
             Ok(entries)
         };
-        let sorted = session.for_each((0..primitives.count()).step_by(PRIMITIVES_IN_A_JOB).collect(), || (), sort)?;
+        let sorted =
+            session.for_each((0..primitives.count()).step_by(PRIMITIVES_IN_A_JOB).collect(), || Ok(()), sort)?;
         let mut bins = vec![Vec::new(); bands_in_a_layer * self.layers as usize];
-        sorted.into_iter().flatten().for_each(|(band, primitive)| bins[band as usize].push(primitive));
+        for (band, primitive) in sorted.into_iter().flatten() {
+            allocation::extend(&mut bins[band as usize], std::iter::once(primitive))?;
+        }
 
         let bands = Band::split(targets, self.layers, bands_in_a_layer);
         let jobs = bands.into_iter().zip(bins).filter(|(_, bin)| !bin.is_empty()).collect();

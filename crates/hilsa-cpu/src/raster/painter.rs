@@ -29,17 +29,17 @@ pub(super) struct Painter<'a, 'b> {
 }
 
 impl<'a, 'b> Painter<'a, 'b> {
-    pub fn new(stage: &'a PixelStage, session: &'a Session<'b>) -> Self {
-        let worker = stage.raster.program.map(|program| Worker::new(program, session));
+    pub fn new(stage: &'a PixelStage, session: &'a Session<'b>) -> Result<Self, Stop> {
+        let worker = stage.raster.program.map(|program| Worker::new(program, session)).transpose()?;
         let (canvas, corners, passed) = Default::default();
-        Painter { stage, worker, canvas, corners, knows_shape: false, passed, queue: Queue::new(stage) }
+        Ok(Painter { stage, worker, canvas, corners, knows_shape: false, passed, queue: Queue::new(stage) })
     }
 
     /// Gives the number of samples that passed.
     pub fn paint(&mut self, clipper: &Clipper, mut band: Band, primitives: &[u32]) -> Result<u64, Stop> {
         let (raster, level) = (self.stage.raster, Level::new());
         let (mut result, mut passed) = (Ok(()), 0);
-        self.canvas.start(&band, raster.size[0]);
+        self.canvas.start(&band, raster.size[0])?;
         // Few enough that the counts of a lane cannot overflow.
         for primitives in primitives.chunks(256) {
             for &primitive in primitives {

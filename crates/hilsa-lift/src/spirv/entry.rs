@@ -112,6 +112,8 @@ impl<'a> Lifter<'a> {
             let properties = &mut self.module.interface.properties;
             match mode {
                 Mode::LocalSize => properties.thread_group = instruction.first().map(|[_, _, x, y, z]| [x, y, z])?,
+                Mode::DenormPreserve if number == 32 => properties.denormals = hilsa_ir::Denormals::Preserve,
+                Mode::DenormFlushToZero if number == 32 => properties.denormals = hilsa_ir::Denormals::Flush,
                 Mode::EarlyFragmentTests => properties.early_depth_stencil = true,
                 Mode::DepthGreater => self.depth = ("SV_DepthGreaterEqual", SystemValue::DepthGreaterEqual),
                 Mode::DepthLess => self.depth = ("SV_DepthLessEqual", SystemValue::DepthLessEqual),

@@ -89,7 +89,7 @@ fn compare_in_order([first, mut second]: [Subject; 2], settings: &Settings, engi
     let subjects = [first, second];
     // This also refuses the stages and sizes that the interpreter cannot run.
     let compiled = match Program::from_module(subjects[engine_side].module.clone(), settings.engine) {
-        Ok(program) => (settings.engine != Engine::Interpreter).then_some((engine_side, program)),
+        Ok(program) => (settings.engine != Engine::Interpreter).then_some((engine_side, program.with_work_limit())),
         Err(stop) => return inconclusive(stop.to_string()),
     };
     let may_discard = subjects.iter().any(|subject| may_discard(&subject.module));

@@ -174,7 +174,8 @@ impl Description {
             return Err(format!("a resource holds 1 to {MOST_BYTES} bytes, not {length}"));
         }
         let (channels, size) = (self.format.channels(), self.format.size());
-        let mut bytes = vec![0; (length as usize).max(self.values.len().div_ceil(channels) * size)];
+        let needed = (length as usize).max(self.values.len().div_ceil(channels) * size);
+        let mut bytes = Buffer::zeros(self.format, needed).map_err(|stop| stop.to_string())?.bytes;
         for (values, texel) in self.values.chunks(channels).zip(bytes.chunks_mut(size)) {
             self.format.encode(std::array::from_fn(|channel| values.get(channel).copied().unwrap_or(0)), texel);
         }

@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::jit::builder::{ONES, ZERO};
 use crate::jit::lanes::{Binary, Unary, Val};
-use hilsa_ir::{Inst, Op, Operand, Scalar};
+use hilsa_ir::{Denormals, Inst, Op, Operand, Scalar};
 
 const SIGN: u32 = 1 << 31;
 /// The largest float below 2^31.
@@ -96,6 +96,7 @@ impl Lowering<'_> {
                 let root = b.unary(Unary::Sqrt, x);
                 self.reciprocal(root)
             }
+            Op::Exp2 | Op::Log2 if self.module.interface.properties.denormals == Denormals::Preserve => return None,
             Op::Exp2 => self.exp2(x),
             Op::Log2 => self.log2(x),
             Op::Sin => self.sine(x, 0),
@@ -106,7 +107,8 @@ impl Lowering<'_> {
             Op::RoundEven => b.unary(Unary::Nearest, x),
             Op::Fract => {
                 let floor = b.unary(Unary::Floor, x);
-                b.binary(Binary::FSub, x, floor)
+                let (fraction, below_one) = (b.binary(Binary::FSub, x, floor), b.float(1f32.next_down()));
+                b.binary(Binary::FMin, below_one, fraction)
             }
             Op::FEq => b.binary(Binary::FEq, x, y),
             Op::FNe => b.binary(Binary::FNe, x, y),

@@ -123,20 +123,10 @@ impl Lowering<'_> {
             self.active = values[carried.len()];
         }
         self.define_all(self.function.params(opener), &values[carried.len() + 1..]);
-        self.count_turn();
+        self.b.push(LaneInst::CountTurn(self.plan.turns as u32));
         let arm_end = Some(self.b.label());
         let region = self.region();
         (region.header, region.carried, region.arm_end) = (header, carried, arm_end);
-    }
-
-    /// Ends the whole run when no turns are left.
-    fn count_turn(&mut self) {
-        let row = self.plan.turns as u32;
-        let turns = self.b.push(LaneInst::LoadFirst(row));
-        let left = self.b.binary(Binary::Add, turns, ONES);
-        self.b.push(LaneInst::StoreRow(row, left));
-        let is_spent = self.b.binary(Binary::Eq, left, ZERO);
-        self.b.leave_if(is_spent, true, Builder::ret);
     }
 
     /// Starts an arm for the lanes that entered the region and are in `chosen`.

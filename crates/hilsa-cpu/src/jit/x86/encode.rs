@@ -2,9 +2,9 @@
 
 use super::Width;
 use super::machine::{Arg, Function, Kind, Masking};
-use crate::jit::runtime;
+use crate::jit::{denormals, runtime};
 use iced_x86::Code::{self, *};
-use iced_x86::Register::{self, ESI, K1, R12, R13, R14, RAX, RBX, RDI, RDX, RSI};
+use iced_x86::Register::{self, ESI, K1, R12, R13, R14, RAX, RBX, RDI, RDX, RSI, RSP};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, OpKind};
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 
@@ -12,10 +12,25 @@ type Result<T = ()> = std::result::Result<T, IcedError>;
 
 /// With the return address, these five leave the stack aligned for calls.
 const SAVED: [Register; 5] = [RBX, R12, R13, R14, RAX];
+/// Bytes of stack for all vector registers, and eight that align it again after a return address.
+const SAVE_AREA: i32 = 32 * 64 + 8;
 
-pub(super) fn encode(function: &Function, allocation: &Output, first_spill: usize, pool: u64) -> Result<Vec<u8>> {
-    let mut writer =
-        Writer { function, allocation, first_spill, encoder: Encoder::new(64), length: 0, jumps: Vec::new() };
+pub(super) fn encode(
+    function: &Function,
+    allocation: &Output,
+    first_spill: usize,
+    pool: u64,
+    flushes: bool,
+) -> Result<Vec<u8>> {
+    let mut writer = Writer {
+        function,
+        allocation,
+        first_spill,
+        encoder: Encoder::new(64),
+        length: 0,
+        jumps: Vec::new(),
+        turns: None,
+    };
     SAVED.iter().try_for_each(|&register| writer.put(Instruction::with1(Push_r64, register)?))?;
     for (to, from) in [(RBX, RDI), (R12, RSI), (R13, RDX)] {
         writer.put(Instruction::with2(Mov_r64_rm64, to, from)?)?;
@@ -31,6 +46,12 @@ pub(super) fn encode(function: &Function, allocation: &Output, first_spill: usiz
         starts[index] = writer.length;
         writer.block(Block::new(index), order.get(position + 1).copied())?;
     }
+    if let Some(turns) = writer.turns {
+        starts.push(writer.length);
+        writer.renew_turns(turns, flushes)?;
+        starts.push(writer.length);
+        writer.abandon()?;
+    }
     let mut bytes = writer.encoder.take_buffer();
     for (end, target) in writer.jumps {
         bytes[end - 4..end].copy_from_slice(&(starts[target].wrapping_sub(end) as u32).to_le_bytes());
@@ -45,8 +66,10 @@ struct Writer<'a> {
     first_spill: usize,
     encoder: Encoder,
     length: usize,
-    /// The end of each jump, and its block.
+    /// The end of each jump, and its block. After the last block come `renew_turns` and `abandon`.
     jumps: Vec<(usize, usize)>,
+    /// Where the frame counts the turns of loops, if there are any.
+    turns: Option<MemoryOperand>,
 }
 
 impl Writer<'_> {
@@ -62,8 +85,12 @@ impl Writer<'_> {
         {
             target = next;
         }
+        self.branch(code, target.index())
+    }
+
+    fn branch(&mut self, code: Code, target: usize) -> Result {
         self.put(Instruction::with_branch(code, 0)?)?;
-        self.jumps.push((self.length, target.index()));
+        self.jumps.push((self.length, target));
         Ok(())
     }
 
@@ -87,11 +114,8 @@ impl Writer<'_> {
                 Kind::Jump => self.jump(Jmp_rel32_64, successors[0])?,
                 Kind::Branch if Some(successors[0].index()) == next => self.jump(Je_rel32_64, successors[1])?,
                 Kind::Branch => self.jump(Jne_rel32_64, successors[0])?,
-                Kind::Return => {
-                    self.put(Instruction::with(VEX_Vzeroupper))?;
-                    SAVED.iter().rev().try_for_each(|&register| self.put(Instruction::with1(Pop_r64, register)?))?;
-                    self.put(Instruction::with(Retnq))?;
-                }
+                &Kind::CountTurn(offset) => self.count_turn(MemoryOperand::with_base_displ(RBX, offset as i64))?,
+                Kind::Return => self.leave()?,
             }
         }
         Ok(())
@@ -101,8 +125,61 @@ impl Writer<'_> {
         self.put(Instruction::with(VEX_Vzeroupper))?;
         self.put(Instruction::with2(Mov_r64_rm64, RDI, R13)?)?;
         self.put(Instruction::with2(Mov_r32_imm32, ESI, site)?)?;
-        self.put(Instruction::with2(Mov_r64_imm64, RAX, runtime::call as *const () as u64)?)?;
+        self.call_function(runtime::call as *const ())
+    }
+
+    fn call_function(&mut self, function: *const ()) -> Result {
+        self.put(Instruction::with2(Mov_r64_imm64, RAX, function as u64)?)?;
         self.put(Instruction::with1(Call_rm64, RAX)?)
+    }
+
+    fn leave(&mut self) -> Result {
+        self.put(Instruction::with(VEX_Vzeroupper))?;
+        SAVED.iter().rev().try_for_each(|&register| self.put(Instruction::with1(Pop_r64, register)?))?;
+        self.put(Instruction::with(Retnq))
+    }
+
+    fn count_turn(&mut self, turns: MemoryOperand) -> Result {
+        /// The bytes of the short jump and of the call.
+        const PAST_THE_CALL: u64 = 2 + 5;
+        self.turns = Some(turns);
+        self.put(Instruction::with2(Sub_rm32_imm8, turns, 1)?)?;
+        self.put(Instruction::with_branch(Jne_rel8_64, PAST_THE_CALL)?)?;
+        self.branch(Call_rel32_64, self.function.blocks.len())
+    }
+
+    /// The subroutine that loops call when their turns are spent. Saving registers here keeps that out of the loops.
+    fn renew_turns(&mut self, turns: MemoryOperand, flushes: bool) -> Result {
+        let width = self.function.width;
+        let saved = width.registers().map(|register| {
+            let slot = MemoryOperand::with_base_displ(RSP, (register.hw_enc() * width.bytes()) as i64);
+            [Arg::Memory(slot), Arg::Fixed(width.choose(Register::YMM0, Register::ZMM0) + register.hw_enc() as u32)]
+        });
+        let saved: Vec<_> = saved.collect();
+        let store = width.choose(VEX_Vmovups_ymmm256_ymm, EVEX_Vmovups_zmmm512_k1z_zmm);
+        let load = width.choose(VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512);
+        self.put(Instruction::with2(Sub_rm64_imm32, RSP, SAVE_AREA)?)?;
+        saved.iter().try_for_each(|args| self.plain(store, args, Masking::None, &[]))?;
+        self.put(Instruction::with(VEX_Vzeroupper))?;
+        if flushes {
+            self.call_function(denormals::switch(false))?;
+        }
+        self.put(Instruction::with2(Mov_r64_rm64, RDI, R13)?)?;
+        self.call_function(runtime::renew_turns as *const ())?;
+        self.put(Instruction::with2(Cmp_rm32_imm8, turns, 0)?)?;
+        self.branch(Je_rel32_64, self.function.blocks.len() + 1)?;
+        if flushes {
+            self.call_function(denormals::switch(true))?;
+        }
+        saved.iter().try_for_each(|&[slot, register]| self.plain(load, &[register, slot], Masking::None, &[]))?;
+        self.put(Instruction::with2(Add_rm64_imm32, RSP, SAVE_AREA)?)?;
+        self.put(Instruction::with(Retnq))
+    }
+
+    /// Returns from inside `renew_turns`, past the loop that called it.
+    fn abandon(&mut self) -> Result {
+        self.put(Instruction::with2(Add_rm64_imm32, RSP, SAVE_AREA + 8)?)?;
+        self.leave()
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) -> Result {

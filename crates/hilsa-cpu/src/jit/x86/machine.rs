@@ -34,6 +34,8 @@ pub(super) enum Masking {
 pub(super) enum Kind {
     Plain(Code, Range<usize>, Masking),
     Call(u32),
+    /// With the offset of the count in the frame. It keeps all vector registers.
+    CountTurn(usize),
     Jump,
     /// To the first successor if the zero flag is clear, and otherwise to the second.
     Branch,

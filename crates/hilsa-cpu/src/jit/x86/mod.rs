@@ -67,7 +67,7 @@ pub(super) fn compile(code: &Code, width: Width, first_free_row: usize) -> Resul
     };
     let allocation = regalloc2::run(&function, &registers, &RegallocOptions::default()).map_err(failure)?;
     let spills = first_free_row + select::SCRATCH_ROWS;
-    let bytes =
-        encode::encode(&function, &allocation, spills * size_of::<Row>(), pool.as_ptr() as u64).map_err(failure)?;
+    let bytes = encode::encode(&function, &allocation, spills * size_of::<Row>(), pool.as_ptr() as u64, code.flushes)
+        .map_err(failure)?;
     Ok(Compiled { bytes, pool, rows: spills + (allocation.num_spillslots * width.bytes()).div_ceil(size_of::<Row>()) })
 }

@@ -4,6 +4,7 @@ use super::Width;
 use super::machine::Arg::{self, Any, Byte, Def, Fixed, Indexed, Low, Memory, Update, Use};
 use super::machine::{Function, Kind, Masking};
 use crate::batch::{LANES, Row};
+use crate::jit::denormals::control_word;
 use crate::jit::lanes::{Access, Binary, Code as Lanes, Exit, FRAME, Inst, Unary, Val};
 use iced_x86::Code::{self, *};
 use iced_x86::{MemoryOperand, Register};
@@ -194,6 +195,11 @@ impl Selector<'_> {
             Inst::Scatter(access, stored) if access.is_run => self.store_run(access, stored),
             Inst::Scatter(access, stored) => self.scatter(access, stored),
             Inst::Call(site) => self.function.push(Kind::Call(site)),
+            Inst::CountTurn(row) => self.function.push(Kind::CountTurn(row as usize * ROW)),
+            Inst::FlushDenormals(flushes) => {
+                let word = self.constant(control_word(flushes));
+                self.emit(VEX_Vldmxcsr_m32, &[word]);
+            }
             Inst::Const(_) | Inst::Word(_) | Inst::Row(_) | Inst::Lane | Inst::Param => {}
         }
     }
