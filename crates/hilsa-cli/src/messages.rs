@@ -16,6 +16,10 @@ pub fn show_plain(message: &str) {
     emit(Group::with_title(Level::ERROR.primary_title(message)));
 }
 
+pub fn warn(message: &str) {
+    emit(Group::with_title(Level::WARNING.primary_title(message)));
+}
+
 fn emit(group: Group) {
     let is_coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
