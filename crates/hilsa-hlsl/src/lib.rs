@@ -6,6 +6,7 @@
 
 mod ast;
 mod capacity;
+mod endless;
 mod check;
 mod effect;
 mod intrinsic;
@@ -163,6 +164,9 @@ fn optimize(
     let mut findings = Vec::new();
     passes::optimize_source(&mut module, effort, &mut findings).map_err(|error| context.messages.add(at, error))?;
     needs.check(&module, &findings, context.reborrow())?;
+    if module.functions.iter().any(crate::endless::has_endless_loop) {
+        return Err(context.messages.error(at, 3696, "this shader has a loop that never ends"));
+    }
     resources::finish(context.reborrow(), &mut module, resources, at)?;
     capacity::check(&module).map_err(|(code, message)| context.messages.error(at, code, message))?;
     Ok(module)

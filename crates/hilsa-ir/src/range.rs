@@ -1,6 +1,8 @@
 //! Bounds on what a lane can hold. As in FXC, they take no account of NaN.
 
-use crate::{Array, Constant, Function, Inst, InstId, Op, Operand, Scalar};
+use crate::{
+    Array, ComponentType, Constant, Function, Inst, InstId, Interface, Module, Op, Operand, ResourceKind, Scalar, Stage,
+};
 use rustc_hash::FxHashMap;
 
 /// Both ends are included. An integer is taken as unsigned, and a boolean as 0 or 1.
@@ -208,6 +210,21 @@ fn of_array(array: &Array) -> [Range; 4] {
     })
 }
 
+/// Whether an instruction reads a `unorm` texel, or a colour that the rasteriser clamps before shader model 3.
+fn is_declared_fraction(function: &Function, interface: &Interface, inst: &Inst) -> bool {
+    match inst.op {
+        Op::LoadInput if interface.stage == Stage::Pixel && interface.shader_model.0 < 3 => {
+            interface.inputs[inst.imm as usize].semantic.eq_ignore_ascii_case("COLOR")
+        }
+        Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather | Op::TexelLoad => {
+            let handle = Some(function.def(function.args(inst)[0])).filter(|it| it.op == Op::Handle);
+            let kind = handle.map(|handle| &interface.resources[handle.imm as usize].kind);
+            matches!(kind, Some(ResourceKind::Typed { component_type: ComponentType::Unorm, .. }))
+        }
+        _ => false,
+    }
+}
+
 /// The range of a lane, as far as a look at `fuel` instructions shows it.
 pub(crate) fn nearby(function: &Function, lane: Operand, fuel: &mut u32) -> Range {
     let lane = function.lane_source(lane);
@@ -229,9 +246,9 @@ pub(crate) struct Ranges<'a> {
 }
 
 impl<'a> Ranges<'a> {
-    pub fn new(function: &'a Function, arrays: &[Array]) -> Self {
+    pub fn new(function: &'a Function, module: &Module) -> Self {
         let mut this = Self { function, lanes: vec![[Range::EMPTY; 4]; function.insts().len()] };
-        let tables: Vec<[Range; 4]> = arrays.iter().map(of_array).collect();
+        let tables: Vec<[Range; 4]> = module.arrays.iter().map(of_array).collect();
         // By opener. A loop's exits wait for its end, when all that its parameters receive is known.
         let mut exits: FxHashMap<InstId, Vec<&Inst>> = FxHashMap::default();
         for (id, inst) in function.iter() {
@@ -246,6 +263,7 @@ impl<'a> Ranges<'a> {
                     }
                 }
                 Op::ArrayLoad => this.lanes[id.index()] = tables[inst.imm as usize],
+                _ if is_declared_fraction(function, &module.interface, inst) => this.lanes[id.index()] = [Range::new(0.0, 1.0); 4],
                 _ => {
                     for lane in 0..inst.ty.lanes() {
                         let range = of_operation(function, inst, function.args(inst), lane, &mut |it| this.of(it));

@@ -134,3 +134,17 @@ fn flow_control_is_avoided_or_preferred_on_request() {
     assert_eq!(has_flow(large, FlowPreference::BySize), [true; 2]);
     assert_eq!(has_flow(large, FlowPreference::Avoid), [false; 2]);
 }
+
+#[test]
+fn an_integer_counts_a_loop_with_a_continue_or_a_second_test() {
+    for profile in ["vs_3_0", "ps_3_0"] {
+        for body in [
+            "for (int i = 0; i < n; i++) { if (v.x > i) continue; v *= v; }",
+            "for (int i = 0; i < n; i++) { if (v.y > 0) { if (v.x > i) continue; v += 1; } v *= v; }",
+            "for (int i = 0; i < 20 && i < n; i++) v *= v;",
+            "for (int i = 0; i < n && v.x < 9; i++) v *= v;",
+        ] {
+            assert_eq!(registers("int n;", body, profile), "n i0 1", "{body}");
+        }
+    }
+}

@@ -35,6 +35,9 @@ pub(super) fn legalize(module: &mut Module, profile: &Profile, effort: Effort) -
             format!("{} cannot keep an `if` that is marked [branch]", profile.name),
         ));
     }
+    if profile.flow == Flow::Dynamic {
+        loops::split_tests(module)?;
+    }
     // An inner loop's bounds may be known only once the loop around it is unrolled.
     for _ in 0..4 {
         passes::merge_continues(module)?;

@@ -1,9 +1,12 @@
 //! Recognising the loops that constant registers can control.
 
 use hilsa_ir::eval::evaluate_lane;
-use hilsa_ir::{BaseType, Function, InstId, Interface, Op, Operand, Scalar};
+use hilsa_ir::passes::{self, Rewriter};
+use hilsa_ir::{BaseType, Function, Hint, InstId, Interface, Module, Op, Operand, Scalar};
+use rustc_hash::FxHashMap;
 
 use super::uniforms::Word;
+use crate::Result;
 
 /// The most turns that an integer constant can count.
 pub(super) const MAX_TURNS: u32 = 255;
@@ -37,19 +40,82 @@ pub(super) struct Head {
     step: u64,
 }
 
+/// The `if` with which a loop starts and the exit inside it, if all that it does is to leave the loop.
+fn first_test(function: &Function, opener: InstId) -> Option<(InstId, InstId)> {
+    let body = function.iter().take(function[opener].link().index()).skip(opener.index() + 1);
+    let is_idle = |op: Op| op.effect() == hilsa_ir::Effect::Pure || op == Op::Param;
+    let mut steps = body.filter(|(_, inst)| !is_idle(inst.op));
+    let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] =
+        [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
+    let shape = [branch.op, jump.op, middle.op, stay.op, end.op] == [Op::If, Op::Exit, Op::Else, Op::Exit, Op::End];
+    (shape && jump.link() == opener && stay.link() == test && function.results(test).len() == 0).then_some((test, exit))
+}
+
+/// Conditions, each with whether it is inverted, of which any one makes `condition` true.
+fn alternatives(function: &Function, condition: Operand, inverted: bool, depth: u32) -> Vec<(Operand, bool)> {
+    let condition = function.lane_source(condition);
+    let either = function.match_op::<2>(condition, if inverted { Op::And } else { Op::Or });
+    match (function.match_op(condition, Op::Not), either) {
+        (Some([inner]), _) if depth > 0 => alternatives(function, inner, !inverted, depth - 1),
+        (_, Some(parts)) if depth > 0 => {
+            parts.into_iter().flat_map(|part| alternatives(function, part, inverted, depth - 1)).collect()
+        }
+        _ => vec![(condition, inverted)],
+    }
+}
+
+/// Where a loop goes on while `i < n && ...` with a uniform `n`, gives that a test of its own, so that `n` can count it.
+pub(super) fn split_tests(module: &mut Module) -> Result {
+    let function = &module.functions[0];
+    let split = |opener: InstId| {
+        let (test, exit) = first_test(function, opener)?;
+        let mut parts = alternatives(function, function.args(&function[test])[0], false, 4);
+        let counts = |&(part, _): &(Operand, bool)| match *function.args(function.def(part)) {
+            [counter, bound] if function.def(counter).op == Op::Param => Word::of(function, bound)
+                .is_some_and(|word| matches!(word.base(&module.interface), BaseType::Int | BaseType::Uint)),
+            _ => false,
+        };
+        let place = parts.iter().position(counts).filter(|_| parts.len() > 1)?;
+        parts.swap(0, place);
+        let is_ready = |&value: &Operand| value.inst() < test || function.constant(value).is_some();
+        function.args(&function[exit]).iter().all(is_ready).then_some((test, (exit, parts)))
+    };
+    let loops = function.iter().filter(|(_, inst)| inst.op == Op::Loop);
+    let splits: FxHashMap<_, _> = loops.filter_map(|(id, _)| split(id)).collect();
+    if splits.is_empty() {
+        return Ok(());
+    }
+    passes::rewrite_functions(module, "splitting loop tests", |_, function| {
+        let (mut rewriter, mut resumes_at) = (Rewriter::new(function), InstId(0));
+        for (id, inst) in function.iter() {
+            let Some((exit, parts)) = splits.get(&id) else {
+                if id >= resumes_at {
+                    rewriter.copy(id);
+                }
+                continue;
+            };
+            let (values, target) = (rewriter.args(&function[*exit]), rewriter.region(function[*exit].link()));
+            for &(part, inverted) in parts {
+                let part = rewriter.value(part);
+                let leaves = if inverted { rewriter.builder.unary(Op::Not, part) } else { part };
+                rewriter.builder.begin_if(leaves, Hint::None);
+                rewriter.builder.exit_with(target, &values);
+                rewriter.builder.end();
+            }
+            resumes_at = InstId(inst.link().0 + 1);
+        }
+        rewriter.finish()
+    })
+}
+
 impl Head {
     pub fn of(function: &Function, opener: InstId) -> Option<Self> {
         let body = || function.iter().take(function[opener].link().index()).skip(opener.index() + 1);
-        let is_idle = |op: Op| op.effect() == hilsa_ir::Effect::Pure || op == Op::Param;
-        let mut steps = body().filter(|(_, inst)| !is_idle(inst.op));
-        let [(test, branch), (exit, jump), (_, middle), (_, stay), (_, end)] =
-            [(); 5].map(|()| steps.next()).map(|it| it.unwrap_or((opener, &function[opener])));
-        let shape = [branch.op, jump.op, middle.op, stay.op, end.op] == [Op::If, Op::Exit, Op::Else, Op::Exit, Op::End];
+        let (test, exit) = first_test(function, opener)?;
         let mut continues = body().filter(|(_, inst)| inst.op == Op::Continue && inst.link() == opener);
         let (Some((_, turn)), None) = (continues.next(), continues.next()) else { return None };
-        (shape && jump.link() == opener && stay.link() == test && function.results(test).len() == 0).then_some(())?;
 
-        let (mut condition, mut leaves_on) = (function.args(branch)[0], 1);
+        let (mut condition, mut leaves_on) = (function.args(&function[test])[0], 1);
         while let Some([inner]) = function.match_op(condition, Op::Not) {
             (condition, leaves_on) = (inner, leaves_on ^ 1);
         }

@@ -2,7 +2,7 @@
 
 use super::{Result, Rewriter, promote_locals, rewrite_functions};
 use crate::builder::Values;
-use crate::{Function, Hint, Inst, InstId, Local, Module, Op, Region};
+use crate::{Constant, Function, Hint, Inst, InstId, Local, Module, Op, Operand, Region};
 
 /// Gives a vertex or pixel shader one return, and just before it one store to each output.
 pub fn merge_returns(module: &mut Module) -> Result {
@@ -92,7 +92,20 @@ fn begin_case(rewriter: &mut Rewriter, case: &Inst) {
     rewriter.builder.begin_if(condition, if switch.hint() == Hint::Flatten { Hint::Flatten } else { Hint::None });
 }
 
-/// Leaves each loop with one `continue`, at its end.
+/// The addition and the constant by which every `continue` steps a loop's parameter, if they agree.
+fn common_step(function: &Function, param: InstId, continues: &[&Inst]) -> Option<(Op, Constant)> {
+    let step = |jump: &&Inst| {
+        let next = function.args(jump)[function[param].imm as usize];
+        let next = (next.lanes() == 1).then(|| function.lane_source(next))?;
+        let op = Some(function.def(next).op).filter(|op| matches!(op, Op::IAdd | Op::FAdd))?;
+        let [previous, step] = function.match_op(next, op)?.map(|part| function.lane_source(part));
+        Some((op, function.constant(step).filter(|_| previous.inst() == param)?))
+    };
+    let first = step(continues.first()?)?;
+    (continues.len() > 1 && continues.iter().all(|jump| step(jump) == Some(first))).then_some(first)
+}
+
+/// Leaves each loop with one `continue`, at its end, and steps its counter there.
 pub fn merge_continues(module: &mut Module) -> Result {
     if !super::uses(module, Op::Loop) {
         return Ok(());
@@ -110,7 +123,15 @@ pub fn merge_continues(module: &mut Module) -> Result {
                 }
                 (Op::End, Some(_)) => {
                     bodies.pop();
-                    let values = rewriter.builder.end();
+                    let mut values = rewriter.builder.end();
+                    let inside = function.insts()[inst.link().index()..id.index()].iter();
+                    let continues: Vec<_> = inside.filter(|it| it.op == Op::Continue && it.link() == inst.link()).collect();
+                    for (param, value) in function.params(inst.link()).zip(&mut values) {
+                        if let Some((op, step)) = common_step(function, param, &continues) {
+                            let (counter, step) = (rewriter.value(Operand::whole(param, 1)), rewriter.builder.constant(step));
+                            *value = rewriter.builder.binary(op, counter, step);
+                        }
+                    }
                     rewriter.builder.continue_with(rewriter.region(inst.link()), &values);
                 }
                 _ => {}

@@ -116,3 +116,25 @@ fn a_warning_from_optimisation_obeys_the_last_pragma() {
     let with_pow = |pragma: &str| format!("{}\n{pragma}", pixel("return pow(a, u);"));
     expect("ps_5_0", with_pow, &[("#pragma warning(disable : 3571)", ""), ("#pragma warning(error : 3571)", "E3571")]);
 }
+
+#[test]
+fn pow_knows_declared_fractions() {
+    let color = |body: &str| format!("float g; float4 main(float4 c : COLOR) : COLOR {{ {body} }}");
+    expect("ps_2_0", color, &[("return pow(c, g);", "")]);
+    expect("ps_3_0", color, &[("return pow(c, g);", "W3571")]);
+    let texel = |ty: &str| format!("Texture2D<{ty}> t; float4 main() : SV_Target {{ return pow(t[0..xx], 2.2); }}");
+    expect("ps_4_0", texel, &[("unorm float4", ""), ("snorm float4", "W3571")]);
+}
+
+#[test]
+fn a_loop_that_never_ends_is_an_error() {
+    expect(
+        "ps_5_0",
+        pixel,
+        &[
+            ("for (uint i = 3; i >= 0; i--) a *= a; return a;", "E3696"),
+            ("for (;;) { a *= a; if (a.x > 9) return a; }", ""),
+            ("if (false) for (;;) a *= a; return a;", ""),
+        ],
+    );
+}

@@ -13,7 +13,7 @@ pub(super) use unset::resolve_unset;
 use super::{Result, Rewriter, remove_dead_code, rewrite_functions, set_hints};
 use crate::builder::Level;
 use crate::range::Ranges;
-use crate::{Array, Effect, Function, Hint, Inst, Module, Op};
+use crate::{Effect, Function, Hint, Inst, Module, Op};
 
 /// A fact about a site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,17 +56,17 @@ pub(super) fn settle(module: &mut Module, level: Level, findings: &mut Vec<Findi
     remove_dead_code(module)?;
     rewrite_functions(module, "settling sites", |module, function| {
         unset::find_unset_operands(module, function, findings);
-        settle_function(function, &module.arrays, level, findings)
+        settle_function(function, module, level, findings)
     })
 }
 
 fn settle_function(
     function: &Function,
-    arrays: &[Array],
+    module: &Module,
     level: Level,
     findings: &mut Vec<Finding>,
 ) -> Result<Function> {
-    let ranges = std::cell::LazyCell::new(|| Ranges::new(function, arrays));
+    let ranges = std::cell::LazyCell::new(|| Ranges::new(function, module));
     let mut rewriter = Rewriter::new(function);
     rewriter.builder.level = level;
     for (id, inst) in function.iter() {

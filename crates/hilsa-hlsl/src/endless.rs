@@ -1,0 +1,26 @@
+//! Loops that nothing leaves. One would hang the device, so FXC refuses it.
+
+use hilsa_ir::{Function, InstId, Op};
+
+pub(crate) fn has_endless_loop(function: &Function) -> bool {
+    // For each open loop, the start of the outermost region that a jump from inside it leaves.
+    let mut open: Vec<InstId> = Vec::new();
+    function.iter().any(|(id, inst)| {
+        let left = match inst.op {
+            Op::Loop => {
+                open.push(inst.link());
+                return false;
+            }
+            Op::End if function[inst.link()].op == Op::Loop => match open.pop() {
+                Some(left) if left <= inst.link() => left,
+                _ => return true,
+            },
+            Op::Exit => inst.link(),
+            Op::Continue => InstId(inst.link().0 + 1),
+            Op::Return | Op::Terminate | Op::DemoteIf => InstId(0),
+            _ => id,
+        };
+        open.last_mut().into_iter().for_each(|outermost| *outermost = left.min(*outermost));
+        false
+    })
+}
