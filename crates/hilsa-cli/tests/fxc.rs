@@ -93,6 +93,7 @@ fn colons_and_backslashes_are_read_as_on_windows() {
         text(folder.path(), "sub/a.cod")
             .contains("ret \n// Approximately 2 instruction slots used\n\n// 0000:  43425844")
     );
+    assert!(compile(folder.path(), &["/Fo", "NUL"]).0 == 0 && !folder.path().join("NUL").exists());
     assert!(fxc(folder.path(), &["--version"]).1.starts_with("hilsa-fxc "));
 }
 

@@ -99,3 +99,11 @@ fn a_break_moves_only_what_has_changed_since_the_last() {
     );
     assert!(code(&source, "ps_5_0").0.len() < 200 * 8);
 }
+
+#[test]
+fn a_uniform_that_meets_many_literals_is_moved_once() {
+    let source = "sampler s; float2 d; float4 main(float2 t : TEXCOORD) : COLOR { float4 c = 0;
+        for (int x = -2; x <= 2; x++) for (int y = -2; y <= 2; y++) c += tex2D(s, t + d * float2(x, y));
+        return c / 25; }";
+    assert!(code(source, "ps_2_0").0.len() <= 25 + 56);
+}

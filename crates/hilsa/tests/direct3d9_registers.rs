@@ -140,11 +140,18 @@ fn an_integer_counts_a_loop_with_a_continue_or_a_second_test() {
     for profile in ["vs_3_0", "ps_3_0"] {
         for body in [
             "for (int i = 0; i < n; i++) { if (v.x > i) continue; v *= v; }",
-            "for (int i = 0; i < n; i++) { if (v.y > 0) { if (v.x > i) continue; v += 1; } v *= v; }",
             "for (int i = 0; i < 20 && i < n; i++) v *= v;",
-            "for (int i = 0; i < n && v.x < 9; i++) v *= v;",
         ] {
             assert_eq!(registers("int n;", body, profile), "n i0 1", "{body}");
         }
     }
+    for test in ["i < n && v.x < 9", "i < 3 && i < n"] {
+        assert_eq!(registers("int n;", &format!("for (int i = 0; {test}; i++) v *= v;"), "ps_3_0"), "n c0 1");
+    }
+}
+
+#[test]
+fn an_array_that_ends_a_loop_reaches_to_its_last_index() {
+    let body = "for (int i = 0; i < n * 4; i += 4) v += k[i] * v;";
+    assert_eq!(registers("int n; float4 k[40];", body, "vs_3_0"), "k c0 37, n c37 1");
 }

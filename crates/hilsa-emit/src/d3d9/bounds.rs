@@ -59,15 +59,19 @@ pub(super) fn trim_arrays(module: &mut Module) -> Result {
             && (interface.stage, interface.shader_model.0) == (Stage::Pixel, 2)
             && interface.inputs[load.imm as usize].semantic.eq_ignore_ascii_case("color")
     };
-    let mut ranges = Ranges::of(function, interface);
-    // An inner loop's limit may depend on an outer loop's counter.
-    for _ in 0..3 {
-        let loops = function.iter().filter(|(_, inst)| inst.op == Op::Loop);
-        let counters: FxHashMap<_, _> =
-            loops.filter_map(|(opener, _)| counter_range(module, &ranges, opener)).collect();
-        let assumed = |lane| counters.get(&lane).copied().or(is_clamped_color(lane).then_some(Range::UNIT));
-        ranges = Ranges::assuming(function, interface, assumed);
-    }
+    // FXC counts the turn in which an array ends a loop, but not for that array itself.
+    let [inside, beyond] = [false, true].map(|counts_last_turn| {
+        let mut ranges = Ranges::of(function, interface);
+        // An inner loop's limit may depend on an outer loop's counter.
+        for _ in 0..3 {
+            let loops = function.iter().filter(|(_, inst)| inst.op == Op::Loop);
+            let counters: FxHashMap<_, _> =
+                loops.filter_map(|(opener, _)| counter_range(module, &ranges, opener, counts_last_turn)).collect();
+            let assumed = |lane| counters.get(&lane).copied().or(is_clamped_color(lane).then_some(Range::UNIT));
+            ranges = Ranges::assuming(function, interface, assumed);
+        }
+        ranges
+    });
     passes::rewrite_functions(module, "trimming arrays", |module, function| {
         let mut rewriter = Rewriter::new(function);
         for (id, inst) in function.iter() {
@@ -77,7 +81,8 @@ pub(super) fn trim_arrays(module: &mut Module) -> Result {
             }
             let (buffer, row) = (function.def(function.args(inst)[0]).imm, function.args(inst)[1]);
             let end = super::arrays::end_row(inst, &module.interface.resources[buffer as usize]);
-            let end = end.min((ranges.get(row).high as u32).saturating_add(1));
+            let mut reaches = [&beyond, &inside].into_iter().map(|it| (it.get(row).high as u32).saturating_add(1));
+            let end = reaches.find(|&reach| reach <= end).unwrap_or(end);
             let args = rewriter.args(inst);
             let value = rewriter.builder.emit(inst.with_mask(end.try_into().unwrap_or(0)), &args);
             rewriter.define(id, value);
@@ -87,11 +92,10 @@ pub(super) fn trim_arrays(module: &mut Module) -> Result {
 }
 
 /// A loop's counter, and its values inside the body.
-fn counter_range(module: &Module, ranges: &Ranges, opener: InstId) -> Option<(Operand, Range)> {
+fn counter_range(module: &Module, ranges: &Ranges, opener: InstId, counts_last_turn: bool) -> Option<(Operand, Range)> {
     let head = Head::of(&module.functions[0], opener)?;
     let Turns { count, ends_with_array } = turns(module, ranges, opener, &head)?;
-    // FXC counts the turn in which an array ends the loop.
-    let last = head.values().take(count + usize::from(ends_with_array)).last()?;
+    let last = head.values().take(count + usize::from(ends_with_array && counts_last_turn)).last()?;
     let number = |bits: u64| if head.scalar.is_float() { f32::from_bits(bits as u32) } else { bits as i32 as f32 };
     let [first, last] = [head.first, last].map(number);
     Some((head.counter, Range::new(first.min(last), first.max(last))))

@@ -7,14 +7,12 @@ use hilsa_ir::{BaseType, Effect, FlowPreference, Function, Hint, Inst, InstId, I
 use rustc_hash::FxHashMap;
 
 use super::bounds;
-use super::loops::{self, Count, Head};
+use super::loops::{self, Count, FEW_TURNS, Head};
 use super::profile::{Flow, Profile};
 use super::ranges::Ranges;
 use super::uniforms::{Word, boolean_uniform};
 use crate::Result;
 
-/// FXC unrolls a loop that a uniform counts if an array ends it within this many turns. The uniform is then a float.
-const FEW_TURNS: usize = 4;
 /// The optimiser flattens the branches that are nested deeper.
 const MOST_DEPTH: i32 = 20;
 

@@ -11,6 +11,9 @@ use crate::Result;
 /// The most turns that an integer constant can count.
 pub(super) const MAX_TURNS: u32 = 255;
 
+/// FXC unrolls a loop that a uniform counts if something else ends it within this many turns. The uniform is then a float.
+pub(super) const FEW_TURNS: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Count {
     Known(u32),
@@ -64,7 +67,7 @@ fn alternatives(function: &Function, condition: Operand, inverted: bool, depth: 
     }
 }
 
-/// Where a loop goes on while `i < n && ...` with a uniform `n`, gives that a test of its own, so that `n` can count it.
+/// Where a loop goes on while `i < n && i < 8` with a uniform `n`, makes that two tests, so that `n` counts it as in FXC.
 pub(super) fn split_tests(module: &mut Module) -> Result {
     let function = &module.functions[0];
     let split = |opener: InstId| {
@@ -77,6 +80,13 @@ pub(super) fn split_tests(module: &mut Module) -> Result {
         };
         let place = parts.iter().position(counts).filter(|_| parts.len() > 1)?;
         parts.swap(0, place);
+        let is_far_limit = |&(part, _): &(Operand, bool)| match *function.args(function.def(part)) {
+            [counter, bound] if function.def(counter).op == Op::Param => {
+                function.constant_splat(bound).is_some_and(|bound| bound > FEW_TURNS as u64)
+            }
+            _ => false,
+        };
+        parts[1..].iter().all(is_far_limit).then_some(())?;
         let is_ready = |&value: &Operand| value.inst() < test || function.constant(value).is_some();
         function.args(&function[exit]).iter().all(is_ready).then_some((test, (exit, parts)))
     };

@@ -80,6 +80,8 @@ pub(super) struct Selection<'a> {
     pub coordinates: Vec<(Words, Operand)>,
     /// Since the last branch: sources that were moved to free a port, and their copies.
     copies: Vec<(Operand, Operand)>,
+    /// The last uniform for whose sake a literal was copied.
+    spared: Option<Operand>,
     /// Since the last branch: the value in each component of the address register.
     addresses: SmallVec<[ir::Operand; 4]>,
     /// The temporaries that copy an indexed constant which the address register can still reach.
@@ -106,6 +108,7 @@ pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result
         scalar_angles: function.insts().iter().filter(|inst| is_scalar_angle(function, inst)).count(),
         coordinates: Vec::new(),
         copies,
+        spared: None,
         addresses,
         indexed,
         counted,
@@ -323,15 +326,20 @@ impl Selection<'_> {
             let share_register = a.file == File::Literal && b.file == File::Literal || a.is_same_register(b);
             port(a).is_some() && port(a) == port(b) && !share_register
         };
-        // Sources that have a copy go first, then those that clash most.
+        // Sources that have a copy go first, then those that clash most, then a uniform that has clashed before.
         while let Some((_, index)) = (0..sources.len())
             .map(|index| (sources.iter().filter(|other| clashes(&sources[index], other)).count(), index))
             .filter(|entry| entry.0 != 0)
             .map(|(count, index)| {
-                ((self.copy_of(&sources[index]).is_some(), count, sources[index].file == File::Literal), index)
+                let source = &sources[index];
+                let is_again = self.spared.is_some_and(|it| it.is_same_register(source) && it.lanes() == source.lanes());
+                ((self.copy_of(source).is_some(), count, is_again, source.file == File::Literal), index)
             })
             .max()
         {
+            if sources[index].file == File::Literal && self.copy_of(&sources[index]).is_none() {
+                self.spared = sources.iter().find(|other| clashes(&sources[index], other)).copied();
+            }
             sources[index] = self.in_temp(sources[index]);
         }
         sources

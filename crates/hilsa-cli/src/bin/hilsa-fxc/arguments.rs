@@ -97,9 +97,13 @@ fn read_lines(path: &Path) -> Result<Vec<(usize, Vec<String>)>, String> {
         .collect())
 }
 
-/// As on Windows, a backslash separates.
+/// As on Windows, a backslash separates and `NUL` holds nothing.
 fn path_of(word: &str) -> PathBuf {
-    if Path::new(word).exists() { word.into() } else { word.replace('\\', "/").into() }
+    match word {
+        _ if Path::new(word).exists() => word.into(),
+        _ if word.eq_ignore_ascii_case("nul") => "/dev/null".into(),
+        _ => word.replace('\\', "/").into(),
+    }
 }
 
 #[derive(Clone, Default)]
