@@ -6,9 +6,9 @@
 
 mod ast;
 mod capacity;
-mod endless;
 mod check;
 mod effect;
+mod endless;
 mod intrinsic;
 mod limits;
 mod literal;

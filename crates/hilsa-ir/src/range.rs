@@ -263,7 +263,9 @@ impl<'a> Ranges<'a> {
                     }
                 }
                 Op::ArrayLoad => this.lanes[id.index()] = tables[inst.imm as usize],
-                _ if is_declared_fraction(function, &module.interface, inst) => this.lanes[id.index()] = [Range::new(0.0, 1.0); 4],
+                _ if is_declared_fraction(function, &module.interface, inst) => {
+                    this.lanes[id.index()] = [Range::new(0.0, 1.0); 4]
+                }
                 _ => {
                     for lane in 0..inst.ty.lanes() {
                         let range = of_operation(function, inst, function.args(inst), lane, &mut |it| this.of(it));

@@ -182,3 +182,13 @@ fn same_names_the_branches_that_never_ran() {
     assert_eq!(report.coverage[0].missed_branches.len(), 1);
     assert_same(report);
 }
+
+#[test]
+fn initial_values_and_what_a_barrier_orders_are_compared() {
+    let source = "float4 tint = @; float4 main() : SV_Target { return tint; }";
+    assert_differs(variants("ps_5_0", source, ["1", "2"]), "the initial value of tint");
+    assert_same(variants("ps_5_0", source, ["1", "3 - 2"]));
+    let body = "cells[i] = raw.Load(4 * i); @MemoryBarrierWithGroupSync(); floats[i] = cells[63 - i];";
+    assert_differs(compute(64, body, ["Group", "Device"]), "orders shared memory");
+    assert_same(compute(64, body, ["Group", "All"]));
+}

@@ -332,7 +332,8 @@ impl Selection<'_> {
             .filter(|entry| entry.0 != 0)
             .map(|(count, index)| {
                 let source = &sources[index];
-                let is_again = self.spared.is_some_and(|it| it.is_same_register(source) && it.lanes() == source.lanes());
+                let is_again =
+                    self.spared.is_some_and(|it| it.is_same_register(source) && it.lanes() == source.lanes());
                 ((self.copy_of(source).is_some(), count, is_again, source.file == File::Literal), index)
             })
             .max()

@@ -125,10 +125,12 @@ pub fn merge_continues(module: &mut Module) -> Result {
                     bodies.pop();
                     let mut values = rewriter.builder.end();
                     let inside = function.insts()[inst.link().index()..id.index()].iter();
-                    let continues: Vec<_> = inside.filter(|it| it.op == Op::Continue && it.link() == inst.link()).collect();
+                    let continues: Vec<_> =
+                        inside.filter(|it| it.op == Op::Continue && it.link() == inst.link()).collect();
                     for (param, value) in function.params(inst.link()).zip(&mut values) {
                         if let Some((op, step)) = common_step(function, param, &continues) {
-                            let (counter, step) = (rewriter.value(Operand::whole(param, 1)), rewriter.builder.constant(step));
+                            let (counter, step) =
+                                (rewriter.value(Operand::whole(param, 1)), rewriter.builder.constant(step));
                             *value = rewriter.builder.binary(op, counter, step);
                         }
                     }

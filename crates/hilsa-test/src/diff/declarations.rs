@@ -8,7 +8,7 @@ use super::uniforms::BOOLEAN_BANK;
 use super::usage::first_register;
 use hilsa_ir::{
     Barrier, Element, Interface, Module, Op, Partitioning, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage,
-    SystemValue, lanes_of,
+    SystemValue, Variable, lanes_of,
 };
 use std::collections::BTreeMap;
 
@@ -32,6 +32,8 @@ pub(super) fn compare(subjects: [&Subject; 2], by_name: bool) -> Option<Differen
         .or_else(|| first_unlike_in_both(modules.map(|it| bindings(it, has_spirv))))
         .or_else(|| first_unlike_in_both(modules.map(places)).filter(|_| !by_name && !has_spirv))
         .or_else(|| first_unlike_in_both(modules.map(fences)))
+        .or_else(|| first_unlike_in_both(modules.map(shared_fences)))
+        .or_else(|| unlike_default(interfaces))
 }
 
 fn first_unlike(facts: [Facts; 2]) -> Option<Difference> {
@@ -163,4 +165,36 @@ fn fences(module: &Module) -> Facts {
     let has_fence = insts.any(|inst| inst.op == Op::Barrier && inst.imm & Barrier::UAV_DEVICE.bits() != 0);
     let coherent = bound_resources(module).filter(|it| it.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
     coherent.map(|it| (format!("whether a barrier orders {}", first_register(it)), has_fence.to_string())).collect()
+}
+
+/// Whether the shader's barriers order its shared memory. Here every write is seen at once, so no run can show that.
+fn shared_fences(module: &Module) -> Facts {
+    let insts = || module.functions.iter().flat_map(|function| function.insts());
+    let has = |part: Barrier| insts().any(|inst| inst.op == Op::Barrier && inst.imm & part.bits() != 0);
+    let is_shared = |resource: u32| module.interface.resources[resource as usize].class == ResourceClass::GroupShared;
+    let matters = has(Barrier::THREADS) && insts().any(|inst| inst.op == Op::Handle && is_shared(inst.imm));
+    let fact = || ("whether a barrier orders shared memory".into(), has(Barrier::GROUP_SHARED).to_string());
+    matters.then(fact).into_iter().collect()
+}
+
+/// The first uniform whose initial values differ by more than two ways of folding a constant explain.
+fn unlike_default(interfaces: [&Interface; 2]) -> Option<Difference> {
+    fn words(variable: &Variable) -> Option<(&str, Vec<u32>)> {
+        let words = variable.default.as_ref()?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        Some((&variable.name, words.collect()))
+    }
+    let [first, second] = interfaces.map(|interface| {
+        interface.resources.iter().flat_map(|it| &it.variables).filter_map(words).collect::<BTreeMap<_, _>>()
+    });
+    let are_near = |(&a, &b): (&u32, &u32)| {
+        let [x, y] = [a, b].map(f32::from_bits);
+        a == b || x == y || x.is_normal() && y.is_normal() && a.abs_diff(b) <= 4
+    };
+    first.iter().find_map(|(name, a)| {
+        let b = second.get(name).filter(|b| !a.iter().zip(*b).all(are_near))?;
+        Some(Difference::declared(
+            format!("the initial value of {name}"),
+            [a, b].map(|words| format!("{words:#010x?}").split_whitespace().collect()),
+        ))
+    })
 }
