@@ -105,8 +105,8 @@ fn what_a_program_relies_on_is_compared() {
     let vertex = "void main(float4 v : V, out float4 p : SV_Position, @) { p = v; a = b = v.x; }";
     let outputs = ["out float a : A, out float b : B", "out float b : B, out float a : A"];
     assert_differs(variants("vs_5_0", vertex, outputs), "the output A0");
-    let coverage = "void main(out float4 o : SV_Target @) { o = 1; }";
-    assert_differs(variants("ps_5_0", coverage, ["", ", out uint mask : SV_Coverage"]), "SV_COVERAGE");
+    let coverage = "void main(out float4 o : SV_Target @ o = 1; }";
+    assert_differs(variants("ps_5_0", coverage, [") {", ", out uint mask : SV_Coverage) { mask = 0;"]), "SV_COVERAGE");
     let buffer = "@ RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() { b.Store(0, 1); }";
     assert_differs(variants("cs_5_0", buffer, ["globallycoherent", ""]), "coherent");
     let uniforms = "float @; float4 main() : SV_Target { return a + b; }";
