@@ -7,7 +7,8 @@ use crate::{Result, process};
 use std::path::Path;
 
 const MUTANTS_FOR_EACH_JOB: usize = 2;
-const LEAST_SHARE_CAUGHT: f64 = 0.9;
+const LEAST_SHARE_CAUGHT: f64 = 0.98;
+const EQUIVALENT_MUTANTS: &str = include_str!("../../equivalent-mutants.txt");
 
 impl Context {
     /// `Skipped` if the comparison is inconclusive.
@@ -27,26 +28,34 @@ impl Context {
     }
 }
 
-/// One case for the whole corpus, since single mutants may well compute what the original does.
+/// One case for the whole corpus, since a search may miss any single mutant.
 pub fn mutants(context: &Context) -> Result<Results> {
     let reference = context.reference()?;
     let results = process::on_all_cores(&context.jobs(Form::Dxbc), |job| {
         try_mutants(context, job, &reference.join(format!("{}.bin", job.id)))
     })?;
-    let results: Vec<_> = results.into_iter().flatten().collect();
-    let missed: Vec<_> = results.iter().flatten().collect();
-    if !context.only.is_empty() {
-        missed.iter().for_each(|mutant| eprintln!("  missed: {mutant}"));
-    }
-    let caught = results.len() - missed.len();
-    let figure = format!("`hilsa diff` caught {caught} of {} mutants", results.len());
+    let is_equivalent = |mutant: &Mutant| EQUIVALENT_MUTANTS.lines().any(|line| line == mutant.description);
+    let (equivalent, mutants): (Vec<_>, Vec<_>) = results.into_iter().flatten().partition(is_equivalent);
+    mutants.iter().filter(|it| !it.is_caught).for_each(|mutant| eprintln!("  missed: {}", mutant.description));
+    let caught = mutants.iter().filter(|mutant| mutant.is_caught).count();
+    let figure =
+        format!("`hilsa diff` caught {caught} of {} mutants; {} more are equivalent", mutants.len(), equivalent.len());
     eprintln!("{figure}");
-    let is_enough = caught as f64 >= LEAST_SHARE_CAUGHT * results.len() as f64;
-    Ok([("all".into(), if is_enough { Verdict::Passed } else { Verdict::Failed(figure) })].into_iter().collect())
+    // A sample of the jobs has the same share only on average, so it gets two standard deviations of slack.
+    let allowed = (1.0 - LEAST_SHARE_CAUGHT) * mutants.len() as f64;
+    let slack = if context.one_in > 1 || !context.only.is_empty() { 2.0 * allowed.sqrt() } else { 0.0 };
+    let is_enough = (mutants.len() - caught) as f64 <= allowed + slack;
+    let refuted = equivalent.into_iter().filter(|mutant| mutant.is_caught);
+    let refuted = refuted.map(|it| (it.description, Verdict::Failed("it is listed as equivalent, but differs".into())));
+    Ok(refuted.chain([("all".into(), if is_enough { Verdict::Passed } else { Verdict::Failed(figure) })]).collect())
 }
 
-/// For each mutant, its description if it was missed.
-fn try_mutants(context: &Context, job: &Job, original: &Path) -> Result<Vec<Option<String>>> {
+struct Mutant {
+    description: String,
+    is_caught: bool,
+}
+
+fn try_mutants(context: &Context, job: &Job, original: &Path) -> Result<Vec<Mutant>> {
     let bytes = std::fs::read(original)?;
     let (mut mutator, folder) = (Mutator::new(&bytes, &job.id)?, tempfile::tempdir()?);
     let (mutant, original_ir) = (folder.path().join("mutant.dxbc"), context.ir_of(original)?);
@@ -57,7 +66,7 @@ fn try_mutants(context: &Context, job: &Job, original: &Path) -> Result<Vec<Opti
         if context.ir_of(&mutant)?.is_some_and(|ir| Some(ir) != original_ir) {
             let is_caught =
                 matches!(context.diff(original, &mutant, &[])?, Verdict::Failed(it) if it.starts_with("diff"));
-            results.push((!is_caught).then(|| format!("{}: {description}", job.id)));
+            results.push(Mutant { description: format!("{}: {description}", job.id), is_caught });
         }
         if results.len() == MUTANTS_FOR_EACH_JOB {
             break;

@@ -62,7 +62,7 @@ pub const SUITES: &[Suite] = &[
         random::against_fxc),
     suite("random-vulkan", 6, "Random programs behave the same in the interpreter and on Vulkan",
         random_vulkan::run),
-    suite("mutants", 6, "`hilsa diff` catches 90% of changes to one instruction",
+    suite("mutants", 6, "`hilsa diff` catches 98% of changes to one instruction",
         comparison::mutants),
     suite("fxc-dxc", 4, "FXC's DXBC and DXC's DXIL behave the same",
         comparison::fxc_against_dxc),

@@ -22,9 +22,10 @@ const STEPS_FOR_A_TRIAL: u64 = 25_000;
 const LEAST_TRIALS: u32 = 4;
 /// It may take this many times as long while much of the code has not run.
 const THIN_EXTENSION: u32 = 3;
-/// With nothing left to aim at, it stops once this many trials, or this many steps, have shown no new way.
+/// With nothing left to aim at, it stops once this many trials have shown no new way: more of them if they took
+/// fewer steps than the first number, and fewer if they took more than the second.
 const QUIET_TRIALS: u32 = 300;
-const QUIET_STEPS: u64 = 12_000_000;
+const QUIET_STEPS: [u64; 2] = [1_000_000, 20_000_000];
 /// The first trials are fresh, and half of them tame.
 const FRESH_TRIALS: u32 = 8;
 /// How often a way is aimed at, how many comparisons one attempt may turn, and in how many moves each.
@@ -152,8 +153,8 @@ impl<'a> Search<'a> {
 
     /// Gives the gap at the measured moment, if the run came to it.
     fn try_scenario(&mut self, scenario: Scenario, measured: Option<(usize, Moment)>) -> Result<Option<f64>, End> {
-        let is_quiet =
-            self.started - self.last_news.0 >= QUIET_TRIALS || self.judge.steps - self.last_news.1 >= QUIET_STEPS;
+        let (trials, steps) = (self.started - self.last_news.0, self.judge.steps - self.last_news.1);
+        let is_quiet = trials >= QUIET_TRIALS && steps >= QUIET_STEPS[0] || steps >= QUIET_STEPS[1];
         if self.judge.patience == 0
             && (is_quiet || self.is_spent(1))
             && (self.is_spent(THIN_EXTENSION) || !self.is_thin())
