@@ -262,3 +262,13 @@ fn a_size_that_cannot_be_allocated_is_an_error() {
         assert!([1, 2].contains(&status) && said.contains("not enough memory"), "{arguments}: {said}");
     }
 }
+
+#[test]
+fn a_matrix_that_lacks_a_register_leaves_the_next_uniform_alone() {
+    let folder = Folder::new();
+    let body = "{ return float4(mul(p, m).xyz, 1) * tint; }";
+    folder.write("a.hlsl", format!("float4x4 m; float4 tint; float4 main(float4 p : TEXCOORD) : COLOR {body}"));
+    let uniforms = "-u tint=1,1,1,1 -u m=0,0,0,0,0,0,0,0,0,0,0,0,1,0,1,0";
+    assert_eq!(folder.hilsa(&format!("render a.hlsl -T ps_3_0 {uniforms} --size 1x1 -o o.png")), (0, String::new()));
+    assert_eq!(folder.read_png("o.png"), [255, 0, 255, 255]);
+}

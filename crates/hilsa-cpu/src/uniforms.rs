@@ -113,13 +113,15 @@ impl Program {
     }
 }
 
-fn write(bytes: &mut Vec<u8>, Variable { name, ty, offset, .. }: &Variable, numbers: &[Number]) -> Result<(), Stop> {
+fn write(bytes: &mut Vec<u8>, Variable { name, ty, offset, size, .. }: &Variable, numbers: &[Number]) -> Result<(), Stop> {
     let mut places = Vec::new();
     find_places(ty, *offset, &mut places);
     if places.len() != numbers.len() {
         return Err(Stop::invalid(format!("`{name}` takes {} numbers, not {}", places.len(), numbers.len())));
     }
-    for (&(offset, base), number) in places.iter().zip(numbers) {
+    // A Direct3D 9 uniform has registers only for what the shader reads, and the next one starts there.
+    let end = offset.saturating_add(*size);
+    for (&(offset, base), number) in places.iter().zip(numbers).filter(|(place, _)| place.0 < end) {
         let bits = number.bits(base).ok_or_else(|| Stop::invalid(format!("`{name}` cannot hold {number}")))?;
         let (start, size) = (offset as usize, scalar_of(base).bits() as usize / 8);
         bytes.resize(bytes.len().max((start + size).next_multiple_of(ROW_BYTES as usize)), 0);

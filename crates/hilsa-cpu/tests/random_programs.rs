@@ -104,7 +104,7 @@ fn source(seed: u64) -> String {
 
 fn results(input: &[u8], options: &Options, engine: Engine) -> Vec<u8> {
     let program = Program::new(input, options, &mut NoIncludes, engine).unwrap();
-    let (mut bindings, register) = (Bindings::default(), program.register("u0").unwrap());
+    let (mut bindings, register) = (Bindings::default(), program.register("results").unwrap());
     bindings.bind(register, Buffer::new(Format::RGBA32_FLOAT, vec![0; 2 * 4 * THREADS]));
     program.dispatch([2, 1, 1], &mut bindings).unwrap();
     bindings.resources[&register].bytes().to_vec()

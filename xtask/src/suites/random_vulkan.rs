@@ -63,12 +63,12 @@ impl Context {
         write!(script, "[compute shader]\n{source}[test]\n")?;
         uniforms.iter().enumerate().try_for_each(|(index, word)| writeln!(script, "uniform {index} uint {word}"))?;
         script += "dispatch 1 1 1\n";
-        run.args((0..programs::VIEWS.len()).map(|slot| format!("--save=u{slot}=u{slot}")));
+        run.args((0..programs::VIEWS.len()).map(|slot| format!("--save=u{slot}=u{slot}.after")));
         if let Err(message) = process::run(&mut run)?.into_result() {
             return Ok(Err(message));
         }
         for (slot, (_, kinds)) in programs::VIEWS.into_iter().enumerate() {
-            let bytes = std::fs::read(folder.join(format!("u{slot}")))?;
+            let bytes = std::fs::read(folder.join(format!("u{slot}.after")))?;
             for ((index, &word), kind) in bytes.as_chunks().0.iter().enumerate().zip(kinds.chars().cycle()) {
                 match kind {
                     'f' => writeln!(script, "probe uav {slot} ({index}) f32({:?})", f32::from_le_bytes(word))?,

@@ -80,8 +80,9 @@ pub(super) fn split_tests(module: &mut Module) -> Result {
         };
         let place = parts.iter().position(counts).filter(|_| parts.len() > 1)?;
         parts.swap(0, place);
+        let counter = function.args(function.def(parts[0].0))[0];
         let is_far_limit = |&(part, _): &(Operand, bool)| match *function.args(function.def(part)) {
-            [counter, bound] if function.def(counter).op == Op::Param => {
+            [tested, bound] if tested == counter => {
                 function.constant_splat(bound).is_some_and(|bound| bound > FEW_TURNS as u64)
             }
             _ => false,
