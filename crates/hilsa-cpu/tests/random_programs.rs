@@ -104,7 +104,9 @@ fn source(seed: u64) -> String {
 
 fn results(input: &[u8], options: &Options, engine: Engine) -> Vec<u8> {
     let program = Program::new(input, options, &mut NoIncludes, engine).unwrap();
-    let (mut bindings, register) = (Bindings::default(), program.register("results").unwrap());
+    // SPIR-V has `u0` at binding 160, and a binding is read as a register.
+    let name = if hilsa::Format::of(input) == hilsa::Format::Spirv { "u160" } else { "u0" };
+    let (mut bindings, register) = (Bindings::default(), program.register(name).unwrap());
     bindings.bind(register, Buffer::new(Format::RGBA32_FLOAT, vec![0; 2 * 4 * THREADS]));
     program.dispatch([2, 1, 1], &mut bindings).unwrap();
     bindings.resources[&register].bytes().to_vec()
