@@ -113,7 +113,11 @@ impl Program {
     }
 }
 
-fn write(bytes: &mut Vec<u8>, Variable { name, ty, offset, size, .. }: &Variable, numbers: &[Number]) -> Result<(), Stop> {
+fn write(
+    bytes: &mut Vec<u8>,
+    Variable { name, ty, offset, size, .. }: &Variable,
+    numbers: &[Number],
+) -> Result<(), Stop> {
     let mut places = Vec::new();
     find_places(ty, *offset, &mut places);
     if places.len() != numbers.len() {
