@@ -272,3 +272,18 @@ fn a_matrix_that_lacks_a_register_leaves_the_next_uniform_alone() {
     assert_eq!(folder.hilsa(&format!("render a.hlsl -T ps_3_0 {uniforms} --size 1x1 -o o.png")), (0, String::new()));
     assert_eq!(folder.read_png("o.png"), [255, 0, 255, 255]);
 }
+
+#[test]
+fn the_name_of_an_array_of_samplers_sets_them_all() {
+    let folder = Folder::new();
+    folder.write_png("t.png", ColorType::Grayscale, BitDepth::Eight, &[255]);
+    let body = "o[0].xy = float2(t.SampleLevel(s[0], 9, 0).r, t.SampleLevel(s[1], 9, 0).r);";
+    let options = "-T cs_5_1 -b t=t.png --border 0.25,0,0,0 --sampler s=border";
+    assert_eq!(folder.run("Texture2D t; SamplerState s[2];", body, options), [0.25, 0.25, 0.0, 0.0]);
+}
+
+#[test]
+fn a_resource_that_is_bound_twice_is_refused() {
+    let (status, message) = Folder::new().try_run("", "", "--zeros u0=32");
+    assert!(status == 2 && message.contains("bound twice"), "{message}");
+}

@@ -9,6 +9,9 @@ use hilsa::interface::{ResourceClass, ResourceFlags, ResourceKind};
 use hilsa_cpu::{Bindings, Buffer, Format, Program, Register, Resource};
 use std::collections::BTreeSet;
 
+/// As many as a Direct3D 12 heap holds.
+const MOST_SAMPLERS: u32 = 2048;
+
 /// Also gives the depth of the deepest PNG file.
 pub fn bind(program: &Program, options: &Common) -> Result<(Bindings, Depth)> {
     let (mut given, depth) = read_resources(program, options)?;
@@ -18,7 +21,11 @@ pub fn bind(program: &Program, options: &Common) -> Result<(Bindings, Depth)> {
     let mut bindings = program.bindings(options.sampler_with(&[]));
     bindings.resources.append(&mut given.resources);
     for (name, changes) in &options.sampler {
-        bindings.samplers.insert(program.sampler_register(name)?, options.sampler_with(changes));
+        let first = program.sampler_register(name)?;
+        // An array's own name stands for all of it.
+        let count = program.declared(first).filter(|it| it.name == *name).map_or(1, |it| it.count.min(MOST_SAMPLERS));
+        let registers = (first.index..first.index.saturating_add(count)).map(|index| Register { index, ..first });
+        bindings.samplers.extend(registers.map(|register| (register, options.sampler_with(changes))));
     }
     options.uniform.iter().try_for_each(|(name, numbers)| program.set_uniform_exactly(&mut bindings, name, numbers))?;
     options.instance.iter().try_for_each(|(name, instance)| program.set_instance(&mut bindings, name, instance))?;
@@ -43,14 +50,19 @@ fn read_resources(program: &Program, options: &Common) -> Result<(Bindings, Dept
             }
             None => slot.buffer(files::read(path)?)?,
         };
-        given.bind(slot.register, resource);
+        bind_once(&mut given, name, slot.register, resource)?;
     }
     for (name, blank) in &options.zeros {
         let slot = Slot::new(program, name, &formats)?;
-        given.bind(slot.register, slot.zeros(*blank)?);
+        bind_once(&mut given, name, slot.register, slot.zeros(*blank)?)?;
     }
     options.format.iter().try_for_each(|(name, _)| bound_register(program, &given, name).map(drop))?;
     Ok((given, depth))
+}
+
+fn bind_once(given: &mut Bindings, name: &str, register: Register, resource: impl Into<Resource>) -> Result {
+    let earlier = given.resources.insert(register, resource.into());
+    earlier.map_or(Ok(()), |_| Err(Failure::CannotRun(format!("`{name}` is bound twice"))))
 }
 
 pub fn bound_register(program: &Program, bindings: &Bindings, name: &str) -> Result<Register> {
