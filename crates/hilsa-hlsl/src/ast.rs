@@ -1,12 +1,13 @@
 //! A checked program: every name is resolved, every expression has its type, and every conversion is written out.
 
+use crate::diagnostics::{PendingError, Warning};
 use crate::intrinsic::{Intrinsic, Method};
 use crate::literal::Number;
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Punct};
-use crate::types::{Numeric, StructId, Type, Types};
-use hilsa_ir::Hint;
+use crate::types::{Base, Numeric, StructId, Type, Types};
+use hilsa_ir::{Hint, Op};
 use std::marker::PhantomData;
 
 macro_rules! arena {
@@ -91,7 +92,7 @@ pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     /// In order, static locals among them.
     pub globals: Vec<VariableId>,
-    pub promises: Vec<crate::parse::Promise>,
+    pub defined_constants: Vec<crate::parse::DefinedConstant>,
     pub effect: crate::effect::Parts,
 }
 
@@ -152,7 +153,7 @@ pub(crate) struct Register {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Storage {
+pub(crate) enum StorageClass {
     Local,
     Parameter,
     Static,
@@ -168,7 +169,7 @@ pub(crate) struct Variable {
     /// The name of the typedef that it was declared with, if any.
     pub type_name: Symbol,
     pub modifiers: Modifiers,
-    pub storage: Storage,
+    pub storage: StorageClass,
     pub at: Position,
     /// Of the variable's type. For a parameter or a uniform, its default.
     pub initializer: Option<ExprId>,
@@ -188,7 +189,7 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
-    pub fn new(name: Symbol, ty: Type, storage: Storage, at: Position) -> Self {
+    pub fn new(name: Symbol, ty: Type, storage: StorageClass, at: Position) -> Self {
         Self {
             name,
             ty,
@@ -227,7 +228,7 @@ pub(crate) struct Buffer {
     pub is_texture: bool,
     pub register: Option<Register>,
     pub members: Vec<VariableId>,
-    /// This and the next two matter only in effects.
+    /// `single`, `shared` and annotations matter only in effects.
     pub is_single: bool,
     pub is_shared: bool,
     pub annotations: Vec<VariableId>,
@@ -238,14 +239,6 @@ pub(crate) struct Attribute {
     pub name: Symbol,
     pub arguments: Vec<ExprId>,
     pub at: Position,
-}
-
-/// A message that waits for the code that it is about to be used.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Remark {
-    pub at: Position,
-    pub code: u16,
-    pub message: &'static str,
 }
 
 #[derive(Clone, Debug)]
@@ -266,7 +259,7 @@ pub(crate) struct Function {
     /// Its body has no `return`.
     pub never_returns: bool,
     /// The first fault that counts only if it is called.
-    pub fault: Option<Remark>,
+    pub fault: Option<PendingError>,
     /// The one declared before it with the same name.
     pub overloads: Option<FunctionId>,
 }
@@ -280,17 +273,17 @@ pub(crate) struct Expr {
     pub is_constant: bool,
 }
 
-/// One to four numbers of a vector or matrix, each as four times its row plus its column.
+/// A swizzle: one to four components of a vector or matrix. The index of each is four times its row plus its column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Components {
-    pub places: [u8; 4],
+    pub indices: [u8; 4],
     pub count: u8,
 }
 
 impl Components {
     pub fn new(places: impl IntoIterator<Item = u8>) -> Self {
-        let mut components = Self { places: [0; 4], count: 0 };
-        for (slot, place) in components.places.iter_mut().zip(places) {
+        let mut components = Self { indices: [0; 4], count: 0 };
+        for (slot, place) in components.indices.iter_mut().zip(places) {
             *slot = place;
             components.count += 1;
         }
@@ -298,7 +291,7 @@ impl Components {
     }
 
     pub fn as_slice(&self) -> &[u8] {
-        &self.places[..self.count.into()]
+        &self.indices[..self.count.into()]
     }
 }
 
@@ -424,6 +417,32 @@ impl Binary {
         })
     }
 
+    /// The IR's operation for operands of type `base`. See [`Self::swaps_operands`].
+    pub fn op(self, base: Base) -> Op {
+        use Op::*;
+        base.pick(match self {
+            Self::Add => [FAdd, IAdd, IAdd],
+            Self::Subtract => [FSub, ISub, ISub],
+            Self::Multiply => [FMul, IMul, IMul],
+            Self::Divide => [FDiv, SDiv, UDiv],
+            Self::Remainder => [FRem, SRem, URem],
+            Self::ShiftLeft => [Shl; 3],
+            Self::ShiftRight => [SShr, SShr, UShr],
+            Self::BitAnd | Self::And => [And; 3],
+            Self::BitOr | Self::Or => [Or; 3],
+            Self::BitXor => [Xor; 3],
+            Self::Less | Self::Greater => [FLt, SLt, ULt],
+            Self::LessEqual | Self::GreaterEqual => [FGe, SGe, UGe],
+            Self::Equal => [FEq, IEq, IEq],
+            Self::NotEqual => [FNe, INe, INe],
+        })
+    }
+
+    /// The IR has only `<` and `>=`, so `>` and `<=` take their operands the other way round.
+    pub fn swaps_operands(self) -> bool {
+        matches!(self, Self::Greater | Self::LessEqual)
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Less | Self::Greater | Self::LessEqual | Self::GreaterEqual | Self::Equal | Self::NotEqual)
     }
@@ -444,12 +463,12 @@ pub(crate) struct Loop {
     /// The argument of `[unroll(n)]`, after which the loop ends.
     pub most_turns: Option<u32>,
     pub at: Position,
-    /// What shows whether it is so short that FXC warns of it.
-    pub length: Length,
+    /// For the warning about a loop that runs at most once.
+    pub trip_count: TripCount,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Length {
+pub(crate) enum TripCount {
     Unknown,
     /// It never turns a second time.
     Once,
@@ -486,9 +505,10 @@ pub(crate) enum Stmt {
     Continue,
     Return(Option<ExprId>),
     Discard,
-    Warning(Remark),
+    /// Given only if the shader calls the function.
+    Warning(Position, &'static Warning),
     /// An error, unless constants show that no path comes here.
-    Trap(Remark),
+    Trap(PendingError),
 }
 
 impl Program {
@@ -510,9 +530,15 @@ impl Program {
         };
         self.types[class].methods.iter().copied().rfind(|&method| fits(&self[method]))
     }
-}
 
-impl Program {
+    /// The initialiser of a variable that has the same constant value wherever it is read.
+    pub fn constant_initializer(&self, id: VariableId) -> Option<ExprId> {
+        let variable = &self[id];
+        let has_own_value =
+            matches!(variable.storage, StorageClass::Local | StorageClass::Static) && !variable.is_assigned;
+        variable.initializer.filter(|&value| has_own_value && self[value].is_constant)
+    }
+
     /// The last function of this full name that has a body.
     pub fn entry_named(&self, name: Option<Symbol>) -> Option<FunctionId> {
         let is_it =

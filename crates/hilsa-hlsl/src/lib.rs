@@ -7,8 +7,13 @@
 mod ast;
 mod capacity;
 mod check;
+mod constant;
+mod context;
+mod diagnostics;
+mod dialect;
 mod effect;
 mod endless;
+mod entry_attributes;
 mod intrinsic;
 mod limits;
 mod literal;
@@ -27,15 +32,18 @@ mod types;
 pub use effect::Emitter;
 pub use profile::ShaderProfile;
 
+use context::Context;
+use diagnostics::{Error, Messages};
 use hilsa_formats::effect::{Effect, Version};
 use hilsa_ir::Module;
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, Effort};
-use lower::{Context, Shader};
+use lower::Shader;
 use nesting::Nesting;
-use parse::Goal;
+use parse::CompileTarget;
 use preprocess::{Preprocessed, Purpose};
-use source::{Messages, Position};
+
+use source::Position;
 
 /// A source file and the macros that it starts with.
 #[derive(Clone, Copy, Debug)]
@@ -72,9 +80,9 @@ pub fn compile(
     profile: ShaderProfile,
     entry: &str,
 ) -> Outcome<Module> {
-    with_program(source, includer, settings, Goal::Shader(profile), |context| {
+    with_program(source, includer, settings, CompileTarget::Shader(profile), |context| {
         let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
-            return Err(context.messages.error(Position::NOWHERE, 3501, format!("there is no entry point '{entry}'")));
+            return Err(context.messages.error(Position::NOWHERE, Error::no_entry_point(entry)));
         };
         compile_shader(context, Shader { profile, entry, arguments: None })
     })
@@ -89,7 +97,7 @@ pub fn compile_effect(
     is_child: bool,
     emit: &Emitter,
 ) -> Outcome<Effect> {
-    with_program(source, includer, settings, Goal::Effect(version), |mut context| {
+    with_program(source, includer, settings, CompileTarget::Effect(version), |mut context| {
         effect::assemble(context.reborrow(), version, is_child, emit)
     })
 }
@@ -109,19 +117,18 @@ pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Out
         |token: &token::Token| literal::unquote(&symbols[token.symbol]).filter(|_| token.kind == token::Kind::String);
     let text: Option<String> = tokens[..tokens.len() - 1].iter().map(part).collect();
     let text = messages.check().and_then(|()| {
-        let missing =
-            || messages.error(Position::NOWHERE, 3501, format!("there is no macro '{name}' that stands for a string"));
+        let missing = || messages.error(Position::NOWHERE, Error::no_string_macro(name));
         text.filter(|_| tokens.len() > 1).ok_or_else(missing)
     });
     conclude(text, messages, &sources)
 }
 
-fn conclude<T>(result: source::Result<T>, messages: Messages, sources: &source::Sources) -> Outcome<T> {
+fn conclude<T>(result: diagnostics::Result<T>, messages: Messages, sources: &source::Sources) -> Outcome<T> {
     let result = messages.check().and(result);
     let diagnostics = messages.into_diagnostics(sources);
     match result {
         Ok(value) => Ok((value, diagnostics)),
-        Err(source::Reported) => Err(diagnostics),
+        Err(diagnostics::Reported) => Err(diagnostics),
     }
 }
 
@@ -130,8 +137,8 @@ fn with_program<T: Send>(
     source: &Source,
     includer: &mut Includer,
     settings: &Settings,
-    goal: Goal,
-    work: impl Fn(Context) -> source::Result<T> + Sync,
+    target: CompileTarget,
+    work: impl Fn(Context) -> diagnostics::Result<T> + Sync,
 ) -> Outcome<T> {
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
         preprocess::run(source, includer, Purpose::Compile);
@@ -139,7 +146,7 @@ fn with_program<T: Send>(
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();
         let parsed = messages.check().and_then(|()| {
-            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, goal).parse()
+            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, target).parse()
         });
         let result = parsed.and_then(|program| {
             work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })
@@ -149,25 +156,24 @@ fn with_program<T: Send>(
     conclude(result, messages, &sources)
 }
 
-fn compile_shader(mut context: Context, shader: Shader) -> source::Result<Module> {
+fn compile_shader(mut context: Context, shader: Shader) -> diagnostics::Result<Module> {
     let at = context.program[shader.entry].at;
     let lowered = lower::shader(context.reborrow(), shader)?;
     optimize(context, lowered, at)
 }
 
-fn optimize(
-    mut context: Context,
-    (mut module, resources, needs): lower::Lowered,
-    at: Position,
-) -> source::Result<Module> {
+fn optimize(mut context: Context, lowered: lower::Lowered, at: Position) -> diagnostics::Result<Module> {
+    let lower::Lowered { mut module, dialect, resources, sites, requirements } = lowered;
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     let mut findings = Vec::new();
     passes::optimize_source(&mut module, effort, &mut findings).map_err(|error| context.messages.add(at, error))?;
-    needs.check(&module, &findings, context.reborrow())?;
+    sites.report(&findings, &module, &dialect, context.reborrow());
+    requirements.report(&module, context.messages);
+    context.messages.check()?;
     if module.functions.iter().any(crate::endless::has_endless_loop) {
-        return Err(context.messages.error(at, 3696, "this shader has a loop that never ends"));
+        return Err(context.messages.error(at, Error::ENDLESS_LOOP));
     }
-    resources::finish(context.reborrow(), &mut module, resources, at)?;
-    capacity::check(&module).map_err(|(code, message)| context.messages.error(at, code, message))?;
+    resources::finish(context.reborrow(), &mut module, resources, dialect.bindings, at)?;
+    capacity::check(&module, dialect.bindings).map_err(|error| context.messages.error(at, error))?;
     Ok(module)
 }

@@ -23,6 +23,8 @@ pub(crate) const TYPE_COMPONENTS: u32 = 1 << 20;
 /// Expressions evaluated and vectors moved, counting a function each time that it is inlined. Also the components
 /// that the checker may compare one by one.
 pub(crate) const STEPS: usize = 1 << 24;
+/// Scalars, vectors and rows of matrices made while one constant expression is worked out.
+pub(crate) const CONSTANT_LEAVES: usize = 1 << 22;
 /// Before shader model 5.1.
 pub(crate) const CONSTANT_BUFFERS: u32 = 14;
 /// Bytes of a line that a message quotes. A longer one is left out.

@@ -1,7 +1,8 @@
 //! Keeping recursion within the stack.
 
+use crate::diagnostics::{Error, Messages, Result};
 use crate::limits;
-use crate::source::{Messages, Position, Result};
+use crate::source::Position;
 
 /// How deep the parser and the lowering have gone.
 pub(crate) struct Nesting {
@@ -15,7 +16,7 @@ impl Nesting {
         if self.depth >= self.limit {
             self.is_exceeded = true;
             let limit = self.limit;
-            return Err(messages.limit(at, format!("statements, expressions and calls nest more than {limit} deep")));
+            return Err(messages.error(at, Error::nested_too_deep(limit)));
         }
         self.depth += 1;
         Ok(())

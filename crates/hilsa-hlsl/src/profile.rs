@@ -58,9 +58,10 @@ impl ShaderProfile {
             || matches!(name, "lib_4_0" | "lib_4_1" | "lib_5_0")
     }
 
-    /// Whether it has instructions for loops.
-    pub(crate) fn has_loops(self) -> bool {
-        self.model.0 >= if self.stage == Stage::Vertex { 2 } else { 3 }
+    /// The profile whose language an effect of this version has.
+    pub(crate) fn like_effect(version: hilsa_formats::effect::Version) -> Self {
+        let is_legacy = version == hilsa_formats::effect::Version::V2_0;
+        Self { stage: Stage::Vertex, model: (if is_legacy { 3 } else { 5 }, 0), variant: "" }
     }
 
     /// The profile that takes the place of this one, if any: with backwards compatibility, FXC has no `ps_1_x`.

@@ -1,8 +1,7 @@
-//! The files of one compilation, and the messages that point into them.
+//! The files of one compilation, and positions in them.
 
 use crate::limits;
-use hilsa_ir::diagnostic::{Code, Diagnostic, SourceLocation};
-use rustc_hash::FxHashSet;
+use hilsa_ir::diagnostic::SourceLocation;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -83,7 +82,7 @@ impl<'a> Sources<'a> {
         }
     }
 
-    fn locate(&self, at: Position) -> SourceLocation {
+    pub fn locate(&self, at: Position) -> SourceLocation {
         let file = self.file_of(at);
         let line_start = file.line_starts()[file.line_of(at)] as usize;
         let line_end = file.line_starts().get(file.line_of(at) + 1).map_or(file.text.len(), |&next| next as usize);
@@ -111,95 +110,5 @@ impl<'a> Sources<'a> {
             includer = self.file_of(includer).included_at;
         }
         location
-    }
-}
-
-/// An error has been reported, and the work that met it cannot go on.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reported;
-
-pub(crate) type Result<T = ()> = std::result::Result<T, Reported>;
-
-/// What `#pragma warning` can make of a warning.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Treatment {
-    Default,
-    Disable,
-    Error,
-    Once,
-}
-
-/// Errors and warnings so far. Their lines are looked up only at the end.
-#[derive(Clone, Default)]
-pub(crate) struct Messages {
-    list: Vec<(Position, Diagnostic)>,
-    /// An inlined function would otherwise repeat itself.
-    seen: FxHashSet<(Position, u16)>,
-    treatments: Vec<(u16, Treatment)>,
-    errors: usize,
-    /// FXC lets unknown directives and unbalanced conditionals pass when it only preprocesses.
-    forgives_directives: bool,
-}
-
-impl Messages {
-    pub fn new(forgives_directives: bool) -> Self {
-        Self { forgives_directives, ..Self::default() }
-    }
-
-    pub fn misplaced(&mut self, at: Position, code: u16, message: String) {
-        if self.forgives_directives { self.warn(at, code, message) } else { _ = self.error(at, code, message) }
-    }
-
-    pub fn error(&mut self, at: Position, code: u16, message: impl Into<String>) -> Reported {
-        self.add(at, Diagnostic::error(Code(code), message))
-    }
-
-    pub fn limit(&mut self, at: Position, message: impl Into<String>) -> Reported {
-        self.error(at, Code::LIMIT.0, message)
-    }
-
-    pub fn unsupported(&mut self, at: Position, message: impl Into<String>) -> Reported {
-        self.error(at, Code::UNSUPPORTED.0, message)
-    }
-
-    pub fn add(&mut self, at: Position, diagnostic: Diagnostic) -> Reported {
-        let has_room = if diagnostic.is_error() { !self.is_full() } else { self.list.len() < limits::ERRORS };
-        if has_room && (at == Position::NOWHERE || self.seen.insert((at, diagnostic.code.0))) {
-            self.errors += usize::from(diagnostic.is_error());
-            self.list.push((at, diagnostic));
-        }
-        Reported
-    }
-
-    pub fn warn(&mut self, at: Position, code: u16, message: impl Into<String>) {
-        let treatment = self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
-        match treatment {
-            Some(Treatment::Disable) => return,
-            Some(Treatment::Error) => self.error(at, code, message),
-            _ => self.add(at, Diagnostic::warning(Code(code), message)),
-        };
-        if treatment == Some(Treatment::Once) {
-            self.treat(code, Treatment::Disable);
-        }
-    }
-
-    pub fn treat(&mut self, code: u16, treatment: Treatment) {
-        self.treatments.retain(|entry| entry.0 != code);
-        self.treatments.push((code, treatment));
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.errors >= limits::ERRORS
-    }
-
-    pub fn check(&self) -> Result {
-        if self.errors == 0 { Ok(()) } else { Err(Reported) }
-    }
-
-    pub fn into_diagnostics(self, sources: &Sources) -> Vec<Diagnostic> {
-        let locate = |(at, diagnostic): (Position, Diagnostic)| {
-            if at == Position::NOWHERE { diagnostic } else { diagnostic.at(sources.locate(at)) }
-        };
-        self.list.into_iter().map(locate).collect()
     }
 }

@@ -1,11 +1,12 @@
 //! Variables and their parts: fields, elements and swizzles.
 
 use crate::ast::*;
+use crate::diagnostics::Error;
 use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::types::{Access, Base, Numeric, ObjectKind, Shape, Type};
+use crate::types::{Access, Base, Numeric, NumericClass, ObjectKind, Type};
 
 fn vector_swizzle(text: &str) -> Option<Components> {
     let letters =
@@ -33,7 +34,7 @@ impl Parser<'_> {
         let variable = &mut self.program[id];
         variable.is_referenced = true;
         let is_fixed = variable.modifiers.contains(Modifiers::CONST)
-            && matches!(variable.storage, Storage::Local | Storage::Static);
+            && matches!(variable.storage, StorageClass::Local | StorageClass::Static);
         let (ty, initializer) = (variable.ty, variable.initializer.filter(|_| is_fixed));
         let initializer = initializer.map(|initializer| self.program[initializer]);
         let kind = match initializer {
@@ -82,7 +83,7 @@ impl Parser<'_> {
                     let part = Numeric::lanes(numeric.base, components.count.into());
                     // Direct3D 9's profiles write through a cast, so the swizzle goes inside it.
                     if let ExprKind::Convert(inner) = self.program[value].kind
-                        && self.is_legacy()
+                        && self.dialect.numbers.casts_are_lvalues
                         && self.numeric(inner).is_some_and(|from| from.with_base(numeric.base) == numeric.plain())
                     {
                         let inner = self.member_of(inner, name, at);
@@ -93,7 +94,7 @@ impl Parser<'_> {
                     return self.add(kind, part.into(), at, is_constant);
                 }
             }
-            Type::Array(id) if text == "Length" && self.has_model((4, 0)) => {
+            Type::Array(id) if text == "Length" && self.dialect.declarations.has_array_length => {
                 return self.number(Number::Int(self.program.types[id].length.into()), Base::Uint, at);
             }
             Type::Object(id) if text == "Length" => {
@@ -102,8 +103,8 @@ impl Parser<'_> {
                     kind => usize::from(matches!(kind, ObjectKind::Structured(_))),
                 };
                 if lanes > 0 {
-                    if self.is_legacy() {
-                        self.fault_if_called(at, 3548, "a texture's Length needs shader model 4.0");
+                    if !self.dialect.declarations.has_texture_length {
+                        self.fault_if_called(at, &Error::LENGTH_IN_DIRECT3D9);
                     }
                     let kind =
                         ExprKind::Method(crate::intrinsic::Method::Length, self.program.expression_list(&[value]));
@@ -112,7 +113,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        self.fault(at, 3018, format!("'{}' has no member '{}'", self.type_name(ty), &self.symbols[name]))
+        self.fault(at, Error::no_such_member(self.type_name(ty), &self.symbols[name]))
     }
 
     /// The matrix of which a cast takes a corner. The corner's parts are its parts, and so can be written.
@@ -134,11 +135,11 @@ impl Parser<'_> {
             Type::Object(_) => return self.element(value, index, None, at),
             Type::Array(id) => self.program.types[id].element,
             Type::Numeric(numeric) if numeric.is_matrix() => numeric.row().into(),
-            Type::Numeric(numeric) if numeric.shape != Shape::Scalar => Numeric::scalar(numeric.base).into(),
-            _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
+            Type::Numeric(numeric) if numeric.class != NumericClass::Scalar => Numeric::scalar(numeric.base).into(),
+            _ => return self.fault(at, Error::not_indexable(self.type_name(ty))),
         };
-        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.shape == Shape::Scalar) else {
-            return self.fault(at, 3120, "an index must be a scalar");
+        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.class == NumericClass::Scalar) else {
+            return self.fault(at, Error::INDEX_NOT_SCALAR);
         };
         let index = self.coerce(
             index,
@@ -170,10 +171,10 @@ impl Parser<'_> {
                 dimension.coordinate_lanes()
             }
             ObjectKind::Structured(Access::Read | Access::Write | Access::RasterizerOrdered) => 1,
-            _ => return self.fault(at, 3121, format!("'{}' cannot be indexed", self.type_name(ty))),
+            _ => return self.fault(at, Error::not_indexable(self.type_name(ty))),
         };
         if self.numeric(address).is_some_and(|numeric| numeric.count() > lanes) {
-            return self.fault(at, 3120, format!("the index of '{}' has {lanes} components", self.type_name(ty)));
+            return self.fault(at, Error::index_too_long(self.type_name(ty), lanes));
         }
         let address = self.coerce(address, Numeric::lanes(Base::Uint, lanes).into());
         let level = level.map(|level| self.coerce(level, Type::UINT));
@@ -196,11 +197,11 @@ impl Parser<'_> {
     pub(super) fn mark_written(&mut self, target: ExprId, is_argument: bool) {
         let at = self.program[target].at;
         if let Err(fault) = self.try_to_write(target, is_argument) {
-            self.messages.error(at, 3025, fault);
+            self.messages.error(at, fault);
         }
     }
 
-    pub(super) fn try_to_write(&mut self, mut target: ExprId, mut is_argument: bool) -> Result<(), &'static str> {
+    pub(super) fn try_to_write(&mut self, mut target: ExprId, mut is_argument: bool) -> Result<(), Error> {
         loop {
             let Expr { kind, ty, .. } = self.program[target];
             is_argument &= matches!(kind, ExprKind::Convert(_));
@@ -211,7 +212,7 @@ impl Parser<'_> {
                 ExprKind::Swizzle(whole, components) => {
                     let places = components.as_slice();
                     if (1..places.len()).any(|index| places[..index].contains(&places[index])) {
-                        return Err("a swizzle that repeats a component cannot be written");
+                        return Err(Error::REPEATED_COMPONENT_WRITTEN);
                     }
                     whole
                 }
@@ -220,10 +221,12 @@ impl Parser<'_> {
                 ExprKind::Variable(id) => {
                     let variable = &mut self.program[id];
                     if variable.modifiers.contains(Modifiers::CONST) {
-                        return Err("a constant cannot be written");
+                        return Err(Error::CONSTANT_WRITTEN);
                     }
-                    if matches!(variable.storage, Storage::Uniform(_)) && !self.settings.backwards_compatible {
-                        return Err("a uniform is constant; make it static, or use backwards compatibility (/Gec)");
+                    if matches!(variable.storage, StorageClass::Uniform(_))
+                        && !self.dialect.declarations.uniforms_are_writable
+                    {
+                        return Err(Error::UNIFORM_WRITTEN);
                     }
                     variable.is_assigned = true;
                     return Ok(());
@@ -231,9 +234,9 @@ impl Parser<'_> {
                 ExprKind::Element { resource, .. } => {
                     let is_writable =
                         self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
-                    return if is_writable { Ok(()) } else { Err("this resource is read-only") };
+                    return if is_writable { Ok(()) } else { Err(Error::READ_ONLY_RESOURCE_WRITTEN) };
                 }
-                _ => return Err("this cannot be written"),
+                _ => return Err(Error::NOT_WRITABLE),
             };
         }
     }
@@ -242,9 +245,9 @@ impl Parser<'_> {
     fn is_view(&self, part: Type, whole: Type) -> bool {
         let types = &self.program.types;
         let base = |ty| types.innermost(ty).0.numeric().map(|numeric| numeric.base);
-        let count = types.extent(whole).components;
-        let fits = types.extent(part).components <= count || count == 1;
+        let count = types.footprint(whole).components;
+        let fits = types.footprint(part).components <= count || count == 1;
         let keeps_numbers = base(part).zip(base(whole)).is_none_or(|(part, whole)| part == whole);
-        fits && (keeps_numbers || self.is_legacy() && part.numeric().is_some())
+        fits && (keeps_numbers || self.dialect.numbers.casts_are_lvalues && part.numeric().is_some())
     }
 }

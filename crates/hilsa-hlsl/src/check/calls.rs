@@ -1,6 +1,7 @@
 //! Choosing among overloads, and calling the source's own functions.
 
 use crate::ast::*;
+use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
 use crate::parse::{Arguments, Parser};
 use crate::source::Position;
@@ -21,7 +22,7 @@ mod cost {
 
 /// Fitted to FXC's choices. An argument pays for the way up to the type that it has in common with the parameter, and
 /// for any way down from there.
-fn base_cost(from: Base, to: Base) -> u64 {
+pub(crate) fn conversion_cost(from: Base, to: Base) -> u64 {
     use Base::*;
     let common = if from == Half { from.max(to) } else { from.common(to) };
     let down = u64::from(common != to) * cost::NARROWING;
@@ -45,11 +46,13 @@ impl Parser<'_> {
     fn conversion_cost(&self, from: Type, to: Type) -> Option<u64> {
         let types = &self.program.types;
         types.converts(from, to).then(|| {
-            let (from_count, to_count) = (types.extent(from).components, types.extent(to).components);
+            let (from_count, to_count) = (types.footprint(from).components, types.footprint(to).components);
             let shape =
                 u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
             match (from, to) {
-                (Type::Numeric(from), Type::Numeric(to)) => shape + base_cost(from.base, to.base),
+                (Type::Numeric(from), Type::Numeric(to)) => {
+                    shape + (self.dialect.numbers.conversion_cost)(from.base, to.base)
+                }
                 _ => shape + u64::from(!types.same(from, to)) * cost::WIDENING,
             }
         })
@@ -64,8 +67,10 @@ impl Parser<'_> {
         given.iter().zip(arguments).try_fold(0u64, |total, (&parameter, &argument)| {
             let (parameter, argument) = (&self.program[parameter], self.program[argument].ty);
             let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
-            let fills =
-                || self.program.types.extent(parameter.ty).components >= self.program.types.extent(argument).components;
+            let fills = || {
+                self.program.types.footprint(parameter.ty).components
+                    >= self.program.types.footprint(argument).components
+            };
             let outward = if parameter.is_output() {
                 self.conversion_cost(parameter.ty, argument).filter(|_| fills())?
             } else {
@@ -93,7 +98,7 @@ impl Parser<'_> {
         costs.sort_unstable();
         match (&costs[..], intrinsic) {
             ([(best, _), (second, _), ..], _) if best == second => {
-                self.fault(at, 3067, format!("the call of '{}' is ambiguous", &self.symbols[name]))
+                self.fault(at, Error::ambiguous_call(&self.symbols[name]))
             }
             ([(_, function), ..], _) => self.call_function(*function, this, arguments, at),
             ([], Some(definition)) => self.call_intrinsic(definition, name, arguments, at),
@@ -103,13 +108,13 @@ impl Parser<'_> {
 
     pub(super) fn no_overload(&mut self, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
         let types: Vec<String> = arguments.iter().map(|&argument| self.type_name(self.program[argument].ty)).collect();
-        self.fault(at, 3013, format!("no '{}' takes ({})", &self.symbols[name], types.join(", ")))
+        self.fault(at, Error::no_overload(&self.symbols[name], types.join(", ")))
     }
 
     fn call_function(&mut self, id: FunctionId, this: Option<ExprId>, arguments: &[ExprId], at: Position) -> ExprId {
         let mut list = Arguments::new();
         if let Some(parameter) = self.program[id].this {
-            let Some(this) = this else { return self.fault(at, 3096, "this method needs an object") };
+            let Some(this) = this else { return self.fault(at, Error::METHOD_WITHOUT_OBJECT) };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
                 self.lend_object(this, self.program[parameter].is_assigned);
             }
@@ -145,7 +150,7 @@ impl Parser<'_> {
     /// FXC lets a resource be an output argument, and drops what the callee leaves in it.
     fn is_uniform_object(&self, argument: ExprId) -> bool {
         let ExprKind::Variable(id) = self.program[self.root(argument)].kind else { return false };
-        matches!((self.program[argument].ty, self.program[id].storage), (Type::Object(_), Storage::Uniform(_)))
+        matches!((self.program[argument].ty, self.program[id].storage), (Type::Object(_), StorageClass::Uniform(_)))
     }
 
     /// Hands an object to methods that may write it. They get a copy of one that cannot be written, except that in FXC
@@ -156,8 +161,8 @@ impl Parser<'_> {
         }
         if let ExprKind::Variable(id) = self.program[self.root(object)].kind
             && is_sure
-            && self.program[id].storage != Storage::Parameter
-            && self.program.types.extent(self.program[id].ty).objects == 0
+            && self.program[id].storage != StorageClass::Parameter
+            && self.program.types.footprint(self.program[id].ty).objects == 0
         {
             self.program[id].is_assigned = true;
         }
@@ -175,7 +180,7 @@ impl Parser<'_> {
             Type::Struct(id) if !self.methods_named(id, name).is_empty() => {
                 self.call(&self.methods_named(id, name), None, Some(object), name, arguments, at)
             }
-            ty => self.fault(at, 3087, format!("'{}' has no method '{}'", self.type_name(ty), &self.symbols[name])),
+            ty => self.fault(at, Error::no_such_method(self.type_name(ty), &self.symbols[name])),
         }
     }
 }

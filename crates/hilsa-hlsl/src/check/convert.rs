@@ -1,10 +1,11 @@
 //! Conversions, casts and constructors.
 
 use crate::ast::{Components, Expr, ExprId, ExprKind};
+use crate::diagnostics::Error;
 use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
-use crate::types::{Base, Numeric, ObjectKind, Shape, Type, Types};
+use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type, Types};
 use smallvec::SmallVec;
 
 /// The type of each number and object.
@@ -21,7 +22,7 @@ fn reshapes(from: Numeric, to: Numeric) -> bool {
 impl Types {
     fn component_types(&self, ty: Type) -> ComponentTypes {
         let mut leaves = ComponentTypes::new();
-        self.compared.set(self.compared.get().saturating_add(self.extent(ty).components as usize));
+        self.compared.set(self.compared.get().saturating_add(self.footprint(ty).components as usize));
         // Past the limit the parser is about to stop, whatever the answer.
         if self.compared.get() <= crate::limits::STEPS {
             self.leaves(ty, &mut leaves);
@@ -46,27 +47,31 @@ impl Types {
             (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
             _ => {
                 let is_comparable =
-                    self.extent(from).components == self.extent(to).components && !self.is_interface(to);
+                    self.footprint(from).components == self.footprint(to).components && !self.is_interface(to);
                 is_comparable && self.component_types(from) == self.component_types(to)
             }
         }
     }
 
     fn casts(&self, from: Type, to: Type) -> bool {
-        let (from_extent, to_extent) = (self.extent(from), self.extent(to));
+        let (from_footprint, to_footprint) = (self.footprint(from), self.footprint(to));
         match (from, to) {
             _ if self.converts(from, to) => true,
             (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) | (_, Type::Void) => false,
-            (Type::Numeric(from), _) if from.count() == 1 => to_extent.objects == 0,
-            (Type::Numeric(matrix), _) if !matrix.is_line() && to_extent.components != from_extent.components => false,
-            (_, Type::Numeric(matrix)) if matrix.rows > 1 && to_extent.components != from_extent.components => false,
-            _ => to_extent.components <= from_extent.components && self.components_fit(&[from], to),
+            (Type::Numeric(from), _) if from.count() == 1 => to_footprint.objects == 0,
+            (Type::Numeric(matrix), _) if !matrix.is_line() && to_footprint.components != from_footprint.components => {
+                false
+            }
+            (_, Type::Numeric(matrix)) if matrix.rows > 1 && to_footprint.components != from_footprint.components => {
+                false
+            }
+            _ => to_footprint.components <= from_footprint.components && self.components_fit(&[from], to),
         }
     }
 
     /// Whether numbers go to numbers and objects to objects, as far as `to` reaches.
     fn components_fit(&self, parts: &[Type], to: Type) -> bool {
-        if self.extent(to).objects == 0 && parts.iter().all(|&part| self.extent(part).objects == 0) {
+        if self.footprint(to).objects == 0 && parts.iter().all(|&part| self.footprint(part).objects == 0) {
             return true;
         }
         if self.is_interface(self.innermost(to).0) {
@@ -112,7 +117,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn cannot_convert(&mut self, from: Type, to: Type, at: Position) -> ExprId {
-        self.fault(at, 3017, format!("cannot convert from '{}' to '{}'", self.type_name(from), self.type_name(to)))
+        self.fault(at, Error::cannot_convert(self.type_name(from), self.type_name(to)))
     }
 
     pub fn cast(&mut self, value: ExprId, to: Type, at: Position) -> ExprId {
@@ -140,7 +145,9 @@ impl Parser<'_> {
             }
             // Direct3D 9's integers are floats, and do not wrap.
             (ExprKind::Number(number), _, Type::Numeric(to))
-                if self.is_legacy() && to.base == Base::Int && number.as_int() != number.to(Base::Int).as_int() =>
+                if self.dialect.numbers.integers_are_floats
+                    && to.base == Base::Int
+                    && number.as_int() != number.to(Base::Int).as_int() =>
             {
                 ExprKind::Convert(value)
             }
@@ -154,7 +161,7 @@ impl Parser<'_> {
             }
             (_, Type::Numeric(from), Type::Numeric(to))
                 if from.base == to.base
-                    && from.shape == Shape::Vector
+                    && from.class == NumericClass::Vector
                     && !to.is_matrix()
                     && to.count() <= from.count() =>
             {
@@ -168,7 +175,7 @@ impl Parser<'_> {
     pub fn as_condition(&mut self, value: ExprId) -> ExprId {
         match self.program[value] {
             Expr { ty: Type::Numeric(numeric), at, .. } if numeric.count() > 1 => {
-                self.fault(at, 3019, "a condition must be a scalar")
+                self.fault(at, Error::CONDITION_NOT_SCALAR)
             }
             _ => self.coerce(value, Type::BOOL),
         }
@@ -180,7 +187,7 @@ impl Parser<'_> {
     }
 
     pub fn component_count(&self, parts: &[ExprId]) -> u64 {
-        parts.iter().map(|&part| u64::from(self.program.types.extent(self.program[part].ty).components)).sum()
+        parts.iter().map(|&part| u64::from(self.program.types.footprint(self.program[part].ty).components)).sum()
     }
 
     /// Whether constants are as many as `ty` takes, but with numbers in the place of objects, or the reverse.
@@ -188,14 +195,14 @@ impl Parser<'_> {
         let types = &self.program.types;
         let given: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         self.all_are_constant(parts)
-            && self.component_count(parts) == u64::from(types.extent(ty).components)
+            && self.component_count(parts) == u64::from(types.footprint(ty).components)
             && !types.components_fit(&given, ty)
     }
 
     /// `float4(...)`
     pub fn constructor(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
-            return self.fault(at, 3037, "only scalars, vectors and matrices have constructors");
+            return self.fault(at, Error::NO_CONSTRUCTOR);
         }
         self.construct(ty, parts, at)
     }
@@ -208,18 +215,14 @@ impl Parser<'_> {
         let holds_interfaces = self.program.types.is_interface(self.program.types.innermost(ty).0);
         let (given, wanted) = (
             if holds_interfaces { parts.len() as u64 } else { self.component_count(parts) },
-            self.program.types.extent(ty).components,
+            self.program.types.footprint(ty).components,
         );
         if given != u64::from(wanted) {
-            return self.fault(
-                at,
-                3014,
-                format!("'{}' has {wanted} components, but {given} are given", self.type_name(ty)),
-            );
+            return self.fault(at, Error::wrong_component_count(self.type_name(ty), wanted, given));
         }
         let types: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         if types.contains(&Type::Void) || !self.program.types.components_fit(&types, ty) {
-            return self.fault(at, 3017, format!("these values cannot be converted to '{}'", self.type_name(ty)));
+            return self.fault(at, Error::cannot_construct(self.type_name(ty)));
         }
         if let ([only], [Type::Numeric(from)], Type::Numeric(to)) = (parts, &types[..], ty)
             && (from.rows, from.columns) == (to.rows, to.columns)

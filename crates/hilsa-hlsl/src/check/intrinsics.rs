@@ -5,7 +5,7 @@ use crate::intrinsic::*;
 use crate::parse::{Arguments, Parser};
 use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::types::{Base, Numeric, ObjectKind, Shape, Type};
+use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type};
 use hilsa_ir::Op;
 
 /// What one argument must be.
@@ -57,7 +57,7 @@ impl Parser<'_> {
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =
             arguments.iter().map(|&argument| self.numeric(argument)).collect();
         let typing = match (intrinsic, signature, numerics.as_deref()) {
-            (Intrinsic::Mul, _, Some([a, b])) if a.shape == Shape::Scalar || b.shape == Shape::Scalar => {
+            (Intrinsic::Mul, _, Some([a, b])) if a.class == NumericClass::Scalar || b.class == NumericClass::Scalar => {
                 return self.binary(Binary::Multiply, arguments[0], arguments[1], at);
             }
             (Intrinsic::Reinterpret, _, Some([_, _, _])) if self.symbols[name] == *"asuint" => {
@@ -133,21 +133,21 @@ impl Parser<'_> {
 
 fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeric> {
     let base = domain.base(numerics.iter().map(|numeric| numeric.base).reduce(Base::common)?)?;
-    let has = |shape| numerics.iter().any(|numeric| numeric.shape == shape);
-    if has(Shape::Matrix) && (has(Shape::Vector) || shapes != Shapes::Any) {
+    let has = |shape| numerics.iter().any(|numeric| numeric.class == shape);
+    if has(NumericClass::Matrix) && (has(NumericClass::Vector) || shapes != Shapes::Any) {
         return None;
     }
     // Only a scalar is spread: a `float1` cuts the other arguments down.
-    let least = |a: Numeric, b: Numeric| match (a.shape, b.shape) {
-        (_, Shape::Scalar) => a,
-        (Shape::Scalar, _) => b,
+    let least = |a: Numeric, b: Numeric| match (a.class, b.class) {
+        (_, NumericClass::Scalar) => a,
+        (NumericClass::Scalar, _) => b,
         _ => Numeric { rows: a.rows.min(b.rows), columns: a.columns.min(b.columns), ..a },
     };
     let shape = numerics.iter().copied().reduce(least)?;
     Some(match shapes {
         Shapes::Any => shape.with_base(base),
         Shapes::Vectors => Numeric::lanes(base, shape.count()),
-        Shapes::Lanes(lanes) if shape.shape == Shape::Vector && shape.columns < lanes => return None,
+        Shapes::Lanes(lanes) if shape.class == NumericClass::Vector && shape.columns < lanes => return None,
         Shapes::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
     })
 }
@@ -169,11 +169,11 @@ fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)
     let lanes = |base, lanes| Type::from(Numeric::lanes(base, lanes));
     match (intrinsic, given) {
         (Intrinsic::Mul, &[a, b]) => product(a, b),
-        (Intrinsic::Transpose, &[matrix]) if matrix.shape != Shape::Vector => {
+        (Intrinsic::Transpose, &[matrix]) if matrix.class != NumericClass::Vector => {
             let transposed = Numeric { rows: matrix.columns, columns: matrix.rows, ..matrix.plain() };
             typed(&[Any], transposed.into())
         }
-        (Intrinsic::Determinant, &[matrix]) if matrix.shape != Shape::Vector => {
+        (Intrinsic::Determinant, &[matrix]) if matrix.class != NumericClass::Vector => {
             let (base, size) = (Domain::Float.base(matrix.base)?, matrix.rows.min(matrix.columns));
             typed(&[In(Numeric::matrix(base, size, size).into())], Numeric::scalar(base).into())
         }

@@ -2,6 +2,7 @@
 
 use super::intrinsics::{Parameter, atomic_parameters};
 use crate::ast::{ExprId, ExprKind};
+use crate::diagnostics::Error;
 use crate::intrinsic::{Interlocked, Method, slot};
 use crate::parse::Parser;
 use crate::source::Position;
@@ -219,7 +220,7 @@ impl Parser<'_> {
             _ => None,
         };
         let Some(form) = form else {
-            return self.fault(at, 3088, format!("'{}' has no method '{text}'", self.type_name(self.program[this].ty)));
+            return self.fault(at, Error::no_such_resource_method(self.type_name(self.program[this].ty), text));
         };
         let parameters: SmallVec<[Parameter; 8]> =
             form.parameters.iter().take(given.max(form.required)).map(|entry| entry.1).collect();

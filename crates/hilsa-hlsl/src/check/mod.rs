@@ -8,7 +8,10 @@ mod methods;
 mod operators;
 mod warnings;
 
+pub(crate) use calls::conversion_cost;
+
 use crate::ast::{Expr, ExprId, ExprKind};
+use crate::diagnostics::Error;
 use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
@@ -20,8 +23,8 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub fn fault(&mut self, at: Position, code: u16, message: impl Into<String>) -> ExprId {
-        self.messages.error(at, code, message);
+    pub fn fault(&mut self, at: Position, error: Error) -> ExprId {
+        self.messages.error(at, error);
         self.error(at)
     }
 
@@ -65,15 +68,10 @@ impl Parser<'_> {
             if let Some(number) = self.as_number(expression) {
                 return Some(number.as_int() as u32);
             }
-            let constants = crate::lower::evaluate(self.context(), expression).ok()?;
+            let constants = crate::constant::evaluate(&self.program, self.messages, self.nesting, expression).ok()?;
             return constants.first().map(|constant| constant.bits[0] as u32);
         }
-        self.messages.error(at, 3058, "this must be a constant scalar");
+        self.messages.error(at, Error::NOT_CONSTANT_SCALAR);
         None
-    }
-
-    pub fn context(&mut self) -> crate::lower::Context<'_> {
-        let Self { program, symbols, messages, nesting, settings, .. } = self;
-        crate::lower::Context { program, symbols, messages, nesting, settings }
     }
 }

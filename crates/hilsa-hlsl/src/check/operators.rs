@@ -1,6 +1,7 @@
 //! Operators and assignments.
 
 use crate::ast::*;
+use crate::diagnostics::{Error, Warning};
 use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
@@ -52,14 +53,18 @@ impl Parser<'_> {
     fn operand(&mut self, value: ExprId) -> Option<Numeric> {
         let Expr { ty, at, .. } = self.program[value];
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
-            self.messages.error(at, 3022, format!("expected a scalar, vector or matrix, not '{}'", self.type_name(ty)));
+            self.messages.error(at, Error::operand_not_numeric(self.type_name(ty)));
         }
         ty.numeric()
     }
 
+    fn common_base(&self, a: Base, b: Base) -> Base {
+        (self.dialect.numbers.common_base)(a, b)
+    }
+
     fn allows_bits(&mut self, bases: [Base; 2], at: Position) -> Option<()> {
         if bases.iter().any(|base| base.is_float()) {
-            self.messages.error(at, 3082, "bitwise operators need integers");
+            self.messages.error(at, Error::BITWISE_ON_FLOATS);
             return None;
         }
         Some(())
@@ -71,7 +76,7 @@ impl Parser<'_> {
             return self.error(at);
         }
         if let (Unary::Not, ExprKind::Binary(comparison, left, right)) = (operator, self.program[value].kind)
-            && let Some(opposite) = opposite(comparison).filter(|_| !self.settings.ieee_strict)
+            && let Some(opposite) = opposite(comparison).filter(|_| self.dialect.numbers.inverts_comparisons)
         {
             return self.add(
                 ExprKind::Binary(opposite, left, right),
@@ -81,7 +86,7 @@ impl Parser<'_> {
             );
         }
         if operator == Unary::Negate && numeric.base.is_unsigned() {
-            self.messages.warn(at, 3092, "the negation of an unsigned number is still unsigned");
+            self.messages.warn(at, Warning::NEGATED_UNSIGNED);
         }
         let base = if operator == Unary::Not { Base::Bool } else { promoted(numeric.base) };
         let value = self.with_base(value, base);
@@ -98,7 +103,7 @@ impl Parser<'_> {
     fn common_shape(&mut self, a: Numeric, b: Numeric, at: Position) -> Option<Numeric> {
         let shape = a.common_shape(b);
         if shape.is_none() {
-            self.messages.error(at, 3020, format!("'{}' and '{}' do not fit together", a.name(), b.name()));
+            self.messages.error(at, Error::mismatched_operands(a.name(), b.name()));
         }
         shape
     }
@@ -114,18 +119,18 @@ impl Parser<'_> {
             Binary::And | Binary::Or => Base::Bool,
             Binary::ShiftLeft | Binary::ShiftRight if a.base == Base::LiteralInt && b.base != a.base => Base::Int,
             Binary::ShiftLeft | Binary::ShiftRight => promoted(a.base),
-            Binary::Equal | Binary::NotEqual => a.base.common(b.base),
+            Binary::Equal | Binary::NotEqual => self.common_base(a.base, b.base),
             // FXC makes integers of these, but Direct3D 9 has none to work on.
-            _ if operator.is_bitwise() && self.is_legacy() => a.base.common(b.base),
-            _ => promoted(a.base).common(promoted(b.base)),
+            _ if operator.is_bitwise() && self.dialect.numbers.integers_are_floats => self.common_base(a.base, b.base),
+            _ => self.common_base(promoted(a.base), promoted(b.base)),
         };
         if operator == Binary::Remainder && base == Base::Double {
-            self.messages.error(at, 3684, "there is no remainder of doubles");
+            self.messages.error(at, Error::REMAINDER_OF_DOUBLES);
             return None;
         }
         let divides = matches!(operator, Binary::Divide | Binary::Remainder);
-        if divides && matches!(base, Base::Min16Int | Base::Min12Int) && !self.is_legacy() {
-            self.fault_if_called(at, 3706, "signed integers of minimum precision cannot be divided; cast to int");
+        if divides && matches!(base, Base::Min16Int | Base::Min12Int) && !self.dialect.numbers.integers_are_floats {
+            self.fault_if_called(at, &Error::MIN_PRECISION_DIVISION);
         }
         Some(self.common_shape(a, b, at)?.with_base(base))
     }
@@ -168,7 +173,7 @@ impl Parser<'_> {
             (Type::Error, _) | (_, Type::Error) => return None,
             (Type::Numeric(a), Type::Numeric(b)) => {
                 let shape = self.common_shape(a, b, at)?;
-                let base = a.base.common(b.base);
+                let base = self.common_base(a.base, b.base);
                 if condition.count() == 1 || (shape.rows, shape.columns) == (condition.rows, condition.columns) {
                     return Some(shape.with_base(base).into());
                 }
@@ -181,7 +186,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        self.messages.error(at, 3020, "the condition and the two values do not fit together");
+        self.messages.error(at, Error::MISMATCHED_CONDITIONAL);
         None
     }
 

@@ -1,6 +1,7 @@
 //! FXC's warnings about expressions. Each is given only where FXC gives it, since a build may take it for an error.
 
 use crate::ast::{Binary, Expr, ExprId, ExprKind};
+use crate::diagnostics::Warning;
 use crate::literal::Number;
 use crate::parse::Parser;
 use crate::source::Position;
@@ -33,12 +34,12 @@ impl Parser<'_> {
     /// For a conversion without a cast.
     pub(super) fn warn_of_loss(&mut self, value: Option<ExprId>, from: Numeric, to: Numeric, at: Position) {
         if to.count() < from.count() {
-            self.messages.warn(at, 3206, "implicit truncation of vector type");
+            self.messages.warn(at, Warning::TRUNCATION);
         }
         if bits(from.base).zip(bits(to.base)).is_some_and(|(from, to)| to < from)
             && !value.is_some_and(|value| self.is_typed_by_context(value))
         {
-            self.messages.warn(at, 3205, "this conversion to a smaller type may lose data");
+            self.messages.warn(at, Warning::NARROWING);
         }
     }
 
@@ -47,7 +48,7 @@ impl Parser<'_> {
         let is_signed = |id| !base(id).is_unsigned() && !self.is_typed_by_context(id);
         let is_unsigned = |id| base(id).is_unsigned() && self.as_number(id) != Some(Number::Int(0));
         if is_signed(left) && is_unsigned(right) || is_signed(right) && is_unsigned(left) {
-            self.messages.warn(at, 3203, "this compares a signed number with an unsigned one");
+            self.messages.warn(at, Warning::MIXED_SIGNS);
         }
     }
 
@@ -77,7 +78,7 @@ impl Parser<'_> {
         let is_plain = |kind| matches!(kind, ExprKind::Number(_) | ExprKind::Variable(_));
         let kind = self.program[left].kind;
         if is_plain(kind) || matches!(kind, ExprKind::Swizzle(whole, _) if is_plain(self.program[whole].kind)) {
-            self.messages.warn(at, 3081, "what stands before this comma has no effect; is a constructor meant?");
+            self.messages.warn(at, Warning::USELESS_COMMA);
         }
     }
 }

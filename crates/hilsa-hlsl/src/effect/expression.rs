@@ -2,8 +2,8 @@
 
 use super::{Assembler, State};
 use crate::ast::*;
-use crate::source::Result;
-use crate::types::{Base, Shape};
+use crate::diagnostics::Result;
+use crate::types::{Base, NumericClass};
 use hilsa_formats::effect::states::Takes;
 use hilsa_formats::effect::{self as format, Layout, Value, Version};
 
@@ -36,7 +36,7 @@ impl Assembler<'_> {
     /// The element of an array of objects that `index` chooses.
     pub(super) fn chosen(&mut self, name: String, code: u32, index: ExprId) -> Result<Value> {
         let numeric = self.program[self.unconverted(index)].ty.numeric();
-        let is_plain = numeric.is_some_and(|it| it.shape == Shape::Scalar && it.base == Base::Uint);
+        let is_plain = numeric.is_some_and(|it| it.class == NumericClass::Scalar && it.base == Base::Uint);
         let base = if self.version == Version::V2_0 { Base::Float } else { Base::Uint };
         match self.uniform_name(index).filter(|_| is_plain && self.version != Version::V2_0) {
             Some(index) => Ok(Value::Indexed { name, index }),
@@ -47,13 +47,13 @@ impl Assembler<'_> {
     /// From `fx_4_0` on, a whole variable of the right type needs no code.
     fn uniform_name(&self, value: ExprId) -> Option<String> {
         let ExprKind::Variable(id) = self.program[self.unconverted(value)].kind else { return None };
-        matches!(self.program[id].storage, Storage::Uniform(_)).then(|| self.text(self.program[id].name))
+        matches!(self.program[id].storage, StorageClass::Uniform(_)).then(|| self.text(self.program[id].name))
     }
 
     /// Code for the numbers of `values` as `base`. Without a layout it puts them one after another.
     fn expression(&mut self, values: &[ExprId], base: Base, layout: Option<Layout>) -> Result<Vec<u8>> {
         let at = self.program[values[0]].at;
-        let lowered = crate::lower::numbers(self.context.reborrow(), values, base, self.version == Version::V2_0)?;
+        let lowered = crate::lower::state_expression(self.context.reborrow(), values, base, self.version)?;
         let mut module = crate::optimize(self.context.reborrow(), lowered, at)?;
         for (position, output) in (0..).zip(&mut module.interface.outputs) {
             output.semantic_index = layout.map_or(position, |layout| layout.output_place(position));

@@ -8,8 +8,9 @@ pub(crate) use variables::object_code;
 
 use crate::ShaderProfile;
 use crate::ast::*;
-use crate::lower::Context;
-use crate::source::{Position, Result};
+use crate::context::Context;
+use crate::diagnostics::{Error, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use hilsa_formats::effect::{self as format, Effect, Version};
 use hilsa_ir::Module;
@@ -89,14 +90,14 @@ pub(crate) fn assemble<'a>(
     let groups = program.effect.groups.iter().filter(|group| version == Version::V5_0 || group.name.is_empty());
     let groups: Vec<_> = groups.map(|group| assembler.group(group)).collect::<Result<_>>()?;
     if version == Version::V2_0 && groups.is_empty() {
-        return assembler.fail(Position::NOWHERE, "an fx_2_0 effect needs a technique");
+        return assembler.fail(Position::NOWHERE, Error::NO_TECHNIQUE);
     }
     Ok(Effect { version, is_child, buffers, variables, groups })
 }
 
 impl Assembler<'_> {
-    fn fail<T>(&mut self, at: Position, message: impl Into<String>) -> Result<T> {
-        Err(self.context.messages.error(at, 3090, message))
+    fn fail<T>(&mut self, at: Position, error: Error) -> Result<T> {
+        Err(self.context.messages.error(at, error))
     }
 
     fn text(&self, symbol: Symbol) -> String {
@@ -108,7 +109,7 @@ impl Assembler<'_> {
         for technique in &group.techniques {
             let name = self.text(technique.name);
             if !name.is_empty() && techniques.iter().any(|other| other.name == name) {
-                return self.fail(technique.at, format!("redefinition of '{name}'"));
+                return self.fail(technique.at, Error::technique_redefined(name));
             }
             let passes = technique.passes.iter().map(|pass| self.pass(pass)).collect::<Result<_>>()?;
             techniques.push(format::Technique { name, annotations: self.annotations(&technique.annotations)?, passes });

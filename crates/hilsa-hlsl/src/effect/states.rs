@@ -3,9 +3,9 @@
 use super::variables::number_type;
 use super::{Assembler, ShaderValue, State, object_code};
 use crate::ast::*;
+use crate::diagnostics::{Error, Result};
 use crate::lower::Shader;
-use crate::source::Result;
-use crate::types::{ObjectKind, Shape, Type};
+use crate::types::{NumericClass, ObjectKind, Type};
 use hilsa_formats::assembler::Rules;
 use hilsa_formats::effect::states::{self, Takes};
 use hilsa_formats::effect::{self as format, Assignment, Base, Layout, Value, Version, converted, packed_color};
@@ -32,25 +32,25 @@ impl Assembler<'_> {
             return self.assignments(&blocks.concat(), None);
         }
         let Some((number, known)) = states::find(self.version, owner, name) else {
-            return self.fail(state.at, format!("'{name}' is not a state that can be set here"));
+            return self.fail(state.at, Error::unknown_state(name));
         };
         let is_per_target = matches!(known.takes, Takes::Word([_, ..])) && owner == Some(format::object::BLEND_STATE);
         let indices = if is_per_target && self.version == Version::V4_0 { 0 } else { known.count };
         if state.index.is_some_and(|index| index >= indices) {
-            return self.fail(state.at, format!("'{name}' has no such index"));
+            return self.fail(state.at, Error::state_index_out_of_range(name));
         }
         let has_numbers = |ty| ty == Type::Null || program.types.innermost(ty).0.numeric().is_some();
         let (value, layout) = match (known.takes, &state.values[..]) {
             // FXC leaves a stage's sampler as it is.
             (_, &[value]) if known.name == "Sampler" && program[value].ty == Type::Null => return Ok(Vec::new()),
             (Takes::Object(code), &[value]) => (self.object(value, code)?, None),
-            (Takes::Object(_), _) | (_, []) => return self.fail(state.at, format!("'{name}' takes one value")),
+            (Takes::Object(_), _) | (_, []) => return self.fail(state.at, Error::state_takes_one_value(name)),
             (_, values) if !values.iter().all(|&value| has_numbers(program[value].ty)) => {
-                return self.fail(state.at, format!("'{name}' takes numbers"));
+                return self.fail(state.at, Error::state_takes_numbers(name));
             }
             (takes, values) if values.iter().all(|&value| program[value].is_constant) => self.constant(state, takes)?,
             _ if owner.is_some() && self.version != Version::V2_0 => {
-                return self.fail(state.at, format!("'{name}' must be a constant here"));
+                return self.fail(state.at, Error::state_not_constant(name));
             }
             (takes, _) => self.varying(state, takes)?,
         };
@@ -84,8 +84,11 @@ impl Assembler<'_> {
         let layouts = state.values.iter().map(|&value| {
             let (element, length) = types.innermost(self.program[value].ty);
             let Some(numeric) = element.numeric() else { return Layout::vector(Base::Int, 1) };
-            let (rows, columns) =
-                if numeric.shape == Shape::Matrix { (numeric.rows, numeric.columns) } else { (numeric.columns, 1) };
+            let (rows, columns) = if numeric.class == NumericClass::Matrix {
+                (numeric.rows, numeric.columns)
+            } else {
+                (numeric.columns, 1)
+            };
             let (base, elements) = (number_type(numeric.base), length.unwrap_or(0));
             Layout { base, rows: rows.into(), columns: columns.into(), elements }
         });
@@ -105,7 +108,7 @@ impl Assembler<'_> {
         if fits {
             Ok(layout)
         } else {
-            self.fail(state.at, format!("'{}' takes {wanted}", &self.context.symbols[state.name]))
+            self.fail(state.at, Error::state_value_count(&self.context.symbols[state.name], wanted))
         }
     }
 
@@ -137,16 +140,17 @@ impl Assembler<'_> {
         });
         let code = |kind: Option<ObjectKind>| object_code(self.version, kind?);
         let Some(code) = code(object).filter(|_| code(family) == Some(wanted)) else {
-            return self.fail(at, "this state takes another kind of object");
+            return self.fail(at, Error::STATE_TAKES_OTHER_OBJECT);
         };
         match kind {
             ExprKind::Shader(number) if self.is_of_direct3d9(number) && self.version != Version::V2_0 => {
-                self.fail(at, format!("a pass of {} cannot set a Direct3D 9 shader", self.version.profile()))
+                self.fail(at, Error::direct3d9_shader_in_pass(self.version.profile()))
             }
             ExprKind::Shader(_) => self.shader(value).map(Value::Shader),
             // The effect has no such variable to name, so the pass holds the shader itself.
             ExprKind::Variable(id)
-                if self.program[id].storage == Storage::Static && matches!(object, Some(ObjectKind::Shader(_))) =>
+                if self.program[id].storage == StorageClass::Static
+                    && matches!(object, Some(ObjectKind::Shader(_))) =>
             {
                 self.shader(value).map(Value::Shader)
             }
@@ -167,12 +171,12 @@ impl Assembler<'_> {
         let length = program.types.as_array(program[whole].ty).map_or(0, |array| array.length);
         match program[whole].kind {
             ExprKind::Variable(id)
-                if matches!(program[id].storage, Storage::Uniform(_))
+                if matches!(program[id].storage, StorageClass::Uniform(_))
                     && element.is_none_or(|element| element < length) =>
             {
                 Ok((self.text(program[id].name), element))
             }
-            _ => self.fail(program[value].at, "this must be a variable of the effect, or one of its elements"),
+            _ => self.fail(program[value].at, Error::NOT_EFFECT_VARIABLE),
         }
     }
 
@@ -180,7 +184,7 @@ impl Assembler<'_> {
         match self.program[value].kind {
             ExprKind::String(text) => Ok(self.text(text)),
             _ if self.is_null(value) => Ok(String::new()),
-            _ => self.fail(self.program[value].at, "this must be a string"),
+            _ => self.fail(self.program[value].at, Error::NOT_STRING),
         }
     }
 
@@ -210,12 +214,12 @@ impl Assembler<'_> {
                 return Ok(format::Shader::default());
             }
             ExprKind::Shader(number) => &program.effect.shaders[number as usize],
-            _ => return self.fail(at, "this must be a shader"),
+            _ => return self.fail(at, Error::NOT_SHADER),
         };
         let code = match shader {
             ShaderValue::Compiled { name, profile, function, arguments } => {
                 if !profile.is_legacy() && self.version == Version::V2_0 {
-                    return self.fail(at, format!("{} cannot hold a shader of this profile", self.version.profile()));
+                    return self.fail(at, Error::shader_too_new_for_effect(self.version.profile()));
                 }
                 // FXC leaves out what Direct3D 10 cannot load, so that one source serves both.
                 if profile.model.0 >= 5 && self.version != Version::V5_0 {
@@ -230,7 +234,7 @@ impl Assembler<'_> {
             }
             ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text, Rules::Checked) {
                 Ok(assembled) => assembled.write(),
-                Err(error) => return self.fail(at, format!("in this assembly: {}", error.message)),
+                Err(error) => return self.fail(at, Error::bad_assembly(error.message)),
             },
             ShaderValue::Streamed(arguments) => {
                 return self.streamed(arguments).and_then(|shader| self.fitting(shader, value));
@@ -248,7 +252,7 @@ impl Assembler<'_> {
 
     fn fitting(&mut self, shader: format::Shader, value: ExprId) -> Result<format::Shader> {
         if shader.is_full() && self.version != Version::V5_0 {
-            self.fail(self.program[value].at, "this needs fx_5_0")
+            self.fail(self.program[value].at, Error::NEEDS_FX_5_0)
         } else {
             Ok(shader)
         }

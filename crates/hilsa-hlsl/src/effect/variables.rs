@@ -2,10 +2,11 @@
 
 use super::Assembler;
 use crate::ast::*;
+use crate::diagnostics::{Error, Result};
 use crate::resources::legacy_code;
-use crate::source::{Position, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::types::{Access, Base, ObjectKind, Packing, Shape, StructId, Type};
+use crate::types::{Access, Base, NumericClass, ObjectKind, Packing, StructId, Type};
 use hilsa_formats::effect::{self as format, Initial, Kind, Version, object};
 use hilsa_ir::{Dimension, Stage};
 
@@ -82,7 +83,7 @@ impl Assembler<'_> {
             });
             let is_interface = types.is_interface(types.innermost(program[id].ty).0);
             let is_left_out = is_foreign || is_interface && matches!(self.version, Version::V4_0 | Version::V4_1);
-            matches!(program[id].storage, Storage::Uniform(_)) && !is_left_out
+            matches!(program[id].storage, StorageClass::Uniform(_)) && !is_left_out
         };
         let outside: Vec<_> = program.globals.iter().copied().filter(|&id| is_kept(id) && !is_in_buffer(id)).collect();
         let inside: Vec<Vec<_>> = program
@@ -128,7 +129,7 @@ impl Assembler<'_> {
             if is_allowed && self.program[id].initializer.is_some() {
                 Ok(described)
             } else {
-                self.fail(self.program[id].at, "an annotation is a number or a string, with a value")
+                self.fail(self.program[id].at, Error::BAD_ANNOTATION)
             }
         };
         annotations.iter().map(annotation).collect()
@@ -186,7 +187,7 @@ impl Assembler<'_> {
         let mut types = Vec::new();
         self.program.types.leaves(self.program[value].ty, &mut types);
         let mut numbers = Vec::new();
-        for (leaf, ty) in crate::lower::evaluate(self.context.reborrow(), value)?.into_iter().zip(types) {
+        for (leaf, ty) in self.context.evaluate(value)?.into_iter().zip(types) {
             let base = ty.numeric().map_or(Base::Int, |numeric| numeric.base);
             let bits = |lane: usize| {
                 if base == Base::Double { (leaf.as_float(lane) as f32).to_bits() } else { leaf.bits[lane] as u32 }
@@ -199,21 +200,21 @@ impl Assembler<'_> {
     fn describe(&mut self, ty: Type, at: Position) -> Result<format::Type> {
         let (types, symbols) = (&self.program.types, self.context.symbols);
         let (element, count) = types.innermost(ty);
-        let extent = types.extent(ty);
+        let footprint = types.footprint(ty);
         let (mut size, mut stride, mut packed_size) = (
             types.size(ty, Packing::Rows),
             types.stride(element, Packing::Rows),
-            4 * (extent.components - extent.objects),
+            4 * (footprint.components - footprint.objects),
         );
         let mut name = types.name(element, symbols);
         let kind = match element {
             Type::Numeric(numeric) if numeric.base != Base::Double || self.version == Version::V2_0 => {
                 // An effect has no halves, and names them as the floats that they are.
                 name = name.replace("half", "float");
-                let shape = match numeric.shape {
-                    Shape::Scalar => format::Shape::Scalar,
-                    Shape::Vector => format::Shape::Vector,
-                    Shape::Matrix => format::Shape::Matrix,
+                let shape = match numeric.class {
+                    NumericClass::Scalar => format::Shape::Scalar,
+                    NumericClass::Vector => format::Shape::Vector,
+                    NumericClass::Matrix => format::Shape::Matrix,
                 };
                 Kind::Numeric {
                     base: number_type(numeric.base),
@@ -227,11 +228,11 @@ impl Assembler<'_> {
                 (size, stride, packed_size) = (16 * count.unwrap_or(1), 16, 16 * count.unwrap_or(1));
                 Kind::Interface
             }
-            Type::Struct(id) if extent.objects == 0 => self.structure(id, at)?,
+            Type::Struct(id) if footprint.objects == 0 => self.structure(id, at)?,
             _ => {
                 let kind = types.object_kind(element);
                 let Some((kind, code)) = kind.and_then(|kind| Some((kind, object_code(self.version, kind)?))) else {
-                    return self.fail(at, format!("{} has no variables of type '{name}'", self.version.profile()));
+                    return self.fail(at, Error::type_not_in_effect(self.version.profile(), name));
                 };
                 name = if kind == ObjectKind::String {
                     "String".to_owned()

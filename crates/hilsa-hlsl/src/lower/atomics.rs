@@ -1,36 +1,36 @@
 //! The `Interlocked` functions.
 
 use super::Lowerer;
-use super::places::{Offset, Root};
+use super::storage::path::{Offset, Root};
 use crate::ast::{ExprId, ExprKind};
+use crate::diagnostics::{Error, Result};
 use crate::intrinsic::Interlocked;
-use crate::source::Result;
 use crate::types::{Base, Numeric};
 use hilsa_ir::{Atomic, Inst, Op, Operand, Scalar};
 
 impl Lowerer<'_> {
-    pub(super) fn atomic_on_place(&mut self, interlocked: Interlocked, arguments: &[ExprId]) -> Result {
-        let place = self.place(arguments[0])?;
-        let numeric = place.ty.numeric().unwrap_or(Numeric::scalar(Base::Uint));
-        let address = match place.root {
-            Root::Buffer { buffer, element } if place.lane.is_none() => {
-                let within = place.components.map_or(0, |components| place.byte_of(numeric, components.places[0]));
+    pub(super) fn atomic_on_lvalue(&mut self, interlocked: Interlocked, arguments: &[ExprId]) -> Result {
+        let path = self.path_to(arguments[0])?;
+        let numeric = path.ty.numeric().unwrap_or(Numeric::scalar(Base::Uint));
+        let address = match path.root {
+            Root::Buffer { buffer, element } if path.lane.is_none() => {
+                let within = path.components.map_or(0, |components| path.byte_of(numeric, components.indices[0]));
                 [
                     buffer,
                     element,
-                    self.offset_value(Offset { fixed: place.offset.fixed.wrapping_add(within), ..place.offset }),
+                    self.code.offset_value(Offset { fixed: path.offset.fixed.wrapping_add(within), ..path.offset }),
                 ]
             }
             Root::Texel { resource, address, .. } if numeric.count() == 1 => [resource, address, Operand::NONE],
-            _ => return self.fail(3669, "an atomic needs one integer of a writable resource or of groupshared memory"),
+            _ => return self.code.fail(Error::BAD_ATOMIC_DESTINATION),
         };
         self.atomic(interlocked, address, &arguments[1..])
     }
 
     /// `address` is the first three operands of [`Op::Atomic`].
     pub(super) fn atomic(&mut self, interlocked: Interlocked, address: [Operand; 3], arguments: &[ExprId]) -> Result {
-        if self.profile.model < (5, 0) {
-            return self.fail(3660, "an atomic needs shader model 5.0");
+        if !self.code.requirements.has_model((5, 0)) {
+            return self.code.fail(Error::ATOMIC_NEEDS_MODEL_5);
         }
         let (inputs, rest) = arguments.split_at(interlocked.inputs());
         let base = self.base_of(inputs[0]);
@@ -43,9 +43,9 @@ impl Lowerer<'_> {
             Atomic::SMax if base.is_unsigned() => Atomic::UMax,
             other => other,
         };
-        let value = self.builder.bitcast(value, Scalar::U32);
+        let value = self.code.builder.bitcast(value, Scalar::U32);
         let inst = Inst::new(Op::Atomic, hilsa_ir::Type::U32).with_imm(operation as u32);
-        let old = self.builder.emit(inst, &[address[0], address[1], address[2], value, comparand]);
+        let old = self.code.builder.emit(inst, &[address[0], address[1], address[2], value, comparand]);
         let Some(&output) = rest.first().filter(|&&output| !matches!(self.program[output].kind, ExprKind::Omitted))
         else {
             return Ok(());
@@ -56,7 +56,7 @@ impl Lowerer<'_> {
             _ if base.is_float() => Base::Uint,
             _ => base,
         };
-        let old = self.builder.bitcast(old, base.scalar());
+        let old = self.code.builder.bitcast(old, base.scalar());
         self.write_out(output, &[old], Numeric::scalar(base).into())
     }
 }

@@ -1,77 +1,96 @@
 //! Inlining calls.
 
-use super::places::{Place, Root};
-use super::statements::Exit;
+use super::storage::path::{AccessPath, Root};
+use super::storage::private::Column;
 use super::{Lowerer, Value};
 use crate::ast::*;
-use crate::source::Result;
+use crate::diagnostics::{Error, PendingError, Result};
 use crate::types::Type;
+use hilsa_ir::Region;
 use smallvec::SmallVec;
+
+/// Where `return` goes.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Exit {
+    /// Writes the outputs and ends the shader.
+    #[default]
+    Shader,
+    /// Leaves the block that a call has become, after storing the result.
+    Block(Region, AccessPath),
+}
+
+/// The functions being inlined.
+#[derive(Default)]
+pub(super) struct CallStack {
+    /// Outermost first. One that is met twice is recursive.
+    pub functions: Vec<FunctionId>,
+    pub exit: Exit,
+}
 
 /// A call's arguments, evaluated and in their parameters' storage.
 #[derive(Default)]
-pub(super) struct Passed {
-    pub places: SmallVec<[Place; 4]>,
-    outputs: Vec<(Place, ExprId)>,
+pub(super) struct PassedArguments {
+    pub paths: SmallVec<[AccessPath; 4]>,
+    outputs: Vec<(AccessPath, ExprId)>,
 }
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: &[ExprId]) -> Result<Value> {
         let function = &self.program[id];
         let (this, arguments) = arguments.split_at(function.this.is_some().into());
-        let object = this.first().map(|&this| self.place(this)).transpose()?;
+        let object = this.first().map(|&this| self.path_to(this)).transpose()?;
         let passed = self.pass(function, arguments)?;
         let result = match (object, function.owner) {
             (Some(object), Some(owner)) if self.program.types.is_interface(Type::Struct(owner)) => {
-                self.dispatch(id, object, &passed.places)?
+                self.dispatch(id, object, &passed.paths)?
             }
-            _ => self.inline(id, object, &passed.places)?,
+            _ => self.inline(id, object, &passed.paths)?,
         };
         // FXC works out where each output goes only now, even if it did so before to read an input from there.
-        for (place, argument) in passed.outputs {
-            let value = self.load(place)?;
-            self.write_out(argument, &value, place.ty)?;
+        for (path, argument) in passed.outputs {
+            let value = self.storage.load(&mut self.code, path)?;
+            self.write_out(argument, &value, path.ty)?;
         }
         Ok(result)
     }
 
-    fn pass(&mut self, function: &Function, arguments: &[ExprId]) -> Result<Passed> {
-        let mut passed = Passed::default();
+    fn pass(&mut self, function: &Function, arguments: &[ExprId]) -> Result<PassedArguments> {
+        let mut passed = PassedArguments::default();
         for (index, (&id, &argument)) in function.parameters.iter().zip(arguments).enumerate() {
             let parameter = &self.program[id];
             let is_stream = self.program.types.as_stream(parameter.ty).is_some();
             let is_interface = self.program.types.is_interface(parameter.ty);
             let is_reference = is_stream || is_interface && !parameter.is_assigned;
-            let place = if is_reference || function.this.is_none() && self.can_lend(id, arguments, index) {
-                self.place(argument)?
+            let path = if is_reference || function.this.is_none() && self.can_pass_by_reference(id, arguments, index) {
+                self.path_to(argument)?
             } else if is_interface && !parameter.is_output() {
-                let value = self.place(argument).and_then(|place| self.as_interface(place))?;
-                self.holding(id, &value)?
+                let value = self.path_to(argument).and_then(|path| self.as_interface(path))?;
+                self.storage.variable_holding(&mut self.code, id, &value)?
             } else if parameter.is_output() {
-                let place = self.storage_for(id)?;
+                let path = self.storage.unset_variable(&mut self.code, id)?;
                 if parameter.is_input() {
-                    let target = self.target(argument)?;
+                    let target = self.lvalue(argument)?;
                     let value = self.read(target)?;
-                    let value = self.convert(&value, target.ty, parameter.ty)?;
-                    self.store(place, &value)?;
+                    let value = self.code.convert(&value, target.ty, parameter.ty)?;
+                    self.storage.store(&mut self.code, path, &value)?;
                 }
-                passed.outputs.push((place, argument));
-                place
+                passed.outputs.push((path, argument));
+                path
             } else {
-                self.initialized(id, argument)?
+                self.variable_initialized_by(id, argument)?
             };
-            passed.places.push(place);
+            passed.paths.push(path);
         }
         Ok(passed)
     }
 
-    /// Whether a callee can work on the caller's own array rather than on a copy, with no way to tell.
-    fn can_lend(&self, parameter: VariableId, arguments: &[ExprId], index: usize) -> bool {
+    /// Whether an array can be passed by reference, because nothing could tell that from a copy.
+    fn can_pass_by_reference(&self, parameter: VariableId, arguments: &[ExprId], index: usize) -> bool {
         let (program, parameter) = (self.program, &self.program[parameter]);
         let ExprKind::Variable(array) = program[arguments[index]].kind else { return false };
-        let is_own =
-            matches!(program[array].storage, Storage::Local | Storage::Parameter) && !program[array].name.is_empty();
-        let is_as_fast = self.bindings.get(&array).is_some_and(|place| self.is_in_arrays(*place));
+        let is_own = matches!(program[array].storage, StorageClass::Local | StorageClass::Parameter)
+            && !program[array].name.is_empty();
+        let is_as_fast = self.bindings.get(&array).is_some_and(|path| self.is_in_arrays(*path));
         let mut others = arguments.iter().enumerate().filter(|other| other.0 != index);
         matches!(parameter.ty, Type::Array(_))
             && program.types.same(program[array].ty, parameter.ty)
@@ -82,9 +101,9 @@ impl Lowerer<'_> {
             && others.all(|(_, &other)| self.is_plain_and_without(other, array, 8))
     }
 
-    fn is_in_arrays(&self, place: Place) -> bool {
-        let first = self.private.columns.get(place.column as usize);
-        matches!((place.root, first), (Root::Private, Some(super::private::Column::Array(_))))
+    fn is_in_arrays(&self, path: AccessPath) -> bool {
+        let first = self.storage.private.columns.get(path.column as usize);
+        matches!((path.root, first), (Root::PrivateMemory, Some(Column::Array(_))))
     }
 
     /// Whether an expression is sure to change nothing, and not to name `variable`.
@@ -103,38 +122,43 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn body_of(&mut self, id: FunctionId) -> Result<List<StmtId>> {
-        let name = &self.symbols[self.program[id].name];
-        if self.callers.contains(&id) {
-            return self.fail(3500, format!("'{name}' calls itself"));
+        let name = &self.code.symbols[self.program[id].name];
+        if self.calls.functions.contains(&id) {
+            return self.code.fail(Error::recursion(name));
         }
         let function = &self.program[id];
-        if let Some(Remark { at, code, message }) = function.fault {
-            return Err(self.messages.error(at, code, message));
+        if let Some(PendingError { at, error }) = function.fault {
+            return Err(self.code.messages.error(at, error.clone()));
         }
         if function.never_returns && self.program[function.result].ty != Type::Void {
-            return Err(self.messages.error(function.at, 3080, format!("'{name}' must return a value")));
+            return Err(self.code.messages.error(function.at, Error::never_returns(name)));
         }
-        self.program[id].body.map_or_else(|| self.fail(3501, format!("'{name}' is declared but never defined")), Ok)
+        self.program[id].body.map_or_else(|| self.code.fail(Error::undefined_function(name)), Ok)
     }
 
-    pub(super) fn inline(&mut self, id: FunctionId, object: Option<Place>, arguments: &[Place]) -> Result<Value> {
+    pub(super) fn inline(
+        &mut self,
+        id: FunctionId,
+        object: Option<AccessPath>,
+        arguments: &[AccessPath],
+    ) -> Result<Value> {
         let (program, function) = (self.program, &self.program[id]);
         let body = &program[self.body_of(id)?];
         if let Some((this, mut object)) = function.this.zip(object) {
             object.ty = program[this].ty;
             if object.is_fixed && program[this].is_assigned {
-                let value = self.load(object)?;
-                object = self.holding(this, &value)?;
+                let value = self.storage.load(&mut self.code, object)?;
+                object = self.storage.variable_holding(&mut self.code, this, &value)?;
             }
             self.bindings.insert(this, object);
         }
         self.bindings.extend(function.parameters.iter().copied().zip(arguments.iter().copied()));
-        self.callers.push(id);
+        self.calls.functions.push(id);
         let mut value = match body.split_last().map(|(&last, before)| (program[last], before)) {
             _ if function.returns_early => self.inline_as_block(function, body)?,
             Some((Stmt::Return(Some(value)), before)) => {
                 self.statements(before, false)?;
-                if self.builder.is_reachable() {
+                if self.code.builder.is_reachable() {
                     self.value(value)?
                 } else {
                     self.undefined(program[function.result].ty)?
@@ -143,25 +167,28 @@ impl Lowerer<'_> {
             Some((Stmt::Return(None), before)) => self.statements(before, false).map(|()| Value::new())?,
             _ => self.statements(body, false).map(|()| Value::new())?,
         };
-        self.callers.pop();
+        self.calls.functions.pop();
         if program[function.result].modifiers.contains(Modifiers::PRECISE) {
-            value.iter_mut().for_each(|leaf| *leaf = self.precise(*leaf));
+            value.iter_mut().for_each(|leaf| *leaf = self.code.precise(*leaf));
         }
         Ok(value)
     }
 
     fn undefined(&mut self, ty: Type) -> Result<Value> {
-        self.allocate(ty, false).and_then(|place| self.load(place))
+        self.storage
+            .private
+            .allocate(&mut self.code, ty, false)
+            .and_then(|path| self.storage.load(&mut self.code, path))
     }
 
     fn inline_as_block(&mut self, function: &Function, body: &[StmtId]) -> Result<Value> {
-        let result = self.allocate_undefined(self.program[function.result].ty, false)?;
-        let block = self.builder.begin_block();
-        self.arm(false, |this| {
-            this.frame.exit = Exit::Block(block, result);
-            this.statements(body, true)
-        })?;
-        self.builder.end();
-        self.load(result)
+        let result =
+            self.storage.private.allocate_undefined(&mut self.code, self.program[function.result].ty, false)?;
+        let block = self.code.builder.begin_block();
+        let outer = std::mem::replace(&mut self.calls.exit, Exit::Block(block, result));
+        self.arm(false, |this| this.statements(body, true))?;
+        self.calls.exit = outer;
+        self.code.builder.end();
+        self.storage.load(&mut self.code, result)
     }
 }

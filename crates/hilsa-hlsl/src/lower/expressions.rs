@@ -1,10 +1,10 @@
 //! Expressions, evaluated from left to right but for indices.
 
-use super::convert::Parts;
-use super::places::{Place, Root};
+use super::emitter::convert::Parts;
+use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::*;
-use crate::source::Result;
+use crate::diagnostics::Result;
 use crate::types::{Base, Numeric, ObjectKind, Packing, Type};
 use hilsa_ir::{Op, Operand};
 use smallvec::SmallVec;
@@ -22,12 +22,12 @@ impl Lowerer<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Result<Value> {
         let expression = &self.program[id];
         if let (ExprKind::Number(number), Type::Numeric(numeric)) = (expression.kind, expression.ty) {
-            return Ok(Value::from_elem(self.number(number, numeric), numeric.rows.into()));
+            return Ok(Value::from_elem(self.code.number(number, numeric), numeric.rows.into()));
         }
-        let outer = (self.at, self.is_literal);
-        (self.at, self.is_literal) = (expression.at, expression.is_constant);
+        let outer = (self.code.at, self.code.is_literal);
+        (self.code.at, self.code.is_literal) = (expression.at, expression.is_constant);
         let value = self.nested(|this| this.evaluate(id))?;
-        (self.at, self.is_literal) = outer;
+        (self.code.at, self.code.is_literal) = outer;
         Ok(value)
     }
 
@@ -35,10 +35,10 @@ impl Lowerer<'_> {
         let program = self.program;
         let Expr { kind, ty, .. } = program[id];
         match kind {
-            ExprKind::Error => Err(crate::source::Reported),
+            ExprKind::Error => Err(crate::diagnostics::Reported),
             ExprKind::Omitted => Ok(Value::new()),
             ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Null | ExprKind::Shader(_) => {
-                Ok(Value::from_elem(self.builder.zero(hilsa_ir::Type::HANDLE), 1))
+                Ok(Value::from_elem(self.code.builder.zero(hilsa_ir::Type::HANDLE), 1))
             }
             ExprKind::Swizzle(whole, components) if !program[whole].ty.numeric().is_some_and(Numeric::is_matrix) => {
                 let lanes = components.as_slice().iter().map(|&lane| usize::from(lane));
@@ -50,20 +50,24 @@ impl Lowerer<'_> {
             | ExprKind::Swizzle(..)
             | ExprKind::Contents(_)
             | ExprKind::Element { .. } => {
-                let place = self.part(id)?;
-                if program.types.is_interface(ty) { self.as_interface(place) } else { self.load(place) }
+                let path = self.part(id)?;
+                if program.types.is_interface(ty) {
+                    self.as_interface(path)
+                } else {
+                    self.storage.load(&mut self.code, path)
+                }
             }
             ExprKind::Convert(from) if program.types.is_interface(ty) => {
-                self.place(from).and_then(|place| self.as_interface(place))
+                self.path_to(from).and_then(|path| self.as_interface(path))
             }
             ExprKind::Convert(from) => {
                 let value = self.value(from)?;
-                self.convert(&value, program[from].ty, ty)
+                self.code.convert(&value, program[from].ty, ty)
             }
             ExprKind::Construct(list) => self.construct(&program[list], ty),
             ExprKind::Unary(operator, value) => {
                 let base = self.base_of(value);
-                Ok(self.value(value)?.into_iter().map(|row| self.unary(operator, base, row)).collect())
+                Ok(self.value(value)?.into_iter().map(|row| self.code.unary(operator, base, row)).collect())
             }
             ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
             ExprKind::Conditional(condition, if_true, if_false) => self.conditional([condition, if_true, if_false]),
@@ -72,7 +76,7 @@ impl Lowerer<'_> {
                     let value = self.value(value)?;
                     return self.write_parts(&program[parts], &value, ty).map(|()| value);
                 }
-                let (target, value) = (self.target(target)?, self.value(value)?);
+                let (target, value) = (self.lvalue(target)?, self.value(value)?);
                 self.write(target, &value).map(|()| value)
             }
             ExprKind::Update { operator, target, value, operands, gives_old } => {
@@ -86,7 +90,7 @@ impl Lowerer<'_> {
 
     fn construct(&mut self, list: &[ExprId], ty: Type) -> Result<Value> {
         if self.program.types.is_interface(self.program.types.innermost(ty).0) {
-            let each = |&part: &ExprId| Ok(self.place(part).and_then(|place| self.as_interface(place))?[0]);
+            let each = |&part: &ExprId| Ok(self.path_to(part).and_then(|path| self.as_interface(path))?[0]);
             return list.iter().map(each).collect();
         }
         let mut parts = Parts::new();
@@ -97,15 +101,15 @@ impl Lowerer<'_> {
                 (ExprKind::Number(number), Type::Numeric(from), Some(to))
                     if !from.is_matrix() && to.base != Base::Double =>
                 {
-                    parts.push((self.number(number, from.with_base(to.base)), Some(to.base)));
+                    parts.push((self.code.number(number, from.with_base(to.base)), Some(to.base)));
                 }
                 (_, from, _) => {
                     let value = self.value(part)?;
-                    self.add_parts(&mut parts, &value, from);
+                    self.code.add_parts(&mut parts, &value, from);
                 }
             }
         }
-        self.assemble(&parts, ty)
+        self.code.assemble(&parts, ty)
     }
 
     /// `a + b + c + ...`, without recursion down its left side.
@@ -117,12 +121,12 @@ impl Lowerer<'_> {
         }
         let mut value = self.value(first)?;
         for link in links.into_iter().rev() {
-            (self.at, self.is_literal) = (self.program[link].at, self.program[link].is_constant);
+            (self.code.at, self.code.is_literal) = (self.program[link].at, self.program[link].is_constant);
             match self.program[link].kind {
                 ExprKind::Binary(operator, _, right) => {
                     let base = self.base_of(right);
                     for (a, b) in value.iter_mut().zip(self.value(right)?) {
-                        *a = self.binary(operator, base, *a, b)?;
+                        *a = self.code.binary(operator, base, *a, b)?;
                     }
                 }
                 ExprKind::Comma(_, right) => value = self.value(right)?,
@@ -136,11 +140,11 @@ impl Lowerer<'_> {
     fn conditional(&mut self, [condition, if_true, if_false]: [ExprId; 3]) -> Result<Value> {
         let condition = self.value(condition)?;
         let (a, b) = (self.value(if_true)?, self.value(if_false)?);
-        self.work_in(self.base_of(if_true));
+        self.code.set_precision(self.base_of(if_true));
         let conditions = condition.iter().cycle();
         Ok(conditions
             .zip(a.into_iter().zip(b))
-            .map(|(&condition, (a, b))| self.builder.op(Op::Select, &[condition, a, b]))
+            .map(|(&condition, (a, b))| self.code.builder.op(Op::Select, &[condition, a, b]))
             .collect())
     }
 
@@ -152,55 +156,58 @@ impl Lowerer<'_> {
         operands: Numeric,
         gives_old: bool,
     ) -> Result<Value> {
-        let (target, right) = (self.target(target)?, self.value(value)?);
+        let (target, right) = (self.lvalue(target)?, self.value(value)?);
         let old = self.read(target)?;
-        let mut result = self.convert(&old, target.ty, operands.into())?;
+        let mut result = self.code.convert(&old, target.ty, operands.into())?;
         for (a, b) in result.iter_mut().zip(right) {
-            *a = self.binary(operator, operands.base, *a, b)?;
+            *a = self.code.binary(operator, operands.base, *a, b)?;
         }
-        let new = self.convert(&result, operands.into(), target.ty)?;
+        let new = self.code.convert(&result, operands.into(), target.ty)?;
         self.write(target, &new)?;
         Ok(if gives_old { old } else { new })
     }
 
-    /// Where an expression's value is. One that is nowhere is worked out and given a place.
-    pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
+    /// The path to an expression's value. An rvalue is worked out first, and kept for the path to lead into.
+    pub(super) fn path_to(&mut self, id: ExprId) -> Result<AccessPath> {
         self.nested(|this| this.part(id))
     }
 
-    fn part(&mut self, id: ExprId) -> Result<Place> {
+    fn part(&mut self, id: ExprId) -> Result<AccessPath> {
         let program = self.program;
         let Expr { kind, ty, .. } = program[id];
         match kind {
             ExprKind::Variable(variable) => self.variable(variable),
-            ExprKind::Field(whole, index) => self.place(whole).and_then(|whole| self.field_of(whole, index)),
+            ExprKind::Field(whole, index) => {
+                self.path_to(whole).and_then(|whole| self.storage.field_of(&mut self.code, whole, index))
+            }
             ExprKind::Index(whole, index) => {
                 // FXC works out the index first.
-                let (index, whole) = (self.operand(index)?, self.place(whole)?);
-                self.element_of(whole, self.offset_of(index))
+                let (index, whole) = (self.operand(index)?, self.path_to(whole)?);
+                let index = self.code.offset_of(index);
+                self.storage.element_of(&mut self.code, whole, index)
             }
             ExprKind::Swizzle(whole, components) => {
-                let place = self.place(whole)?;
-                if place.lane.is_none() || components.count == 1 {
-                    return Ok(place.swizzled(components));
+                let path = self.path_to(whole)?;
+                if path.lane.is_none() || components.count == 1 {
+                    return Ok(path.swizzled(components));
                 }
-                let number = self.load(place)?[0];
-                Ok(self.place_of_value(&[number.splat(components.count.into())], ty))
+                let number = self.storage.load(&mut self.code, path)?[0];
+                Ok(self.storage.path_to_value(&[number.splat(components.count.into())], ty))
             }
             ExprKind::Contents(buffer) => {
                 let is_texture = program.types.object_kind(program[buffer].ty) == Some(ObjectKind::TextureBuffer);
                 let root =
                     Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
-                Ok(Place::new(root, ty))
+                Ok(AccessPath::new(root, ty))
             }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
             ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
-                Ok(Place { ty, ..self.place(derived)? })
+                Ok(AccessPath { ty, ..self.path_to(derived)? })
             }
             _ if self.views.contains_key(&id) => Ok(self.views[&id].copy),
             _ => {
                 let value = self.value(id)?;
-                Ok(self.place_of_value(&value, ty))
+                Ok(self.storage.path_to_value(&value, ty))
             }
         }
     }
@@ -211,7 +218,7 @@ impl Lowerer<'_> {
             && !types.is_interface(to)
     }
 
-    fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, ty: Type) -> Result<Place> {
+    fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, ty: Type) -> Result<AccessPath> {
         let kind = self.program.types.object_kind(self.program[resource].ty);
         let resource = self.operand(resource)?;
         let level = level.map(|level| self.operand(level)).transpose()?;
@@ -222,7 +229,7 @@ impl Lowerer<'_> {
                 Root::Texel {
                     resource,
                     address,
-                    level: level.or_else(|| has_level.then(|| self.builder.u32(0))).unwrap_or_default(),
+                    level: level.or_else(|| has_level.then(|| self.code.builder.u32(0))).unwrap_or_default(),
                 }
             }
             _ => Root::Buffer { buffer: resource, element: address },
@@ -231,6 +238,6 @@ impl Lowerer<'_> {
         let stays = matches!(root, Root::Buffer { .. })
             && !kind.is_some_and(ObjectKind::is_writable)
             && self.program.types.holds_array(ty);
-        Ok(Place { is_fixed: stays, ..Place::new(root, ty) })
+        Ok(AccessPath { is_fixed: stays, ..AccessPath::new(root, ty) })
     }
 }

@@ -1,11 +1,14 @@
 //! The methods of resources, and the `tex2D` family.
 
-use super::needs::Culprit;
-use super::places::{Place, Root};
+use super::races::store_shared;
+use super::requirements::Feature;
+use super::storage::buffers;
+use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::{ExprId, ExprKind};
+use crate::diagnostics::{Error, Result, Warning};
+use crate::dialect::LegacyLookups;
 use crate::intrinsic::{Lookup, Method, slot};
-use crate::source::Result;
 use crate::types::{Access, Base, Object, ObjectKind, Packing, Type};
 use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar};
 
@@ -28,31 +31,42 @@ impl Lowerer<'_> {
             Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
             Method::Load => return self.load_method(this, object, arguments, ty),
             Method::LevelOfDetail { is_clamped } => {
-                self.need_model(Culprit::Op(Op::LevelOfDetail), (4, 1), "CalculateLevelOfDetail");
+                self.code.requirements.need_model(
+                    Feature::Op(Op::LevelOfDetail),
+                    self.code.at,
+                    (4, 1),
+                    "CalculateLevelOfDetail",
+                );
                 let args = [this, self.operand(arguments[1])?, self.operand(arguments[2])?];
-                let inst = Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)).with_imm(self.gradient_site());
-                let levels = self.builder.emit(inst, &args);
+                let inst = Inst::new(Op::LevelOfDetail, Scalar::F32.vector(2)).with_imm(self.code.gradient_site());
+                let levels = self.code.builder.emit(inst, &args);
                 return Ok(one(levels.lane((!is_clamped).into())));
             }
             Method::SamplePosition => {
-                self.need_model(Culprit::Op(Op::SamplePosition), (4, 1), "GetSamplePosition");
+                self.code.requirements.need_model(
+                    Feature::Op(Op::SamplePosition),
+                    self.code.at,
+                    (4, 1),
+                    "GetSamplePosition",
+                );
                 let sample = self.operand(arguments[1])?;
                 return Ok(one(self
+                    .code
                     .builder
                     .emit(Inst::new(Op::SamplePosition, Scalar::F32.vector(2)), &[this, sample])));
             }
             Method::Length => {
-                let level = if has_levels(object.kind) { self.builder.u32(0) } else { Operand::NONE };
-                return Ok(one(self.builder.emit(Inst::new(Op::Size, self.leaf_type(ty)), &[this, level])));
+                let level = if has_levels(object.kind) { self.code.builder.u32(0) } else { Operand::NONE };
+                return Ok(one(self.code.builder.emit(Inst::new(Op::Size, self.code.leaf_type(ty)), &[this, level])));
             }
             Method::Counter(op) => return self.count(op, this).map(one),
             Method::Consume => {
                 let element = self.count(Op::CounterDecrement, this)?;
-                return self.load(Place::new(Root::Buffer { buffer: this, element }, ty));
+                return self.storage.load(&mut self.code, AccessPath::new(Root::Buffer { buffer: this, element }, ty));
             }
             Method::Store => {
                 let args = [this, Operand::NONE, self.operand(arguments[1])?, self.operand(arguments[2])?];
-                self.store_shared(Op::BufferStore, args);
+                store_shared(&mut self.code, Op::BufferStore, args);
             }
             Method::Atomic(interlocked) => {
                 let offset = self.operand(arguments[1])?;
@@ -62,36 +76,40 @@ impl Lowerer<'_> {
             Method::Append => {
                 let value = self.value(arguments[1])?;
                 if let ObjectKind::Stream(_) = object.kind {
-                    self.emit_vertex(this, &value)?;
+                    self.stage.emit_vertex(&mut self.code, &self.storage.private, this, &value)?;
                 } else {
                     let element = self.count(Op::CounterIncrement, this)?;
-                    self.store(Place::new(Root::Buffer { buffer: this, element }, object.element), &value)?;
+                    self.storage.store(
+                        &mut self.code,
+                        AccessPath::new(Root::Buffer { buffer: this, element }, object.element),
+                        &value,
+                    )?;
                 }
             }
             Method::RestartStrip => {
-                let stream = self.stream(this)?;
-                self.builder.store(Op::CutStrip, stream, 0, &[]);
+                let stream = self.stage.stream(&mut self.code, this)?;
+                self.code.builder.store(Op::CutStrip, stream, 0, &[]);
             }
         }
         Ok(Value::new())
     }
 
     fn count(&mut self, op: Op, buffer: Operand) -> Result<Operand> {
-        self.require_model((5, 0), "a buffer's counter")?;
-        Ok(self.builder.emit(Inst::new(op, U32), &[buffer]))
+        self.code.require_model((5, 0), "a buffer's counter")?;
+        Ok(self.code.builder.emit(Inst::new(op, U32), &[buffer]))
     }
 
     /// An offset, or none for one of zero.
     fn texel_offset(&mut self, argument: ExprId, can_vary: bool) -> Result<Operand> {
         let offset = self.operand(argument)?;
-        if offset.is_some() && !self.is_constant(offset) && self.builder.is_reachable() {
-            self.show_bound();
-            let loops = self.frame.loops;
+        if offset.is_some() && !self.code.is_constant(offset) && self.code.builder.is_reachable() {
+            self.code.add_redundant_exit();
+            let loops = self.code.flow.loops;
             if loops.are_kept && !loops.are_unrolled && !can_vary {
-                self.messages.warn(self.at, 3582, "a texel offset must be a constant, so the loop is unrolled");
+                self.code.messages.warn(self.code.at, Warning::OFFSET_FORCES_UNROLL);
             }
         }
-        Ok(if self.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
+        Ok(if self.code.builder.function().constant_splat(offset) == Some(0) { Operand::NONE } else { offset })
     }
 
     fn sample(
@@ -104,9 +122,9 @@ impl Lowerer<'_> {
         ty: Type,
     ) -> Result<Value> {
         let mut given = [Operand::NONE; slot::STATUS];
-        for (place, operand) in given.iter_mut().enumerate().skip(slot::SAMPLER) {
-            let is_offset = (slot::OFFSET..slot::CLAMP).contains(&place);
-            if let Some(argument) = self.given(arguments[place]) {
+        for (index, operand) in given.iter_mut().enumerate().skip(slot::SAMPLER) {
+            let is_offset = (slot::OFFSET..slot::CLAMP).contains(&index);
+            if let Some(argument) = self.given(arguments[index]) {
                 *operand =
                     if is_offset { self.texel_offset(argument, op == Op::Gather)? } else { self.operand(argument)? };
             }
@@ -121,44 +139,52 @@ impl Lowerer<'_> {
             level: given[slot::LEVEL],
             gradient_y: given[slot::GRADIENT_Y],
         };
-        let is_unset = self.is_constant(sampling.sampler) || !self.is_defined(sampling.sampler);
-        if is_unset && self.builder.is_reachable() && !self.frame.is_conditional() {
-            return self.fail(3538, "this sampler has not been given a value");
+        let is_unset =
+            self.code.is_constant(sampling.sampler) || !self.storage.private.is_defined(&self.code, sampling.sampler);
+        if is_unset && self.code.builder.is_reachable() && !self.code.flow.is_conditional() {
+            return self.code.fail(Error::UNSET_SAMPLER);
         }
         let (compares, status) =
             (sampling.comparand.is_some(), self.status_target(self.given(arguments[slot::STATUS]))?);
         let base = self.program.types.texel_base(object.element).base;
         if op == Op::Gather {
             if base == Base::Double {
-                return self.fail(4582, "a texture of doubles cannot be gathered");
+                return self.code.fail(Error::GATHER_OF_DOUBLES);
             }
-            self.need_model(Culprit::Op(op), if compares || channel > 0 { (5, 0) } else { (4, 1) }, "this gather");
-            let texel_type = if compares { hilsa_ir::Type::F32X4 } else { self.texel_type(object.element) };
+            self.code.requirements.need_model(
+                Feature::Op(op),
+                self.code.at,
+                if compares || channel > 0 { (5, 0) } else { (4, 1) },
+                "this gather",
+            );
+            let texel_type =
+                if compares { hilsa_ir::Type::F32X4 } else { buffers::texel_type(&self.code, object.element) };
             let inst = Inst::new(op, texel_type).with_imm(channel.into());
             let offsets = self.given(arguments[slot::OFFSET + 1]).map(|_| &given[slot::OFFSET..slot::CLAMP]);
             let texels = self.gather(inst, sampling, offsets, status)?;
             let texels = if compares {
-                self.convert_numbers(texels, Base::Float, base)
+                self.code.convert_numbers(texels, Base::Float, base)
             } else {
-                self.bool_from_word(texels, base)
+                self.code.bool_from_word(texels, base)
             };
             return Ok(Value::from_elem(texels, 1));
         }
         if !base.is_float() || base == Base::Double {
-            let texel_type = if compares { hilsa_ir::Type::F32 } else { self.texel_type(object.element) };
-            let texel = self.invalid(texel_type, 4582, "only a texture of floats can be sampled");
-            return self.unpack_texel(texel, ty);
+            let texel_type =
+                if compares { hilsa_ir::Type::F32 } else { buffers::texel_type(&self.code, object.element) };
+            let texel = self.code.invalid(texel_type, &Error::SAMPLE_OF_NON_FLOATS);
+            return buffers::unpack_texel(&mut self.code, texel, ty);
         }
         if sampling.least_level.is_some() {
-            self.require_model((5, 0), "a clamp on the level of detail")?;
+            self.code.require_model((5, 0), "a clamp on the level of detail")?;
         }
         if op == Op::SampleLevel && compares {
-            sampling.level = self.builder.f32(0.0);
+            sampling.level = self.code.builder.f32(0.0);
         }
-        let site = if op == Op::Sample { self.gradient_site() } else { 0 };
+        let site = if op == Op::Sample { self.code.gradient_site() } else { 0 };
         let inst = Inst::new(op, Scalar::F32.vector(if compares { 1 } else { 4 })).with_imm(site);
         let texel = self.access(inst, &sampling.to_args(), status)?;
-        self.unpack_texel(texel, ty)
+        buffers::unpack_texel(&mut self.code, texel, ty)
     }
 
     fn gather(
@@ -169,47 +195,51 @@ impl Lowerer<'_> {
         status: Option<ExprId>,
     ) -> Result<Operand> {
         let Some(offsets) = offsets else { return self.access(inst, &sampling.to_args(), status) };
-        if self.profile.model < (5, 0) {
-            return Ok(self.invalid(inst.ty, 4532, "a gather with four offsets needs shader model 5.0"));
+        if !self.code.requirements.has_model((5, 0)) {
+            return Ok(self.code.invalid(inst.ty, &Error::FOUR_OFFSETS_NEED_MODEL_5));
         }
         let inst = inst.with_flags(if status.is_some() { Flags::STATUS } else { Flags::empty() });
-        let gathers: Value =
-            offsets.iter().map(|&offset| self.builder.emit(inst, &Sampling { offset, ..sampling }.to_args())).collect();
+        let gathers: Value = offsets
+            .iter()
+            .map(|&offset| self.code.builder.emit(inst, &Sampling { offset, ..sampling }.to_args()))
+            .collect();
         if let Some(status) = status {
             let each: Value = gathers.iter().map(|&gather| self.is_mapped(gather)).collect();
-            let each = self.builder.compose(&each);
-            let all = self.builder.unary(Op::All, each);
+            let each = self.code.builder.compose(&each);
+            let all = self.code.builder.unary(Op::All, each);
             self.write_status(status, all)?;
         }
-        Ok(self.builder.compose(&[0, 1, 2, 3].map(|lane| gathers[lane].lane(lane))))
+        Ok(self.code.builder.compose(&[0, 1, 2, 3].map(|lane| gathers[lane].lane(lane))))
     }
 
     fn load_method(&mut self, resource: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
         let (address, status) = (self.operand(arguments[1])?, self.status_target(self.given(arguments[4]))?);
-        let place = match object.kind {
+        let path = match object.kind {
             ObjectKind::Typed(dimension, _) => {
                 let lanes = dimension.coordinate_lanes();
                 let level = if address.lanes() > lanes { address.lane(lanes) } else { self.operand(arguments[2])? };
                 let offset = self.texel_offset(arguments[3], false)?;
-                return self.load_texel([resource, address.truncate(lanes), level, offset], ty, status);
+                let load = Inst::new(Op::TexelLoad, buffers::texel_type(&self.code, ty));
+                let texel = self.access(load, &[resource, address.truncate(lanes), level, offset], status)?;
+                return buffers::unpack_texel(&mut self.code, texel, ty);
             }
-            ObjectKind::Raw(_) => Place {
-                offset: self.offset_of(address),
-                ..Place::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
+            ObjectKind::Raw(_) => AccessPath {
+                offset: self.code.offset_of(address),
+                ..AccessPath::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
             },
-            _ => Place::new(Root::Buffer { buffer: resource, element: address }, ty),
+            _ => AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty),
         };
-        let Some(status) = status else { return self.load(place) };
-        let first = self.builder.function().insts().len();
-        self.builder.flags.insert(Flags::STATUS);
-        let value = self.load(place)?;
-        self.builder.flags.remove(Flags::STATUS);
-        let loads = self.builder.function().iter().skip(first).filter(|(_, inst)| inst.op == Op::BufferLoad);
+        let Some(status) = status else { return self.storage.load(&mut self.code, path) };
+        let first = self.code.builder.function().insts().len();
+        self.code.builder.flags.insert(Flags::STATUS);
+        let value = self.storage.load(&mut self.code, path)?;
+        self.code.builder.flags.remove(Flags::STATUS);
+        let loads = self.code.builder.function().iter().skip(first).filter(|(_, inst)| inst.op == Op::BufferLoad);
         let loads: Value = loads.map(|(id, _)| Operand::whole(id, 1)).collect();
-        let mut all = self.builder.bool(true);
+        let mut all = self.code.builder.bool(true);
         for load in loads {
             let is_mapped = self.is_mapped(load);
-            all = self.builder.binary(Op::And, all, is_mapped);
+            all = self.code.builder.binary(Op::And, all, is_mapped);
         }
         self.write_status(status, all).map(|()| value)
     }
@@ -218,18 +248,20 @@ impl Lowerer<'_> {
         let level = self.operand(arguments[1])?;
         let mut results = Value::new();
         if let ObjectKind::Typed(dimension, _) = object.kind {
-            let asked = if has_levels(object.kind) && level.is_none() { self.builder.u32(0) } else { level };
+            let asked = if has_levels(object.kind) && level.is_none() { self.code.builder.u32(0) } else { level };
             let size =
-                self.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
+                self.code.builder.emit(Inst::new(Op::Size, U32.with_lanes(dimension.size_lanes())), &[resource, asked]);
             results.extend((0..size.lanes()).map(|lane| size.lane(lane)));
             let last = if dimension.is_multisampled() { Op::SampleCount } else { Op::LevelCount };
             results.push(match last {
-                Op::SampleCount if self.profile.model < (4, 1) => self.builder.u32(object.samples.into()),
-                _ => self.builder.emit(Inst::new(last, U32), &[resource]),
+                Op::SampleCount if !self.code.requirements.has_model((4, 1)) => {
+                    self.code.builder.u32(object.samples.into())
+                }
+                _ => self.code.builder.emit(Inst::new(last, U32), &[resource]),
             });
         } else {
-            results.push(self.builder.emit(Inst::new(Op::Size, U32), &[resource, Operand::NONE]));
-            results.push(self.builder.u32(self.program.types.stride(object.element, Packing::Tight)));
+            results.push(self.code.builder.emit(Inst::new(Op::Size, U32), &[resource, Operand::NONE]));
+            results.push(self.code.builder.u32(self.program.types.stride(object.element, Packing::Tight)));
         }
         for (&argument, result) in arguments[2..].iter().zip(results) {
             if let Some(output) = self.given(argument) {
@@ -248,44 +280,44 @@ impl Lowerer<'_> {
         let given: Value = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<_>>()?;
         let (sampler, address) = (given[0], given[1]);
         let texture = self.texture_of(sampler, dimension)?;
-        let refusal = match self.profile.model {
-            (5, 1..) => Some((3723, "shader model 5.1 lacks Direct3D 9's texture functions")),
-            _ if self.profile.is_legacy() || self.settings.backwards_compatible => None,
-            _ => Some((3523, "Direct3D 9's texture functions need backwards compatibility (/Gec)")),
+        let refusal = match self.code.dialect.intrinsics.legacy_lookups {
+            LegacyLookups::Removed => Some(&Error::LEGACY_LOOKUP_IN_MODEL_5_1),
+            LegacyLookups::Allowed => None,
+            LegacyLookups::NeedCompatibility => Some(&Error::LEGACY_LOOKUP_NEEDS_COMPATIBILITY),
         };
-        if let Some((code, message)) = refusal {
-            return Ok(Value::from_elem(self.invalid(hilsa_ir::Type::F32X4, code, message), 1));
+        if let Some(error) = refusal {
+            return Ok(Value::from_elem(self.code.invalid(hilsa_ir::Type::F32X4, error), 1));
         }
         let is_line = dimension == Dimension::Texture1D;
-        let coordinates = match self.profile.is_legacy() && is_line && arguments.len() == 2 {
+        let coordinates = match self.code.dialect.intrinsics.follows_direct3d9 && is_line && arguments.len() == 2 {
             true => self.with_next_lane(address),
             false => address.truncate(dimension.space_lanes()),
         };
         let mut sampling = Sampling { texture, sampler, coordinates, ..Sampling::default() };
-        self.work_in(Base::Float);
+        self.code.set_precision(Base::Float);
         let mut op = Op::Sample;
         match (lookup, &given[2..]) {
             (_, &[x, y]) => (op, sampling.level, sampling.gradient_y) = (Op::SampleGrad, x, y),
             (Lookup::Bias, _) => sampling.level = address.lane(3),
             (Lookup::Level, _) => (op, sampling.level) = (Op::SampleLevel, address.lane(3)),
             (Lookup::Projected, _) => {
-                sampling.coordinates = self.builder.binary(Op::FDiv, coordinates, address.lane(3))
+                sampling.coordinates = self.code.builder.binary(Op::FDiv, coordinates, address.lane(3))
             }
             _ => {}
         }
         if is_line && coordinates.lanes() == 1 {
             self.as_two_dimensional(&mut sampling);
         }
-        let site = if op == Op::Sample { self.gradient_site() } else { 0 };
+        let site = if op == Op::Sample { self.code.gradient_site() } else { 0 };
         Ok(Value::from_elem(
-            self.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4).with_imm(site), &sampling.to_args()),
+            self.code.builder.emit(Inst::new(op, hilsa_ir::Type::F32X4).with_imm(site), &sampling.to_args()),
             1,
         ))
     }
 
     /// A texture of one dimension ignores the second coordinate, so FXC passes whatever lies there.
     fn with_next_lane(&self, address: Operand) -> Operand {
-        let def = self.builder.function().def(address);
+        let def = self.code.builder.function().def(address);
         match address.lanes() {
             1 if def.op == Op::LoadInput && address.source_lane(0) == 0 && def.ty.lanes() > 1 => {
                 Operand::whole(address.inst(), 2)
@@ -298,29 +330,65 @@ impl Lowerer<'_> {
     /// Direct3D 9 has no textures of one dimension.
     fn as_two_dimensional(&mut self, sampling: &mut Sampling) {
         if sampling.gradient_y.is_some() {
-            let zero = self.builder.f32(0.0);
+            let zero = self.code.builder.f32(0.0);
             [sampling.level, sampling.gradient_y] = [sampling.level, sampling.gradient_y].map(|gradient| {
-                if self.profile.is_legacy() { gradient.splat(2) } else { self.builder.compose(&[gradient, zero]) }
+                if self.code.dialect.intrinsics.follows_direct3d9 {
+                    gradient.splat(2)
+                } else {
+                    self.code.builder.compose(&[gradient, zero])
+                }
             });
         }
-        let middle = if self.profile.is_legacy() { sampling.coordinates } else { self.builder.f32(0.5) };
-        sampling.coordinates = self.builder.compose(&[sampling.coordinates, middle]);
+        let middle = if self.code.dialect.intrinsics.follows_direct3d9 {
+            sampling.coordinates
+        } else {
+            self.code.builder.f32(0.5)
+        };
+        sampling.coordinates = self.code.builder.compose(&[sampling.coordinates, middle]);
     }
 
     /// The texture that goes with a Direct3D 9 sampler.
     fn texture_of(&mut self, sampler: Operand, dimension: Dimension) -> Result<Operand> {
-        let function = self.builder.function();
-        let handle = *function.def(self.origin(sampler));
+        let function = self.code.builder.function();
+        let handle = *function.def(self.storage.private.origin(&self.code, sampler));
         let index = function.args(&handle).first().copied().unwrap_or_default();
-        if handle.op != Op::Handle || index.is_some() && !self.builder.is_visible(index) {
-            return if self.builder.is_reachable() {
-                self.fail(3512, "this sampler must be a uniform that is known when compiling")
+        if handle.op != Op::Handle || index.is_some() && !self.code.builder.is_visible(index) {
+            return if self.code.builder.is_reachable() {
+                self.code.fail(Error::SAMPLER_NOT_KNOWN)
             } else {
                 Ok(sampler)
             };
         }
         let dimension = if dimension == Dimension::Texture1D { Dimension::Texture2D } else { dimension };
-        let texture = self.resources.texture_of(ResourceId(handle.imm), dimension, &mut self.module.interface);
-        Ok(self.builder.handle(&self.module.interface, texture, index, false))
+        let texture =
+            self.uniforms.resources.texture_of(ResourceId(handle.imm), dimension, &mut self.code.module.interface);
+        Ok(self.code.builder.handle(&self.code.module.interface, texture, index, false))
+    }
+
+    /// The argument that receives a residency status, if there is one and the profile has them.
+    fn status_target(&mut self, argument: Option<ExprId>) -> Result<Option<ExprId>> {
+        let Some(target) = argument.filter(|_| !self.code.requirements.has_model((5, 0))) else { return Ok(argument) };
+        let status = self.code.invalid(hilsa_ir::Type::U32, &Error::STATUS_NEEDS_MODEL_5);
+        self.write_out(target, &[status], Type::UINT).map(|()| None)
+    }
+
+    /// Makes a load, sample or gather, and writes its residency to `status` if there is one.
+    fn access(&mut self, inst: Inst, args: &[Operand], status: Option<ExprId>) -> Result<Operand> {
+        let Some(status) = status else { return Ok(self.code.builder.emit(inst, args)) };
+        let result = self.code.builder.emit(inst.with_flags(Flags::STATUS), args);
+        let is_mapped = self.is_mapped(result);
+        self.write_status(status, is_mapped).map(|()| result)
+    }
+
+    /// As in FXC, a status is checked at once, so that the source only ever holds the answer.
+    fn is_mapped(&mut self, access: Operand) -> Operand {
+        let status =
+            self.code.builder.emit(Inst::new(Op::Status, hilsa_ir::Type::U32), &[Operand::whole(access.inst(), 1)]);
+        self.code.builder.emit(Inst::new(Op::FullyMapped, hilsa_ir::Type::BOOL), &[status])
+    }
+
+    fn write_status(&mut self, target: ExprId, is_mapped: Operand) -> Result {
+        let status = self.code.word_from_bool(is_mapped);
+        self.write_out(target, &[status], Type::UINT)
     }
 }

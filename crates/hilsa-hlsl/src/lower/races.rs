@@ -1,6 +1,7 @@
 //! Stores that every thread of a group makes to one place, each with a value of its own.
 
-use super::Lowerer;
+use super::emitter::Emitter;
+use crate::diagnostics::Error;
 use hilsa_ir::{Builtin, Effect, Flags, Function, Op, Operand, ResourceClass, ResourceId, Stage};
 
 /// How many operations are looked through. What is further away is taken to be harmless.
@@ -33,24 +34,22 @@ fn differs_in_group(function: &Function, value: Operand, depth: u32) -> bool {
     }
 }
 
-impl Lowerer<'_> {
-    /// Makes a `BufferStore` or a `TexelStore`, and reports it if it is sure to be a race.
-    pub(super) fn store_shared(&mut self, op: Op, args: [Operand; 4]) {
-        let (function, interface) = (self.builder.function(), &self.module.interface);
-        let is_by_all = self.profile.stage == Stage::Compute
-            && interface.properties.thread_group != [1; 3]
-            && !self.frame.is_conditional()
-            && !self.has_returned
-            && self.builder.is_reachable();
-        if is_by_all
-            && function.def(args[0]).op == Op::Handle
-            && args[..3].iter().all(|&arg| is_same_in_group(function, arg, DEPTH))
-            && differs_in_group(function, args[3], DEPTH)
-        {
-            let class = interface.resource(ResourceId(function.def(args[0]).imm)).class;
-            let code = if class == ResourceClass::GroupShared { 3695 } else { 3694 };
-            self.messages.error(self.at, code, "all threads of a group race to write this; let only one of them");
-        }
-        self.builder.store(op, 0, 0, &args);
+/// Makes a `BufferStore` or a `TexelStore`, and reports it if it is sure to be a race.
+pub(super) fn store_shared(code: &mut Emitter, op: Op, args: [Operand; 4]) {
+    let (function, interface) = (code.builder.function(), &code.module.interface);
+    let is_by_all = interface.stage == Stage::Compute
+        && interface.properties.thread_group != [1; 3]
+        && !code.flow.is_conditional()
+        && !code.has_returned
+        && code.builder.is_reachable();
+    if is_by_all
+        && function.def(args[0]).op == Op::Handle
+        && args[..3].iter().all(|&arg| is_same_in_group(function, arg, DEPTH))
+        && differs_in_group(function, args[3], DEPTH)
+    {
+        let class = interface.resource(ResourceId(function.def(args[0]).imm)).class;
+        let error = if class == ResourceClass::GroupShared { Error::SHARED_MEMORY_RACE } else { Error::UAV_RACE };
+        code.messages.error(code.at, error);
     }
+    code.builder.store(op, 0, 0, &args);
 }

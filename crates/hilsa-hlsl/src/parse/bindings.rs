@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::ShaderProfile;
 use crate::ast::*;
-use crate::source::Result;
+use crate::diagnostics::{Error, Result, Warning};
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct};
 use crate::types::{ObjectKind, Packing};
@@ -44,7 +44,7 @@ impl Parser<'_> {
             } else if self.eat_keyword(Keyword::Register) {
                 let (profile, register) = self.register()?;
                 if *numbers.entry((profile, register.letter)).or_insert(register.number) != register.number {
-                    self.messages.error(register.at, 3115, "this register contradicts an earlier one");
+                    self.messages.error(register.at, Error::CONTRADICTORY_REGISTERS);
                 }
                 let fit = self.fit(profile);
                 match chosen.iter_mut().find(|old| old.0.letter == register.letter) {
@@ -63,10 +63,10 @@ impl Parser<'_> {
 
     fn fit(&self, name: Symbol) -> Fit {
         let text = &self.symbols[name];
-        match self.profile {
+        match self.dialect.bindings.register_profile {
             _ if name.is_empty() => Fit::Any,
             // From shader model 5.1 on, FXC takes a register whatever profile it names.
-            Some(profile) if profile.model >= (5, 1) => Fit::Any,
+            _ if self.dialect.bindings.has_ranges => Fit::Any,
             Some(profile) if ShaderProfile::named(text) == Some(profile) => Fit::Profile,
             Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => Fit::Stage,
             _ => Fit::None,
@@ -75,11 +75,11 @@ impl Parser<'_> {
 
     /// Chooses between two registers of one letter that both apply.
     fn replaces(&mut self, (old, old_fit): (Register, Fit), (new, new_fit): (Register, Fit)) -> bool {
-        if self.is_legacy() {
+        if !self.dialect.bindings.has_constant_buffers {
             return new_fit > old_fit;
         }
-        if new.letter != b'c' && old.number != new.number && !self.has_model((5, 1)) {
-            self.messages.error(new.at, 4017, "another register of this kind also applies to this profile");
+        if new.letter != b'c' && old.number != new.number && !self.dialect.bindings.allows_range_syntax {
+            self.messages.error(new.at, Error::AMBIGUOUS_REGISTERS);
         }
         new.letter == b'c'
     }
@@ -95,7 +95,7 @@ impl Parser<'_> {
             profile = token.symbol;
             let text = &self.symbols[profile];
             if ShaderProfile::named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
-                self.messages.error(token.at, 3089, format!("'{text}' is neither a profile nor a stage"));
+                self.messages.error(token.at, Error::unknown_register_profile(text));
             }
             self.advance();
             // An offset after the profile makes FXC pass over the register.
@@ -106,11 +106,12 @@ impl Parser<'_> {
             }
         }
         let Some((letter, number, is_clean)) = split_register(&self.symbols[token.symbol]) else {
-            return Err(self.messages.error(token.at, 3591, "a register is a letter and a number, such as t3"));
+            return Err(self.messages.error(token.at, Error::MALFORMED_REGISTER));
         };
-        let is_strict = letter != b'c' && (self.is_legacy() || self.profile.is_some_and(|it| it.model >= (5, 1)));
-        if !is_clean && is_strict && (letter != b'b' || self.is_legacy()) {
-            self.messages.error(token.at, 3591, "a register is a letter and a number, such as t3");
+        let is_strict =
+            letter != b'c' && (!self.dialect.bindings.has_constant_buffers || self.dialect.bindings.has_ranges);
+        if !is_clean && is_strict && (letter != b'b' || !self.dialect.bindings.has_constant_buffers) {
+            self.messages.error(token.at, Error::MALFORMED_REGISTER);
         }
         // FXC minds a malformed `b` register only if a buffer takes it.
         let number = if letter == b'b' && !is_clean { u32::MAX } else { number.wrapping_add(offset.unwrap_or(0)) };
@@ -132,9 +133,9 @@ impl Parser<'_> {
         let token = self.name()?;
         let text = self.symbols[token.symbol].to_ascii_lowercase();
         match text.strip_prefix("space").and_then(|number| number.parse().ok()) {
-            Some(number) if number == 0 || self.has_model((5, 1)) => return Ok(number),
-            Some(_) => self.messages.error(token.at, 3721, "register spaces need shader model 5.1"),
-            None => self.messages.error(token.at, 3591, "expected a space, such as space1"),
+            Some(number) if number == 0 || self.dialect.bindings.allows_range_syntax => return Ok(number),
+            Some(_) => self.messages.error(token.at, Error::SPACE_NEEDS_MODEL_5_1),
+            None => self.messages.error(token.at, Error::MALFORMED_SPACE),
         };
         Ok(0)
     }
@@ -151,11 +152,11 @@ impl Parser<'_> {
         }
         self.expect(Punct::CloseParen)?;
         let offset = row.zip(lane).map(|((_, row, _), lane)| 16 * row + 4 * (lane as u32 % 4));
-        if offset.is_none() && !self.is_legacy() {
-            self.messages.error(token.at, 3530, "a packoffset is a row and perhaps a component, such as c3.y");
+        if offset.is_none() && self.dialect.bindings.has_constant_buffers {
+            self.messages.error(token.at, Error::MALFORMED_PACK_OFFSET);
         }
         if self.symbols[token.symbol].starts_with('C') {
-            self.messages.warn(token.at, 3530, "as in FXC, a packoffset with a capital C has no effect");
+            self.messages.warn(token.at, Warning::CAPITAL_PACK_OFFSET);
             bindings.registers.push(Register { letter: b'C', number: 0, space: 0, at: token.at });
         } else {
             bindings.pack_offset = Some(offset.unwrap_or(0));
@@ -168,7 +169,7 @@ impl Parser<'_> {
         let types = &self.program.types;
         let Some(kind) = types.object_kind(types.innermost(variable.ty).0) else { return };
         // Direct3D 9 knows a texture by its sampler, so until shader model 5.1 each may have the other's letter.
-        let paired = if self.profile.is_some_and(|profile| profile.model >= (5, 1)) { 1 } else { 2 };
+        let paired = if self.dialect.bindings.has_ranges { 1 } else { 2 };
         let letters: &[u8] = match kind {
             _ if kind.is_writable() => b"u",
             ObjectKind::Typed(Dimension::Buffer, _) | ObjectKind::Structured(_) | ObjectKind::Raw(_) => b"t",
@@ -178,8 +179,8 @@ impl Parser<'_> {
         };
         if let Some(register) = variable.registers.iter().find(|it| it.letter != b'C' && !letters.contains(&it.letter))
         {
-            let message = format!("'{}' needs a '{}' register", &self.symbols[variable.name], char::from(letters[0]));
-            self.messages.error(register.at, 3530, message);
+            let error = Error::wrong_register_letter(&self.symbols[variable.name], char::from(letters[0]));
+            self.messages.error(register.at, error);
         }
     }
 
@@ -192,12 +193,13 @@ impl Parser<'_> {
         for variable in program[buffer].members.iter().map(|&id| &program[id]) {
             let is_vector = variable.ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
             let fits = |offset| is_vector && types.align(offset, variable.ty, Packing::Rows) == offset;
-            let fault = match variable.pack_offset {
-                _ if is_packed && !is_placed(variable) => "needs a packoffset, as others in its buffer have a place",
-                Some(offset) if offset % 16 != 0 && !fits(offset) => "cannot start at this component",
+            let name = &self.symbols[variable.name];
+            let error = match variable.pack_offset {
+                _ if is_packed && !is_placed(variable) => Error::missing_pack_offset(name),
+                Some(offset) if offset % 16 != 0 && !fits(offset) => Error::misaligned_pack_offset(name),
                 _ => continue,
             };
-            self.messages.error(variable.at, 3530, format!("'{}' {fault}", &self.symbols[variable.name]));
+            self.messages.error(variable.at, error);
         }
     }
 }

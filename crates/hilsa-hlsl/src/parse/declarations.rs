@@ -2,8 +2,8 @@
 
 use super::{Entity, Parser};
 use crate::ast::*;
+use crate::diagnostics::{Error, Reported, Result};
 use crate::limits;
-use crate::source::{Reported, Result};
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::Type;
 
@@ -38,7 +38,7 @@ impl Parser<'_> {
                     return self.function(specifier, attributes);
                 }
                 if let Some(attribute) = attributes.first() {
-                    self.messages.error(attribute.at, 3000, "a variable has no attributes");
+                    self.messages.error(attribute.at, Error::ATTRIBUTE_ON_VARIABLE);
                 }
                 self.variables(specifier, false).map(drop)
             }
@@ -57,7 +57,7 @@ impl Parser<'_> {
         self.advance();
         let name = self.name()?;
         if self.scopes.namespaces.len() >= limits::TYPE_DEPTH as usize {
-            return Err(self.messages.limit(name.at, format!("namespaces nest more than {} deep", limits::TYPE_DEPTH)));
+            return Err(self.messages.error(name.at, Error::namespaces_too_deep(limits::TYPE_DEPTH)));
         }
         let name = self.qualify(name.symbol);
         self.scopes.namespaces.push(name);
@@ -77,21 +77,19 @@ impl Parser<'_> {
         let annotations = self.annotations()?;
         let letter = if is_texture { b't' } else { b'b' };
         let register = bindings.registers.iter().find(|register| register.letter == letter).copied();
-        if let (None, Some(other), false) = (register, bindings.registers.first(), self.is_legacy()) {
-            self.messages.error(other.at, 3530, format!("this buffer needs a '{}' register", char::from(letter)));
+        if let (None, Some(other), true) =
+            (register, bindings.registers.first(), self.dialect.bindings.has_constant_buffers)
+        {
+            self.messages.error(other.at, Error::wrong_buffer_register(char::from(letter)));
         }
-        if let Some(register) = register.filter(|_| !is_texture && !self.is_legacy()) {
-            let count = if self.has_model((5, 1)) { u32::MAX } else { limits::CONSTANT_BUFFERS };
+        if let Some(register) = register.filter(|_| !is_texture && self.dialect.bindings.has_constant_buffers) {
+            let count = self.dialect.bindings.constant_buffers;
             if register.number >= count {
-                self.messages.error(
-                    register.at,
-                    4567,
-                    format!("a buffer's register must be from b0 to b{}", count - 1),
-                );
+                self.messages.error(register.at, Error::buffer_register_out_of_range(count - 1));
             }
         }
         if bindings.semantic.is_some() || bindings.pack_offset.is_some() {
-            self.messages.error(keyword.at, 3530, "a buffer takes only a register");
+            self.messages.error(keyword.at, Error::BUFFER_TAKES_ONLY_REGISTER);
         }
         let buffer = self.program.add(Buffer {
             name,
@@ -105,7 +103,7 @@ impl Parser<'_> {
         let outer = std::mem::replace(&mut self.buffer, buffer);
         self.declarations_in_braces()?;
         self.buffer = outer;
-        if !self.is_legacy() {
+        if self.dialect.bindings.has_constant_buffers {
             self.check_offsets(buffer);
         }
         Ok(())
@@ -119,7 +117,7 @@ impl Parser<'_> {
             let token = self.name()?;
             let mut ty = self.array_suffix(specifier.ty)?;
             if self.is_open_array(ty) {
-                self.messages.error(token.at, 3072, "a typedef's array needs a length");
+                self.messages.error(token.at, Error::UNSIZED_TYPEDEF);
                 ty = Type::Error;
             }
             let name = self.qualify(token.symbol);

@@ -3,9 +3,10 @@
 use super::Parser;
 use crate::ShaderProfile;
 use crate::ast::*;
+use crate::diagnostics::{Error, Result, Warning};
 use crate::effect::{self, Group, Pass, ShaderValue, State, Technique};
 use crate::literal::Number;
-use crate::source::{Position, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::{Base, ObjectKind, Type};
@@ -63,7 +64,7 @@ impl Parser<'_> {
         let Token { symbol: name, at, .. } = self.name()?;
         let is_variable = matches!(self.scopes.entity(name), super::Entity::Variable(_));
         if is_variable || self.program.effect.groups.iter().any(|group| group.name == name) {
-            self.messages.error(at, 3003, format!("redefinition of '{}'", &self.symbols[name]));
+            self.messages.error(at, Error::redefinition(&self.symbols[name]));
         }
         let mut group = Group { name, annotations: self.annotations()?, techniques: Vec::new() };
         self.expect(Punct::OpenBrace)?;
@@ -85,7 +86,7 @@ impl Parser<'_> {
     pub(super) fn technique(&mut self) -> Result<Option<Technique>> {
         let keyword = self.advance();
         if self.effect == Some(Version::V2_0) && keyword.kind == Kind::Keyword(Keyword::Technique11) {
-            self.messages.error(keyword.at, 3000, "fx_2_0 has no 'technique11'");
+            self.messages.error(keyword.at, Error::TECHNIQUE11_IN_FX_2_0);
         }
         let version = self.effect.filter(|&version| match keyword.kind {
             Kind::Keyword(Keyword::Technique10) => version >= Version::V4_0,
@@ -116,7 +117,7 @@ impl Parser<'_> {
         let types = &self.program.types;
         let (code, count, at) = (
             self.effect.and_then(|version| effect::object_code(version, types.object_kind(types.innermost(ty).0)?)),
-            types.extent(ty).components,
+            types.footprint(ty).components,
             self.peek().at,
         );
         let version = self.effect.filter(|_| code.is_some());
@@ -129,9 +130,9 @@ impl Parser<'_> {
                 break;
             }
         }
-        let is_shared = self.blocks.len() == 1 && self.profile.is_some_and(|profile| profile.model >= (5, 1));
+        let is_shared = self.blocks.len() == 1 && self.dialect.declarations.shares_state_blocks;
         if is_list && self.blocks.len() != count as usize && !is_shared {
-            self.messages.error(at, 3014, format!("this variable needs {count} state blocks"));
+            self.messages.error(at, Error::state_block_count(count));
         }
         if is_list { self.expect(Punct::CloseBrace) } else { Ok(()) }
     }
@@ -146,7 +147,7 @@ impl Parser<'_> {
     pub(super) fn state_value(&mut self, kind: ObjectKind) -> Result<ExprId> {
         let at = self.advance().at;
         if self.body.is_some() {
-            self.messages.error(at, 3064, "a block of states cannot be inside a function");
+            self.messages.error(at, Error::STATE_BLOCK_IN_FUNCTION);
         }
         let owner = self.effect.and_then(|version| effect::object_code(version, kind));
         let version = self.effect.filter(|&version| owner.is_some() || version == Version::V2_0);
@@ -182,11 +183,7 @@ impl Parser<'_> {
             names.len() == arguments.len() || text.starts_with("OM") && (2..=9).contains(&arguments.len())
         };
         let Some((_, names)) = SETTERS.iter().find(|setter| setter.0 == text && fits(setter.1)) else {
-            return Err(self.messages.error(
-                name.at,
-                3000,
-                format!("there is no '{text}' of {} arguments", arguments.len()),
-            ));
+            return Err(self.messages.error(name.at, Error::unknown_state_function(text, arguments.len())));
         };
         let extra = arguments.len() - names.len();
         // FXC sets the object last.
@@ -215,11 +212,10 @@ impl Parser<'_> {
             && owner == Some(object::SAMPLER)
             && states::is_direct3d9_sampler_state(text)
         {
-            let message = format!("'{text}' is a state of Direct3D 9's samplers");
-            if self.settings.backwards_compatible {
-                self.messages.warn(name.at, 3090, format!("{message}, and is ignored"));
+            if self.dialect.declarations.upgrades_old_effects {
+                self.messages.warn(name.at, Warning::direct3d9_sampler_state(text));
             } else {
-                self.messages.error(name.at, 3090, format!("{message}; /Gec ignores it"));
+                self.messages.error(name.at, Error::direct3d9_sampler_state(text));
             }
             self.state(name, None, owner)?;
         } else {
@@ -233,7 +229,7 @@ impl Parser<'_> {
         if self.eat(Punct::OpenBracket) {
             let number = Some(self.peek())
                 .filter(|token| token.kind == Kind::Number)
-                .and_then(|token| crate::literal::number(&self.symbols[token.symbol]));
+                .and_then(|token| (self.dialect.numbers.literal)(&self.symbols[token.symbol]));
             index = Some(number.ok_or_else(|| self.unexpected("a number"))?.0.as_int() as u32);
             self.advance();
             self.expect(Punct::CloseBracket)?;
@@ -315,7 +311,7 @@ impl Parser<'_> {
                 self.next += 2;
                 let arguments = self.arguments()?.into_vec();
                 let Some(&first) = arguments.first().filter(|_| is_binding || matches!(arguments.len(), 2 | 6)) else {
-                    return Ok(Some(self.fault(token.at, 3013, "this has the wrong number of arguments")));
+                    return Ok(Some(self.fault(token.at, Error::SHADER_FUNCTION_ARGUMENT_COUNT)));
                 };
                 match self.program.types.object_kind(self.program[first].ty) {
                     Some(ObjectKind::Shader(stage)) if is_binding => {
@@ -361,11 +357,7 @@ impl Parser<'_> {
                 && uniforms(id).skip(given.len()).all(|parameter| parameter.initializer.is_some())
         };
         let Some(function) = std::iter::successors(last, |&id| program[id].overloads).find(fits) else {
-            return Ok(self.fault(
-                path.at,
-                3013,
-                format!("no '{}' has {} uniform parameters", &self.symbols[path.name], given.len()),
-            ));
+            return Ok(self.fault(path.at, Error::no_compile_overload(&self.symbols[path.name], given.len())));
         };
         let passed: Vec<_> = uniforms(function)
             .enumerate()
@@ -373,7 +365,8 @@ impl Parser<'_> {
             .collect();
         let passed = passed.into_iter().filter(|_| !is_ignored);
         let arguments = passed.map(|(argument, ty)| self.coerce(argument, ty)).collect();
-        let upgraded = ShaderProfile::upgraded(&self.symbols[name.symbol], self.settings.backwards_compatible);
+        let upgraded =
+            ShaderProfile::upgraded(&self.symbols[name.symbol], self.dialect.declarations.upgrades_old_effects);
         let name = Token { symbol: upgraded.map_or(name.symbol, |it| self.symbols.intern(it)), ..name };
         Ok(match ShaderProfile::named(&self.symbols[name.symbol]) {
             Some(profile) => self.shader_expression(
@@ -384,7 +377,7 @@ impl Parser<'_> {
             None if self.effect.is_none() && (is_ignored || self.symbols[name.symbol] == *"tx_1_0") => {
                 self.add(ExprKind::Null, Type::Null, name.at, true)
             }
-            None => self.fault(name.at, 3041, format!("'{}' is not a profile", &self.symbols[name.symbol])),
+            None => self.fault(name.at, Error::unknown_profile(&self.symbols[name.symbol])),
         })
     }
 

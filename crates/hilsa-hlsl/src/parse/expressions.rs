@@ -3,8 +3,8 @@
 use super::scope::Path;
 use super::{Entity, Parser};
 use crate::ast::*;
+use crate::diagnostics::{Error, Result};
 use crate::literal::{self, Number};
-use crate::source::Result;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Base, ObjectKind, Type};
 use smallvec::SmallVec;
@@ -105,7 +105,7 @@ impl Parser<'_> {
         }
         let mut ty = self.array_suffix(specifier.ty)?;
         if self.is_open_array(ty) {
-            self.messages.error(specifier.at, 3072, "a cast's array needs a length");
+            self.messages.error(specifier.at, Error::UNSIZED_CAST);
             ty = Type::Error;
         }
         self.expect(Punct::CloseParen).map(|()| Some(ty))
@@ -176,7 +176,7 @@ impl Parser<'_> {
         let token = self.peek();
         let text = token.text(self.symbols);
         let literal = match token.kind {
-            Kind::Number => literal::number(text),
+            Kind::Number => (self.dialect.numbers.literal)(text),
             Kind::Character => literal::character(text).map(|value| (Number::Int(value), Base::LiteralInt)),
             Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => {
                 Some((Number::Int((keyword == Keyword::True).into()), Base::Bool))
@@ -205,7 +205,7 @@ impl Parser<'_> {
         while self.peek().kind == Kind::String {
             let token = self.advance();
             let part = literal::unquote(&self.symbols[token.symbol]);
-            text += &part.ok_or_else(|| self.messages.error(token.at, 1005, "this string has no closing quote"))?;
+            text += &part.ok_or_else(|| self.messages.error(token.at, Error::UNTERMINATED_STRING))?;
         }
         let (text, ty) = (self.symbols.intern(&text), self.program.types.plain_object(ObjectKind::String));
         Ok(self.add(ExprKind::String(text), ty, at, true))
@@ -240,7 +240,7 @@ impl Parser<'_> {
             (Entity::Field(field), Some(this)) => self.field(this, field, path.at),
             (_, Some(this)) if self.symbols[path.name] == *"this" => this,
             (_, Some(this)) if !path.qualifier.is_empty() => self.member_of(this, path.last, path.at),
-            _ => self.fault(path.at, 3004, format!("undeclared identifier '{}'", &self.symbols[path.name])),
+            _ => self.fault(path.at, Error::undeclared(&self.symbols[path.name])),
         })
     }
 
@@ -266,7 +266,7 @@ impl Parser<'_> {
             std::iter::successors(last, |&id| self.program[id].overloads).collect();
         let intrinsic = self.look_up_intrinsic(path.name);
         if functions.is_empty() && intrinsic.is_none() {
-            return self.fault(path.at, 3004, format!("undeclared identifier '{}'", &self.symbols[path.name]));
+            return self.fault(path.at, Error::undeclared(&self.symbols[path.name]));
         }
         self.call(&functions, intrinsic, None, path.name, arguments, path.at)
     }

@@ -4,7 +4,8 @@ use super::specifiers::Specifier;
 use super::structs::Deferred;
 use super::{Body, Entity, Parser};
 use crate::ast::*;
-use crate::source::{Position, Result};
+use crate::diagnostics::{Error, PendingError, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{StructId, Type};
@@ -21,7 +22,7 @@ impl Parser<'_> {
             };
             self.expect(Punct::CloseBracket)?;
             if attributes.iter().any(|old: &Attribute| old.name == name.symbol) {
-                return Err(self.messages.error(name.at, 3003, "this attribute is given twice"));
+                return Err(self.messages.error(name.at, Error::REPEATED_ATTRIBUTE));
             }
             attributes.push(Attribute { name: name.symbol, arguments, at: name.at });
         }
@@ -52,15 +53,15 @@ impl Parser<'_> {
         }
         let bindings = self.bindings()?;
         if bindings.pack_offset.is_some() {
-            self.messages.error(at, 3530, "a function cannot have a packoffset");
+            self.messages.error(at, Error::PACK_OFFSET_ON_FUNCTION);
         }
         if specifier.ty == Type::Void && bindings.semantic.is_some() {
-            self.messages.error(at, 3076, "a function without a result cannot have a semantic");
+            self.messages.error(at, Error::SEMANTIC_ON_VOID);
         }
         let result = Variable {
             modifiers: specifier.modifiers | Modifiers::OUT,
             semantic: bindings.semantic,
-            ..Variable::new(name, specifier.ty, Storage::Local, at)
+            ..Variable::new(name, specifier.ty, StorageClass::Local, at)
         };
         let result = self.program.add(result);
         let (this, owner, body, overloads) = (None, None, None, None);
@@ -90,30 +91,30 @@ impl Parser<'_> {
             self.forbid(&specifier, constant | Modifiers::UNIFORM, "an output parameter");
         }
         let name = self.name()?;
-        let mut variable = self.declarator(&specifier, name.symbol, Storage::Parameter, name.at)?;
+        let mut variable = self.declarator(&specifier, name.symbol, StorageClass::Parameter, name.at)?;
         let types = &self.program.types;
         let is_table = types.as_object(types.innermost(variable.ty).0).is_some() && !variable.is_output();
-        if self.is_open_array(variable.ty) && is_table && self.has_model((5, 1)) {
+        if self.is_open_array(variable.ty) && is_table && self.dialect.bindings.allows_range_syntax {
             variable.modifiers |= Modifiers::CONST;
         } else if self.is_open_array(variable.ty) {
-            self.messages.error(name.at, 3072, "a parameter's array needs a length");
+            self.messages.error(name.at, Error::UNSIZED_PARAMETER);
             variable.ty = Type::Error;
         }
         if variable.pack_offset.is_some() {
-            self.messages.error(name.at, 3530, "a parameter cannot have a packoffset");
+            self.messages.error(name.at, Error::PACK_OFFSET_ON_PARAMETER);
         }
         if self.eat(Punct::Assign) {
-            let value = self.initializer(&mut variable.ty, Storage::Parameter)?;
+            let value = self.initializer(&mut variable.ty, StorageClass::Parameter)?;
             if self.program.types.holds(variable.ty, &|_| true) {
-                self.messages.error(name.at, 3009, "a parameter that holds objects cannot have a default");
+                self.messages.error(name.at, Error::DEFAULT_FOR_OBJECTS);
             } else if variable.is_output() {
-                self.messages.error(name.at, 3046, "an output parameter cannot have a default");
+                self.messages.error(name.at, Error::DEFAULT_FOR_OUTPUT);
             } else if value.is_some_and(|value| !self.program[value].is_constant) {
-                self.messages.error(name.at, 3011, "a default must be a constant");
+                self.messages.error(name.at, Error::DEFAULT_NOT_CONSTANT);
             }
             variable.initializer = value;
         } else if follows_default {
-            self.messages.error(name.at, 3044, "this parameter needs a default, as the one before it has one");
+            self.messages.error(name.at, Error::MISSING_DEFAULT);
         }
         Ok(self.program.add(variable))
     }
@@ -132,7 +133,7 @@ impl Parser<'_> {
                     && program.takes_same_parameters(&old.parameters, &function.parameters)
             };
             let Some(id) = program.types[owner].methods.iter().copied().find(is_it) else {
-                return Err(self.messages.error(path.at, 3067, "the struct declares no such method"));
+                return Err(self.messages.error(path.at, Error::UNDECLARED_METHOD));
             };
             self.redeclare(id, function)
         } else {
@@ -154,7 +155,7 @@ impl Parser<'_> {
     fn declare_function(&mut self, mut function: Function) -> FunctionId {
         let name = function.name;
         if !matches!(self.scopes.entity(name), Entity::Unknown) {
-            self.messages.error(function.at, 3003, format!("redefinition of '{}'", &self.symbols[name]));
+            self.messages.error(function.at, Error::redefinition(&self.symbols[name]));
         }
         function.overloads = *self.scopes.function(name);
         let program = &self.program;
@@ -179,7 +180,7 @@ impl Parser<'_> {
         let is_same = program.types.same(program[old.result].ty, program[new.result].ty)
             && program.directions(old).eq(program.directions(&new));
         if !is_same || is_definition && old.body.is_some() {
-            self.messages.error(new.at, 3003, format!("redefinition of '{}'", &self.symbols[new.name]));
+            self.messages.error(new.at, Error::redefinition(&self.symbols[new.name]));
             return self.program.add(Function { this: old.this, owner: old.owner, ..new });
         }
         if is_definition {
@@ -203,13 +204,17 @@ impl Parser<'_> {
         let mut function = self.signature(specifier, name.symbol, name.at, attributes)?;
         function.owner = Some(owner);
         if !specifier.modifiers.contains(Modifiers::STATIC) {
-            function.this =
-                Some(self.program.add(Variable::new(Symbol::EMPTY, Type::Struct(owner), Storage::Parameter, name.at)));
+            function.this = Some(self.program.add(Variable::new(
+                Symbol::EMPTY,
+                Type::Struct(owner),
+                StorageClass::Parameter,
+                name.at,
+            )));
         }
         let function = self.program.add(function);
         match self.program.implementation(owner, function) {
             Some(old) if self.program[old].owner == Some(owner) => {
-                self.messages.error(name.at, 3003, format!("redefinition of '{}'", &self.symbols[name.symbol]));
+                self.messages.error(name.at, Error::redefinition(&self.symbols[name.symbol]));
             }
             hidden => self.program.types[owner].methods.retain(|&method| Some(method) != hidden),
         }
@@ -244,7 +249,7 @@ impl Parser<'_> {
         let Function { result, at, .. } = self.program[function];
         if self.program[result].ty != Type::Void && !statements.iter().any(|&it| self.program.always_leaves(it, false))
         {
-            self.trap_after(&mut statements, 0, Remark { at, code: 3507, message: "not every path returns a value" });
+            self.trap_after(&mut statements, 0, PendingError { at, error: &Error::NOT_ALL_PATHS_RETURN });
         }
         let body = self.program.statement_list(&statements);
         let ends_with_return =
@@ -256,10 +261,10 @@ impl Parser<'_> {
     }
 
     /// Notes a fault that FXC reports only if the shader calls the function being read.
-    pub fn fault_if_called(&mut self, at: Position, code: u16, message: &'static str) {
+    pub fn fault_if_called(&mut self, at: Position, error: &'static Error) {
         match &self.body {
-            Some(body) => _ = self.program[body.function].fault.get_or_insert(Remark { at, code, message }),
-            None => self.messages.warn(at, code, message),
+            Some(body) => _ = self.program[body.function].fault.get_or_insert(PendingError { at, error }),
+            None => self.messages.warn(at, error.clone().into_warning()),
         }
     }
 

@@ -3,8 +3,8 @@
 use super::Parser;
 use super::statements::{Hints, Statements};
 use crate::ast::*;
+use crate::diagnostics::{Error, Result};
 use crate::literal::Number;
-use crate::source::Result;
 use crate::token::{Keyword, Kind, Punct};
 use hilsa_ir::Hint;
 
@@ -34,14 +34,14 @@ impl Parser<'_> {
         let was_assigned = counter.map(|(id, _)| std::mem::take(&mut self.program[id].is_assigned));
         let exits = self.exits();
         let body = self.loop_body()?;
-        let mut length = Length::Unknown;
+        let mut length = TripCount::Unknown;
         if let Some(((id, counted), was_assigned)) = counter.zip(was_assigned)
             && !std::mem::replace(&mut self.program[id].is_assigned, was_assigned)
         {
             length = counted;
             let is_long = self.turns(start, id, counted).is_some_and(|turns| turns >= TOO_MANY_TURNS);
             if is_unrolled_whole && is_long && self.exits() == exits {
-                self.fault_if_called(keyword.at, 3511, "[unroll] needs a count for a loop of 1024 turns or more");
+                self.fault_if_called(keyword.at, &Error::UNROLL_TOO_LONG);
             }
         }
         let tests_first = keyword.kind != Kind::Keyword(Keyword::Do);
@@ -56,11 +56,20 @@ impl Parser<'_> {
         let most_turns = most_turns.map(|turns| turns.saturating_add((!tests_first).into()));
         let is_false = |id: ExprId| matches!(self.program[id].kind, ExprKind::Number(Number::Int(0)));
         if hint == Hint::Unroll || hints.is_fast {
-            length = Length::Unknown;
+            length = TripCount::Unknown;
         } else if condition.is_some_and(is_false) || self.always_breaks(body) {
-            length = Length::Once;
+            length = TripCount::Once;
         }
-        Ok(Stmt::Loop(Loop { condition, step, body, tests_first, hint, most_turns, at: keyword.at, length }))
+        Ok(Stmt::Loop(Loop {
+            condition,
+            step,
+            body,
+            tests_first,
+            hint,
+            most_turns,
+            at: keyword.at,
+            trip_count: length,
+        }))
     }
 
     fn loop_body(&mut self) -> Result<StmtId> {
@@ -93,23 +102,23 @@ impl Parser<'_> {
     }
 
     /// The variable that `for (...; i < end; i += stride)` counts with, and how.
-    fn counter(&self, condition: Option<ExprId>, step: Option<ExprId>) -> Option<(VariableId, Length)> {
+    fn counter(&self, condition: Option<ExprId>, step: Option<ExprId>) -> Option<(VariableId, TripCount)> {
         let program = &self.program;
         let variable = |id: ExprId| if let ExprKind::Variable(it) = program[id].kind { Some(it) } else { None };
         let ExprKind::Binary(test @ (Binary::Less | Binary::LessEqual), counter, end) = program[condition?].kind else {
             return None;
         };
         let ExprKind::Update { operator: Binary::Add, target, value, .. } = program[step?].kind else { return None };
-        let id =
-            variable(counter).filter(|&id| program[id].storage == Storage::Local && variable(target) == Some(id))?;
+        let id = variable(counter)
+            .filter(|&id| program[id].storage == StorageClass::Local && variable(target) == Some(id))?;
         Some((
             id,
-            Length::Counted { counter, end, stride: self.whole(value)?, is_inclusive: test == Binary::LessEqual },
+            TripCount::Counted { counter, end, stride: self.whole(value)?, is_inclusive: test == Binary::LessEqual },
         ))
     }
 
     /// How often a counted loop turns, if `start` and its condition both have a number.
-    fn turns(&self, start: Option<StmtId>, counter: VariableId, length: Length) -> Option<i64> {
+    fn turns(&self, start: Option<StmtId>, counter: VariableId, length: TripCount) -> Option<i64> {
         let program = &self.program;
         let first = match program[start?] {
             Stmt::Declare(declared) if declared == counter => program[counter].initializer?,
@@ -121,7 +130,7 @@ impl Parser<'_> {
             },
             _ => return None,
         };
-        let Length::Counted { end, stride, .. } = length else { return None };
+        let TripCount::Counted { end, stride, .. } = length else { return None };
         (self.whole(end)? - self.whole(first)?).checked_div(stride)
     }
 }

@@ -17,12 +17,13 @@ mod structs;
 mod variables;
 
 pub(crate) use expressions::Arguments;
-pub(crate) use pragmas::{Pragma, Promise, take_pragmas};
+pub(crate) use pragmas::{DefinedConstant, Pragma, take_pragmas};
 pub(crate) use scope::Entity;
 
 use crate::ast::{Buffer, BufferId, FunctionId, Program};
+use crate::diagnostics::{Error, Messages, Reported, Result};
+use crate::dialect::Dialect;
 use crate::nesting::Nesting;
-use crate::source::{Messages, Reported, Result};
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::Order;
@@ -32,7 +33,7 @@ use scope::Scopes;
 
 /// What a source is read for.
 #[derive(Clone, Copy)]
-pub(crate) enum Goal {
+pub(crate) enum CompileTarget {
     Shader(ShaderProfile),
     Effect(Version),
 }
@@ -46,9 +47,8 @@ pub(crate) struct Parser<'a> {
     pub symbols: &'a mut Symbols,
     pub messages: &'a mut Messages,
     pub nesting: &'a mut Nesting,
-    pub settings: &'a Settings,
-    /// `None` in an effect, whose shaders each name their own.
-    pub profile: Option<ShaderProfile>,
+    pub dialect: Dialect,
+
     pub program: Program,
     pub scopes: Scopes,
     /// What `#pragma pack_matrix` last said.
@@ -81,17 +81,19 @@ impl<'a> Parser<'a> {
         messages: &'a mut Messages,
         nesting: &'a mut Nesting,
         settings: &'a Settings,
-        goal: Goal,
+        target: CompileTarget,
     ) -> Self {
-        let (profile, effect) = match goal {
-            Goal::Shader(profile) => (Some(profile), None),
-            Goal::Effect(version) => (None, Some(version)),
-        };
+        let effect = if let CompileTarget::Effect(version) = target { Some(version) } else { None };
         let mut program = Program::default();
         program.expressions.reserve(tokens.len() / 2);
         let name = symbols.intern("$Globals");
         program.add(Buffer { name, ..Buffer::default() });
+        let dialect = match target {
+            CompileTarget::Shader(profile) => Dialect::of_shader(profile, settings),
+            CompileTarget::Effect(version) => Dialect::of_effect(version, settings),
+        };
         Self {
+            dialect,
             tokens,
             next: 0,
             is_half_read: false,
@@ -99,8 +101,6 @@ impl<'a> Parser<'a> {
             symbols,
             messages,
             nesting,
-            settings,
-            profile,
             program,
             scopes: Scopes::default(),
             default_order: Order::Unstated,
@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn parse(mut self) -> Result<Program> {
-        if self.settings.strict {
+        if self.dialect.declarations.refuses_old_spellings {
             self.refuse_old_words();
         }
         while self.peek().kind != Kind::End {
@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
             Kind::End => "the end of the file".to_owned(),
             _ => format!("'{}'", token.text(self.symbols)),
         };
-        self.messages.error(token.at, 3000, format!("syntax error: expected {wanted}, found {found}"))
+        self.messages.error(token.at, Error::syntax(wanted, found))
     }
 
     fn is_name(token: Token) -> bool {
@@ -206,19 +206,11 @@ impl<'a> Parser<'a> {
 
     fn check_work(&mut self) -> Result {
         if self.program.types.compared.get() > limits::STEPS {
-            return Err(self.messages.limit(self.peek().at, "the source converts too many large arrays and structs"));
+            return Err(self.messages.error(self.peek().at, Error::TOO_MANY_CONVERSIONS));
         }
         if self.symbols.size() > 2 * limits::SOURCE_BYTES {
-            return Err(self.messages.limit(self.peek().at, "the source's names are too long with their namespaces"));
+            return Err(self.messages.error(self.peek().at, Error::NAMES_TOO_LONG));
         }
         Ok(())
-    }
-
-    pub fn is_legacy(&self) -> bool {
-        self.profile.is_some_and(ShaderProfile::is_legacy) || self.effect == Some(Version::V2_0)
-    }
-
-    pub fn has_model(&self, model: (u8, u8)) -> bool {
-        self.profile.is_none_or(|profile| profile.model >= model)
     }
 }

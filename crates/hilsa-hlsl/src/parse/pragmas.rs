@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ShaderProfile;
-use crate::source::{Position, Treatment};
+use crate::diagnostics::{Warning, WarningAction};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
 use crate::types::Order;
@@ -17,7 +18,7 @@ pub(crate) struct Pragma {
 }
 
 /// `#pragma def (vs, c0, 0, 1, 2, 0.5)`: the application fills a Direct3D 9 register with these values.
-pub(crate) struct Promise {
+pub(crate) struct DefinedConstant {
     stage: Stage,
     /// `None` for all shader models.
     model: Option<(u8, u8)>,
@@ -25,7 +26,7 @@ pub(crate) struct Promise {
     values: [f32; 4],
 }
 
-impl Promise {
+impl DefinedConstant {
     /// As in FXC, one of any other form is passed over.
     fn parse(text: &str) -> Option<Self> {
         let list = text.split_once('(')?.1.trim_end().strip_suffix(')')?.replace(char::is_whitespace, "");
@@ -41,9 +42,10 @@ impl Promise {
     }
 
     /// The registers and values that hold for a shader. The last promise for a register wins.
-    pub fn for_shader(promises: &[Self], shader: &Interface) -> Vec<(u16, [f32; 4])> {
+    pub fn for_shader(defined_constants: &[Self], shader: &Interface) -> Vec<(u16, [f32; 4])> {
         let holds = |it: &&Self| it.stage == shader.stage && it.model.is_none_or(|model| model == shader.shader_model);
-        let by_register: BTreeMap<_, _> = promises.iter().filter(holds).map(|it| (it.register, it.values)).collect();
+        let by_register: BTreeMap<_, _> =
+            defined_constants.iter().filter(holds).map(|it| (it.register, it.values)).collect();
         by_register.into_iter().collect()
     }
 }
@@ -79,22 +81,24 @@ impl Parser<'_> {
                     "pragmapack_matrix()" => self.default_order = Order::Unstated,
                     _ => {}
                 },
-                Some("def") => self.program.promises.extend(Promise::parse(&self.symbols[pragma.text])),
+                Some("def") => {
+                    self.program.defined_constants.extend(DefinedConstant::parse(&self.symbols[pragma.text]))
+                }
                 Some("warning") => {
-                    let mut treatment = Treatment::Default;
+                    let mut treatment = WarningAction::Default;
                     for word in words {
                         match (word, word.parse()) {
                             (_, Ok(code)) => self.messages.treat(code, treatment),
-                            ("disable", _) => treatment = Treatment::Disable,
-                            ("error", _) => treatment = Treatment::Error,
-                            ("once", _) => treatment = Treatment::Once,
-                            _ => treatment = Treatment::Default,
+                            ("disable", _) => treatment = WarningAction::Disable,
+                            ("error", _) => treatment = WarningAction::Error,
+                            ("once", _) => treatment = WarningAction::Once,
+                            _ => treatment = WarningAction::Default,
                         }
                     }
                 }
                 Some("message" | "ruledisable") => {}
                 Some(word) if !word.starts_with(|first: char| first.is_ascii_digit()) => {
-                    self.messages.warn(pragma.at, 3568, format!("the unknown pragma '{word}' has no effect"))
+                    self.messages.warn(pragma.at, Warning::unknown_pragma(word))
                 }
                 _ => {}
             }

@@ -1,7 +1,8 @@
 //! What names stand for.
 
 use super::Parser;
-use crate::ast::{FunctionId, Storage, VariableId};
+use crate::ast::{FunctionId, StorageClass, VariableId};
+use crate::diagnostics::{Error, Warning};
 use crate::intrinsic::Definition;
 use crate::source::Position;
 use crate::symbol::Symbol;
@@ -183,13 +184,13 @@ impl Parser<'_> {
             "matrix" | "vector" | "string" | "String" => true,
             "vertexshader" | "VertexShader" | "pixelshader" | "PixelShader" => true,
             _ if text.eq_ignore_ascii_case("technique") => true,
-            "ConstantBuffer" => self.profile.is_some_and(|profile| profile.model >= (5, 1)),
+            "ConstantBuffer" => self.dialect.declarations.reserves_constant_buffer,
             // These are typedefs to FXC, and so an inner scope may hide them.
             "float" | "double" | "dword" | "int" | "uint" | "bool" | "half" => self.scopes.is_global(),
             _ => false,
         };
         if is_reserved {
-            self.messages.error(at, 3000, format!("syntax error: '{text}' is a reserved word"));
+            self.messages.error(at, Error::reserved_word(text));
         }
         let depth = self.scopes.marks.len() as u32;
         let meanings = self.scopes.meanings(name);
@@ -201,11 +202,11 @@ impl Parser<'_> {
         if is_function || old.depth == depth && !matches!(old.entity, Entity::Unknown) {
             let name = &self.symbols[name];
             if !is_counter && !old.is_counter {
-                self.messages.error(at, 3003, format!("redefinition of '{name}'"));
+                self.messages.error(at, Error::redefinition(name));
             } else if is_counter
-                && matches!(old.entity, Entity::Variable(it) if self.program[it].storage != Storage::Parameter)
+                && matches!(old.entity, Entity::Variable(it) if self.program[it].storage != StorageClass::Parameter)
             {
-                self.messages.warn(at, 3078, format!("the loop's '{name}' hides the earlier one, after the loop too"));
+                self.messages.warn(at, Warning::loop_variable_hides(name));
             }
         }
     }

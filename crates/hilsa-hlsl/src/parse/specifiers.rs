@@ -2,8 +2,9 @@
 
 use super::{Entity, Parser};
 use crate::ast::Modifiers;
+use crate::diagnostics::{Error, Result};
 use crate::limits;
-use crate::source::{Position, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::*;
@@ -79,7 +80,7 @@ impl Parser<'_> {
         while let Some(modifier) = self.modifier_at(0) {
             let token = self.advance();
             if modifiers.intersects(modifier) {
-                self.messages.error(token.at, 3048, format!("'{}' is given twice", token.text(self.symbols)));
+                self.messages.error(token.at, Error::repeated_modifier(token.text(self.symbols)));
             }
             *modifiers |= modifier;
         }
@@ -87,7 +88,7 @@ impl Parser<'_> {
 
     /// A type with its modifiers. Matrices that do not say how they are packed get the order now in force.
     pub(super) fn specifier(&mut self) -> Result<Specifier> {
-        self.ordered_specifier(if self.settings.row_major { Order::Rows } else { Order::Unstated })
+        self.ordered_specifier(if self.dialect.declarations.is_row_major { Order::Rows } else { Order::Unstated })
     }
 
     /// `order` applies where no pragma is in force.
@@ -113,7 +114,7 @@ impl Parser<'_> {
         self.modifiers(&mut modifiers);
         let varies = Modifiers::LINEAR | Modifiers::CENTROID | Modifiers::NO_PERSPECTIVE;
         if modifiers.contains(Modifiers::NO_INTERPOLATION) && modifiers.intersects(varies) {
-            self.messages.error(at, 3048, "'nointerpolation' contradicts 'linear', 'centroid' and 'noperspective'");
+            self.messages.error(at, Error::CONTRADICTORY_INTERPOLATION);
         }
         let (ty, type_name) = self.named_type()?;
         if self.scopes.const_typedefs.contains(&type_name) {
@@ -133,14 +134,14 @@ impl Parser<'_> {
         for (_, order) in orders.into_iter().filter(|entry| modifiers.contains(entry.0)) {
             match numeric.as_mut().filter(|numeric| numeric.is_matrix()) {
                 Some(matrix) if matrix.order == Order::Unstated || matrix.order == order => matrix.order = order,
-                Some(_) => _ = self.messages.error(at, 3048, "a matrix cannot be both row_major and column_major"),
-                None => _ = self.messages.error(at, 3077, "only a matrix can be row_major or column_major"),
+                Some(_) => _ = self.messages.error(at, Error::CONTRADICTORY_MAJORITY),
+                None => _ = self.messages.error(at, Error::MAJORITY_ON_NON_MATRIX),
             }
         }
         for (_, norm) in norms.into_iter().filter(|entry| modifiers.contains(entry.0)) {
             match numeric.as_mut().filter(|numeric| numeric.base.is_float()) {
                 Some(float) if float.norm == Norm::None || float.norm == norm => float.norm = norm,
-                _ => _ = self.messages.error(at, 3085, "only a float can be unorm or snorm, and not both"),
+                _ => _ = self.messages.error(at, Error::BAD_NORM),
             }
         }
         numeric.map_or(ty, Type::from)
@@ -162,7 +163,7 @@ impl Parser<'_> {
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a type")) };
         self.next += path.tokens;
         let entity = self.look_up(path);
-        if self.settings.strict && matches!(entity, Entity::Builtin(_)) {
+        if self.dialect.declarations.refuses_old_spellings && matches!(entity, Entity::Builtin(_)) {
             self.refuse_old_type(token);
         }
         match entity {
@@ -175,7 +176,7 @@ impl Parser<'_> {
                 Err(self.unexpected("a name"))
             }
             Entity::Builtin(builtin) => Ok((self.nested(|parser| parser.template(builtin, path.at))?, Symbol::EMPTY)),
-            _ => Err(self.messages.error(path.at, 3000, format!("'{}' is not a type", &self.symbols[path.name]))),
+            _ => Err(self.messages.error(path.at, Error::not_a_type(&self.symbols[path.name]))),
         }
     }
 
@@ -184,12 +185,12 @@ impl Parser<'_> {
         match self.named_type()?.0 {
             Type::Numeric(numeric) if numeric.base == Base::Int => Ok(numeric.with_base(Base::Uint).into()),
             Type::Numeric(numeric) if numeric.base == Base::Min16Int => Ok(numeric.with_base(Base::Min16Uint).into()),
-            _ => Ok(self.wrong_type(at, 3085, "only an int can be unsigned")),
+            _ => Ok(self.wrong_type(at, Error::UNSIGNED_NON_INT)),
         }
     }
 
-    fn wrong_type(&mut self, at: Position, code: u16, message: impl Into<String>) -> Type {
-        self.messages.error(at, code, message);
+    fn wrong_type(&mut self, at: Position, error: Error) -> Type {
+        self.messages.error(at, error);
         Type::Error
     }
 
@@ -218,19 +219,18 @@ impl Parser<'_> {
             }
             self.close_angle()?;
         }
-        let scalar = element.and_then(|element| element.ty.numeric()).filter(|numeric| numeric.shape == Shape::Scalar);
+        let scalar =
+            element.and_then(|element| element.ty.numeric()).filter(|numeric| numeric.class == NumericClass::Scalar);
         Ok(match (builtin, element, scalar, &numbers[..]) {
             (Builtin::Vector, None, ..) => Type::FLOAT4,
             (Builtin::Matrix, None, ..) => Numeric::matrix(Base::Float, 4, 4).into(),
             (Builtin::Vector, _, Some(scalar), &[columns @ 1..=4]) => {
-                Numeric { shape: Shape::Vector, columns: columns as u8, ..scalar }.into()
+                Numeric { class: NumericClass::Vector, columns: columns as u8, ..scalar }.into()
             }
             (Builtin::Matrix, _, Some(scalar), &[rows @ 1..=4, columns @ 1..=4]) => {
-                Numeric { shape: Shape::Matrix, rows: rows as u8, columns: columns as u8, ..scalar }.into()
+                Numeric { class: NumericClass::Matrix, rows: rows as u8, columns: columns as u8, ..scalar }.into()
             }
-            (Builtin::Vector | Builtin::Matrix, ..) => {
-                self.wrong_type(at, 3052, "a vector or matrix needs a scalar type, and sizes from 1 to 4")
-            }
+            (Builtin::Vector | Builtin::Matrix, ..) => self.wrong_type(at, Error::BAD_VECTOR_ARGUMENTS),
             (Builtin::Patch(kind), Some(element), _, &[length @ 1..=limits::ARRAY_LENGTH]) => {
                 self.array_of(element.ty, length, kind, at)
             }
@@ -240,7 +240,7 @@ impl Parser<'_> {
             {
                 self.object_type(kind, element, samples as u8, at)
             }
-            _ => self.wrong_type(at, 3000, "these are not the arguments that the type takes"),
+            _ => self.wrong_type(at, Error::BAD_TYPE_ARGUMENTS),
         })
     }
 
@@ -256,50 +256,50 @@ impl Parser<'_> {
                 (Type::FLOAT4, Symbol::EMPTY)
             }
             (None, _) if !Self::has_element(kind) => (Type::Void, Symbol::EMPTY),
-            (None, _) => return self.wrong_type(at, 3000, format!("{} needs an element type", kind.name())),
+            (None, _) => return self.wrong_type(at, Error::missing_element_type(kind.name())),
         };
-        let extent = self.program.types.extent(element);
+        let footprint = self.program.types.footprint(element);
         let fault = match kind {
             _ if element == Type::Error => return element,
             _ if !Self::has_element(kind) => None,
-            _ if extent.objects > 0 || element == Type::Void => Some("its elements must be made of numbers"),
-            ObjectKind::Typed(..) => self.texel_fault(element),
+            _ if footprint.objects > 0 || element == Type::Void => Some(Error::element_not_numeric(kind.name())),
+            ObjectKind::Typed(..) => self.texel_fault(kind, element),
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer if !matches!(element, Type::Struct(_)) => {
-                Some("its element must be a struct")
+                Some(Error::element_not_struct(kind.name()))
             }
             _ => None,
         };
         match fault {
-            Some(fault) => self.wrong_type(at, 3037, format!("{}: {fault}", kind.name())),
+            Some(fault) => self.wrong_type(at, fault),
             None => self.program.types.object(Object { kind, element, element_name, samples }),
         }
     }
 
-    fn texel_fault(&self, element: Type) -> Option<&'static str> {
+    fn texel_fault(&self, kind: ObjectKind, element: Type) -> Option<Error> {
         let types = &self.program.types;
         if !(1..=16).contains(&types.size(element, Packing::Tight)) || matches!(element, Type::Array(_)) {
-            return Some("its elements must fit in four 32-bit numbers");
+            return Some(Error::texel_too_large(kind.name()));
         }
         let mut leaves = SmallVec::<[Type; 4]>::new();
         types.leaves(element, &mut leaves);
         let base = |leaf: &Type| leaf.numeric().map(|numeric| numeric.base);
-        leaves.iter().any(|leaf| base(leaf) != base(&leaves[0])).then_some("its elements must be of one type of number")
+        leaves.iter().any(|leaf| base(leaf) != base(&leaves[0])).then(|| Error::texel_of_mixed_types(kind.name()))
     }
 
     pub(super) fn array_of(&mut self, element: Type, length: u32, kind: ArrayKind, at: Position) -> Type {
         if element == Type::Void {
-            return self.wrong_type(at, 3038, "there are no arrays of void");
+            return self.wrong_type(at, Error::ARRAY_OF_VOID);
         }
         let array = self.program.types.array(element, length, kind);
         self.within_limits(array, at)
     }
 
     pub(super) fn within_limits(&mut self, ty: Type, at: Position) -> Type {
-        let extent = self.program.types.extent(ty);
-        if extent.depth > limits::TYPE_DEPTH {
-            self.messages.limit(at, format!("structs and arrays nest more than {} deep", limits::TYPE_DEPTH));
-        } else if extent.components.max(extent.columns) > limits::TYPE_COMPONENTS {
-            self.messages.limit(at, format!("this type holds more than {} numbers", limits::TYPE_COMPONENTS));
+        let footprint = self.program.types.footprint(ty);
+        if footprint.depth > limits::TYPE_DEPTH {
+            self.messages.error(at, Error::type_too_deep(limits::TYPE_DEPTH));
+        } else if footprint.components.max(footprint.columns) > limits::TYPE_COMPONENTS {
+            self.messages.error(at, Error::type_too_large(limits::TYPE_COMPONENTS));
         } else {
             return ty;
         }
@@ -313,7 +313,7 @@ impl Parser<'_> {
             let at = self.peek().at;
             let length = if self.peek().is(Punct::CloseBracket) {
                 if !lengths.is_empty() {
-                    self.messages.error(at, 3073, "only the first length of an array may be left out");
+                    self.messages.error(at, Error::INNER_LENGTH_MISSING);
                 }
                 u32::from(!lengths.is_empty())
             } else {
@@ -322,17 +322,13 @@ impl Parser<'_> {
                     Some(length @ 1..=limits::ARRAY_LENGTH) => length,
                     Some(0)
                         if lengths.is_empty()
-                            && self.has_model((5, 1))
-                            && self.program.types.extent(element).objects > 0 =>
+                            && self.dialect.bindings.allows_range_syntax
+                            && self.program.types.footprint(element).objects > 0 =>
                     {
                         0
                     }
                     Some(_) => {
-                        self.messages.error(
-                            at,
-                            3059,
-                            format!("an array's length must be from 1 to {}", limits::ARRAY_LENGTH),
-                        );
+                        self.messages.error(at, Error::array_length_out_of_range(limits::ARRAY_LENGTH));
                         1
                     }
                     None => 1,
@@ -351,8 +347,7 @@ impl Parser<'_> {
     /// Reports the modifiers that `what` cannot have.
     pub(super) fn forbid(&mut self, specifier: &Specifier, forbidden: Modifiers, what: &str) {
         if let Some((name, _)) = (specifier.modifiers & forbidden).iter_names().next() {
-            let message = format!("{what} cannot be declared '{}'", name.to_lowercase().replace('_', ""));
-            self.messages.error(specifier.at, 3006, message);
+            self.messages.error(specifier.at, Error::forbidden_modifier(what, name.to_lowercase().replace('_', "")));
         }
     }
 }

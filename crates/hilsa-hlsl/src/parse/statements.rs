@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::*;
-use crate::source::{Position, Reported, Result};
+use crate::diagnostics::{Error, PendingError, Reported, Result, Warning};
+use crate::source::Position;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Base, Type};
 use hilsa_ir::Hint;
@@ -64,8 +65,7 @@ impl Parser<'_> {
                 _ => &[],
             };
             if !fitting.contains(&name.as_str()) {
-                let remark = Remark { at: attribute.at, code: 3554, message: "this attribute has no effect here" };
-                statements.push(self.program.add(Stmt::Warning(remark)));
+                statements.push(self.program.add(Stmt::Warning(attribute.at, &Warning::MISPLACED_ATTRIBUTE)));
             }
             let (slot, hint) = match name.as_str() {
                 "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
@@ -79,14 +79,14 @@ impl Parser<'_> {
                 _ => continue,
             };
             if ![Hint::None, hint].contains(&std::mem::replace(slot, hint)) {
-                self.messages.error(attribute.at, 3524, "this attribute contradicts the one before it");
+                self.messages.error(attribute.at, Error::CONTRADICTORY_ATTRIBUTES);
             }
             if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
                 hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
             }
         }
         if let Some(at) = fast.filter(|_| hints.repeat == Hint::Unroll) {
-            self.messages.error(at, 3524, "[fastopt] contradicts [unroll]");
+            self.messages.error(at, Error::FASTOPT_WITH_UNROLL);
         }
         if prefers_rolled && hints.repeat == Hint::None {
             hints.repeat = Hint::Rolled;
@@ -128,7 +128,7 @@ impl Parser<'_> {
         if self.starts_declaration() {
             let specifier = self.specifier()?;
             for variable in self.variables(specifier, are_counters)? {
-                if self.program[variable].storage == Storage::Local {
+                if self.program[variable].storage == StorageClass::Local {
                     statements.push(self.program.add(Stmt::Declare(variable)));
                 }
             }
@@ -183,7 +183,7 @@ impl Parser<'_> {
             }
             (Keyword::Continue, 1..) => {
                 if body.is_in_switch {
-                    self.fault_if_called(at, 3708, "'continue' cannot be used in a switch");
+                    self.fault_if_called(at, &Error::CONTINUE_IN_SWITCH);
                 }
                 Ok(Stmt::Continue)
             }
@@ -191,7 +191,7 @@ impl Parser<'_> {
                 body.breaks += 1;
                 Ok(Stmt::Break)
             }
-            _ => Err(self.messages.error(at, 3518, format!("'{}' is outside a loop", keyword.text()))),
+            _ => Err(self.messages.error(at, Error::jump_outside_loop(keyword.text()))),
         }
     }
 
@@ -199,8 +199,8 @@ impl Parser<'_> {
         match value {
             Some(value) if ty != Type::Void => return Some(self.coerce_for(at, value, ty)),
             Some(value) if self.program[value].ty == Type::Error => {}
-            Some(_) => _ = self.messages.error(at, 3079, "a void function cannot return a value"),
-            None if ty != Type::Void => _ = self.messages.error(at, 3080, "this function must return a value"),
+            Some(_) => _ = self.messages.error(at, Error::VALUE_RETURNED_FROM_VOID),
+            None if ty != Type::Void => _ = self.messages.error(at, Error::MISSING_RETURN_VALUE),
             None => {}
         }
         value
@@ -211,8 +211,8 @@ impl Parser<'_> {
         self.expect(Punct::OpenParen)?;
         let selector = self.expression()?;
         let base = self.program[selector].ty.numeric().map_or(Base::Int, |numeric| numeric.base);
-        if base.is_float() && self.is_legacy() && !self.program[selector].is_constant {
-            self.fault_if_called(self.program[selector].at, 3548, "in Direct3D 9 a switch needs an integer");
+        if base.is_float() && self.dialect.numbers.integers_are_floats && !self.program[selector].is_constant {
+            self.fault_if_called(self.program[selector].at, &Error::FLOAT_SWITCH_IN_DIRECT3D9);
         }
         let is_unsigned = base == Base::Uint || base.is_float();
         let selector = self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT });
@@ -229,7 +229,7 @@ impl Parser<'_> {
             let at = self.peek().at;
             let Some(label) = self.label()? else { return Err(self.unexpected("'case' or 'default'")) };
             if !labels.insert(label) {
-                self.messages.error(at, 3532, "the switch already has this label");
+                self.messages.error(at, Error::REPEATED_LABEL);
             }
             statements.push(self.program.add(Stmt::Label(label)));
             self.arm(&mut statements, at)?;
@@ -271,9 +271,9 @@ impl Parser<'_> {
         if may_fall {
             statements.truncate(first);
         } else if !arm.iter().any(|&statement| self.program.always_leaves(statement, true)) {
-            let remark = Remark { at, code: 3533, message: "this arm of the switch must end in 'break' or 'return'" };
+            let remark = PendingError { at, error: &Error::SWITCH_FALLS_THROUGH };
             if !self.trap_after(statements, first, remark) {
-                self.messages.error(at, remark.code, remark.message);
+                self.messages.error(at, Error::SWITCH_FALLS_THROUGH);
             }
         }
         Ok(())
@@ -290,7 +290,7 @@ impl Parser<'_> {
 
     /// Makes it an error to come to the end of the statements from `first` on. Says whether a loop in them returns:
     /// such a loop is unrolled, as only that can show that it always does.
-    pub(super) fn trap_after(&mut self, statements: &mut Statements, first: usize, remark: Remark) -> bool {
+    pub(super) fn trap_after(&mut self, statements: &mut Statements, first: usize, remark: PendingError) -> bool {
         let mut has_such_loop = false;
         for &statement in &statements[first..] {
             self.program.unroll_returning_loops(statement, &mut has_such_loop);

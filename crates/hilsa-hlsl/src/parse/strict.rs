@@ -1,6 +1,7 @@
 //! Direct3D 9's spellings, which strict mode (`/Ges`) refuses.
 
 use super::Parser;
+use crate::diagnostics::Error;
 use crate::token::{Keyword, Kind, Token};
 
 /// Reserved in any mode, so that wherever one stands it has its old meaning.
@@ -39,7 +40,6 @@ impl Parser<'_> {
     }
 
     fn refuse_old(&mut self, token: Token) {
-        let message = format!("'{}' is Direct3D 9's, which strict mode (/Ges) refuses", token.text(self.symbols));
-        self.messages.error(token.at, 3086, message);
+        self.messages.error(token.at, Error::refused_in_strict_mode(token.text(self.symbols)));
     }
 }

@@ -3,10 +3,11 @@
 use super::specifiers::Specifier;
 use super::{Entity, Parser};
 use crate::ast::{FunctionId, Modifiers, VariableId};
-use crate::source::{Position, Result};
+use crate::diagnostics::{Error, Result};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
-use crate::types::{Extent, Field, StructId, StructKind, Type};
+use crate::types::{Field, Footprint, StructId, StructKind, Type};
 
 /// A method's body, which is read once its struct is complete.
 pub(super) struct Deferred {
@@ -54,7 +55,7 @@ impl Parser<'_> {
         self.program.types.complete(id);
         let ty = self.within_limits(Type::Struct(id), at);
         if ty == Type::Error {
-            return Err(crate::source::Reported);
+            return Err(crate::diagnostics::Reported);
         }
         let after = self.next;
         for Deferred { function, token } in deferred {
@@ -80,10 +81,10 @@ impl Parser<'_> {
                     } else if derived.base.replace(base).is_none() {
                         (derived.fields, derived.methods) = (inherited.fields, inherited.methods);
                     } else {
-                        self.messages.error(at, 3110, "only one base may be other than an interface");
+                        self.messages.error(at, Error::SEVERAL_BASES);
                     }
                 }
-                _ => _ = self.messages.error(at, 3118, "this cannot be a base here"),
+                _ => _ = self.messages.error(at, Error::BAD_BASE),
             }
             if !self.eat(Punct::Comma) {
                 return Ok(());
@@ -118,21 +119,17 @@ impl Parser<'_> {
             let ty = self.array_suffix(specifier.ty)?;
             let super::bindings::Bindings { semantic, pack_offset, .. } = self.bindings()?;
             if pack_offset.is_some() {
-                self.messages.error(name.at, 3530, "a field cannot have a packoffset");
+                self.messages.error(name.at, Error::PACK_OFFSET_ON_FIELD);
             }
             let types = &self.program.types;
             let is_incomplete = matches!(types.innermost(ty).0, Type::Struct(inner) if !types[inner].is_complete);
             if ty == Type::Void || is_incomplete || self.is_open_array(ty) || types[id].kind == StructKind::Interface {
-                self.messages.error(
-                    name.at,
-                    3072,
-                    format!("'{}' cannot be a field of this type", &self.symbols[name.symbol]),
-                );
+                self.messages.error(name.at, Error::bad_field(&self.symbols[name.symbol]));
             } else if !names.insert(name.symbol) {
-                self.messages.error(name.at, 3003, format!("redefinition of '{}'", &self.symbols[name.symbol]));
+                self.messages.error(name.at, Error::redefinition(&self.symbols[name.symbol]));
             } else {
                 let Specifier { type_name, modifiers, .. } = specifier;
-                let start = Extent::default();
+                let start = Footprint::default();
                 self.program.types[id].fields.push(Field {
                     name: name.symbol,
                     ty,
@@ -155,7 +152,7 @@ impl Parser<'_> {
         for &wanted in types[id].interfaces.iter().flat_map(|&interface| &types[interface].methods) {
             if self.program.implementation(id, wanted).is_none() {
                 let name = &self.symbols[self.program[wanted].name];
-                self.messages.error(at, 3108, format!("this class does not implement '{name}'"));
+                self.messages.error(at, Error::unimplemented_method(name));
             }
         }
     }

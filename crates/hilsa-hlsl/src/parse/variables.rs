@@ -4,7 +4,8 @@ use super::bindings::Bindings;
 use super::specifiers::Specifier;
 use super::{Entity, Parser};
 use crate::ast::*;
-use crate::source::{Position, Result};
+use crate::diagnostics::{Error, Result, Warning};
+use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{ArrayKind, Base, ObjectKind, Type};
@@ -30,9 +31,9 @@ impl Parser<'_> {
             self.scopes.close();
         }
         for Variable { name, initializer, at, .. } in annotations.iter().map(|&id| &self.program[id]) {
-            let is_number = |value: ExprId| self.program.types.extent(self.program[value].ty).objects == 0;
+            let is_number = |value: ExprId| self.program.types.footprint(self.program[value].ty).objects == 0;
             if initializer.is_some_and(|value| is_number(value) && !self.program[value].is_constant) {
-                self.messages.error(*at, 3011, format!("the annotation '{}' must be a constant", &self.symbols[*name]));
+                self.messages.error(*at, Error::annotation_not_constant(&self.symbols[*name]));
             }
         }
         Ok(annotations)
@@ -43,24 +44,24 @@ impl Parser<'_> {
         &mut self,
         specifier: &Specifier,
         name: Symbol,
-        storage: Storage,
+        storage: StorageClass,
         at: Position,
     ) -> Result<Variable> {
         let mut ty = self.array_suffix(specifier.ty)?;
         if ty == Type::Void {
-            self.messages.error(at, 3038, format!("'{}' cannot be void", &self.symbols[name]));
+            self.messages.error(at, Error::void_variable(&self.symbols[name]));
             ty = Type::Error;
         }
         let Bindings { semantic, registers, pack_offset } = self.bindings()?;
         let Specifier { type_name, mut modifiers, .. } = *specifier;
         let is_patch = self.program.types.as_array(ty).is_some_and(|array| array.kind != ArrayKind::Plain);
-        if is_patch && storage == Storage::Local {
+        if is_patch && storage == StorageClass::Local {
             modifiers |= Modifiers::CONST;
         }
         Ok(Variable { type_name, modifiers, semantic, registers, pack_offset, ..Variable::new(name, ty, storage, at) })
     }
 
-    fn storage(&mut self, specifier: &Specifier) -> Storage {
+    fn storage(&mut self, specifier: &Specifier) -> StorageClass {
         let modifiers = specifier.modifiers;
         self.forbid(
             specifier,
@@ -70,16 +71,16 @@ impl Parser<'_> {
         if !self.scopes.is_global() {
             let forbidden = Modifiers::UNIFORM | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
             self.forbid(specifier, forbidden, "a local variable");
-            return if modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
+            return if modifiers.contains(Modifiers::STATIC) { StorageClass::Static } else { StorageClass::Local };
         }
         if modifiers.contains(Modifiers::GROUP_SHARED) {
             self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a groupshared variable");
-            Storage::GroupShared
+            StorageClass::GroupShared
         } else if modifiers.contains(Modifiers::STATIC) {
             self.forbid(specifier, Modifiers::UNIFORM | Modifiers::EXTERN, "a static variable");
-            Storage::Static
+            StorageClass::Static
         } else {
-            Storage::Uniform(self.buffer)
+            StorageClass::Uniform(self.buffer)
         }
     }
 
@@ -101,21 +102,17 @@ impl Parser<'_> {
         }
     }
 
-    fn variable(&mut self, specifier: &Specifier, storage: Storage, is_counter: bool) -> Result<VariableId> {
+    fn variable(&mut self, specifier: &Specifier, storage: StorageClass, is_counter: bool) -> Result<VariableId> {
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
         self.next += path.tokens;
         let name = self.qualify(path.name);
         let mut variable = self.declarator(specifier, name, storage, path.at)?;
         let annotations = self.annotations()?;
         if self.body.is_some() && !annotations.is_empty() {
-            self.messages.error(
-                path.at,
-                3040,
-                format!("'{}' is local, and so has no annotations", &self.symbols[name]),
-            );
+            self.messages.error(path.at, Error::annotation_on_local(&self.symbols[name]));
         }
         // A name is in scope in its own initialiser. For a uniform, that could only be an error.
-        let is_early = (self.body.is_some() || storage == Storage::Static)
+        let is_early = (self.body.is_some() || storage == StorageClass::Static)
             && self.peek().is(Punct::Assign)
             && !self.is_open_array(variable.ty);
         let early = (is_early && path.qualifier.is_empty()).then(|| {
@@ -129,10 +126,9 @@ impl Parser<'_> {
             let is_buffer = self.program.types.object_kind(variable.ty) == Some(ObjectKind::ConstantBuffer);
             variable.initializer = self.initializer(&mut variable.ty, storage)?;
             let is_const_uniform =
-                matches!(storage, Storage::Uniform(_)) && variable.modifiers.contains(Modifiers::CONST);
-            if is_const_uniform && !self.settings.backwards_compatible {
-                let message = "this is a uniform, which the program must set; a constant is 'static const'";
-                self.messages.warn(path.at, 3207, message);
+                matches!(storage, StorageClass::Uniform(_)) && variable.modifiers.contains(Modifiers::CONST);
+            if is_const_uniform && !self.dialect.declarations.uniforms_are_writable {
+                self.messages.warn(path.at, Warning::INITIALIZED_CONST_UNIFORM);
             }
             if is_buffer && matches!(variable.ty, Type::Struct(_)) {
                 variable.modifiers |= Modifiers::CONST;
@@ -162,10 +158,10 @@ impl Parser<'_> {
             }
         };
         self.keep_effect_parts(id, annotations);
-        if storage != Storage::Local {
+        if storage != StorageClass::Local {
             self.program.globals.push(id);
         }
-        if let Storage::Uniform(buffer) = storage {
+        if let StorageClass::Uniform(buffer) = storage {
             self.program[buffer].members.push(id);
         }
         Ok(id)
@@ -174,63 +170,68 @@ impl Parser<'_> {
     fn check_variable(&mut self, variable: &mut Variable) {
         let types = &self.program.types;
         let (element, _) = types.innermost(variable.ty);
-        let is_uniform = matches!(variable.storage, Storage::Uniform(_));
-        let is_old_style = self.settings.backwards_compatible || self.effect.is_some();
-        let extent = types.extent(element);
-        let is_mixed = extent.objects > 0 && extent.components > extent.objects;
+        let is_uniform = matches!(variable.storage, StorageClass::Uniform(_));
+
+        let footprint = types.footprint(element);
+        let is_mixed = footprint.objects > 0 && footprint.components > footprint.objects;
         let is_string = |kind| kind == ObjectKind::String;
         let is_bindable = types.object_kind(element).is_some_and(|kind| kind != ObjectKind::String);
+        let name = &self.symbols[variable.name];
         let fault = if self.is_open_array(variable.ty) {
-            if is_uniform && is_bindable && self.has_model((5, 1)) {
-                (!self.settings.unbounded_tables).then_some((3596, "needs /enable_unbounded_descriptor_tables"))
+            if is_uniform && is_bindable && self.dialect.bindings.allows_range_syntax {
+                (!self.dialect.bindings.allows_unbounded_uniforms).then(|| Error::unbounded_array_needs_option(name))
             } else {
                 variable.ty = Type::Error;
-                Some((3074, "needs a length or an initialiser"))
+                Some(Error::unsized_variable(name))
             }
-        } else if variable.storage == Storage::Local
+        } else if variable.storage == StorageClass::Local
             && variable.modifiers.contains(Modifiers::CONST)
             && variable.initializer.is_none()
         {
-            Some((3012, "is const, and so needs an initialiser"))
-        } else if variable.storage == Storage::Local && (variable.semantic.is_some() || !variable.registers.is_empty())
+            Some(Error::uninitialized_const(name))
+        } else if variable.storage == StorageClass::Local
+            && (variable.semantic.is_some() || !variable.registers.is_empty())
         {
-            Some((3043, "is local, and so cannot have a semantic or a register"))
+            Some(Error::binding_on_local(name))
         } else if variable.pack_offset.is_some()
-            && !self.is_legacy()
+            && self.dialect.bindings.has_constant_buffers
             && (self.buffer == BufferId::GLOBALS || !self.scopes.is_global())
         {
-            Some((3530, "has a packoffset outside a buffer"))
+            Some(Error::pack_offset_outside_buffer(name))
         } else if is_uniform && types.holds(element, &|kind| matches!(kind, ObjectKind::Stream(_))) {
-            Some((3514, "holds a stream, which only a parameter can"))
-        } else if is_uniform && types.is_struct_with_objects(element) && !self.has_model((5, 0)) {
-            Some((3090, "is a struct with objects in it, which needs shader model 5.0"))
-        } else if variable.storage == Storage::Static && is_mixed && variable.initializer.is_none() {
-            Some((3007, "is static and holds both numbers and objects, and so needs an initialiser"))
-        } else if is_uniform && is_mixed && variable.initializer.is_some() && types.holds(element, &is_string) {
-            Some((3011, "holds both numbers and strings, and so cannot have an initial value"))
-        } else if variable.storage == Storage::GroupShared && types.extent(variable.ty).objects > 0 {
-            Some((3010, "is groupshared, and so can hold only numbers"))
+            Some(Error::uniform_stream(name))
         } else if is_uniform
-            && !is_old_style
+            && types.is_struct_with_objects(element)
+            && !self.dialect.declarations.allows_objects_in_structs
+        {
+            Some(Error::objects_in_uniform_struct(name))
+        } else if variable.storage == StorageClass::Static && is_mixed && variable.initializer.is_none() {
+            Some(Error::uninitialized_mixed_static(name))
+        } else if is_uniform && is_mixed && variable.initializer.is_some() && types.holds(element, &is_string) {
+            Some(Error::default_with_strings(name))
+        } else if variable.storage == StorageClass::GroupShared && types.footprint(variable.ty).objects > 0 {
+            Some(Error::objects_in_shared_memory(name))
+        } else if is_uniform
+            && !self.dialect.declarations.allows_global_half
             && self.buffer == BufferId::GLOBALS
             && variable.ty.numeric().is_some_and(|numeric| numeric.base == Base::Half)
         {
-            Some((3650, "is a global half, which needs backwards compatibility (/Gec)"))
+            Some(Error::global_half(name))
         } else if is_uniform
-            && (extent.objects == 0 || self.effect.is_none() && types.holds(element, &|_| true))
+            && (footprint.objects == 0 || self.effect.is_none() && types.holds(element, &|_| true))
             && variable.initializer.is_some_and(|value| !self.program[value].is_constant)
         {
-            Some((3011, "is a uniform, and so its initial value must be a constant"))
+            Some(Error::uniform_default_not_constant(name))
         } else {
             None
         };
-        if let Some((code, fault)) = fault {
-            self.messages.error(variable.at, code, format!("'{}' {fault}", &self.symbols[variable.name]));
+        if let Some(error) = fault {
+            self.messages.error(variable.at, error);
         }
     }
 
     /// What follows the `=`, converted to `ty`. An array of open length takes its length from it.
-    pub(super) fn initializer(&mut self, ty: &mut Type, storage: Storage) -> Result<Option<ExprId>> {
+    pub(super) fn initializer(&mut self, ty: &mut Type, storage: StorageClass) -> Result<Option<ExprId>> {
         let (at, before_equals) = (self.peek().at, self.tokens[self.next.saturating_sub(2)].at);
         let mut parts = Vec::new();
         if self.peek().is(Punct::OpenBrace) {
@@ -241,7 +242,7 @@ impl Parser<'_> {
             let value = self.initializer_part()?;
             // A local `ConstantBuffer` that is given a struct is that struct.
             if let Some(buffer) = self.program.types.as_object(*ty)
-                && (buffer.kind, storage) == (ObjectKind::ConstantBuffer, Storage::Local)
+                && (buffer.kind, storage) == (ObjectKind::ConstantBuffer, StorageClass::Local)
                 && !matches!(self.program[value].kind, ExprKind::Contents(_))
             {
                 *ty = buffer.element;
@@ -249,23 +250,26 @@ impl Parser<'_> {
             if !self.is_open_array(*ty) {
                 let is_unsigned = ty.numeric().is_some_and(|numeric| numeric.base.is_unsigned());
                 let is_negative = matches!(self.program[value].kind, ExprKind::Number(it) if it.as_int() < 0);
-                if is_unsigned && is_negative && self.is_legacy() {
-                    self.fault_if_called(at, 3548, "Direct3D 9 has no unsigned numbers that a negative one can become");
+                if is_unsigned && is_negative && self.dialect.numbers.integers_are_floats {
+                    self.fault_if_called(at, &Error::NEGATIVE_UNSIGNED_IN_DIRECT3D9);
                 }
                 return Ok(Some(self.coerce_for(before_equals, value, *ty)));
             }
             parts.push(value);
         }
         if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
-            let each = self.program.types.extent(array.element).components;
+            let each = self.program.types.footprint(array.element).components;
             if each == 0 {
-                self.messages.error(at, 3059, "an array of empty structs needs a length");
+                self.messages.error(at, Error::UNSIZED_ARRAY_OF_EMPTY_STRUCTS);
             }
             let length = self.component_count(&parts) / u64::from(each.max(1));
             *ty = self.array_of(array.element, length.clamp(1, u32::MAX.into()) as u32, array.kind, at);
         }
-        if matches!(storage, Storage::Uniform(_)) && self.effect.is_none() && self.is_mismatched_default(*ty, &parts) {
-            self.messages.warn(at, 3017, "these values are of other types; as in FXC, there is no initial value");
+        if matches!(storage, StorageClass::Uniform(_))
+            && self.effect.is_none()
+            && self.is_mismatched_default(*ty, &parts)
+        {
+            self.messages.warn(at, Warning::MISMATCHED_DEFAULT);
             return Ok(None);
         }
         Ok(Some(self.construct(*ty, &parts, at)))

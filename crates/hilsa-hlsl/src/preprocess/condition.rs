@@ -2,9 +2,10 @@
 
 use super::Preprocessor;
 use crate::ast::Binary;
+use crate::diagnostics::{Error, Result};
 use crate::limits;
 use crate::literal::{self, Number};
-use crate::source::{Position, Result};
+use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::token::{Kind, Punct, Token};
 
@@ -16,7 +17,7 @@ impl Preprocessor<'_, '_> {
         let mut reader = Reader { rest: &tokens, symbols: &self.symbols, is_defined: &is_defined };
         match reader.conditional(0) {
             Some(value) => Ok(value != 0),
-            None => Err(self.messages.error(at, 1501, "this condition is malformed, or nests too deep")),
+            None => Err(self.messages.error(at, Error::MALFORMED_CONDITION)),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Defining and expanding macros.
 
 use super::{Lexer, Preprocessor};
+use crate::diagnostics::{Error, Result, Warning};
 use crate::limits;
-use crate::source::{Position, Result};
+use crate::source::Position;
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Kind, Punct, Token};
 use smallvec::SmallVec;
@@ -129,7 +130,7 @@ impl Preprocessor<'_, '_> {
         let mut form = Form::Object;
         if token.is(Punct::OpenParen) && !token.has(Token::AFTER_SPACE) {
             let Some(is_variadic) = self.macro_parameters(&mut parameters) else {
-                self.messages.error(token.at, 1500, "this macro's parameters are malformed");
+                self.messages.error(token.at, Error::MALFORMED_MACRO_PARAMETERS);
                 return;
             };
             form = Form::Function { parameters: parameters.len() as u8, is_variadic };
@@ -147,7 +148,7 @@ impl Preprocessor<'_, '_> {
         let spelling = |definition| self.macros.body(definition).iter().map(|token| (token.kind, token.symbol));
         let old = self.macros.get(name).filter(|old| old.at != Position::NOWHERE);
         if old.is_some_and(|old| old.form != form || !spelling(old).eq(spelling(definition))) {
-            self.messages.warn(at, 1519, format!("macro '{}' is redefined", &self.symbols[name]));
+            self.messages.warn(at, Warning::macro_redefined(&self.symbols[name]));
         }
         self.macros.insert(name, definition);
     }
@@ -227,7 +228,7 @@ impl Preprocessor<'_, '_> {
 
     fn check_depth(&mut self, depth: u32, at: Position) -> Result {
         if depth > limits::MACRO_DEPTH {
-            return Err(self.messages.limit(at, format!("macro calls nest more than {} deep", limits::MACRO_DEPTH)));
+            return Err(self.messages.error(at, Error::macros_too_deep(limits::MACRO_DEPTH)));
         }
         Ok(())
     }
@@ -248,7 +249,7 @@ impl Preprocessor<'_, '_> {
             match token.kind {
                 Kind::End => {
                     self.pending.push(token);
-                    self.messages.warn(name.at, 1515, "this macro call has no closing parenthesis");
+                    self.messages.warn(name.at, Warning::UNTERMINATED_MACRO_CALL);
                     return Ok(None);
                 }
                 Kind::Punct(Punct::CloseParen) if nesting == 0 => break,
@@ -280,8 +281,7 @@ impl Preprocessor<'_, '_> {
             arguments.push(Tokens::new());
         }
         if arguments.len() != count {
-            let message = format!("macro '{}' takes {count} arguments", &self.symbols[name.symbol]);
-            self.messages.warn(name.at, 1516, message);
+            self.messages.warn(name.at, Warning::macro_argument_count(&self.symbols[name.symbol], count));
             return Ok(None);
         }
         Ok(Some(arguments))

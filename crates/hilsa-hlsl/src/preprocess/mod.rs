@@ -7,7 +7,8 @@ mod print;
 
 pub(crate) use print::print;
 
-use crate::source::{Messages, Position, Result, Sources};
+use crate::diagnostics::{Error, Messages, Result, Warning};
+use crate::source::{Position, Sources};
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Kind, Punct, Token};
 use crate::{Includer, Source, limits, literal};
@@ -137,7 +138,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn open(&mut self, name: String, text: Cow<'a, str>, at: Position) -> Result<OpenFile> {
         if self.sources.size() + text.len() > limits::SOURCE_BYTES {
-            return Err(self.messages.limit(at, format!("the source is over {} MiB", limits::SOURCE_BYTES >> 20)));
+            return Err(self.messages.error(at, Error::source_too_large(limits::SOURCE_BYTES >> 20)));
         }
         let file = self.sources.add(name, text, at);
         let lexer = Lexer::new(self.sources.files[file].start);
@@ -147,12 +148,10 @@ impl<'a> Preprocessor<'a, '_> {
     fn spend(&mut self, tokens: usize, at: Position) -> Result {
         self.work += tokens;
         if self.symbols.size() > limits::SOURCE_BYTES {
-            return Err(self
-                .messages
-                .limit(at, format!("the source expands to over {} MiB", limits::SOURCE_BYTES >> 20)));
+            return Err(self.messages.error(at, Error::expansion_too_large(limits::SOURCE_BYTES >> 20)));
         }
         if self.work > limits::TOKENS {
-            return Err(self.messages.limit(at, format!("the source expands to more than {} tokens", limits::TOKENS)));
+            return Err(self.messages.error(at, Error::too_many_tokens(limits::TOKENS)));
         }
         Ok(())
     }
@@ -163,8 +162,7 @@ impl<'a> Preprocessor<'a, '_> {
             let token = self.current.lexer.next(&self.sources.files[self.current.file].text, &mut self.symbols);
             self.spend(1, token.at)?;
             if let Some(at) = self.current.lexer.doubtful_splice.take() {
-                let message = "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
-                self.messages.warn(at, hilsa_ir::diagnostic::Code::LOST_LINE.0, message);
+                self.messages.warn(at, Warning::COMMENT_TAKES_NEXT_LINE);
             }
             match token.kind {
                 Kind::Punct(Punct::Hash) if token.has(Token::STARTS_LINE) => {
@@ -174,7 +172,7 @@ impl<'a> Preprocessor<'a, '_> {
                 }
                 Kind::End => {
                     if let Some(open) = self.conditionals.drain(self.current.outer_conditionals..).next() {
-                        self.messages.misplaced(open.at, 1502, "this conditional has no #endif".to_owned());
+                        self.messages.misplaced(open.at, Error::MISSING_ENDIF);
                     }
                     let Some(outer) = self.outer.pop() else { return Ok(token) };
                     self.current = outer;
@@ -226,11 +224,11 @@ impl<'a> Preprocessor<'a, '_> {
             }
             "line" => self.line(at, depth)?,
             "error" => {
-                let message = format!("#error {}", self.rest_of_line());
-                return Err(self.messages.error(at, 1503, message));
+                let error = Error::error_directive(self.rest_of_line());
+                return Err(self.messages.error(at, error));
             }
             "pragma" => return Ok(self.pragma(at)),
-            other => self.messages.misplaced(at, 1504, format!("unknown directive '#{other}'")),
+            other => self.messages.misplaced(at, Error::unknown_directive(other)),
         }
         self.rest_of_line();
         Ok(None)
@@ -239,7 +237,7 @@ impl<'a> Preprocessor<'a, '_> {
     fn macro_name(&mut self) -> Symbol {
         let name = self.next_in_line();
         if name.kind != Kind::Name {
-            self.messages.error(name.at, 1500, "expected the name of a macro");
+            self.messages.error(name.at, Error::MISSING_MACRO_NAME);
             return Symbol::EMPTY;
         }
         name.symbol
@@ -254,7 +252,7 @@ impl<'a> Preprocessor<'a, '_> {
     fn next_arm(&mut self, directive: Token, depth: u32) -> Result<bool> {
         let word = directive.text(&self.symbols);
         let Some(open) = self.conditionals[self.current.outer_conditionals..].last_mut() else {
-            self.messages.misplaced(directive.at, 1510, format!("#{word} without #if"));
+            self.messages.misplaced(directive.at, Error::directive_without_if(word));
             return Ok(true);
         };
         if word == "endif" {
@@ -262,7 +260,7 @@ impl<'a> Preprocessor<'a, '_> {
             return Ok(true);
         }
         if open.has_else {
-            self.messages.misplaced(directive.at, 1514, format!("#{word} after #else"));
+            self.messages.misplaced(directive.at, Error::directive_after_else(word));
             return Ok(true);
         }
         open.has_else = word == "else";
@@ -299,18 +297,18 @@ impl<'a> Preprocessor<'a, '_> {
         let inside =
             spelling.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(if is_system { '>' } else { '"' }));
         let Some((name, _)) = inside else {
-            return Err(self.messages.error(at, 1500, "#include needs a name in quotes or angle brackets"));
+            return Err(self.messages.error(at, Error::MALFORMED_INCLUDE));
         };
         if self.outer.len() >= limits::INCLUDE_DEPTH {
-            return Err(self.messages.limit(at, format!("includes nest more than {} deep", limits::INCLUDE_DEPTH)));
+            return Err(self.messages.error(at, Error::includes_too_deep(limits::INCLUDE_DEPTH)));
         }
         if self.sources.files.len() >= limits::INCLUDES {
-            return Err(self.messages.limit(at, format!("there are more than {} includes", limits::INCLUDES)));
+            return Err(self.messages.error(at, Error::too_many_includes(limits::INCLUDES)));
         }
         let open_files = std::iter::once(&self.current).chain(self.outer.iter().rev());
         let includers: Vec<&str> = open_files.map(|open| self.sources.files[open.file].name.as_str()).collect();
         let (name, text) = (self.includer)(name, is_system, &includers)
-            .map_err(|reason| self.messages.error(at, 1507, format!("cannot include '{name}': {reason}")))?;
+            .map_err(|reason| self.messages.error(at, Error::include_failed(name, reason)))?;
         if !self.included_once.get(&name).into_iter().flatten().any(|&file| self.sources.files[file].text == text) {
             let file = self.open(name, text.into(), at)?;
             self.outer.push(std::mem::replace(&mut self.current, file));
@@ -323,7 +321,7 @@ impl<'a> Preprocessor<'a, '_> {
         let name = tokens.get(1).and_then(|name| literal::unquote(name.text(&self.symbols)));
         match tokens.first().and_then(|line| line.text(&self.symbols).parse().ok()) {
             Some(line) => self.sources.rename(at, line, name),
-            None => _ = self.messages.error(at, 1500, "#line needs a line number"),
+            None => _ = self.messages.error(at, Error::MALFORMED_LINE),
         }
         Ok(())
     }

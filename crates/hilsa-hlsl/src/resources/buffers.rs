@@ -1,10 +1,11 @@
 //! Laying uniforms out in their buffers.
 
-use super::{Block, Origin, Resources, TEXTURE_BUFFER};
-use crate::ast::{BufferId, Program, Storage, Variable, VariableId};
-use crate::source::{Messages, Result};
+use super::{ResourceOrigin, Resources, TEXTURE_BUFFER, UniformBlock};
+use crate::ast::{BufferId, Program, StorageClass, Variable, VariableId};
+use crate::diagnostics::{Error, Messages, Result};
+use crate::dialect::BindingRules;
 use crate::symbol::Symbols;
-use crate::types::{Extent, ObjectKind, Packing, Type, Types};
+use crate::types::{Footprint, ObjectKind, Packing, Type, Types};
 use hilsa_ir::{CompactSort, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
@@ -12,23 +13,23 @@ const MOST_BYTES: u32 = 4096 * 16;
 impl Variable {
     /// The offset that the source asks for.
     pub fn explicit_offset(&self) -> Option<u32> {
-        let in_globals = self.storage == Storage::Uniform(BufferId::GLOBALS);
+        let in_globals = self.storage == StorageClass::Uniform(BufferId::GLOBALS);
         self.pack_offset
             .or(self.register(b'c').filter(|_| in_globals).map(|register| register.number.saturating_mul(16)))
     }
 }
 
 impl Resources {
-    fn uniforms<'a>(&'a self, block: &'a Block, program: &'a Program) -> &'a [VariableId] {
+    fn uniforms<'a>(&'a self, block: &'a UniformBlock, program: &'a Program) -> &'a [VariableId] {
         match block {
-            Block::Declared(buffer) => &program[*buffer].members,
-            Block::Parameters => &self.parameters,
-            Block::Single(variable) => std::slice::from_ref(variable),
+            UniformBlock::Declared(buffer) => &program[*buffer].members,
+            UniformBlock::Parameters => &self.parameters,
+            UniformBlock::Single(variable) => std::slice::from_ref(variable),
         }
     }
 
     /// The uniforms of a block that hold numbers.
-    pub(super) fn members(&self, block: Block, program: &Program) -> Vec<VariableId> {
+    pub(super) fn members(&self, block: UniformBlock, program: &Program) -> Vec<VariableId> {
         let all = self.uniforms(&block, program).iter().copied();
         all.filter(|&id| program.types.size(program[id].ty, Packing::Rows) > 0).collect()
     }
@@ -37,35 +38,32 @@ impl Resources {
     pub fn locate(
         &mut self,
         id: VariableId,
+        rules: BindingRules,
         interface: &mut Interface,
         program: &Program,
         symbols: &Symbols,
         messages: &mut Messages,
     ) -> Result<(ResourceId, u32)> {
         let block = match program[id].storage {
-            _ if interface.shader_model.0 < 4 => Block::Single(id),
-            Storage::Uniform(buffer) => Block::Declared(buffer),
-            _ => Block::Parameters,
+            _ if !rules.has_constant_buffers => UniformBlock::Single(id),
+            StorageClass::Uniform(buffer) => UniformBlock::Declared(buffer),
+            _ => UniformBlock::Parameters,
         };
         if !self.blocks.contains_key(&block) {
             let members = self.uniforms(&block, program).to_vec();
             let (offsets, size) = match block {
-                Block::Single(id) => (vec![0], program.types.stride(program[id].ty, Packing::Registers)),
+                UniformBlock::Single(id) => (vec![0], program.types.stride(program[id].ty, Packing::Registers)),
                 _ => lay_out(&members, program, symbols, messages)?,
             };
             self.offsets.extend(members.into_iter().zip(offsets));
             let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
-            if matches!(block, Block::Declared(buffer) if program[buffer].is_texture) {
+            if matches!(block, UniformBlock::Declared(buffer) if program[buffer].is_texture) {
                 (resource.class, resource.kind, resource.flags) =
                     (ResourceClass::Srv, TEXTURE_BUFFER, ResourceFlags::TEXTURE_BUFFER);
             } else if size > MOST_BYTES {
-                return Err(messages.error(
-                    program[id].at,
-                    4007,
-                    format!("this buffer takes {size} bytes; the most is {MOST_BYTES}"),
-                ));
+                return Err(messages.error(program[id].at, Error::buffer_too_large(size, MOST_BYTES)));
             }
-            let resource = self.add(resource, Origin::Block(block), interface);
+            let resource = self.add(resource, ResourceOrigin::UniformBlock(block), interface);
             self.blocks.insert(block, resource);
         }
         Ok((self.blocks[&block], self.offsets.get(&id).copied().unwrap_or(0)))
@@ -92,7 +90,7 @@ pub(crate) fn lay_out(
     let keys: Vec<u32> = members.iter().map(key).collect();
     order.order_by(|&index| keys[index]);
     let (mut offsets, mut end, mut has_overlap) = (vec![0; members.len()], 0, false);
-    let (types, mut last) = (&program.types, Extent::default());
+    let (types, mut last) = (&program.types, Footprint::default());
     for index in order {
         let variable = &program[members[index]];
         if types.size(variable.ty, Packing::Rows) == 0 {
@@ -104,20 +102,20 @@ pub(crate) fn lay_out(
             offsets[index] = end;
             continue;
         }
-        let free = types.extent(variable.ty).start_after(&last, end, Packing::Rows);
+        let free = types.footprint(variable.ty).start_after(&last, end, Packing::Rows);
         offsets[index] = variable.explicit_offset().unwrap_or_else(|| types.align(free, variable.ty, Packing::Rows));
-        last = types.extent(variable.ty);
+        last = types.footprint(variable.ty);
         has_overlap |= offsets[index] < end;
         end = end.max(offsets[index].saturating_add(program.types.size(variable.ty, Packing::Rows)));
     }
     // A uniform may lie in the padding of another, and in a `tbuffer` anywhere.
-    let is_texture = |id: VariableId| matches!(program[id].storage, Storage::Uniform(it) if program[it].is_texture);
+    let is_texture =
+        |id: VariableId| matches!(program[id].storage, StorageClass::Uniform(it) if program[it].is_texture);
     if has_overlap && end <= MOST_BYTES && !is_texture(members[0]) {
         let mut taken = vec![false; end as usize / 4];
         let mut placed = members.iter().map(|&id| &program[id]).zip(&offsets);
         if let Some((variable, _)) = placed.find(|(it, offset)| !take_words(types, it.ty, **offset, &mut taken)) {
-            let message = format!("'{}' overlaps another variable", &symbols[variable.name]);
-            return Err(messages.error(variable.at, 4019, message));
+            return Err(messages.error(variable.at, Error::overlapping_variables(&symbols[variable.name])));
         }
     }
     Ok((offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX)))

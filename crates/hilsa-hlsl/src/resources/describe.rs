@@ -1,10 +1,10 @@
 //! Types and default values, as reflection reports them.
 
 use crate::ast::{ExprId, ExprKind, Program};
-use crate::lower::{self, Context};
-use crate::source::Result;
+use crate::context::Context;
+use crate::diagnostics::Result;
 use crate::symbol::{Symbol, Symbols};
-use crate::types::{Access, Base, ObjectKind, Packing, Shape, StructId, StructKind, Type, Types};
+use crate::types::{Access, Base, NumericClass, ObjectKind, Packing, StructId, StructKind, Type, Types};
 use hilsa_ir::{BaseType, Constant, Dimension, Member, Scalar, Stage, VariableClass, VariableType};
 
 fn base_type(base: Base) -> BaseType {
@@ -48,8 +48,8 @@ pub(super) fn describe(
     let types = &program.types;
     let (element, count) = types.innermost(ty);
     let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
-    let extent = types.extent(element);
-    let columns = extent.components - if packing == Packing::Registers { extent.objects } else { 0 };
+    let footprint = types.footprint(element);
+    let columns = footprint.components - if packing == Packing::Registers { footprint.objects } else { 0 };
     let mut described = VariableType {
         name,
         class: VariableClass::Object,
@@ -62,11 +62,11 @@ pub(super) fn describe(
     };
     match element {
         Type::Numeric(numeric) => {
-            described.class = match numeric.shape {
-                Shape::Scalar => VariableClass::Scalar,
-                Shape::Vector => VariableClass::Vector,
-                Shape::Matrix if numeric.is_packed_by_columns() => VariableClass::ColumnMajorMatrix,
-                Shape::Matrix => VariableClass::RowMajorMatrix,
+            described.class = match numeric.class {
+                NumericClass::Scalar => VariableClass::Scalar,
+                NumericClass::Vector => VariableClass::Vector,
+                NumericClass::Matrix if numeric.is_packed_by_columns() => VariableClass::ColumnMajorMatrix,
+                NumericClass::Matrix => VariableClass::RowMajorMatrix,
             };
             (described.base, described.rows, described.columns) =
                 (base_type(numeric.base), numeric.rows.into(), numeric.columns.into());
@@ -102,10 +102,10 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
 }
 
 /// A uniform's initial value, laid out as in its buffer.
-pub(super) fn default_bytes(context: Context, value: ExprId, ty: Type, packing: Packing) -> Result<Vec<u8>> {
+pub(super) fn default_bytes(mut context: Context, value: ExprId, ty: Type, packing: Packing) -> Result<Vec<u8>> {
     let types = &context.program.types;
     let is_listed = matches!(context.program[value].kind, ExprKind::Construct(_));
-    let mut leaves = lower::evaluate(context, value)?;
+    let mut leaves = context.evaluate(value)?;
     if is_listed && packing == Packing::Rows {
         fill_by_columns(types, ty, &mut &mut leaves[..]);
     }
@@ -122,7 +122,7 @@ fn fill_by_columns(types: &Types, ty: Type, leaves: &mut &mut [Constant]) {
             types[id].fields.iter().for_each(|field| fill_by_columns(types, field.ty, leaves))
         }
         _ => {
-            let rows = leaves.split_off_mut(..types.extent(ty).leaves as usize).unwrap_or_default();
+            let rows = leaves.split_off_mut(..types.footprint(ty).leaves as usize).unwrap_or_default();
             let (count, numbers): (usize, Vec<u64>) =
                 (rows.len(), rows.iter().flat_map(Constant::lanes).copied().collect());
             for (number, row) in rows.iter_mut().enumerate() {

@@ -1,12 +1,14 @@
 //! Turning the resources that lowering met into those that the shader declares.
 
 use super::describe::{default_bytes, describe};
-use super::registers::{Claim, assign};
+use super::registers::{RegisterRequest, assign};
 use super::usage::Usage;
-use super::{Block, Origin, Resources, locate_object, registers_in};
-use crate::ast::{BufferId, Register, Storage, VariableId};
-use crate::lower::Context;
-use crate::source::{Position, Result};
+use super::{ResourceOrigin, Resources, UniformBlock, locate_object, registers_in};
+use crate::ast::{BufferId, Register, StorageClass, VariableId};
+use crate::context::Context;
+use crate::diagnostics::{Error, Result};
+use crate::dialect::BindingRules;
+use crate::source::Position;
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions};
 use hilsa_ir::{
@@ -17,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 /// What takes a run of registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Owner {
+enum RegisterOwner {
     /// The textures of a Direct3D 9 sampler.
     Paired(VariableId),
     Globals,
@@ -28,9 +30,9 @@ enum Owner {
 }
 
 /// A resource that the shader declares.
-struct Entry {
+struct DeclaredResource {
     resource: Resource,
-    owner: Option<Owner>,
+    owner: Option<RegisterOwner>,
     /// Which of the owner's registers it starts at.
     offset: u32,
     /// The resource that lowering met, and which element of it if it has been split.
@@ -45,7 +47,7 @@ struct Finisher<'a> {
     first_elements: FxHashMap<u32, u32>,
     /// The uniforms that may be bound to an interface, each with its class.
     bindable: Vec<(VariableId, u32)>,
-    model: (u8, u8),
+    rules: BindingRules,
     at: Position,
 }
 
@@ -57,47 +59,51 @@ const CLASSES: [(ResourceClass, u8); 4] = [
 ];
 
 /// `at` is the entry point, which faults of the whole shader point to.
-pub(crate) fn finish(context: Context, module: &mut Module, resources: Resources, at: Position) -> Result {
+pub(crate) fn finish(
+    context: Context,
+    module: &mut Module,
+    resources: Resources,
+    rules: BindingRules,
+    at: Position,
+) -> Result {
     let usage = Usage::of(module, at, context.messages)?;
     let first_elements = usage.elements.iter().rev().map(|&(number, element)| (number, element.unwrap_or(0))).collect();
     let bindable = resources.slots.instances(context.program);
-    let mut finisher =
-        Finisher { context, resources, usage, first_elements, bindable, model: module.interface.shader_model, at };
-    let met = std::mem::take(&mut module.interface.resources);
-    let mut entries = finisher.entries(&met)?;
+    let mut finisher = Finisher { context, resources, usage, first_elements, bindable, rules, at };
+    let lowered = std::mem::take(&mut module.interface.resources);
+    let mut entries = finisher.entries(&lowered)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
-    let first_uav =
-        targets.map(|target| target.semantic_index + 1).max().filter(|_| finisher.model < (5, 1)).unwrap_or(0);
+    let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| !rules.has_ranges).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
-    entries.order_by(|Entry { resource, owner, offset, .. }| {
+    entries.order_by(|DeclaredResource { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
         (
             is_structured.then_some((resource.class, resource.space, resource.register)),
-            owner.map(|it| finisher.place_of(it)),
+            owner.map(|it| finisher.declaration_order(it)),
             *offset,
         )
     });
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
     module.interface.linkage.instances = finisher.instances(&entries);
-    if finisher.model.0 < 4 {
+    if !rules.has_constant_buffers {
         module.interface.legacy_uniforms = finisher.legacy_uniforms();
         module.interface.promised_constants =
-            crate::parse::Promise::for_shader(&finisher.context.program.promises, &module.interface);
+            crate::parse::DefinedConstant::for_shader(&finisher.context.program.defined_constants, &module.interface);
     }
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
     module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();
-    renumber(module, &met, numbers).map_err(|error| finisher.context.messages.add(at, error))
+    renumber(module, &lowered, numbers).map_err(|error| finisher.context.messages.add(at, error))
 }
 
 impl Finisher<'_> {
-    fn entries(&mut self, met: &[Resource]) -> Result<Vec<Entry>> {
-        let mut entries: Vec<Entry> = Vec::new();
+    fn entries(&mut self, lowered: &[Resource]) -> Result<Vec<DeclaredResource>> {
+        let mut entries: Vec<DeclaredResource> = Vec::new();
         let instances = &self.bindable;
-        for (number, resource) in (0..).zip(met) {
+        for (number, resource) in (0..).zip(lowered) {
             let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
             let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
-                Some(&Origin::Object { variable, .. }) => is_bindable(variable),
-                Some(&Origin::Block(block)) => {
+                Some(&ResourceOrigin::Object { variable, .. }) => is_bindable(variable),
+                Some(&ResourceOrigin::UniformBlock(block)) => {
                     !instances.is_empty()
                         && self.resources.members(block, self.context.program).into_iter().any(is_bindable)
                 }
@@ -108,11 +114,11 @@ impl Finisher<'_> {
                 .extend((0..resource.count).take_while(|_| holds_instance).map(|element| (number, Some(element))));
         }
         for (number, element) in std::mem::take(&mut self.usage.elements) {
-            let (id, resource) = (ResourceId(number), met[number as usize].clone());
+            let (id, resource) = (ResourceId(number), lowered[number as usize].clone());
             let origin = self.resources.origins.get(&id).copied();
             let element = if self.is_split(origin) { Some(self.known_element(element, &resource)?) } else { None };
             if entries.last().is_none_or(|last| last.old != (number, element)) {
-                let mut entry = Entry { resource, owner: None, offset: 0, old: (number, element) };
+                let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, element) };
                 origin.map_or(Ok(()), |origin| self.describe(&mut entry, origin))?;
                 entries.push(entry);
             }
@@ -120,10 +126,10 @@ impl Finisher<'_> {
         let is_like = |a: &Resource, b: &Resource| {
             a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer)
         };
-        let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
-        entries.order_by(|entry| matches!(entry.owner, Some(Owner::Template(_))));
+        let mut kept: Vec<DeclaredResource> = Vec::with_capacity(entries.len());
+        entries.order_by(|entry| matches!(entry.owner, Some(RegisterOwner::Template(_))));
         for entry in entries {
-            if !matches!(entry.owner, Some(Owner::Template(_)))
+            if !matches!(entry.owner, Some(RegisterOwner::Template(_)))
                 || !kept.iter().any(|other| is_like(&other.resource, &entry.resource))
             {
                 kept.push(entry);
@@ -132,60 +138,58 @@ impl Finisher<'_> {
         Ok(kept)
     }
 
-    /// Whether each element is a resource by itself, as before shader model 5.1 and in structs.
-    fn is_split(&self, origin: Option<Origin>) -> bool {
+    /// Whether each element of an array is declared by itself, as before shader model 5.1 and in structs.
+    fn is_split(&self, origin: Option<ResourceOrigin>) -> bool {
         let program = self.context.program;
         match origin {
-            Some(Origin::Object { variable, .. }) if self.model >= (5, 1) => {
+            Some(ResourceOrigin::Object { variable, .. }) if self.rules.has_ranges => {
                 matches!(program.types.innermost(program[variable].ty).0, Type::Struct(_))
             }
-            Some(Origin::Paired(sampler)) => self.is_split(self.resources.origins.get(&sampler).copied()),
-            _ => matches!(origin, Some(Origin::Object { .. })),
+            Some(ResourceOrigin::Paired(sampler)) => self.is_split(self.resources.origins.get(&sampler).copied()),
+            _ => matches!(origin, Some(ResourceOrigin::Object { .. })),
         }
     }
 
     fn known_element(&mut self, element: Option<u32>, resource: &Resource) -> Result<u32> {
         match element {
             Some(element) if element < resource.count => Ok(element),
-            Some(_) => {
-                Err(self.context.messages.error(self.at, 3504, "an index into an array of resources is out of bounds"))
-            }
-            None => Err(self.context.messages.error(
-                self.at,
-                3512,
-                "an index into an array of resources must be a constant before shader model 5.1",
-            )),
+            Some(_) => Err(self.context.messages.error(self.at, Error::RESOURCE_INDEX_OUT_OF_BOUNDS)),
+            None => Err(self.context.messages.error(self.at, Error::RESOURCE_INDEX_NOT_CONSTANT)),
         }
     }
 
     fn name_of(&self, id: VariableId) -> String {
         let variable = &self.context.program[id];
         let is_parameter =
-            variable.storage == Storage::Parameter && variable.modifiers.contains(crate::ast::Modifiers::UNIFORM);
+            variable.storage == StorageClass::Parameter && variable.modifiers.contains(crate::ast::Modifiers::UNIFORM);
         [if is_parameter { "$" } else { "" }, &self.context.symbols[variable.name]].concat()
     }
 
-    fn describe(&mut self, entry: &mut Entry, origin: Origin) -> Result {
+    fn describe(&mut self, entry: &mut DeclaredResource, origin: ResourceOrigin) -> Result {
         let (program, symbols) = (self.context.program, self.context.symbols);
         match origin {
-            Origin::Template => entry.owner = Some(Owner::Template(entry.old.0)),
-            Origin::Block(block) => {
+            ResourceOrigin::Template => entry.owner = Some(RegisterOwner::Template(entry.old.0)),
+            ResourceOrigin::UniformBlock(block) => {
                 let (owner, name) = match block {
-                    Block::Declared(BufferId::GLOBALS) => (Owner::Globals, "$Globals".to_owned()),
-                    Block::Declared(buffer) => (Owner::Buffer(buffer), symbols[program[buffer].name].to_owned()),
-                    Block::Parameters => (Owner::Parameters, "$Params".to_owned()),
-                    Block::Single(variable) => (Owner::Variable(variable), self.name_of(variable)),
+                    UniformBlock::Declared(BufferId::GLOBALS) => (RegisterOwner::Globals, "$Globals".to_owned()),
+                    UniformBlock::Declared(buffer) => {
+                        (RegisterOwner::Buffer(buffer), symbols[program[buffer].name].to_owned())
+                    }
+                    UniformBlock::Parameters => (RegisterOwner::Parameters, "$Params".to_owned()),
+                    UniformBlock::Single(variable) => (RegisterOwner::Variable(variable), self.name_of(variable)),
                 };
                 (entry.owner, entry.resource.name) = (Some(owner), name);
                 entry.resource.variables = self.variables(block, ResourceId(entry.old.0))?;
             }
-            Origin::Object { variable, column, object } => {
-                (entry.owner, entry.resource.name) = (Some(Owner::Variable(variable)), self.name_of(variable));
+            ResourceOrigin::Object { variable, column, object } => {
+                (entry.owner, entry.resource.name) = (Some(RegisterOwner::Variable(variable)), self.name_of(variable));
                 let declared = &program[variable];
                 let is_placed = declared.pack_offset.is_some() || !declared.registers.is_empty();
                 if entry.resource.class == ResourceClass::Sampler && is_placed && declared.register(b's').is_none() {
-                    let message = format!("'{}' has a place, and so needs an 's' register", entry.resource.name);
-                    return Err(self.context.messages.error(declared.at, 4509, message));
+                    return Err(self
+                        .context
+                        .messages
+                        .error(declared.at, Error::sampler_without_register(&entry.resource.name)));
                 }
                 entry.resource.variables.extend(self.contents(object, &entry.resource.name));
                 if let Some(element) = entry.old.1 {
@@ -205,17 +209,16 @@ impl Finisher<'_> {
                     }
                 }
             }
-            Origin::Paired(sampler) => {
+            ResourceOrigin::Paired(sampler) => {
                 let is_used = |&(&(other, _), id): &(&(ResourceId, _), &ResourceId)| {
                     other == sampler && self.first_elements.contains_key(&id.0)
                 };
-                if self.model.0 >= 4 && self.resources.paired.iter().filter(is_used).count() > 1 {
-                    let message = "a sampler, or an array of them, can go with only one kind of texture function";
-                    return Err(self.context.messages.error(self.at, 4539, message));
+                if self.rules.has_constant_buffers && self.resources.paired.iter().filter(is_used).count() > 1 {
+                    return Err(self.context.messages.error(self.at, Error::SAMPLER_OF_SEVERAL_DIMENSIONS));
                 }
                 self.describe(entry, self.resources.origins[&sampler])?;
-                if let Some(Owner::Variable(variable)) = entry.owner {
-                    entry.owner = Some(Owner::Paired(variable));
+                if let Some(RegisterOwner::Variable(variable)) = entry.owner {
+                    entry.owner = Some(RegisterOwner::Paired(variable));
                 }
             }
         }
@@ -237,11 +240,11 @@ impl Finisher<'_> {
         Some(Variable { name: name.to_owned(), offset: 0, size, ty, used: true, explicit_offset: false, default: None })
     }
 
-    fn variables(&mut self, block: Block, buffer: ResourceId) -> Result<Vec<Variable>> {
+    fn variables(&mut self, block: UniformBlock, buffer: ResourceId) -> Result<Vec<Variable>> {
         let (program, symbols) = (self.context.program, self.context.symbols);
-        let packing = if self.model.0 < 4 { Packing::Registers } else { Packing::Rows };
+        let packing = self.rules.uniform_packing();
         let mut members = self.resources.members(block, program);
-        if block == Block::Declared(BufferId::GLOBALS) {
+        if block == UniformBlock::Declared(BufferId::GLOBALS) {
             members.order_by(|&id| program[id].explicit_offset().is_none());
         }
         let describe_one = |id: VariableId| {
@@ -249,7 +252,11 @@ impl Finisher<'_> {
             let (offset, size) =
                 (self.resources.offsets.get(&id).copied().unwrap_or(0), program.types.size(variable.ty, packing));
             Ok(Variable {
-                name: if self.model.0 < 4 { self.name_of(id) } else { symbols[variable.name].to_owned() },
+                name: if self.rules.has_constant_buffers {
+                    symbols[variable.name].to_owned()
+                } else {
+                    self.name_of(id)
+                },
                 offset,
                 size,
                 ty: describe(program, symbols, variable.ty, variable.type_name, packing),
@@ -265,80 +272,85 @@ impl Finisher<'_> {
     }
 
     /// The registers that the source names, and how many each takes.
-    fn explicit_claims(&self) -> Vec<((Owner, ResourceClass), Register, u32)> {
+    fn explicit_requests(&self) -> Vec<((RegisterOwner, ResourceClass), Register, u32)> {
         let program = self.context.program;
-        let mut claims = Vec::new();
+        let mut requests = Vec::new();
         for (number, buffer) in (0..).zip(&program.buffers) {
             let class = if buffer.is_texture { ResourceClass::Srv } else { ResourceClass::ConstantBuffer };
-            claims.extend(buffer.register.map(|register| ((Owner::Buffer(BufferId(number)), class), register, 1)));
+            requests.extend(
+                buffer.register.map(|register| ((RegisterOwner::Buffer(BufferId(number)), class), register, 1)),
+            );
         }
         for &id in program
             .globals
             .iter()
             .chain(&self.resources.parameters)
-            .filter(|&&id| program[id].storage != Storage::Static)
+            .filter(|&&id| program[id].storage != StorageClass::Static)
         {
             for (class, letter) in CLASSES {
                 let Some(register) = program[id].register(letter) else { continue };
                 let count = registers_in(&program.types, program[id].ty, class);
-                claims.extend((count > 0).then_some(((Owner::Variable(id), class), register, count)));
+                requests.extend((count > 0).then_some(((RegisterOwner::Variable(id), class), register, count)));
             }
         }
-        claims
+        requests
     }
 
     /// Where an owner is declared: a buffer counts as its first member.
-    fn place_of(&self, owner: Owner) -> Owner {
+    fn declaration_order(&self, owner: RegisterOwner) -> RegisterOwner {
         match owner {
-            Owner::Buffer(id) => {
-                self.context.program[id].members.first().map_or(owner, |&first| Owner::Variable(first))
+            RegisterOwner::Buffer(id) => {
+                self.context.program[id].members.first().map_or(owner, |&first| RegisterOwner::Variable(first))
             }
             _ => owner,
         }
     }
 
-    /// Where a claim stands among those without a register: lower comes first.
-    fn rank(&self, entry: &Entry, owner: Owner, declared: u32, needed: u32) -> (u32, u32, u32) {
-        let (class, has_ranges) = (entry.resource.class, self.model >= (5, 1));
+    /// The order in which resources without a `register` get theirs: lower comes first.
+    fn rank(&self, entry: &DeclaredResource, owner: RegisterOwner, declared: u32, needed: u32) -> (u32, u32, u32) {
+        let (class, has_ranges) = (entry.resource.class, self.rules.has_ranges);
         let first_element = self.first_elements.get(&entry.old.0).copied().unwrap_or(0);
-        match (owner, self.place_of(owner)) {
-            (Owner::Paired(_), _) => (0, u32::MAX - needed, entry.old.0),
-            (Owner::Buffer(_), _) if has_ranges && class == ResourceClass::Srv => (1, 0, entry.old.0 | 1 << 31),
-            (_, Owner::Variable(place)) if has_ranges => (1, first_element, place.0.saturating_add(1)),
+        match (owner, self.declaration_order(owner)) {
+            (RegisterOwner::Paired(_), _) => (0, u32::MAX - needed, entry.old.0),
+            (RegisterOwner::Buffer(_), _) if has_ranges && class == ResourceClass::Srv => (1, 0, entry.old.0 | 1 << 31),
+            (_, RegisterOwner::Variable(place)) if has_ranges => (1, first_element, place.0.saturating_add(1)),
             _ if class == ResourceClass::Sampler => (1, u32::MAX - declared, 0),
             _ => (1, 0, 0),
         }
     }
 
-    fn assign_registers(&mut self, entries: &mut [Entry], first_uav: u32) -> Result {
+    fn assign_registers(&mut self, entries: &mut [DeclaredResource], first_uav: u32) -> Result {
         let program = self.context.program;
 
-        let mut claims = std::collections::BTreeMap::new();
-        for (key, register, count) in self.explicit_claims() {
-            claims.insert(key, Claim { count, explicit: Some(register), ..Claim::new(key.1) });
+        let mut requests = std::collections::BTreeMap::new();
+        for (key, register, count) in self.explicit_requests() {
+            requests.insert(key, RegisterRequest { count, explicit: Some(register), ..RegisterRequest::new(key.1) });
         }
         for entry in entries.iter() {
             let (Some(owner), class) = (entry.owner, entry.resource.class) else { continue };
-            let declared =
-                if let Owner::Variable(id) = owner { registers_in(&program.types, program[id].ty, class) } else { 1 };
+            let declared = if let RegisterOwner::Variable(id) = owner {
+                registers_in(&program.types, program[id].ty, class)
+            } else {
+                1
+            };
             // Samplers, and their textures, end at the last one that is used.
-            let is_trimmed = matches!(owner, Owner::Paired(_)) || class == ResourceClass::Sampler;
-            let claim = claims.entry((owner, class)).or_insert(Claim::new(class));
+            let is_trimmed = matches!(owner, RegisterOwner::Paired(_)) || class == ResourceClass::Sampler;
+            let request = requests.entry((owner, class)).or_insert(RegisterRequest::new(class));
             let needed = if is_trimmed { entry.offset.saturating_add(entry.resource.count) } else { declared };
-            (claim.count, claim.is_used) = (if claim.is_used { claim.count.max(needed) } else { needed }, true);
-            claim.rank = self.rank(entry, owner, declared, claim.count);
+            (request.count, request.is_used) = (if request.is_used { request.count.max(needed) } else { needed }, true);
+            request.rank = self.rank(entry, owner, declared, request.count);
         }
-        claims.retain(|_, claim| claim.is_used || self.model < (5, 1));
-        let (keys, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
-        assign(&mut claims, first_uav, self.context.messages)?;
+        requests.retain(|_, request| request.is_used || !self.rules.has_ranges);
+        let (keys, mut requests): (Vec<_>, Vec<_>) = requests.into_iter().unzip();
+        assign(&mut requests, first_uav, self.context.messages)?;
         for entry in entries {
             let Some(Ok(index)) = entry.owner.map(|owner| keys.binary_search(&(owner, entry.resource.class))) else {
                 continue;
             };
-            let (claim, resource) = (&claims[index], &mut entry.resource);
+            let (request, resource) = (&requests[index], &mut entry.resource);
             (resource.register, resource.space) =
-                (claim.first.saturating_add(entry.offset), claim.explicit.map_or(0, |register| register.space));
-            resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, claim.explicit.is_some());
+                (request.first.saturating_add(entry.offset), request.explicit.map_or(0, |register| register.space));
+            resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, request.explicit.is_some());
         }
         Ok(())
     }
@@ -355,11 +367,11 @@ impl Finisher<'_> {
                 registers: b"bics".map(|letter| variable.register(letter).map(|register| register.number)),
             }
         };
-        let globals = program.globals.iter().filter(|&&id| matches!(program[id].storage, Storage::Uniform(_)));
+        let globals = program.globals.iter().filter(|&&id| matches!(program[id].storage, StorageClass::Uniform(_)));
         globals.chain(&self.resources.parameters).map(uniform).collect()
     }
 
-    fn instances(&self, entries: &[Entry]) -> Vec<ClassInstance> {
+    fn instances(&self, entries: &[DeclaredResource]) -> Vec<ClassInstance> {
         let program = self.context.program;
         let first = |owner, class| {
             entries
@@ -368,17 +380,18 @@ impl Finisher<'_> {
                 .map(|entry| entry.resource.register)
         };
         let instance = |(id, class): (VariableId, u32)| {
-            let Storage::Uniform(buffer) = program[id].storage else { return None };
-            let buffer = if buffer == BufferId::GLOBALS { Owner::Globals } else { Owner::Buffer(buffer) };
-            (program.types.extent(program[id].ty).components > 0).then(|| ClassInstance {
+            let StorageClass::Uniform(buffer) = program[id].storage else { return None };
+            let buffer =
+                if buffer == BufferId::GLOBALS { RegisterOwner::Globals } else { RegisterOwner::Buffer(buffer) };
+            (program.types.footprint(program[id].ty).components > 0).then(|| ClassInstance {
                 name: self.name_of(id),
                 class,
                 elements: program.types.innermost(program[id].ty).1.unwrap_or(1),
                 place: first(buffer, ResourceClass::ConstantBuffer)
                     .zip(self.resources.offsets.get(&id).map(|offset| offset / 16))
                     .filter(|_| program.types.size(program[id].ty, Packing::Rows) > 0),
-                first_texture: first(Owner::Variable(id), ResourceClass::Srv),
-                first_sampler: first(Owner::Variable(id), ResourceClass::Sampler),
+                first_texture: first(RegisterOwner::Variable(id), ResourceClass::Srv),
+                first_sampler: first(RegisterOwner::Variable(id), ResourceClass::Sampler),
             })
         };
         self.bindable.iter().copied().filter_map(instance).collect()
@@ -388,7 +401,7 @@ impl Finisher<'_> {
 /// Points the code at the declared resources, and takes away the marks that said which uniform a load reads.
 fn renumber(
     module: &mut Module,
-    met: &[Resource],
+    lowered: &[Resource],
     numbers: FxHashMap<(u32, Option<u32>), u32>,
 ) -> std::result::Result<(), hilsa_ir::diagnostic::Diagnostic> {
     let declared = &module.interface.resources;
@@ -398,13 +411,13 @@ fn renumber(
         })
     };
     let whole = |old: u32| {
-        numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| met[old as usize].count == 1)).copied()
+        numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| lowered[old as usize].count == 1)).copied()
     };
     let splits_array = numbers.keys().any(|&(old, _)| whole(old).is_none());
     for function in &mut module.functions {
         function.renumber(|inst| match inst.op {
             Op::Handle if !splits_array => whole(inst.imm),
-            Op::SlotHandle => like(&met[inst.imm as usize]).map(|number| number as u32),
+            Op::SlotHandle => like(&lowered[inst.imm as usize]).map(|number| number as u32),
             Op::ConstantLoad | Op::TexelLoad => Some(0),
             _ => None,
         });

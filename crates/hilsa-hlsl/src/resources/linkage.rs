@@ -2,14 +2,14 @@
 
 use super::describe::describe;
 use super::registers_in;
-use crate::ast::{Program, Storage, VariableId};
+use crate::ast::{Program, StorageClass, VariableId};
 use crate::symbol::Symbols;
 use crate::types::{Packing, StructId, Type};
 use hilsa_ir::{ClassType, CompactSort, Hint, Inst, Interface, Module, Op, ResourceClass, SlotRange, Variable};
 use rustc_hash::FxHashMap;
 
 /// The slots of one uniform interface.
-struct Range {
+struct InterfaceRange {
     variable: VariableId,
     first: u32,
     length: u32,
@@ -19,8 +19,8 @@ struct Range {
 }
 
 #[derive(Default)]
-pub(crate) struct Slots {
-    ranges: Vec<Range>,
+pub(crate) struct InterfaceSlots {
+    ranges: Vec<InterfaceRange>,
     /// The entry point's, among which there may be interfaces.
     parameters: Vec<VariableId>,
     /// Once the ranges have their final order: how many of them, from the first, the code calls through.
@@ -34,7 +34,7 @@ fn interfaces<'a>(
 ) -> impl Iterator<Item = (VariableId, StructId, u32)> {
     program.globals.iter().chain(parameters).filter_map(|&id| {
         match (program[id].storage, program.types.innermost(program[id].ty)) {
-            (Storage::Uniform(_) | Storage::Parameter, (ty @ Type::Struct(interface), count))
+            (StorageClass::Uniform(_) | StorageClass::Parameter, (ty @ Type::Struct(interface), count))
                 if program.types.is_interface(ty) =>
             {
                 Some((id, interface, count.unwrap_or(1)))
@@ -44,7 +44,7 @@ fn interfaces<'a>(
     })
 }
 
-impl Slots {
+impl InterfaceSlots {
     /// Slots for a first try, in the order of the declarations.
     pub fn new(program: &Program, parameters: &[VariableId]) -> Self {
         Self::of(program, parameters, interfaces(program, parameters).filter(|entry| program[entry.0].is_referenced))
@@ -66,7 +66,7 @@ impl Slots {
             classes.reverse();
             let tables: Vec<_> = classes.into_iter().zip(table..).collect();
             table += tables.len() as u32;
-            ranges.push(Range { variable, first, length, tables, is_touched: false });
+            ranges.push(InterfaceRange { variable, first, length, tables, is_touched: false });
             first += length;
         }
         Self { ranges, parameters: parameters.to_vec(), called: None }
@@ -88,7 +88,7 @@ impl Slots {
     }
 
     /// The slots as FXC orders them: by the first call through each in `module`, which was made with these.
-    pub fn in_order_of_calls(&self, program: &Program, module: &Module) -> Slots {
+    pub fn in_order_of_calls(&self, program: &Program, module: &Module) -> InterfaceSlots {
         let mut first_calls: FxHashMap<u32, usize> = FxHashMap::default();
         for function in &module.functions {
             let is_call = |inst: &&Inst| inst.op == Op::Case && function[inst.link()].hint() == Hint::InterfaceCall;
@@ -97,12 +97,13 @@ impl Slots {
                 first_calls.entry(function.constant_u32(table).unwrap_or(0)).or_insert(count);
             }
         }
-        let first_call = |range: &Range| range.tables.iter().filter_map(|it| first_calls.get(&it.1).copied()).min();
+        let first_call =
+            |range: &InterfaceRange| range.tables.iter().filter_map(|it| first_calls.get(&it.1).copied()).min();
         let touched = self.ranges.iter().filter(|range| range.is_touched);
         let ranks: FxHashMap<_, _> = touched.map(|range| (range.variable, first_call(range))).collect();
         let mut order: Vec<_> = interfaces(program, &self.parameters).filter(|it| ranks.contains_key(&it.0)).collect();
         order.order_by(|entry| ranks[&entry.0].unwrap_or(usize::MAX));
-        Slots {
+        InterfaceSlots {
             called: Some(ranks.values().flatten().count()),
             ..Self::of(program, &self.parameters, order.into_iter())
         }

@@ -11,21 +11,19 @@ mod usage;
 pub(crate) use buffers::lay_out;
 pub(crate) use describe::legacy_code;
 pub(crate) use finish::finish;
-pub(crate) use linkage::Slots;
+pub(crate) use linkage::InterfaceSlots;
 
 use crate::ast::{BufferId, Function, Modifiers, Program, VariableId};
-use crate::signature::Port;
+use crate::signature::StageVariable;
 use crate::symbol::Symbols;
 use crate::types::{Access, Base, Norm, Object, ObjectKind, Packing, Type, Types};
-use hilsa_ir::{
-    ComponentType, Dimension, InstId, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use hilsa_ir::{ComponentType, Dimension, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
 /// A set of uniforms that share a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Block {
+enum UniformBlock {
     Declared(BufferId),
     /// The entry point's uniform parameters.
     Parameters,
@@ -35,8 +33,8 @@ enum Block {
 
 /// What a resource stands for.
 #[derive(Clone, Copy, Debug)]
-enum Origin {
-    Block(Block),
+enum ResourceOrigin {
+    UniformBlock(UniformBlock),
     /// One column of a uniform's objects.
     Object {
         variable: VariableId,
@@ -45,24 +43,19 @@ enum Origin {
     },
     /// The texture that goes with a Direct3D 9 sampler.
     Paired(ResourceId),
-    /// Only shows what kind of resource a class instance brings.
+    /// No resource by itself: it gives the type of one that belongs to a class instance behind an interface.
     Template,
 }
 
 #[derive(Default)]
 pub(crate) struct Resources {
-    origins: FxHashMap<ResourceId, Origin>,
-    blocks: FxHashMap<Block, ResourceId>,
+    origins: FxHashMap<ResourceId, ResourceOrigin>,
+    blocks: FxHashMap<UniformBlock, ResourceId>,
     /// Of the uniforms in the blocks that have been met, in bytes.
     offsets: FxHashMap<VariableId, u32>,
     paired: FxHashMap<(ResourceId, Dimension), ResourceId>,
     parameters: Vec<VariableId>,
-    /// For the lowering: the first column of each uniform's objects.
-    pub columns: FxHashMap<VariableId, u32>,
-    pub shared: FxHashMap<VariableId, ResourceId>,
-    /// The values that `NonUniformResourceIndex` has been given.
-    pub non_uniform: FxHashSet<InstId>,
-    pub slots: Slots,
+    pub slots: InterfaceSlots,
 }
 
 pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
@@ -78,7 +71,7 @@ pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
 /// How many registers of a class a value of this type takes.
 fn registers_in(types: &Types, ty: Type, class: ResourceClass) -> u32 {
     match ty {
-        _ if types.extent(ty).objects == 0 => 0,
+        _ if types.footprint(ty).objects == 0 => 0,
         Type::Array(id) if types[id].length == 0 => {
             registers_in(types, types[id].element, class).min(1) * Resource::UNBOUNDED
         }
@@ -104,7 +97,7 @@ pub(crate) fn locate_object(
             let Some(found) = types[id]
                 .fields
                 .iter()
-                .rposition(|field| field.start.columns <= column && types.extent(field.ty).columns > 0)
+                .rposition(|field| field.start.columns <= column && types.footprint(field.ty).columns > 0)
             else {
                 break;
             };
@@ -171,14 +164,14 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
 }
 
 impl Resources {
-    fn add(&mut self, resource: Resource, origin: Origin, interface: &mut Interface) -> ResourceId {
+    fn add(&mut self, resource: Resource, origin: ResourceOrigin, interface: &mut Interface) -> ResourceId {
         let id = interface.add_resource(resource);
         self.origins.insert(id, origin);
         id
     }
 
     /// Notes the entry point's uniform parameters, which are those without a port.
-    pub fn parameters(&mut self, function: &Function, ports: &[Port]) {
+    pub fn parameters(&mut self, function: &Function, ports: &[StageVariable]) {
         let is_new = |id: &VariableId| !self.parameters.contains(id) && ports.iter().all(|port| port.variable != *id);
         let new: Vec<_> = function.parameters.iter().copied().filter(is_new).collect();
         self.parameters.extend(new);
@@ -199,7 +192,7 @@ impl Resources {
         resource
             .flags
             .set(ResourceFlags::GLOBALLY_COHERENT, program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT));
-        Some(self.add(resource, Origin::Object { variable, column, object }, interface))
+        Some(self.add(resource, ResourceOrigin::Object { variable, column, object }, interface))
     }
 
     pub fn texture_of(&mut self, sampler: ResourceId, dimension: Dimension, interface: &mut Interface) -> ResourceId {
@@ -209,7 +202,7 @@ impl Resources {
         let kind = ResourceKind::Typed { dimension, component_type: ComponentType::Float, lanes: 4, samples: 0 };
         let resource =
             Resource { count: interface.resource(sampler).count, ..Resource::new("", ResourceClass::Srv, kind) };
-        let texture = self.add(resource, Origin::Paired(sampler), interface);
+        let texture = self.add(resource, ResourceOrigin::Paired(sampler), interface);
         self.paired.insert((sampler, dimension), texture);
         texture
     }
@@ -219,7 +212,7 @@ impl Resources {
         let buffer = || Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size: 16 });
         self.add(
             object.and_then(|object| resource_of(object, types)).unwrap_or_else(buffer),
-            Origin::Template,
+            ResourceOrigin::Template,
             interface,
         )
     }

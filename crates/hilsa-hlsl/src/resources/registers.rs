@@ -1,23 +1,23 @@
 //! Choosing the registers that the source leaves open.
 
 use crate::ast::Register;
-use crate::source::{Messages, Result};
+use crate::diagnostics::{Error, Messages, Result};
 use hilsa_ir::{CompactSort, ResourceClass};
 use std::collections::BTreeMap;
 
 /// The registers of one class that a variable or a buffer takes.
-pub(super) struct Claim {
+pub(super) struct RegisterRequest {
     pub class: ResourceClass,
     pub count: u32,
     pub explicit: Option<Register>,
     pub is_used: bool,
-    /// Claims without a register are served in this order.
+    /// Requests without a register are served in this order.
     pub rank: (u32, u32, u32),
-    /// The result.
+    /// The first register, once [`assign`] has run.
     pub first: u32,
 }
 
-impl Claim {
+impl RegisterRequest {
     pub fn new(class: ResourceClass) -> Self {
         Self { class, count: 0, explicit: None, is_used: false, rank: (0, 0, 0), first: 0 }
     }
@@ -25,9 +25,9 @@ impl Claim {
 
 /// The registers taken so far in each class and space, as the start and end of each run.
 #[derive(Default)]
-struct Taken(BTreeMap<(ResourceClass, u32, u64), u64>);
+struct TakenRegisters(BTreeMap<(ResourceClass, u32, u64), u64>);
 
-impl Taken {
+impl TakenRegisters {
     fn runs(&self, class: ResourceClass, space: u32) -> impl DoubleEndedIterator<Item = (u64, u64)> {
         self.0.range((class, space, 0)..=(class, space, u64::MAX)).map(|(key, &end)| (key.2, end))
     }
@@ -58,41 +58,32 @@ impl Taken {
     }
 }
 
-/// Claims with a register keep it, used or not. The others that are used each take the first gap, in order.
-pub(super) fn assign(claims: &mut [Claim], first_uav: u32, messages: &mut Messages) -> Result {
-    let (mut taken, mut used) = (Taken::default(), Taken::default());
-    for claim in claims.iter_mut() {
-        let Some(register) = claim.explicit else { continue };
-        claim.first = register.number;
-        taken.take(claim.class, register.space, register.number.into(), claim.count);
-        if claim.is_used && !used.take(claim.class, register.space, register.number.into(), claim.count) {
-            return Err(messages.error(
-                register.at,
-                4500,
-                "this register is taken by another resource that the shader uses",
-            ));
+/// Requests with a register keep it, used or not. The others that are used each take the first gap, in order.
+pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages: &mut Messages) -> Result {
+    let (mut taken, mut used) = (TakenRegisters::default(), TakenRegisters::default());
+    for request in requests.iter_mut() {
+        let Some(register) = request.explicit else { continue };
+        request.first = register.number;
+        taken.take(request.class, register.space, register.number.into(), request.count);
+        if request.is_used && !used.take(request.class, register.space, register.number.into(), request.count) {
+            return Err(messages.error(register.at, Error::REGISTER_TAKEN));
         }
-        if claim.is_used && claim.class == ResourceClass::Uav && register.number < first_uav {
-            return Err(messages.error(register.at, 4509, "this register is taken by a render target"));
+        if request.is_used && request.class == ResourceClass::Uav && register.number < first_uav {
+            return Err(messages.error(register.at, Error::REGISTER_OF_RENDER_TARGET));
         }
     }
-    let mut open: Vec<&mut Claim> =
-        claims.iter_mut().filter(|claim| claim.is_used && claim.explicit.is_none()).collect();
-    open.order_by(|claim| claim.rank);
-    for claim in open {
+    let mut open: Vec<&mut RegisterRequest> =
+        requests.iter_mut().filter(|request| request.is_used && request.explicit.is_none()).collect();
+    open.order_by(|request| request.rank);
+    for request in open {
         let first = taken.first_gap(
-            claim.class,
-            if claim.class == ResourceClass::Uav { first_uav.into() } else { 0 },
-            claim.count,
+            request.class,
+            if request.class == ResourceClass::Uav { first_uav.into() } else { 0 },
+            request.count,
         );
-        taken.take(claim.class, 0, first, claim.count);
-        claim.first = u32::try_from(first).map_err(|_| {
-            messages.error(
-                crate::source::Position::NOWHERE,
-                4509,
-                "an unbounded array leaves no register for another resource",
-            )
-        })?;
+        taken.take(request.class, 0, first, request.count);
+        request.first = u32::try_from(first)
+            .map_err(|_| messages.error(crate::source::Position::NOWHERE, Error::NO_REGISTER_LEFT))?;
     }
     Ok(())
 }

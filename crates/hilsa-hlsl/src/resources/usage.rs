@@ -1,7 +1,8 @@
 //! What optimised code still uses, and the faults that only show once it is optimised.
 
 use crate::ast::VariableId;
-use crate::source::{Messages, Position, Result};
+use crate::diagnostics::{Error, Messages, Result};
+use crate::source::Position;
 use hilsa_ir::{Effect, Function, Inst, Module, Op, Operand, ResourceClass, ResourceId, Sampling, Scalar, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -21,14 +22,14 @@ impl Usage {
         let mut usage = Usage::default();
         for function in &module.functions {
             for inst in function.insts() {
-                if let Some((code, fault)) = fault(module, function, inst) {
-                    return Err(messages.error(at, code, fault));
+                if let Some(error) = fault(module, function, inst) {
+                    return Err(messages.error(at, error));
                 }
                 usage.note(function, inst);
             }
         }
         if reads_unwritten_shared_memory(module) {
-            return Err(messages.error(at, 4575, "the shader reads a groupshared variable that it never writes"));
+            return Err(messages.error(at, Error::UNWRITTEN_SHARED_MEMORY));
         }
         Ok(usage)
     }
@@ -74,16 +75,16 @@ fn reads_unwritten_shared_memory(module: &Module) -> bool {
     accessed(&[Op::BufferLoad]).any(|id| is_shared(id) && !written.contains(&id))
 }
 
-fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<(u16, &'static str)> {
+fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     let args = function.args(inst);
     let is_unknown = |&arg: &Operand| {
         function.def(arg).ty.scalar() == Scalar::Handle && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle)
     };
     if args.iter().any(is_unknown) {
-        return Some((3512, "which texture, sampler or buffer is used must be known when compiling"));
+        return Some(Error::RESOURCE_NOT_KNOWN);
     }
     if inst.op.effect() == Effect::Derivative && module.interface.stage != Stage::Pixel {
-        return Some((4532, "only a pixel shader has derivatives, and so samples without a level"));
+        return Some(Error::DERIVATIVE_OUTSIDE_PIXEL_SHADER);
     }
     let offset = match inst.op {
         Op::Sample | Op::SampleLevel | Op::SampleGrad => Sampling::from_args(args).offset,
@@ -93,6 +94,5 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<(u16, &'st
     };
     let fits =
         |offset: hilsa_ir::Constant| (0..offset.ty.lanes()).all(|lane| (-8..8).contains(&offset.as_signed(lane)));
-    (!function.constant(offset.get()?).is_some_and(fits))
-        .then_some((3582, "a texel offset must be a constant from -8 to 7"))
+    (!function.constant(offset.get()?).is_some_and(fits)).then_some(Error::BAD_TEXEL_OFFSET)
 }

@@ -5,7 +5,9 @@ mod semantics;
 
 use crate::ShaderProfile;
 use crate::ast::*;
-use crate::source::{Messages, Position, Result};
+use crate::diagnostics::{Error, Messages, Result, Warning};
+use crate::dialect::Dialect;
+use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::types::{ArrayKind, Base, Numeric, Object, ObjectKind, Type};
 use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
@@ -13,7 +15,7 @@ use smallvec::SmallVec;
 
 /// What one vector of a parameter is read from or written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum VectorLocation {
     Input(u32),
     Output(u32),
     Patch(u32),
@@ -21,15 +23,15 @@ pub(crate) enum Source {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Slot {
-    pub source: Source,
+pub(crate) struct StageVector {
+    pub source: VectorLocation,
     pub is_precise: bool,
     /// `VFACE`, which is 1 or -1.
     pub is_signed_face: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum StageRole {
     Input,
     /// An array with an element for each vertex.
     Vertices,
@@ -39,17 +41,18 @@ pub(crate) enum Role {
     ClipDistances,
 }
 
-/// A parameter, or the result, in one direction.
-pub(crate) struct Port {
+/// A parameter of an entry point, or its result, in one direction.
+#[derive(Clone)]
+pub(crate) struct StageVariable {
     pub variable: VariableId,
-    pub role: Role,
+    pub role: StageRole,
     /// Each scalar, vector and matrix in it, or in one of its vertices, with the vectors that it is stored as.
-    pub parts: Vec<(Numeric, SmallVec<[Slot; 1]>)>,
+    pub parts: Vec<(Numeric, SmallVec<[StageVector; 1]>)>,
 }
 
 /// One of the three signatures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Side {
+enum SignatureKind {
     Input,
     Output,
     Patch,
@@ -58,8 +61,8 @@ enum Side {
 /// What the parts of a parameter inherit from it.
 #[derive(Clone, Copy)]
 struct Inherited<'a> {
-    side: Side,
-    role: Role,
+    side: SignatureKind,
+    role: StageRole,
     /// A semantic's name, which outranks those of fields.
     semantic: Option<&'a str>,
     modifiers: Modifiers,
@@ -68,7 +71,7 @@ struct Inherited<'a> {
 
 /// Elements that take the same lanes of consecutive registers: an array or a matrix, or one by itself.
 struct Group {
-    side: Side,
+    side: SignatureKind,
     first: usize,
     rows: usize,
     is_array: bool,
@@ -80,7 +83,7 @@ pub(crate) struct Signatures<'a> {
     pub symbols: &'a Symbols,
     pub messages: &'a mut Messages,
     pub profile: ShaderProfile,
-    pub is_compatible: bool,
+    pub dialect: &'a Dialect,
     pub interface: &'a mut Interface,
 }
 
@@ -110,7 +113,7 @@ impl<'a> Signatures<'a> {
         entry: FunctionId,
         patch_function: Option<FunctionId>,
         clip_planes: usize,
-    ) -> Result<(Vec<Port>, Vec<Port>)> {
+    ) -> Result<(Vec<StageVariable>, Vec<StageVariable>)> {
         let mut groups = Vec::new();
         let mut main = self.function(entry, false, &mut groups)?;
         if clip_planes > 0 {
@@ -118,13 +121,13 @@ impl<'a> Signatures<'a> {
         }
         let mut patch = patch_function.map_or(Ok(Vec::new()), |function| self.function(function, true, &mut groups))?;
         self.check_stage(self.program[entry].at, &main)?;
-        for side in [Side::Input, Side::Output, Side::Patch] {
+        for side in [SignatureKind::Input, SignatureKind::Output, SignatureKind::Patch] {
             let renumbered = self.pack(side, &groups)?;
             let slots = main.iter_mut().chain(&mut patch).flat_map(|port| &mut port.parts).flat_map(|part| &mut part.1);
             for slot in slots {
-                if let (Source::Input(index), Side::Input)
-                | (Source::Output(index), Side::Output)
-                | (Source::Patch(index), Side::Patch) = (&mut slot.source, side)
+                if let (VectorLocation::Input(index), SignatureKind::Input)
+                | (VectorLocation::Output(index), SignatureKind::Output)
+                | (VectorLocation::Patch(index), SignatureKind::Patch) = (&mut slot.source, side)
                 {
                     *index = renumbered[*index as usize];
                 }
@@ -133,18 +136,19 @@ impl<'a> Signatures<'a> {
         Ok((main, patch))
     }
 
-    fn clip_distances(&mut self, entry: &Function, count: usize, groups: &mut Vec<Group>) -> Result<Port> {
+    fn clip_distances(&mut self, entry: &Function, count: usize, groups: &mut Vec<Group>) -> Result<StageVariable> {
         if self.interface.outputs.iter().any(|element| element.system_value == SystemValue::ClipDistance) {
-            return Err(self.messages.error(entry.at, 3536, "a shader with [clipplanes] cannot write SV_ClipDistance"));
+            return Err(self.messages.error(entry.at, Error::CLIP_PLANES_WITH_CLIP_DISTANCE));
         }
         let inherited = Inherited {
-            side: Side::Output,
-            role: Role::Output,
+            side: SignatureKind::Output,
+            role: StageRole::Output,
             semantic: Some("SV_ClipDistance"),
             modifiers: Modifiers::empty(),
             at: entry.at,
         };
-        let (mut port, mut index) = (Port { variable: entry.result, role: Role::ClipDistances, parts: Vec::new() }, 0);
+        let (mut port, mut index) =
+            (StageVariable { variable: entry.result, role: StageRole::ClipDistances, parts: Vec::new() }, 0);
         for first in (0..count).step_by(4) {
             let ty = Numeric::lanes(Base::Float, (count - first).min(4));
             self.flatten(ty.into(), inherited, &mut index, &mut port, groups)?;
@@ -152,15 +156,20 @@ impl<'a> Signatures<'a> {
         Ok(port)
     }
 
-    fn elements(&mut self, side: Side) -> &mut Vec<Element> {
+    fn elements(&mut self, side: SignatureKind) -> &mut Vec<Element> {
         match side {
-            Side::Input => &mut self.interface.inputs,
-            Side::Output => &mut self.interface.outputs,
-            Side::Patch => &mut self.interface.patch_constants,
+            SignatureKind::Input => &mut self.interface.inputs,
+            SignatureKind::Output => &mut self.interface.outputs,
+            SignatureKind::Patch => &mut self.interface.patch_constants,
         }
     }
 
-    fn function(&mut self, id: FunctionId, is_patch_function: bool, groups: &mut Vec<Group>) -> Result<Vec<Port>> {
+    fn function(
+        &mut self,
+        id: FunctionId,
+        is_patch_function: bool,
+        groups: &mut Vec<Group>,
+    ) -> Result<Vec<StageVariable>> {
         let (program, function) = (self.program, &self.program[id]);
         let mut ports = Vec::new();
         let result = Some(function.result).filter(|&result| program[result].ty != Type::Void);
@@ -170,19 +179,16 @@ impl<'a> Signatures<'a> {
         for id in result.into_iter().chain(function.parameters.iter().copied()) {
             let variable = &program[id];
             let stream = program.types.as_stream(variable.ty);
-            let holds_objects = program.types.extent(variable.ty).objects > 0;
-            if self.profile.model < (5, 0) && program.types.is_struct_with_objects(variable.ty) {
-                return Err(self.messages.error(
-                    variable.at,
-                    3090,
-                    "a struct with objects in it needs shader model 5.0",
-                ));
+            let holds_objects = program.types.footprint(variable.ty).objects > 0;
+            if !self.dialect.declarations.allows_objects_in_structs && program.types.is_struct_with_objects(variable.ty)
+            {
+                return Err(self.messages.error(variable.at, Error::OBJECTS_IN_PARAMETER_STRUCT));
             }
             if variable.modifiers.contains(Modifiers::UNIFORM)
                 || holds_objects && stream.is_none() && !variable.is_output()
             {
                 if is_patch_function {
-                    return Err(self.messages.error(variable.at, 3514, "a patch-constant function takes no uniforms"));
+                    return Err(self.messages.error(variable.at, Error::UNIFORM_IN_PATCH_CONSTANT_FUNCTION));
                 }
                 continue;
             }
@@ -203,34 +209,27 @@ impl<'a> Signatures<'a> {
                 };
                 let is_repeated = patch(id).is_some() && ports.iter().any(|port| patch(port.variable) == patch(id));
                 if is_repeated && self.profile.stage != Stage::Geometry {
-                    return Err(self.messages.error(variable.at, 3514, "an entry point takes one patch of each kind"));
+                    return Err(self.messages.error(variable.at, Error::REPEATED_PATCH));
                 }
                 let before = self.elements(side).len();
                 ports.push(self.port(id, ty, side, role, groups)?);
-                if is_patch_function && role == Role::Vertices && before > 0 && self.elements(side).len() > before {
-                    return Err(self.messages.error(
-                        variable.at,
-                        3659,
-                        "these control points are not those of the hull shader",
-                    ));
+                if is_patch_function && role == StageRole::Vertices && before > 0 && self.elements(side).len() > before
+                {
+                    return Err(self.messages.error(variable.at, Error::MISMATCHED_CONTROL_POINTS));
                 }
             }
             if variable.is_output() {
                 if matches!(self.profile.stage, Stage::Geometry | Stage::Compute) {
-                    return Err(self.messages.error(
-                        variable.at,
-                        3513,
-                        "this kind of shader has no result and no output parameters",
-                    ));
+                    return Err(self.messages.error(variable.at, Error::OUTPUT_IN_STAGE_WITHOUT_OUTPUTS));
                 }
                 if self.profile.stage == Stage::Hull && !is_patch_function && Some(id) != result {
-                    return Err(self.messages.error(variable.at, 3514, "a hull shader has no output parameters"));
+                    return Err(self.messages.error(variable.at, Error::HULL_OUTPUT_PARAMETER));
                 }
                 ports.push(self.port(
                     id,
                     variable.ty,
-                    if is_patch_function { Side::Patch } else { Side::Output },
-                    Role::Output,
+                    if is_patch_function { SignatureKind::Patch } else { SignatureKind::Output },
+                    StageRole::Output,
                     groups,
                 )?);
             }
@@ -239,18 +238,18 @@ impl<'a> Signatures<'a> {
     }
 
     /// From shader model 4 on, a row-major matrix is laid out unlike anything else of its size.
-    fn check_repeated_inputs(&mut self, ports: &[Port]) -> Result {
+    fn check_repeated_inputs(&mut self, ports: &[StageVariable]) -> Result {
         let mut layouts = rustc_hash::FxHashMap::default();
-        for port in ports.iter().filter(|_| !self.profile.is_legacy()) {
+        for port in ports.iter().filter(|_| !self.dialect.signatures.follows_direct3d9) {
             for (numeric, slots) in &port.parts {
                 let has_rows = numeric.is_matrix() && !numeric.is_packed_by_columns();
-                let differs = |slot: &Slot| match slot.source {
-                    Source::Input(index) => *layouts.entry(index).or_insert(has_rows) != has_rows,
+                let differs = |slot: &StageVector| match slot.source {
+                    VectorLocation::Input(index) => *layouts.entry(index).or_insert(has_rows) != has_rows,
                     _ => false,
                 };
                 if slots.iter().any(differs) {
                     let at = self.program[port.variable].at;
-                    return Err(self.messages.error(at, 3536, "an earlier input has this semantic and another type"));
+                    return Err(self.messages.error(at, Error::MISMATCHED_REPEATED_INPUT));
                 }
             }
         }
@@ -262,35 +261,35 @@ impl<'a> Signatures<'a> {
         &mut self,
         id: VariableId,
         stream: Object,
-        earlier: &[Port],
+        earlier: &[StageVariable],
         is_declared: impl Fn(usize) -> bool,
         groups: &mut Vec<Group>,
-    ) -> Result<Port> {
+    ) -> Result<StageVariable> {
         let variable = &self.program[id];
-        let streams = || earlier.iter().filter(|port| matches!(port.role, Role::Stream(_)));
+        let streams = || earlier.iter().filter(|port| matches!(port.role, StageRole::Stream(_)));
         let (number, has_others) = (streams().count(), streams().any(|port| !port.parts.is_empty()));
-        let role = Role::Stream(number.min(u8::MAX.into()) as u8);
+        let role = StageRole::Stream(number.min(u8::MAX.into()) as u8);
         let topology = if let ObjectKind::Stream(topology) = stream.kind { topology } else { Topology::Points };
         let shared = &mut self.interface.properties.output_topology;
         let fault = if self.profile.stage != Stage::Geometry {
-            "only a geometry shader has streams"
+            Error::STREAM_OUTSIDE_GEOMETRY_SHADER
         } else if !variable.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
-            "a stream must be declared 'inout'"
+            Error::STREAM_NOT_INOUT
         } else if !is_declared(number) {
-            return Ok(Port { variable: id, role, parts: Vec::new() });
+            return Ok(StageVariable { variable: id, role, parts: Vec::new() });
         } else if number >= if self.profile.model < (5, 0) { 1 } else { 4 } {
-            "there are too many streams"
+            Error::TOO_MANY_STREAMS
         } else if has_others && (*shared, topology) != (Topology::Points, Topology::Points) {
-            "where there are several streams, all must be of points"
+            Error::SEVERAL_STREAMS_NOT_POINTS
         } else {
             *shared = topology;
-            return self.port(id, stream.element, Side::Output, role, groups);
+            return self.port(id, stream.element, SignatureKind::Output, role, groups);
         };
-        Err(self.messages.error(variable.at, 3514, fault))
+        Err(self.messages.error(variable.at, fault))
     }
 
     /// The type of an input, or of one of its vertices, and where it is read.
-    fn input(&mut self, variable: &Variable, is_patch_function: bool) -> Result<(Type, Side, Role)> {
+    fn input(&mut self, variable: &Variable, is_patch_function: bool) -> Result<(Type, SignatureKind, StageRole)> {
         use InputPrimitive::*;
         let (stage, properties) = (self.profile.stage, &mut self.interface.properties);
         let primitives = [
@@ -308,17 +307,17 @@ impl<'a> Signatures<'a> {
         let is_as_long = |patch: &InputPrimitive| named.is_none_or(|named| named.vertices() == patch.vertices());
         let primitive = if patch.is_some() { as_patch.filter(is_as_long) } else { named };
         if patch.is_some_and(|patch| patch.length > 32) {
-            return Err(self.messages.error(variable.at, 3514, "a patch has at most 32 control points"));
+            return Err(self.messages.error(variable.at, Error::PATCH_TOO_LONG));
         }
         let Some(array) = array.filter(|_| patch.is_some() || stage == Stage::Geometry && !declared.is_empty()) else {
             if !declared.is_empty() {
-                return Err(self.messages.error(
-                    variable.at,
-                    3514,
-                    "a primitive is an array of vertices, in a geometry shader",
-                ));
+                return Err(self.messages.error(variable.at, Error::MISPLACED_PRIMITIVE));
             }
-            return Ok((variable.ty, if stage == Stage::Domain { Side::Patch } else { Side::Input }, Role::Input));
+            return Ok((
+                variable.ty,
+                if stage == Stage::Domain { SignatureKind::Patch } else { SignatureKind::Input },
+                StageRole::Input,
+            ));
         };
         let (side, count) = match (stage, array.kind) {
             (Stage::Geometry, ArrayKind::Plain | ArrayKind::InputPatch) => {
@@ -327,47 +326,42 @@ impl<'a> Signatures<'a> {
                 };
                 let Some(primitive) = primitive.filter(agrees).filter(|primitive| primitive.vertices() == array.length)
                 else {
-                    return Err(self.messages.error(
-                        variable.at,
-                        3514,
-                        "this array does not fit the shader's primitive",
-                    ));
+                    return Err(self.messages.error(variable.at, Error::MISMATCHED_PRIMITIVE));
                 };
                 properties.input_primitive = primitive;
-                (Side::Input, &mut properties.input_control_points)
+                (SignatureKind::Input, &mut properties.input_control_points)
             }
             (Stage::Hull, ArrayKind::InputPatch) | (Stage::Domain, ArrayKind::OutputPatch) => {
-                (Side::Input, &mut properties.input_control_points)
+                (SignatureKind::Input, &mut properties.input_control_points)
             }
-            (Stage::Hull, _) if is_patch_function => (Side::Output, &mut properties.output_control_points),
+            (Stage::Hull, _) if is_patch_function => (SignatureKind::Output, &mut properties.output_control_points),
             _ => {
-                return Err(self.messages.error(
-                    variable.at,
-                    3514,
-                    "this kind of shader cannot take this kind of patch",
-                ));
+                return Err(self.messages.error(variable.at, Error::WRONG_KIND_OF_PATCH));
             }
         };
         if ![0, array.length].contains(&std::mem::replace(count, array.length)) {
-            return Err(self.messages.error(
-                variable.at,
-                3514,
-                "this patch has another number of control points than the shader",
-            ));
+            return Err(self.messages.error(variable.at, Error::MISMATCHED_PATCH_LENGTH));
         }
-        Ok((array.element, side, Role::Vertices))
+        Ok((array.element, side, StageRole::Vertices))
     }
 
-    fn port(&mut self, id: VariableId, ty: Type, side: Side, role: Role, groups: &mut Vec<Group>) -> Result<Port> {
+    fn port(
+        &mut self,
+        id: VariableId,
+        ty: Type,
+        side: SignatureKind,
+        role: StageRole,
+        groups: &mut Vec<Group>,
+    ) -> Result<StageVariable> {
         let variable = &self.program[id];
         let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
         // The fields of a vertex keep their own semantics.
-        let is_vertex = matches!((role, ty), (Role::Vertices | Role::Stream(_), Type::Struct(_)));
+        let is_vertex = matches!((role, ty), (StageRole::Vertices | StageRole::Stream(_), Type::Struct(_)));
         let (inherited, mut index) = variable
             .semantic
             .filter(|_| !is_vertex)
             .map_or((inherited, 0), |semantic| inherited.named(&self.symbols[semantic]));
-        let mut port = Port { variable: id, role, parts: Vec::new() };
+        let mut port = StageVariable { variable: id, role, parts: Vec::new() };
         self.flatten(ty, inherited, &mut index, &mut port, groups)?;
         Ok(port)
     }
@@ -378,16 +372,16 @@ impl<'a> Signatures<'a> {
         ty: Type,
         inherited: Inherited<'a>,
         index: &mut u32,
-        port: &mut Port,
+        port: &mut StageVariable,
         groups: &mut Vec<Group>,
     ) -> Result {
         let types = &self.program.types;
         let (element, count) = types.innermost(ty);
-        if types.extent(ty).leaves as usize + port.parts.len() > MOST_ELEMENTS {
-            return Err(self.messages.error(inherited.at, 4571, "there are more inputs or outputs than registers"));
+        if types.footprint(ty).leaves as usize + port.parts.len() > MOST_ELEMENTS {
+            return Err(self.messages.error(inherited.at, Error::TOO_MANY_SIGNATURE_ELEMENTS));
         }
         match element {
-            _ if types.extent(ty).leaves == 0 => {}
+            _ if types.footprint(ty).leaves == 0 => {}
             Type::Numeric(numeric) => {
                 let first = self.elements(inherited.side).len();
                 for _ in 0..count.unwrap_or(1) {
@@ -420,8 +414,7 @@ impl<'a> Signatures<'a> {
                         }
                         let inner = Inherited { modifiers, at: field.at, ..inherited };
                         if field.semantic.is_some() && inherited.semantic.is_some() {
-                            let message = "this semantic takes the place of those of the struct's fields";
-                            self.messages.warn(inherited.at, 3576, message);
+                            self.messages.warn(inherited.at, Warning::SEMANTIC_OVERRIDES_FIELDS);
                         }
                         match field.semantic.filter(|_| inherited.semantic.is_none()) {
                             Some(semantic) => {
@@ -433,12 +426,12 @@ impl<'a> Signatures<'a> {
                     }
                 }
             }
-            _ => return Err(self.messages.error(inherited.at, 3502, "an input or output can hold only numbers")),
+            _ => return Err(self.messages.error(inherited.at, Error::OBJECT_IN_SIGNATURE)),
         }
         Ok(())
     }
 
-    fn check_stage(&mut self, at: Position, ports: &[Port]) -> Result {
+    fn check_stage(&mut self, at: Position, ports: &[StageVariable]) -> Result {
         let Interface { properties, outputs, patch_constants, .. } = &mut *self.interface;
         let count =
             |elements: &[Element], value| elements.iter().filter(|element| element.system_value == value).count();
@@ -451,21 +444,23 @@ impl<'a> Signatures<'a> {
             (count(patch_constants, SystemValue::TessFactor), count(patch_constants, SystemValue::InsideTessFactor));
         let fault = match self.profile.stage {
             Stage::Geometry if std::mem::take(&mut properties.input_control_points) == 0 => {
-                "a geometry shader needs an input primitive"
+                Error::MISSING_INPUT_PRIMITIVE
             }
-            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == Role::Vertices) => {
-                "a hull shader without a result needs an InputPatch"
+            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == StageRole::Vertices) => {
+                Error::MISSING_INPUT_PATCH
             }
             Stage::Hull | Stage::Domain
                 if declared != factors && (self.profile.stage == Stage::Hull || declared != (0, 0)) =>
             {
-                "the tessellation factors do not fit the domain"
+                Error::MISMATCHED_TESS_FACTORS
             }
-            Stage::Vertex if self.profile.is_legacy() && count(outputs, SystemValue::Position) == 0 => {
-                "a vertex shader must write POSITION"
+            Stage::Vertex
+                if self.dialect.signatures.follows_direct3d9 && count(outputs, SystemValue::Position) == 0 =>
+            {
+                Error::MISSING_POSITION
             }
             _ => return Ok(()),
         };
-        Err(self.messages.error(at, 3514, fault))
+        Err(self.messages.error(at, fault))
     }
 }

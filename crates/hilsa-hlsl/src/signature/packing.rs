@@ -1,7 +1,7 @@
 //! Giving signature elements their registers and lanes, as FXC does.
 
-use super::{Group, Side, Signatures};
-use crate::source::Result;
+use super::{Group, SignatureKind, Signatures};
+use crate::diagnostics::{Error, Result};
 use hilsa_ir::{CompactSort, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
 /// What decides which elements may share a register.
@@ -15,12 +15,12 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(element: &Element, side: Side) -> Kind {
+    fn of(element: &Element, side: SignatureKind) -> Kind {
         use SystemValue::*;
         match element.system_value {
             ClipDistance | CullDistance => Kind::Distance,
             IsFrontFace | SampleIndex => Kind::Generated,
-            PrimitiveId if side == Side::Output => Kind::Generated,
+            PrimitiveId if side == SignatureKind::Output => Kind::Generated,
             None if element.semantic.eq_ignore_ascii_case("SV_InstanceID") => Kind::Interpreted,
             None | TessFactor | InsideTessFactor => Kind::Plain,
             _ => Kind::Interpreted,
@@ -53,26 +53,29 @@ fn find_room(rows: &[Row], new: &Row) -> usize {
 
 impl Signatures<'_> {
     /// Sorts a signature by register, and gives each element's new number.
-    pub(super) fn pack(&mut self, side: Side, groups: &[Group]) -> Result<Vec<u32>> {
-        let (stage, is_legacy) = (self.profile.stage, self.profile.is_legacy());
-        let shares = !is_legacy && (stage, side) != (Stage::Vertex, Side::Input);
+    pub(super) fn pack(&mut self, side: SignatureKind, groups: &[Group]) -> Result<Vec<u32>> {
+        let (stage, is_legacy) = (self.profile.stage, self.dialect.signatures.follows_direct3d9);
+        let shares = !is_legacy && (stage, side) != (Stage::Vertex, SignatureKind::Input);
         let mut elements = std::mem::take(self.elements(side));
         let mut streams: [Vec<Row>; 4] = Default::default();
         for group in groups.iter().filter(|group| group.side == side) {
             let members = &mut elements[group.first..][..group.rows];
             let first = &members[0];
-            if (stage, side) == (Stage::Pixel, Side::Output) {
+            if (stage, side) == (Stage::Pixel, SignatureKind::Output) {
                 members.iter_mut().for_each(|element| {
                     element.register =
                         Some(element.semantic_index).filter(|_| element.system_value == SystemValue::Target)
                 });
                 continue;
             }
-            if (stage, side, first.system_value) == (Stage::Geometry, Side::Input, SystemValue::PrimitiveId) {
+            if (stage, side, first.system_value) == (Stage::Geometry, SignatureKind::Input, SystemValue::PrimitiveId) {
                 continue;
             }
-            let interpolation =
-                if side == Side::Patch { Default::default() } else { (first.interpolation, first.interpolation_point) };
+            let interpolation = if side == SignatureKind::Patch {
+                Default::default()
+            } else {
+                (first.interpolation, first.interpolation_point)
+            };
             let lanes = members.iter().map(|element| element.lanes).max().unwrap_or(1);
             let has_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
             let new = Row { lanes, last: Kind::of(first, side), has_factor, interpolation };
@@ -80,8 +83,7 @@ impl Signatures<'_> {
             let register = if shares && !group.is_array { find_room(rows, &new) } else { rows.len() };
             let follows_generated = rows.iter().take(register + 1).any(|row| row.last == Kind::Generated);
             if stage == Stage::Pixel && !is_legacy && follows_generated && new.last != Kind::Generated {
-                let message = "SV_IsFrontFace and SV_SampleIndex must come after a pixel shader's other inputs";
-                return Err(self.messages.error(group.at, 4576, message));
+                return Err(self.messages.error(group.at, Error::INPUT_AFTER_GENERATED_VALUE));
             }
             let first_lane = rows.get(register).map_or(0, |row| row.lanes);
             rows.resize(rows.len().max(register + group.rows), Row { lanes: 0, ..new });
@@ -91,10 +93,10 @@ impl Signatures<'_> {
                     Row { lanes: first_lane + lanes, has_factor: has_factor || rows[register].has_factor, ..new };
             }
             if rows.iter().filter(|row| row.last == Kind::Distance).count() > 2 {
-                return Err(self.messages.error(group.at, 4576, "clip and cull distances must fit in two registers"));
+                return Err(self.messages.error(group.at, Error::TOO_MANY_DISTANCES));
             }
             if rows.len() > 32 {
-                return Err(self.messages.error(group.at, 4571, "there are more inputs or outputs than registers"));
+                return Err(self.messages.error(group.at, Error::TOO_MANY_SIGNATURE_ELEMENTS));
             }
         }
         let mut numbered: Vec<(usize, Element)> = elements.into_iter().enumerate().collect();

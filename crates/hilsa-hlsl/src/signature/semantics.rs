@@ -1,8 +1,8 @@
 //! What a semantic means in each place.
 
-use super::{Inherited, Role, Side, Signatures, Slot, Source};
+use super::{Inherited, SignatureKind, Signatures, StageRole, StageVector, VectorLocation};
 use crate::ast::Modifiers;
-use crate::source::Result;
+use crate::diagnostics::{Error, Result};
 use crate::types::{Base, Numeric};
 use hilsa_ir::{Builtin, ComponentType, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
@@ -15,9 +15,9 @@ enum Meaning {
 fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Meaning> {
     use {Meaning::Element as E, Stage::*, SystemValue as V};
     let builtin = |builtin| Some(Meaning::Builtin(builtin));
-    let is_lone_input = inherited.role == Role::Input;
+    let is_lone_input = inherited.role == StageRole::Input;
     let is_pixel_output = stage == Pixel && !is_lone_input;
-    let is_geometry_output = stage == Geometry && inherited.side == Side::Output;
+    let is_geometry_output = stage == Geometry && inherited.side == SignatureKind::Output;
     let varying = match name {
         "sv_position" => Some(V::Position),
         "sv_clipdistance" => Some(V::ClipDistance),
@@ -27,7 +27,7 @@ fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Mea
         _ => None,
     };
     if let Some(value) = varying {
-        let is_plain = stage == Vertex && is_lone_input || inherited.side == Side::Patch;
+        let is_plain = stage == Vertex && is_lone_input || inherited.side == SignatureKind::Patch;
         return (!is_pixel_output).then_some(E(if is_plain { V::None } else { value }));
     }
     Some(E(match (name, stage, is_lone_input) {
@@ -47,8 +47,8 @@ fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Mea
         ("sv_depthgreaterequal", Pixel, false) => V::DepthGreaterEqual,
         ("sv_depthlessequal", Pixel, false) => V::DepthLessEqual,
         ("sv_stencilref", Pixel, false) => V::StencilRef,
-        ("sv_tessfactor", ..) if inherited.side == Side::Patch => V::TessFactor,
-        ("sv_insidetessfactor", ..) if inherited.side == Side::Patch => V::InsideTessFactor,
+        ("sv_tessfactor", ..) if inherited.side == SignatureKind::Patch => V::TessFactor,
+        ("sv_insidetessfactor", ..) if inherited.side == SignatureKind::Patch => V::InsideTessFactor,
         ("sv_gsinstanceid", Geometry, true) => return builtin(Builtin::GsInstanceId),
         ("sv_outputcontrolpointid", Hull, true) => return builtin(Builtin::OutputControlPointId),
         ("sv_domainlocation", Domain, true) => return builtin(Builtin::DomainLocation),
@@ -62,15 +62,15 @@ fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Mea
 }
 
 /// The system value that one of Direct3D 9's names stands for.
-fn modern_name(name: &str, index: u32, stage: Stage, side: Side, is_legacy: bool) -> Option<&'static str> {
+fn modern_name(name: &str, index: u32, stage: Stage, side: SignatureKind, is_legacy: bool) -> Option<&'static str> {
     Some(match (name, stage, side) {
-        ("position", Stage::Vertex, Side::Input) => return None,
+        ("position", Stage::Vertex, SignatureKind::Input) => return None,
         ("position", Stage::Pixel, _) if is_legacy => return None,
         ("position", ..) if index == 0 => "SV_Position",
-        ("vpos", Stage::Pixel, Side::Input) => "SV_Position",
-        ("vface", Stage::Pixel, Side::Input) => "SV_IsFrontFace",
-        ("color", Stage::Pixel, Side::Output) => "SV_Target",
-        ("depth", Stage::Pixel, Side::Output) => "SV_Depth",
+        ("vpos", Stage::Pixel, SignatureKind::Input) => "SV_Position",
+        ("vface", Stage::Pixel, SignatureKind::Input) => "SV_IsFrontFace",
+        ("color", Stage::Pixel, SignatureKind::Output) => "SV_Target",
+        ("depth", Stage::Pixel, SignatureKind::Output) => "SV_Depth",
         _ => return None,
     })
 }
@@ -96,20 +96,23 @@ fn type_fault(value: SystemValue, numeric: Numeric, index: u32) -> Option<&'stat
 
 impl Signatures<'_> {
     /// Finds or adds the element for one vector.
-    pub(super) fn slot(&mut self, mut numeric: Numeric, inherited: Inherited, index: u32) -> Result<Slot> {
+    pub(super) fn slot(&mut self, mut numeric: Numeric, inherited: Inherited, index: u32) -> Result<StageVector> {
         let Inherited { side, role, modifiers, at, .. } = inherited;
         let Some(mut name) = inherited.semantic else {
             return Err(self.messages.error(
                 at,
-                if side == Side::Input { 3502 } else { 3503 },
-                "this needs a semantic",
+                if side == SignatureKind::Input {
+                    Error::INPUT_WITHOUT_SEMANTIC
+                } else {
+                    Error::OUTPUT_WITHOUT_SEMANTIC
+                },
             ));
         };
-        let (stage, is_legacy) = (self.profile.stage, self.profile.is_legacy());
+        let (stage, is_legacy) = (self.profile.stage, self.dialect.signatures.follows_direct3d9);
         let mut lower = name.to_ascii_lowercase();
-        let is_signed_face = lower == "vface" && (is_legacy || self.is_compatible) && stage == Stage::Pixel;
+        let is_signed_face = lower == "vface" && self.dialect.signatures.has_legacy_semantics && stage == Stage::Pixel;
         if let Some(modern) =
-            modern_name(&lower, index, stage, side, is_legacy).filter(|_| is_legacy || self.is_compatible)
+            modern_name(&lower, index, stage, side, is_legacy).filter(|_| self.dialect.signatures.has_legacy_semantics)
         {
             if lower == "vpos" || is_signed_face {
                 numeric = if is_signed_face { Numeric::scalar(Base::Uint) } else { Numeric::vector(Base::Float, 4) };
@@ -117,34 +120,34 @@ impl Signatures<'_> {
             lower = modern.to_ascii_lowercase();
             name = if is_legacy { name } else { modern };
         }
-        let is_lone_input = role == Role::Input && side == Side::Input;
-        let takes_own = !(stage == Stage::Pixel && side == Side::Output)
+        let is_lone_input = role == StageRole::Input && side == SignatureKind::Input;
+        let takes_own = !(stage == Stage::Pixel && side == SignatureKind::Output)
             && (!is_lone_input || matches!(stage, Stage::Vertex | Stage::Pixel));
         let meaning = if lower.starts_with("sv_") {
             system_meaning(&lower, stage, &inherited)
         } else {
             takes_own.then_some(Meaning::Element(SystemValue::None))
         };
-        let slot = |source| Slot { source, is_precise: modifiers.contains(Modifiers::PRECISE), is_signed_face };
+        let slot = |source| StageVector { source, is_precise: modifiers.contains(Modifiers::PRECISE), is_signed_face };
         let value = match meaning {
             Some(Meaning::Element(value)) => value,
             Some(Meaning::Builtin(builtin))
                 if numeric.count() <= builtin.ty().lanes()
                     && numeric.base.is_float() == (builtin == Builtin::DomainLocation) =>
             {
-                return Ok(slot(Source::Builtin(builtin)));
+                return Ok(slot(VectorLocation::Builtin(builtin)));
             }
             Some(Meaning::Builtin(_)) => {
-                return Err(self.messages.error(at, 4555, format!("'{name}' cannot have this type")));
+                return Err(self.messages.error(at, Error::builtin_type(name)));
             }
-            None => return Err(self.messages.error(at, 4502, format!("the semantic '{name}' cannot be used here"))),
+            None => return Err(self.messages.error(at, Error::misplaced_semantic(name))),
         };
         if let Some(fault) = type_fault(value, numeric, index) {
-            return Err(self.messages.error(at, 4576, format!("'{name}' {fault}")));
+            return Err(self.messages.error(at, Error::system_value_type(name, fault)));
         }
-        let is_one_number = lower == "psize" || lower == "fog" && self.profile.model.0 < 3;
-        if is_legacy && side == Side::Output && is_one_number && numeric.count() > 1 {
-            return Err(self.messages.error(at, 4540, format!("'{name}' must be a scalar")));
+        let is_one_number = lower == "psize" || lower == "fog" && self.dialect.signatures.fog_is_scalar;
+        if is_legacy && side == SignatureKind::Output && is_one_number && numeric.count() > 1 {
+            return Err(self.messages.error(at, Error::semantic_not_scalar(name)));
         }
         let is_id = !numeric.base.is_float() && !matches!(value, SystemValue::None | SystemValue::Target);
         let component_type = match numeric.base.component_type() {
@@ -155,16 +158,16 @@ impl Signatures<'_> {
         let mut element = Element::new(name, index, component_type, numeric.columns);
         element.system_value = value;
         element.min_precision = numeric.base.is_min_precision() || is_legacy && numeric.base == Base::Half;
-        element.stream = if let Role::Stream(stream) = role { stream } else { 0 };
+        element.stream = if let StageRole::Stream(stream) = role { stream } else { 0 };
         self.interpolate(&mut element, inherited)?;
         let index = self.add(element, inherited)?;
         Ok(slot(match side {
-            Side::Input if stage == Stage::Geometry && value == SystemValue::PrimitiveId => {
-                Source::Builtin(Builtin::PrimitiveId)
+            SignatureKind::Input if stage == Stage::Geometry && value == SystemValue::PrimitiveId => {
+                VectorLocation::Builtin(Builtin::PrimitiveId)
             }
-            Side::Input => Source::Input(index),
-            Side::Output => Source::Output(index),
-            Side::Patch => Source::Patch(index),
+            SignatureKind::Input => VectorLocation::Input(index),
+            SignatureKind::Output => VectorLocation::Output(index),
+            SignatureKind::Patch => VectorLocation::Patch(index),
         }))
     }
 
@@ -175,15 +178,15 @@ impl Signatures<'_> {
         if varies
             && (is_integer || has(Modifiers::NO_INTERPOLATION))
             && self.profile.stage == Stage::Pixel
-            && side == Side::Input
+            && side == SignatureKind::Input
         {
-            return Err(self.messages.error(at, 4576, "an integer or a nointerpolation input cannot be interpolated"));
+            return Err(self.messages.error(at, Error::INTERPOLATED_FLAT_INPUT));
         }
         if element.system_value == SystemValue::Position
             && has(Modifiers::NO_INTERPOLATION)
             && self.profile.stage == Stage::Pixel
         {
-            return Err(self.messages.error(at, 4576, "SV_Position must be interpolated"));
+            return Err(self.messages.error(at, Error::FLAT_POSITION));
         }
         if is_integer || has(Modifiers::NO_INTERPOLATION) {
             element.interpolation = Interpolation::Flat;
@@ -202,7 +205,7 @@ impl Signatures<'_> {
 
     /// Inputs may name one element twice, and in Direct3D 9 as vectors of different lengths.
     fn add(&mut self, element: Element, Inherited { side, role, at, .. }: Inherited) -> Result<u32> {
-        let is_legacy = self.profile.is_legacy();
+        let is_legacy = self.dialect.signatures.follows_direct3d9;
         let elements = self.elements(side);
         let key = |element: &Element| (element.semantic_index, element.stream);
         let Some(index) = elements
@@ -212,18 +215,15 @@ impl Signatures<'_> {
             elements.push(element);
             let count = elements.len();
             if count > super::MOST_ELEMENTS {
-                return Err(self.messages.error(at, 4571, "there are more inputs or outputs than registers"));
+                return Err(self.messages.error(at, Error::TOO_MANY_SIGNATURE_ELEMENTS));
             }
             return Ok(count as u32 - 1);
         };
-        if matches!(role, Role::Input | Role::Vertices) && (is_legacy || elements[index].ty() == element.ty()) {
+        if matches!(role, StageRole::Input | StageRole::Vertices) && (is_legacy || elements[index].ty() == element.ty())
+        {
             elements[index].lanes = elements[index].lanes.max(element.lanes);
             return Ok(index as u32);
         }
-        Err(self.messages.error(
-            at,
-            4574,
-            format!("the semantic '{}{}' is used twice", element.semantic, element.semantic_index),
-        ))
+        Err(self.messages.error(at, Error::repeated_semantic(element.semantic, element.semantic_index)))
     }
 }

@@ -1,6 +1,6 @@
 //! Where the parts of a value lie.
 
-use super::{Array, Base, Extent, Numeric, StructId, StructKind, Type, Types};
+use super::{Array, Base, Footprint, Numeric, StructId, StructKind, Type, Types};
 
 /// A set of rules for laying values out in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,25 +31,25 @@ impl Packing {
         (vectors - 1) * self.vector_stride(numeric) + length * numeric.base.bytes()
     }
 
-    fn stride(self, extent: &Extent) -> u32 {
-        let tight = if extent.has_doubles { 8 } else { 4 };
-        round_up(extent.bytes[self as usize], if self == Self::Tight { tight } else { 16 })
+    fn stride(self, footprint: &Footprint) -> u32 {
+        let tight = if footprint.has_doubles { 8 } else { 4 };
+        round_up(footprint.bytes[self as usize], if self == Self::Tight { tight } else { 16 })
     }
 }
 
-impl Extent {
+impl Footprint {
     /// The first byte that this may take after `before`, which ends at `end`. Numbers share a row only with those of
     /// the same least precision.
-    pub fn start_after(&self, before: &Extent, end: u32, packing: Packing) -> u32 {
+    pub fn start_after(&self, before: &Footprint, end: u32, packing: Packing) -> u32 {
         let is_apart = self.least_bits != before.least_bits && self.components > self.objects;
         if packing == Packing::Rows && is_apart { round_up(end, 16) } else { end }
     }
 }
 
 impl Types {
-    pub fn extent(&self, ty: Type) -> Extent {
+    pub fn footprint(&self, ty: Type) -> Footprint {
         match ty {
-            Type::Numeric(numeric) => Extent {
+            Type::Numeric(numeric) => Footprint {
                 components: numeric.count() as u32,
                 leaves: numeric.rows.into(),
                 columns: 1,
@@ -61,31 +61,31 @@ impl Types {
                     Base::Min16Float | Base::Min16Int | Base::Min16Uint => 16,
                     _ => 0,
                 },
-                ..Extent::default()
+                ..Footprint::default()
             },
             Type::Array(id) => self.arrays[id.0 as usize].1,
-            Type::Struct(id) if self[id].kind != StructKind::Interface => self[id].extent,
+            Type::Struct(id) if self[id].kind != StructKind::Interface => self[id].footprint,
             Type::Struct(_) | Type::Object(_) | Type::Null => {
-                Extent { components: 1, objects: 1, leaves: 1, columns: 1, ..Extent::default() }
+                Footprint { components: 1, objects: 1, leaves: 1, columns: 1, ..Footprint::default() }
             }
-            Type::Error | Type::Void => Extent::default(),
+            Type::Error | Type::Void => Footprint::default(),
         }
     }
 
     pub fn size(&self, ty: Type, packing: Packing) -> u32 {
-        self.extent(ty).bytes[packing as usize]
+        self.footprint(ty).bytes[packing as usize]
     }
 
     /// The distance between the elements of an array of `ty`.
     pub fn stride(&self, ty: Type, packing: Packing) -> u32 {
-        packing.stride(&self.extent(ty))
+        packing.stride(&self.footprint(ty))
     }
 
     /// Where a value goes, if what is before it ends at `end`.
     pub fn align(&self, end: u32, ty: Type, packing: Packing) -> u32 {
-        let extent = self.extent(ty);
-        let size = extent.bytes[packing as usize];
-        let offset = round_up(end, if extent.has_doubles { 8 } else { 4 });
+        let footprint = self.footprint(ty);
+        let size = footprint.bytes[packing as usize];
+        let offset = round_up(end, if footprint.has_doubles { 8 } else { 4 });
         let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
         match packing {
             _ if size == 0 && (packing != Packing::Rows || matches!(ty, Type::Object(_))) => end,
@@ -95,13 +95,13 @@ impl Types {
         }
     }
 
-    pub(super) fn array_extent(&self, array: Array) -> Extent {
-        let (element, length) = (self.extent(array.element), array.length);
+    pub(super) fn array_footprint(&self, array: Array) -> Footprint {
+        let (element, length) = (self.footprint(array.element), array.length);
         let bytes = |packing: Packing| {
             let before_last = packing.stride(&element).saturating_mul(length.saturating_sub(1));
             before_last.saturating_add(element.bytes[packing as usize])
         };
-        Extent {
+        Footprint {
             components: element.components.saturating_mul(length),
             objects: element.objects.saturating_mul(length.max(1)),
             leaves: element.leaves.saturating_mul(length),
@@ -113,14 +113,14 @@ impl Types {
 
     /// Lays out a struct whose fields are all there.
     pub fn complete(&mut self, id: StructId) {
-        let mut total = Extent::default();
+        let mut total = Footprint::default();
         for index in 0..self[id].fields.len() {
             let ty = self[id].fields[index].ty;
-            let field = self.extent(ty);
+            let field = self.footprint(ty);
             let free = |packing| field.start_after(&total, total.bytes[packing as usize], packing);
             total.bytes = Packing::ALL.map(|packing| self.align(free(packing), ty, packing));
             self[id].fields[index].start = total;
-            total = Extent {
+            total = Footprint {
                 components: total.components.saturating_add(field.components),
                 objects: total.objects.saturating_add(field.objects),
                 leaves: total.leaves.saturating_add(field.leaves),
@@ -132,7 +132,7 @@ impl Types {
             };
         }
         total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
-        self[id].extent = total;
+        self[id].footprint = total;
         self[id].is_complete = true;
         let fields = &self.structs[id.0 as usize].fields;
         if fields.len() > super::FEW_FIELDS {

@@ -6,7 +6,7 @@ mod numeric;
 
 pub(crate) use layout::Packing;
 pub(crate) use names::Builtin;
-pub(crate) use numeric::{Base, Norm, Numeric, Order, Shape};
+pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
 
 use crate::ast::{FunctionId, Modifiers};
 use crate::source::Position;
@@ -140,8 +140,8 @@ pub(crate) struct Field {
     pub modifiers: Modifiers,
     pub semantic: Option<Symbol>,
     pub at: Position,
-    /// The extent of the fields before it, with the padding up to it. [`Types::complete`] sets it.
-    pub start: Extent,
+    /// The footprint of the fields before it, with the padding up to it. [`Types::complete`] sets it.
+    pub start: Footprint,
 }
 
 #[derive(Clone, Debug)]
@@ -156,12 +156,12 @@ pub(crate) struct Struct {
     /// Inherited ones first.
     pub methods: Vec<FunctionId>,
     pub is_complete: bool,
-    extent: Extent,
+    footprint: Footprint,
 }
 
 /// How much a type takes, in each of the ways that it is stored. The counts saturate.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extent {
+pub(crate) struct Footprint {
     /// Numbers and objects.
     pub components: u32,
     pub objects: u32,
@@ -182,7 +182,7 @@ const FEW_FIELDS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Types {
-    arrays: Vec<(Array, Extent)>,
+    arrays: Vec<(Array, Footprint)>,
     array_ids: FxHashMap<Array, ArrayId>,
     structs: Vec<Struct>,
     objects: Vec<Object>,
@@ -198,9 +198,9 @@ impl Types {
             return element;
         }
         let array = Array { element, length, kind };
-        let extent = self.array_extent(array);
+        let footprint = self.array_footprint(array);
         Type::Array(*self.array_ids.entry(array).or_insert_with(|| {
-            self.arrays.push((array, extent));
+            self.arrays.push((array, footprint));
             ArrayId(self.arrays.len() as u32 - 1)
         }))
     }
@@ -217,8 +217,17 @@ impl Types {
     }
 
     pub fn declare_struct(&mut self, name: Symbol, kind: StructKind) -> StructId {
-        let (fields, interfaces, methods, extent) = Default::default();
-        self.structs.push(Struct { name, kind, fields, base: None, interfaces, methods, is_complete: false, extent });
+        let (fields, interfaces, methods, footprint) = Default::default();
+        self.structs.push(Struct {
+            name,
+            kind,
+            fields,
+            base: None,
+            interfaces,
+            methods,
+            is_complete: false,
+            footprint,
+        });
         StructId(self.structs.len() as u32 - 1)
     }
 
@@ -254,7 +263,7 @@ impl Types {
     pub fn holds(&self, ty: Type, wanted: &impl Fn(ObjectKind) -> bool) -> bool {
         match self.innermost(ty).0 {
             Type::Object(id) => wanted(self[id].kind),
-            Type::Struct(id) if self[id].extent.objects > 0 => {
+            Type::Struct(id) if self[id].footprint.objects > 0 => {
                 self[id].fields.iter().any(|field| self.holds(field.ty, wanted))
             }
             _ => false,
@@ -268,7 +277,7 @@ impl Types {
     /// The stream that a parameter is, perhaps inside arrays and structs of one element.
     pub fn as_stream(&self, ty: Type) -> Option<Object> {
         let mut leaves = smallvec::SmallVec::<[Type; 1]>::new();
-        if self.extent(ty).components == 1 {
+        if self.footprint(ty).components == 1 {
             self.leaves(ty, &mut leaves);
         }
         self.as_object(*leaves.first()?).filter(|object| matches!(object.kind, ObjectKind::Stream(_)))
@@ -277,7 +286,7 @@ impl Types {
     pub fn holds_array(&self, ty: Type) -> bool {
         let is_array = matches!(ty, Type::Array(_));
         is_array
-            || matches!(ty, Type::Struct(id) if self.extent(ty).leaves > self.extent(ty).columns && self[id].fields.iter().any(|field| self.holds_array(field.ty)))
+            || matches!(ty, Type::Struct(id) if self.footprint(ty).leaves > self.footprint(ty).columns && self[id].fields.iter().any(|field| self.holds_array(field.ty)))
     }
 
     /// The type inside all arrays, and how many of it they hold; no count if there is no array.
@@ -329,11 +338,11 @@ impl Types {
     pub fn leaves(&self, ty: Type, leaves: &mut impl Extend<Type>) {
         match ty {
             Type::Numeric(numeric) => leaves.extend((0..numeric.rows).map(|_| numeric.row().into())),
-            Type::Array(id) if self.extent(ty).leaves > 0 => {
+            Type::Array(id) if self.footprint(ty).leaves > 0 => {
                 (0..self[id].length).for_each(|_| self.leaves(self[id].element, leaves));
             }
             Type::Struct(_) if self.is_interface(ty) => leaves.extend([ty]),
-            Type::Struct(id) if self.extent(ty).leaves > 0 => {
+            Type::Struct(id) if self.footprint(ty).leaves > 0 => {
                 self[id].fields.iter().for_each(|field| self.leaves(field.ty, leaves));
             }
             Type::Object(_) | Type::Null => leaves.extend([ty]),

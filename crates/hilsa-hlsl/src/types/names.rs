@@ -1,6 +1,6 @@
 //! The names of the built-in types, both ways.
 
-use super::{Access, ArrayKind, Base, Numeric, ObjectKind, Shape, Type, Types};
+use super::{Access, ArrayKind, Base, Numeric, NumericClass, ObjectKind, Type, Types};
 use crate::symbol::Symbols;
 use hilsa_ir::{Dimension, Stage, Topology};
 
@@ -129,10 +129,10 @@ impl Builtin {
 impl Numeric {
     pub fn name(self) -> String {
         let stem = BASES.iter().find(|entry| entry.1 == self.base.concrete()).map_or("", |entry| entry.0);
-        match self.shape {
-            Shape::Scalar => stem.to_owned(),
-            Shape::Vector => format!("{stem}{}", self.columns),
-            Shape::Matrix => format!("{stem}{}x{}", self.rows, self.columns),
+        match self.class {
+            NumericClass::Scalar => stem.to_owned(),
+            NumericClass::Vector => format!("{stem}{}", self.columns),
+            NumericClass::Matrix => format!("{stem}{}x{}", self.rows, self.columns),
         }
     }
 }

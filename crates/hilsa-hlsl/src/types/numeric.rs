@@ -1,6 +1,6 @@
 //! Scalars, vectors and matrices.
 
-use hilsa_ir::{ComponentType, Scalar};
+use hilsa_ir::{ComponentType, Op, Scalar};
 
 /// The type of one number, in the order of promotion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +57,24 @@ impl Base {
         }
     }
 
+    /// Of the operations for floats, signed integers and unsigned ones, the one for this type.
+    pub fn pick(self, [float, signed, unsigned]: [Op; 3]) -> Op {
+        match self {
+            _ if self.is_float() => float,
+            _ if self.is_unsigned() => unsigned,
+            _ => signed,
+        }
+    }
+
+    /// The operation that converts to a type of another representation. Neither is `Bool`.
+    pub fn conversion_to(self, to: Base) -> Op {
+        if self.is_float() {
+            to.pick([Op::FConvert, Op::FToS, Op::FToU])
+        } else {
+            self.pick([Op::FConvert, Op::SToF, Op::UToF])
+        }
+    }
+
     pub fn scalar(self) -> Scalar {
         match self {
             Self::Bool => Scalar::Bool,
@@ -86,7 +104,7 @@ impl Base {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Shape {
+pub(crate) enum NumericClass {
     Scalar,
     Vector,
     Matrix,
@@ -111,7 +129,7 @@ pub(crate) enum Norm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Numeric {
     pub base: Base,
-    pub shape: Shape,
+    pub class: NumericClass,
     pub rows: u8,
     pub columns: u8,
     pub order: Order,
@@ -120,15 +138,15 @@ pub(crate) struct Numeric {
 
 impl Numeric {
     pub const fn scalar(base: Base) -> Self {
-        Self { base, shape: Shape::Scalar, rows: 1, columns: 1, order: Order::Unstated, norm: Norm::None }
+        Self { base, class: NumericClass::Scalar, rows: 1, columns: 1, order: Order::Unstated, norm: Norm::None }
     }
 
     pub const fn vector(base: Base, columns: u8) -> Self {
-        Self { shape: Shape::Vector, columns, ..Self::scalar(base) }
+        Self { class: NumericClass::Vector, columns, ..Self::scalar(base) }
     }
 
     pub const fn matrix(base: Base, rows: u8, columns: u8) -> Self {
-        Self { shape: Shape::Matrix, rows, columns, ..Self::scalar(base) }
+        Self { class: NumericClass::Matrix, rows, columns, ..Self::scalar(base) }
     }
 
     /// A scalar for one lane, and otherwise a vector.
@@ -150,7 +168,7 @@ impl Numeric {
     }
 
     pub fn is_matrix(self) -> bool {
-        self.shape == Shape::Matrix
+        self.class == NumericClass::Matrix
     }
 
     /// Whether it is one row or one column.
@@ -179,7 +197,7 @@ impl Numeric {
     /// The shape that two operands are brought to, with the base of `self`.
     pub fn common_shape(self, other: Numeric) -> Option<Numeric> {
         let shape = match (self.is_matrix(), other.is_matrix()) {
-            _ if other.count() == 1 && (self.count() > 1 || other.shape != Shape::Scalar) => self,
+            _ if other.count() == 1 && (self.count() > 1 || other.class != NumericClass::Scalar) => self,
             _ if self.count() == 1 => other,
             (true, true) => {
                 let fits = |a: Numeric, b: Numeric| a.rows <= b.rows && a.columns <= b.columns;

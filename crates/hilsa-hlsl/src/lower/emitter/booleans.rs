@@ -4,13 +4,14 @@
 //! but a copy stays 1 and a conversion to `float` gives 0. A boolean keeps its bits here until a branch or a loop
 //! merges it with another.
 
-use super::{Lowerer, Value};
+use super::Emitter;
+use crate::lower::Value;
 use crate::types::Base;
 use hilsa_ir::{Op, Operand, Scalar};
 
-impl Lowerer<'_> {
-    /// The booleans that these words stand for, which remember them.
-    pub(super) fn bool_with_bits(&mut self, words: Operand) -> Operand {
+impl Emitter<'_> {
+    /// Tests `words` against zero, and records them as the bits of the result.
+    pub fn bool_with_bits(&mut self, words: Operand) -> Operand {
         let booleans = self.builder.binary_int(Op::INe, words, 0);
         if !self.is_constant(booleans) {
             self.bool_bits.insert(booleans.inst(), words);
@@ -18,7 +19,7 @@ impl Lowerer<'_> {
         booleans
     }
 
-    pub(super) fn bits_of_bool(&mut self, booleans: Operand) -> Option<Operand> {
+    fn bits_of_bool(&mut self, booleans: Operand) -> Option<Operand> {
         let bits = |lane| {
             let source = self.builder.function().lane_source(booleans.lane(lane));
             self.bool_bits.get(&source.inst()).map(|&words| source.over(words))
@@ -28,7 +29,7 @@ impl Lowerer<'_> {
     }
 
     /// FXC stores true as all ones.
-    pub(super) fn word_from_bool(&mut self, value: Operand) -> Operand {
+    pub fn word_from_bool(&mut self, value: Operand) -> Operand {
         let ty = self.builder.type_of(value);
         if ty.scalar() != Scalar::Bool {
             return value;
@@ -41,14 +42,14 @@ impl Lowerer<'_> {
     }
 
     /// 1 or 0, for a boolean that has kept its bits.
-    pub(super) fn number_from_bits(&mut self, booleans: Operand, to: Base) -> Option<Operand> {
+    pub fn number_from_bits(&mut self, booleans: Operand, to: Base) -> Option<Operand> {
         let words = self.bits_of_bool(booleans).filter(|_| to != Base::Double)?;
         let masked = self.builder.binary_int(Op::And, words, if to.is_float() { 1f32.to_bits().into() } else { 1 });
         Some(self.builder.bitcast(masked, to.scalar()))
     }
 
     /// `And`, `Or`, `IEq` or `INe` of booleans.
-    pub(super) fn logic(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+    pub fn logic(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
         if self.bits_of_bool(a).or(self.bits_of_bool(b)).is_some() {
             let (a, b) = (self.word_from_bool(a), self.word_from_bool(b));
             let result = self.builder.binary(op, a, b);
@@ -59,5 +60,9 @@ impl Lowerer<'_> {
             matches!((op, self.builder.function().constant_splat(side)), (Op::And, Some(0)) | (Op::Or, Some(1)))
         };
         [a, b].into_iter().find(decides).unwrap_or_else(|| self.builder.binary(op, a, b))
+    }
+
+    pub fn bool_from_word(&mut self, value: Operand, base: Base) -> Operand {
+        if base == Base::Bool { self.builder.binary_int(Op::INe, value, 0) } else { value }
     }
 }

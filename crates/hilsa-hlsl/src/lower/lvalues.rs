@@ -1,34 +1,34 @@
 //! What assignments and output arguments write, perhaps through a cast.
 
-use super::Lowerer;
-use super::convert::Parts;
-use super::places::{Place, Root};
+use super::emitter::convert::Parts;
+use super::storage::path::{AccessPath, Root};
+use super::{Lowerer, Value};
 use crate::ast::{ExprId, ExprKind};
-use crate::source::Result;
+use crate::diagnostics::{Error, Result};
 use crate::types::Type;
 use hilsa_ir::{Op, Operand};
 
-/// A place, seen as another type if the source casts it.
+/// What is assigned to: a path, seen as the type `ty` if the source casts it.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
-    pub place: Place,
-    /// The type that the place has.
+pub(super) struct Lvalue {
+    pub path: AccessPath,
+    /// The type that the path has.
     whole: Type,
     pub ty: Type,
-    /// The cast whose [`View`] the place is a part of, if any.
+    /// The cast whose [`CastView`] the path is a part of, if any.
     view: Option<ExprId>,
 }
 
 /// A cast or an assignment of which only a part is written, as in `((float[4])v)[2] = 7` or `(++v).x = 7`.
 #[derive(Clone, Copy)]
-pub(super) struct View {
+pub(super) struct CastView {
     /// Stands for the cast's value while the part is read or written.
-    pub copy: Place,
-    original: Target,
+    pub copy: AccessPath,
+    original: Lvalue,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn target(&mut self, mut id: ExprId) -> Result<Target> {
+    pub(super) fn lvalue(&mut self, mut id: ExprId) -> Result<Lvalue> {
         let program = self.program;
         let ty = program[id].ty;
         while let ExprKind::Convert(whole) = program[id].kind
@@ -38,14 +38,17 @@ impl Lowerer<'_> {
         }
         if let ExprKind::Assign(inner, _) | ExprKind::Update { target: inner, .. } = program[id].kind {
             self.value(id)?;
-            return Ok(Target { ty, ..self.nested(|this| this.target(inner))? });
+            return Ok(Lvalue { ty, ..self.nested(|this| this.lvalue(inner))? });
         }
         let view = self.cast_around(id);
         if let Some(cast) = view {
-            let (original, copy) = (self.nested(|this| this.target(cast))?, self.allocate(program[cast].ty, false)?);
-            self.views.insert(cast, View { copy, original });
+            let (original, copy) = (
+                self.nested(|this| this.lvalue(cast))?,
+                self.storage.private.allocate(&mut self.code, program[cast].ty, false)?,
+            );
+            self.views.insert(cast, CastView { copy, original });
         }
-        Ok(Target { place: self.place(id)?, whole: program[id].ty, ty, view })
+        Ok(Lvalue { path: self.path_to(id)?, whole: program[id].ty, ty, view })
     }
 
     /// The cast or assignment that an expression is a part of.
@@ -61,41 +64,40 @@ impl Lowerer<'_> {
     }
 
     /// Brings a view's copy up to date, and gives what it now holds.
-    fn refresh(&mut self, view: View) -> Result<super::Value> {
+    fn refresh(&mut self, view: CastView) -> Result<Value> {
         let value = self.nested(|this| this.read(view.original))?;
-        self.store(view.copy, &value).map(|()| value)
+        self.storage.store(&mut self.code, view.copy, &value).map(|()| value)
     }
 
-    pub(super) fn read(&mut self, target: Target) -> Result<super::Value> {
+    pub(super) fn read(&mut self, target: Lvalue) -> Result<Value> {
         if let Some(cast) = target.view {
             self.refresh(self.views[&cast])?;
         }
-        let value = self.load(target.place)?;
-        if target.ty == target.whole { Ok(value) } else { self.convert(&value, target.whole, target.ty) }
+        let value = self.storage.load(&mut self.code, target.path)?;
+        if target.ty == target.whole { Ok(value) } else { self.code.convert(&value, target.whole, target.ty) }
     }
 
-    pub(super) fn write(&mut self, target: Target, value: &[Operand]) -> Result {
+    pub(super) fn write(&mut self, target: Lvalue, value: &[Operand]) -> Result {
         self.write_changes(target, value, None)
     }
 
     /// With `old`, the components that still equal it are left alone: a cast there and back might alter them.
-    fn write_changes(&mut self, target: Target, value: &[Operand], old: Option<&[Operand]>) -> Result {
+    fn write_changes(&mut self, target: Lvalue, value: &[Operand], old: Option<&[Operand]>) -> Result {
         if let Some(cast) = target.view {
             let view = self.views[&cast];
             let before = self.refresh(view)?;
-            self.write_changes(Target { view: None, ..target }, value, old)?;
-            let after = self.load(view.copy)?;
+            self.write_changes(Lvalue { view: None, ..target }, value, old)?;
+            let after = self.storage.load(&mut self.code, view.copy)?;
             return self.nested(|this| this.write_changes(view.original, &after, Some(&before)));
         }
-        if let Root::Private = target.place.root
-            && !self.frame.is_conditional()
-            && target.place.lane.get().is_some_and(|lane| self.comes_from_outside(lane))
+        if let Root::PrivateMemory = target.path.root
+            && !self.code.flow.is_conditional()
+            && target.path.lane.get().is_some_and(|lane| self.comes_from_outside(lane))
         {
-            return self
-                .fail(3500, "a vector's component can be written only at an index that is known when compiling");
+            return self.code.fail(Error::DYNAMIC_COMPONENT_WRITE);
         }
         if target.ty == target.whole {
-            return self.store(target.place, value);
+            return self.storage.store(&mut self.code, target.path, value);
         }
         // A cast narrows the target to its first components or to the corner of a matrix, or repeats a scalar.
         let (width, whole_width) = match (target.ty, target.whole) {
@@ -104,7 +106,7 @@ impl Lowerer<'_> {
             }
             _ => (1, 1),
         };
-        let whole = self.load(target.place)?;
+        let whole = self.storage.load(&mut self.code, target.path)?;
         let mut all = self.components(&whole, target.whole);
         let old = old.map(|old| self.components(old, target.ty));
         let last = all.len().saturating_sub(1);
@@ -113,26 +115,26 @@ impl Lowerer<'_> {
                 all[last.min(index / width * whole_width + index % width)] = component;
             }
         }
-        let value = self.assemble(&all, target.whole)?;
-        self.store(target.place, &value)
+        let value = self.code.assemble(&all, target.whole)?;
+        self.storage.store(&mut self.code, target.path, &value)
     }
 
     /// A value's numbers and objects, one by one.
     fn components(&self, value: &[Operand], ty: Type) -> Parts {
         let mut parts = Parts::new();
-        self.add_parts(&mut parts, value, ty);
+        self.code.add_parts(&mut parts, value, ty);
         parts.iter().flat_map(|&(part, base)| (0..part.lanes()).map(move |lane| (part.lane(lane), base))).collect()
     }
 
     fn is_same_number(&self, a: Operand, b: Operand) -> bool {
-        let function = self.builder.function();
+        let function = self.code.builder.function();
         let (a, b) = (function.lane_source(a), function.lane_source(b));
         a == b || function.constant(a).is_some_and(|a| Some(a) == function.constant(b))
     }
 
     /// Whether a value is an input or a uniform, conversions aside, so that no pass can make it a constant.
     fn comes_from_outside(&self, value: Operand) -> bool {
-        let function = self.builder.function();
+        let function = self.code.builder.function();
         let sources = std::iter::successors(Some(function.def(value)), |def| {
             matches!(def.op, Op::FToU | Op::FToS | Op::Bitcast).then(|| function.def(function.args(def)[0]))
         });
@@ -144,9 +146,9 @@ impl Lowerer<'_> {
         let components = self.components(value, ty);
         let mut rest = &components[..];
         for &target in targets {
-            let target = self.target(target)?;
-            let own = rest.split_off(..self.program.types.extent(target.ty).components as usize).unwrap_or_default();
-            let value = self.assemble(own, target.ty)?;
+            let target = self.lvalue(target)?;
+            let own = rest.split_off(..self.program.types.footprint(target.ty).components as usize).unwrap_or_default();
+            let value = self.code.assemble(own, target.ty)?;
             self.write(target, &value)?;
         }
         Ok(())
@@ -154,11 +156,11 @@ impl Lowerer<'_> {
 
     /// Gives an output argument its value. As in FXC, one that is a uniform resource keeps its own.
     pub(super) fn write_out(&mut self, argument: ExprId, value: &[Operand], ty: Type) -> Result {
-        let target = self.target(argument)?;
-        if target.place.is_fixed && self.program.types.extent(target.ty).objects > 0 {
+        let target = self.lvalue(argument)?;
+        if target.path.is_fixed && self.program.types.footprint(target.ty).objects > 0 {
             return Ok(());
         }
-        let value = self.convert(value, ty, target.ty)?;
+        let value = self.code.convert(value, ty, target.ty)?;
         self.write(target, &value)
     }
 }

@@ -2,26 +2,26 @@
 //!
 //! The IR has no such integer. It stands there as an invalid value, and whatever knows it works on its float instead.
 
-use super::{Lowerer, Value};
+use super::Emitter;
 use crate::ast::Binary;
-use crate::source::Result;
+use crate::diagnostics::{Error, Result};
+use crate::lower::Value;
 use crate::types::Base;
-use hilsa_ir::diagnostic::Code;
 use hilsa_ir::{Constant, Op, Operand, Scalar};
 
 fn fits_int(value: f64) -> bool {
     (-2_147_483_648.0..2_147_483_648.0).contains(&value)
 }
 
-impl Lowerer<'_> {
+impl Emitter<'_> {
     /// Whether some lane is such an integer.
-    pub(super) fn is_wide(&self, value: Operand) -> bool {
+    pub fn is_wide(&self, value: Operand) -> bool {
         let source = |lane| self.builder.function().lane_source(value.lane(lane)).inst();
         !self.wide_integers.is_empty() && (0..value.lanes()).any(|lane| self.wide_integers.contains_key(&source(lane)))
     }
 
     /// A conversion to or from such an integer.
-    pub(super) fn convert_wide(&mut self, value: Operand, from: Base, to: Base) -> Option<Operand> {
+    pub fn convert_wide(&mut self, value: Operand, from: Base, to: Base) -> Option<Operand> {
         if from == Base::Int && to != from && self.is_wide(value) {
             let as_float = |lane| {
                 let source = self.builder.function().lane_source(value.lane(lane));
@@ -45,8 +45,8 @@ impl Lowerer<'_> {
         }
         let bits = |lane| (number(lane) as f32).to_bits().into();
         let floats = self.builder.constant(Constant::from_fn(Scalar::F32.vector(value.lanes()), bits));
-        let message = "an int beyond 32 bits cannot go through a branch, a loop or an intrinsic; make it a float";
-        let wide = self.invalid(Scalar::U32.vector(value.lanes()), Code::UNSUPPORTED.0, message);
+
+        let wide = self.invalid(Scalar::U32.vector(value.lanes()), &Error::WIDE_INTEGER_NOT_FOLDED);
         if !self.is_constant(wide) {
             self.wide_integers.insert(wide.inst(), floats);
         }
@@ -54,7 +54,7 @@ impl Lowerer<'_> {
     }
 
     /// An operator on `int`s, if an operand or the result is such an integer.
-    pub(super) fn binary_wide(&mut self, operator: Binary, a: Operand, b: Operand) -> Result<Option<Operand>> {
+    pub fn binary_wide(&mut self, operator: Binary, a: Operand, b: Operand) -> Result<Option<Operand>> {
         let function = self.builder.function();
         let overflows = function.constant(a).zip(function.constant(b)).is_some_and(|(a, b)| {
             (0..a.ty.lanes()).map(|lane| (a.as_signed(lane) as f64, b.as_signed(lane) as f64)).any(|(a, b)| {

@@ -1,32 +1,35 @@
 //! Conversions between types.
 
-use super::{Lowerer, Value};
+use super::Emitter;
+use crate::diagnostics::{Error, Result};
 use crate::literal::Number;
-use crate::source::Result;
+use crate::lower::Value;
 use crate::types::{Base, Numeric, Type};
 use hilsa_ir::{Flags, Op, Operand, Scalar};
 use smallvec::SmallVec;
 
-/// A leaf, and the type of its numbers unless it is an object.
-pub(super) type Parts = SmallVec<[(Operand, Option<Base>); 8]>;
+/// Leaves, each with the type of its numbers unless it is an object.
+pub(in crate::lower) type Parts = SmallVec<[(Operand, Option<Base>); 8]>;
 
-impl Lowerer<'_> {
-    pub(super) fn number(&mut self, number: Number, numeric: Numeric) -> Operand {
+impl Emitter<'_> {
+    pub fn number(&mut self, number: Number, numeric: Numeric) -> Operand {
         match number.to(numeric.base) {
             Number::Float(value) => self.builder.float(numeric.row_type(), value),
             Number::Int(value) => self.builder.int(numeric.row_type(), value as u64),
         }
     }
 
-    /// Makes the arithmetic that follows as precise as `base` needs, until the next call.
-    pub(super) fn work_in(&mut self, base: Base) {
+    /// Marks the arithmetic that follows as of minimum precision or not, as `base` is.
+    pub fn set_precision(&mut self, base: Base) {
         self.builder.flags.set(Flags::MIN_PRECISION, base.is_min_precision());
-        self.module.interface.properties.min_precision |= base.is_min_precision() && self.settings.skip_optimization;
+        self.module.interface.properties.min_precision |= base.is_min_precision() && self.flags_dead_min_precision;
     }
 
-    pub(super) fn convert_numbers(&mut self, value: Operand, from: Base, to: Base) -> Operand {
+    pub fn convert_numbers(&mut self, value: Operand, from: Base, to: Base) -> Operand {
         let (source, target) = (from.scalar(), to.scalar());
-        if let Some(wide) = self.profile.is_legacy().then(|| self.convert_wide(value, from, to)).flatten() {
+        if let Some(wide) =
+            self.dialect.numbers.integers_are_floats.then(|| self.convert_wide(value, from, to)).flatten()
+        {
             return wide;
         }
         if source == target {
@@ -35,7 +38,7 @@ impl Lowerer<'_> {
         if let Some(number) = (from == Base::Bool).then(|| self.number_from_bits(value, to)).flatten() {
             return number;
         }
-        self.work_in(if to == Base::Bool { from } else { to });
+        self.set_precision(if to == Base::Bool { from } else { to });
         let builder = &mut self.builder;
         let op = match (source, target) {
             (Scalar::Bool, _) => {
@@ -45,26 +48,12 @@ impl Lowerer<'_> {
             }
             (Scalar::U32, Scalar::Bool) => return builder.binary_int(Op::INe, value, 0),
             (_, Scalar::Bool) => return builder.binary_float(Op::FNe, value, 0.0),
-            (Scalar::U32, _) => {
-                if from.is_unsigned() {
-                    Op::UToF
-                } else {
-                    Op::SToF
-                }
-            }
-            (_, Scalar::U32) => {
-                if to.is_unsigned() {
-                    Op::FToU
-                } else {
-                    Op::FToS
-                }
-            }
-            _ => Op::FConvert,
+            _ => from.conversion_to(to),
         };
         builder.convert(op, value, target)
     }
 
-    pub(super) fn convert(&mut self, value: &[Operand], from: Type, to: Type) -> Result<Value> {
+    pub fn convert(&mut self, value: &[Operand], from: Type, to: Type) -> Result<Value> {
         match (from, to) {
             _ if from == to => return Ok(value.into()),
             (_, Type::Void) => return Ok(Value::new()),
@@ -82,9 +71,7 @@ impl Lowerer<'_> {
                     .collect());
             }
             (Type::Struct(_), Type::Struct(_)) if self.program.types.is_interface(to) => {
-                return Err(self
-                    .messages
-                    .unsupported(self.at, "a class instance cannot become an interface as an output argument"));
+                return Err(self.messages.error(self.at, Error::INSTANCE_AS_INTERFACE_OUTPUT));
             }
             _ => {}
         }
@@ -95,13 +82,13 @@ impl Lowerer<'_> {
         {
             parts = Parts::from_elem(
                 (number.splat(4), base),
-                self.program.types.extent(to).components.div_ceil(4) as usize,
+                self.program.types.footprint(to).components.div_ceil(4) as usize,
             );
         }
         self.assemble(&parts, to)
     }
 
-    pub(super) fn add_parts(&self, parts: &mut Parts, value: &[Operand], ty: Type) {
+    pub fn add_parts(&self, parts: &mut Parts, value: &[Operand], ty: Type) {
         if let Type::Numeric(numeric) = ty {
             return parts.extend(value.iter().map(|&row| (row, Some(numeric.base))));
         }
@@ -111,7 +98,7 @@ impl Lowerer<'_> {
     }
 
     /// A value of type `to` from the first components of `parts`.
-    pub(super) fn assemble(&mut self, parts: &[(Operand, Option<Base>)], to: Type) -> Result<Value> {
+    pub fn assemble(&mut self, parts: &[(Operand, Option<Base>)], to: Type) -> Result<Value> {
         let mut leaves = SmallVec::<[Type; 8]>::new();
         self.program.types.leaves(to, &mut leaves);
         self.spend(leaves.len())?;
@@ -121,7 +108,9 @@ impl Lowerer<'_> {
             let mut runs = Value::new();
             let mut missing = leaf.numeric().map_or(1, Numeric::count);
             while missing > 0 {
-                let Some(&(part, base)) = parts.get(next) else { return self.fail(3017, "there are too few values") };
+                let Some(&(part, base)) = parts.get(next) else {
+                    return self.fail(Error::cannot_construct(self.program.types.name(to, self.symbols)));
+                };
                 let taken = missing.min(part.lanes() - first_lane);
                 let run = part.swizzle(first_lane..first_lane + taken);
                 runs.push(match (base, leaf) {

@@ -1,43 +1,33 @@
 //! Operators, on one vector at a time.
 
-use super::Lowerer;
-use super::needs::Culprit;
+use super::Emitter;
 use crate::ast::{Binary, Unary};
-use crate::source::Result;
+use crate::diagnostics::{Error, Result, Warning};
+use crate::lower::requirements::Feature;
+use crate::lower::sites::SiteKind;
 use crate::types::Base;
 use hilsa_ir::{Op, Operand};
 
-/// The operation for floats, signed integers or unsigned ones.
-pub(super) fn by_kind(base: Base, [float, signed, unsigned]: [Op; 3]) -> Op {
-    match base {
-        _ if base.is_float() => float,
-        _ if base.is_unsigned() => unsigned,
-        _ => signed,
-    }
-}
-
-impl Lowerer<'_> {
-    pub(super) fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
-        self.work_in(base);
+impl Emitter<'_> {
+    pub fn unary(&mut self, operator: Unary, base: Base, value: Operand) -> Operand {
+        self.set_precision(base);
         // Direct3D 9's integers are floats, and FXC negates a constant one as such.
         if operator == Unary::Negate
             && base == Base::Int
-            && self.profile.is_legacy()
+            && self.dialect.numbers.integers_are_floats
             && (self.is_constant(value) || self.is_wide(value))
         {
             let float = self.convert_numbers(value, base, Base::Float);
             let negated = self.builder.unary(Op::FNeg, float);
             return self.convert_numbers(negated, Base::Float, base);
         }
-        self.builder.unary(
-            if operator == Unary::Negate { by_kind(base, [Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not },
-            value,
-        )
+        self.builder
+            .unary(if operator == Unary::Negate { base.pick([Op::FNeg, Op::INeg, Op::INeg]) } else { Op::Not }, value)
     }
 
-    pub(super) fn binary(&mut self, operator: Binary, base: Base, a: Operand, b: Operand) -> Result<Operand> {
+    pub fn binary(&mut self, operator: Binary, base: Base, a: Operand, b: Operand) -> Result<Operand> {
         use Op::*;
-        self.work_in(base);
+        self.set_precision(base);
         if matches!(operator, Binary::Divide | Binary::Remainder) {
             self.check_divisor(base, b)?;
         }
@@ -45,34 +35,22 @@ impl Lowerer<'_> {
             return Ok(self.builder.binary_int(if operator == Binary::Equal { IEq } else { INe }, word, 1));
         }
         if base == Base::Int
-            && self.profile.is_legacy()
+            && self.dialect.numbers.integers_are_floats
             && let Some(result) = self.binary_wide(operator, a, b)?
         {
             return Ok(result);
         }
-        let op = match operator {
-            Binary::Remainder if base.is_float() => return Ok(self.remainder(a, b)),
-            Binary::Divide
-                if base == Base::Int && self.builder.function().constant_splat(b) == Some(u32::MAX.into()) =>
-            {
-                return Ok(self.unary(Unary::Negate, base, a));
-            }
-            Binary::Add => by_kind(base, [FAdd, IAdd, IAdd]),
-            Binary::Subtract => by_kind(base, [FSub, ISub, ISub]),
-            Binary::Multiply => by_kind(base, [FMul, IMul, IMul]),
-            Binary::Divide => by_kind(base, [FDiv, SDiv, UDiv]),
-            Binary::Remainder => by_kind(base, [FRem, SRem, URem]),
-            Binary::ShiftLeft => Shl,
-            Binary::ShiftRight => by_kind(base, [SShr, SShr, UShr]),
-            Binary::BitAnd | Binary::And => And,
-            Binary::BitOr | Binary::Or => Or,
-            Binary::BitXor => Xor,
-            Binary::Less | Binary::Greater => by_kind(base, [FLt, SLt, ULt]),
-            Binary::LessEqual | Binary::GreaterEqual => by_kind(base, [FGe, SGe, UGe]),
-            Binary::Equal => by_kind(base, [FEq, IEq, IEq]),
-            Binary::NotEqual => by_kind(base, [FNe, INe, INe]),
-        };
-        let (a, b) = if matches!(operator, Binary::Greater | Binary::LessEqual) { (b, a) } else { (a, b) };
+        if operator == Binary::Remainder && base.is_float() {
+            return Ok(self.remainder(a, b));
+        }
+        if operator == Binary::Divide
+            && base == Base::Int
+            && self.builder.function().constant_splat(b) == Some(u32::MAX.into())
+        {
+            return Ok(self.unary(Unary::Negate, base, a));
+        }
+        let op = operator.op(base);
+        let (a, b) = if operator.swaps_operands() { (b, a) } else { (a, b) };
         Ok(match op {
             SDiv | SRem => self.signed_division(op, a, b),
             And | Or | IEq | INe if base == Base::Bool => self.logic(op, a, b),
@@ -80,22 +58,22 @@ impl Lowerer<'_> {
         })
     }
 
-    /// FXC warns of one that it cannot fold, and unrolls first only the loops that ask for it.
+    /// FXC warns of a signed division that it cannot fold. At that point it has unrolled only the loops with
+    /// `[unroll]`, so in any other loop the warning is certain.
     fn signed_division(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
-        const MESSAGE: &str = "signed division is much slower than unsigned";
-        if self.profile.is_legacy() || self.is_constant(a) && self.is_constant(b) {
+        if self.dialect.numbers.integers_are_floats || self.is_constant(a) && self.is_constant(b) {
             return self.builder.binary(op, a, b);
         }
-        if self.frame.loops.are_kept && !self.frame.loops.are_unrolled && self.builder.is_reachable() {
-            self.messages.warn(self.at, 3556, MESSAGE);
+        if self.flow.loops.are_kept && !self.flow.loops.are_unrolled && self.builder.is_reachable() {
+            self.messages.warn(self.at, Warning::SIGNED_DIVISION);
         }
-        let site = self.site(super::sites::Subject::Warning(3556, MESSAGE));
+        let site = self.site(SiteKind::Warning(&Warning::SIGNED_DIVISION));
         self.at_site(op, site, 0, &[a, b])
     }
 
     /// The word of a Direct3D 9 uniform in `uniform == true`. FXC compares that as a number, so it takes no `b` register.
     fn boolean_compared_with_true(&self, operator: Binary, a: Operand, b: Operand) -> Option<Operand> {
-        (self.profile.is_legacy() && matches!(operator, Binary::Equal | Binary::NotEqual)).then_some(())?;
+        (!self.boolean_uniforms.is_empty() && matches!(operator, Binary::Equal | Binary::NotEqual)).then_some(())?;
         let function = self.builder.function();
         let (uniform, _) = [(a, b), (b, a)].into_iter().find(|it| function.constant_splat(it.1) == Some(1))?;
         let is_number =
@@ -110,14 +88,14 @@ impl Lowerer<'_> {
         if !is_zero || !self.builder.is_reachable() {
             return Ok(());
         }
-        if base.is_float() || self.frame.is_conditional() {
-            self.messages.warn(self.at, 4008, "division by zero");
-            if base.is_float() && self.profile.model.0 > 1 {
-                self.need_model(Culprit::Infinity, (4, 0), "an infinite constant");
+        if base.is_float() || self.flow.is_conditional() {
+            self.messages.warn(self.at, Warning::DIVISION_BY_ZERO);
+            if base.is_float() && self.dialect.numbers.refuses_infinity {
+                self.requirements.refuse(Feature::Infinity, self.at, || Error::INFINITE_CONSTANT);
             }
             return Ok(());
         }
-        self.fail(4010, "integer division by zero")
+        self.fail(Error::INTEGER_DIVISION_BY_ZERO)
     }
 
     /// FXC's `%` of floats, which rounds otherwise than its `fmod`.
@@ -135,22 +113,22 @@ impl Lowerer<'_> {
     }
 
     /// `value`, negated where `sign` is below zero.
-    pub(super) fn with_sign_of(&mut self, value: Operand, sign: Operand) -> Operand {
+    pub fn with_sign_of(&mut self, value: Operand, sign: Operand) -> Operand {
         let is_positive = self.builder.binary_float(Op::FGe, sign, 0.0);
         let negated = self.builder.unary(Op::FNeg, value);
         self.builder.select(is_positive, value, negated)
     }
 
-    pub(super) fn multiply(&mut self, base: Base, a: Operand, b: Operand) -> Operand {
-        self.builder.binary(by_kind(base, [Op::FMul, Op::IMul, Op::IMul]), a, b)
+    pub fn multiply(&mut self, base: Base, a: Operand, b: Operand) -> Operand {
+        self.builder.binary(base.pick([Op::FMul, Op::IMul, Op::IMul]), a, b)
     }
 
     /// `a * b + c`
-    pub(super) fn multiply_add(&mut self, base: Base, a: Operand, b: Operand, c: Operand) -> Operand {
+    pub fn multiply_add(&mut self, base: Base, a: Operand, b: Operand, c: Operand) -> Operand {
         if base.is_float() && base != Base::Double {
             return self.builder.op(Op::Mad, &[a, b, c]);
         }
         let product = self.multiply(base, a, b);
-        self.builder.binary(by_kind(base, [Op::FAdd, Op::IAdd, Op::IAdd]), product, c)
+        self.builder.binary(base.pick([Op::FAdd, Op::IAdd, Op::IAdd]), product, c)
     }
 }

@@ -1,0 +1,91 @@
+//! The errors and warnings of one compilation.
+
+use super::{Error, Warning};
+use crate::limits;
+use crate::source::{Position, Sources};
+use hilsa_ir::diagnostic::{Code, Diagnostic};
+use rustc_hash::FxHashSet;
+
+/// An error has been reported, and the work that met it cannot go on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reported;
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Reported>;
+
+/// What `#pragma warning` can make of a warning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WarningAction {
+    Default,
+    Disable,
+    Error,
+    Once,
+}
+
+/// Errors and warnings so far. Their lines are looked up only at the end.
+#[derive(Clone, Default)]
+pub(crate) struct Messages {
+    list: Vec<(Position, Diagnostic)>,
+    /// Each number is reported once for a position, though a function may be inlined many times.
+    seen: FxHashSet<(Position, u16)>,
+    treatments: Vec<(u16, WarningAction)>,
+    errors: usize,
+    /// FXC lets unknown directives and unbalanced conditionals pass when it only preprocesses.
+    forgives_directives: bool,
+}
+
+impl Messages {
+    pub fn new(forgives_directives: bool) -> Self {
+        Self { forgives_directives, ..Self::default() }
+    }
+
+    /// Reports a directive that is unknown or out of place.
+    pub fn misplaced(&mut self, at: Position, error: Error) {
+        if self.forgives_directives { self.warn(at, error.into_warning()) } else { _ = self.error(at, error) }
+    }
+
+    pub fn error(&mut self, at: Position, error: Error) -> Reported {
+        self.add(at, Diagnostic::error(Code(error.number), error.text))
+    }
+
+    /// Reports what a pass or a back end has said.
+    pub fn add(&mut self, at: Position, diagnostic: Diagnostic) -> Reported {
+        let has_room = if diagnostic.is_error() { !self.is_full() } else { self.list.len() < limits::ERRORS };
+        if has_room && (at == Position::NOWHERE || self.seen.insert((at, diagnostic.code.0))) {
+            self.errors += usize::from(diagnostic.is_error());
+            self.list.push((at, diagnostic));
+        }
+        Reported
+    }
+
+    pub fn warn(&mut self, at: Position, Warning { number: code, text }: Warning) {
+        let treatment = self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
+        match treatment {
+            Some(WarningAction::Disable) => return,
+            Some(WarningAction::Error) => self.error(at, Error { number: code, text }),
+            _ => self.add(at, Diagnostic::warning(Code(code), text)),
+        };
+        if treatment == Some(WarningAction::Once) {
+            self.treat(code, WarningAction::Disable);
+        }
+    }
+
+    pub fn treat(&mut self, code: u16, treatment: WarningAction) {
+        self.treatments.retain(|entry| entry.0 != code);
+        self.treatments.push((code, treatment));
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.errors >= limits::ERRORS
+    }
+
+    pub fn check(&self) -> Result {
+        if self.errors == 0 { Ok(()) } else { Err(Reported) }
+    }
+
+    pub fn into_diagnostics(self, sources: &Sources) -> Vec<Diagnostic> {
+        let locate = |(at, diagnostic): (Position, Diagnostic)| {
+            if at == Position::NOWHERE { diagnostic } else { diagnostic.at(sources.locate(at)) }
+        };
+        self.list.into_iter().map(locate).collect()
+    }
+}

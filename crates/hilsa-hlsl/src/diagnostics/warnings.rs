@@ -1,0 +1,41 @@
+//! Every warning: FXC's number, a name, and the words. Numbers from 9000 on are Hilsa's own.
+
+use super::Warning;
+
+table! { Warning:
+    1515 UNTERMINATED_MACRO_CALL "this macro call has no closing parenthesis";
+    1516 macro_argument_count(name, count) "macro '{name}' takes {count} arguments";
+    1519 macro_redefined(name) "macro '{name}' is redefined";
+    3017 MISMATCHED_DEFAULT "these values are of other types; as in FXC, there is no initial value";
+    3078 loop_variable_hides(name) "the loop's '{name}' hides the earlier one, after the loop too";
+    3081 USELESS_COMMA "what stands before this comma has no effect; is a constructor meant?";
+    3090 direct3d9_sampler_state(name) "'{name}' is a state of Direct3D 9's samplers, and is ignored";
+    3092 NEGATED_UNSIGNED "the negation of an unsigned number is still unsigned";
+    3203 MIXED_SIGNS "this compares a signed number with an unsigned one";
+    3205 NARROWING "this conversion to a smaller type may lose data";
+    3206 TRUNCATION "implicit truncation of vector type";
+    3207 INITIALIZED_CONST_UNIFORM "this is a uniform, which the program must set; a constant is 'static const'";
+    3504 REACHED_INDEX_OUT_OF_BOUNDS "this index is out of bounds";
+    3530 CAPITAL_PACK_OFFSET "as in FXC, a packoffset with a capital C has no effect";
+    3553 GRADIENT_FORCES_UNROLL_IN_DIRECT3D9
+        "this gradient is in a loop whose turns vary by pixel, so the loop is unrolled if it can be";
+    3554 attribute_of_other_stage(name) "[{name}] has no effect on this kind of shader";
+    3554 INTEGER_MAX_TESS_FACTOR "[maxtessfactor] takes a float; as in FXC, this one has no effect";
+    3554 MISPLACED_ATTRIBUTE "this attribute has no effect here";
+    3556 SIGNED_DIVISION "signed division is much slower than unsigned";
+    3557 SINGLE_ITERATION_LOOP "this loop turns at most once";
+    3568 unknown_pragma(word) "the unknown pragma '{word}' has no effect";
+    3570 GRADIENT_FORCES_UNROLL
+        "this gradient is in a loop whose turns vary by pixel, so the loop is unrolled if it can be";
+    3571 POW_OF_NEGATIVE "pow has no value for a negative base; take its abs, or clamp it";
+    3576 SEMANTIC_OVERRIDES_FIELDS "this semantic takes the place of those of the struct's fields";
+    3578 output_partly_unset(name, semantic) "'{name}' leaves part of {semantic} unset";
+    3581 ABS_OF_UNSIGNED "the abs of an unsigned number is that number";
+    3582 OFFSET_FORCES_UNROLL "a texel offset must be a constant, so the loop is unrolled";
+    3595 GRADIENT_IN_ROLLED_LOOP "this gradient is in a loop whose turns vary by pixel, so it may be undefined";
+    4000 unset_on_some_path(name) "'{name}' is not set on every path";
+    4008 DIVISION_BY_ZERO "division by zero";
+    9001 DEBUG_INTRINSIC_IGNORED "printf, errorf and abort are left out of the shader";
+    9005 COMMENT_TAKES_NEXT_LINE
+        "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
+}

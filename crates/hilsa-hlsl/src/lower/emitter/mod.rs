@@ -1,0 +1,113 @@
+//! Building instructions for HLSL's operators and conversions, on values that are already worked out.
+
+mod booleans;
+pub(super) mod convert;
+pub(super) mod flow;
+mod marks;
+mod operators;
+mod vectors;
+mod wide_integers;
+
+use super::requirements::{Requirements, wrong_stage};
+use super::sites::Sites;
+use crate::ast::Program;
+use crate::context::Context;
+use crate::diagnostics::{Error, Messages, Result};
+use crate::dialect::Dialect;
+use crate::nesting::Nesting;
+use crate::source::Position;
+use crate::symbol::Symbols;
+use crate::{ShaderProfile, limits};
+use flow::FlowState;
+use hilsa_ir::{Builder, InstId, Module, Op, Operand, Stage};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The IR being built, and the point in it and in the source that lowering has reached.
+pub(super) struct Emitter<'a> {
+    pub program: &'a Program,
+    pub symbols: &'a Symbols,
+    pub messages: &'a mut Messages,
+    pub dialect: Dialect,
+    pub module: Module,
+    /// The function being built.
+    pub builder: Builder,
+    pub sites: Sites,
+    pub requirements: Requirements,
+    pub flow: FlowState,
+    /// Some path has left the entry point.
+    pub has_returned: bool,
+    /// The expression being lowered.
+    pub at: Position,
+    /// That expression is made of literals. FXC folds it exactly, and any other by the code that it would run.
+    pub is_literal: bool,
+    /// The words that this function's booleans were read as. See [`booleans`].
+    pub bool_bits: FxHashMap<InstId, Operand>,
+    /// The values of Direct3D 9's boolean uniforms.
+    pub boolean_uniforms: FxHashSet<InstId>,
+    /// The floats of Direct3D 9's integers beyond 32 bits. See [`wide_integers`].
+    wide_integers: FxHashMap<InstId, Operand>,
+    /// Without optimisation, FXC flags a shader for minimum precision even if nothing uses the result.
+    flags_dead_min_precision: bool,
+    steps: usize,
+}
+
+impl<'a> Emitter<'a> {
+    /// Also gives back the context's [`Nesting`], which is for whoever recurses.
+    pub fn new(
+        context: Context<'a>,
+        profile: ShaderProfile,
+        dialect: Dialect,
+        module: Module,
+        builder: Builder,
+    ) -> (Self, &'a mut Nesting) {
+        let Context { program, symbols, messages, nesting, settings } = context;
+        let emitter = Self {
+            program,
+            symbols,
+            messages,
+            dialect,
+            module,
+            builder,
+            sites: Sites::default(),
+            requirements: Requirements::new(profile),
+            flow: FlowState::default(),
+            has_returned: false,
+            at: Position::NOWHERE,
+            is_literal: false,
+            bool_bits: FxHashMap::default(),
+            boolean_uniforms: FxHashSet::default(),
+            wide_integers: FxHashMap::default(),
+            flags_dead_min_precision: settings.skip_optimization,
+            steps: 0,
+        };
+        (emitter, nesting)
+    }
+
+    /// Reports an error at the expression being lowered.
+    pub fn fail<T>(&mut self, error: Error) -> Result<T> {
+        Err(self.messages.error(self.at, error))
+    }
+
+    /// Counts work against [`limits::STEPS`].
+    pub fn spend(&mut self, steps: usize) -> Result {
+        self.steps += steps;
+        if self.steps > limits::STEPS || self.builder.is_full() {
+            return self.fail(Error::SHADER_TOO_LARGE);
+        }
+        Ok(())
+    }
+
+    /// Unlike [`Requirements::need_model`], this fails even in dead code.
+    pub fn require_model(&mut self, model: (u8, u8), what: &str) -> Result {
+        if self.requirements.has_model(model) { Ok(()) } else { self.fail(Error::needs_model(what, model.0, model.1)) }
+    }
+
+    /// Unlike [`Requirements::need_stage`], this fails even in dead code.
+    pub fn require_stage(&mut self, stage: Stage, what: &str) -> Result {
+        if self.module.interface.stage == stage { Ok(()) } else { self.fail(wrong_stage(stage, what)) }
+    }
+
+    pub fn is_constant(&self, operand: Operand) -> bool {
+        self.builder.function().def(operand).op == Op::Const
+    }
+}

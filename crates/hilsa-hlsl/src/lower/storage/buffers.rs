@@ -1,0 +1,139 @@
+//! Vectors in buffers and textures.
+
+use super::path::{AccessPath, Offset, Root};
+use crate::diagnostics::{Error, Result};
+use crate::lower::Value;
+use crate::lower::emitter::Emitter;
+use crate::lower::races::store_shared;
+use crate::types::{Base, Numeric, Type};
+use hilsa_ir::{CompactSort, Flags, Inst, Op, Operand, Scalar};
+
+/// A vector of a constant, raw or structured buffer.
+pub(super) fn read_memory(code: &mut Emitter, path: AccessPath, base: Base, lanes: usize) -> Operand {
+    // Sixteen bytes hold only two doubles.
+    let most = if base == Base::Double { 2 } else { 4 };
+    let mut parts = Value::new();
+    for first in (0..lanes).step_by(most) {
+        let offset = Offset { fixed: path.offset.fixed.wrapping_add(first as u32 * base.bytes()), ..path.offset };
+        let words = (lanes - first).min(most) * base.bytes() as usize / 4;
+        let part = read_words(
+            code,
+            path,
+            offset,
+            if base == Base::Double { Scalar::U32 } else { base.stored_scalar() },
+            words,
+        );
+        parts.push(code.builder.bitcast(part, base.stored_scalar()));
+    }
+    let value = code.builder.compose(&parts);
+    if base == Base::Bool && matches!(path.root, Root::Buffer { .. }) {
+        return code.bool_with_bits(value);
+    }
+    let value = code.bool_from_word(value, base);
+    if base == Base::Bool && !code.dialect.bindings.has_constant_buffers {
+        code.boolean_uniforms.insert(value.inst());
+    }
+    value
+}
+
+/// Words of type `scalar`, or of whichever type the buffer gives.
+fn read_words(code: &mut Emitter, path: AccessPath, offset: Offset, scalar: Scalar, words: usize) -> Operand {
+    match path.root {
+        Root::Constants { buffer, is_texture, variable, .. } => {
+            let row = code.offset_value(Offset { fixed: offset.fixed / 16, ..offset });
+            // Reflection says which uniforms are used. With a row chosen at run time, only this mark shows it.
+            let mark = if offset.varying.is_some() { variable + 1 } else { 0 };
+            let loaded = if is_texture {
+                let load = Inst::new(Op::TexelLoad, hilsa_ir::Type::U32X4).with_imm(mark);
+                code.builder.emit(load, &[buffer, row, Operand::NONE, Operand::NONE])
+            } else {
+                let load = Inst::new(Op::ConstantLoad, hilsa_ir::Type::F32X4).with_imm(mark);
+                code.builder.emit(load.with_mask(path.end_row), &[buffer, row])
+            };
+            let first = offset.fixed as usize % 16 / 4;
+            loaded.swizzle((first..first + words).map(|lane| lane % 4))
+        }
+        Root::Buffer { buffer, element } => {
+            let offset = code.offset_value(offset);
+            let load = Inst::new(Op::BufferLoad, scalar.vector(words)).with_flags(code.builder.flags & Flags::STATUS);
+            code.builder.emit(load, &[buffer, element, offset])
+        }
+        _ => code.builder.zero(scalar.vector(words)),
+    }
+}
+
+/// Writes the lanes in `mask` of a vector, each run of them at once.
+pub(super) fn write_memory(
+    code: &mut Emitter,
+    [buffer, element]: [Operand; 2],
+    offset: Offset,
+    base: Base,
+    mask: u8,
+    value: Operand,
+) {
+    let value = code.word_from_bool(value);
+    let (mut lane, mut source) = (0, 0);
+    while mask >> lane != 0 {
+        lane += (mask >> lane).trailing_zeros();
+        let run = (mask >> lane).trailing_ones().min(16 / base.bytes());
+        let mut part = value.swizzle(source..source + run as usize);
+        if base == Base::Double {
+            part = code.builder.bitcast(part, Scalar::U32);
+        }
+        let offset = code.offset_value(Offset { fixed: offset.fixed.wrapping_add(lane * base.bytes()), ..offset });
+        store_shared(code, Op::BufferStore, [buffer, element, offset, part]);
+        (lane, source) = (lane + run, source + run as usize);
+    }
+}
+
+/// The type of the four lanes that a texture of this element gives.
+pub fn texel_type(code: &Emitter, element: Type) -> hilsa_ir::Type {
+    let base = code.program.types.texel_base(element).base;
+    if base == Base::Double { Scalar::U32 } else { base.stored_scalar() }.vector(4)
+}
+
+/// The value that four lanes from a texture stand for.
+pub fn unpack_texel(code: &mut Emitter, texel: Operand, element: Type) -> Result<Value> {
+    let base = code.program.types.texel_base(element).base;
+    let count = code.program.types.footprint(element).components as usize;
+    let numbers = code.builder.bitcast(texel.truncate(count * base.bytes() as usize / 4), base.stored_scalar());
+    let numbers = code.bool_from_word(numbers, base);
+    let value = code.convert(&[numbers], Numeric::lanes(base, count).into(), element)?;
+    Ok(match element {
+        Type::Numeric(matrix) if matrix.is_packed_by_columns() => {
+            let columns: Value = (0..count)
+                .step_by(matrix.rows.into())
+                .map(|first| numbers.swizzle(first..first + usize::from(matrix.rows)))
+                .collect();
+            code.transpose(&columns)
+        }
+        _ => value,
+    })
+}
+
+pub(super) fn store_texel(code: &mut Emitter, path: AccessPath, value: &[Operand]) -> Result {
+    let Root::Texel { resource, address, .. } = path.root else { return Ok(()) };
+    let count = code.program.types.footprint(path.ty).components as usize;
+    let mut numbers = match path.ty {
+        Type::Numeric(matrix) if matrix.is_packed_by_columns() && path.components.is_none() => code.transpose(value),
+        _ => value.into(),
+    };
+    if let Some(components) = path.components {
+        if usize::from(components.count) != count || path.lane.is_some() || value[0].lanes() != count {
+            return code.fail(Error::PARTIAL_TYPED_STORE);
+        }
+        let mut order: smallvec::SmallVec<[usize; 4]> = (0..count).collect();
+        order.order_by(|&source| components.indices[source]);
+        numbers[0] = value[0].swizzle(order);
+    }
+    let numbers = code.builder.compose(&numbers);
+    let numbers = code.word_from_bool(numbers);
+    let words = code.builder.bitcast(numbers, texel_type(code, path.ty).scalar());
+    // FXC fills the other lanes like this, and a view with more channels than were declared shows it.
+    let filler = |lane: usize| {
+        if path.ty.numeric().is_some_and(|numeric| numeric.base == Base::Double) { lane % 2 } else { 0 }
+    };
+    let texel = words.swizzle((0..4).map(|lane| if lane < words.lanes() { lane } else { filler(lane) }));
+    store_shared(code, Op::TexelStore, [resource, address, Operand::NONE, texel]);
+    Ok(())
+}

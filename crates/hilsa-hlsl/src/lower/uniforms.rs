@@ -1,0 +1,128 @@
+//! The resources behind uniforms and group-shared variables.
+
+use super::emitter::Emitter;
+use super::requirements::Feature;
+use super::storage::path::{AccessPath, Offset, Root};
+use super::storage::private::{Column, PrivateMemory, for_each_column};
+use crate::ast::*;
+use crate::diagnostics::{Error, Result};
+use crate::resources::Resources;
+use crate::types::{Access, Object, ObjectKind, Packing};
+use hilsa_ir::{Dimension, Operand, Resource, ResourceClass, ResourceId, ResourceKind, Stage};
+use rustc_hash::FxHashMap;
+
+/// Adds each resource to the module when the code first names it.
+#[derive(Default)]
+pub(super) struct Uniforms {
+    pub resources: Resources,
+    /// The first of the columns that hold each uniform's objects.
+    first_columns: FxHashMap<VariableId, u32>,
+    shared: FxHashMap<VariableId, ResourceId>,
+}
+
+impl Uniforms {
+    pub fn uniform(&mut self, code: &mut Emitter, private: &mut PrivateMemory, id: VariableId) -> Result<AccessPath> {
+        let ty = code.program[id].ty;
+        let footprint = code.program.types.footprint(ty);
+        let packing = code.dialect.bindings.uniform_packing();
+        let (mut buffer, mut offset, mut is_texture) = (Operand::NONE, 0, false);
+        if footprint.bytes[packing as usize] > 0 {
+            let resource;
+            (resource, offset) = self.resources.locate(
+                id,
+                code.dialect.bindings,
+                &mut code.module.interface,
+                code.program,
+                code.symbols,
+                code.messages,
+            )?;
+            is_texture = code.module.interface.resource(resource).class == ResourceClass::Srv;
+            buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
+        }
+        let column = if footprint.objects > 0 { self.object_columns(code, private, id)? } else { 0 };
+        let root = Root::Constants { buffer, packing, is_texture, variable: id.0 };
+        Ok(AccessPath { column, offset: Offset::fixed(offset), ..AccessPath::new(root, ty) })
+    }
+
+    /// The first of the columns that hold a uniform's objects.
+    fn object_columns(&mut self, code: &mut Emitter, private: &mut PrivateMemory, id: VariableId) -> Result<u32> {
+        if let Some(&first) = self.first_columns.get(&id) {
+            return Ok(first);
+        }
+        let first = private.columns.len() as u32;
+        let (ty, mut number) = (code.program[id].ty, 0);
+        for_each_column(&code.program.types, ty, 1, &mut |leaf, length| {
+            let column = if code.program.types.is_interface(leaf) {
+                Column::Slots(self.interface_slots(code, id)?)
+            } else if let Some(object) = code.program.types.as_object(leaf) {
+                let added =
+                    self.resources.add_object(id, number, length, object, &mut code.module.interface, code.program);
+                added
+                    .inspect(|&id| self.check_object(code, object, Feature::Resource(id)))
+                    .map_or(Column::Absent, |id| Column::Resource { id, is_array: length != 1 })
+            } else {
+                Column::Absent
+            };
+            private.columns.push(column);
+            number += 1;
+            Ok(())
+        })?;
+        self.first_columns.insert(id, first);
+        Ok(first)
+    }
+
+    fn check_object(&mut self, code: &mut Emitter, object: Object, feature: Feature) {
+        let kind = object.kind;
+        match kind {
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                code.requirements.need_model(feature, code.at, (4, 0), &kind.name())
+            }
+            ObjectKind::Typed(Dimension::CubeArray, _) => {
+                code.requirements.need_model(feature, code.at, (4, 1), &kind.name())
+            }
+            ObjectKind::Typed(dimension, _) if dimension.is_multisampled() && object.samples == 0 => {
+                code.requirements.need_model(feature, code.at, (4, 1), "a multisampled texture without a sample count")
+            }
+            _ if kind.access() == Some(Access::RasterizerOrdered) => {
+                code.requirements.need_model(feature, code.at, (5, 0), &kind.name());
+                code.requirements.need_stage(feature, code.at, Stage::Pixel, &kind.name())
+            }
+            _ if kind.is_writable() && code.module.interface.stage != Stage::Compute => {
+                code.requirements.need_model(feature, code.at, (5, 0), &kind.name())
+            }
+            _ => {}
+        }
+    }
+
+    pub fn group_shared(&mut self, code: &mut Emitter, id: VariableId) -> Result<AccessPath> {
+        let (types, variable) = (&code.program.types, &code.program[id]);
+        let (element, count) = types.innermost(variable.ty);
+        let resource = *self.shared.entry(id).or_insert_with(|| {
+            let stride = types.stride(element, Packing::Tight);
+            let kind = if count.is_some() { ResourceKind::Structured { stride } } else { ResourceKind::Raw };
+            let resource = Resource::new(&code.symbols[variable.name], ResourceClass::GroupShared, kind);
+            code.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
+        });
+        code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");
+        let buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
+        let root = if count.is_some() {
+            Root::SharedArray { buffer }
+        } else {
+            Root::Buffer { buffer, element: Operand::NONE }
+        };
+        Ok(AccessPath {
+            is_precise: variable.modifiers.contains(Modifiers::PRECISE),
+            ..AccessPath::new(root, variable.ty)
+        })
+    }
+
+    /// The first slot of a uniform interface.
+    fn interface_slots(&mut self, code: &mut Emitter, id: VariableId) -> Result<u32> {
+        code.require_model((5, 0), "an interface variable")?;
+        if code.dialect.bindings.has_ranges {
+            return code.fail(Error::INTERFACE_IN_MODEL_5_1);
+        }
+        let slots = self.resources.slots.touch(id);
+        slots.ok_or_else(|| code.messages.error(code.at, Error::INTERFACE_IN_STRUCT))
+    }
+}
