@@ -9,10 +9,12 @@ mod constants;
 mod function;
 mod listing;
 mod metadata;
+mod operation;
 mod read;
 
 pub use listing::disassemble;
 pub use metadata::{Metadata, Node};
+pub use operation::Operation;
 
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -3,80 +3,169 @@
 use super::Lifter;
 use super::values::{Shape, Value};
 use crate::Result;
-use hilsa_formats::dxil::{self, Cast};
+use hilsa_formats::dxil::{self, Cast, Operation as Dx};
 use hilsa_ir::{Constant, Op, Operand, Scalar, Type, Typing};
 
 /// The operation that means the same, with the same operands.
-fn same_operation(code: u32) -> Option<Op> {
+fn same_operation(operation: Dx) -> Option<Op> {
     use Op::*;
-    Some(match code {
-        6..=9 => [FAbs, Saturate, IsNan, IsInf][code as usize - 6],
-        12..=20 => [Cos, Sin, Tan, Acos, Asin, Atan, Cosh, Sinh, Tanh][code as usize - 12],
-        21..=29 => [Exp2, Fract, Log2, Sqrt, Rsqrt, RoundEven, Floor, Ceil, Trunc][code as usize - 21],
-        35..=40 => [FMax, FMin, SMax, SMin, UMax, UMin][code as usize - 35],
-        46 => Mad,
-        47 => Fma,
-        50..=53 => [Msad, SExtract, UExtract, Insert][code as usize - 50],
-        83..=86 => [DdxCoarse, DdyCoarse, DdxFine, DdyFine][code as usize - 83],
+    Some(match operation {
+        Dx::FAbs => FAbs,
+        Dx::Saturate => Saturate,
+        Dx::IsNaN => IsNan,
+        Dx::IsInf => IsInf,
+        Dx::Cos => Cos,
+        Dx::Sin => Sin,
+        Dx::Tan => Tan,
+        Dx::Acos => Acos,
+        Dx::Asin => Asin,
+        Dx::Atan => Atan,
+        Dx::Hcos => Cosh,
+        Dx::Hsin => Sinh,
+        Dx::Htan => Tanh,
+        Dx::Exp => Exp2,
+        Dx::Frc => Fract,
+        Dx::Log => Log2,
+        Dx::Sqrt => Sqrt,
+        Dx::Rsqrt => Rsqrt,
+        Dx::RoundNe => RoundEven,
+        Dx::RoundNi => Floor,
+        Dx::RoundPi => Ceil,
+        Dx::RoundZ => Trunc,
+        Dx::FMax => FMax,
+        Dx::FMin => FMin,
+        Dx::IMax => SMax,
+        Dx::IMin => SMin,
+        Dx::UMax => UMax,
+        Dx::UMin => UMin,
+        Dx::FMad => Mad,
+        Dx::Fma => Fma,
+        Dx::Msad => Msad,
+        Dx::Ibfe => SExtract,
+        Dx::Ubfe => UExtract,
+        Dx::Bfi => Insert,
+        Dx::DerivCoarseX => DdxCoarse,
+        Dx::DerivCoarseY => DdyCoarse,
+        Dx::DerivFineX => DdxFine,
+        Dx::DerivFineY => DdyFine,
         _ => return None,
     })
 }
 
+/// Whether this file lifts the operation.
+pub(super) fn lifts(operation: Dx) -> bool {
+    same_operation(operation).is_some()
+        || matches!(
+            operation,
+            Dx::IsFinite
+                | Dx::IsNormal
+                | Dx::Bfrev
+                | Dx::Countbits
+                | Dx::FirstbitLo
+                | Dx::FirstbitHi
+                | Dx::FirstbitSHi
+                | Dx::IMul
+                | Dx::UMul
+                | Dx::UDiv
+                | Dx::UAddc
+                | Dx::USubb
+                | Dx::IMad
+                | Dx::UMad
+                | Dx::Dot2
+                | Dx::Dot3
+                | Dx::Dot4
+                | Dx::MakeDouble
+                | Dx::SplitDouble
+                | Dx::BitcastI16toF16
+                | Dx::BitcastF16toI16
+                | Dx::BitcastI32toF32
+                | Dx::BitcastF32toI32
+                | Dx::BitcastI64toF64
+                | Dx::BitcastF64toI64
+                | Dx::LegacyF32ToF16
+                | Dx::LegacyF16ToF32
+                | Dx::LegacyDoubleToFloat
+                | Dx::LegacyDoubleToSInt32
+                | Dx::LegacyDoubleToUInt32
+                | Dx::Dot2AddHalf
+                | Dx::Dot4AddI8Packed
+                | Dx::Dot4AddU8Packed
+                | Dx::Unpack4x8
+                | Dx::Pack4x8
+        )
+}
+
 impl Lifter<'_> {
-    pub fn arithmetic(&mut self, code: u32) -> Result<Value> {
-        if let Some(op) = same_operation(code) {
+    pub fn arithmetic(&mut self, operation: Dx) -> Result<Value> {
+        if let Some(op) = same_operation(operation) {
             return self.lanewise(op).map(Value::from);
         }
-        let number = match code {
-            10 | 11 => self.classify(code == 11)?,
-            30..=34 => self.bits(code)?,
-            41..=45 => return Ok(Value::new(Shape::Parts, self.two_results(code)?)),
-            48 | 49 => {
+        let number = match operation {
+            Dx::IsFinite | Dx::IsNormal => self.classify(operation == Dx::IsNormal)?,
+            Dx::Bfrev | Dx::Countbits | Dx::FirstbitLo | Dx::FirstbitHi | Dx::FirstbitSHi => self.bits(operation)?,
+            Dx::IMul | Dx::UMul | Dx::UDiv | Dx::UAddc | Dx::USubb => {
+                return Ok(Value::new(Shape::Parts, self.two_results(operation)?));
+            }
+            Dx::IMad | Dx::UMad => {
                 let [a, b, c] = [self.scalar(0)?, self.scalar(1)?, self.scalar(2)?];
                 let product = self.checked(Op::IMul, &[a, b])?;
                 self.checked(Op::IAdd, &[product, c])?
             }
-            54..=56 => {
-                let (lanes, scalar) = (code as usize - 52, self.result_type()?.scalar());
+            Dx::Dot2 | Dx::Dot3 | Dx::Dot4 => {
+                let lanes = match operation {
+                    Dx::Dot2 => 2,
+                    Dx::Dot3 => 3,
+                    _ => 4,
+                };
+                let scalar = self.result_type()?.scalar();
                 self.ensure(scalar.is_float(), "a dot product is not of floats")?;
                 let (a, b) = (self.vector(0, lanes, scalar)?, self.vector(lanes, lanes, scalar)?);
                 self.b.binary(Op::Dot, a, b)
             }
-            101 => {
+            Dx::MakeDouble => {
                 let halves = self.vector(0, 2, Scalar::U32)?;
                 self.b.bitcast(halves, Scalar::F64)
             }
-            102 => {
+            Dx::SplitDouble => {
                 let double = self.typed(0, Scalar::F64.vector(1))?;
                 return Ok(Value::new(Shape::Parts, self.b.bitcast(double, Scalar::U32)));
             }
-            130 => self.f32(0).map(|value| self.b.convert(Op::F32ToF16, value, Scalar::U32))?,
-            131 => self.u32(0).map(|value| self.b.convert(Op::F16ToF32, value, Scalar::F32))?,
-            124..=134 => {
-                self.result_is_used()?;
-                let cast =
-                    [Cast::Bitcast, Cast::FpTrunc, Cast::FpToSi, Cast::FpToUi][code.saturating_sub(131) as usize];
-                self.cast(cast, self.argument(0)?, self.result)?
-            }
-            162 => {
+            Dx::LegacyF32ToF16 => self.f32(0).map(|value| self.b.convert(Op::F32ToF16, value, Scalar::U32))?,
+            Dx::LegacyF16ToF32 => self.u32(0).map(|value| self.b.convert(Op::F16ToF32, value, Scalar::F32))?,
+            Dx::BitcastI16toF16
+            | Dx::BitcastF16toI16
+            | Dx::BitcastI32toF32
+            | Dx::BitcastF32toI32
+            | Dx::BitcastI64toF64
+            | Dx::BitcastF64toI64 => self.cast_argument(Cast::Bitcast)?,
+            Dx::LegacyDoubleToFloat => self.cast_argument(Cast::FpTrunc)?,
+            Dx::LegacyDoubleToSInt32 => self.cast_argument(Cast::FpToSi)?,
+            Dx::LegacyDoubleToUInt32 => self.cast_argument(Cast::FpToUi)?,
+            Dx::Dot2AddHalf => {
                 let halves = [1, 2, 3, 4].map(|index| self.scalar_as(index, Scalar::F32, false));
                 let [ax, ay, bx, by] = halves;
                 let (a, b) = (self.b.compose(&[ax?, ay?]), self.b.compose(&[bx?, by?]));
                 let (product, sum) = (self.b.binary(Op::Dot, a, b), self.f32(0)?);
                 self.b.binary(Op::FAdd, sum, product)
             }
-            163 | 164 => {
-                let (a, b) = (self.unpack(1, code == 163)?, self.unpack(2, code == 163)?);
+            Dx::Dot4AddI8Packed | Dx::Dot4AddU8Packed => {
+                let is_signed = operation == Dx::Dot4AddI8Packed;
+                let (a, b) = (self.unpack(1, is_signed)?, self.unpack(2, is_signed)?);
                 let (products, sum) = (self.b.binary(Op::IMul, a, b), self.u32(0)?);
                 (0..4).fold(sum, |sum, lane| self.b.binary(Op::IAdd, sum, products.lane(lane)))
             }
-            219 => {
+            Dx::Unpack4x8 => {
                 let bytes = self.unpack(1, self.known(0)? == 1)?;
                 return Ok(Value::new(Shape::Parts, self.adapted(bytes, self.result_type()?.scalar(), false)?));
             }
             _ => self.pack()?,
         };
         Ok(number.into())
+    }
+
+    fn cast_argument(&mut self, cast: Cast) -> Result<Operand> {
+        self.result_is_used()?;
+        self.cast(cast, self.argument(0)?, self.result)
     }
 
     fn lanewise(&mut self, op: Op) -> Result<Operand> {
@@ -117,11 +206,17 @@ impl Lifter<'_> {
     }
 
     /// Reverses, counts or finds bits. The IR does that for 32 only.
-    fn bits(&mut self, code: u32) -> Result<Operand> {
+    fn bits(&mut self, operation: Dx) -> Result<Operand> {
         let (width, id) = (self.declared_bits()?, self.argument(0)?);
-        let mut value = self.resized(id, if width == 64 { Scalar::U64 } else { Scalar::U32 }, code == 34)?;
-        let op =
-            [Op::ReverseBits, Op::CountBits, Op::FirstBitLow, Op::UFirstBitHigh, Op::SFirstBitHigh][code as usize - 30];
+        let mut value =
+            self.resized(id, if width == 64 { Scalar::U64 } else { Scalar::U32 }, operation == Dx::FirstbitSHi)?;
+        let op = match operation {
+            Dx::Bfrev => Op::ReverseBits,
+            Dx::Countbits => Op::CountBits,
+            Dx::FirstbitLo => Op::FirstBitLow,
+            Dx::FirstbitHi => Op::UFirstBitHigh,
+            _ => Op::SFirstBitHigh,
+        };
         let b = &mut self.b;
         let found = if width == 64 {
             if op == Op::SFirstBitHigh {
@@ -156,16 +251,15 @@ impl Lifter<'_> {
         }
     }
 
-    fn two_results(&mut self, code: u32) -> Result<Operand> {
+    fn two_results(&mut self, operation: Dx) -> Result<Operand> {
         let (x, y) = (self.u32(0)?, self.u32(1)?);
-        let ops = [
-            [Op::SMulHigh, Op::IMul],
-            [Op::UMulHigh, Op::IMul],
-            [Op::UDiv, Op::URem],
-            [Op::IAdd, Op::ULt],
-            [Op::ISub, Op::ULt],
-        ];
-        let [first, second] = ops[code as usize - 41];
+        let [first, second] = match operation {
+            Dx::IMul => [Op::SMulHigh, Op::IMul],
+            Dx::UMul => [Op::UMulHigh, Op::IMul],
+            Dx::UDiv => [Op::UDiv, Op::URem],
+            Dx::UAddc => [Op::IAdd, Op::ULt],
+            _ => [Op::ISub, Op::ULt],
+        };
         let result = self.b.binary(first, x, y);
         let other = self.b.binary(second, if first == Op::IAdd { result } else { x }, y);
         let other = self.adapted(other, Scalar::U32, false)?;

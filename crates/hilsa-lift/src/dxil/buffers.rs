@@ -4,23 +4,40 @@ use super::Lifter;
 use super::resources::Bound;
 use super::values::{Shape, Value};
 use crate::Result;
+use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{Atomic, Dimension, Flags, Inst, Op, Operand, ResourceKind, Scalar, Type};
 
+/// Whether this file lifts the operation.
+pub(super) fn lifts(operation: Dx) -> bool {
+    matches!(
+        operation,
+        Dx::CBufferLoad
+            | Dx::CBufferLoadLegacy
+            | Dx::BufferLoad
+            | Dx::BufferStore
+            | Dx::BufferUpdateCounter
+            | Dx::AtomicBinOp
+            | Dx::AtomicCompareExchange
+            | Dx::RawBufferLoad
+            | Dx::RawBufferStore
+    )
+}
+
 impl Lifter<'_> {
-    pub fn buffer_operation(&mut self, code: u32) -> Result<Value> {
-        match code {
-            58 | 59 => self.constant_load(code == 59),
-            68 => self.buffer_load(4),
-            139 => self.buffer_load((self.known(3)? & 15 | 1).ilog2() as usize + 1),
-            69 | 140 => self.buffer_store().map(|()| Value::default()),
-            70 => {
+    pub fn buffer_operation(&mut self, operation: Dx) -> Result<Value> {
+        match operation {
+            Dx::CBufferLoad | Dx::CBufferLoadLegacy => self.constant_load(operation == Dx::CBufferLoadLegacy),
+            Dx::BufferLoad => self.buffer_load(4),
+            Dx::RawBufferLoad => self.buffer_load((self.known(3)? & 15 | 1).ilog2() as usize + 1),
+            Dx::BufferStore | Dx::RawBufferStore => self.buffer_store().map(|()| Value::default()),
+            Dx::BufferUpdateCounter => {
                 let Bound { handle, kind: ResourceKind::Structured { .. }, .. } = self.writable_handle()? else {
                     return self.wrong_resource();
                 };
                 let op = if self.known(1)? as i8 > 0 { Op::CounterIncrement } else { Op::CounterDecrement };
                 Ok(self.b.emit(Inst::new(op, Type::U32), &[handle]).into())
             }
-            78 => match Atomic::ALL.get(self.known(1)? as usize) {
+            Dx::AtomicBinOp => match Atomic::ALL.get(self.known(1)? as usize) {
                 Some(&atomic) if atomic != Atomic::CompareExchange => self.atomic(atomic, 2).map(Value::from),
                 _ => self.malformed("there is no such atomic operation"),
             },

@@ -1,9 +1,9 @@
-//! Calls of `dx.op.*`: their arguments, and which file lifts which. The numbers are those of `DXIL::OpCode`.
+//! Calls of `dx.op.*`: their arguments, and which file lifts which.
 
-use super::Lifter;
 use super::values::{Shape, Value};
+use super::{Lifter, arithmetic, buffers, rays, textures, waves};
 use crate::Result;
-use hilsa_formats::dxil::{NONE, ValueId, ValueKind};
+use hilsa_formats::dxil::{NONE, Operation as Dx, ValueId, ValueKind};
 use hilsa_ir::{Builtin, Hint, Inst, Op, Operand, ResourceFlags, Scalar, Stage, Topology, Type};
 
 impl<'a> Lifter<'a> {
@@ -22,102 +22,118 @@ impl<'a> Lifter<'a> {
         let Some(code) = arguments.first().and_then(|&code| source.number(code)) else {
             return self.malformed("the code of an operation is not a constant");
         };
+        let Some(operation) = Dx::from_code(code as u32) else {
+            return self.unsupported(format_args!("DXIL operation {code}"));
+        };
         (self.arguments, self.result) = (&arguments[1..], result);
-        self.operation(code as u32)
+        self.operation(operation)
     }
 
-    fn operation(&mut self, code: u32) -> Result<Value> {
+    fn operation(&mut self, operation: Dx) -> Result<Value> {
         let nothing = |()| Value::default();
-        match code {
-            4 => self.load_input().map(Value::from),
-            5 => self.store_element(Op::StoreOutput).map(nothing),
-            106 => self.store_element(Op::StorePatch).map(nothing),
-            171 => self.store_element(Op::StoreVertex).map(nothing),
-            172 => self.store_element(Op::StorePrimitive).map(nothing),
-            87 => self.evaluate_snapped().map(Value::from),
-            89 => self.load_element(Op::EvalCentroid, &[]).map(Value::from),
-            104 => self.load_element(Op::LoadPatch, &[]).map(Value::from),
-            88 | 103 | 137 => {
-                let (op, which) = (
-                    if code == 88 {
-                        Op::EvalSample
-                    } else if code == 103 {
-                        Op::LoadOutput
-                    } else {
-                        Op::LoadInput
-                    },
-                    self.u32(3)?,
-                );
-                self.load_element(op, &[which]).map(Value::from)
-            }
-            6..=56 | 83..=86 | 101 | 102 | 124..=134 | 162..=164 | 219 | 220 => self.arithmetic(code),
-            57 => self.create_handle(),
-            160 => self.value(self.argument(0)?),
-            216 => self.annotate_handle(),
-            217 => self.create_handle_from_binding(),
-            218 => self.create_handle_from_heap(),
-            58 | 59 | 68..=70 | 78 | 79 | 139 | 140 => self.buffer_operation(code),
-            60..=67 | 71..=77 | 81 | 223..=225 | 254 | 255 => self.texture_operation(code),
-            110 | 113..=123 | 135 | 136 | 165..=167 | 222 => self.wave_operation(code),
-            141..=159 | 161 | 178..=215 | 258 => self.ray_operation(code),
-            80 | 82 | 97..=99 | 168 | 169 | 173 => self.stage_statement(code).map(nothing),
-            170 => {
+        match operation {
+            Dx::LoadInput => self.load_input().map(Value::from),
+            Dx::StoreOutput => self.store_element(Op::StoreOutput).map(nothing),
+            Dx::StorePatchConstant => self.store_element(Op::StorePatch).map(nothing),
+            Dx::StoreVertexOutput => self.store_element(Op::StoreVertex).map(nothing),
+            Dx::StorePrimitiveOutput => self.store_element(Op::StorePrimitive).map(nothing),
+            Dx::EvalSnapped => self.evaluate_snapped().map(Value::from),
+            Dx::EvalCentroid => self.load_element(Op::EvalCentroid, &[]).map(Value::from),
+            Dx::LoadPatchConstant => self.load_element(Op::LoadPatch, &[]).map(Value::from),
+            Dx::EvalSampleIndex => self.load_element_at(Op::EvalSample),
+            Dx::LoadOutputControlPoint => self.load_element_at(Op::LoadOutput),
+            Dx::AttributeAtVertex => self.load_element_at(Op::LoadInput),
+            Dx::CreateHandle => self.create_handle(),
+            Dx::CreateHandleForLib => self.value(self.argument(0)?),
+            Dx::AnnotateHandle => self.annotate_handle(),
+            Dx::CreateHandleFromBinding => self.create_handle_from_binding(),
+            Dx::CreateHandleFromHeap => self.create_handle_from_heap(),
+            Dx::Barrier
+            | Dx::Discard
+            | Dx::EmitStream
+            | Dx::CutStream
+            | Dx::EmitThenCutStream
+            | Dx::SetMeshOutputCounts
+            | Dx::EmitIndices
+            | Dx::DispatchMesh => self.stage_statement(operation).map(nothing),
+            Dx::GetMeshPayload => {
                 self.ensure_stage(&[Stage::Mesh])?;
                 self.result_is_used()?;
                 Ok(self.payload(self.pointee(self.result)?, ResourceFlags::MESH_PAYLOAD)?.0)
             }
-            109 => Ok(Value::new(Shape::Parts, self.b.emit(Inst::new(Op::CycleCounter, Scalar::U32.vector(2)), &[]))),
-            221 => Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL), &[]).into()),
-            174..=177 => self.unsupported("sampler feedback, which Vulkan lacks,"),
-            _ => self.system_value(code).map(Value::from),
+            Dx::CycleCounterLegacy => {
+                Ok(Value::new(Shape::Parts, self.b.emit(Inst::new(Op::CycleCounter, Scalar::U32.vector(2)), &[])))
+            }
+            Dx::IsHelperLane => Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL), &[]).into()),
+            Dx::WriteSamplerFeedback
+            | Dx::WriteSamplerFeedbackBias
+            | Dx::WriteSamplerFeedbackLevel
+            | Dx::WriteSamplerFeedbackGrad => self.unsupported("sampler feedback, which Vulkan lacks,"),
+            _ if arithmetic::lifts(operation) => self.arithmetic(operation),
+            _ if buffers::lifts(operation) => self.buffer_operation(operation),
+            _ if textures::lifts(operation) => self.texture_operation(operation),
+            _ if waves::lifts(operation) => self.wave_operation(operation),
+            _ if rays::lifts(operation) => self.ray_operation(operation),
+            _ => self.system_value(operation).map(Value::from),
         }
     }
 
-    fn system_value(&mut self, code: u32) -> Result<Operand> {
+    /// Loads an element at the sample, control point or vertex that the last argument names.
+    fn load_element_at(&mut self, op: Op) -> Result<Value> {
+        let which = self.u32(3)?;
+        self.load_element(op, &[which]).map(Value::from)
+    }
+
+    fn system_value(&mut self, operation: Dx) -> Result<Operand> {
         use Stage::*;
         const GROUPS: &[Stage] = &[Compute, Mesh, Amplification];
-        let (builtin, stages): (_, &[_]) = match code {
-            90 => (Builtin::SampleIndex, &[Pixel]),
-            91 => (Builtin::InputCoverage, &[Pixel]),
-            92 => (Builtin::InnerCoverage, &[Pixel]),
-            93 => (Builtin::DispatchThreadId, GROUPS),
-            94 => (Builtin::GroupId, GROUPS),
-            95 => (Builtin::GroupThreadId, GROUPS),
-            96 => (Builtin::GroupIndex, GROUPS),
-            100 => (Builtin::GsInstanceId, &[Geometry]),
-            105 => (Builtin::DomainLocation, &[Domain]),
-            107 => (Builtin::OutputControlPointId, &[Hull]),
-            108 => (Builtin::PrimitiveId, &[Hull, Domain, Geometry, Pixel]),
-            111 => return Ok(self.b.builtin(Builtin::WaveLaneIndex)),
-            112 => return Ok(self.b.builtin(Builtin::WaveLaneCount)),
-            138 => (Builtin::ViewId, &[Vertex, Hull, Domain, Geometry, Pixel, Mesh]),
-            _ => return self.unsupported(format_args!("DXIL operation {code}")),
+        let (builtin, stages): (_, &[_]) = match operation {
+            Dx::SampleIndex => (Builtin::SampleIndex, &[Pixel]),
+            Dx::Coverage => (Builtin::InputCoverage, &[Pixel]),
+            Dx::InnerCoverage => (Builtin::InnerCoverage, &[Pixel]),
+            Dx::ThreadId => (Builtin::DispatchThreadId, GROUPS),
+            Dx::GroupId => (Builtin::GroupId, GROUPS),
+            Dx::ThreadIdInGroup => (Builtin::GroupThreadId, GROUPS),
+            Dx::FlattenedThreadIdInGroup => (Builtin::GroupIndex, GROUPS),
+            Dx::GSInstanceID => (Builtin::GsInstanceId, &[Geometry]),
+            Dx::DomainLocation => (Builtin::DomainLocation, &[Domain]),
+            Dx::OutputControlPointID => (Builtin::OutputControlPointId, &[Hull]),
+            Dx::PrimitiveID => (Builtin::PrimitiveId, &[Hull, Domain, Geometry, Pixel]),
+            Dx::WaveGetLaneIndex => return Ok(self.b.builtin(Builtin::WaveLaneIndex)),
+            Dx::WaveGetLaneCount => return Ok(self.b.builtin(Builtin::WaveLaneCount)),
+            Dx::ViewID => (Builtin::ViewId, &[Vertex, Hull, Domain, Geometry, Pixel, Mesh]),
+            _ => return self.unsupported(format_args!("DXIL operation {} ({operation:?})", operation.code())),
         };
         self.ensure_stage(stages)?;
         let value = self.b.builtin(builtin);
         self.chosen_lane(value, 0)
     }
 
-    fn stage_statement(&mut self, code: u32) -> Result<()> {
-        match code {
-            80 => self.b.store(Op::Barrier, self.known(0)? & 15, 0, &[]),
-            82 => {
+    fn stage_statement(&mut self, operation: Dx) -> Result<()> {
+        match operation {
+            Dx::Barrier => self.b.store(Op::Barrier, self.known(0)? & 15, 0, &[]),
+            Dx::Discard => {
                 self.ensure_stage(&[Stage::Pixel])?;
                 let condition = self.typed(0, Type::BOOL)?;
                 self.b.demote_if(condition);
             }
-            97..=99 => {
+            Dx::EmitStream | Dx::CutStream | Dx::EmitThenCutStream => {
                 self.ensure_stage(&[Stage::Geometry])?;
-                let ops: &[_] =
-                    [&[Op::EmitVertex][..], &[Op::CutStrip], &[Op::EmitVertex, Op::CutStrip]][code as usize - 97];
+                let ops: &[_] = match operation {
+                    Dx::EmitStream => &[Op::EmitVertex],
+                    Dx::CutStream => &[Op::CutStrip],
+                    _ => &[Op::EmitVertex, Op::CutStrip],
+                };
                 let stream = self.known(0)? & 3;
                 ops.iter().for_each(|&op| self.b.store(op, stream, 0, &[]));
             }
-            168 | 169 => {
+            Dx::SetMeshOutputCounts | Dx::EmitIndices => {
                 self.ensure_stage(&[Stage::Mesh])?;
                 let corners = if self.module.interface.properties.output_topology == Topology::Lines { 2 } else { 3 };
-                let operands = [self.u32(0)?, self.vector(1, if code == 168 { 1 } else { corners }, Scalar::U32)?];
-                self.b.store(if code == 168 { Op::SetMeshSize } else { Op::StoreIndices }, 0, 0, &operands);
+                let (op, lanes) =
+                    if operation == Dx::EmitIndices { (Op::StoreIndices, corners) } else { (Op::SetMeshSize, 1) };
+                let operands = [self.u32(0)?, self.vector(1, lanes, Scalar::U32)?];
+                self.b.store(op, 0, 0, &operands);
             }
             _ => self.dispatch_mesh()?,
         }

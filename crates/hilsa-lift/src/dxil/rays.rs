@@ -6,7 +6,7 @@ use super::Lifter;
 use super::resources::Bound;
 use super::values::Value;
 use crate::Result;
-use hilsa_formats::dxil::Function;
+use hilsa_formats::dxil::{Function, Operation as Dx};
 use hilsa_ir::{Inst, Op, Operand, QueryStep, RayValue, ResourceFlags, ResourceKind, Scalar, Stage, Type};
 
 const QUERY_SHIFT: u32 = 16;
@@ -16,44 +16,87 @@ const RAYS: &[Stage] = &[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit, 
 const ALL: &[Stage] =
     &[Stage::RayGeneration, Stage::ClosestHit, Stage::Miss, Stage::Callable, Stage::Intersection, Stage::AnyHit];
 
-fn pipeline_value(code: u32) -> Option<(RayValue, &'static [Stage])> {
+fn pipeline_value(operation: Dx) -> Option<(RayValue, &'static [Stage])> {
     use RayValue::*;
-    Some(match code {
-        141 => (InstanceId, HITS),
-        142 => (InstanceIndex, HITS),
-        143 => (HitKind, &HITS[1..]),
-        144 => (Flags, RAYS),
-        145 => (LaunchId, ALL),
-        146 => (LaunchSize, ALL),
-        147 => (WorldOrigin, RAYS),
-        148 => (WorldDirection, RAYS),
-        149..=152 => ([ObjectOrigin, ObjectDirection, ObjectToWorld, WorldToObject][code as usize - 149], HITS),
-        153 => (LeastT, RAYS),
-        154 => (T, RAYS),
-        161 => (PrimitiveIndex, HITS),
-        213 => (GeometryIndex, HITS),
+    Some(match operation {
+        Dx::InstanceID => (InstanceId, HITS),
+        Dx::InstanceIndex => (InstanceIndex, HITS),
+        Dx::HitKind => (HitKind, &HITS[1..]),
+        Dx::RayFlags => (Flags, RAYS),
+        Dx::DispatchRaysIndex => (LaunchId, ALL),
+        Dx::DispatchRaysDimensions => (LaunchSize, ALL),
+        Dx::WorldRayOrigin => (WorldOrigin, RAYS),
+        Dx::WorldRayDirection => (WorldDirection, RAYS),
+        Dx::ObjectRayOrigin => (ObjectOrigin, HITS),
+        Dx::ObjectRayDirection => (ObjectDirection, HITS),
+        Dx::ObjectToWorld => (ObjectToWorld, HITS),
+        Dx::WorldToObject => (WorldToObject, HITS),
+        Dx::RayTMin => (LeastT, RAYS),
+        Dx::RayTCurrent => (T, RAYS),
+        Dx::PrimitiveIndex => (PrimitiveIndex, HITS),
+        Dx::GeometryIndex => (GeometryIndex, HITS),
         _ => return None,
     })
 }
 
 /// What is asked of a query, and whether of its committed hit.
-fn query_value(code: u32) -> (RayValue, bool) {
+fn query_value(operation: Dx) -> Option<(RayValue, bool)> {
     use RayValue::*;
-    match code {
-        184 | 185 => (HitType, code == 184),
-        186 | 188 => (ObjectToWorld, code == 188),
-        187 | 189 => (WorldToObject, code == 189),
-        190 => (IsOpaqueBox, false),
-        191 | 192 => (IsFrontFace, code == 192),
-        193 | 194 => (Barycentrics, code == 194),
-        195..=198 => ([Flags, WorldOrigin, WorldDirection, LeastT][code as usize - 195], false),
-        199 | 200 => (T, code == 200),
-        201..=212 => {
-            let values = [InstanceIndex, InstanceId, GeometryIndex, PrimitiveIndex, ObjectOrigin, ObjectDirection];
-            (values[(code as usize - 201) % values.len()], code >= 207)
-        }
-        _ => (HitGroupContribution, code == 215),
-    }
+    Some(match operation {
+        Dx::RayQueryCommittedStatus => (HitType, true),
+        Dx::RayQueryCandidateType => (HitType, false),
+        Dx::RayQueryCandidateObjectToWorld3x4 => (ObjectToWorld, false),
+        Dx::RayQueryCandidateWorldToObject3x4 => (WorldToObject, false),
+        Dx::RayQueryCommittedObjectToWorld3x4 => (ObjectToWorld, true),
+        Dx::RayQueryCommittedWorldToObject3x4 => (WorldToObject, true),
+        Dx::RayQueryCandidateProceduralPrimitiveNonOpaque => (IsOpaqueBox, false),
+        Dx::RayQueryCandidateTriangleFrontFace => (IsFrontFace, false),
+        Dx::RayQueryCommittedTriangleFrontFace => (IsFrontFace, true),
+        Dx::RayQueryCandidateTriangleBarycentrics => (Barycentrics, false),
+        Dx::RayQueryCommittedTriangleBarycentrics => (Barycentrics, true),
+        Dx::RayQueryRayFlags => (Flags, false),
+        Dx::RayQueryWorldRayOrigin => (WorldOrigin, false),
+        Dx::RayQueryWorldRayDirection => (WorldDirection, false),
+        Dx::RayQueryRayTMin => (LeastT, false),
+        Dx::RayQueryCandidateTriangleRayT => (T, false),
+        Dx::RayQueryCommittedRayT => (T, true),
+        Dx::RayQueryCandidateInstanceIndex => (InstanceIndex, false),
+        Dx::RayQueryCandidateInstanceID => (InstanceId, false),
+        Dx::RayQueryCandidateGeometryIndex => (GeometryIndex, false),
+        Dx::RayQueryCandidatePrimitiveIndex => (PrimitiveIndex, false),
+        Dx::RayQueryCandidateObjectRayOrigin => (ObjectOrigin, false),
+        Dx::RayQueryCandidateObjectRayDirection => (ObjectDirection, false),
+        Dx::RayQueryCommittedInstanceIndex => (InstanceIndex, true),
+        Dx::RayQueryCommittedInstanceID => (InstanceId, true),
+        Dx::RayQueryCommittedGeometryIndex => (GeometryIndex, true),
+        Dx::RayQueryCommittedPrimitiveIndex => (PrimitiveIndex, true),
+        Dx::RayQueryCommittedObjectRayOrigin => (ObjectOrigin, true),
+        Dx::RayQueryCommittedObjectRayDirection => (ObjectDirection, true),
+        Dx::RayQueryCandidateInstanceContributionToHitGroupIndex => (HitGroupContribution, false),
+        Dx::RayQueryCommittedInstanceContributionToHitGroupIndex => (HitGroupContribution, true),
+        _ => return None,
+    })
+}
+
+/// Whether this file lifts the operation.
+pub(super) fn lifts(operation: Dx) -> bool {
+    pipeline_value(operation).is_some()
+        || query_value(operation).is_some()
+        || matches!(
+            operation,
+            Dx::IgnoreHit
+                | Dx::AcceptHitAndEndSearch
+                | Dx::TraceRay
+                | Dx::ReportHit
+                | Dx::CallShader
+                | Dx::AllocateRayQuery
+                | Dx::RayQueryTraceRayInline
+                | Dx::RayQueryProceed
+                | Dx::RayQueryAbort
+                | Dx::RayQueryCommitNonOpaqueTriangleHit
+                | Dx::RayQueryCommitProceduralPrimitiveHit
+                | Dx::AllocateRayQuery2
+        )
 }
 
 impl Lifter<'_> {
@@ -74,36 +117,36 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    pub fn ray_operation(&mut self, code: u32) -> Result<Value> {
-        if let Some((value, stages)) = pipeline_value(code) {
+    pub fn ray_operation(&mut self, operation: Dx) -> Result<Value> {
+        if let Some((value, stages)) = pipeline_value(operation) {
             self.ensure_stage(stages)?;
             return self.ray_value(value, Operand::NONE, false).map(Value::from);
         }
-        match code {
-            155 | 156 => {
+        match operation {
+            Dx::IgnoreHit | Dx::AcceptHitAndEndSearch => {
                 self.ensure_stage(&[Stage::AnyHit])?;
-                self.b.store(Op::EndHit, code - 155, 0, &[]);
+                self.b.store(Op::EndHit, u32::from(operation == Dx::AcceptHitAndEndSearch), 0, &[]);
             }
-            157 => {
+            Dx::TraceRay => {
                 self.ensure_stage(&ALL[..3])?;
                 let shaders = [self.u32(3)?, self.u32(4)?, self.u32(5)?];
                 let operands = [&self.ray(0, 6)?[..], &shaders].concat();
                 self.pass_payload(Op::TraceRay, operands, 14, ResourceFlags::RAY_PAYLOAD)?;
             }
-            158 => return self.report_hit().map(Value::from),
-            159 => {
+            Dx::ReportHit => return self.report_hit().map(Value::from),
+            Dx::CallShader => {
                 self.ensure_stage(&ALL[..4])?;
                 let shader = self.u32(0)?;
                 self.pass_payload(Op::CallShader, vec![shader], 1, ResourceFlags::CALLABLE_DATA)?;
             }
-            178 | 258 => {
+            Dx::AllocateRayQuery | Dx::AllocateRayQuery2 => {
                 let (flags, count) =
                     (self.known(0)? & ((1 << QUERY_SHIFT) - 1), self.module.interface.properties.ray_queries);
                 self.ensure(count >> QUERY_SHIFT == 0, "there are too many ray queries")?;
                 self.module.interface.properties.ray_queries += 1;
                 return Ok(self.b.u32(count << QUERY_SHIFT | flags).into());
             }
-            _ => return self.query_operation(code),
+            _ => return self.query_operation(operation),
         }
         Ok(Value::default())
     }
@@ -144,17 +187,21 @@ impl Lifter<'_> {
         Ok(self.b.emit(Inst::new(Op::ReportHit, Type::BOOL), &operands))
     }
 
-    fn query_operation(&mut self, code: u32) -> Result<Value> {
+    fn query_operation(&mut self, operation: Dx) -> Result<Value> {
         let handle = self.u32(0)?;
         let query = self.b.binary_int(Op::UShr, handle, QUERY_SHIFT.into());
-        match code {
-            179 => {
+        if let Some((value, is_committed)) = query_value(operation) {
+            let answer = self.ray_value(value, query, is_committed)?;
+            return Ok(if value == RayValue::IsOpaqueBox { self.b.unary(Op::Not, answer) } else { answer }.into());
+        }
+        match operation {
+            Dx::RayQueryTraceRayInline => {
                 let [structure, flags, mask, origin, least, direction, most] = self.ray(1, 4)?;
                 let constant_flags = self.b.binary_int(Op::And, handle, (1 << QUERY_SHIFT) - 1);
                 let flags = self.b.binary(Op::Or, flags, constant_flags);
                 self.b.store(Op::QueryBegin, 0, 0, &[structure, flags, mask, origin, least, direction, most, query]);
             }
-            180 => {
+            Dx::RayQueryProceed => {
                 return Ok(self
                     .b
                     .emit(
@@ -163,14 +210,11 @@ impl Lifter<'_> {
                     )
                     .into());
             }
-            181 => self.b.store(Op::QueryStep, QueryStep::Abort as u32, 0, &[query, Operand::NONE]),
-            182 => self.b.store(Op::QueryStep, QueryStep::CommitTriangle as u32, 0, &[query, Operand::NONE]),
-            183 => self.f32(1).map(|t| self.b.store(Op::QueryStep, QueryStep::CommitBox as u32, 0, &[query, t]))?,
-            _ => {
-                let (value, is_committed) = query_value(code);
-                let answer = self.ray_value(value, query, is_committed)?;
-                return Ok(if value == RayValue::IsOpaqueBox { self.b.unary(Op::Not, answer) } else { answer }.into());
+            Dx::RayQueryAbort => self.b.store(Op::QueryStep, QueryStep::Abort as u32, 0, &[query, Operand::NONE]),
+            Dx::RayQueryCommitNonOpaqueTriangleHit => {
+                self.b.store(Op::QueryStep, QueryStep::CommitTriangle as u32, 0, &[query, Operand::NONE])
             }
+            _ => self.f32(1).map(|t| self.b.store(Op::QueryStep, QueryStep::CommitBox as u32, 0, &[query, t]))?,
         }
         Ok(Value::default())
     }

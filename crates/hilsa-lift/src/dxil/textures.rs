@@ -4,6 +4,7 @@ use super::Lifter;
 use super::resources::Bound;
 use super::values::{Shape, Value};
 use crate::Result;
+use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{ComponentType, Dimension, Inst, Op, Operand, ResourceKind, Sampling, Scalar, Type};
 
 const POSITION: Type = Scalar::F32.vector(2);
@@ -22,25 +23,55 @@ impl Texture {
     }
 }
 
+/// Whether this file lifts the operation.
+pub(super) fn lifts(operation: Dx) -> bool {
+    matches!(
+        operation,
+        Dx::Sample
+            | Dx::SampleBias
+            | Dx::SampleLevel
+            | Dx::SampleGrad
+            | Dx::SampleCmp
+            | Dx::SampleCmpLevelZero
+            | Dx::TextureLoad
+            | Dx::TextureStore
+            | Dx::CheckAccessFullyMapped
+            | Dx::GetDimensions
+            | Dx::TextureGather
+            | Dx::TextureGatherCmp
+            | Dx::Texture2DMSGetSamplePosition
+            | Dx::RenderTargetGetSamplePosition
+            | Dx::RenderTargetGetSampleCount
+            | Dx::CalculateLOD
+            | Dx::TextureGatherRaw
+            | Dx::SampleCmpLevel
+            | Dx::TextureStoreSample
+            | Dx::SampleCmpGrad
+            | Dx::SampleCmpBias
+    )
+}
+
 impl Lifter<'_> {
-    pub fn texture_operation(&mut self, code: u32) -> Result<Value> {
-        let (op, ty, operands): (_, _, &[_]) = match code {
-            66 => return self.texture_load(),
-            67 | 225 => return self.texture_store(code == 225).map(|()| Value::default()),
-            72 => return Ok(Value::new(Shape::Parts, self.dimensions()?)),
-            73 | 74 | 223 => return self.gather(code),
-            81 => {
+    pub fn texture_operation(&mut self, operation: Dx) -> Result<Value> {
+        let (op, ty, operands): (_, _, &[_]) = match operation {
+            Dx::TextureLoad => return self.texture_load(),
+            Dx::TextureStore | Dx::TextureStoreSample => {
+                return self.texture_store(operation == Dx::TextureStoreSample).map(|()| Value::default());
+            }
+            Dx::GetDimensions => return Ok(Value::new(Shape::Parts, self.dimensions()?)),
+            Dx::TextureGather | Dx::TextureGatherCmp | Dx::TextureGatherRaw => return self.gather(operation),
+            Dx::CalculateLOD => {
                 let (texture, sampling) = self.sampling(0)?;
                 let operands =
                     [sampling.texture, sampling.sampler, self.vector(2, texture.dimension.space_lanes(), Scalar::F32)?];
                 let levels = self.b.emit(Inst::new(Op::LevelOfDetail, POSITION), &operands);
                 return Ok(levels.lane(usize::from(self.known(5)? == 0)).into());
             }
-            71 => (Op::FullyMapped, Type::BOOL, &[self.u32(0)?]),
-            75 => (Op::SamplePosition, POSITION, &[self.texture()?.handle, self.u32(1)?]),
-            76 => (Op::SamplePosition, POSITION, &[Operand::NONE, self.u32(0)?]),
-            77 => (Op::SampleCount, Type::U32, &[Operand::NONE]),
-            _ => return self.sample(code),
+            Dx::CheckAccessFullyMapped => (Op::FullyMapped, Type::BOOL, &[self.u32(0)?]),
+            Dx::Texture2DMSGetSamplePosition => (Op::SamplePosition, POSITION, &[self.texture()?.handle, self.u32(1)?]),
+            Dx::RenderTargetGetSamplePosition => (Op::SamplePosition, POSITION, &[Operand::NONE, self.u32(0)?]),
+            Dx::RenderTargetGetSampleCount => (Op::SampleCount, Type::U32, &[Operand::NONE]),
+            _ => return self.sample(operation),
         };
         Ok(Value::new(
             if ty == POSITION { Shape::Parts } else { Shape::Number },
@@ -164,7 +195,7 @@ impl Lifter<'_> {
         Ok((texture, sampling))
     }
 
-    fn sample(&mut self, code: u32) -> Result<Value> {
+    fn sample(&mut self, operation: Dx) -> Result<Value> {
         let (texture, mut sampling) = self.sampling(3)?;
         if sampling.offset.is_some() {
             // Only the low four bits count.
@@ -172,22 +203,27 @@ impl Lifter<'_> {
             sampling.offset = self.b.op(Op::SExtract, &[width, start, sampling.offset]);
         }
         let (mut next, mut ty) = (9, texture.texel_type());
-        if matches!(code, 64 | 65 | 224 | 254 | 255) {
+        if matches!(
+            operation,
+            Dx::SampleCmp | Dx::SampleCmpLevelZero | Dx::SampleCmpLevel | Dx::SampleCmpGrad | Dx::SampleCmpBias
+        ) {
             (sampling.comparand, ty, next) = (self.f32(next)?, Type::F32, next + 1);
         }
-        let op = match code {
-            62 | 65 | 224 => Op::SampleLevel,
-            63 | 254 => Op::SampleGrad,
+        let op = match operation {
+            Dx::SampleLevel | Dx::SampleCmpLevelZero | Dx::SampleCmpLevel => Op::SampleLevel,
+            Dx::SampleGrad | Dx::SampleCmpGrad => Op::SampleGrad,
             _ => Op::Sample,
         };
-        match code {
-            61 | 62 | 224 | 255 => (sampling.level, next) = (self.f32(next)?, next + 1),
-            63 | 254 => {
+        match operation {
+            Dx::SampleBias | Dx::SampleLevel | Dx::SampleCmpLevel | Dx::SampleCmpBias => {
+                (sampling.level, next) = (self.f32(next)?, next + 1)
+            }
+            Dx::SampleGrad | Dx::SampleCmpGrad => {
                 let lanes = texture.dimension.space_lanes();
                 sampling.level = self.vector(next, lanes, Scalar::F32)?;
                 (sampling.gradient_y, next) = (self.vector(next + 3, lanes, Scalar::F32)?, next + 6);
             }
-            65 => sampling.level = self.b.f32(0.0),
+            Dx::SampleCmpLevelZero => sampling.level = self.b.f32(0.0),
             _ => {}
         }
         if op != Op::SampleLevel && !self.is_undefined(next) && self.source.number(self.argument(next)?) != Some(0) {
@@ -196,13 +232,13 @@ impl Lifter<'_> {
         self.texel(Inst::new(op, ty), &sampling.to_args())
     }
 
-    fn gather(&mut self, code: u32) -> Result<Value> {
+    fn gather(&mut self, operation: Dx) -> Result<Value> {
         let (texture, mut sampling) = self.sampling(2)?;
         if texture.dimension.size_lanes() - usize::from(texture.dimension.is_array()) != 2 {
             return self.wrong_resource();
         }
-        let channel = if code == 223 { 0 } else { self.known(8)? & 3 };
-        if code == 74 {
+        let channel = if operation == Dx::TextureGatherRaw { 0 } else { self.known(8)? & 3 };
+        if operation == Dx::TextureGatherCmp {
             sampling.comparand = self.f32(9)?;
         }
         let inst = Inst::new(Op::Gather, texture.texel_type());

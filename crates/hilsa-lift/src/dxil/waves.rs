@@ -3,21 +3,49 @@
 use super::Lifter;
 use super::values::{Shape, Value};
 use crate::Result;
+use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{Builder, Hint, Inst, Op, Operand, Reduction, Scalar, Type};
 
+/// Whether this file lifts the operation.
+pub(super) fn lifts(operation: Dx) -> bool {
+    matches!(
+        operation,
+        Dx::WaveIsFirstLane
+            | Dx::WaveAnyTrue
+            | Dx::WaveAllTrue
+            | Dx::WaveActiveAllEqual
+            | Dx::WaveActiveBallot
+            | Dx::WaveReadLaneAt
+            | Dx::WaveReadLaneFirst
+            | Dx::WaveActiveOp
+            | Dx::WaveActiveBit
+            | Dx::WavePrefixOp
+            | Dx::QuadReadLaneAt
+            | Dx::QuadOp
+            | Dx::WaveAllBitCount
+            | Dx::WavePrefixBitCount
+            | Dx::WaveMatch
+            | Dx::WaveMultiPrefixOp
+            | Dx::WaveMultiPrefixBitCount
+            | Dx::QuadVote
+    )
+}
+
 impl Lifter<'_> {
-    pub fn wave_operation(&mut self, code: u32) -> Result<Value> {
-        let (op, ty) = match code {
-            110 => return Ok(self.b.emit(Inst::new(Op::WaveIsFirst, Type::BOOL), &[]).into()),
-            113 => (Op::WaveAny, Type::BOOL),
-            114 => (Op::WaveAll, Type::BOOL),
-            116 => (Op::WaveBallot, Type::U32X4),
-            135 => (Op::WaveCount, Type::U32),
-            136 => (Op::WavePrefixCount, Type::U32),
-            165 => return Ok(Value::new(Shape::Parts, self.wave_match()?)),
-            166 | 167 => return self.multi_prefix(code == 167).map(Value::from),
-            222 => return self.quad_vote().map(Value::from),
-            _ => return self.wave_of_values(code).map(Value::from),
+    pub fn wave_operation(&mut self, operation: Dx) -> Result<Value> {
+        let (op, ty) = match operation {
+            Dx::WaveIsFirstLane => return Ok(self.b.emit(Inst::new(Op::WaveIsFirst, Type::BOOL), &[]).into()),
+            Dx::WaveAnyTrue => (Op::WaveAny, Type::BOOL),
+            Dx::WaveAllTrue => (Op::WaveAll, Type::BOOL),
+            Dx::WaveActiveBallot => (Op::WaveBallot, Type::U32X4),
+            Dx::WaveAllBitCount => (Op::WaveCount, Type::U32),
+            Dx::WavePrefixBitCount => (Op::WavePrefixCount, Type::U32),
+            Dx::WaveMatch => return Ok(Value::new(Shape::Parts, self.wave_match()?)),
+            Dx::WaveMultiPrefixOp | Dx::WaveMultiPrefixBitCount => {
+                return self.multi_prefix(operation == Dx::WaveMultiPrefixBitCount).map(Value::from);
+            }
+            Dx::QuadVote => return self.quad_vote().map(Value::from),
+            _ => return self.wave_of_values(operation).map(Value::from),
         };
         let condition = self.typed(0, Type::BOOL)?;
         Ok(Value::new(
@@ -42,25 +70,26 @@ impl Lifter<'_> {
         chosen.map_or_else(|| self.malformed("there is no such wave operation for this type"), Ok)
     }
 
-    fn wave_of_values(&mut self, code: u32) -> Result<Operand> {
+    fn wave_of_values(&mut self, operation: Dx) -> Result<Operand> {
         use Reduction::*;
-        let is_signed = matches!(code, 119 | 121) && self.known(2)? == 0;
+        let is_signed = matches!(operation, Dx::WaveActiveOp | Dx::WavePrefixOp) && self.known(2)? == 0;
         let value = self.wave_value(is_signed)?;
         let ty = self.b.type_of(value);
         let arithmetic =
             if is_signed || ty.scalar().is_float() { [Sum, Product, SMin, SMax] } else { [Sum, Product, UMin, UMax] };
-        let (op, imm) = match code {
-            115 => return Ok(self.b.emit(Inst::new(Op::WaveAllEqual, Type::BOOL), &[value])),
-            117 | 122 => {
+        let (op, imm) = match operation {
+            Dx::WaveActiveAllEqual => return Ok(self.b.emit(Inst::new(Op::WaveAllEqual, Type::BOOL), &[value])),
+            Dx::WaveReadLaneAt | Dx::QuadReadLaneAt => {
                 let lane = self.u32(1)?;
-                return Ok(self
-                    .b
-                    .emit(Inst::new(if code == 117 { Op::WaveRead } else { Op::QuadRead }, ty), &[value, lane]));
+                return Ok(self.b.emit(
+                    Inst::new(if operation == Dx::WaveReadLaneAt { Op::WaveRead } else { Op::QuadRead }, ty),
+                    &[value, lane],
+                ));
             }
-            118 => (Op::WaveReadFirst, 0),
-            119 => (Op::WaveReduce, self.reduction(&arithmetic, 1, value)? as u32),
-            120 => (Op::WaveReduce, self.reduction(&[And, Or, Xor], 1, value)? as u32),
-            121 => (Op::WavePrefix, self.reduction(&arithmetic, 1, value)? as u32),
+            Dx::WaveReadLaneFirst => (Op::WaveReadFirst, 0),
+            Dx::WaveActiveOp => (Op::WaveReduce, self.reduction(&arithmetic, 1, value)? as u32),
+            Dx::WaveActiveBit => (Op::WaveReduce, self.reduction(&[And, Or, Xor], 1, value)? as u32),
+            Dx::WavePrefixOp => (Op::WavePrefix, self.reduction(&arithmetic, 1, value)? as u32),
             _ => (Op::QuadSwap, self.known(1)?.min(2)),
         };
         Ok(self.b.emit(Inst::new(op, ty).with_imm(imm), &[value]))
