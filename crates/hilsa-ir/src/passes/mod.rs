@@ -6,6 +6,8 @@ mod buffers;
 mod dead_code;
 mod demotion;
 mod dots;
+#[cfg(test)]
+mod filetests;
 mod fixed_function;
 mod flatten;
 mod inline;

@@ -3,7 +3,7 @@
 use crate::constant::float_bits;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{Array, ComponentType, Constant, Element, Flags, Function, Inst, InstId, Module, Op, Operand, Scalar};
-use crate::{Stage, Type, validate};
+use crate::{Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, Type, validate};
 use rustc_hash::FxHashMap;
 
 /// Reads a pixel shader exactly as it is written, without folding, and validates it.
@@ -54,6 +54,18 @@ fn parse_element(semantic: &str, index: &str, ty: &str) -> Option<Element> {
     Some(Element::new(semantic, index.parse().ok()?, component, ty.lanes() as u8))
 }
 
+/// Passes care only about who may write a resource, so every kind is read as a raw buffer.
+fn parse_resource(class: &str) -> Option<Resource> {
+    let raw = |class| Resource::new("", class, ResourceKind::Raw);
+    Some(match class {
+        "read_only" => raw(ResourceClass::Srv),
+        "writable" => raw(ResourceClass::Uav),
+        "coherent" => Resource { flags: ResourceFlags::GLOBALLY_COHERENT, ..raw(ResourceClass::Uav) },
+        "shared" => Resource { shared_size: 1024, ..raw(ResourceClass::GroupShared) },
+        _ => return None,
+    })
+}
+
 struct Parser<'a> {
     module: Module,
     names: FxHashMap<&'a str, InstId>,
@@ -68,6 +80,7 @@ impl<'a> Parser<'a> {
             ["input", semantic, index, ty] => interface.inputs.push(parse_element(semantic, index, ty)?),
             ["output", semantic, index, ty] => interface.outputs.push(parse_element(semantic, index, ty)?),
             ["patch", semantic, index, ty] => interface.patch_constants.push(parse_element(semantic, index, ty)?),
+            ["resource", class] => _ = interface.add_resource(parse_resource(class)?),
             ["local", ty] => self.module.locals.push(parse_type(ty)?),
             ["array", ty, length, ref values @ ..] => {
                 let values: Vec<_> = values.iter().map(|word| parse_constant(word)).collect::<Option<_>>()?;
