@@ -85,7 +85,7 @@ impl Input {
         options.hlsl.unbounded_tables = hlsl.unbounded_tables;
         options.hlsl.skip_optimization = hlsl.skip_optimization;
         options.hlsl.child_effect = hlsl.child_effect;
-        options.dxbc.flags = if hlsl.no_preshaders { hilsa::DxbcOptions::NO_PRESHADER } else { 0 };
+        options.dxbc.flags.set(hilsa::CompileFlags::NO_PRESHADER, hlsl.no_preshaders);
         Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
     }
 

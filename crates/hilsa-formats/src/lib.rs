@@ -9,6 +9,7 @@ mod macros;
 
 pub mod assembler;
 mod bytes;
+mod compile_flags;
 pub mod container;
 pub mod d3d9;
 pub mod dxil;
@@ -26,4 +27,5 @@ pub mod sm4;
 pub mod statistics;
 mod tokens;
 
+pub use compile_flags::CompileFlags;
 pub use error::{Error, Result};

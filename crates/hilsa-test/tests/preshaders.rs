@@ -1,7 +1,7 @@
 //! Preshaders: what is moved into one still gives the same picture, whether it is translated or run.
 
 use hilsa::effect::{ConstantRegister, Effect, Value};
-use hilsa::{DxbcOptions, NoIncludes, Options, Target};
+use hilsa::{CompileFlags, NoIncludes, Options, Target};
 use hilsa_cpu::{Engine, Format, Place, Program, Sampler, Shape, Texture};
 use hilsa_formats::assembler::Rules;
 use hilsa_formats::d3d9::{self, Instruction};
@@ -11,7 +11,7 @@ const UNIFORMS: &str =
     "float4 a = { 1, 2, 3, 4 }; float k = 0.5; int n = 2; bool on = true; float2 rows[3] = { 5, 6, 7, 8, 9, 10 };
     float2x2 m = { 1, 2, 3, 4 }; float4 fixed : register(c9) = 3;";
 
-fn compile(body: &str, profile: &str, flags: u32) -> Result<Effect, hilsa::Error> {
+fn compile(body: &str, profile: &str, flags: CompileFlags) -> Result<Effect, hilsa::Error> {
     let source = format!(
         "{UNIFORMS} float4 main(float2 uv : TEXCOORD) : COLOR {{ {body} }}
          technique {{ pass {{ PixelShader = compile {profile} main(); }} }}"
@@ -56,10 +56,10 @@ fn a_shader_gives_the_same_with_its_preshader() {
         ("[branch] if (k * 4 > n) uv *= uv; return uv.x;", [0.5; 4]),
     ];
     for (body, expected) in cases {
-        for flags in [0, DxbcOptions::NO_PRESHADER] {
+        for flags in [CompileFlags::empty(), CompileFlags::NO_PRESHADER] {
             let effect = compile(body, "ps_3_0", flags).unwrap();
-            assert_eq!(has_preshader(&effect), flags == 0, "{body}");
-            assert_eq!(colour(&effect, effect.shaders()[0].code), expected, "{body} with flags {flags}");
+            assert_eq!(has_preshader(&effect), flags.is_empty(), "{body}");
+            assert_eq!(colour(&effect, effect.shaders()[0].code), expected, "{body} with flags {flags:?}");
         }
     }
 }
@@ -67,18 +67,18 @@ fn a_shader_gives_the_same_with_its_preshader() {
 #[test]
 fn a_preshader_spares_slots() {
     let body = "float s = k; for (int i = 0; i < 12; i++) s = sin(s) + a[i % 4]; return s * uv.x;";
-    assert!(compile(body, "ps_2_0", 0).is_ok());
-    assert_eq!(compile(body, "ps_2_0", DxbcOptions::NO_PRESHADER).unwrap_err().diagnostics[0].code, hilsa::Code(5608));
+    assert!(compile(body, "ps_2_0", CompileFlags::empty()).is_ok());
+    assert_eq!(compile(body, "ps_2_0", CompileFlags::NO_PRESHADER).unwrap_err().diagnostics[0].code, hilsa::Code(5608));
 }
 
 #[test]
 fn a_uniform_with_a_register_of_its_own_stays_in_the_shader() {
-    assert!(!has_preshader(&compile("return uv.x * (fixed * fixed);", "ps_2_0", 0).unwrap()));
+    assert!(!has_preshader(&compile("return uv.x * (fixed * fixed);", "ps_2_0", CompileFlags::empty()).unwrap()));
 }
 
 #[test]
 fn a_preshader_runs_on_the_parameters() {
-    let mut effect = compile("return uv.x * (a * k);", "ps_2_0", 0).unwrap();
+    let mut effect = compile("return uv.x * (a * k);", "ps_2_0", CompileFlags::empty()).unwrap();
     effect.parameters[1].values = vec![Value::Float(3.0)];
     assert_eq!(
         effect.run_preshader(effect.shaders()[0].code).unwrap(),
@@ -89,7 +89,7 @@ fn a_preshader_runs_on_the_parameters() {
 /// A preshader may also have dot products of scattered numbers and indexed literals, and fill boolean registers.
 #[test]
 fn the_rarer_steps_are_translated() {
-    let effect = compile("return uv.x * (a * a);", "ps_2_0", 0).unwrap();
+    let effect = compile("return uv.x * (a * a);", "ps_2_0", CompileFlags::empty()).unwrap();
     let mut preshader = Expression::preshader_of(effect.shaders()[0].code).unwrap().unwrap();
     let step = |op, sources: &[u32], table, place| {
         let sources = sources.iter().map(|&place| Lane::new(Table::Input, place)).collect();

@@ -32,7 +32,7 @@ impl Identity {
 pub fn database(identity: Identity, options: &Options, sources: &[Include]) -> Vec<u8> {
     let defines: Vec<_> = options.hlsl.defines.iter().map(|(name, value)| format!("/D{name}={value}")).collect();
     let settings = vec![
-        ("hlslFlags", format!("{:#x}", options.dxbc.flags)),
+        ("hlslFlags", format!("{:#x}", options.dxbc.flags.bits())),
         ("hlslTarget", options.hlsl.profile.clone().unwrap_or_default()),
         ("hlslEntry", options.hlsl.entry.clone().unwrap_or("main".into())),
         ("hlslDefines", defines.join(" ")),

@@ -47,9 +47,9 @@ pub mod root_signature;
 
 pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, disassemble};
 pub use error::Error;
-pub use flags::CompileFlags;
 pub use hilsa_emit::Requirements;
 pub use hilsa_emit::dxbc::DxbcOptions;
+pub use hilsa_formats::CompileFlags;
 pub use hilsa_ir::FlowPreference;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
 pub use hlsl::{Preprocessed, preprocess};

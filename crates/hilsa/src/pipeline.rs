@@ -1,6 +1,6 @@
 //! From input to output, top to bottom.
 
-use crate::{Diagnostic, Error, Format, Includes, Options, Reflection, Target};
+use crate::{CompileFlags, Diagnostic, Error, Format, Includes, Options, Reflection, Target};
 use hilsa_emit::{d3d9, dxbc};
 use hilsa_formats::container::{Container, Tag};
 use hilsa_ir::{Module, passes};
@@ -74,8 +74,9 @@ pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Option
 }
 
 /// The `D3DCOMPILE_*` flags of a Direct3D 9 shader.
-pub(crate) fn d3d9_flags(options: &Options) -> u32 {
-    options.dxbc.flags | if options.hlsl.skip_optimization { d3d9::SKIP_OPTIMIZATION } else { 0 }
+pub(crate) fn d3d9_flags(options: &Options) -> CompileFlags {
+    options.dxbc.flags
+        | if options.hlsl.skip_optimization { CompileFlags::SKIP_OPTIMIZATION } else { CompileFlags::empty() }
 }
 
 /// What [`compile`] would report with the same arguments.

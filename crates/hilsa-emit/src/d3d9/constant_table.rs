@@ -1,5 +1,6 @@
 //! Choosing the registers of uniforms and samplers as Microsoft's compiler does, and the table that lists them.
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::d3d9::File;
 use hilsa_formats::d3d9::ctab::{self, Constant, ConstantTable, RegisterSet};
 use hilsa_formats::rdef::{self, TypeClass};
@@ -12,7 +13,7 @@ use super::encode::{Registers, uniform_key};
 use super::textures::Sampler;
 use super::uniforms::Word;
 use super::{Profile, limits};
-use crate::dxbc::{DxbcOptions, base_type, type_class};
+use crate::dxbc::{base_type, type_class};
 use crate::{Result, vec4};
 
 /// `D3DXPT_TEXTURE1D` and `D3DXPT_SAMPLER1D`; those for 2D, 3D and cubes follow each.
@@ -255,7 +256,7 @@ pub(super) fn assign<'a, 'b>(
     operands: impl IntoIterator<Item = &'b vec4::Operand>,
     samplers: &[Sampler],
     profile: &Profile,
-    flags: u32,
+    flags: CompileFlags,
 ) -> Result<(ConstantTable<'a>, Registers)> {
     let mut claims = uniform_claims(interface, operands)?;
     claims.extend(sampler_claims(interface, samplers)?);
@@ -315,7 +316,7 @@ pub(super) fn assign<'a, 'b>(
     registers.taken = [RegisterSet::Float, RegisterSet::Integer].map(|set| std::mem::take(&mut used[set as usize]));
     let mut constants: Vec<Constant> = claims.into_iter().map(|claim| claim.constant).collect();
     constants.order_by(|constant| (constant.name.clone(), std::cmp::Reverse(constant.set)));
-    let (version, flags) = (profile.version, flags | DxbcOptions::NO_PRESHADER);
+    let (version, flags) = (profile.version, (flags | CompileFlags::NO_PRESHADER).bits());
     Ok((
         ConstantTable { version, creator: crate::CREATOR.into(), profile: profile.name.into(), flags, constants },
         registers,

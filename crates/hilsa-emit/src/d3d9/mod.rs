@@ -29,6 +29,7 @@ pub use level9::emit_level9;
 pub use preshader::emit_with_preshader;
 pub use profile::Profile;
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::d3d9::{Instruction, Program, ctab, promises};
 use hilsa_ir::passes::Effort;
 use hilsa_ir::{Interface, Module};
@@ -37,12 +38,9 @@ use crate::Result;
 use crate::vec4::{Batching, Order};
 use select::Code;
 
-/// `D3DCOMPILE_SKIP_OPTIMIZATION`
-pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
-
 /// The bytecode and its constant table, which records the `D3DCOMPILE_*` `flags`. The module must have been
 /// optimised, and have a constant buffer for each uniform.
-pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8>> {
+pub fn emit(module: &mut Module, profile: &Profile, flags: CompileFlags) -> Result<Vec<u8>> {
     legalize(module, profile, flags)?;
     let promised = module.interface.promised_constants.clone();
     let write = |mut program: Program, table: ctab::ConstantTable| {
@@ -63,8 +61,12 @@ pub fn emit(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8
 }
 
 /// Leaves only the control flow and the operations that the profile has.
-fn legalize(module: &mut Module, profile: &Profile, flags: u32) -> Result {
-    flow::legalize(module, profile, if flags & SKIP_OPTIMIZATION == 0 { Effort::Full } else { Effort::Required })?;
+fn effort(flags: CompileFlags) -> Effort {
+    if flags.contains(CompileFlags::SKIP_OPTIMIZATION) { Effort::Required } else { Effort::Full }
+}
+
+fn legalize(module: &mut Module, profile: &Profile, flags: CompileFlags) -> Result {
+    flow::legalize(module, profile, effort(flags))?;
     bounds::trim_arrays(module)?;
     arrays::remove_indexing(module, profile)?;
     lower::lower(module, profile)

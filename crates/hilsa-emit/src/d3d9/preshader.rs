@@ -3,27 +3,27 @@
 //! The module is split before the back end sees it. Each result of the preshader is a new uniform of the shader, and so
 //! gets its register as any other does. Those uniforms are then taken out of the constant table again.
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::d3d9::ctab::{self, ConstantTable, RegisterSet};
 use hilsa_formats::d3d9::{Instruction, Program, find_comment};
 use hilsa_formats::effect::{Lane, PRESHADER, Table};
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::passes::{self, Effort, Rewriter};
+use hilsa_ir::passes::{self, Rewriter};
 use hilsa_ir::{
     BaseType, Builder, ComponentType, Effect, Element, Function, Inst, InstId, Interface, Module, Op, Operand,
     Resource, ResourceClass, ResourceId, ResourceKind, Scalar, Stage, Variable, VariableClass, VariableType, lanes_of,
 };
 
 use super::expression::preshader_expression;
-use super::{Profile, SKIP_OPTIMIZATION, arrays, emit, flow};
+use super::{Profile, arrays, effort, emit, flow};
 use crate::Result;
-use crate::dxbc::DxbcOptions;
 
 /// No name in HLSL starts like this.
 const RESULT_PREFIX: &str = "$preshader";
 
 /// As [`emit`], for a shader of an effect. One that fits its profile only without a preshader gets none.
-pub fn emit_with_preshader(module: &mut Module, profile: &Profile, flags: u32) -> Result<Vec<u8>> {
-    if flags & DxbcOptions::NO_PRESHADER != 0 {
+pub fn emit_with_preshader(module: &mut Module, profile: &Profile, flags: CompileFlags) -> Result<Vec<u8>> {
+    if flags.contains(CompileFlags::NO_PRESHADER) {
         return emit(module, profile, flags);
     }
     match with_preshader(module.clone(), profile, flags) {
@@ -34,9 +34,9 @@ pub fn emit_with_preshader(module: &mut Module, profile: &Profile, flags: u32) -
 }
 
 /// `None` if there is no work to move.
-fn with_preshader(mut shader: Module, profile: &Profile, flags: u32) -> Result<Option<Vec<u8>>> {
+fn with_preshader(mut shader: Module, profile: &Profile, flags: CompileFlags) -> Result<Option<Vec<u8>>> {
     // Unrolling and flattening uncover work on uniforms.
-    flow::legalize(&mut shader, profile, if flags & SKIP_OPTIMIZATION == 0 { Effort::Full } else { Effort::Required })?;
+    flow::legalize(&mut shader, profile, effort(flags))?;
     arrays::remove_indexing(&mut shader, profile)?;
     passes::remove_dead_code(&mut shader)?;
     let Some((mut preshader, results)) = split(&mut shader)? else { return Ok(None) };
@@ -56,7 +56,7 @@ fn with_preshader(mut shader: Module, profile: &Profile, flags: u32) -> Result<O
             });
         }
     }
-    table.flags &= !DxbcOptions::NO_PRESHADER;
+    table.flags &= !CompileFlags::NO_PRESHADER.bits();
     let expression = preshader_expression(&mut preshader, &destinations)?;
     let mut program = Program::read(&code, 0).map_err(malformed)?;
     let comments = [(ctab::NAME, table.write()), (PRESHADER, expression)];

@@ -1,5 +1,6 @@
 //! The optional hardware features that a program needs.
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{File, Instruction, Opcode, control};
 use hilsa_ir::{
@@ -103,11 +104,14 @@ pub(super) fn global_flags(shader: &Shader, options: &DxbcOptions, features: Fea
         (features.contains(Features::DOUBLES), control::DOUBLES),
         (properties.early_depth_stencil, control::EARLY_DEPTH_STENCIL),
         (features.contains(Features::RAW_AND_STRUCTURED_BUFFERS), control::RAW_AND_STRUCTURED_BUFFERS),
-        (options.flags & DxbcOptions::SKIP_OPTIMIZATION != 0 && is_flagged, control::SKIP_OPTIMIZATION),
+        (options.flags.contains(CompileFlags::SKIP_OPTIMIZATION) && is_flagged, control::SKIP_OPTIMIZATION),
         (features.contains(Features::MIN_PRECISION), control::MIN_PRECISION),
         (features.contains(Features::DOUBLE_EXTENSIONS), control::DOUBLE_EXTENSIONS),
         (features.contains(Features::SHADER_EXTENSIONS), control::SHADER_EXTENSIONS),
-        (options.flags & DxbcOptions::ALL_RESOURCES_BOUND != 0 && version.has_ranges(), control::ALL_RESOURCES_BOUND),
+        (
+            options.flags.contains(CompileFlags::ALL_RESOURCES_BOUND) && version.has_ranges(),
+            control::ALL_RESOURCES_BOUND,
+        ),
     ];
     flags.into_iter().filter(|flag| flag.0).fold(0, |all, flag| all | flag.1)
 }

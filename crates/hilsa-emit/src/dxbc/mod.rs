@@ -19,6 +19,7 @@ mod signatures;
 mod textures;
 mod varyings;
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::container::{self, Tag};
 use hilsa_formats::signature::{self, SignatureKind};
 use hilsa_formats::sm4::{Instruction, Opcode, Program, ProgramType, Version};
@@ -39,20 +40,10 @@ use select::Shader;
 #[non_exhaustive]
 pub struct DxbcOptions {
     /// The `D3DCOMPILE_*` flags that reflection reports. Those for skipping optimisation and for having all resources
-    /// bound also reach the driver.
-    pub flags: u32,
+    /// bound also reach the driver, and `NO_PRESHADER` keeps preshaders out of an `fx_2_0` effect.
+    pub flags: CompileFlags,
     /// Writes a `RootSignature` attribute as version 1.0, not 1.1.
     pub root_signature_1_0: bool,
-}
-
-impl DxbcOptions {
-    pub const SKIP_OPTIMIZATION: u32 = 1 << 2;
-    pub const ALL_RESOURCES_BOUND: u32 = 1 << 21;
-    /// Keeps preshaders out of an `fx_2_0` effect: `/Op`. Microsoft's compiler sets this for every other shader.
-    pub const NO_PRESHADER: u32 = 1 << 8;
-    /// And this for shader model 5.1, unless it is told to avoid flow control.
-    const PREFER_FLOW_CONTROL: u32 = 1 << 10;
-    const AVOID_FLOW_CONTROL: u32 = 1 << 9;
 }
 
 /// The code of one function, and what must be declared for it.

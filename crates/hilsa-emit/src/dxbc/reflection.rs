@@ -1,5 +1,6 @@
 //! The `RDEF` chunk.
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::rdef::{self, BindingKind, BufferKind, Definitions, TypeClass, TypeId, ViewDimension};
 use hilsa_formats::sm4::ReturnType;
 use hilsa_ir::CompactSort;
@@ -40,13 +41,15 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
         let place = usize::from(buffers.first().is_some_and(|first| first.name == "$Globals"));
         buffers.insert(place, rdef::Buffer { name: "$ThisPointer".into(), kind, size, flags: 0, variables });
     }
-    let avoids_branches = options.flags & (DxbcOptions::AVOID_FLOW_CONTROL | DxbcOptions::ALL_RESOURCES_BOUND) != 0;
-    let prefers_branches = shader.version.has_ranges() && !avoids_branches;
+    // FXC records `NO_PRESHADER` for every shader, and for shader model 5.1 prefers branches unless it is told not to.
+    let mut flags = options.flags | CompileFlags::NO_PRESHADER;
+    let avoids_branches = flags.intersects(CompileFlags::AVOID_FLOW_CONTROL | CompileFlags::ALL_RESOURCES_BOUND);
+    if shader.version.has_ranges() && !avoids_branches {
+        flags |= CompileFlags::PREFER_FLOW_CONTROL;
+    }
     Definitions {
         version: shader.version,
-        flags: options.flags
-            | DxbcOptions::NO_PRESHADER
-            | if prefers_branches { DxbcOptions::PREFER_FLOW_CONTROL } else { 0 },
+        flags: flags.bits(),
         creator: crate::CREATOR.into(),
         interface_slots: interface.interface_slots,
         bindings,

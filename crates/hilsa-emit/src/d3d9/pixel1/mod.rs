@@ -10,6 +10,7 @@ mod graph;
 mod select;
 mod stages;
 
+use hilsa_formats::CompileFlags;
 use hilsa_formats::d3d9::{File, Modifier, Opcode, Program, Register, ctab::ConstantTable};
 use hilsa_ir::Module;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
@@ -89,7 +90,11 @@ fn cannot(profile: &Profile, what: &str) -> Diagnostic {
 }
 
 /// The module must have been legalised.
-pub(super) fn emit<'a>(module: &'a Module, profile: &Profile, flags: u32) -> Result<(Program, ConstantTable<'a>)> {
+pub(super) fn emit<'a>(
+    module: &'a Module,
+    profile: &Profile,
+    flags: CompileFlags,
+) -> Result<(Program, ConstantTable<'a>)> {
     let mut graph = Graph::of(module, profile)?;
     if !profile.has_phases() {
         stages::pin_samplers(&mut graph, &module.interface, profile)?;
