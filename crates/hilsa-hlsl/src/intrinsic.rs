@@ -132,18 +132,18 @@ pub(crate) enum TessPatch {
 
 /// The numbers that an intrinsic works on. Other arguments are converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Domain {
+pub(crate) enum OperandTypes {
     Float,
     FloatOrDouble,
     Integer,
     Number,
-    /// Anything of 32 bits, as it is.
+    /// Any type of 32 bits, without conversion.
     Word,
     Exactly(Base),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Gives {
+pub(crate) enum ResultType {
     Same,
     /// The arguments' shape, of another type.
     Each(Base),
@@ -153,7 +153,7 @@ pub(crate) enum Gives {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shapes {
+pub(crate) enum OperandClasses {
     Any,
     Vectors,
     /// Vectors of this length; scalars for 1.
@@ -164,8 +164,8 @@ pub(crate) enum Shapes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Signature {
     /// So many arguments, all brought to one type.
-    Uniform { count: u8, domain: Domain, shapes: Shapes, gives: Gives },
-    /// The checker knows it by name.
+    Uniform { count: u8, types: OperandTypes, classes: OperandClasses, result_type: ResultType },
+    /// The checker has a rule for this intrinsic alone.
     Special,
 }
 
@@ -221,10 +221,10 @@ fn barrier(name: &str) -> Option<Intrinsic> {
 
 impl Definition {
     pub fn named(name: &str) -> Option<Definition> {
-        use {Domain::*, Gives::*, Intrinsic as I, Shapes::*};
+        use {Intrinsic as I, OperandClasses::*, OperandTypes::*, ResultType::*};
         let define = |intrinsic, signature| Definition { intrinsic, signature };
-        let of = |intrinsic, count, domain, shapes, gives| {
-            define(intrinsic, Signature::Uniform { count, domain, shapes, gives })
+        let of = |intrinsic, count, types, classes, result_type| {
+            define(intrinsic, Signature::Uniform { count, types, classes, result_type })
         };
         let float = |intrinsic, count| of(intrinsic, count, Float, Any, Same);
         let op = |op| float(I::Lanewise(op), 1);

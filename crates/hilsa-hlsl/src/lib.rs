@@ -20,6 +20,7 @@ mod literal;
 mod lower;
 mod nesting;
 mod parse;
+mod pragma;
 mod preprocess;
 mod profile;
 mod resources;
@@ -32,6 +33,7 @@ mod types;
 pub use effect::Emitter;
 pub use profile::ShaderProfile;
 
+use check::{Checker, CompileTarget};
 use context::Context;
 use diagnostics::{Error, Messages};
 use hilsa_formats::effect::{Effect, Version};
@@ -40,7 +42,6 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, Effort};
 use lower::Shader;
 use nesting::Nesting;
-use parse::CompileTarget;
 use preprocess::{Preprocessed, Purpose};
 
 use source::Position;
@@ -142,11 +143,15 @@ fn with_program<T: Send>(
 ) -> Outcome<T> {
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
         preprocess::run(source, includer, Purpose::Compile);
-    let pragmas = parse::take_pragmas(&mut tokens);
+    let pragmas = pragma::take_pragmas(&mut tokens);
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();
         let parsed = messages.check().and_then(|()| {
-            parse::Parser::new(&tokens, &pragmas, &mut symbols, &mut messages, nesting, settings, target).parse()
+            parse::parse(
+                &tokens,
+                &pragmas,
+                Checker::new(&mut symbols, &mut messages, nesting, settings, target, tokens.len()),
+            )
         });
         let result = parsed.and_then(|program| {
             work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })

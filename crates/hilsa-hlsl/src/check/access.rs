@@ -1,9 +1,9 @@
 //! Variables and their parts: fields, elements and swizzles.
 
+use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::literal::Number;
-use crate::parse::Parser;
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, Numeric, NumericClass, ObjectKind, Type};
@@ -29,8 +29,8 @@ fn matrix_swizzle(text: &str) -> Option<Components> {
     (places.len() <= 4).then(|| Components::new(places))
 }
 
-impl Parser<'_> {
-    pub fn variable_expression(&mut self, id: VariableId, at: Position) -> ExprId {
+impl Checker<'_> {
+    pub(super) fn variable_expression(&mut self, id: VariableId, at: Position) -> ExprId {
         let variable = &mut self.program[id];
         variable.is_referenced = true;
         let is_fixed = variable.modifiers.contains(Modifiers::CONST)
@@ -42,11 +42,11 @@ impl Parser<'_> {
             _ => ExprKind::Variable(id),
         };
         let value = self.add(kind, ty, at, initializer.is_some_and(|initializer| initializer.is_constant));
-        self.opened(value)
+        self.buffer_contents(value)
     }
 
     /// A `ConstantBuffer<T>` stands for its `T`.
-    fn opened(&mut self, value: ExprId) -> ExprId {
+    fn buffer_contents(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, at, .. } = self.program[value];
         match self.program.types.as_object(ty) {
             Some(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
@@ -56,11 +56,11 @@ impl Parser<'_> {
         }
     }
 
-    pub fn field(&mut self, value: ExprId, index: u32, at: Position) -> ExprId {
-        let Expr { ty: Type::Struct(id), is_constant, .. } = self.program[value] else { return self.error(at) };
-        let Some(field) = self.program.types[id].fields.get(index as usize) else { return self.error(at) };
+    pub(super) fn field(&mut self, value: ExprId, index: u32, at: Position) -> ExprId {
+        let Expr { ty: Type::Struct(id), is_constant, .. } = self.program[value] else { return self.error_node(at) };
+        let Some(field) = self.program.types[id].fields.get(index as usize) else { return self.error_node(at) };
         let field = self.add(ExprKind::Field(value, index), field.ty, at, is_constant);
-        self.opened(field)
+        self.buffer_contents(field)
     }
 
     pub fn member_of(&mut self, value: ExprId, name: Symbol, at: Position) -> ExprId {
@@ -104,7 +104,7 @@ impl Parser<'_> {
                 };
                 if lanes > 0 {
                     if !self.dialect.declarations.has_texture_length {
-                        self.fault_if_called(at, &Error::LENGTH_IN_DIRECT3D9);
+                        self.error_if_called(at, &Error::LENGTH_IN_DIRECT3D9);
                     }
                     let kind =
                         ExprKind::Method(crate::intrinsic::Method::Length, self.program.expression_list(&[value]));
@@ -113,7 +113,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        self.fault(at, Error::no_such_member(self.type_name(ty), &self.symbols[name]))
+        self.reject(at, Error::no_such_member(self.type_name(ty), &self.symbols[name]))
     }
 
     /// The matrix of which a cast takes a corner. The corner's parts are its parts, and so can be written.
@@ -131,15 +131,15 @@ impl Parser<'_> {
     pub fn index(&mut self, value: ExprId, index: ExprId, at: Position) -> ExprId {
         let ty = self.program[value].ty;
         let element = match ty {
-            _ if self.any_is_error(&[value, index]) => return self.error(at),
+            _ if self.any_is_error(&[value, index]) => return self.error_node(at),
             Type::Object(_) => return self.element(value, index, None, at),
             Type::Array(id) => self.program.types[id].element,
             Type::Numeric(numeric) if numeric.is_matrix() => numeric.row().into(),
             Type::Numeric(numeric) if numeric.class != NumericClass::Scalar => Numeric::scalar(numeric.base).into(),
-            _ => return self.fault(at, Error::not_indexable(self.type_name(ty))),
+            _ => return self.reject(at, Error::not_indexable(self.type_name(ty))),
         };
         let Some(index_type) = self.numeric(index).filter(|numeric| numeric.class == NumericClass::Scalar) else {
-            return self.fault(at, Error::INDEX_NOT_SCALAR);
+            return self.reject(at, Error::INDEX_NOT_SCALAR);
         };
         let index = self.coerce(
             index,
@@ -157,13 +157,13 @@ impl Parser<'_> {
             return self.cast(whole_row, row.into(), at);
         }
         let element = self.add(ExprKind::Index(value, index), element, at, self.all_are_constant(&[value, index]));
-        self.opened(element)
+        self.buffer_contents(element)
     }
 
     /// `resource[address]`
     pub fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, at: Position) -> ExprId {
         let ty = self.program[resource].ty;
-        let Some(object) = self.program.types.as_object(ty) else { return self.error(at) };
+        let Some(object) = self.program.types.as_object(ty) else { return self.error_node(at) };
         let lanes = match object.kind {
             ObjectKind::Typed(dimension, access)
                 if !dimension.is_cube() && (level.is_none() || access == Access::Read) =>
@@ -171,17 +171,17 @@ impl Parser<'_> {
                 dimension.coordinate_lanes()
             }
             ObjectKind::Structured(Access::Read | Access::Write | Access::RasterizerOrdered) => 1,
-            _ => return self.fault(at, Error::not_indexable(self.type_name(ty))),
+            _ => return self.reject(at, Error::not_indexable(self.type_name(ty))),
         };
         if self.numeric(address).is_some_and(|numeric| numeric.count() > lanes) {
-            return self.fault(at, Error::index_too_long(self.type_name(ty), lanes));
+            return self.reject(at, Error::index_too_long(self.type_name(ty), lanes));
         }
         let address = self.coerce(address, Numeric::lanes(Base::Uint, lanes).into());
         let level = level.map(|level| self.coerce(level, Type::UINT));
         self.add(ExprKind::Element { resource, address, level }, object.element, at, false)
     }
 
-    /// What an expression is a part of.
+    /// The expression that is left when fields, indices, swizzles and casts are taken off.
     pub(super) fn root(&self, mut value: ExprId) -> ExprId {
         while let ExprKind::Field(whole, _)
         | ExprKind::Index(whole, _)
@@ -241,7 +241,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether a cast only changes what is seen of a value, so that it can be written through.
+    /// Whether a cast from `whole` to `part` only regroups or drops components, so that it can be assigned to.
     fn is_view(&self, part: Type, whole: Type) -> bool {
         let types = &self.program.types;
         let base = |ty| types.innermost(ty).0.numeric().map(|numeric| numeric.base);

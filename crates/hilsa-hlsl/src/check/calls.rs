@@ -1,15 +1,16 @@
 //! Choosing among overloads, and calling the source's own functions.
 
+use super::{Arguments, Checker};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
-use crate::parse::{Arguments, Parser};
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Base, StructId, Type};
 use smallvec::SmallVec;
 
-/// What a conversion costs, as counts side by side: one of a kind outweighs any number of the kinds before it.
+/// The costs of conversions. Each kind is counted in its own bits of the sum, so one conversion of a kind outweighs
+/// any number of the cheaper kinds.
 mod cost {
     pub const SPLAT: u64 = 1;
     pub const WIDENING: u64 = 1 << 9;
@@ -20,8 +21,8 @@ mod cost {
     pub const TRUNCATION: u64 = 1 << 54;
 }
 
-/// Fitted to FXC's choices. An argument pays for the way up to the type that it has in common with the parameter, and
-/// for any way down from there.
+/// Fitted to the overloads that FXC chooses. The cost is that of promoting the argument to the type that it has in
+/// common with the parameter, plus that of narrowing from there to the parameter's.
 pub(crate) fn conversion_cost(from: Base, to: Base) -> u64 {
     use Base::*;
     let common = if from == Half { from.max(to) } else { from.common(to) };
@@ -42,7 +43,7 @@ pub(crate) fn conversion_cost(from: Base, to: Base) -> u64 {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     fn conversion_cost(&self, from: Type, to: Type) -> Option<u64> {
         let types = &self.program.types;
         types.converts(from, to).then(|| {
@@ -81,7 +82,7 @@ impl Parser<'_> {
     }
 
     /// Any of the source's functions that can take the arguments hides the intrinsic.
-    pub fn call(
+    pub(super) fn call(
         &mut self,
         functions: &[FunctionId],
         intrinsic: Option<Definition>,
@@ -91,14 +92,14 @@ impl Parser<'_> {
         at: Position,
     ) -> ExprId {
         if self.any_is_error(arguments) {
-            return self.error(at);
+            return self.error_node(at);
         }
         let costs = functions.iter().filter_map(|&function| Some((self.call_cost(function, arguments)?, function)));
         let mut costs: SmallVec<[(u64, FunctionId); 4]> = costs.collect();
         costs.sort_unstable();
         match (&costs[..], intrinsic) {
             ([(best, _), (second, _), ..], _) if best == second => {
-                self.fault(at, Error::ambiguous_call(&self.symbols[name]))
+                self.reject(at, Error::ambiguous_call(&self.symbols[name]))
             }
             ([(_, function), ..], _) => self.call_function(*function, this, arguments, at),
             ([], Some(definition)) => self.call_intrinsic(definition, name, arguments, at),
@@ -108,24 +109,26 @@ impl Parser<'_> {
 
     pub(super) fn no_overload(&mut self, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
         let types: Vec<String> = arguments.iter().map(|&argument| self.type_name(self.program[argument].ty)).collect();
-        self.fault(at, Error::no_overload(&self.symbols[name], types.join(", ")))
+        self.reject(at, Error::no_overload(&self.symbols[name], types.join(", ")))
     }
 
     fn call_function(&mut self, id: FunctionId, this: Option<ExprId>, arguments: &[ExprId], at: Position) -> ExprId {
         let mut list = Arguments::new();
         if let Some(parameter) = self.program[id].this {
-            let Some(this) = this else { return self.fault(at, Error::METHOD_WITHOUT_OBJECT) };
+            let Some(this) = this else { return self.reject(at, Error::METHOD_WITHOUT_OBJECT) };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
-                self.lend_object(this, self.program[parameter].is_assigned);
+                self.pass_object(this, self.program[parameter].is_assigned);
             }
             list.push(this);
         }
         for index in 0..self.program[id].parameters.len() {
             let parameter = &self.program[self.program[id].parameters[index]];
             let (ty, is_output) = (parameter.ty, parameter.is_output());
-            let Some(argument) = arguments.get(index).copied().or(parameter.initializer) else { return self.error(at) };
+            let Some(argument) = arguments.get(index).copied().or(parameter.initializer) else {
+                return self.error_node(at);
+            };
             if self.program.types.is_interface(ty) {
-                self.lend_object(argument, false);
+                self.pass_object(argument, false);
             } else if is_output && !self.is_uniform_object(argument) {
                 self.mark_written(argument, true);
                 if let (Some(from), Some(to)) = (ty.numeric(), self.numeric(argument))
@@ -140,7 +143,7 @@ impl Parser<'_> {
             list.push(if is_output || self.program.types.is_interface(ty) {
                 argument
             } else {
-                self.coerce_for(at, argument, ty)
+                self.coerce_at(at, argument, ty)
             });
         }
         let kind = ExprKind::Call(id, self.program.expression_list(&list));
@@ -153,9 +156,9 @@ impl Parser<'_> {
         matches!((self.program[argument].ty, self.program[id].storage), (Type::Object(_), StorageClass::Uniform(_)))
     }
 
-    /// Hands an object to methods that may write it. They get a copy of one that cannot be written, except that in FXC
-    /// a method that `is_sure` to write changes even a uniform or a constant variable.
-    pub fn lend_object(&mut self, object: ExprId, is_sure: bool) {
+    /// Marks an object as written, since a method may write it. A constant or a uniform is copied for the method
+    /// instead, unless the method `is_sure` to write: then FXC changes the variable itself.
+    pub(super) fn pass_object(&mut self, object: ExprId, is_sure: bool) {
         if self.program.types.is_interface(self.program[object].ty) || self.try_to_write(object, false).is_ok() {
             return;
         }
@@ -168,19 +171,19 @@ impl Parser<'_> {
         }
     }
 
-    pub fn methods_named(&self, owner: StructId, name: Symbol) -> SmallVec<[FunctionId; 4]> {
+    pub(super) fn methods_named(&self, owner: StructId, name: Symbol) -> SmallVec<[FunctionId; 4]> {
         self.program.types[owner].methods.iter().copied().filter(|&method| self.program[method].name == name).collect()
     }
 
     pub fn method_call(&mut self, object: ExprId, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
         match self.program[object].ty {
-            _ if self.any_is_error(arguments) => self.error(at),
+            _ if self.any_is_error(arguments) => self.error_node(at),
             Type::Error => object,
             Type::Object(id) => self.resource_method(object, self.program.types[id], name, arguments, at),
             Type::Struct(id) if !self.methods_named(id, name).is_empty() => {
                 self.call(&self.methods_named(id, name), None, Some(object), name, arguments, at)
             }
-            ty => self.fault(at, Error::no_such_method(self.type_name(ty), &self.symbols[name])),
+            ty => self.reject(at, Error::no_such_method(self.type_name(ty), &self.symbols[name])),
         }
     }
 }

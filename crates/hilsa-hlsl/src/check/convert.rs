@@ -1,9 +1,9 @@
 //! Conversions, casts and constructors.
 
+use super::Checker;
 use crate::ast::{Components, Expr, ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::literal::Number;
-use crate::parse::Parser;
 use crate::source::Position;
 use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type, Types};
 use smallvec::SmallVec;
@@ -87,14 +87,14 @@ fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
     matches!((from, to), (Sampler(None), Sampler(_)) | (Sampler(_), Sampler(None)) | (Typed(..), UntypedTexture))
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     /// An implicit conversion.
-    pub fn coerce(&mut self, value: ExprId, to: Type) -> ExprId {
-        self.coerce_for(self.program[value].at, value, to)
+    pub(super) fn coerce(&mut self, value: ExprId, to: Type) -> ExprId {
+        self.coerce_at(self.program[value].at, value, to)
     }
 
     /// An implicit conversion for the call, assignment or the like at `user`, which a warning points to.
-    pub fn coerce_for(&mut self, user: Position, value: ExprId, to: Type) -> ExprId {
+    pub(super) fn coerce_at(&mut self, user: Position, value: ExprId, to: Type) -> ExprId {
         let Expr { ty: from, at, .. } = self.program[value];
         if from == to {
             return value;
@@ -105,7 +105,7 @@ impl Parser<'_> {
             return buffer;
         }
         if self.program.types.is_interface(to) {
-            self.lend_object(value, false);
+            self.pass_object(value, false);
         }
         if !self.program.types.converts(from, to) {
             return self.cannot_convert(from, to, at);
@@ -117,7 +117,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn cannot_convert(&mut self, from: Type, to: Type, at: Position) -> ExprId {
-        self.fault(at, Error::cannot_convert(self.type_name(from), self.type_name(to)))
+        self.reject(at, Error::cannot_convert(self.type_name(from), self.type_name(to)))
     }
 
     pub fn cast(&mut self, value: ExprId, to: Type, at: Position) -> ExprId {
@@ -131,7 +131,7 @@ impl Parser<'_> {
     fn converted(&mut self, value: ExprId, to: Type) -> ExprId {
         let Expr { kind, ty: from, at, is_constant } = self.program[value];
         if from == Type::Error || to == Type::Error {
-            return self.error(at);
+            return self.error_node(at);
         }
         if self.program.types.same(from, to) {
             return value;
@@ -175,7 +175,7 @@ impl Parser<'_> {
     pub fn as_condition(&mut self, value: ExprId) -> ExprId {
         match self.program[value] {
             Expr { ty: Type::Numeric(numeric), at, .. } if numeric.count() > 1 => {
-                self.fault(at, Error::CONDITION_NOT_SCALAR)
+                self.reject(at, Error::CONDITION_NOT_SCALAR)
             }
             _ => self.coerce(value, Type::BOOL),
         }
@@ -186,12 +186,12 @@ impl Parser<'_> {
         self.coerce(value, ty.into())
     }
 
-    pub fn component_count(&self, parts: &[ExprId]) -> u64 {
+    pub(super) fn component_count(&self, parts: &[ExprId]) -> u64 {
         parts.iter().map(|&part| u64::from(self.program.types.footprint(self.program[part].ty).components)).sum()
     }
 
     /// Whether constants are as many as `ty` takes, but with numbers in the place of objects, or the reverse.
-    pub fn is_mismatched_default(&self, ty: Type, parts: &[ExprId]) -> bool {
+    pub(super) fn is_mismatched_default(&self, ty: Type, parts: &[ExprId]) -> bool {
         let types = &self.program.types;
         let given: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         self.all_are_constant(parts)
@@ -202,15 +202,15 @@ impl Parser<'_> {
     /// `float4(...)`
     pub fn constructor(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
-            return self.fault(at, Error::NO_CONSTRUCTOR);
+            return self.reject(at, Error::NO_CONSTRUCTOR);
         }
         self.construct(ty, parts, at)
     }
 
     /// A value made of all the components of `parts`.
-    pub fn construct(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
+    pub(super) fn construct(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
         if ty == Type::Error || self.any_is_error(parts) {
-            return self.error(at);
+            return self.error_node(at);
         }
         let holds_interfaces = self.program.types.is_interface(self.program.types.innermost(ty).0);
         let (given, wanted) = (
@@ -218,11 +218,11 @@ impl Parser<'_> {
             self.program.types.footprint(ty).components,
         );
         if given != u64::from(wanted) {
-            return self.fault(at, Error::wrong_component_count(self.type_name(ty), wanted, given));
+            return self.reject(at, Error::wrong_component_count(self.type_name(ty), wanted, given));
         }
         let types: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         if types.contains(&Type::Void) || !self.program.types.components_fit(&types, ty) {
-            return self.fault(at, Error::cannot_construct(self.type_name(ty)));
+            return self.reject(at, Error::cannot_construct(self.type_name(ty)));
         }
         if let ([only], [Type::Numeric(from)], Type::Numeric(to)) = (parts, &types[..], ty)
             && (from.rows, from.columns) == (to.rows, to.columns)

@@ -1,8 +1,9 @@
 //! Typing calls of intrinsics.
 
+use super::{Arguments, Checker};
 use crate::ast::*;
+use crate::dialect::NumberRules;
 use crate::intrinsic::*;
-use crate::parse::{Arguments, Parser};
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type};
@@ -14,13 +15,13 @@ pub(super) enum Parameter {
     In(Type),
     /// Receives a value of this type.
     Out(Type),
-    /// Passed as it is.
+    /// Of any type, and not converted.
     Any,
 }
 
 type Parameters = smallvec::SmallVec<[Parameter; 6]>;
 
-impl Domain {
+impl OperandTypes {
     fn base(self, given: Base) -> Option<Base> {
         Some(match (self, given.concrete()) {
             (Self::Exactly(base), _) => base,
@@ -43,7 +44,7 @@ fn is_pure(intrinsic: Intrinsic) -> bool {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     pub(super) fn call_intrinsic(
         &mut self,
         definition: Definition,
@@ -56,22 +57,23 @@ impl Parser<'_> {
         let arguments = whole_arguments.as_deref().unwrap_or(arguments);
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =
             arguments.iter().map(|&argument| self.numeric(argument)).collect();
+        let rules = self.dialect.numbers;
         let typing = match (intrinsic, signature, numerics.as_deref()) {
             (Intrinsic::Mul, _, Some([a, b])) if a.class == NumericClass::Scalar || b.class == NumericClass::Scalar => {
                 return self.binary(Binary::Multiply, arguments[0], arguments[1], at);
             }
             (Intrinsic::Reinterpret, _, Some([_, _, _])) if self.symbols[name] == *"asuint" => {
                 intrinsic = Intrinsic::SplitDouble;
-                numerics.as_deref().and_then(|numerics| special(intrinsic, numerics))
+                numerics.as_deref().and_then(|numerics| special(rules, intrinsic, numerics))
             }
             (Intrinsic::Debug, ..) => Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void)),
             (Intrinsic::Texture(..), ..) => self.texture_lookup(intrinsic, arguments),
-            (_, Signature::Special, Some(numerics)) => special(intrinsic, numerics),
-            (_, Signature::Uniform { count, domain, shapes, gives }, Some(numerics))
+            (_, Signature::Special, Some(numerics)) => special(rules, intrinsic, numerics),
+            (_, Signature::Uniform { count, types, classes, result_type }, Some(numerics))
                 if numerics.len() == count.into() =>
             {
-                common(numerics, domain, shapes)
-                    .map(|ty| (numerics.iter().map(|_| Parameter::In(ty.into())).collect(), result(ty, gives)))
+                common(rules, numerics, types, classes)
+                    .map(|ty| (numerics.iter().map(|_| Parameter::In(ty.into())).collect(), result(ty, result_type)))
             }
             _ => None,
         };
@@ -108,7 +110,7 @@ impl Parser<'_> {
             return None;
         }
         let pass_one = |(&argument, parameter): (&ExprId, &Parameter)| match *parameter {
-            Parameter::In(ty) => self.coerce_for(at, argument, ty),
+            Parameter::In(ty) => self.coerce_at(at, argument, ty),
             Parameter::Out(_) => {
                 self.mark_written(argument, true);
                 argument
@@ -131,10 +133,10 @@ impl Parser<'_> {
     }
 }
 
-fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeric> {
-    let base = domain.base(numerics.iter().map(|numeric| numeric.base).reduce(Base::common)?)?;
+fn common(rules: NumberRules, numerics: &[Numeric], types: OperandTypes, classes: OperandClasses) -> Option<Numeric> {
+    let base = types.base(numerics.iter().map(|numeric| numeric.base).reduce(rules.common_base)?)?;
     let has = |shape| numerics.iter().any(|numeric| numeric.class == shape);
-    if has(NumericClass::Matrix) && (has(NumericClass::Vector) || shapes != Shapes::Any) {
+    if has(NumericClass::Matrix) && (has(NumericClass::Vector) || classes != OperandClasses::Any) {
         return None;
     }
     // Only a scalar is spread: a `float1` cuts the other arguments down.
@@ -144,48 +146,53 @@ fn common(numerics: &[Numeric], domain: Domain, shapes: Shapes) -> Option<Numeri
         _ => Numeric { rows: a.rows.min(b.rows), columns: a.columns.min(b.columns), ..a },
     };
     let shape = numerics.iter().copied().reduce(least)?;
-    Some(match shapes {
-        Shapes::Any => shape.with_base(base),
-        Shapes::Vectors => Numeric::lanes(base, shape.count()),
-        Shapes::Lanes(lanes) if shape.class == NumericClass::Vector && shape.columns < lanes => return None,
-        Shapes::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
+    Some(match classes {
+        OperandClasses::Any => shape.with_base(base),
+        OperandClasses::Vectors => Numeric::lanes(base, shape.count()),
+        OperandClasses::Lanes(lanes) if shape.class == NumericClass::Vector && shape.columns < lanes => return None,
+        OperandClasses::Lanes(lanes) => Numeric::lanes(base, lanes.into()),
     })
 }
 
-fn result(ty: Numeric, gives: Gives) -> Type {
-    match gives {
-        Gives::Same => ty.into(),
-        Gives::Each(base) => ty.with_base(base).into(),
-        Gives::Scalar => Numeric::scalar(ty.base).into(),
-        Gives::Bool => Type::BOOL,
-        Gives::Nothing => Type::Void,
+fn result(ty: Numeric, result_type: ResultType) -> Type {
+    match result_type {
+        ResultType::Same => ty.into(),
+        ResultType::Each(base) => ty.with_base(base).into(),
+        ResultType::Scalar => Numeric::scalar(ty.base).into(),
+        ResultType::Bool => Type::BOOL,
+        ResultType::Nothing => Type::Void,
     }
 }
 
-fn special(intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)> {
+fn special(rules: NumberRules, intrinsic: Intrinsic, given: &[Numeric]) -> Option<(Parameters, Type)> {
     use Parameter::{Any, In, Out};
     let typed = |parameters: &[Parameter], result: Type| Some((parameters.into(), result));
-    let floats = |count: usize, shapes| common(given.get(..count)?, Domain::Float, shapes).map(Type::from);
+    let floats =
+        |count: usize, classes| common(rules, given.get(..count)?, OperandTypes::Float, classes).map(Type::from);
     let lanes = |base, lanes| Type::from(Numeric::lanes(base, lanes));
     match (intrinsic, given) {
-        (Intrinsic::Mul, &[a, b]) => product(a, b),
+        (Intrinsic::Mul, &[a, b]) => product(rules, a, b),
         (Intrinsic::Transpose, &[matrix]) if matrix.class != NumericClass::Vector => {
             let transposed = Numeric { rows: matrix.columns, columns: matrix.rows, ..matrix.plain() };
             typed(&[Any], transposed.into())
         }
         (Intrinsic::Determinant, &[matrix]) if matrix.class != NumericClass::Vector => {
-            let (base, size) = (Domain::Float.base(matrix.base)?, matrix.rows.min(matrix.columns));
+            let (base, size) = (OperandTypes::Float.base(matrix.base)?, matrix.rows.min(matrix.columns));
             typed(&[In(Numeric::matrix(base, size, size).into())], Numeric::scalar(base).into())
         }
         (Intrinsic::Refract, [_, _, ratio]) if !ratio.is_matrix() => {
-            let ty = common(&given[..2], Domain::Float, Shapes::Vectors)?;
+            let ty = common(rules, &given[..2], OperandTypes::Float, OperandClasses::Vectors)?;
             typed(&[In(ty.into()), In(ty.into()), In(Numeric::scalar(ty.base).into())], ty.into())
         }
         (Intrinsic::Lit, _) if given.iter().all(|numeric| numeric.count() == 1) => {
             typed(&[In(Type::FLOAT); 3], Type::FLOAT4)
         }
-        (Intrinsic::Sincos, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty), Out(ty)], Type::Void)),
-        (Intrinsic::Modf | Intrinsic::Frexp, _) => floats(1, Shapes::Any).and_then(|ty| typed(&[In(ty), Out(ty)], ty)),
+        (Intrinsic::Sincos, _) => {
+            floats(1, OperandClasses::Any).and_then(|ty| typed(&[In(ty), Out(ty), Out(ty)], Type::Void))
+        }
+        (Intrinsic::Modf | Intrinsic::Frexp, _) => {
+            floats(1, OperandClasses::Any).and_then(|ty| typed(&[In(ty), Out(ty)], ty))
+        }
         (Intrinsic::SplitDouble, [value, ..]) => {
             let half = Out(value.with_base(Base::Uint).into());
             typed(&[In(value.with_base(Base::Double).into()), half, half], Type::Void)
@@ -248,8 +255,8 @@ pub(super) fn atomic_parameters(first: Parameter, interlocked: Interlocked, base
 }
 
 /// `mul` of vectors and matrices, each cut to the size that they share.
-fn product(a: Numeric, b: Numeric) -> Option<(Parameters, Type)> {
-    let base = Domain::Number.base(a.base.common(b.base))?;
+fn product(rules: NumberRules, a: Numeric, b: Numeric) -> Option<(Parameters, Type)> {
+    let base = OperandTypes::Number.base((rules.common_base)(a.base, b.base))?;
     let inner = a.columns.min(if b.is_matrix() { b.rows } else { b.columns });
     let left = Numeric { columns: inner, ..a.with_base(base) };
     let right = if b.is_matrix() { Numeric::matrix(base, inner, b.columns) } else { Numeric::vector(base, inner) };

@@ -1,10 +1,10 @@
 //! Typing the methods of resources and streams.
 
+use super::Checker;
 use super::intrinsics::{Parameter, atomic_parameters};
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::intrinsic::{Interlocked, Method, slot};
-use crate::parse::Parser;
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, Numeric, Object, ObjectKind, Type};
@@ -12,8 +12,8 @@ use Parameter::{In, Out};
 use hilsa_ir::{Atomic, Dimension, Op};
 use smallvec::SmallVec;
 
-/// One way to call a method: each parameter with its place among the arguments of the checked call.
-struct Form {
+/// One way to call a method. Each parameter comes with its index among the arguments of [`ExprKind::Method`].
+struct Overload {
     method: Method,
     parameters: SmallVec<[(usize, Parameter); 8]>,
     /// How many of them cannot be left out.
@@ -21,7 +21,7 @@ struct Form {
     result: Type,
 }
 
-impl Form {
+impl Overload {
     fn new(method: Method, parameters: &[Parameter], result: Type) -> Self {
         Self { method, parameters: (1..).zip(parameters.iter().copied()).collect(), required: parameters.len(), result }
     }
@@ -52,7 +52,7 @@ fn channel(suffix: &str) -> Option<u8> {
 
 /// The two kinds of sampler.
 #[derive(Clone, Copy)]
-struct Samplers {
+struct SamplerTypes {
     plain: Type,
     comparison: Type,
 }
@@ -62,9 +62,9 @@ fn sampling(
     dimension: Dimension,
     texel: Type,
     base: Base,
-    samplers: Samplers,
+    samplers: SamplerTypes,
     given: usize,
-) -> Option<Form> {
+) -> Option<Overload> {
     let (op, compares, rest) = match (name.strip_prefix("Sample"), name.strip_prefix("Gather")) {
         (Some("" | "Bias"), _) => (Op::Sample, false, ""),
         (Some("Cmp"), _) => (Op::Sample, true, ""),
@@ -83,59 +83,59 @@ fn sampling(
     };
     let sampler = In(if compares { samplers.comparison } else { samplers.plain });
     let coordinates = In(lanes(Base::Float, dimension.coordinate_lanes()));
-    let mut form = Form::new(Method::Sample(op, channel(rest)?), &[sampler, coordinates], result);
+    let mut overload = Overload::new(Method::Sample(op, channel(rest)?), &[sampler, coordinates], result);
     if compares {
         Some(()).filter(|()| dimension != Dimension::Texture3D)?;
-        form.require(slot::COMPARAND, In(Type::FLOAT));
+        overload.require(slot::COMPARAND, In(Type::FLOAT));
     } else if op == Op::SampleGrad {
-        form.require(slot::LEVEL, In(lanes(Base::Float, dimension.space_lanes())));
-        form.require(slot::GRADIENT_Y, In(lanes(Base::Float, dimension.space_lanes())));
+        overload.require(slot::LEVEL, In(lanes(Base::Float, dimension.space_lanes())));
+        overload.require(slot::GRADIENT_Y, In(lanes(Base::Float, dimension.space_lanes())));
     } else if op == Op::SampleLevel || name == "SampleBias" {
-        form.require(slot::LEVEL, In(Type::FLOAT));
+        overload.require(slot::LEVEL, In(Type::FLOAT));
     }
-    let has_four_offsets = !rest.is_empty() && given >= form.required + 4;
+    let has_four_offsets = !rest.is_empty() && given >= overload.required + 4;
     let offsets = if dimension.is_cube() { 0 } else { 1 + 3 * usize::from(has_four_offsets) };
     for index in 0..offsets {
-        form = form.allow(slot::OFFSET + index, In(lanes(Base::Int, dimension.space_lanes())));
+        overload = overload.allow(slot::OFFSET + index, In(lanes(Base::Int, dimension.space_lanes())));
     }
     if matches!(op, Op::Sample | Op::SampleGrad) {
-        form = form.allow(slot::CLAMP, In(Type::FLOAT));
+        overload = overload.allow(slot::CLAMP, In(Type::FLOAT));
     }
-    Some(form.allow(slot::STATUS, Out(Type::UINT)))
+    Some(overload.allow(slot::STATUS, Out(Type::UINT)))
 }
 
-fn dimensions(results: usize, level: bool) -> Form {
-    let mut form = Form::new(Method::Dimensions, &[In(Type::UINT)][..level.into()], Type::Void);
-    (0..results + usize::from(level)).for_each(|index| form.require(2 + index, Out(Type::UINT)));
-    form
+fn dimensions(results: usize, level: bool) -> Overload {
+    let mut overload = Overload::new(Method::Dimensions, &[In(Type::UINT)][..level.into()], Type::Void);
+    (0..results + usize::from(level)).for_each(|index| overload.require(2 + index, Out(Type::UINT)));
+    overload
 }
 
-fn typed(name: &str, object: Object, base: Base, samplers: Samplers, given: usize) -> Option<Form> {
+fn typed(name: &str, object: Object, base: Base, samplers: SamplerTypes, given: usize) -> Option<Overload> {
     let ObjectKind::Typed(dimension, access) = object.kind else { return None };
     let is_multisampled = dimension.is_multisampled();
     let has_levels = access == Access::Read && dimension != Dimension::Buffer && !is_multisampled;
     match name {
         "Load" if !dimension.is_cube() => {
             let address = In(lanes(Base::Int, dimension.coordinate_lanes() + usize::from(has_levels)));
-            let mut form = Form::new(Method::Load, &[address], object.element);
+            let mut overload = Overload::new(Method::Load, &[address], object.element);
             if is_multisampled {
-                form.require(2, In(Type::INT));
+                overload.require(2, In(Type::INT));
             }
             if has_levels || is_multisampled {
-                form = form.allow(3, In(lanes(Base::Int, dimension.space_lanes())));
+                overload = overload.allow(3, In(lanes(Base::Int, dimension.space_lanes())));
             }
-            Some(form.allow(4, Out(Type::UINT)))
+            Some(overload.allow(4, Out(Type::UINT)))
         }
         "GetDimensions" => {
             let results = dimension.size_lanes() + usize::from(is_multisampled);
             Some(dimensions(results, has_levels && given > results))
         }
         "GetSamplePosition" if is_multisampled => {
-            Some(Form::new(Method::SamplePosition, &[In(Type::INT)], lanes(Base::Float, 2)))
+            Some(Overload::new(Method::SamplePosition, &[In(Type::INT)], lanes(Base::Float, 2)))
         }
         "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped" if has_levels => {
             let parameters = [In(samplers.plain), In(lanes(Base::Float, dimension.space_lanes()))];
-            Some(Form::new(
+            Some(Overload::new(
                 Method::LevelOfDetail { is_clamped: !name.ends_with("Unclamped") },
                 &parameters,
                 Numeric::vector(Base::Float, 1).into(),
@@ -146,14 +146,14 @@ fn typed(name: &str, object: Object, base: Base, samplers: Samplers, given: usiz
     }
 }
 
-fn structured(name: &str, access: Access, element: Type) -> Option<Form> {
-    let counter = |op| Form::new(Method::Counter(op), &[], Type::UINT);
+fn structured(name: &str, access: Access, element: Type) -> Option<Overload> {
+    let counter = |op| Overload::new(Method::Counter(op), &[], Type::UINT);
     Some(match (name, access) {
         ("GetDimensions", _) => dimensions(2, false),
-        ("Append", Access::Append) => Form::new(Method::Append, &[In(element)], Type::Void),
-        ("Consume", Access::Consume) => Form::new(Method::Consume, &[], element),
+        ("Append", Access::Append) => Overload::new(Method::Append, &[In(element)], Type::Void),
+        ("Consume", Access::Consume) => Overload::new(Method::Consume, &[], element),
         (_, Access::Append | Access::Consume) => return None,
-        ("Load", _) => Form::new(Method::Load, &[In(Type::INT)], element).allow(4, Out(Type::UINT)),
+        ("Load", _) => Overload::new(Method::Load, &[In(Type::INT)], element).allow(4, Out(Type::UINT)),
         (_, Access::Read) => return None,
         ("IncrementCounter", _) => counter(Op::CounterIncrement),
         ("DecrementCounter", _) => counter(Op::CounterDecrement),
@@ -162,17 +162,17 @@ fn structured(name: &str, access: Access, element: Type) -> Option<Form> {
 }
 
 /// `value` is the type of the second argument's numbers, which gives an atomic its sign.
-fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<Form> {
+fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<Overload> {
     let words =
         |suffix: &str| Some(lanes(Base::Uint, 1 + ["", "2", "3", "4"].iter().position(|&known| known == suffix)?));
     if name == "GetDimensions" {
         Some(dimensions(1, false))
     } else if let Some(suffix) = name.strip_prefix("Load") {
-        Some(Form::new(Method::Load, &[In(Type::UINT)], words(suffix)?).allow(4, Out(Type::UINT)))
+        Some(Overload::new(Method::Load, &[In(Type::UINT)], words(suffix)?).allow(4, Out(Type::UINT)))
     } else if access == Access::Read {
         None
     } else if let Some(suffix) = name.strip_prefix("Store") {
-        Some(Form::new(Method::Store, &[In(Type::UINT), In(words(suffix)?)], Type::Void))
+        Some(Overload::new(Method::Store, &[In(Type::UINT), In(words(suffix)?)], Type::Void))
     } else {
         let interlocked = Interlocked::named(name)?;
         let base = match (interlocked.operation(), value?.concrete()) {
@@ -181,7 +181,7 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
             (_, Base::Int) => Base::Int,
             _ => Base::Uint,
         };
-        Some(Form::new(
+        Some(Overload::new(
             Method::Atomic(interlocked),
             &atomic_parameters(In(Type::UINT), interlocked, base, given),
             Type::Void,
@@ -189,7 +189,7 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     pub(super) fn resource_method(
         &mut self,
         this: ExprId,
@@ -199,12 +199,12 @@ impl Parser<'_> {
         at: Position,
     ) -> ExprId {
         let types = &mut self.program.types;
-        let samplers = Samplers {
+        let samplers = SamplerTypes {
             plain: types.plain_object(ObjectKind::Sampler(None)),
             comparison: types.plain_object(ObjectKind::ComparisonSampler),
         };
         let (text, given) = (&self.symbols[name], arguments.len());
-        let form = match (object.kind, text) {
+        let overload = match (object.kind, text) {
             (ObjectKind::Typed(..), _) => {
                 typed(text, object, self.program.types.texel_base(object.element).base, samplers, given)
             }
@@ -215,20 +215,20 @@ impl Parser<'_> {
                 arguments.get(1).and_then(|&value| self.numeric(value)).map(|value| value.base),
                 given,
             ),
-            (ObjectKind::Stream(_), "Append") => Some(Form::new(Method::Append, &[In(object.element)], Type::Void)),
-            (ObjectKind::Stream(_), "RestartStrip") => Some(Form::new(Method::RestartStrip, &[], Type::Void)),
+            (ObjectKind::Stream(_), "Append") => Some(Overload::new(Method::Append, &[In(object.element)], Type::Void)),
+            (ObjectKind::Stream(_), "RestartStrip") => Some(Overload::new(Method::RestartStrip, &[], Type::Void)),
             _ => None,
         };
-        let Some(form) = form else {
-            return self.fault(at, Error::no_such_resource_method(self.type_name(self.program[this].ty), text));
+        let Some(overload) = overload else {
+            return self.reject(at, Error::no_such_resource_method(self.type_name(self.program[this].ty), text));
         };
         let parameters: SmallVec<[Parameter; 8]> =
-            form.parameters.iter().take(given.max(form.required)).map(|entry| entry.1).collect();
+            overload.parameters.iter().take(given.max(overload.required)).map(|entry| entry.1).collect();
         let Some(passed) = self.pass(arguments, &parameters, at) else { return self.no_overload(name, arguments, at) };
         let mut list = [self.add(ExprKind::Omitted, Type::Void, at, false); slot::COUNT];
         list[0] = this;
-        form.parameters.iter().zip(&passed).for_each(|(&(place, _), &argument)| list[place] = argument);
-        let kind = ExprKind::Method(form.method, self.program.expression_list(&list));
-        self.add(kind, form.result, at, false)
+        overload.parameters.iter().zip(&passed).for_each(|(&(place, _), &argument)| list[place] = argument);
+        let kind = ExprKind::Method(overload.method, self.program.expression_list(&list));
+        self.add(kind, overload.result, at, false)
     }
 }

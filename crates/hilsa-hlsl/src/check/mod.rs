@@ -1,35 +1,151 @@
-//! The rules of types. Each function makes one checked expression, or reports why it cannot and makes an error.
+//! The checker: scopes, names, types, and the rules that a source must keep beyond its grammar.
+//!
+//! The parser calls it with each construct that it has read, and gets back a checked node of the [`Program`]. The
+//! checker never sees the stream of tokens. After an error it gives a node of [`Type::Error`], which fits everywhere,
+//! so that checking goes on and one fault gives one message.
 
 mod access;
+mod bindings;
 mod calls;
 mod convert;
+mod declarations;
+mod effects;
+mod functions;
 mod intrinsics;
+mod loops;
 mod methods;
+mod names;
 mod operators;
+mod pragmas;
+mod scope;
+mod specifiers;
+mod statements;
+mod structs;
+mod variables;
 mod warnings;
 
+pub(crate) use bindings::{Bindings, RegisterChoice};
 pub(crate) use calls::conversion_cost;
 
-use crate::ast::{Expr, ExprId, ExprKind};
-use crate::diagnostics::Error;
-use crate::literal::Number;
-use crate::parse::Parser;
-use crate::source::Position;
-use crate::types::{Base, Numeric, Type};
+pub(crate) use loops::LoopHead;
+pub(crate) use scope::{Entity, QualifiedName};
+pub(crate) use specifiers::Specifier;
+pub(crate) use statements::{Hints, OpenSwitch, Statements};
+pub(crate) use structs::OpenStruct;
 
-impl Parser<'_> {
-    pub fn add(&mut self, kind: ExprKind, ty: Type, at: Position, is_constant: bool) -> ExprId {
+use crate::ast::{Buffer, BufferId, Expr, ExprId, ExprKind, Program};
+use crate::diagnostics::{Error, Messages, Result};
+use crate::dialect::Dialect;
+use crate::literal::Number;
+use crate::nesting::Nesting;
+use crate::source::Position;
+use crate::symbol::Symbols;
+use crate::types::{Base, Numeric, ObjectKind, Order, Type, Types};
+use crate::{Settings, ShaderProfile, limits};
+use functions::FunctionState;
+use hilsa_formats::effect::Version;
+use scope::Scopes;
+
+pub(crate) type Arguments = smallvec::SmallVec<[ExprId; 6]>;
+
+/// What a source is read for.
+#[derive(Clone, Copy)]
+pub(crate) enum CompileTarget {
+    Shader(ShaderProfile),
+    Effect(Version),
+}
+
+/// The public fields are those that the parser needs too.
+pub(crate) struct Checker<'a> {
+    pub symbols: &'a mut Symbols,
+    pub messages: &'a mut Messages,
+    pub nesting: &'a mut Nesting,
+    pub dialect: Dialect,
+    /// `None` unless the source is compiled as an effect.
+    pub effect: Option<Version>,
+    program: Program,
+    scopes: Scopes,
+    /// What `#pragma pack_matrix` last said.
+    pragma_order: Order,
+    /// The buffer that uniforms go into.
+    buffer: BufferId,
+    /// The function being read.
+    body: Option<FunctionState>,
+}
+
+impl<'a> Checker<'a> {
+    /// `tokens` is how many the source has, to reserve memory by.
+    pub fn new(
+        symbols: &'a mut Symbols,
+        messages: &'a mut Messages,
+        nesting: &'a mut Nesting,
+        settings: &Settings,
+        target: CompileTarget,
+        tokens: usize,
+    ) -> Self {
+        let (dialect, effect) = match target {
+            CompileTarget::Shader(profile) => (Dialect::of_shader(profile, settings), None),
+            CompileTarget::Effect(version) => (Dialect::of_effect(version, settings), Some(version)),
+        };
+        let mut program = Program::default();
+        program.expressions.reserve(tokens / 2);
+        let buffer = program.add(Buffer { name: symbols.intern("$Globals"), ..Buffer::default() });
+        Self {
+            symbols,
+            messages,
+            nesting,
+            dialect,
+            effect,
+            program,
+            scopes: Scopes::default(),
+            pragma_order: Order::Unstated,
+            buffer,
+            body: None,
+        }
+    }
+
+    /// The program, if it has no errors.
+    pub fn finish(self) -> Result<Program> {
+        self.messages.check().map(|()| self.program)
+    }
+
+    pub fn types(&self) -> &Types {
+        &self.program.types
+    }
+
+    /// Fails once the source has asked for more work than the limits allow.
+    pub fn check_limits(&mut self, at: Position) -> Result {
+        if self.program.types.compared.get() > limits::STEPS {
+            return Err(self.messages.error(at, Error::TOO_MANY_CONVERSIONS));
+        }
+        if self.symbols.size() > 2 * limits::SOURCE_BYTES {
+            return Err(self.messages.error(at, Error::NAMES_TOO_LONG));
+        }
+        Ok(())
+    }
+
+    pub fn null(&mut self, at: Position) -> ExprId {
+        self.add(ExprKind::Null, Type::Null, at, true)
+    }
+
+    pub fn string_literal(&mut self, text: &str, at: Position) -> ExprId {
+        let (text, ty) = (self.symbols.intern(text), self.program.types.plain_object(ObjectKind::String));
+        self.add(ExprKind::String(text), ty, at, true)
+    }
+
+    fn add(&mut self, kind: ExprKind, ty: Type, at: Position, is_constant: bool) -> ExprId {
         self.program.add(Expr { kind, ty, at, is_constant })
     }
 
+    /// Reports an error, and gives an expression to go on with.
     #[cold]
-    pub fn fault(&mut self, at: Position, error: Error) -> ExprId {
+    fn reject(&mut self, at: Position, error: Error) -> ExprId {
         self.messages.error(at, error);
-        self.error(at)
+        self.error_node(at)
     }
 
-    /// Stands for what has been reported already.
-    fn error(&mut self, at: Position) -> ExprId {
+    /// An expression in the place of one whose error has been reported.
+    fn error_node(&mut self, at: Position) -> ExprId {
         self.add(ExprKind::Error, Type::Error, at, true)
     }
 
@@ -53,11 +169,11 @@ impl Parser<'_> {
         self.program[expression].ty.numeric()
     }
 
-    pub fn type_name(&self, ty: Type) -> String {
+    fn type_name(&self, ty: Type) -> String {
         self.program.types.name(ty, self.symbols)
     }
 
-    /// The value of a length, a label or the like. `None` once a fault is reported.
+    /// The value of an array's length, a label or the like. `None` if an error has been reported.
     pub fn constant_count(&mut self, expression: ExprId) -> Option<u32> {
         let Expr { ty, at, is_constant, .. } = self.program[expression];
         if ty == Type::Error {

@@ -1,9 +1,9 @@
 //! Operators and assignments.
 
+use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::{Error, Warning};
 use crate::literal::Number;
-use crate::parse::Parser;
 use crate::source::Position;
 use crate::types::{Base, Numeric, Type};
 
@@ -49,7 +49,7 @@ fn promoted(base: Base) -> Base {
     if base == Base::Bool { Base::Int } else { base }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     fn operand(&mut self, value: ExprId) -> Option<Numeric> {
         let Expr { ty, at, .. } = self.program[value];
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
@@ -71,9 +71,9 @@ impl Parser<'_> {
     }
 
     pub fn unary(&mut self, operator: Unary, value: ExprId, at: Position) -> ExprId {
-        let Some(numeric) = self.operand(value) else { return self.error(at) };
+        let Some(numeric) = self.operand(value) else { return self.error_node(at) };
         if operator == Unary::Complement && self.allows_bits([numeric.base; 2], at).is_none() {
-            return self.error(at);
+            return self.error_node(at);
         }
         if let (Unary::Not, ExprKind::Binary(comparison, left, right)) = (operator, self.program[value].kind)
             && let Some(opposite) = opposite(comparison).filter(|_| self.dialect.numbers.inverts_comparisons)
@@ -130,18 +130,18 @@ impl Parser<'_> {
         }
         let divides = matches!(operator, Binary::Divide | Binary::Remainder);
         if divides && matches!(base, Base::Min16Int | Base::Min12Int) && !self.dialect.numbers.integers_are_floats {
-            self.fault_if_called(at, &Error::MIN_PRECISION_DIVISION);
+            self.error_if_called(at, &Error::MIN_PRECISION_DIVISION);
         }
         Some(self.common_shape(a, b, at)?.with_base(base))
     }
 
     pub fn binary(&mut self, operator: Binary, left: ExprId, right: ExprId, at: Position) -> ExprId {
-        let Some(operands) = self.operands(operator, left, right, at) else { return self.error(at) };
+        let Some(operands) = self.operands(operator, left, right, at) else { return self.error_node(at) };
         let start = self.start_of(left);
         if operator.is_comparison() {
             self.warn_of_mixed_signs(left, right, at);
         }
-        let [left, right] = [left, right].map(|side| self.coerce_for(start, side, operands.into()));
+        let [left, right] = [left, right].map(|side| self.coerce_at(start, side, operands.into()));
         let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
         let folded = self.as_number(left).zip(self.as_number(right)).and_then(|(a, b)| fold(operator, a, b));
         // Literal integers that overflow give the least one.
@@ -154,8 +154,13 @@ impl Parser<'_> {
         self.add(kind, result.into(), at, self.all_are_constant(&[left, right]))
     }
 
+    pub fn comma(&mut self, left: ExprId, right: ExprId) -> ExprId {
+        let Expr { ty, at, .. } = self.program[right];
+        self.add(ExprKind::Comma(left, right), ty, at, self.all_are_constant(&[left, right]))
+    }
+
     pub fn conditional(&mut self, condition: ExprId, if_true: ExprId, if_false: ExprId, at: Position) -> ExprId {
-        let Some(ty) = self.conditional_type(condition, if_true, if_false, at) else { return self.error(at) };
+        let Some(ty) = self.conditional_type(condition, if_true, if_false, at) else { return self.error_node(at) };
         let is_scalar = self.numeric(condition).is_some_and(|numeric| numeric.count() == 1);
         let condition_type =
             ty.numeric().filter(|_| !is_scalar).map_or(Type::BOOL, |ty| ty.with_base(Base::Bool).into());
@@ -199,12 +204,12 @@ impl Parser<'_> {
             }
             _ => self.mark_written(target, false),
         }
-        let value = self.coerce_for(self.start_of(target), value, ty);
+        let value = self.coerce_at(self.start_of(target), value, ty);
         self.add(ExprKind::Assign(target, value), ty, at, false)
     }
 
     pub fn update(&mut self, operator: Binary, target: ExprId, value: ExprId, gives_old: bool, at: Position) -> ExprId {
-        let Some(operands) = self.operands(operator, target, value, at) else { return self.error(at) };
+        let Some(operands) = self.operands(operator, target, value, at) else { return self.error_node(at) };
         let ty = self.program[target].ty;
         if !self.program.types.converts(operands.into(), ty) {
             return self.cannot_convert(operands.into(), ty, at);
@@ -213,7 +218,7 @@ impl Parser<'_> {
             self.warn_of_loss(None, operands, to, self.start_of(target));
         }
         self.mark_written(target, false);
-        let value = self.coerce_for(self.start_of(target), value, operands.into());
+        let value = self.coerce_at(self.start_of(target), value, operands.into());
         self.add(ExprKind::Update { operator, target, value, operands, gives_old }, ty, at, false)
     }
 

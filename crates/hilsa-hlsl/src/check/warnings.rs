@@ -1,9 +1,9 @@
 //! FXC's warnings about expressions. Each is given only where FXC gives it, since a build may take it for an error.
 
+use super::Checker;
 use crate::ast::{Binary, Expr, ExprId, ExprKind};
 use crate::diagnostics::Warning;
 use crate::literal::Number;
-use crate::parse::Parser;
 use crate::source::Position;
 use crate::types::{Base, Numeric};
 
@@ -19,7 +19,7 @@ fn bits(base: Base) -> Option<u8> {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     /// About where an expression starts: a long chain of operators is followed only part of the way.
     pub(super) fn start_of(&self, id: ExprId) -> Position {
         const MOST_LINKS: usize = 16;
@@ -31,7 +31,7 @@ impl Parser<'_> {
         self.program[std::iter::successors(Some(id), first_part).take(MOST_LINKS).last().unwrap_or(id)].at
     }
 
-    /// For a conversion without a cast.
+    /// Warns if an implicit conversion drops components or precision.
     pub(super) fn warn_of_loss(&mut self, value: Option<ExprId>, from: Numeric, to: Numeric, at: Position) {
         if to.count() < from.count() {
             self.messages.warn(at, Warning::TRUNCATION);

@@ -1,13 +1,13 @@
 //! States that depend on an effect's variables.
 
-use super::{Assembler, State};
+use super::{EffectBuilder, State};
 use crate::ast::*;
 use crate::diagnostics::Result;
 use crate::types::{Base, NumericClass};
 use hilsa_formats::effect::states::Takes;
 use hilsa_formats::effect::{self as format, Layout, Value, Version};
 
-impl Assembler<'_> {
+impl EffectBuilder<'_> {
     /// The value of a state that takes numbers.
     pub(super) fn varying(&mut self, state: &State, takes: Takes) -> Result<(Value, Option<Layout>)> {
         let layout = self.layout(state, takes)?;

@@ -24,7 +24,7 @@ pub type Emitter<'a> = dyn Fn(&mut Module, &str) -> std::result::Result<Vec<u8>,
 pub(crate) struct State {
     pub name: Symbol,
     pub index: Option<u32>,
-    /// More than one in braces.
+    /// The value, or those of a list in braces.
     pub values: Vec<ExprId>,
     pub at: Position,
 }
@@ -64,14 +64,14 @@ pub(crate) enum ShaderValue {
 
 /// What a source says that only matters in an effect.
 #[derive(Default)]
-pub(crate) struct Parts {
+pub(crate) struct EffectDeclarations {
     pub groups: Vec<Group>,
     pub shaders: Vec<ShaderValue>,
     /// Annotations, and a state block for each element.
     pub variables: FxHashMap<VariableId, (Vec<VariableId>, Vec<Vec<State>>)>,
 }
 
-struct Assembler<'a> {
+struct EffectBuilder<'a> {
     context: Context<'a>,
     program: &'a Program,
     version: Version,
@@ -85,17 +85,17 @@ pub(crate) fn assemble<'a>(
     emit: &'a Emitter<'a>,
 ) -> Result<Effect> {
     let program = context.program;
-    let mut assembler = Assembler { context, program, version, emit };
-    let (buffers, variables) = assembler.uniforms()?;
+    let mut builder = EffectBuilder { context, program, version, emit };
+    let (buffers, variables) = builder.uniforms()?;
     let groups = program.effect.groups.iter().filter(|group| version == Version::V5_0 || group.name.is_empty());
-    let groups: Vec<_> = groups.map(|group| assembler.group(group)).collect::<Result<_>>()?;
+    let groups: Vec<_> = groups.map(|group| builder.group(group)).collect::<Result<_>>()?;
     if version == Version::V2_0 && groups.is_empty() {
-        return assembler.fail(Position::NOWHERE, Error::NO_TECHNIQUE);
+        return builder.fail(Position::NOWHERE, Error::NO_TECHNIQUE);
     }
     Ok(Effect { version, is_child, buffers, variables, groups })
 }
 
-impl Assembler<'_> {
+impl EffectBuilder<'_> {
     fn fail<T>(&mut self, at: Position, error: Error) -> Result<T> {
         Err(self.context.messages.error(at, error))
     }

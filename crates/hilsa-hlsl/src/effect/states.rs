@@ -1,7 +1,7 @@
 //! The values of states, and shaders.
 
 use super::variables::number_type;
-use super::{Assembler, ShaderValue, State, object_code};
+use super::{EffectBuilder, ShaderValue, State, object_code};
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
 use crate::lower::Shader;
@@ -10,7 +10,7 @@ use hilsa_formats::assembler::Rules;
 use hilsa_formats::effect::states::{self, Takes};
 use hilsa_formats::effect::{self as format, Assignment, Base, Layout, Value, Version, converted, packed_color};
 
-impl Assembler<'_> {
+impl EffectBuilder<'_> {
     /// `owner` is the code of the object, or `None` for a pass. A state that is set twice keeps its last value.
     pub(super) fn assignments(&mut self, block: &[State], owner: Option<u32>) -> Result<Vec<Assignment>> {
         let mut assignments: Vec<Assignment> = Vec::new();

@@ -1,6 +1,6 @@
 //! An effect's variables: their types, initial values and annotations.
 
-use super::Assembler;
+use super::EffectBuilder;
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
 use crate::resources::legacy_code;
@@ -65,7 +65,7 @@ pub(super) fn number_type(base: Base) -> format::Base {
     }
 }
 
-impl Assembler<'_> {
+impl EffectBuilder<'_> {
     /// The buffers, and the variables outside them.
     pub(super) fn uniforms(&mut self) -> Result<(Vec<format::Buffer>, Vec<format::Variable>)> {
         let (program, types) = (self.program, &self.program.types);

@@ -1,87 +1,28 @@
 //! What follows a name after colons: semantics, registers and offsets.
 
 use super::Parser;
-use crate::ShaderProfile;
 use crate::ast::*;
-use crate::diagnostics::{Error, Result, Warning};
+use crate::check::{Bindings, RegisterChoice};
+use crate::diagnostics::Result;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct};
-use crate::types::{ObjectKind, Packing};
-use hilsa_ir::Dimension;
-
-#[derive(Default)]
-pub(super) struct Bindings {
-    pub semantic: Option<Symbol>,
-    pub registers: Vec<Register>,
-    pub pack_offset: Option<u32>,
-}
-
-/// How closely the profile that a `register` names fits the one in use.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    None,
-    Any,
-    Stage,
-    Profile,
-}
-
-/// `t3` as its letter and number, and whether nothing follows them.
-fn split_register(text: &str) -> Option<(u8, u32, bool)> {
-    let letter = text.bytes().next().filter(u8::is_ascii_alphabetic)?;
-    let digits = text[1..].bytes().take_while(u8::is_ascii_digit).count();
-    let number = if digits == 0 { 0 } else { text[1..=digits].parse().ok()? };
-    Some((letter.to_ascii_lowercase(), number, text.len() == 1 + digits))
-}
 
 impl Parser<'_> {
     pub(super) fn bindings(&mut self) -> Result<Bindings> {
         let mut bindings = Bindings::default();
-        let mut numbers = rustc_hash::FxHashMap::default();
-        let mut chosen: Vec<(Register, Fit)> = Vec::new();
+        let mut choice = RegisterChoice::default();
         while self.eat(Punct::Colon) {
             if self.eat_keyword(Keyword::PackOffset) {
                 self.pack_offset(&mut bindings)?;
             } else if self.eat_keyword(Keyword::Register) {
                 let (profile, register) = self.register()?;
-                if *numbers.entry((profile, register.letter)).or_insert(register.number) != register.number {
-                    self.messages.error(register.at, Error::CONTRADICTORY_REGISTERS);
-                }
-                let fit = self.fit(profile);
-                match chosen.iter_mut().find(|old| old.0.letter == register.letter) {
-                    _ if fit == Fit::None => {}
-                    Some(old) if self.replaces(*old, (register, fit)) => *old = (register, fit),
-                    Some(_) => {}
-                    None => chosen.push((register, fit)),
-                }
+                self.check.offer_register(&mut choice, profile, register);
             } else {
                 bindings.semantic = Some(self.name()?.symbol);
             }
         }
-        bindings.registers.extend(chosen.into_iter().map(|entry| entry.0));
+        bindings.registers.extend(choice.into_registers());
         Ok(bindings)
-    }
-
-    fn fit(&self, name: Symbol) -> Fit {
-        let text = &self.symbols[name];
-        match self.dialect.bindings.register_profile {
-            _ if name.is_empty() => Fit::Any,
-            // From shader model 5.1 on, FXC takes a register whatever profile it names.
-            _ if self.dialect.bindings.has_ranges => Fit::Any,
-            Some(profile) if ShaderProfile::named(text) == Some(profile) => Fit::Profile,
-            Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => Fit::Stage,
-            _ => Fit::None,
-        }
-    }
-
-    /// Chooses between two registers of one letter that both apply.
-    fn replaces(&mut self, (old, old_fit): (Register, Fit), (new, new_fit): (Register, Fit)) -> bool {
-        if !self.dialect.bindings.has_constant_buffers {
-            return new_fit > old_fit;
-        }
-        if new.letter != b'c' && old.number != new.number && !self.dialect.bindings.allows_range_syntax {
-            self.messages.error(new.at, Error::AMBIGUOUS_REGISTERS);
-        }
-        new.letter == b'c'
     }
 
     /// A register, and the profile or stage that it is for, if it names one.
@@ -90,34 +31,22 @@ impl Parser<'_> {
         let (mut token, mut offset) = (self.name()?, self.register_offset()?);
         let mut profile = Symbol::EMPTY;
         if self.peek().is(Punct::Comma)
-            && !self.symbols[self.peek_at(1).symbol].to_ascii_lowercase().starts_with("space")
+            && !self.check.symbols[self.peek_at(1).symbol].to_ascii_lowercase().starts_with("space")
         {
             profile = token.symbol;
-            let text = &self.symbols[profile];
-            if ShaderProfile::named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
-                self.messages.error(token.at, Error::unknown_register_profile(text));
-            }
+            self.check.check_register_profile(profile, token.at);
             self.advance();
             // An offset after the profile makes FXC pass over the register.
             let is_void = offset.is_some();
             (token, offset) = (self.name()?, self.register_offset()?);
             if is_void {
-                profile = self.symbols.intern("[]");
+                profile = self.check.symbols.intern("[]");
             }
         }
-        let Some((letter, number, is_clean)) = split_register(&self.symbols[token.symbol]) else {
-            return Err(self.messages.error(token.at, Error::MALFORMED_REGISTER));
-        };
-        let is_strict =
-            letter != b'c' && (!self.dialect.bindings.has_constant_buffers || self.dialect.bindings.has_ranges);
-        if !is_clean && is_strict && (letter != b'b' || !self.dialect.bindings.has_constant_buffers) {
-            self.messages.error(token.at, Error::MALFORMED_REGISTER);
-        }
-        // FXC minds a malformed `b` register only if a buffer takes it.
-        let number = if letter == b'b' && !is_clean { u32::MAX } else { number.wrapping_add(offset.unwrap_or(0)) };
-        let space = if self.eat(Punct::Comma) { self.space()? } else { 0 };
+        let register = self.check.register_named(token, offset)?;
+        let space = if self.eat(Punct::Comma) { self.name().map(|name| self.check.register_space(name))? } else { 0 };
         self.expect(Punct::CloseParen)?;
-        Ok((profile, Register { letter, number, space, at: token.at }))
+        Ok((profile, Register { space, ..register }))
     }
 
     fn register_offset(&mut self) -> Result<Option<u32>> {
@@ -126,80 +55,15 @@ impl Parser<'_> {
         }
         let offset = self.expression()?;
         self.expect(Punct::CloseBracket)?;
-        Ok(Some(self.constant_count(offset).unwrap_or(0)))
-    }
-
-    fn space(&mut self) -> Result<u32> {
-        let token = self.name()?;
-        let text = self.symbols[token.symbol].to_ascii_lowercase();
-        match text.strip_prefix("space").and_then(|number| number.parse().ok()) {
-            Some(number) if number == 0 || self.dialect.bindings.allows_range_syntax => return Ok(number),
-            Some(_) => self.messages.error(token.at, Error::SPACE_NEEDS_MODEL_5_1),
-            None => self.messages.error(token.at, Error::MALFORMED_SPACE),
-        };
-        Ok(0)
+        Ok(Some(self.check.constant_count(offset).unwrap_or(0)))
     }
 
     fn pack_offset(&mut self, bindings: &mut Bindings) -> Result {
         self.expect(Punct::OpenParen)?;
         let token = self.name()?;
-        let row = split_register(&self.symbols[token.symbol])
-            .filter(|&(letter, row, is_clean)| letter == b'c' && row < 4096 && is_clean);
-        let mut lane = Some(0);
-        if self.eat(Punct::Dot) {
-            let name = self.name()?.symbol;
-            lane = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&lane| lane == &self.symbols[name]);
-        }
+        let component = if self.eat(Punct::Dot) { Some(self.name()?.symbol) } else { None };
         self.expect(Punct::CloseParen)?;
-        let offset = row.zip(lane).map(|((_, row, _), lane)| 16 * row + 4 * (lane as u32 % 4));
-        if offset.is_none() && self.dialect.bindings.has_constant_buffers {
-            self.messages.error(token.at, Error::MALFORMED_PACK_OFFSET);
-        }
-        if self.symbols[token.symbol].starts_with('C') {
-            self.messages.warn(token.at, Warning::CAPITAL_PACK_OFFSET);
-            bindings.registers.push(Register { letter: b'C', number: 0, space: 0, at: token.at });
-        } else {
-            bindings.pack_offset = Some(offset.unwrap_or(0));
-        }
+        self.check.set_pack_offset(bindings, token, component);
         Ok(())
-    }
-
-    /// Reports a register that an object cannot have.
-    pub(super) fn check_registers(&mut self, variable: &Variable) {
-        let types = &self.program.types;
-        let Some(kind) = types.object_kind(types.innermost(variable.ty).0) else { return };
-        // Direct3D 9 knows a texture by its sampler, so until shader model 5.1 each may have the other's letter.
-        let paired = if self.dialect.bindings.has_ranges { 1 } else { 2 };
-        let letters: &[u8] = match kind {
-            _ if kind.is_writable() => b"u",
-            ObjectKind::Typed(Dimension::Buffer, _) | ObjectKind::Structured(_) | ObjectKind::Raw(_) => b"t",
-            ObjectKind::Typed(..) | ObjectKind::UntypedTexture => &b"ts"[..paired],
-            ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => &b"st"[..paired],
-            _ => return,
-        };
-        if let Some(register) = variable.registers.iter().find(|it| it.letter != b'C' && !letters.contains(&it.letter))
-        {
-            let error = Error::wrong_register_letter(&self.symbols[variable.name], char::from(letters[0]));
-            self.messages.error(register.at, error);
-        }
-    }
-
-    pub(super) fn check_offsets(&mut self, buffer: BufferId) {
-        let (program, types) = (&self.program, &self.program.types);
-        let is_placed = |variable: &Variable| {
-            variable.pack_offset.is_some() || variable.registers.iter().any(|it| b"tsuC".contains(&it.letter))
-        };
-        let is_packed = program[buffer].members.iter().any(|&id| is_placed(&program[id]));
-        for variable in program[buffer].members.iter().map(|&id| &program[id]) {
-            let is_vector = variable.ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
-            let fits = |offset| is_vector && types.align(offset, variable.ty, Packing::Rows) == offset;
-            let name = &self.symbols[variable.name];
-            let error = match variable.pack_offset {
-                _ if is_packed && !is_placed(variable) => Error::missing_pack_offset(name),
-                Some(offset) if offset % 16 != 0 && !fits(offset) => Error::misaligned_pack_offset(name),
-                _ => continue,
-            };
-            self.messages.error(variable.at, error);
-        }
     }
 }

@@ -1,15 +1,14 @@
 //! What stands at the top level: buffers, namespaces and typedefs.
 
-use super::{Entity, Parser};
+use super::Parser;
 use crate::ast::*;
 use crate::diagnostics::{Error, Reported, Result};
-use crate::limits;
 use crate::token::{Keyword, Kind, Punct};
-use crate::types::Type;
+use crate::types::Order;
 
 impl Parser<'_> {
     pub(super) fn global_declaration(&mut self) -> Result {
-        if self.messages.is_full() {
+        if self.check.messages.is_full() {
             return Err(Reported);
         }
         self.check_work()?;
@@ -30,7 +29,7 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::Fxgroup) => self.group(),
             _ if self.starts_fragment() => self.skip_fragment(),
             _ if self.starts_technique() => {
-                self.technique().map(|kept| kept.into_iter().for_each(|technique| self.add_technique(technique)))
+                self.technique().map(|kept| kept.into_iter().for_each(|technique| self.check.add_technique(technique)))
             }
             _ => {
                 let specifier = self.specifier()?;
@@ -38,7 +37,7 @@ impl Parser<'_> {
                     return self.function(specifier, attributes);
                 }
                 if let Some(attribute) = attributes.first() {
-                    self.messages.error(attribute.at, Error::ATTRIBUTE_ON_VARIABLE);
+                    self.check.messages.error(attribute.at, Error::ATTRIBUTE_ON_VARIABLE);
                 }
                 self.variables(specifier, false).map(drop)
             }
@@ -56,13 +55,9 @@ impl Parser<'_> {
     fn namespace(&mut self) -> Result {
         self.advance();
         let name = self.name()?;
-        if self.scopes.namespaces.len() >= limits::TYPE_DEPTH as usize {
-            return Err(self.messages.error(name.at, Error::namespaces_too_deep(limits::TYPE_DEPTH)));
-        }
-        let name = self.qualify(name.symbol);
-        self.scopes.namespaces.push(name);
+        self.check.enter_namespace(name)?;
         self.declarations_in_braces()?;
-        self.scopes.namespaces.pop();
+        self.check.leave_namespace();
         Ok(())
     }
 
@@ -72,59 +67,23 @@ impl Parser<'_> {
         let keyword = self.advance();
         let is_texture = keyword.kind == Kind::Keyword(Keyword::Tbuffer);
         let name = self.optional_name();
-        let name = self.qualify(name);
+
         let bindings = self.bindings()?;
         let annotations = self.annotations()?;
-        let letter = if is_texture { b't' } else { b'b' };
-        let register = bindings.registers.iter().find(|register| register.letter == letter).copied();
-        if let (None, Some(other), true) =
-            (register, bindings.registers.first(), self.dialect.bindings.has_constant_buffers)
-        {
-            self.messages.error(other.at, Error::wrong_buffer_register(char::from(letter)));
-        }
-        if let Some(register) = register.filter(|_| !is_texture && self.dialect.bindings.has_constant_buffers) {
-            let count = self.dialect.bindings.constant_buffers;
-            if register.number >= count {
-                self.messages.error(register.at, Error::buffer_register_out_of_range(count - 1));
-            }
-        }
-        if bindings.semantic.is_some() || bindings.pack_offset.is_some() {
-            self.messages.error(keyword.at, Error::BUFFER_TAKES_ONLY_REGISTER);
-        }
-        let buffer = self.program.add(Buffer {
-            name,
-            is_texture,
-            register,
-            members: Vec::new(),
-            is_single,
-            is_shared,
-            annotations,
-        });
-        let outer = std::mem::replace(&mut self.buffer, buffer);
+        let buffer = Buffer { name, is_texture, is_single, is_shared, annotations, ..Buffer::default() };
+        let outer = self.check.enter_buffer(buffer, bindings, keyword);
         self.declarations_in_braces()?;
-        self.buffer = outer;
-        if self.dialect.bindings.has_constant_buffers {
-            self.check_offsets(buffer);
-        }
+        self.check.leave_buffer(outer);
         Ok(())
     }
 
     pub(super) fn typedef(&mut self) -> Result {
-        let specifier = self.ordered_specifier(crate::types::Order::Unstated)?;
-        let of_type = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM;
-        self.forbid(&specifier, !(of_type | Modifiers::CONST | Modifiers::PRECISE | Modifiers::VOLATILE), "a typedef");
+        let specifier = self.ordered_specifier(Order::Unstated)?;
+        self.check.check_typedef(&specifier);
         loop {
             let token = self.name()?;
-            let mut ty = self.array_suffix(specifier.ty)?;
-            if self.is_open_array(ty) {
-                self.messages.error(token.at, Error::UNSIZED_TYPEDEF);
-                ty = Type::Error;
-            }
-            let name = self.qualify(token.symbol);
-            self.declare(name, Entity::Type(ty, name), token.at);
-            if specifier.modifiers.contains(Modifiers::CONST) {
-                self.scopes.const_typedefs.insert(name);
-            }
+            let ty = self.array_suffix(specifier.ty)?;
+            self.check.declare_typedef(&specifier, token, ty);
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }

@@ -1,25 +1,21 @@
 //! Expressions.
 
-use super::scope::Path;
-use super::{Entity, Parser};
+use super::Parser;
 use crate::ast::*;
+use crate::check::{Arguments, Entity};
 use crate::diagnostics::{Error, Result};
 use crate::literal::{self, Number};
 use crate::token::{Keyword, Kind, Punct};
-use crate::types::{Base, ObjectKind, Type};
-use smallvec::SmallVec;
-
-pub(crate) type Arguments = SmallVec<[ExprId; 6]>;
+use crate::types::{Base, Type};
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<ExprId> {
         let mut left = self.assignment()?;
         while self.peek().is(Punct::Comma) {
             let comma = self.advance();
-            self.warn_of_comma(left, comma.at);
+            self.check.warn_of_comma(left, comma.at);
             let right = self.assignment()?;
-            let Expr { ty, at, is_constant, .. } = self.program[right];
-            left = self.add(ExprKind::Comma(left, right), ty, at, is_constant && self.program[left].is_constant);
+            left = self.check.comma(left, right);
         }
         Ok(left)
     }
@@ -32,7 +28,7 @@ impl Parser<'_> {
                 let if_true = parser.expression()?;
                 parser.expect(Punct::Colon)?;
                 let if_false = parser.assignment()?;
-                return Ok(parser.conditional(left, if_true, if_false, token.at));
+                return Ok(parser.check.conditional(left, if_true, if_false, token.at));
             }
             let operator = Binary::of_assignment(token.kind);
             if operator.is_none() && !token.is(Punct::Assign) {
@@ -41,8 +37,8 @@ impl Parser<'_> {
             parser.advance();
             let value = parser.assignment()?;
             Ok(match operator {
-                Some(operator) => parser.update(operator, left, value, false, token.at),
-                None => parser.assign(left, value, token.at),
+                Some(operator) => parser.check.update(operator, left, value, false, token.at),
+                None => parser.check.assign(left, value, token.at),
             })
         })
     }
@@ -60,7 +56,7 @@ impl Parser<'_> {
         {
             let at = self.advance().at;
             let right = self.nested(|parser| parser.binary_expression(precedence + 1))?;
-            left = self.binary(operator, left, right, at);
+            left = self.check.binary(operator, left, right, at);
         }
         Ok(left)
     }
@@ -72,7 +68,7 @@ impl Parser<'_> {
             && let Some(ty) = self.cast_type()?
         {
             let value = self.nested(Self::unary_expression)?;
-            return Ok(self.cast(value, ty, token.at));
+            return Ok(self.check.cast(value, ty, token.at));
         }
         if !matches!(
             punct,
@@ -83,11 +79,11 @@ impl Parser<'_> {
         self.advance();
         let value = self.nested(Self::unary_expression)?;
         Ok(match punct {
-            Punct::Minus => self.unary(Unary::Negate, value, token.at),
-            Punct::Bang => self.unary(Unary::Not, value, token.at),
-            Punct::Tilde => self.unary(Unary::Complement, value, token.at),
+            Punct::Minus => self.check.unary(Unary::Negate, value, token.at),
+            Punct::Bang => self.check.unary(Unary::Not, value, token.at),
+            Punct::Tilde => self.check.unary(Unary::Complement, value, token.at),
             Punct::Plus => value,
-            _ => self.increment(value, punct == Punct::Increment, false, token.at),
+            _ => self.check.increment(value, punct == Punct::Increment, false, token.at),
         })
     }
 
@@ -103,11 +99,8 @@ impl Parser<'_> {
             self.next = start;
             return Ok(None);
         }
-        let mut ty = self.array_suffix(specifier.ty)?;
-        if self.is_open_array(ty) {
-            self.messages.error(specifier.at, Error::UNSIZED_CAST);
-            ty = Type::Error;
-        }
+        let ty = self.array_suffix(specifier.ty)?;
+        let ty = self.check.cast_target(ty, specifier.at);
         self.expect(Punct::CloseParen).map(|()| Some(ty))
     }
 
@@ -136,12 +129,12 @@ impl Parser<'_> {
             value = match token.kind {
                 Kind::Punct(Punct::OpenBracket) => {
                     let index = self.subscript()?;
-                    self.index(value, index, token.at)
+                    self.check.index(value, index, token.at)
                 }
                 Kind::Punct(Punct::Dot) => self.member_expression(value)?,
                 Kind::Punct(punct @ (Punct::Increment | Punct::Decrement)) => {
                     self.advance();
-                    self.increment(value, punct == Punct::Increment, true, token.at)
+                    self.check.increment(value, punct == Punct::Increment, true, token.at)
                 }
                 _ => return Ok(value),
             };
@@ -152,21 +145,16 @@ impl Parser<'_> {
         self.advance();
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
         self.next += path.tokens;
-        let object = match self.look_up_name(path.qualifier, false) {
-            Entity::Type(base, _) => self.coerce(object, base),
-            _ => object,
-        };
+        let object = self.check.qualified_object(object, path);
         if self.eat(Punct::OpenParen) {
             let arguments = self.arguments()?;
-            return Ok(self.method_call(object, path.last, &arguments, path.at));
+            return Ok(self.check.method_call(object, path.last, &arguments, path.at));
         }
-        if let Some(ObjectKind::Typed(dimension, _)) = self.program.types.object_kind(self.program[object].ty)
-            && self.symbols[path.last] == *if dimension.is_multisampled() { "sample" } else { "mips" }
-        {
+        if self.check.takes_two_subscripts(object, path.last) {
             let (level, address) = (self.subscript()?, self.subscript()?);
-            return Ok(self.element(object, address, Some(level), path.at));
+            return Ok(self.check.element(object, address, Some(level), path.at));
         }
-        Ok(self.member_of(object, path.last, path.at))
+        Ok(self.check.member_of(object, path.last, path.at))
     }
 
     fn primary_expression(&mut self) -> Result<ExprId> {
@@ -174,9 +162,9 @@ impl Parser<'_> {
             return Ok(word);
         }
         let token = self.peek();
-        let text = token.text(self.symbols);
+        let text = token.text(self.check.symbols);
         let literal = match token.kind {
-            Kind::Number => (self.dialect.numbers.literal)(text),
+            Kind::Number => (self.check.dialect.numbers.literal)(text),
             Kind::Character => literal::character(text).map(|value| (Number::Int(value), Base::LiteralInt)),
             Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => {
                 Some((Number::Int((keyword == Keyword::True).into()), Base::Bool))
@@ -184,7 +172,7 @@ impl Parser<'_> {
             Kind::String => return self.string(),
             Kind::Keyword(Keyword::Null) => {
                 self.advance();
-                return Ok(self.add(ExprKind::Null, Type::Null, token.at, true));
+                return Ok(self.check.null(token.at));
             }
 
             Kind::Punct(Punct::OpenParen) => {
@@ -196,7 +184,7 @@ impl Parser<'_> {
         };
         let Some((number, base)) = literal else { return Err(self.unexpected("a well-formed literal")) };
         self.advance();
-        Ok(self.number(number, base, token.at))
+        Ok(self.check.number(number, base, token.at))
     }
 
     /// Adjacent strings are one.
@@ -204,70 +192,36 @@ impl Parser<'_> {
         let (at, mut text) = (self.peek().at, String::new());
         while self.peek().kind == Kind::String {
             let token = self.advance();
-            let part = literal::unquote(&self.symbols[token.symbol]);
-            text += &part.ok_or_else(|| self.messages.error(token.at, Error::UNTERMINATED_STRING))?;
+            let part = literal::unquote(&self.check.symbols[token.symbol]);
+            text += &part.ok_or_else(|| self.check.messages.error(token.at, Error::UNTERMINATED_STRING))?;
         }
-        let (text, ty) = (self.symbols.intern(&text), self.program.types.plain_object(ObjectKind::String));
-        Ok(self.add(ExprKind::String(text), ty, at, true))
+        Ok(self.check.string_literal(&text, at))
     }
 
     fn named_expression(&mut self) -> Result<ExprId> {
         let path = self.path_at(0);
-        let entity = path.map_or(Entity::Unknown, |path| self.look_up(path));
+        let entity = path.map_or(Entity::Unknown, |path| self.check.look_up(path));
         if matches!(entity, Entity::Unknown)
-            && self.body.is_none()
+            && !self.check.is_in_function()
             && let Some(shader) = self.shader_value()?
         {
             return Ok(shader);
         }
         let is_call = path.is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen));
         let is_type = matches!(entity, Entity::Type(..) | Entity::Builtin(_));
-        let names_function = is_type && is_call && path.is_some_and(|path| self.look_up_function(path).is_some());
+        let names_function = is_type && is_call && path.is_some_and(|path| self.check.look_up_function(path).is_some());
         if is_type && !names_function || self.peek().kind == Kind::Keyword(Keyword::Unsigned) {
             let specifier = self.bare_specifier()?;
             self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
-            return Ok(self.constructor(specifier.ty, &arguments, specifier.at));
+            return Ok(self.check.constructor(specifier.ty, &arguments, specifier.at));
         }
         let Some(path) = path else { return Err(self.unexpected("an expression")) };
         self.next += path.tokens + usize::from(is_call);
         if is_call {
             let arguments = self.arguments()?;
-            return Ok(self.named_call(path, &arguments));
+            return Ok(self.check.named_call(path, &arguments));
         }
-        Ok(match (entity, self.this(path)) {
-            (Entity::Variable(variable), _) => self.variable_expression(variable, path.at),
-            (Entity::Field(field), Some(this)) => self.field(this, field, path.at),
-            (_, Some(this)) if self.symbols[path.name] == *"this" => this,
-            (_, Some(this)) if !path.qualifier.is_empty() => self.member_of(this, path.last, path.at),
-            _ => self.fault(path.at, Error::undeclared(&self.symbols[path.name])),
-        })
-    }
-
-    /// The object of the method being read.
-    fn this(&mut self, path: Path) -> Option<ExprId> {
-        let this = self.program[self.body.as_ref()?.function].this?;
-        Some(self.variable_expression(this, path.at))
-    }
-
-    fn named_call(&mut self, path: Path, arguments: &[ExprId]) -> ExprId {
-        let owner = match self.look_up_name(path.qualifier, false) {
-            Entity::Type(Type::Struct(owner), _) => Some(owner),
-            _ => self.body.as_ref().and_then(|body| self.program[body.function].owner).filter(|_| path.tokens == 1),
-        };
-        let methods = owner.map(|owner| self.methods_named(owner, path.last)).unwrap_or_default();
-        if !methods.is_empty() {
-            let this = self.this(path);
-            let intrinsic = self.look_up_intrinsic(path.name);
-            return self.call(&methods, intrinsic, this, path.last, arguments, path.at);
-        }
-        let last = self.look_up_function(path);
-        let functions: SmallVec<[FunctionId; 4]> =
-            std::iter::successors(last, |&id| self.program[id].overloads).collect();
-        let intrinsic = self.look_up_intrinsic(path.name);
-        if functions.is_empty() && intrinsic.is_none() {
-            return self.fault(path.at, Error::undeclared(&self.symbols[path.name]));
-        }
-        self.call(&functions, intrinsic, None, path.name, arguments, path.at)
+        Ok(self.check.named_value(path, entity))
     }
 }

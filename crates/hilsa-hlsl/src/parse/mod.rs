@@ -1,4 +1,6 @@
-//! Tokens to a checked [`Program`], in one pass. The grammar is here, and the rules of types are in [`crate::check`].
+//! The grammar. The parser reads tokens in one pass, and hands each construct to the [`Checker`].
+//!
+//! As in C, the grammar depends on what names stand for, so the parser also asks the checker whether a name is a type.
 //!
 //! A syntax error ends the pass. After any other error it goes on.
 
@@ -8,122 +10,58 @@ mod effects;
 mod expressions;
 mod functions;
 mod loops;
-mod pragmas;
-mod scope;
+
 mod specifiers;
 mod statements;
 mod strict;
 mod structs;
 mod variables;
 
-pub(crate) use expressions::Arguments;
-pub(crate) use pragmas::{DefinedConstant, Pragma, take_pragmas};
-pub(crate) use scope::Entity;
-
-use crate::ast::{Buffer, BufferId, FunctionId, Program};
-use crate::diagnostics::{Error, Messages, Reported, Result};
-use crate::dialect::Dialect;
-use crate::nesting::Nesting;
-use crate::symbol::{Symbol, Symbols};
+use crate::ast::Program;
+use crate::check::{Checker, QualifiedName};
+use crate::diagnostics::{Error, Reported, Result};
+use crate::pragma::Pragma;
+use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
-use crate::types::Order;
-use crate::{Settings, ShaderProfile, limits};
-use hilsa_formats::effect::Version;
-use scope::Scopes;
+use effects::StateKeywords;
 
-/// What a source is read for.
-#[derive(Clone, Copy)]
-pub(crate) enum CompileTarget {
-    Shader(ShaderProfile),
-    Effect(Version),
+/// Reads a whole source. `tokens` end with [`Kind::End`].
+pub(crate) fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Checker<'a>) -> Result<Program> {
+    let mut parser = Parser {
+        tokens,
+        next: 0,
+        is_half_read: false,
+        pragmas,
+        check,
+        keywords: StateKeywords::Declared,
+        blocks: Vec::new(),
+    };
+    if parser.check.dialect.declarations.refuses_old_spellings {
+        parser.refuse_old_words();
+    }
+    while parser.peek().kind != Kind::End {
+        parser.global_declaration()?;
+    }
+    parser.obey_pragmas();
+    parser.check_work()?;
+    parser.check.finish()
 }
 
-pub(crate) struct Parser<'a> {
+struct Parser<'a> {
     tokens: &'a [Token],
     next: usize,
     /// The first `>` of the next token, a `>>`, has closed a list of arguments.
     is_half_read: bool,
+    /// Those not yet obeyed.
     pragmas: &'a [Pragma],
-    pub symbols: &'a mut Symbols,
-    pub messages: &'a mut Messages,
-    pub nesting: &'a mut Nesting,
-    pub dialect: Dialect,
-
-    pub program: Program,
-    pub scopes: Scopes,
-    /// What `#pragma pack_matrix` last said.
-    default_order: Order,
-    buffer: BufferId,
-    body: Option<Body>,
-    effect: Option<Version>,
-    words: effects::Words,
+    check: Checker<'a>,
+    /// What names mean in the value of the state being read.
+    keywords: StateKeywords,
     /// The state blocks of the variable being read.
     blocks: Vec<Vec<crate::effect::State>>,
 }
 
-/// What is known about the function being read.
-struct Body {
-    function: FunctionId,
-    returns: u32,
-    breaks: u32,
-    /// How many are open, as with `switches`.
-    loops: u32,
-    switches: u32,
-    /// A `switch` is open inside the innermost loop.
-    is_in_switch: bool,
-}
-
-impl<'a> Parser<'a> {
-    pub fn new(
-        tokens: &'a [Token],
-        pragmas: &'a [Pragma],
-        symbols: &'a mut Symbols,
-        messages: &'a mut Messages,
-        nesting: &'a mut Nesting,
-        settings: &'a Settings,
-        target: CompileTarget,
-    ) -> Self {
-        let effect = if let CompileTarget::Effect(version) = target { Some(version) } else { None };
-        let mut program = Program::default();
-        program.expressions.reserve(tokens.len() / 2);
-        let name = symbols.intern("$Globals");
-        program.add(Buffer { name, ..Buffer::default() });
-        let dialect = match target {
-            CompileTarget::Shader(profile) => Dialect::of_shader(profile, settings),
-            CompileTarget::Effect(version) => Dialect::of_effect(version, settings),
-        };
-        Self {
-            dialect,
-            tokens,
-            next: 0,
-            is_half_read: false,
-            pragmas,
-            symbols,
-            messages,
-            nesting,
-            program,
-            scopes: Scopes::default(),
-            default_order: Order::Unstated,
-            buffer: BufferId::GLOBALS,
-            body: None,
-            effect,
-            words: effects::Words::Declared,
-            blocks: Vec::new(),
-        }
-    }
-
-    pub fn parse(mut self) -> Result<Program> {
-        if self.dialect.declarations.refuses_old_spellings {
-            self.refuse_old_words();
-        }
-        while self.peek().kind != Kind::End {
-            self.global_declaration()?;
-        }
-        self.obey_pragmas();
-        self.check_work()?;
-        self.messages.check().map(|()| self.program)
-    }
-
+impl Parser<'_> {
     fn peek(&self) -> Token {
         self.tokens[self.next]
     }
@@ -159,9 +97,9 @@ impl<'a> Parser<'a> {
         let token = self.peek();
         let found = match token.kind {
             Kind::End => "the end of the file".to_owned(),
-            _ => format!("'{}'", token.text(self.symbols)),
+            _ => format!("'{}'", token.text(self.check.symbols)),
         };
-        self.messages.error(token.at, Error::syntax(wanted, found))
+        self.check.messages.error(token.at, Error::syntax(wanted, found))
     }
 
     fn is_name(token: Token) -> bool {
@@ -178,7 +116,7 @@ impl<'a> Parser<'a> {
 
     /// Whether the next token is this word, in any letter case.
     fn is_word(&self, word: &str) -> bool {
-        self.peek().kind == Kind::Name && self.symbols[self.peek().symbol].eq_ignore_ascii_case(word)
+        self.peek().kind == Kind::Name && self.check.symbols[self.peek().symbol].eq_ignore_ascii_case(word)
     }
 
     /// Passes a `{`, and everything up to its `}`.
@@ -197,20 +135,49 @@ impl<'a> Parser<'a> {
 
     /// Runs a rule that may come back to itself.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.nesting.enter(self.tokens[self.next].at, self.messages)?;
+        self.check.nesting.enter(self.tokens[self.next].at, self.check.messages)?;
         let result = rule(self);
-        self.nesting.leave();
+        self.check.nesting.leave();
         self.check_work()?;
         result
     }
 
     fn check_work(&mut self) -> Result {
-        if self.program.types.compared.get() > limits::STEPS {
-            return Err(self.messages.error(self.peek().at, Error::TOO_MANY_CONVERSIONS));
+        self.check.check_limits(self.peek().at)
+    }
+
+    /// Runs a rule on tokens that were passed over before, from number `start` on, and then comes back.
+    fn replay<T>(&mut self, start: usize, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let after = std::mem::replace(&mut self.next, start);
+        let result = rule(self);
+        self.next = after;
+        result
+    }
+
+    /// The path that starts `ahead` tokens from here, which is not consumed.
+    fn path_at(&mut self, ahead: usize) -> Option<QualifiedName> {
+        let is_absolute = self.peek_at(ahead).is(Punct::Scope);
+        let first = Some(self.peek_at(ahead + usize::from(is_absolute))).filter(|&token| Self::is_name(token))?;
+        let (name, tokens) = (first.symbol, 1 + usize::from(is_absolute));
+        let mut path = QualifiedName { name, qualifier: Symbol::EMPTY, last: name, is_absolute, tokens, at: first.at };
+        while path.tokens < 2 * crate::limits::TYPE_DEPTH as usize
+            && self.peek_at(ahead + path.tokens).is(Punct::Scope)
+            && Self::is_name(self.peek_at(ahead + path.tokens + 1))
+        {
+            (path.qualifier, path.last) = (path.name, self.peek_at(ahead + path.tokens + 1).symbol);
+            path.name = self.check.join(path.qualifier, path.last);
+            path.tokens += 2;
         }
-        if self.symbols.size() > 2 * limits::SOURCE_BYTES {
-            return Err(self.messages.error(self.peek().at, Error::NAMES_TOO_LONG));
+        Some(path)
+    }
+
+    /// Obeys the pragmas that stand before the next token.
+    fn obey_pragmas(&mut self) {
+        while let [pragma, rest @ ..] = self.pragmas
+            && pragma.before <= self.next
+        {
+            self.pragmas = rest;
+            self.check.obey_pragma(pragma);
         }
-        Ok(())
     }
 }

@@ -12,7 +12,7 @@ const OLD_TYPES: [&str; 4] = ["texture1D", "texture2D", "texture3D", "textureCUB
 impl Parser<'_> {
     pub(super) fn refuse_old_words(&mut self) {
         for (index, &token) in self.tokens.iter().enumerate() {
-            let text = token.text(self.symbols);
+            let text = token.text(self.check.symbols);
             let opens_block =
                 || self.tokens[index + 1..].iter().take(2).any(|it| it.is(crate::token::Punct::OpenBrace));
             let is_recased = |word: &str| text != word && text.eq_ignore_ascii_case(word) && opens_block();
@@ -29,7 +29,7 @@ impl Parser<'_> {
 
     /// `token` names a built-in type.
     pub(super) fn refuse_old_type(&mut self, token: Token) {
-        let text = token.text(self.symbols);
+        let text = token.text(self.check.symbols);
         let is_recased = |word: &str| text != word && text.eq_ignore_ascii_case(word);
         if OLD_TYPES.contains(&text)
             || text.eq_ignore_ascii_case("texture")
@@ -40,6 +40,6 @@ impl Parser<'_> {
     }
 
     fn refuse_old(&mut self, token: Token) {
-        self.messages.error(token.at, Error::refused_in_strict_mode(token.text(self.symbols)));
+        self.check.messages.error(token.at, Error::refused_in_strict_mode(token.text(self.check.symbols)));
     }
 }

@@ -9,7 +9,7 @@ use crate::token::{Kind, Punct, Token};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum MacroKind {
     Object,
     Function { parameters: u8, is_variadic: bool },
     Line,
@@ -18,27 +18,27 @@ enum Form {
 
 #[derive(Clone, Copy)]
 struct Macro {
-    form: Form,
+    form: MacroKind,
     /// A range of [`Macros::bodies`].
     body: (u32, u32),
     at: Position,
-    /// The last [`Macros::edition`] in which it was found not to lead to a cycle.
-    cleared: u32,
+    /// The last [`Macros::generation`] in which it was found not to lead to a cycle.
+    acyclic_in: u32,
     /// [`Macros::leads_to_cycle`] is inside it.
     is_on_path: bool,
 }
 
 impl Macro {
-    fn new(form: Form, body: (u32, u32), at: Position) -> Self {
-        Self { form, body, at, cleared: 0, is_on_path: false }
+    fn new(form: MacroKind, body: (u32, u32), at: Position) -> Self {
+        Self { form, body, at, acyclic_in: 0, is_on_path: false }
     }
 }
 
 pub(super) struct Macros {
     by_symbol: Vec<Option<Macro>>,
     bodies: Vec<Token>,
-    /// Counts the changes.
-    edition: u32,
+    /// Goes up with each definition, which may close a cycle.
+    generation: u32,
 }
 
 /// What FXC 10.1 defines, each with its number if it has one.
@@ -47,8 +47,8 @@ const PREDEFINED: [(&str, &str); 4] =
 
 impl Macros {
     pub fn new(symbols: &mut Symbols) -> Self {
-        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new(), edition: 0 };
-        for (name, form) in [("__LINE__", Form::Line), ("__FILE__", Form::File)] {
+        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new(), generation: 0 };
+        for (name, form) in [("__LINE__", MacroKind::Line), ("__FILE__", MacroKind::File)] {
             macros.insert(symbols.intern(name), Macro::new(form, (0, 0), Position::NOWHERE));
         }
         for (name, number) in PREDEFINED {
@@ -56,7 +56,7 @@ impl Macros {
             let token = Token { symbol: symbols.intern(number), ..Token::new(Kind::Number, Position::NOWHERE) };
             macros.bodies.extend(Some(token).filter(|_| !number.is_empty()));
             let body = (start, macros.bodies.len() as u32);
-            macros.insert(symbols.intern(name), Macro::new(Form::Object, body, Position::NOWHERE));
+            macros.insert(symbols.intern(name), Macro::new(MacroKind::Object, body, Position::NOWHERE));
         }
         macros
     }
@@ -68,7 +68,7 @@ impl Macros {
     fn insert(&mut self, name: Symbol, definition: Macro) {
         self.by_symbol.resize(self.by_symbol.len().max(name.index() + 1), None);
         self.by_symbol[name.index()] = Some(definition);
-        self.edition += 1;
+        self.generation += 1;
     }
 
     pub fn remove(&mut self, name: Symbol) {
@@ -77,7 +77,7 @@ impl Macros {
 
     /// Where the macro was defined, if it is. `__LINE__` and `__FILE__` do not count.
     pub fn position_of(&self, name: Symbol) -> Option<Position> {
-        self.get(name).filter(|it| !matches!(it.form, Form::Line | Form::File)).map(|it| it.at)
+        self.get(name).filter(|it| !matches!(it.form, MacroKind::Line | MacroKind::File)).map(|it| it.at)
     }
 
     /// Whether the names in a macro's body, and in their bodies, lead round in a circle. FXC leaves such a macro as
@@ -88,7 +88,7 @@ impl Macros {
         loop {
             match next.and_then(|name| Some((name, self.by_symbol.get_mut(name.index())?.as_mut()?))) {
                 Some((_, definition)) if definition.is_on_path => break,
-                Some((name, definition)) if definition.cleared != self.edition => {
+                Some((name, definition)) if definition.acyclic_in != self.generation => {
                     definition.is_on_path = true;
                     path.push((name, definition.body.0..definition.body.1));
                 }
@@ -101,7 +101,7 @@ impl Macros {
             if token.is_none()
                 && let Some(definition) = &mut self.by_symbol[name.index()]
             {
-                (definition.cleared, definition.is_on_path) = (self.edition, false);
+                (definition.acyclic_in, definition.is_on_path) = (self.generation, false);
                 path.pop();
             }
         }
@@ -127,13 +127,13 @@ impl Preprocessor<'_, '_> {
         }
         let mut token = self.next_in_line();
         let mut parameters = SmallVec::<[Symbol; 8]>::new();
-        let mut form = Form::Object;
+        let mut form = MacroKind::Object;
         if token.is(Punct::OpenParen) && !token.has(Token::AFTER_SPACE) {
             let Some(is_variadic) = self.macro_parameters(&mut parameters) else {
                 self.messages.error(token.at, Error::MALFORMED_MACRO_PARAMETERS);
                 return;
             };
-            form = Form::Function { parameters: parameters.len() as u8, is_variadic };
+            form = MacroKind::Function { parameters: parameters.len() as u8, is_variadic };
             token = self.next_in_line();
         }
         let start = self.macros.bodies.len() as u32;
@@ -187,7 +187,9 @@ impl Preprocessor<'_, '_> {
             let Some(definition) = (token.kind == Kind::Name).then(|| self.macros.get(token.symbol)).flatten() else {
                 return Ok(token);
             };
-            if definition.cleared != self.macros.edition && self.macros.leads_to_cycle(token.symbol, &mut self.work) {
+            if definition.acyclic_in != self.macros.generation
+                && self.macros.leads_to_cycle(token.symbol, &mut self.work)
+            {
                 return self.spend(1, token.at).map(|()| token);
             }
             if let Some(token) = self.expand(token, definition, depth)? {
@@ -199,10 +201,10 @@ impl Preprocessor<'_, '_> {
     /// Puts a macro's expansion among the pending tokens, or gives the one token that stands for it.
     fn expand(&mut self, name: Token, definition: Macro, depth: u32) -> Result<Option<Token>> {
         let body = match definition.form {
-            Form::Object => self.macros.body(definition).into(),
-            Form::Line | Form::File => {
+            MacroKind::Object => self.macros.body(definition).into(),
+            MacroKind::Line | MacroKind::File => {
                 let (file, line) = self.sources.name_and_line(self.current.lexer.position());
-                let (kind, text) = if definition.form == Form::Line {
+                let (kind, text) = if definition.form == MacroKind::Line {
                     (Kind::Number, line.to_string())
                 } else {
                     (Kind::String, quote(file))
@@ -210,7 +212,7 @@ impl Preprocessor<'_, '_> {
                 self.spend(text.len() / limits::BYTES_IN_TOKEN, name.at)?;
                 return Ok(Some(Token { kind, symbol: self.symbols.intern(&text), ..name }));
             }
-            Form::Function { parameters, is_variadic } => {
+            MacroKind::Function { parameters, is_variadic } => {
                 match self.arguments(name, parameters.into(), is_variadic, depth + 1)? {
                     Some(arguments) => self.substitute(definition, &arguments, name.at)?,
                     None => return Ok(Some(name)),

@@ -88,7 +88,7 @@ pub(crate) fn finish(
     if !rules.has_constant_buffers {
         module.interface.legacy_uniforms = finisher.legacy_uniforms();
         module.interface.promised_constants =
-            crate::parse::DefinedConstant::for_shader(&finisher.context.program.defined_constants, &module.interface);
+            crate::pragma::DefinedConstant::for_shader(&finisher.context.program.defined_constants, &module.interface);
     }
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
     module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();

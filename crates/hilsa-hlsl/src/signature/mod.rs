@@ -70,7 +70,7 @@ struct Inherited<'a> {
 }
 
 /// Elements that take the same lanes of consecutive registers: an array or a matrix, or one by itself.
-struct Group {
+struct ElementGroup {
     side: SignatureKind,
     first: usize,
     rows: usize,
@@ -91,7 +91,7 @@ pub(crate) struct Signatures<'a> {
 const MOST_ELEMENTS: usize = 1024;
 
 impl<'a> Inherited<'a> {
-    /// Under a semantic as the source spells it, whose index comes too.
+    /// Takes on a semantic as the source spells it, such as `TEXCOORD3_centroid`, and gives its index.
     fn named(self, text: &'a str) -> (Self, u32) {
         let (stem, modifiers) = match text.rsplit_once('_') {
             Some((stem, suffix)) if suffix.eq_ignore_ascii_case("centroid") => {
@@ -136,7 +136,12 @@ impl<'a> Signatures<'a> {
         Ok((main, patch))
     }
 
-    fn clip_distances(&mut self, entry: &Function, count: usize, groups: &mut Vec<Group>) -> Result<StageVariable> {
+    fn clip_distances(
+        &mut self,
+        entry: &Function,
+        count: usize,
+        groups: &mut Vec<ElementGroup>,
+    ) -> Result<StageVariable> {
         if self.interface.outputs.iter().any(|element| element.system_value == SystemValue::ClipDistance) {
             return Err(self.messages.error(entry.at, Error::CLIP_PLANES_WITH_CLIP_DISTANCE));
         }
@@ -168,7 +173,7 @@ impl<'a> Signatures<'a> {
         &mut self,
         id: FunctionId,
         is_patch_function: bool,
-        groups: &mut Vec<Group>,
+        groups: &mut Vec<ElementGroup>,
     ) -> Result<Vec<StageVariable>> {
         let (program, function) = (self.program, &self.program[id]);
         let mut ports = Vec::new();
@@ -263,7 +268,7 @@ impl<'a> Signatures<'a> {
         stream: Object,
         earlier: &[StageVariable],
         is_declared: impl Fn(usize) -> bool,
-        groups: &mut Vec<Group>,
+        groups: &mut Vec<ElementGroup>,
     ) -> Result<StageVariable> {
         let variable = &self.program[id];
         let streams = || earlier.iter().filter(|port| matches!(port.role, StageRole::Stream(_)));
@@ -351,7 +356,7 @@ impl<'a> Signatures<'a> {
         ty: Type,
         side: SignatureKind,
         role: StageRole,
-        groups: &mut Vec<Group>,
+        groups: &mut Vec<ElementGroup>,
     ) -> Result<StageVariable> {
         let variable = &self.program[id];
         let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
@@ -373,7 +378,7 @@ impl<'a> Signatures<'a> {
         inherited: Inherited<'a>,
         index: &mut u32,
         port: &mut StageVariable,
-        groups: &mut Vec<Group>,
+        groups: &mut Vec<ElementGroup>,
     ) -> Result {
         let types = &self.program.types;
         let (element, count) = types.innermost(ty);
@@ -392,7 +397,7 @@ impl<'a> Signatures<'a> {
                 }
                 let rows = self.elements(inherited.side).len() - first;
                 let is_array = count.is_some() || rows > 1;
-                groups.extend((rows > 0).then_some(Group {
+                groups.extend((rows > 0).then_some(ElementGroup {
                     side: inherited.side,
                     first,
                     rows,

@@ -1,12 +1,12 @@
 //! Giving signature elements their registers and lanes, as FXC does.
 
-use super::{Group, SignatureKind, Signatures};
+use super::{ElementGroup, SignatureKind, Signatures};
 use crate::diagnostics::{Error, Result};
 use hilsa_ir::{CompactSort, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
 /// What decides which elements may share a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum PackingClass {
     Plain,
     Interpreted,
     /// Made by the rasteriser, unless a geometry shader writes it.
@@ -14,16 +14,16 @@ enum Kind {
     Distance,
 }
 
-impl Kind {
-    fn of(element: &Element, side: SignatureKind) -> Kind {
+impl PackingClass {
+    fn of(element: &Element, side: SignatureKind) -> PackingClass {
         use SystemValue::*;
         match element.system_value {
-            ClipDistance | CullDistance => Kind::Distance,
-            IsFrontFace | SampleIndex => Kind::Generated,
-            PrimitiveId if side == SignatureKind::Output => Kind::Generated,
-            None if element.semantic.eq_ignore_ascii_case("SV_InstanceID") => Kind::Interpreted,
-            None | TessFactor | InsideTessFactor => Kind::Plain,
-            _ => Kind::Interpreted,
+            ClipDistance | CullDistance => PackingClass::Distance,
+            IsFrontFace | SampleIndex => PackingClass::Generated,
+            PrimitiveId if side == SignatureKind::Output => PackingClass::Generated,
+            None if element.semantic.eq_ignore_ascii_case("SV_InstanceID") => PackingClass::Interpreted,
+            None | TessFactor | InsideTessFactor => PackingClass::Plain,
+            _ => PackingClass::Interpreted,
         }
     }
 }
@@ -31,14 +31,15 @@ impl Kind {
 #[derive(Clone, Copy)]
 struct Row {
     lanes: u8,
-    last: Kind,
+    last: PackingClass,
     has_factor: bool,
     interpolation: (Interpolation, InterpolationPoint),
 }
 
 impl Row {
     fn takes(&self, new: &Row) -> bool {
-        let may_follow = self.last == new.last || new.last == Kind::Interpreted && self.last != Kind::Distance;
+        let may_follow =
+            self.last == new.last || new.last == PackingClass::Interpreted && self.last != PackingClass::Distance;
         self.lanes + new.lanes <= 4
             && self.interpolation == new.interpolation
             && may_follow
@@ -53,7 +54,7 @@ fn find_room(rows: &[Row], new: &Row) -> usize {
 
 impl Signatures<'_> {
     /// Sorts a signature by register, and gives each element's new number.
-    pub(super) fn pack(&mut self, side: SignatureKind, groups: &[Group]) -> Result<Vec<u32>> {
+    pub(super) fn pack(&mut self, side: SignatureKind, groups: &[ElementGroup]) -> Result<Vec<u32>> {
         let (stage, is_legacy) = (self.profile.stage, self.dialect.signatures.follows_direct3d9);
         let shares = !is_legacy && (stage, side) != (Stage::Vertex, SignatureKind::Input);
         let mut elements = std::mem::take(self.elements(side));
@@ -78,11 +79,11 @@ impl Signatures<'_> {
             };
             let lanes = members.iter().map(|element| element.lanes).max().unwrap_or(1);
             let has_factor = matches!(first.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
-            let new = Row { lanes, last: Kind::of(first, side), has_factor, interpolation };
+            let new = Row { lanes, last: PackingClass::of(first, side), has_factor, interpolation };
             let rows = &mut streams[usize::from(first.stream)];
             let register = if shares && !group.is_array { find_room(rows, &new) } else { rows.len() };
-            let follows_generated = rows.iter().take(register + 1).any(|row| row.last == Kind::Generated);
-            if stage == Stage::Pixel && !is_legacy && follows_generated && new.last != Kind::Generated {
+            let follows_generated = rows.iter().take(register + 1).any(|row| row.last == PackingClass::Generated);
+            if stage == Stage::Pixel && !is_legacy && follows_generated && new.last != PackingClass::Generated {
                 return Err(self.messages.error(group.at, Error::INPUT_AFTER_GENERATED_VALUE));
             }
             let first_lane = rows.get(register).map_or(0, |row| row.lanes);
@@ -92,7 +93,7 @@ impl Signatures<'_> {
                 rows[register] =
                     Row { lanes: first_lane + lanes, has_factor: has_factor || rows[register].has_factor, ..new };
             }
-            if rows.iter().filter(|row| row.last == Kind::Distance).count() > 2 {
+            if rows.iter().filter(|row| row.last == PackingClass::Distance).count() > 2 {
                 return Err(self.messages.error(group.at, Error::TOO_MANY_DISTANCES));
             }
             if rows.len() > 32 {

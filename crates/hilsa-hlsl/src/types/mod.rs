@@ -5,7 +5,7 @@ mod names;
 mod numeric;
 
 pub(crate) use layout::Packing;
-pub(crate) use names::Builtin;
+pub(crate) use names::BuiltinType;
 pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
 
 use crate::ast::{FunctionId, Modifiers};
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
-    /// Of what has been reported. It fits everywhere, so that one fault gives one message.
+    /// Of an expression whose error has been reported. It fits everywhere, so that one fault gives one message.
     Error,
     Void,
     Null,
@@ -110,6 +110,14 @@ impl ObjectKind {
         }
     }
 
+    /// Whether its name takes a type in angle brackets.
+    pub fn has_element(self) -> bool {
+        matches!(
+            self,
+            Self::Typed(..) | Self::Structured(_) | Self::ConstantBuffer | Self::TextureBuffer | Self::Stream(_)
+        )
+    }
+
     pub fn is_writable(self) -> bool {
         self.access().is_some_and(|access| access != Access::Read)
     }
@@ -167,7 +175,7 @@ pub(crate) struct Footprint {
     pub objects: u32,
     /// Scalars, vectors, rows of matrices and objects: the IR values that make one value of the type.
     pub leaves: u32,
-    /// Leaves, counting all elements of an array and rows of a matrix as one.
+    /// Leaves, counting all elements of an array and rows of a matrix as one. Private memory has a column for each.
     pub columns: u32,
     /// By [`Packing`], without trailing padding.
     pub bytes: [u32; 3],
@@ -177,7 +185,7 @@ pub(crate) struct Footprint {
     pub depth: u32,
 }
 
-/// A struct with more fields has them in a table.
+/// The fields of a larger struct are found through a hash table, and those of a smaller one by a search.
 const FEW_FIELDS: usize = 32;
 
 #[derive(Default)]

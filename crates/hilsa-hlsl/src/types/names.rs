@@ -6,7 +6,7 @@ use hilsa_ir::{Dimension, Stage, Topology};
 
 /// What a built-in name stands for, before any arguments in angle brackets.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Builtin {
+pub(crate) enum BuiltinType {
     Numeric(Numeric),
     Vector,
     Matrix,
@@ -107,8 +107,8 @@ fn view(name: &str) -> Option<ObjectKind> {
     }
 }
 
-impl Builtin {
-    pub fn named(name: &str) -> Option<Builtin> {
+impl BuiltinType {
+    pub fn named(name: &str) -> Option<BuiltinType> {
         let object = || OBJECTS.iter().find(|entry| entry.0 == name).map(|entry| entry.1).or_else(|| view(name));
         match name {
             "vector" => Some(Self::Vector),
@@ -120,7 +120,7 @@ impl Builtin {
     }
 
     /// The types that Direct3D 8 had, which are known in any letter case unless the source takes the name.
-    pub fn named_in_any_case(name: &str) -> Option<Builtin> {
+    pub fn named_in_any_case(name: &str) -> Option<BuiltinType> {
         let names = ["float", "dword", "vector", "matrix", "string", "texture", "PixelShader", "VertexShader"];
         names.into_iter().find(|known| known.eq_ignore_ascii_case(name)).and_then(Self::named)
     }

@@ -125,7 +125,7 @@ pub(crate) enum Norm {
     Snorm,
 }
 
-/// A vector is one row.
+/// A scalar, vector or matrix type. A vector is one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Numeric {
     pub base: Base,
@@ -158,7 +158,7 @@ impl Numeric {
         Self { base, ..self.plain() }
     }
 
-    /// Without what only storage cares about.
+    /// Without `row_major`, `column_major`, `unorm` and `snorm`, which matter only in memory.
     pub fn plain(self) -> Self {
         Self { order: Order::Unstated, norm: Norm::None, ..self }
     }

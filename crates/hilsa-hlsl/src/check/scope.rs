@@ -1,13 +1,12 @@
 //! What names stand for.
 
-use super::Parser;
+use super::Checker;
 use crate::ast::{FunctionId, StorageClass, VariableId};
 use crate::diagnostics::{Error, Warning};
 use crate::intrinsic::Definition;
 use crate::source::Position;
 use crate::symbol::Symbol;
-use crate::token::Punct;
-use crate::types::{Builtin, Type};
+use crate::types::{BuiltinType, Type};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Entity {
@@ -18,31 +17,33 @@ pub(crate) enum Entity {
     Field(u32),
     /// A struct, or a typedef and its name.
     Type(Type, Symbol),
-    Builtin(Builtin),
+    Builtin(BuiltinType),
 }
 
 #[derive(Clone, Copy, Default)]
 struct Binding {
     entity: Entity,
-    /// How many scopes were open.
+    /// How many scopes were open where it was declared.
     depth: u32,
     /// Declared in a `for`, whose variables outlive it and may be declared again.
     is_counter: bool,
 }
 
-/// All that one name stands for. Functions have a space of their own.
+/// All that one name stands for. A function and a variable or type may share a name.
 #[derive(Clone, Copy, Default)]
-struct Meanings {
+struct NameEntry {
     binding: Binding,
     /// The last one declared.
     function: Option<FunctionId>,
-    builtin: Option<Option<Builtin>>,
+    /// This and `intrinsic` are looked up at the name's first use, and are `None` until then.
+    builtin: Option<Option<BuiltinType>>,
     intrinsic: Option<Option<Definition>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Scopes {
-    by_symbol: Vec<Meanings>,
+pub(super) struct Scopes {
+    by_symbol: Vec<NameEntry>,
+    /// The bindings that inner scopes have replaced, to put back when those close.
     hidden: Vec<(Symbol, Binding)>,
     /// For each open scope, how much of `hidden` was there before.
     marks: Vec<usize>,
@@ -53,9 +54,9 @@ pub(crate) struct Scopes {
 }
 
 impl Scopes {
-    fn meanings(&mut self, name: Symbol) -> &mut Meanings {
+    fn entry_of(&mut self, name: Symbol) -> &mut NameEntry {
         if name.index() >= self.by_symbol.len() {
-            self.by_symbol.resize(name.index() + 64, Meanings::default());
+            self.by_symbol.resize(name.index() + 64, NameEntry::default());
         }
         &mut self.by_symbol[name.index()]
     }
@@ -76,29 +77,40 @@ impl Scopes {
 
     /// The last function declared with this full name.
     pub fn function(&mut self, name: Symbol) -> &mut Option<FunctionId> {
-        &mut self.meanings(name).function
+        &mut self.entry_of(name).function
     }
 
     /// What has exactly this name, leaving aside namespaces and built-in names.
     pub fn entity(&mut self, name: Symbol) -> Entity {
-        self.meanings(name).binding.entity
+        self.entry_of(name).binding.entity
     }
 }
 
 /// A name in the source, with any `::` in it.
 #[derive(Clone, Copy)]
-pub(crate) struct Path {
+pub(crate) struct QualifiedName {
     pub name: Symbol,
     /// The part before the last `::`, and the part after it.
     pub qualifier: Symbol,
     pub last: Symbol,
-    is_absolute: bool,
+    /// It starts with `::`.
+    pub is_absolute: bool,
+    /// How many tokens it takes.
     pub tokens: usize,
     pub at: Position,
 }
 
-impl Parser<'_> {
-    pub(super) fn join(&mut self, outer: Symbol, name: Symbol) -> Symbol {
+impl Checker<'_> {
+    pub fn open_scope(&mut self) {
+        self.scopes.open();
+    }
+
+    pub fn close_scope(&mut self) {
+        self.scopes.close();
+    }
+
+    /// `outer::name`
+    pub fn join(&mut self, outer: Symbol, name: Symbol) -> Symbol {
         if outer.is_empty() {
             return name;
         }
@@ -107,42 +119,25 @@ impl Parser<'_> {
     }
 
     /// The full name of something declared here.
-    pub(super) fn qualify(&mut self, name: Symbol) -> Symbol {
+    pub fn qualify(&mut self, name: Symbol) -> Symbol {
         match self.scopes.namespaces.last() {
             Some(&namespace) if self.scopes.is_global() && !name.is_empty() => self.join(namespace, name),
             _ => name,
         }
     }
 
-    /// The path that starts `ahead` tokens from here, which is not consumed.
-    pub(super) fn path_at(&mut self, ahead: usize) -> Option<Path> {
-        let is_absolute = self.peek_at(ahead).is(Punct::Scope);
-        let first = Some(self.peek_at(ahead + usize::from(is_absolute))).filter(|&token| Self::is_name(token))?;
-        let (name, tokens) = (first.symbol, 1 + usize::from(is_absolute));
-        let mut path = Path { name, qualifier: Symbol::EMPTY, last: name, is_absolute, tokens, at: first.at };
-        while path.tokens < 2 * crate::limits::TYPE_DEPTH as usize
-            && self.peek_at(ahead + path.tokens).is(Punct::Scope)
-            && Self::is_name(self.peek_at(ahead + path.tokens + 1))
-        {
-            (path.qualifier, path.last) = (path.name, self.peek_at(ahead + path.tokens + 1).symbol);
-            path.name = self.join(path.qualifier, path.last);
-            path.tokens += 2;
-        }
-        Some(path)
-    }
-
     /// Tries the name in each enclosing namespace, innermost first.
-    fn search<T>(&mut self, name: Symbol, is_absolute: bool, find: impl Fn(&mut Meanings) -> Option<T>) -> Option<T> {
+    fn search<T>(&mut self, name: Symbol, is_absolute: bool, find: impl Fn(&mut NameEntry) -> Option<T>) -> Option<T> {
         for index in (0..self.scopes.namespaces.len()).rev().filter(|_| !is_absolute) {
             let full = self.join(self.scopes.namespaces[index], name);
-            if let Some(found) = find(self.scopes.meanings(full)) {
+            if let Some(found) = find(self.scopes.entry_of(full)) {
                 return Some(found);
             }
         }
-        find(self.scopes.meanings(name))
+        find(self.scopes.entry_of(name))
     }
 
-    pub(super) fn look_up(&mut self, path: Path) -> Entity {
+    pub fn look_up(&mut self, path: QualifiedName) -> Entity {
         if path.is_absolute
             && let Some((_, global)) = self.scopes.hidden.iter().find(|entry| entry.0 == path.name)
         {
@@ -151,26 +146,26 @@ impl Parser<'_> {
         self.look_up_name(path.name, path.is_absolute)
     }
 
-    pub(super) fn look_up_name(&mut self, name: Symbol, is_absolute: bool) -> Entity {
-        let binding = self.scopes.meanings(name).binding;
+    pub fn look_up_name(&mut self, name: Symbol, is_absolute: bool) -> Entity {
+        let binding = self.scopes.entry_of(name).binding;
         if binding.depth > 0 {
             return binding.entity;
         }
         let declared =
-            |meanings: &mut Meanings| Some(meanings.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
+            |entry: &mut NameEntry| Some(entry.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
         self.search(name, is_absolute, declared).unwrap_or_else(|| {
             let text = &self.symbols[name];
-            let builtin = || Builtin::named(text).or_else(|| Builtin::named_in_any_case(text));
-            self.scopes.meanings(name).builtin.get_or_insert_with(builtin).map_or(Entity::Unknown, Entity::Builtin)
+            let builtin = || BuiltinType::named(text).or_else(|| BuiltinType::named_in_any_case(text));
+            self.scopes.entry_of(name).builtin.get_or_insert_with(builtin).map_or(Entity::Unknown, Entity::Builtin)
         })
     }
 
-    pub(super) fn look_up_function(&mut self, path: Path) -> Option<FunctionId> {
-        self.search(path.name, path.is_absolute, |meanings| meanings.function)
+    pub fn look_up_function(&mut self, path: QualifiedName) -> Option<FunctionId> {
+        self.search(path.name, path.is_absolute, |entry| entry.function)
     }
 
     pub(super) fn look_up_intrinsic(&mut self, name: Symbol) -> Option<Definition> {
-        *self.scopes.meanings(name).intrinsic.get_or_insert_with(|| Definition::named(&self.symbols[name]))
+        *self.scopes.entry_of(name).intrinsic.get_or_insert_with(|| Definition::named(&self.symbols[name]))
     }
 
     /// `name` is the full name.
@@ -193,9 +188,9 @@ impl Parser<'_> {
             self.messages.error(at, Error::reserved_word(text));
         }
         let depth = self.scopes.marks.len() as u32;
-        let meanings = self.scopes.meanings(name);
-        let old = std::mem::replace(&mut meanings.binding, Binding { entity, depth, is_counter });
-        let is_function = depth == 0 && meanings.function.is_some();
+        let entry = self.scopes.entry_of(name);
+        let old = std::mem::replace(&mut entry.binding, Binding { entity, depth, is_counter });
+        let is_function = depth == 0 && entry.function.is_some();
         if depth > 0 {
             self.scopes.hidden.push((name, old));
         }

@@ -1,5 +1,7 @@
 //! A checked program: every name is resolved, every expression has its type, and every conversion is written out.
 
+mod flow;
+
 use crate::diagnostics::{PendingError, Warning};
 use crate::intrinsic::{Intrinsic, Method};
 use crate::literal::Number;
@@ -92,8 +94,8 @@ pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     /// In order, static locals among them.
     pub globals: Vec<VariableId>,
-    pub defined_constants: Vec<crate::parse::DefinedConstant>,
-    pub effect: crate::effect::Parts,
+    pub defined_constants: Vec<crate::pragma::DefinedConstant>,
+    pub effect: crate::effect::EffectDeclarations,
 }
 
 impl Program {
@@ -163,7 +165,7 @@ pub(crate) enum StorageClass {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
-    /// With its namespaces.
+    /// Qualified by its namespaces.
     pub name: Symbol,
     pub ty: Type,
     /// The name of the typedef that it was declared with, if any.
@@ -173,11 +175,11 @@ pub(crate) struct Variable {
     pub at: Position,
     /// Of the variable's type. For a parameter or a uniform, its default.
     pub initializer: Option<ExprId>,
-    /// With its index.
+    /// As written, with its index: `TEXCOORD3`.
     pub semantic: Option<Symbol>,
-    /// Those for this profile, one for each letter.
+    /// The `register`s that apply to this profile, one for each letter.
     pub registers: Vec<Register>,
-    /// In bytes.
+    /// Its `packoffset`, in bytes.
     pub pack_offset: Option<u32>,
     pub is_referenced: bool,
     /// Something besides its initialiser writes it.
@@ -258,7 +260,7 @@ pub(crate) struct Function {
     pub returns_early: bool,
     /// Its body has no `return`.
     pub never_returns: bool,
-    /// The first fault that counts only if it is called.
+    /// The first error in its body that FXC reports only if the shader calls it.
     pub fault: Option<PendingError>,
     /// The one declared before it with the same name.
     pub overloads: Option<FunctionId>,
@@ -298,7 +300,7 @@ impl Components {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ExprKind {
     Error,
-    /// In every component, exact until it is stored: FXC folds in double precision.
+    /// A value with this number in every component. It is rounded only when used, as FXC folds in double precision.
     Number(Number),
     /// Without quotes or escapes.
     String(Symbol),

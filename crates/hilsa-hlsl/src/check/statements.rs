@@ -1,0 +1,211 @@
+//! The rules of statements and their attributes.
+
+use super::Checker;
+use crate::ast::*;
+use crate::diagnostics::{Error, PendingError, Result, Warning};
+use crate::source::Position;
+use crate::token::{Keyword, Kind};
+use crate::types::{Base, Type};
+use hilsa_ir::Hint;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+pub(crate) type Statements = SmallVec<[StmtId; 8]>;
+
+/// What a statement's attributes ask for.
+#[derive(Clone, Copy)]
+pub(crate) struct Hints {
+    pub branch: Hint,
+    pub repeat: Hint,
+    pub most_turns: Option<u32>,
+    /// `[fastopt]`, with which FXC does not count a loop's turns.
+    pub is_fast: bool,
+}
+
+/// A `switch` whose arms are being read.
+pub(crate) struct OpenSwitch {
+    pub statements: Statements,
+    labels: FxHashSet<Option<u32>>,
+    was_in_switch: bool,
+}
+
+impl Checker<'_> {
+    pub fn add_statement(&mut self, statement: Stmt) -> StmtId {
+        self.program.add(statement)
+    }
+
+    /// Closes the scope of a block.
+    pub fn close_block(&mut self, statements: &[StmtId]) -> List<StmtId> {
+        self.scopes.close();
+        self.program.statement_list(statements)
+    }
+
+    /// What one statement of the source has become, as the body of an `if` or a loop. In FXC only braces make a
+    /// scope, so what it declares outlives it.
+    pub fn substatement(&mut self, statements: &[StmtId]) -> StmtId {
+        self.outlive_arm(statements);
+        if let [only] = *statements {
+            return only;
+        }
+        let block = Stmt::Block(self.program.statement_list(statements));
+        self.program.add(block)
+    }
+
+    /// What the attributes of a statement whose `first` token is of this kind ask for. Each that it cannot have adds
+    /// a warning to `statements`.
+    pub fn hints(&mut self, attributes: Vec<Attribute>, first: Kind, statements: &mut Statements) -> Hints {
+        let mut hints = Hints { branch: Hint::None, repeat: Hint::None, most_turns: None, is_fast: false };
+        let (mut prefers_rolled, mut fast) = (false, None);
+        for attribute in attributes {
+            let name = self.symbols[attribute.name].to_ascii_lowercase();
+            let fitting: &[&str] = match first {
+                Kind::Keyword(Keyword::If) => &["branch", "flatten"],
+                Kind::Keyword(Keyword::Switch) => &["branch", "flatten", "forcecase", "call"],
+                Kind::Keyword(Keyword::For | Keyword::While | Keyword::Do) => {
+                    &["unroll", "loop", "fastopt", "allow_uav_condition"]
+                }
+                _ => &[],
+            };
+            if !fitting.contains(&name.as_str()) {
+                statements.push(self.program.add(Stmt::Warning(attribute.at, &Warning::MISPLACED_ATTRIBUTE)));
+            }
+            let (slot, hint) = match name.as_str() {
+                "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
+                "flatten" => (&mut hints.branch, Hint::Flatten),
+                "unroll" => (&mut hints.repeat, Hint::Unroll),
+                "loop" => (&mut hints.repeat, Hint::Rolled),
+                name @ ("fastopt" | "allow_uav_condition") => {
+                    (prefers_rolled, fast) = (true, fast.or((name == "fastopt").then_some(attribute.at)));
+                    continue;
+                }
+                _ => continue,
+            };
+            if ![Hint::None, hint].contains(&std::mem::replace(slot, hint)) {
+                self.messages.error(attribute.at, Error::CONTRADICTORY_ATTRIBUTES);
+            }
+            if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
+                hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
+            }
+        }
+        if let Some(at) = fast.filter(|_| hints.repeat == Hint::Unroll) {
+            self.messages.error(at, Error::FASTOPT_WITH_UNROLL);
+        }
+        if prefers_rolled && hints.repeat == Hint::None {
+            hints.repeat = Hint::Rolled;
+        }
+        Hints { is_fast: fast.is_some(), ..hints }
+    }
+
+    /// `None` for a static variable, which gets its value when the shader starts.
+    pub fn declaration_statement(&mut self, variable: VariableId) -> Option<StmtId> {
+        (self.program[variable].storage == StorageClass::Local).then(|| self.program.add(Stmt::Declare(variable)))
+    }
+
+    /// `break`, `continue`, `discard` or `return value`.
+    pub fn jump_statement(&mut self, keyword: Keyword, value: Option<ExprId>, at: Position) -> Result<Stmt> {
+        let Some(body) = &mut self.body else {
+            return Err(self.messages.error(at, Error::jump_outside_loop(keyword.text())));
+        };
+        match (keyword, body.loops) {
+            (Keyword::Discard, _) => Ok(Stmt::Discard),
+            (Keyword::Return, _) => {
+                body.returns += 1;
+                let ty = self.program[self.program[body.function].result].ty;
+                Ok(Stmt::Return(self.returned(value, ty, at)))
+            }
+            (Keyword::Continue, 1..) => {
+                if body.is_in_switch {
+                    self.error_if_called(at, &Error::CONTINUE_IN_SWITCH);
+                }
+                Ok(Stmt::Continue)
+            }
+            (Keyword::Break, loops) if loops + body.switches > 0 => {
+                body.breaks += 1;
+                Ok(Stmt::Break)
+            }
+            _ => Err(self.messages.error(at, Error::jump_outside_loop(keyword.text()))),
+        }
+    }
+
+    fn returned(&mut self, value: Option<ExprId>, ty: Type, at: Position) -> Option<ExprId> {
+        match value {
+            Some(value) if ty != Type::Void => return Some(self.coerce_at(at, value, ty)),
+            Some(value) if self.program[value].ty == Type::Error => {}
+            Some(_) => _ = self.messages.error(at, Error::VALUE_RETURNED_FROM_VOID),
+            None if ty != Type::Void => _ = self.messages.error(at, Error::MISSING_RETURN_VALUE),
+            None => {}
+        }
+        value
+    }
+
+    pub fn switch_selector(&mut self, selector: ExprId) -> ExprId {
+        let base = self.program[selector].ty.numeric().map_or(Base::Int, |numeric| numeric.base);
+        if base.is_float() && self.dialect.numbers.integers_are_floats && !self.program[selector].is_constant {
+            self.error_if_called(self.program[selector].at, &Error::FLOAT_SWITCH_IN_DIRECT3D9);
+        }
+        let is_unsigned = base == Base::Uint || base.is_float();
+        let selector = self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT });
+        selector
+    }
+
+    pub fn enter_switch(&mut self) -> OpenSwitch {
+        let was_in_switch = self.body.as_mut().is_some_and(|body| {
+            body.switches += 1;
+            std::mem::replace(&mut body.is_in_switch, true)
+        });
+        self.scopes.open();
+        OpenSwitch { statements: Statements::new(), labels: FxHashSet::default(), was_in_switch }
+    }
+
+    /// `None` is `default`.
+    pub fn add_label(&mut self, switch: &mut OpenSwitch, label: Option<u32>, at: Position) {
+        if !switch.labels.insert(label) {
+            self.messages.error(at, Error::REPEATED_LABEL);
+        }
+        switch.statements.push(self.program.add(Stmt::Label(label)));
+    }
+
+    pub fn leave_switch(&mut self, switch: OpenSwitch, selector: ExprId, hint: Hint) -> Stmt {
+        if let Some(body) = &mut self.body {
+            (body.switches, body.is_in_switch) = (body.switches - 1, switch.was_in_switch);
+        }
+        Stmt::Switch { selector, body: self.close_block(&switch.statements), hint }
+    }
+
+    /// Checks that the arm of a `switch` that starts at `first` does not fall through, unless it is empty.
+    pub fn end_arm(&mut self, statements: &mut Statements, first: usize, is_last: bool, at: Position) {
+        self.outlive_arm(&statements[first..]);
+        let arm = &statements[first..];
+        let is_empty =
+            |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());
+        let may_fall = arm.iter().all(is_empty) && !is_last;
+        if may_fall {
+            statements.truncate(first);
+        } else if !arm.iter().any(|&statement| self.program.always_leaves(statement, true)) {
+            let remark = PendingError { at, error: &Error::SWITCH_FALLS_THROUGH };
+            if !self.trap_after(statements, first, remark) {
+                self.messages.error(at, Error::SWITCH_FALLS_THROUGH);
+            }
+        }
+    }
+
+    /// Gives storage to the variables that an arm declares: later code can name them, but cannot see a value made there.
+    fn outlive_arm(&mut self, arm: &[StmtId]) {
+        for &statement in arm {
+            if let Stmt::Declare(variable) = self.program[statement] {
+                self.program[variable].is_assigned = true;
+            }
+        }
+    }
+
+    /// Makes it an error to come to the end of the statements from `first` on. Says whether a loop in them returns:
+    /// such a loop is unrolled, as only that can show that it always does.
+    pub(super) fn trap_after(&mut self, statements: &mut Statements, first: usize, remark: PendingError) -> bool {
+        let mut has_such_loop = false;
+        for &statement in &statements[first..] {
+            self.program.unroll_returning_loops(statement, &mut has_such_loop);
+        }
+        statements.push(self.program.add(Stmt::Trap(remark)));
+        has_such_loop
+    }
+}

@@ -1,0 +1,132 @@
+//! Declaring structs, classes and interfaces.
+
+use super::{Bindings, Checker, Entity, Specifier};
+use crate::ast::{Modifiers, VariableId};
+use crate::diagnostics::{Error, Result};
+use crate::source::Position;
+use crate::symbol::Symbol;
+use crate::token::Token;
+use crate::types::{Field, Footprint, StructId, StructKind, Type};
+
+/// A struct whose members are being read.
+pub(crate) struct OpenStruct {
+    pub id: StructId,
+    /// With its namespaces; empty if it has none.
+    name: Symbol,
+    at: Position,
+    own_fields: rustc_hash::FxHashSet<Symbol>,
+}
+
+impl Checker<'_> {
+    pub fn struct_named(&mut self, name: Symbol) -> Option<Type> {
+        match self.look_up_name(name, false) {
+            Entity::Type(ty @ Type::Struct(_), Symbol::EMPTY) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// A struct that is in no scope yet, so that it cannot be its own base.
+    pub fn new_struct(&mut self, short_name: Symbol, kind: StructKind, at: Position) -> OpenStruct {
+        let name = self.qualify(short_name);
+        let unnamed =
+            if name.is_empty() && !self.scopes.namespaces.is_empty() { self.symbols.intern("<unnamed>") } else { name };
+        let shown = if name.is_empty() { self.qualify(unnamed) } else { name };
+        let id = self.program.types.declare_struct(shown, kind);
+        OpenStruct { id, name, at, own_fields: Default::default() }
+    }
+
+    /// Declares the struct's name, and makes it the namespace of its static members and inner types.
+    pub fn enter_members(&mut self, &OpenStruct { id, name, at, .. }: &OpenStruct) {
+        if !name.is_empty() {
+            self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), at);
+            self.scopes.namespaces.push(name);
+        }
+    }
+
+    pub fn complete_struct(&mut self, OpenStruct { id, name, at, .. }: OpenStruct) -> Result<Type> {
+        self.scopes.namespaces.pop_if(|_| !name.is_empty());
+        self.program.types.complete(id);
+        let ty = self.within_limits(Type::Struct(id), at);
+        if ty == Type::Error {
+            return Err(crate::diagnostics::Reported);
+        }
+        Ok(ty)
+    }
+
+    pub fn add_base(&mut self, id: StructId, ty: Type, at: Position) {
+        let types = &mut self.program.types;
+        match ty {
+            Type::Struct(base) if types[base].is_complete && types[id].kind != StructKind::Interface => {
+                let inherited = types[base].clone();
+                let derived = &mut types[id];
+                derived.interfaces.extend(inherited.interfaces);
+                if inherited.kind == StructKind::Interface {
+                    derived.interfaces.push(base);
+                } else if derived.base.replace(base).is_none() {
+                    (derived.fields, derived.methods) = (inherited.fields, inherited.methods);
+                } else {
+                    self.messages.error(at, Error::SEVERAL_BASES);
+                }
+            }
+            _ => _ = self.messages.error(at, Error::BAD_BASE),
+        }
+    }
+
+    pub fn check_field_modifiers(&mut self, specifier: &Specifier) {
+        let allowed = Modifiers::INTERPOLATION | Modifiers::PRECISE | Modifiers::GLOBALLY_COHERENT;
+        let of_type = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM;
+        let from_typedef = if specifier.type_name.is_empty() { Modifiers::empty() } else { Modifiers::CONST };
+        self.forbid(specifier, !(allowed | of_type | from_typedef), "a field");
+    }
+
+    pub fn add_field(
+        &mut self,
+        open: &mut OpenStruct,
+        specifier: Specifier,
+        name: Token,
+        ty: Type,
+        bindings: Bindings,
+    ) {
+        let (id, names, Bindings { semantic, pack_offset, .. }) = (open.id, &mut open.own_fields, bindings);
+        if pack_offset.is_some() {
+            self.messages.error(name.at, Error::PACK_OFFSET_ON_FIELD);
+        }
+        let types = &self.program.types;
+        let is_incomplete = matches!(types.innermost(ty).0, Type::Struct(inner) if !types[inner].is_complete);
+        if ty == Type::Void || is_incomplete || self.is_open_array(ty) || types[id].kind == StructKind::Interface {
+            self.messages.error(name.at, Error::bad_field(&self.symbols[name.symbol]));
+        } else if !names.insert(name.symbol) {
+            self.messages.error(name.at, Error::redefinition(&self.symbols[name.symbol]));
+        } else {
+            let Specifier { type_name, modifiers, .. } = specifier;
+            let start = Footprint::default();
+            self.program.types[id].fields.push(Field {
+                name: name.symbol,
+                ty,
+                type_name,
+                modifiers,
+                semantic,
+                at: name.at,
+                start,
+            });
+        }
+    }
+
+    pub fn check_implemented(&mut self, id: StructId, at: Position) {
+        let types = &self.program.types;
+        for &wanted in types[id].interfaces.iter().flat_map(|&interface| &types[interface].methods) {
+            if self.program.implementation(id, wanted).is_none() {
+                let name = &self.symbols[self.program[wanted].name];
+                self.messages.error(at, Error::unimplemented_method(name));
+            }
+        }
+    }
+
+    pub(super) fn static_member(&mut self, id: StructId, name: Symbol) -> Option<VariableId> {
+        let name = self.join(self.program.types[id].name, name);
+        match self.scopes.entity(name) {
+            Entity::Variable(variable) if !self.program.types[id].name.is_empty() => Some(variable),
+            _ => None,
+        }
+    }
+}
