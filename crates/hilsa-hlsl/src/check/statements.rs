@@ -144,8 +144,7 @@ impl Checker<'_> {
             self.error_if_called(self.program[selector].at, &Error::FLOAT_SWITCH_IN_DIRECT3D9);
         }
         let is_unsigned = base == Base::Uint || base.is_float();
-        let selector = self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT });
-        selector
+        self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT })
     }
 
     pub fn enter_switch(&mut self) -> OpenSwitch {

@@ -3,12 +3,18 @@
 //! [`errors`] and [`warnings`] are the table. A row with fixed words becomes a constant, such as
 //! `Error::ENDLESS_LOOP`. A row whose words have blanks becomes a function that fills them, such as
 //! `Error::undeclared(name)`. FXC gives one number to many faults, so several rows may share one.
+//!
+//! Each row needs a case in this crate's `tests/diagnostics` folder.
 
 macro_rules! table {
     ($severity:ident: $($number:literal $name:ident $(($($blank:ident),*))? $words:literal;)*) => {
         impl $severity {
             $(table!(@row $number $name $(($($blank),*))? $words);)*
         }
+
+        #[cfg(test)]
+        pub(super) const ROWS: &[super::tests::Row] =
+            &[$(super::tests::Row { name: stringify!($name), number: $number, words: $words }),*];
     };
     (@row $number:literal $name:ident $words:literal) => {
         pub const $name: Self = Self { number: $number, text: std::borrow::Cow::Borrowed($words) };
@@ -23,6 +29,8 @@ macro_rules! table {
 
 mod errors;
 mod messages;
+#[cfg(test)]
+mod tests;
 mod warnings;
 
 pub(crate) use messages::{Messages, Reported, Result, WarningAction};

@@ -1,7 +1,7 @@
 //! Structs, classes and interfaces.
 
 use super::Parser;
-use crate::ast::{FunctionId, Modifiers, VariableId};
+use crate::ast::{FunctionId, Modifiers};
 use crate::check::{OpenStruct, Specifier};
 use crate::diagnostics::Result;
 use crate::token::{Keyword, Kind, Punct};
@@ -69,7 +69,7 @@ impl Parser<'_> {
             return Ok(());
         }
         if specifier.modifiers.contains(Modifiers::STATIC) {
-            return self.variables(specifier, false).map(drop::<smallvec::SmallVec<[VariableId; 2]>>);
+            return self.variables(specifier, false).map(drop);
         }
         self.check.check_field_modifiers(&specifier);
         while !self.peek().is(Punct::Semicolon) {
