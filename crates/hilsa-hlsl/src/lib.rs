@@ -1,7 +1,14 @@
 //! HLSL to IR.
 //!
-//! The preprocessor makes tokens; one pass parses and checks them; the entry point is lowered with its calls inlined;
-//! the IR's passes optimise it; and the resources that are still in use get their registers.
+//! | step | module | gives |
+//! | --- | --- | --- |
+//! | preprocess | `preprocess` | tokens |
+//! | parse and check, in one pass | `parse` has the grammar and calls `check`, which has scopes and types | `ast::Program` |
+//! | lower the entry point, with its calls inlined | `entry_attributes`, `signature`, `lower` | IR |
+//! | optimise, then give registers to the resources still in use | `hilsa_ir::passes`, `resources` | the module |
+//!
+//! `effect` runs the last two steps for each shader of an effect. Every step asks `dialect` for the rules that depend
+//! on the profile, `constant` for the values of constant expressions, and `diagnostics` for the words of its messages.
 #![forbid(unsafe_code)]
 
 mod ast;

@@ -93,6 +93,7 @@ fn run(case: &str) -> String {
         text += "\nvoid main() {}";
     }
     let (mut output, mut messages) = (format!("== {header}\n"), compile(header, &text));
+    assert!(!messages.is_empty(), "this case gives no message: {case}");
     for (number, line) in (1..).zip(lines) {
         _ = writeln!(output, "  {line}");
         messages.retain(|message| match &message.origin {
@@ -106,9 +107,8 @@ fn run(case: &str) -> String {
         });
     }
     for message in messages {
-        // A file's name may be very long.
-        let line = message.to_string();
-        _ = writeln!(output, "| {}", &line[line.len().saturating_sub(200)..].trim_start_matches('-'));
+        // The name of `long-name.h` is a mebibyte of dashes.
+        _ = writeln!(output, "| {}", message.to_string().replace(&"-".repeat(1 << 20), ".h"));
     }
     output
 }

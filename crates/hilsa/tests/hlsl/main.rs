@@ -3,6 +3,7 @@
 
 mod accepted;
 mod code;
+mod declarations;
 mod reflection;
 mod unset;
 mod warnings;
