@@ -42,4 +42,3 @@ dcl_blendindices v1
 dcl_2d s2
 dcl_position o0
 dcl_psize o1
-// approximately 21 instruction slots used (2 texture, 19 arithmetic)

@@ -13,7 +13,7 @@ DepthStencilState no_depth { DepthEnable = false; };
 RasterizerState wires { FillMode = WIREFRAME; };
 
 float4 place(float4 at : POSITION) : SV_Position { return at; }
-float4 shade() : SV_Target { return light.shine(); }
+float4 shade(Light given) : SV_Target { return given.shine(); }
 [numthreads(1, 1, 1)] void add() { sums[0] += 1; }
 VertexShader placed = CompileShader(vs_5_0, place());
 GeometryShader streamed = ConstructGSWithSO(placed, "SV_Position.xy");
