@@ -159,7 +159,6 @@ impl Checker<'_> {
     /// Merges a later declaration into the first.
     fn redeclare(&mut self, id: FunctionId, new: Function, is_definition: bool) -> FunctionId {
         let (program, old) = (&self.program, &self.program[id]);
-
         let is_same = program.types.same(program[old.result].ty, program[new.result].ty)
             && program.directions(old).eq(program.directions(&new));
         if !is_same || is_definition && old.body.is_some() {

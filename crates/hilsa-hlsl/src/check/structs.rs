@@ -2,7 +2,7 @@
 
 use super::{Bindings, Checker, Entity, Specifier};
 use crate::ast::{Modifiers, VariableId};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Error, Reported, Result};
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::Token;
@@ -48,7 +48,7 @@ impl Checker<'_> {
         self.program.types.complete(id);
         let ty = self.within_limits(Type::Struct(id), at);
         if ty == Type::Error {
-            return Err(crate::diagnostics::Reported);
+            return Err(Reported);
         }
         Ok(ty)
     }

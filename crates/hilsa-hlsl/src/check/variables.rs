@@ -123,7 +123,6 @@ impl Checker<'_> {
                 id
             }
         };
-
         if storage != StorageClass::Local {
             self.program.globals.push(id);
         }
@@ -137,7 +136,6 @@ impl Checker<'_> {
         let types = &self.program.types;
         let (element, _) = types.innermost(variable.ty);
         let is_uniform = matches!(variable.storage, StorageClass::Uniform(_));
-
         let footprint = types.footprint(element);
         let is_mixed = footprint.objects > 0 && footprint.components > footprint.objects;
         let is_string = |kind| kind == ObjectKind::String;

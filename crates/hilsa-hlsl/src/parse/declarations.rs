@@ -21,7 +21,6 @@ impl Parser<'_> {
         match self.peek().kind {
             Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
             Kind::Keyword(Keyword::Namespace) => self.nested(Self::namespace),
-
             Kind::Keyword(Keyword::Typedef) => {
                 self.advance();
                 self.typedef()
@@ -67,7 +66,6 @@ impl Parser<'_> {
         let keyword = self.advance();
         let is_texture = keyword.kind == Kind::Keyword(Keyword::Tbuffer);
         let name = self.optional_name();
-
         let bindings = self.bindings()?;
         let annotations = self.annotations()?;
         let buffer = Buffer { name, is_texture, is_single, is_shared, annotations, ..Buffer::default() };

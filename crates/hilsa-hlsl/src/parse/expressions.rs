@@ -174,7 +174,6 @@ impl Parser<'_> {
                 self.advance();
                 return Ok(self.check.null(token.at));
             }
-
             Kind::Punct(Punct::OpenParen) => {
                 self.advance();
                 let value = self.expression()?;

@@ -47,7 +47,6 @@ impl Parser<'_> {
             if !parameters.is_empty() {
                 self.expect(Punct::Comma)?;
             }
-
             parameters.push(self.parameter(parameters.last().copied())?);
         }
         let bindings = self.bindings()?;

@@ -34,7 +34,6 @@ impl Parser<'_> {
         self.check.enter_members(&open);
         self.expect(Punct::OpenBrace)?;
         let mut deferred = Vec::new();
-
         while !self.eat(Punct::CloseBrace) {
             if !self.eat(Punct::Semicolon) {
                 self.member(&mut open, &mut deferred)?;

@@ -220,7 +220,6 @@ impl Preprocessor<'_, '_> {
             }
         };
         self.spend(body.len() + 1, name.at)?;
-
         self.pending.extend(body.iter().rev().map(|&token| Token { at: name.at, ..token }));
         if let Some(first) = self.pending.last_mut().filter(|_| !body.is_empty()) {
             first.flags |= Token::AFTER_SPACE;
@@ -263,7 +262,6 @@ impl Preprocessor<'_, '_> {
                 Kind::Punct(Punct::CloseParen | Punct::CloseBracket | Punct::CloseBrace) => {
                     nesting = nesting.saturating_sub(1);
                 }
-
                 _ => {}
             }
             // FXC also pastes inside an argument.
