@@ -99,7 +99,7 @@ impl Level9 {
         });
         let rows = table(self.rows.len(), rows.collect());
         let counts = self.loop_counts.iter().flat_map(|it| [pair(it.buffer, it.row), pair(it.component, it.target)]);
-        let (counts, booleans) = (table(self.loop_counts.len(), counts.collect()), table(0, Vec::new()));
+        let (booleans, counts) = (table(0, Vec::new()), table(self.loop_counts.len(), counts.collect()));
         let offsets = self.position_offset.map(|target| pair(0, target));
         let offsets = table(offsets.iter().len(), offsets.into_iter().collect());
         let code = self.program.write();
@@ -111,21 +111,22 @@ impl Level9 {
 
     /// The comments and code that Microsoft's listing has for this chunk.
     pub(crate) fn print(&self, out: &mut String) {
-        if !self.rows.is_empty() {
+        if !self.rows.is_empty() || !self.loop_counts.is_empty() {
             out.push_str("//\n// Constant buffer to DX9 shader constant mappings:\n//\n");
+        }
+        if !self.loop_counts.is_empty() {
+            out.push_str("// Target Reg Buffer  Source Reg Component\n// ---------- ------- ---------- ---------\n");
+            for LoopCount { buffer, row, component, target } in &self.loop_counts {
+                put!(out, "// i{target:<9} cb{buffer:<5} {row:10} {component:9}\n");
+            }
+            out.push_str("//\n");
+        }
+        if !self.rows.is_empty() {
             out.push_str("// Target Reg Buffer  Start Reg # of Regs        Data Conversion\n");
             out.push_str("// ---------- ------- --------- --------- ----------------------\n");
             for Rows { buffer, first, count, target, conversions } in &self.rows {
                 let conversions = conversions.map(|conversion| format!("{:>4}", conversion.name())).join(",");
                 put!(out, "// c{target:<9} cb{buffer:<5} {first:9} {count:9}  ({conversions})\n");
-            }
-            out.push_str("//\n");
-        }
-        if !self.loop_counts.is_empty() {
-            out.push_str("//\n// Constant buffer to DX9 shader loop register mappings:\n//\n");
-            out.push_str("// Target Reg Buffer  Source Reg Component\n// ---------- ------- ---------- ---------\n");
-            for LoopCount { buffer, row, component, target } in &self.loop_counts {
-                put!(out, "// i{target:<9} cb{buffer:<5} {row:10} {component:9}\n");
             }
             out.push_str("//\n");
         }

@@ -58,25 +58,34 @@ fn subscript(index: Option<impl std::fmt::Display>) -> String {
     index.map(|index| format!("[{index}]")).unwrap_or_default()
 }
 
-fn constant(state: &State, numbers: &[(Base, u32)]) -> String {
+fn constant(state: &State, numbers: &[(Base, u32)], version: Version) -> String {
+    // Microsoft shows a boolean or a float as the source wrote it, whatever the state takes.
+    let as_written = |&(base, bits): &(Base, u32)| {
+        (version != Version::V2_0 && matches!(base, Base::Bool | Base::Float)).then(|| number(base, bits))
+    };
+    let written = numbers.first().and_then(as_written);
     let word = numbers.first().map_or(0, |&number| converted(number, Base::Uint).1);
     let names = match state.takes {
         Takes::Object(_) => return "NULL".into(),
         Takes::Floats(_) | Takes::Constants(_) => {
             let width = if numbers.len() > 1 { numbers.len().to_string() } else { String::new() };
-            return format!("float{width}({})", list(numbers.iter().map(|&it| float(as_float(it)))));
+            return format!(
+                "float{width}({})",
+                list(numbers.iter().map(|it| as_written(it).unwrap_or_else(|| float(as_float(*it)))))
+            );
         }
         _ if ["StencilReadMask", "StencilWriteMask", "RenderTargetWriteMask"].contains(&state.name) => {
-            return format!("byte({:#04x})", word as u8);
+            return format!("byte({})", written.unwrap_or_else(|| format!("{:#04x}", word as u8)));
         }
         Takes::Boolean => states::BOOLEAN,
         Takes::Word(names) => names,
         Takes::Color => &[],
     };
     let ty = if state.takes == Takes::Boolean { "bool" } else { "uint" };
+    let shown = written.unwrap_or_else(|| number(Base::Uint, word));
     match names.iter().find(|name| name.1 == word && numbers.iter().all(|it| it.0 != Base::Float)) {
-        Some((name, _)) => format!("{ty}({name} /* {} */)", number(Base::Uint, word)),
-        None => format!("{ty}({})", number(Base::Uint, word)),
+        Some((name, _)) => format!("{ty}({name} /* {shown} */)"),
+        None => format!("{ty}({shown})"),
     }
 }
 
@@ -270,7 +279,7 @@ impl Printer {
             self.start_line();
             put!(self.out, "{:8} = ", format!("{}{}", state.name, subscript(is_indexed.then_some(index))));
             match value {
-                Value::Constant(numbers) => self.out.push_str(&constant(state, numbers)),
+                Value::Constant(numbers) => self.out.push_str(&constant(state, numbers, self.version)),
                 Value::Variable { name, element, .. } => put!(self.out, "{name}{}", subscript(*element)),
                 Value::Indexed { name, index } => put!(self.out, "{name}[{index}]"),
                 Value::Chosen { name, index, .. } => {

@@ -20,14 +20,14 @@ cbuffer $Globals
 //
 BlendState additive
 {
-    BlendEnable[0] = bool(TRUE /* 1 */);
+    BlendEnable[0] = bool(TRUE /* true */);
     SrcBlend[0] = uint(ONE /* 2 */);
     DestBlend[0] = uint(ONE /* 2 */);
 };
 DepthStencilState depths[2]
 {
     {
-        DepthEnable = bool(FALSE /* 0 */);
+        DepthEnable = bool(FALSE /* false */);
     },
     {
         DepthFunc = uint(GREATER /* 5 */);

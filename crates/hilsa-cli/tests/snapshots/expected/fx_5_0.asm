@@ -19,7 +19,7 @@ cbuffer $Globals
 //
 BlendState additive
 {
-    BlendEnable[0] = bool(TRUE /* 1 */);
+    BlendEnable[0] = bool(TRUE /* true */);
     SrcBlend[0] = uint(ONE /* 2 */);
     SrcBlend[1] = uint(ONE /* 2 */);
     SrcBlend[2] = uint(ONE /* 2 */);
@@ -40,7 +40,7 @@ BlendState additive
 DepthStencilState depths[2]
 {
     {
-        DepthEnable = bool(FALSE /* 0 */);
+        DepthEnable = bool(FALSE /* false */);
     },
     {
         DepthFunc = uint(GREATER /* 5 */);

@@ -67,16 +67,16 @@ SamplerComparisonState shadow
 BlendState blends[2]
 {
     {
-        BlendEnable[0] = bool(TRUE /* 1 */);
+        BlendEnable[0] = bool(TRUE /* true */);
         SrcBlend[0] = uint(SRC_ALPHA /* 5 */);
     },
     {
-        AlphaToCoverageEnable = bool(TRUE /* 1 */);
+        AlphaToCoverageEnable = bool(TRUE /* true */);
     }
 };
 DepthStencilState no_depth
 {
-    DepthEnable = bool(FALSE /* 0 */);
+    DepthEnable = bool(FALSE /* false */);
 };
 RasterizerState wires
 {
