@@ -5,6 +5,8 @@
 
 mod bits;
 mod bitstream;
+#[cfg(test)]
+mod bitstream_tests;
 mod constants;
 mod function;
 mod listing;
