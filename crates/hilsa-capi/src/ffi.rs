@@ -25,7 +25,7 @@ impl Text {
     }
 }
 
-/// A copy that [`free`] releases, followed by a zero byte so that text can be printed.
+/// A copy for C to own, which [`free`] releases. It is followed by a zero byte so that text can be printed.
 pub fn give<T: Copy>(values: &[T]) -> *mut T {
     let size = size_of_val(values);
     // SAFETY: `malloc` aligns for any C type, and the copy and the last byte stay within what it gave.
@@ -69,7 +69,7 @@ pub fn guard<T>(fallback: T, body: impl FnOnce() -> T) -> T {
 }
 
 /// What a caught panic becomes.
-pub fn own_fault() -> hilsa::Diagnostic {
+pub fn panic_diagnostic() -> hilsa::Diagnostic {
     hilsa::Diagnostic::error(hilsa::Code::INTERNAL, "Hilsa has a fault of its own")
 }
 

@@ -9,8 +9,8 @@ struct OpenFile<H> {
     handle: H,
 }
 
-/// Each with what the callback gave for it. They stay open to the end, since a callback tells an includer by the
-/// address of its text.
+/// The files in the order of their opening, each with the handle that the callback gave for it. They stay open to the
+/// end, since a callback knows an including file by the address of its text.
 pub struct OpenFiles<H>(Vec<OpenFile<H>>);
 
 fn last_part(name: &str) -> &str {
@@ -22,7 +22,8 @@ impl<H: Copy> OpenFiles<H> {
         Self(Vec::new())
     }
 
-    /// The file that makes a request, unless that is the source itself. Its name would not do: several may have it.
+    /// The handle of the file that holds an `#include`, or `None` for the main source. It is found by its depth, since
+    /// several files may have one name.
     pub fn includer(&self, request: &IncludeRequest) -> Option<H> {
         self.0.iter().rfind(|file| file.depth + 1 == request.includers.len()).map(|file| file.handle)
     }

@@ -1,6 +1,6 @@
 //! `ID3DBlob`.
 
-use super::{Guid, Hresult, INVALID_CALL, Iid, OK, OUT_OF_MEMORY, Out, Table, UNKNOWN, answer, put};
+use super::{Guid, Hresult, INVALID_CALL, Iid, OK, OUT_OF_MEMORY, Out, UNKNOWN, VirtualTable, answer_query, put};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ const BLOB: Guid = (0x8ba5fb08, 0x5195, 0x40e2, [0xac, 0x58, 0x0d, 0x98, 0x9c, 0
 /// It lives in an `Arc`, whose count is the object's.
 #[repr(C)]
 pub struct Blob {
-    table: Table,
+    table: VirtualTable,
     /// Its owner may write to it. A zero follows what its size covers.
     bytes: UnsafeCell<Vec<u8>>,
 }
@@ -25,7 +25,7 @@ impl Blob {
     pub fn give(out: Out<*const Blob>, mut bytes: Vec<u8>) -> Hresult {
         if out.is_some() {
             bytes.push(0);
-            let table = const { table![query_interface, add_reference, release, pointer, size] };
+            let table = const { virtual_table![query_interface, add_reference, release, pointer, size] };
             put(out, Arc::into_raw(Arc::new(Blob { table, bytes: bytes.into() })));
         }
         OK
@@ -60,7 +60,7 @@ impl ForeignBlob {
 ///
 /// # Safety
 /// `this` must come from `Arc::into_raw`, and be alive.
-pub unsafe fn retain<T>(this: *const T) -> u32 {
+pub unsafe fn add_arc_reference<T>(this: *const T) -> u32 {
     // SAFETY: the caller's promise. The `Arc` that is made here is not dropped.
     unsafe {
         Arc::increment_strong_count(this);
@@ -68,11 +68,11 @@ pub unsafe fn retain<T>(this: *const T) -> u32 {
     }
 }
 
-/// `Release` of the same.
+/// `Release` of an object that lives in an `Arc`.
 ///
 /// # Safety
-/// As for [`retain`], and the caller gives up one reference.
-pub unsafe fn forget<T>(this: *const T) -> u32 {
+/// As for [`add_arc_reference`], and the caller gives up one reference.
+pub unsafe fn release_arc<T>(this: *const T) -> u32 {
     // SAFETY: the caller's promise.
     Arc::strong_count(&unsafe { Arc::from_raw(this) }) as u32 - 1
 }
@@ -80,17 +80,17 @@ pub unsafe fn forget<T>(this: *const T) -> u32 {
 winapi! {
     fn add_reference(this: *const Blob) -> u32 {
         // SAFETY: only `give` makes blobs, and the caller holds a reference.
-        unsafe { retain(this) }
+        unsafe { add_arc_reference(this) }
     }
 
     fn release(this: *const Blob) -> u32 {
         // SAFETY: as in `add_reference`.
-        unsafe { forget(this) }
+        unsafe { release_arc(this) }
     }
 
     fn query_interface(this: &Blob, id: Iid, out: Out<*const c_void>) -> Hresult {
         // SAFETY: as in `add_reference`.
-        answer(this, id.is(BLOB) || id.is(UNKNOWN), out, || _ = unsafe { retain(this) })
+        answer_query(this, id.is(BLOB) || id.is(UNKNOWN), out, || _ = unsafe { add_arc_reference(this) })
     }
 
     fn pointer(this: &Blob) -> *const u8 {
@@ -104,7 +104,7 @@ winapi! {
     }
 
     #[unsafe(export_name = "D3DCreateBlob")]
-    fn create_blob(size: usize, out: Out<*const Blob>) -> Hresult {
+    pub fn create_blob(size: usize, out: Out<*const Blob>) -> Hresult {
         let mut bytes = Vec::new();
         if out.is_none() {
             return INVALID_CALL;

@@ -140,14 +140,14 @@ impl Source<'_> {
 }
 
 /// Hands what `work` makes of a source to the caller.
-fn answer(
+fn deliver(
     source: Option<Source>,
     code: Out<*const Blob>,
     messages: Out<*const Blob>,
     work: impl FnOnce(&Source) -> Outcome,
 ) -> Hresult {
     let outcome = ffi::guard(None, || Some(source.map_or((Err(INVALID_CALL), Vec::new()), |source| work(&source))));
-    let (result, diagnostics) = outcome.unwrap_or_else(|| (Err(FAIL), vec![ffi::own_fault()]));
+    let (result, diagnostics) = outcome.unwrap_or_else(|| (Err(FAIL), vec![ffi::panic_diagnostic()]));
     match diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n")).collect::<String>() {
         text if text.is_empty() => put(messages, std::ptr::null()),
         text => _ = Blob::give(messages, text_blob(text)),
@@ -174,7 +174,7 @@ winapi! {
     ) -> Hresult {
         // SAFETY: the header asks for the same.
         let source = unsafe { Source::new(data, size, name, macros, includes) };
-        answer(source, code, messages, |source| source.compile(entry, profile, flags, more_flags))
+        deliver(source, code, messages, |source| source.compile(entry, profile, flags, more_flags))
     }
 
     #[unsafe(export_name = "D3DCompile2")]
@@ -185,7 +185,7 @@ winapi! {
     ) -> Hresult {
         // SAFETY: the header asks for the same.
         let source = unsafe { Source::new(data, size, name, macros, includes) };
-        answer(source, code, messages, |source| match secondary_size {
+        deliver(source, code, messages, |source| match secondary_size {
             0 => source.compile(entry, profile, flags, more_flags),
             _ => refusal(Diagnostic::unsupported("secondary data is not supported").into()),
         })
@@ -215,7 +215,7 @@ winapi! {
             Ok((std::fs::read(&path).map_err(|error| files::failure(&path, &error))?, path.display().to_string()))
         });
         match read {
-            Ok((text, name)) => answer(Some(Source { text: &text, name: Some(name), macros, includes }), code, messages,
+            Ok((text, name)) => deliver(Some(Source { text: &text, name: Some(name), macros, includes }), code, messages,
                 |source| source.compile(entry, profile, flags, more_flags)),
             Err(failure) => {
                 [code, messages].into_iter().for_each(|out| put(out, std::ptr::null()));
@@ -233,7 +233,7 @@ winapi! {
             return INVALID_ARGUMENT;
         }
         // SAFETY: the header asks for the same.
-        answer(unsafe { Source::new(data, size, name, macros, includes) }, code, messages, |source| {
+        deliver(unsafe { Source::new(data, size, name, macros, includes) }, code, messages, |source| {
             let done = hilsa::preprocess(source.text, &source.options(), &mut source.callbacks());
             done.map_or_else(refusal, |done| (Ok(text_blob(done.text)), done.warnings))
         })
@@ -245,7 +245,7 @@ winapi! {
         code: Out<*const Blob>, messages: Out<*const Blob>,
     ) -> Hresult {
         // SAFETY: the header asks for the same.
-        answer(unsafe { Source::new(data, size, name, macros, includes) }, code, messages, |it| it.assemble(flags))
+        deliver(unsafe { Source::new(data, size, name, macros, includes) }, code, messages, |it| it.assemble(flags))
     }
 
     #[unsafe(export_name = "D3DDisassemble")]

@@ -24,9 +24,9 @@ macro_rules! winapi_pointer {
 }
 
 /// A COM interface's table of these functions.
-macro_rules! table {
+macro_rules! virtual_table {
     ($($function:expr),* $(,)?) => {
-        $crate::d3d::Table(&[$($function as *const ()),*] as *const [*const ()] as *const *const ())
+        $crate::d3d::VirtualTable(&[$($function as *const ()),*] as *const [*const ()] as *const *const ())
     };
 }
 
@@ -56,18 +56,19 @@ const INVALID_CALL: Hresult = 0x8876_086c_u32 as i32;
 
 const UNKNOWN: Guid = (0, 0, 0, [0xc0, 0, 0, 0, 0, 0, 0, 0x46]);
 
-/// What every COM object starts with.
+/// The pointer to an interface's functions, with which every COM object starts.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-struct Table(*const *const ());
+struct VirtualTable(*const *const ());
 
+/// A [`Guid`] as C lays it out.
 #[repr(C)]
-struct Id(u32, u16, u16, [u8; 8]);
+struct InterfaceId(u32, u16, u16, [u8; 8]);
 
 /// An interface's identity as an argument. A null one is that of no interface.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-struct Iid<'a>(Option<&'a Id>);
+struct Iid<'a>(Option<&'a InterfaceId>);
 
 impl Iid<'_> {
     fn is(self, guid: Guid) -> bool {
@@ -83,7 +84,7 @@ fn put<T>(out: Out<T>, value: T) {
 }
 
 /// Answers `QueryInterface`. `add_reference` runs if the object has the interface.
-fn answer<T>(object: &T, has_it: bool, out: Out<*const c_void>, add_reference: impl FnOnce()) -> Hresult {
+fn answer_query<T>(object: &T, has_it: bool, out: Out<*const c_void>, add_reference: impl FnOnce()) -> Hresult {
     put(out, if has_it { std::ptr::from_ref(object).cast() } else { std::ptr::null() });
     has_it.then(add_reference).map_or(NO_INTERFACE, |()| OK)
 }

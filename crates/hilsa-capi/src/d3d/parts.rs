@@ -50,15 +50,15 @@ unsafe fn with_container(
 
 winapi! {
     #[unsafe(export_name = "D3DGetBlobPart")]
-    fn get_part(data: *const u8, size: usize, part: u32, flags: u32, out: Out<*const Blob>) -> Hresult {
+    pub fn get_part(data: *const u8, size: usize, part: u32, flags: u32, out: Out<*const Blob>) -> Hresult {
         if flags != 0 || part as usize >= PARTS.len() && !TEST_PARTS.contains(&part) {
             return INVALID_CALL;
         }
         let make = |mut container: Container| {
-            let &(wanted, is_wrapped) = PARTS.get(part as usize)?;
+            let &(wanted, is_in_container) = PARTS.get(part as usize)?;
             container.chunks.retain(|chunk| wanted.iter().any(|names| names.contains(&chunk.tag)));
             let is_whole = container.chunks.len() == wanted.len();
-            is_whole.then(|| if is_wrapped { container.write() } else { container.chunks[0].data.into() })
+            is_whole.then(|| if is_in_container { container.write() } else { container.chunks[0].data.into() })
         };
         // SAFETY: the header asks for the same.
         unsafe { with_container(data, size, out, make) }

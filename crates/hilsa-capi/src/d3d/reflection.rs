@@ -1,9 +1,10 @@
 //! `D3DReflect`: `ID3D11ShaderReflection` and `ID3D12ShaderReflection`, which differ in the size of two structures.
 
-use super::blob::{forget, retain};
+use super::blob::{add_arc_reference, release_arc};
 use super::variables::{self, Buffer, Object, Variable, c_text, is_named, or_missing};
 use super::{
-    FAIL, Guid, Hresult, INVALID_ARGUMENT, INVALID_CALL, Iid, NO_INTERFACE, OK, Out, Table, UNKNOWN, answer, put,
+    FAIL, Guid, Hresult, INVALID_ARGUMENT, INVALID_CALL, Iid, NO_INTERFACE, OK, Out, UNKNOWN, VirtualTable,
+    answer_query, put,
 };
 use crate::ffi::{self, Text};
 use hilsa_formats::container::{Container, Tag};
@@ -35,8 +36,8 @@ type Named<const N: usize> = (CString, [u32; N]);
 
 /// It lives in an `Arc`, whose count is the object's.
 #[repr(C)]
-struct Shader {
-    table: Table,
+pub struct Shader {
+    table: VirtualTable,
     generation: Generation,
     version: u32,
     creator: Option<CString>,
@@ -115,7 +116,7 @@ impl Shader {
         let (version, is_pixel) = (program.version, program.version.program == ProgramType::Pixel);
         Some(Self {
             table: const {
-                table![
+                virtual_table![
                     query_interface,
                     add_reference,
                     release,
@@ -250,7 +251,7 @@ statistics! {
 
 winapi! {
     #[unsafe(export_name = "D3DReflect")]
-    fn reflect(data: *const u8, size: usize, id: Iid, out: Out<*const Shader>) -> Hresult {
+    pub fn reflect(data: *const u8, size: usize, id: Iid, out: Out<*const Shader>) -> Hresult {
         let Some(&(_, generation)) = INTERFACES.iter().find(|&&(guid, _)| id.is(guid)) else { return NO_INTERFACE };
         if data.is_null() || size < 32 || out.is_none() {
             return INVALID_CALL;
@@ -262,18 +263,18 @@ winapi! {
 
     fn add_reference(this: *const Shader) -> u32 {
         // SAFETY: only `reflect` makes these, and the caller holds a reference.
-        unsafe { retain(this) }
+        unsafe { add_arc_reference(this) }
     }
 
     fn release(this: *const Shader) -> u32 {
         // SAFETY: as in `add_reference`.
-        unsafe { forget(this) }
+        unsafe { release_arc(this) }
     }
 
     fn query_interface(this: &Shader, id: Iid, out: Out<*const c_void>) -> Hresult {
         let is_own = INTERFACES.iter().any(|&(guid, generation)| id.is(guid) && generation == this.generation);
         // SAFETY: as in `add_reference`.
-        answer(this, is_own || id.is(UNKNOWN), out, || _ = unsafe { retain(this) })
+        answer_query(this, is_own || id.is(UNKNOWN), out, || _ = unsafe { add_arc_reference(this) })
     }
 
     fn describe(this: &Shader, out: Out<Description>) -> Hresult {

@@ -3,7 +3,7 @@
 //! These objects have no reference counts: they live as long as their shader's. A search that fails gives an object
 //! without contents, whose methods fail in turn.
 
-use super::{FAIL, FALSE, Hresult, INVALID_ARGUMENT, OK, Out, Table, put};
+use super::{FAIL, FALSE, Hresult, INVALID_ARGUMENT, OK, Out, VirtualTable, put};
 use crate::ffi::Text;
 use hilsa_formats::rdef::{self, Definitions, TypeId};
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock, Weak};
 
 #[repr(C)]
 pub struct Object<T> {
-    table: Table,
+    table: VirtualTable,
     contents: Option<T>,
 }
 
@@ -23,7 +23,7 @@ unsafe impl<T: Sync> Sync for Object<T> {}
 unsafe impl<T: Send> Send for Object<T> {}
 
 pub trait Reflected: Sized + 'static {
-    const TABLE: Table;
+    const TABLE: VirtualTable;
 
     fn missing() -> &'static Object<Self>;
 }
@@ -31,7 +31,7 @@ pub trait Reflected: Sized + 'static {
 macro_rules! reflected {
     ($($name:ident: $table:expr;)*) => {$(
         impl Reflected for $name {
-            const TABLE: Table = $table;
+            const TABLE: VirtualTable = $table;
 
             fn missing() -> &'static Object<Self> {
                 static MISSING: LazyLock<Object<$name>> = LazyLock::new(|| Object { table: $name::TABLE, contents: None });
@@ -42,9 +42,9 @@ macro_rules! reflected {
 }
 
 reflected! {
-    Buffer: table![describe_buffer, variable_by_index, variable_by_name];
-    Variable: table![describe_variable, type_of, buffer_of, interface_slot];
-    Type: table![
+    Buffer: virtual_table![describe_buffer, variable_by_index, variable_by_name];
+    Variable: virtual_table![describe_variable, type_of, buffer_of, interface_slot];
+    Type: virtual_table![
         describe_type, member_by_index, member_by_name, member_name, is_equal, sub_type, base_class, interface_count,
         interface_by_index, is_of_type, implements,
     ];
@@ -94,11 +94,12 @@ pub struct Variable {
 
 /// A type at an offset in a struct.
 pub struct Type {
-    shape: Arc<Shape>,
+    data: Arc<TypeData>,
     offset: u32,
 }
 
-struct Shape {
+/// What all uses of one type share.
+struct TypeData {
     name: Option<CString>,
     /// The class, the type, and the numbers of rows, columns, elements and members.
     numbers: [u32; 6],
@@ -110,18 +111,18 @@ struct Shape {
 
 #[derive(Default)]
 struct Types {
-    shapes: Vec<Arc<Shape>>,
+    all: Vec<Arc<TypeData>>,
     placed: HashMap<(TypeId, u32), Arc<Object<Type>>>,
 }
 
 impl Types {
     fn at(&mut self, id: TypeId, offset: u32) -> Arc<Object<Type>> {
-        let make = || Arc::new(Object::new(Type { shape: self.shapes[id].clone(), offset }));
+        let make = || Arc::new(Object::new(Type { data: self.all[id].clone(), offset }));
         self.placed.entry((id, offset)).or_insert_with(make).clone()
     }
 
     fn add(&mut self, ty: &rdef::Type) {
-        let shape = Shape {
+        let data = TypeData {
             name: ty.name.as_deref().map(c_text),
             numbers: [
                 ty.class as u32,
@@ -140,7 +141,7 @@ impl Types {
             base: ty.base_class.map(|id| self.at(id, 0)),
             interfaces: ty.interfaces.iter().map(|&id| self.at(id, 0)).collect(),
         };
-        self.shapes.push(Arc::new(shape));
+        self.all.push(Arc::new(data));
     }
 }
 
@@ -183,20 +184,20 @@ impl Object<Buffer> {
 }
 
 impl Object<Type> {
-    fn shape(&self) -> Option<&Shape> {
-        self.contents.as_ref().map(|ty| &*ty.shape)
+    fn data(&self) -> Option<&TypeData> {
+        self.contents.as_ref().map(|ty| &*ty.data)
     }
 
     fn is_same(&self, other: &Self) -> bool {
-        self.shape().zip(other.shape()).is_some_and(|(a, b)| std::ptr::eq(a, b))
+        self.data().zip(other.data()).is_some_and(|(a, b)| std::ptr::eq(a, b))
     }
 
     fn ancestry(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |ty| ty.shape()?.base.as_deref())
+        std::iter::successors(Some(self), |ty| ty.data()?.base.as_deref())
     }
 
-    fn related(&self, pick: impl FnOnce(&Shape) -> Option<&Arc<Self>>) -> *const Self {
-        or_missing(self.shape().and_then(pick).map(Arc::as_ref))
+    fn related(&self, pick: impl FnOnce(&TypeData) -> Option<&Arc<Self>>) -> *const Self {
+        or_missing(self.data().and_then(pick).map(Arc::as_ref))
     }
 
     fn test(&self, other: Option<&Self>, holds: impl FnOnce(&Self) -> bool) -> Hresult {
@@ -255,21 +256,21 @@ winapi! {
     }
 
     fn describe_type(this: &Object<Type>, out: Out<TypeDescription>) -> Hresult {
-        let name = |shape: &Shape| shape.name.as_ref().map_or(null(), |name| name.as_ptr());
-        this.describe(out, |it| TypeDescription(it.shape.numbers, it.offset, name(&it.shape)))
+        let name = |data: &TypeData| data.name.as_ref().map_or(null(), |name| name.as_ptr());
+        this.describe(out, |it| TypeDescription(it.data.numbers, it.offset, name(&it.data)))
     }
 
     fn member_by_index(this: &Object<Type>, index: u32) -> *const Object<Type> {
-        this.related(|shape| shape.members.get(index as usize).map(|(_, ty)| ty))
+        this.related(|data| data.members.get(index as usize).map(|(_, ty)| ty))
     }
 
     fn member_by_name(this: &Object<Type>, name: Text) -> *const Object<Type> {
-        this.related(|shape| shape.members.iter().find(|(own, _)| is_named(own, name)).map(|(_, ty)| ty))
+        this.related(|data| data.members.iter().find(|(own, _)| is_named(own, name)).map(|(_, ty)| ty))
     }
 
     fn member_name(this: &Object<Type>, index: u32) -> *const c_char {
-        let Some(shape) = this.shape() else { return c"$Invalid".as_ptr() };
-        shape.members.get(index as usize).map_or(null(), |(name, _)| name.as_ptr())
+        let Some(data) = this.data() else { return c"$Invalid".as_ptr() };
+        data.members.get(index as usize).map_or(null(), |(name, _)| name.as_ptr())
     }
 
     fn is_equal(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
@@ -277,19 +278,19 @@ winapi! {
     }
 
     fn sub_type(this: &Object<Type>) -> *const Object<Type> {
-        this.related(|shape| shape.pointee.as_ref())
+        this.related(|data| data.pointee.as_ref())
     }
 
     fn base_class(this: &Object<Type>) -> *const Object<Type> {
-        this.shape().and_then(|shape| shape.base.as_ref()).map_or(null(), Arc::as_ptr)
+        this.data().and_then(|data| data.base.as_ref()).map_or(null(), Arc::as_ptr)
     }
 
     fn interface_count(this: &Object<Type>) -> u32 {
-        this.shape().map_or(0, |shape| shape.interfaces.len() as u32)
+        this.data().map_or(0, |data| data.interfaces.len() as u32)
     }
 
     fn interface_by_index(this: &Object<Type>, index: u32) -> *const Object<Type> {
-        this.related(|shape| shape.interfaces.get(index as usize))
+        this.related(|data| data.interfaces.get(index as usize))
     }
 
     fn is_of_type(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
@@ -297,7 +298,7 @@ winapi! {
     }
 
     fn implements(this: &Object<Type>, other: Option<&Object<Type>>) -> Hresult {
-        let mut interfaces = this.ancestry().filter_map(Object::shape).flat_map(|shape| &shape.interfaces);
+        let mut interfaces = this.ancestry().filter_map(Object::data).flat_map(|data| &data.interfaces);
         this.test(other, |other| interfaces.any(|interface| interface.is_same(other)))
     }
 }

@@ -59,7 +59,7 @@ pub fn report(
     let (code, diagnostics) = match outcome {
         Some(Ok(warnings)) => (OK, warnings),
         Some(Err(failure)) => (failure.code, failure.diagnostics),
-        None => (ERROR, vec![ffi::own_fault()]),
+        None => (ERROR, vec![ffi::panic_diagnostic()]),
     };
     if matches!(code, ERROR | NOT_IMPLEMENTED) {
         diagnostics.iter().for_each(|diagnostic| super::library::log(&diagnostic.to_string()));

@@ -17,7 +17,7 @@ const READ: u32 = 2;
 const COMPARISON: u32 = 4;
 const ATOMICS: u32 = 8;
 const RAW: u32 = 0x10;
-/// Not a flag of the interface.
+/// Hilsa's own mark for a resource that the code names. It never reaches the caller.
 const USED: u32 = 1 << 31;
 
 chained! {

@@ -30,7 +30,7 @@ pub struct Signature {
     count: u32,
 }
 
-/// Where vkd3d reports the outputs that have registers of their own kind before shader model 3.
+/// The register numbers that vkd3d reports for `oPos` and `oPts`, which have no number in the bytecode.
 const EARLY_POSITION: u32 = 10;
 const EARLY_POINT_SIZE: u32 = 12;
 

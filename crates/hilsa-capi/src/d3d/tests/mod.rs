@@ -1,6 +1,8 @@
 //! The functions, called as C would call them. The result codes are those of Microsoft's `d3dcompiler_47.dll`.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each call passes what the header asks for")]
 
+mod objects;
+
 use hilsa::CompileFlags;
 use hilsa::container::Container;
 use std::ffi::{CStr, c_char};
@@ -22,7 +24,7 @@ fn blob(call: impl FnOnce(Out<*const Blob>) -> Hresult) -> Result<Vec<u8>, u32> 
     let result = call(Some(&mut out));
     let blob = unsafe { out.assume_init() };
     let bytes = unsafe { ForeignBlob(blob.cast()).bytes() }.filter(|_| result == OK).ok_or(result as u32)?.to_vec();
-    unsafe { blob::forget(blob) };
+    unsafe { blob::release_arc(blob) };
     Ok(bytes)
 }
 
@@ -129,7 +131,7 @@ fn files_are_written_read_and_compiled() {
         files::write_file(ForeignBlob(source.assume_init().cast()), WidePath(path.as_ptr()), overwrites)
     };
     assert_eq!([write(0), write(0), write(1)].map(|result| result as u32), [0, 0x8007_0050, 0]);
-    unsafe { blob::forget(source.assume_init()) };
+    unsafe { blob::release_arc(source.assume_init()) };
     let read = |path: &[u16]| blob(|out| unsafe { files::read_file(WidePath(path.as_ptr()), out) });
     assert_eq!([read(&absent), read(&nowhere)], [Err(0x8007_0002), Err(0x8007_0003)]);
     assert_eq!(read(&path).unwrap(), b"#include \"body.h\"");
@@ -175,4 +177,24 @@ fn an_include_is_known_by_what_was_opened() {
                   float main() : SV_Target { return a + b + c; }";
     let code = compiled(source, Some(c"main"), c"ps_4_0", [0; 2], &raw const object).unwrap();
     assert!(hilsa::disassemble(&code, &Default::default()).unwrap().contains("l(321.0"));
+}
+
+#[test]
+fn signatures_come_in_containers_of_their_own() {
+    let code = pixel_shader(SHADER, CompileFlags::empty()).unwrap();
+    let part = |part| blob(|out| unsafe { parts::get_part(code.as_ptr(), code.len(), part, 0, out) });
+    let tags = |part: Vec<u8>| Container::parse(&part).unwrap().chunks().map(|chunk| chunk.0).collect::<Vec<_>>();
+    assert_eq!([tags(part(1).unwrap()), tags(part(2).unwrap())], [vec![*b"OSGN"], vec![*b"ISGN", *b"OSGN"]]);
+    assert_eq!([part(3), part(99)], [Err(FAIL as u32), Err(INVALID_CALL as u32)]);
+}
+
+#[test]
+fn macros_are_defined_and_warnings_can_be_errors() {
+    let macros = [[Text(c"VALUE".as_ptr()), Text(c"42".as_ptr())], [NO_TEXT; 2]];
+    let text =
+        blob(|out| unsafe { compile::preprocess(b"VALUE".as_ptr(), 5, NO_TEXT, macros.as_ptr(), null(), out, None) });
+    assert!(String::from_utf8(text.unwrap()).unwrap().trim_end_matches(['\0', '\n', ' ']).ends_with("42"));
+    let truncating = "float4 k; float2 main() : SV_Target { return k; }";
+    assert!(pixel_shader(truncating, CompileFlags::empty()).is_ok());
+    assert_eq!(pixel_shader(truncating, CompileFlags::WARNINGS_ARE_ERRORS), Err(FAIL as u32));
 }
