@@ -1,8 +1,13 @@
 //! The programs, run as a user runs them.
 
+mod agreement;
+mod commands;
 mod diff;
 mod execute;
+mod folder;
+mod forms;
 mod fxc;
 mod snapshots;
 mod spirv_text;
 mod targets;
+mod values;

@@ -39,7 +39,8 @@ fn snapshot(commands: &str) -> Result<String, String> {
 
 #[test]
 fn outputs_are_as_expected() {
-    let sources: String = hilsa_expect::files(FOLDER, "hlsl").iter().map(|path| hilsa_expect::read(path)).collect();
+    let paths = ["hlsl", "vert", "frag"].into_iter().flat_map(|extension| hilsa_expect::files(FOLDER, extension));
+    let sources: String = paths.map(|path| hilsa_expect::read(&path)).collect();
     let is_file_name = |name: &str| name.contains('.') && !name.contains(' ');
     let recipes = sources.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(" = "));
     let recipes: Vec<_> = recipes.filter(|(name, _)| is_file_name(name)).collect();

@@ -1,5 +1,6 @@
 // fx_2_0.asm = compile effects.hlsl -T fx_2_0 -DVERSION=2 --target fx | disasm -
 // fx_2_0.txt = reflect effects.hlsl -T fx_2_0 -DVERSION=2
+// fx_2_0.json = reflect effects.hlsl -T fx_2_0 -DVERSION=2 --json
 // fx_4_0.asm = compile effects.hlsl -T fx_4_0 -DVERSION=4 --target fx | disasm -
 // fx_5_0.asm = compile effects.hlsl -T fx_5_0 -DVERSION=5 --target fx | disasm -
 // fx_5_0.txt = reflect effects.hlsl -T fx_5_0 -DVERSION=5

@@ -5,6 +5,8 @@
 // textures.queries.asm = compile textures.hlsl -T ps_5_0 -E queries --target dxbc | disasm - | code
 // textures.queries.spvasm = compile textures.hlsl -T ps_5_0 -E queries --target spirv
 // textures.queries.glsl = compile textures.hlsl -T ps_5_0 -E queries --target glsl
+// textures.positions.spvasm = compile textures.hlsl -T ps_5_0 -E positions --target spirv --sample-count buffer:1:2:16
+// textures.bound.txt = reflect textures.hlsl -T ps_5_0 -E status --bind t1=4:5 --bind s0,space0=4:6
 // textures.status.asm = compile textures.hlsl -T ps_5_0 -E status --target dxbc | disasm - | code
 // textures.status.spvasm = compile textures.hlsl -T ps_5_0 -E status --target dxbc | compile - --target spirv
 
@@ -48,4 +50,9 @@ float4 status(float2 uv : UV) : SV_Target
     uint residency;
     float4 color = flat.Sample(smooth, uv, int2(0, 0), 1.5, residency);
     return CheckAccessFullyMapped(residency) ? color : 0;
+}
+
+float4 positions(nointerpolation int index : INDEX) : SV_Target
+{
+    return float4(resolved.GetSamplePosition(index), GetRenderTargetSamplePosition(1));
 }
