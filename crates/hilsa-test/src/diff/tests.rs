@@ -1,4 +1,4 @@
-//! Pairs that need the IR or assembly to be written down. Those in HLSL are in `tests/diff.rs`.
+//! Pairs that need the IR or assembly to be written down. Those in HLSL are in `tests/runner/diff.rs`.
 
 use super::subject::Family;
 use super::*;

@@ -3,6 +3,8 @@
 
 mod buffer;
 mod convert;
+#[cfg(test)]
+mod convert_tests;
 mod descriptors;
 mod device;
 mod glsl;
