@@ -2,16 +2,20 @@
 #![forbid(unsafe_code)]
 
 mod corpus;
+mod coverage;
 mod install;
 mod known;
 mod mutation;
 mod process;
 mod programs;
 mod recording;
+mod results;
+mod sample;
 mod suites;
 
 use clap::Parser;
 use known::KnownFailures;
+use sample::Sample;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -24,6 +28,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Command {
     /// Run suites, and compare their failures with the known ones
     Check(CheckArguments),
+    /// Print how many lines of each crate `cargo test` runs
+    Coverage(coverage::CoverageArguments),
     /// Lay out the programs, libraries, headers, completions and manual pages
     Install(install::InstallArguments),
     /// List the suites
@@ -48,11 +54,14 @@ enum Command {
 
 #[derive(clap::Args)]
 struct CheckArguments {
-    /// The suites to run [default: all, and of the slow ones a fixed sample]
+    /// The suites to run [default: all, and of the slow ones a sample]
     suites: Vec<String>,
     /// Run every case of every suite
     #[arg(long)]
     full: bool,
+    /// Chooses the samples of the slow suites [default: a number taken from the commit's hash]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "full")]
+    rotation: Option<u32>,
     /// The folder that holds `corpus` and `reference`
     #[arg(long, value_name = "DIR", env = "HILSA_SHARED", default_value = "../shared")]
     shared: PathBuf,
@@ -71,7 +80,11 @@ struct CheckArguments {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = coverage::wrap_compiler() {
+        return status;
+    }
     let result = match Command::parse() {
+        Command::Coverage(arguments) => coverage::measure(&arguments),
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
         Command::Install(arguments) => install::install(&arguments),
@@ -117,14 +130,22 @@ fn check(arguments: &CheckArguments) -> Result<bool> {
     let known = KnownFailures::parse(&std::fs::read_to_string(&list)?)?;
     let mut context = Context::new(&arguments.shared, &arguments.only, arguments.programs)?;
     let mut current = known.clone();
+    let is_quick = !arguments.full && arguments.suites.is_empty();
+    let rotation = arguments.rotation.or_else(|| is_quick.then(sample::rotation_of_commit));
+    rotation.inspect(|rotation| eprintln!("`--rotation {rotation}` takes these samples again"));
     for suite in &suites {
         let start = Instant::now();
-        context.one_in = if arguments.full || !arguments.suites.is_empty() { 1 } else { suite.one_in };
-        let results = (suite.run)(&context)?;
-        eprintln!("{}: {results} in {:.0} s", suite.name, start.elapsed().as_secs_f32());
+        context.sample = rotation.map_or(Sample::WHOLE, |rotation| Sample::new(suite.parts, rotation));
+        context.judged_samples = context.sample.within(suite.parts);
+        let mut results = (suite.run)(&context)?;
+        // A few cases that are chosen by name may well all be skipped.
+        let ceiling = if arguments.only.is_empty() { suite.most_percent_skipped } else { 100 };
+        let skipped = results.limit_skips(&context.judged_samples, ceiling);
+        let seconds = start.elapsed().as_secs_f32();
+        eprintln!("{}: {results} (up to {skipped:.1}% of a sample) in {seconds:.0} s", suite.name);
         current.update(suite.name, |case| context.includes(case), &results.failures);
         if !arguments.print_failures {
-            known.changes(&current, suite.name).for_each(|change| eprintln!("  {change}"));
+            known.changes(&current, suite.name).iter().for_each(|change| eprintln!("  {change}"));
         }
     }
     let is_as_known = current == known;

@@ -8,8 +8,13 @@ use std::time::{Duration, Instant};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
+/// How the message of a program that did not end in an orderly way starts.
+pub const CRASH: &str = "crashed or ran out of time";
+/// The status of a Rust program that has panicked.
+const PANIC: i32 = 101;
+
 pub struct Finished {
-    /// `None` if it crashed or passed the time limit.
+    /// `None` if it crashed, panicked or passed the time limit.
     pub status: Option<i32>,
     pub output: String,
     pub errors: String,
@@ -21,7 +26,7 @@ impl Finished {
         match self.status {
             Some(0) => Ok(self.output),
             Some(_) => Err(format!("{}{}", self.errors, self.output).trim().to_owned()),
-            None => Err(format!("crashed or ran out of time. {}", self.errors.trim())),
+            None => Err(format!("{CRASH}. {}", self.errors.trim())),
         }
     }
 }
@@ -38,7 +43,7 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     let start = Instant::now();
     let status = loop {
         if let Some(status) = child.try_wait()? {
-            break status.code();
+            break status.code().filter(|&code| code != PANIC);
         }
         if start.elapsed() > TIME_LIMIT {
             child.kill()?;
@@ -70,4 +75,12 @@ pub fn on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R
         }
         Ok(results)
     })
+}
+
+#[test]
+#[cfg(unix)]
+fn a_panic_is_a_crash_and_not_a_refusal() {
+    let message = |script| run(Command::new("sh").args(["-c", script])).unwrap().into_result().unwrap_err();
+    assert_eq!(message("echo refused; exit 1"), "refused");
+    assert!(message("echo refused; exit 101").starts_with(CRASH));
 }

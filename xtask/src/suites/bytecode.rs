@@ -3,6 +3,7 @@
 use super::{Context, Results, Verdict};
 use crate::Result;
 use crate::corpus::{Form, Job};
+use crate::results::WHOLE_RUN;
 use hilsa_formats::container::{Chunk, Container, Tag};
 use hilsa_formats::interfaces::Interfaces;
 use hilsa_formats::listing::{self, Literals};
@@ -14,7 +15,6 @@ use hilsa_formats::{assembler, signature};
 use std::path::Path;
 use std::sync::Mutex;
 
-const LEAST_SHARE_CONCLUSIVE: f64 = 0.9;
 /// Of FXC's instructions: for one job, and by geometric mean.
 const MOST_FOR_A_JOB: f64 = 1.5;
 const MOST_ON_AVERAGE: f64 = 1.05;
@@ -39,18 +39,14 @@ impl Results {
     pub(super) fn with_figure(mut self, context: &Context, figure: String, is_enough: bool) -> Self {
         eprintln!("{figure}");
         if !is_enough && context.only.is_empty() {
-            self.failures.insert("all".into(), figure);
+            self.failures.insert(WHOLE_RUN.into(), figure);
         }
         self
     }
 }
 
 pub fn behaviour(context: &Context) -> Result<Results> {
-    let results = context.judge_outputs(|_, theirs, ours| context.diff(theirs, ours, &["--trials", "32"]))?;
-    let conclusive = results.passed + results.failures.len();
-    let all = conclusive + results.skipped;
-    let figure = format!("`hilsa diff` is conclusive on {conclusive} of {all} jobs");
-    Ok(results.with_figure(context, figure, conclusive as f64 >= LEAST_SHARE_CONCLUSIVE * all as f64))
+    context.judge_outputs(|_, theirs, ours| context.diff(theirs, ours, &["--trials", "32"]))
 }
 
 pub fn reflection(context: &Context) -> Result<Results> {
@@ -125,7 +121,7 @@ pub fn round_trips(context: &Context) -> Result<Results> {
     let (reference, binaries) = (context.reference()?, context.shared.join("corpus/binaries"));
     let jobs = [Form::Dxbc, Form::Dxil].map(|form| context.jobs(form)).concat();
     let compiled = jobs.iter().map(|job| (job.id.clone(), reference.join(format!("{}.bin", job.id))));
-    let loose = context.files(&binaries, ".dxbc")?.into_iter().map(|name| (name.clone(), binaries.join(name)));
+    let loose = context.files(&binaries, "", ".dxbc")?.into_iter().map(|name| (name.clone(), binaries.join(name)));
     let judge = |(case, path)| Ok((case, round_trip(&std::fs::read(path)?).map_err(|it| it.to_string()).into()));
     compiled.chain(loose).map(judge).collect()
 }

@@ -3,6 +3,8 @@
 use super::{Context, Results, Verdict};
 use crate::corpus::{Form, Job};
 use crate::mutation::Mutator;
+use crate::results::WHOLE_RUN;
+use crate::sample::Sample;
 use crate::{Result, process};
 use std::path::Path;
 
@@ -41,13 +43,17 @@ pub fn mutants(context: &Context) -> Result<Results> {
     let figure =
         format!("`hilsa diff` caught {caught} of {} mutants; {} more are equivalent", mutants.len(), equivalent.len());
     eprintln!("{figure}");
-    // A sample of the jobs has the same share only on average, so it gets two standard deviations of slack.
-    let allowed = (1.0 - LEAST_SHARE_CAUGHT) * mutants.len() as f64;
-    let slack = if context.one_in > 1 || !context.only.is_empty() { 2.0 * allowed.sqrt() } else { 0.0 };
-    let is_enough = (mutants.len() - caught) as f64 <= allowed + slack;
+    let has_enough = |sample: &Sample| {
+        let tried: Vec<_> = mutants.iter().filter(|mutant| sample.includes(&mutant.description)).collect();
+        // A sample of the jobs has the same share only on average, so it gets two standard deviations of slack.
+        let allowed = (1.0 - LEAST_SHARE_CAUGHT) * tried.len() as f64;
+        let slack = if *sample != Sample::WHOLE || !context.only.is_empty() { 2.0 * allowed.sqrt() } else { 0.0 };
+        !tried.is_empty() && tried.iter().filter(|mutant| !mutant.is_caught).count() as f64 <= allowed + slack
+    };
+    let is_enough = context.judged_samples.iter().chain([&context.sample]).all(has_enough);
     let refuted = equivalent.into_iter().filter(|mutant| mutant.is_caught);
     let refuted = refuted.map(|it| (it.description, Verdict::Failed("it is listed as equivalent, but differs".into())));
-    Ok(refuted.chain([("all".into(), if is_enough { Verdict::Passed } else { Verdict::Failed(figure) })]).collect())
+    Ok(refuted.chain([(WHOLE_RUN.into(), if is_enough { Verdict::Passed } else { Verdict::Failed(figure) })]).collect())
 }
 
 struct Mutant {
@@ -111,10 +117,15 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
         compile.arg(&shader).args(["--debug-names", "--sample-count", "4", "-o"]).arg(&spirv);
         let is_classic = ["vs", "hs", "ds", "gs", "ps", "cs"].iter().any(|stage| job.profile.starts_with(stage));
         let has_rays = std::fs::read(reference.join(format!("{}.asm", job.id)))?.windows(8).any(|it| it == b"rayQuery");
-        if !is_classic || has_rays || process::run(&mut compile)?.status != Some(0) {
+        if !is_classic || has_rays {
             return Ok(Verdict::Skipped);
         }
-        context.diff(&shader, &spirv, &["--by-name", "--trials", "8"])
+        match process::run(&mut compile)?.into_result() {
+            Ok(_) => context.diff(&shader, &spirv, &["--by-name", "--trials", "8"]),
+            Err(message) if message.starts_with(process::CRASH) => Ok(Verdict::Failed(message)),
+            // The suites that translate to SPIR-V list what is refused.
+            Err(_) => Ok(Verdict::Skipped),
+        }
     })
 }
 

@@ -67,7 +67,7 @@ pub fn write_seeds(context: &Context, folder: &Path) -> Result<()> {
         Ok(())
     })?;
     for scripts in [corpus.join("shader-tests"), repository().join("tests")] {
-        for name in context.files(&scripts, ".shader_test")? {
+        for name in context.files(&scripts, "", ".shader_test")? {
             let text = String::from_utf8_lossy(&fs::read(scripts.join(&name))?).into_owned();
             write("script", &name, "script\n", text.as_bytes())?;
             for (number, section) in text.split("\n[").enumerate().filter(|(number, _)| number % 3 == 1) {

@@ -18,52 +18,11 @@ mod translation;
 pub use table::{SUITES, Suite};
 
 use crate::corpus::{self, Form, Job};
+use crate::results::{Results, Verdict};
+use crate::sample::Sample;
 use crate::{Result, process, repository};
-use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// How one case ended.
-pub enum Verdict {
-    Passed,
-    Failed(String),
-    Skipped,
-}
-
-impl<T> From<std::result::Result<T, String>> for Verdict {
-    fn from(result: std::result::Result<T, String>) -> Self {
-        result.map_or_else(Verdict::Failed, |_| Verdict::Passed)
-    }
-}
-
-#[derive(Default)]
-pub struct Results {
-    passed: usize,
-    skipped: usize,
-    /// What went wrong, by case.
-    pub failures: BTreeMap<String, String>,
-}
-
-impl FromIterator<(String, Verdict)> for Results {
-    fn from_iter<T: IntoIterator<Item = (String, Verdict)>>(cases: T) -> Self {
-        let mut results = Results::default();
-        for (case, verdict) in cases {
-            match verdict {
-                Verdict::Passed => results.passed += 1,
-                Verdict::Skipped => results.skipped += 1,
-                Verdict::Failed(message) => drop(results.failures.insert(case, message)),
-            }
-        }
-        results
-    }
-}
-
-impl fmt::Display for Results {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} passed, {} failed, {} skipped", self.passed, self.failures.len(), self.skipped)
-    }
-}
 
 /// Builds a package, and gives the path of one of its programs.
 fn build(package: &str, program: &str) -> Result<PathBuf> {
@@ -82,8 +41,11 @@ pub struct Context {
     program: PathBuf,
     jobs: Vec<Job>,
     only: String,
-    /// The suite in hand takes one in this many of the jobs and files.
-    pub one_in: u32,
+    /// The jobs and files that the suite in hand takes.
+    pub sample: Sample,
+    /// The samples whose figures must be good enough. A full run has all that a quick run could take, so that it shows
+    /// whatever some later commit's rotation would.
+    pub judged_samples: Vec<Sample>,
     /// How many random programs there are.
     programs: u64,
 }
@@ -102,16 +64,15 @@ impl Context {
             shared,
             program,
             only: only.into(),
-            one_in: 1,
+            sample: Sample::WHOLE,
+            judged_samples: vec![Sample::WHOLE],
             programs,
         })
     }
 
     /// Whether the run takes a job, a file, or a case whose name starts with that of one.
     pub fn includes(&self, name: &str) -> bool {
-        let stem = name.split([':', ' ']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(name);
-        let hash = stem.bytes().fold(0u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-        name.contains(&self.only) && (hash >> 16).is_multiple_of(self.one_in)
+        name.contains(&self.only) && self.sample.includes(name)
     }
 
     /// Runs in the corpus's folder, so that messages name files by short paths.
@@ -136,11 +97,11 @@ impl Context {
         Ok(process::run(command.arg(&job.source).args(job.hlsl_options()).arg("-o").arg(output))?.into_result())
     }
 
-    /// The names of the chosen files in a folder that have an extension.
-    fn files(&self, folder: &Path, extension: &str) -> Result<Vec<String>> {
+    /// The names of the chosen files in a folder that have an extension, each behind `prefix`.
+    fn files(&self, folder: &Path, prefix: &str, extension: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in folder.read_dir()? {
-            names.push(entry?.file_name().to_string_lossy().into_owned());
+            names.push(format!("{prefix}{}", entry?.file_name().display()));
         }
         names.retain(|name| name.ends_with(extension) && self.includes(name));
         Ok(names)

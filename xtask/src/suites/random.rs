@@ -95,8 +95,8 @@ pub fn against_fxc(context: &Context) -> Result<Results> {
         agreed.retain(|(_, verdict)| matches!(verdict, Verdict::Passed));
         let names: Vec<_> = agreed.into_iter().map(|(name, _)| name).collect();
         eprintln!("{judge} sides with Hilsa on {} of {} programs: {}", names.len(), cases.len(), names.join(" "));
-        results.passed += names.len();
         results.failures.retain(|name, _| !names.contains(name));
+        results.passed.extend(names);
     }
     Ok(results)
 }

@@ -17,8 +17,8 @@ type Script = (PathBuf, String);
 pub fn run(context: &Context, backend: &str, route: &str, compiler: Compiler) -> Result<Results> {
     let mut scripts = Vec::new();
     for (base, folder) in [(context.shared.join("corpus"), "shader-tests"), (repository().into(), "tests")] {
-        let names = context.files(&base.join(folder), ".shader_test")?;
-        scripts.extend(names.into_iter().map(|name| (base.clone(), format!("{folder}/{name}"))));
+        let names = context.files(&base.join(folder), &format!("{folder}/"), ".shader_test")?;
+        scripts.extend(names.into_iter().map(|name| (base.clone(), name)));
     }
     // Its one draw takes thousands of millions of steps.
     scripts.retain(|(_, name)| backend == "vulkan" || !name.ends_with("/rasteriser-ordered-views.shader_test"));

@@ -2,7 +2,7 @@
 
 use super::{Context, Results, Verdict};
 use crate::corpus::Form;
-use crate::{Result, process};
+use crate::{Result, process, sample};
 use std::path::Path;
 use std::process::Command;
 
@@ -16,7 +16,7 @@ pub fn from_hlsl(context: &Context) -> Result<Results> {
 pub fn from_bytecode(context: &Context, form: Form) -> Result<Results> {
     let (reference, binaries) = (context.reference()?, context.shared.join("corpus/binaries"));
     let compiled = context.jobs(form).into_iter().map(|job| (job.id.clone(), &reference, format!("{}.bin", job.id)));
-    let loose = context.files(&binaries, &format!(".{form:?}").to_lowercase())?;
+    let loose = context.files(&binaries, "", &format!(".{form:?}").to_lowercase())?;
     let cases: Vec<_> = compiled.chain(loose.into_iter().map(|name| (name.clone(), &binaries, name))).collect();
     let verdicts = process::on_all_cores(&cases, |(case, folder, file)| {
         let scratch = tempfile::tempdir()?;
@@ -44,8 +44,9 @@ pub fn to_glsl(context: &Context) -> Result<Results> {
     const STAGES: [(&str, &str); 6] =
         [("vs", "vert"), ("hs", "tesc"), ("ds", "tese"), ("gs", "geom"), ("ps", "frag"), ("cs", "comp")];
     let (reference, jobs) = (context.reference()?, context.jobs(Form::Dxbc));
-    let cases: Vec<_> =
-        jobs.iter().zip(OLDER.iter().cycle()).flat_map(|(job, &older)| [(job, "460"), (job, older)]).collect();
+    // A job's older version follows from its name, so that it is the same in every sample.
+    let older = |id: &str| OLDER[sample::hash(id) as usize % OLDER.len()];
+    let cases: Vec<_> = jobs.iter().flat_map(|job| [(job, "460"), (job, older(&job.id))]).collect();
     let verdicts = process::on_all_cores(&cases, |&(job, version)| {
         let (scratch, stage) =
             (tempfile::tempdir()?, STAGES.iter().find(|(prefix, _)| job.profile.starts_with(prefix)));
