@@ -139,14 +139,15 @@ fn texture_addressing() {
     check_pixel("ps_1_4", &cases);
 }
 
+/// Shader model 1 clamps its colour to the range from 0 to 1.
 #[test]
 fn pixel_modifiers_and_arithmetic() {
     let cases = [
         ("tex t0 | mov r0, 1 - t0", "0.75, 0.25, 0, 0.25"),
-        ("tex t0 | add r0, t0_bias, c1", "0.25, 0.5, 0.625, 1.25"),
+        ("tex t0 | add r0, t0_bias, c1", "0.25, 0.5, 0.625, 1"),
         ("tex t0 | mul_sat r0, -t0_bx2, c1", "0.25, 0, 0, 0"),
-        ("tex t0 | mul_x2 r0, t0, c1", "0.25, 0.375, 0.25, 1.5"),
-        ("tex t0 | sub_d2 r0, t0, c1.a", "-0.375, -0.125, 0, -0.125"),
+        ("tex t0 | mul_x2 r0, t0, c1", "0.25, 0.375, 0.25, 1"),
+        ("tex t0 | sub_d2 r0, c1.a, t0", "0.375, 0.125, 0, 0.125"),
         ("tex t0 | mov r0, t0 | cnd r0, r0.a, c1, t0", "0.5, 0.25, 0.125, 1"),
         ("tex t0 | cmp r0, c0, c1, t0", "0.25, 0.25, 0.125, 1"),
         // The two halves of a pair both read what was there before either wrote.
