@@ -34,9 +34,11 @@ impl Tag {
     pub const RTS0: Tag = Tag(*b"RTS0");
     /// The application's private data.
     pub const PRIV: Tag = Tag(*b"PRIV");
-    /// The Direct3D 9 program of a level 9 shader.
+    /// An `fx_4_0` or `fx_4_1` effect.
     pub const FX10: Tag = Tag(*b"FX10");
+    /// The Direct3D 9 program of a level 9 shader.
     pub const AON9: Tag = Tag(*b"Aon9");
+    // The input, output and patch-constant signatures. `SignatureKind::tags` says which form each is.
     pub const ISGN: Tag = Tag(*b"ISGN");
     pub const ISG1: Tag = Tag(*b"ISG1");
     pub const OSGN: Tag = Tag(*b"OSGN");

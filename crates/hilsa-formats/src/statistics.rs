@@ -39,7 +39,7 @@ pub enum Statistic {
     Gathers,
     Lods,
     SampleFrequency,
-    /// This and the following exist from shader model 5 on.
+    /// The chunk has this word and the later ones only from shader model 5 on.
     GsInstances,
     ControlPoints,
     TessOutput,

@@ -2,7 +2,7 @@
 
 use hilsa::effect::{Effect, Value};
 use hilsa::{NoIncludes, Options, Target};
-use hilsa_formats::effect::{self as format, Expression, Layout, Table};
+use hilsa_formats::effect::{self as format, Expression, StateLayout, Table};
 
 fn compile(source: &str, profile: &str) -> Vec<u8> {
     let mut options = Options::default();
@@ -78,7 +78,10 @@ fn a_matrix_state_has_a_register_for_each_column() {
     let source = "row_major float2x3 m = { 1, 2, 3, 4, 5, 6 }; technique { pass { WorldTransform[0] = (m); } }";
     let effect = format::Effect::read(&compile(source, "fx_2_0")).unwrap();
     let assignment = &effect.groups[0].techniques[0].passes[0].assignments[0];
-    assert_eq!(assignment.layout, Some(Layout { base: format::Base::Float, rows: 2, columns: 3, elements: 0 }));
+    assert_eq!(
+        assignment.layout,
+        Some(StateLayout { base: format::NumberType::Float, rows: 2, columns: 3, elements: 0 })
+    );
     let format::Value::Expression(code) = &assignment.value else { panic!("{assignment:?}") };
     let memory = Expression::read(code).unwrap().run(|_| Some((1..=6).collect()), true).unwrap();
     let outputs = memory.iter().filter(|entry| entry.0.0 == Table::Output).map(|entry| (entry.0.1, *entry.1));
@@ -137,8 +140,8 @@ fn a_semicolon_in_assembly_hides_the_rest_of_its_line() {
 fn a_state_of_one_word_has_one_value() {
     let mut effect = format::Effect::read(&compile("technique { pass { Ambient = 7; } }", "fx_2_0")).unwrap();
     let ambient = &mut effect.groups[0].techniques[0].passes[0].assignments[0];
-    ambient.value = format::Value::Constant([7, 0, 0, 0].map(|word| (format::Base::Int, word)).into());
-    ambient.layout = Some(Layout::vector(format::Base::Int, 4));
+    ambient.value = format::Value::Constant([7, 0, 0, 0].map(|word| (format::NumberType::Int, word)).into());
+    ambient.layout = Some(StateLayout::vector(format::NumberType::Int, 4));
     assert_eq!(Effect::read(&effect.write()).unwrap().techniques[0].passes[0].states[0].values, [Value::Integer(7)]);
 }
 

@@ -30,7 +30,7 @@ impl Context {
     }
 }
 
-/// One case for the whole corpus, since a search may miss any single mutant.
+/// The share of mutants caught is one case for the whole corpus, since a search may miss any single mutant.
 pub fn mutants(context: &Context) -> Result<Results> {
     let reference = context.reference()?;
     let results = process::on_all_cores(&context.jobs(Form::Dxbc), |job| {

@@ -25,7 +25,7 @@ fn trimmed(listing: &str) -> Vec<&str> {
     listing.lines().map(str::trim_end).collect()
 }
 
-/// From `fx_4_0` on, by Microsoft's listings. Hilsa's own listing of FXC's output must be the same as well.
+/// Compares effects from `fx_4_0` on, by Microsoft's listings. Hilsa's own listing of FXC's output must be the same as well.
 fn by_listing(context: &Context, theirs: &Path, ours: &Path) -> Result<Verdict> {
     let expected = std::fs::read_to_string(theirs.with_extension("asm"))?;
     let own = process::run(context.hilsa("disasm").arg(theirs))?.into_result();
@@ -39,17 +39,18 @@ fn by_listing(context: &Context, theirs: &Path, ours: &Path) -> Result<Verdict> 
     })
 }
 
+/// Compares what MojoShader finds in each effect.
 fn by_client(client: &Path, theirs: &Path, ours: &Path) -> Result<Verdict> {
     let [expected, actual] = [theirs, ours].map(|effect| process::run(Command::new(client).arg(effect)));
     Ok(match (expected?.into_result(), actual?.into_result()) {
         (Ok(expected), Ok(actual)) => compare(&trimmed(&expected), &trimmed(&actual)),
         (Ok(_), Err(message)) => Verdict::Failed(message),
-        // It does not read every effect that D3DX does.
+        // MojoShader does not read every effect that D3DX does, FXC's own included.
         (Err(_), _) => Verdict::Skipped,
     })
 }
 
-/// `fx_2_0`, for which Microsoft has no listing, by Hilsa's.
+/// Compares `fx_2_0` effects by Hilsa's listings, since Microsoft has none for them.
 fn by_own_listing(context: &Context, theirs: &Path, ours: &Path) -> Result<Verdict> {
     let [expected, actual] = [theirs, ours].map(|effect| process::run(context.hilsa("disasm").arg(effect)));
     // Each compiler has its own code for expressions and preshaders, and so its own registers for their results.

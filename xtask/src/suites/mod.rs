@@ -41,7 +41,7 @@ pub struct Context {
     program: PathBuf,
     jobs: Vec<Job>,
     only: String,
-    /// The jobs and files that the suite in hand takes.
+    /// The jobs and files that the running suite takes.
     pub sample: Sample,
     /// The samples whose figures must be good enough. A full run has all that a quick run could take, so that it shows
     /// whatever some later commit's rotation would.

@@ -20,7 +20,7 @@ pub fn run(context: &Context, backend: &str, route: &str, compiler: Compiler) ->
         let names = context.files(&base.join(folder), &format!("{folder}/"), ".shader_test")?;
         scripts.extend(names.into_iter().map(|name| (base.clone(), name)));
     }
-    // Its one draw takes thousands of millions of steps.
+    // On the CPU, this file's one draw takes thousands of millions of steps.
     scripts.retain(|(_, name)| backend == "vulkan" || !name.ends_with("/rasteriser-ordered-views.shader_test"));
     let outside = recording::command(&context.shared)?;
     // A process for each file, so that a crash in the driver costs no more than that.

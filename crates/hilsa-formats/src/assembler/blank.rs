@@ -9,7 +9,7 @@ pub fn without_comments(text: &str) -> String {
             _ if numbering != 0 => (numbering, false),
             ';' => (line_length(rest), false),
             '/' if rest.starts_with("//") => (line_length(rest), false),
-            // One that never ends is kept, for the parser to refuse.
+            // A block comment that never ends is kept, for the parser to refuse.
             '/' if rest.starts_with("/*") => rest[2..].find("*/").map_or((rest.len(), true), |end| (end + 4, false)),
             '"' => (quoted_length(rest), true),
             '\0' | '\x1a' | '\u{feff}' => (letter.len_utf8(), false),
@@ -44,7 +44,7 @@ fn line_length(text: &str) -> usize {
     text.find('\n').unwrap_or(text.len())
 }
 
-/// Of a start such as `  12: ` from `/Ni`, `0x0000004C: ` from `/No`, or both.
+/// The length of what numbers a line: `  12: ` from FXC's `/Ni`, `0x0000004C: ` from its `/No`, or both.
 fn numbering_length(line: &str) -> usize {
     let end = line.find(|letter: char| !letter.is_ascii_hexdigit() && !"xX: \t".contains(letter));
     let Some(colon) = line[..end.unwrap_or(line.len())].rfind(':') else { return 0 };
@@ -52,7 +52,7 @@ fn numbering_length(line: &str) -> usize {
     if numbers.all(|word| word.starts_with(|letter: char| letter.is_ascii_digit())) { colon + 1 } else { 0 }
 }
 
-/// Up to the closing quote, or else the end of the line.
+/// The length of a string up to its closing quote, or else to the end of the line.
 fn quoted_length(text: &str) -> usize {
     let mut is_escaped = false;
     for (at, letter) in text.char_indices().skip(1) {

@@ -9,13 +9,13 @@ const MOST_TEMPORARIES: u32 = 4096;
 /// Why an instruction is refused.
 type Verdict = Result<(), String>;
 
-/// Takes a program's instructions in order.
+/// Checks a program's instructions one by one, in order.
 pub(super) struct Checker {
     version: Version,
-    /// `if`, `else`, `loop` and `switch`, outermost first.
+    /// The `if`, `else`, `loop` and `switch` blocks that are open, outermost first.
     open: Vec<Opcode>,
     temporaries: u32,
-    /// By file and number: an output's components, or a constant buffer's rows.
+    /// Each declared register, by file and number, with an output's mask or a constant buffer's number of rows.
     declared: FxHashMap<(File, u32), u32>,
 }
 
@@ -44,7 +44,7 @@ impl Checker {
         Ok(())
     }
 
-    /// At the end of the program, of a subroutine, or of a hull shader's phase.
+    /// Checks that no block is open where the program, a subroutine or a hull shader's phase ends.
     pub fn end(&self) -> Verdict {
         self.open.last().map_or(Ok(()), |opener| Err(format!("an earlier `{}` is not closed", opener.name())))
     }
@@ -120,7 +120,7 @@ impl Checker {
                     (Output, Components::Mask(mask)) => require(u32::from(mask) & !extent == 0, || {
                         format!("not all of these components of {} are declared", name())
                     }),
-                    // No rows means any number.
+                    // A buffer that is declared with 0 rows may have any number.
                     (ConstantBuffer, _) if extent != 0 && operand.relative[last].is_none() => {
                         require(operand.values[last] < extent, || format!("{} has only {extent} rows", name()))
                     }
@@ -146,7 +146,7 @@ fn register_count(file: File, version: Version) -> u32 {
         File::Output if version.program == ProgramType::Pixel => 8,
         File::Input | File::Output => 32,
         _ if version.has_ranges() => u32::MAX,
-        // The last is for a class instance or the driver, but can be declared.
+        // HLSL has 14 constant buffers. The next is for a class instance or the driver, but assembly can declare it.
         File::ConstantBuffer => 15,
         File::Sampler => 16,
         File::Resource => 128,

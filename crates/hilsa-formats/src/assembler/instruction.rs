@@ -7,7 +7,7 @@ use crate::listing::syntax::{Piece, pieces};
 use crate::sm4::*;
 
 const MAX_SPARE_TOKENS: usize = 8;
-/// As Microsoft's reference pages spell them.
+/// Mnemonics that Microsoft's reference pages spell otherwise than its listings do.
 const OTHER_NAMES: [(&str, Opcode); 5] = [
     ("ld2dms", Opcode::LdMs),
     ("sample_info", Opcode::SampleInfo),
@@ -41,7 +41,7 @@ fn mnemonic(text: &mut Cursor, version: Version) -> Result<Opcode> {
         return Ok(opcode);
     }
     let opcode = Opcode::from_code(text.name(Opcode::NAMES, "an instruction")?).unwrap_or(Opcode::Nop);
-    // The first disassemblers leave the `_ps` out.
+    // Microsoft's older disassemblers write `dcl_input` for a pixel shader's `dcl_input_ps`.
     Ok(match opcode {
         _ if version.program != ProgramType::Pixel => opcode,
         Opcode::DclInput if text.clone().name(Interpolation::NAMES, "").is_ok() => Opcode::DclInputPs,

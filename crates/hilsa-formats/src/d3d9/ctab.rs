@@ -28,7 +28,7 @@ pub struct Type<'a> {
     pub base: BaseType,
     pub rows: u16,
     pub columns: u16,
-    /// 1 if it is no array.
+    /// An array's length, or 1.
     pub elements: u16,
     pub members: Vec<(Cow<'a, str>, Type<'a>)>,
 }
@@ -38,7 +38,7 @@ pub struct Constant<'a> {
     pub name: Cow<'a, str>,
     pub set: RegisterSet,
     pub register: u16,
-    /// Up to the last register that is read.
+    /// How many registers it takes, counted up to the last one that the shader reads.
     pub count: u16,
     /// The source chose the register.
     pub is_explicit: bool,

@@ -17,7 +17,7 @@ coded_enum! {
         Target = 8 "oC",
         Depth = 9 "oDepth",
         Sampler = 10 "s",
-        /// These three go on from constants 2048, 4096 and 6144.
+        /// A token holds register numbers below 2048, so `c2048`, `c4096` and `c6144` each start a file of their own.
         Constant2 = 11 "c",
         Constant3 = 12 "c",
         Constant4 = 13 "c",

@@ -5,7 +5,7 @@ use super::{Instruction, Version};
 macro_rules! opcodes {
     ($($variant:ident = $code:literal $text:literal $results:literal $sources:literal $slots:literal,)*) => {
         coded_enum! {
-            /// `Phase` and `Comment` have `0xff` above these codes.
+            /// The low byte of an opcode. In tokens, the high byte of `Phase` and `Comment` is `0xff`.
             Opcode { $($variant = $code $text,)* }
         }
 
@@ -152,7 +152,7 @@ impl Opcode {
     }
 }
 
-/// What profiles count against their limits.
+/// Instruction slots, which are what a profile limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots {
     pub texture: u32,
@@ -160,7 +160,7 @@ pub struct Slots {
 }
 
 impl Instruction {
-    /// As Microsoft's compiler counts them.
+    /// The instruction slots that the program takes, as Microsoft's compiler counts them.
     pub fn slots(&self, version: Version) -> Slots {
         use Opcode::*;
         let count = match self.opcode {

@@ -6,7 +6,7 @@
 use super::{File, Instruction, Program, Register, find_comment};
 
 const NAME: [u8; 4] = *b"PDEF";
-/// A register's number and its four values.
+/// Each entry of the comment is a register's number and its four values.
 const ENTRY_BYTES: usize = 20;
 
 /// `None` if nothing is promised.

@@ -57,7 +57,7 @@ impl<'a> Decoder<'a> {
         Ok(all)
     }
 
-    /// `inst` must be empty. False at the end token.
+    /// Decodes the next instruction into `inst`, which must be empty. Gives false at the end token.
     fn read_into(&mut self, inst: &mut Instruction) -> Result<bool> {
         if self.tokens.peek().is_some_and(|token| token & 0xffff == END) {
             return Ok(false);

@@ -2,12 +2,12 @@
 
 use super::bitstream::{Entry, Header};
 use super::constants::unrotate;
-use super::read::{ATTACHMENTS, CONSTANTS, Derived, Reader};
+use super::read::{ATTACHMENTS, CONSTANTS, DerivedType, Reader};
 use super::{Binary, Cast, Instruction, Modification, NONE, Opcode, Predicate, Span, Type, TypeId, ValueId, ValueKind};
 use crate::{Error, Result};
 
 /// Reads the operands of one function's instructions.
-struct Body<'r, 'a> {
+struct BodyReader<'r, 'a> {
     reader: &'r mut Reader<'a>,
     /// The next field of the record.
     at: usize,
@@ -33,7 +33,7 @@ impl Reader<'_> {
         }
         let (mut block, first_block) = (self.stream.enter(header), self.module.blocks.len());
         let mut body =
-            Body { reader: self, at: 0, block_count: 0, forward: Vec::new(), literals: Vec::new(), flags: 0 };
+            BodyReader { reader: self, at: 0, block_count: 0, forward: Vec::new(), literals: Vec::new(), flags: 0 };
         let (mut first, mut block_start) = (None, 0);
         loop {
             let next = body.reader.module.instructions.len() as u32;
@@ -60,7 +60,7 @@ impl Reader<'_> {
                 }
             }
         }
-        let Body { forward, block_count, .. } = body;
+        let BodyReader { forward, block_count, .. } = body;
         let blocks = first_block as u32..self.module.blocks.len() as u32;
         if blocks.is_empty()
             || blocks.len() as u64 != block_count
@@ -81,7 +81,7 @@ impl Reader<'_> {
     }
 }
 
-impl Body<'_, '_> {
+impl BodyReader<'_, '_> {
     fn has_more(&self) -> bool {
         self.at < self.reader.stream.record().len()
     }
@@ -223,7 +223,7 @@ impl Body<'_, '_> {
                 self.next_block()?;
                 if self.has_more() {
                     self.next_block()?;
-                    let bool = self.reader.derive(Derived::Bool);
+                    let bool = self.reader.derive(DerivedType::Bool);
                     self.operand(bool)?;
                 }
                 Opcode::Branch
@@ -268,7 +268,7 @@ impl Body<'_, '_> {
                 (Opcode::Cast(self.next_coded("cast", Cast::from_code)?), to)
             }
             5 | 29 => {
-                let (ty, bool) = (self.typed_operand()?, self.reader.derive(Derived::Bool));
+                let (ty, bool) = (self.typed_operand()?, self.reader.derive(DerivedType::Bool));
                 self.operand(ty)?;
                 if code == 5 {
                     self.operand(bool)?
@@ -291,15 +291,15 @@ impl Body<'_, '_> {
                 let (ty, element, _) = self.vector_operand()?;
                 self.operand(ty)?;
                 let (.., length) = self.vector_operand()?;
-                (Opcode::Shuffle, self.reader.derive(Derived::Vector(element, length)))
+                (Opcode::Shuffle, self.reader.derive(DerivedType::Vector(element, length)))
             }
             9 | 28 => {
-                let (ty, mut result) = (self.typed_operand()?, self.reader.derive(Derived::Bool));
+                let (ty, mut result) = (self.typed_operand()?, self.reader.derive(DerivedType::Bool));
                 self.operand(ty)?;
                 let predicate = self.next_coded("comparison", Predicate::from_code)?;
                 self.next_flags();
                 if let Type::Vector { length, .. } = self.ty(ty) {
-                    result = self.reader.derive(Derived::Vector(result, length));
+                    result = self.reader.derive(DerivedType::Vector(result, length));
                 }
                 (Opcode::Compare(predicate), result)
             }
@@ -331,7 +331,7 @@ impl Body<'_, '_> {
                 self.add_operand(self.reader.value_id(count), count_type)?;
                 self.flags = alignment as u8 & 31;
                 let is_pointer = alignment & HAS_EXPLICIT_TYPE == 0 && matches!(self.ty(ty), Type::Pointer { .. });
-                (Opcode::Alloca, Some(if is_pointer { ty } else { self.reader.derive(Derived::Pointer(ty, 0)) }))
+                (Opcode::Alloca, Some(if is_pointer { ty } else { self.reader.derive(DerivedType::Pointer(ty, 0)) }))
             }
             20 | 41 => {
                 let (ty, _) = self.pointer_operand()?;
@@ -351,8 +351,8 @@ impl Body<'_, '_> {
                 let (ty, _) = self.pointer_operand()?;
                 self.stored_operand(ty, code == 46)?;
                 self.operand(ty)?;
-                let bool = self.reader.derive(Derived::Bool);
-                (Opcode::CompareExchange, Some(self.reader.derive(Derived::Pair(ty, bool))))
+                let bool = self.reader.derive(DerivedType::Bool);
+                (Opcode::CompareExchange, Some(self.reader.derive(DerivedType::Pair(ty, bool))))
             }
             38 => {
                 let (ty, _) = self.pointer_operand()?;
@@ -384,6 +384,6 @@ impl Body<'_, '_> {
             let index = module.words.last().filter(|&&value| (value as usize) < module.values.len());
             ty = self.part(ty, index.and_then(|&value| module.number(value)).unwrap_or(u64::MAX))?;
         }
-        Ok(self.reader.derive(Derived::Pointer(ty, space)))
+        Ok(self.reader.derive(DerivedType::Pointer(ty, space)))
     }
 }

@@ -188,7 +188,7 @@ pub enum Opcode {
     ExtractElement,
     InsertElement,
     Shuffle,
-    /// The literals are indices, here and in `InsertValue`.
+    /// The literals are indices into the aggregate, as those of `InsertValue` are.
     ExtractValue,
     InsertValue,
     /// The literals are the block of each operand.

@@ -20,7 +20,7 @@ const MAX_ATTRIBUTES: usize = 1024;
 
 /// A type that instructions make from others, and which the table need not list.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Derived {
+pub(super) enum DerivedType {
     Bool,
     Pointer(TypeId, u32),
     Vector(TypeId, u32),
@@ -30,10 +30,10 @@ pub(super) enum Derived {
 pub(super) struct Reader<'a> {
     pub stream: Stream<'a>,
     pub module: Module,
-    derived: FxHashMap<Derived, TypeId>,
+    derived: FxHashMap<DerivedType, TypeId>,
     /// How many values there were before the first function's body.
     pub global_values: u32,
-    /// What turns a number in the current body, if it is not global, into a [`ValueId`].
+    /// Bitcode numbers each function's own values from the same start. Adding this to one gives its [`ValueId`].
     pub local_shift: u32,
 }
 
@@ -105,21 +105,21 @@ impl Reader<'_> {
         self.module.values.len() as ValueId - 1
     }
 
-    /// What an absolute value number means here. It may not exist yet.
+    /// The [`ValueId`] of a value that bitcode names by its absolute number. The value may not have been read yet.
     #[inline]
     pub fn value_id(&self, number: u64) -> ValueId {
         let number = u32::try_from(number).unwrap_or(u32::MAX);
         if number < self.global_values { number } else { number.saturating_add(self.local_shift) }
     }
 
-    pub fn derive(&mut self, derived: Derived) -> TypeId {
+    pub fn derive(&mut self, derived: DerivedType) -> TypeId {
         let Self { module, derived: known, .. } = self;
         *known.entry(derived).or_insert_with(|| {
             let ty = match derived {
-                Derived::Bool => Type::Integer(1),
-                Derived::Pointer(to, space) => Type::Pointer { to, space },
-                Derived::Vector(element, length) => Type::Vector { element, length },
-                Derived::Pair(a, b) => {
+                DerivedType::Bool => Type::Integer(1),
+                DerivedType::Pointer(to, space) => Type::Pointer { to, space },
+                DerivedType::Vector(element, length) => Type::Vector { element, length },
+                DerivedType::Pair(a, b) => {
                     Type::Struct { name: Span::default(), members: Span::of_new(&mut module.words, [a, b]) }
                 }
             };
@@ -185,22 +185,22 @@ impl Reader<'_> {
                 10 => (Type::Float(16), None),
                 16 => (Type::Metadata, None),
                 7 => match self.field(0)? {
-                    bits @ 1..=64 => (Type::Integer(bits as u32), (bits == 1).then_some(Derived::Bool)),
+                    bits @ 1..=64 => (Type::Integer(bits as u32), (bits == 1).then_some(DerivedType::Bool)),
                     bits => return self.error(format!("DXIL has no integers of {bits} bits")),
                 },
                 8 => {
                     let (to, space) = (self.field(0)? as u32, self.field(1).unwrap_or(0) as u32);
-                    (Type::Pointer { to, space }, Some(Derived::Pointer(to, space)))
+                    (Type::Pointer { to, space }, Some(DerivedType::Pointer(to, space)))
                 }
                 11 => (Type::Array { element: self.type_field(1)?, length: self.field(0)? }, None),
                 12 => {
                     let (element, length) = (self.type_field(1)?, self.field(0)? as u32);
-                    (Type::Vector { element, length }, Some(Derived::Vector(element, length)))
+                    (Type::Vector { element, length }, Some(DerivedType::Vector(element, length)))
                 }
                 6 | 20 => (Type::Struct { name: std::mem::take(&mut name), members: self.type_list(1)? }, None),
                 18 => {
                     let members = self.type_list(1)?;
-                    let pair = <[_; 2]>::try_from(&self.module[members]).ok().map(|[a, b]| Derived::Pair(a, b));
+                    let pair = <[_; 2]>::try_from(&self.module[members]).ok().map(|[a, b]| DerivedType::Pair(a, b));
                     (Type::Struct { name: Span::default(), members }, pair)
                 }
                 21 => (Type::Function { result: self.type_field(1)?, parameters: self.type_list(2)? }, None),
@@ -229,7 +229,7 @@ impl Reader<'_> {
             Type::Pointer { to, space } => (to, space),
             _ => return self.error("a global's type is not a pointer"),
         };
-        let pointer = self.derive(Derived::Pointer(ty, space));
+        let pointer = self.derive(DerivedType::Pointer(ty, space));
         let global = Global {
             name: Span::default(),
             value: self.add_value(pointer, ValueKind::Global(self.module.globals.len() as u32)),
@@ -254,7 +254,7 @@ impl Reader<'_> {
         if !matches!(self.module.types[ty as usize], Type::Function { .. }) {
             return self.error("a function's type is not that of a function");
         }
-        let (number, pointer) = (self.module.functions.len(), self.derive(Derived::Pointer(ty, 0)));
+        let (number, pointer) = (self.module.functions.len(), self.derive(DerivedType::Pointer(ty, 0)));
         self.add_value(pointer, ValueKind::Function(number as u32));
         let (linkage, attributes) = (self.field(3)? as u8, self.field(4)? as u32);
         self.module.functions.push(Function {

@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 /// Records may point at the same data again and again, so a small file could describe a huge effect.
 const MOST_BYTES: usize = 256 << 20;
-/// What is counted for a type or a variable.
+/// How many bytes each type or variable counts as, against the limit on an effect's size.
 const RECORD_BYTES: usize = 256;
 const MOST_TYPE_DEPTH: usize = 64;
 

@@ -1,6 +1,6 @@
 //! Microsoft's listing of an effect. Its compiler has none for `fx_2_0`, which gets the same form.
 
-use super::states::{self, State, Takes};
+use super::states::{self, State, StateType};
 use super::*;
 use crate::d3d9::listing::float;
 use crate::listing::{self, Literals, number::literal};
@@ -40,13 +40,13 @@ pub fn disassemble(effect: &Effect, literals: Literals) -> Result<String> {
     Ok(printer.out)
 }
 
-fn number(base: Base, bits: u32) -> String {
+fn number(base: NumberType, bits: u32) -> String {
     match base {
-        Base::Float => float(f32::from_bits(bits)),
-        Base::Int => (bits as i32).to_string(),
-        Base::Uint if (bits as i32) < 0 => format!("{bits:#010x}"),
-        Base::Uint => literal(bits, LiteralStyle::Integer, false),
-        Base::Bool => (bits != 0).to_string(),
+        NumberType::Float => float(f32::from_bits(bits)),
+        NumberType::Int => (bits as i32).to_string(),
+        NumberType::Uint if (bits as i32) < 0 => format!("{bits:#010x}"),
+        NumberType::Uint => literal(bits, LiteralStyle::Integer, false),
+        NumberType::Bool => (bits != 0).to_string(),
     }
 }
 
@@ -58,16 +58,16 @@ fn subscript(index: Option<impl std::fmt::Display>) -> String {
     index.map(|index| format!("[{index}]")).unwrap_or_default()
 }
 
-fn constant(state: &State, numbers: &[(Base, u32)], version: Version) -> String {
+fn constant(state: &State, numbers: &[(NumberType, u32)], version: Version) -> String {
     // Microsoft shows a boolean or a float as the source wrote it, whatever the state takes.
-    let as_written = |&(base, bits): &(Base, u32)| {
-        (version != Version::V2_0 && matches!(base, Base::Bool | Base::Float)).then(|| number(base, bits))
+    let as_written = |&(base, bits): &(NumberType, u32)| {
+        (version != Version::V2_0 && matches!(base, NumberType::Bool | NumberType::Float)).then(|| number(base, bits))
     };
     let written = numbers.first().and_then(as_written);
-    let word = numbers.first().map_or(0, |&number| converted(number, Base::Uint).1);
+    let word = numbers.first().map_or(0, |&number| converted(number, NumberType::Uint).1);
     let names = match state.takes {
-        Takes::Object(_) => return "NULL".into(),
-        Takes::Floats(_) | Takes::Constants(_) => {
+        StateType::Object(_) => return "NULL".into(),
+        StateType::Floats(_) | StateType::Constants(_) => {
             let width = if numbers.len() > 1 { numbers.len().to_string() } else { String::new() };
             return format!(
                 "float{width}({})",
@@ -77,13 +77,13 @@ fn constant(state: &State, numbers: &[(Base, u32)], version: Version) -> String 
         _ if ["StencilReadMask", "StencilWriteMask", "RenderTargetWriteMask"].contains(&state.name) => {
             return format!("byte({})", written.unwrap_or_else(|| format!("{:#04x}", word as u8)));
         }
-        Takes::Boolean => states::BOOLEAN,
-        Takes::Word(names) => names,
-        Takes::Color => &[],
+        StateType::Boolean => states::BOOLEAN,
+        StateType::Word(names) => names,
+        StateType::Color => &[],
     };
-    let ty = if state.takes == Takes::Boolean { "bool" } else { "uint" };
-    let shown = written.unwrap_or_else(|| number(Base::Uint, word));
-    match names.iter().find(|name| name.1 == word && numbers.iter().all(|it| it.0 != Base::Float)) {
+    let ty = if state.takes == StateType::Boolean { "bool" } else { "uint" };
+    let shown = written.unwrap_or_else(|| number(NumberType::Uint, word));
+    match names.iter().find(|name| name.1 == word && numbers.iter().all(|it| it.0 != NumberType::Float)) {
         Some((name, _)) => format!("{ty}({name} /* {shown} */)"),
         None => format!("{ty}({shown})"),
     }
@@ -186,16 +186,16 @@ impl Printer {
         Ok(())
     }
 
-    fn initial(&mut self, ty: &Type, initial: &[Initial]) -> Result<()> {
+    fn initial(&mut self, ty: &Type, initial: &[InitialValue]) -> Result<()> {
         let mut items = Vec::new();
         for value in initial {
             match (value, &ty.kind) {
-                (Initial::Numbers(words), &Kind::Numeric { base, .. }) => {
+                (InitialValue::Numbers(words), &Kind::Numeric { base, .. }) => {
                     items.extend(words.iter().map(|&bits| number(base, bits)))
                 }
-                (Initial::Numbers(words), _) => items.extend(words.iter().map(|bits| format!("{bits:#010x}"))),
-                (Initial::String(text), _) => items.push(format!("\"{text}\"")),
-                (Initial::Instance(name, element), _) => items.push(format!("{name}{}", subscript(*element))),
+                (InitialValue::Numbers(words), _) => items.extend(words.iter().map(|bits| format!("{bits:#010x}"))),
+                (InitialValue::String(text), _) => items.push(format!("\"{text}\"")),
+                (InitialValue::Instance(name, element), _) => items.push(format!("{name}{}", subscript(*element))),
                 _ => return self.objects(initial, ty.elements != 0),
             }
         }
@@ -207,8 +207,8 @@ impl Printer {
         Ok(())
     }
 
-    fn objects(&mut self, objects: &[Initial], is_array: bool) -> Result<()> {
-        let are_shaders = matches!(objects[0], Initial::Shader(_));
+    fn objects(&mut self, objects: &[InitialValue], is_array: bool) -> Result<()> {
+        let are_shaders = matches!(objects[0], InitialValue::Shader(_));
         self.out.push_str(if are_shaders { " = " } else { "" });
         if is_array {
             self.new_line("{");
@@ -219,8 +219,8 @@ impl Printer {
             self.out.push_str(if place == 0 { "" } else { "," });
             self.new_line("");
             match object {
-                Initial::Shader(shader) => self.shader(shader)?,
-                Initial::States(assignments) => {
+                InitialValue::Shader(shader) => self.shader(shader)?,
+                InitialValue::States(assignments) => {
                     self.out.push_str("{\n");
                     self.indented(|this| this.assignments(assignments))?;
                     self.start_line();

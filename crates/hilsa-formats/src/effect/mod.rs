@@ -45,33 +45,33 @@ impl Version {
 
 /// The type of a number. The values are those of `fx_4_0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Base {
+pub enum NumberType {
     Float = 1,
     Int,
     Uint,
     Bool,
 }
 
-pub fn as_float((base, bits): (Base, u32)) -> f32 {
+pub fn as_float((base, bits): (NumberType, u32)) -> f32 {
     match base {
-        Base::Float => f32::from_bits(bits),
-        Base::Int => bits as i32 as f32,
+        NumberType::Float => f32::from_bits(bits),
+        NumberType::Int => bits as i32 as f32,
         _ => bits as f32,
     }
 }
 
-pub fn converted(number: (Base, u32), to: Base) -> (Base, u32) {
+pub fn converted(number: (NumberType, u32), to: NumberType) -> (NumberType, u32) {
     let bits = match (number.0, to) {
-        (_, Base::Float) => as_float(number).to_bits(),
-        (_, Base::Bool) => (as_float(number) != 0.0).into(),
-        (Base::Float, _) => as_float(number) as i64 as u32,
+        (_, NumberType::Float) => as_float(number).to_bits(),
+        (_, NumberType::Bool) => (as_float(number) != 0.0).into(),
+        (NumberType::Float, _) => as_float(number) as i64 as u32,
         _ => number.1,
     };
     (to, bits)
 }
 
 /// A `D3DCOLOR`.
-pub fn packed_color(numbers: &[(Base, u32)]) -> u32 {
+pub fn packed_color(numbers: &[(NumberType, u32)]) -> u32 {
     numbers
         .iter()
         .zip([16, 8, 0, 24])
@@ -80,7 +80,7 @@ pub fn packed_color(numbers: &[(Base, u32)]) -> u32 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum NumberClass {
     Scalar = 1,
     Vector,
     Matrix,
@@ -99,7 +99,7 @@ pub mod object {
     pub const RENDER_TARGET_VIEW: u32 = 19;
     pub const DEPTH_STENCIL_VIEW: u32 = 20;
     pub const SAMPLER: u32 = 21;
-    /// Pixel, vertex, geometry, compute, hull and domain shaders, with streams and interfaces.
+    /// `fx_5_0`'s pixel, vertex, geometry, compute, hull and domain shaders, which can have streams and interfaces.
     pub const FULL_SHADERS: std::ops::RangeInclusive<u32> = 25..=30;
 }
 
@@ -113,8 +113,8 @@ mod legacy {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Numeric {
-        base: Base,
-        shape: Shape,
+        base: NumberType,
+        shape: NumberClass,
         rows: u8,
         columns: u8,
         is_column_major: bool,
@@ -134,12 +134,12 @@ pub enum Kind {
 pub struct Type {
     pub name: String,
     pub kind: Kind,
-    /// 0 if it is no array.
+    /// An array's length, or 0.
     pub elements: u32,
-    /// In a constant buffer.
+    /// The bytes that it takes in a constant buffer.
     pub size: u32,
     pub stride: u32,
-    /// Without any padding.
+    /// The bytes of its numbers, without any padding.
     pub packed_size: u32,
 }
 
@@ -163,7 +163,7 @@ impl Shader {
 
 /// A variable's initial value: all of its numbers, or one of these for each element.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Initial {
+pub enum InitialValue {
     Numbers(Vec<u32>),
     String(String),
     States(Vec<Assignment>),
@@ -180,7 +180,7 @@ pub struct Variable {
     pub has_explicit_offset: bool,
     pub is_shared: bool,
     pub annotations: Vec<Variable>,
-    pub initial: Vec<Initial>,
+    pub initial: Vec<InitialValue>,
 }
 
 impl Variable {
@@ -204,7 +204,7 @@ pub struct Buffer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    Constant(Vec<(Base, u32)>),
+    Constant(Vec<(NumberType, u32)>),
     /// A variable or one of its elements. An object's code is as in [`Kind::Object`].
     Variable {
         name: String,
@@ -234,21 +234,21 @@ pub struct Assignment {
     pub index: u32,
     pub value: Value,
     /// Only `fx_2_0` records this, for a constant or an expression.
-    pub layout: Option<Layout>,
+    pub layout: Option<StateLayout>,
 }
 
 /// The type of a state's numbers. A vector is a matrix of one column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    pub base: Base,
+pub struct StateLayout {
+    pub base: NumberType,
     pub rows: u32,
     pub columns: u32,
-    /// 0 if it is no array.
+    /// An array's length, or 0.
     pub elements: u32,
 }
 
-impl Layout {
-    pub const fn vector(base: Base, length: u32) -> Self {
+impl StateLayout {
+    pub const fn vector(base: NumberType, length: u32) -> Self {
         Self { base, rows: length, columns: 1, elements: 0 }
     }
 
@@ -288,10 +288,10 @@ pub struct Group {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Effect {
     pub version: Version,
-    /// Its shared variables are those of a pool.
+    /// Whether it is a child effect, which leaves its `shared` variables to an effect pool.
     pub is_child: bool,
     pub buffers: Vec<Buffer>,
-    /// Those in no buffer: objects and interfaces, and in `fx_2_0` all.
+    /// The variables that are in no buffer: objects and interfaces, or in `fx_2_0` every variable.
     pub variables: Vec<Variable>,
     pub groups: Vec<Group>,
 }

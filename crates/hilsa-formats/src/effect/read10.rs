@@ -1,7 +1,7 @@
 //! Reading `fx_4_0` to `fx_5_0`.
 
 use super::heap::{Heap, repeat};
-use super::states::{self, Takes};
+use super::states::{self, StateType};
 use super::*;
 use crate::bytes::Reader;
 
@@ -13,8 +13,10 @@ struct Parser<'a> {
     records: Reader<'a>,
 }
 
-fn base_of(code: u32) -> Option<Base> {
-    [Base::Float, Base::Int, Base::Uint, Base::Bool].into_iter().find(|&base| base as u32 == code)
+fn base_of(code: u32) -> Option<NumberType> {
+    [NumberType::Float, NumberType::Int, NumberType::Uint, NumberType::Bool]
+        .into_iter()
+        .find(|&base| base as u32 == code)
 }
 
 /// `reader` stands after the version.
@@ -50,7 +52,9 @@ impl Parser<'_> {
         let kind = match class {
             1 => {
                 let bits = reader.u32()?;
-                let shape = [Shape::Scalar, Shape::Vector, Shape::Matrix].into_iter().find(|&it| it as u32 == bits & 7);
+                let shape = [NumberClass::Scalar, NumberClass::Vector, NumberClass::Matrix]
+                    .into_iter()
+                    .find(|&it| it as u32 == bits & 7);
                 let (shape, base) =
                     shape.zip(base_of(bits >> 3 & 31)).ok_or_else(|| reader.error("unknown type of number"))?;
                 let (rows, columns) = ((bits >> 8 & 7) as u8, (bits >> 11 & 7) as u8);
@@ -80,8 +84,12 @@ impl Parser<'_> {
         Ok(Variable::new(self.heap.string(name)?, String::new(), self.ty(ty, 0)?))
     }
 
-    fn numbers(&self, offset: u32, ty: &Type) -> Result<Vec<Initial>> {
-        Ok(if offset == 0 { Vec::new() } else { vec![Initial::Numbers(self.heap.words(offset, ty.packed_size / 4)?)] })
+    fn numbers(&self, offset: u32, ty: &Type) -> Result<Vec<InitialValue>> {
+        Ok(if offset == 0 {
+            Vec::new()
+        } else {
+            vec![InitialValue::Numbers(self.heap.words(offset, ty.packed_size / 4)?)]
+        })
     }
 
     fn annotations(&mut self) -> Result<Vec<Variable>> {
@@ -120,20 +128,22 @@ impl Parser<'_> {
         Ok(Variable { semantic, is_shared, initial, annotations: self.local_annotations(is_shared)?, ..variable })
     }
 
-    fn initial_objects(&mut self, ty: &Type) -> Result<Vec<Initial>> {
+    fn initial_objects(&mut self, ty: &Type) -> Result<Vec<InitialValue>> {
         use object::*;
         let (Kind::Object(code), count) = (&ty.kind, ty.elements.max(1)) else { return Ok(Vec::new()) };
         let words = match *code {
-            STRING => return repeat(count, || self.string().map(Initial::String)),
+            STRING => return repeat(count, || self.string().map(InitialValue::String)),
             BLEND_STATE | DEPTH_STENCIL_STATE | RASTERIZER_STATE | SAMPLER => {
-                return repeat(count, || self.records.u32().and_then(|it| self.assignments(it)).map(Initial::States));
+                return repeat(count, || {
+                    self.records.u32().and_then(|it| self.assignments(it)).map(InitialValue::States)
+                });
             }
             PIXEL_SHADER | VERTEX_SHADER | GEOMETRY_SHADER => 1,
             GEOMETRY_SHADER_WITH_OUTPUT => 2,
             code if FULL_SHADERS.contains(&code) => 9,
             _ => return Ok(Vec::new()),
         };
-        repeat(count, || repeat(words, || self.records.u32()).and_then(|it| self.shader(it)).map(Initial::Shader))
+        repeat(count, || repeat(words, || self.records.u32()).and_then(|it| self.shader(it)).map(InitialValue::Shader))
     }
 
     fn instances(&self, offset: u32, count: u32) -> Result<Vec<(String, Option<u32>)>> {
@@ -144,7 +154,7 @@ impl Parser<'_> {
         })
     }
 
-    /// From the start of a shader's longest record.
+    /// Reads a shader from its record. Each shorter form of that is the start of the longest, which has nine words.
     fn shader(&self, mut words: Vec<u32>) -> Result<Shader> {
         let is_short = words.len() < 9;
         words.resize(9, 0);
@@ -160,7 +170,7 @@ impl Parser<'_> {
     fn interface(&mut self) -> Result<Variable> {
         let (variable, [default, _]) = (self.name_and_type()?, self.records.words()?);
         let instances = self.instances(default, if default == 0 { 0 } else { variable.ty.elements.max(1) })?;
-        let initial = instances.into_iter().map(|(name, element)| Initial::Instance(name, element)).collect();
+        let initial = instances.into_iter().map(|(name, element)| InitialValue::Instance(name, element)).collect();
         Ok(Variable { initial, annotations: self.annotations()?, ..variable })
     }
 
@@ -169,7 +179,7 @@ impl Parser<'_> {
             let [state, index, kind, offset] = self.records.words()?;
             let known = states::table(self.version).get(state as usize);
             let known = known.ok_or_else(|| self.records.error(format!("unknown state {state}")))?;
-            let code = if let Takes::Object(code) = known.takes { code } else { 0 };
+            let code = if let StateType::Object(code) = known.takes { code } else { 0 };
             Ok(Assignment { state, index, value: self.value(kind, offset, code)?, layout: None })
         })
     }

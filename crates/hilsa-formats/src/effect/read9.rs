@@ -2,28 +2,29 @@
 
 use super::heap::{Heap, repeat, text};
 use super::legacy::{SAMPLERS, SHADERS, STRING};
-use super::states::{self, Takes};
+use super::states::{self, StateType};
 use super::*;
 use crate::bytes::Reader;
 use rustc_hash::FxHashMap;
 
 const NONE: u32 = u32::MAX;
-/// By `D3DXPARAMETER_TYPE`.
+/// The name of each `D3DXPARAMETER_TYPE`, in the order of their numbers.
 #[rustfmt::skip]
 const TYPE_NAMES: [&str; 17] = [
     "void", "bool", "int", "float", "string", "texture", "texture1D", "texture2D", "texture3D", "textureCUBE",
     "sampler", "sampler1D", "sampler2D", "sampler3D", "samplerCUBE", "PixelShader", "VertexShader",
 ];
 
-/// The technique, the pass or parameter, the element, and the state's place in its block.
-type Owner = [u32; 4];
+/// Which state some data belongs to: the technique, the pass or parameter, the element, and the state's place in its
+/// block.
+type StateAddress = [u32; 4];
 
 struct Parser<'a> {
     heap: Heap<'a>,
     records: Reader<'a>,
     objects: FxHashMap<u32, &'a [u8]>,
     /// What each state's data is, and that data.
-    states: FxHashMap<Owner, (u32, &'a [u8])>,
+    states: FxHashMap<StateAddress, (u32, &'a [u8])>,
 }
 
 fn sized<'a>(reader: &mut Reader<'a>) -> Result<&'a [u8]> {
@@ -68,16 +69,19 @@ impl Parser<'_> {
             0..=3 => {
                 let [first, second] = reader.words()?.map(|count: u32| count.min(u8::MAX.into()) as u8);
                 let (shape, rows, columns) = match class {
-                    0 => (Shape::Scalar, 1, 1),
-                    1 => (Shape::Vector, second, first),
-                    _ => (Shape::Matrix, first, second),
+                    0 => (NumberClass::Scalar, 1, 1),
+                    1 => (NumberClass::Vector, second, first),
+                    _ => (NumberClass::Matrix, first, second),
                 };
                 match shape {
-                    Shape::Scalar => {}
-                    Shape::Vector => put!(type_name, "{columns}"),
-                    Shape::Matrix => put!(type_name, "{rows}x{columns}"),
+                    NumberClass::Scalar => {}
+                    NumberClass::Vector => put!(type_name, "{columns}"),
+                    NumberClass::Matrix => put!(type_name, "{rows}x{columns}"),
                 }
-                let base = [Base::Bool, Base::Int].get(code.wrapping_sub(1) as usize).copied().unwrap_or(Base::Float);
+                let base = [NumberType::Bool, NumberType::Int]
+                    .get(code.wrapping_sub(1) as usize)
+                    .copied()
+                    .unwrap_or(NumberType::Float);
                 let kind = Kind::Numeric { base, shape, rows, columns, is_column_major: class == 3 };
                 (kind, 4 * u32::from(rows) * u32::from(columns))
             }
@@ -99,20 +103,20 @@ impl Parser<'_> {
     fn variable(&self, [ty, value]: [u32; 2], number: u32) -> Result<Variable> {
         let variable = self.declaration(&mut self.heap.at(ty)?, 0)?;
         let Kind::Object(code) = variable.ty.kind else {
-            let initial = vec![Initial::Numbers(self.heap.words(value, variable.ty.packed_size / 4)?)];
+            let initial = vec![InitialValue::Numbers(self.heap.words(value, variable.ty.packed_size / 4)?)];
             return Ok(Variable { initial, ..variable });
         };
         let (mut reader, mut initial) = (self.heap.at(value)?, Vec::new());
         for element in 0..variable.ty.elements.max(1) {
             let word = reader.u32()?;
             let data = self.objects.get(&word).copied().unwrap_or_default();
-            self.heap.spend(size_of::<Initial>() + data.len())?;
+            self.heap.spend(size_of::<InitialValue>() + data.len())?;
             if SAMPLERS.contains(&code) {
-                initial.push(Initial::States(self.assignments(&mut reader, word, [NONE, number, element])?));
+                initial.push(InitialValue::States(self.assignments(&mut reader, word, [NONE, number, element])?));
             } else if SHADERS.contains(&code) {
-                initial.push(Initial::Shader(Shader { code: data.to_vec(), ..Shader::default() }));
+                initial.push(InitialValue::Shader(Shader { code: data.to_vec(), ..Shader::default() }));
             } else if code == STRING {
-                initial.push(Initial::String(text(data)));
+                initial.push(InitialValue::String(text(data)));
             }
         }
         Ok(Variable { initial, ..variable })
@@ -155,7 +159,7 @@ impl Parser<'_> {
             let value = self.value(known.takes, &ty, value, [a, b, c, number])?;
             let layout = match ty.kind {
                 Kind::Numeric { base, rows, columns, .. } => {
-                    Some(Layout { base, rows: rows.into(), columns: columns.into(), elements: ty.elements })
+                    Some(StateLayout { base, rows: rows.into(), columns: columns.into(), elements: ty.elements })
                 }
                 _ => None,
             };
@@ -164,15 +168,15 @@ impl Parser<'_> {
         (0..count).map(assignment).collect()
     }
 
-    fn value(&self, takes: Takes, ty: &Type, offset: u32, owner: Owner) -> Result<Value> {
+    fn value(&self, takes: StateType, ty: &Type, offset: u32, owner: StateAddress) -> Result<Value> {
         let code = if let Kind::Object(code) = ty.kind { code } else { 0 };
         let Some(&(usage, data)) = self.states.get(&owner) else {
-            let Kind::Numeric { base, .. } = ty.kind else { return Ok(Value::Constant(vec![(Base::Int, 0)])) };
+            let Kind::Numeric { base, .. } = ty.kind else { return Ok(Value::Constant(vec![(NumberType::Int, 0)])) };
             let words = self.heap.words(offset, ty.packed_size / 4)?;
             return Ok(Value::Constant(words.into_iter().map(|word| (base, word)).collect()));
         };
         Ok(match (usage, takes) {
-            (0, Takes::Object(_)) => Value::Shader(Shader { code: data.to_vec(), ..Shader::default() }),
+            (0, StateType::Object(_)) => Value::Shader(Shader { code: data.to_vec(), ..Shader::default() }),
             (0, _) => Value::Expression(data.to_vec()),
             (1, _) => Value::Variable { name: text(data), code, element: None },
             _ => {

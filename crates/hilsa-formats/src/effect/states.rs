@@ -1,37 +1,37 @@
 //! The states that passes and state objects set. A state's number is its place in its table.
 
-use super::{Base, Version, object};
-use Takes::*;
+use super::{NumberType, Version, object};
+use StateType::*;
 
 pub type Names = &'static [(&'static str, u32)];
 
 /// What a state is set to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Takes {
+pub enum StateType {
     Boolean,
     /// An integer, which may have one of these names.
     Word(Names),
     /// An integer, or floats to be packed into one.
     Color,
     Floats(u32),
-    /// Any number of numbers.
-    Constants(Base),
+    /// Values for a shader's constant registers, of which there may be any number.
+    Constants(NumberType),
     /// The code is as in [`Kind::Object`](super::Kind).
     Object(u32),
 }
 
-impl Takes {
+impl StateType {
     /// Whether the state is one integer. Four numbers given for it are packed as a colour.
     pub fn is_word(self) -> bool {
         matches!(self, Boolean | Word(_) | Color)
     }
 
     /// The type of its numbers.
-    pub fn base(self) -> Base {
+    pub fn base(self) -> NumberType {
         match self {
-            Floats(_) => Base::Float,
+            Floats(_) => NumberType::Float,
             Constants(base) => base,
-            _ => Base::Int,
+            _ => NumberType::Int,
         }
     }
 }
@@ -39,7 +39,7 @@ impl Takes {
 #[derive(Clone, Copy, Debug)]
 pub struct State {
     pub name: &'static str,
-    pub takes: Takes,
+    pub takes: StateType,
     /// How many indices it has.
     pub count: u32,
 }
@@ -103,11 +103,11 @@ pub fn find(version: Version, owner: Option<u32>, name: &str) -> Option<(u32, &'
 
 const ANY: u32 = u32::MAX;
 
-const fn one(name: &'static str, takes: Takes) -> State {
+const fn one(name: &'static str, takes: StateType) -> State {
     many(name, takes, 1)
 }
 
-const fn many(name: &'static str, takes: Takes, count: u32) -> State {
+const fn many(name: &'static str, takes: StateType, count: u32) -> State {
     State { name, takes, count }
 }
 
@@ -167,21 +167,21 @@ const DIRECT3D_9: [State; 179] = [
     many("LightAttenuation1", Floats(1), ANY), many("LightAttenuation2", Floats(1), ANY),
     many("LightTheta", Floats(1), ANY), many("LightPhi", Floats(1), ANY), many("LightEnable", Boolean, ANY),
     one("VertexShader", Object(16)), one("PixelShader", Object(15)),
-    many("VertexShaderConstantF", Constants(Base::Float), ANY),
-    many("VertexShaderConstantB", Constants(Base::Bool), ANY),
-    many("VertexShaderConstantI", Constants(Base::Int), ANY),
-    many("VertexShaderConstant", Constants(Base::Float), ANY),
-    many("VertexShaderConstant1", Constants(Base::Float), ANY),
-    many("VertexShaderConstant2", Constants(Base::Float), ANY),
-    many("VertexShaderConstant3", Constants(Base::Float), ANY),
-    many("VertexShaderConstant4", Constants(Base::Float), ANY),
-    many("PixelShaderConstantF", Constants(Base::Float), ANY),
-    many("PixelShaderConstantB", Constants(Base::Bool), ANY), many("PixelShaderConstantI", Constants(Base::Int), ANY),
-    many("PixelShaderConstant", Constants(Base::Float), ANY),
-    many("PixelShaderConstant1", Constants(Base::Float), ANY),
-    many("PixelShaderConstant2", Constants(Base::Float), ANY),
-    many("PixelShaderConstant3", Constants(Base::Float), ANY),
-    many("PixelShaderConstant4", Constants(Base::Float), ANY), many("Texture", Object(5), 261),
+    many("VertexShaderConstantF", Constants(NumberType::Float), ANY),
+    many("VertexShaderConstantB", Constants(NumberType::Bool), ANY),
+    many("VertexShaderConstantI", Constants(NumberType::Int), ANY),
+    many("VertexShaderConstant", Constants(NumberType::Float), ANY),
+    many("VertexShaderConstant1", Constants(NumberType::Float), ANY),
+    many("VertexShaderConstant2", Constants(NumberType::Float), ANY),
+    many("VertexShaderConstant3", Constants(NumberType::Float), ANY),
+    many("VertexShaderConstant4", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstantF", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstantB", Constants(NumberType::Bool), ANY), many("PixelShaderConstantI", Constants(NumberType::Int), ANY),
+    many("PixelShaderConstant", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstant1", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstant2", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstant3", Constants(NumberType::Float), ANY),
+    many("PixelShaderConstant4", Constants(NumberType::Float), ANY), many("Texture", Object(5), 261),
     many("AddressU", Word(ADDRESS9), 261), many("AddressV", Word(ADDRESS9), 261),
     many("AddressW", Word(ADDRESS9), 261), many("BorderColor", Color, 261), many("MagFilter", Word(FILTER9), 261),
     many("MinFilter", Word(FILTER9), 261), many("MipFilter", Word(FILTER9), 261),

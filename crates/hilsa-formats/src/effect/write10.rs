@@ -88,7 +88,7 @@ impl Writer {
     }
 
     fn numbers(&mut self, variable: &Variable) -> u32 {
-        if let Some(Initial::Numbers(numbers)) = variable.initial.first() { self.words(numbers) } else { 0 }
+        if let Some(InitialValue::Numbers(numbers)) = variable.initial.first() { self.words(numbers) } else { 0 }
     }
 
     fn annotations(&mut self, annotations: &[Variable]) {
@@ -148,10 +148,10 @@ impl Writer {
         let null = Shader::default();
         for element in 0..variable.ty.elements.max(1) as usize {
             let initial = variable.initial.get(element);
-            let shader = if let Some(Initial::Shader(shader)) = initial { shader } else { &null };
+            let shader = if let Some(InitialValue::Shader(shader)) = initial { shader } else { &null };
             let words = match (code, initial) {
-                (STRING, Some(Initial::String(text))) => vec![self.string(text)],
-                (_, Some(Initial::States(assignments))) => {
+                (STRING, Some(InitialValue::String(text))) => vec![self.string(text)],
+                (_, Some(InitialValue::States(assignments))) => {
                     self.record(&[assignments.len() as u32]);
                     self.assignments(assignments);
                     continue;
@@ -172,7 +172,7 @@ impl Writer {
         if words.is_empty() { 0 } else { self.words(&words) }
     }
 
-    /// The longest record of a shader. The others are the start of it.
+    /// A shader's record in its longest form. Each shorter form is the start of this.
     fn shader(&mut self, shader: &Shader) -> [u32; 9] {
         let code = self.blob(&shader.code);
         let [a, b, c, d] = std::array::from_fn(|stream| shader.streams.get(stream).map_or(0, |text| self.string(text)));
@@ -223,7 +223,7 @@ impl Writer {
     fn interface(&mut self, variable: &Variable) {
         self.name_and_type(variable);
         let instances = variable.initial.iter().filter_map(|initial| {
-            if let Initial::Instance(name, element) = initial { Some((name, *element)) } else { None }
+            if let InitialValue::Instance(name, element) = initial { Some((name, *element)) } else { None }
         });
         let default = self.instances(instances);
         self.record(&[default, 0]);
@@ -231,7 +231,7 @@ impl Writer {
     }
 }
 
-/// How many elements the variables that `counts` have in all.
+/// The total number of elements of the variables whose kind `counts` accepts.
 fn elements<'a>(variables: impl IntoIterator<Item = &'a Variable>, counts: impl Fn(&Kind) -> bool) -> u32 {
     variables.into_iter().filter(|variable| counts(&variable.ty.kind)).map(|variable| variable.ty.elements.max(1)).sum()
 }

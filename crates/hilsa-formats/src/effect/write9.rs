@@ -2,7 +2,7 @@
 //! objects' data.
 
 use super::legacy::{SAMPLERS, SHADERS};
-use super::states::{self, Takes};
+use super::states::{self, StateType};
 use super::*;
 use crate::bytes::to_bytes;
 
@@ -31,11 +31,11 @@ fn terminated(text: &str) -> Vec<u8> {
     [text.as_bytes(), &[0]].concat()
 }
 
-fn base_code(base: Base) -> u32 {
+fn base_code(base: NumberType) -> u32 {
     match base {
-        Base::Bool => 1,
-        Base::Int | Base::Uint => 2,
-        Base::Float => 3,
+        NumberType::Bool => 1,
+        NumberType::Int | NumberType::Uint => 2,
+        NumberType::Float => 3,
     }
 }
 
@@ -61,7 +61,9 @@ impl Writer {
         match variable.ty.kind {
             Kind::Numeric { base, shape, rows, columns, .. } => {
                 words.extend(head(base_code(base), shape as u32 - 1));
-                words.extend(if shape == Shape::Matrix { [rows, columns] } else { [columns, rows] }.map(u32::from));
+                words.extend(
+                    if shape == NumberClass::Matrix { [rows, columns] } else { [columns, rows] }.map(u32::from),
+                );
             }
             Kind::Object(code) => words.extend(head(code, OBJECT_CLASS)),
             Kind::Struct { ref members, .. } => {
@@ -84,22 +86,22 @@ impl Writer {
                     self.object(code, variable.initial.get(element as usize), [NONE, number, element], &mut words);
                 }
             }
-            (_, Some(Initial::Numbers(numbers))) => words.clone_from(numbers),
+            (_, Some(InitialValue::Numbers(numbers))) => words.clone_from(numbers),
             _ => words.resize(variable.ty.packed_size as usize / 4, 0),
         }
         [ty, self.add(&to_bytes(&words))]
     }
 
-    fn object(&mut self, code: u32, initial: Option<&Initial>, owner: [u32; 3], words: &mut Vec<u32>) {
+    fn object(&mut self, code: u32, initial: Option<&InitialValue>, owner: [u32; 3], words: &mut Vec<u32>) {
         self.handles += u32::from(SAMPLERS.contains(&code) || SHADERS.contains(&code));
         let data = match initial {
-            Some(Initial::States(states)) => {
+            Some(InitialValue::States(states)) => {
                 words.push(states.len() as u32);
                 return self.assignments(states, owner, words);
             }
             _ if SAMPLERS.contains(&code) => return words.push(0),
-            Some(Initial::String(text)) => terminated(text),
-            Some(Initial::Shader(shader)) => shader.code.clone(),
+            Some(InitialValue::String(text)) => terminated(text),
+            Some(InitialValue::Shader(shader)) => shader.code.clone(),
             _ => Vec::new(),
         };
         let id = self.new_object();
@@ -123,9 +125,13 @@ impl Writer {
 
     /// A state's type and value, and any data with what it is: 0 code, 1 a name, 2 a name and code that indexes it.
     #[allow(clippy::type_complexity)]
-    fn state_value(&mut self, takes: Takes, assignment: &Assignment) -> (Vec<u32>, Vec<u32>, Option<(u32, Vec<u8>)>) {
-        let class = MATRIX_CLASS + u32::from(matches!(takes, Takes::Constants(_)));
-        let layout = assignment.layout.unwrap_or(Layout::vector(Base::Int, 1));
+    fn state_value(
+        &mut self,
+        takes: StateType,
+        assignment: &Assignment,
+    ) -> (Vec<u32>, Vec<u32>, Option<(u32, Vec<u8>)>) {
+        let class = MATRIX_CLASS + u32::from(matches!(takes, StateType::Constants(_)));
+        let layout = assignment.layout.unwrap_or(StateLayout::vector(NumberType::Int, 1));
         let numeric = vec![base_code(layout.base), class, 0, 0, layout.elements, layout.rows, layout.columns];
         let (code, data) = match &assignment.value {
             Value::Constant(constants) => {
@@ -142,7 +148,9 @@ impl Writer {
                 name.resize(name.len().next_multiple_of(4), 0);
                 (*code, (2, [sized(&name), index.clone()].concat()))
             }
-            Value::Shader(shader) => (if let Takes::Object(code) = takes { code } else { 0 }, (0, shader.code.clone())),
+            Value::Shader(shader) => {
+                (if let StateType::Object(code) = takes { code } else { 0 }, (0, shader.code.clone()))
+            }
         };
         self.handles += u32::from(SHADERS.contains(&code));
         let id = if SAMPLERS.contains(&code) { 0 } else { self.new_object() };

@@ -17,8 +17,13 @@ pub(super) fn print(out: &mut String, program: &Program, exact: bool) {
             depth = depth.saturating_sub(1);
         }
         put!(out, "{:1$}", "", 2 * depth.min(MAX_INDENT));
-        let mut line =
-            Line { out, instruction, ranges: program.version.has_ranges(), exact, words: &instruction.words };
+        let mut line = InstructionPrinter {
+            out,
+            instruction,
+            ranges: program.version.has_ranges(),
+            exact,
+            words: &instruction.words,
+        };
         line.print();
         out.push('\n');
         depth += usize::from(matches!(opcode, Opcode::If | Opcode::Else | Opcode::Loop | Opcode::Switch));
@@ -33,7 +38,7 @@ fn join<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl Fn(T)
     items.into_iter().map(text).collect::<Vec<_>>().join(separator)
 }
 
-struct Line<'a> {
+struct InstructionPrinter<'a> {
     out: &'a mut String,
     instruction: &'a Instruction,
     ranges: bool,
@@ -42,7 +47,7 @@ struct Line<'a> {
     words: &'a [u32],
 }
 
-impl Line<'_> {
+impl InstructionPrinter<'_> {
     fn print(&mut self) {
         if self.instruction.opcode == Opcode::CustomData {
             return self.custom_data();

@@ -7,7 +7,7 @@ use crate::signature::{self, Element, MinPrecision, SignatureKind, SystemValue};
 use crate::sm4::{Program, ProgramType, control};
 use crate::statistics::{Statistic, Statistics};
 
-/// In the order of the bits.
+/// What the listing says of each feature, in the order of their bits.
 pub(crate) const FEATURES: [&str; 14] = [
     "Double-precision floating point",
     "Raw and Structured buffers",

@@ -34,7 +34,7 @@ impl<'a> Definitions<'a> {
         let bindings =
             header.table(bindings, binding_count, 4 * sizes.binding as u32, |record| binding(record, version))?;
         let mut layouts =
-            Layouts { sizes, types: Vec::new(), shapes: Vec::new(), seen: FxHashMap::default(), nodes: 0 };
+            TypeReader { sizes, types: Vec::new(), tree_sizes: Vec::new(), seen: FxHashMap::default(), nodes: 0 };
         let buffer_count = if with_buffers { buffer_count } else { 0 };
         let buffers =
             header.table(buffers, buffer_count, 4 * RecordSizes::BUFFER as u32, |record| layouts.buffer(record))?;
@@ -54,21 +54,21 @@ fn binding<'a>(record: &mut Reader<'a>, version: Version) -> Result<Binding<'a>>
 
 /// The extent of a type's tree.
 #[derive(Clone, Copy)]
-struct Shape {
+struct TreeSize {
     nodes: usize,
     depth: usize,
 }
 
-struct Layouts<'a> {
+struct TypeReader<'a> {
     sizes: RecordSizes,
     types: Vec<Type<'a>>,
-    shapes: Vec<Shape>,
+    tree_sizes: Vec<TreeSize>,
     seen: FxHashMap<u32, TypeId>,
-    /// In the trees of all variables so far.
+    /// How many nodes the types of all variables so far have, with shared types counted at each use.
     nodes: usize,
 }
 
-impl<'a> Layouts<'a> {
+impl<'a> TypeReader<'a> {
     fn buffer(&mut self, record: &mut Reader<'a>) -> Result<Buffer<'a>> {
         let name = record.string()?;
         let [count, variables, size, flags, kind] = record.words()?;
@@ -83,7 +83,7 @@ impl<'a> Layouts<'a> {
         let name = record.string()?.into();
         let [offset, size, flags, ty, default] = record.words()?;
         let ty = self.ty(record, ty, 0)?;
-        self.nodes += self.shapes[ty].nodes;
+        self.nodes += self.tree_sizes[ty].nodes;
         if self.nodes > MAX_TYPE_NODES {
             return Err(record.error("the buffers have too many members"));
         }
@@ -102,16 +102,19 @@ impl<'a> Layouts<'a> {
             return Err(record.error("types are nested too deeply, or contain themselves"));
         }
         let ty = self.type_record(&mut record, depth + 1)?;
-        let mut shape = Shape { nodes: 1, depth: 0 };
+        let mut tree_size = TreeSize { nodes: 1, depth: 0 };
         let related = ty.pointee.iter().chain(&ty.base_class).chain(&ty.interfaces);
-        for inner in ty.members.iter().map(|member| &member.ty).chain(related).map(|&id| self.shapes[id]) {
-            shape = Shape { nodes: shape.nodes.saturating_add(inner.nodes), depth: shape.depth.max(inner.depth + 1) };
+        for inner in ty.members.iter().map(|member| &member.ty).chain(related).map(|&id| self.tree_sizes[id]) {
+            tree_size = TreeSize {
+                nodes: tree_size.nodes.saturating_add(inner.nodes),
+                depth: tree_size.depth.max(inner.depth + 1),
+            };
         }
-        if shape.nodes > MAX_TYPE_NODES || shape.depth > MAX_TYPE_DEPTH {
+        if tree_size.nodes > MAX_TYPE_NODES || tree_size.depth > MAX_TYPE_DEPTH {
             return Err(record.error("a type is too large"));
         }
         self.seen.insert(offset, self.types.len());
-        self.shapes.push(shape);
+        self.tree_sizes.push(tree_size);
         self.types.push(ty);
         Ok(self.types.len() - 1)
     }

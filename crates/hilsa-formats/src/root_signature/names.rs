@@ -26,7 +26,7 @@ pub(super) const DATA_FLAGS: Names = &[
     (flags::DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS, "DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS"),
 ];
 
-/// A filter is one of these and then one of [`FILTERS`].
+/// A filter's name is one of these prefixes, followed by one of [`FILTERS`].
 pub(super) const REDUCTIONS: Names =
     &[(0, "FILTER_"), (0x80, "FILTER_COMPARISON_"), (0x100, "FILTER_MINIMUM_"), (0x180, "FILTER_MAXIMUM_")];
 

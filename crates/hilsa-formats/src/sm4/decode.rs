@@ -95,7 +95,7 @@ impl<'a> Decoder<'a> {
         if opcode == Opcode::FCall {
             out.words.push(body.next()?);
         }
-        // In place: an operand that is made byte by byte and then moved stalls the processor.
+        // The operand is decoded in place, since writing one byte by byte and then moving it stalls the processor.
         out.operands.truncate(operand_count);
         for _ in out.operands.len()..operand_count.min(body.rest.len() + 1) {
             out.operands.push(Operand::NULL);
@@ -145,21 +145,21 @@ fn extension(token: u32, out: &mut Instruction) -> Option<()> {
 
 /// An operand's first token, and its offset.
 #[derive(Clone, Copy)]
-struct Head(u32, usize);
+struct OperandToken(u32, usize);
 
-impl Head {
+impl OperandToken {
     #[cold]
     fn has(self, what: &str) -> Error {
         Error::new(self.1, format!("the operand {:#x} has {what}", self.0))
     }
 }
 
-/// Reads an operand. If some index is not a plain number, it stops before the indices and gives its head.
+/// Reads an operand. If some index is not a plain number, it stops before the indices and gives its token.
 #[inline(always)]
-fn operand(body: &mut Tokens, out: &mut Operand) -> Result<Option<Head>> {
+fn operand(body: &mut Tokens, out: &mut Operand) -> Result<Option<OperandToken>> {
     let start = body.offset();
     let token = body.next()?;
-    let head = Head(token, start);
+    let head = OperandToken(token, start);
     *out = Operand::NULL;
     out.file = File::from_code(token >> 12 & 0xff).ok_or_else(|| head.has("an unknown register type"))?;
     let selection = (token >> 4) as u8;
@@ -195,7 +195,7 @@ fn operand(body: &mut Tokens, out: &mut Operand) -> Result<Option<Head>> {
 }
 
 #[inline(never)]
-fn relative_indices<'a>(mut body: Tokens<'a>, head: Head, out: &mut Operand) -> Result<Tokens<'a>> {
+fn relative_indices<'a>(mut body: Tokens<'a>, head: OperandToken, out: &mut Operand) -> Result<Tokens<'a>> {
     for index in 0..usize::from(out.index_count) {
         let form = head.0 >> (22 + 3 * index) & 7;
         match form {

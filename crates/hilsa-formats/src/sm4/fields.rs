@@ -232,7 +232,7 @@ pub mod control {
     pub const SHADER_EXTENSIONS: u32 = 1 << 18;
     pub const ALL_RESOURCES_BOUND: u32 = 1 << 19;
 
-    /// Custom data has one of these as its whole controls.
+    /// The classes of custom data. Such an instruction's controls are its class and nothing else.
     pub const COMMENT: u32 = 0;
     pub const IMMEDIATE_CONSTANT_BUFFER: u32 = 3 << 11;
     pub const MESSAGE: u32 = 4 << 11;

@@ -4,7 +4,7 @@ use crate::signature::MinPrecision;
 /// Which components of a register an operand takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Components {
-    /// The register holds no data.
+    /// None, because the register holds no numbers, as a sampler or a label does not.
     None,
     /// The register holds one value.
     Scalar,

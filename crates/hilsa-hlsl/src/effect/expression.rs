@@ -4,20 +4,20 @@ use super::{EffectBuilder, State};
 use crate::ast::*;
 use crate::diagnostics::Result;
 use crate::types::{Base, NumericClass};
-use hilsa_formats::effect::states::Takes;
-use hilsa_formats::effect::{self as format, Layout, Value, Version};
+use hilsa_formats::effect::states::StateType;
+use hilsa_formats::effect::{self as format, StateLayout, Value, Version};
 
 impl EffectBuilder<'_> {
     /// The value of a state that takes numbers.
-    pub(super) fn varying(&mut self, state: &State, takes: Takes) -> Result<(Value, Option<Layout>)> {
+    pub(super) fn varying(&mut self, state: &State, takes: StateType) -> Result<(Value, Option<StateLayout>)> {
         let layout = self.layout(state, takes)?;
         if self.version == Version::V2_0 {
             // Direct3D 9's runtime converts the numbers itself.
             return Ok((Value::Expression(self.expression(&state.values, Base::Float, Some(layout))?), Some(layout)));
         }
         let (count, base, bases) = match takes {
-            Takes::Floats(count) => (count, Base::Float, &[format::Base::Float][..]),
-            _ => (1, Base::Uint, &[format::Base::Int, format::Base::Uint][..]),
+            StateType::Floats(count) => (count, Base::Float, &[format::NumberType::Float][..]),
+            _ => (1, Base::Uint, &[format::NumberType::Int, format::NumberType::Uint][..]),
         };
         let value = match self.uniform_name(state.values[0]) {
             Some(name) if state.values.len() == 1 && layout.count() == count && bases.contains(&layout.base) => {
@@ -51,7 +51,7 @@ impl EffectBuilder<'_> {
     }
 
     /// Code for the numbers of `values` as `base`. Without a layout it puts them one after another.
-    fn expression(&mut self, values: &[ExprId], base: Base, layout: Option<Layout>) -> Result<Vec<u8>> {
+    fn expression(&mut self, values: &[ExprId], base: Base, layout: Option<StateLayout>) -> Result<Vec<u8>> {
         let at = self.program[values[0]].at;
         let lowered = crate::lower::state_expression(self.context.reborrow(), values, base, self.version)?;
         let mut module = crate::optimize(self.context.reborrow(), lowered, at)?;

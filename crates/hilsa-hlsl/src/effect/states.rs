@@ -7,8 +7,10 @@ use crate::diagnostics::{Error, Result};
 use crate::lower::Shader;
 use crate::types::{NumericClass, ObjectKind, Type};
 use hilsa_formats::assembler::Rules;
-use hilsa_formats::effect::states::{self, Takes};
-use hilsa_formats::effect::{self as format, Assignment, Base, Layout, Value, Version, converted, packed_color};
+use hilsa_formats::effect::states::{self, StateType};
+use hilsa_formats::effect::{
+    self as format, Assignment, NumberType, StateLayout, Value, Version, converted, packed_color,
+};
 
 impl EffectBuilder<'_> {
     /// `owner` is the code of the object, or `None` for a pass. A state that is set twice keeps its last value.
@@ -34,7 +36,8 @@ impl EffectBuilder<'_> {
         let Some((number, known)) = states::find(self.version, owner, name) else {
             return self.fail(state.at, Error::unknown_state(name));
         };
-        let is_per_target = matches!(known.takes, Takes::Word([_, ..])) && owner == Some(format::object::BLEND_STATE);
+        let is_per_target =
+            matches!(known.takes, StateType::Word([_, ..])) && owner == Some(format::object::BLEND_STATE);
         let indices = if is_per_target && self.version == Version::V4_0 { 0 } else { known.count };
         if state.index.is_some_and(|index| index >= indices) {
             return self.fail(state.at, Error::state_index_out_of_range(name));
@@ -43,8 +46,8 @@ impl EffectBuilder<'_> {
         let (value, layout) = match (known.takes, &state.values[..]) {
             // FXC leaves a stage's sampler as it is.
             (_, &[value]) if known.name == "Sampler" && program[value].ty == Type::Null => return Ok(Vec::new()),
-            (Takes::Object(code), &[value]) => (self.object(value, code)?, None),
-            (Takes::Object(_), _) | (_, []) => return self.fail(state.at, Error::state_takes_one_value(name)),
+            (StateType::Object(code), &[value]) => (self.object(value, code)?, None),
+            (StateType::Object(_), _) | (_, []) => return self.fail(state.at, Error::state_takes_one_value(name)),
             (_, values) if !values.iter().all(|&value| has_numbers(program[value].ty)) => {
                 return self.fail(state.at, Error::state_takes_numbers(name));
             }
@@ -56,12 +59,12 @@ impl EffectBuilder<'_> {
         };
         // From Direct3D 10.1 on, each render target has its own blend factors.
         let is_for_all =
-            state.index.is_none() && self.version > Version::V4_0 && matches!(known.takes, Takes::Word([_, ..]));
+            state.index.is_none() && self.version > Version::V4_0 && matches!(known.takes, StateType::Word([_, ..]));
         let indices = if is_for_all { 0..known.count } else { state.index.unwrap_or(0)..state.index.unwrap_or(0) + 1 };
         Ok(indices.map(|index| Assignment { state: number, index, value: value.clone(), layout }).collect())
     }
 
-    fn constant(&mut self, state: &State, takes: Takes) -> Result<(Value, Option<Layout>)> {
+    fn constant(&mut self, state: &State, takes: StateType) -> Result<(Value, Option<StateLayout>)> {
         let mut numbers = Vec::new();
         for &value in &state.values {
             numbers.extend(self.numbers(value)?);
@@ -71,38 +74,38 @@ impl EffectBuilder<'_> {
             return Ok((Value::Constant(numbers), None));
         }
         if takes.is_word() && numbers.len() > 1 {
-            (numbers, layout.rows) = (vec![(Base::Int, packed_color(&numbers))], 1);
+            (numbers, layout.rows) = (vec![(NumberType::Int, packed_color(&numbers))], 1);
         }
         let base = takes.base();
         let numbers = numbers.into_iter().map(|number| converted(number, base)).collect();
-        Ok((Value::Constant(numbers), Some(Layout { base, ..layout })))
+        Ok((Value::Constant(numbers), Some(StateLayout { base, ..layout })))
     }
 
     /// The type of what a state is given, if the state takes that. A list in braces is one long vector.
-    pub(super) fn layout(&mut self, state: &State, takes: Takes) -> Result<Layout> {
+    pub(super) fn layout(&mut self, state: &State, takes: StateType) -> Result<StateLayout> {
         let types = &self.program.types;
         let layouts = state.values.iter().map(|&value| {
             let (element, length) = types.innermost(self.program[value].ty);
-            let Some(numeric) = element.numeric() else { return Layout::vector(Base::Int, 1) };
+            let Some(numeric) = element.numeric() else { return StateLayout::vector(NumberType::Int, 1) };
             let (rows, columns) = if numeric.class == NumericClass::Matrix {
                 (numeric.rows, numeric.columns)
             } else {
                 (numeric.columns, 1)
             };
             let (base, elements) = (number_type(numeric.base), length.unwrap_or(0));
-            Layout { base, rows: rows.into(), columns: columns.into(), elements }
+            StateLayout { base, rows: rows.into(), columns: columns.into(), elements }
         });
-        let layout = layouts.reduce(|a, b| Layout::vector(Base::Float, a.count().saturating_add(b.count())));
-        let layout = layout.unwrap_or(Layout::vector(Base::Int, 1));
-        let (count, is_integer) = (layout.count(), matches!(layout.base, Base::Int | Base::Uint));
+        let layout = layouts.reduce(|a, b| StateLayout::vector(NumberType::Float, a.count().saturating_add(b.count())));
+        let layout = layout.unwrap_or(StateLayout::vector(NumberType::Int, 1));
+        let (count, is_integer) = (layout.count(), matches!(layout.base, NumberType::Int | NumberType::Uint));
         let (fits, wanted) = match takes {
-            Takes::Floats(4) if self.version != Version::V2_0 => {
+            StateType::Floats(4) if self.version != Version::V2_0 => {
                 (count == 4 || count == 1 && !self.program[state.values[0]].is_constant, "four numbers")
             }
             _ if self.version != Version::V2_0 => (count == 1, "one number"),
-            Takes::Constants(_) | Takes::Floats(16) => (true, ""),
-            Takes::Floats(1) => (count == 1, "one number"),
-            Takes::Floats(_) => (matches!(count, 3 | 4) || count == 1 && is_integer, "three or four numbers"),
+            StateType::Constants(_) | StateType::Floats(16) => (true, ""),
+            StateType::Floats(1) => (count == 1, "one number"),
+            StateType::Floats(_) => (matches!(count, 3 | 4) || count == 1 && is_integer, "three or four numbers"),
             _ => (count == 1 || count == 4 && layout.rows == 4, "one number, or the four of a colour"),
         };
         if fits {
@@ -130,7 +133,7 @@ impl EffectBuilder<'_> {
     fn object(&mut self, value: ExprId, wanted: u32) -> Result<Value> {
         let Expr { kind, ty, at, .. } = self.program[value];
         if self.is_null(value) && self.program.types.object_kind(ty).is_none() {
-            return Ok(Value::Constant(vec![(Base::Int, 0)]));
+            return Ok(Value::Constant(vec![(NumberType::Int, 0)]));
         }
         let object = self.program.types.object_kind(ty);
         let family = object.map(|object| match object {

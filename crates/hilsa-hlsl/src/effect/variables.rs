@@ -7,7 +7,7 @@ use crate::resources::legacy_code;
 use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, NumericClass, ObjectKind, Packing, StructId, Type};
-use hilsa_formats::effect::{self as format, Initial, Kind, Version, object};
+use hilsa_formats::effect::{self as format, InitialValue, Kind, Version, object};
 use hilsa_ir::{Dimension, Stage};
 
 /// An object's code in an effect of this version; `None` if it has no such objects.
@@ -56,12 +56,12 @@ pub(crate) fn object_code(version: Version, kind: ObjectKind) -> Option<u32> {
     (code < 28 || version == Version::V5_0).then_some(code)
 }
 
-pub(super) fn number_type(base: Base) -> format::Base {
+pub(super) fn number_type(base: Base) -> format::NumberType {
     match base {
-        Base::Bool => format::Base::Bool,
-        _ if base.is_float() => format::Base::Float,
-        _ if base.is_unsigned() => format::Base::Uint,
-        _ => format::Base::Int,
+        Base::Bool => format::NumberType::Bool,
+        _ if base.is_float() => format::NumberType::Float,
+        _ if base.is_unsigned() => format::NumberType::Uint,
+        _ => format::NumberType::Int,
     }
 }
 
@@ -123,7 +123,7 @@ impl EffectBuilder<'_> {
     pub(super) fn annotations(&mut self, annotations: &[VariableId]) -> Result<Vec<format::Variable>> {
         let annotation = |&id: &VariableId| {
             let described = self.variable(id)?;
-            let is_string = matches!(described.initial.first(), Some(Initial::String(_)));
+            let is_string = matches!(described.initial.first(), Some(InitialValue::String(_)));
             let is_allowed =
                 is_string || matches!(described.ty.kind, Kind::Numeric { .. }) || self.version == Version::V2_0;
             if is_allowed && self.program[id].initializer.is_some() {
@@ -156,21 +156,21 @@ impl EffectBuilder<'_> {
                 } else if *code == object::GEOMETRY_SHADER && shaders.iter().any(|shader| !shader.streams.is_empty()) {
                     *code = object::GEOMETRY_SHADER_WITH_OUTPUT;
                 }
-                shaders.into_iter().map(Initial::Shader).collect()
+                shaders.into_iter().map(InitialValue::Shader).collect()
             }
             (_, Some(ObjectKind::String), _) => {
-                elements.into_iter().map(|value| self.string(value).map(Initial::String)).collect::<Result<_>>()?
+                elements.into_iter().map(|value| self.string(value).map(InitialValue::String)).collect::<Result<_>>()?
             }
             (&mut Kind::Object(code), ..) => blocks
                 .iter()
-                .map(|block| self.assignments(block, Some(code)).map(Initial::States))
+                .map(|block| self.assignments(block, Some(code)).map(InitialValue::States))
                 .collect::<Result<_>>()?,
             (Kind::Interface, ..) => elements
                 .into_iter()
-                .map(|value| self.reference(value).map(|(name, element)| Initial::Instance(name, element)))
+                .map(|value| self.reference(value).map(|(name, element)| InitialValue::Instance(name, element)))
                 .collect::<Result<_>>()?,
             (_, _, Some(value)) => {
-                vec![Initial::Numbers(self.numbers(value)?.into_iter().map(|number| number.1).collect())]
+                vec![InitialValue::Numbers(self.numbers(value)?.into_iter().map(|number| number.1).collect())]
             }
             _ => Vec::new(),
         };
@@ -183,7 +183,7 @@ impl EffectBuilder<'_> {
     }
 
     /// Every number of a constant, row by row.
-    pub(super) fn numbers(&mut self, value: ExprId) -> Result<Vec<(format::Base, u32)>> {
+    pub(super) fn numbers(&mut self, value: ExprId) -> Result<Vec<(format::NumberType, u32)>> {
         let mut types = Vec::new();
         self.program.types.leaves(self.program[value].ty, &mut types);
         let mut numbers = Vec::new();
@@ -212,9 +212,9 @@ impl EffectBuilder<'_> {
                 // An effect has no halves, and names them as the floats that they are.
                 name = name.replace("half", "float");
                 let shape = match numeric.class {
-                    NumericClass::Scalar => format::Shape::Scalar,
-                    NumericClass::Vector => format::Shape::Vector,
-                    NumericClass::Matrix => format::Shape::Matrix,
+                    NumericClass::Scalar => format::NumberClass::Scalar,
+                    NumericClass::Vector => format::NumberClass::Vector,
+                    NumericClass::Matrix => format::NumberClass::Matrix,
                 };
                 Kind::Numeric {
                     base: number_type(numeric.base),

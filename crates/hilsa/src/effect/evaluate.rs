@@ -2,8 +2,10 @@
 
 use super::{Effect, State, Value, number, reference};
 use crate::Error;
-use hilsa_formats::effect::states::Takes;
-use hilsa_formats::effect::{self as format, Base, Expression, Layout, Memory, Table, Version, as_float, converted};
+use hilsa_formats::effect::states::StateType;
+use hilsa_formats::effect::{
+    self as format, Expression, Memory, NumberType, StateLayout, Table, Version, as_float, converted,
+};
 use hilsa_lift::malformed;
 
 /// A register that a preshader fills.
@@ -20,8 +22,8 @@ pub enum ConstantRegister {
 pub(super) enum Computed {
     Numbers {
         code: Vec<u8>,
-        takes: Takes,
-        layout: Option<Layout>,
+        takes: StateType,
+        layout: Option<StateLayout>,
     },
     Element {
         code: Vec<u8>,
@@ -30,7 +32,7 @@ pub(super) enum Computed {
     /// From `fx_4_0` on, a parameter stands for its own value, or for an index, without code.
     Parameter {
         name: String,
-        takes: Takes,
+        takes: StateType,
     },
     ElementAtParameter {
         name: String,
@@ -39,12 +41,12 @@ pub(super) enum Computed {
 }
 
 impl Computed {
-    pub(super) fn of(assignment: &format::Assignment, takes: Takes, version: Version) -> Option<Self> {
+    pub(super) fn of(assignment: &format::Assignment, takes: StateType, version: Version) -> Option<Self> {
         Some(match assignment.value.clone() {
             format::Value::Expression(code) => Self::Numbers { code, takes, layout: assignment.layout },
             format::Value::Chosen { name, index, .. } => Self::Element { code: index, array: name },
             _ if version == Version::V2_0 => return None,
-            format::Value::Variable { name, element: None, .. } if !matches!(takes, Takes::Object(_)) => {
+            format::Value::Variable { name, element: None, .. } if !matches!(takes, StateType::Object(_)) => {
                 Self::Parameter { name, takes }
             }
             format::Value::Indexed { name, index } => Self::ElementAtParameter { name: index, array: name },
@@ -57,23 +59,26 @@ impl Effect {
     /// What a state is set to, given the present `values` of the parameters: its numbers row by row, or a reference to the
     /// element that it chooses. A state that computes nothing gives its own values.
     pub fn evaluate(&self, state: &State) -> Result<Vec<Value>, Error> {
-        let outputs = |code: &[u8], base: Base, layout: Option<Layout>| -> Result<Vec<(Base, u32)>, Error> {
+        let outputs = |code: &[u8],
+                       base: NumberType,
+                       layout: Option<StateLayout>|
+         -> Result<Vec<(NumberType, u32)>, Error> {
             let memory = self.run(&Expression::read(code).map_err(malformed)?)?;
             let written = memory.keys().filter(|place| place.0 == Table::Output).count() as u32;
             let place = |position| layout.map_or(position, |layout| layout.output_place(position));
             let bits = |position| memory.get(&(Table::Output, place(position))).copied().unwrap_or(0);
-            let base = if self.has_only_floats() { Base::Float } else { base };
+            let base = if self.has_only_floats() { NumberType::Float } else { base };
             Ok((0..layout.map_or(written, |layout| layout.count().min(written))).map(|at| (base, bits(at))).collect())
         };
-        let element = |array: &str, index: Vec<(Base, u32)>| {
-            vec![reference(array, Some(index.first().map_or(0, |&index| converted(index, Base::Int).1 as i32)))]
+        let element = |array: &str, index: Vec<(NumberType, u32)>| {
+            vec![reference(array, Some(index.first().map_or(0, |&index| converted(index, NumberType::Int).1 as i32)))]
         };
         let stored = |name| self.numbers(name).unwrap_or_default();
         Ok(match &state.computed {
             None => state.values.clone(),
             Some(Computed::Numbers { code, takes, layout }) => taken(outputs(code, takes.base(), *layout)?, *takes),
             Some(Computed::Parameter { name, takes }) => taken(stored(name), *takes),
-            Some(Computed::Element { code, array }) => element(array, outputs(code, Base::Int, None)?),
+            Some(Computed::Element { code, array }) => element(array, outputs(code, NumberType::Int, None)?),
             Some(Computed::ElementAtParameter { name, array }) => element(array, stored(name)),
         })
     }
@@ -105,30 +110,30 @@ impl Effect {
     }
 
     fn run(&self, expression: &Expression) -> Result<Memory, Error> {
-        let stored = |number: (Base, u32)| match number.0 {
+        let stored = |number: (NumberType, u32)| match number.0 {
             _ if self.has_only_floats() => as_float(number).to_bits(),
-            Base::Bool => number.1.wrapping_neg(),
+            NumberType::Bool => number.1.wrapping_neg(),
             _ => number.1,
         };
         let uniform = |name: &str| Some(self.numbers(name)?.into_iter().map(stored).collect());
         Ok(expression.run(uniform, self.has_only_floats()).map_err(malformed)?)
     }
 
-    fn numbers(&self, name: &str) -> Option<Vec<(Base, u32)>> {
+    fn numbers(&self, name: &str) -> Option<Vec<(NumberType, u32)>> {
         let typed = |value: &Value| match *value {
-            Value::Float(number) => (Base::Float, number.to_bits()),
-            Value::Integer(number) => (if number < 0 { Base::Int } else { Base::Uint }, number as u32),
-            Value::Boolean(truth) => (Base::Bool, truth.into()),
-            _ => (Base::Int, 0),
+            Value::Float(number) => (NumberType::Float, number.to_bits()),
+            Value::Integer(number) => (if number < 0 { NumberType::Int } else { NumberType::Uint }, number as u32),
+            Value::Boolean(truth) => (NumberType::Bool, truth.into()),
+            _ => (NumberType::Int, 0),
         };
         Some(self.parameters.iter().find(|parameter| parameter.name == name)?.values.iter().map(typed).collect())
     }
 }
 
 /// Numbers as the state stores them.
-fn taken(numbers: Vec<(Base, u32)>, takes: Takes) -> Vec<Value> {
+fn taken(numbers: Vec<(NumberType, u32)>, takes: StateType) -> Vec<Value> {
     if takes.is_word() && numbers.len() > 1 {
-        return vec![number((Base::Int, format::packed_color(&numbers)))];
+        return vec![number((NumberType::Int, format::packed_color(&numbers)))];
     }
     numbers.into_iter().map(|it| number(converted(it, takes.base()))).collect()
 }

@@ -21,7 +21,7 @@ pub use shaders::NamedShader;
 use crate::Error;
 use evaluate::Computed;
 use hilsa_formats::container::{Container, Tag};
-use hilsa_formats::effect::{self as format, Base, Expression, Initial, Kind, Version, states};
+use hilsa_formats::effect::{self as format, Expression, InitialValue, Kind, NumberType, Version, states};
 use hilsa_lift::malformed;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,16 +128,16 @@ pub fn is_effect(input: &[u8]) -> bool {
         || Container::parse(input).is_ok_and(|container| container.chunk(Tag::FX10).is_some())
 }
 
-fn number((base, bits): (Base, u32)) -> Value {
+fn number((base, bits): (NumberType, u32)) -> Value {
     match base {
-        Base::Float => Value::Float(f32::from_bits(bits)),
-        Base::Int => Value::Integer((bits as i32).into()),
-        Base::Uint => Value::Integer(bits.into()),
-        Base::Bool => Value::Boolean(bits != 0),
+        NumberType::Float => Value::Float(f32::from_bits(bits)),
+        NumberType::Int => Value::Integer((bits as i32).into()),
+        NumberType::Uint => Value::Integer(bits.into()),
+        NumberType::Bool => Value::Boolean(bits != 0),
     }
 }
 
-/// Takes a value's numbers from `words`.
+/// StateType a value's numbers from `words`.
 fn numbers(ty: &format::Type, words: &mut std::slice::Iter<u32>, values: &mut Vec<Value>) {
     for _ in 0..ty.elements.max(1) {
         let before = words.len();
@@ -170,11 +170,11 @@ impl Describer {
             let mut values = Vec::new();
             for initial in &variable.initial {
                 match initial {
-                    Initial::Numbers(words) => numbers(&variable.ty, &mut words.iter(), &mut values),
-                    Initial::String(text) => values.push(Value::String(text.clone())),
-                    Initial::States(assignments) => values.push(Value::States(self.states(assignments)?)),
-                    Initial::Shader(initial) => values.push(shader(initial)),
-                    Initial::Instance(name, element) => values.push(reference(name, *element)),
+                    InitialValue::Numbers(words) => numbers(&variable.ty, &mut words.iter(), &mut values),
+                    InitialValue::String(text) => values.push(Value::String(text.clone())),
+                    InitialValue::States(assignments) => values.push(Value::States(self.states(assignments)?)),
+                    InitialValue::Shader(initial) => values.push(shader(initial)),
+                    InitialValue::Instance(name, element) => values.push(reference(name, *element)),
                 }
             }
             let members = if let Kind::Struct { members, .. } = &variable.ty.kind { &members[..] } else { &[] };
@@ -199,7 +199,7 @@ impl Describer {
             let expression =
                 |array, code| Expression::read(code).map(|it| Value::Expression { array, code: it.lines() });
             let values = match &assignment.value {
-                format::Value::Constant(_) if matches!(known.takes, states::Takes::Object(_)) => vec![Value::Null],
+                format::Value::Constant(_) if matches!(known.takes, states::StateType::Object(_)) => vec![Value::Null],
                 // FXC writes a colour as four integers, though the state is one word.
                 format::Value::Constant(numbers) if known.takes.is_word() => {
                     numbers.iter().take(1).copied().map(number).collect()

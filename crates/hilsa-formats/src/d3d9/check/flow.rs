@@ -5,11 +5,12 @@ use crate::d3d9::{File, Instruction, Opcode, Version};
 use std::collections::BTreeMap;
 
 const MOST_BRANCH_DEPTH: usize = 24;
-/// Of `if`, `else`, `rep`, `loop` and calls that depend on no computed value, in `vs_2_0` and `vs_2_x`.
+/// How many static flow instructions `vs_2_0` and `vs_2_x` allow: `if`, `else`, `rep`, `loop` and calls that depend on no
+/// computed value.
 const MOST_STATIC_INSTRUCTIONS: u32 = 16;
 
 #[derive(Default)]
-pub(super) struct Flow {
+pub(super) struct FlowChecker {
     /// The instructions that open blocks, outermost first, and whether each is static.
     open: Vec<(Opcode, bool)>,
     static_instructions: u32,
@@ -20,7 +21,7 @@ pub(super) struct Flow {
     labels: BTreeMap<u16, (u32, bool)>,
 }
 
-impl Flow {
+impl FlowChecker {
     pub fn instruction(&mut self, inst: &Instruction, version: Version) -> Verdict {
         use Opcode::*;
         let (opcode, name) = (inst.opcode, inst.opcode.name());

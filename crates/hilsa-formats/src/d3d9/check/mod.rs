@@ -21,21 +21,21 @@ macro_rules! require {
 }
 use require;
 
-/// Takes a program's instructions in order.
+/// Checks a program's instructions one by one, in order.
 pub(super) struct Checker {
     version: Version,
-    flow: flow::Flow,
-    order: order::Order,
-    registers: registers::Registers,
+    flow: flow::FlowChecker,
+    order: order::OrderChecker,
+    registers: registers::RegisterChecker,
 }
 
 impl Checker {
     pub fn new(version: Version) -> Self {
         Self {
             version,
-            flow: flow::Flow::default(),
-            order: order::Order::default(),
-            registers: registers::Registers::default(),
+            flow: flow::FlowChecker::default(),
+            order: order::OrderChecker::default(),
+            registers: registers::RegisterChecker::default(),
         }
     }
 

@@ -145,7 +145,7 @@ fn source(inst: &Instruction, place: usize, source: &Source, version: Version) -
     Ok(())
 }
 
-/// `oFog`, `oPts` and `oDepth`
+/// Whether a register has only one component, as `oFog`, `oPts` and `oDepth` do.
 fn is_scalar(register: Register) -> bool {
     register.file == File::Depth || register.file == File::Rasterizer && register.number > 0
 }

@@ -4,17 +4,17 @@ use super::{Verdict, is_declaration, name, require};
 use crate::d3d9::{File, Instruction, Opcode, Slots, Version};
 
 #[derive(Default)]
-pub(super) struct Order {
+pub(super) struct OrderChecker {
     /// The instruction before, declarations aside.
     previous: Option<Instruction>,
-    /// Since the start of the phase.
+    /// The instruction slots used since the start of the program, or of `ps_1_4`'s second phase.
     slots: Slots,
     has_arithmetic: bool,
     has_read_colour: bool,
     is_second_phase: bool,
 }
 
-impl Order {
+impl OrderChecker {
     pub fn instruction(&mut self, inst: &Instruction, version: Version) -> Verdict {
         if is_declaration(inst.opcode) {
             require!(self.previous.is_none(), "`{}` comes before the instructions", inst.opcode.name());

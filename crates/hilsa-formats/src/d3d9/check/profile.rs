@@ -106,7 +106,8 @@ impl Version {
         }
     }
 
-    /// For arithmetic, and for texture instructions if they have their own. In `ps_1_4` each phase has these.
+    /// The most slots for arithmetic, and for texture instructions if those are counted apart. In `ps_1_4` the limits
+    /// are for each phase.
     pub(super) fn slots(self) -> (u32, Option<u32>) {
         match (self.is_pixel, self.model()) {
             (_, (_, 255)) => (u32::MAX, None),

@@ -9,8 +9,8 @@ const PS_2_0: Version = Version { is_pixel: true, major: 2, minor: 0 };
 const MOST_DEPENDENT_READS: u8 = 3;
 
 #[derive(Default)]
-pub(super) struct Registers {
-    /// The components of each.
+pub(super) struct RegisterChecker {
+    /// For each register, a mask of its declared components. `written` has the same form.
     declared: FxHashMap<Register, u8>,
     written: FxHashMap<Register, u8>,
     semantics: Vec<(File, Usage, u8)>,
@@ -27,13 +27,13 @@ fn components(masks: &FxHashMap<Register, u8>, register: Register) -> u8 {
     masks.get(&register).copied().unwrap_or(0)
 }
 
-impl Registers {
+impl RegisterChecker {
     pub fn instruction(&mut self, inst: &Instruction, version: Version) -> Verdict {
         if let Some(to) = inst.destination.filter(|_| is_declaration(inst.opcode)) {
             return self.declare(inst, to, version);
         }
         if inst.opcode == Opcode::Phase {
-            // The alpha of every temporary is lost.
+            // `phase` loses the alpha of every temporary.
             self.written.values_mut().for_each(|mask| *mask &= 7);
         }
         let reads = self.reads(inst, inst.destination.map_or(1, |to| to.mask), version);
