@@ -82,6 +82,10 @@ impl Outputs {
             move |reason| WriteError { path, reason }
         };
         let (mut staged, mut streams) = (Vec::new(), Vec::new());
+        if files.iter().any(|(path, _)| matches!(Destination::of(path), Ok(Destination::StandardOutput))) {
+            let redirected_to = Path::new("/dev/stdout").canonicalize();
+            self.protected.extend(redirected_to.map(|file| (file, "it is also the standard output")));
+        }
         for &(path, bytes) in files {
             match Destination::of(path).map_err(failure(path))? {
                 Destination::File(file) => staged.push((path, self.stage(&file, bytes).map_err(failure(path))?, file)),

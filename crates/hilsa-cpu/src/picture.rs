@@ -42,7 +42,7 @@ fn covering_triangle(inputs: &[Element]) -> Result<Module, hilsa::Diagnostic> {
 }
 
 impl Texture {
-    /// A flat texture's first level and layer, with a whole chain of levels that each average two by two texels.
+    /// A flat texture's first level and layer, with a whole chain of levels that each average the texels that they cover.
     pub fn with_levels(&self) -> Texture {
         self.fill_levels(Texture::new(self.chain_shape(), self.format))
     }
@@ -62,18 +62,19 @@ impl Texture {
         for level in 0..chain.shape.levels {
             let ([width, height, _], above) = (flat.level_size(level), flat.level_size(level.saturating_sub(1)));
             for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-                let corner = |[right, down]: [u32; 2]| {
-                    let texel = [(2 * x + right).min(above[0] - 1), (2 * y + down).min(above[1] - 1), 0];
-                    chain.load(Place { texel, level: level - 1, ..Place::default() })
-                };
+                let load = |x, y| chain.load(Place { texel: [x, y, 0], level: level - 1, ..Place::default() });
                 let value = match level {
                     0 => self.resolve(Place { texel: [x, y, 0], ..Place::default() }),
-                    _ if self.format.is_integer() => corner([0, 0]),
+                    _ if self.format.is_integer() => load((2 * x).min(above[0] - 1), (2 * y).min(above[1] - 1)),
                     _ => {
-                        let corners = [[0, 0], [1, 0], [0, 1], [1, 1]].map(corner);
-                        std::array::from_fn(|channel| {
-                            corners.iter().map(|it| f32::from_bits(it[channel]) / 4.0).sum::<f32>().to_bits()
-                        })
+                        let mut sum = [0f32; 4];
+                        for (row, down) in footprint(y, above[1]) {
+                            for (column, across) in footprint(x, above[0]) {
+                                let texel = load(column, row).map(f32::from_bits);
+                                sum.iter_mut().zip(texel).for_each(|(sum, channel)| *sum += channel * (across * down));
+                            }
+                        }
+                        sum.map(f32::to_bits)
                     }
                 };
                 self.format.encode(value, &mut chain.bytes[next..]);
@@ -82,4 +83,12 @@ impl Texture {
         }
         chain
     }
+}
+
+/// Along one axis, the texels that one of the next level covers among `extent`, each with its share.
+fn footprint(texel: u32, extent: u32) -> impl Iterator<Item = (u32, f32)> {
+    let half = extent / 2;
+    let shares = if extent.is_multiple_of(2) { [half, half, 0] } else { [half - texel, half, texel + 1] };
+    let shares = if extent == 1 { [1, 0, 0] } else { shares };
+    (2 * texel..).zip(shares).filter(|&(_, share)| share > 0).map(move |(at, share)| (at, share as f32 / extent as f32))
 }

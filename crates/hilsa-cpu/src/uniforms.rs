@@ -51,7 +51,7 @@ impl Number {
         let (scalar, (float, integer)) = (
             scalar_of(base),
             match self {
-                Number::Float(value) => (value, value.is_finite().then_some(value as i128)),
+                Number::Float(value) => (value, (value.fract() == 0.0).then_some(value as i128)),
                 Number::Integer(value) => (value as f64, Some(value)),
             },
         );

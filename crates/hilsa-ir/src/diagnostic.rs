@@ -1,5 +1,6 @@
 //! Errors and warnings, as every stage of the compiler reports them.
 
+use crate::source::Span;
 use std::fmt;
 
 /// Whether a diagnostic stops compilation.
@@ -50,6 +51,8 @@ pub struct SourceLocation {
     pub line_text: String,
     /// The file and line of each `#include` that led here, innermost first.
     pub included_from: Vec<(String, u32)>,
+    /// For a fault that shows only once functions are inlined: the file and line of each call, innermost first.
+    pub called_from: Vec<(String, u32)>,
 }
 
 /// Where a diagnostic points.
@@ -71,11 +74,13 @@ pub struct Diagnostic {
     pub code: Code,
     pub message: String,
     pub origin: Origin,
+    /// The code at fault, until the source map has made an origin of it.
+    span: Span,
 }
 
 impl Diagnostic {
     pub fn error(code: Code, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, code, message: message.into(), origin: Origin::Shader }
+        Self { severity: Severity::Error, code, message: message.into(), origin: Origin::Shader, span: Span::NONE }
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
@@ -91,7 +96,18 @@ impl Diagnostic {
     }
 
     pub fn at(self, location: SourceLocation) -> Self {
-        Self { origin: Origin::Source(Box::new(location)), ..self }
+        Self { origin: Origin::Source(Box::new(location)), span: Span::NONE, ..self }
+    }
+
+    /// Blames some code, unless some is blamed already.
+    #[doc(hidden)]
+    pub fn at_span(self, span: Span) -> Self {
+        if self.span.is_none() { Self { span, ..self } } else { self }
+    }
+
+    #[doc(hidden)]
+    pub fn span(&self) -> Span {
+        self.span
     }
 
     pub fn is_error(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Code: a flat list of instructions.
 
+use crate::source::Span;
 use crate::{Constant, Hint, Op, Operand, Type};
 
 /// The position of an instruction in its function, and so the name of its value.
@@ -26,6 +27,11 @@ bitflags::bitflags! {
         const WRITABLE = 8;
         /// On a load, sample or gather: [`Op::Status`] asks about it.
         const STATUS = 16;
+        /// On an access to memory: it takes part in synchronisation with other thread groups. On a handle it counts for
+        /// every access.
+        const COHERENT = 32;
+        /// On an access to memory: it must be made each time, exactly as it stands.
+        const VOLATILE = 64;
     }
 }
 
@@ -70,6 +76,11 @@ impl Inst {
         InstId(self.imm)
     }
 
+    /// Whether it is a handle, or a part of a buffer, through which nothing changes while the shader runs.
+    pub const fn is_read_only_handle(&self) -> bool {
+        matches!(self.op, Op::Handle | Op::Member) && !self.flags.contains(Flags::WRITABLE)
+    }
+
     /// An opener's hint.
     pub const fn hint(&self) -> Hint {
         Hint::from_imm(self.mask as u32)
@@ -82,6 +93,10 @@ pub struct Function {
     pub(crate) insts: Vec<Inst>,
     pub(crate) operands: Vec<Operand>,
     pub(crate) constants: Vec<Constant>,
+    /// The spans of the first instructions. It grows only when the span changes, so it is empty without a source.
+    spans: Vec<Span>,
+    /// The span of all later instructions.
+    last_span: Span,
 }
 
 impl Default for Function {
@@ -94,7 +109,8 @@ impl Function {
     pub(crate) fn with_capacity(count: usize) -> Self {
         let mut insts = Vec::with_capacity(count);
         insts.push(Inst::new(Op::Nop, Type::VOID));
-        Self { insts, operands: Vec::with_capacity(2 * count), constants: Vec::with_capacity(count / 8) }
+        let (operands, constants) = (Vec::with_capacity(2 * count), Vec::with_capacity(count / 8));
+        Self { insts, operands, constants, spans: Vec::new(), last_span: Span::NONE }
     }
 
     pub fn insts(&self) -> &[Inst] {
@@ -108,6 +124,34 @@ impl Function {
     #[inline]
     pub fn args(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    /// Where in the source an instruction came from.
+    #[inline]
+    pub fn span(&self, id: InstId) -> Span {
+        self.spans.get(id.index()).copied().unwrap_or(self.last_span)
+    }
+
+    /// Sets the span of the instructions that are added from now on.
+    #[inline]
+    pub(crate) fn set_span(&mut self, span: Span) {
+        if span != self.last_span {
+            self.spans.reserve(self.insts.capacity() - self.spans.len());
+            self.spans.resize(self.insts.len(), self.last_span);
+            self.last_span = span;
+        }
+    }
+
+    /// The handle of the whole resource, where `operand` may name only a [member](Op::Member) of it.
+    #[inline]
+    pub fn resource_handle(&self, operand: Operand) -> Operand {
+        let def = self.def(operand);
+        if def.op == Op::Member { self.args(def)[0] } else { operand }
+    }
+
+    /// The flags of a load, store or atomic, with those that its resource gives to every access.
+    pub fn access_flags(&self, access: &Inst) -> Flags {
+        access.flags | self.def(self.args(access)[0]).flags & Flags::COHERENT
     }
 
     /// The instruction that gives an operand its value.

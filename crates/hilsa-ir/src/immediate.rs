@@ -191,3 +191,30 @@ bitflags::bitflags! {
         const GROUP_SHARED = 8;
     }
 }
+
+bitflags::bitflags! {
+    /// How an atomic orders other accesses, and for whom. Without any it is relaxed, and seen by the whole device.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Synchronization: u8 {
+        /// Later accesses stay after it.
+        const ACQUIRE = 1;
+        /// Earlier accesses stay before it.
+        const RELEASE = 2;
+        /// The order applies to writable resources.
+        const RESOURCES = 4;
+        /// The order applies to group-shared memory.
+        const GROUP_SHARED = 8;
+        /// Its scope is the thread group.
+        const WITHIN_GROUP = 16;
+    }
+}
+
+impl Synchronization {
+    /// The barrier that orders the same memory in the same scope.
+    pub fn barrier(self) -> Barrier {
+        let resources = if self.contains(Self::WITHIN_GROUP) { Barrier::UAV_GROUP } else { Barrier::UAV_DEVICE };
+        let mut barrier = if self.contains(Self::RESOURCES) { resources } else { Barrier::empty() };
+        barrier.set(Barrier::GROUP_SHARED, self.contains(Self::GROUP_SHARED));
+        barrier
+    }
+}

@@ -10,6 +10,8 @@
 //! - Front ends write with a [`Builder`], and keep what changes in [`Local`]s and [`Array`]s. Functions have no
 //!   parameters: locals belong to the module, and carry arguments and results.
 //! - [`passes`] inline every call and turn locals into values, so back ends see neither.
+//! - Code reaches into a typed buffer by a path ([`Op::Member`]) through its [`MemoryType`], until a pass makes offsets of
+//!   that. Each instruction may know its place in the [`source`].
 #![forbid(unsafe_code)]
 
 mod builder;
@@ -19,12 +21,14 @@ pub mod eval;
 mod function;
 mod immediate;
 mod interface;
+mod memory;
 mod module;
 mod op;
 mod operand;
 pub mod passes;
 mod range;
 mod sort;
+pub mod source;
 pub mod text;
 mod types;
 mod validate;
@@ -34,6 +38,7 @@ pub use constant::Constant;
 pub use function::{Flags, Function, Inst, InstId};
 pub use immediate::*;
 pub use interface::*;
+pub use memory::*;
 pub use module::*;
 pub use op::*;
 pub use operand::{Operand, lanes_of};

@@ -1,6 +1,7 @@
 //! One shader: its interface, storage and functions.
 
-use crate::{Constant, Function, Interface, Stage, Type};
+use crate::source::SourceMap;
+use crate::{Constant, Function, Interface, MemoryTypes, Stage, Type};
 
 /// A mutable scalar or vector, shared by all functions of the module, and zero when an entry point starts.
 ///
@@ -44,6 +45,8 @@ pub struct Module {
     /// The type of each [`Local`].
     pub locals: Vec<Type>,
     pub arrays: Vec<Array>,
+    pub types: MemoryTypes,
+    pub source: SourceMap,
 }
 
 impl Module {
@@ -56,6 +59,8 @@ impl Module {
             patch_constant: None,
             locals: Vec::new(),
             arrays: Vec::new(),
+            types: MemoryTypes::default(),
+            source: SourceMap::default(),
         }
     }
 

@@ -328,7 +328,10 @@ operations! {
     CutStrip "cut_strip" Write Fixed(0);
     /// `imm` holds [`Barrier`](crate::Barrier) bits.
     Barrier "barrier" Write Fixed(0);
-    /// The first lanes of entry `imm` of [`Interface::parameters`](crate::Interface).
+    /// `[scalars...]` Prints entry `imm` of [`Interface::formats`](crate::Interface), which has one conversion for each
+    /// operand. Helper lanes print nothing.
+    Print "print" Write Variadic;
+    /// Entry `imm` of [`Interface::parameters`](crate::Interface): a specialisation constant, or other state.
     Parameter "parameter" Pure Fixed(0);
     /// The `u32x2` cycle counter, low half first.
     CycleCounter "cycle_counter" Read Fixed(0);
@@ -338,6 +341,13 @@ operations! {
     /// `[u32 register]` Whichever resource of the same class and kind as resource `imm` is at that register. Only
     /// class instances need it.
     SlotHandle "slot_handle" Pure Fixed(1);
+    /// `[buffer, u32 indices...]` The scalar or vector that a path leads to, in a buffer whose contents are memory type
+    /// `imm`. Each index chooses a struct's member (by a constant), an array's element or a matrix's stored vector.
+    /// Loads, stores and atomics take it in place of a buffer, with no element, and with the byte offset of a lane.
+    /// [`lay_out_memory`](crate::passes::lay_out_memory) replaces it with offsets.
+    Member "member" Pure Variadic;
+    /// `[u64 address]` The memory at a buffer device address, as a raw buffer without bounds.
+    Address "address" Pure Fixed(1);
     /// `[u32 slot]` Which function table is bound at an interface slot, as a `u32`. An interface call is a `Switch` on
     /// it, with [`Hint::InterfaceCall`](crate::Hint).
     InterfaceTable "interface_table" Pure Fixed(1);
@@ -347,7 +357,7 @@ operations! {
 
     /// `[buffer, u32 row]` Sixteen bytes of a constant buffer, always as `f32x4`; cast for other types. Only inside
     /// Direct3D 9 output, which has no integers, is the row a float. In HLSL for Direct3D 9, `mask` is the row after
-    /// those that an index can reach, or 0.
+    /// those that an index can reach, or 0. Of an [`Op::Member`] it gives the whole vector, and the row is 0.
     ConstantLoad "constant_load" Pure Fixed(2);
     /// `[buffer, u32 element?, u32 byte offset]` Consecutive lanes of any number type from a raw buffer (no element)
     /// or a structured one, group-shared memory included. Out of bounds gives 0.
@@ -361,7 +371,7 @@ operations! {
     TexelStore "texel_store" Write Fixed(4);
     /// `[resource, address?, u32 byte offset?, value, comparand?]` The [`Atomic`](crate::Atomic) that `imm` names; gives the old
     /// value. The address is the coordinates of a texel or the element of a structured buffer. Raw and structured
-    /// buffers take the byte offset.
+    /// buffers take the byte offset. `mask` holds [`Synchronization`](crate::Synchronization) bits.
     Atomic "atomic" Write Fixed(5);
     /// `[buffer]` Adds one to the hidden counter and gives its old value.
     CounterIncrement "counter_increment" Write Fixed(1);

@@ -1,7 +1,7 @@
 //! Checking that a module is well formed.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::{Builtin, Element, Function, Inst, InstId, Module, Op, Operand, Scalar, Type, Typing};
+use crate::{Builtin, Element, Function, Inst, InstId, MemoryTypeId, Module, Op, Operand, Scalar, Type, Typing};
 
 type Check = Result<(), &'static str>;
 
@@ -178,6 +178,17 @@ impl Types<'_> {
             Op::LoadPatch => ty == element(&interface.patch_constants)?,
             Op::StorePatch | Op::StorePrimitive => stores(self.arg(0), element(&interface.patch_constants)?),
             Op::Handle | Op::SlotHandle => interface.resources.get(imm).map(|_| self.is_optional_u32(0))?,
+            Op::Member => {
+                let (buffer, path) = self.function.args(self.inst).split_first()?;
+                let indices = path.iter().map(|&index| self.function.constant_u32(index));
+                self.module.types.walk(MemoryTypeId(self.inst.imm), indices, |_| {})?;
+                self.arg(0) == Type::HANDLE
+                    && self.function.def(*buffer).op != Op::Member
+                    && (1..count).all(|index| self.arg(index) == Type::U32)
+            }
+            Op::Address => self.arg(0) == Scalar::U64.vector(1),
+            Op::Print => interface.formats.get(imm).map(|_| (0..count).all(|index| self.arg(index).lanes() == 1))?,
+            Op::ConstantLoad if self.function.def(self.function.args(self.inst)[0]).op == Op::Member => true,
             Op::ConstantLoad => {
                 self.arg(0) == Type::HANDLE && [Type::U32, Type::F32].contains(&self.arg(1)) && ty == Type::F32X4
             }

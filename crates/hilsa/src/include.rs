@@ -15,6 +15,13 @@ pub struct IncludeRequest<'a> {
     pub includers: &'a [&'a str],
 }
 
+impl<'a> IncludeRequest<'a> {
+    /// The request that `#include` of `name` makes in the first of `includers`.
+    pub fn new(name: &'a str, is_system: bool, includers: &'a [&'a str]) -> Self {
+        Self { name, is_system, includers }
+    }
+}
+
 /// An included file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

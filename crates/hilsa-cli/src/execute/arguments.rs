@@ -36,7 +36,7 @@ pub struct Common {
     /// Afterwards write a buffer's hidden counter to a file, as text
     #[arg(long, value_name = "NAME=FILE", value_parser = |text: &str| parse_named(text, parse_path))]
     pub save_counter: Vec<(String, PathBuf)>,
-    /// The bits in a channel of the PNG files that are written [default: 16 if a bound one has 16, or the texels need it]
+    /// The bits in a channel of the PNG files that are written [default: 16 if a bound picture has more than 8, or the texels need it]
     #[arg(long, value_name = "BITS")]
     pub depth: Option<Depth>,
     /// How samplers filter

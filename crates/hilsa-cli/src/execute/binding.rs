@@ -6,13 +6,13 @@ use crate::failure::{Failure, Result};
 use crate::pictures::{Kind, png::Depth};
 use crate::{files, messages};
 use hilsa::interface::{ResourceClass, ResourceFlags, ResourceKind};
-use hilsa_cpu::{Bindings, Buffer, Format, Program, Register, Resource};
+use hilsa_cpu::{Bindings, Buffer, Program, Register, Resource};
 use std::collections::BTreeSet;
 
 /// As many as a Direct3D 12 heap holds.
 const MOST_SAMPLERS: u32 = 2048;
 
-/// Also gives the depth of the deepest PNG file.
+/// Also gives the depth of the deepest picture.
 pub fn bind(program: &Program, options: &Common) -> Result<(Bindings, Depth)> {
     let (mut given, depth) = read_resources(program, options)?;
     set_counters(program, options, &mut given)?;
@@ -22,6 +22,9 @@ pub fn bind(program: &Program, options: &Common) -> Result<(Bindings, Depth)> {
     bindings.resources.append(&mut given.resources);
     for (name, changes) in &options.sampler {
         let first = program.sampler_register(name)?;
+        if program.declared(first).is_none() {
+            messages::warn(&format!("the shader uses no sampler at `{name}`; `hilsa reflect` lists its registers"));
+        }
         // An array's own name stands for all of it.
         let count = program.declared(first).filter(|it| it.name == *name).map_or(1, |it| it.count.min(MOST_SAMPLERS));
         let registers = (first.index..first.index.saturating_add(count)).map(|index| Register { index, ..first });
@@ -42,11 +45,11 @@ fn read_resources(program: &Program, options: &Common) -> Result<(Bindings, Dept
         let slot = Slot::new(program, name, &formats)?;
         let resource = match Kind::of(path) {
             Some(kind) => {
-                let texture = kind.read(path)?;
-                if (kind, texture.format) == (Kind::Png, Format::RGBA16_UNORM) {
+                let picture = kind.read(path)?;
+                if picture.stored_bits > 8 {
                     depth = Depth::Sixteen;
                 }
-                slot.picture(kind, texture)?
+                slot.picture(kind, picture)?
             }
             None => slot.buffer(files::read(path)?)?,
         };

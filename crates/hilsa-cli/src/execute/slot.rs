@@ -2,7 +2,8 @@
 
 use super::arguments::Blank;
 use crate::failure::{Failure, Result};
-use crate::pictures::{Kind, LARGEST_SIDE};
+use crate::messages;
+use crate::pictures::{Kind, LARGEST_SIDE, Picture};
 use hilsa::interface::{ComponentType, Dimension as Declared, ResourceClass, ResourceKind};
 use hilsa_cpu::{Buffer, Dimension, Format, Numeric, Program, Register, Resource, Shape, Texture};
 
@@ -40,7 +41,11 @@ impl<'a> Slot<'a> {
         let slot = Slot { name, register, kind: program.declared(register).map(|it| it.kind), chosen_format };
         match slot.kind {
             _ if register.class == ResourceClass::Sampler => Err(slot.refusal("is a sampler; set it with --sampler")),
-            Some(ResourceKind::Typed { .. }) | None => Ok(slot),
+            None => {
+                messages::warn(&format!("the shader uses nothing at `{name}`; `hilsa reflect` lists its registers"));
+                Ok(slot)
+            }
+            Some(ResourceKind::Typed { .. }) => Ok(slot),
             Some(_) if chosen_format.is_some() => Err(slot.refusal("takes its bytes as they are, and has no format")),
             Some(_) => Ok(slot),
         }
@@ -78,6 +83,11 @@ impl<'a> Slot<'a> {
             return Err(self.refusal("is a texture; give it a PNG or DDS file, or WxH"));
         }
         self.check_format(self.format())?;
+        if let Some(ResourceKind::ConstantBuffer { size }) = self.kind
+            && bytes.len().next_multiple_of(16) < size as usize
+        {
+            messages::warn(&format!("`{}` takes {size} bytes and is given {}; the rest is zero", self.name, bytes.len()));
+        }
         Ok(Buffer::new(self.format(), bytes).into())
     }
 
@@ -100,14 +110,19 @@ impl<'a> Slot<'a> {
         self.texture(Texture::try_new(Shape { dimension, size, layers, levels: 1, samples }, self.format())?)
     }
 
-    pub fn picture(&self, kind: Kind, mut texture: Texture) -> Result<Resource> {
+    pub fn picture(&self, kind: Kind, picture: Picture) -> Result<Resource> {
+        let Picture { mut texture, stored_bits, is_decoded } = picture;
         if kind == Kind::Png {
-            texture = self.convert_png(texture)?;
+            texture = self.convert_png(texture, stored_bits)?;
             if self.register.class == ResourceClass::Srv && !self.dimension().is_some_and(Declared::is_multisampled) {
                 texture = texture.try_with_levels()?;
             }
         } else if let Some(format) = self.chosen_format {
-            if format.size() != texture.format.size() {
+            // Decoding keeps the values, but not the bits that another layout would need.
+            let is_like_decoded = format.widths() == texture.format.widths() && !format.is_integer();
+            if is_decoded && !is_like_decoded {
+                return Err(self.refusal(format!("is decoded as {}, and cannot be read as {format}", texture.format)));
+            } else if format.size() != texture.format.size() {
                 return Err(self.refusal(format!("has texels of {}, which cannot be read as {format}", texture.format)));
             }
             texture.format = format;
@@ -116,14 +131,17 @@ impl<'a> Slot<'a> {
     }
 
     /// An integer texture gets the numbers that the file stores.
-    fn convert_png(&self, mut picture: Texture) -> Result<Texture> {
+    fn convert_png(&self, mut picture: Texture, stored_bits: u32) -> Result<Texture> {
         if matches!(self.kind, Some(ResourceKind::Typed { component_type, .. }) if component_type.scalar().bits() == 64)
         {
             return Err(self.refusal("holds 64-bit numbers; give it a DDS file"));
         }
         let wanted = self.chosen_format.or(self.declared_format().filter(|format| format.is_integer()));
         let Some(format) = wanted.filter(|&format| format != picture.format) else { return Ok(picture) };
-        let largest = ((1u32 << picture.format.widths()[0]) - 1) as f32;
+        let largest = ((1u32 << stored_bits) - 1) as f32;
+        if format.is_integer() && u32::from(format.widths()[0]) < stored_bits {
+            return Err(self.refusal(format!("has numbers of {stored_bits} bits, which do not fit {format}")));
+        }
         // The file's values are on the sRGB curve already.
         let stored_as = if format.numeric() == Numeric::Srgb { Format::RGBA8_UNORM } else { format };
         let mut converted = Texture::try_new(picture.shape, format)?;

@@ -1,18 +1,21 @@
 //! DDS files: textures of any dimension, with their layers and levels.
 
 use super::dds_formats::{Encoding, dxgi_format};
-use super::{Coded, LARGEST_SIDE, MemoryFile};
+use super::{Coded, LARGEST_SIDE, MemoryFile, Picture};
 use ddsfile::{AlphaMode, Caps2, D3D10ResourceDimension, FourCC, Header, Header10, MiscFlag};
 use hilsa_cpu::{Dimension, Shape, Texture};
 use std::io::Write;
 
 const MAGIC: &[u8] = b"DDS ";
+const LEVEL_COUNT_OFFSET: usize = 28;
 const MOST_LAYERS: u32 = 6 * 2048;
 
 /// Formats that the engine lacks, such as compressed ones, are decoded.
-pub fn decode(file: &[u8]) -> Coded<Texture> {
+pub fn decode(file: &[u8]) -> Coded<Picture> {
     let mut data = file.strip_prefix(MAGIC).ok_or("it is not a DDS file")?;
-    let header = Header::read(&mut data)?;
+    let mut header = Header::read(&mut data)?;
+    // Many writers leave out the flag that says that there is a count, and Direct3D's loaders do not look for it.
+    header.mip_map_count = file[LEVEL_COUNT_OFFSET..].first_chunk().map(|&count| u32::from_le_bytes(count));
     let extension = (header.spf.fourcc == Some(FourCC(FourCC::DX10))).then(|| Header10::read(&mut data)).transpose()?;
     let shape = shape(&header, extension.as_ref())?;
     let encoding = match &extension {
@@ -36,7 +39,7 @@ pub fn decode(file: &[u8]) -> Coded<Texture> {
         encoding.decode(stored, size, &mut texture.bytes[start..end]);
         (data, start) = (rest, end);
     }
-    Ok(texture)
+    Ok(Picture { texture, stored_bits: encoding.stored_bits(), is_decoded: !matches!(encoding, Encoding::Shared(_)) })
 }
 
 fn shape(header: &Header, extension: Option<&Header10>) -> Coded<Shape> {

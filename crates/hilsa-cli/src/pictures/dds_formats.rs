@@ -30,6 +30,13 @@ const SHARED: &[(DxgiFormat, &str)] = &[
     (R10G10B10A2_UNorm, "r10g10b10a2-unorm"), (R10G10B10A2_UInt, "r10g10b10a2-uint"),
     (R11G11B10_Float, "r11g11b10-float"), (D32_Float, "r32-float-shadow"),
     (D16_UNorm, "r16-unorm"),
+    // Texels without a type are taken as integers, until `--format` says what they are.
+    (R32G32B32A32_Typeless, "r32g32b32a32-uint"), (R32G32B32_Typeless, "r32g32b32-uint"),
+    (R32G32_Typeless, "r32g32-uint"), (R32_Typeless, "r32-uint"),
+    (R16G16B16A16_Typeless, "r16g16b16a16-uint"), (R16G16_Typeless, "r16g16-uint"),
+    (R16_Typeless, "r16-uint"), (R8G8B8A8_Typeless, "r8g8b8a8-uint"),
+    (R8G8_Typeless, "r8g8-uint"), (R8_Typeless, "r8-uint"),
+    (R10G10B10A2_Typeless, "r10g10b10a2-uint"),
 ];
 
 pub fn dxgi_format(format: Format) -> Option<DxgiFormat> {
@@ -45,6 +52,8 @@ pub enum Encoding {
         masks: [u32; 4],
         format: Format,
     },
+    /// Three mantissas of nine bits, and one exponent of five.
+    SharedExponent,
     /// Blocks of four by four texels, by their number in `BC1` to `BC7`.
     Blocks {
         scheme: u8,
@@ -63,18 +72,19 @@ impl Encoding {
         let blocks = |scheme, format| Encoding::Blocks { scheme, is_signed, format };
         let blue_first = |alpha| Encoding::Masks { size: 4, masks: [0xff_0000, 0xff00, 0xff, alpha], format: bytes };
         Some(match dxgi {
-            BC1_UNorm | BC1_UNorm_sRGB => blocks(1, bytes),
-            BC2_UNorm | BC2_UNorm_sRGB => blocks(2, bytes),
-            BC3_UNorm | BC3_UNorm_sRGB => blocks(3, bytes),
-            BC4_UNorm | BC4_SNorm => blocks(4, floats(1)),
-            BC5_UNorm | BC5_SNorm => blocks(5, floats(2)),
+            BC1_UNorm | BC1_UNorm_sRGB | BC1_Typeless => blocks(1, bytes),
+            BC2_UNorm | BC2_UNorm_sRGB | BC2_Typeless => blocks(2, bytes),
+            BC3_UNorm | BC3_UNorm_sRGB | BC3_Typeless => blocks(3, bytes),
+            BC4_UNorm | BC4_SNorm | BC4_Typeless => blocks(4, floats(1)),
+            BC5_UNorm | BC5_SNorm | BC5_Typeless => blocks(5, floats(2)),
             BC6H_UF16 | BC6H_SF16 => blocks(6, floats(3)),
-            BC7_UNorm | BC7_UNorm_sRGB => blocks(7, bytes),
+            BC7_UNorm | BC7_UNorm_sRGB | BC7_Typeless => blocks(7, bytes),
             B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB => blue_first(0xff00_0000),
             B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => blue_first(0),
             B5G6R5_UNorm => Self::masks(2, [0xf800, 0x7e0, 0x1f, 0]),
             B5G5R5A1_UNorm => Self::masks(2, [0x7c00, 0x3e0, 0x1f, 0x8000]),
             B4G4R4A4_UNorm => Self::masks(2, [0xf00, 0xf0, 0xf, 0xf000]),
+            R9G9B9E5_SharedExp => Encoding::SharedExponent,
             A8_UNorm => Self::masks(1, [0, 0, 0, 0xff]),
             _ => Encoding::Shared(Format::from_name(SHARED.iter().find(|(known, _)| *known == dxgi)?.1)?),
         })
@@ -120,8 +130,20 @@ impl Encoding {
     }
 
     pub fn format(self) -> Format {
-        let (Encoding::Shared(format) | Encoding::Masks { format, .. } | Encoding::Blocks { format, .. }) = self;
-        format
+        match self {
+            Encoding::Shared(format) | Encoding::Masks { format, .. } | Encoding::Blocks { format, .. } => format,
+            Encoding::SharedExponent => Format::words(3, Numeric::Float),
+        }
+    }
+
+    /// The width of the widest channel in the file.
+    pub fn stored_bits(self) -> u32 {
+        match self {
+            Encoding::Shared(format) => format.widths()[0].into(),
+            Encoding::Masks { masks, .. } => masks.iter().map(|mask| mask.count_ones()).max().unwrap_or(0),
+            Encoding::SharedExponent | Encoding::Blocks { scheme: 6, .. } => 16,
+            Encoding::Blocks { .. } => 8,
+        }
     }
 
     /// The bytes that a flat picture takes in the file.
@@ -129,6 +151,7 @@ impl Encoding {
         match self {
             Encoding::Shared(format) => width * height * format.size(),
             Encoding::Masks { size, .. } => width * height * size,
+            Encoding::SharedExponent => width * height * 4,
             Encoding::Blocks { scheme: 1 | 4, .. } => width.div_ceil(4) * height.div_ceil(4) * 8,
             Encoding::Blocks { .. } => width.div_ceil(4) * height.div_ceil(4) * 16,
         }
@@ -148,6 +171,13 @@ impl Encoding {
                         mask => (bits & mask) as f32 / mask as f32,
                     };
                     format.encode([0, 1, 2, 3].map(channel).map(f32::to_bits), texel);
+                }
+            }
+            Encoding::SharedExponent => {
+                for (&pixel, texel) in stored.as_chunks().0.iter().zip(texels.chunks_exact_mut(texel_size)) {
+                    let bits = u32::from_le_bytes(pixel);
+                    let channel = |shift: u32| (bits >> shift & 0x1ff) as f32 * 2f32.powi((bits >> 27) as i32 - 24);
+                    texel.copy_from_slice([0, 9, 18].map(|shift| channel(shift).to_le_bytes()).as_flattened());
                 }
             }
             Encoding::Blocks { scheme, is_signed, .. } => {

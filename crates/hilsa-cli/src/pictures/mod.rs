@@ -21,6 +21,15 @@ pub enum Kind {
     Dds,
 }
 
+/// What a picture file holds.
+pub struct Picture {
+    pub texture: Texture,
+    /// The width of the file's widest channel.
+    pub stored_bits: u32,
+    /// The texels are not the file's own bytes.
+    pub is_decoded: bool,
+}
+
 impl Kind {
     /// By the end of the name.
     pub fn of(path: &Path) -> Option<Kind> {
@@ -31,7 +40,7 @@ impl Kind {
         }
     }
 
-    pub fn read(self, path: &Path) -> Result<Texture> {
+    pub fn read(self, path: &Path) -> Result<Picture> {
         let file = files::read(path)?;
         if self == Kind::Png { png::decode(&file) } else { dds::decode(&file) }.map_err(cannot("read", path))
     }

@@ -1,6 +1,6 @@
 //! PNG files, of eight or sixteen bits in a channel.
 
-use super::{Coded, LARGEST_SIDE, MemoryFile};
+use super::{Coded, LARGEST_SIDE, MemoryFile, Picture};
 use hilsa_cpu::{Format, Numeric, Place, Shape, Texture};
 use png::{BitDepth, ColorType, Decoder, Encoder, Transformations};
 use std::io::{Cursor, Write};
@@ -24,7 +24,7 @@ impl Depth {
 }
 
 /// Gives four normalised channels of the file's own depth.
-pub fn decode(file: &[u8]) -> Coded<Texture> {
+pub fn decode(file: &[u8]) -> Coded<Picture> {
     let mut decoder = Decoder::new(Cursor::new(file));
     decoder.set_transformations(Transformations::EXPAND | Transformations::ALPHA);
     let mut reader = decoder.read_info()?;
@@ -41,7 +41,9 @@ pub fn decode(file: &[u8]) -> Coded<Texture> {
     if depth == Depth::Sixteen {
         swap_bytes(&mut texture.bytes);
     }
-    Ok(texture)
+    let info = reader.info();
+    let stored_bits = if info.color_type == ColorType::Indexed { 8 } else { info.bit_depth as u32 };
+    Ok(Picture { texture, stored_bits, is_decoded: true })
 }
 
 /// Makes four channels of the two that fill the first half of `bytes`.

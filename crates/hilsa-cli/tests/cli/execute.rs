@@ -287,3 +287,52 @@ fn a_resource_that_is_bound_twice_is_refused() {
     let (status, message) = Folder::new().try_run("", "", "--zeros u0=32");
     assert!(status == 2 && message.contains("bound twice"), "{message}");
 }
+
+#[test]
+fn a_level_of_a_picture_of_odd_width_covers_all_of_it() {
+    let folder = Folder::new();
+    folder.write_png("t.png", ColorType::Grayscale, BitDepth::Eight, &[0, 0, 255]);
+    let last = folder.run("Texture2D t;", "o[0] = t.Load(int3(0, 0, 1));", "--bind t=t.png");
+    assert_eq!(last[0], 85.0 / 255.0);
+}
+
+#[test]
+fn an_integer_is_never_changed_to_fit() {
+    let folder = Folder::new();
+    let (declarations, body) = ("Texture2D<uint4> t; int i;", "o[0] = t[uint2(0, 0)].x + i;");
+    folder.write_png("four.png", ColorType::Grayscale, BitDepth::Four, &[0x3f]);
+    assert_eq!(folder.run(declarations, body, "--bind t=four.png --uniform i=2.0")[0], 5.0);
+    folder.write_png("deep.png", ColorType::Grayscale, BitDepth::Sixteen, &[1, 0]);
+    folder.write_dds("blocks.dds", dds(DxgiFormat::BC1_UNorm, [4, 4], 1, 1, false), &[0; 8]);
+    for (options, cause) in [
+        ("--bind t=four.png --uniform i=1.5", "cannot hold 1.5"),
+        ("--bind t=deep.png --format t=r8g8b8a8-uint", "do not fit"),
+        ("--bind t=blocks.dds --format t=r32-uint", "is decoded"),
+    ] {
+        let (status, message) = folder.try_run(declarations, body, options);
+        assert!(status == 2 && message.contains(cause), "{options}: {message}");
+    }
+}
+
+#[test]
+fn dds_files_may_be_typeless_share_an_exponent_or_lack_a_flag() {
+    let (folder, first) = (Folder::new(), "o[0] = t[uint2(0, 0)];");
+    let texel = 1u32 | 2 << 9 | 3 << 18 | 24 << 27;
+    folder.write_dds("e.dds", dds(DxgiFormat::R9G9B9E5_SharedExp, [1, 1], 1, 1, false), &texel.to_le_bytes());
+    assert_eq!(folder.run("Texture2D t;", first, "--bind t=e.dds"), [1.0, 2.0, 3.0, 1.0]);
+    folder.write_dds("t.dds", dds(DxgiFormat::R32_Typeless, [2, 1], 1, 2, false), &counting(3));
+    let mut file = folder.read("t.dds");
+    file[10] &= !2;
+    folder.write("t.dds", file);
+    let options = "--bind t=t.dds --format t=r32-float";
+    assert_eq!(folder.run("Texture2D t;", "o[0] = t.Load(int3(0, 0, 1));", options)[0], 2.0);
+}
+
+#[test]
+fn a_register_that_the_shader_lacks_and_a_short_buffer_are_named() {
+    let folder = Folder::new();
+    folder.write("c.bin", counting(4));
+    let options = "--bind C=c.bin --zeros u5=8 --sampler s3=border";
+    let (status, message) = folder.try_run("cbuffer C { float4 a, b; };", "o[0] = a + b;", options);
+    assert!(status == 0 && ["`u5`", "`s3`", "takes 32 bytes"].iter().all(|it| message.contains(it)), "{message}");
+}

@@ -195,3 +195,15 @@ fn a_comment_that_swallows_a_line_by_its_encoding_is_warned_of() {
     let (status, _, messages) = fxc(folder.path(), &["/Tps_4_0", "sjis.hlsl"]);
     assert!(status == 0 && messages.starts_with("sjis.hlsl(2,5): warning X9005"), "{messages}");
 }
+
+#[test]
+fn a_log_replaces_neither_the_output_nor_an_include_that_an_error_hides() {
+    let folder = project();
+    let folder = folder.path();
+    std::fs::write(folder.join("bad.hlsl"), "#include \"missing.h\"\n#include \"sub/tint.hlsli\"\n").unwrap();
+    assert_eq!(fxc(folder, &["/Tps_5_0", "bad.hlsl", "/Fe", "sub/tint.hlsli"]).0, 2);
+    assert!(text(folder, "sub/tint.hlsli").starts_with("#define"));
+    std::fs::write(folder.join("old"), "kept").unwrap();
+    assert_eq!(fxc(folder, &["/Tps_5_0", "bad.hlsl", "/Fo", "old", "/Fe", "old"]).0, 2);
+    assert_eq!(text(folder, "old"), "kept");
+}

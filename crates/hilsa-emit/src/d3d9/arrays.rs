@@ -39,7 +39,7 @@ pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result 
                 rewriter.copy(id);
                 continue;
             }
-            let (args, b) = (rewriter.args(inst), &mut rewriter.builder);
+            let (args, b) = (rewriter.args(id), &mut rewriter.builder);
             let value = if inst.op == Op::ConstantLoad {
                 constant_row(b, module, inst, args[0], args[1])
             } else if let Some(contents) = &module.arrays[inst.imm as usize].contents {
@@ -91,7 +91,7 @@ fn index_in_place(module: &mut Module) -> Result {
             match (inst.op, copies.get(inst.imm as usize)) {
                 (Op::ArrayStore, Some(Some(_))) => {}
                 (Op::ArrayLoad, Some(&Some((first, step)))) => {
-                    let (load, index) = (function.args(function.def(first)), rewriter.args(inst)[0]);
+                    let (load, index) = (function.args(function.def(first)), rewriter.args(id)[0]);
                     let (start, b) = (rewriter.value(load[1]), &mut rewriter.builder);
                     let buffer =
                         b.handle(&module.interface, ResourceId(function.def(load[0]).imm), Operand::NONE, false);

@@ -32,7 +32,7 @@ pub(super) fn add_limits(module: &mut Module, is_chosen: impl Fn(&Inst) -> bool)
                 rewriter.copy(id);
                 continue;
             };
-            let (ty, counter, leaves) = (function.type_of(counter), rewriter.value(counter), rewriter.args(inst)[0]);
+            let (ty, counter, leaves) = (function.type_of(counter), rewriter.value(counter), rewriter.args(id)[0]);
             let last = rewriter.builder.constant(hilsa_ir::Constant::splat(ty, last));
             let b = &mut rewriter.builder;
             let is_last = b.binary(if ty.scalar().is_float() { Op::FEq } else { Op::IEq }, counter, last);
@@ -83,7 +83,7 @@ pub(super) fn trim_arrays(module: &mut Module) -> Result {
             let end = super::arrays::end_row(inst, &module.interface.resources[buffer as usize]);
             let mut reaches = [&beyond, &inside].into_iter().map(|it| (it.get(row).high as u32).saturating_add(1));
             let end = reaches.find(|&reach| reach <= end).unwrap_or(end);
-            let args = rewriter.args(inst);
+            let args = rewriter.args(id);
             let value = rewriter.builder.emit(inst.with_mask(end.try_into().unwrap_or(0)), &args);
             rewriter.define(id, value);
         }

@@ -105,7 +105,7 @@ pub(super) fn split_tests(module: &mut Module) -> Result {
                 }
                 continue;
             };
-            let (values, target) = (rewriter.args(&function[*exit]), rewriter.region(function[*exit].link()));
+            let (values, target) = (rewriter.args(*exit), rewriter.region(function[*exit].link()));
             for &(part, inverted) in parts {
                 let part = rewriter.value(part);
                 let leaves = if inverted { rewriter.builder.unary(Op::Not, part) } else { part };

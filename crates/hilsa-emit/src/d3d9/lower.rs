@@ -43,12 +43,12 @@ pub(super) fn lower(module: &mut Module, profile: &Profile) -> Result {
                 let value = rewriter.builder.constant(as_floats(ints));
                 rewriter.define(id, value);
             } else if is_position && profile.is_level9() && inst.mask == 15 {
-                let position = rewriter.args(inst)[0];
+                let position = rewriter.args(id)[0];
                 store_position(&mut rewriter.builder, inst.imm, position);
             } else if inst.ty == Type::VOID || matches!(inst.op, Op::Const | Op::Param | Op::Result) {
                 rewriter.copy(id);
             } else {
-                let args = rewriter.args(inst);
+                let args = rewriter.args(id);
                 rewriter.builder.flags = inst.flags;
                 let is_strict = module.interface.properties.ieee_strict || inst.flags.contains(Flags::PRECISE);
                 let mut lowering =

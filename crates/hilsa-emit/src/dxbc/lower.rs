@@ -18,7 +18,7 @@ pub(super) fn lower(module: &mut Module) -> Result {
             let mut rewriter = Rewriter::new(function);
             for (id, inst) in function.iter() {
                 if is_missing(inst.op, is_model_4) {
-                    let args = rewriter.args(inst);
+                    let args = rewriter.args(id);
                     rewriter.builder.flags = inst.flags;
                     let is_unsigned = || function.args(inst).iter().all(|&arg| is_non_negative(function, arg));
                     let value = match inst.op {

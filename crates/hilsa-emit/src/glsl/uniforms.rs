@@ -3,7 +3,7 @@
 use super::bindings::BindingNumbers;
 use super::usage::{Partner, Usage};
 use super::writer::{Feature, Writer, identifier};
-use super::{Uniform, UniformBinding, UniformKind};
+use super::{GlslVersion, Uniform, UniformBinding, UniformKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
     ComponentType, Dimension, Interface, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage,
@@ -17,11 +17,11 @@ pub(super) struct Uniforms {
 }
 
 impl Uniforms {
-    pub fn new(interface: &Interface, usage: &Usage, is_es: bool) -> Self {
+    pub fn new(interface: &Interface, usage: &Usage, version: GlslVersion) -> Self {
         Self {
             list: Vec::new(),
             positions: FxHashMap::default(),
-            numbers: BindingNumbers::new(interface, usage, is_es),
+            numbers: BindingNumbers::new(interface, usage, version),
         }
     }
 }
@@ -105,10 +105,15 @@ impl<'a> Writer<'a> {
         let resource = &interface.resources[number as usize];
         if self.options.bindings.is_empty() {
             let is_first = partner == self.usage.resources[number as usize].first_partner;
-            let top = if stage_suffix(interface.stage).is_empty() { 24 } else { 16 };
+            // An array without a length is refused where it is declared.
+            let count = if resource.count == Resource::UNBOUNDED { 1 } else { resource.count };
             let numbers = &mut self.uniforms.numbers;
             let reserved = numbers.reserved(number, kind).filter(|_| is_first);
-            return reserved.unwrap_or_else(|| numbers.spare(kind, resource.count, top));
+            return reserved.or_else(|| numbers.spare(kind, count)).unwrap_or_else(|| {
+                let message = format!("this stage has no default binding left for {name}; choose the bindings");
+                self.fail(Diagnostic::error(Code::LIMIT, message));
+                0
+            });
         }
         let wanted = (kind, resource.is_writable(), (resource.space, resource.register));
         let is_usable = |it: &&UniformBinding| {

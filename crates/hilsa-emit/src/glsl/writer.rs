@@ -100,7 +100,7 @@ impl<'a> Writer<'a> {
             options,
             function: module.function(module.entry),
             values: Vec::new(),
-            uniforms: Uniforms::new(&module.interface, &usage, matches!(options.version, GlslVersion::Es(_))),
+            uniforms: Uniforms::new(&module.interface, &usage, options.version),
             usage,
             directives: String::new(),
             code: String::new(),

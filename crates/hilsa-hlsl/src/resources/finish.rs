@@ -434,7 +434,7 @@ fn renumber(
             }
             let index = function.args(inst)[0];
             let (number, index) = match whole(inst.imm) {
-                Some(number) => (number, rewriter.args(inst)[0]),
+                Some(number) => (number, rewriter.args(id)[0]),
                 None => (numbers[&(inst.imm, function.constant_u32(index))], Operand::NONE),
             };
             let handle = rewriter.builder.emit(inst.with_imm(number), &[index]);

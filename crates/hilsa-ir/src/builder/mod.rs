@@ -5,6 +5,7 @@ mod control;
 mod fold;
 mod numbering;
 mod power;
+mod print;
 mod relaxed;
 mod values;
 
@@ -13,6 +14,7 @@ pub(crate) use control::Values;
 pub use values::Sampling;
 
 use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
 use crate::{Constant, Effect, Flags, Function, Inst, InstId, Op, Operand, Type};
 use control::OpenRegion;
 use numbering::Numbering;
@@ -91,7 +93,7 @@ impl Builder {
     pub fn finish(mut self) -> Result<Function, Diagnostic> {
         if self.is_full() {
             let message = format!("the shader needs more than {} operations", Self::MAX_INSTS);
-            return Err(Diagnostic::error(Code::LIMIT, message));
+            return Err(Diagnostic::error(Code::LIMIT, message).at_span(self.function.span(InstId(Self::MAX_INSTS as u32))));
         }
         debug_assert!(self.regions.is_empty());
         self.ret();
@@ -113,6 +115,12 @@ impl Builder {
     #[inline]
     pub fn type_of(&self, operand: Operand) -> Type {
         self.function.type_of(operand)
+    }
+
+    /// Says where in the source the instructions come from that are added from now on.
+    #[inline]
+    pub fn set_span(&mut self, span: Span) {
+        self.function.set_span(span);
     }
 
     /// Whether any lane can come to the next instruction.
@@ -155,7 +163,12 @@ impl Builder {
         self.emit_unfolded(inst, args)
     }
 
-    fn emit_unfolded(&mut self, inst: Inst, args: &[Operand]) -> Operand {
+    fn emit_unfolded(&mut self, mut inst: Inst, args: &[Operand]) -> Operand {
+        if inst.op == Op::Member {
+            // A buffer that is not yet known may turn out to be writable.
+            let buffer = self.function.def(args[0]);
+            inst.flags = if buffer.op == Op::Handle { buffer.flags } else { Flags::WRITABLE };
+        }
         let id = if self.level >= Level::Exact && self.can_share(&inst, args) {
             self.push_shared(inst, args)
         } else {
@@ -168,10 +181,7 @@ impl Builder {
     fn can_share(&self, inst: &Inst, args: &[Operand]) -> bool {
         match inst.op.effect() {
             Effect::Pure | Effect::Derivative => true,
-            Effect::ResourceRead => {
-                let handle = self.function.def(args[0]);
-                handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE)
-            }
+            Effect::ResourceRead => self.function.def(args[0]).is_read_only_handle(),
             _ => false,
         }
     }

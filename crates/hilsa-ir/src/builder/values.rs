@@ -2,6 +2,7 @@
 
 use super::Builder;
 use crate::{ArrayId, Builtin, Constant, Flags, Inst, Interface, Local, Op, Operand, ResourceId, Scalar, Type, Typing};
+use crate::{Floats, MemoryTypeId, Parameter, ResourceFlags};
 
 /// The operands of [`Op::Sample`], [`Op::SampleLevel`], [`Op::SampleGrad`] and [`Op::Gather`], by name.
 #[derive(Clone, Copy, Debug, Default)]
@@ -177,14 +178,38 @@ impl Builder {
     ) -> Operand {
         let mut flags = Flags::empty();
         flags.set(Flags::WRITABLE, interface.resource(resource).is_writable());
+        flags.set(Flags::COHERENT, interface.resource(resource).flags.contains(ResourceFlags::GLOBALLY_COHERENT));
         flags.set(Flags::NON_UNIFORM, non_uniform);
         self.emit(Inst::new(Op::Handle, Type::HANDLE).with_imm(resource.0).with_flags(flags), &[index])
     }
 
-    pub fn parameter<T: crate::Floats>(&mut self, interface: &mut Interface, source: &crate::Parameter<T>) -> Operand {
-        let (ty, source) = (Scalar::F32.vector(T::LANES), source.map(T::padded));
-        if let crate::Parameter::Constant(value) = source {
-            return self.constant(Constant::from_fn(ty, |lane| value[lane].to_bits().into()));
+    /// The vector that `path` leads to, in a buffer whose contents are of type `root`.
+    pub fn member(&mut self, buffer: Operand, root: MemoryTypeId, path: &[Operand]) -> Operand {
+        let args: super::Values = std::iter::once(buffer).chain(path.iter().copied()).collect();
+        self.emit(Inst::new(Op::Member, Type::HANDLE).with_imm(root.0), &args)
+    }
+
+    /// The memory at a `u64` address.
+    pub fn address(&mut self, address: Operand) -> Operand {
+        self.emit(Inst::new(Op::Address, Type::HANDLE).with_flags(Flags::WRITABLE), &[address])
+    }
+
+    /// A value that the pipeline supplies. One in a buffer has the type of `T`.
+    pub fn float_parameter<T: Floats>(&mut self, interface: &mut Interface, source: &Parameter<T>) -> Operand {
+        let ty = Scalar::F32.vector(T::LANES);
+        let source = source.map(|value| Constant::from_fn(ty, |lane| value.padded()[lane].to_bits().into()));
+        self.typed_parameter(interface, source, ty)
+    }
+
+    /// A value that the pipeline supplies. One in a buffer is a `u32`.
+    pub fn parameter(&mut self, interface: &mut Interface, source: Parameter<Constant>) -> Operand {
+        let ty = if let Parameter::Specialization { default, .. } = source { default.ty } else { Type::U32 };
+        self.typed_parameter(interface, source, ty)
+    }
+
+    fn typed_parameter(&mut self, interface: &mut Interface, source: Parameter<Constant>, ty: Type) -> Operand {
+        if let Parameter::Constant(value) = source {
+            return self.constant(value);
         }
         let index = interface.parameters.iter().position(|known| *known == source).unwrap_or_else(|| {
             interface.parameters.push(source);

@@ -45,6 +45,10 @@ pub struct VariableType {
     pub columns: u32,
     /// The product of an array's lengths; 0 if it is no array.
     pub elements: u32,
+    /// The bytes from one element to the next, if that does not follow from Direct3D's packing.
+    pub array_stride: Option<u32>,
+    /// Likewise from one stored row or column of a matrix to the next.
+    pub matrix_stride: Option<u32>,
     pub members: Vec<Member>,
     /// The names of the interfaces that a class implements.
     pub interfaces: Vec<String>,

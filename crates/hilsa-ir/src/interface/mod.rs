@@ -31,8 +31,10 @@ pub struct Interface {
     /// How many slots there are for class instances.
     pub interface_slots: u32,
     pub linkage: Linkage,
-    /// What each [`Op::Parameter`](crate::Op) reads. None is a constant.
-    pub parameters: Vec<Parameter<[f32; 4]>>,
+    /// What each [`Op::Parameter`](crate::Op) reads. None that is read is a constant.
+    pub parameters: Vec<Parameter<crate::Constant>>,
+    /// What each [`Op::Print`](crate::Op) prints, in the form of C's `printf`.
+    pub formats: Vec<String>,
     /// For HLSL below shader model 4: every uniform in the order of declaration, used or not.
     pub legacy_uniforms: Vec<LegacyUniform>,
     /// From `#pragma def`: Direct3D 9 float registers that the application promises to fill, and their values.
@@ -54,6 +56,7 @@ impl Interface {
             interface_slots: 0,
             linkage: Linkage::default(),
             parameters: Vec::new(),
+            formats: Vec::new(),
             legacy_uniforms: Vec::new(),
             promised_constants: Vec::new(),
             root_signature: None,

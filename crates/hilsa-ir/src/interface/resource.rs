@@ -118,12 +118,31 @@ bitflags::bitflags! {
         const HIT_ATTRIBUTES = 1 << 11;
         /// A ray payload or callable data that the shader was given, not one that it passes on.
         const INCOMING = 1 << 12;
-        /// Every load must read memory again. It comes with `GLOBALLY_COHERENT`.
-        const VOLATILE = 1 << 15;
     }
 }
 
+/// Where a source that was written for Vulkan binds a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum VulkanBinding {
+    /// A descriptor, or an array of them.
+    Descriptor {
+        /// The descriptor set.
+        set: u32,
+        /// The binding within it.
+        binding: u32,
+    },
+    /// The push constants.
+    PushConstants {
+        /// Their bytes, without padding.
+        size: u32,
+    },
+}
+
 /// One resource, or an array of them.
+///
+/// Its identity is its place in the list of resources. A Direct3D register and a Vulkan binding are two things that it
+/// may have.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
     /// Empty if the input does not say.
@@ -134,6 +153,8 @@ pub struct Resource {
     pub space: u32,
     /// The first register. HLSL assigns those that the source leaves open after optimisation, as FXC does.
     pub register: u32,
+    /// Its own binding in Vulkan, which SPIR-V output keeps. Without one, that follows from the register.
+    pub vulkan_binding: Option<VulkanBinding>,
     /// 1 for a single resource, the length of an array, or [`Resource::UNBOUNDED`].
     pub count: u32,
     /// Before shader model 5.1, each element of an array in HLSL is a resource by itself: how many come before it.
@@ -161,6 +182,7 @@ impl Resource {
             flags: ResourceFlags::empty(),
             space: 0,
             register: 0,
+            vulkan_binding: None,
             count: 1,
             element: None,
             shared_size: 0,

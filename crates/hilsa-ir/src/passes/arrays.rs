@@ -39,7 +39,7 @@ fn split(module: &mut Module, function: &Function, is_dynamic: &[bool]) -> Resul
     let mut elements: FxHashMap<(u32, u32), Local> = FxHashMap::default();
     for (id, inst) in function.iter() {
         let is_split = matches!(inst.op, Op::ArrayLoad | Op::ArrayStore) && !is_dynamic[inst.imm as usize];
-        let args = if is_split { rewriter.args(inst) } else { Default::default() };
+        let args = if is_split { rewriter.args(id) } else { Default::default() };
         let Some(index) = args.first().and_then(|&index| rewriter.builder.function().constant_u32(index)) else {
             rewriter.copy(id);
             continue;

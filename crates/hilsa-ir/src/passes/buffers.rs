@@ -3,14 +3,14 @@
 
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::builder::Values;
-use crate::{Effect, Flags, Function, Inst, InstId, Module, Op, Operand, ResourceFlags, Scalar};
+use crate::{Effect, Flags, Function, Inst, InstId, Module, Op, Operand, Scalar};
 
 /// How many earlier accesses are remembered.
 const WINDOW: usize = 16;
 
 /// Some words of one element of a buffer.
 #[derive(Clone, Copy)]
-struct Span {
+struct WordRange {
     /// The buffer, the element, and the part of the offset that varies.
     place: [Operand; 3],
     /// In words.
@@ -18,7 +18,7 @@ struct Span {
     count: u32,
 }
 
-impl Span {
+impl WordRange {
     fn of(function: &Function, inst: &Inst) -> Option<Self> {
         let args = function.args(inst);
         let ty = if inst.op == Op::BufferLoad { inst.ty } else { function.type_of(args[3]) };
@@ -67,7 +67,7 @@ pub(super) fn merge_accesses(module: &mut Module) -> Result {
                 rewriter.copy(id);
                 continue;
             }
-            let (mut args, b) = (rewriter.args(inst), &mut rewriter.builder);
+            let (mut args, b) = (rewriter.args(id), &mut rewriter.builder);
             words[id.index()] = match fates[id.index()] {
                 Fate::Known(other, skipped) => words[other.index()].swizzle((skipped as usize..).take(inst.ty.lanes())),
                 Fate::Widened(count) => b.emit(inst.with_type(inst.ty.with_lanes(count as usize)), &args),
@@ -99,20 +99,20 @@ pub(super) fn merge_accesses(module: &mut Module) -> Result {
 
 fn plan(module: &Module, function: &Function) -> Vec<Fate> {
     let mut fates = vec![Fate::Kept; function.insts().len()];
-    let mut known: Vec<(InstId, Span)> = Vec::new();
+    let mut known: Vec<(InstId, WordRange)> = Vec::new();
     // The last store, with those that it makes as well, while no access has followed it.
-    let mut last_store: Option<(InstId, Span)> = None;
-    let resource = |span: &Span| {
-        Some(function.def(span.place[0]))
+    let mut last_store: Option<(InstId, WordRange)> = None;
+    let resource = |range: &WordRange| {
+        Some(function.def(range.place[0]))
             .filter(|it| it.op == Op::Handle)
             .map(|it| &module.interface.resources[it.imm as usize])
     };
-    let is_writable = |span: &Span| resource(span).is_none_or(|it| it.is_writable());
+    let is_writable = |range: &WordRange| resource(range).is_none_or(|it| it.is_writable());
     for (id, inst) in function.iter() {
-        let span = matches!(inst.op, Op::BufferLoad | Op::BufferStore).then(|| Span::of(function, inst)).flatten();
+        let range = matches!(inst.op, Op::BufferLoad | Op::BufferStore).then(|| WordRange::of(function, inst)).flatten();
         let is_private =
-            |span: &Span| resource(span).is_some_and(|it| !it.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
-        let Some(span) = span.filter(is_private) else {
+            |range: &WordRange| resource(range).is_some() && !function.access_flags(inst).intersects(Flags::COHERENT | Flags::VOLATILE);
+        let Some(range) = range.filter(is_private) else {
             match inst.op.effect() {
                 Effect::Marker | Effect::Terminator => known.clear(),
                 Effect::Write => known.retain(|entry| !is_writable(&entry.1)),
@@ -122,33 +122,33 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
             last_store = None;
             continue;
         };
-        let follows = |earlier: &Span| {
-            earlier.place == span.place && earlier.end() == span.first && earlier.count + span.count <= 4
+        let follows = |earlier: &WordRange| {
+            earlier.place == range.place && earlier.end() == range.first && earlier.count + range.count <= 4
         };
         if inst.op == Op::BufferStore {
             let earlier = last_store.filter(|earlier| follows(&earlier.1));
             earlier.into_iter().for_each(|earlier| fates[earlier.0.index()] = Fate::Deferred);
             last_store =
-                Some((id, earlier.map_or(span, |(_, earlier)| Span { count: earlier.count + span.count, ..earlier })));
+                Some((id, earlier.map_or(range, |(_, earlier)| WordRange { count: earlier.count + range.count, ..earlier })));
             let is_apart =
-                |other: &Span| other.place == span.place && (other.end() <= span.first || span.end() <= other.first);
+                |other: &WordRange| other.place == range.place && (other.end() <= range.first || range.end() <= other.first);
             // A load before a store must not be widened over it.
             known.retain(|entry| {
                 !is_writable(&entry.1) || function[entry.0].op == Op::BufferStore && is_apart(&entry.1)
             });
             // A store past the end of a view is dropped, and a load there gives zero.
-            known.extend((resource(&span).is_some_and(|it| it.shared_size != 0)).then_some((id, span)));
+            known.extend((resource(&range).is_some_and(|it| it.shared_size != 0)).then_some((id, range)));
         } else if let Some((other, earlier)) =
-            known.iter_mut().rfind(|it| it.1.holds(span) || function[it.0].op == Op::BufferLoad && follows(&it.1))
+            known.iter_mut().rfind(|it| it.1.holds(range) || function[it.0].op == Op::BufferLoad && follows(&it.1))
         {
-            fates[id.index()] = Fate::Known(*other, span.first - earlier.first);
-            if !earlier.holds(span) {
-                earlier.count += span.count;
+            fates[id.index()] = Fate::Known(*other, range.first - earlier.first);
+            if !earlier.holds(range) {
+                earlier.count += range.count;
                 fates[other.index()] = Fate::Widened(earlier.count);
             }
         } else {
-            last_store = last_store.filter(|_| !is_writable(&span));
-            known.push((id, span));
+            last_store = last_store.filter(|_| !is_writable(&range));
+            known.push((id, range));
         }
         known.drain(..known.len().saturating_sub(WINDOW));
     }

@@ -17,7 +17,7 @@ fn rewrite(rewriter: &mut Rewriter, id: InstId, flag: Local) {
     let inst = &rewriter.old[id];
     match inst.op {
         Op::DemoteIf => {
-            let (condition, b) = (rewriter.args(inst)[0], &mut rewriter.builder);
+            let (condition, b) = (rewriter.args(id)[0], &mut rewriter.builder);
             let before = b.get(flag);
             let after = b.binary(Op::Or, before, condition);
             b.set(flag, after);
@@ -36,8 +36,8 @@ fn rewrite(rewriter: &mut Rewriter, id: InstId, flag: Local) {
             b.end();
             b.ret();
         }
-        Op::BufferStore | Op::TexelStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => {
-            let (args, b) = (rewriter.args(inst), &mut rewriter.builder);
+        Op::BufferStore | Op::TexelStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement | Op::Print => {
+            let (args, b) = (rewriter.args(id), &mut rewriter.builder);
             let is_demoted = b.get(flag);
             let region = b.begin_if(is_demoted, Hint::None);
             let zero = (inst.ty != Type::VOID).then(|| b.zero(inst.ty));

@@ -101,7 +101,7 @@ pub fn apply_fixed_function(module: &mut Module, state: &FixedFunction) -> Resul
         let outputs: Vec<Local> = types.into_iter().map(|ty| module.add_local(ty)).collect();
         let mut rewriter = Rewriter::new(function);
         for (id, inst) in function.iter() {
-            let args = rewriter.args(inst);
+            let args = rewriter.args(id);
             let mut code =
                 Epilogue { b: &mut rewriter.builder, interface: &mut module.interface, outputs: &outputs, state };
             match inst.op {
@@ -198,7 +198,7 @@ impl Epilogue<'_> {
         };
         if let Some((test, reference)) = &self.state.alpha_test {
             let alpha = if color.lanes() == 4 { color.lane(3) } else { self.b.f32(1.0) };
-            let reference = self.b.parameter(self.interface, reference);
+            let reference = self.b.float_parameter(self.interface, reference);
             let passes = match test {
                 AlphaTest::Never => self.b.bool(false),
                 AlphaTest::Less => self.b.binary(Op::FLt, alpha, reference),
@@ -213,7 +213,7 @@ impl Epilogue<'_> {
         }
         if let Some(fog) = &self.state.fog {
             let (clear, lanes) = (self.clearness(fog), color.lanes().min(3));
-            let fog_color = self.b.parameter(self.interface, &fog.color).truncate(lanes);
+            let fog_color = self.b.float_parameter(self.interface, &fog.color).truncate(lanes);
             let difference = self.b.binary(Op::FSub, color.truncate(lanes), fog_color);
             let fogged = self.b.op(Op::Mad, &[difference, clear, fog_color]);
             self.store(target, fogged);
@@ -222,10 +222,10 @@ impl Epilogue<'_> {
 
     fn clearness(&mut self, state: &Fog) -> Operand {
         let input = fog(&mut self.interface.inputs);
-        let (coordinate, scale) = (self.load(input).lane(0), self.b.parameter(self.interface, &state.scale));
+        let (coordinate, scale) = (self.load(input).lane(0), self.b.float_parameter(self.interface, &state.scale));
         let coordinate = self.b.bitcast(coordinate, Scalar::F32);
         let factor = if state.mode == FogMode::Linear {
-            let end = self.b.parameter(self.interface, &state.end);
+            let end = self.b.float_parameter(self.interface, &state.end);
             let distance = self.b.binary(Op::FSub, end, coordinate);
             self.b.binary(Op::FMul, distance, scale)
         } else {
@@ -256,7 +256,7 @@ impl Epilogue<'_> {
         }
         for (index, planes) in (0..).zip(self.state.clip_planes.chunks(4)) {
             let Some(position) = position else { break };
-            let planes: Vec<Operand> = planes.iter().map(|plane| self.b.parameter(self.interface, plane)).collect();
+            let planes: Vec<Operand> = planes.iter().map(|plane| self.b.float_parameter(self.interface, plane)).collect();
             let distances: Vec<Operand> =
                 planes.into_iter().map(|plane| self.b.binary(Op::Dot, position, plane)).collect();
             let element = system_element("SV_ClipDistance", index, SystemValue::ClipDistance, distances.len() as u8);
@@ -270,13 +270,13 @@ impl Epilogue<'_> {
 
     fn point_size(&mut self) {
         let own = self.output(|it| it.system_value == SystemValue::PointSize).map(|it| it.1);
-        let Some(mut size) = own.or_else(|| Some(self.b.parameter(self.interface, self.state.point_size.as_ref()?)))
+        let Some(mut size) = own.or_else(|| Some(self.b.float_parameter(self.interface, self.state.point_size.as_ref()?)))
         else {
             return;
         };
         for (op, bound) in [(Op::FMax, &self.state.min_point_size), (Op::FMin, &self.state.max_point_size)] {
             if let Some(bound) = bound {
-                let bound = self.b.parameter(self.interface, bound);
+                let bound = self.b.float_parameter(self.interface, bound);
                 size = self.b.binary(op, size, bound);
             }
         }

@@ -17,7 +17,7 @@ fn uniform_values(function: &Function) -> Vec<bool> {
     let mut uniform = vec![true; function.insts().len()];
     for (id, inst) in function.iter().skip(1) {
         let is_shared = inst.op.is_lanewise()
-            || matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Handle)
+            || matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Handle | Op::Member)
             || matches!(inst.op, Op::ConstantLoad | Op::Size | Op::LevelCount | Op::SampleCount | Op::Parameter);
         uniform[id.index()] = is_shared && function.args(inst).iter().all(|arg| uniform[arg.inst().index()]);
     }
@@ -26,7 +26,7 @@ fn uniform_values(function: &Function) -> Vec<bool> {
 
 /// Whether an instruction may run in lanes that would not have come to it.
 pub(super) fn can_speculate(function: &Function, inst: &Inst) -> bool {
-    let is_fixed = |handle: &Inst| handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE);
+    let is_fixed = Inst::is_read_only_handle;
     match inst.op.effect() {
         // An index that the branch guards may name no descriptor at all.
         _ if inst.op == Op::Handle => {
@@ -165,7 +165,7 @@ pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level
         for (id, inst) in function.iter() {
             let opener = if inst.op == Op::If { id } else { inst.link() };
             if inst.op == Op::DemoteIf {
-                let condition = rewriter.args(inst)[0];
+                let condition = rewriter.args(id)[0];
                 let condition = open.iter().fold(condition, |all, arm| rewriter.builder.binary(Op::And, all, arm.0));
                 rewriter.builder.demote_if(condition);
             } else if matches!(inst.op, Op::If | Op::Else | Op::Exit | Op::End) && chosen[opener.index()] {
@@ -179,7 +179,7 @@ pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level
 }
 
 fn flatten_marker(rewriter: &mut Rewriter, open: &mut Vec<(Operand, Values)>, inst: &Inst) {
-    let args = rewriter.args(inst);
+    let args = rewriter.args(id);
     match (inst.op, open.last_mut()) {
         (Op::If, _) => open.push((args[0], Values::new())),
         (Op::Else, Some((condition, _))) => *condition = rewriter.builder.unary(Op::Not, *condition),

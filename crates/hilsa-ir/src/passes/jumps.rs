@@ -18,7 +18,7 @@ pub fn merge_returns(module: &mut Module) -> Result {
             match inst.op {
                 Op::Return => rewriter.builder.exit(body),
                 Op::StoreOutput => {
-                    let value = rewriter.args(inst)[0];
+                    let value = rewriter.args(id)[0];
                     rewriter.builder.set_lanes(outputs[inst.imm as usize], inst.mask, value);
                 }
                 _ => rewriter.copy(id),
@@ -117,7 +117,7 @@ pub fn merge_continues(module: &mut Module) -> Result {
             let body = bodies.iter().rfind(|body| body.0 == inst.link()).map(|body| body.1);
             match (inst.op, body) {
                 (Op::Continue, Some(body)) => {
-                    let values = rewriter.args(inst);
+                    let values = rewriter.args(id);
                     rewriter.builder.exit_with(body, &values);
                     continue;
                 }

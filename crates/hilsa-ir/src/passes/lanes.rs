@@ -23,7 +23,7 @@ pub(super) fn split_lanes(module: &mut Module, level: Level) -> Result {
                 rewriter.copy(id);
                 continue;
             }
-            let args = rewriter.args(inst);
+            let args = rewriter.args(id);
             let new = rewriter.builder.function();
             let optional: SmallVec<[Operand; 4]> = args
                 .iter()

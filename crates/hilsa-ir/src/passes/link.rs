@@ -70,7 +70,7 @@ pub fn link_outputs(module: &mut Module, varyings: &[Varying]) -> Result {
         let new = || (0..).zip(&module.interface.outputs).zip(&feeders);
         for (id, inst) in function.iter() {
             if inst.op == Op::StoreOutput {
-                let value = rewriter.args(inst)[0];
+                let value = rewriter.args(id)[0];
                 for ((index, element), _) in new().filter(|entry| *entry.1 == Some(inst.imm as usize)) {
                     let mask = inst.mask & element.ty().lane_mask();
                     if mask != 0 {

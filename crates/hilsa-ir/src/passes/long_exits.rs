@@ -139,7 +139,7 @@ impl Lowering<'_> {
             }
             Op::Exit | Op::Continue if self.plan.jumps.contains_key(&id) => {
                 let goal = self.plan.jumps[&id];
-                for (&local, value) in self.values[&goal].iter().zip(self.rewriter.args(inst)) {
+                for (&local, value) in self.values[&goal].iter().zip(self.rewriter.args(id)) {
                     self.rewriter.builder.set(local, value);
                 }
                 let code = self.rewriter.builder.u32(goal.code());

@@ -13,14 +13,18 @@ mod flatten;
 mod inline;
 mod jumps;
 mod lanes;
+mod layout;
 mod link;
 mod long_exits;
+mod ordering;
 mod precise;
 mod regroup;
 mod rewrite;
+mod sample_pass;
 mod share;
 mod shared_memory;
 mod sites;
+mod specialize;
 mod ssa;
 mod unroll;
 
@@ -31,9 +35,13 @@ pub use fixed_function::{AlphaTest, FixedFunction, Fog, FogMode, FogSource, appl
 pub use flatten::{flattening_budget, flattening_cost};
 pub use inline::inline_calls;
 pub use jumps::{expand_switches, merge_continues, merge_returns, set_hints};
+pub use layout::lay_out_memory;
 pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
+pub use ordering::{declare_coherence, lower_orderings};
 pub use rewrite::Rewriter;
+pub use sample_pass::shade_one_sample;
+pub use specialize::specialize;
 pub use sites::{Fact, Finding};
 pub use ssa::{promote_locals, promote_locals_keeping_unset};
 

@@ -16,7 +16,7 @@ pub(super) fn propagate(module: &mut Module) -> Result {
                 let value = rewriter.value(function.args(inst)[0]);
                 rewriter.define(id, value);
             } else if feeds_precise[id.index()] && (inst.op.is_lanewise() || inst.op == Op::Dot) {
-                let args = rewriter.args(inst);
+                let args = rewriter.args(id);
                 let value = rewriter.builder.emit(inst.with_flags(Flags::PRECISE), &args);
                 rewriter.define(id, value);
             } else {

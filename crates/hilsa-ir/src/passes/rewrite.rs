@@ -2,7 +2,8 @@
 
 use crate::builder::{Level, Values};
 use crate::diagnostic::Diagnostic;
-use crate::{Builder, Function, Inst, InstId, Op, Operand, Region};
+use crate::source::Span;
+use crate::{Builder, Function, InstId, Op, Operand, Region};
 use smallvec::SmallVec;
 
 /// Builds a new function from an old one. A pass calls [`Rewriter::copy`] for each instruction that it leaves alone,
@@ -70,10 +71,17 @@ impl<'a> Rewriter<'a> {
         rest.try_fold(first, |run, lane| (lane.inst() == run.inst()).then(|| run.followed_by(lane))).unwrap_or(value)
     }
 
-    /// The new operands of an old instruction.
-    pub fn args(&mut self, inst: &Inst) -> SmallVec<[Operand; 8]> {
+    /// Gives what is built from now on the span of an old instruction.
+    #[inline]
+    pub fn stand_at(&mut self, id: InstId) {
+        self.builder.set_span(self.old.span(id));
+    }
+
+    /// The new operands of an old instruction, which is about to be built again and so lends its span.
+    pub fn args(&mut self, id: InstId) -> SmallVec<[Operand; 8]> {
+        self.stand_at(id);
         let mut args = Values::new();
-        for &arg in self.old.args(inst) {
+        for &arg in self.old.args(&self.old[id]) {
             args.push(self.value(arg));
         }
         args
@@ -110,11 +118,16 @@ impl<'a> Rewriter<'a> {
 
     /// Copies one instruction.
     pub fn copy(&mut self, id: InstId) {
+        self.copy_with_span(id, self.old.span(id));
+    }
+
+    pub(super) fn copy_with_span(&mut self, id: InstId, span: Span) {
         let inst = &self.old[id];
         if matches!(inst.op, Op::Nop | Op::Const | Op::Param | Op::Result) {
             return;
         }
-        let args = self.args(inst);
+        let args = self.args(id);
+        self.builder.set_span(span);
         match inst.op {
             Op::Block | Op::If | Op::Switch => self.open(id, &args),
             Op::Loop => {

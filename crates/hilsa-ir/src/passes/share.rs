@@ -28,7 +28,7 @@ pub(super) fn share_lanes(module: &mut Module, level: Level) -> Result {
                 rewriter.copy(id);
                 continue;
             }
-            let (mut args, b) = (rewriter.args(inst), &mut rewriter.builder);
+            let (mut args, b) = (rewriter.args(id), &mut rewriter.builder);
             // A status names its access, not a value.
             if inst.op != Op::Status {
                 args.iter_mut().filter(|arg| arg.is_some()).for_each(|arg| *arg = lanes.earliest(b, *arg));

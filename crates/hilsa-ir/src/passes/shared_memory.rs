@@ -45,7 +45,7 @@ pub(super) fn remove_unread_stores(module: &mut Module) -> Result {
 /// The resource of an access, and the bytes that it may touch in an element.
 fn touched(function: &Function, inst: &Inst, ty: Type) -> Option<(usize, Range<u32>)> {
     let args = function.args(inst);
-    let handle = Some(function.def(args[0])).filter(|handle| handle.op == Op::Handle)?;
+    let handle = Some(function.def(function.resource_handle(args[0]))).filter(|handle| handle.op == Op::Handle)?;
     let size = ty.lanes() as u32 * ty.scalar().bits().max(32) / 8;
     let offset = args[2].get().and_then(|offset| function.constant_u32(offset));
     Some((handle.imm as usize, offset.map_or(0..u32::MAX, |first| first..first.saturating_add(size))))

@@ -158,7 +158,7 @@ impl Lifter<'_> {
     /// `base` moved by a perturbation, through a stage's bump matrix.
     pub(super) fn bump(&mut self, stage: u16, base: Operand, perturbation: Operand) -> Operand {
         let matrix = self.stage(stage).bump_matrix;
-        let matrix = self.b.parameter(&mut self.module.interface, &matrix);
+        let matrix = self.b.float_parameter(&mut self.module.interface, &matrix);
         let moved = self.mad(matrix.masked(0b0011), perturbation.lane(0), base);
         self.mad(matrix.masked(0b1100), perturbation.lane(1), moved)
     }
@@ -209,7 +209,7 @@ impl Lifter<'_> {
             return Ok(Some(texel));
         }
         let [scale, offset] =
-            [stage.luminance_scale, stage.luminance_offset].map(|it| self.b.parameter(&mut self.module.interface, &it));
+            [stage.luminance_scale, stage.luminance_offset].map(|it| self.b.float_parameter(&mut self.module.interface, &it));
         let luminance = self.mad(source.lane(2), scale, offset);
         Ok(Some(self.multiply(texel, luminance)))
     }

@@ -63,7 +63,7 @@ pub(super) fn split(module: &mut Module) -> Result<()> {
                     continue;
                 }
             };
-            let ((whole, range), args) = (&map[inst.imm as usize], rewriter.args(inst));
+            let ((whole, range), args) = (&map[inst.imm as usize], rewriter.args(id));
             let b = &mut rewriter.builder;
             if signature[range.start] == *whole {
                 let value = b.emit(inst.with_imm(range.start as u32), &args);

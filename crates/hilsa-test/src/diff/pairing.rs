@@ -58,7 +58,7 @@ fn restore_counters(module: &mut Module) -> Result<(), hilsa::Diagnostic> {
                     continue;
                 }
             };
-            let buffer = rewriter.args(inst)[0];
+            let buffer = rewriter.args(id)[0];
             let value = rewriter.builder.emit(Inst::new(op, Type::U32), &[buffer]);
             let old = rewriter.builder.binary_int(Op::IAdd, value, to_old_value);
             rewriter.define(id, old);

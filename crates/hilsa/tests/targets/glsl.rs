@@ -108,3 +108,15 @@ fn an_input_at_each_sample_needs_no_qualifier_on_the_output() {
     let text = text(glsl("float4 main(sample float4 c : C) : SV_Target { return c; }", "ps_5_0", "main"));
     assert!(text.contains("interpolateAtSample(varying0, gl_SampleID)") && !text.contains("sample in"), "{text}");
 }
+
+#[test]
+fn two_stages_never_give_one_number_to_two_things() {
+    let source = "Texture2D t : register(t0), high : register(t90); SamplerState a, b;
+        ByteAddressBuffer raw : register(t24); RWByteAddressBuffer items : register(u1);
+        cbuffer Low : register(b12) { float4 low; }; cbuffer Far : register(b0, space1) { float4 far; };
+        float4 vs() : SV_Position { return t.SampleLevel(a, 0, 0) + high[(uint2)0] + raw.Load(0) + far; }
+        float4 ps() : SV_Target { return t.Sample(b, 0) + t.Sample(a, 1) + items.Load(0) + low; }";
+    let stages = [("vs_5_1", "vs"), ("ps_5_1", "ps")].map(|(profile, entry)| glsl(source, profile, entry).reflection);
+    let numbers: Vec<_> = stages.iter().flat_map(|it| it.uniforms()).map(|it| (it.kind, it.binding)).collect();
+    assert_eq!(numbers.iter().collect::<std::collections::HashSet<_>>().len(), 8, "{numbers:?}");
+}

@@ -10,7 +10,12 @@ use crate::{WRONG_SHADER, complain, print, say};
 
 /// Two outputs in one file are refused before any work is done.
 pub fn refuse_shared_outputs(calls: &[Call]) -> Result<(), String> {
-    let mut taken = HashSet::new();
+    // Any number of jobs may share a log, or a file of rules, but with nothing else.
+    let merged = |name| calls.iter().filter_map(|call| replaced_file(&call.path(name)?)).collect::<HashSet<_>>();
+    let mut taken = merged("Fe");
+    if let Some(path) = merged("depfile").into_iter().find(|path| !taken.insert(path.clone())) {
+        return Err(format!("{} is named for more than one output", path.display()));
+    }
     for call in calls {
         let paths = OWN_OUTPUTS.iter().filter_map(|name| call.path(name));
         for path in paths.flat_map(|path| std::iter::repeat_n(path, call.inputs.len())) {

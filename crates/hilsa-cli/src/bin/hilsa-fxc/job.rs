@@ -9,6 +9,7 @@ use hilsa::{
     Code, CompileFlags, Diagnostic, FileIncludes, Format, Include, IncludeRequest, Includes, ListingOptions, Options,
     Origin, Severity, Target,
 };
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -101,6 +102,22 @@ impl Includes for TracedIncludes {
     }
 }
 
+impl TracedIncludes {
+    /// An error hides the includes after it, which must not be overwritten either. This opens each file that a line of
+    /// the sources seems to include.
+    fn open_unreached(&mut self, input: &Path) {
+        let (mut seen, name) = (HashSet::new(), input.display().to_string());
+        let mut waiting = Vec::from_iter(std::fs::read(input).map(|bytes| Include::new(&name, bytes)));
+        while let Some(source) = waiting.pop() {
+            for line in String::from_utf8_lossy(&source.bytes).lines().filter(|line| line.contains("include")) {
+                let Some(wanted) = line.split(['"', '<', '>']).nth(1) else { continue };
+                let opened = self.files.open(IncludeRequest::new(wanted, false, &[&source.name, &name]));
+                waiting.extend(opened.ok().filter(|it| seen.insert(Path::new(&it.name).canonicalize().ok())));
+            }
+        }
+    }
+}
+
 struct Job<'a> {
     call: &'a Call,
     input: &'a Path,
@@ -119,6 +136,7 @@ pub fn run<'a>(call: &'a Call, input: &'a Path) -> Report<'a> {
         Err(Stop::CannotRun(message)) => Err(message),
         Err(Stop::Refused(error)) => {
             job.diagnostics.extend(error.diagnostics);
+            job.includes.open_unreached(input);
             Ok(None)
         }
     };

@@ -20,7 +20,7 @@ pub(super) fn widen(module: &mut Module, is_words: &[bool]) -> Result {
                 continue;
             };
             let (args, b, resource) =
-                (rewriter.args(inst), &mut rewriter.builder, &module.interface.resources[handle.imm as usize]);
+                (rewriter.args(id), &mut rewriter.builder, &module.interface.resources[handle.imm as usize]);
             let mut lanes = [Operand::NONE; 4];
             for (lane, loaded) in lanes.iter_mut().enumerate().take(ty.lanes()) {
                 let half = Half::at(b, resource, &args, lane);

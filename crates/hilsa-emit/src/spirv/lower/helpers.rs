@@ -26,7 +26,7 @@ pub(super) fn exclude(module: &mut Module) -> Result {
         let mut takes_part = None;
         for (id, inst) in function.iter() {
             if OPS.contains(&inst.op) {
-                let (args, b) = (rewriter.args(inst), &mut rewriter.builder);
+                let (args, b) = (rewriter.args(id), &mut rewriter.builder);
                 let takes_part = *takes_part.get_or_insert_with(|| participation(b));
                 let value = among(b, takes_part, inst, &args);
                 rewriter.define(id, value);

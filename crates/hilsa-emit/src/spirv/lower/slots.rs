@@ -12,7 +12,7 @@ pub(super) fn resolve(module: &mut Module) -> Result {
         let mut rewriter = Rewriter::new(function);
         for (id, inst) in function.iter() {
             if function.args(inst).iter().any(|&arg| function.def(arg).op == Op::SlotHandle) {
-                let mut args = rewriter.args(inst);
+                let mut args = rewriter.args(id);
                 let value = choose(&mut rewriter.builder, &module.interface, inst, &mut args);
                 rewriter.define(id, value);
             } else {

@@ -99,7 +99,7 @@ impl Sweeper<'_> {
             }
             Op::BufferLoad => {
                 let width = self.liveness.load_width(id);
-                let args = self.rewriter.args(inst);
+                let args = self.rewriter.args(id);
                 let packed = self.rewriter.builder.emit(inst.with_type(inst.ty.with_lanes(width)), &args);
                 self.rewriter.define(id, spread(packed, (1 << width) - 1, inst.ty.lanes()));
             }

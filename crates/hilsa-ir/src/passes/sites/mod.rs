@@ -83,7 +83,7 @@ fn settle_function(
                 if (0..base.lanes()).any(|lane| ranges.of(base.lane(lane)).low < 0.0) {
                     report(Fact::NegativeBase);
                 }
-                let args = rewriter.args(inst);
+                let args = rewriter.args(id);
                 let power = rewriter.builder.power_by_logarithm(inst.flags, args[0], args[1]);
                 rewriter.define(id, power);
             }
@@ -92,7 +92,7 @@ fn settle_function(
                 if inst.op.effect() != Effect::Derivative {
                     report(Fact::Survives);
                 }
-                let args = rewriter.args(inst);
+                let args = rewriter.args(id);
                 let value = rewriter.builder.emit(inst.with_imm(0), &args);
                 rewriter.define(id, value);
             }

@@ -89,7 +89,7 @@ pub(in crate::passes) fn resolve_unset(module: &mut Module, level: Level, findin
                 }
                 Op::Result => {
                     let Some(&Some(handle)) = joins.handles.get(&id) else { continue };
-                    let index = rewriter.args(&function[handle]);
+                    let index = rewriter.args(handle);
                     rewriter.builder.emit(function[handle], &index)
                 }
                 _ => {

@@ -99,7 +99,7 @@ impl Promoter<'_> {
 
     /// An instruction's own operands, and then the locals that go with them.
     fn carried(&mut self, inst: &Inst, groups: &[Group]) -> Values {
-        let mut values = self.rewriter.args(inst);
+        let mut values = self.rewriter.args(id);
         values.extend(groups.iter().map(|&group| self.read(group, self.keeps_unset)));
         values
     }

@@ -78,14 +78,14 @@ impl Unroller<'_> {
                 .flatten();
             match (inst.op, turn) {
                 (Op::Loop, _) if self.should_unroll(id) => {
-                    let initial = self.rewriter.args(inst);
+                    let initial = self.rewriter.args(id);
                     let whole = self.rewriter.builder.begin_block();
                     self.rewriter.enter(id, whole);
                     self.begin_turn(id, 0, &initial);
                     self.changed = true;
                 }
                 (Op::Continue, Some(Turn { block, .. })) => {
-                    let values = self.rewriter.args(inst);
+                    let values = self.rewriter.args(id);
                     self.rewriter.builder.exit_with(block, &values);
                 }
                 (Op::End, Some(Turn { opener, number, .. })) => {
