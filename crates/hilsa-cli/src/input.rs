@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use crate::{files, messages};
+use hilsa::spirv::SpecializationValue;
 use hilsa::{FileIncludes, Format, Options, Output};
 use std::path::{Path, PathBuf};
 
@@ -44,6 +45,20 @@ pub struct HlslArguments {
     /// Leave an effect's shared variables to a pool
     #[arg(long)]
     child_effect: bool,
+    /// Set a specialisation constant of SPIR-V input
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_specialization, help_heading = "SPIR-V input")]
+    specialize: Vec<(u32, SpecializationValue)>,
+}
+
+fn parse_specialization(text: &str) -> std::result::Result<(u32, SpecializationValue), String> {
+    let (id, value) = text.split_once('=').ok_or("expected a form such as 0=16")?;
+    let value = match value.parse()? {
+        hilsa_cpu::Number::Integer(value) => SpecializationValue::Integer(value),
+        // A zero is read as a float, to keep its sign.
+        hilsa_cpu::Number::Float(value) if value.to_bits() == 0 => SpecializationValue::Integer(0),
+        hilsa_cpu::Number::Float(value) => SpecializationValue::Float(value),
+    };
+    Ok((id.parse().map_err(|_| format!("`{id}` is not the id of a constant"))?, value))
 }
 
 /// The name and value that `-D` gives.
@@ -86,6 +101,7 @@ impl Input {
         options.hlsl.skip_optimization = hlsl.skip_optimization;
         options.hlsl.child_effect = hlsl.child_effect;
         options.dxbc.flags.set(hilsa::CompileFlags::NO_PRESHADER, hlsl.no_preshaders);
+        options.specialization.clone_from(&hlsl.specialize);
         Ok(Input { bytes, options, includes: FileIncludes::new(&hlsl.include) })
     }
 

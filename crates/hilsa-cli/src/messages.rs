@@ -20,11 +20,16 @@ pub fn warn(message: &str) {
     emit(Group::with_title(Level::WARNING.primary_title(message)));
 }
 
+/// Shows text as it is.
+pub fn say(text: &str) {
+    // There is nowhere left to report a failure to write a report.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
 fn emit(group: Group) {
     let is_coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
-    // There is nowhere left to report a failure to write a report.
-    let _ = writeln!(std::io::stderr(), "{}", renderer.render(&[group]));
+    say(&(renderer.render(&[group]) + "\n"));
 }
 
 fn describe<'a>(name: &'a str, diagnostic: &'a Diagnostic) -> Group<'a> {
@@ -34,8 +39,9 @@ fn describe<'a>(name: &'a str, diagnostic: &'a Diagnostic) -> Group<'a> {
         Origin::Source(at) => {
             let line = Snippet::source(&at.line_text).path(&at.file).line_start(at.line as usize);
             let includers = at.included_from.iter().map(|(file, line)| format!("included from {file}:{line}"));
+            let callers = at.called_from.iter().map(|(file, line)| format!("called from {file}:{line}"));
             let group = group.element(line.annotation(AnnotationKind::Primary.span(byte_range(at))));
-            group.elements(includers.map(|note| Level::NOTE.message(note)))
+            group.elements(includers.chain(callers).map(|note| Level::NOTE.message(note)))
         }
         Origin::Offset(offset) => {
             group.element(annotate_snippets::Origin::path(format!("{name}, at byte {offset:#x}")))

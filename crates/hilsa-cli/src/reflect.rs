@@ -24,6 +24,9 @@ pub struct Arguments {
     /// The same as `--target glsl`
     #[arg(long, conflicts_with = "target")]
     uniforms: bool,
+    /// List the shaders and the exported functions of a DXIL library
+    #[arg(long, conflicts_with_all = ["target", "uniforms"])]
+    library: bool,
     #[command(flatten)]
     options: TargetArguments,
 }
@@ -41,6 +44,9 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Target {
 
 pub fn run(arguments: &Arguments) -> Result {
     let mut input = Input::read(&arguments.input, &arguments.options.hlsl)?;
+    if arguments.library {
+        return list_library(&input, arguments.json);
+    }
     let target = arguments.target.unwrap_or_else(|| implied_target(arguments, &input));
     arguments.options.apply(target, &mut input)?;
     if target == Target::Fx && !hilsa::effect::is_effect(&input.bytes) {
@@ -53,6 +59,19 @@ pub fn run(arguments: &Arguments) -> Result {
     }
     let reflection = input.compile()?.reflection;
     files::print(if arguments.json { format!("{:#}\n", as_json(&reflection)) } else { as_text(&reflection) })
+}
+
+fn list_library(input: &Input, as_object: bool) -> Result {
+    let library = hilsa::Library::read(&input.bytes).map_err(|error| input.refused(error))?;
+    crate::messages::show(&input.options.name, &library.warnings);
+    let shaders = library.shaders.iter();
+    if as_object {
+        let shaders: Vec<_> =
+            shaders.map(|(name, shader)| json!({"name": name, "reflection": as_json(shader)})).collect();
+        return files::print(format!("{:#}\n", json!({"shaders": shaders, "exports": library.exports})));
+    }
+    let shaders = shaders.map(|(own, shader)| format!("{} shader {own}\n", name(shader.stage())));
+    files::print(shaders.chain(library.exports.iter().map(|it| format!("export {it}\n"))).collect::<String>())
 }
 
 /// An enumerator's name in lower case with hyphens: `SampledImage` is `sampled-image`, `Texture2DMs` is `texture2d-ms`.
@@ -189,6 +208,9 @@ fn type_json(ty: &VariableType) -> Value {
         "columns": ty.columns,
         "elements": ty.elements,
     });
+    for (key, stride) in [("array_stride", ty.array_stride), ("matrix_stride", ty.matrix_stride)] {
+        stride.into_iter().for_each(|stride| json[key] = stride.into());
+    }
     if !ty.members.is_empty() {
         let members = ty.members.iter();
         json["members"] =

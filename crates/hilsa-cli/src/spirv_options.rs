@@ -28,6 +28,16 @@ pub struct SpirvArguments {
     /// Name resources, inputs and outputs, for debuggers
     #[arg(long)]
     debug_names: bool,
+    /// Declare HLSL's buffers as plain rows and words, without their members and names
+    #[arg(long)]
+    flat_buffers: bool,
+    /// The device has scalarBlockLayout: declare every buffer just as its source is
+    #[arg(long, conflicts_with = "flat_buffers")]
+    scalar_block_layout: bool,
+    /// Make a shader that runs for each sample shade only this one, in the same forms as --sample-count. Draw once for
+    /// each sample; the shader can then read the whole pixel's SV_Coverage
+    #[arg(long, value_name = "SOURCE", conflicts_with = "own_coverage", value_parser = |text: &str| parse_parameter(text, parse_count))]
+    sample_pass: Option<Parameter<u32>>,
     /// The rasteriser's sample count: N, spec:ID:DEFAULT or buffer:SET:BINDING:OFFSET [default: spec:0:1]
     #[arg(long, value_name = "SOURCE", value_parser = |text: &str| parse_parameter(text, parse_count))]
     sample_count: Option<Parameter<u32>>,
@@ -108,6 +118,8 @@ impl SpirvArguments {
         options.first_set = self.first_set;
         options.entry_point.clone_from(&self.spirv_entry);
         options.debug_names = self.debug_names;
+        (options.flat_buffers, options.scalar_block_layout) = (self.flat_buffers, self.scalar_block_layout);
+        options.sample_pass.clone_from(&self.sample_pass);
         options.sample_count = self.sample_count.clone().unwrap_or(options.sample_count);
         options.sample_positions.clone_from(&self.sample_positions);
         options.write_point_size = self.point_size;

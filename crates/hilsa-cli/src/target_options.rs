@@ -31,6 +31,9 @@ pub struct TargetArguments {
     /// tessellation stage to what the other declares
     #[arg(long, value_name = "SHADER")]
     link_to: Option<PathBuf>,
+    /// Add the source of HLSL input and the line of each instruction, to SPIR-V, DXBC or Direct3D 9 bytecode
+    #[arg(short = 'g', long)]
+    debug: bool,
     #[command(flatten)]
     pub hlsl: Given<HlslArguments>,
     #[command(flatten)]
@@ -63,6 +66,10 @@ impl TargetArguments {
             Target::Ir => hilsa::Target::Ir,
         };
         options.spirv = self.spirv.options();
+        if self.debug {
+            (options.spirv.debug_names, options.spirv.debug_lines) = (true, true);
+            options.dxbc.flags |= hilsa::CompileFlags::DEBUG;
+        }
         options.glsl = self.glsl.options(&options.spirv);
         self.d3d9.apply(options);
         let linked = self.link_to.as_ref().map(|path| link(input, path)).transpose()?;
@@ -85,7 +92,9 @@ impl TargetArguments {
         let for_any_input = |name| is_translated && matches!(name, "partitioning" | "output-topology");
         let has_state = is_translated || target == Target::Ir;
         let link = self.link_to.as_ref().filter(|_| !has_state && !is_from_spirv).map(|_| "link-to");
-        link.or_else(|| self.spirv.find(|name| target != Target::Spirv && !in_glsl_too(name)))
+        let has_lines = format == Format::Hlsl && matches!(target, Target::Spirv | Target::Dxbc | Target::D3dbc);
+        link.or((self.debug && !has_lines).then_some("debug"))
+            .or_else(|| self.spirv.find(|name| target != Target::Spirv && !in_glsl_too(name)))
             .or_else(|| self.glsl.find(|_| target != Target::Glsl))
             .or_else(|| self.d3d9.find(|_| !has_state))
             .or_else(|| self.tessellation.find(|name| !is_from_spirv && !for_any_input(name)))
@@ -100,7 +109,7 @@ fn link(input: &mut Input, path: &Path) -> Result<Tessellation> {
     options.target = hilsa::Target::Spirv;
     let own =
         hilsa::internal::load(&input.bytes, &options, &mut input.includes).map_err(|error| input.refused(error))?;
-    options.hlsl.entry = None;
+    (options.hlsl.entry, options.specialization) = Default::default();
     let other = hilsa::internal::load(&files::read(path)?, &options, &mut NoIncludes).map_err(Failure::of(path))?;
     let (own, other) = (own.0.interface, other.0.interface);
     if let Some(tessellation) = Tessellation::stated_by(&other, &own) {

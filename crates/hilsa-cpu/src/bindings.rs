@@ -66,6 +66,8 @@ pub struct Bindings {
     /// What a sampler register holds that `samplers` lacks.
     pub other_samplers: Sampler,
     pub class_instances: Vec<ClassInstance>,
+    /// What shaders have printed, each message ending a line. After 64 MiB the rest is left out.
+    pub printed: String,
 }
 
 impl Bindings {

@@ -63,7 +63,7 @@ impl Program {
         includes: &mut dyn Includes,
         engine: Engine,
     ) -> Result<Program, hilsa::Error> {
-        let (module, _) = hilsa::internal::load(input, options, includes)?;
+        let module = hilsa::internal::load_to_run(input, options, includes)?;
         Program::from_module(module, engine).map_err(|stop| hilsa::Diagnostic::unsupported(stop.to_string()).into())
     }
 
@@ -82,6 +82,9 @@ impl Program {
         if [module.entry].iter().chain(&module.patch_constant).any(|id| id.0 as usize >= module.functions.len()) {
             return Err(Stop::invalid("invalid IR: there is no entry point"));
         }
+        if [hilsa_ir::Op::Member, hilsa_ir::Op::Address].into_iter().any(|op| hilsa_ir::passes::uses(&module, op)) {
+            return Err(Stop::invalid("invalid IR: its memory is not laid out"));
+        }
         let (usage, shader) = (Usage::of(&module), Shader::new(module));
         let lanes = match shader.module().interface.stage {
             Stage::Compute => crate::ThreadGroup::new(&shader, [0; 3]).threads(),
@@ -94,7 +97,8 @@ impl Program {
         crate::interpreter::check_storage(shader.module(), lanes)?;
         Ok(Program {
             #[cfg(feature = "jit")]
-            kernel: (engine != Engine::Interpreter && jit::CAN_FLUSH)
+            // One thread prints its messages in the same order each time.
+            kernel: (engine != Engine::Interpreter && jit::CAN_FLUSH && !hilsa_ir::passes::uses(shader.module(), hilsa_ir::Op::Print))
                 .then(|| jit::Kernel::new(&shader, engine))
                 .transpose()?,
             limit: Limit::Time(Self::DEFAULT_TIME_LIMIT),
@@ -162,10 +166,7 @@ impl<'a> Session<'a> {
             return Err(Stop::invalid(format!("the bytes of the texture at {register} do not fit its shape")));
         }
         #[cfg(feature = "jit")]
-        if programs.iter().any(|program| program.kernel.is_some()) {
-            if programs.iter().any(|program| program.kernel.is_none()) {
-                return Err(Stop::invalid("interpreted and compiled programs cannot share a draw"));
-            }
+        if programs.iter().all(|program| program.kernel.is_some()) {
             // A draw that writes memory keeps to one thread, so that its writes always come in the same order.
             let is_parallel =
                 programs.iter().all(|it| it.interface().stage == Stage::Compute || !it.usage.writes_memory);

@@ -7,13 +7,6 @@ use std::fmt;
 
 const ROW_BYTES: u32 = 16;
 
-/// The numbers of `D3D_SHADER_VARIABLE_TYPE` that only DXIL has.
-const INT16: BaseType = BaseType::Other(58);
-const UINT16: BaseType = BaseType::Other(59);
-const FLOAT16: BaseType = BaseType::Other(60);
-const INT64: BaseType = BaseType::Other(61);
-const UINT64: BaseType = BaseType::Other(62);
-
 /// A value for a uniform. An `f64` alone cannot hold every 64-bit integer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -70,9 +63,9 @@ fn scalar_of(base: BaseType) -> Scalar {
     match base {
         BaseType::Float | BaseType::Min16Float | BaseType::Min10Float => Scalar::F32,
         BaseType::Double => Scalar::F64,
-        FLOAT16 => Scalar::F16,
-        INT16 | UINT16 => Scalar::U16,
-        INT64 | UINT64 => Scalar::U64,
+        BaseType::FLOAT16 => Scalar::F16,
+        BaseType::INT16 | BaseType::UINT16 => Scalar::U16,
+        BaseType::INT64 | BaseType::UINT64 => Scalar::U64,
         _ => Scalar::U32,
     }
 }
@@ -141,7 +134,8 @@ fn find_places(ty: &VariableType, mut start: u32, places: &mut Vec<(u32, BaseTyp
     let is_by_columns = ty.class == ColumnMajorMatrix;
     let has_numbers = matches!(ty.class, Scalar | Vector | RowMajorMatrix | ColumnMajorMatrix);
     let (rows, columns) = if has_numbers { (ty.rows.min(4), ty.columns.min(4)) } else { (0, 0) };
-    let stride = (size * if is_by_columns { rows } else { columns }).next_multiple_of(ROW_BYTES);
+    let packed = (size * if is_by_columns { rows } else { columns }).next_multiple_of(ROW_BYTES);
+    let stride = ty.matrix_stride.unwrap_or(packed).min(LARGEST_CONSTANT_BUFFER);
     for _ in 0..ty.elements.clamp(1, 4096) {
         if start >= LARGEST_CONSTANT_BUFFER || places.len() >= LARGEST_CONSTANT_BUFFER as usize / 2 {
             break;
@@ -156,7 +150,7 @@ fn find_places(ty: &VariableType, mut start: u32, places: &mut Vec<(u32, BaseTyp
             places.push((offset, ty.base));
             end = end.max(offset + size);
         }
-        start = end.next_multiple_of(ROW_BYTES);
+        start = ty.array_stride.map_or(end.next_multiple_of(ROW_BYTES), |stride| start.saturating_add(stride));
     }
     end
 }

@@ -49,7 +49,7 @@ impl Usage {
         match inst.op {
             Op::Builtin => self.builtins |= 1 << inst.imm,
             Op::DemoteIf | Op::Terminate => self.discards = true,
-            Op::BufferStore | Op::TexelStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => {
+            Op::BufferStore | Op::TexelStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement | Op::Print => {
                 self.writes_memory = true
             }
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped | Op::IsHelper => self.sees_lanes = true,

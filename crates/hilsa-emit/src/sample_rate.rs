@@ -18,6 +18,11 @@ pub(crate) fn runs_per_sample(module: &Module) -> bool {
     module.interface.stage == Stage::Pixel && (module.interface.inputs.iter().any(is_per_sample) || reads_index())
 }
 
+/// Whether a shader runs for each sample and reads the coverage of its whole pixel.
+pub fn needs_sample_passes(module: &Module) -> bool {
+    check_coverage(module).is_err()
+}
+
 /// Direct3D gives each sample the coverage of its whole pixel. Vulkan and OpenGL give only the sample's own bit, and
 /// have no way to learn the others.
 pub(crate) fn check_coverage(module: &Module) -> Result {
@@ -31,11 +36,12 @@ pub(crate) fn check_coverage(module: &Module) -> Result {
         args.iter().any(|&arg| is_coverage(function.def(arg)))
             && !(inst.op == Op::And && args.iter().any(|&arg| is_own_bit(module, function, arg)))
     };
-    if function.insts().iter().any(reads_other_bits) {
+    if let Some((id, _)) = function.iter().find(|(_, inst)| reads_other_bits(inst)) {
         return Err(Diagnostic::unsupported(
             "a shader that runs for each sample cannot read the whole pixel's SV_Coverage in Vulkan or OpenGL; \
-             `--own-coverage` gives it only its own sample's bit",
-        ));
+             for SPIR-V, `--sample-pass` shades one sample in each draw; `--own-coverage` gives it only its own bit",
+        )
+        .at_span(function.span(id)));
     }
     Ok(())
 }

@@ -18,6 +18,7 @@ mod error;
 pub mod features;
 mod hash;
 pub mod interfaces;
+pub mod lines;
 pub mod listing;
 pub mod pdb;
 pub mod rdef;

@@ -2,15 +2,16 @@
 
 use crate::diagnostics::Error;
 use crate::dialect::BindingRules;
+use hilsa_ir::source::Span;
 use hilsa_ir::{Builtin, Module, Op, Resource, ResourceClass, ResourceKind, Stage};
 
 const MOST_EMITTED_VALUES: u32 = 1024;
 
-pub(crate) fn check(module: &Module, rules: BindingRules) -> Result<(), Error> {
+pub(crate) fn check(module: &Module, rules: BindingRules) -> Result<(), (Span, Error)> {
     let (interface, model) = (&module.interface, module.interface.shader_model);
     let is_past = |it: &Resource| it.class == ResourceClass::ConstantBuffer && it.register >= rules.constant_buffers;
     if rules.has_constant_buffers && !rules.has_ranges && interface.resources.iter().any(is_past) {
-        return Err(Error::too_many_constant_buffers(rules.constant_buffers));
+        return Err((Span::NONE, Error::too_many_constant_buffers(rules.constant_buffers)));
     }
     match interface.stage {
         Stage::Geometry => emitted_values(module),
@@ -20,7 +21,7 @@ pub(crate) fn check(module: &Module, rules: BindingRules) -> Result<(), Error> {
 }
 
 /// Streams share their registers.
-fn emitted_values(module: &Module) -> Result<(), Error> {
+fn emitted_values(module: &Module) -> Result<(), (Span, Error)> {
     let mut lanes = [0; 32];
     for output in &module.interface.outputs {
         if let Some(used) = output.register.and_then(|register| lanes.get_mut(register as usize)) {
@@ -29,20 +30,20 @@ fn emitted_values(module: &Module) -> Result<(), Error> {
     }
     match lanes.iter().sum::<u32>() * module.interface.properties.max_output_vertices {
         0..=MOST_EMITTED_VALUES => Ok(()),
-        count => Err(Error::too_many_emitted_values(count, MOST_EMITTED_VALUES)),
+        count => Err((Span::NONE, Error::too_many_emitted_values(count, MOST_EMITTED_VALUES))),
     }
 }
 
 /// In shader model 4, each thread has one element of an array, and writes no other.
-fn shared_memory(module: &Module) -> Result<(), Error> {
+fn shared_memory(module: &Module) -> Result<(), (Span, Error)> {
     let resources = &module.interface.resources;
     let threads: u32 = module.interface.properties.thread_group.iter().product();
     let fits = |it: &Resource| matches!(it.kind, ResourceKind::Structured { stride } if stride.checked_mul(threads) == Some(it.shared_size));
-    if !resources.iter().filter(|it| it.class == ResourceClass::GroupShared).all(fits) {
-        return Err(Error::SHARED_MEMORY_NOT_PER_THREAD);
+    if let Some(misfit) = resources.iter().find(|it| it.class == ResourceClass::GroupShared && !fits(it)) {
+        return Err((module.source.declaration(&misfit.name), Error::SHARED_MEMORY_NOT_PER_THREAD));
     }
     for function in &module.functions {
-        for store in function.insts().iter().filter(|inst| inst.op == Op::BufferStore) {
+        for (id, store) in function.iter().filter(|(_, inst)| inst.op == Op::BufferStore) {
             let &[buffer, element, ..] = function.args(store) else { continue };
             let buffer = function.def(buffer);
             if buffer.op != Op::Handle || resources[buffer.imm as usize].class != ResourceClass::GroupShared {
@@ -50,7 +51,7 @@ fn shared_memory(module: &Module) -> Result<(), Error> {
             }
             let element = function.def(function.lane_source(element));
             if (element.op, element.imm) != (Op::Builtin, Builtin::GroupIndex as u32) {
-                return Err(Error::SHARED_WRITE_NOT_AT_GROUP_INDEX);
+                return Err((function.span(id), Error::SHARED_WRITE_NOT_AT_GROUP_INDEX));
             }
         }
     }

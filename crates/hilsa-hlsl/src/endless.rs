@@ -1,11 +1,12 @@
 //! Loops that nothing leaves. One would hang the device, so FXC refuses it.
 
+use hilsa_ir::source::Span;
 use hilsa_ir::{Function, InstId, Op};
 
-pub(crate) fn has_endless_loop(function: &Function) -> bool {
+pub(crate) fn find_endless_loop(function: &Function) -> Option<Span> {
     // For each open loop, the start of the outermost region that a jump from inside it leaves.
     let mut open: Vec<InstId> = Vec::new();
-    function.iter().any(|(id, inst)| {
+    let (_, end) = function.iter().find(|&(id, inst)| {
         let left = match inst.op {
             Op::Loop => {
                 open.push(inst.link());
@@ -22,5 +23,6 @@ pub(crate) fn has_endless_loop(function: &Function) -> bool {
         };
         open.last_mut().into_iter().for_each(|outermost| *outermost = left.min(*outermost));
         false
-    })
+    })?;
+    Some(function.span(end.link()))
 }

@@ -4,7 +4,7 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::context::Context;
 use crate::diagnostics::{Error, Result, Warning};
-use crate::source::Position;
+use hilsa_ir::source::Position;
 use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorOutput};
 use std::ops::RangeInclusive;
 

@@ -56,8 +56,10 @@ pub(crate) enum Intrinsic {
     Determinant,
     Noise,
     Clip,
-    /// `printf`, `errorf` and `abort`, which only a debug layer obeys.
-    Debug,
+    /// `printf` and `errorf`.
+    Print,
+    /// `abort`, which only Direct3D's debug layer obeys.
+    Abort,
     Barrier(Barrier),
     Atomic(Interlocked),
     /// One of the `Eval` operations.
@@ -314,7 +316,8 @@ impl Definition {
             "modf" => special(I::Modf),
             "frexp" => special(I::Frexp),
             "msad4" => special(I::Msad4),
-            "printf" | "errorf" | "abort" => special(I::Debug),
+            "printf" | "errorf" => special(I::Print),
+            "abort" => special(I::Abort),
             "EvaluateAttributeCentroid" => special(I::Evaluate(Op::EvalCentroid)),
             "EvaluateAttributeAtSample" => special(I::Evaluate(Op::EvalSample)),
             "EvaluateAttributeSnapped" => special(I::Evaluate(Op::EvalSnapped)),

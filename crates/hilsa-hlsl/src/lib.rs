@@ -32,7 +32,6 @@ mod preprocess;
 mod profile;
 mod resources;
 mod signature;
-mod source;
 mod symbol;
 mod token;
 mod types;
@@ -51,7 +50,7 @@ use lower::Shader;
 use nesting::Nesting;
 use preprocess::{Preprocessed, Purpose};
 
-use source::Position;
+use hilsa_ir::source::{Position, Sources};
 
 /// A source file and the macros that it starts with.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +74,10 @@ pub struct Settings {
     pub unbounded_tables: bool,
     pub skip_optimization: bool,
     pub flow: hilsa_ir::FlowPreference,
+    /// Leaves the paths into constant and structured buffers in the code, for a target that declares their members.
+    pub keeps_members: bool,
+    /// The target can print. For any other, `printf` is left out with a warning.
+    pub keeps_prints: bool,
 }
 
 /// A result with its warnings, or the errors and warnings.
@@ -88,12 +91,15 @@ pub fn compile(
     profile: ShaderProfile,
     entry: &str,
 ) -> Outcome<Module> {
-    with_program(source, includer, settings, CompileTarget::Shader(profile), |context| {
-        let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
-            return Err(context.messages.error(Position::NOWHERE, Error::no_entry_point(entry)));
-        };
-        compile_shader(context, Shader { profile, entry, arguments: None })
-    })
+    let ((mut module, sources), warnings) =
+        with_program(source, includer, settings, CompileTarget::Shader(profile), |context| {
+            let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
+                return Err(context.messages.error(Position::NOWHERE, Error::no_entry_point(entry)));
+            };
+            compile_shader(context, Shader { profile, entry, arguments: None })
+        })?;
+    module.source.sources = sources.into_owned();
+    Ok((module, warnings))
 }
 
 /// Compiles an effect and all of its shaders. A child leaves its shared variables to a pool.
@@ -105,9 +111,9 @@ pub fn compile_effect(
     is_child: bool,
     emit: &Emitter,
 ) -> Outcome<Effect> {
-    with_program(source, includer, settings, CompileTarget::Effect(version), |mut context| {
-        effect::assemble(context.reborrow(), version, is_child, emit)
-    })
+    let assemble = |mut context: Context| effect::assemble(context.reborrow(), version, is_child, emit);
+    let ((effect, _), warnings) = with_program(source, includer, settings, CompileTarget::Effect(version), assemble)?;
+    Ok((effect, warnings))
 }
 
 /// The source with its directives obeyed and its macros expanded.
@@ -131,7 +137,7 @@ pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Out
     conclude(text, messages, &sources)
 }
 
-fn conclude<T>(result: diagnostics::Result<T>, messages: Messages, sources: &source::Sources) -> Outcome<T> {
+fn conclude<T>(result: diagnostics::Result<T>, messages: Messages, sources: &Sources) -> Outcome<T> {
     let result = messages.check().and(result);
     let diagnostics = messages.into_diagnostics(sources);
     match result {
@@ -140,14 +146,14 @@ fn conclude<T>(result: diagnostics::Result<T>, messages: Messages, sources: &sou
     }
 }
 
-/// Preprocesses, parses and checks a source, and hands it to `work`.
-fn with_program<T: Send>(
-    source: &Source,
+/// Preprocesses, parses and checks a source, and hands it to `work`. Also gives the files that it has read.
+fn with_program<'a, T: Send>(
+    source: &Source<'a>,
     includer: &mut Includer,
     settings: &Settings,
     target: CompileTarget,
     work: impl Fn(Context) -> diagnostics::Result<T> + Sync,
-) -> Outcome<T> {
+) -> Outcome<(T, Sources<'a>)> {
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
         preprocess::run(source, includer, Purpose::Compile);
     let pragmas = pragma::take_pragmas(&mut tokens);
@@ -165,7 +171,7 @@ fn with_program<T: Send>(
         });
         (result, messages)
     });
-    conclude(result, messages, &sources)
+    conclude(result, messages, &sources).map(|(value, warnings)| ((value, sources), warnings))
 }
 
 fn compile_shader(mut context: Context, shader: Shader) -> diagnostics::Result<Module> {
@@ -178,14 +184,18 @@ fn optimize(mut context: Context, lowered: lower::Lowered, at: Position) -> diag
     let lower::Lowered { mut module, dialect, resources, sites, requirements } = lowered;
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     let mut findings = Vec::new();
-    passes::optimize_source(&mut module, effort, &mut findings).map_err(|error| context.messages.add(at, error))?;
+    module.source.entry = at;
+    let laid_out = if context.settings.keeps_members { Ok(()) } else { passes::lay_out_memory(&mut module, |_| false) };
+    (laid_out.and_then(|()| passes::optimize_source(&mut module, effort, &mut findings)))
+        .map_err(|error| context.messages.add_late(&module, at, error))?;
     sites.report(&findings, &module, &dialect, context.reborrow());
     requirements.report(&module, context.messages);
     context.messages.check()?;
-    if module.functions.iter().any(crate::endless::has_endless_loop) {
-        return Err(context.messages.error(at, Error::ENDLESS_LOOP));
+    if let Some(span) = module.functions.iter().find_map(crate::endless::find_endless_loop) {
+        return Err(context.messages.late_error(&module, span, Error::ENDLESS_LOOP));
     }
     resources::finish(context.reborrow(), &mut module, resources, dialect.bindings, at)?;
-    capacity::check(&module, dialect.bindings).map_err(|error| context.messages.error(at, error))?;
+    capacity::check(&module, dialect.bindings)
+        .map_err(|(span, error)| context.messages.late_error(&module, span, error))?;
     Ok(module)
 }

@@ -27,6 +27,4 @@ pub(crate) const STEPS: usize = 1 << 24;
 pub(crate) const CONSTANT_LEAVES: usize = 1 << 22;
 /// Before shader model 5.1.
 pub(crate) const CONSTANT_BUFFERS: u32 = 14;
-/// Bytes of a line that a message quotes. A longer one is left out.
-pub(crate) const QUOTED_LINE: usize = 4096;
 pub(crate) const ERRORS: usize = 100;

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::{Error, Messages, Result};
 use crate::limits;
-use crate::source::Position;
+use hilsa_ir::source::Position;
 
 /// How deep the parser and the lowering have gone.
 pub(crate) struct Nesting {

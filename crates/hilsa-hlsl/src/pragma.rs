@@ -1,9 +1,9 @@
 //! Pragmas, which the preprocessor leaves among the tokens for the checker.
 
 use crate::ShaderProfile;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Interface, Stage};
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! Tokens, as the preprocessor and the parser see them.
 
-use crate::source::Position;
 use crate::symbol::{Symbol, Symbols};
+use hilsa_ir::source::Position;
 
 macro_rules! spelled {
     ($name:ident { $($variant:ident $text:literal)* }) => {

@@ -1,6 +1,6 @@
 //! Errors and warnings, as every stage of the compiler reports them.
 
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use std::fmt;
 
 /// Whether a diagnostic stops compilation.
@@ -76,11 +76,20 @@ pub struct Diagnostic {
     pub origin: Origin,
     /// The code at fault, until the source map has made an origin of it.
     span: Span,
+    /// Likewise the name of the uniform, resource or semantic at fault.
+    subject: Option<Box<str>>,
 }
 
 impl Diagnostic {
     pub fn error(code: Code, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, code, message: message.into(), origin: Origin::Shader, span: Span::NONE }
+        Self {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            origin: Origin::Shader,
+            span: Span::NONE,
+            subject: None,
+        }
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
@@ -96,7 +105,7 @@ impl Diagnostic {
     }
 
     pub fn at(self, location: SourceLocation) -> Self {
-        Self { origin: Origin::Source(Box::new(location)), span: Span::NONE, ..self }
+        Self { origin: Origin::Source(Box::new(location)), span: Span::NONE, subject: None, ..self }
     }
 
     /// Blames some code, unless some is blamed already.
@@ -105,9 +114,16 @@ impl Diagnostic {
         if self.span.is_none() { Self { span, ..self } } else { self }
     }
 
+    /// Blames the declaration of a uniform, a resource or a semantic. An element or a member stands for its variable.
     #[doc(hidden)]
-    pub fn span(&self) -> Span {
-        self.span
+    pub fn about(self, name: &str) -> Self {
+        Self { subject: name.split(['[', '.', '+']).next().map(Box::from), ..self }
+    }
+
+    /// The code or the declaration that it blames.
+    pub(crate) fn span_in(&self, source: &SourceMap) -> Span {
+        let declared = self.subject.as_ref().map(|name| source.declaration(name));
+        declared.filter(|span| !span.is_none()).unwrap_or(self.span)
     }
 
     pub fn is_error(&self) -> bool {

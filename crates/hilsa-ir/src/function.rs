@@ -27,10 +27,9 @@ bitflags::bitflags! {
         const WRITABLE = 8;
         /// On a load, sample or gather: [`Op::Status`] asks about it.
         const STATUS = 16;
-        /// On an access to memory: it takes part in synchronisation with other thread groups. On a handle it counts for
-        /// every access.
+        /// On an access to memory: it takes part in synchronisation with other thread groups.
         const COHERENT = 32;
-        /// On an access to memory: it must be made each time, exactly as it stands.
+        /// On an access to memory: it is never merged with another, nor moved out of a loop.
         const VOLATILE = 64;
     }
 }
@@ -147,11 +146,6 @@ impl Function {
     pub fn resource_handle(&self, operand: Operand) -> Operand {
         let def = self.def(operand);
         if def.op == Op::Member { self.args(def)[0] } else { operand }
-    }
-
-    /// The flags of a load, store or atomic, with those that its resource gives to every access.
-    pub fn access_flags(&self, access: &Inst) -> Flags {
-        access.flags | self.def(self.args(access)[0]).flags & Flags::COHERENT
     }
 
     /// The instruction that gives an operand its value.

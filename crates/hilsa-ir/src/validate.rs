@@ -137,7 +137,7 @@ impl Types<'_> {
             Typing::Convert(from, to) => {
                 from.holds(self.arg(0).scalar()) && to.holds(ty.scalar()) && ty.lanes() == self.arg(0).lanes()
             }
-            _ => self.is_typed(count).ok_or("no such local, array, element or resource")?,
+            _ => self.is_typed(count).ok_or("no such local, array, element, member or resource")?,
         };
         ensure(is_typed, "the wrong types")
     }

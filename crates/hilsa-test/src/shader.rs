@@ -130,6 +130,11 @@ impl Shader {
         output.map_err(|error| Refusal::new(error, &self.recipe.file, self.recipe.header_line))
     }
 
+    /// Whether Vulkan can run it only in one draw for each sample.
+    pub fn needs_sample_passes(&self) -> bool {
+        self.stage == Stage::Pixel && self.load().is_ok_and(|module| hilsa::internal::needs_sample_passes(&module))
+    }
+
     pub fn load(&self) -> Result<hilsa_ir::Module, Refusal> {
         let loaded = hilsa::internal::load(&self.input, &self.options(), &mut FileIncludes::default());
         let (module, _) = loaded.map_err(|error| Refusal::new(error, &self.recipe.file, self.recipe.header_line))?;

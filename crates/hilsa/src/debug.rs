@@ -1,11 +1,16 @@
-//! The debug information that is kept beside a shader, in a program database (PDB).
+//! The debug information of a shader: its sources, options and lines, in a program database (PDB).
+//!
+//! With [`CompileFlags::DEBUG`] a container has such a database inside it.
 
 use hilsa_formats::pdb::{self, Database};
 
 use crate::container::Container;
-use crate::{Error, Include, Options};
+use crate::{CompileFlags, Error, Include, Options};
+
+pub use hilsa_formats::lines::Line;
 
 const NAME: [u8; 4] = *b"ILDN";
+const DATABASE: [u8; 4] = *b"SPDB";
 
 /// What tells one database from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +19,9 @@ pub struct Identity([u8; 16]);
 impl Identity {
     /// One that is the same for equal code: `/Zsb`.
     pub fn of_code(code: &[u8]) -> Self {
-        Self(pdb::digest([code]))
+        let Ok(container) = Container::parse(code) else { return Self(pdb::digest([code])) };
+        let chunks = container.chunks().filter(|chunk| !crate::container::DEBUG.contains(&chunk.0));
+        Self(pdb::digest(chunks.map(|chunk| chunk.1)))
     }
 
     /// One that also depends on the sources, the shader's own first: `/Zss`.
@@ -28,17 +35,35 @@ impl Identity {
     }
 }
 
-/// A database with a shader's sources, its own first, and the options that compile them.
-pub fn database(identity: Identity, options: &Options, sources: &[Include]) -> Vec<u8> {
+/// A database with a shader's sources, its own first, and the options that compile them to `code`. `lines` are those of
+/// the [`Output`](crate::Output).
+pub fn database(identity: Identity, options: &Options, sources: &[Include], code: &[u8], lines: &[Line]) -> Vec<u8> {
+    let entry = options.hlsl.entry.as_deref().unwrap_or("main");
     let defines: Vec<_> = options.hlsl.defines.iter().map(|(name, value)| format!("/D{name}={value}")).collect();
     let settings = vec![
         ("hlslFlags", format!("{:#x}", options.dxbc.flags.bits())),
         ("hlslTarget", options.hlsl.profile.clone().unwrap_or_default()),
-        ("hlslEntry", options.hlsl.entry.clone().unwrap_or("main".into())),
+        ("hlslEntry", entry.into()),
         ("hlslDefines", defines.join(" ")),
     ];
     let sources = sources.iter().map(|source| (source.name.as_str(), &source.bytes[..])).collect();
-    Database { guid: identity.0, settings, sources }.write()
+    let program = Container::parse(code).ok().and_then(|it| it.get(*b"SHEX").or(it.get(*b"SHDR")).map(<[u8]>::len));
+    let code_size = program.unwrap_or(code.len()) as u32;
+    Database { guid: identity.0, settings, sources, entry, code_size, lines }.write()
+}
+
+/// Puts the database into a container that was just compiled from HLSL, if the flags ask for that.
+pub(crate) fn embed(code: Vec<u8>, lines: &[Line], module: &hilsa_ir::Module, options: &Options) -> Vec<u8> {
+    let files = &module.source.sources.files;
+    let is_wanted = options.dxbc.flags.contains(CompileFlags::DEBUG) && !files.is_empty();
+    if !is_wanted {
+        return code;
+    }
+    let sources: Vec<_> = files.iter().map(|file| Include::new(&file.name, file.text.as_bytes())).collect();
+    let database = database(Identity::of_sources(&code, &sources), options, &sources, &code, lines);
+    let Ok(mut container) = Container::parse(&code) else { return code };
+    container.set(DATABASE, &database);
+    container.to_bytes()
 }
 
 /// A container with the name of its database. Stripping debug information leaves the name.

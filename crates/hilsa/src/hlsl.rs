@@ -1,5 +1,6 @@
 //! HLSL input.
 
+use crate::pipeline::Consumer;
 use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
 use hilsa_formats::effect::Version;
 use hilsa_hlsl::{Includer, Outcome, Settings, ShaderProfile, Source};
@@ -30,6 +31,7 @@ pub(crate) fn load(
     input: &[u8],
     options: &Options,
     includes: &mut dyn Includes,
+    consumer: Consumer,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
     let name = profile_name(options)
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
@@ -38,8 +40,12 @@ pub(crate) fn load(
         false => Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles")),
     })?;
     let entry = options.hlsl.entry.as_deref().unwrap_or("main");
+    // A Direct3D 9 shader goes through its bytecode, which has none of these.
+    let consumer = if profile.is_legacy() { Consumer::Other } else { consumer };
+    let keeps_members = consumer == Consumer::Vulkan && options.spirv.keeps_members();
+    let settings = Settings { keeps_members, keeps_prints: consumer != Consumer::Other, ..settings(options) };
     with_source(input, options, includes, |source, includer| {
-        hilsa_hlsl::compile(source, includer, &settings(options), profile, entry)
+        hilsa_hlsl::compile(source, includer, &settings, profile, entry)
     })
 }
 
@@ -59,13 +65,13 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
-        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)
+        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options).map(|(code, _)| code)
     };
     let (effect, warnings) = with_source(input, options, includes, |source, includer| {
         hilsa_hlsl::compile_effect(source, includer, &settings(options), version, options.hlsl.child_effect, &emit)
     })?;
     let reflection = Reflection::of(Interface::new(Stage::Vertex));
-    Ok(Output { code: effect.write(), reflection, warnings })
+    Ok(Output { code: effect.write(), reflection, warnings, lines: Vec::new() })
 }
 
 fn settings(options: &Options) -> Settings {
@@ -79,7 +85,16 @@ fn settings(options: &Options) -> Settings {
         flow,
         ..
     } = options.hlsl;
-    Settings { row_major, backwards_compatible, strict, ieee_strict, unbounded_tables, skip_optimization, flow }
+    Settings {
+        row_major,
+        backwards_compatible,
+        strict,
+        ieee_strict,
+        unbounded_tables,
+        skip_optimization,
+        flow,
+        ..Settings::default()
+    }
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {

@@ -40,6 +40,7 @@ mod error;
 mod flags;
 mod hlsl;
 mod include;
+mod library;
 mod options;
 mod pipeline;
 mod reflection;
@@ -54,6 +55,7 @@ pub use hilsa_ir::FlowPreference;
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};
 pub use hlsl::{Preprocessed, preprocess};
 pub use include::{FileIncludes, Include, IncludeRequest, Includes, NoIncludes};
+pub use library::Library;
 pub use options::{Format, HlslOptions, Options, Target};
 pub use pipeline::{Output, compile, reflect};
 pub use reflection::Reflection;
@@ -65,7 +67,7 @@ pub mod spirv {
         Parameter, PushConstants, Role, Shifts, SpirvOptions, TexelBuffers, VulkanVersion,
     };
     pub use hilsa_ir::Domain;
-    pub use hilsa_lift::spirv::Tessellation;
+    pub use hilsa_lift::spirv::{SpecializationValue, Tessellation};
 }
 
 /// Options and results that belong to GLSL output.
@@ -85,13 +87,15 @@ pub mod interface {
     pub use hilsa_ir::{
         BaseType, ComponentType, Dimension, Element, ImageFormat, Interpolation, InterpolationPoint, Member, Resource,
         ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue, Variable, VariableClass, VariableType,
+        VulkanBinding,
     };
 }
 
 /// For Hilsa's own crates. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::pipeline::load;
+    pub use crate::pipeline::{load, load_to_run};
+    pub use hilsa_emit::needs_sample_passes;
 
     pub fn interface(reflection: &crate::Reflection) -> &hilsa_ir::Interface {
         &reflection.interface

@@ -3,7 +3,7 @@
 use crate::DxbcOptions;
 use crate::d3d9::{D3d9Options, FixedFunction, Varying};
 use crate::glsl::GlslOptions;
-use crate::spirv::{SpirvOptions, Tessellation};
+use crate::spirv::{SpecializationValue, SpirvOptions, Tessellation};
 
 /// What to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,6 +102,9 @@ pub struct Options {
     pub d3d9: D3d9Options,
     /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC output needs it.
     pub tessellation: Tessellation,
+    /// For SPIR-V input: values for its specialisation constants, by id. SPIR-V output keeps the others open, and any
+    /// other target takes their defaults.
+    pub specialization: Vec<(u32, SpecializationValue)>,
     /// Direct3D 9 state to compile into the shader, whatever its model. Direct3D's own formats leave it out.
     pub fixed_function: FixedFunction,
     /// Where the next stage reads this one's outputs, if that is not at their own registers.

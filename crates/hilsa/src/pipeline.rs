@@ -1,5 +1,7 @@
 //! From input to output, top to bottom.
 
+use crate::Code;
+use crate::debug::{self, Line};
 use crate::{CompileFlags, Diagnostic, Error, Format, Includes, Options, Reflection, Target};
 use hilsa_emit::{d3d9, dxbc};
 use hilsa_formats::container::{Container, Tag};
@@ -12,6 +14,18 @@ pub struct Output {
     pub code: Vec<u8>,
     pub reflection: Reflection,
     pub warnings: Vec<Diagnostic>,
+    /// For DXBC from HLSL, if its options ask for debug information or for lines: where each instruction came from.
+    pub lines: Vec<Line>,
+}
+
+/// What will read the IR. Each keeps different things of the source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Consumer {
+    /// Keeps the members of buffers, the order of atomics, specialisation constants, addresses and `printf`.
+    Vulkan,
+    /// Keeps `printf`.
+    Engine,
+    Other,
 }
 
 /// A module and its warnings. It is boxed because copying it about takes a noticeable part of a small translation.
@@ -22,8 +36,9 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     if options.target == Target::Effect {
         return crate::hlsl::compile_effect(input, options, includes);
     }
-    let (mut module, mut warnings) = load_any(input, options, includes)?;
-    let (mut bindings, mut uniforms, mut requirements) = Default::default();
+    let consumer = if options.target == Target::Spirv { Consumer::Vulkan } else { Consumer::Other };
+    let (mut module, mut warnings) = load_any(input, options, includes, consumer)?;
+    let (mut bindings, mut uniforms, mut requirements, mut lines) = Default::default();
     let emitted = check_links(&module, options).and_then(|()| match options.target {
         Target::Glsl => hilsa_emit::glsl::emit(&mut module, &options.glsl).map(|glsl| {
             (uniforms, requirements) = (glsl.uniforms, glsl.requirements);
@@ -34,15 +49,20 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
             spirv.code
         }),
         Target::Ir => Ok(hilsa_ir::text::print(&module).into_bytes()),
-        Target::Dxbc | Target::D3dbc | Target::Effect => emit_bytecode(&mut module, Format::of(input), options),
+        Target::Dxbc | Target::D3dbc | Target::Effect => {
+            emit_bytecode(&mut module, Format::of(input), options).map(|(code, own)| {
+                lines = own;
+                debug::embed(code, &lines, &module, options)
+            })
+        }
     });
     match emitted {
         Ok(code) => {
             let reflection = Reflection { interface: module.interface, bindings, uniforms, requirements };
-            Ok(Output { code, reflection, warnings })
+            Ok(Output { code, reflection, warnings, lines })
         }
         Err(error) => {
-            warnings.push(error);
+            warnings.push(module.source.locate(error));
             Err(warnings.into())
         }
     }
@@ -63,12 +83,18 @@ fn needs_names(options: &Options) -> bool {
     !options.skip_reflection || matches!(options.target, Target::Dxbc | Target::Glsl)
 }
 
-pub(crate) fn emit_bytecode(module: &mut Module, input: Format, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn emit_bytecode(
+    module: &mut Module,
+    input: Format,
+    options: &Options,
+) -> Result<(Vec<u8>, Vec<Line>), Diagnostic> {
     let name = crate::hlsl::profile_name(options).filter(|_| input == Format::Hlsl);
     match (options.target, name.and_then(d3d9::Profile::named)) {
         (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
         (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
-        (_, Some(profile)) if !profile.is_level9() => d3d9::emit(module, &profile, d3d9_flags(options)),
+        (_, Some(profile)) if !profile.is_level9() => {
+            d3d9::emit(module, &profile, d3d9_flags(options)).map(|code| (code, Vec::new()))
+        }
         _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
     }
 }
@@ -84,17 +110,25 @@ pub fn reflect(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
     compile(input, options, includes).map(|output| output.reflection)
 }
 
-/// Any input as optimised IR, without calls or locals, and its warnings.
+/// Any input as optimised IR, without calls, locals or paths into buffers, and its warnings.
 pub fn load(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<(Module, Vec<Diagnostic>), Error> {
-    load_any(input, options, includes).map(|(module, warnings)| (*module, warnings))
+    load_any(input, options, includes, Consumer::Other).map(|(module, warnings)| (*module, warnings))
 }
 
-fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loaded {
+/// As [`load`], but with what `printf` prints.
+pub fn load_to_run(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Module, Error> {
+    load_any(input, options, includes, Consumer::Engine).map(|(module, _)| *module)
+}
+
+fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes, consumer: Consumer) -> Loaded {
+    if !options.specialization.is_empty() && Format::of(input) != Format::Spirv {
+        return Err(Diagnostic::error(Code::BAD_OPTION, "only SPIR-V input has specialisation constants").into());
+    }
     let (mut module, warnings) = match Format::of(input) {
-        Format::Hlsl => load_hlsl(input, options, includes),
+        Format::Hlsl => load_hlsl(input, options, includes, consumer),
         Format::Container => load_container(input, options),
         Format::D3dbc => load_d3dbc(input, options),
-        Format::Spirv => load_spirv(input, options),
+        Format::Spirv => load_spirv(input, options, consumer),
         Format::Effect => Err(not_one_shader()),
     }?;
     if !matches!(options.target, Target::Dxbc | Target::D3dbc) {
@@ -112,24 +146,36 @@ fn not_one_shader() -> Error {
 }
 
 /// A Direct3D 9 shader goes through its bytecode, which settles its registers and its arithmetic.
-fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Loaded {
-    let (mut module, warnings) = crate::hlsl::load(input, options, includes)?;
+fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes, consumer: Consumer) -> Loaded {
+    let (mut module, mut warnings) = crate::hlsl::load(input, options, includes, consumer)?;
     if module.interface.shader_model.0 >= 4 || matches!(options.target, Target::Dxbc | Target::D3dbc | Target::Ir) {
         return Ok((Box::new(module), warnings));
     }
-    let code = emit_bytecode(&mut module, Format::Hlsl, options)?;
-    Ok((load_d3dbc(&code, options)?.0, warnings))
+    match emit_bytecode(&mut module, Format::Hlsl, options) {
+        Ok((code, _)) => Ok((load_d3dbc(&code, options)?.0, warnings)),
+        Err(error) => {
+            warnings.push(module.source.locate(error));
+            Err(warnings.into())
+        }
+    }
 }
 
-fn load_spirv(input: &[u8], options: &Options) -> Loaded {
+fn load_spirv(input: &[u8], options: &Options, consumer: Consumer) -> Loaded {
     let request = hilsa_lift::spirv::Request {
         entry: options.hlsl.entry.as_deref(),
         tessellation: &options.tessellation,
         is_for_direct3d: options.target == Target::Dxbc,
+        is_for_vulkan: consumer == Consumer::Vulkan,
+        keeps_prints: consumer != Consumer::Other,
+        reflects: needs_names(options),
+        specialization: &options.specialization,
     };
     let (mut module, warnings) = hilsa_lift::spirv::lift(input, &request)?;
     optimize_lifted(&mut module, options)?;
     hilsa_lift::spirv::check_optimized(&module, &request)?;
+    if consumer != Consumer::Vulkan {
+        passes::lower_orderings(&mut module)?;
+    }
     Ok((Box::new(module), warnings))
 }
 

@@ -47,14 +47,14 @@ pub fn render(arguments: &RenderArguments) -> Result {
     let mut job = Job::new(&arguments.common, "ps_5_0")?;
     let kind = Kind::of(&arguments.output).unwrap_or(Kind::Png);
     let mut target = job.target(arguments.size, kind)?;
-    job.execute(|program, bindings| program.render(bindings, &mut target))?;
+    job.execute(Some(&arguments.output), |program, bindings| program.render(bindings, &mut target))?;
     let picture = saving::picture_file(&target, kind, &arguments.output, job.depth)?;
     job.save(Some((&arguments.output, picture)))
 }
 
 pub fn run(arguments: &RunArguments) -> Result {
     let mut job = Job::new(&arguments.common, "cs_5_0")?;
-    job.execute(|program, bindings| program.dispatch(arguments.groups, bindings))?;
+    job.execute(None, |program, bindings| program.dispatch(arguments.groups, bindings))?;
     job.save(None)
 }
 
@@ -106,8 +106,22 @@ impl<'a> Job<'a> {
         Ok(target)
     }
 
-    fn execute(&mut self, run: impl FnOnce(&Program, &mut Bindings) -> std::result::Result<(), Stop>) -> Result {
-        run(&self.program, &mut self.bindings).map_err(|stop| match stop {
+    fn execute(
+        &mut self,
+        picture: Option<&Path>,
+        run: impl FnOnce(&Program, &mut Bindings) -> std::result::Result<(), Stop>,
+    ) -> Result {
+        let saved = self.options.save.iter().chain(&self.options.save_counter).map(|(_, path)| path.as_path());
+        let writes_to_standard_output =
+            saved.chain(picture).any(|path| hilsa_cli::outputs::replaced_file(path).is_none());
+        let outcome = run(&self.program, &mut self.bindings);
+        // Standard output may be carrying a picture or a buffer.
+        if writes_to_standard_output {
+            messages::say(&self.bindings.printed);
+        } else {
+            files::print(&self.bindings.printed)?;
+        }
+        outcome.map_err(|stop| match stop {
             Stop::OutOfTime(_) => {
                 let message = format!("{stop}; --time-limit allows more");
                 self.input.refused(hilsa::Diagnostic::error(hilsa::Code::LIMIT, message).into())

@@ -86,7 +86,11 @@ impl<'a> Slot<'a> {
         if let Some(ResourceKind::ConstantBuffer { size }) = self.kind
             && bytes.len().next_multiple_of(16) < size as usize
         {
-            messages::warn(&format!("`{}` takes {size} bytes and is given {}; the rest is zero", self.name, bytes.len()));
+            messages::warn(&format!(
+                "`{}` takes {size} bytes and is given {}; the rest is zero",
+                self.name,
+                bytes.len()
+            ));
         }
         Ok(Buffer::new(self.format(), bytes).into())
     }

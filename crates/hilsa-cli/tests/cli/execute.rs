@@ -336,3 +336,15 @@ fn a_register_that_the_shader_lacks_and_a_short_buffer_are_named() {
     let (status, message) = folder.try_run("cbuffer C { float4 a, b; };", "o[0] = a + b;", options);
     assert!(status == 0 && ["`u5`", "`s3`", "takes 32 bytes"].iter().all(|it| message.contains(it)), "{message}");
 }
+#[test]
+fn printf_prints_in_the_order_of_the_threads() {
+    let folder = Folder::new();
+    let source = r#"[numthreads(2, 1, 1)] void main(uint i : SV_DispatchThreadID) {
+        if (i != 1) printf("%u %d %5.2f %x 100%%", ~i, -(int)i, i / 4.0, i + 10);
+    }"#;
+    folder.write("a.hlsl", source);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hilsa"));
+    let output = command.current_dir(folder.0.path()).args(["run", "a.hlsl", "--groups", "2"]).output().unwrap();
+    let expected = "4294967295 0  0.00 a 100%\n4294967293 -2  0.50 c 100%\n4294967292 -3  0.75 d 100%\n";
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected);
+}

@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 /// The most values of locals and arrays in a batch, or bytes of group-shared memory.
 const MOST_STORAGE: usize = 1 << 26;
 
+/// The most bytes that `printf` collects.
+const MOST_PRINTED: usize = 1 << 26;
+
 /// The caller's bindings, and a group's shared memory.
 pub(super) struct BoundStorage<'a> {
     bindings: &'a mut Bindings,
@@ -79,11 +82,12 @@ impl Storage for BoundStorage<'_> {
         Some(())
     }
 
-    fn update(&mut self, register: Register, start: usize, size: usize, change: &dyn Fn(u64) -> u64) -> Option<u64> {
-        let mut old = [0; 8];
-        self.read(register, start, &mut old[..size])?;
-        self.write(register, start, &change(u64::from_le_bytes(old)).to_le_bytes()[..size])?;
-        Some(u64::from_le_bytes(old))
+    fn print(&mut self, message: &str) {
+        let printed = &mut self.bindings.printed;
+        if printed.len() < MOST_PRINTED {
+            printed.extend([message, if message.ends_with('\n') { "" } else { "\n" }]);
+            printed.extend((printed.len() >= MOST_PRINTED).then_some("(further messages are left out)\n"));
+        }
     }
 
     fn add_to_counter(&mut self, register: Register, amount: u32) -> Option<u32> {

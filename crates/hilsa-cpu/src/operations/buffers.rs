@@ -16,6 +16,16 @@ impl Surroundings<'_> {
             }
             Op::InterfaceTable => from_words([instance().function_table]),
             Op::InterfaceThis => from_words(instance().this),
+            Op::Print => {
+                if !(self.is_dropped)(lane) {
+                    self.storage.print(&super::print::text(
+                        &self.interface.formats[step.inst.imm as usize],
+                        step,
+                        lane,
+                    ));
+                }
+                Value::default()
+            }
             Op::ConstantLoad | Op::BufferLoad => return Some(self.load(step, lane)),
             Op::BufferStore | Op::Atomic | Op::CounterIncrement | Op::CounterDecrement if (self.is_dropped)(lane) => {
                 return Some(Answer::ANYTHING);

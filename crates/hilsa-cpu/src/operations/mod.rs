@@ -5,6 +5,7 @@
 pub(crate) mod arithmetic;
 mod buffers;
 mod inputs;
+mod print;
 mod textures;
 mod waves;
 
@@ -74,8 +75,16 @@ pub trait Storage {
 
     fn write(&mut self, register: Register, start: usize, bytes: &[u8]) -> Option<()>;
 
-    /// Changes a number of four or eight bytes in one step, and gives what it was.
-    fn update(&mut self, register: Register, start: usize, size: usize, change: &dyn Fn(u64) -> u64) -> Option<u64>;
+    /// Changes a number of four or eight bytes in one step, and gives what it was. The default serves one thread.
+    fn update(&mut self, register: Register, start: usize, size: usize, change: &dyn Fn(u64) -> u64) -> Option<u64> {
+        let mut old = [0; 8];
+        self.read(register, start, &mut old[..size])?;
+        self.write(register, start, &change(u64::from_le_bytes(old)).to_le_bytes()[..size])?;
+        Some(u64::from_le_bytes(old))
+    }
+
+    /// Takes what a `printf` says. By default nothing listens.
+    fn print(&mut self, _message: &str) {}
 
     /// Gives the old value.
     fn add_to_counter(&mut self, register: Register, amount: u32) -> Option<u32>;

@@ -30,7 +30,11 @@ pub(super) fn remove_indexing(module: &mut Module, profile: &Profile) -> Result 
         return Ok(());
     }
     let longest = module.arrays.iter().map(|array| array.length).max().unwrap_or(0);
-    super::limits::at_most(4505, longest, MAX_LENGTH, "elements in an array", profile)?;
+    super::limits::at_most(4505, longest, MAX_LENGTH, "elements in an array", profile).map_err(|error| {
+        error.at_span(crate::positions::find(module, |it| {
+            it.op == Op::ArrayLoad && module.arrays[it.imm as usize].length == longest
+        }))
+    })?;
     passes::rewrite_functions(module, "removing indexing", |module, function| {
         let mut rewriter = Rewriter::new(function);
         let mut locals: FxHashMap<u32, Vec<Local>> = FxHashMap::default();

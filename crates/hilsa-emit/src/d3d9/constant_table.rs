@@ -132,7 +132,7 @@ fn uniform_claims<'a, 'b>(
             && (is_bound(RegisterSet::Boolean) || is_bound(RegisterSet::Integer))
         {
             let message = format!("`{}` is used as a number here, so it needs a `c` register as well", variable.name);
-            return Err(Diagnostic::error(ErrorCode(4509), message));
+            return Err(Diagnostic::error(ErrorCode(4509), message).about(&variable.name));
         }
         let claim = claims.entry((buffer, set)).or_insert_with(|| {
             let mut claim =
@@ -208,7 +208,8 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
             return Err(Diagnostic::error(
                 ErrorCode(4539),
                 format!("`{}` is used for textures of two shapes", sampler.name),
-            ));
+            )
+            .about(&sampler.name));
         }
         let (stem, element) = split_element(&sampler.name);
         let index = claims.iter().position(|claim| claim.constant.name == stem).unwrap_or_else(|| {
@@ -238,7 +239,8 @@ fn sampler_claims<'a>(interface: &'a Interface, samplers: &[Sampler]) -> Result<
                 return Err(Diagnostic::error(
                     ErrorCode(4532),
                     format!("the elements of `{}` need stages in a row", constant.name),
-                ));
+                )
+                .about(&constant.name));
             }
             None => {}
         }
@@ -289,7 +291,8 @@ pub(super) fn assign<'a, 'b>(
             return Err(Diagnostic::error(
                 ErrorCode(4500),
                 format!("the register of `{}` is taken by another uniform, or by `#pragma def`", constant.name),
-            ));
+            )
+            .about(&constant.name));
         }
         let (most, what) = [
             (16, "boolean registers"),
@@ -303,7 +306,8 @@ pub(super) fn assign<'a, 'b>(
             most,
             what,
             profile,
-        )?;
+        )
+        .map_err(|error| error.about(&constant.name))?;
         [&mut reserved[set], &mut used[set]].into_iter().for_each(|taken| take(taken, first, count));
         constant.register = first as u16;
         for &(user, offset) in users.iter() {

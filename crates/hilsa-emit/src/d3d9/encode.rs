@@ -124,17 +124,27 @@ pub(super) fn encode(interface: &Interface, code: &Code, registers: &Registers, 
         reads,
         spares: [code.temps, 0, 0],
     };
-    code.program.insts.iter().for_each(|inst| encoder.instruction(inst));
+    for inst in &code.program.insts {
+        let first = encoder.code.len();
+        encoder.instruction(inst);
+        encoder.code[first..].iter_mut().for_each(|encoded| encoded.tag = inst.span.to_bits());
+    }
+    let names = |inst: &Instruction, file, most: u32| {
+        let registers = inst.sources.iter().map(|it| it.register).chain(inst.destination.map(|it| it.register));
+        registers.into_iter().any(|it| it.file == file && u32::from(it.number) >= most)
+    };
+    // The instruction at fault is the first that needs a register that the profile lacks.
+    let blame = |file, most| {
+        let code = &encoder.code;
+        move |error| limits::blame_first(error, code, |inst| names(inst, file, most))
+    };
     let constants = encoder.taken.len() as u32;
-    limits::at_most(4507, constants, profile.constants, "constant registers", profile)?;
-    limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)?;
-    limits::at_most(
-        limits::TEMPORARIES,
-        code.temps + encoder.spares[2],
-        profile.temps,
-        "temporary registers",
-        profile,
-    )?;
+    limits::at_most(4507, constants, profile.constants, "constant registers", profile)
+        .map_err(blame(File::Constant, profile.constants))?;
+    limits::at_most(4507, encoder.counts.values().max().map_or(0, |last| last + 1), 16, "integer registers", profile)
+        .map_err(blame(File::Integer, 16))?;
+    limits::at_most(limits::TEMPORARIES, code.temps + encoder.spares[2], profile.temps, "temporary registers", profile)
+        .map_err(blame(File::Temp, profile.temps))?;
     let mut instructions = encoder.declarations(interface, code);
     instructions.append(&mut encoder.code);
     let program = Program { version: profile.version, instructions };

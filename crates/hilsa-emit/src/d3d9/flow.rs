@@ -27,11 +27,14 @@ pub(super) fn legalize(module: &mut Module, profile: &Profile, effort: Effort) -
     }
     let (interface, function) = (module.interface.clone(), &module.functions[0]);
     let is_forced = |inst: &Inst| inst.op == Op::If && inst.hint() == Hint::Branch;
-    if function.iter().any(|(id, inst)| is_forced(inst) && !is_possible(function, &interface, profile, id)) {
+    if let Some((id, _)) =
+        function.iter().find(|&(id, inst)| is_forced(inst) && !is_possible(function, &interface, profile, id))
+    {
         return Err(Diagnostic::error(
             Code(3528),
             format!("{} cannot keep an `if` that is marked [branch]", profile.name),
-        ));
+        )
+        .at_span(function.span(id)));
     }
     if profile.flow == Flow::Dynamic {
         loops::split_tests(module)?;
@@ -63,14 +66,14 @@ pub(super) fn legalize(module: &mut Module, profile: &Profile, effort: Effort) -
     }
     let function = &module.functions[0];
     let mut regions = function.iter().filter(|(_, inst)| inst.op.opens_region());
-    let Some((_, stuck)) = regions.find(|&(id, _)| !is_possible(function, &interface, profile, id)) else {
+    let Some((id, stuck)) = regions.find(|&(id, _)| !is_possible(function, &interface, profile, id)) else {
         return Ok(());
     };
     let (code, what) = match stuck.op {
         Op::If => (3528, "a branch can neither be flattened nor kept"),
         _ => (3511, "a loop cannot be unrolled, since it has no small known bound, nor kept"),
     };
-    Err(Diagnostic::error(Code(code), format!("{what} in {}", profile.name)))
+    Err(Diagnostic::error(Code(code), format!("{what} in {}", profile.name)).at_span(function.span(id)))
 }
 
 fn body(function: &Function, opener: InstId) -> &[Inst] {

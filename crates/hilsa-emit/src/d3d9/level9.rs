@@ -15,11 +15,15 @@ use crate::dxbc::{self, DxbcOptions};
 use crate::{Result, vec4};
 
 /// A signed container. The module must have been optimised.
-pub fn emit_level9(module: &mut Module, profile: &Profile, options: &DxbcOptions) -> Result<Vec<u8>> {
+pub fn emit_level9(
+    module: &mut Module,
+    profile: &Profile,
+    options: &DxbcOptions,
+) -> Result<(Vec<u8>, Vec<hilsa_formats::lines::Line>)> {
     let mut legacy = module.clone();
     super::legalize(&mut legacy, profile, options.flags)?;
     let chunk = super::fit(&mut legacy, profile, |interface, code| program(interface, code, profile))?;
-    let mut chunks = dxbc::chunks(module, options)?;
+    let (mut chunks, lines) = dxbc::chunks(module, options)?;
     chunks.insert(0, (Tag::AON9, chunk.write()));
     let function = &module.functions[0];
     let mut samples = function.insts().iter().filter(|inst| matches!(inst.op, Op::Sample | Op::SampleLevel));
@@ -27,7 +31,7 @@ pub fn emit_level9(module: &mut Module, profile: &Profile, options: &DxbcOptions
         chunks.retain(|chunk| chunk.0 != Tag::SFI0);
         chunks.push((Tag::SFI0, Features::LEVEL_9_COMPARISON_FILTERING.write()));
     }
-    Ok(container::write(&chunks))
+    Ok((container::write(&chunks), lines))
 }
 
 fn program(interface: &Interface, code: &Code, profile: &Profile) -> Result<Level9> {

@@ -34,7 +34,8 @@ pub(super) fn lower(module: &mut Module, profile: &Profile) -> Result {
         }
         for (id, inst) in function.iter() {
             if matches!(inst.ty.scalar(), Scalar::F64 | Scalar::U64 | Scalar::F16 | Scalar::U16) {
-                return Err(Diagnostic::unsupported(format!("{} has no values of type {}", profile.name, inst.ty)));
+                return Err(Diagnostic::unsupported(format!("{} has no values of type {}", profile.name, inst.ty))
+                    .at_span(function.span(id)));
             }
             let is_position = inst.op == Op::StoreOutput
                 && module.interface.outputs[inst.imm as usize].system_value == SystemValue::Position;
@@ -53,7 +54,10 @@ pub(super) fn lower(module: &mut Module, profile: &Profile) -> Result {
                 let is_strict = module.interface.properties.ieee_strict || inst.flags.contains(Flags::PRECISE);
                 let mut lowering =
                     Lowering { b: &mut rewriter.builder, profile, old: function, ranges: &ranges, is_strict };
-                let value = lowering.shortcut(inst, &args).map_or_else(|| lowering.operation(inst, &args), Ok)?;
+                let value = lowering
+                    .shortcut(inst, &args)
+                    .map_or_else(|| lowering.operation(inst, &args), Ok)
+                    .map_err(crate::positions::blame(function.span(id)))?;
                 rewriter.define(id, value);
             }
         }

@@ -29,8 +29,11 @@ pub use level9::emit_level9;
 pub use preshader::emit_with_preshader;
 pub use profile::Profile;
 
+use crate::positions;
 use hilsa_formats::CompileFlags;
-use hilsa_formats::d3d9::{Instruction, Program, ctab, promises};
+use hilsa_formats::d3d9::{Instruction, Opcode, Program, ctab, debug, promises};
+use hilsa_formats::lines::Line;
+use hilsa_ir::diagnostic::{Code as ErrorCode, Diagnostic};
 use hilsa_ir::passes::Effort;
 use hilsa_ir::{Interface, Module};
 
@@ -43,11 +46,23 @@ use select::Code;
 pub fn emit(module: &mut Module, profile: &Profile, flags: CompileFlags) -> Result<Vec<u8>> {
     legalize(module, profile, flags)?;
     let promised = module.interface.promised_constants.clone();
+    let source =
+        flags.contains(CompileFlags::DEBUG).then(|| module.source.clone()).filter(|it| !it.sources.files.is_empty());
     let write = |mut program: Program, table: ctab::ConstantTable| {
         let data = table.write();
         limits::at_most(4507, data.len() as u32, 4 * 0x7ffe, "bytes in its constant table", profile)?;
         program.instructions.splice(0..0, promises::comment(&promised));
         program.instructions.insert(0, Instruction::comment(ctab::NAME, &data));
+        if let Some(source) = &source {
+            let code = program.offsets().zip(&program.instructions).filter(|(_, inst)| inst.opcode != Opcode::Comment);
+            let line = |(offset, inst): (u32, &Instruction)| {
+                positions::line(source, offset, inst.tag).unwrap_or(Line::new(offset, "", 0, 0))
+            };
+            let comment = debug::comment(&code.map(line).collect::<Vec<_>>(), crate::CREATOR);
+            let too_long =
+                || Diagnostic::error(ErrorCode::LIMIT, "the shader is too long for Direct3D 9's debug information");
+            program.instructions.insert(0, comment.ok_or_else(too_long)?);
+        }
         Ok(program.write())
     };
     if profile.is_pixel() && profile.version.major == 1 {

@@ -149,11 +149,10 @@ fn result_name(row: usize) -> String {
 }
 
 fn result_uniform(row: usize, base: BaseType) -> Resource {
-    let (name, class, members, interfaces) = (String::new(), VariableClass::Vector, Vec::new(), Vec::new());
-    let ty = VariableType { name, class, base, rows: 1, columns: 4, elements: 0, members, interfaces };
+    let ty = VariableType::new("", VariableClass::Vector, base, 1, 4);
     let name = result_name(row);
     let resource = Resource::new(&name, ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size: 16 });
-    let variable = Variable { name, offset: 0, size: 16, ty, used: true, explicit_offset: false, default: None };
+    let variable = Variable::new(name, 0, 16, ty);
     Resource { variables: vec![variable], ..resource }
 }
 

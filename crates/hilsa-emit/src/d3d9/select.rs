@@ -115,7 +115,9 @@ pub(super) fn select(module: &Module, profile: &Profile, order: Order) -> Result
     };
     let mut next = 0;
     while next < function.insts().len() {
-        next = selection.instruction(InstId(next as u32))?.index() + 1;
+        selection.s.span = function.span(InstId(next as u32));
+        next =
+            selection.instruction(InstId(next as u32)).map_err(crate::positions::blame(selection.s.span))?.index() + 1;
     }
     let Selection { s, varyings, samplers, .. } = selection;
     let mut program = s.program;

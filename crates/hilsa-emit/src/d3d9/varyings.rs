@@ -112,6 +112,7 @@ impl Varyings {
                         Code(4502),
                         format!("{} has no {side} `{semantic}{semantic_index}`", profile.name),
                     )
+                    .about(&element.semantic_name())
                 })?;
                 next += u32::from(matches!(place.register.file, File::Input | File::Output));
                 let most = [[12, 12], [16, 10]][usize::from(op == Op::LoadInput)][usize::from(profile.is_pixel())];
@@ -121,7 +122,8 @@ impl Varyings {
                     most,
                     &format!("{side} registers"),
                     profile,
-                )?;
+                )
+                .map_err(|error| error.about(&element.semantic_name()))?;
                 Ok(Some(place))
             };
             (0..).zip(elements).map(place_one).collect::<Result<_>>()

@@ -82,6 +82,7 @@ impl Encoder<'_, '_> {
     fn operation(&self, inst: &Inst<Operation>, opcode: Opcode, controls: u32) -> Instruction {
         let mut out = Instruction::with(opcode, controls, &[], &[]);
         let leader = inst.leader();
+        out.tag = inst.span.to_bits();
         out.controls |= if inst.saturate { control::SATURATE } else { 0 };
         if inst.precise && self.shader.version.major >= 5 {
             out.controls |= u32::from(leader.map_or(0, Operand::mask)) << control::PRECISE_SHIFT;

@@ -10,6 +10,8 @@ use rustc_hash::FxHashSet;
 use super::Phase;
 use super::select::Shader;
 use crate::Result;
+use crate::positions::{self, blame, blame_declaration};
+use hilsa_ir::source::Span;
 
 const MAX_REGISTERS: u32 = 4096;
 const MAX_NESTING: u32 = 64;
@@ -21,29 +23,28 @@ pub(super) fn check<'a>(
 ) -> Result {
     let mut depth = 0;
     for inst in code {
-        shader.check_instruction(inst)?;
+        shader.check_instruction(inst).map_err(blame(Span::from_bits(inst.tag)))?;
         depth += u32::from(matches!(inst.opcode, Opcode::If | Opcode::Loop | Opcode::Switch));
         shader.at_most(3000, depth, MAX_NESTING, "levels of nested control flow")?;
         depth -= u32::from(matches!(inst.opcode, Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch));
     }
     for phase in phases {
         let registers = phase.arrays.iter().fold(phase.temps, |sum, array| sum.saturating_add(array[1]));
-        shader.at_most(4505, registers, MAX_REGISTERS, "temporary registers")?;
+        let is_array = |inst: &hilsa_ir::Inst| matches!(inst.op, Op::ArrayLoad | Op::ArrayStore);
+        let blame_array = |error: Diagnostic| error.at_span(positions::find(shader.module, is_array));
+        shader.at_most(4505, registers, MAX_REGISTERS, "temporary registers").map_err(blame_array)?;
     }
     shader.at_most(4600, shader.constants.len() as u32, MAX_REGISTERS, "rows of constant arrays")?;
     let resources = || shader.bindings.list.iter().map(|binding| shader.module.interface.resource(binding.resource));
-    resources().try_for_each(|resource| shader.check_resource(resource))?;
+    resources().try_for_each(|it| shader.check_resource(it).map_err(blame_declaration(&it.name)))?;
     let shared = resources().fold(0u32, |sum, resource| sum.saturating_add(resource.shared_size));
-    shader.at_most(
-        4586,
-        shared,
-        if shader.version.major < 5 { 16384 } else { 32768 },
-        "bytes of group-shared memory",
-    )?;
+    shader
+        .at_most(4586, shared, if shader.version.major < 5 { 16384 } else { 32768 }, "bytes of group-shared memory")
+        .map_err(blame_declaration(resources().max_by_key(|it| it.shared_size).map_or("", |it| &it.name)))?;
     if shader.version.major < 5 {
         resources()
             .filter(|it| it.class == ResourceClass::GroupShared)
-            .try_for_each(|it| shader.check_shared(it, shared))?;
+            .try_for_each(|it| shader.check_shared(it, shared).map_err(blame_declaration(&it.name)))?;
     }
     shader.check_counters()?;
     shader.check_pixel_signatures()?;
@@ -176,7 +177,8 @@ impl Shader<'_> {
         }
         let raised: FxHashSet<u32> = counted(Op::CounterIncrement).collect();
         match counted(Op::CounterDecrement).find(|resource| raised.contains(resource)) {
-            Some(_) => Err(refusal(4595, "a shader may increment a buffer's counter or decrement it, but not both")),
+            Some(_) => Err(refusal(4595, "a shader may increment a buffer's counter or decrement it, but not both")
+                .at_span(positions::find(self.module, |inst| inst.op == Op::CounterDecrement))),
             None => Ok(()),
         }
     }
@@ -194,7 +196,8 @@ impl Shader<'_> {
                 _ if element.interpolation_point == InterpolationPoint::Sample => (4, 1),
                 _ => continue,
             };
-            self.require(model, format_args!("`{}`, as it is declared,", element.semantic))?;
+            self.require(model, format_args!("`{}`, as it is declared,", element.semantic))
+                .map_err(blame_declaration(&element.semantic_name()))?;
         }
         let writes =
             |values: &[SystemValue]| interface.outputs.iter().filter(|it| values.contains(&it.system_value)).count();
@@ -230,9 +233,17 @@ impl Shader<'_> {
             Stage::Pixel => (32, 8),
             _ => (32, 32),
         };
-        self.at_most(4506, register_count(interface.inputs.iter()), inputs, "input registers")?;
-        self.at_most(4571, register_count(interface.outputs.iter()), outputs, "output registers")?;
-        self.at_most(4571, register_count(interface.patch_constants.iter()), 32, "patch-constant registers")?;
+        let signatures = [
+            (4506, &interface.inputs, inputs, "input registers"),
+            (4571, &interface.outputs, outputs, "output registers"),
+            (4571, &interface.patch_constants, 32, "patch-constant registers"),
+        ];
+        for (code, elements, most, what) in signatures {
+            self.at_most(code, register_count(elements.iter()), most, what).map_err(|error| {
+                let first_beyond = elements.iter().find(|it| it.register >= Some(most));
+                error.about(&first_beyond.map(Element::semantic_name).unwrap_or_default())
+            })?;
+        }
         if interface.stage == Stage::Geometry {
             let lanes = |stream| {
                 interface.outputs.iter().filter(move |it| it.stream == stream).map(|it| u32::from(it.lanes)).sum()

@@ -11,7 +11,8 @@ pub(super) fn lower(module: &mut Module) -> Result {
     let is_model_4 = module.interface.shader_model.0 < 5;
     let insts = || module.functions.iter().flat_map(|function| function.insts());
     if let Some(inst) = insts().find(|inst| matches!(inst.ty.scalar(), Scalar::U16 | Scalar::F16 | Scalar::U64)) {
-        return Err(Diagnostic::unsupported(format!("DXBC has no values of type {}", inst.ty)));
+        let span = crate::positions::find(module, |other| other == inst);
+        return Err(Diagnostic::unsupported(format!("DXBC has no values of type {}", inst.ty)).at_span(span));
     }
     if insts().any(|inst| is_missing(inst.op, is_model_4)) {
         passes::rewrite_functions(module, "lowering for DXBC", |_, function| {

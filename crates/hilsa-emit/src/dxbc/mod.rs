@@ -21,6 +21,7 @@ mod varyings;
 
 use hilsa_formats::CompileFlags;
 use hilsa_formats::container::{self, Tag};
+use hilsa_formats::lines::Line;
 use hilsa_formats::signature::{self, SignatureKind};
 use hilsa_formats::sm4::{Instruction, Opcode, Program, ProgramType, Version};
 use hilsa_formats::statistics::Statistics;
@@ -44,7 +45,11 @@ pub struct DxbcOptions {
     pub flags: CompileFlags,
     /// Writes a `RootSignature` attribute as version 1.0, not 1.1.
     pub root_signature_1_0: bool,
+    /// Lists the line of each instruction, as the flag for debug information does, without changing the container.
+    pub lists_lines: bool,
 }
+
+type Chunks = Vec<(Tag, Vec<u8>)>;
 
 /// The code of one function, and what must be declared for it.
 struct Phase<'a> {
@@ -55,13 +60,14 @@ struct Phase<'a> {
     index_ranges: Vec<IndexRange<'a>>,
 }
 
-/// A signed container. The module must have been optimised.
-pub fn emit(module: &mut Module, options: &DxbcOptions) -> Result<Vec<u8>> {
-    Ok(container::write(&chunks(module, options)?))
+/// A signed container, and the lines of its instructions if the options ask for them. The module must have been
+/// optimised.
+pub fn emit(module: &mut Module, options: &DxbcOptions) -> Result<(Vec<u8>, Vec<Line>)> {
+    chunks(module, options).map(|(chunks, lines)| (container::write(&chunks), lines))
 }
 
 /// The chunks of the container, in order.
-pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<Vec<(Tag, Vec<u8>)>> {
+pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<(Chunks, Vec<Line>)> {
     let version = version(module)?;
     lower::lower(module)?;
     let module = &*module;
@@ -93,7 +99,12 @@ pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<Vec<(
     if let Some(text) = &module.interface.root_signature {
         chunks.push((Tag::RTS0, root_signature::compile(text, &shader, options)?));
     }
-    Ok(chunks)
+    let mut lines = Vec::new();
+    if options.lists_lines || options.flags.contains(CompileFlags::DEBUG) {
+        let tagged = program.offsets().zip(&program.instructions);
+        lines.extend(tagged.filter_map(|(offset, inst)| crate::positions::line(&module.source, offset, inst.tag)));
+    }
+    Ok((chunks, lines))
 }
 
 fn version(module: &Module) -> Result<Version> {

@@ -43,7 +43,7 @@ impl Bindings {
     pub fn new(module: &Module, version: Version) -> Result<Self> {
         let resources = &module.interface.resources;
         let mut used: Vec<Option<Binding>> = vec![None; resources.len()];
-        for (function, inst) in module.functions.iter().flat_map(|it| it.insts().iter().map(move |inst| (it, inst))) {
+        for (function, (id, inst)) in module.functions.iter().flat_map(|it| it.iter().map(move |inst| (it, inst))) {
             let counts = matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);
             let handle = if counts { function.def(function.args(inst)[0]) } else { inst };
             if handle.op != Op::Handle {
@@ -58,10 +58,11 @@ impl Bindings {
             binding.counts |= counts;
             if !version.has_ranges() {
                 let element = function.args(handle)[0].get().map_or(Some(0), |index| function.constant_u32(index));
-                let element = element.ok_or_else(varying_resource)?;
+                let element = element.ok_or_else(|| varying_resource().at_span(function.span(id)))?;
                 if element >= resources[handle.imm as usize].count {
                     let name = &resources[handle.imm as usize].name;
-                    return Err(Diagnostic::error(Code(3504), format!("`{name}` has no element {element}")));
+                    return Err(Diagnostic::error(Code(3504), format!("`{name}` has no element {element}"))
+                        .at_span(function.span(id)));
                 }
                 if let Err(place) = binding.elements.binary_search(&element) {
                     binding.elements.insert(place, element);

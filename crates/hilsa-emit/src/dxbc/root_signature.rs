@@ -52,7 +52,10 @@ fn check(parsed: &RootSignature, interface: &Interface, used: impl Iterator<Item
         };
         let needs_table = counts || matches!(resource.kind, ResourceKind::Typed { .. });
         let used = Registers::new(kind, resource.space, resource.register, resource.count);
-        parsed.check_use(stage, used, needs_table).map_err(|message| Diagnostic::error(Code(4610), message))?;
+        parsed
+            .check_use(stage, used, needs_table)
+            .map_err(|message| Diagnostic::error(Code(4610), message))
+            .map_err(crate::positions::blame_declaration(&resource.name))?;
     }
     Ok(())
 }

@@ -115,8 +115,8 @@ pub(super) fn select<'a>(
     let mut selection =
         Selection { shader, s, function, is_patch_phase, flags, shared, statuses, arrays, index_ranges };
     for (id, inst) in function.iter() {
-        selection.flags = inst.flags;
-        selection.instruction(id, inst)?;
+        (selection.flags, selection.s.span) = (inst.flags, function.span(id));
+        selection.instruction(id, inst).map_err(crate::positions::blame(function.span(id)))?;
     }
     let arrays = selection.array_declarations();
     Ok((selection.s.program, arrays))

@@ -38,7 +38,8 @@ fn kind_of(resource: &Resource) -> Option<UniformKind> {
 
 impl BindingNumbers {
     pub fn new(interface: &Interface, usage: &Usage, version: GlslVersion) -> Self {
-        let mut numbers = Self { stage: interface.stage, version, reserved: Default::default(), taken: Default::default() };
+        let mut numbers =
+            Self { stage: interface.stage, version, reserved: Default::default(), taken: Default::default() };
         for ((number, resource), usage) in (0..).zip(&interface.resources).zip(&usage.resources) {
             let own = kind_of(resource).filter(|_| usage.is_used);
             for kind in own.into_iter().chain(usage.has_counter.then_some(UniformKind::Counter)) {

@@ -91,6 +91,7 @@ impl<'a> Writer<'a> {
         let is_single = single_uses(function);
         self.open(format!("\nvoid {name}() {{"));
         for (id, inst) in function.iter() {
+            self.span = function.span(id);
             match inst.op.effect() {
                 Effect::Marker => self.marker(id, inst),
                 Effect::Terminator => self.terminator(id, inst),

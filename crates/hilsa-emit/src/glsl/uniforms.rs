@@ -178,7 +178,9 @@ impl<'a> Writer<'a> {
             || resource.flags.intersects(ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED);
         let access = if !resource.is_writable() {
             "readonly "
-        } else if crate::is_volatile(resource, self.usage.resources[number as usize].is_read && self.usage.has_loops) {
+        } else if self.usage.resources[number as usize].is_volatile
+            || crate::may_be_waited_on(resource, self.usage.resources[number as usize].is_read && self.usage.has_loops)
+        {
             "coherent volatile "
         } else if is_coherent {
             "coherent "

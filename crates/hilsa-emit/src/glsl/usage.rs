@@ -11,6 +11,7 @@ pub(super) struct ResourceUsage {
     pub is_read: bool,
     pub is_written: bool,
     pub has_atomics: bool,
+    pub is_volatile: bool,
     pub has_counter: bool,
     /// The first of a texture's samplers, by register. One that compares comes after all that do not.
     pub first_partner: Partner,
@@ -59,6 +60,7 @@ impl Usage {
             return;
         };
         let usage = &mut self.resources[handle.imm as usize];
+        usage.is_volatile |= inst.flags.contains(hilsa_ir::Flags::VOLATILE);
         match inst.op {
             Op::TexelLoad | Op::BufferLoad => usage.is_read = true,
             Op::TexelStore | Op::BufferStore => usage.is_written = true,

@@ -85,6 +85,8 @@ pub(super) struct Writer<'a> {
     pub code: String,
     pub depth: usize,
     /// The first fault. Writing goes on after it, and the result is dropped.
+    /// Of the instruction in hand.
+    pub span: hilsa_ir::source::Span,
     error: Option<Diagnostic>,
     extensions: Vec<&'static str>,
     declarations: String,
@@ -105,6 +107,7 @@ impl<'a> Writer<'a> {
             directives: String::new(),
             code: String::new(),
             depth: 0,
+            span: Default::default(),
             error: None,
             extensions: Vec::new(),
             declarations: String::new(),
@@ -114,7 +117,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn fail(&mut self, error: Diagnostic) -> String {
-        self.error.get_or_insert(error);
+        self.error.get_or_insert(error.at_span(self.span));
         String::new()
     }
 

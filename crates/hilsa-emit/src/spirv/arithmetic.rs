@@ -1,6 +1,6 @@
 //! Operations on values alone. Where SPIR-V leaves a result undefined, these give Direct3D's.
 
-use super::emitter::Emitter;
+use super::body::Body;
 use super::writer::{Id, Words};
 use ::spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv};
 use hilsa_ir::{Flags, Inst, Op, Operand, Scalar, Type};
@@ -103,23 +103,30 @@ fn is_splat(operand: Operand) -> bool {
     operand.lanes() > 1 && operand == operand.splat(operand.lanes())
 }
 
-impl Emitter<'_> {
+/// Writes the operations whose values follow from their operands.
+pub(super) struct Arithmetic<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+}
+
+impl Arithmetic<'_, '_> {
     pub fn arithmetic(&mut self, inst: &Inst, args: &[Operand]) -> Id {
-        let Some(&first) = args.first() else { return self.refuse(format!("`{}` has no SPIR-V form", inst.op.name())) };
-        let result = if let Some(op) = core_instruction(inst.op, self.function.def(first).ty.scalar()) {
-            let operands = self.values(args);
-            self.w.op(op, inst.ty, &operands)
+        let Some(&first) = args.first() else {
+            return self.body.refuse(format!("`{}` has no SPIR-V form", inst.op.name()));
+        };
+        let result = if let Some(op) = core_instruction(inst.op, self.body.function.def(first).ty.scalar()) {
+            let operands = self.body.values(args);
+            self.body.w.op(op, inst.ty, &operands)
         } else if let Some(function) = extended_instruction(inst.op) {
-            let operands = self.values(args);
-            self.w.glsl(function, inst.ty, &operands)
+            let operands = self.body.values(args);
+            self.body.w.glsl(function, inst.ty, &operands)
         } else {
             self.expand(inst, args)
         };
         if matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Dot | Op::Mad | Op::Fma) {
             if self.is_precise(inst) || inst.op == Op::Fma {
-                self.w.decorate(result, Decoration::NoContraction, &[]);
+                self.body.w.decorate(result, Decoration::NoContraction, &[]);
             } else if inst.flags.contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32 {
-                self.w.decorate(result, Decoration::RelaxedPrecision, &[]);
+                self.body.w.decorate(result, Decoration::RelaxedPrecision, &[]);
             }
         }
         result
@@ -127,7 +134,7 @@ impl Emitter<'_> {
 
     /// Shader model 4.0 has no way to allow refactoring, and Direct3D's drivers do it all the same.
     fn is_precise(&self, inst: &Inst) -> bool {
-        let interface = &self.module.interface;
+        let interface = &self.body.module.interface;
         inst.flags.contains(Flags::PRECISE) || interface.properties.ieee_strict && interface.shader_model > (4, 0)
     }
 
@@ -135,36 +142,37 @@ impl Emitter<'_> {
         let ty = inst.ty;
         match (inst.op, args) {
             (Op::Select, &[condition, yes, no]) => {
-                let condition = if self.w.version >= 4 && is_splat(condition) { condition.lane(0) } else { condition };
-                let operands = self.values(&[condition, yes, no]);
-                self.w.op(Spv::Select, ty, &operands)
+                let condition =
+                    if self.body.w.version >= 4 && is_splat(condition) { condition.lane(0) } else { condition };
+                let operands = self.body.values(&[condition, yes, no]);
+                self.body.w.op(Spv::Select, ty, &operands)
             }
             (Op::FMul, &[a, b]) => self.multiply(ty, a, b),
             (Op::Mad, &[a, b, c]) if self.is_precise(inst) => {
-                let (product, addend) = (self.multiply(ty, a, b), self.value(c));
-                self.w.decorate(product, Decoration::NoContraction, &[]);
-                self.w.op(Spv::FAdd, ty, &[product, addend])
+                let (product, addend) = (self.multiply(ty, a, b), self.body.value(c));
+                self.body.w.decorate(product, Decoration::NoContraction, &[]);
+                self.body.w.op(Spv::FAdd, ty, &[product, addend])
             }
             (Op::Mad, _) => {
-                let operands = self.values(args);
-                self.w.glsl(Glsl::Fma, ty, &operands)
+                let operands = self.body.values(args);
+                self.body.w.glsl(Glsl::Fma, ty, &operands)
             }
             (Op::Saturate, &[value]) => {
-                let operands = [self.value(value), self.w.float(ty, 0.0), self.w.float(ty, 1.0)];
-                self.w.glsl(Glsl::NClamp, ty, &operands)
+                let operands = [self.body.value(value), self.body.w.float(ty, 0.0), self.body.w.float(ty, 1.0)];
+                self.body.w.glsl(Glsl::NClamp, ty, &operands)
             }
             (Op::Fract, &[value]) => self.fraction(ty, value),
             (Op::Rcp, &[value]) => {
-                let operands = [self.w.float(ty, 1.0), self.value(value)];
-                self.w.op(Spv::FDiv, ty, &operands)
+                let operands = [self.body.w.float(ty, 1.0), self.body.value(value)];
+                self.body.w.op(Spv::FDiv, ty, &operands)
             }
             (Op::LegacyMul, &[a, b]) => self.legacy_multiply(ty, a, b),
             (Op::UMulHigh | Op::SMulHigh, _) => {
-                let (half, operands) = (self.w.ty(ty), self.values(args));
-                let pair = self.w.plain_type(Spv::TypeStruct, &[half, half]);
+                let (half, operands) = (self.body.w.ty(ty), self.body.values(args));
+                let pair = self.body.w.plain_type(Spv::TypeStruct, &[half, half]);
                 let op = if inst.op == Op::UMulHigh { Spv::UMulExtended } else { Spv::SMulExtended };
-                let product = self.w.typed(op, pair, &operands);
-                self.w.op(Spv::CompositeExtract, ty, &[product, 1])
+                let product = self.body.w.typed(op, pair, &operands);
+                self.body.w.op(Spv::CompositeExtract, ty, &[product, 1])
             }
             (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[a, b]) => self.divide(inst.op, ty, a, b),
             (Op::Shl, &[value, count]) => self.shift(Spv::ShiftLeftLogical, ty, value, count),
@@ -177,32 +185,32 @@ impl Emitter<'_> {
             (Op::F16ToF32, &[value]) => self.by_lane(ty, value, Self::unpack_half),
             (op, _) => match derivative_instruction(op) {
                 Some(derivative) => self.derivative(derivative, ty, args[0]),
-                None => self.refuse(format!("`{}` has no SPIR-V form", op.name())),
+                None => self.body.refuse(format!("`{}` has no SPIR-V form", op.name())),
             },
         }
     }
 
     /// The fraction of a tiny negative number rounds up to 1, and Direct3D's stays below it.
     fn fraction(&mut self, ty: Type, operand: Operand) -> Id {
-        let value = self.value(operand);
-        let fraction = self.w.glsl(Glsl::Fract, ty, &[value]);
-        if matches!(self.function.def(operand).op, Op::FAbs | Op::Saturate) {
+        let value = self.body.value(operand);
+        let fraction = self.body.w.glsl(Glsl::Fract, ty, &[value]);
+        if matches!(self.body.function.def(operand).op, Op::FAbs | Op::Saturate) {
             return fraction;
         }
         let one = hilsa_ir::Constant::float(ty, 1.0);
-        let (one, below_one) = (self.w.constant(&one), self.w.splat(ty, one.bits[0] - 1));
+        let (one, below_one) = (self.body.w.constant(&one), self.body.w.splat(ty, one.bits[0] - 1));
         // A minimum could drop NaN.
-        let is_one = self.w.op(Spv::FOrdEqual, ty.with_scalar(Scalar::Bool), &[fraction, one]);
-        self.w.op(Spv::Select, ty, &[is_one, below_one, fraction])
+        let is_one = self.body.w.op(Spv::FOrdEqual, ty.with_scalar(Scalar::Bool), &[fraction, one]);
+        self.body.w.op(Spv::Select, ty, &[is_one, below_one, fraction])
     }
 
     fn by_lane(&mut self, ty: Type, operand: Operand, convert: fn(&mut Self, Id) -> Id) -> Id {
         let convert_lane = |lane| {
-            let value = self.value(operand.lane(lane));
+            let value = self.body.value(operand.lane(lane));
             convert(self, value)
         };
         let lanes: Words = (0..ty.lanes()).map(convert_lane).collect();
-        self.w.compose(ty, &lanes)
+        self.body.w.compose(ty, &lanes)
     }
 
     fn multiply(&mut self, ty: Type, a: Operand, b: Operand) -> Id {
@@ -212,172 +220,175 @@ impl Emitter<'_> {
             }
             _ => (Spv::FMul, [a, b]),
         };
-        let operands = self.values(&operands);
-        self.w.op(op, ty, &operands)
+        let operands = self.body.values(&operands);
+        self.body.w.op(op, ty, &operands)
     }
 
     /// Drivers know this form, and turn it into their own instruction.
     fn legacy_multiply(&mut self, ty: Type, a: Operand, b: Operand) -> Id {
-        let (a, b, zero) = (self.value(a), self.value(b), self.w.splat(ty, 0));
+        let (a, b, zero) = (self.body.value(a), self.body.value(b), self.body.w.splat(ty, 0));
         let factors = [(a, b), (b, a)].map(|(factor, other)| {
-            let is_zero = self.w.op(Spv::FOrdEqual, ty.with_scalar(Scalar::Bool), &[other, zero]);
-            self.w.op(Spv::Select, ty, &[is_zero, zero, factor])
+            let is_zero = self.body.w.op(Spv::FOrdEqual, ty.with_scalar(Scalar::Bool), &[other, zero]);
+            self.body.w.op(Spv::Select, ty, &[is_zero, zero, factor])
         });
-        self.w.op(Spv::FMul, ty, &factors)
+        self.body.w.op(Spv::FMul, ty, &factors)
     }
 
     /// Vulkan's signed remainder is undefined for negative operands, so signed operations work on magnitudes.
     fn divide(&mut self, op: Op, ty: Type, a: Operand, b: Operand) -> Id {
         let is_always = |test: fn(i64) -> bool| {
-            self.function.constant(b).is_some_and(|divisor| (0..ty.lanes()).all(|lane| test(divisor.as_signed(lane))))
+            self.body
+                .function
+                .constant(b)
+                .is_some_and(|divisor| (0..ty.lanes()).all(|lane| test(divisor.as_signed(lane))))
         };
         let (is_never_zero, is_positive) = (is_always(|value| value != 0), is_always(|value| value > 0));
-        let (a, b, test) = (self.value(a), self.value(b), ty.with_scalar(Scalar::Bool));
+        let (a, b, test) = (self.body.value(a), self.body.value(b), ty.with_scalar(Scalar::Bool));
         if op == Op::SDiv && is_positive {
-            return self.w.op(Spv::SDiv, ty, &[a, b]);
+            return self.body.w.op(Spv::SDiv, ty, &[a, b]);
         }
         let is_signed = matches!(op, Op::SDiv | Op::SRem);
-        let [dividend, divisor] = [a, b].map(|x| if is_signed { self.w.glsl(Glsl::SAbs, ty, &[x]) } else { x });
+        let [dividend, divisor] = [a, b].map(|x| if is_signed { self.body.w.glsl(Glsl::SAbs, ty, &[x]) } else { x });
         let unsigned = if matches!(op, Op::UDiv | Op::SDiv) { Spv::UDiv } else { Spv::UMod };
         let magnitude = if is_never_zero {
-            self.w.op(unsigned, ty, &[dividend, divisor])
+            self.body.w.op(unsigned, ty, &[dividend, divisor])
         } else {
-            let [zero, one, ones] = [0, 1, u64::MAX].map(|bits| self.w.splat(ty, bits));
-            let safe = self.w.glsl(Glsl::UMax, ty, &[divisor, one]);
-            let result = self.w.op(unsigned, ty, &[dividend, safe]);
-            let is_zero = self.w.op(Spv::IEqual, test, &[divisor, zero]);
-            self.w.op(Spv::Select, ty, &[is_zero, ones, result])
+            let [zero, one, ones] = [0, 1, u64::MAX].map(|bits| self.body.w.splat(ty, bits));
+            let safe = self.body.w.glsl(Glsl::UMax, ty, &[divisor, one]);
+            let result = self.body.w.op(unsigned, ty, &[dividend, safe]);
+            let is_zero = self.body.w.op(Spv::IEqual, test, &[divisor, zero]);
+            self.body.w.op(Spv::Select, ty, &[is_zero, ones, result])
         };
         if !is_signed {
             return magnitude;
         }
-        let sign = if op == Op::SDiv { self.w.op(Spv::BitwiseXor, ty, &[a, b]) } else { a };
-        let zero = self.w.splat(ty, 0);
-        let is_negative = self.w.op(Spv::SLessThan, test, &[sign, zero]);
-        let negated = self.w.op(Spv::SNegate, ty, &[magnitude]);
-        self.w.op(Spv::Select, ty, &[is_negative, negated, magnitude])
+        let sign = if op == Op::SDiv { self.body.w.op(Spv::BitwiseXor, ty, &[a, b]) } else { a };
+        let zero = self.body.w.splat(ty, 0);
+        let is_negative = self.body.w.op(Spv::SLessThan, test, &[sign, zero]);
+        let negated = self.body.w.op(Spv::SNegate, ty, &[magnitude]);
+        self.body.w.op(Spv::Select, ty, &[is_negative, negated, magnitude])
     }
 
     /// A count modulo the width of its type.
     fn bit_count(&mut self, count: Operand) -> Id {
-        let (function, ty) = (self.function, self.function.type_of(count));
+        let (function, ty) = (self.body.function, self.body.function.type_of(count));
         let most = u64::from(ty.scalar().bits() - 1);
         if let Some(constant) = function.constant(count) {
-            return self.w.constant(&hilsa_ir::Constant::from_fn(ty, |lane| constant.bits[lane] & most));
+            return self.body.w.constant(&hilsa_ir::Constant::from_fn(ty, |lane| constant.bits[lane] & most));
         }
         let is_small = |mask: &Operand| function.constant(*mask).is_some_and(|m| m.bits.iter().all(|&x| x <= most));
         let is_masked = function.match_op::<2>(count, Op::And).is_some_and(|operands| operands.iter().any(is_small));
-        let count = self.value(count);
-        if is_masked { count } else { self.w.op_int(Spv::BitwiseAnd, ty, count, most) }
+        let count = self.body.value(count);
+        if is_masked { count } else { self.body.w.op_int(Spv::BitwiseAnd, ty, count, most) }
     }
 
     fn shift(&mut self, op: Spv, ty: Type, value: Operand, count: Operand) -> Id {
-        let operands = [self.value(value), self.bit_count(count)];
-        self.w.op(op, ty, &operands)
+        let operands = [self.body.value(value), self.bit_count(count)];
+        self.body.w.op(op, ty, &operands)
     }
 
     /// SPIR-V takes one width and offset for all lanes, and their sum must not pass 32.
     fn bit_field(&mut self, op: Op, args: &[Operand]) -> Id {
-        let (width, offset, ty) = (args[0], args[1], self.function.type_of(args[2]));
+        let (width, offset, ty) = (args[0], args[1], self.body.function.type_of(args[2]));
         if ty.lanes() > 1 && !(is_splat(width) && is_splat(offset)) {
             let one_lane = |lane| {
                 let args: smallvec::SmallVec<[Operand; 4]> = args.iter().map(|arg| arg.lane(lane)).collect();
                 self.bit_field(op, &args)
             };
             let lanes: Words = (0..ty.lanes()).map(one_lane).collect();
-            return self.w.compose(ty, &lanes);
+            return self.body.w.compose(ty, &lanes);
         }
         let first = self.bit_count(offset.lane(0));
-        let count = match [width, offset].map(|operand| self.function.constant_u32(operand)) {
-            [Some(width), Some(offset)] => self.w.u32((width & 31).min(32 - (offset & 31))),
+        let count = match [width, offset].map(|operand| self.body.function.constant_u32(operand)) {
+            [Some(width), Some(offset)] => self.body.w.u32((width & 31).min(32 - (offset & 31))),
             _ => {
-                let (width, all) = (self.bit_count(width.lane(0)), self.w.u32(32));
-                let room = self.w.op(Spv::ISub, Type::U32, &[all, first]);
-                self.w.glsl(Glsl::UMin, Type::U32, &[width, room])
+                let (width, all) = (self.bit_count(width.lane(0)), self.body.w.u32(32));
+                let room = self.body.w.op(Spv::ISub, Type::U32, &[all, first]);
+                self.body.w.glsl(Glsl::UMin, Type::U32, &[width, room])
             }
         };
-        let value = self.value(args[2]);
+        let value = self.body.value(args[2]);
         match op {
-            Op::UExtract => self.w.op(Spv::BitFieldUExtract, ty, &[value, first, count]),
-            Op::SExtract => self.w.op(Spv::BitFieldSExtract, ty, &[value, first, count]),
+            Op::UExtract => self.body.w.op(Spv::BitFieldUExtract, ty, &[value, first, count]),
+            Op::SExtract => self.body.w.op(Spv::BitFieldSExtract, ty, &[value, first, count]),
             _ => {
-                let base = self.value(args[3]);
-                self.w.op(Spv::BitFieldInsert, ty, &[base, value, first, count])
+                let base = self.body.value(args[3]);
+                self.body.w.op(Spv::BitFieldInsert, ty, &[base, value, first, count])
             }
         }
     }
 
     fn masked_difference(&mut self, ty: Type, args: &[Operand]) -> Id {
-        let (values, zero, eight) = (self.values(args), self.w.splat(ty, 0), self.w.u32(8));
+        let (values, zero, eight) = (self.body.values(args), self.body.w.splat(ty, 0), self.body.w.u32(8));
         let mut sum = zero;
         for byte in 0..4 {
-            let first = self.w.u32(8 * byte);
-            let bytes = [0, 1].map(|index| self.w.op(Spv::BitFieldUExtract, ty, &[values[index], first, eight]));
-            let difference = self.w.op(Spv::ISub, ty, &bytes);
-            let distance = self.w.glsl(Glsl::SAbs, ty, &[difference]);
-            let is_masked = self.w.op(Spv::IEqual, ty.with_scalar(Scalar::Bool), &[bytes[0], zero]);
-            let term = self.w.op(Spv::Select, ty, &[is_masked, zero, distance]);
-            sum = if byte == 0 { term } else { self.w.op(Spv::IAdd, ty, &[sum, term]) };
+            let first = self.body.w.u32(8 * byte);
+            let bytes = [0, 1].map(|index| self.body.w.op(Spv::BitFieldUExtract, ty, &[values[index], first, eight]));
+            let difference = self.body.w.op(Spv::ISub, ty, &bytes);
+            let distance = self.body.w.glsl(Glsl::SAbs, ty, &[difference]);
+            let is_masked = self.body.w.op(Spv::IEqual, ty.with_scalar(Scalar::Bool), &[bytes[0], zero]);
+            let term = self.body.w.op(Spv::Select, ty, &[is_masked, zero, distance]);
+            sum = if byte == 0 { term } else { self.body.w.op(Spv::IAdd, ty, &[sum, term]) };
         }
-        let room = self.w.op(Spv::Not, ty, &[values[2]]);
-        let sum = self.w.glsl(Glsl::UMin, ty, &[sum, room]);
-        self.w.op(Spv::IAdd, ty, &[values[2], sum])
+        let room = self.body.w.op(Spv::Not, ty, &[values[2]]);
+        let sum = self.body.w.glsl(Glsl::UMin, ty, &[sum, room]);
+        self.body.w.op(Spv::IAdd, ty, &[values[2], sum])
     }
 
     fn float_to_int(&mut self, is_signed: bool, ty: Type, operand: Operand) -> Id {
-        let (mut value, mut from) = (self.value(operand), self.function.type_of(operand));
+        let (mut value, mut from) = (self.body.value(operand), self.body.function.type_of(operand));
         // The bounds do not fit a half.
         if from.scalar() == Scalar::F16 {
             from = from.with_scalar(Scalar::F32);
-            value = self.w.op(Spv::FConvert, from, &[value]);
+            value = self.body.w.op(Spv::FConvert, from, &[value]);
         }
         let (test, bits) = (ty.with_scalar(Scalar::Bool), ty.scalar().bits() - u32::from(is_signed));
         let limit = 2f64.powi(bits as i32);
-        let least = self.w.float(from, if is_signed { -limit } else { 0.0 });
-        let (limit, most) = (self.w.float(from, limit), self.w.splat(ty, u64::MAX >> (64 - bits)));
-        let raised = self.w.glsl(Glsl::NMax, from, &[value, least]);
-        let converted = self.w.op(if is_signed { Spv::ConvertFToS } else { Spv::ConvertFToU }, ty, &[raised]);
-        let is_over = self.w.op(Spv::FOrdGreaterThanEqual, test, &[value, limit]);
-        let bounded = self.w.op(Spv::Select, ty, &[is_over, most, converted]);
+        let least = self.body.w.float(from, if is_signed { -limit } else { 0.0 });
+        let (limit, most) = (self.body.w.float(from, limit), self.body.w.splat(ty, u64::MAX >> (64 - bits)));
+        let raised = self.body.w.glsl(Glsl::NMax, from, &[value, least]);
+        let converted = self.body.w.op(if is_signed { Spv::ConvertFToS } else { Spv::ConvertFToU }, ty, &[raised]);
+        let is_over = self.body.w.op(Spv::FOrdGreaterThanEqual, test, &[value, limit]);
+        let bounded = self.body.w.op(Spv::Select, ty, &[is_over, most, converted]);
         if !is_signed {
             return bounded;
         }
-        let (is_nan, zero) = (self.w.op(Spv::IsNan, test, &[value]), self.w.splat(ty, 0));
-        self.w.op(Spv::Select, ty, &[is_nan, zero, bounded])
+        let (is_nan, zero) = (self.body.w.op(Spv::IsNan, test, &[value]), self.body.w.splat(ty, 0));
+        self.body.w.op(Spv::Select, ty, &[is_nan, zero, bounded])
     }
 
     /// Packing may round away from zero; then the half one step back is the right one.
     fn pack_half(&mut self, value: Id) -> Id {
-        let zero = self.w.splat(Type::F32, 0);
-        let pair = self.w.compose(Scalar::F32.vector(2), &[value, zero]);
-        let packed = self.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair]);
+        let zero = self.body.w.splat(Type::F32, 0);
+        let pair = self.body.w.compose(Scalar::F32.vector(2), &[value, zero]);
+        let packed = self.body.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair]);
         // The sign goes while it is packed, since NVIDIA's compiler takes unpacking to undo packing.
-        let size = self.w.op_int(Spv::BitwiseAnd, Type::U32, packed, 0x7fff);
-        let magnitudes = [self.unpack_half(size), self.w.glsl(Glsl::FAbs, Type::F32, &[value])];
-        let has_grown = self.w.op(Spv::FOrdGreaterThan, Type::BOOL, &magnitudes);
-        let smaller = self.w.op_int(Spv::ISub, Type::U32, packed, 1);
-        self.w.op(Spv::Select, Type::U32, &[has_grown, smaller, packed])
+        let size = self.body.w.op_int(Spv::BitwiseAnd, Type::U32, packed, 0x7fff);
+        let magnitudes = [self.unpack_half(size), self.body.w.glsl(Glsl::FAbs, Type::F32, &[value])];
+        let has_grown = self.body.w.op(Spv::FOrdGreaterThan, Type::BOOL, &magnitudes);
+        let smaller = self.body.w.op_int(Spv::ISub, Type::U32, packed, 1);
+        self.body.w.op(Spv::Select, Type::U32, &[has_grown, smaller, packed])
     }
 
     fn unpack_half(&mut self, value: Id) -> Id {
         let ty = Scalar::F32.vector(2);
-        let pair = self.w.glsl(Glsl::UnpackHalf2x16, ty, &[value]);
-        self.w.lane(pair, ty, 0)
+        let pair = self.body.w.glsl(Glsl::UnpackHalf2x16, ty, &[value]);
+        self.body.w.lane(pair, ty, 0)
     }
 
     fn derivative(&mut self, op: Spv, ty: Type, operand: Operand) -> Id {
-        if !self.enable_derivatives() {
-            return self.w.splat(ty, 0);
+        if !self.body.enable_derivatives() {
+            return self.body.w.splat(ty, 0);
         }
         if !matches!(op, Spv::DPdx | Spv::DPdy) {
-            self.w.require(Capability::DerivativeControl);
+            self.body.w.require(Capability::DerivativeControl);
         }
-        let (value, wide) = (self.value(operand), ty.with_scalar(Scalar::F32));
+        let (value, wide) = (self.body.value(operand), ty.with_scalar(Scalar::F32));
         if ty == wide {
-            return self.w.op(op, ty, &[value]);
+            return self.body.w.op(op, ty, &[value]);
         }
-        let value = self.w.op(Spv::FConvert, wide, &[value]);
-        let derivative = self.w.op(op, wide, &[value]);
-        self.w.op(Spv::FConvert, ty, &[derivative])
+        let value = self.body.w.op(Spv::FConvert, wide, &[value]);
+        let derivative = self.body.w.op(op, wide, &[value]);
+        self.body.w.op(Spv::FConvert, ty, &[derivative])
     }
 }

@@ -4,7 +4,9 @@ use super::usage::{ResourceUsage, Usage};
 use super::{Bindings, MapEntry, Role, Shifts, SpirvOptions};
 use ::spirv::StorageClass;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{CompactSort, Dimension, Interface, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind};
+use hilsa_ir::{
+    CompactSort, Dimension, Interface, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, VulkanBinding,
+};
 
 /// The register that stands for the buffer of class instances.
 const CLASS_INSTANCES_REGISTER: u32 = 14;
@@ -70,7 +72,7 @@ impl Binding {
     }
 }
 
-fn descriptor_type(resource: &Resource, usage: ResourceUsage, options: &SpirvOptions) -> DescriptorType {
+pub(super) fn descriptor_type(resource: &Resource, usage: ResourceUsage, options: &SpirvOptions) -> DescriptorType {
     let is_writable = resource.is_writable();
     let texels = if is_writable { DescriptorType::StorageTexelBuffer } else { DescriptorType::UniformTexelBuffer };
     let wants_texels = if is_writable { options.texel_buffers.writable } else { options.texel_buffers.read_only };
@@ -110,7 +112,7 @@ pub(super) fn unbound_class(resource: &Resource) -> StorageClass {
 }
 
 /// Whether the options give a resource a place other than a descriptor of its own.
-fn is_placed_elsewhere(resource: &Resource, options: &SpirvOptions) -> bool {
+pub(super) fn is_placed_elsewhere(resource: &Resource, options: &SpirvOptions) -> bool {
     let place = (resource.space, resource.register);
     match resource.class {
         ResourceClass::ConstantBuffer => options.push_constants.iter().any(|push| (push.space, push.register) == place),
@@ -171,8 +173,9 @@ pub(super) fn assign(module: &Module, usage: &Usage, options: &SpirvOptions) -> 
             Diagnostic::error(Code::BAD_OPTION, format!("there is no binding for {}", binding.describe()))
         })?;
     }
-    if matches!(options.bindings, Bindings::Shifted(_)) {
-        check_distinct(bindings.clone())?;
+    // OpenGL numbers each kind of binding by itself.
+    if options.bindings != Bindings::ByRegister && options.opengl.is_none() {
+        check_distinct(bindings.clone(), matches!(options.bindings, Bindings::Map(_)))?;
     }
     Ok(bindings)
 }
@@ -218,6 +221,11 @@ fn shift_and_registers(shifts: &Shifts, binding: &Binding) -> (u32, u32) {
 }
 
 fn place(binding: &mut Binding, interface: &Interface, heap_set: u32, options: &SpirvOptions) -> Option<()> {
+    let own = binding.resource.and_then(|index| interface.resources[index].vulkan_binding);
+    if let (Some(VulkanBinding::Descriptor { set, binding: own }), Bindings::ByRegister) = (own, &options.bindings) {
+        (binding.set, binding.binding) = (options.first_set.checked_add(set)?, own);
+        return Some(());
+    }
     let in_heap = if binding.role == Role::Counter { HEAP_COUNTERS } else { binding.descriptor_type as u32 };
     (binding.set, binding.binding) = match &options.bindings {
         Bindings::Shifted(_) if binding.space == Resource::HEAP_SPACE => {
@@ -255,14 +263,20 @@ fn covers(entry: &MapEntry, binding: &Binding) -> bool {
         && entry.for_buffers.is_none_or(|for_buffers| for_buffers == is_buffer)
 }
 
-fn check_distinct(mut bindings: Vec<Binding>) -> Result<(), Diagnostic> {
-    bindings.retain(|binding| binding.space != Resource::HEAP_SPACE);
+/// With `may_combine`, a texture and a sampler may share a binding, which is then a combined image sampler.
+fn check_distinct(mut bindings: Vec<Binding>, may_combine: bool) -> Result<(), Diagnostic> {
+    bindings.retain(|binding| binding.space != Resource::HEAP_SPACE && binding.start_in_table.is_none());
     bindings.order_by(|binding| (binding.set, binding.binding));
     for pair in bindings.windows(2) {
         let (a, b) = (&pair[0], &pair[1]);
-        if (a.set, a.binding) == (b.set, b.binding) && (a.class, a.role) != (b.class, b.role) {
+        let types = [a.descriptor_type, b.descriptor_type];
+        let is_combined = types.contains(&DescriptorType::Sampler) && types.contains(&DescriptorType::SampledImage);
+        if (a.set, a.binding) == (b.set, b.binding)
+            && (a.class, a.role) != (b.class, b.role)
+            && !(is_combined && may_combine)
+        {
             let (first, second, set, binding) = (a.describe(), b.describe(), a.set, a.binding);
-            let message = format!("the shifts put both {first} and {second} at binding {binding} of set {set}");
+            let message = format!("the options put both {first} and {second} at binding {binding} of set {set}");
             return Err(Diagnostic::error(Code::BAD_OPTION, message));
         }
     }

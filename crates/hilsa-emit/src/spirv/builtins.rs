@@ -1,9 +1,12 @@
 //! Vulkan's built-in variables: their types, what they need, and the values that have no signature element.
 
-use super::emitter::Emitter;
+use super::body::Body;
 use super::writer::Id;
 use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op as Spv, StorageClass};
 use hilsa_ir::{Builtin, Stage, Type};
+
+/// Those that are declared so far.
+pub(super) type BuiltinVariables = smallvec::SmallVec<[(BuiltIn, StorageClass, Id); 8]>;
 
 /// Reporting a hit shortens the ray, and a shader that calls another may go on in another wave.
 fn is_volatile(builtin: BuiltIn, stage: Stage) -> bool {
@@ -17,25 +20,31 @@ fn is_volatile(builtin: BuiltIn, stage: Stage) -> bool {
     }
 }
 
-impl Emitter<'_> {
+/// Declares and reads built-in variables.
+pub(super) struct Builtins<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+}
+
+impl Builtins<'_, '_> {
     /// The variable of a built-in, declared as type `ty` on first use, and whether this is that use.
     pub fn builtin_variable(&mut self, builtin: BuiltIn, class: StorageClass, ty: Id) -> (Id, bool) {
-        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class)) {
+        if let Some(&(.., id)) = self.body.builtin_variables.iter().find(|known| (known.0, known.1) == (builtin, class))
+        {
             return (id, false);
         }
-        let id = self.w.variable(class, ty, None);
-        self.w.decorate(id, Decoration::BuiltIn, &[builtin as u32]);
+        let id = self.body.w.variable(class, ty, None);
+        self.body.w.decorate(id, Decoration::BuiltIn, &[builtin as u32]);
         self.require_builtin(builtin, class);
-        if is_volatile(builtin, self.module.interface.stage) {
-            self.w.decorate(id, Decoration::Volatile, &[]);
+        if is_volatile(builtin, self.body.module.interface.stage) {
+            self.body.w.decorate(id, Decoration::Volatile, &[]);
         }
-        self.varyings.builtins.push((builtin, class, id));
+        self.body.builtin_variables.push((builtin, class, id));
         (id, true)
     }
 
     fn require_builtin(&mut self, builtin: BuiltIn, class: StorageClass) {
-        let stage = self.module.interface.stage;
-        let w = &mut self.w;
+        let stage = self.body.module.interface.stage;
+        let w = &mut self.body.w;
         match builtin {
             BuiltIn::ClipDistance => w.require(Capability::ClipDistance),
             BuiltIn::CullDistance => w.require(Capability::CullDistance),
@@ -52,7 +61,7 @@ impl Emitter<'_> {
             }
             BuiltIn::ViewIndex => w.require_promoted(Capability::MultiView, "SPV_KHR_multiview", 3),
             BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => {
-                self.require_waves(Capability::GroupNonUniform)
+                self.body.require_waves(Capability::GroupNonUniform)
             }
             BuiltIn::FragDepth => w.mode(ExecutionMode::DepthReplacing, &[]),
             BuiltIn::FragStencilRefEXT if class == StorageClass::Output => {
@@ -71,22 +80,22 @@ impl Emitter<'_> {
     }
 
     pub fn require_barycentrics(&mut self) {
-        self.w.require_extension(Capability::FragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric");
+        self.body.w.require_extension(Capability::FragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric");
     }
 
     pub fn load_builtin(&mut self, builtin: BuiltIn, ty: Type) -> Id {
-        let declared = self.w.ty(ty);
+        let declared = self.body.w.ty(ty);
         let (variable, is_new) = self.builtin_variable(builtin, StorageClass::Input, declared);
-        if is_new && ty.scalar().is_int() && self.module.interface.stage == Stage::Pixel {
-            self.w.decorate(variable, Decoration::Flat, &[]);
+        if is_new && ty.scalar().is_int() && self.body.module.interface.stage == Stage::Pixel {
+            self.body.w.decorate(variable, Decoration::Flat, &[]);
         }
-        self.w.typed(Spv::Load, declared, &[variable])
+        self.body.w.typed(Spv::Load, declared, &[variable])
     }
 
     /// `if_true` or 0, as a boolean built-in says.
     pub fn load_flag(&mut self, builtin: BuiltIn, if_true: u32) -> Id {
-        let operands = [self.load_builtin(builtin, Type::BOOL), self.w.u32(if_true), self.w.u32(0)];
-        self.w.op(Spv::Select, Type::U32, &operands)
+        let operands = [self.load_builtin(builtin, Type::BOOL), self.body.w.u32(if_true), self.body.w.u32(0)];
+        self.body.w.op(Spv::Select, Type::U32, &operands)
     }
 
     pub fn builtin(&mut self, builtin: Builtin) -> Id {
@@ -106,13 +115,13 @@ impl Emitter<'_> {
             Builtin::BaseInstance => BuiltIn::BaseInstance,
             Builtin::InnerCoverage => return self.load_flag(BuiltIn::FullyCoveredEXT, 1),
             Builtin::InputCoverage => {
-                let (word, first) = (self.w.ty(Type::U32), self.w.u32(0));
-                let words = self.w.array(word, Some(1), 0);
+                let (word, first) = (self.body.w.ty(Type::U32), self.body.w.u32(0));
+                let words = self.body.w.array(word, Some(1), 0);
                 let (variable, is_new) = self.builtin_variable(BuiltIn::SampleMask, StorageClass::Input, words);
                 if is_new {
-                    self.w.decorate(variable, Decoration::Flat, &[]);
+                    self.body.w.decorate(variable, Decoration::Flat, &[]);
                 }
-                return self.w.load(StorageClass::Input, Type::U32, variable, &[first]);
+                return self.body.w.load(StorageClass::Input, Type::U32, variable, &[first]);
             }
         };
         self.load_builtin(same, builtin.ty())

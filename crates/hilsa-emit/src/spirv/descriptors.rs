@@ -1,12 +1,12 @@
 //! The variables of resources and of other things that the application binds.
 
-use super::emitter::{Derived, Emitter};
+use super::blocks::{Blocks, Layer};
+use super::body::{Body, Derived};
 use super::writer::{Id, Words};
 use super::{Binding, DescriptorType, Parameter, Role};
 use ::spirv::{Capability, Decoration, Dim, ImageFormat, Op as Spv, StorageClass};
-use hilsa_ir::{
-    ComponentType, Dimension, Flags, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceKind, Scalar, Type,
-};
+use hilsa_ir::source::Position;
+use hilsa_ir::{ComponentType, Dimension, Flags, Op, Operand, Resource, ResourceClass, ResourceKind, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 const MAX_CONSTANT_ROWS: u32 = 4096;
@@ -19,6 +19,8 @@ pub(super) enum View {
     Plain,
     /// A raw or structured buffer as integers of this type.
     Memory(Scalar),
+    /// A constant or structured buffer with the members of its source.
+    Typed(Layer),
     /// A typed view as unsigned integers, for atomics on floats.
     Bits,
     Counter,
@@ -55,71 +57,76 @@ pub(super) struct Descriptor {
     pub is_non_uniform: bool,
 }
 
+/// What has been declared for the application to bind.
 #[derive(Default)]
-pub(super) struct Descriptors {
+pub(super) struct Declared<'a> {
+    pub bindings: &'a [Binding],
+    pub blocks: Blocks,
     variables: FxHashMap<(u32, View), Variable>,
     /// For each resource, the index of its binding and of its counter's.
-    bindings: smallvec::SmallVec<[[u32; 2]; 8]>,
+    positions: smallvec::SmallVec<[[u32; 2]; 8]>,
     push_constants: Option<Id>,
     pub standard_positions: Option<Id>,
     /// For OpenGL, the sampler that each texture has been sampled with.
     pub samplers_of_textures: FxHashMap<u32, (u32, Option<u32>)>,
-    pub mesh_groups: Option<Id>,
-    /// The variable of each ray query, or the array of all.
-    pub queries: FxHashMap<Option<u32>, Id>,
     /// The buffers that hold parameters, by set, binding, offset and type.
     pub buffers: Vec<([u32; 4], Id)>,
 }
 
-impl<'a> Emitter<'a> {
-    /// The resource that a handle names, and its index. A handle that is not known yields an error.
-    pub fn resource(&mut self, handle: Operand) -> Option<(u32, &'a Resource)> {
-        let def = self.function.def(handle);
-        if def.op != Op::Handle {
-            self.refuse("a resource is chosen at run time, other than by an index");
-            return None;
-        }
-        Some((def.imm, &self.module.interface.resources[def.imm as usize]))
+impl<'a> Declared<'a> {
+    pub fn new(bindings: &'a [Binding], blocks: Blocks) -> Self {
+        Self { bindings, blocks, ..Self::default() }
     }
+}
 
+/// Declares the variables of resources on first use, and points into them.
+pub(super) struct Descriptors<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+    pub declared: &'e mut Declared<'a>,
+}
+
+impl Descriptors<'_, '_> {
     pub fn binding(&mut self, resource: u32, role: Role) -> Option<Binding> {
-        if self.descriptors.bindings.is_empty() {
-            self.descriptors.bindings = smallvec::smallvec![[u32::MAX; 2]; self.module.interface.resources.len()];
-            for (index, binding) in self.bindings.iter().enumerate() {
+        if self.declared.positions.is_empty() {
+            self.declared.positions = smallvec::smallvec![[u32::MAX; 2]; self.body.module.interface.resources.len()];
+            for (index, binding) in self.declared.bindings.iter().enumerate() {
                 if let Some(resource) = binding.resource {
-                    self.descriptors.bindings[resource][usize::from(binding.role == Role::Counter)] = index as u32;
+                    self.declared.positions[resource][usize::from(binding.role == Role::Counter)] = index as u32;
                 }
             }
         }
-        self.bindings
-            .get(self.descriptors.bindings[resource as usize][usize::from(role == Role::Counter)] as usize)
+        self.declared
+            .bindings
+            .get(self.declared.positions[resource as usize][usize::from(role == Role::Counter)] as usize)
             .copied()
     }
 
     pub fn variable(&mut self, resource: u32, view: View) -> Option<Variable> {
-        self.descriptors.variables.get(&(resource, view)).copied().or_else(|| self.declare(resource, view))
+        self.declared.variables.get(&(resource, view)).copied().or_else(|| self.declare(resource, view))
     }
 
     pub fn descriptor(&mut self, handle: Operand, view: View) -> Option<Descriptor> {
-        let (number, _) = self.resource(handle)?;
+        let (number, _) = self.body.resource(handle)?;
         let variable = self.variable(number, view)?;
         let mut descriptor = Descriptor { variable, element: None, is_non_uniform: false };
-        let Some(binding) = variable.array.map(|place| self.bindings[place as usize]) else { return Some(descriptor) };
-        let def = self.function.def(handle);
-        let index = self.function.args(def)[0];
+        let Some(binding) = variable.array.map(|place| self.declared.bindings[place as usize]) else {
+            return Some(descriptor);
+        };
+        let def = self.body.function.def(self.body.function.resource_handle(handle));
+        let index = self.body.function.args(def)[0];
         let (first, pushed) = binding.start_in_table.unwrap_or((0, None));
-        let known = if index.is_none() { Some(0) } else { self.function.constant_u32(index) };
+        let known = if index.is_none() { Some(0) } else { self.body.function.constant_u32(index) };
         let mut element = match known {
-            Some(index) => self.w.u32(first.wrapping_add(index)),
-            None => self.value(index),
+            Some(index) => self.body.w.u32(first.wrapping_add(index)),
+            None => self.body.value(index),
         };
         if known.is_none() && first != 0 {
-            element = self.w.op_int(Spv::IAdd, Type::U32, element, first.into());
+            element = self.body.w.op_int(Spv::IAdd, Type::U32, element, first.into());
         }
         if let Some(offset) = pushed {
-            let word = self.w.u32(offset / 4);
+            let word = self.body.w.u32(offset / 4);
             let base = self.push_constant(word);
-            element = self.w.op(Spv::IAdd, Type::U32, &[element, base]);
+            element = self.body.w.op(Spv::IAdd, Type::U32, &[element, base]);
         }
         if known.is_none() || pushed.is_some() {
             descriptor.is_non_uniform = known.is_none() && def.flags.contains(Flags::NON_UNIFORM);
@@ -146,84 +153,80 @@ impl<'a> Emitter<'a> {
                 (StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing)
             }
         };
-        self.w.require(dynamic);
+        self.body.w.require(dynamic);
         if matches!(kind, DescriptorType::UniformTexelBuffer | DescriptorType::StorageTexelBuffer) || is_non_uniform {
-            self.w.require_promoted(dynamic, INDEXING_EXTENSION, 5);
+            self.body.w.require_promoted(dynamic, INDEXING_EXTENSION, 5);
         }
         if is_non_uniform {
-            self.w.require(ShaderNonUniform);
-            self.w.require(non_uniform);
+            self.body.w.require(ShaderNonUniform);
+            self.body.w.require(non_uniform);
         }
-    }
-
-    pub fn mark_non_uniform(&mut self, id: Id, is_non_uniform: bool) -> Id {
-        if is_non_uniform {
-            self.w.decorate(id, Decoration::NonUniform, &[]);
-        }
-        id
     }
 
     /// A pointer into a descriptor.
     pub fn point_into(&mut self, descriptor: &Descriptor, pointee: Id, indices: &[Id]) -> Id {
         let Variable { class, id, .. } = descriptor.variable;
         let pointer = match descriptor.element {
-            Some(element) => self.w.chain(class, pointee, id, &[&[element], indices].concat()),
-            None => self.w.chain(class, pointee, id, indices),
+            Some(element) => self.body.w.chain(class, pointee, id, &[&[element], indices].concat()),
+            None => self.body.w.chain(class, pointee, id, indices),
         };
-        self.mark_non_uniform(pointer, descriptor.is_non_uniform)
+        self.body.mark_non_uniform(pointer, descriptor.is_non_uniform)
     }
 
     /// Loads an image, a sampler or both.
     pub fn object(&mut self, handle: Operand, view: View) -> Option<(Id, Descriptor)> {
         let descriptor = self.descriptor(handle, view)?;
         let key = Derived::Object(handle.inst());
-        if let Some(id) = self.recall(key).filter(|_| view == View::Plain) {
+        if let Some(id) = self.body.recall(key).filter(|_| view == View::Plain) {
             return Some((id, descriptor));
         }
         let pointer = self.point_into(&descriptor, descriptor.variable.ty, &[]);
-        let id = self.w.typed(Spv::Load, descriptor.variable.ty, &[pointer]);
-        self.mark_non_uniform(id, descriptor.is_non_uniform);
+        let id = self.body.w.typed(Spv::Load, descriptor.variable.ty, &[pointer]);
+        self.body.mark_non_uniform(id, descriptor.is_non_uniform);
         if view == View::Plain {
-            self.remember(key, id);
+            self.body.remember(key, id);
         }
         Some((id, descriptor))
     }
 
     #[inline(never)]
     fn declare(&mut self, number: u32, view: View) -> Option<Variable> {
-        let resource = &self.module.interface.resources[number as usize];
+        let resource = &self.body.module.interface.resources[number as usize];
         let binding = self.binding(number, if view == View::Counter { Role::Counter } else { Role::Resource });
-        let (mut image, is_opengl) = (None, self.options.opengl.is_some());
+        let (mut image, is_opengl) = (None, self.body.options.opengl.is_some());
         let (class, ty) = match (binding.map(|binding| binding.descriptor_type), view) {
             (_, View::Combined(_)) if resource.count != 1 => {
-                self.refuse("an array of textures cannot be one combined sampler");
+                self.body.refuse("an array of textures cannot be one combined sampler");
                 return None;
             }
             (_, View::Combined(_)) => {
                 let ty = image.insert(self.image_type(number, view)).ty;
-                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampledImage, &[ty]))
+                (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeSampledImage, &[ty]))
             }
             (Some(_), View::Counter) if is_opengl => {
-                self.w.require(Capability::AtomicStorage);
-                (StorageClass::AtomicCounter, self.w.ty(Type::U32))
+                self.body.w.require(Capability::AtomicStorage);
+                (StorageClass::AtomicCounter, self.body.w.ty(Type::U32))
             }
             (Some(DescriptorType::SampledImage | DescriptorType::UniformTexelBuffer), _) if is_opengl => {
                 let ty = image.insert(self.image_type(number, view)).ty;
-                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampledImage, &[ty]))
+                (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeSampledImage, &[ty]))
             }
             (None, View::Memory(unit)) if resource.class == ResourceClass::GroupShared => {
-                let (element, length) = (self.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
-                (super::bindings::unbound_class(resource), self.w.array(element, Some(length), 0))
+                let (element, length) =
+                    (self.body.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
+                (super::bindings::unbound_class(resource), self.body.w.array(element, Some(length), 0))
             }
             (None, _) => {
-                self.refuse(format!("the options give no descriptor for this use of register {}", resource.register));
+                self.body
+                    .refuse(format!("the options give no descriptor for this use of register {}", resource.register));
                 return None;
             }
+            (_, View::Typed(layer)) => self.declared.blocks.declare(self.body, number, layer)?,
             (Some(DescriptorType::Sampler), _) => {
-                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeSampler, &[]))
+                (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeSampler, &[]))
             }
             (Some(DescriptorType::AccelerationStructure), _) => {
-                (StorageClass::UniformConstant, self.w.plain_type(Spv::TypeAccelerationStructureKHR, &[]))
+                (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeAccelerationStructureKHR, &[]))
             }
             (Some(DescriptorType::UniformBuffer), _) => (StorageClass::Uniform, self.constant_buffer_type(number)),
             (Some(DescriptorType::StorageBuffer), _) => self.storage_buffer_type(resource, view),
@@ -233,34 +236,36 @@ impl<'a> Emitter<'a> {
             Some(binding) => self.descriptor_array(ty, &binding),
             None => ty,
         };
-        let id = self.w.variable(class, whole, None);
+        let id = self.body.w.variable(class, whole, None);
         match (view, binding) {
             (View::Combined(index), _) => {
-                let pair = &self.options.combined_samplers[index];
+                let pair = &self.body.options.combined_samplers[index];
                 self.bind(id, pair.set, pair.binding);
             }
             (_, Some(binding)) => {
                 self.bind(id, binding.set, binding.binding);
                 self.decorate_access(id, number, &binding);
                 if class == StorageClass::AtomicCounter {
-                    self.w.decorate(id, Decoration::Offset, &[binding.counter_offset]);
+                    self.body.w.decorate(id, Decoration::Offset, &[binding.counter_offset]);
                 }
             }
             _ => {}
         }
-        if self.options.debug_names {
+        if self.body.options.debug_names
+            || self.body.module.source.entry != Position::NOWHERE && !self.body.options.flat_buffers
+        {
             // As DXC names a counter.
             let prefix = if view == View::Counter { "counter.var." } else { "" };
-            self.w.name(id, &format!("{prefix}{}", resource.label()));
+            self.body.w.name(id, &format!("{prefix}{}", resource.label()));
         }
         let array = binding
             .filter(is_array)
-            .map(|_| self.descriptors.bindings[number as usize][usize::from(view == View::Counter)]);
+            .map(|_| self.declared.positions[number as usize][usize::from(view == View::Counter)]);
         let variable = Variable { id, class, ty, image, array };
-        if self.descriptors.variables.is_empty() {
-            self.descriptors.variables.reserve(self.bindings.len());
+        if self.declared.variables.is_empty() {
+            self.declared.variables.reserve(self.declared.bindings.len());
         }
-        self.descriptors.variables.insert((number, view), variable);
+        self.declared.variables.insert((number, view), variable);
         Some(variable)
     }
 
@@ -272,97 +277,97 @@ impl<'a> Emitter<'a> {
             None => Some(binding.count),
         };
         if length.is_none() {
-            self.w.require_promoted(Capability::RuntimeDescriptorArray, INDEXING_EXTENSION, 5);
+            self.body.w.require_promoted(Capability::RuntimeDescriptorArray, INDEXING_EXTENSION, 5);
         }
-        self.w.array(ty, length, 0)
+        self.body.w.array(ty, length, 0)
     }
 
     fn bind(&mut self, id: Id, set: u32, binding: u32) {
-        if self.options.opengl.is_none() {
-            self.w.decorate(id, Decoration::DescriptorSet, &[set]);
+        if self.body.options.opengl.is_none() {
+            self.body.w.decorate(id, Decoration::DescriptorSet, &[set]);
         }
-        self.w.decorate(id, Decoration::Binding, &[binding]);
+        self.body.w.decorate(id, Decoration::Binding, &[binding]);
     }
 
     fn decorate_access(&mut self, id: Id, number: u32, binding: &Binding) {
         let (resource, usage) =
-            (&self.module.interface.resources[number as usize], self.usage.resources[number as usize]);
+            (&self.body.module.interface.resources[number as usize], self.body.usage.resources[number as usize]);
         if !resource.is_writable() {
             if binding.descriptor_type == DescriptorType::StorageBuffer {
-                self.w.decorate(id, Decoration::NonWritable, &[]);
+                self.body.w.decorate(id, Decoration::NonWritable, &[]);
             }
         } else if binding.role == Role::Resource {
-            if self.is_coherent(resource) {
-                self.w.decorate(id, Decoration::Coherent, &[]);
+            if self.body.usage.is_coherent(resource) {
+                self.body.w.decorate(id, Decoration::Coherent, &[]);
             } else if !usage.is_written && !usage.has_atomics && self.is_in_graphics_stage() {
                 // Otherwise the device would need the feature for stores in this stage.
-                self.w.decorate(id, Decoration::NonWritable, &[]);
+                self.body.w.decorate(id, Decoration::NonWritable, &[]);
             }
-            if crate::is_volatile(resource, usage.is_read && self.usage.has(Op::Loop)) {
-                self.w.decorate(id, Decoration::Volatile, &[]);
+            // A load from a buffer says itself that it is volatile, but one from an image cannot.
+            let has_volatile_texels = usage.is_volatile && binding.descriptor_type != DescriptorType::StorageBuffer;
+            if has_volatile_texels || crate::may_be_waited_on(resource, usage.is_read && self.body.usage.has(Op::Loop))
+            {
+                self.body.w.decorate(id, Decoration::Volatile, &[]);
             }
-            if usage.access_sizes.count_ones() > 1 || self.shares_register(resource) {
-                self.w.decorate(id, Decoration::Aliased, &[]);
+            if usage.access_sizes.count_ones() > 1 && usage.root_type.is_none() || self.shares_register(resource) {
+                self.body.w.decorate(id, Decoration::Aliased, &[]);
             }
             if !usage.is_read && !usage.has_atomics && binding.descriptor_type != DescriptorType::StorageBuffer {
-                self.w.decorate(id, Decoration::NonReadable, &[]);
+                self.body.w.decorate(id, Decoration::NonReadable, &[]);
             }
         }
     }
 
-    pub fn is_coherent(&self, resource: &Resource) -> bool {
-        let ordered = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED;
-        resource.is_writable() && (resource.flags.intersects(ordered) || self.usage.orders_uavs)
-    }
-
     fn is_in_graphics_stage(&self) -> bool {
-        self.module.interface.stage as u8 <= hilsa_ir::Stage::Pixel as u8
+        self.body.module.interface.stage as u8 <= hilsa_ir::Stage::Pixel as u8
     }
 
     /// Whether another variable is a view of the same descriptor.
     fn shares_register(&self, resource: &Resource) -> bool {
         let place = (resource.class, resource.space, resource.register, Role::Resource);
         // The bindings are in this order.
-        let first = self.bindings.partition_point(|it| {
+        let first = self.declared.bindings.partition_point(|it| {
             it.role == Role::Resource && (it.class, it.space, it.register) < (place.0, place.1, place.2)
         });
-        self.bindings.get(first + 1).is_some_and(|it| (it.class, it.space, it.register, it.role) == place)
+        self.declared.bindings.get(first + 1).is_some_and(|it| (it.class, it.space, it.register, it.role) == place)
     }
 
     /// Direct3D reads real data past the declared size, so a buffer that may be read there is as long as any can be.
     fn constant_buffer_type(&mut self, number: u32) -> Id {
-        let rows = match self.module.interface.resources[number as usize].kind {
-            ResourceKind::ConstantBuffer { size } if !self.usage.resources[number as usize].is_overrun => size / 16,
+        let rows = match self.body.module.interface.resources[number as usize].kind {
+            ResourceKind::ConstantBuffer { size } if !self.body.usage.resources[number as usize].is_overrun => {
+                size / 16
+            }
             _ => MAX_CONSTANT_ROWS,
         };
-        let row = self.w.ty(Type::F32X4);
-        let rows = self.w.array(row, Some(rows), 16);
-        self.w.block(rows, 0, Decoration::Block)
+        let row = self.body.w.ty(Type::F32X4);
+        let rows = self.body.w.array(row, Some(rows), 16);
+        self.body.w.block(rows, 0, Decoration::Block)
     }
 
     fn storage_buffer_type(&mut self, resource: &Resource, view: View) -> (StorageClass, Id) {
         let member = match view {
             View::Memory(unit) => {
-                let (mut element, mut size) = (self.w.ty(unit.vector(1)), unit.bits() / 8);
+                let (mut element, mut size) = (self.body.w.ty(unit.vector(1)), unit.bits() / 8);
                 if let Some(units) = units_in_element(resource, unit) {
-                    (element, size) = (self.w.array(element, Some(units), size), size * units);
+                    (element, size) = (self.body.w.array(element, Some(units), size), size * units);
                 }
                 if unit == Scalar::U16 {
-                    self.w.require_promoted(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3);
+                    self.body.w.require_promoted(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3);
                 }
-                self.w.array(element, None, size)
+                self.body.w.array(element, None, size)
             }
-            _ => self.w.ty(Type::U32),
+            _ => self.body.w.ty(Type::U32),
         };
-        match self.w.version {
-            ..3 => (StorageClass::Uniform, self.w.block(member, 0, Decoration::BufferBlock)),
-            _ => (StorageClass::StorageBuffer, self.w.block(member, 0, Decoration::Block)),
+        match self.body.w.version {
+            ..3 => (StorageClass::Uniform, self.body.w.block(member, 0, Decoration::BufferBlock)),
+            _ => (StorageClass::StorageBuffer, self.body.w.block(member, 0, Decoration::Block)),
         }
     }
 
     fn image_type(&mut self, number: u32, view: View) -> Image {
         let (resource, usage) =
-            (&self.module.interface.resources[number as usize], self.usage.resources[number as usize]);
+            (&self.body.module.interface.resources[number as usize], self.body.usage.resources[number as usize]);
         let (dimension, component, is_typed) = match (resource.kind, view) {
             // Vulkan does not count an image of one sample as multisampled. The sample's number serves as the level.
             (ResourceKind::Typed { dimension, component_type, samples: 1, .. }, _) if dimension.is_multisampled() => (
@@ -380,7 +385,7 @@ impl<'a> Emitter<'a> {
             Scalar::F16 | Scalar::F32 => Scalar::F32,
             _ => Scalar::U32,
         };
-        let has_format = !is_typed || usage.has_atomics || usage.is_read && self.options.single_channel_uav_reads;
+        let has_format = !is_typed || usage.has_atomics || usage.is_read && self.body.options.single_channel_uav_reads;
         let format = match (scalar, is_signed) {
             _ if !is_storage || !has_format => ImageFormat::Unknown,
             (Scalar::F32, _) => ImageFormat::R32f,
@@ -391,24 +396,24 @@ impl<'a> Emitter<'a> {
         };
         let stated = resource.format.filter(|_| is_storage && is_typed);
         if stated.is_some_and(|format| !format.is_universal()) && scalar != Scalar::U64 {
-            self.w.require(Capability::StorageImageExtendedFormats);
+            self.body.w.require(Capability::StorageImageExtendedFormats);
         }
         let (format, has_format) = stated.map_or((format as u32, has_format), |format| (format.number(), true));
         if scalar == Scalar::U64 {
-            self.w.require(Capability::Int64);
-            self.w.require_extension(Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64");
+            self.body.w.require(Capability::Int64);
+            self.body.w.require_extension(Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64");
         }
         if is_storage && !has_format {
-            self.w.require(Capability::StorageImageWriteWithoutFormat);
+            self.body.w.require(Capability::StorageImageWriteWithoutFormat);
             if usage.is_read {
-                self.w.require(Capability::StorageImageReadWithoutFormat);
+                self.body.w.require(Capability::StorageImageReadWithoutFormat);
             }
         }
         let dim = self.image_shape(dimension, is_storage) as u32;
         let [is_array, is_multisampled] = [dimension.is_array(), dimension.is_multisampled()].map(u32::from);
-        let texel = self.w.signed_type(scalar.vector(1), is_signed);
+        let texel = self.body.w.signed_type(scalar.vector(1), is_signed);
         let operands = [texel, dim, 0, is_array, is_multisampled, 1 + u32::from(is_storage), format];
-        Image { ty: self.w.plain_type(Spv::TypeImage, &operands), dimension, scalar, is_signed, is_storage }
+        Image { ty: self.body.w.plain_type(Spv::TypeImage, &operands), dimension, scalar, is_signed, is_storage }
     }
 
     fn image_shape(&mut self, dimension: Dimension, is_storage: bool) -> Dim {
@@ -423,58 +428,63 @@ impl<'a> Emitter<'a> {
             Dimension::CubeArray => (Dim::DimCube, &[SampledCubeArray], &[ImageCubeArray]),
             _ => (Dim::Dim2D, &[], &[]),
         };
-        (if is_storage { storage } else { sampled }).iter().for_each(|&capability| self.w.require(capability));
+        (if is_storage { storage } else { sampled }).iter().for_each(|&capability| self.body.w.require(capability));
         dim
     }
 
     /// One `u32` of the push constants.
     pub fn push_constant(&mut self, word: Id) -> Id {
-        if self.options.opengl.is_some() {
-            return self.refuse("OpenGL has no push constants");
+        if self.body.options.opengl.is_some() {
+            return self.body.refuse("OpenGL has no push constants");
         }
-        let variable = self.descriptors.push_constants.unwrap_or_else(|| {
-            let buffers = self.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
-            let offsets = self.bindings.iter().filter_map(|binding| Some(binding.start_in_table?.1?.saturating_add(4)));
-            let (size, word) = (buffers.chain(offsets).max().unwrap_or(4), self.w.ty(Type::U32));
-            let words = self.w.array(word, Some(size.div_ceil(4)), 4);
-            let block = self.w.block(words, 0, Decoration::Block);
-            self.w.variable(StorageClass::PushConstant, block, None)
+        let variable = self.declared.push_constants.unwrap_or_else(|| {
+            let buffers = self.body.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
+            let offsets =
+                self.declared.bindings.iter().filter_map(|binding| Some(binding.start_in_table?.1?.saturating_add(4)));
+            let (size, word) = (buffers.chain(offsets).max().unwrap_or(4), self.body.w.ty(Type::U32));
+            let words = self.body.w.array(word, Some(size.div_ceil(4)), 4);
+            let block = self.body.w.block(words, 0, Decoration::Block);
+            self.body.w.variable(StorageClass::PushConstant, block, None)
         });
-        self.descriptors.push_constants = Some(variable);
-        let member = self.w.u32(0);
-        self.w.load(StorageClass::PushConstant, Type::U32, variable, &[member, word])
+        self.declared.push_constants = Some(variable);
+        let member = self.body.w.u32(0);
+        self.body.w.load(StorageClass::PushConstant, Type::U32, variable, &[member, word])
     }
 
     /// A uniform buffer that is seen as one value of type `member`, `offset` bytes in.
     pub fn uniform_buffer(&mut self, set: u32, binding: u32, offset: u32, member: Id) -> Id {
         let key = [set, binding, offset, member];
-        if let Some(&(_, id)) = self.descriptors.buffers.iter().find(|(other, _)| *other == key) {
+        if let Some(&(_, id)) = self.declared.buffers.iter().find(|(other, _)| *other == key) {
             return id;
         }
-        let block = self.w.block(member, offset, Decoration::Block);
-        let id = self.w.variable(StorageClass::Uniform, block, None);
+        let block = self.body.w.block(member, offset, Decoration::Block);
+        let id = self.body.w.variable(StorageClass::Uniform, block, None);
         self.bind(id, set, binding);
-        self.descriptors.buffers.push((key, id));
+        self.declared.buffers.push((key, id));
         id
     }
 
-    /// The value of a parameter whose lanes are 32 bits wide. `bits` gives those of one lane of a `T`.
-    pub fn parameter<T>(&mut self, parameter: &Parameter<T>, ty: Type, bits: impl Fn(&T, usize) -> u32) -> Id {
+    /// The value of a parameter. `bits` gives those of one lane of a `T`.
+    pub fn parameter<T>(&mut self, parameter: &Parameter<T>, ty: Type, bits: impl Fn(&T, usize) -> u64) -> Id {
         match *parameter {
             Parameter::Constant(ref value) => {
-                self.w.constant(&hilsa_ir::Constant::from_fn(ty, |lane| bits(value, lane).into()))
+                self.body.w.constant(&hilsa_ir::Constant::from_fn(ty, |lane| bits(value, lane)))
             }
             Parameter::Specialization { id, ref default } => {
                 let constant = |lane| {
-                    self.w.specialization_constant(ty.with_lanes(1), id.wrapping_add(lane as u32), bits(default, lane))
+                    self.body.w.specialization_constant(
+                        ty.with_lanes(1),
+                        id.wrapping_add(lane as u32),
+                        bits(default, lane),
+                    )
                 };
                 let lanes: Words = (0..ty.lanes()).map(constant).collect();
-                self.w.compose(ty, &lanes)
+                self.body.w.compose(ty, &lanes)
             }
             Parameter::Buffer { set, binding, offset } => {
-                let (member, first) = (self.w.ty(ty), self.w.u32(0));
+                let (member, first) = (self.body.w.ty(ty), self.body.w.u32(0));
                 let buffer = self.uniform_buffer(set, binding, offset, member);
-                self.w.load(StorageClass::Uniform, ty, buffer, &[first])
+                self.body.w.load(StorageClass::Uniform, ty, buffer, &[first])
             }
         }
     }

@@ -4,25 +4,22 @@
 //! lanes, because Direct3D lets a stage read fewer lanes than were written, and Vulkan wants equal types.
 
 use super::Capture;
-use super::emitter::Emitter;
+use super::body::Body;
 use super::varyings::{Located, Slot, Table};
 use crate::linking::{self, registers};
 use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
 use hilsa_ir::{Element, Interpolation, InterpolationPoint, Scalar, Stage, SystemValue, Type};
 use smallvec::SmallVec;
 
-impl<'a> Emitter<'a> {
-    pub fn elements(&self, table: Table) -> &'a [Element] {
-        let interface = &self.module.interface;
-        match table {
-            Table::Inputs => &interface.inputs,
-            Table::Outputs => &interface.outputs,
-            Table::PatchConstants => &interface.patch_constants,
-        }
-    }
+/// Declares the variables of signature elements.
+pub(super) struct Locations<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+    pub located: &'e mut SmallVec<[Located; 12]>,
+}
 
+impl Locations<'_, '_> {
     fn class(&self, table: Table) -> StorageClass {
-        match (table, self.module.interface.stage) {
+        match (table, self.body.module.interface.stage) {
             (Table::Inputs, _) | (Table::PatchConstants, Stage::Domain) => StorageClass::Input,
             _ => StorageClass::Output,
         }
@@ -31,27 +28,29 @@ impl<'a> Emitter<'a> {
     /// Whether the elements of one register share one variable.
     fn is_whole_register(&self, table: Table) -> bool {
         let meets_fixed_function = matches!(
-            (table, self.module.interface.stage),
+            (table, self.body.module.interface.stage),
             (Table::Inputs, Stage::Vertex) | (Table::Outputs, Stage::Pixel)
         );
-        !meets_fixed_function && !self.options.exact_varyings && !self.module.interface.properties.links_by_location
+        !meets_fixed_function
+            && !self.body.options.exact_varyings
+            && !self.body.module.interface.properties.links_by_location
     }
 
     /// The length of the outer array, where there is a value for each vertex.
     fn vertices(&self, table: Table, index: usize) -> Option<u32> {
-        let properties = &self.module.interface.properties;
-        match (table, self.module.interface.stage) {
+        let properties = &self.body.module.interface.properties;
+        match (table, self.body.module.interface.stage) {
             (Table::Inputs, Stage::Hull | Stage::Domain) => Some(properties.input_control_points),
             (Table::Inputs, Stage::Geometry) => Some(properties.input_primitive.vertices()),
             (Table::Inputs, Stage::Pixel) => {
-                let inputs = &self.module.interface.inputs;
+                let inputs = &self.body.module.interface.inputs;
                 let is_same_variable = |&other: &u32| {
                     other as usize == index
                         || self.is_whole_register(table)
                             && inputs[other as usize].register == inputs[index].register
                             && self.builtin_of(table, &inputs[index]).is_none()
                 };
-                self.usage.per_vertex_inputs.iter().any(is_same_variable).then_some(3)
+                self.body.usage.per_vertex_inputs.iter().any(is_same_variable).then_some(3)
             }
             (Table::Outputs, Stage::Hull) => Some(properties.output_control_points),
             (Table::Outputs, Stage::Mesh) => Some(properties.max_output_vertices),
@@ -62,10 +61,11 @@ impl<'a> Emitter<'a> {
 
     /// The built-in that an element is, if any.
     fn builtin_of(&self, table: Table, element: &Element) -> Option<BuiltIn> {
-        let stage = self.module.interface.stage;
+        let stage = self.body.module.interface.stage;
         let (is_input, is_pixel) = (table == Table::Inputs, stage == Stage::Pixel);
         let is_control_point = matches!((table, stage), (Table::Outputs, Stage::Hull) | (Table::Inputs, Stage::Domain));
-        let is_rasterized = is_pixel || !is_input && (stage == Stage::Geometry || self.options.layer_without_geometry);
+        let is_rasterized =
+            is_pixel || !is_input && (stage == Stage::Geometry || self.body.options.layer_without_geometry);
         Some(match element.system_value {
             _ if is_control_point || element.stream != 0 || is_input && stage == Stage::Vertex => return None,
             SystemValue::RenderTargetArrayIndex if stage == Stage::Mesh => BuiltIn::Layer,
@@ -103,7 +103,7 @@ impl<'a> Emitter<'a> {
         match self.builtin_of(table, element) {
             // A later stage before the rasteriser cannot read these built-ins.
             Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR) => {
-                matches!(self.module.interface.stage, Stage::Vertex | Stage::Domain)
+                matches!(self.body.module.interface.stage, Stage::Vertex | Stage::Domain)
             }
             builtin => builtin.is_none(),
         }
@@ -119,18 +119,18 @@ impl<'a> Emitter<'a> {
             format!("{}:{lanes}:{kind}", semantic(element))
         };
         let contents = if self.is_whole_register(table) && element.lanes != 4 {
-            let sharers = linking::sharers(self.elements(table), element).filter(|it| self.is_located(table, it));
+            let sharers = linking::sharers(self.body.elements(table), element).filter(|it| self.is_located(table, it));
             sharers.map(part).collect::<Vec<_>>().join(",")
         } else {
             semantic(element)
         };
         let side = if slot.class == StorageClass::Input { "in" } else { "out" };
-        self.w.name(slot.variable, &format!("{side}.var.{contents}"));
+        self.body.w.name(slot.variable, &format!("{side}.var.{contents}"));
     }
 
     /// Declares the variables that hold an element. The first is the one to read.
     pub fn declare_element(&mut self, table: Table, index: usize) -> SmallVec<[Slot; 1]> {
-        let element = &self.elements(table)[index];
+        let element = &self.body.elements(table)[index];
         let builtin = self.builtin_of(table, element);
         let mut slots = SmallVec::<[Slot; 1]>::new();
         if let Some(builtin) = builtin {
@@ -147,7 +147,7 @@ impl<'a> Emitter<'a> {
 
     /// The type of an element's variable, or of one vertex of it. Few devices have 16-bit inputs and outputs.
     fn new_slot(&self, table: Table, index: usize, lanes: usize) -> Slot {
-        let element = &self.elements(table)[index];
+        let element = &self.body.elements(table)[index];
         let scalar = if element.component_type.scalar().is_float() { Scalar::F32 } else { Scalar::U32 };
         Slot {
             variable: 0,
@@ -162,11 +162,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn for_each_vertex(&mut self, table: Table, index: usize, ty: u32) -> u32 {
-        self.vertices(table, index).map_or(ty, |count| self.w.array(ty, Some(count), 0))
+        self.vertices(table, index).map_or(ty, |count| self.body.w.array(ty, Some(count), 0))
     }
 
     fn builtin_slot(&mut self, table: Table, index: usize, builtin: BuiltIn) -> Slot {
-        let elements = self.elements(table);
+        let elements = self.body.elements(table);
         let element = &elements[index];
         let mut slot = self.new_slot(table, index, element.lanes.into());
         let kin = elements.iter().filter(|other| other.system_value == element.system_value && other.stream == 0);
@@ -191,13 +191,13 @@ impl<'a> Emitter<'a> {
             BuiltIn::CullPrimitiveEXT => Type::BOOL,
             _ => Type::U32,
         };
-        let mut ty = self.w.ty(if length.is_some() { slot.ty.with_lanes(1) } else { slot.ty });
+        let mut ty = self.body.w.ty(if length.is_some() { slot.ty.with_lanes(1) } else { slot.ty });
         if length.is_some() {
-            (ty, slot.first_in_array) = (self.w.array(ty, length, 0), Some(first));
+            (ty, slot.first_in_array) = (self.body.w.array(ty, length, 0), Some(first));
         }
         let ty = self.for_each_vertex(table, index, ty);
         let is_new;
-        (slot.variable, is_new) = self.builtin_variable(builtin, slot.class, ty);
+        (slot.variable, is_new) = self.body.builtins().builtin_variable(builtin, slot.class, ty);
         let decoration = match builtin {
             // Direct3D promises the same position from the same arithmetic in any shader.
             BuiltIn::Position if table == Table::Outputs => Some(Decoration::Invariant),
@@ -207,18 +207,18 @@ impl<'a> Emitter<'a> {
             _ => None,
         };
         if let Some(decoration) = decoration.filter(|_| is_new) {
-            self.w.decorate(slot.variable, decoration, &[]);
+            self.body.w.decorate(slot.variable, decoration, &[]);
         }
         match element.system_value {
-            SystemValue::DepthGreaterEqual => self.w.mode(ExecutionMode::DepthGreater, &[]),
-            SystemValue::DepthLessEqual => self.w.mode(ExecutionMode::DepthLess, &[]),
+            SystemValue::DepthGreaterEqual => self.body.w.mode(ExecutionMode::DepthGreater, &[]),
+            SystemValue::DepthLessEqual => self.body.w.mode(ExecutionMode::DepthLess, &[]),
             _ => {}
         }
         slot
     }
 
     fn location(&self, table: Table, element: &Element) -> u32 {
-        let interface = &self.module.interface;
+        let interface = &self.body.module.interface;
         let (register, has_own_locations) = (element.register.unwrap_or(0), interface.properties.links_by_location);
         match table {
             _ if element.system_value == SystemValue::Target => element.semantic_index,
@@ -240,56 +240,56 @@ impl<'a> Emitter<'a> {
     }
 
     fn located_slot(&mut self, table: Table, index: usize) -> Slot {
-        let (element, stage) = (&self.elements(table)[index], self.module.interface.stage);
+        let (element, stage) = (&self.body.elements(table)[index], self.body.module.interface.stage);
         let mut slot = self.new_slot(table, index, element.lanes.into());
         let (mut location, is_target) = (self.location(table, element), element.system_value == SystemValue::Target);
         let mut first_lane = element.first_lane;
         slot.is_signed =
             element.component_type.is_signed_int() && (is_target || table == Table::Inputs && stage == Stage::Vertex);
-        let swizzle = self.options.output_swizzles.get(location as usize).filter(|&&lanes| lanes != [0, 1, 2, 3]);
+        let swizzle = self.body.options.output_swizzles.get(location as usize).filter(|&&lanes| lanes != [0, 1, 2, 3]);
         if let Some(swizzle) = swizzle.filter(|_| is_target) {
             (slot.ty, slot.sources) = (slot.ty.with_lanes(4), swizzle.map(|lane| lane.wrapping_sub(first_lane)));
             first_lane = 0;
         }
         if self.is_whole_register(table) {
-            let signature = self.elements(table);
+            let signature = self.body.elements(table);
             slot.ty = linking::register_scalar(signature, element).vector(4);
             slot.sources = slot.sources.map(|lane| lane.wrapping_sub(first_lane));
             slot.register_lanes = linking::sharers(signature, element).fold(0, |all, it| all | it.register_mask());
             first_lane = 0;
-            let mut declared = self.varyings.located.iter();
+            let mut declared = self.located.iter();
             if let Some(known) = declared.find(|known| (known.table, known.location) == (table, location)) {
                 return Slot { variable: known.variable, ..slot };
             }
         }
-        let ty = self.w.signed_type(slot.ty, slot.is_signed);
+        let ty = self.body.w.signed_type(slot.ty, slot.is_signed);
         let ty = self.for_each_vertex(table, index, ty);
-        let variable = self.w.variable(slot.class, ty, None);
-        self.varyings.located.push(Located { table, location, variable });
-        if is_target && self.options.dual_source_blending && location == 1 {
+        let variable = self.body.w.variable(slot.class, ty, None);
+        self.located.push(Located { table, location, variable });
+        if is_target && self.body.options.dual_source_blending && location == 1 {
             location = 0;
-            self.w.decorate(variable, Decoration::Index, &[1]);
+            self.body.w.decorate(variable, Decoration::Index, &[1]);
         }
-        self.w.decorate(variable, Decoration::Location, &[location]);
+        self.body.w.decorate(variable, Decoration::Location, &[location]);
         if first_lane != 0 {
-            self.w.decorate(variable, Decoration::Component, &[first_lane.into()]);
+            self.body.w.decorate(variable, Decoration::Component, &[first_lane.into()]);
         }
         self.decorate_stream(variable, element);
         match (table, stage) {
-            (Table::PatchConstants, Stage::Mesh) => self.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
-            (Table::PatchConstants, _) => self.w.decorate(variable, Decoration::Patch, &[]),
+            (Table::PatchConstants, Stage::Mesh) => self.body.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
+            (Table::PatchConstants, _) => self.body.w.decorate(variable, Decoration::Patch, &[]),
             (Table::Inputs, Stage::Pixel)
-                if self.options.first_primitive_input.is_some_and(|first| location >= first) =>
+                if self.body.options.first_primitive_input.is_some_and(|first| location >= first) =>
             {
-                self.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
-                self.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]);
-                self.w.decorate(variable, Decoration::Flat, &[]);
+                self.body.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
+                self.body.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]);
+                self.body.w.decorate(variable, Decoration::Flat, &[]);
             }
             (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, &slot),
             _ => {}
         }
         slot.variable = variable;
-        if self.options.debug_names {
+        if self.body.options.debug_names {
             self.name_variable(table, element, &slot);
         }
         slot
@@ -297,30 +297,30 @@ impl<'a> Emitter<'a> {
 
     fn decorate_stream(&mut self, variable: u32, element: &Element) {
         if element.stream != 0 {
-            self.w.require(Capability::GeometryStreams);
-            self.w.decorate(variable, Decoration::Stream, &[element.stream.into()]);
+            self.body.w.require(Capability::GeometryStreams);
+            self.body.w.decorate(variable, Decoration::Stream, &[element.stream.into()]);
         }
     }
 
     fn decorate_interpolation(&mut self, variable: u32, element: &Element, slot: &Slot) {
         if slot.is_per_vertex {
-            self.require_barycentrics();
-            return self.w.decorate(variable, Decoration::PerVertexKHR, &[]);
+            self.body.builtins().require_barycentrics();
+            return self.body.w.decorate(variable, Decoration::PerVertexKHR, &[]);
         }
         if element.interpolation == Interpolation::Flat
             || !slot.ty.scalar().is_float()
             || !element.ty().scalar().is_float()
         {
-            return self.w.decorate(variable, Decoration::Flat, &[]);
+            return self.body.w.decorate(variable, Decoration::Flat, &[]);
         }
         if element.interpolation == Interpolation::NoPerspective {
-            self.w.decorate(variable, Decoration::NoPerspective, &[]);
+            self.body.w.decorate(variable, Decoration::NoPerspective, &[]);
         }
         match element.interpolation_point {
-            InterpolationPoint::Centroid => self.w.decorate(variable, Decoration::Centroid, &[]),
+            InterpolationPoint::Centroid => self.body.w.decorate(variable, Decoration::Centroid, &[]),
             InterpolationPoint::Sample => {
-                self.w.require(Capability::SampleRateShading);
-                self.w.decorate(variable, Decoration::Sample, &[]);
+                self.body.w.require(Capability::SampleRateShading);
+                self.body.w.decorate(variable, Decoration::Sample, &[]);
             }
             _ => {}
         }
@@ -328,29 +328,29 @@ impl<'a> Emitter<'a> {
 
     /// Marks what transform feedback takes of an output. A part of it, or a second copy, gets a variable of its own.
     fn capture(&mut self, index: usize, slots: &mut SmallVec<[Slot; 1]>) {
-        let element = &self.module.interface.outputs[index];
+        let element = &self.body.module.interface.outputs[index];
         let mut is_free = slots[0].first_in_array.is_none();
-        for (number, capture) in self.options.captures.iter().enumerate().filter(|(_, it)| it.names(element)) {
+        for (number, capture) in self.body.options.captures.iter().enumerate().filter(|(_, it)| it.names(element)) {
             let mut variable = slots[0].variable;
             if capture.lanes.is_empty() || capture.lanes.end > element.lanes {
-                self.refuse(format!("transform feedback names lanes that {} lacks", element.semantic));
+                self.body.refuse(format!("transform feedback names lanes that {} lacks", element.semantic));
             } else if is_free && capture.lanes.len() == slots[0].ty.lanes() {
                 is_free = false;
             } else {
                 let slot = self.new_slot(Table::Outputs, index, capture.lanes.len());
-                let outputs = self.module.interface.outputs.iter();
+                let outputs = self.body.module.interface.outputs.iter();
                 let first_free = outputs.map(|output| self.location(Table::Outputs, output) + 1).max().unwrap_or(0);
-                let ty = self.w.ty(slot.ty);
-                variable = self.w.variable(StorageClass::Output, ty, None);
-                self.w.decorate(variable, Decoration::Location, &[first_free + number as u32]);
+                let ty = self.body.w.ty(slot.ty);
+                variable = self.body.w.variable(StorageClass::Output, ty, None);
+                self.body.w.decorate(variable, Decoration::Location, &[first_free + number as u32]);
                 self.decorate_stream(variable, element);
                 slots.push(Slot { variable, sources: slot.sources.map(|lane| lane + capture.lanes.start), ..slot });
             }
-            self.w.require(Capability::TransformFeedback);
-            self.w.mode(ExecutionMode::Xfb, &[]);
-            self.w.decorate(variable, Decoration::XfbBuffer, &[capture.buffer]);
-            self.w.decorate(variable, Decoration::XfbStride, &[capture.stride]);
-            self.w.decorate(variable, Decoration::Offset, &[capture.offset]);
+            self.body.w.require(Capability::TransformFeedback);
+            self.body.w.mode(ExecutionMode::Xfb, &[]);
+            self.body.w.decorate(variable, Decoration::XfbBuffer, &[capture.buffer]);
+            self.body.w.decorate(variable, Decoration::XfbStride, &[capture.stride]);
+            self.body.w.decorate(variable, Decoration::Offset, &[capture.offset]);
         }
     }
 }

@@ -191,7 +191,8 @@ impl Capture {
 #[non_exhaustive]
 pub enum Bindings {
     /// The set is the register's space, and the binding depends on its class and number alone, so stages that are
-    /// compiled apart fit together. Direct3D 11's registers are where the default [`Shifts`] put them.
+    /// compiled apart fit together. Direct3D 11's registers are where the default [`Shifts`] put them. A resource
+    /// of SPIR-V input keeps its own set and binding.
     #[default]
     ByRegister,
     /// As vkd3d does: the shader's resources are numbered from 0 in set 0, in the order of their declarations.
@@ -232,6 +233,16 @@ pub struct SpirvOptions {
     pub entry_point: Option<String>,
     /// Names resources, inputs and outputs, for debuggers.
     pub debug_names: bool,
+    /// Adds the text of HLSL input, and the line of each instruction.
+    pub debug_lines: bool,
+    /// Declares HLSL's constant and structured buffers as plain rows and words, and names nothing. This is how
+    /// compiled input is always declared.
+    pub flat_buffers: bool,
+    /// The device has `scalarBlockLayout`, so every buffer of HLSL input can be declared just as its source is.
+    pub scalar_block_layout: bool,
+    /// Makes a pixel shader that runs for each sample run once for the pixel, and shade only this sample. The
+    /// application draws once for each sample. Only so can it read the whole pixel's `SV_Coverage`.
+    pub sample_pass: Option<Parameter<u32>>,
     /// The rasteriser's sample count. By default, specialisation constant 0, which is 1 unless set.
     pub sample_count: Parameter<u32>,
     /// The rasteriser's sample positions from the pixel's centre, if they are not the standard ones. In a buffer they
@@ -279,8 +290,15 @@ impl SpirvOptions {
             assume_reconvergence: true,
             assume_finite: true,
             own_coverage: true,
+            flat_buffers: true,
             ..Self::default()
         }
+    }
+
+    /// Whether buffers can be declared with their members, so that the IR should keep its paths.
+    #[doc(hidden)]
+    pub fn keeps_members(&self) -> bool {
+        !self.flat_buffers && self.opengl.is_none()
     }
 
     pub(super) fn version(&self) -> VulkanVersion {
@@ -302,6 +320,10 @@ impl Default for SpirvOptions {
             single_channel_uav_reads: false,
             entry_point: None,
             debug_names: false,
+            debug_lines: false,
+            flat_buffers: false,
+            scalar_block_layout: false,
+            sample_pass: None,
             sample_count: Parameter::Specialization { id: 0, default: 1 },
             sample_positions: None,
             write_point_size: false,

@@ -1,10 +1,13 @@
 //! Ray-tracing stages and ray queries.
 
-use super::descriptors::View;
-use super::emitter::Emitter;
+use super::body::Body;
+use super::descriptors::{Declared, Descriptors, View};
 use super::writer::{Id, Words};
 use ::spirv::{BuiltIn, Capability, Op as Spv, StorageClass};
 use hilsa_ir::{Inst, Op, Operand, QueryStep, RayValue, Type};
+
+/// The variable of each ray query, or the array of all.
+pub(super) type QueryVariables = rustc_hash::FxHashMap<Option<u32>, Id>;
 
 const SKIP_TRIANGLES_OR_BOXES: u32 = 0x300;
 
@@ -54,47 +57,52 @@ fn query_instruction(value: RayValue) -> (Spv, bool) {
     (of_hit, true)
 }
 
-impl Emitter<'_> {
-    pub fn require_rays(&mut self, capability: Capability) {
-        if self.w.version < 4 {
-            self.refuse("ray tracing needs Vulkan 1.1");
-        }
-        let is_query = capability == Capability::RayQueryKHR;
-        self.w.require_extension(capability, if is_query { "SPV_KHR_ray_query" } else { "SPV_KHR_ray_tracing" });
+/// Writes the operations on rays.
+pub(super) struct Rays<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+    pub declared: &'e mut Declared<'a>,
+    pub queries: &'e mut QueryVariables,
+}
+
+impl<'a> Rays<'_, 'a> {
+    fn descriptors(&mut self) -> Descriptors<'_, 'a> {
+        Descriptors { body: self.body, declared: self.declared }
     }
 
     pub fn ray_operation(&mut self, inst: &Inst, args: &[Operand]) -> Id {
         match inst.op {
             Op::RayValue => return self.ray_value(inst, args[0]),
             Op::ReportHit => {
-                let operands = self.values(args);
-                return self.w.op(Spv::ReportIntersectionKHR, Type::BOOL, &operands);
+                let operands = self.body.values(args);
+                return self.body.w.op(Spv::ReportIntersectionKHR, Type::BOOL, &operands);
             }
-            Op::EndHit => self.call_terminator([Spv::IgnoreIntersectionKHR, Spv::TerminateRayKHR][inst.imm as usize]),
+            Op::EndHit => {
+                self.body.call_terminator([Spv::IgnoreIntersectionKHR, Spv::TerminateRayKHR][inst.imm as usize])
+            }
             Op::CallShader => {
-                let operands = [self.value(args[0]), self.payload(args[1])];
-                self.w.statement(Spv::ExecuteCallableKHR, &operands);
+                let operands = [self.body.value(args[0]), self.payload(args[1])];
+                self.body.w.statement(Spv::ExecuteCallableKHR, &operands);
             }
             Op::TraceRay => {
                 let mut operands = self.ray(args);
-                operands.insert_from_slice(3, &self.values(&args[7..10]));
+                operands.insert_from_slice(3, &self.body.values(&args[7..10]));
                 operands.push(self.payload(args[10]));
-                self.w.statement(Spv::TraceRayKHR, &operands);
+                self.body.w.statement(Spv::TraceRayKHR, &operands);
             }
             Op::QueryBegin => {
                 let mut operands = self.ray(args);
                 operands.insert(0, self.query_pointer(args[7]));
-                self.w.statement(Spv::RayQueryInitializeKHR, &operands);
+                self.body.w.statement(Spv::RayQueryInitializeKHR, &operands);
             }
             _ => {
                 let query = self.query_pointer(args[0]);
                 match QueryStep::from_imm(inst.imm) {
-                    QueryStep::Proceed => return self.w.op(Spv::RayQueryProceedKHR, Type::BOOL, &[query]),
-                    QueryStep::Abort => self.w.statement(Spv::RayQueryTerminateKHR, &[query]),
-                    QueryStep::CommitTriangle => self.w.statement(Spv::RayQueryConfirmIntersectionKHR, &[query]),
+                    QueryStep::Proceed => return self.body.w.op(Spv::RayQueryProceedKHR, Type::BOOL, &[query]),
+                    QueryStep::Abort => self.body.w.statement(Spv::RayQueryTerminateKHR, &[query]),
+                    QueryStep::CommitTriangle => self.body.w.statement(Spv::RayQueryConfirmIntersectionKHR, &[query]),
                     QueryStep::CommitBox => {
-                        let t = self.value(args[1]);
-                        self.w.statement(Spv::RayQueryGenerateIntersectionKHR, &[query, t]);
+                        let t = self.body.value(args[1]);
+                        self.body.w.statement(Spv::RayQueryGenerateIntersectionKHR, &[query, t]);
                     }
                 }
             }
@@ -103,44 +111,51 @@ impl Emitter<'_> {
     }
 
     fn ray(&mut self, args: &[Operand]) -> Words {
-        if self.function.constant_u32(args[1]).is_none_or(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
-            self.w.require(Capability::RayTraversalPrimitiveCullingKHR);
+        if self.body.function.constant_u32(args[1]).is_none_or(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
+            self.body.w.require(Capability::RayTraversalPrimitiveCullingKHR);
         }
-        let mut operands = self.values(&args[1..7]);
-        operands.insert(0, self.object(args[0], View::Plain).map_or(0, |(structure, _)| structure));
+        let mut operands = self.body.values(&args[1..7]);
+        operands.insert(0, self.descriptors().object(args[0], View::Plain).map_or(0, |(structure, _)| structure));
         operands
     }
 
     fn payload(&mut self, handle: Operand) -> Id {
-        self.descriptor(handle, View::Memory(hilsa_ir::Scalar::U32)).map_or(0, |descriptor| descriptor.variable.id)
+        self.descriptors()
+            .descriptor(handle, View::Memory(hilsa_ir::Scalar::U32))
+            .map_or(0, |descriptor| descriptor.variable.id)
     }
 
     /// Queries are variables of their own, unless one is chosen at run time.
     fn query_pointer(&mut self, query: Operand) -> Id {
-        self.require_rays(Capability::RayQueryKHR);
-        let (ty, count) = (self.w.plain_type(Spv::TypeRayQueryKHR, &[]), self.module.interface.properties.ray_queries);
-        let known = self.function.constant_u32(query).filter(|_| !self.usage.chooses_queries);
-        let variable = *self.descriptors.queries.entry(known).or_insert_with(|| {
-            let whole = if known.is_some() { ty } else { self.w.array(ty, Some(count), 0) };
-            self.w.variable(StorageClass::Private, whole, None)
+        self.body.require_rays(Capability::RayQueryKHR);
+        let (ty, count) =
+            (self.body.w.plain_type(Spv::TypeRayQueryKHR, &[]), self.body.module.interface.properties.ray_queries);
+        let known = self.body.function.constant_u32(query).filter(|_| !self.body.usage.chooses_queries);
+        let variable = *self.queries.entry(known).or_insert_with(|| {
+            let whole = if known.is_some() { ty } else { self.body.w.array(ty, Some(count), 0) };
+            self.body.w.variable(StorageClass::Private, whole, None)
         });
-        let path = Words::from_iter(known.is_none().then(|| self.value(query)));
-        self.w.chain(StorageClass::Private, ty, variable, &path)
+        let path = Words::from_iter(known.is_none().then(|| self.body.value(query)));
+        self.body.w.chain(StorageClass::Private, ty, variable, &path)
     }
 
     fn ray_value(&mut self, inst: &Inst, query: Operand) -> Id {
-        let (value, lanes) = (RayValue::from_imm(inst.imm), self.w.ty(inst.ty));
+        let (value, lanes) = (RayValue::from_imm(inst.imm), self.body.w.ty(inst.ty));
         let is_matrix = matches!(value, RayValue::ObjectToWorld | RayValue::WorldToObject);
-        let ty = if is_matrix { self.w.plain_type(Spv::TypeMatrix, &[lanes, 4]) } else { lanes };
+        let ty = if is_matrix { self.body.w.plain_type(Spv::TypeMatrix, &[lanes, 4]) } else { lanes };
         let whole = if query.is_some() {
             let (op, is_of_hit) = query_instruction(value);
             let mut operands = Words::from_slice(&[self.query_pointer(query)]);
-            operands.extend(is_of_hit.then(|| self.w.u32(u32::from(inst.mask & 1))));
-            self.w.typed(op, ty, &operands)
+            operands.extend(is_of_hit.then(|| self.body.w.u32(u32::from(inst.mask & 1))));
+            self.body.w.typed(op, ty, &operands)
         } else {
-            let (variable, _) = self.builtin_variable(pipeline_builtin(value), StorageClass::Input, ty);
-            self.w.typed(Spv::Load, ty, &[variable])
+            let (variable, _) = self.body.builtins().builtin_variable(pipeline_builtin(value), StorageClass::Input, ty);
+            self.body.w.typed(Spv::Load, ty, &[variable])
         };
-        if is_matrix { self.w.typed(Spv::CompositeExtract, lanes, &[whole, u32::from(inst.mask >> 1)]) } else { whole }
+        if is_matrix {
+            self.body.w.typed(Spv::CompositeExtract, lanes, &[whole, u32::from(inst.mask >> 1)])
+        } else {
+            whole
+        }
     }
 }

@@ -9,10 +9,12 @@ use hilsa_ir::{Effect, Inst, Op, Resource, ResourceKind, Sampling, Scalar, Stage
 
 pub(super) fn of(emitter: &Emitter) -> Requirements {
     let mut needs = Requirements::default();
-    for &capability in &emitter.w.capabilities {
-        feature_of(capability, emitter.module.interface.stage).into_iter().for_each(|name| needs.feature(name, true));
+    for &capability in &emitter.body.w.capabilities {
+        feature_of(capability, emitter.body.module.interface.stage)
+            .into_iter()
+            .for_each(|name| needs.feature(name, true));
     }
-    needs.extensions = emitter.w.extensions.iter().map(|name| vulkan_extension(name)).collect();
+    needs.extensions = emitter.body.w.extensions.iter().map(|name| vulkan_extension(name)).collect();
     add_arithmetic(emitter, &mut needs);
     add_descriptors(emitter, &mut needs);
     add_stage(emitter, &mut needs);
@@ -96,13 +98,15 @@ fn vulkan_extension(spirv: &str) -> String {
         "EXT_demote_to_helper_invocation" => "EXT_shader_demote_to_helper_invocation",
         "EXT_fragment_fully_covered" => "EXT_conservative_rasterization",
         "EXT_shader_image_int64" => "EXT_shader_image_atomic_int64",
+        "KHR_non_semantic_info" => "KHR_shader_non_semantic_info",
+        "KHR_physical_storage_buffer" => "KHR_buffer_device_address",
         same => same,
     };
     format!("VK_{name}")
 }
 
 fn add_arithmetic(emitter: &Emitter, needs: &mut Requirements) {
-    let (module, w) = (emitter.module, &emitter.w);
+    let (module, w) = (emitter.body.module, &emitter.body.w);
     let keeps_nan = w.capabilities.contains(&Capability::SignedZeroInfNanPreserve);
     needs.feature("shaderSignedZeroInfNanPreserveFloat16", keeps_nan && w.has_scalar(Scalar::F16));
     needs.feature("shaderSignedZeroInfNanPreserveFloat32", keeps_nan && w.has_scalar(Scalar::F32));
@@ -120,7 +124,7 @@ fn add_arithmetic(emitter: &Emitter, needs: &mut Requirements) {
             matches!(inst.op, Op::Sample | Op::SampleLevel | Op::SampleGrad)
                 && offset().is_some_and(|offset| function.constant(offset).is_none())
         };
-        if emitter.module.interface.shader_model.0 >= 5 {
+        if emitter.body.module.interface.shader_model.0 >= 5 {
             needs.feature("shaderSubgroupExtendedTypes", function.insts().iter().any(has_extended_wave));
             needs.feature("maintenance8", function.insts().iter().any(has_varying_offset));
         }
@@ -129,12 +133,13 @@ fn add_arithmetic(emitter: &Emitter, needs: &mut Requirements) {
 
 fn add_descriptors(emitter: &Emitter, needs: &mut Requirements) {
     use DescriptorType::*;
-    let interface = &emitter.module.interface;
+    let interface = &emitter.body.module.interface;
     let count = |types: &[DescriptorType]| {
-        let bindings = emitter.bindings.iter().filter(|binding| types.contains(&binding.descriptor_type));
+        let bindings = emitter.declared.bindings.iter().filter(|binding| types.contains(&binding.descriptor_type));
         bindings.map(|it| if it.count == Resource::UNBOUNDED { 1 } else { it.count }).fold(0, u32::saturating_add)
     };
-    let sets = emitter.bindings.iter().map(|it| it.set).chain(emitter.descriptors.buffers.iter().map(|it| it.0[0]));
+    let sets =
+        emitter.declared.bindings.iter().map(|it| it.set).chain(emitter.declared.buffers.iter().map(|it| it.0[0]));
     needs.limit("maxBoundDescriptorSets", sets.max().map_or(0, |last| last.saturating_add(1)));
     needs.limit("maxPerStageDescriptorUniformBuffers", count(&[UniformBuffer]));
     needs.limit("maxPerStageDescriptorSamplers", count(&[Sampler]));
@@ -143,33 +148,40 @@ fn add_descriptors(emitter: &Emitter, needs: &mut Requirements) {
     needs.limit("maxPerStageDescriptorStorageBuffers", count(&[StorageBuffer]));
     // Direct3D gives zero for a read out of bounds, and drops a write there.
     needs.feature("robustBufferAccess2", count(&[StorageBuffer, UniformTexelBuffer, StorageTexelBuffer]) != 0);
-    needs.feature("robustImageAccess2", emitter.usage.has(Op::TexelLoad) && count(&[SampledImage, StorageImage]) != 0);
+    needs.feature(
+        "robustImageAccess2",
+        emitter.body.usage.has(Op::TexelLoad) && count(&[SampledImage, StorageImage]) != 0,
+    );
+
+    needs.feature("scalarBlockLayout", emitter.body.options.scalar_block_layout && emitter.body.usage.has(Op::Member));
+    needs.feature("bufferDeviceAddress", emitter.body.usage.has(Op::Address));
 
     let mut shared_bytes = 0u32;
-    for (resource, usage) in interface.resources.iter().zip(&emitter.usage.resources).filter(|it| it.1.is_used) {
+    for (resource, usage) in interface.resources.iter().zip(&emitter.body.usage.resources).filter(|it| it.1.is_used) {
         if let ResourceKind::ConstantBuffer { size } = resource.kind {
             needs.limit("maxUniformBufferRange", if usage.is_overrun { 65536 } else { size });
-            needs.feature("robustBufferAccess2", usage.is_overrun);
+            needs.feature("robustBufferAccess2", usage.is_overrun || usage.is_indexed);
         }
         let is_shared = resource.shared_size != 0;
         shared_bytes = shared_bytes.saturating_add(resource.shared_size);
         if usage.has_wide_atomics && resource.dimension().is_none() {
             needs.feature(if is_shared { "shaderSharedInt64Atomics" } else { "shaderBufferInt64Atomics" }, true);
         }
-        let stores = usage.is_written || usage.has_atomics || usage.has_counter || emitter.is_coherent(resource);
+        let stores =
+            usage.is_written || usage.has_atomics || usage.has_counter || emitter.body.usage.is_coherent(resource);
         needs.feature("fragmentStoresAndAtomics", stores && interface.stage == Stage::Pixel);
         needs.feature("vertexPipelineStoresAndAtomics", stores && (interface.stage as u8) < Stage::Pixel as u8);
     }
     if interface.stage == Stage::Compute {
         needs.limit("maxComputeSharedMemorySize", shared_bytes);
     }
-    let pushed = emitter.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
+    let pushed = emitter.body.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
     needs.limit("maxPushConstantsSize", pushed.max().unwrap_or(0));
 }
 
 fn add_stage(emitter: &Emitter, needs: &mut Requirements) {
-    let (stage, properties) = (emitter.module.interface.stage, &emitter.module.interface.properties);
-    for &Located { table, location, .. } in &emitter.varyings.located {
+    let (stage, properties) = (emitter.body.module.interface.stage, &emitter.body.module.interface.properties);
+    for &Located { table, location, .. } in &emitter.varying_state.located {
         let (name, for_each_location) = match (stage, table) {
             (Stage::Vertex, Table::Inputs) => ("maxVertexInputAttributes", 1),
             (Stage::Vertex, _) => ("maxVertexOutputComponents", 4),
@@ -192,7 +204,7 @@ fn add_stage(emitter: &Emitter, needs: &mut Requirements) {
         Stage::Amplification => needs.limit("maxTaskWorkGroupInvocations", invocations),
         Stage::Mesh => needs.limit("maxMeshWorkGroupInvocations", invocations),
         Stage::Geometry => needs.limit("maxGeometryOutputVertices", properties.max_output_vertices),
-        Stage::Pixel => needs.feature("dualSrcBlend", emitter.options.dual_source_blending),
+        Stage::Pixel => needs.feature("dualSrcBlend", emitter.body.options.dual_source_blending),
         _ => {}
     }
 }

@@ -1,6 +1,9 @@
 //! What a module's code does with its resources and inputs, which decides how they are declared.
 
-use hilsa_ir::{Barrier, Flags, Function, Inst, Module, Op, ResourceKind};
+use hilsa_ir::{
+    Atomic, Barrier, Flags, Function, Inst, MemoryTypeId, Module, Op, Resource, ResourceFlags, ResourceKind, Scalar,
+    Synchronization,
+};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Default)]
@@ -12,6 +15,14 @@ pub(super) struct ResourceUsage {
     pub has_wide_atomics: bool,
     pub has_counter: bool,
     pub has_status: bool,
+    pub is_volatile: bool,
+    /// The type of its contents, if it is reached by paths.
+    pub root_type: Option<MemoryTypeId>,
+    /// It is reached by offsets, by paths through different types, or by an atomic that its members' types rule out.
+    pub needs_offsets: bool,
+    pub has_doubles: bool,
+    /// Some path has an index that is not constant.
+    pub is_indexed: bool,
     /// A constant buffer is read at a row that may lie past its declared size.
     pub is_overrun: bool,
     /// The lane sizes of its buffer accesses, in bytes, joined by `|`.
@@ -24,6 +35,8 @@ pub(super) struct Usage {
     pub per_vertex_inputs: Vec<u32>,
     pub orders_uavs: bool,
     pub uses_streams: bool,
+    /// The rasteriser's, not a texture's.
+    pub reads_sample_count: bool,
     /// A ray query is chosen at run time.
     pub chooses_queries: bool,
     ops: [bool; Op::ALL.len()],
@@ -36,6 +49,7 @@ impl Usage {
             per_vertex_inputs: Vec::new(),
             orders_uavs: false,
             uses_streams: false,
+            reads_sample_count: false,
             chooses_queries: false,
             ops: [false; Op::ALL.len()],
         };
@@ -49,6 +63,11 @@ impl Usage {
         self.ops[op as usize]
     }
 
+    pub fn is_coherent(&self, resource: &Resource) -> bool {
+        let ordered = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED;
+        resource.is_writable() && (resource.flags.intersects(ordered) || self.orders_uavs)
+    }
+
     fn note(&mut self, module: &Module, function: &Function, inst: &Inst) {
         self.ops[inst.op as usize] = true;
         match inst.op {
@@ -57,6 +76,7 @@ impl Usage {
                 self.orders_uavs |=
                     Barrier::from_bits_retain(inst.imm).intersects(Barrier::UAV_DEVICE | Barrier::UAV_GROUP);
             }
+            Op::SampleCount | Op::SamplePosition => self.reads_sample_count |= function.args(inst)[0].is_none(),
             Op::EmitVertex | Op::CutStrip => self.uses_streams |= inst.imm != 0,
             Op::QueryBegin | Op::QueryStep | Op::RayValue => {
                 let query = function.args(inst)[if inst.op == Op::QueryBegin { 7 } else { 0 }];
@@ -79,7 +99,8 @@ impl Usage {
 
     fn note_access(&mut self, module: &Module, function: &Function, inst: &Inst) {
         let args = function.args(inst);
-        let handle = function.def(args[0]);
+        self.orders_uavs |= inst.op == Op::Atomic && inst.mask & Synchronization::RESOURCES.bits() != 0;
+        let handle = function.def(function.resource_handle(args[0]));
         if handle.op != Op::Handle {
             return;
         }
@@ -90,6 +111,19 @@ impl Usage {
         usage.has_wide_atomics |= inst.op == Op::Atomic && inst.ty.bits() == 64;
         usage.has_counter |= matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);
         usage.has_status |= inst.flags.contains(Flags::STATUS);
+        usage.is_volatile |= inst.flags.contains(Flags::VOLATILE);
+        let member = function.def(args[0]);
+        if member.op == Op::Member {
+            let (root, path) = (MemoryTypeId(member.imm), &function.args(member)[1..]);
+            let vector = module.types.walk(root, path.iter().map(|&index| function.constant_u32(index)), |_| {});
+            let scalar = vector.map_or(Scalar::U32, |vector| vector.component.scalar());
+            usage.is_indexed |= path.iter().any(|&index| function.constant(index).is_none());
+            usage.has_doubles |= scalar == Scalar::F64;
+            usage.needs_offsets |= usage.root_type.replace(root).is_some_and(|other| other != root)
+                || inst.op == Op::Atomic && scalar.is_float() && inst.imm != Atomic::Exchange as u32;
+            return;
+        }
+        usage.needs_offsets |= !matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);
         match (inst.op, module.interface.resources[handle.imm as usize].kind) {
             (Op::ConstantLoad, ResourceKind::ConstantBuffer { size }) => {
                 usage.is_overrun |= function.constant_u32(args[1]).is_none_or(|row| row >= size / 16);

@@ -1,6 +1,7 @@
 //! Reading inputs and writing outputs.
 
-use super::emitter::Emitter;
+use super::body::Body;
+use super::locations::Locations;
 use super::writer::{Id, Words};
 use ::spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use hilsa_ir::{
@@ -50,8 +51,7 @@ struct Pending {
 }
 
 #[derive(Default)]
-pub(super) struct Varyings {
-    pub builtins: SmallVec<[(BuiltIn, StorageClass, Id); 8]>,
+pub(super) struct VaryingState {
     pub located: SmallVec<[Located; 12]>,
     slots: Vec<Slot>,
     /// For the elements of each table in turn, their stretch of `slots`, which is empty until they are declared.
@@ -59,38 +59,48 @@ pub(super) struct Varyings {
     pending: Vec<Pending>,
 }
 
-impl Emitter<'_> {
+/// Reads inputs and writes outputs.
+pub(super) struct Varyings<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+    pub state: &'e mut VaryingState,
+}
+
+impl<'a> Varyings<'_, 'a> {
+    fn locations(&mut self) -> Locations<'_, 'a> {
+        Locations { body: self.body, located: &mut self.state.located }
+    }
+
     /// Where an element's slots are. It is declared on first use.
     pub fn slots(&mut self, table: Table, index: usize) -> Range<usize> {
-        let interface = &self.module.interface;
+        let interface = &self.body.module.interface;
         let (inputs, outputs) = (interface.inputs.len(), interface.outputs.len());
-        if self.varyings.places.is_empty() {
-            self.varyings.places = SmallVec::from_elem((0, 0), inputs + outputs + interface.patch_constants.len());
-            self.varyings.slots.reserve(self.varyings.places.len());
+        if self.state.places.is_empty() {
+            self.state.places = SmallVec::from_elem((0, 0), inputs + outputs + interface.patch_constants.len());
+            self.state.slots.reserve(self.state.places.len());
         }
         let place = [0, inputs, inputs + outputs][table as usize] + index;
-        if self.varyings.places[place].1 == 0 {
-            let (start, slots) = (self.varyings.slots.len(), self.declare_element(table, index));
-            slots.iter().for_each(|&slot| self.varyings.slots.push(slot));
-            self.varyings.places[place] = (start as u32, self.varyings.slots.len() as u32);
+        if self.state.places[place].1 == 0 {
+            let (start, slots) = (self.state.slots.len(), self.locations().declare_element(table, index));
+            slots.iter().for_each(|&slot| self.state.slots.push(slot));
+            self.state.places[place] = (start as u32, self.state.slots.len() as u32);
         }
-        let (start, end) = self.varyings.places[place];
+        let (start, end) = self.state.places[place];
         start as usize..end as usize
     }
 
     fn input_slot(&mut self, table: Table, index: u32) -> Slot {
         let first = self.slots(table, index as usize).start;
-        self.varyings.slots[first]
+        self.state.slots[first]
     }
 
     /// Between the lanes of an element and those of its variable.
     fn convert_lanes(&mut self, value: Id, from: Type, to: Type, element: &Element) -> Id {
         let op = match to.scalar() {
             Scalar::Bool => {
-                let zero = self.w.splat(from, 0);
-                return self.w.op(Spv::INotEqual, to, &[value, zero]);
+                let zero = self.body.w.splat(from, 0);
+                return self.body.w.op(Spv::INotEqual, to, &[value, zero]);
             }
-            _ if from.bits() == to.bits() => return self.w.cast(value, from, to),
+            _ if from.bits() == to.bits() => return self.body.w.cast(value, from, to),
             // A narrow element in a register of the other kind is widened as its own kind.
             _ if from.scalar().is_float() != to.scalar().is_float() => {
                 let wide = to.with_scalar(if element.ty().scalar().is_float() { Scalar::F32 } else { Scalar::U32 });
@@ -101,7 +111,7 @@ impl Emitter<'_> {
             _ if element.component_type.is_signed_int() => Spv::SConvert,
             _ => Spv::UConvert,
         };
-        self.w.op(op, to, &[value])
+        self.body.w.op(op, to, &[value])
     }
 
     /// Reads an element with `read`, which is given a pointer and the type that it points to.
@@ -112,25 +122,25 @@ impl Emitter<'_> {
         vertex: Option<Id>,
         read: impl Fn(&mut Self, Id, Type) -> Id,
     ) -> Id {
-        let vertex = slot.is_per_vertex.then(|| vertex.unwrap_or_else(|| self.w.u32(0)));
+        let vertex = slot.is_per_vertex.then(|| vertex.unwrap_or_else(|| self.body.w.u32(0)));
         let ty = slot.ty.with_lanes(element.lanes.into());
         let value = if let Some(first) = slot.first_in_array {
             let mut path = Words::from_iter(vertex);
             let read_lane = |lane| {
-                let scalar = self.w.ty(ty.with_lanes(1));
-                path.push(self.w.u32(first + lane));
-                let pointer = self.w.chain(slot.class, scalar, slot.variable, &path);
+                let scalar = self.body.w.ty(ty.with_lanes(1));
+                path.push(self.body.w.u32(first + lane));
+                let pointer = self.body.w.chain(slot.class, scalar, slot.variable, &path);
                 path.pop();
                 read(self, pointer, ty.with_lanes(1))
             };
             let lanes: Words = (0..ty.lanes() as u32).map(read_lane).collect();
-            self.w.compose(ty, &lanes)
+            self.body.w.compose(ty, &lanes)
         } else {
-            let declared = self.w.signed_type(slot.ty, slot.is_signed);
-            let pointer = self.w.chain(slot.class, declared, slot.variable, vertex.as_slice());
+            let declared = self.body.w.signed_type(slot.ty, slot.is_signed);
+            let pointer = self.body.w.chain(slot.class, declared, slot.variable, vertex.as_slice());
             let whole = if slot.is_signed {
-                let signed = self.w.typed(Spv::Load, declared, &[pointer]);
-                self.w.op(Spv::Bitcast, slot.ty, &[signed])
+                let signed = self.body.w.typed(Spv::Load, declared, &[pointer]);
+                self.body.w.op(Spv::Bitcast, slot.ty, &[signed])
             } else {
                 read(self, pointer, slot.ty)
             };
@@ -143,10 +153,10 @@ impl Emitter<'_> {
     fn lanes_from(&mut self, value: Id, ty: Type, first: u32, lanes: usize) -> Id {
         match lanes {
             _ if lanes == ty.lanes() => value,
-            1 => self.w.lane(value, ty, first as usize),
+            1 => self.body.w.lane(value, ty, first as usize),
             _ => {
                 let operands = [value, value, first, first + 1, first + 2];
-                self.w.op(Spv::VectorShuffle, ty.with_lanes(lanes), &operands[..2 + lanes])
+                self.body.w.op(Spv::VectorShuffle, ty.with_lanes(lanes), &operands[..2 + lanes])
             }
         }
     }
@@ -157,90 +167,89 @@ impl Emitter<'_> {
             Op::LoadOutput => Table::Outputs,
             _ => Table::PatchConstants,
         };
-        let (element, stage) = (&self.elements(table)[inst.imm as usize], self.module.interface.stage);
-        let is_opengl = self.options.opengl.is_some();
+        let (element, stage) = (&self.body.elements(table)[inst.imm as usize], self.body.module.interface.stage);
+        let is_opengl = self.body.options.opengl.is_some();
         let computed = match (element.system_value, stage) {
             (SystemValue::VertexId, Stage::Vertex) if is_opengl => {
                 self.without_base(BuiltIn::VertexId, BuiltIn::BaseVertex)
             }
-            (SystemValue::InstanceId, Stage::Vertex) if is_opengl => self.load_builtin(BuiltIn::InstanceId, Type::U32),
+            (SystemValue::InstanceId, Stage::Vertex) if is_opengl => {
+                self.body.builtins().load_builtin(BuiltIn::InstanceId, Type::U32)
+            }
             (SystemValue::VertexId, Stage::Vertex) => self.without_base(BuiltIn::VertexIndex, BuiltIn::BaseVertex),
             (SystemValue::InstanceId, Stage::Vertex) => {
                 self.without_base(BuiltIn::InstanceIndex, BuiltIn::BaseInstance)
             }
-            (SystemValue::IsFrontFace, Stage::Pixel) => self.load_flag(BuiltIn::FrontFacing, u32::MAX),
+            (SystemValue::IsFrontFace, Stage::Pixel) => self.body.builtins().load_flag(BuiltIn::FrontFacing, u32::MAX),
             (SystemValue::Position, Stage::Pixel) => return self.pixel_position(element),
             (SystemValue::Barycentrics, _) if element.interpolation_point == InterpolationPoint::Centroid => {
                 return self.interpolate_at(inst.imm, Glsl::InterpolateAtCentroid, None);
             }
             (SystemValue::Barycentrics, _) if element.interpolation_point == InterpolationPoint::Sample => {
-                let sample = self.builtin(Builtin::SampleIndex);
+                let sample = self.body.builtins().builtin(Builtin::SampleIndex);
                 return self.interpolate_at(inst.imm, Glsl::InterpolateAtSample, Some(sample));
             }
             _ => {
-                let vertex = args.first().and_then(|vertex| vertex.get()).map(|vertex| self.value(vertex));
+                let vertex = args.first().and_then(|vertex| vertex.get()).map(|vertex| self.body.value(vertex));
                 let slot = self.input_slot(table, inst.imm);
                 return self
-                    .read_slot(&slot, element, vertex, |this, pointer, ty| this.w.op(Spv::Load, ty, &[pointer]));
+                    .read_slot(&slot, element, vertex, |this, pointer, ty| this.body.w.op(Spv::Load, ty, &[pointer]));
             }
         };
-        let lanes = self.w.compose(Scalar::U32.vector(inst.ty.lanes()), &[computed; 4][..inst.ty.lanes()]);
+        let lanes = self.body.w.compose(Scalar::U32.vector(inst.ty.lanes()), &[computed; 4][..inst.ty.lanes()]);
         self.convert_lanes(lanes, Scalar::U32.vector(inst.ty.lanes()), inst.ty, element)
     }
 
     fn without_base(&mut self, index: BuiltIn, base: BuiltIn) -> Id {
-        let operands = [index, base].map(|builtin| self.load_builtin(builtin, Type::U32));
-        self.w.op(Spv::ISub, Type::U32, &operands)
-    }
-
-    pub fn runs_per_sample(&self) -> bool {
-        let is_sample_index = |inst: &Inst| inst.op == Op::Builtin && inst.imm == Builtin::SampleIndex as u32;
-        self.module.interface.inputs.iter().any(crate::sample_rate::is_per_sample)
-            || self.usage.has(Op::Builtin) && self.function.insts().iter().any(is_sample_index)
+        let operands = [index, base].map(|builtin| self.body.builtins().load_builtin(builtin, Type::U32));
+        self.body.w.op(Spv::ISub, Type::U32, &operands)
     }
 
     fn pixel_position(&mut self, element: &Element) -> Id {
-        let mut position = self.load_builtin(BuiltIn::FragCoord, Type::F32X4);
+        let mut position = self.body.builtins().load_builtin(BuiltIn::FragCoord, Type::F32X4);
         // Vulkan moves the position to the sample whenever the shader runs for each one.
-        if element.interpolation_point != InterpolationPoint::Sample && self.runs_per_sample() {
-            let (corner, half) = (self.w.glsl(Glsl::Floor, Type::F32X4, &[position]), self.w.float(Type::F32X4, 0.5));
-            let center = self.w.op(Spv::FAdd, Type::F32X4, &[corner, half]);
-            position = self.w.op(Spv::VectorShuffle, Type::F32X4, &[center, position, 0, 1, 6, 7]);
+        if element.interpolation_point != InterpolationPoint::Sample && self.body.runs_per_sample() {
+            let (corner, half) =
+                (self.body.w.glsl(Glsl::Floor, Type::F32X4, &[position]), self.body.w.float(Type::F32X4, 0.5));
+            let center = self.body.w.op(Spv::FAdd, Type::F32X4, &[corner, half]);
+            position = self.body.w.op(Spv::VectorShuffle, Type::F32X4, &[center, position, 0, 1, 6, 7]);
         }
         if element.lanes == 4 {
-            let operands = [self.w.float(Type::F32, 1.0), self.w.lane(position, Type::F32X4, 3)];
-            let w = self.w.op(Spv::FDiv, Type::F32, &operands);
-            position = self.w.op(Spv::CompositeInsert, Type::F32X4, &[w, position, 3]);
+            let operands = [self.body.w.float(Type::F32, 1.0), self.body.w.lane(position, Type::F32X4, 3)];
+            let w = self.body.w.op(Spv::FDiv, Type::F32, &operands);
+            position = self.body.w.op(Spv::CompositeInsert, Type::F32X4, &[w, position, 3]);
         }
         let lanes = self.lanes_from(position, Type::F32X4, 0, element.lanes.into());
         self.convert_lanes(lanes, element.ty().with_scalar(Scalar::F32), element.ty(), element)
     }
 
     pub fn interpolate(&mut self, inst: &Inst, args: &[Operand]) -> Id {
-        let element = &self.module.interface.inputs[inst.imm as usize];
+        let element = &self.body.module.interface.inputs[inst.imm as usize];
         let varies = element.interpolation != Interpolation::Flat && inst.ty.scalar().is_float();
         if !varies || element.system_value == SystemValue::Position {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).with_imm(inst.imm), &[]);
         }
         let (function, argument) = match inst.op {
             Op::EvalCentroid => (Glsl::InterpolateAtCentroid, None),
-            Op::EvalSample => (Glsl::InterpolateAtSample, Some(self.value(args[0]))),
+            Op::EvalSample => (Glsl::InterpolateAtSample, Some(self.body.value(args[0]))),
             _ => {
                 let (whole, ty) = (Scalar::U32.vector(2), Scalar::F32.vector(2));
-                let operands = [self.value(args[0]), self.w.u32(0), self.w.u32(4)];
-                let sixteenths = self.w.op(Spv::BitFieldSExtract, whole, &operands);
-                let factors = [self.w.op(Spv::ConvertSToF, ty, &[sixteenths]), self.w.float(Type::F32, 1.0 / 16.0)];
-                (Glsl::InterpolateAtOffset, Some(self.w.op(Spv::VectorTimesScalar, ty, &factors)))
+                let operands = [self.body.value(args[0]), self.body.w.u32(0), self.body.w.u32(4)];
+                let sixteenths = self.body.w.op(Spv::BitFieldSExtract, whole, &operands);
+                let factors =
+                    [self.body.w.op(Spv::ConvertSToF, ty, &[sixteenths]), self.body.w.float(Type::F32, 1.0 / 16.0)];
+                (Glsl::InterpolateAtOffset, Some(self.body.w.op(Spv::VectorTimesScalar, ty, &factors)))
             }
         };
         self.interpolate_at(inst.imm, function, argument)
     }
 
     fn interpolate_at(&mut self, input: u32, function: Glsl, argument: Option<Id>) -> Id {
-        self.w.require(Capability::InterpolationFunction);
-        let (slot, element) = (self.input_slot(Table::Inputs, input), &self.module.interface.inputs[input as usize]);
+        self.body.w.require(Capability::InterpolationFunction);
+        let (slot, element) =
+            (self.input_slot(Table::Inputs, input), &self.body.module.interface.inputs[input as usize]);
         self.read_slot(&slot, element, None, |this, pointer, ty| {
-            this.w.glsl(function, ty, &[pointer, argument.unwrap_or(0)][..1 + usize::from(argument.is_some())])
+            this.body.w.glsl(function, ty, &[pointer, argument.unwrap_or(0)][..1 + usize::from(argument.is_some())])
         })
     }
 
@@ -248,10 +257,10 @@ impl Emitter<'_> {
         let table =
             if matches!(inst.op, Op::StoreOutput | Op::StoreVertex) { Table::Outputs } else { Table::PatchConstants };
         let (value, owner) = (args[0], args.get(1).copied().unwrap_or_default());
-        if self.varyings.pending.last().is_some_and(|earlier| earlier.owner != owner) {
+        if self.state.pending.last().is_some_and(|earlier| earlier.owner != owner) {
             self.flush_outputs();
         }
-        let (index, pending) = (inst.imm as usize, &mut self.varyings.pending);
+        let (index, pending) = (inst.imm as usize, &mut self.state.pending);
         let position = pending.iter().position(|it| (it.table, it.index) == (table, index)).unwrap_or_else(|| {
             pending.push(Pending { table, index, owner, lanes: [Operand::NONE; 4] });
             pending.len() - 1
@@ -264,24 +273,24 @@ impl Emitter<'_> {
 
     #[inline]
     pub fn flush_outputs(&mut self) {
-        if !self.varyings.pending.is_empty() {
+        if !self.state.pending.is_empty() {
             self.write_pending();
         }
     }
 
     #[inline(never)]
     fn write_pending(&mut self) {
-        let (pending, mut written) = (std::mem::take(&mut self.varyings.pending), Words::new());
+        let (pending, mut written) = (std::mem::take(&mut self.state.pending), Words::new());
         for &Pending { table, index, owner, lanes } in &pending {
-            let element = &self.elements(table)[index];
+            let element = &self.body.elements(table)[index];
             let is_position = element.system_value == SystemValue::Position
                 && element.stream == 0
-                && self.module.interface.stage != Stage::Hull;
+                && self.body.module.interface.stage != Stage::Hull;
             for slot in self.slots(table, index) {
-                let slot = self.varyings.slots[slot];
+                let slot = self.state.slots[slot];
                 let lanes = slot.sources.map(|lane| lanes.get(usize::from(lane)).copied().unwrap_or_default());
                 let inverted_lane =
-                    slot.sources.iter().position(|&lane| lane == 1 && is_position && self.options.invert_y);
+                    slot.sources.iter().position(|&lane| lane == 1 && is_position && self.body.options.invert_y);
                 if written.contains(&slot.variable) {
                     continue;
                 }
@@ -293,11 +302,12 @@ impl Emitter<'_> {
                     None => self.write_slot(&slot, element, owner, &lanes[..slot.ty.lanes()], inverted_lane),
                 }
             }
-            let has_size = || self.module.interface.outputs.iter().any(|it| it.system_value == SystemValue::PointSize);
-            if is_position && self.options.write_point_size && owner.is_none() && !has_size() {
-                let (ty, one) = (self.w.ty(Type::F32), self.w.float(Type::F32, 1.0));
-                let (variable, _) = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
-                self.w.statement(Spv::Store, &[variable, one]);
+            let has_size =
+                || self.body.module.interface.outputs.iter().any(|it| it.system_value == SystemValue::PointSize);
+            if is_position && self.body.options.write_point_size && owner.is_none() && !has_size() {
+                let (ty, one) = (self.body.w.ty(Type::F32), self.body.w.float(Type::F32, 1.0));
+                let (variable, _) = self.body.builtins().builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
+                self.body.w.statement(Spv::Store, &[variable, one]);
             }
         }
     }
@@ -316,7 +326,7 @@ impl Emitter<'_> {
         }
         let mut lanes = [Operand::NONE; 4];
         for other in pending.iter().filter(|other| other.table == table) {
-            let sharer = &self.elements(table)[other.index];
+            let sharer = &self.body.elements(table)[other.index];
             if (sharer.register, sharer.stream) == (element.register, element.stream) {
                 (sharer.component_type == element.component_type).then_some(())?;
                 let places = lanes.iter_mut().skip(sharer.first_lane.into()).take(sharer.lanes.into());
@@ -336,19 +346,26 @@ impl Emitter<'_> {
         lanes: &[Operand],
         inverted_lane: Option<usize>,
     ) {
-        let owner = || if owner.is_some() { self.value(owner) } else { self.builtin(Builtin::OutputControlPointId) };
+        let owner = || {
+            if owner.is_some() {
+                self.body.value(owner)
+            } else {
+                self.body.builtins().builtin(Builtin::OutputControlPointId)
+            }
+        };
         let owner = slot.is_per_vertex.then(owner);
         if slot.first_in_array.is_none() && inverted_lane.is_none() && lanes.iter().all(|lane| lane.is_some()) {
-            let value = self.compose(element.ty().with_lanes(lanes.len()), lanes);
+            let value = self.body.compose(element.ty().with_lanes(lanes.len()), lanes);
             return self.write_lanes(slot, element, owner.as_slice(), value, lanes.len());
         }
         for (lane, &operand) in lanes.iter().enumerate().filter(|(_, operand)| operand.is_some()) {
-            let (mut value, mut path) = (self.value(self.function.lane_source(operand)), Words::from_iter(owner));
+            let (mut value, mut path) =
+                (self.body.value(self.body.function.lane_source(operand)), Words::from_iter(owner));
             if inverted_lane == Some(lane) {
-                value = self.w.op(Spv::FNegate, element.ty().with_lanes(1), &[value]);
+                value = self.body.w.op(Spv::FNegate, element.ty().with_lanes(1), &[value]);
             }
             if slot.first_in_array.is_some() || lanes.len() > 1 {
-                path.push(self.w.u32(slot.first_in_array.unwrap_or(0) + lane as u32));
+                path.push(self.body.w.u32(slot.first_in_array.unwrap_or(0) + lane as u32));
             }
             self.write_lanes(slot, element, &path, value, 1);
         }
@@ -356,11 +373,11 @@ impl Emitter<'_> {
 
     fn write_lanes(&mut self, slot: &Slot, element: &Element, path: &[Id], value: Id, lanes: usize) {
         let mut value = self.convert_lanes(value, element.ty().with_lanes(lanes), slot.ty.with_lanes(lanes), element);
-        let ty = self.w.signed_type(slot.ty.with_lanes(lanes), slot.is_signed);
+        let ty = self.body.w.signed_type(slot.ty.with_lanes(lanes), slot.is_signed);
         if slot.is_signed {
-            value = self.w.typed(Spv::Bitcast, ty, &[value]);
+            value = self.body.w.typed(Spv::Bitcast, ty, &[value]);
         }
-        let pointer = self.w.chain(slot.class, ty, slot.variable, path);
-        self.w.statement(Spv::Store, &[pointer, value]);
+        let pointer = self.body.w.chain(slot.class, ty, slot.variable, path);
+        self.body.w.statement(Spv::Store, &[pointer, value]);
     }
 }

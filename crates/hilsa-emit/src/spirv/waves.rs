@@ -1,8 +1,8 @@
 //! Wave and quad operations as subgroup operations.
 
-use super::emitter::Emitter;
+use super::body::Body;
 use super::writer::{Id, Words};
-use ::spirv::{Capability, ExecutionMode, GroupOperation, Op as Spv, Scope};
+use ::spirv::{Capability, GroupOperation, Op as Spv, Scope};
 use hilsa_ir::{Inst, Op, Operand, Reduction, Scalar, Type};
 
 fn reduction_instruction(reduction: Reduction, scalar: Scalar) -> Spv {
@@ -26,41 +26,31 @@ fn reduction_instruction(reduction: Reduction, scalar: Scalar) -> Spv {
     }
 }
 
-impl Emitter<'_> {
-    pub fn require_waves(&mut self, capability: Capability) {
-        if self.w.version < 3 {
-            self.refuse("wave operations need Vulkan 1.1");
-        }
-        self.w.require(capability);
-        if self.options.maximal_reconvergence {
-            self.require_reconvergence();
-        }
-    }
+/// Writes wave and quad operations.
+pub(super) struct Waves<'e, 'a> {
+    pub body: &'e mut Body<'a>,
+}
 
-    fn require_reconvergence(&mut self) {
-        self.w.extension("SPV_KHR_maximal_reconvergence");
-        self.w.mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
-    }
-
+impl Waves<'_, '_> {
     fn subgroup(&mut self, capability: Capability, op: Spv, ty: Type, operands: &[Id]) -> Id {
-        self.require_waves(capability);
-        let may_diverge = [Op::If, Op::Loop, Op::Switch].iter().any(|&op| self.usage.has(op));
-        if may_diverge && !self.options.assume_reconvergence {
-            self.require_reconvergence();
+        self.body.require_waves(capability);
+        let may_diverge = [Op::If, Op::Loop, Op::Switch].iter().any(|&op| self.body.usage.has(op));
+        if may_diverge && !self.body.options.assume_reconvergence {
+            self.body.require_reconvergence();
         }
-        let mut words = Words::from_slice(&[self.w.u32(Scope::Subgroup as u32)]);
+        let mut words = Words::from_slice(&[self.body.w.u32(Scope::Subgroup as u32)]);
         words.extend_from_slice(operands);
-        self.w.op(op, ty, &words)
+        self.body.w.op(op, ty, &words)
     }
 
     pub fn wave(&mut self, inst: &Inst, args: &[Operand]) -> Id {
         use Capability::*;
-        let (ty, mut operands) = (inst.ty, self.values(args));
-        let is_lane_known = args.get(1).is_some_and(|&lane| self.function.constant_u32(lane).is_some());
+        let (ty, mut operands) = (inst.ty, self.body.values(args));
+        let is_lane_known = args.get(1).is_some_and(|&lane| self.body.function.constant_u32(lane).is_some());
         let is_prefix = matches!(inst.op, Op::WavePrefix | Op::WavePrefixCount);
         let scan = if is_prefix { GroupOperation::ExclusiveScan } else { GroupOperation::Reduce } as u32;
-        if matches!(inst.op, Op::QuadRead | Op::QuadSwap) && self.module.interface.shader_model >= (6, 6) {
-            self.enable_derivatives();
+        if matches!(inst.op, Op::QuadRead | Op::QuadSwap) && self.body.module.interface.shader_model >= (6, 6) {
+            self.body.enable_derivatives();
         }
         let (capability, op) = match inst.op {
             Op::WaveIsFirst => (GroupNonUniform, Spv::GroupNonUniformElect),
@@ -83,22 +73,22 @@ impl Emitter<'_> {
             Op::QuadRead if is_lane_known => (GroupNonUniformQuad, Spv::GroupNonUniformQuadBroadcast),
             Op::QuadRead => {
                 // A quad broadcast needs the same lane throughout the quad.
-                let own = self.builtin(hilsa_ir::Builtin::WaveLaneIndex);
-                let (zero, two) = (self.w.u32(0), self.w.u32(2));
-                operands[1] = self.w.op(Spv::BitFieldInsert, Type::U32, &[own, operands[1], zero, two]);
+                let own = self.body.builtins().builtin(hilsa_ir::Builtin::WaveLaneIndex);
+                let (zero, two) = (self.body.w.u32(0), self.body.w.u32(2));
+                operands[1] = self.body.w.op(Spv::BitFieldInsert, Type::U32, &[own, operands[1], zero, two]);
                 (GroupNonUniformShuffle, Spv::GroupNonUniformShuffle)
             }
             _ => {
-                operands.push(self.w.u32(inst.imm));
+                operands.push(self.body.w.u32(inst.imm));
                 (GroupNonUniformQuad, Spv::GroupNonUniformQuadSwap)
             }
         };
         // Moving words needs no `shaderSubgroupExtendedTypes`, and lavapipe cannot shuffle 64 bits.
         if ty.bits() == 64 && matches!(inst.op, Op::WaveRead | Op::WaveReadFirst | Op::QuadRead | Op::QuadSwap) {
             let words = Scalar::U32.vector(2);
-            operands[0] = self.w.cast(operands[0], ty, words);
+            operands[0] = self.body.w.cast(operands[0], ty, words);
             let moved = self.subgroup(capability, op, words, &operands);
-            return self.w.cast(moved, words, ty);
+            return self.body.w.cast(moved, words, ty);
         }
         self.subgroup(capability, op, ty, &operands)
     }

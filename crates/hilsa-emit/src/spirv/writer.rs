@@ -1,5 +1,6 @@
 //! The sections of a SPIR-V module, and its shared types and constants.
 
+use ::spirv::{AddressingModel, MemoryModel, SourceLanguage};
 use ::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op as Spv, StorageClass};
 use hilsa_ir::{Constant, Scalar, Type};
 use rustc_hash::FxHashMap;
@@ -10,6 +11,14 @@ pub(super) type Words = SmallVec<[u32; 12]>;
 
 /// The most words that one instruction can have.
 pub(super) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+
+/// The longest string that fits an instruction beside its other operands.
+pub(super) const MAX_STRING_BYTES: usize = 4 * (MAX_INSTRUCTION_WORDS - 8);
+
+const HLSL_VERSION: u32 = 500;
+
+/// Names are cut to this many bytes.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// Words as they are stored.
 type Section = Vec<[u8; 4]>;
@@ -23,10 +32,19 @@ fn push<const N: usize>(section: &mut Section, op: Spv, head: &[u32; N], rest: &
     rest.iter().for_each(|&word| put(word));
 }
 
-/// A string literal. What follows a zero byte, or would not fit an instruction, is left out.
+/// A name as a string literal.
 fn literal(text: &str) -> Words {
-    let end = text.bytes().take(1024).take_while(|&byte| byte != 0).count();
-    let end = (0..=end).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    string_literal(start_of(text, MAX_NAME_BYTES))
+}
+
+/// As many whole characters as fit in `bytes`.
+fn start_of(text: &str, bytes: usize) -> &str {
+    &text[..(0..=bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)]
+}
+
+/// What follows a zero byte is left out.
+fn string_literal(text: &str) -> Words {
+    let end = text.find('\0').unwrap_or(text.len());
     let (whole, last) = text.as_bytes()[..end].as_chunks();
     let mut words = Words::new();
     whole.iter().for_each(|&bytes| words.push(u32::from_le_bytes(bytes)));
@@ -43,7 +61,12 @@ pub(super) struct Writer {
     next_id: Id,
     pub capabilities: SmallVec<[Capability; 16]>,
     pub extensions: SmallVec<[&'static str; 4]>,
+    /// The file, line and column that the code in this block now has.
+    pub line: Option<[u32; 3]>,
     glsl: Option<Id>,
+    debug_printf: Option<Id>,
+    /// Strings, and the text of source files.
+    strings: Section,
     modes: Vec<(ExecutionMode, Words)>,
     names: Section,
     decorations: Section,
@@ -66,7 +89,10 @@ impl Writer {
             next_id: 1,
             capabilities: smallvec::smallvec![Capability::Shader],
             extensions: SmallVec::new(),
+            line: None,
             glsl: None,
+            debug_printf: None,
+            strings: Vec::new(),
             modes: Vec::new(),
             names: Vec::new(),
             decorations: Vec::with_capacity(128),
@@ -120,6 +146,55 @@ impl Writer {
         push(&mut self.names, Spv::Name, &[id], &literal(name));
     }
 
+    pub fn member_name(&mut self, structure: Id, member: u32, name: &str) {
+        push(&mut self.names, Spv::MemberName, &[structure, member], &literal(name));
+    }
+
+    pub fn string(&mut self, text: &str) -> Id {
+        let id = self.id();
+        push(&mut self.strings, Spv::String, &[id], &string_literal(start_of(text, MAX_STRING_BYTES)));
+        id
+    }
+
+    /// Says that the source is HLSL, by which readers know that a matrix's columns are the source's rows.
+    pub fn source_language(&mut self) {
+        push(&mut self.strings, Spv::Source, &[SourceLanguage::HLSL as u32, HLSL_VERSION], &[]);
+    }
+
+    /// The text of the HLSL file that the string `name` names.
+    pub fn source(&mut self, name: Id, text: &str) {
+        let first = start_of(text, MAX_STRING_BYTES);
+        push(
+            &mut self.strings,
+            Spv::Source,
+            &[SourceLanguage::HLSL as u32, HLSL_VERSION, name],
+            &string_literal(first),
+        );
+        let mut rest = &text[first.len()..];
+        while !rest.is_empty() {
+            let next = start_of(rest, MAX_STRING_BYTES);
+            push(&mut self.strings, Spv::SourceContinued, &[], &string_literal(next));
+            rest = &rest[next.len()..];
+        }
+    }
+
+    pub fn set_line(&mut self, line: [u32; 3]) {
+        if self.line.replace(line) != Some(line) {
+            self.statement(Spv::Line, &line);
+        }
+    }
+
+    /// `operands` are the string of the format, and then the values.
+    pub fn debug_printf(&mut self, operands: &[Id]) {
+        const DEBUG_PRINTF: u32 = 1;
+        if self.version < 6 {
+            self.extension("SPV_KHR_non_semantic_info");
+        }
+        let set = self.debug_printf.unwrap_or_else(|| self.id());
+        self.debug_printf = Some(set);
+        self.op(Spv::ExtInst, Type::VOID, &[&[set, DEBUG_PRINTF], operands].concat());
+    }
+
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         push(&mut self.decorations, Spv::Decorate, &[id, decoration as u32], operands);
     }
@@ -153,6 +228,13 @@ impl Writer {
             push(&mut self.globals, op, &[id], operands);
         }
         (id, is_new)
+    }
+
+    /// A struct that has names and decorations of its own.
+    pub fn unique_struct(&mut self, members: &[Id]) -> Id {
+        let id = self.id();
+        push(&mut self.globals, Spv::TypeStruct, &[id], members);
+        id
     }
 
     pub fn plain_type(&mut self, op: Spv, operands: &[u32]) -> Id {
@@ -290,11 +372,16 @@ impl Writer {
         self.constant(&Constant::float(ty, value))
     }
 
-    pub fn specialization_constant(&mut self, ty: Type, number: u32, default: u32) -> Id {
+    pub fn specialization_constant(&mut self, ty: Type, number: u32, default: u64) -> Id {
+        let words = [default as u32, (default >> 32) as u32];
+        let (op, words) = match ty.scalar() {
+            Scalar::Bool => (if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse }, &words[..0]),
+            scalar => (Spv::SpecConstant, &words[..scalar.bits().div_ceil(32) as usize]),
+        };
         let ty = self.ty(ty);
         let (id, is_new) = self.intern(Spv::SpecConstant, ty, &[number]);
         if is_new {
-            push(&mut self.globals, Spv::SpecConstant, &[ty, id], &[default]);
+            push(&mut self.globals, op, &[ty, id], words);
             self.decorate(id, Decoration::SpecId, &[number]);
         }
         id
@@ -380,8 +467,10 @@ impl Writer {
     }
 
     pub fn finish(&self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
-        const MEMORY_MODEL: [u32; 2] = [0, 1];
-        let sections = [&self.names, &self.decorations, &self.globals, &self.code];
+        let has_addresses = self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
+        let addressing =
+            if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        let sections = [&self.strings, &self.names, &self.decorations, &self.globals, &self.code];
         let mut head = Section::with_capacity(96 + sections.iter().map(|section| section.len()).sum::<usize>());
         head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0].map(u32::to_le_bytes));
         self.capabilities.iter().for_each(|&capability| push(&mut head, Spv::Capability, &[capability as u32], &[]));
@@ -389,7 +478,10 @@ impl Writer {
         if let Some(id) = self.glsl {
             push(&mut head, Spv::ExtInstImport, &[id], &literal("GLSL.std.450"));
         }
-        push(&mut head, Spv::MemoryModel, &MEMORY_MODEL, &[]);
+        if let Some(id) = self.debug_printf {
+            push(&mut head, Spv::ExtInstImport, &[id], &literal("NonSemantic.DebugPrintf"));
+        }
+        push(&mut head, Spv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32], &[]);
         let mut named = literal(name);
         self.interface.iter().for_each(|&id| named.push(id));
         push(&mut head, Spv::EntryPoint, &[model as u32, entry], &named);

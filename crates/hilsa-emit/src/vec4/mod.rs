@@ -22,6 +22,7 @@ pub use operand::{File, Operand, Slot};
 pub use schedule::{Batching, Order, Rules};
 pub use select::{Selector, Words, split};
 
+use hilsa_ir::source::Span;
 use smallvec::SmallVec;
 
 /// What an instruction does. `O` is the target's own operation.
@@ -102,11 +103,13 @@ pub struct Inst<O> {
     /// How many operands, at the front, are written.
     pub results: u8,
     pub operands: SmallVec<[Operand; 4]>,
+    pub span: Span,
 }
 
 impl<O> Inst<O> {
     pub fn new(action: Action<O>, traits: Traits, results: u8, operands: &[Operand]) -> Self {
-        Self { action, traits, saturate: false, precise: false, results, operands: SmallVec::from_slice(operands) }
+        let operands = SmallVec::from_slice(operands);
+        Self { action, traits, saturate: false, precise: false, results, operands, span: Span::NONE }
     }
 
     pub fn flow(action: Action<O>, operands: &[Operand]) -> Self {

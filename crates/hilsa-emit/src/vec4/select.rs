@@ -2,6 +2,7 @@
 
 use super::staging::Staging;
 use super::{Action, File, Inst, Jump, Operand, Program, Slot, Temp, Test, Traits};
+use hilsa_ir::source::Span;
 use hilsa_ir::{self as ir, Flags, Function, InstId, Op, Scalar};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,6 +29,8 @@ pub struct Selector<'a, O> {
     pub has_absolute: bool,
     /// The bits of a constant `true`.
     pub true_word: u32,
+    /// Of the IR instruction in hand.
+    pub span: Span,
 }
 
 impl<'a, O> Selector<'a, O> {
@@ -46,11 +49,12 @@ impl<'a, O> Selector<'a, O> {
             staging: Staging::new(function),
             has_absolute: true,
             true_word: u32::MAX,
+            span: Span::NONE,
         }
     }
 
     pub fn push(&mut self, inst: Inst<O>) -> &mut Inst<O> {
-        self.program.insts.push(inst);
+        self.program.insts.push(Inst { span: self.span, ..inst });
         let last = self.program.insts.len() - 1;
         &mut self.program.insts[last]
     }
@@ -182,7 +186,7 @@ impl<'a, O> Selector<'a, O> {
                 None => moves.push((*to, *from)),
             }
         }
-        self.program.insts.extend(moves.into_iter().map(|(to, from)| Inst::copy(to, from)));
+        self.program.insts.extend(moves.into_iter().map(|(to, from)| Inst { span: self.span, ..Inst::copy(to, from) }));
     }
 
     /// A scalar in a temporary, as an index must be.

@@ -3,6 +3,7 @@
 mod assemble;
 mod check;
 pub mod ctab;
+pub mod debug;
 mod fields;
 pub mod level9;
 pub(crate) mod listing;
@@ -117,6 +118,8 @@ pub struct Instruction {
     pub sources: SmallVec<[Source; 4]>,
     /// What a declaration declares, a definition's values, or a comment.
     pub words: SmallVec<[u32; 4]>,
+    /// A number that whoever makes the instruction may attach, such as its place in the source. It is not stored.
+    pub tag: u32,
 }
 
 impl Instruction {
@@ -126,7 +129,7 @@ impl Instruction {
     #[inline]
     pub fn new(opcode: Opcode, destination: Option<Destination>, sources: &[Source]) -> Self {
         let (sources, words) = (SmallVec::from_slice(sources), SmallVec::new());
-        Self { opcode, controls: 0, coissue: false, destination, predicate: None, sources, words }
+        Self { opcode, controls: 0, coissue: false, destination, predicate: None, sources, words, tag: 0 }
     }
 
     pub fn with_words(opcode: Opcode, destination: Destination, words: &[u32]) -> Self {

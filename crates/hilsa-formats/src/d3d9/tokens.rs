@@ -148,6 +148,16 @@ impl Program {
         tokens.push(END);
         to_bytes(&tokens)
     }
+
+    /// The byte at which each instruction starts.
+    pub fn offsets(&self) -> impl Iterator<Item = u32> {
+        let mut tokens = vec![self.version.token()];
+        self.instructions.iter().map(move |inst| {
+            let start = 4 * tokens.len() as u32;
+            encode(inst, self.version, &mut tokens);
+            start
+        })
+    }
 }
 
 fn file_bits(file: File) -> u32 {

@@ -142,6 +142,14 @@ pub struct Function {
     linkage: u8,
 }
 
+impl Function {
+    /// Whether it has a body, and other modules may call it.
+    pub fn is_exported(&self) -> bool {
+        const EXTERNAL: u8 = 0;
+        !self.blocks.is_empty() && self.linkage == EXTERNAL
+    }
+}
+
 coded_enum! {
     /// [`Opcode::Binary`]. On floats, `SDiv` and `SRem` are division and remainder.
     Binary {

@@ -1,25 +1,32 @@
-//! Program databases (PDB), which hold a shader's sources and options for debuggers.
+//! Program databases (PDB), which hold a shader's sources, options and line numbers for debuggers.
 //!
 //! A database is a list of streams in [`msf`]'s blocks. The first five have fixed jobs, and the others have names.
 
+mod module;
 mod msf;
 
 use crate::bytes::to_bytes;
 use crate::hash::hash;
+use crate::lines::{Line, number_files};
 
 const NO_STREAM: u16 = 0xffff;
-/// The stream of the one module's symbols. Sources follow it.
 const MODULE_STREAM: u16 = 5;
-const ENVIRONMENT_RECORD: u16 = 0x113d;
-/// A record's length has sixteen bits.
-const MOST_RECORD_BYTES: usize = 0xff00;
+const SECTION_STREAM: u16 = 6;
+/// The streams that have names start here.
+const FIRST_NAMED_STREAM: u32 = 7;
 
+#[derive(Default)]
 pub struct Database<'a> {
     pub guid: [u8; 16],
     /// The compiler's options, by the names that Microsoft's compiler gives them.
     pub settings: Vec<(&'a str, String)>,
     /// Each file's name and contents.
     pub sources: Vec<(&'a str, &'a [u8])>,
+    pub entry: &'a str,
+    /// The bytes of the program that `lines` describe.
+    pub code_size: u32,
+    /// In order of their offsets.
+    pub lines: &'a [Line],
 }
 
 /// Sixteen bytes that depend on all the parts.
@@ -32,19 +39,23 @@ impl Database<'_> {
         let mut seen = std::collections::HashSet::new();
         let named = self.sources.iter().map(|&(name, text)| (format!("/src/files/{}", name.to_lowercase()), text));
         let (names, texts): (Vec<_>, Vec<_>) = named.filter(|(name, _)| seen.insert(name.clone())).unzip();
-        let (symbols, types) = (self.symbols(), empty_types());
-        let (information, modules) = (self.information(&names), modules(&symbols));
-        // The symbols end with an empty list of references.
-        let symbols = [symbols, vec![0; 4]].concat();
-        let fixed: [&[u8]; 6] = [&[], &information, &types, &modules, &types, &symbols];
+        let (files, files_of_lines) = number_files(self.sources.iter().map(|source| source.0), self.lines);
+        let strings = StringTable::new(&files);
+        let (symbols, lines) = (module::symbols(self), module::lines(self, &strings, &files_of_lines));
+        let (types, directory) = (empty_types(), module::directory(self, &strings, [symbols.len(), lines.len()]));
+        let information = self.information(&[&["/names".to_owned()], &names[..]].concat());
+        // The module ends with an empty list of references.
+        let (module, section) = ([symbols, lines, vec![0; 4]].concat(), module::section(self));
+        let fixed: [&[u8]; 8] =
+            [&[], &information, &types, &directory, &types, &module, &section, &strings.write(&files)];
         msf::write(&[&fixed[..], &texts].concat())
     }
 
     /// The identity, and a hash table from names to streams.
     fn information(&self, names: &[String]) -> Vec<u8> {
         let (mut text, mut buckets) = (Vec::new(), vec![None; 2 * names.len() + 1]);
-        for (name, stream) in names.iter().zip(u32::from(MODULE_STREAM) + 1..) {
-            let mut at = usize::from(name_hash(name)) % buckets.len();
+        for (name, stream) in names.iter().zip(FIRST_NAMED_STREAM..) {
+            let mut at = usize::from(name_hash(name) as u16) % buckets.len();
             while buckets[at].is_some() {
                 at = (at + 1) % buckets.len();
             }
@@ -59,17 +70,36 @@ impl Database<'_> {
         [&to_bytes(&[20000404, 0, 1])[..], &self.guid, &to_bytes(&[text.len() as u32]), &text, &to_bytes(&table)]
             .concat()
     }
+}
 
-    fn symbols(&self) -> Vec<u8> {
-        let mut record = [&ENVIRONMENT_RECORD.to_le_bytes()[..], &[0]].concat();
-        // An empty text would end the list.
-        for (name, value) in self.settings.iter().filter(|(_, value)| !value.is_empty()) {
-            if record.len() + name.len() + value.len() < MOST_RECORD_BYTES {
-                record.extend(name.bytes().chain([0]).chain(value.bytes()).chain([0]));
-            }
+/// The names of files, end to end.
+struct StringTable {
+    text: Vec<u8>,
+    offsets: Vec<u32>,
+}
+
+impl StringTable {
+    fn new(names: &[&str]) -> Self {
+        let mut table = Self { text: vec![0], offsets: Vec::new() };
+        for name in names {
+            table.offsets.push(table.text.len() as u32);
+            table.text.extend(name.bytes().chain([0]));
         }
-        record.resize((record.len() + 3).next_multiple_of(4) - 2, 0);
-        [&to_bytes(&[4])[..], &(record.len() as u16).to_le_bytes(), &record].concat()
+        table
+    }
+
+    /// The stream `/names`: the text, and a hash table of the same names.
+    fn write(&self, names: &[&str]) -> Vec<u8> {
+        let mut buckets = vec![0; 2 * names.len() + 1];
+        for (name, &offset) in names.iter().zip(&self.offsets) {
+            let mut at = name_hash(name) as usize % buckets.len();
+            while buckets[at] != 0 {
+                at = (at + 1) % buckets.len();
+            }
+            buckets[at] = offset;
+        }
+        let table = [&[buckets.len() as u32], &buckets[..], &[names.len() as u32]].concat();
+        [&to_bytes(&[0xeffe_effe, 1, self.text.len() as u32])[..], &self.text, &to_bytes(&table)].concat()
     }
 }
 
@@ -82,24 +112,13 @@ fn empty_types() -> Vec<u8> {
     to_bytes(&[20040203, 56, 0x1000, 0x1000, 0, pair(NO_STREAM, NO_STREAM), 4, 0x3ffff, 0, 0, 0, 0, 0, 0])
 }
 
-/// The stream that lists the modules: one, without sections or files.
-fn modules(symbols: &[u8]) -> Vec<u8> {
-    let mut module = to_bytes(&[0, 0xffff, 0, u32::MAX, 0, 0xffff, 0, 0]);
-    module.extend(to_bytes(&[pair(0, MODULE_STREAM), symbols.len() as u32, 0, 0, 0, 0, 0, 0]));
-    module.extend(b"shader\0\0");
-    let files = to_bytes(&[pair(1, 0), 0]);
-    let header = [u32::MAX, 19990903, 1, pair(NO_STREAM, 0x8e00), pair(NO_STREAM, 0), pair(NO_STREAM, 0)];
-    let sizes = [module.len() as u32, 0, 0, files.len() as u32, 0, 0, 0, 0, 0, 0];
-    [to_bytes(&header), to_bytes(&sizes), module, files].concat()
-}
-
-/// The hash by which readers find a named stream.
-fn name_hash(name: &str) -> u16 {
+/// The hash by which readers find a name.
+fn name_hash(name: &str) -> u32 {
     let (words, rest) = name.as_bytes().as_chunks::<4>();
     let (halves, last) = rest.as_chunks::<2>();
     let parts = words.iter().map(|&word| u32::from_le_bytes(word));
     let parts = parts.chain(halves.iter().map(|&half| u16::from_le_bytes(half).into()));
     let mut hash = parts.chain(last.iter().map(|&byte| byte.into())).fold(0, |hash, part| hash ^ part) | 0x2020_2020;
     hash ^= hash >> 11;
-    (hash ^ hash >> 16) as u16
+    hash ^ hash >> 16
 }

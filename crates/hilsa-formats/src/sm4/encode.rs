@@ -35,6 +35,11 @@ impl Encoder {
         }
     }
 
+    /// How many bytes are written so far.
+    pub fn size(&self) -> u32 {
+        4 * self.tokens.len() as u32
+    }
+
     pub fn finish(mut self) -> Vec<u8> {
         self.tokens[1] = self.tokens.len() as u32;
         to_bytes(&self.tokens)

@@ -16,6 +16,8 @@ pub struct Instruction {
     pub operands: SmallVec<[Operand; 4]>,
     /// The tokens that are not operands: a declaration's numbers, `fcall`'s call site, custom data.
     pub words: SmallVec<[u32; 4]>,
+    /// A number that whoever makes the instruction may attach, such as its place in the source. It is not stored.
+    pub tag: u32,
 }
 
 impl Instruction {
@@ -25,7 +27,7 @@ impl Instruction {
 
     pub fn with(opcode: Opcode, controls: u32, operands: &[Operand], words: &[u32]) -> Self {
         let (operands, words) = (SmallVec::from_slice(operands), SmallVec::from_slice(words));
-        Self { opcode, controls, texel_offset: None, resource: None, return_types: None, operands, words }
+        Self { opcode, controls, texel_offset: None, resource: None, return_types: None, operands, words, tag: 0 }
     }
 
     #[inline]

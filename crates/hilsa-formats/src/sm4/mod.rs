@@ -65,6 +65,16 @@ impl Program {
         encoder.finish()
     }
 
+    /// The byte at which each instruction starts.
+    pub fn offsets(&self) -> impl Iterator<Item = u32> {
+        let mut encoder = Encoder::new(self.version);
+        self.instructions.iter().map(move |instruction| {
+            let start = encoder.size();
+            encoder.push(instruction);
+            start
+        })
+    }
+
     /// The tag of the chunk that holds this program.
     pub fn tag(&self) -> Tag {
         let extended = self.version.major >= 5

@@ -38,7 +38,7 @@ fn each_source_is_a_stream_under_its_name() {
         let names: Vec<_> = (0..texts.len()).map(|number| format!("Folder/File{number}.hlsl")).collect();
         let sources = names.iter().zip(&texts).map(|(name, text)| (name.as_str(), &text[..])).collect();
         let guid = random.u128(..).to_le_bytes();
-        let streams = streams(&Database { guid, settings: Vec::new(), sources }.write());
+        let streams = streams(&Database { guid, sources, ..Database::default() }.write());
         let named = named_streams(&streams[1]);
         assert_eq!((&streams[1][12..28], named.len()), (&guid[..], texts.len()));
         for (name, text) in names.iter().zip(&texts) {
@@ -51,7 +51,7 @@ fn each_source_is_a_stream_under_its_name() {
 #[test]
 fn settings_are_recorded_unless_they_are_empty() {
     let settings = vec![("hlslDefines", String::new()), ("hlslTarget", "ps_5_0".into())];
-    let file = Database { guid: [0; 16], settings, sources: Vec::new() }.write();
+    let file = Database { settings, ..Database::default() }.write();
     let holds = |text: &[u8]| streams(&file).iter().any(|stream| stream.windows(text.len()).any(|part| part == text));
     assert!(holds(b"hlslTarget\0ps_5_0\0") && !holds(b"hlslDefines"));
 }

@@ -5,10 +5,10 @@ mod flow;
 use crate::diagnostics::{PendingError, Warning};
 use crate::intrinsic::{Intrinsic, Method};
 use crate::literal::Number;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Punct};
 use crate::types::{Base, Numeric, StructId, Type, Types};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Hint, Op};
 use std::marker::PhantomData;
 

@@ -4,9 +4,9 @@ use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::literal::Number;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, Numeric, NumericClass, ObjectKind, Type};
+use hilsa_ir::source::Position;
 
 fn vector_swizzle(text: &str) -> Option<Components> {
     let letters =

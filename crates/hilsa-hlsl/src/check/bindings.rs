@@ -4,11 +4,11 @@ use super::Checker;
 use crate::ShaderProfile;
 use crate::ast::*;
 use crate::diagnostics::{Error, Result, Warning};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::types::{ObjectKind, Packing};
 use hilsa_ir::Dimension;
+use hilsa_ir::source::Position;
 
 /// What follows a name after colons.
 #[derive(Default)]

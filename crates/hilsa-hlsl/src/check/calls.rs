@@ -4,9 +4,9 @@ use super::{Arguments, Checker};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Base, StructId, Type};
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 /// The costs of conversions. Each kind is counted in its own bits of the sum, so one conversion of a kind outweighs

@@ -4,8 +4,8 @@ use super::Checker;
 use crate::ast::{Components, Expr, ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::literal::Number;
-use crate::source::Position;
 use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type, Types};
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 /// The type of each number and object.

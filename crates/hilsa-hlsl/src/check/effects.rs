@@ -5,11 +5,11 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::effect::{Group, ShaderValue, State, Technique};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::types::ObjectKind;
 use hilsa_ir::Stage;
+use hilsa_ir::source::Position;
 
 impl Checker<'_> {
     pub fn check_group_name(&mut self, name: Symbol, at: Position) {

@@ -3,10 +3,10 @@
 use super::{Bindings, Checker, Entity, QualifiedName, Specifier, Statements};
 use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::types::{StructId, Type};
+use hilsa_ir::source::Position;
 
 /// What is known about the function being read.
 pub(super) struct FunctionState {

@@ -4,10 +4,10 @@ use super::{Arguments, Checker};
 use crate::ast::*;
 use crate::dialect::NumberRules;
 use crate::intrinsic::*;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Base, Numeric, NumericClass, ObjectKind, Type};
 use hilsa_ir::Op;
+use hilsa_ir::source::Position;
 
 /// What one argument must be.
 #[derive(Clone, Copy)]
@@ -39,7 +39,8 @@ fn is_pure(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     match intrinsic {
         Lanewise(op) => op.effect() == hilsa_ir::Effect::Pure,
-        Fwidth | Clip | Debug | Barrier(_) | SampleCount | SamplePosition | FullyMapped | NonUniform | Noise => false,
+        Fwidth | Clip | Print | Abort | Barrier(_) | SampleCount | SamplePosition | FullyMapped | NonUniform
+        | Noise => false,
         _ => !matches!(intrinsic, Evaluate(_) | Texture(..)),
     }
 }
@@ -66,7 +67,9 @@ impl Checker<'_> {
                 intrinsic = Intrinsic::SplitDouble;
                 numerics.as_deref().and_then(|numerics| special(rules, intrinsic, numerics))
             }
-            (Intrinsic::Debug, ..) => Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void)),
+            (Intrinsic::Print | Intrinsic::Abort, ..) => {
+                Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void))
+            }
             (Intrinsic::Texture(..), ..) => self.texture_lookup(intrinsic, arguments),
             (_, Signature::Special, Some(numerics)) => special(rules, intrinsic, numerics),
             (_, Signature::Uniform { count, types, classes, result_type }, Some(numerics))

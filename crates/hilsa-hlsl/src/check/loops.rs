@@ -4,8 +4,8 @@ use super::{Checker, Hints};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::literal::Number;
-use crate::source::Position;
 use hilsa_ir::Hint;
+use hilsa_ir::source::Position;
 
 /// FXC gives up unrolling at this many turns.
 const TOO_MANY_TURNS: i64 = 1024;

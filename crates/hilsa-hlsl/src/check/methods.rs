@@ -5,10 +5,10 @@ use super::intrinsics::{Parameter, atomic_parameters};
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::intrinsic::{Interlocked, Method, slot};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, Numeric, Object, ObjectKind, Type};
 use Parameter::{In, Out};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Atomic, Dimension, Op};
 use smallvec::SmallVec;
 

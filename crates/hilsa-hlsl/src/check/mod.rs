@@ -38,12 +38,12 @@ use crate::diagnostics::{Error, Messages, Result};
 use crate::dialect::Dialect;
 use crate::literal::Number;
 use crate::nesting::Nesting;
-use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::types::{Base, Numeric, ObjectKind, Order, Type, Types};
 use crate::{Settings, ShaderProfile, limits};
 use functions::FunctionState;
 use hilsa_formats::effect::Version;
+use hilsa_ir::source::Position;
 use scope::Scopes;
 
 pub(crate) type Arguments = smallvec::SmallVec<[ExprId; 6]>;

@@ -4,8 +4,8 @@ use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::{Error, Warning};
 use crate::literal::Number;
-use crate::source::Position;
 use crate::types::{Base, Numeric, Type};
+use hilsa_ir::source::Position;
 
 fn fold(operator: Binary, a: Number, b: Number) -> Option<Number> {
     let (x, y) = (a.as_float(), b.as_float());

@@ -4,9 +4,9 @@ use super::Checker;
 use crate::ast::{FunctionId, StorageClass, VariableId};
 use crate::diagnostics::{Error, Warning};
 use crate::intrinsic::Definition;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{BuiltinType, Type};
+use hilsa_ir::source::Position;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Entity {

@@ -4,9 +4,9 @@ use super::{Checker, Entity};
 use crate::ast::{ExprId, Modifiers};
 use crate::diagnostics::Error;
 use crate::limits;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::*;
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 /// What stands before the name in a declaration.

@@ -3,10 +3,10 @@
 use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result, Warning};
-use crate::source::Position;
 use crate::token::{Keyword, Kind};
 use crate::types::{Base, Type};
 use hilsa_ir::Hint;
+use hilsa_ir::source::Position;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 

@@ -3,10 +3,10 @@
 use super::{Bindings, Checker, Entity, Specifier};
 use crate::ast::{Modifiers, VariableId};
 use crate::diagnostics::{Error, Reported, Result};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::types::{Field, Footprint, StructId, StructKind, Type};
+use hilsa_ir::source::Position;
 
 /// A struct whose members are being read.
 pub(crate) struct OpenStruct {

@@ -3,9 +3,9 @@
 use super::{Bindings, Checker, Entity, QualifiedName, Specifier};
 use crate::ast::*;
 use crate::diagnostics::{Error, Warning};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{ArrayKind, Base, ObjectKind, Type};
+use hilsa_ir::source::Position;
 
 impl Checker<'_> {
     pub fn check_annotations(&mut self, annotations: &[VariableId]) {

@@ -4,8 +4,8 @@ use super::Checker;
 use crate::ast::{Binary, Expr, ExprId, ExprKind};
 use crate::diagnostics::Warning;
 use crate::literal::Number;
-use crate::source::Position;
 use crate::types::{Base, Numeric};
+use hilsa_ir::source::Position;
 
 /// `None` for the types that FXC converts from and to without a word.
 fn bits(base: Base) -> Option<u8> {

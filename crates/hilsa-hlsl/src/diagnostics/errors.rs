@@ -141,6 +141,7 @@ table! { Error:
     3503 OUTPUT_WITHOUT_SEMANTIC "this needs a semantic";
     3504 RESOURCE_INDEX_OUT_OF_BOUNDS "an index into an array of resources is out of bounds";
     3504 index_out_of_bounds(index) "index {index} is out of bounds";
+    3513 bad_print(fault) "printf: {fault}";
     3507 NOT_ALL_PATHS_RETURN "not every path returns a value";
     3511 UNROLL_TOO_LONG "[unroll] needs a count for a loop of 1024 turns or more";
     3512 SAMPLER_NOT_KNOWN "this sampler must be a uniform that is known when compiling";

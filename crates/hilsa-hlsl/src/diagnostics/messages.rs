@@ -2,8 +2,9 @@
 
 use super::{Error, Warning};
 use crate::limits;
-use crate::source::{Position, Sources};
+use hilsa_ir::Module;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
+use hilsa_ir::source::{Position, Sources, Span};
 use rustc_hash::FxHashSet;
 
 /// An error has been reported, and the work that met it cannot go on.
@@ -24,7 +25,8 @@ pub(crate) enum WarningAction {
 /// Errors and warnings so far. Their lines are looked up only at the end.
 #[derive(Clone, Default)]
 pub(crate) struct Messages {
-    list: Vec<(Position, Diagnostic)>,
+    /// Each with its position, and those of the calls that it was inlined through.
+    list: Vec<(Position, Vec<Position>, Diagnostic)>,
     /// Each number is reported once for a position, though a function may be inlined many times.
     seen: FxHashSet<(Position, u16)>,
     treatments: Vec<(u16, WarningAction)>,
@@ -47,12 +49,24 @@ impl Messages {
         self.add(at, Diagnostic::error(Code(error.number), error.text))
     }
 
-    /// Reports what a pass or a back end has said.
+    /// Reports a fault that shows only in optimised code.
+    pub fn late_error(&mut self, module: &Module, span: Span, error: Error) -> Reported {
+        self.add_late(module, module.source.entry, Diagnostic::error(Code(error.number), error.text).at_span(span))
+    }
+
+    /// Reports what a pass or a back end has said: at the code that it blames, or else at `fallback`.
+    pub fn add_late(&mut self, module: &Module, fallback: Position, diagnostic: Diagnostic) -> Reported {
+        let (mut positions, count) = (module.source.positions(module.source.blamed_by(&diagnostic)), self.list.len());
+        self.add(positions.next().unwrap_or(fallback), diagnostic);
+        self.list.get_mut(count).into_iter().for_each(|(_, calls, _)| calls.extend(&mut positions));
+        Reported
+    }
+
     pub fn add(&mut self, at: Position, diagnostic: Diagnostic) -> Reported {
         let has_room = if diagnostic.is_error() { !self.is_full() } else { self.list.len() < limits::ERRORS };
         if has_room && (at == Position::NOWHERE || self.seen.insert((at, diagnostic.code.0))) {
             self.errors += usize::from(diagnostic.is_error());
-            self.list.push((at, diagnostic));
+            self.list.push((at, Vec::new(), diagnostic));
         }
         Reported
     }
@@ -83,8 +97,8 @@ impl Messages {
     }
 
     pub fn into_diagnostics(self, sources: &Sources) -> Vec<Diagnostic> {
-        let locate = |(at, diagnostic): (Position, Diagnostic)| {
-            if at == Position::NOWHERE { diagnostic } else { diagnostic.at(sources.locate(at)) }
+        let locate = |(at, calls, diagnostic): (Position, Vec<Position>, Diagnostic)| {
+            if at == Position::NOWHERE { diagnostic } else { diagnostic.at(sources.locate(at, calls)) }
         };
         self.list.into_iter().map(locate).collect()
     }

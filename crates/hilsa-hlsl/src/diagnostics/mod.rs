@@ -35,7 +35,7 @@ mod warnings;
 
 pub(crate) use messages::{Messages, Reported, Result, WarningAction};
 
-use crate::source::Position;
+use hilsa_ir::source::Position;
 use std::borrow::Cow;
 
 /// A row of [`errors`], with its blanks filled.

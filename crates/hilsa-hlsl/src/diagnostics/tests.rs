@@ -56,6 +56,7 @@ fn compile(header: &str, text: &str) -> Vec<Diagnostic> {
         backwards_compatible: has("/Gec"),
         strict: has("/Ges"),
         unbounded_tables: has("/enable_unbounded_descriptor_tables"),
+        keeps_prints: true,
         ..Settings::default()
     };
     let mut included = 0;

@@ -35,7 +35,7 @@ table! { Warning:
     3595 GRADIENT_IN_ROLLED_LOOP "this gradient is in a loop whose turns vary by pixel, so it may be undefined";
     4000 unset_on_some_path(name) "'{name}' is not set on every path";
     4008 DIVISION_BY_ZERO "division by zero";
-    9001 DEBUG_INTRINSIC_IGNORED "printf, errorf and abort are left out of the shader";
+    9001 DEBUG_INTRINSIC_IGNORED "this target has no printf, errorf or abort, so it is left out";
     9005 COMMENT_TAKES_NEXT_LINE
         "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
 }

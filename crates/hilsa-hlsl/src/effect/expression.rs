@@ -58,6 +58,7 @@ impl EffectBuilder<'_> {
         for (position, output) in (0..).zip(&mut module.interface.outputs) {
             output.semantic_index = layout.map_or(position, |layout| layout.output_place(position));
         }
-        (self.emit)(&mut module, self.version.profile()).map_err(|error| self.context.messages.add(at, error))
+        (self.emit)(&mut module, self.version.profile())
+            .map_err(|error| self.context.messages.add_late(&module, at, error))
     }
 }

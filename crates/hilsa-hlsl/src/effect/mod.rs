@@ -10,11 +10,11 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::context::Context;
 use crate::diagnostics::{Error, Result};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use hilsa_formats::effect::{self as format, Effect, Version};
 use hilsa_ir::Module;
 use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::source::Position;
 use rustc_hash::FxHashMap;
 
 /// Makes the bytecode of one of an effect's shaders, given its profile, or of a state's expression, given the effect's.

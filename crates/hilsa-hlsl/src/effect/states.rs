@@ -233,7 +233,7 @@ impl EffectBuilder<'_> {
                     Shader { profile: *profile, entry: *function, arguments: Some(arguments) },
                 )?;
                 (self.emit)(&mut module, &self.context.symbols[*name])
-                    .map_err(|error| self.context.messages.add(at, error))?
+                    .map_err(|error| self.context.messages.add_late(&module, at, error))?
             }
             ShaderValue::Assembly(text) => match hilsa_formats::d3d9::assemble(text, Rules::Checked) {
                 Ok(assembled) => assembled.write(),

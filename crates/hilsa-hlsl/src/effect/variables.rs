@@ -4,10 +4,10 @@ use super::EffectBuilder;
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
 use crate::resources::legacy_code;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::types::{Access, Base, NumericClass, ObjectKind, Packing, StructId, Type};
 use hilsa_formats::effect::{self as format, InitialValue, Kind, Version, object};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Dimension, Stage};
 
 /// An object's code in an effect of this version; `None` if it has no such objects.

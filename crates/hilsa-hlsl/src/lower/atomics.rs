@@ -13,13 +13,13 @@ impl Lowerer<'_> {
         let path = self.path_to(arguments[0])?;
         let numeric = path.ty.numeric().unwrap_or(Numeric::scalar(Base::Uint));
         let address = match path.root {
-            Root::Buffer { buffer, element } if path.lane.is_none() => {
-                let within = path.components.map_or(0, |components| path.byte_of(numeric, components.indices[0]));
-                [
-                    buffer,
-                    element,
-                    self.code.offset_value(Offset { fixed: path.offset.fixed.wrapping_add(within), ..path.offset }),
-                ]
+            Root::Buffer { .. } if path.lane.is_none() => {
+                let (vector, lane) =
+                    path.locate(numeric, path.components.map_or(0, |components| components.indices[0]));
+                let (part, _) = self.storage.stored_vector(&mut self.code, path, numeric, vector);
+                let [buffer, element] = self.storage.buffer_operands(&mut self.code, part);
+                let fixed = part.offset.fixed.wrapping_add(lane as u32 * numeric.base.bytes());
+                [buffer, element, self.code.offset_value(Offset { fixed, ..part.offset })]
             }
             Root::Texel { resource, address, .. } if numeric.count() == 1 => [resource, address, Operand::NONE],
             _ => return self.code.fail(Error::BAD_ATOMIC_DESTINATION),

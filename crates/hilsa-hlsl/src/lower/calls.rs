@@ -154,6 +154,11 @@ impl Lowerer<'_> {
         }
         self.bindings.extend(function.parameters.iter().copied().zip(arguments.iter().copied()));
         self.calls.functions.push(id);
+        let (at, call, depth) = (self.code.at, self.code.call, std::mem::take(&mut self.code.depth));
+        // The entry point is not called from anywhere.
+        if depth > 0 {
+            self.code.call = self.code.module.source.inline(at, call);
+        }
         let mut value = match body.split_last().map(|(&last, before)| (program[last], before)) {
             _ if function.returns_early => self.inline_as_block(function, body)?,
             Some((Stmt::Return(Some(value)), before)) => {
@@ -168,6 +173,10 @@ impl Lowerer<'_> {
             _ => self.statements(body, false).map(|()| Value::new())?,
         };
         self.calls.functions.pop();
+        (self.code.call, self.code.depth) = (call, depth);
+        if depth > 0 {
+            self.code.set_span(at);
+        }
         if program[function.result].modifiers.contains(Modifiers::PRECISE) {
             value.iter_mut().for_each(|leaf| *leaf = self.code.precise(*leaf));
         }

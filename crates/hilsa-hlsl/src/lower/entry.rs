@@ -11,11 +11,11 @@ use crate::dialect::Dialect;
 use crate::entry_attributes::EntryAttributes;
 use crate::resources::InterfaceSlots;
 use crate::signature::{Signatures, StageRole, StageVariable};
-use crate::source::Position;
 use crate::types::Base;
 use crate::{Settings, ShaderProfile, entry_attributes};
 use hilsa_formats::effect::Version;
 use hilsa_ir::passes::{self, Effort};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Builder, Element, Module, Op, Operand};
 
 /// What to compile.
@@ -103,10 +103,11 @@ impl Lowerer<'_> {
             profile: shader.profile,
             dialect: &self.code.dialect,
             interface: &mut self.code.module.interface,
+            declarations: &mut self.code.module.source.declarations,
         };
         let (main_ports, patch_ports) = signatures.declare(shader.entry, patch_function, clip_planes.len())?;
         for instance in self.uniforms.resources.slots.instances(self.program) {
-            self.uniforms.uniform(&mut self.code, &mut self.storage.private, instance.0)?;
+            self.uniforms.uniform(&mut self.code, &mut self.storage, instance.0)?;
         }
         self.code.module.entry = self.entry_point(shader.entry, main_ports, shader.arguments, clip_planes)?;
         if let Some(function) = patch_function {
@@ -135,7 +136,7 @@ impl Lowerer<'_> {
         }
         let mut arguments = arguments.map(<[ExprId]>::iter);
         for &parameter in &function.parameters {
-            self.code.at = program[parameter].at;
+            self.code.stand_at(program[parameter].at);
             let port = self.stage.ports.iter().position(|port| port.variable == parameter);
             let path = match (
                 port,
@@ -147,7 +148,7 @@ impl Lowerer<'_> {
                 (None, Some(&argument)) => self.variable_initialized_by(parameter, argument)?,
                 (None, None) => {
                     self.uniforms.resources.parameters(function, &self.stage.ports);
-                    let uniform = self.uniforms.uniform(&mut self.code, &mut self.storage.private, parameter)?;
+                    let uniform = self.uniforms.uniform(&mut self.code, &mut self.storage, parameter)?;
                     self.variable_copied_from(parameter, uniform)?
                 }
             };
@@ -157,7 +158,7 @@ impl Lowerer<'_> {
         self.calls.functions.push(id);
         self.statements(&program[body], true)?;
         self.calls.functions.pop();
-        self.code.at = function.at;
+        self.code.stand_at(function.at);
         self.end_shader(None)?;
         self.finish_function(function.at)
     }

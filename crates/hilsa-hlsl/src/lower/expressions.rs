@@ -1,6 +1,7 @@
 //! Expressions, evaluated from left to right but for indices.
 
 use super::emitter::convert::Parts;
+use super::storage::members::MemberPath;
 use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::*;
@@ -25,9 +26,18 @@ impl Lowerer<'_> {
             return Ok(Value::from_elem(self.code.number(number, numeric), numeric.rows.into()));
         }
         let outer = (self.code.at, self.code.is_literal);
-        (self.code.at, self.code.is_literal) = (expression.at, expression.is_constant);
+        self.code.stand_at(expression.at);
+        self.code.is_literal = expression.is_constant;
+        self.code.depth += 1;
         let value = self.nested(|this| this.evaluate(id))?;
-        (self.code.at, self.code.is_literal) = outer;
+        self.code.depth -= 1;
+        // What a statement does with the value belongs to the same line.
+        self.code.is_literal = outer.1;
+        if self.code.depth == 0 {
+            self.code.at = outer.0
+        } else {
+            self.code.stand_at(outer.0)
+        }
         Ok(value)
     }
 
@@ -198,7 +208,8 @@ impl Lowerer<'_> {
                 let is_texture = program.types.object_kind(program[buffer].ty) == Some(ObjectKind::TextureBuffer);
                 let root =
                     Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
-                Ok(AccessPath::new(root, ty))
+                let contents = (!is_texture).then(|| self.storage.members.type_of(&mut self.code, ty, Packing::Rows));
+                Ok(AccessPath { members: contents.map(MemberPath::new), ..AccessPath::new(root, ty) })
             }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
             ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
@@ -223,21 +234,13 @@ impl Lowerer<'_> {
         let resource = self.operand(resource)?;
         let level = level.map(|level| self.operand(level)).transpose()?;
         let address = self.operand(address)?;
-        let root = match kind {
-            Some(kind @ ObjectKind::Typed(dimension, _)) => {
-                let has_level = !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer;
-                Root::Texel {
-                    resource,
-                    address,
-                    level: level.or_else(|| has_level.then(|| self.code.builder.u32(0))).unwrap_or_default(),
-                }
-            }
-            _ => Root::Buffer { buffer: resource, element: address },
-        };
+        if let Some(kind @ ObjectKind::Typed(dimension, _)) = kind {
+            let has_level = !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer;
+            let level = level.or_else(|| has_level.then(|| self.code.builder.u32(0))).unwrap_or_default();
+            return Ok(AccessPath::new(Root::Texel { resource, address, level }, ty));
+        }
         // A copy of a read-only element stays a path, so that its arrays are indexed where they are.
-        let stays = matches!(root, Root::Buffer { .. })
-            && !kind.is_some_and(ObjectKind::is_writable)
-            && self.program.types.holds_array(ty);
-        Ok(AccessPath { is_fixed: stays, ..AccessPath::new(root, ty) })
+        let is_fixed = !kind.is_some_and(ObjectKind::is_writable) && self.program.types.holds_array(ty);
+        Ok(AccessPath { is_fixed, ..self.storage.element_of_buffer(&mut self.code, resource, address, ty) })
     }
 }

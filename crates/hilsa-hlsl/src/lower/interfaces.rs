@@ -46,9 +46,13 @@ impl Lowerer<'_> {
             _ => &[],
         };
         let is_visible = |&operand: &Operand| self.code.builder.is_visible(operand);
-        if operands.iter().chain(&[path.index.varying, path.offset.varying]).all(is_visible) {
+        let mut indices = path.members.into_iter().flat_map(|members| self.storage.members.indices(members));
+        if operands.iter().chain(&[path.index.varying, path.offset.varying]).all(is_visible)
+            && indices.all(|index| is_visible(&index.varying))
+        {
             return Ok(path);
         }
+        drop(indices);
         self.code.fail(Error::INSTANCE_FROM_BRANCH)
     }
 

@@ -25,6 +25,7 @@ impl Lowerer<'_> {
                 return self.atomic_on_lvalue(interlocked, arguments).map(|()| Value::new());
             }
             Intrinsic::Texture(dimension, lookup) => return self.texture_lookup(dimension, lookup, arguments),
+            Intrinsic::Print if self.code.keeps_prints => return self.print(arguments).map(|()| Value::new()),
             Intrinsic::Sincos | Intrinsic::Modf | Intrinsic::Frexp | Intrinsic::SplitDouble => 1,
             Intrinsic::TessFactors(_) => 2,
             _ => arguments.len(),
@@ -102,7 +103,7 @@ impl Lowerer<'_> {
                 self.effect(intrinsic, &[lanes]);
                 Value::new()
             }
-            Intrinsic::Clip | Intrinsic::Barrier(_) | Intrinsic::Debug => {
+            Intrinsic::Clip | Intrinsic::Barrier(_) | Intrinsic::Print | Intrinsic::Abort => {
                 self.effect(intrinsic, values.first().map_or(&[], |value| value));
                 Value::new()
             }
@@ -171,6 +172,22 @@ impl Lowerer<'_> {
             Intrinsic::Barrier(barrier) => self.code.builder.store(Op::Barrier, barrier.bits(), 0, &[]),
             _ => self.code.messages.warn(self.code.at, Warning::DEBUG_INTRINSIC_IGNORED),
         }
+    }
+
+    fn print(&mut self, arguments: &[ExprId]) -> Result {
+        let program = self.program;
+        let Some(crate::ast::ExprKind::String(format)) = arguments.first().map(|&first| program[first].kind) else {
+            return self.code.fail(Error::bad_print("the format must be a string"));
+        };
+        let mut values = Vec::new();
+        for &argument in &arguments[1..] {
+            let Some(numeric) = program[argument].ty.numeric() else {
+                return self.code.fail(Error::bad_print("only scalars, vectors and matrices can be printed"));
+            };
+            values.extend(self.value(argument)?.into_iter().map(|row| (row, !numeric.base.is_unsigned())));
+        }
+        let printed = self.code.builder.print(&mut self.code.module.interface, &self.code.symbols[format], &values);
+        printed.or_else(|fault| self.code.fail(Error::bad_print(&fault)))
     }
 
     /// The intrinsics that make two values of one, and write one or both.

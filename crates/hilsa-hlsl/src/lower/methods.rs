@@ -62,7 +62,8 @@ impl Lowerer<'_> {
             Method::Counter(op) => return self.count(op, this).map(one),
             Method::Consume => {
                 let element = self.count(Op::CounterDecrement, this)?;
-                return self.storage.load(&mut self.code, AccessPath::new(Root::Buffer { buffer: this, element }, ty));
+                let path = self.storage.element_of_buffer(&mut self.code, this, element, ty);
+                return self.storage.load(&mut self.code, path);
             }
             Method::Store => {
                 let args = [this, Operand::NONE, self.operand(arguments[1])?, self.operand(arguments[2])?];
@@ -79,11 +80,8 @@ impl Lowerer<'_> {
                     self.stage.emit_vertex(&mut self.code, &self.storage.private, this, &value)?;
                 } else {
                     let element = self.count(Op::CounterIncrement, this)?;
-                    self.storage.store(
-                        &mut self.code,
-                        AccessPath::new(Root::Buffer { buffer: this, element }, object.element),
-                        &value,
-                    )?;
+                    let path = self.storage.element_of_buffer(&mut self.code, this, element, object.element);
+                    self.storage.store(&mut self.code, path, &value)?;
                 }
             }
             Method::RestartStrip => {
@@ -227,7 +225,9 @@ impl Lowerer<'_> {
                 offset: self.code.offset_of(address),
                 ..AccessPath::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
             },
-            _ => AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty),
+            // The status is asked of each load as it is made, so those must be the ones that stay.
+            _ if status.is_some() => AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty),
+            _ => self.storage.element_of_buffer(&mut self.code, resource, address, ty),
         };
         let Some(status) = status else { return self.storage.load(&mut self.code, path) };
         let first = self.code.builder.function().insts().len();

@@ -13,6 +13,7 @@ fn is_same_in_group(function: &Function, value: Operand, depth: u32) -> bool {
     match def.op {
         Op::Nop | Op::Const => true,
         Op::Builtin => def.imm == Builtin::GroupId as u32,
+        Op::Member => function.args(def).iter().all(|&arg| is_same_in_group(function, arg, depth)),
         Op::Handle | Op::ConstantLoad | Op::Compose | Op::Bitcast => depth > 0 && reads_only_such(),
         op => op.is_lanewise() && depth > 0 && reads_only_such(),
     }
@@ -42,12 +43,13 @@ pub(super) fn store_shared(code: &mut Emitter, op: Op, args: [Operand; 4]) {
         && !code.flow.is_conditional()
         && !code.has_returned
         && code.builder.is_reachable();
+    let handle = function.def(function.resource_handle(args[0]));
     if is_by_all
-        && function.def(args[0]).op == Op::Handle
+        && handle.op == Op::Handle
         && args[..3].iter().all(|&arg| is_same_in_group(function, arg, DEPTH))
         && differs_in_group(function, args[3], DEPTH)
     {
-        let class = interface.resource(ResourceId(function.def(args[0]).imm)).class;
+        let class = interface.resource(ResourceId(handle.imm)).class;
         let error = if class == ResourceClass::GroupShared { Error::SHARED_MEMORY_RACE } else { Error::UAV_RACE };
         code.messages.error(code.at, error);
     }

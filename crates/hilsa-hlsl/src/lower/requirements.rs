@@ -2,7 +2,7 @@
 
 use crate::ShaderProfile;
 use crate::diagnostics::{Error, Messages};
-use crate::source::Position;
+use hilsa_ir::source::Position;
 use hilsa_ir::{Constant, Module, Op, Operand, ResourceId, Stage};
 use rustc_hash::FxHashMap;
 

@@ -7,8 +7,8 @@ use crate::ast::VariableId;
 use crate::context::Context;
 use crate::diagnostics::{Error, Warning};
 use crate::dialect::Dialect;
-use crate::source::Position;
 use hilsa_ir::passes::{Fact, Finding};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Module, Op, Stage, SystemValue};
 use rustc_hash::FxHashMap;
 

@@ -133,6 +133,7 @@ impl Lowerer<'_> {
             self.storage.store(&mut self.code, counter, &[zero])?;
         }
         let must_unroll = repeat.hint == Hint::None && !self.code.dialect.flow.has_loops;
+        self.code.set_span(repeat.at);
         let region = self.code.builder.begin_loop(if must_unroll { Hint::UnrollIfBounded } else { repeat.hint });
         self.arm(true, |this| {
             (this.code.flow.breaks, this.code.flow.continues) = (Some(region), Some((region, repeat)));

@@ -2,13 +2,17 @@
 
 use super::emitter::Emitter;
 use super::requirements::Feature;
+use super::storage::Storage;
+use super::storage::members::{MemberPath, Members};
 use super::storage::path::{AccessPath, Offset, Root};
 use super::storage::private::{Column, PrivateMemory, for_each_column};
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
 use crate::resources::Resources;
 use crate::types::{Access, Object, ObjectKind, Packing};
-use hilsa_ir::{Dimension, Operand, Resource, ResourceClass, ResourceId, ResourceKind, Stage};
+use hilsa_ir::{
+    Dimension, MemoryType, Operand, Resource, ResourceClass, ResourceId, ResourceKind, Stage, StructMember,
+};
 use rustc_hash::FxHashMap;
 
 /// Adds each resource to the module when the code first names it.
@@ -17,15 +21,18 @@ pub(super) struct Uniforms {
     pub resources: Resources,
     /// The first of the columns that hold each uniform's objects.
     first_columns: FxHashMap<VariableId, u32>,
+    /// The way to each uniform of the constant buffers that the code has named.
+    paths: FxHashMap<VariableId, MemberPath>,
     shared: FxHashMap<VariableId, ResourceId>,
 }
 
 impl Uniforms {
-    pub fn uniform(&mut self, code: &mut Emitter, private: &mut PrivateMemory, id: VariableId) -> Result<AccessPath> {
+    pub fn uniform(&mut self, code: &mut Emitter, storage: &mut Storage, id: VariableId) -> Result<AccessPath> {
         let ty = code.program[id].ty;
         let footprint = code.program.types.footprint(ty);
         let packing = code.dialect.bindings.uniform_packing();
         let (mut buffer, mut offset, mut is_texture) = (Operand::NONE, 0, false);
+        let mut members = None;
         if footprint.bytes[packing as usize] > 0 {
             let resource;
             (resource, offset) = self.resources.locate(
@@ -38,10 +45,30 @@ impl Uniforms {
             )?;
             is_texture = code.module.interface.resource(resource).class == ResourceClass::Srv;
             buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
+            if packing == Packing::Rows && !is_texture {
+                (members, offset) = (Some(self.path_in_block(code, &mut storage.members, id)), 0);
+            }
         }
-        let column = if footprint.objects > 0 { self.object_columns(code, private, id)? } else { 0 };
+        let column = if footprint.objects > 0 { self.object_columns(code, &mut storage.private, id)? } else { 0 };
         let root = Root::Constants { buffer, packing, is_texture, variable: id.0 };
-        Ok(AccessPath { column, offset: Offset::fixed(offset), ..AccessPath::new(root, ty) })
+        Ok(AccessPath { column, members, offset: Offset::fixed(offset), ..AccessPath::new(root, ty) })
+    }
+
+    /// The path to a uniform of a constant buffer. The buffer's type is made when the code first names one of them.
+    fn path_in_block(&mut self, code: &mut Emitter, members: &mut Members, id: VariableId) -> MemberPath {
+        if !self.paths.contains_key(&id) {
+            let (program, block) = (code.program, Resources::block_of(id, code.dialect.bindings, code.program));
+            let uniforms = self.resources.uniforms(&block, program);
+            let member = |&id: &VariableId| StructMember {
+                name: code.symbols[program[id].name].to_owned(),
+                offset: self.resources.offset(id),
+                ty: members.type_of(code, program[id].ty, Packing::Rows),
+            };
+            let contents = MemoryType::Struct { name: String::new(), members: uniforms.iter().map(member).collect() };
+            let start = MemberPath::new(code.module.types.add(contents));
+            self.paths.extend((0..).zip(uniforms).map(|(index, &id)| (id, members.step(start, Offset::fixed(index)))));
+        }
+        self.paths[&id]
     }
 
     /// The first of the columns that hold a uniform's objects.

@@ -14,7 +14,7 @@ impl Lowerer<'_> {
         let variable = &self.program[id];
         let path = match (variable.storage, variable.initializer) {
             (StorageClass::Uniform(_), _) => {
-                return self.uniforms.uniform(&mut self.code, &mut self.storage.private, id);
+                return self.uniforms.uniform(&mut self.code, &mut self.storage, id);
             }
             (StorageClass::GroupShared, _) => return self.uniforms.group_shared(&mut self.code, id),
             // A constant is worked out at its first use.
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
 
     pub(super) fn declare(&mut self, id: VariableId) -> Result {
         let variable = &self.program[id];
-        self.code.at = variable.at;
+        self.code.stand_at(variable.at);
         let path = match variable.initializer {
             _ if self.program.constant_initializer(id).is_some() => return Ok(()),
             Some(initializer) if variable.initializes_itself => {
@@ -54,7 +54,7 @@ impl Lowerer<'_> {
     pub(super) fn initialize_globals(&mut self) -> Result {
         for &id in &self.program.globals {
             let variable = &self.program[id];
-            self.code.at = variable.at;
+            self.code.stand_at(variable.at);
             let path = match (variable.storage, variable.initializer) {
                 (StorageClass::Static, Some(_)) => {
                     self.declare(id)?;
@@ -70,7 +70,7 @@ impl Lowerer<'_> {
                 (StorageClass::Uniform(_), _) if variable.is_assigned => {
                     let value = self
                         .uniforms
-                        .uniform(&mut self.code, &mut self.storage.private, id)
+                        .uniform(&mut self.code, &mut self.storage, id)
                         .and_then(|uniform| self.storage.load(&mut self.code, uniform))?;
                     self.storage.variable_holding(&mut self.code, id, &value)?
                 }

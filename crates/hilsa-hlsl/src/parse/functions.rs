@@ -5,10 +5,10 @@ use super::structs::DeferredBody;
 use crate::ast::*;
 use crate::check::Specifier;
 use crate::diagnostics::{Error, Result};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::StructId;
+use hilsa_ir::source::Position;
 
 impl Parser<'_> {
     pub(super) fn attributes(&mut self) -> Result<Vec<Attribute>> {

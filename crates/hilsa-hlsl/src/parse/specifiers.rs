@@ -4,10 +4,10 @@ use super::Parser;
 use crate::ast::Modifiers;
 use crate::check::{Entity, Specifier};
 use crate::diagnostics::{Error, Result};
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::*;
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 fn modifier(keyword: Keyword) -> Option<Modifiers> {

@@ -4,10 +4,10 @@ use super::Parser;
 use crate::ast::*;
 use crate::check::Specifier;
 use crate::diagnostics::Result;
-use crate::source::Position;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{ObjectKind, Type};
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 impl Parser<'_> {

@@ -5,9 +5,9 @@ use crate::ast::Binary;
 use crate::diagnostics::{Error, Result};
 use crate::limits;
 use crate::literal::{self, Number};
-use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::token::{Kind, Punct, Token};
+use hilsa_ir::source::Position;
 
 impl Preprocessor<'_, '_> {
     /// Reads the rest of the line, and says whether it holds.

@@ -1,8 +1,8 @@
 //! Text to tokens.
 
-use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::token::{Kind, Punct, Token};
+use hilsa_ir::source::Position;
 
 /// A place in one text. The text is passed to each call, because its owner grows while it is read.
 #[derive(Clone, Copy)]

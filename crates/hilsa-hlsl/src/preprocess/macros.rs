@@ -3,9 +3,9 @@
 use super::{Lexer, Preprocessor};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::limits;
-use crate::source::Position;
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Kind, Punct, Token};
+use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq)]

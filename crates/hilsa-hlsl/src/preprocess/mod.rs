@@ -8,10 +8,10 @@ mod print;
 pub(crate) use print::print;
 
 use crate::diagnostics::{Error, Messages, Result, Warning};
-use crate::source::{Position, Sources};
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Kind, Punct, Token};
 use crate::{Includer, Source, limits, literal};
+use hilsa_ir::source::{Position, Sources};
 use lexer::Lexer;
 use macros::Macros;
 use rustc_hash::FxHashMap;

@@ -20,7 +20,7 @@ impl Variable {
 }
 
 impl Resources {
-    fn uniforms<'a>(&'a self, block: &'a UniformBlock, program: &'a Program) -> &'a [VariableId] {
+    pub fn uniforms<'a>(&'a self, block: &'a UniformBlock, program: &'a Program) -> &'a [VariableId] {
         match block {
             UniformBlock::Declared(buffer) => &program[*buffer].members,
             UniformBlock::Parameters => &self.parameters,
@@ -34,6 +34,20 @@ impl Resources {
         all.filter(|&id| program.types.size(program[id].ty, Packing::Rows) > 0).collect()
     }
 
+    /// The block that holds a uniform.
+    pub fn block_of(id: VariableId, rules: BindingRules, program: &Program) -> UniformBlock {
+        match program[id].storage {
+            _ if !rules.has_constant_buffers => UniformBlock::Single(id),
+            StorageClass::Uniform(buffer) => UniformBlock::Declared(buffer),
+            _ => UniformBlock::Parameters,
+        }
+    }
+
+    /// The offset of a uniform whose block has been located.
+    pub fn offset(&self, id: VariableId) -> u32 {
+        self.offsets.get(&id).copied().unwrap_or(0)
+    }
+
     /// The buffer that holds a uniform's numbers, and their offset in it.
     pub fn locate(
         &mut self,
@@ -44,11 +58,7 @@ impl Resources {
         symbols: &Symbols,
         messages: &mut Messages,
     ) -> Result<(ResourceId, u32)> {
-        let block = match program[id].storage {
-            _ if !rules.has_constant_buffers => UniformBlock::Single(id),
-            StorageClass::Uniform(buffer) => UniformBlock::Declared(buffer),
-            _ => UniformBlock::Parameters,
-        };
+        let block = Self::block_of(id, rules, program);
         if !self.blocks.contains_key(&block) {
             let members = self.uniforms(&block, program).to_vec();
             let (offsets, size) = match block {
@@ -66,7 +76,7 @@ impl Resources {
             let resource = self.add(resource, ResourceOrigin::UniformBlock(block), interface);
             self.blocks.insert(block, resource);
         }
-        Ok((self.blocks[&block], self.offsets.get(&id).copied().unwrap_or(0)))
+        Ok((self.blocks[&block], self.offset(id)))
     }
 }
 

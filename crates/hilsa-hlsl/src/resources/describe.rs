@@ -57,6 +57,8 @@ pub(super) fn describe(
         rows: 1,
         columns,
         elements: count.unwrap_or(0),
+        array_stride: None,
+        matrix_stride: None,
         members: Vec::new(),
         interfaces: Vec::new(),
     };

@@ -8,9 +8,9 @@ use crate::ast::{BufferId, Register, StorageClass, VariableId};
 use crate::context::Context;
 use crate::diagnostics::{Error, Result};
 use crate::dialect::BindingRules;
-use crate::source::Position;
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions};
+use hilsa_ir::source::{Position, Span};
 use hilsa_ir::{
     ClassInstance, CompactSort, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId,
     SystemValue, Variable,
@@ -66,12 +66,13 @@ pub(crate) fn finish(
     rules: BindingRules,
     at: Position,
 ) -> Result {
-    let usage = Usage::of(module, at, context.messages)?;
-    let first_elements = usage.elements.iter().rev().map(|&(number, element)| (number, element.unwrap_or(0))).collect();
+    let usage = Usage::of(module, context.messages)?;
+    let first_elements =
+        usage.elements.iter().rev().map(|(&(number, element), _)| (number, element.unwrap_or(0))).collect();
     let bindable = resources.slots.instances(context.program);
     let mut finisher = Finisher { context, resources, usage, first_elements, bindable, rules, at };
     let lowered = std::mem::take(&mut module.interface.resources);
-    let mut entries = finisher.entries(&lowered)?;
+    let mut entries = finisher.entries(module, &lowered)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
     let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| !rules.has_ranges).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
@@ -90,13 +91,17 @@ pub(crate) fn finish(
         module.interface.promised_constants =
             crate::pragma::DefinedConstant::for_shader(&finisher.context.program.defined_constants, &module.interface);
     }
+    let (program, symbols) = (finisher.context.program, finisher.context.symbols);
+    let globals = program.globals.iter().chain(&finisher.resources.parameters).map(|&id| &program[id]);
+    let declared = globals.filter(|it| it.is_referenced).map(|it| (symbols[it.name].to_owned(), it.at));
+    module.source.declarations.extend(declared);
     let numbers = entries.iter().zip(0..).map(|(entry, number)| (entry.old, number)).collect();
     module.interface.resources = entries.into_iter().map(|entry| entry.resource).collect();
     renumber(module, &lowered, numbers).map_err(|error| finisher.context.messages.add(at, error))
 }
 
 impl Finisher<'_> {
-    fn entries(&mut self, lowered: &[Resource]) -> Result<Vec<DeclaredResource>> {
+    fn entries(&mut self, module: &Module, lowered: &[Resource]) -> Result<Vec<DeclaredResource>> {
         let mut entries: Vec<DeclaredResource> = Vec::new();
         let instances = &self.bindable;
         for (number, resource) in (0..).zip(lowered) {
@@ -109,14 +114,15 @@ impl Finisher<'_> {
                 }
                 _ => false,
             };
-            self.usage
-                .elements
-                .extend((0..resource.count).take_while(|_| holds_instance).map(|element| (number, Some(element))));
+            self.usage.elements.extend(
+                (0..resource.count).take_while(|_| holds_instance).map(|element| ((number, Some(element)), Span::NONE)),
+            );
         }
-        for (number, element) in std::mem::take(&mut self.usage.elements) {
+        for ((number, element), span) in std::mem::take(&mut self.usage.elements) {
             let (id, resource) = (ResourceId(number), lowered[number as usize].clone());
             let origin = self.resources.origins.get(&id).copied();
-            let element = if self.is_split(origin) { Some(self.known_element(element, &resource)?) } else { None };
+            let element = self.is_split(origin).then(|| known_element(element, &resource)).transpose();
+            let element = element.map_err(|error| self.context.messages.late_error(module, span, error))?;
             if entries.last().is_none_or(|last| last.old != (number, element)) {
                 let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, element) };
                 origin.map_or(Ok(()), |origin| self.describe(&mut entry, origin))?;
@@ -147,14 +153,6 @@ impl Finisher<'_> {
             }
             Some(ResourceOrigin::Paired(sampler)) => self.is_split(self.resources.origins.get(&sampler).copied()),
             _ => matches!(origin, Some(ResourceOrigin::Object { .. })),
-        }
-    }
-
-    fn known_element(&mut self, element: Option<u32>, resource: &Resource) -> Result<u32> {
-        match element {
-            Some(element) if element < resource.count => Ok(element),
-            Some(_) => Err(self.context.messages.error(self.at, Error::RESOURCE_INDEX_OUT_OF_BOUNDS)),
-            None => Err(self.context.messages.error(self.at, Error::RESOURCE_INDEX_NOT_CONSTANT)),
         }
     }
 
@@ -395,6 +393,15 @@ impl Finisher<'_> {
             })
         };
         self.bindable.iter().copied().filter_map(instance).collect()
+    }
+}
+
+/// Before shader model 5.1 each element of an array is a resource, so the code must say which one it means.
+fn known_element(element: Option<u32>, resource: &Resource) -> std::result::Result<u32, Error> {
+    match element {
+        Some(element) if element < resource.count => Ok(element),
+        Some(_) => Err(Error::RESOURCE_INDEX_OUT_OF_BOUNDS),
+        None => Err(Error::RESOURCE_INDEX_NOT_CONSTANT),
     }
 }
 

@@ -23,7 +23,7 @@ use std::fmt::Write;
 
 /// A set of uniforms that share a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum UniformBlock {
+pub(crate) enum UniformBlock {
     Declared(BufferId),
     /// The entry point's uniform parameters.
     Parameters,

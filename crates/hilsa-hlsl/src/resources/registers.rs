@@ -83,7 +83,7 @@ pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages:
         );
         taken.take(request.class, 0, first, request.count);
         request.first = u32::try_from(first)
-            .map_err(|_| messages.error(crate::source::Position::NOWHERE, Error::NO_REGISTER_LEFT))?;
+            .map_err(|_| messages.error(hilsa_ir::source::Position::NOWHERE, Error::NO_REGISTER_LEFT))?;
     }
     Ok(())
 }

@@ -2,15 +2,19 @@
 
 use crate::ast::VariableId;
 use crate::diagnostics::{Error, Messages, Result};
-use crate::source::Position;
-use hilsa_ir::{Effect, Function, Inst, Module, Op, Operand, ResourceClass, ResourceId, Sampling, Scalar, Stage};
+use hilsa_ir::source::Span;
+use hilsa_ir::{
+    Effect, Function, Inst, MemoryTypeId, Module, Op, Operand, PathStep, ResourceClass, ResourceId, Sampling, Scalar,
+    Stage,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub(super) struct Usage {
-    /// Each resource with the elements that are named; `None` for one that is chosen at run time.
-    pub elements: BTreeSet<(u32, Option<u32>)>,
+    /// Each resource with the elements that are named; `None` for one that is chosen at run time. The span is
+    /// that of the first code to name it.
+    pub elements: BTreeMap<(u32, Option<u32>), Span>,
     /// The lanes that are read of each row of a buffer of uniforms.
     rows: FxHashMap<(ResourceId, u32), u8>,
     /// The uniforms that are read at a row chosen at run time.
@@ -18,37 +22,45 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    pub fn of(module: &Module, at: Position, messages: &mut Messages) -> Result<Usage> {
+    pub fn of(module: &Module, messages: &mut Messages) -> Result<Usage> {
         let mut usage = Usage::default();
         for function in &module.functions {
-            for inst in function.insts() {
+            for (id, inst) in function.iter() {
                 if let Some(error) = fault(module, function, inst) {
-                    return Err(messages.error(at, error));
+                    return Err(messages.late_error(module, function.span(id), error));
                 }
-                usage.note(function, inst);
+                usage.note(module, function, inst, function.span(id));
             }
         }
-        if reads_unwritten_shared_memory(module) {
-            return Err(messages.error(at, Error::UNWRITTEN_SHARED_MEMORY));
+        if let Some(span) = unwritten_shared_read(module) {
+            return Err(messages.late_error(module, span, Error::UNWRITTEN_SHARED_MEMORY));
         }
         Ok(usage)
     }
 
-    fn note(&mut self, function: &Function, inst: &Inst) {
+    fn note(&mut self, module: &Module, function: &Function, inst: &Inst, span: Span) {
         let args = function.args(inst);
         match inst.op {
-            Op::Handle => {
-                _ = self
-                    .elements
-                    .insert((inst.imm, if args[0].is_none() { Some(0) } else { function.constant_u32(args[0]) }))
+            Op::Handle | Op::SlotHandle => {
+                let index = args[0].get().filter(|_| inst.op == Op::Handle);
+                self.elements.entry((inst.imm, index.map_or(Some(0), |it| function.constant_u32(it)))).or_insert(span);
             }
-            Op::SlotHandle => _ = self.elements.insert((inst.imm, Some(0))),
+            // Whatever a path's other indices are, its members say which uniform it leads into.
+            Op::Member => {
+                let (path, mut offset) = (args[1..].iter().map(|&index| function.constant_u32(index)), 0);
+                module.types.walk(MemoryTypeId(inst.imm), path, |step| {
+                    offset += if let PathStep::Member(member) = step { member } else { 0 }
+                });
+                *self.rows.entry((ResourceId(function.def(args[0]).imm), offset / 16)).or_default() |=
+                    1 << (offset % 16 / 4);
+            }
             Op::ConstantLoad | Op::TexelLoad if inst.imm > 0 => _ = self.indexed.insert(VariableId(inst.imm - 1)),
             _ => {}
         }
         for &arg in args {
             let load = function.def(arg);
             if let (Op::ConstantLoad | Op::TexelLoad, &[buffer, row, ..]) = (load.op, function.args(load))
+                && function.def(buffer).op != Op::Member
                 && let Some(row) = function.constant_u32(row)
             {
                 *self.rows.entry((ResourceId(function.def(buffer).imm), row)).or_default() |= arg.source_mask();
@@ -62,23 +74,25 @@ impl Usage {
     }
 }
 
-fn reads_unwritten_shared_memory(module: &Module) -> bool {
-    let Some(function) = module.functions.first().filter(|_| module.interface.stage == Stage::Compute) else {
-        return false;
-    };
+/// The first load from a group-shared variable that nothing writes.
+fn unwritten_shared_read(module: &Module) -> Option<Span> {
+    let function = module.functions.first().filter(|_| module.interface.stage == Stage::Compute)?;
     let accessed = |ops: &'static [Op]| {
-        let accesses = function.insts().iter().filter(move |inst| ops.contains(&inst.op));
-        accesses.map(|inst| ResourceId(function.def(function.args(inst)[0]).imm))
+        let accesses = function.iter().filter(move |(_, inst)| ops.contains(&inst.op));
+        accesses.map(|(id, inst)| (id, ResourceId(function.def(function.resource_handle(function.args(inst)[0])).imm)))
     };
-    let written: FxHashSet<ResourceId> = accessed(&[Op::BufferStore, Op::Atomic]).collect();
-    let is_shared = |id| module.interface.resource(id).class == ResourceClass::GroupShared;
-    accessed(&[Op::BufferLoad]).any(|id| is_shared(id) && !written.contains(&id))
+    let written: FxHashSet<ResourceId> = accessed(&[Op::BufferStore, Op::Atomic]).map(|(_, it)| it).collect();
+    let is_shared = |resource| module.interface.resource(resource).class == ResourceClass::GroupShared;
+    accessed(&[Op::BufferLoad])
+        .find(|&(_, it)| is_shared(it) && !written.contains(&it))
+        .map(|(id, _)| function.span(id))
 }
 
 fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     let args = function.args(inst);
     let is_unknown = |&arg: &Operand| {
-        function.def(arg).ty.scalar() == Scalar::Handle && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle)
+        function.def(arg).ty.scalar() == Scalar::Handle
+            && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle | Op::Member)
     };
     if args.iter().any(is_unknown) {
         return Some(Error::RESOURCE_NOT_KNOWN);

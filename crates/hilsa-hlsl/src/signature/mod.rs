@@ -7,9 +7,9 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::diagnostics::{Error, Messages, Result, Warning};
 use crate::dialect::Dialect;
-use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::types::{ArrayKind, Base, Numeric, Object, ObjectKind, Type};
+use hilsa_ir::source::Position;
 use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
 use smallvec::SmallVec;
 
@@ -85,6 +85,7 @@ pub(crate) struct Signatures<'a> {
     pub profile: ShaderProfile,
     pub dialect: &'a Dialect,
     pub interface: &'a mut Interface,
+    pub declarations: &'a mut Vec<(String, Position)>,
 }
 
 /// Far more than any profile has registers for.
@@ -121,6 +122,12 @@ impl<'a> Signatures<'a> {
         }
         let mut patch = patch_function.map_or(Ok(Vec::new()), |function| self.function(function, true, &mut groups))?;
         self.check_stage(self.program[entry].at, &main)?;
+        // A back end that refuses a semantic looks here for its line.
+        for group in &groups {
+            let elements = self.elements(group.side)[group.first..][..group.rows].iter();
+            let names: Vec<_> = elements.map(|it| (it.semantic_name(), group.at)).collect();
+            self.declarations.extend(names);
+        }
         for side in [SignatureKind::Input, SignatureKind::Output, SignatureKind::Patch] {
             let renumbered = self.pack(side, &groups)?;
             let slots = main.iter_mut().chain(&mut patch).flat_map(|port| &mut port.parts).flat_map(|part| &mut part.1);

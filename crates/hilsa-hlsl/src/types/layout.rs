@@ -3,7 +3,7 @@
 use super::{Array, Base, Footprint, Numeric, StructId, StructKind, Type, Types};
 
 /// A set of rules for laying values out in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Packing {
     /// Constant buffers: no vector straddles 16 bytes, and arrays, structs and matrices start a row.
     Rows,

@@ -9,8 +9,8 @@ pub(crate) use names::BuiltinType;
 pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
 
 use crate::ast::{FunctionId, Modifiers};
-use crate::source::Position;
 use crate::symbol::Symbol;
+use hilsa_ir::source::Position;
 use hilsa_ir::{Dimension, Topology};
 use rustc_hash::FxHashMap;
 

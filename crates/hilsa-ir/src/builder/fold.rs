@@ -10,7 +10,12 @@ impl Builder {
             let is_never = inst.op == Op::DemoteIf && self.function.constant_u32(args[0]) == Some(0);
             return is_never.then_some(Operand::NONE);
         }
-        if args.len() > 4 || matches!(inst.op, Op::Handle | Op::Member | Op::Address | Op::Print | Op::ConstantLoad | Op::LoadInput | Op::Builtin) {
+        if args.len() > 4
+            || matches!(
+                inst.op,
+                Op::Handle | Op::Member | Op::Address | Op::Print | Op::ConstantLoad | Op::LoadInput | Op::Builtin
+            )
+        {
             return None;
         }
         let constants = args.iter().filter(|&&arg| self.is_constant(arg)).count();

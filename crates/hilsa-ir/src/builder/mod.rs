@@ -93,7 +93,9 @@ impl Builder {
     pub fn finish(mut self) -> Result<Function, Diagnostic> {
         if self.is_full() {
             let message = format!("the shader needs more than {} operations", Self::MAX_INSTS);
-            return Err(Diagnostic::error(Code::LIMIT, message).at_span(self.function.span(InstId(Self::MAX_INSTS as u32))));
+            return Err(
+                Diagnostic::error(Code::LIMIT, message).at_span(self.function.span(InstId(Self::MAX_INSTS as u32)))
+            );
         }
         debug_assert!(self.regions.is_empty());
         self.ret();

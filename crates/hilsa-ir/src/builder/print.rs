@@ -35,7 +35,8 @@ impl Builder {
     /// Prints `values`, each with whether it is signed. The conversions take their lanes in turn. The error says what is
     /// wrong with the format.
     pub fn print(&mut self, interface: &mut Interface, format: &str, values: &[(Operand, bool)]) -> Result<(), String> {
-        let mut lanes = values.iter().flat_map(|&(it, is_signed)| (0..it.lanes()).map(move |lane| (it.lane(lane), is_signed)));
+        let mut lanes =
+            values.iter().flat_map(|&(it, is_signed)| (0..it.lanes()).map(move |lane| (it.lane(lane), is_signed)));
         let (mut regular, mut args, mut rest) = (String::new(), Values::new(), format);
         while let Some((before, after)) = rest.split_once('%') {
             regular += before;
@@ -44,11 +45,13 @@ impl Builder {
                 continue;
             }
             let conversion;
-            (conversion, rest) = Conversion::parse(after).ok_or("the format has a conversion that is not for a number")?;
+            (conversion, rest) =
+                Conversion::parse(after).ok_or("the format has a conversion that is not for a number")?;
             for lane in 0..conversion.lanes {
                 let (value, is_signed) = lanes.next().ok_or("the format has more conversions than there are values")?;
                 let value = self.printable(value, is_signed, conversion.letter);
-                let (gap, length) = (if lane > 0 { ", " } else { "" }, if self.type_of(value).bits() == 64 { "l" } else { "" });
+                let (gap, length) =
+                    (if lane > 0 { ", " } else { "" }, if self.type_of(value).bits() == 64 { "l" } else { "" });
                 regular += &format!("{gap}%{}{length}{}", conversion.shape, conversion.letter);
                 args.push(value);
             }

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::{ArrayId, Builtin, Constant, Flags, Inst, Interface, Local, Op, Operand, ResourceId, Scalar, Type, Typing};
-use crate::{Floats, MemoryTypeId, Parameter, ResourceFlags};
+use crate::{Floats, MemoryTypeId, Parameter};
 
 /// The operands of [`Op::Sample`], [`Op::SampleLevel`], [`Op::SampleGrad`] and [`Op::Gather`], by name.
 #[derive(Clone, Copy, Debug, Default)]
@@ -178,7 +178,6 @@ impl Builder {
     ) -> Operand {
         let mut flags = Flags::empty();
         flags.set(Flags::WRITABLE, interface.resource(resource).is_writable());
-        flags.set(Flags::COHERENT, interface.resource(resource).flags.contains(ResourceFlags::GLOBALLY_COHERENT));
         flags.set(Flags::NON_UNIFORM, non_uniform);
         self.emit(Inst::new(Op::Handle, Type::HANDLE).with_imm(resource.0).with_flags(flags), &[index])
     }

@@ -14,6 +14,19 @@ pub enum VariableClass {
     InterfacePointer,
 }
 
+impl BaseType {
+    /// `int16_t`
+    pub const INT16: BaseType = BaseType::Other(58);
+    /// `uint16_t`
+    pub const UINT16: BaseType = BaseType::Other(59);
+    /// `float16_t`
+    pub const FLOAT16: BaseType = BaseType::Other(60);
+    /// `int64_t`
+    pub const INT64: BaseType = BaseType::Other(61);
+    /// `uint64_t`
+    pub const UINT64: BaseType = BaseType::Other(62);
+}
+
 /// The type of a variable's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -54,6 +67,26 @@ pub struct VariableType {
     pub interfaces: Vec<String>,
 }
 
+impl VariableType {
+    /// One number, vector or matrix, or a struct that has no members yet.
+    pub fn new(name: impl Into<String>, class: VariableClass, base: BaseType, rows: u32, columns: u32) -> Self {
+        let (members, interfaces) = (Vec::new(), Vec::new());
+        let (array_stride, matrix_stride) = (None, None);
+        Self {
+            name: name.into(),
+            class,
+            base,
+            rows,
+            columns,
+            elements: 0,
+            array_stride,
+            matrix_stride,
+            members,
+            interfaces,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
     pub name: String,
@@ -84,4 +117,18 @@ pub struct Variable {
     pub explicit_offset: bool,
     /// `size` bytes, laid out as in the buffer.
     pub default: Option<Vec<u8>>,
+}
+
+impl Member {
+    /// A member `offset` bytes into its struct.
+    pub fn new(name: impl Into<String>, offset: u32, ty: VariableType) -> Self {
+        Self { name: name.into(), offset, ty }
+    }
+}
+
+impl Variable {
+    /// A variable that is used, and has no default.
+    pub fn new(name: impl Into<String>, offset: u32, size: u32, ty: VariableType) -> Self {
+        Self { name: name.into(), offset, size, ty, used: true, explicit_offset: false, default: None }
+    }
 }

@@ -137,6 +137,11 @@ impl Element {
         }
     }
 
+    /// The semantic with its index, as in `TEXCOORD0`.
+    pub fn semantic_name(&self) -> String {
+        format!("{}{}", self.semantic, self.semantic_index)
+    }
+
     /// The type that loads give.
     pub const fn ty(&self) -> Type {
         self.component_type.scalar().vector(self.lanes as usize)

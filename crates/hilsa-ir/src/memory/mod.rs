@@ -33,10 +33,22 @@ impl StoredVector {
 pub enum MemoryType {
     Vector(StoredVector),
     /// `count` vectors, which are the source's columns or its rows.
-    Matrix { vector: StoredVector, count: u8, stride: u32, is_by_columns: bool },
+    Matrix {
+        vector: StoredVector,
+        count: u8,
+        stride: u32,
+        is_by_columns: bool,
+    },
     /// Without a length, it is the elements of a structured buffer.
-    Array { element: MemoryTypeId, length: Option<u32>, stride: u32 },
-    Struct { name: String, members: Vec<StructMember> },
+    Array {
+        element: MemoryTypeId,
+        length: Option<u32>,
+        stride: u32,
+    },
+    Struct {
+        name: String,
+        members: Vec<StructMember>,
+    },
     /// A member that takes no bytes, such as a texture.
     Empty,
 }

@@ -44,8 +44,12 @@ impl LayoutRule {
                 MemoryType::Matrix { vector, count, stride, .. } => {
                     self.of_array(self.of_vector(vector), count.into(), stride)
                 }
-                MemoryType::Array { element, length, stride } => self.of_array(of(element), length.unwrap_or(1), stride),
-                MemoryType::Struct { ref members, .. } => self.of_struct(types, members.iter(), &footprints, is_relaxed),
+                MemoryType::Array { element, length, stride } => {
+                    self.of_array(of(element), length.unwrap_or(1), stride)
+                }
+                MemoryType::Struct { ref members, .. } => {
+                    self.of_struct(types, members.iter(), &footprints, is_relaxed)
+                }
                 MemoryType::Empty => Footprint { alignment: 1, size: 0, is_legal: true },
             });
         }
@@ -63,7 +67,8 @@ impl LayoutRule {
         }
         let alignment = self.aggregate_alignment(element.alignment);
         let is_legal = element.is_legal && stride.is_multiple_of(alignment) && stride >= element.size;
-        Footprint { alignment, size: stride.saturating_mul(length), is_legal }
+        let end = stride.saturating_mul(length.saturating_sub(1)).saturating_add(element.size);
+        Footprint { alignment, size: end.checked_next_multiple_of(alignment).unwrap_or(u32::MAX), is_legal }
     }
 
     /// The footprint of a struct of these members. `footprints` has those of their types.
@@ -85,7 +90,8 @@ impl LayoutRule {
                 && is_relaxed
                 && alignment >= 16
                 && (offset % 16 + footprint.size <= 16 || offset.is_multiple_of(16));
-            is_legal &= footprint.is_legal && offset >= end && (offset.is_multiple_of(footprint.alignment) || is_excused);
+            is_legal &=
+                footprint.is_legal && offset >= end && (offset.is_multiple_of(footprint.alignment) || is_excused);
             end = offset.saturating_add(footprint.size);
         }
         Footprint { alignment, size: end.checked_next_multiple_of(alignment).unwrap_or(u32::MAX), is_legal }
@@ -108,8 +114,13 @@ mod tests {
         let members = members.iter().map(member).collect();
         let element = types.add(MemoryType::Struct { name: String::new(), members });
         types.add(MemoryType::Array { element, length: Some(2), stride });
-        [(LayoutRule::Std140, true), (LayoutRule::Std430, true), (LayoutRule::Std430, false), (LayoutRule::Scalar, false)]
-            .map(|(rule, is_relaxed)| rule.footprints(&types, is_relaxed).last().unwrap().is_legal)
+        [
+            (LayoutRule::Std140, true),
+            (LayoutRule::Std430, true),
+            (LayoutRule::Std430, false),
+            (LayoutRule::Scalar, false),
+        ]
+        .map(|(rule, is_relaxed)| rule.footprints(&types, is_relaxed).last().unwrap().is_legal)
     }
 
     #[test]

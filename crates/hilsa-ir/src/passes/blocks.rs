@@ -183,7 +183,7 @@ impl Remover<'_> {
             [(opener.0 + 1, middle), (middle + 1, inst.imm)],
             [0, 1].map(|arm| self.plan.falls.contains(&(opener, arm))),
         );
-        let mut condition = self.rewriter.args(id)[0];
+        let mut condition = self.rewriter.args(opener)[0];
         // If one arm always goes on and the other never does, the rest belongs in that one.
         let host = [1, 0].into_iter().find(|&arm| falls[arm] && !exits[arm] && !falls[1 - arm]);
         if host == Some(0) {

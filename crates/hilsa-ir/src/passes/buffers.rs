@@ -109,9 +109,12 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
     };
     let is_writable = |range: &WordRange| resource(range).is_none_or(|it| it.is_writable());
     for (id, inst) in function.iter() {
-        let range = matches!(inst.op, Op::BufferLoad | Op::BufferStore).then(|| WordRange::of(function, inst)).flatten();
-        let is_private =
-            |range: &WordRange| resource(range).is_some() && !function.access_flags(inst).intersects(Flags::COHERENT | Flags::VOLATILE);
+        let range =
+            matches!(inst.op, Op::BufferLoad | Op::BufferStore).then(|| WordRange::of(function, inst)).flatten();
+        let is_private = |range: &WordRange| {
+            resource(range).is_some_and(|it| !it.flags.contains(crate::ResourceFlags::GLOBALLY_COHERENT))
+                && !inst.flags.intersects(Flags::COHERENT | Flags::VOLATILE)
+        };
         let Some(range) = range.filter(is_private) else {
             match inst.op.effect() {
                 Effect::Marker | Effect::Terminator => known.clear(),
@@ -128,10 +131,13 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
         if inst.op == Op::BufferStore {
             let earlier = last_store.filter(|earlier| follows(&earlier.1));
             earlier.into_iter().for_each(|earlier| fates[earlier.0.index()] = Fate::Deferred);
-            last_store =
-                Some((id, earlier.map_or(range, |(_, earlier)| WordRange { count: earlier.count + range.count, ..earlier })));
-            let is_apart =
-                |other: &WordRange| other.place == range.place && (other.end() <= range.first || range.end() <= other.first);
+            last_store = Some((
+                id,
+                earlier.map_or(range, |(_, earlier)| WordRange { count: earlier.count + range.count, ..earlier }),
+            ));
+            let is_apart = |other: &WordRange| {
+                other.place == range.place && (other.end() <= range.first || range.end() <= other.first)
+            };
             // A load before a store must not be widened over it.
             known.retain(|entry| {
                 !is_writable(&entry.1) || function[entry.0].op == Op::BufferStore && is_apart(&entry.1)

@@ -26,6 +26,7 @@ pub(super) fn find_dot_products(module: &mut Module) -> Result {
                 rewriter.copy(id);
                 continue;
             };
+            rewriter.stand_at(id);
             let [a, b] = [0, 1].map(|side| {
                 let lane = |term: &Term| match term[side].get() {
                     Some(lane) => rewriter.value(lane),

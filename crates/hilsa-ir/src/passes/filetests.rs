@@ -156,6 +156,7 @@ passes! {
     fold: |module, options, _| then_sweep(module, |module| simplify(module, options.level()));
     inline: |module, _, _| inline_calls(module);
     lanes: |module, options, _| then_sweep(module, |module| lanes::split_lanes(module, options.level()));
+    layout: |module, options, _| then_sweep(module, |module| lay_out_memory(module, |_| options.has("keep")));
     link: |module, options, _| link_outputs(module, &options.varyings());
     long_exits: |module, options, _| {
         let crosses_blocks = options.has("continue_crosses_blocks");
@@ -169,9 +170,14 @@ passes! {
         };
         optimize_source(module, effort, findings)
     };
+    ordering: |module, _, _| lower_orderings(module);
     precise: |module, _, _| precise::propagate(module);
     regroup: |module, options, _| regroup::regroup_lanes(module, options.level());
     returns: |module, _, _| merge_returns(module);
+    sample_pass: |module, _, _| {
+        module.interface.inputs.iter_mut().for_each(|input| input.interpolation_point = crate::InterpolationPoint::Sample);
+        shade_one_sample(module, &Parameter::Constant(2))
+    };
     share: |module, options, _| then_sweep(module, |module| share::share_lanes(module, options.level()));
     shared_memory: |module, _, _| shared_memory::remove_unread_stores(module);
     sites: |module, _, findings| sites::settle(module, Level::Exact, findings);

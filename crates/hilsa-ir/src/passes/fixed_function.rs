@@ -256,7 +256,8 @@ impl Epilogue<'_> {
         }
         for (index, planes) in (0..).zip(self.state.clip_planes.chunks(4)) {
             let Some(position) = position else { break };
-            let planes: Vec<Operand> = planes.iter().map(|plane| self.b.float_parameter(self.interface, plane)).collect();
+            let planes: Vec<Operand> =
+                planes.iter().map(|plane| self.b.float_parameter(self.interface, plane)).collect();
             let distances: Vec<Operand> =
                 planes.into_iter().map(|plane| self.b.binary(Op::Dot, position, plane)).collect();
             let element = system_element("SV_ClipDistance", index, SystemValue::ClipDistance, distances.len() as u8);
@@ -270,7 +271,8 @@ impl Epilogue<'_> {
 
     fn point_size(&mut self) {
         let own = self.output(|it| it.system_value == SystemValue::PointSize).map(|it| it.1);
-        let Some(mut size) = own.or_else(|| Some(self.b.float_parameter(self.interface, self.state.point_size.as_ref()?)))
+        let Some(mut size) =
+            own.or_else(|| Some(self.b.float_parameter(self.interface, self.state.point_size.as_ref()?)))
         else {
             return;
         };

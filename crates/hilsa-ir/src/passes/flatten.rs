@@ -6,7 +6,7 @@
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::builder::{Level, Values};
 use crate::{
-    CompactSort, Effect, Flags, FlowPreference, Function, Hint, Inst, InstId, Interface, Module, Op, Operand, Scalar,
+    CompactSort, Effect, FlowPreference, Function, Hint, Inst, InstId, Interface, Module, Op, Operand, Scalar,
 };
 
 /// What a branch itself costs, in selects.
@@ -17,7 +17,10 @@ fn uniform_values(function: &Function) -> Vec<bool> {
     let mut uniform = vec![true; function.insts().len()];
     for (id, inst) in function.iter().skip(1) {
         let is_shared = inst.op.is_lanewise()
-            || matches!(inst.op, Op::Const | Op::Compose | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Handle | Op::Member)
+            || matches!(
+                inst.op,
+                Op::Const | Op::Compose | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Handle | Op::Member
+            )
             || matches!(inst.op, Op::ConstantLoad | Op::Size | Op::LevelCount | Op::SampleCount | Op::Parameter);
         uniform[id.index()] = is_shared && function.args(inst).iter().all(|arg| uniform[arg.inst().index()]);
     }
@@ -169,7 +172,7 @@ pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level
                 let condition = open.iter().fold(condition, |all, arm| rewriter.builder.binary(Op::And, all, arm.0));
                 rewriter.builder.demote_if(condition);
             } else if matches!(inst.op, Op::If | Op::Else | Op::Exit | Op::End) && chosen[opener.index()] {
-                flatten_marker(&mut rewriter, &mut open, inst);
+                flatten_marker(&mut rewriter, &mut open, id, inst);
             } else {
                 rewriter.copy(id);
             }
@@ -178,7 +181,7 @@ pub(super) fn flatten_branches(module: &mut Module, optional: bool, level: Level
     })
 }
 
-fn flatten_marker(rewriter: &mut Rewriter, open: &mut Vec<(Operand, Values)>, inst: &Inst) {
+fn flatten_marker(rewriter: &mut Rewriter, open: &mut Vec<(Operand, Values)>, id: InstId, inst: &Inst) {
     let args = rewriter.args(id);
     match (inst.op, open.last_mut()) {
         (Op::If, _) => open.push((args[0], Values::new())),

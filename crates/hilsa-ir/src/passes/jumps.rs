@@ -68,7 +68,7 @@ pub fn expand_switches(module: &mut Module, is_chosen: impl Fn(&Inst) -> bool) -
 
 fn begin_case(rewriter: &mut Rewriter, case: &Inst) {
     let (old, switch) = (rewriter.old, &rewriter.old[case.link()]);
-    let (selector, is_default) = (rewriter.args(switch)[0], case.mask != 0);
+    let (selector, is_default) = (rewriter.args(case.link())[0], case.mask != 0);
     let body = &old.insts()[case.link().index()..switch.link().index()];
     let later = body
         .iter()

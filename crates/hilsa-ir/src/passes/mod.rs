@@ -24,7 +24,6 @@ mod sample_pass;
 mod share;
 mod shared_memory;
 mod sites;
-mod specialize;
 mod ssa;
 mod unroll;
 
@@ -38,10 +37,9 @@ pub use jumps::{expand_switches, merge_continues, merge_returns, set_hints};
 pub use layout::lay_out_memory;
 pub use link::{Varying, link_outputs};
 pub use long_exits::{ContinueReach, lower_long_exits};
-pub use ordering::{declare_coherence, lower_orderings};
+pub use ordering::lower_orderings;
 pub use rewrite::Rewriter;
 pub use sample_pass::shade_one_sample;
-pub use specialize::specialize;
 pub use sites::{Fact, Finding};
 pub use ssa::{promote_locals, promote_locals_keeping_unset};
 

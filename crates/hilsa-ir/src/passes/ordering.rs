@@ -1,7 +1,7 @@
-//! The memory model in Direct3D's terms, where atomics are relaxed and coherence belongs to a whole resource.
+//! The order of atomics, for targets whose own are all relaxed.
 
 use super::{Result, Rewriter, rewrite_functions};
-use crate::{Flags, Inst, Module, Op, ResourceClass, ResourceFlags, Synchronization};
+use crate::{Inst, Module, Op, Synchronization};
 
 /// Puts a barrier before each atomic that releases, and after each that acquires.
 pub fn lower_orderings(module: &mut Module) -> Result {
@@ -16,7 +16,8 @@ pub fn lower_orderings(module: &mut Module) -> Result {
                 rewriter.copy(id);
                 continue;
             }
-            let (order, args, b) = (Synchronization::from_bits_retain(inst.mask), rewriter.args(id), &mut rewriter.builder);
+            let (order, args, b) =
+                (Synchronization::from_bits_retain(inst.mask), rewriter.args(id), &mut rewriter.builder);
             let needs = |direction| order.contains(direction) && !order.barrier().is_empty();
             if needs(Synchronization::RELEASE) {
                 b.store(Op::Barrier, order.barrier().bits(), 0, &[]);
@@ -29,17 +30,4 @@ pub fn lower_orderings(module: &mut Module) -> Result {
         }
         rewriter.finish()
     })
-}
-
-/// Declares as coherent each writable resource that has a coherent or volatile access.
-pub fn declare_coherence(module: &mut Module) {
-    for function in &module.functions {
-        for inst in function.insts().iter().filter(|it| it.flags.intersects(Flags::COHERENT | Flags::VOLATILE)) {
-            let handle = function.args(inst).first().map(|&it| function.def(function.resource_handle(it)));
-            let resource = handle.filter(|it| it.op == Op::Handle).map(|it| &mut module.interface.resources[it.imm as usize]);
-            if let Some(resource) = resource.filter(|it| it.class == ResourceClass::Uav) {
-                resource.flags |= ResourceFlags::GLOBALLY_COHERENT;
-            }
-        }
-    }
 }

@@ -25,7 +25,8 @@ pub fn shade_one_sample(module: &mut Module, sample: &Parameter<u32>) -> Result 
         let mut rewriter = Rewriter::new(function);
         let b = &mut rewriter.builder;
         let sample = b.parameter(&mut module.interface, sample.map(|&it| Constant::splat(Type::U32, it.into())));
-        let inputs: Vec<_> = (0..).zip(&module.interface.inputs).map(|(it, input)| at_sample(b, it, input, sample)).collect();
+        let inputs: Vec<_> =
+            (0..).zip(&module.interface.inputs).map(|(it, input)| at_sample(b, it, input, sample)).collect();
         let (one, covered) = (b.u32(1), b.builtin(Builtin::InputCoverage));
         let own_bit = b.binary(Op::Shl, one, sample);
         let own_coverage = b.binary(Op::And, covered, own_bit);
@@ -46,7 +47,8 @@ pub fn shade_one_sample(module: &mut Module, sample: &Parameter<u32>) -> Result 
         }
         rewriter.finish()
     })?;
-    let per_sample = module.interface.inputs.iter_mut().filter(|it| it.interpolation_point == InterpolationPoint::Sample);
+    let per_sample =
+        module.interface.inputs.iter_mut().filter(|it| it.interpolation_point == InterpolationPoint::Sample);
     per_sample.for_each(|input| input.interpolation_point = InterpolationPoint::Center);
     remove_dead_code(module)
 }

@@ -68,8 +68,9 @@ impl<'a> Sources<'a> {
     /// Copies the text that is only borrowed.
     pub fn into_owned(self) -> Sources<'static> {
         let own = |file: File| {
- let File { name, text, start, included_at, line_starts } = file;
- File { name, text: Cow::Owned(text.into_owned()), start, included_at, line_starts } };
+            let File { name, text, start, included_at, line_starts } = file;
+            File { name, text: Cow::Owned(text.into_owned()), start, included_at, line_starts }
+        };
         Sources { files: self.files.into_iter().map(own).collect(), renamings: self.renamings }
     }
 
@@ -104,8 +105,8 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// What a message shows of a position.
-    pub fn locate(&self, at: Position) -> SourceLocation {
+    /// What a message shows of a position, and of the calls that it was inlined through.
+    pub fn locate(&self, at: Position, calls: impl IntoIterator<Item = Position>) -> SourceLocation {
         let file = self.file_of(at);
         let line_start = file.line_starts()[file.line_of(at)] as usize;
         let line_end = file.line_starts().get(file.line_of(at) + 1).map_or(file.text.len(), |&next| next as usize);
@@ -113,19 +114,17 @@ impl<'a> Sources<'a> {
         let offset = (at.0 - file.start) as usize - line_start;
         let (before, rest) = line_text.split_at_checked(offset).unwrap_or((line_text, ""));
         let (name, line) = self.name_and_line(at);
-        let mut location = SourceLocation::default();
-        location.file = name.to_owned();
-        location.line = line;
-        location.column = before.chars().count() as u32 + 1;
-        location.length = rest
-            .chars()
-            .take(QUOTED_LINE)
-            .take_while(|&c| c.is_ascii_alphanumeric() || c == '_')
-            .count()
-            .max(1) as u32;
-        if line_text.len() <= QUOTED_LINE {
-            location.line_text = line_text.to_owned();
-        }
+        let word = rest.chars().take(QUOTED_LINE).take_while(|&c| c.is_ascii_alphanumeric() || c == '_');
+        let calls = calls.into_iter().map(|call| self.name_and_line(call));
+        let mut location = SourceLocation {
+            file: name.to_owned(),
+            line,
+            column: before.chars().count() as u32 + 1,
+            length: word.count().max(1) as u32,
+            line_text: if line_text.len() <= QUOTED_LINE { line_text.to_owned() } else { String::new() },
+            included_from: Vec::new(),
+            called_from: calls.map(|(name, line)| (name.to_owned(), line)).collect(),
+        };
         let mut includer = file.included_at;
         while includer != Position::NOWHERE {
             let (name, line) = self.name_and_line(includer);

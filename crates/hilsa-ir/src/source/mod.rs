@@ -7,7 +7,7 @@ mod files;
 
 pub use files::{File, Position, Sources};
 
-use crate::diagnostic::{Diagnostic, Origin, SourceLocation};
+use crate::diagnostic::{Diagnostic, Origin};
 
 /// A position in the source, together with the inlined calls through which the code got there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +18,15 @@ impl Span {
     pub const NONE: Span = Span(0);
     /// With this bit the rest is an index into the source map's inlined spans, and without it a position.
     const INLINED: u32 = 1 << 31;
+
+    /// As a number, for the `tag` of a bytecode instruction.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Self {
+        Span(bits)
+    }
 
     pub fn is_none(self) -> bool {
         self == Self::NONE
@@ -81,22 +90,19 @@ impl SourceMap {
         found.map_or(Span::NONE, |&(_, position)| position.into())
     }
 
-    /// Points a diagnostic at the line of its span, or else at the entry point.
-    pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
-        let span = if diagnostic.span().is_none() { self.entry.into() } else { diagnostic.span() };
-        match self.location(span, &self.sources) {
-            Some(location) if diagnostic.origin == Origin::Shader => diagnostic.at(location),
-            _ => diagnostic,
-        }
+    /// The code or the declaration that a diagnostic blames, if any.
+    pub fn blamed_by(&self, diagnostic: &Diagnostic) -> Span {
+        diagnostic.span_in(self)
     }
 
-    /// `sources` are the map's own, or those that it is yet to be given.
-    pub fn location(&self, span: Span, sources: &Sources) -> Option<SourceLocation> {
-        let mut positions = self.positions(span).filter(|_| !sources.files.is_empty());
-        let mut location = sources.locate(positions.next()?);
-        location.called_from =
-            positions.map(|call| sources.name_and_line(call)).map(|(name, line)| (name.to_owned(), line)).collect();
-        Some(location)
+    /// Points a diagnostic at the line of its span, or else at the entry point.
+    pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let span = Some(self.blamed_by(&diagnostic)).filter(|span| !span.is_none()).unwrap_or(self.entry.into());
+        let mut positions = self.positions(span).filter(|_| !self.sources.files.is_empty());
+        match positions.next() {
+            Some(at) if diagnostic.origin == Origin::Shader => diagnostic.at(self.sources.locate(at, positions)),
+            _ => diagnostic,
+        }
     }
 }
 

@@ -20,6 +20,8 @@
 //! After the operation come its type, `#imm`, `/mask`, `!flags` and operands; `@` names a region and `_` is an operand
 //! left out. Text after `;` is a comment. Of the interface, only the types of inputs and outputs are read back.
 //! A test declares a resource with `resource` and one of `read_only`, `writable`, `coherent` and `shared`.
+//! Memory types are numbered from 0: `type f32x4`, `type matrix VECTOR COUNT STRIDE`, `type array TYPE LENGTH STRIDE`
+//! and `type struct TYPE@OFFSET...`.
 
 mod parse;
 mod print;

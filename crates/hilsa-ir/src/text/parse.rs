@@ -3,6 +3,7 @@
 use crate::constant::float_bits;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{Array, ComponentType, Constant, Element, Flags, Function, Inst, InstId, Module, Op, Operand, Scalar};
+use crate::{MemoryType, MemoryTypeId, StoredVector, StructMember};
 use crate::{Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, Type, validate};
 use rustc_hash::FxHashMap;
 
@@ -66,6 +67,33 @@ fn parse_resource(class: &str) -> Option<Resource> {
     })
 }
 
+/// It may refer to the `known` types before it.
+fn parse_memory_type(words: &[&str], known: usize) -> Option<MemoryType> {
+    let id = |word: &str| word.parse().ok().filter(|&id| (id as usize) < known).map(MemoryTypeId);
+    let vector =
+        |word| parse_element("", "0", word).map(|it| StoredVector { component: it.component_type, lanes: it.lanes });
+    let member = |word: &&str| {
+        let (ty, offset) = word.split_once('@')?;
+        Some(StructMember { name: String::new(), offset: offset.parse().ok()?, ty: id(ty)? })
+    };
+    Some(match *words {
+        ["matrix", ty, count, stride] => MemoryType::Matrix {
+            vector: vector(ty)?,
+            count: count.parse().ok()?,
+            stride: stride.parse().ok()?,
+            is_by_columns: true,
+        },
+        ["array", element, length, stride] => {
+            MemoryType::Array { element: id(element)?, length: length.parse().ok(), stride: stride.parse().ok()? }
+        }
+        ["struct", ref members @ ..] => {
+            MemoryType::Struct { name: String::new(), members: members.iter().map(member).collect::<Option<_>>()? }
+        }
+        [ty] => MemoryType::Vector(vector(ty)?),
+        _ => return None,
+    })
+}
+
 struct Parser<'a> {
     module: Module,
     names: FxHashMap<&'a str, InstId>,
@@ -81,6 +109,9 @@ impl<'a> Parser<'a> {
             ["output", semantic, index, ty] => interface.outputs.push(parse_element(semantic, index, ty)?),
             ["patch", semantic, index, ty] => interface.patch_constants.push(parse_element(semantic, index, ty)?),
             ["resource", class] => _ = interface.add_resource(parse_resource(class)?),
+            ["type", ref words @ ..] => {
+                _ = self.module.types.add(parse_memory_type(words, self.module.types.all().len())?)
+            }
             ["local", ty] => self.module.locals.push(parse_type(ty)?),
             ["array", ty, length, ref values @ ..] => {
                 let values: Vec<_> = values.iter().map(|word| parse_constant(word)).collect::<Option<_>>()?;

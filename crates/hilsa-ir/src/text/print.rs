@@ -1,6 +1,6 @@
 //! Writing the text form.
 
-use crate::{Constant, Function, Inst, InstId, Module, Op, Operand, Scalar, Type};
+use crate::{Constant, Function, Inst, InstId, MemoryType, Module, Op, Operand, Scalar, Type};
 use std::fmt::{self, Write};
 
 /// Deeper regions are not indented further, so that the text stays linear in the code.
@@ -26,6 +26,8 @@ fn write_module(out: &mut String, module: &Module) -> fmt::Result {
         let (name, class, register, kind) = (&resource.name, resource.class, resource.register, resource.kind);
         writeln!(out, "; resource {index} {name:?}: {class:?} {register}, space {}, {kind:?}", resource.space)?;
     }
+    module.types.all().iter().try_for_each(|ty| write_memory_type(out, ty))?;
+    interface.formats.iter().try_for_each(|format| writeln!(out, "; format {format:?}"))?;
     module.locals.iter().try_for_each(|ty| writeln!(out, "local {ty}"))?;
     for array in &module.arrays {
         write!(out, "array {} {}", array.element, array.length)?;
@@ -33,6 +35,26 @@ fn write_module(out: &mut String, module: &Module) -> fmt::Result {
         out.push('\n');
     }
     module.functions.iter().try_for_each(|function| write_function(out, function))
+}
+
+fn write_memory_type(out: &mut String, ty: &MemoryType) -> fmt::Result {
+    match ty {
+        MemoryType::Vector(vector) => writeln!(out, "type {}", vector.ty()),
+        MemoryType::Matrix { vector, count, stride, .. } => {
+            writeln!(out, "type matrix {} {count} {stride}", vector.ty())
+        }
+        MemoryType::Array { element, length, stride } => {
+            writeln!(out, "type array {} {} {stride}", element.0, length.map_or("_".into(), |it| it.to_string()))
+        }
+        MemoryType::Struct { members, .. } => {
+            writeln!(
+                out,
+                "type struct{}",
+                String::from_iter(members.iter().map(|it| format!(" {}@{}", it.ty.0, it.offset)))
+            )
+        }
+        MemoryType::Empty => writeln!(out, "type struct"),
+    }
 }
 
 fn write_function(out: &mut String, function: &Function) -> fmt::Result {

@@ -83,6 +83,8 @@ fn variable_type(stored: &ctab::Type, set: RegisterSet) -> VariableType {
         _ => String::new(),
     };
     VariableType {
+        array_stride: None,
+        matrix_stride: None,
         name: if stored.class == TypeClass::Struct { String::new() } else { format!("{}{shape}", stored.base.name()) },
         class: variable_class(stored.class),
         base,

@@ -208,8 +208,8 @@ impl Lifter<'_> {
         if inst.opcode != TexBemL {
             return Ok(Some(texel));
         }
-        let [scale, offset] =
-            [stage.luminance_scale, stage.luminance_offset].map(|it| self.b.float_parameter(&mut self.module.interface, &it));
+        let [scale, offset] = [stage.luminance_scale, stage.luminance_offset]
+            .map(|it| self.b.float_parameter(&mut self.module.interface, &it));
         let luminance = self.mad(source.lane(2), scale, offset);
         Ok(Some(self.multiply(texel, luminance)))
     }

@@ -102,6 +102,8 @@ fn variable_type(stored: &rdef::Type, types: &[rdef::Type]) -> VariableType {
         ty: variable_type(&types[member.ty], types),
     };
     VariableType {
+        array_stride: None,
+        matrix_stride: None,
         name: stored.name.as_deref().unwrap_or_default().to_owned(),
         class: variable_class(stored.class),
         base: base_type(stored.base),

@@ -51,26 +51,36 @@ pub(super) struct Entry<'a> {
 }
 
 /// `Name` of `\x01?Name@@YAXXZ`.
-fn unmangled(name: &[u8]) -> &[u8] {
+pub(super) fn unmangled(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\x01?").and_then(|rest| rest.split(|&byte| byte == b'@').next()).unwrap_or(name)
 }
 
+fn flags(entry: Node) -> u64 {
+    entry.item(4).tagged(FLAGS).u64().unwrap_or(0)
+}
+
 impl<'a> Entry<'a> {
-    pub fn find(source: &'a dxil::Module, wanted: Option<&str>, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
+    /// The one shader of a module, or each of a library.
+    pub fn all(source: &'a dxil::Module) -> Result<Vec<Self>> {
         let entries = source.named("dx.entryPoints");
         let Some((model, first)) = source.named("dx.shaderModel").next().zip(entries.clone().next()) else {
             return Err(Diagnostic::bad_binary(source.offset, "the module names no shader model or no entry point"));
         };
-        let flags = |node: Node| node.item(4).tagged(FLAGS).u64().unwrap_or(0);
+        let entry = |node| Self { source, model, node, flags: flags(first) | flags(node) };
         if model.item(0).text() != b"lib" {
-            return Ok(Self { source, model, node: first, flags: flags(first) });
+            return Ok(vec![entry(first)]);
         }
-        let shaders = entries.filter(|node| node.item(0).value().is_some());
-        let name = |node: Node<'a>| node.item(1).text();
-        let names = || shaders.clone().take(32).map(|node| text(unmangled(name(node)))).collect::<Vec<_>>().join(", ");
-        let is_wanted =
-            |&node: &Node<'a>| wanted.is_none_or(|it| [name(node), unmangled(name(node))].contains(&it.as_bytes()));
-        let Some(node) = shaders.clone().find(is_wanted) else {
+        Ok(entries.filter(|node| node.item(0).value().is_some()).map(entry).collect())
+    }
+
+    pub fn find(source: &'a dxil::Module, wanted: Option<&str>, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
+        let mut shaders = Self::all(source)?;
+        let names = || shaders.iter().take(32).map(Self::name).collect::<Vec<_>>().join(", ");
+        let is_wanted = |shader: &Self| {
+            let (symbol, is_library) = (shader.node.item(1).text(), shader.model.item(0).text() == b"lib");
+            !is_library || wanted.is_none_or(|it| [symbol, unmangled(symbol)].contains(&it.as_bytes()))
+        };
+        let Some(position) = shaders.iter().position(is_wanted) else {
             return Err(match wanted {
                 Some(wanted) => Diagnostic::error(
                     Code::BAD_OPTION,
@@ -79,11 +89,20 @@ impl<'a> Entry<'a> {
                 None => Diagnostic::unsupported("the library holds no shader, and linking libraries is not supported"),
             });
         };
-        if wanted.is_none() && shaders.clone().nth(1).is_some() {
+        if wanted.is_none() && shaders.len() > 1 {
             let message = format!("no entry point is named, so this is the library's first shader of: {}", names());
             warnings.push(Diagnostic::warning(Code::BAD_OPTION, message));
         }
-        Ok(Self { source, model, node, flags: flags(first) | flags(node) })
+        Ok(shaders.swap_remove(position))
+    }
+
+    pub fn name(&self) -> String {
+        text(unmangled(self.node.item(1).text()))
+    }
+
+    /// A library's first entry is no shader, and has the flags of the whole.
+    pub fn library_has_native_16_bit(source: &dxil::Module) -> bool {
+        source.named("dx.entryPoints").next().is_some_and(|first| flags(first) & NATIVE_16_BIT != 0)
     }
 
     pub fn has_native_16_bit(&self) -> bool {

@@ -150,6 +150,12 @@ impl Lifter<'_> {
         Ok(self.add_place(Place::Private(array, cell)))
     }
 
+    /// A new variable that an invocation has to itself, and a pointer to it.
+    pub fn private_variable(&mut self, ty: TypeId) -> Result<(ArrayId, Value)> {
+        let place = self.private_place(ty, None)?;
+        Ok((ArrayId(self.module.arrays.len() as u32 - 1), self.start_of(place)))
+    }
+
     fn shared_place(&mut self, size: u32, cell_size: u32, flags: ResourceFlags) -> u32 {
         let kind = if cell_size == 1 { ResourceKind::Raw } else { ResourceKind::Structured { stride: cell_size } };
         let (register, shared_size) = (self.memory.places.len() as u32, size.max(1).next_multiple_of(4));

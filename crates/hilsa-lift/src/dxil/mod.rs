@@ -8,6 +8,7 @@ mod buffers;
 mod entry;
 mod function;
 mod instructions;
+mod library;
 mod memory;
 mod operations;
 mod rays;
@@ -17,6 +18,8 @@ mod signature;
 mod textures;
 mod values;
 mod waves;
+
+pub use library::lift_library;
 
 use crate::{Result, malformed};
 use hilsa_formats::container::{Container, Tag};
@@ -47,24 +50,24 @@ struct Lifter<'a> {
 ///
 /// `reflect` also reads the names and layouts of resources.
 pub fn lift(container: &Container, entry: Option<&str>, reflect: bool) -> Result<(Module, Vec<Diagnostic>)> {
-    let chunk = container.chunk(Tag::DXIL).ok_or_else(|| Diagnostic::bad_binary(0, "the container holds no shader"))?;
-    let source = &dxil::Module::read(chunk).map_err(malformed)?;
-    let mut warnings = Vec::new();
+    let (source, mut warnings) = (&read(container)?, Vec::new());
     let entry = entry::Entry::find(source, entry, &mut warnings)?;
-    let mut lifter = Lifter {
-        source,
-        module: entry.declare()?,
-        b: Builder::with_capacity(0),
-        has_native_16_bit: entry.has_native_16_bit(),
-        offset: source.offset,
-        arguments: &[],
-        result: dxil::NONE,
-        values: values::Values::default(),
-        calls: function::Calls::new(source),
-        memory: memory::Memory::default(),
-        resources: resources::Resources::default(),
-        signatures: signature::Signatures::default(),
-    };
+    lift_entry(container, source, &entry, reflect, &mut warnings).map(|module| (module, warnings))
+}
+
+fn read(container: &Container) -> Result<dxil::Module> {
+    let chunk = container.chunk(Tag::DXIL).ok_or_else(|| Diagnostic::bad_binary(0, "the container holds no shader"))?;
+    dxil::Module::read(chunk).map_err(malformed)
+}
+
+fn lift_entry<'a>(
+    container: &Container,
+    source: &'a dxil::Module,
+    entry: &entry::Entry<'a>,
+    reflect: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Module> {
+    let mut lifter = Lifter::new(source, entry.declare()?, entry.has_native_16_bit());
     lifter.declare_signatures(entry.signatures())?;
     lifter.declare_resources()?;
     let main = lifter.entry_point(entry.function())?;
@@ -84,10 +87,27 @@ pub fn lift(container: &Container, entry: Option<&str>, reflect: bool) -> Result
             None => reflection::apply(source, lifter.has_native_16_bit, &mut lifter.module.interface),
         }
     }
-    Ok((lifter.module, warnings))
+    Ok(lifter.module)
 }
 
 impl<'a> Lifter<'a> {
+    fn new(source: &'a dxil::Module, module: Module, has_native_16_bit: bool) -> Self {
+        Self {
+            source,
+            module,
+            b: Builder::with_capacity(0),
+            has_native_16_bit,
+            offset: source.offset,
+            arguments: &[],
+            result: dxil::NONE,
+            values: values::Values::default(),
+            calls: function::Calls::new(source),
+            memory: memory::Memory::default(),
+            resources: resources::Resources::default(),
+            signatures: signature::Signatures::default(),
+        }
+    }
+
     /// A hull shader that only passes its control points on has no function.
     fn entry_point(&mut self, function: Option<&'a dxil::Function>) -> Result<Function> {
         self.b = Builder::with_capacity(32 + self.source.instructions.len() * 3 / 2).simplifying();

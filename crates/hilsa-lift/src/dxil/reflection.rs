@@ -126,6 +126,8 @@ impl Describer<'_> {
             .iter()
             .fold(name, |name, prefix| name.strip_prefix(prefix.as_bytes()).unwrap_or(name));
         let ty = VariableType {
+            array_stride: None,
+            matrix_stride: None,
             name: text(name),
             class: VariableClass::Struct,
             base: BaseType::Void,
@@ -168,8 +170,18 @@ impl Describer<'_> {
         };
         let (vectors, lanes) =
             if class == VariableClass::ColumnMajorMatrix { (columns, rows) } else { (rows, columns) };
-        let ty =
-            VariableType { name, class, base, rows, columns, elements: 0, members: Vec::new(), interfaces: Vec::new() };
+        let ty = VariableType {
+            array_stride: None,
+            matrix_stride: None,
+            name,
+            class,
+            base,
+            rows,
+            columns,
+            elements: 0,
+            members: Vec::new(),
+            interfaces: Vec::new(),
+        };
         Some((ty, self.repeated(lanes * bytes, vectors)?, bytes))
     }
 }

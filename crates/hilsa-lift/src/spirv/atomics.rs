@@ -1,11 +1,11 @@
-//! Atomic operations. The IR's are relaxed, so an order becomes a barrier before or after.
+//! Atomic operations.
 
 use super::Lifter;
 use super::values::{Leaves, Value};
 use super::words::Instruction;
 use crate::Result;
-use ::spirv::{MemorySemantics, Op as Spv};
-use hilsa_ir::{Atomic, Hint, Inst, Op, Operand};
+use ::spirv::Op as Spv;
+use hilsa_ir::{Atomic, Hint, Inst, Op, Operand, Synchronization};
 use smallvec::smallvec;
 
 impl Lifter<'_> {
@@ -45,8 +45,13 @@ impl Lifter<'_> {
             !ids.is_empty() && self.b.type_of(value).scalar().bits() >= 32,
             "an atomic operation has the wrong operands",
         )?;
-        let place = match self.value(ids[0])?.1 {
+        let (ty, target) = self.value(ids[0])?;
+        let place = match self.as_pointer(ty, target.clone()).map_or(target, Value::Pointer) {
             Value::Texel(image, coordinates, _) => [self.writable_image(image)?, coordinates, Operand::NONE],
+            // Nothing writes the buffer, so any load is atomic.
+            Value::Pointer(pointer) if instruction.op == Spv::AtomicLoad && self.is_read_only(pointer)? => {
+                return self.load_memory(pointer).map(|value| Some(smallvec![value]));
+            }
             Value::Pointer(pointer) if self.variables[pointer.variable].slots.is_empty() => {
                 let position = self.runs(pointer)?[0].0;
                 [self.writable(pointer)?, Operand::NONE, self.total(position)]
@@ -54,20 +59,15 @@ impl Lifter<'_> {
             _ => return self.bad("an atomic operation needs shared memory"),
         };
         let [scope, semantics] = [1, 2].map(|index| ids.get(index).copied().unwrap_or(0));
-        let order = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
-        let both_ways = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-        if order.intersects(MemorySemantics::RELEASE | both_ways) {
-            self.barrier(false, [scope, semantics])?;
-        }
+        let order = self.synchronization([scope, semantics])?;
+        let is_ordered = order.intersects(Synchronization::ACQUIRE | Synchronization::RELEASE);
+        let order = if is_ordered { order.bits() } else { 0 };
         let mut old = if instruction.op == Spv::AtomicFAddEXT {
-            self.add_float(place, value)?
+            self.add_float(place, value, order)?
         } else {
-            let inst = Inst::new(Op::Atomic, self.b.type_of(value)).with_imm(op as u32);
+            let inst = Inst::new(Op::Atomic, self.b.type_of(value)).with_imm(op as u32).with_mask(order);
             self.b.emit(inst, &[place[0], place[1], place[2], value, comparand])
         };
-        if order.intersects(MemorySemantics::ACQUIRE | both_ways) {
-            self.barrier(false, [scope, semantics])?;
-        }
         if instruction.op == Spv::AtomicLoad {
             old = self.bitcast(old, self.number_type(instruction.words[0])?)?;
         }
@@ -75,7 +75,7 @@ impl Lifter<'_> {
     }
 
     /// Direct3D adds only integers, so this exchanges the bits of the sum until no other thread has come between.
-    fn add_float(&mut self, [resource, address, offset]: [Operand; 3], addend: Operand) -> Result<Operand> {
+    fn add_float(&mut self, [resource, address, offset]: [Operand; 3], addend: Operand, order: u8) -> Result<Operand> {
         let ty = self.b.type_of(addend);
         self.ensure(ty.scalar().is_float() && ty.lanes() == 1, "a float is needed")?;
         let bits = ty.with_scalar(ty.scalar().as_int());
@@ -87,7 +87,7 @@ impl Lifter<'_> {
         let old = b.bitcast(expected, ty.scalar());
         let sum = b.binary(Op::FAdd, old, addend);
         let new = b.bitcast(sum, bits.scalar());
-        let exchange = Inst::new(Op::Atomic, bits).with_imm(Atomic::CompareExchange as u32);
+        let exchange = Inst::new(Op::Atomic, bits).with_imm(Atomic::CompareExchange as u32).with_mask(order);
         let found = b.emit(exchange, &[resource, address, offset, new, expected]);
         b.set(seen, found);
         let is_done = b.binary(Op::IEq, found, expected);

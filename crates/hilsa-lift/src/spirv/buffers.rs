@@ -1,6 +1,6 @@
 //! Resources, and the memory that has a layout: uniform and storage buffers, push constants and workgroup memory.
 //!
-//! A descriptor's set is its register space, and its binding its register.
+//! A resource keeps its set and binding. For Direct3D, the set is also its register space, and the binding its register.
 
 use super::declarations::{ANY_BUFFER, ANY_IMAGE, Kind};
 use super::pointers::{Pointer, Position, Variable};
@@ -10,7 +10,8 @@ use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{Decoration, StorageClass};
 use hilsa_ir::{
-    Inst, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar, Stage, Type,
+    Flags, Inst, Interface, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Scalar,
+    Stage, Type, VulkanBinding,
 };
 
 const LARGEST_CONSTANT_BUFFER: u32 = 65536;
@@ -18,6 +19,12 @@ const LARGEST_CONSTANT_BUFFER: u32 = 65536;
 /// In bytes. A boolean takes a word.
 pub(super) fn size_of(scalar: Scalar) -> u32 {
     if scalar == Scalar::Bool { 4 } else { scalar.bits() / 8 }
+}
+
+/// The flags for accesses to a variable or a member, which `has` some decorations.
+pub(super) fn coherence_flags(has: impl Fn(Decoration) -> bool) -> Flags {
+    let flags = [(Decoration::Volatile, Flags::VOLATILE), (Decoration::Coherent, Flags::COHERENT)];
+    flags.into_iter().filter(|&(decoration, _)| has(decoration)).map(|(_, flag)| flag).collect()
 }
 
 impl Lifter<'_> {
@@ -33,8 +40,8 @@ impl Lifter<'_> {
         resource.space = source.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0);
         resource.register = source.decoration(variable.id, Decoration::Binding).unwrap_or(0);
         resource.count = variable.outer_length.unwrap_or(1);
-        if class == ResourceClass::Uav {
-            resource.flags = self.coherence(variable);
+        if class == ResourceClass::Uav && !self.coherence(variable).is_empty() {
+            resource.flags = ResourceFlags::GLOBALLY_COHERENT;
         }
         if let Kind::Image(image) = self.kind(variable.ty)? {
             resource.format = image.format.filter(|_| image.is_storage);
@@ -44,10 +51,18 @@ impl Lifter<'_> {
                 resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
                 resource.register = self.resources.keys().filter(|key| key.1 == class).count() as u32;
             }
-            StorageClass::PushConstant => resource.register = self.first_free_constant_register(),
-            _ => resource.flags |= ResourceFlags::EXPLICIT_REGISTER,
+            StorageClass::PushConstant => {
+                resource.register = self.first_free_constant_register();
+                resource.vulkan_binding =
+                    Some(VulkanBinding::PushConstants { size: self.extent(variable.ty, None)?.next_multiple_of(4) });
+            }
+            _ => {
+                resource.flags |= ResourceFlags::EXPLICIT_REGISTER;
+                resource.vulkan_binding =
+                    Some(VulkanBinding::Descriptor { set: resource.space, binding: resource.register });
+            }
         }
-        let id = self.module.interface.add_resource(resource);
+        let id = add_or_share(&mut self.module.interface, resource);
         self.resources.insert((variable.id, class), id);
         Ok(id)
     }
@@ -69,19 +84,13 @@ impl Lifter<'_> {
         (0..members).map(move |member| has || self.source.member_decoration(block, member, decoration).is_some())
     }
 
-    /// How other invocations' stores must show in a buffer or an image. What any part of it needs, all of it gets.
-    fn coherence(&self, variable: &Variable) -> ResourceFlags {
-        let has = |decoration| self.decorated(variable.id, variable.ty, decoration).any(|has| has);
+    /// All that any access to a buffer or an image asks about other invocations' stores.
+    pub(super) fn coherence(&self, variable: &Variable) -> Flags {
         let accessed = |id| self.source.coherence.get(&id).copied().unwrap_or_default();
         let untraced = if variable.class == StorageClass::UniformConstant { ANY_IMAGE } else { ANY_BUFFER };
-        let mut flags = accessed(variable.id) | accessed(untraced);
-        if has(Decoration::Volatile) {
-            flags |= ResourceFlags::VOLATILE;
-        }
-        if has(Decoration::Coherent) || !flags.is_empty() {
-            flags |= ResourceFlags::GLOBALLY_COHERENT;
-        }
-        flags
+        let declared =
+            coherence_flags(|decoration| self.decorated(variable.id, variable.ty, decoration).any(|has| has));
+        declared | accessed(variable.id) | accessed(untraced)
     }
 
     /// Whether nothing can change a storage buffer while the shader runs. `NonWritable` alone says only that this
@@ -96,6 +105,7 @@ impl Lifter<'_> {
             && self.coherence(variable).is_empty()
             && !self.source.has(variable.id, Decoration::Aliased)
             && views.all(is_read_only)
+            && self.source.pointees.is_empty()
     }
 
     fn is_storage(&self, variable: &Variable) -> bool {
@@ -103,7 +113,7 @@ impl Lifter<'_> {
     }
 
     /// The bytes from a type's start to its end, or somewhat more.
-    fn extent(&self, ty: Id, matrix_stride: Option<u32>) -> Result<u32> {
+    pub(super) fn extent(&self, ty: Id, matrix_stride: Option<u32>) -> Result<u32> {
         let info = self.info(ty)?;
         Ok(match (&info.kind, self.source.decoration(ty, Decoration::ArrayStride)) {
             (Kind::Array { length, .. }, Some(stride)) => stride.saturating_mul(length.unwrap_or(u32::MAX)),
@@ -137,6 +147,9 @@ impl Lifter<'_> {
 
     fn buffer(&mut self, pointer: Pointer) -> Result<(ResourceClass, Operand)> {
         self.ensure(!pointer.needs_outer, "an array of buffers needs an index")?;
+        if self.is_addressed(&pointer) {
+            return Ok((ResourceClass::Uav, self.b.address(pointer.outer)));
+        }
         let variable = &self.variables[pointer.variable];
         let is_declared_as = |class| self.resources.contains_key(&(variable.id, class));
         let (class, kind) = match variable.class {
@@ -175,7 +188,12 @@ impl Lifter<'_> {
         for (position, ty) in self.runs(pointer)? {
             if class != ResourceClass::ConstantBuffer {
                 let offset = self.total(position);
-                parts.push(self.b.emit(Inst::new(Op::BufferLoad, ty), &[buffer, Operand::NONE, offset]));
+                parts.push(
+                    self.b.emit(
+                        Inst::new(Op::BufferLoad, ty).with_flags(pointer.access),
+                        &[buffer, Operand::NONE, offset],
+                    ),
+                );
                 continue;
             }
             for lane in 0..ty.lanes() as u32 {
@@ -212,6 +230,11 @@ impl Lifter<'_> {
         self.extract_lane(lanes, half)
     }
 
+    pub(super) fn is_read_only(&mut self, pointer: Pointer) -> Result<bool> {
+        let has_layout = self.variables[pointer.variable].has_layout();
+        Ok(has_layout && matches!(self.buffer(pointer)?.0, ResourceClass::Srv | ResourceClass::ConstantBuffer))
+    }
+
     pub(super) fn writable(&mut self, pointer: Pointer) -> Result<Operand> {
         match self.buffer(pointer)? {
             (ResourceClass::Uav | ResourceClass::GroupShared, buffer) => self.check_stage_writes().map(|()| buffer),
@@ -235,7 +258,10 @@ impl Lifter<'_> {
         let (buffer, runs) = (self.writable(pointer)?, self.runs(pointer)?);
         for (lane, &(position, _)) in runs.iter().enumerate() {
             let (offset, part) = (self.total(position), if runs.len() == 1 { value } else { value.lane(lane) });
-            self.b.store(Op::BufferStore, 0, 0, &[buffer, Operand::NONE, offset, part]);
+            self.b.emit(
+                Inst::new(Op::BufferStore, Type::VOID).with_flags(pointer.access),
+                &[buffer, Operand::NONE, offset, part],
+            );
         }
         Ok(())
     }
@@ -251,4 +277,25 @@ impl Lifter<'_> {
         let room = self.b.binary_int(Op::ISub, size, array.position.fixed.into());
         Ok(self.b.binary_int(Op::UDiv, room, stride.into()))
     }
+}
+
+/// Blocks that are declared at one binding are views of one buffer, and so one resource.
+fn add_or_share(interface: &mut Interface, new: Resource) -> ResourceId {
+    let is_block = matches!(new.kind, ResourceKind::Raw | ResourceKind::ConstantBuffer { .. });
+    let is_same = |old: &Resource| {
+        (old.class, old.vulkan_binding, old.count, old.dimension()) == (new.class, new.vulkan_binding, new.count, None)
+    };
+    let Some(index) =
+        interface.resources.iter().position(|old| is_block && new.vulkan_binding.is_some() && is_same(old))
+    else {
+        return interface.add_resource(new);
+    };
+    let old = &mut interface.resources[index];
+    old.flags |= new.flags;
+    if let (ResourceKind::ConstantBuffer { size }, ResourceKind::ConstantBuffer { size: other }) =
+        (&mut old.kind, new.kind)
+    {
+        *size = other.max(*size);
+    }
+    ResourceId(index as u32)
 }

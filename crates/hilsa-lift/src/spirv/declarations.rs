@@ -1,11 +1,12 @@
 //! All that stands before the functions: names, decorations, types, constants and variables.
 
+use super::values::Leaves;
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{Decoration, Dim, ImageOperands, MemoryAccess, Op as Spv, StorageClass};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{ComponentType, Constant, Dimension, ImageFormat, ResourceFlags, Scalar, Type};
+use hilsa_ir::{ComponentType, Constant, Dimension, Flags, ImageFormat, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -70,6 +71,13 @@ pub(super) struct Global {
 #[derive(Default)]
 pub(super) struct Declarations<'a> {
     pub names: FxHashMap<Id, String>,
+    pub member_names: FxHashMap<(Id, u32), String>,
+    pub strings: FxHashMap<Id, String>,
+    /// The module was compiled from HLSL.
+    pub is_hlsl: bool,
+    /// For the type of each buffer device address, what it points to.
+    pub pointees: FxHashMap<Id, Id>,
+    pub debug_printf: Option<Id>,
     /// By target, member and decoration: the first literal, or 0.
     decorations: FxHashMap<(Id, Option<u32>, u32), u32>,
     pub types: FxHashMap<Id, TypeInfo>,
@@ -79,7 +87,7 @@ pub(super) struct Declarations<'a> {
     /// The variables that anything but a load may be given a pointer into.
     pub written: FxHashSet<Id>,
     /// What the accesses to each variable ask of it. Vulkan's memory model says so there, not by decorations.
-    pub coherence: FxHashMap<Id, ResourceFlags>,
+    pub coherence: FxHashMap<Id, Flags>,
     pub glsl: Option<Id>,
     /// Extended instruction sets that only carry debugging information.
     pub ignored_sets: Vec<Id>,
@@ -120,7 +128,7 @@ impl Declarations<'_> {
             _ => return,
         };
         if is_volatile || is_shared {
-            let flags = if is_volatile { ResourceFlags::VOLATILE } else { ResourceFlags::GLOBALLY_COHERENT };
+            let flags = if is_volatile { Flags::VOLATILE } else { Flags::COHERENT };
             *self.coherence.entry(variable).or_default() |= flags;
         }
     }
@@ -166,6 +174,9 @@ impl<'a> Lifter<'a> {
         let (source, literal) = (&mut self.source, |index| instruction.from(index).first().copied().unwrap_or(0));
         match instruction.op {
             Spv::Name => drop(source.names.insert(literal(0), instruction.text(1))),
+            Spv::MemberName => drop(source.member_names.insert((literal(0), literal(1)), instruction.text(2))),
+            Spv::String => drop(source.strings.insert(literal(0), instruction.text(1))),
+            Spv::Source => source.is_hlsl |= literal(0) == ::spirv::SourceLanguage::HLSL as u32,
             Spv::Decorate => source.decorations.extend([((literal(0), None, literal(1)), literal(2))]),
             Spv::MemberDecorate => {
                 source.decorations.extend([((literal(0), Some(literal(1)), literal(2)), literal(3))])
@@ -173,6 +184,7 @@ impl<'a> Lifter<'a> {
             Spv::GroupDecorate | Spv::GroupMemberDecorate => return unsupported("a decoration group"),
             Spv::ExtInstImport => match instruction.text(1) {
                 name if name == "GLSL.std.450" => source.glsl = Some(literal(0)),
+                name if name == "NonSemantic.DebugPrintf" => source.debug_printf = Some(literal(0)),
                 name if name.starts_with("NonSemantic.") || name.contains("DebugInfo") => {
                     source.ignored_sets.push(literal(0))
                 }
@@ -180,7 +192,13 @@ impl<'a> Lifter<'a> {
             },
             Spv::EntryPoint => source.entry_points.push(*instruction),
             Spv::ExecutionMode | Spv::ExecutionModeId => source.modes.push(*instruction),
-            Spv::TypeForwardPointer => return unsupported("a buffer device address"),
+            Spv::TypePointer if literal(1) == StorageClass::PhysicalStorageBuffer as u32 => {
+                source.pointees.insert(literal(0), literal(2));
+                if !source.types.contains_key(&literal(0)) {
+                    self.declare_type(instruction)?;
+                }
+            }
+            Spv::TypeForwardPointer => self.declare_type(instruction)?,
             Spv::Variable => {
                 let [ty, id, class] = instruction.first()?;
                 let (Kind::Pointer(ty), Some(class)) = (self.kind(ty)?, StorageClass::from_u32(class)) else {
@@ -239,6 +257,11 @@ impl<'a> Lifter<'a> {
             }
             (Spv::TypeRuntimeArray, &[element]) => Kind::Array { element, length: None, is_matrix: false },
             (Spv::TypeStruct, members) => Kind::Struct(members.into()),
+            (Spv::TypePointer | Spv::TypeForwardPointer, &[class, ..])
+                if class == StorageClass::PhysicalStorageBuffer as u32 =>
+            {
+                number(Scalar::U64, false)
+            }
             (Spv::TypePointer, &[_, pointee]) => Kind::Pointer(pointee),
             (Spv::TypeSampler, _) => Kind::Sampler,
             (Spv::TypeImage, _) => self.image_type(instruction)?.map_or(Kind::Other(Spv::TypeImage), Kind::Image),
@@ -328,21 +351,21 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    /// Specialisation constants keep their defaults.
     fn declare_constant(&mut self, instruction: &Instruction) -> Result<()> {
         let ([ty, id], rest) = (instruction.first()?, instruction.from(2));
-        let scalar = |bits| self.number_type(ty).map(|ty| vec![Constant::splat(ty, bits)]);
+        let scalar = |bits| {
+            let ty = self.number_type(ty)?;
+            self.given_value(id, ty).map(|given| vec![given.unwrap_or(Constant::splat(ty, bits))])
+        };
         let leaves = match instruction.op {
             Spv::ConstantTrue | Spv::SpecConstantTrue => scalar(1)?,
-            Spv::Constant | Spv::SpecConstant => {
+            Spv::Constant | Spv::SpecConstant | Spv::SpecConstantFalse => {
                 scalar(rest.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)))?
             }
-            Spv::ConstantComposite | Spv::SpecConstantComposite => {
-                self.fold(Spv::CompositeConstruct, instruction.words)?
-            }
-            Spv::SpecConstantOp => {
-                let op = Spv::from_u32(instruction.first::<3>()?[2]).unwrap_or(Spv::Nop);
-                self.fold(op, &[&[ty, id], instruction.from(3)].concat())?
+            Spv::ConstantComposite | Spv::SpecConstantComposite | Spv::SpecConstantOp => {
+                let leaves = self.compute_constant(instruction)?;
+                let constants = leaves.iter().map(|&leaf| self.b.function().constant(leaf)).collect::<Option<_>>();
+                constants.map_or_else(|| self.bad("a constant depends on what is not one"), Ok)?
             }
             _ => self.leaf_types(ty)?.into_iter().map(Constant::zero).collect(),
         };
@@ -351,13 +374,18 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    /// Runs an instruction whose operands are constants.
-    fn fold(&mut self, op: Spv, words: &[u32]) -> Result<Vec<Constant>> {
-        let instruction = Instruction { op, words, offset: self.offset };
-        let Some(leaves) = self.pure(&instruction)? else { return unsupported(format_args!("Op{op:?} in a constant")) };
-        self.check_leaves(words[0], &leaves)?;
-        let constants = leaves.iter().map(|&leaf| self.b.function().constant(leaf)).collect::<Option<_>>();
-        constants.map_or_else(|| self.bad("a constant depends on what is not one"), Ok)
+    /// Builds a constant that is made of others.
+    pub(super) fn compute_constant(&mut self, instruction: &Instruction) -> Result<Leaves> {
+        let (op, words) = match instruction.op {
+            Spv::SpecConstantOp => {
+                let [ty, id, op] = instruction.first()?;
+                (Spv::from_u32(op).unwrap_or(Spv::Nop), [&[ty, id], instruction.from(3)].concat())
+            }
+            _ => (Spv::CompositeConstruct, instruction.words.to_vec()),
+        };
+        let leaves = self.pure(&Instruction { op, words: &words, offset: self.offset })?;
+        let Some(leaves) = leaves else { return unsupported(format_args!("Op{op:?} in a constant")) };
+        self.check_leaves(words[0], &leaves).map(|()| leaves)
     }
 }
 

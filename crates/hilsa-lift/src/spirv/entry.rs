@@ -11,8 +11,8 @@ use ::spirv::{
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
     Barrier, Builder, Builtin, Denormals, Domain, FunctionId, Hint, InputPrimitive, InterpolationPoint, Module, Op,
-    Partitioning, Resource, ResourceClass, ResourceFlags, Stage, SystemValue, TessellatorModes, TessellatorOutput,
-    Topology,
+    Partitioning, Resource, ResourceClass, ResourceFlags, Stage, Synchronization, SystemValue, TessellatorModes,
+    TessellatorOutput, Topology,
 };
 
 const BODY: FunctionId = FunctionId(0);
@@ -51,6 +51,7 @@ impl<'a> Lifter<'a> {
             }
         };
         self.read_modes(function)?;
+        self.open_specialization(instructions)?;
         self.add_globals(entry.from(2 + entry.text(2).len() / 4 + 1))?;
         self.check_tessellator()?;
         self.call(function, &[], &[])?;
@@ -65,6 +66,9 @@ impl<'a> Lifter<'a> {
                 self.b.call(OUTPUTS);
             }
             self.module.entry = self.end_function()?;
+        }
+        if self.request.reflects {
+            self.reflect_blocks()?;
         }
         self.finish_interface();
         Ok((self.module, self.warnings))
@@ -112,8 +116,6 @@ impl<'a> Lifter<'a> {
             let properties = &mut self.module.interface.properties;
             match mode {
                 Mode::LocalSize => properties.thread_group = instruction.first().map(|[_, _, x, y, z]| [x, y, z])?,
-                Mode::DenormPreserve if number == 32 => properties.denormals = hilsa_ir::Denormals::Preserve,
-                Mode::DenormFlushToZero if number == 32 => properties.denormals = hilsa_ir::Denormals::Flush,
                 Mode::EarlyFragmentTests => properties.early_depth_stencil = true,
                 Mode::DepthGreater => self.depth = ("SV_DepthGreaterEqual", SystemValue::DepthGreaterEqual),
                 Mode::DepthLess => self.depth = ("SV_DepthLessEqual", SystemValue::DepthLessEqual),
@@ -287,17 +289,27 @@ impl<'a> Lifter<'a> {
         Ok(true)
     }
 
-    pub(super) fn barrier(&mut self, waits: bool, [scope, semantics]: [Id; 2]) -> Result<()> {
+    /// What memory semantics ask, in a scope.
+    pub(super) fn synchronization(&self, [scope, semantics]: [Id; 2]) -> Result<Synchronization> {
         let semantics = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
-        let is_within_group = self.literal(scope)? == Scope::Workgroup as u32;
-        let mut barrier = if waits { Barrier::THREADS } else { Barrier::empty() };
-        barrier.set(
-            Barrier::GROUP_SHARED,
-            semantics.contains(MemorySemantics::WORKGROUP_MEMORY) && self.module.interface.stage == Stage::Compute,
-        );
-        if semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
-            barrier |= if is_within_group { Barrier::UAV_GROUP } else { Barrier::UAV_DEVICE };
-        }
+        let both_ways = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        let has_group = self.module.interface.stage == Stage::Compute;
+        let parts = [
+            (Synchronization::ACQUIRE, semantics.intersects(MemorySemantics::ACQUIRE | both_ways)),
+            (Synchronization::RELEASE, semantics.intersects(MemorySemantics::RELEASE | both_ways)),
+            (
+                Synchronization::RESOURCES,
+                semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY),
+            ),
+            (Synchronization::GROUP_SHARED, semantics.contains(MemorySemantics::WORKGROUP_MEMORY) && has_group),
+            (Synchronization::WITHIN_GROUP, self.literal(scope)? == Scope::Workgroup as u32 && has_group),
+        ];
+        Ok(parts.into_iter().filter(|part| part.1).map(|part| part.0).collect())
+    }
+
+    fn barrier(&mut self, waits: bool, operands: [Id; 2]) -> Result<()> {
+        let mut barrier = self.synchronization(operands)?.barrier();
+        barrier.set(Barrier::THREADS, waits);
         if !barrier.is_empty() {
             self.b.store(Op::Barrier, barrier.bits(), 0, &[]);
         }

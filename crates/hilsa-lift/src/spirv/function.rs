@@ -1,11 +1,13 @@
 //! One call of a function: its blocks, phis and returns.
 
+use super::declarations::Kind;
 use super::values::{Leaves, Value};
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
 use crate::structure::{Graph, Source, Structure};
 use ::spirv::{Decoration, LoopControl, Op as Spv, SelectionControl};
+use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{Builder, Flags, Hint, Local, Op, Operand, Region, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -114,20 +116,29 @@ impl<'a> Lifter<'a> {
         let [ty, _] = instruction.first()?;
         let leaves = match instruction.op {
             Spv::CopyObject => return Ok(Some(self.value(instruction.first::<3>()?[2])?.1)),
-            Spv::Variable | Spv::AccessChain | Spv::InBoundsAccessChain => {
+            Spv::Variable | Spv::AccessChain | Spv::InBoundsAccessChain | Spv::PtrAccessChain => {
                 return self.pointer_operation(instruction).map(Some);
             }
             Spv::SampledImage | Spv::Image | Spv::ImageTexelPointer => {
                 return self.object_operation(instruction).map(Some);
             }
-            Spv::Load => match self.pointer(instruction.first::<3>()?[2]).and_then(|pointer| self.load(pointer))? {
+            Spv::Load => match self
+                .accessed_pointer(instruction.first::<3>()?[2], instruction.from(3))
+                .and_then(|pointer| self.load(pointer))?
+            {
                 Value::Numbers(leaves) => leaves,
                 object => return Ok(Some(object)),
             },
             Spv::FunctionCall => self.call(instruction.first::<3>()?[2], instruction.from(3), &self.leaf_types(ty)?)?,
             op => {
-                let readers =
-                    [Self::pure, Self::extended, Self::buffer_operation, Self::image_operation, Self::lane_operation];
+                let readers = [
+                    Self::pure,
+                    Self::extended,
+                    Self::buffer_operation,
+                    Self::image_operation,
+                    Self::lane_operation,
+                    Self::address_conversion,
+                ];
                 let leaves = readers.iter().find_map(|reader| reader(self, instruction).transpose());
                 leaves.unwrap_or_else(|| unsupported(format_args!("Op{op:?}")))?
             }
@@ -136,14 +147,34 @@ impl<'a> Lifter<'a> {
         Ok(Some(Value::Numbers(leaves)))
     }
 
+    fn print(&mut self, instruction: &Instruction) -> Result<()> {
+        if !self.request.keeps_prints {
+            let warning = Diagnostic::warning(Code::UNSUPPORTED, "this target has no printf, so it is left out");
+            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+            return Ok(());
+        }
+        let mut values = Vec::new();
+        for &id in instruction.from(5) {
+            let ty = self.value(id)?.0;
+            values.push((self.number(id)?, matches!(self.kind(ty)?, Kind::Number { is_signed: true, .. })));
+        }
+        let Some(format) = self.source.strings.get(&instruction.first::<5>()?[4]) else {
+            return self.bad("printf has no format");
+        };
+        self.b.print(&mut self.module.interface, format, &values).or_else(|fault| self.bad(fault))
+    }
+
     /// Whether the instruction is one that has no value.
     fn statement(&mut self, instruction: &Instruction) -> Result<bool> {
         match instruction.op {
             Spv::SelectionMerge | Spv::LoopMerge => {}
             Spv::ExtInst if self.source.ignored_sets.contains(&instruction.first::<3>()?[2]) => {}
+            Spv::ExtInst if self.source.debug_printf == Some(instruction.first::<3>()?[2]) => {
+                self.print(instruction)?
+            }
             Spv::Store => {
                 let [pointer, value] = instruction.first()?;
-                let (pointer, leaves) = (self.pointer(pointer)?, self.leaves(value)?);
+                let (pointer, leaves) = (self.accessed_pointer(pointer, instruction.from(2))?, self.leaves(value)?);
                 self.store(pointer, &leaves)?;
             }
             Spv::CopyMemory => {

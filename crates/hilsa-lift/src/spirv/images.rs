@@ -89,6 +89,13 @@ impl Lifter<'_> {
         ))
     }
 
+    /// Whether loads from an image are volatile or coherent.
+    fn texel_access(&self, descriptor: Descriptor) -> Flags {
+        let variable = &self.variables[descriptor.variable];
+        let is_storage = matches!(self.kind(variable.ty), Ok(Kind::Image(image)) if image.is_storage);
+        if is_storage { self.coherence(variable) } else { Flags::empty() }
+    }
+
     pub(super) fn writable_image(&mut self, descriptor: Descriptor) -> Result<Operand> {
         let (image, handle) = self.image(descriptor)?;
         self.ensure(image.is_storage, "a sampled image is written")?;
@@ -155,7 +162,7 @@ impl Lifter<'_> {
         if is_query {
             return self.query(instruction, image, handle, descriptors[1]).map(|answer| Some(smallvec![answer]));
         }
-        let flags = if types.len() == 2 { Flags::STATUS } else { Flags::empty() };
+        let flags = (if types.len() == 2 { Flags::STATUS } else { Flags::empty() }) | self.texel_access(descriptors[0]);
         let inst = Inst::new(Op::TexelLoad, image.component_type.scalar().vector(4)).with_flags(flags);
         let texel = match lookup(op) {
             Some(lookup) => self.filter(instruction, lookup, inst, (image, handle), descriptors[1])?,

@@ -3,6 +3,7 @@
 //! Calls are inlined as they are read, so every pointer is known down to its variable. Arrays, matrices and structures
 //! become lists of their vectors, which are called leaves here.
 
+mod addresses;
 mod arithmetic;
 mod atomics;
 mod bindings;
@@ -15,13 +16,16 @@ mod function;
 mod images;
 mod packing;
 mod pointers;
+mod reflection;
 mod shared_registers;
+mod specialization;
 mod tessellation;
 mod values;
 mod varyings;
 mod waves;
 mod words;
 
+pub use specialization::SpecializationValue;
 pub use tessellation::Tessellation;
 
 use crate::Result;
@@ -46,6 +50,10 @@ struct Lifter<'a> {
     escaped: FxHashMap<Operand, Local>,
     variables: Vec<Variable>,
     resources: FxHashMap<(Id, ResourceClass), ResourceId>,
+    /// The variable that stands for all memory behind buffer device addresses.
+    addressed_memory: Option<usize>,
+    /// The members of blocks that the code reaches, by variable.
+    used_members: rustc_hash::FxHashSet<(Id, u32)>,
     /// The functions being inlined, outermost first.
     calls: Vec<Id>,
     /// How many more instructions inlining may read.
@@ -67,6 +75,14 @@ pub struct Request<'a> {
     pub tessellation: &'a Tessellation,
     /// Direct3D cannot say all that the other targets can.
     pub is_for_direct3d: bool,
+    /// The target is SPIR-V, the only one that has buffer device addresses and specialisation constants.
+    pub is_for_vulkan: bool,
+    /// The target can print. For any other, `printf` is left out with a warning.
+    pub keeps_prints: bool,
+    /// Also reads the members of blocks.
+    pub reflects: bool,
+    /// Values for specialisation constants, by id.
+    pub specialization: &'a [(u32, SpecializationValue)],
 }
 
 /// Gives a module that is still to be optimised, and any warnings.
@@ -84,6 +100,8 @@ pub fn lift(bytes: &[u8], request: &Request) -> Result<(Module, Vec<Diagnostic>)
         escaped: FxHashMap::default(),
         variables: Vec::new(),
         resources: FxHashMap::default(),
+        addressed_memory: None,
+        used_members: Default::default(),
         calls: Vec::new(),
         depth: ("SV_Depth", SystemValue::Depth),
         is_ordered: false,
@@ -106,6 +124,9 @@ pub fn check_optimized(module: &Module, request: &Request) -> Result<()> {
     };
     if request.is_for_direct3d && entry.insts().iter().any(is_base) {
         return Err(Diagnostic::unsupported("a Direct3D shader cannot read the draw's BaseVertex or BaseInstance"));
+    }
+    if !request.is_for_vulkan && hilsa_ir::passes::uses(module, Op::Address) {
+        return Err(Diagnostic::unsupported("only SPIR-V output can follow a buffer device address"));
     }
     if module.interface.stage == Stage::Hull && (entry.contains(Op::LoadOutput) || entry.contains(Op::LoadPatch)) {
         return Err(Diagnostic::unsupported(

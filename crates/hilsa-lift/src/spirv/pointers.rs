@@ -1,12 +1,13 @@
 //! Variables, and the pointers into them.
 
+use super::buffers::coherence_flags;
 use super::declarations::{Global, Kind};
 use super::values::{Descriptor, Leaves, Value};
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
-use ::spirv::{Decoration, Op as Spv, StorageClass};
-use hilsa_ir::{Array, ArrayId, Local, Op, Operand, Type};
+use ::spirv::{Decoration, MemoryAccess, Op as Spv, StorageClass};
+use hilsa_ir::{Array, ArrayId, Flags, Local, Op, Operand, Type};
 
 /// A `u32` as a sum.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,8 @@ pub(super) struct Pointer {
     pub lane: Operand,
     /// In a matrix: the bytes from column to column, and from row to row.
     pub matrix_strides: Option<[u32; 2]>,
+    /// Whether accesses through it are volatile or coherent.
+    pub access: Flags,
 }
 
 /// Where all leaves of one slot are kept.
@@ -61,23 +64,20 @@ pub(super) struct Variable {
 }
 
 impl Variable {
-    fn has_layout(&self) -> bool {
+    pub fn new(id: Id, class: StorageClass, ty: Id) -> Self {
+        Self { id, class, ty, outer_length: None, slots: Vec::new(), ports: Vec::new() }
+    }
+
+    pub fn has_layout(&self) -> bool {
         use StorageClass::*;
-        matches!(self.class, Uniform | StorageBuffer | PushConstant | Workgroup)
+        matches!(self.class, Uniform | StorageBuffer | PushConstant | Workgroup | PhysicalStorageBuffer)
     }
 }
 
 impl Lifter<'_> {
     /// Gives a pointer to all of it.
     pub(super) fn add_variable(&mut self, id: Id, global: Global, has_outer: bool) -> Result<Pointer> {
-        let mut variable = Variable {
-            id,
-            class: global.class,
-            ty: global.ty,
-            outer_length: None,
-            slots: Vec::new(),
-            ports: Vec::new(),
-        };
+        let mut variable = Variable::new(id, global.class, global.ty);
         if let (Kind::Array { element, length, .. }, true) = (self.kind(global.ty)?, has_outer) {
             (variable.ty, variable.outer_length) = (element, Some(length.unwrap_or(u32::MAX)));
         }
@@ -88,7 +88,8 @@ impl Lifter<'_> {
         }
         let needs_outer = variable.outer_length.is_some();
         self.variables.push(variable);
-        Ok(Pointer { variable: self.variables.len() - 1, ty: global.ty, needs_outer, ..Pointer::default() })
+        let access = coherence_flags(|decoration| self.source.has(id, decoration));
+        Ok(Pointer { variable: self.variables.len() - 1, ty: global.ty, needs_outer, access, ..Pointer::default() })
     }
 
     fn add_slots(&self, ty: Id, length: u32, slots: &mut Vec<Slot>) -> Result<()> {
@@ -123,22 +124,35 @@ impl Lifter<'_> {
     }
 
     fn leaves_of_constant(&self, id: Id) -> Option<Vec<hilsa_ir::Constant>> {
-        self.source.constants.get(&id).map(|(_, leaves)| leaves.to_vec())
+        // One that is still to be specialised has a value as well.
+        self.source.constants.get(&id).filter(|_| !self.values.contains_key(&id)).map(|(_, leaves)| leaves.to_vec())
     }
 
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
-        match self.value(id)?.1 {
-            Value::Pointer(pointer) => Ok(pointer),
-            _ => self.bad(format!("%{id} is not a pointer")),
-        }
+        let (ty, value) = self.value(id)?;
+        self.as_pointer(ty, value).map_or_else(|| self.bad(format!("%{id} is not a pointer")), Ok)
+    }
+
+    /// The pointer of a load or a store, with what the instruction's `memory_operands` add.
+    pub(super) fn accessed_pointer(&mut self, id: Id, memory_operands: &[u32]) -> Result<Pointer> {
+        let (mut pointer, asked) =
+            (self.pointer(id)?, MemoryAccess::from_bits_truncate(*memory_operands.first().unwrap_or(&0)));
+        pointer.access |= coherence_flags(|decoration| match decoration {
+            Decoration::Volatile => asked.contains(MemoryAccess::VOLATILE),
+            _ => asked.contains(MemoryAccess::NON_PRIVATE_POINTER),
+        });
+        Ok(pointer)
     }
 
     pub(super) fn pointer_operation(&mut self, instruction: &Instruction) -> Result<Value> {
         let [ty, id, base] = instruction.first()?;
         if instruction.op != Spv::Variable {
-            let pointer = self.pointer(base)?;
+            let (pointer, indices) = match instruction.op {
+                Spv::PtrAccessChain => (self.step_over(base, instruction.first::<4>()?[3])?, instruction.from(4)),
+                _ => (self.pointer(base)?, instruction.from(3)),
+            };
             let step = |pointer, &index: &Id| self.word(index).and_then(|index| self.step(pointer, index));
-            return instruction.from(3).iter().try_fold(pointer, step).map(Value::Pointer);
+            return indices.iter().try_fold(pointer, step).map(Value::Pointer);
         }
         let Kind::Pointer(ty) = self.kind(ty)? else { return self.bad("a variable's type is no pointer") };
         let pointer = self.add_variable(id, Global { ty, class: StorageClass::Function, initializer: None }, false)?;
@@ -159,7 +173,12 @@ impl Lifter<'_> {
                     (Some([stride, _]), _) if is_matrix => stride,
                     (_, stride) => stride.unwrap_or(self.info(element)?.size),
                 };
-                (pointer.ty, pointer.position) = (element, self.advance(pointer.position, index, stride));
+                pointer.ty = element;
+                if self.is_addressed(&pointer) {
+                    pointer.outer = self.advance_address(pointer.outer, index, stride)?;
+                } else {
+                    pointer.position = self.advance(pointer.position, index, stride);
+                }
             }
             (Kind::Array { element, length, .. }, _) => {
                 let Position { fixed, varying, .. } = pointer.position;
@@ -185,8 +204,11 @@ impl Lifter<'_> {
             (pointer.slot, offset) = (pointer.slot.saturating_add(info.slots), offset.saturating_add(info.size));
         }
         pointer.ty = members[member as usize];
-        if self.variables[pointer.variable].has_layout() {
+        let variable = &self.variables[pointer.variable];
+        if variable.has_layout() {
+            self.used_members.extend((variable.ty == structure).then_some((variable.id, member)));
             let decoration = |decoration| self.source.member_decoration(structure, member, decoration);
+            pointer.access |= coherence_flags(|name| decoration(name).is_some());
             pointer.position.fixed =
                 pointer.position.fixed.wrapping_add(decoration(Decoration::Offset).unwrap_or(offset));
             let mut number = pointer.ty;

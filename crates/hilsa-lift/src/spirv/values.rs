@@ -71,6 +71,9 @@ impl Lifter<'_> {
     pub(super) fn leaves(&mut self, id: Id) -> Result<Leaves> {
         match self.value(id)?.1 {
             Value::Numbers(leaves) => Ok(leaves),
+            Value::Pointer(pointer) if self.is_addressed(&pointer) => {
+                Ok(smallvec::smallvec![self.address_of(pointer)?])
+            }
             _ => unsupported("a pointer, an image or a sampler that is chosen at run time"),
         }
     }

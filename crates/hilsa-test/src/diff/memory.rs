@@ -237,13 +237,6 @@ impl Storage for Memory<'_> {
         Some(())
     }
 
-    fn update(&mut self, register: Register, start: usize, size: usize, change: &dyn Fn(u64) -> u64) -> Option<u64> {
-        let mut old = [0; 8];
-        self.read(register, start, &mut old[..size])?;
-        self.write(register, start, &change(u64::from_le_bytes(old)).to_le_bytes()[..size])?;
-        Some(u64::from_le_bytes(old))
-    }
-
     fn add_to_counter(&mut self, register: Register, amount: u32) -> Option<u32> {
         self.binding(register)?;
         let initial = self.initial_counter(register);

@@ -69,7 +69,13 @@ impl Vulkan {
 }
 
 /// `may_be_points` is whether the rasteriser might be given points.
-fn translate(device: &Device, program: &Program, samples: u32, may_be_points: bool) -> Result<Vec<Module>> {
+fn translate(
+    device: &Device,
+    program: &Program,
+    samples: u32,
+    sample_pass: Option<u32>,
+    may_be_points: bool,
+) -> Result<Vec<Module>> {
     let last_before_pixels =
         program.shaders.iter().map(|shader| shader.stage).filter(|&stage| stage < Stage::Pixel).max();
     let mut modules: Vec<Module> = Vec::new();
@@ -77,6 +83,7 @@ fn translate(device: &Device, program: &Program, samples: u32, may_be_points: bo
         let place = Place {
             set,
             samples,
+            sample_pass,
             feeds_points: may_be_points && Some(shader.stage) == last_before_pixels,
             lacks_reconvergence: device.features.reconvergence.shader_maximal_reconvergence == vk::FALSE,
             tessellator: modules.last().and_then(|module| module.tessellator).unwrap_or_default(),
@@ -148,7 +155,11 @@ impl Engine for Vulkan {
         if shader.route() == crate::Route::Glsl {
             return Ok(());
         }
-        Module::translate(shader, Place { samples: 1, ..Place::default() }).map(drop)
+        Module::translate(
+            shader,
+            Place { samples: 1, sample_pass: shader.needs_sample_passes().then_some(0), ..Place::default() },
+        )
+        .map(drop)
     }
 
     fn reset(&mut self) {
@@ -203,7 +214,7 @@ impl Engine for Vulkan {
 
     fn dispatch(&mut self, program: &Program, [x, y, z]: [u32; 3]) -> Result<Timing> {
         let device = &self.device;
-        let modules = translate(device, program, 1, false)?;
+        let modules = translate(device, program, 1, None, false)?;
         let descriptors = Descriptors::new(self, program, &modules)?;
         let mut timing = Timing::default();
         let pipeline = timing.prepare(|| pipeline::compute(device, &modules, *descriptors.layout))?;

@@ -58,6 +58,8 @@ pub(super) struct Place {
     /// On the `glsl` route each stage has a descriptor set of its own.
     pub set: u32,
     pub samples: u32,
+    /// The one sample that this draw shades, where each has a draw of its own.
+    pub sample_pass: Option<u32>,
     pub feeds_points: bool,
     pub lacks_reconvergence: bool,
     /// After a mesh shader, the first register of its outputs for primitives.
@@ -69,6 +71,7 @@ impl Module {
     fn directly(shader: &Shader, place: Place) -> Result<(hilsa::Output, Vec<Binding>), Refusal> {
         let output = shader.compile(|options| {
             options.spirv.sample_count = Parameter::Constant(place.samples);
+            options.spirv.sample_pass = place.sample_pass.map(Parameter::Constant);
             options.spirv.write_point_size = place.feeds_points;
             options.spirv.assume_reconvergence = place.lacks_reconvergence;
             options.spirv.first_primitive_input = place.first_primitive_input;

@@ -42,11 +42,18 @@ impl Targets {
 
 pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<Timing> {
     check_features(vulkan, program, draw)?;
+    if !program.shaders.iter().any(|shader| shader.needs_sample_passes()) {
+        return draw_pass(vulkan, program, draw, None);
+    }
+    (0..draw.frame.samples).try_fold(Timing::default(), |_, sample| draw_pass(vulkan, program, draw, Some(sample)))
+}
+
+fn draw_pass(vulkan: &Vulkan, program: &Program, draw: &Draw, sample: Option<u32>) -> Result<Timing> {
     let device = &vulkan.device;
     let has_geometry_shader = program.shaders.iter().any(|shader| shader.stage == Stage::Geometry);
     let may_be_points = matches!(draw.geometry, Geometry::Vertices { range, .. }
         if has_geometry_shader || matches!(range.topology, Topology::PointList | Topology::PatchList(_)));
-    let modules = super::translate(device, program, draw.frame.samples, may_be_points)?;
+    let modules = super::translate(device, program, draw.frame.samples, sample, may_be_points)?;
     let descriptors = Descriptors::new(vulkan, program, &modules)?;
     let targets = Targets::new(vulkan)?;
     let mut timing = Timing::default();
@@ -93,7 +100,10 @@ pub(super) fn draw(vulkan: &Vulkan, program: &Program, draw: &Draw) -> Result<Ti
         device.cmd_end_rendering(commands);
     };
     for _ in 0..program.runs {
-        draw.clears.iter().try_for_each(|&(slot, value)| vulkan.image(slot)?.clear(value))?;
+        draw.clears
+            .iter()
+            .filter(|_| sample.unwrap_or(0) == 0)
+            .try_for_each(|&(slot, value)| vulkan.image(slot)?.clear(value))?;
         timing.run(|| device.run(record))?;
     }
     Ok(timing)

@@ -44,7 +44,7 @@ fn a_texture_has_the_unit_of_its_register_and_a_spare_one_for_a_second_sampler()
     let source = "Texture2D t : register(t3); SamplerState a : register(s1), b : register(s2);
         ByteAddressBuffer raw : register(t0); RWStructuredBuffer<uint> items : register(u2);
         float4 main() : SV_Target { items.IncrementCounter(); items[0] = raw.Load(0); return t.Sample(b, 0) + t.Sample(a, 0) + t.Load(0); }";
-    let expected = ["items_u2_block=2", "items_u2_counter_block=26", "raw_t0_block=8", "t_t3_s1=3", "t_t3_s2=23"];
+    let expected = ["items_u2_block=2", "items_u2_counter_block=26", "raw_t0_block=8", "t_t3_s1=3", "t_t3_s2=0"];
     assert_eq!(uniforms(glsl(source, "ps_5_0", "main")), expected);
 }
 

@@ -1,9 +1,12 @@
 //! What SPIR-V and GLSL declare, so that stages which are compiled apart fit together and memory keeps its meaning.
 
 mod glsl;
+mod members;
+mod positions;
 mod spirv_input;
 mod spirv_module;
 mod spirv_output;
+mod vulkan_input;
 
 use hilsa::{NoIncludes, Options, Output};
 

@@ -49,10 +49,8 @@ fn a_read_only_buffer_that_others_write_is_read_again() {
         module.decorate(module.decorated(Decoration::NonWritable)[0].0, decoration);
         assert_eq!(loads(&module), 2);
         let again = translate(&module, Target::Spirv).unwrap();
-        assert_eq!(
-            Module::of(&again).decorated(Decoration::Volatile).len(),
-            usize::from(decoration == Decoration::Volatile)
-        );
+        let volatile_loads = Module::of(&again).all(Op::Load).filter(|load| load.get(3) == Some(&1)).count();
+        assert_eq!(volatile_loads, if decoration == Decoration::Volatile { 2 } else { 0 });
         let seen = &again.reflection.resources()[0];
         assert!(seen.class == ResourceClass::Uav && seen.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
     }
@@ -69,6 +67,9 @@ fn an_atomic_that_orders_memory_gets_barriers() {
     assert!(!listing(translate(&module, Target::Dxbc).unwrap()).contains("sync"));
     module.all_mut(Op::AtomicIAdd).for_each(|atomic| atomic[4] = atomic[5]);
     assert_eq!(listing(translate(&module, Target::Dxbc).unwrap()).matches("sync_uglobal").count(), 2);
+    let again = Module::of(&translate(&module, Target::Spirv).unwrap());
+    let semantics = again.all(Op::AtomicIAdd).next().unwrap()[4];
+    assert_eq!(semantics, constant(&again, order | MemorySemantics::IMAGE_MEMORY.bits()));
 }
 
 #[test]

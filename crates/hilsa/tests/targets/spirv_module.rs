@@ -44,6 +44,12 @@ impl Module {
         self.instructions.insert(first, (Op::Decorate, vec![id, decoration as u32]));
     }
 
+    /// The text in each instruction of this kind, which starts at an operand.
+    pub fn texts(&self, op: Op, first: usize) -> Vec<String> {
+        let text = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0).collect();
+        self.all(op).map(|it| String::from_utf8(text(&it[first..])).unwrap()).collect()
+    }
+
     pub fn has_builtin(&self, builtin: BuiltIn) -> bool {
         self.decorated(Decoration::BuiltIn).iter().any(|it| it.1 == builtin as u32)
     }

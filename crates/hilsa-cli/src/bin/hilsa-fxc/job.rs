@@ -166,6 +166,7 @@ impl Job<'_> {
         options.hlsl.defines = call.values("D").map(define).collect();
         options.hlsl.child_effect = call.has("Gch");
         options.set_flags(FLAGS.iter().filter(|flag| call.has(flag.0)).map(|flag| flag.1).collect());
+        options.dxbc.lists_lines = call.has("Fd");
         if let Some(name) = call.value("force_rootsig_ver") {
             let version = Version::of_profile(name)
                 .ok_or_else(|| Stop::CannotRun(format!("'{name}' is not a root signature version")))?;
@@ -191,18 +192,20 @@ impl Job<'_> {
             return self.warn(preprocessed.warnings);
         }
         self.includes.sources.push(Include::new(&options.name, &*source));
+        let mut lines = Vec::new();
         let code = match call.value("T").and_then(Version::of_profile) {
             _ if call.has("dumpbin") => source,
             Some(version) => root_signature::compile_macro(&source, &options, &mut self.includes, version)?,
             None => {
                 let output = hilsa::compile(&source, &options, &mut self.includes)?;
+                lines = output.lines;
                 self.warn(output.warnings).map(|()| output.code)?
             }
         };
         if let Some(path) = call.path("verifyrootsignature") {
             root_signature::verify(&code, &read(&path)?)?;
         }
-        let code = self.with_database(code, &options)?;
+        let code = self.with_database(code, &options, &lines)?;
         let code = self.edited(code)?;
         self.describe(&code)?;
         self.made.files.extend(call.path("Fo").map(|path| (path, code)));
@@ -210,7 +213,7 @@ impl Job<'_> {
     }
 
     /// Makes the program database, and gives the shader its name.
-    fn with_database(&mut self, code: Vec<u8>, options: &Options) -> Result<Vec<u8>, Stop> {
+    fn with_database(&mut self, code: Vec<u8>, options: &Options, lines: &[debug::Line]) -> Result<Vec<u8>, Stop> {
         let (call, sources) = (self.call, &self.includes.sources);
         let is_named = (call.has("Zi") || call.has("Zs")) && (call.has("Zsb") || call.has("Zss"));
         if call.has("dumpbin") && call.has("Fd") {
@@ -225,7 +228,7 @@ impl Job<'_> {
                 Some(given) => name = given.to_string_lossy().into_owned(),
                 None => path = self.made.named_database.insert(path.join(&name)).clone(),
             }
-            self.made.files.push((path, debug::database(identity, options, sources)));
+            self.made.files.push((path, debug::database(identity, options, sources, &code, lines)));
         }
         let is_shader_container = Format::of(&code) == Format::Container && options.target != Target::Effect;
         Ok(if is_shader_container { debug::with_name(&code, &name)? } else { code })
@@ -234,7 +237,9 @@ impl Job<'_> {
     /// Obeys the options that add, extract and remove chunks. Only a container has any to strip.
     fn edited(&mut self, code: Vec<u8>) -> Result<Vec<u8>, Stop> {
         let call = self.call;
-        let strips = STRIPS.iter().filter(|strip| call.has(strip.0) && code.starts_with(b"DXBC"));
+        // With `/Zs`, the debug information is only in the file that `/Fd` names.
+        let has = |option| call.has(option) || option == "Qstrip_debug" && call.has("Zs") && !call.has("Zi");
+        let strips = STRIPS.iter().filter(|strip| has(strip.0) && code.starts_with(b"DXBC"));
         if strips.clone().count() == 0
             && !["setprivate", "getprivate", "setrootsignature", "extractrootsignature"]
                 .iter()

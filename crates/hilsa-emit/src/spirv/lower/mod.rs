@@ -4,7 +4,8 @@ mod halves;
 mod helpers;
 mod slots;
 
-use super::usage::Usage;
+use super::blocks::Blocks;
+use super::usage::{ResourceUsage, Usage};
 use super::{Discard, SpirvOptions, VulkanVersion};
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, ContinueReach};
@@ -21,11 +22,25 @@ pub(super) fn discard_form(options: &SpirvOptions) -> Discard {
     }
 }
 
-/// Lowers a module, and gives the usage of the result.
-pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<Usage> {
+/// Lowers a module, and gives the usage of the result and how its buffers are declared.
+pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<(Usage, Blocks)> {
+    if let Some(sample) = options.sample_pass.as_ref().filter(|_| crate::sample_rate::runs_per_sample(module)) {
+        passes::shade_one_sample(module, sample)?;
+    }
     let mut usage = Usage::of(module);
-    let mut is_changed = usage.has(Op::SlotHandle);
-    if is_changed {
+    let (mut is_changed, mut blocks) = (usage.has(Op::SlotHandle), Blocks::default());
+    if usage.has(Op::Member) {
+        // A class instance may be in any constant buffer, and is found there by its row.
+        if options.keeps_members() && !usage.has(Op::SlotHandle) {
+            blocks = Blocks::plan(module, &usage, options);
+        }
+        let is_flat = |(number, it): (u32, &ResourceUsage)| it.root_type.is_some() && blocks.form(number).is_none();
+        if is_changed || (0..).zip(&usage.resources).any(is_flat) {
+            passes::lay_out_memory(module, |resource| blocks.form(resource.0).is_some())?;
+            is_changed = true;
+        }
+    }
+    if usage.has(Op::SlotHandle) {
         slots::resolve(module)?;
     }
     if usage.resources.iter().any(|usage| usage.access_sizes & 2 != 0) {
@@ -51,5 +66,5 @@ pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<Usage
     if usage.has(Op::Loop) || usage.has(Op::Block) || usage.has(Op::Switch) {
         passes::lower_long_exits(module, ContinueReach::SwitchesAndBlocks)?;
     }
-    Ok(usage)
+    Ok((usage, blocks))
 }

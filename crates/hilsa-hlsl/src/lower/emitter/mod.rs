@@ -15,10 +15,10 @@ use crate::context::Context;
 use crate::diagnostics::{Error, Messages, Result};
 use crate::dialect::Dialect;
 use crate::nesting::Nesting;
-use crate::source::Position;
 use crate::symbol::Symbols;
 use crate::{ShaderProfile, limits};
 use flow::FlowState;
+use hilsa_ir::source::{Position, Span};
 use hilsa_ir::{Builder, InstId, Module, Op, Operand, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,6 +38,12 @@ pub(super) struct Emitter<'a> {
     pub has_returned: bool,
     /// The expression being lowered.
     pub at: Position,
+    /// How many expressions of this statement enclose it.
+    pub depth: u32,
+    /// The call that the function being lowered is inlined at.
+    pub call: Span,
+    /// The target can print.
+    pub keeps_prints: bool,
     /// That expression is made of literals. FXC folds it exactly, and any other by the code that it would run.
     pub is_literal: bool,
     /// The words that this function's booleans were read as. See [`booleans`].
@@ -73,6 +79,9 @@ impl<'a> Emitter<'a> {
             flow: FlowState::default(),
             has_returned: false,
             at: Position::NOWHERE,
+            depth: 0,
+            call: Span::NONE,
+            keeps_prints: settings.keeps_prints,
             is_literal: false,
             bool_bits: FxHashMap::default(),
             boolean_uniforms: FxHashSet::default(),
@@ -81,6 +90,16 @@ impl<'a> Emitter<'a> {
             steps: 0,
         };
         (emitter, nesting)
+    }
+
+    /// Makes `at` the position of messages, and of the instructions that follow.
+    pub fn stand_at(&mut self, at: Position) {
+        self.at = at;
+        self.set_span(at);
+    }
+
+    pub fn set_span(&mut self, at: Position) {
+        self.builder.set_span(self.module.source.inline(at, self.call));
     }
 
     /// Reports an error at the expression being lowered.

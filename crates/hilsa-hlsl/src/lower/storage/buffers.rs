@@ -1,5 +1,6 @@
 //! Vectors in buffers and textures.
 
+use super::members::Members;
 use super::path::{AccessPath, Offset, Root};
 use crate::diagnostics::{Error, Result};
 use crate::lower::Value;
@@ -9,7 +10,38 @@ use crate::types::{Base, Numeric, Type};
 use hilsa_ir::{CompactSort, Flags, Inst, Op, Operand, Scalar};
 
 /// A vector of a constant, raw or structured buffer.
-pub(super) fn read_memory(code: &mut Emitter, path: AccessPath, base: Base, lanes: usize) -> Operand {
+pub(super) fn read_memory(
+    code: &mut Emitter,
+    members: &Members,
+    path: AccessPath,
+    base: Base,
+    lanes: usize,
+) -> Operand {
+    let ty = base.stored_scalar().vector(lanes);
+    let value = match (path.root, path.members) {
+        (Root::Constants { buffer, variable, .. }, Some(steps)) => {
+            let mark = if members.indices(steps).any(|index| index.varying.is_some()) { variable + 1 } else { 0 };
+            let args = [members.handle(code, buffer, steps), code.builder.u32(0)];
+            code.builder.emit(Inst::new(Op::ConstantLoad, ty).with_imm(mark), &args)
+        }
+        (Root::Buffer { buffer, .. }, Some(steps)) => {
+            let args = [members.handle(code, buffer, steps), Operand::NONE, code.offset_value(path.offset)];
+            code.builder.emit(Inst::new(Op::BufferLoad, ty).with_flags(code.builder.flags & Flags::STATUS), &args)
+        }
+        _ => read_at_offset(code, path, base, lanes),
+    };
+    if base == Base::Bool && matches!(path.root, Root::Buffer { .. }) {
+        return code.bool_with_bits(value);
+    }
+    let value = code.bool_from_word(value, base);
+    if base == Base::Bool && !code.dialect.bindings.has_constant_buffers {
+        code.boolean_uniforms.insert(value.inst());
+    }
+    value
+}
+
+/// A vector of memory that has no type in the IR.
+fn read_at_offset(code: &mut Emitter, path: AccessPath, base: Base, lanes: usize) -> Operand {
     // Sixteen bytes hold only two doubles.
     let most = if base == Base::Double { 2 } else { 4 };
     let mut parts = Value::new();
@@ -25,15 +57,7 @@ pub(super) fn read_memory(code: &mut Emitter, path: AccessPath, base: Base, lane
         );
         parts.push(code.builder.bitcast(part, base.stored_scalar()));
     }
-    let value = code.builder.compose(&parts);
-    if base == Base::Bool && matches!(path.root, Root::Buffer { .. }) {
-        return code.bool_with_bits(value);
-    }
-    let value = code.bool_from_word(value, base);
-    if base == Base::Bool && !code.dialect.bindings.has_constant_buffers {
-        code.boolean_uniforms.insert(value.inst());
-    }
-    value
+    code.builder.compose(&parts)
 }
 
 /// Words of type `scalar`, or of whichever type the buffer gives.
@@ -75,9 +99,10 @@ pub(super) fn write_memory(
     let (mut lane, mut source) = (0, 0);
     while mask >> lane != 0 {
         lane += (mask >> lane).trailing_zeros();
-        let run = (mask >> lane).trailing_ones().min(16 / base.bytes());
+        let is_words = code.builder.function().def(buffer).op != Op::Member;
+        let run = (mask >> lane).trailing_ones().min(if is_words { 16 / base.bytes() } else { 4 });
         let mut part = value.swizzle(source..source + run as usize);
-        if base == Base::Double {
+        if base == Base::Double && is_words {
             part = code.builder.bitcast(part, Scalar::U32);
         }
         let offset = code.offset_value(Offset { fixed: offset.fixed.wrapping_add(lane * base.bytes()), ..offset });

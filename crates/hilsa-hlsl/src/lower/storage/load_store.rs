@@ -82,7 +82,7 @@ impl Storage {
     }
 
     /// The path of one of the vectors that a numeric value is stored as, and its length.
-    fn stored_vector(
+    pub fn stored_vector(
         &mut self,
         code: &mut Emitter,
         path: AccessPath,
@@ -92,8 +92,8 @@ impl Storage {
         let mut part = path;
         if let Root::PrivateMemory = path.root {
             part.index = code.add_scaled(Offset::fixed(vector as u32), path.index, [numeric.rows.into(); 2]);
-        } else {
-            part.offset.fixed = path.offset.fixed.wrapping_add(vector as u32 * path.packing().vector_stride(numeric));
+        } else if numeric.is_matrix() {
+            part = self.advanced(code, path, Offset::fixed(vector as u32), path.packing().vector_stride(numeric));
         }
         (part, if path.holds_columns(numeric) { numeric.rows } else { numeric.columns }.into())
     }
@@ -105,7 +105,7 @@ impl Storage {
         let (part, lanes) = self.stored_vector(code, path, numeric, vector);
         match path.root {
             Root::PrivateMemory => self.private.read_column(code, part.column, part.index),
-            _ => buffers::read_memory(code, part, numeric.base, lanes),
+            _ => buffers::read_memory(code, &self.members, part, numeric.base, lanes),
         }
     }
 
@@ -176,8 +176,9 @@ impl Storage {
         let value = if path.is_precise { code.precise(value) } else { value };
         let (part, _) = self.stored_vector(code, path, numeric, vector);
         match path.root {
-            Root::Buffer { buffer, element } => {
-                buffers::write_memory(code, [buffer, element], part.offset, numeric.base, mask, value)
+            Root::Buffer { .. } => {
+                let buffer = self.buffer_operands(code, part);
+                buffers::write_memory(code, buffer, part.offset, numeric.base, mask, value)
             }
             _ => self.private.write_column(code, part.column, part.index, mask, value),
         }

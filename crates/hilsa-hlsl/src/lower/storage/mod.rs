@@ -5,6 +5,7 @@
 
 pub(super) mod buffers;
 mod load_store;
+pub(super) mod members;
 mod parts;
 pub(super) mod path;
 pub(super) mod private;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Storage {
+    pub members: members::Members,
     pub private: PrivateMemory,
     /// The leaves of the values that paths lead into.
     pub leaves: Vec<Operand>,

@@ -6,11 +6,31 @@ use crate::ast::{Components, Modifiers};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::lower::emitter::Emitter;
 use crate::types::{Numeric, Packing, Type};
+use hilsa_ir::Operand;
 
 impl Storage {
-    fn advanced(&mut self, code: &mut Emitter, path: AccessPath, index: Offset, stride: u32) -> Offset {
+    /// Goes to an element of an array, or to a stored vector of a matrix.
+    pub(super) fn advanced(&mut self, code: &mut Emitter, path: AccessPath, index: Offset, stride: u32) -> AccessPath {
+        if let Some(members) = path.members {
+            return AccessPath { members: Some(self.members.step(members, index)), ..path };
+        }
         let counts_rows = matches!(path.root, Root::Constants { .. });
-        code.add_scaled(path.offset, index, [stride, if counts_rows { stride / 16 } else { stride }])
+        let offset = code.add_scaled(path.offset, index, [stride, if counts_rows { stride / 16 } else { stride }]);
+        AccessPath { offset, ..path }
+    }
+
+    pub fn element_of_buffer(&mut self, code: &mut Emitter, buffer: Operand, element: Operand, ty: Type) -> AccessPath {
+        let members = Some(self.members.element(code, ty, element));
+        AccessPath { members, ..AccessPath::new(Root::Buffer { buffer, element: Operand::NONE }, ty) }
+    }
+
+    /// The buffer or member, and the element, that an access to a vector of a [`Root::Buffer`] names.
+    pub fn buffer_operands(&self, code: &mut Emitter, path: AccessPath) -> [Operand; 2] {
+        match (path.root, path.members) {
+            (Root::Buffer { buffer, .. }, Some(members)) => [self.members.handle(code, buffer, members), Operand::NONE],
+            (Root::Buffer { buffer, element }, None) => [buffer, element],
+            _ => [Operand::NONE; 2],
+        }
     }
 
     pub fn field_of(&mut self, code: &mut Emitter, mut path: AccessPath, index: u32) -> Result<AccessPath> {
@@ -21,8 +41,10 @@ impl Storage {
         let field = &code.program.types[id].fields[index as usize];
         path.offset.fixed = path.offset.fixed.wrapping_add(match path.root {
             Root::Value => field.start.leaves,
+            _ if path.members.is_some() => 0,
             _ => field.start.bytes[path.packing() as usize],
         });
+        path.members = path.members.map(|members| self.members.step(members, Offset::fixed(index)));
         let is_precise = path.is_precise || field.modifiers.contains(Modifiers::PRECISE);
         Ok(AccessPath { ty: field.ty, column: path.column + field.start.columns, is_precise, ..path })
     }
@@ -81,7 +103,7 @@ impl Storage {
                     {
                         part.end_row = (path.offset.fixed.saturating_add(stride * length) / 16).try_into().unwrap_or(0);
                     }
-                    part.offset = self.advanced(code, path, index, stride);
+                    part = self.advanced(code, part, index, stride);
                     if types.footprint(element).objects > 0 {
                         part.index = code.add_scaled(index, path.index, [length; 2]);
                     }
@@ -109,12 +131,13 @@ impl Storage {
     ) -> Result<AccessPath> {
         let row = |row: u32| Components::new((0..matrix.columns).map(|column| 4 * row as u8 + column));
         if !matrix.is_packed_by_columns() {
-            let offset = self.advanced(code, path, index, path.packing().vector_stride(matrix));
-            Ok(AccessPath { ty: matrix.row().into(), offset, ..path })
+            let row = self.advanced(code, path, index, path.packing().vector_stride(matrix));
+            Ok(AccessPath { ty: matrix.row().into(), ..row })
         } else if index.varying.is_none() {
             Ok(path.swizzled(row(index.fixed)))
         } else if let Root::Buffer { .. } = path.root {
-            Ok(AccessPath { offset: self.advanced(code, path, index, matrix.base.bytes()), ..path }.swizzled(row(0)))
+            Ok(AccessPath { offset: code.add_scaled(path.offset, index, [matrix.base.bytes(); 2]), ..path }
+                .swizzled(row(0)))
         } else {
             self.copy_of(code, path).and_then(|path| self.element_of(code, path, index))
         }
@@ -135,11 +158,23 @@ impl Storage {
                 None => self.out_of_bounds(code, Numeric::scalar(numeric.base).into(), index.fixed),
             };
         }
-        let bytes = |component: u8| path.byte_of(numeric, component);
-        let mut steps = components.as_slice().windows(2).map(|pair| bytes(pair[1]).wrapping_sub(bytes(pair[0])));
-        let first = steps.next().unwrap_or(0);
-        if matches!(path.root, Root::Buffer { .. }) && steps.all(|step| step == first) {
-            return Ok(AccessPath { offset: self.advanced(code, path, index, first), ..only(components.indices[0]) });
+        // A buffer is addressed by the index itself if the components are evenly spaced. Otherwise selects choose one.
+        let place = |component: u8| path.locate(numeric, component);
+        let distance = |from: usize, to: usize| (to as u32).wrapping_sub(from as u32);
+        let pairs = components.as_slice().windows(2).map(|pair| (place(pair[0]), place(pair[1])));
+        let mut steps = pairs.map(|(from, to)| (distance(from.0, to.0), distance(from.1, to.1)));
+        let (vectors, lanes) = steps.next().unwrap_or((0, 0));
+        if matches!(path.root, Root::Buffer { .. }) && steps.all(|step| step == (vectors, lanes)) {
+            let ((vector, lane), size) = (place(components.indices[0]), numeric.base.bytes());
+            let mut moved = |first: u32, step: u32| match step {
+                0 => Offset::fixed(first),
+                _ => code.add_scaled(Offset::fixed(first), index, [step; 2]),
+            };
+            let (vector, bytes) = (moved(vector as u32, vectors), moved(lane as u32 * size, lanes.wrapping_mul(size)));
+            let stride = path.packing().vector_stride(numeric);
+            let part = if numeric.is_matrix() { self.advanced(code, path, vector, stride) } else { path };
+            let (ty, offset) = (Numeric::scalar(numeric.base).into(), code.add_scaled(part.offset, bytes, [1; 2]));
+            return Ok(AccessPath { ty, offset, components: None, ..part });
         }
         Ok(AccessPath { components: Some(components), lane: index.varying, ..path })
     }

@@ -1,7 +1,7 @@
 //! Paths to what can be loaded or stored.
 
+use super::members::MemberPath;
 use crate::ast::Components;
-
 use crate::types::{Numeric, Packing, Type};
 use hilsa_ir::Operand;
 
@@ -61,7 +61,10 @@ pub(in crate::lower) struct AccessPath {
     /// Its first column. See [`super::private`].
     pub column: u32,
     pub index: Offset,
+    /// With `members`, this counts only the bytes from the start of a vector to a lane.
     pub offset: Offset,
+    /// The way there, in a constant or structured buffer whose type is known.
+    pub members: Option<MemberPath>,
     pub components: Option<Components>,
     /// Which one of `components` is meant, if that is chosen at run time.
     pub lane: Operand,
@@ -76,7 +79,19 @@ impl AccessPath {
     pub fn new(root: Root, ty: Type) -> Self {
         let is_fixed = matches!(root, Root::Value | Root::Constants { .. } | Root::Vertices { .. });
         let (index, offset, lane) = Default::default();
-        Self { root, ty, column: 0, index, offset, components: None, lane, end_row: 0, is_precise: false, is_fixed }
+        Self {
+            root,
+            ty,
+            column: 0,
+            index,
+            offset,
+            members: None,
+            components: None,
+            lane,
+            end_row: 0,
+            is_precise: false,
+            is_fixed,
+        }
     }
 
     pub fn packing(&self) -> Packing {
@@ -92,11 +107,6 @@ impl AccessPath {
     pub fn locate(&self, numeric: Numeric, component: u8) -> (usize, usize) {
         let (row, column) = (usize::from(component / 4), usize::from(component % 4));
         if self.holds_columns(numeric) { (column, row) } else { (row, column) }
-    }
-
-    pub fn byte_of(&self, numeric: Numeric, component: u8) -> u32 {
-        let (vector, lane) = self.locate(numeric, component);
-        vector as u32 * self.packing().vector_stride(numeric) + lane as u32 * numeric.base.bytes()
     }
 
     pub fn swizzled(self, components: Components) -> AccessPath {

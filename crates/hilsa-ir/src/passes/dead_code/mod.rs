@@ -69,6 +69,7 @@ impl Sweeper<'_> {
     fn keep(&mut self, id: InstId, inst: &Inst) {
         let old = self.rewriter.old;
         let lanes = self.liveness.lanes(id);
+        self.rewriter.stand_at(id);
         match inst.op {
             Op::Loop => {
                 self.drop_invariant_params(id);

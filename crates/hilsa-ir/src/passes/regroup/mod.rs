@@ -28,6 +28,7 @@ fn rewrite(function: &Function, plan: &Plan, level: Level) -> Result<Function> {
     rewriter.builder.level = level;
     let mut vectors = vec![Operand::NONE; plan.groups.len()];
     for (id, inst) in function.iter() {
+        rewriter.stand_at(id);
         let value = match plan.fate(id) {
             Some(Fate::Regrouped(homes)) => {
                 let mut lanes = Values::new();

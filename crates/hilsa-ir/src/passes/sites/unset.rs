@@ -158,7 +158,7 @@ fn find_unset_paths(function: &Function, findings: &mut Vec<Finding>) {
     // Before each instruction: how many there are that make FXC keep a branch, and how many that make it flatten one.
     let mut counts = vec![(0, 0)];
     for inst in function.insts() {
-        let is_access = inst.op != Op::ConstantLoad
+        let is_access = !matches!(inst.op, Op::ConstantLoad | Op::Member)
             && function.args(inst).first().is_some_and(|&arg| function.def(arg).ty.scalar() == Scalar::Handle);
         let (keeps, flattens) = counts[counts.len() - 1];
         let is_derivative = inst.op.effect() == Effect::Derivative;

@@ -73,7 +73,7 @@ impl Promoter<'_> {
                 self.rewriter.copy(id);
             }
             Op::Loop => {
-                let initial = self.carried(inst, self.plan.params(id));
+                let initial = self.carried(id, self.plan.params(id));
                 let (region, params) = self.rewriter.builder.begin_loop_with(inst.hint(), &initial);
                 self.rewriter.enter(id, region);
                 self.undo_marks.push(self.undo.len());
@@ -86,11 +86,11 @@ impl Promoter<'_> {
                 self.receive(old.results(inst.link()), self.plan.results(inst.link()), &results);
             }
             Op::Exit => {
-                let values = self.carried(inst, self.plan.results(inst.link()));
+                let values = self.carried(id, self.plan.results(inst.link()));
                 self.rewriter.builder.exit_with(self.rewriter.region(inst.link()), &values);
             }
             Op::Continue => {
-                let values = self.carried(inst, self.plan.params(inst.link()));
+                let values = self.carried(id, self.plan.params(inst.link()));
                 self.rewriter.builder.continue_with(self.rewriter.region(inst.link()), &values);
             }
             _ => self.rewriter.copy(id),
@@ -98,7 +98,7 @@ impl Promoter<'_> {
     }
 
     /// An instruction's own operands, and then the locals that go with them.
-    fn carried(&mut self, inst: &Inst, groups: &[Group]) -> Values {
+    fn carried(&mut self, id: InstId, groups: &[Group]) -> Values {
         let mut values = self.rewriter.args(id);
         values.extend(groups.iter().map(|&group| self.read(group, self.keeps_unset)));
         values
