@@ -9,7 +9,7 @@ mod stage;
 mod values;
 mod watcher;
 
-use crate::operations::{Operands, Step, Surroundings, arithmetic};
+use crate::operations::{BatchContext, Operands, Step, arithmetic};
 use crate::watchdog::{STEPS_BETWEEN_CHECKS, Watchdog};
 use crate::{Bindings, Stop};
 use flow::Plan;
@@ -176,7 +176,7 @@ impl<W: Watcher> Machine<'_, W> {
         }
         let answer = self.private.operation(step, lane).or_else(|| self.output_operation(step, lane)).or_else(|| {
             let (interface, is_dropped) = (&self.shader.module.interface, &|lane: usize| self.outputs.is_dropped[lane]);
-            Surroundings { interface, inputs: self.inputs, storage: self.watcher.storage(), is_dropped }
+            BatchContext { interface, inputs: self.inputs, storage: self.watcher.storage(), is_dropped }
                 .evaluate(step, lane)
         });
         Ok(self.watcher.answered(site, step, lane, answer.ok_or_else(unknown)?))

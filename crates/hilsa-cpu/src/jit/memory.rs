@@ -82,13 +82,13 @@ impl<'a> Memory<'a> {
 
 /// What one thread sees: the bindings, and the memory of the group that it runs.
 #[derive(Clone, Copy)]
-pub(super) struct Reach<'a, 'b> {
+pub(super) struct ThreadMemory<'a, 'b> {
     pub memory: &'a Memory<'a>,
     /// By the number of the resource, each with its size.
     pub shared: &'b [(Vec<AtomicU32>, usize)],
 }
 
-impl<'a: 'b, 'b> Reach<'a, 'b> {
+impl<'a: 'b, 'b> ThreadMemory<'a, 'b> {
     pub fn view(&self, register: Register) -> Option<View<'b>> {
         if register.class != ResourceClass::GroupShared {
             return self.bound(register);
@@ -107,7 +107,7 @@ impl<'a: 'b, 'b> Reach<'a, 'b> {
     }
 }
 
-impl Storage for Reach<'_, '_> {
+impl Storage for ThreadMemory<'_, '_> {
     fn describe(&self, register: Register) -> Option<(Format, Extent)> {
         self.view(register).map(|view| (view.format, view.extent))
     }

@@ -1,7 +1,7 @@
 //! A kernel tied to the bindings of one draw or dispatch, on one thread.
 
 use super::frame::{Base, Fixed, Site};
-use super::memory::{Memory, Reach};
+use super::memory::{Memory, ThreadMemory};
 use super::runtime::{Context, Handler};
 use super::{Entry, Kernel};
 use crate::batch::{LANES, Row};
@@ -30,10 +30,10 @@ impl<'a> Runner<'a> {
         let words = |size: usize| Ok((allocation::collect((0..size.div_ceil(4)).map(|_| AtomicU32::new(0)))?, size));
         let shared = program.interface().resources.iter().map(|it| words(it.shared_size as usize));
         let shared = shared.collect::<Result<Vec<_>, Stop>>()?;
-        let reach = Reach { memory, shared: &shared };
+        let thread_memory = ThreadMemory { memory, shared: &shared };
         let address = |base: &Base| match *base {
             Base::Table(array) => kernel.tables[array as usize].as_ptr().cast_mut().cast(),
-            Base::Buffer(register) => match reach.view(register) {
+            Base::Buffer(register) => match thread_memory.view(register) {
                 Some(view) if view.bytes.size() >= 4 => view.bytes.address(),
                 _ => (&raw const NOTHING).cast_mut().cast(),
             },
@@ -43,27 +43,27 @@ impl<'a> Runner<'a> {
         let has_wide_atomics = kernel.plan.sites.iter().any(|it| it.inst.op == Op::Atomic && it.inst.ty != Type::U32);
         let handler = |site: &Site| match site.inst.op {
             Op::Atomic if has_wide_atomics => Handler::LaneByLane,
-            _ => Handler::choose(site, program.interface(), reach),
+            _ => Handler::choose(site, program.interface(), thread_memory),
         };
         let handlers = kernel.plan.sites.iter().map(handler).collect();
         Ok(Runner { kernel, program, memory, shared, bases, handlers, watchdog: program.watchdog() })
     }
 
-    pub(super) fn reach(&self) -> Reach<'a, '_> {
-        Reach { memory: self.memory, shared: &self.shared }
+    pub(super) fn thread_memory(&self) -> ThreadMemory<'a, '_> {
+        ThreadMemory { memory: self.memory, shared: &self.shared }
     }
 
     /// Rows for one batch.
     pub fn frame(&self) -> Result<Vec<Row>, Stop> {
-        let (plan, reach) = (&self.kernel.plan, self.reach());
+        let (plan, thread_memory) = (&self.kernel.plan, self.thread_memory());
         let mut rows = allocation::filled(Row::default(), self.kernel.rows)?;
         for (&word, &index) in &plan.fixed {
             let mut bytes = [0; 4];
             match word {
                 Fixed::Size(register) => {
-                    bytes = reach.view(register).map_or(0, |it| it.bytes.size() as u32).to_le_bytes()
+                    bytes = thread_memory.view(register).map_or(0, |it| it.bytes.size() as u32).to_le_bytes()
                 }
-                Fixed::Constant(register, start) => drop(reach.read(register, start, &mut bytes)),
+                Fixed::Constant(register, start) => drop(thread_memory.read(register, start, &mut bytes)),
             }
             rows[plan.fixed_words + index as usize / LANES].0[index as usize % LANES] = u32::from_le_bytes(bytes);
         }

@@ -4,10 +4,10 @@ use super::Runner;
 use super::filtering::Filtering;
 use super::frame::Site;
 use super::lower::word_places;
-use super::memory::Reach;
+use super::memory::ThreadMemory;
 use super::texels::Texels;
 use crate::batch::{LANES, Layout, Row};
-use crate::operations::{Answer, Handle, Operands, Step, Storage, Surroundings, arithmetic, combine};
+use crate::operations::{Answer, BatchContext, Handle, Operands, Step, Storage, arithmetic, combine};
 use crate::watchdog::TURNS_BETWEEN_CHECKS;
 use crate::{Inputs, Outputs, Register, Value};
 use corosensei::Yielder;
@@ -39,21 +39,21 @@ pub(super) enum Handler<'a> {
 }
 
 impl<'a> Handler<'a> {
-    pub fn choose(site: &Site, interface: &Interface, reach: Reach<'a, '_>) -> Handler<'a> {
-        Self::special(site, interface, reach).unwrap_or(Handler::LaneByLane)
+    pub fn choose(site: &Site, interface: &Interface, thread_memory: ThreadMemory<'a, '_>) -> Handler<'a> {
+        Self::special(site, interface, thread_memory).unwrap_or(Handler::LaneByLane)
     }
 
-    fn special(site: &Site, interface: &Interface, reach: Reach<'a, '_>) -> Option<Handler<'a>> {
+    fn special(site: &Site, interface: &Interface, thread_memory: ThreadMemory<'a, '_>) -> Option<Handler<'a>> {
         let handle = |index: usize| Handle::decode(interface, site.handles[index]?);
         Some(match site.inst.op {
             Op::Barrier => Handler::Barrier,
             Op::Sample | Op::SampleLevel => {
                 let (texture, sampler) =
-                    (reach.bound_texture(handle(0)?.register)?, reach.sampler(handle(1)?.register));
+                    (thread_memory.bound_texture(handle(0)?.register)?, thread_memory.sampler(handle(1)?.register));
                 Handler::Filtering(Box::new(Filtering::new(site, handle(0)?.declared.dimension()?, texture, sampler)?))
             }
             Op::TexelLoad | Op::TexelStore => {
-                let (dimension, view) = (handle(0)?.declared.dimension()?, reach.bound(handle(0)?.register)?);
+                let (dimension, view) = (handle(0)?.declared.dimension()?, thread_memory.bound(handle(0)?.register)?);
                 Handler::Texels(Box::new(Texels::new(site, dimension, view)?))
             }
             Op::Atomic if site.types[3] == Type::U32 => match handle(0)?.declared.kind {
@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
 
     fn atomic(&self, call: &Call, register: Register, stride: Option<u32>, result: &mut Row) {
         *result = Row::default();
-        let Some(view) = self.runner.reach().view(register) else { return };
+        let Some(view) = self.runner.thread_memory().view(register) else { return };
         let (op, [elements, offsets, values, comparands]) =
             (Atomic::from_imm(call.site.inst.imm), [1, 2, 3, 4].map(|index| &call.row(index).0));
         let start = |lane: usize| match (stride, offsets[lane] as usize) {
@@ -203,7 +203,7 @@ impl<'a> Context<'a> {
             Step { inst: &site.inst, args: &args[..site.types.len().min(8)], values: call, active: &active[..count] };
         let (interface, is_dropped) = (runner.program.interface(), &|lane: usize| call.dropped.0[lane % LANES] != 0);
         let mut surroundings =
-            Surroundings { interface, inputs: self.inputs, storage: &mut runner.reach(), is_dropped };
+            BatchContext { interface, inputs: self.inputs, storage: &mut runner.thread_memory(), is_dropped };
         results[..word_places(site.inst.ty).count()].fill(Row::default());
         // These give every lane the same.
         let is_wave_wide = matches!(site.inst.op, Op::WaveAny | Op::WaveAll | Op::WaveAllEqual | Op::WaveBallot)

@@ -1,11 +1,11 @@
 //! Handles, buffers and atomics.
 
-use super::{Answer, Handle, Step, Surroundings, from_words};
+use super::{Answer, BatchContext, Handle, Step, from_words};
 use crate::Value;
 use hilsa_ir::eval::evaluate_lane;
 use hilsa_ir::{Atomic, Constant, Op, ResourceClass, ResourceKind, Scalar, Type};
 
-impl Surroundings<'_> {
+impl BatchContext<'_> {
     pub(super) fn buffer_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
         let instance = || self.storage.class_instance(step.word(0, lane));
         Some(Answer::Exact(match step.inst.op {

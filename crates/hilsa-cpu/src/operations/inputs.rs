@@ -1,10 +1,10 @@
 //! A stage's inputs.
 
-use super::{Answer, Step, Surroundings, from_words};
+use super::{Answer, BatchContext, Step, from_words};
 use crate::{Location, WAVE_LANES};
 use hilsa_ir::{Builtin, Op};
 
-impl Surroundings<'_> {
+impl BatchContext<'_> {
     pub(super) fn input_operation(&self, step: Step, lane: usize) -> Option<Answer> {
         let (inputs, element, properties) = (self.inputs, step.inst.imm as usize, &self.interface.properties);
         let vertices = properties.input_control_points.max(properties.input_primitive.vertices());

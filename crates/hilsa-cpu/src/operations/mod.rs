@@ -142,14 +142,14 @@ impl Answer {
 }
 
 /// What the lanes of a batch can reach.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct BatchContext<'a> {
     pub interface: &'a Interface,
     pub inputs: &'a dyn Inputs,
     pub storage: &'a mut dyn Storage,
     pub is_dropped: &'a dyn Fn(usize) -> bool,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> BatchContext<'a> {
     /// `None` for an operation that is not one of these.
     pub fn evaluate(&mut self, step: Step, lane: usize) -> Option<Answer> {
         None.or_else(|| self.input_operation(step, lane))

@@ -1,6 +1,6 @@
 //! Texels, sampling, and questions about resources.
 
-use super::{Answer, Extent, Handle, Step, Surroundings, from_floats, from_words};
+use super::{Answer, BatchContext, Extent, Handle, Step, from_floats, from_words};
 use crate::sampling::{Lookup, TextureView};
 use crate::{Format, Place, Value, sample_position};
 use hilsa_ir::eval::evaluate;
@@ -46,7 +46,7 @@ fn to_channels(value: Constant, is_signed: bool) -> [u32; 4] {
     bits.map(|bits| bits as u32)
 }
 
-impl Surroundings<'_> {
+impl BatchContext<'_> {
     pub(super) fn texture_operation(&mut self, step: Step, lane: usize) -> Option<Answer> {
         let value = match step.inst.op {
             Op::TexelLoad => self.load_texel(step, lane),

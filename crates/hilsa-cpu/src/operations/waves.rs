@@ -1,11 +1,11 @@
 //! Operations that look at other lanes: derivatives, quads and waves.
 
 use super::arithmetic::evaluate;
-use super::{Answer, Step, Surroundings, from_words};
+use super::{Answer, BatchContext, Step, from_words};
 use crate::{Value, WAVE_LANES};
 use hilsa_ir::{Denormals, Effect, Op, Reduction, Type};
 
-impl Surroundings<'_> {
+impl BatchContext<'_> {
     pub(super) fn lane_operation(&self, step: Step, lane: usize) -> Option<Answer> {
         let (quad, denormals) = (lane & !3, self.interface.properties.denormals);
         let difference = |from: usize, to: usize| {

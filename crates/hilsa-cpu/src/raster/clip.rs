@@ -133,7 +133,8 @@ impl<'a> Clipper<'a> {
     pub fn rows(&self, primitive: usize) -> Option<(u32, Range<u32>)> {
         let (mut layer, mut top, mut bottom) = (0, i32::MAX, 0);
         self.for_each_piece(primitive, |whole, corners| {
-            let [left, piece_top, right, piece_bottom] = super::shape::bounds(whole, corners, self.raster.samples());
+            let [left, piece_top, right, piece_bottom] =
+                super::primitive_setup::bounds(whole, corners, self.raster.samples());
             if left < right && piece_top < piece_bottom {
                 (layer, top, bottom) = (whole.layer, top.min(piece_top), bottom.max(piece_bottom));
             }
@@ -168,7 +169,9 @@ impl<'a> Clipper<'a> {
         let planes = if state.depth_clip { PLANES } else { PLANES - 2 };
         let is_inside = |point| projection.distances(point)[..planes].iter().all(|&distance| distance >= 0.0);
         let mut visit = |corners: &[Corner]| {
-            if super::shape::face(corners, state).is_some_and(|face| corners.len() < 3 || state.cull != Some(face)) {
+            if super::primitive_setup::face(corners, state)
+                .is_some_and(|face| corners.len() < 3 || state.cull != Some(face))
+            {
                 piece(&whole, corners);
             }
         };

@@ -1,12 +1,12 @@
 //! Which samples of a block a shape covers.
 
 use super::band::{LANE_X, LANE_Y};
-use super::shape::Shape;
+use super::primitive_setup::PrimitiveSetup;
 use fearless_simd::{i32x16, prelude::*, u32x16};
 
 /// A shape's edges, made ready for stepping from block to block. An edge that it lacks is zero, and so excludes nothing.
 pub(super) struct Outline<'a, S: Simd> {
-    shape: &'a Shape,
+    shape: &'a PrimitiveSetup,
     /// For each edge, what it gains from a block's corner to each lane's.
     in_lanes: [i32x16<S>; 4],
     /// The most that each edge gains within a block.
@@ -18,7 +18,7 @@ pub(super) type EdgeValues = [i64; 4];
 
 impl<'a, S: Simd> Outline<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, shape: &'a Shape) -> Self {
+    pub fn new(simd: S, shape: &'a PrimitiveSetup) -> Self {
         let (x, y) = (i32x16::load_array(simd, LANE_X), i32x16::load_array(simd, LANE_Y));
         let mut outline = Outline { shape, in_lanes: [x; 4], gains: [0; 4] };
         for (index, edge) in shape.edges.iter().enumerate() {

@@ -4,7 +4,7 @@ use super::band::{DEPTH, STENCIL};
 use super::blend::ColourTarget;
 use super::depth_stencil::{DepthTest, test_stencil};
 use super::interpolation::{Block, Varyings, mix, places, values};
-use super::shape::Shape;
+use super::primitive_setup::PrimitiveSetup;
 use super::{Rasteriser, Targets};
 use crate::Program;
 use crate::batch::{Layout, Row};
@@ -108,7 +108,7 @@ impl<'a> PixelStage<'a> {
     }
 
     /// Fills the rows that are the same all over a shape, and notes the corners of the others in `corners`.
-    pub fn start_shape(&self, shape: &Shape, rows: &mut [Row], corners: &mut Vec<[f32; 3]>) {
+    pub fn start_shape(&self, shape: &PrimitiveSetup, rows: &mut [Row], corners: &mut Vec<[f32; 3]>) {
         rows[Layout::builtin(Builtin::PrimitiveId)] = Row::splat(self.primitives.id(shape.whole.number));
         self.varyings.start_shape(shape, rows, corners);
     }

@@ -2,7 +2,7 @@
 
 use super::band::{LANE_X, LANE_Y};
 use super::clip::SUBPIXELS;
-use super::shape::{Plane, Shape};
+use super::primitive_setup::{Plane, PrimitiveSetup};
 use crate::batch::{LANES, Layout, Row};
 use crate::pipeline::vertices::{Primitives, Source};
 use crate::{Face, Inputs, Location, Program, Value};
@@ -13,7 +13,7 @@ use hilsa_ir::{Builtin, Element, Interpolation, InterpolationPoint, Scalar, Syst
 /// Sixteen pixels of one shape.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
-    pub shape: &'a Shape,
+    pub shape: &'a PrimitiveSetup,
     pub x: i32,
     pub y: i32,
 }
@@ -59,7 +59,7 @@ pub(super) fn mix<S: Simd>(values: [f32; 3], weights: [f32x16<S>; 2]) -> f32x16<
 
 /// One word of each of a shape's vertices.
 #[inline]
-pub(super) fn values(primitives: &Primitives, shape: &Shape, word: usize) -> [f32; 3] {
+pub(super) fn values(primitives: &Primitives, shape: &PrimitiveSetup, word: usize) -> [f32; 3] {
     shape.whole.vertices.map(|vertex| f32::from_bits(primitives.vertices.get(vertex)[word]))
 }
 
@@ -126,7 +126,7 @@ impl<'a> Varyings<'a> {
         self.groups.is_empty() && self.generated.is_empty()
     }
 
-    fn flat_value(&self, shape: &Shape, index: usize) -> [u32; 4] {
+    fn flat_value(&self, shape: &PrimitiveSetup, index: usize) -> [u32; 4] {
         let (vertex, source) = (self.primitives.vertices.get(shape.whole.vertices[0]), self.sources[index]);
         let word = match self.elements[index].system_value {
             SystemValue::IsFrontFace => u32::from(shape.face == Face::Front).wrapping_neg(),
@@ -141,7 +141,7 @@ impl<'a> Varyings<'a> {
     }
 
     /// Fills the flat rows, and notes the corners of the others in `corners`.
-    pub fn start_shape(&self, shape: &Shape, rows: &mut [Row], corners: &mut Vec<[f32; 3]>) {
+    pub fn start_shape(&self, shape: &PrimitiveSetup, rows: &mut [Row], corners: &mut Vec<[f32; 3]>) {
         for &index in &self.flat {
             let lanes = usize::from(self.elements[index].lanes);
             for (row, word) in rows[Layout::input(index)..][..lanes].iter_mut().zip(self.flat_value(shape, index)) {

@@ -9,8 +9,8 @@ mod depth_stencil;
 mod fragments;
 mod interpolation;
 mod painter;
+mod primitive_setup;
 mod quads;
-mod shape;
 
 use crate::pipeline::vertices::Primitives;
 use crate::program::Session;

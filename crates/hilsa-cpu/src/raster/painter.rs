@@ -5,8 +5,8 @@ use super::clip::Clipper;
 use super::coverage::Outline;
 use super::fragments::{Order, PixelStage};
 use super::interpolation::{Block, Pixels};
+use super::primitive_setup::PrimitiveSetup;
 use super::quads::Queue;
-use super::shape::Shape;
 use crate::Stop;
 use crate::batch::{Layout, OnlyRows, Row};
 use crate::program::{Session, Worker};
@@ -44,7 +44,7 @@ impl<'a, 'b> Painter<'a, 'b> {
         for primitives in primitives.chunks(256) {
             for &primitive in primitives {
                 clipper.for_each_piece(primitive as usize, |whole, corners| {
-                    let shape = Shape::new(whole, corners, raster.state, raster.samples());
+                    let shape = PrimitiveSetup::new(whole, corners, raster.state, raster.samples());
                     if result.is_ok() {
                         result = dispatch!(level, simd => self.paint_shape(simd, &shape, &mut band));
                     }
@@ -58,7 +58,7 @@ impl<'a, 'b> Painter<'a, 'b> {
     }
 
     #[inline(always)]
-    fn paint_shape<S: Simd>(&mut self, simd: S, shape: &Shape, band: &mut Band) -> Result<(), Stop> {
+    fn paint_shape<S: Simd>(&mut self, simd: S, shape: &PrimitiveSetup, band: &mut Band) -> Result<(), Stop> {
         self.knows_shape = false;
         let [left, top, right, bottom] = shape.bounds;
         let is_queued = self.stage.can_queue && (right - left).min(bottom - top) <= SMALL_SHAPE;

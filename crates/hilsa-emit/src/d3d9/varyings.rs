@@ -11,7 +11,7 @@ use crate::Result;
 use crate::vec4::{self, Operand, Traits, lanes_of, split};
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct VaryingRegister {
     pub register: Register,
     pub usage: (Usage, u8),
     /// The component of each of the element's lanes.
@@ -20,8 +20,8 @@ pub(super) struct Place {
 
 /// By element. `None` for those that the code does not use.
 pub(super) struct Varyings {
-    pub inputs: Vec<Option<Place>>,
-    pub outputs: Vec<Option<Place>>,
+    pub inputs: Vec<Option<VaryingRegister>>,
+    pub outputs: Vec<Option<VaryingRegister>>,
 }
 
 fn usage(element: &Element) -> Option<(Usage, u8)> {
@@ -35,12 +35,12 @@ fn usage(element: &Element) -> Option<(Usage, u8)> {
     })
 }
 
-fn place(file: File, number: u32, usage: (Usage, u8)) -> Place {
-    Place { register: Register::new(file, number as u16), usage, components: [0, 1, 2, 3] }
+fn place(file: File, number: u32, usage: (Usage, u8)) -> VaryingRegister {
+    VaryingRegister { register: Register::new(file, number as u16), usage, components: [0, 1, 2, 3] }
 }
 
 /// `next` is the first register that is still free, where the shader declares its own.
-fn place_input(element: &Element, next: u32, profile: &Profile) -> Option<Place> {
+fn place_input(element: &Element, next: u32, profile: &Profile) -> Option<VaryingRegister> {
     let misc = |number| profile.is_model_3().then(|| place(File::Misc, number, (Usage::Position, 0)));
     match element.system_value {
         SystemValue::Position if profile.is_pixel() => return misc(0),
@@ -57,7 +57,7 @@ fn place_input(element: &Element, next: u32, profile: &Profile) -> Option<Place>
     }
 }
 
-fn place_output(element: &Element, next: u32, profile: &Profile) -> Option<Place> {
+fn place_output(element: &Element, next: u32, profile: &Profile) -> Option<VaryingRegister> {
     let usage = usage(element)?;
     let (file, number) = match (usage, profile.is_pixel()) {
         ((Usage::Color, index @ ..4), true) => (File::Target, index),
@@ -76,7 +76,7 @@ fn place_output(element: &Element, next: u32, profile: &Profile) -> Option<Place
 
 /// Level 9 passes everything as texture coordinates, numbered like the registers of its signature without the
 /// position's.
-fn place_level9(element: &Element, signature: &[Element], file: File) -> Option<Place> {
+fn place_level9(element: &Element, signature: &[Element], file: File) -> Option<VaryingRegister> {
     let register = element.register.filter(|_| element.system_value == SystemValue::None)?;
     let is_before = |other: &&Element| {
         other.system_value == SystemValue::Position && other.register.is_some_and(|it| it < register)
@@ -86,7 +86,7 @@ fn place_level9(element: &Element, signature: &[Element], file: File) -> Option<
     let is_reversed = file != File::Input && (first, element.lanes) == (2, 2);
     let components = if is_reversed { [3, 2, 2, 2] } else { [0, 1, 2, 3].map(|lane| (first + lane).min(3)) };
     (number < if file == File::Input { 16 } else { 8 })
-        .then_some(Place { components, ..place(file, number, (Usage::TexCoord, number as u8)) })
+        .then_some(VaryingRegister { components, ..place(file, number, (Usage::TexCoord, number as u8)) })
 }
 
 impl Varyings {
@@ -145,7 +145,8 @@ impl Selection<'_> {
 
     pub(super) fn varying(&mut self, id: InstId, inst: &ir::Inst) {
         let places = if inst.op == Op::LoadInput { &self.varyings.inputs } else { &self.varyings.outputs };
-        let Some(Place { register: Register { file, number: index, .. }, components, .. }) = places[inst.imm as usize]
+        let Some(VaryingRegister { register: Register { file, number: index, .. }, components, .. }) =
+            places[inst.imm as usize]
         else {
             return;
         };

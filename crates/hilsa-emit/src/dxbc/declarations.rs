@@ -2,7 +2,6 @@
 
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{self, Components, File, Instruction, Opcode, Operand, ReturnType, SystemName, control};
-use hilsa_ir::CompactSort;
 use hilsa_ir::*;
 use std::collections::BTreeMap;
 
@@ -58,7 +57,7 @@ impl Declarations<'_> {
         }
         let mut rows: Vec<&Operand> =
             code.flat_map(|inst| &inst.operands).filter(|it| it.file == File::ConstantBuffer).collect();
-        rows.order_by(|row| row.values[0]);
+        rows.sort_by_key(|row| row.values[0]);
         CLASS_ORDER.into_iter().for_each(|class| self.resources(class, &rows));
         shader.calls.declarations(&interface.linkage, &mut self.out);
         for (index, phase) in [main, patch].into_iter().enumerate() {
@@ -371,7 +370,7 @@ impl Declarations<'_> {
 
 fn in_register_order<T>(items: impl Iterator<Item = T>, element: impl Fn(&T) -> &Element) -> Vec<T> {
     let mut items: Vec<T> = items.collect();
-    items.order_by(|item| (element(item).register.unwrap_or(u32::MAX), element(item).first_lane));
+    items.sort_by_key(|item| (element(item).register.unwrap_or(u32::MAX), element(item).first_lane));
     items
 }
 

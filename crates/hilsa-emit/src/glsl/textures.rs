@@ -1,7 +1,7 @@
 //! Textures and typed buffers.
 
 use super::UniformKind;
-use super::usage::Partner;
+use super::usage::PairedSampler;
 use super::writer::{Feature, Writer, signed_type};
 use hilsa_ir::eval::STANDARD_SAMPLE_POSITIONS;
 use hilsa_ir::{Constant, Dimension, Inst, Op, Operand, ResourceKind, Sampling, Scalar, Stage};
@@ -24,11 +24,12 @@ impl Texture {
 }
 
 impl Writer<'_> {
-    fn texture(&mut self, handle: Operand, partner: Partner) -> Option<Texture> {
+    fn texture(&mut self, handle: Operand, paired_sampler: PairedSampler) -> Option<Texture> {
         let (_, resource) = self.resource(handle)?;
         let ResourceKind::Typed { dimension, component_type, .. } = resource.kind else { return None };
         let is_image = resource.is_writable();
-        let name = self.uniform(handle, if is_image { UniformKind::Image } else { UniformKind::Sampler }, partner);
+        let name =
+            self.uniform(handle, if is_image { UniformKind::Image } else { UniformKind::Sampler }, paired_sampler);
         Some(Texture { name, dimension, is_signed: component_type.is_signed_int(), is_image })
     }
 
@@ -39,8 +40,8 @@ impl Writer<'_> {
         if inst.op == Op::SampleCount {
             return self.sample_count(args[0]);
         }
-        let partner = if inst.op == Op::LevelOfDetail { self.partner(args[1], false) } else { None };
-        let Some(texture @ Texture { dimension, is_image, .. }) = self.texture(args[0], partner) else {
+        let paired_sampler = if inst.op == Op::LevelOfDetail { self.paired_sampler(args[1], false) } else { None };
+        let Some(texture @ Texture { dimension, is_image, .. }) = self.texture(args[0], paired_sampler) else {
             return self.buffer_size(inst, args[0]);
         };
         let name = &texture.name;
@@ -150,8 +151,8 @@ impl Writer<'_> {
     pub fn sample(&mut self, inst: &Inst, args: &[Operand]) -> String {
         let sampling = Sampling::from_args(args);
         let compares = sampling.comparand.is_some();
-        let partner = self.partner(sampling.sampler, compares);
-        let Some(texture @ Texture { dimension, .. }) = self.texture(sampling.texture, partner) else {
+        let paired_sampler = self.paired_sampler(sampling.sampler, compares);
+        let Some(texture @ Texture { dimension, .. }) = self.texture(sampling.texture, paired_sampler) else {
             return self.refuse("sampling a resource that is no texture");
         };
         let offset = self.offset(sampling.offset, if inst.op == Op::Gather { 6 } else { 4 });

@@ -1,7 +1,7 @@
 //! Declaring resources. OpenGL joins each texture with its sampler, so one texture may be several uniforms.
 
 use super::bindings::BindingNumbers;
-use super::usage::{Partner, Usage};
+use super::usage::{PairedSampler, Usage};
 use super::writer::{Feature, Writer, identifier};
 use super::{GlslVersion, Uniform, UniformBinding, UniformKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Uniforms {
     pub list: Vec<Uniform>,
-    positions: FxHashMap<(u32, UniformKind, Partner), usize>,
+    positions: FxHashMap<(u32, UniformKind, PairedSampler), usize>,
     numbers: BindingNumbers,
 }
 
@@ -63,23 +63,23 @@ impl<'a> Writer<'a> {
         Some((def.imm, &self.module.interface.resources[def.imm as usize]))
     }
 
-    pub fn partner(&mut self, sampler: Operand, compares: bool) -> Partner {
-        let partner = super::usage::partner(self.module, self.function, sampler, compares);
-        if partner.is_none() {
+    pub fn paired_sampler(&mut self, sampler: Operand, compares: bool) -> PairedSampler {
+        let paired_sampler = super::usage::paired_sampler(self.module, self.function, sampler, compares);
+        if paired_sampler.is_none() {
             self.refuse("a sampler that is chosen at run time");
         }
-        partner
+        paired_sampler
     }
 
     /// The name of a resource, with its index if it is in an array. A block is named by its instance.
-    pub fn uniform(&mut self, handle: Operand, kind: UniformKind, partner: Partner) -> String {
+    pub fn uniform(&mut self, handle: Operand, kind: UniformKind, paired_sampler: PairedSampler) -> String {
         let Some((number, resource)) = self.resource(handle) else { return String::new() };
         // A load or a query works through any sampler that does not compare, and so needs no unit of its own.
-        let partner =
-            partner.or(self.usage.resources[number as usize].first_partner.filter(|&(compares, _)| !compares));
-        let position = match self.uniforms.positions.get(&(number, kind, partner)) {
+        let paired_sampler =
+            paired_sampler.or(self.usage.resources[number as usize].first_partner.filter(|&(compares, _)| !compares));
+        let position = match self.uniforms.positions.get(&(number, kind, paired_sampler)) {
             Some(&position) => position,
-            None => self.declare_uniform(number, resource, kind, partner),
+            None => self.declare_uniform(number, resource, kind, paired_sampler),
         };
         let name = &self.uniforms.list[position].name;
         let name = name.strip_suffix("_block").unwrap_or(name).to_owned();
@@ -100,11 +100,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn binding(&mut self, number: u32, kind: UniformKind, partner: Partner, name: &str) -> u32 {
-        let (interface, sampler) = (&self.module.interface, partner.map(|(_, sampler)| sampler));
+    fn binding(&mut self, number: u32, kind: UniformKind, paired_sampler: PairedSampler, name: &str) -> u32 {
+        let (interface, sampler) = (&self.module.interface, paired_sampler.map(|(_, sampler)| sampler));
         let resource = &interface.resources[number as usize];
         if self.options.bindings.is_empty() {
-            let is_first = partner == self.usage.resources[number as usize].first_partner;
+            let is_first = paired_sampler == self.usage.resources[number as usize].first_partner;
             // An array without a length is refused where it is declared.
             let count = if resource.count == Resource::UNBOUNDED { 1 } else { resource.count };
             let numbers = &mut self.uniforms.numbers;
@@ -126,7 +126,13 @@ impl<'a> Writer<'a> {
         found.map_or(0, |it| it.binding)
     }
 
-    fn declare_uniform(&mut self, number: u32, resource: &Resource, kind: UniformKind, partner: Partner) -> usize {
+    fn declare_uniform(
+        &mut self,
+        number: u32,
+        resource: &Resource,
+        kind: UniformKind,
+        paired_sampler: PairedSampler,
+    ) -> usize {
         let letter = match resource.class {
             ResourceClass::ConstantBuffer => 'b',
             ResourceClass::Srv => 't',
@@ -135,10 +141,10 @@ impl<'a> Writer<'a> {
         let parts = [
             identifier(&resource.name),
             register_name(letter, (resource.space, resource.register)),
-            partner.map(|(_, sampler)| register_name('s', sampler)).unwrap_or_default(),
+            paired_sampler.map(|(_, sampler)| register_name('s', sampler)).unwrap_or_default(),
             (if kind == UniformKind::Counter {
                 "counter"
-            } else if partner.is_some_and(|(compares, _)| compares) {
+            } else if paired_sampler.is_some_and(|(compares, _)| compares) {
                 "shadow"
             } else {
                 ""
@@ -147,8 +153,9 @@ impl<'a> Writer<'a> {
             stage_suffix(self.module.interface.stage).into(),
         ];
         let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
-        let (sampler, binding) = (partner.map(|(_, sampler)| sampler), self.binding(number, kind, partner, &name));
-        let (layout, ty, members) = self.uniform_type(number, resource, kind, partner);
+        let (sampler, binding) =
+            (paired_sampler.map(|(_, sampler)| sampler), self.binding(number, kind, paired_sampler, &name));
+        let (layout, ty, members) = self.uniform_type(number, resource, kind, paired_sampler);
         let format = layout.clone().filter(|_| kind == UniformKind::Image);
         let layout: Vec<_> =
             layout.into_iter().chain(self.has(Feature::BINDINGS).then(|| format!("binding = {binding}"))).collect();
@@ -162,7 +169,7 @@ impl<'a> Writer<'a> {
         self.declare(&name, |_| format!("{layout}{ty} {block}{name}{length};"));
         let name = if members.is_some() { name + "_block" } else { name };
         self.uniforms.list.push(Uniform { name, kind, binding, resource: number as usize, sampler, format });
-        self.uniforms.positions.insert((number, kind, partner), self.uniforms.list.len() - 1);
+        self.uniforms.positions.insert((number, kind, paired_sampler), self.uniforms.list.len() - 1);
         self.uniforms.list.len() - 1
     }
 
@@ -172,7 +179,7 @@ impl<'a> Writer<'a> {
         number: u32,
         resource: &Resource,
         kind: UniformKind,
-        partner: Partner,
+        paired_sampler: PairedSampler,
     ) -> (Option<String>, String, Option<String>) {
         let is_coherent = self.usage.orders_uavs
             || resource.flags.intersects(ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERIZER_ORDERED);
@@ -195,7 +202,7 @@ impl<'a> Writer<'a> {
                 (Some("std140".into()), "uniform".into(), Some(format!("{row} rows[{}];", (size / 16).max(1))))
             }
             (ResourceKind::Typed { dimension, component_type, .. }, UniformKind::Sampler) => {
-                let shadow = if partner.is_some_and(|(compares, _)| compares) { "Shadow" } else { "" };
+                let shadow = if paired_sampler.is_some_and(|(compares, _)| compares) { "Shadow" } else { "" };
                 (
                     None,
                     format!("uniform {precision}{}sampler{}{shadow}", prefix(component_type), self.shape(dimension)),

@@ -3,7 +3,7 @@
 use hilsa_ir::{Barrier, Function, Inst, Module, Op, Operand, Scalar};
 
 /// A texture's sampler: whether it compares, and its space and register.
-pub(super) type Partner = Option<(bool, (u32, u32))>;
+pub(super) type PairedSampler = Option<(bool, (u32, u32))>;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct ResourceUsage {
@@ -14,7 +14,7 @@ pub(super) struct ResourceUsage {
     pub is_volatile: bool,
     pub has_counter: bool,
     /// The first of a texture's samplers, by register. One that compares comes after all that do not.
-    pub first_partner: Partner,
+    pub first_partner: PairedSampler,
 }
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(super) struct Usage {
 }
 
 /// `None` if the sampler is chosen at run time.
-pub(super) fn partner(module: &Module, function: &Function, sampler: Operand, compares: bool) -> Partner {
+pub(super) fn paired_sampler(module: &Module, function: &Function, sampler: Operand, compares: bool) -> PairedSampler {
     let def = Some(function.def(sampler)).filter(|def| def.op == Op::Handle)?;
     let resource = &module.interface.resources[def.imm as usize];
     let element = function.args(def)[0].get().map_or(Some(0), |index| function.constant_u32(index))?;
@@ -68,8 +68,8 @@ impl Usage {
             Op::CounterIncrement | Op::CounterDecrement => usage.has_counter = true,
             Op::Sample | Op::SampleLevel | Op::SampleGrad | Op::Gather | Op::LevelOfDetail => {
                 let compares = args.get(4).is_some_and(|comparand| comparand.is_some());
-                let partners = [usage.first_partner, partner(module, function, args[1], compares)];
-                usage.first_partner = partners.into_iter().flatten().min();
+                let paired_samplers = [usage.first_partner, paired_sampler(module, function, args[1], compares)];
+                usage.first_partner = paired_samplers.into_iter().flatten().min();
             }
             _ => {}
         }

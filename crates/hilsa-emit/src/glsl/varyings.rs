@@ -19,7 +19,7 @@ enum Table {
 }
 
 /// Where an element's lanes are.
-enum Place {
+enum VaryingStorage {
     /// In a variable of this type, from this lane on.
     Vector { name: String, ty: Type, is_signed: bool, first: usize },
     /// In an array of floats, from this element on.
@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn built_in(&mut self, table: Table, element: &Element, vertex: &str) -> Place {
+    fn built_in(&mut self, table: Table, element: &Element, vertex: &str) -> VaryingStorage {
         use SystemValue::*;
         let (stage, system_value) = (self.module.interface.stage, element.system_value);
         let block = if vertex.is_empty() { String::new() } else { format!("gl_in{vertex}.") };
@@ -73,13 +73,19 @@ impl<'a> Writer<'a> {
                         && (other.register, other.first_lane) < (element.register, element.first_lane)
                 };
                 let first = self.elements(table).iter().filter(is_before).map(|other| u32::from(other.lanes)).sum();
-                return Place::Floats { name: format!("{block}gl_{system_value:?}"), first };
+                return VaryingStorage::Floats { name: format!("{block}gl_{system_value:?}"), first };
             }
             TessFactor => {
-                return Place::Floats { name: "gl_TessLevelOuter".into(), first: element.semantic_index.min(3) };
+                return VaryingStorage::Floats {
+                    name: "gl_TessLevelOuter".into(),
+                    first: element.semantic_index.min(3),
+                };
             }
             InsideTessFactor => {
-                return Place::Floats { name: "gl_TessLevelInner".into(), first: element.semantic_index.min(1) };
+                return VaryingStorage::Floats {
+                    name: "gl_TessLevelInner".into(),
+                    first: element.semantic_index.min(1),
+                };
             }
             // OpenGL moves the position to the sample whenever the shader runs for each one.
             Position
@@ -94,7 +100,7 @@ impl<'a> Writer<'a> {
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", Type::F32),
             VertexId => {
                 let name = format!("gl_VertexID - {}", self.draw_base("Vertex"));
-                return Place::Vector { name, ty: Type::U32, is_signed: true, first: 0 };
+                return VaryingStorage::Vector { name, ty: Type::U32, is_signed: true, first: 0 };
             }
             PointSize => ("gl_PointSize", Type::F32),
             PointCoord => ("gl_PointCoord", Scalar::F32.vector(2)),
@@ -107,13 +113,13 @@ impl<'a> Writer<'a> {
             Coverage => ("gl_SampleMask[0]", Type::U32),
             StencilRef => ("gl_FragStencilRefARB", Type::U32),
             _ => {
-                return Place::Floats {
+                return VaryingStorage::Floats {
                     name: self.refuse(format_args!("the system value {system_value:?}")),
                     first: 0,
                 };
             }
         };
-        Place::Vector { name: block + name, ty, is_signed: ty == Type::U32, first: 0 }
+        VaryingStorage::Vector { name: block + name, ty, is_signed: ty == Type::U32, first: 0 }
     }
 
     /// The draw's base `Vertex` or `Instance`. Where the driver cannot tell, it is a uniform, which starts as 0.
@@ -136,7 +142,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Declares a vertex input or a render target.
-    fn own_variable(&mut self, table: Table, element: &Element) -> Place {
+    fn own_variable(&mut self, table: Table, element: &Element) -> VaryingStorage {
         let (name, location, direction) = match (table, element.register.unwrap_or(0)) {
             (Table::Inputs, register) => {
                 (format!("in{register}_{}{}", identifier(&element.semantic), element.semantic_index), register, "in")
@@ -146,11 +152,11 @@ impl<'a> Writer<'a> {
         let (ty, is_signed) = (element.ty(), element.component_type.is_signed_int());
         let ty_name = if is_signed { signed_type(ty.lanes()) } else { self.ty(ty) };
         self.declare(&name, |_| format!("layout(location = {location}) {direction} {ty_name} {name};"));
-        Place::Vector { name, ty, is_signed, first: 0 }
+        VaryingStorage::Vector { name, ty, is_signed, first: 0 }
     }
 
     /// Declares the variable of an element's register, unless the element needs none.
-    fn located(&mut self, table: Table, element: &Element, vertex: &str) -> Option<Place> {
+    fn located(&mut self, table: Table, element: &Element, vertex: &str) -> Option<VaryingStorage> {
         let (interface, register) = (&self.module.interface, element.register?);
         let (stage, is_input) = (
             interface.stage,
@@ -191,7 +197,7 @@ impl<'a> Writer<'a> {
             let (direction, length) = (if is_input { "in" } else { "out" }, if vertex.is_empty() { "" } else { "[]" });
             format!("{qualifiers}{direction} {} {name}{length}; // {}", this.ty(ty), semantics.join(", "))
         });
-        Some(Place::Vector { name: name + vertex, ty, is_signed: false, first: element.first_lane.into() })
+        Some(VaryingStorage::Vector { name: name + vertex, ty, is_signed: false, first: element.first_lane.into() })
     }
 
     fn qualifiers(&mut self, table: Table, element: &Element, location: u32, holds_integers: bool) -> String {
@@ -272,11 +278,11 @@ impl<'a> Writer<'a> {
         let located = self.located(table, element, &vertex);
         let varies = located.is_some() && element.interpolation != Interpolation::Flat;
         match located.unwrap_or_else(|| self.built_in(table, element, &vertex)) {
-            Place::Floats { name, first } => {
+            VaryingStorage::Floats { name, first } => {
                 let lanes = (first..).take(inst.ty.lanes()).map(|index| format!("{name}[{index}]")).collect();
                 self.joined(Scalar::F32, lanes)
             }
-            Place::Vector { name, ty, is_signed, first } => {
+            VaryingStorage::Vector { name, ty, is_signed, first } => {
                 let whole = if varies && ty.scalar().is_float() {
                     self.interpolated(inst.op, element, name, args)
                 } else {
@@ -321,13 +327,13 @@ impl<'a> Writer<'a> {
         let lanes = (0..4).filter(|lane| inst.mask >> lane & 1 != 0);
         for place in built_in.into_iter().chain(self.located(table, element, vertex)) {
             match place {
-                Place::Floats { name, first } => {
+                VaryingStorage::Floats { name, first } => {
                     for (source, lane) in lanes.clone().enumerate() {
                         let text = self.value(value.lane(source));
                         self.line(format!("{name}[{}] = {text};", first as usize + lane));
                     }
                 }
-                Place::Vector { name, ty, is_signed, first } => {
+                VaryingStorage::Vector { name, ty, is_signed, first } => {
                     let (text, from) = (self.value(value), self.function.type_of(value));
                     let text = self.recast(text, from, from.with_scalar(ty.scalar()));
                     let text = if is_signed { format!("{}({text})", signed_type(value.lanes())) } else { text };

@@ -2,7 +2,6 @@
 
 use super::liveness::Ranges;
 use super::{Operand, Program, Slot, Traits, lanes_of, place_lanes};
-use hilsa_ir::CompactSort;
 use rustc_hash::FxHashMap;
 
 pub(super) fn allocate<O>(program: &mut Program<O>, ranges: &Ranges) -> u32 {
@@ -12,7 +11,7 @@ pub(super) fn allocate<O>(program: &mut Program<O>, ranges: &Ranges) -> u32 {
     };
     let start_of = |temp| Some((lanes_of(15).filter_map(|lane| span(temp, lane)).min()?.0, temp));
     let mut order: Vec<(u32, u32)> = (0..program.temps.len() as u32).filter_map(start_of).collect();
-    order.order_by(|&it| it);
+    order.sort();
 
     let mut apart: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
     for inst in program.insts.iter().filter(|inst| inst.traits.contains(Traits::APART)) {

@@ -6,7 +6,7 @@ use crate::diagnostics::{Error, Messages, Result};
 use crate::dialect::BindingRules;
 use crate::symbol::Symbols;
 use crate::types::{Footprint, ObjectKind, Packing, Type, Types};
-use hilsa_ir::{CompactSort, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
 
@@ -98,7 +98,7 @@ pub(crate) fn lay_out(
         variable.explicit_offset().unwrap_or(if is_bound && is_empty { highest } else { u32::MAX })
     };
     let keys: Vec<u32> = members.iter().map(key).collect();
-    order.order_by(|&index| keys[index]);
+    order.sort_by_key(|&index| keys[index]);
     let (mut offsets, mut end, mut has_overlap) = (vec![0; members.len()], 0, false);
     let (types, mut last) = (&program.types, Footprint::default());
     for index in order {

@@ -12,8 +12,8 @@ use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::passes::{Rewriter, rewrite_functions};
 use hilsa_ir::source::{Position, Span};
 use hilsa_ir::{
-    ClassInstance, CompactSort, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId,
-    SystemValue, Variable,
+    ClassInstance, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
+    Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -76,7 +76,7 @@ pub(crate) fn finish(
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
     let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| !rules.has_ranges).unwrap_or(0);
     finisher.assign_registers(&mut entries, first_uav)?;
-    entries.order_by(|DeclaredResource { resource, owner, offset, .. }| {
+    entries.sort_by_key(|DeclaredResource { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
         (
             is_structured.then_some((resource.class, resource.space, resource.register)),
@@ -133,7 +133,7 @@ impl Finisher<'_> {
             a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer)
         };
         let mut kept: Vec<DeclaredResource> = Vec::with_capacity(entries.len());
-        entries.order_by(|entry| matches!(entry.owner, Some(RegisterOwner::Template(_))));
+        entries.sort_by_key(|entry| matches!(entry.owner, Some(RegisterOwner::Template(_))));
         for entry in entries {
             if !matches!(entry.owner, Some(RegisterOwner::Template(_)))
                 || !kept.iter().any(|other| is_like(&other.resource, &entry.resource))
@@ -243,7 +243,7 @@ impl Finisher<'_> {
         let packing = self.rules.uniform_packing();
         let mut members = self.resources.members(block, program);
         if block == UniformBlock::Declared(BufferId::GLOBALS) {
-            members.order_by(|&id| program[id].explicit_offset().is_none());
+            members.sort_by_key(|&id| program[id].explicit_offset().is_none());
         }
         let describe_one = |id: VariableId| {
             let variable = &program[id];

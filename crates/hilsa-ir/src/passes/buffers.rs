@@ -42,7 +42,7 @@ impl WordRange {
 
 /// What becomes of an access.
 #[derive(Clone, Copy, Default)]
-enum Fate {
+enum Merge {
     #[default]
     Kept,
     /// A load of this many words.
@@ -58,19 +58,21 @@ pub(super) fn merge_accesses(module: &mut Module) -> Result {
         return Ok(());
     }
     rewrite_functions(module, "merging buffer accesses", |module, function| {
-        let fates = plan(module, function);
+        let merges = plan(module, function);
         let mut rewriter = Rewriter::new(function);
         // The words of each access, and the operands of a deferred store.
-        let (mut words, mut deferred) = (vec![Operand::NONE; fates.len()], Values::new());
+        let (mut words, mut deferred) = (vec![Operand::NONE; merges.len()], Values::new());
         for (id, inst) in function.iter() {
             if !matches!(inst.op, Op::BufferLoad | Op::BufferStore) {
                 rewriter.copy(id);
                 continue;
             }
             let (mut args, b) = (rewriter.args(id), &mut rewriter.builder);
-            words[id.index()] = match fates[id.index()] {
-                Fate::Known(other, skipped) => words[other.index()].swizzle((skipped as usize..).take(inst.ty.lanes())),
-                Fate::Widened(count) => b.emit(inst.with_type(inst.ty.with_lanes(count as usize)), &args),
+            words[id.index()] = match merges[id.index()] {
+                Merge::Known(other, skipped) => {
+                    words[other.index()].swizzle((skipped as usize..).take(inst.ty.lanes()))
+                }
+                Merge::Widened(count) => b.emit(inst.with_type(inst.ty.with_lanes(count as usize)), &args),
                 _ if inst.op == Op::BufferLoad => b.emit(*inst, &args),
                 _ => args[3],
             };
@@ -88,8 +90,8 @@ pub(super) fn merge_accesses(module: &mut Module) -> Result {
                 let parts = [earlier, args[3]].map(|part| b.bitcast(part, scalar));
                 (args[2], args[3]) = (offset, b.compose(&parts));
             }
-            match fates[id.index()] {
-                Fate::Deferred => deferred = args,
+            match merges[id.index()] {
+                Merge::Deferred => deferred = args,
                 _ => _ = b.emit(*inst, &args),
             }
         }
@@ -97,8 +99,8 @@ pub(super) fn merge_accesses(module: &mut Module) -> Result {
     })
 }
 
-fn plan(module: &Module, function: &Function) -> Vec<Fate> {
-    let mut fates = vec![Fate::Kept; function.insts().len()];
+fn plan(module: &Module, function: &Function) -> Vec<Merge> {
+    let mut merges = vec![Merge::Kept; function.insts().len()];
     let mut known: Vec<(InstId, WordRange)> = Vec::new();
     // The last store, with those that it makes as well, while no access has followed it.
     let mut last_store: Option<(InstId, WordRange)> = None;
@@ -130,7 +132,7 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
         };
         if inst.op == Op::BufferStore {
             let earlier = last_store.filter(|earlier| follows(&earlier.1));
-            earlier.into_iter().for_each(|earlier| fates[earlier.0.index()] = Fate::Deferred);
+            earlier.into_iter().for_each(|earlier| merges[earlier.0.index()] = Merge::Deferred);
             last_store = Some((
                 id,
                 earlier.map_or(range, |(_, earlier)| WordRange { count: earlier.count + range.count, ..earlier }),
@@ -147,10 +149,10 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
         } else if let Some((other, earlier)) =
             known.iter_mut().rfind(|it| it.1.holds(range) || function[it.0].op == Op::BufferLoad && follows(&it.1))
         {
-            fates[id.index()] = Fate::Known(*other, range.first - earlier.first);
+            merges[id.index()] = Merge::Known(*other, range.first - earlier.first);
             if !earlier.holds(range) {
                 earlier.count += range.count;
-                fates[other.index()] = Fate::Widened(earlier.count);
+                merges[other.index()] = Merge::Widened(earlier.count);
             }
         } else {
             last_store = last_store.filter(|_| !is_writable(&range));
@@ -158,5 +160,5 @@ fn plan(module: &Module, function: &Function) -> Vec<Fate> {
         }
         known.drain(..known.len().saturating_sub(WINDOW));
     }
-    fates
+    merges
 }

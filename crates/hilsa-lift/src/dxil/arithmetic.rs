@@ -1,7 +1,7 @@
 //! DXIL's operations on numbers alone.
 
 use super::Lifter;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::{self, Cast, Operation as Dx};
 use hilsa_ir::{Constant, Op, Operand, Scalar, Type, Typing};
@@ -104,7 +104,7 @@ impl Lifter<'_> {
             Dx::IsFinite | Dx::IsNormal => self.classify(operation == Dx::IsNormal)?,
             Dx::Bfrev | Dx::Countbits | Dx::FirstbitLo | Dx::FirstbitHi | Dx::FirstbitSHi => self.bits(operation)?,
             Dx::IMul | Dx::UMul | Dx::UDiv | Dx::UAddc | Dx::USubb => {
-                return Ok(Value::new(Shape::Parts, self.two_results(operation)?));
+                return Ok(Value::new(Meaning::Parts, self.two_results(operation)?));
             }
             Dx::IMad | Dx::UMad => {
                 let [a, b, c] = [self.scalar(0)?, self.scalar(1)?, self.scalar(2)?];
@@ -128,7 +128,7 @@ impl Lifter<'_> {
             }
             Dx::SplitDouble => {
                 let double = self.typed(0, Scalar::F64.vector(1))?;
-                return Ok(Value::new(Shape::Parts, self.b.bitcast(double, Scalar::U32)));
+                return Ok(Value::new(Meaning::Parts, self.b.bitcast(double, Scalar::U32)));
             }
             Dx::LegacyF32ToF16 => self.f32(0).map(|value| self.b.convert(Op::F32ToF16, value, Scalar::U32))?,
             Dx::LegacyF16ToF32 => self.u32(0).map(|value| self.b.convert(Op::F16ToF32, value, Scalar::F32))?,
@@ -156,7 +156,7 @@ impl Lifter<'_> {
             }
             Dx::Unpack4x8 => {
                 let bytes = self.unpack(1, self.known(0)? == 1)?;
-                return Ok(Value::new(Shape::Parts, self.adapted(bytes, self.result_type()?.scalar(), false)?));
+                return Ok(Value::new(Meaning::Parts, self.adapted(bytes, self.result_type()?.scalar(), false)?));
             }
             _ => self.pack()?,
         };

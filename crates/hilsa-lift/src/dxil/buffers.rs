@@ -2,7 +2,7 @@
 
 use super::Lifter;
 use super::resources::Bound;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{Atomic, Dimension, Flags, Inst, Op, Operand, ResourceKind, Scalar, Type};
@@ -57,7 +57,7 @@ impl Lifter<'_> {
             lanes = self.b.bitcast(lanes, scalar);
         }
         if is_row {
-            return Ok(Value::new(Shape::Parts, lanes));
+            return Ok(Value::new(Meaning::Parts, lanes));
         }
         self.ensure(scalar != Scalar::Bool, "a constant buffer holds no booleans")?;
         let lane_of = |this: &mut Self, lanes: Operand| {
@@ -86,7 +86,7 @@ impl Lifter<'_> {
         let lanes = self.b.emit(inst.with_flags(if needs_status { Flags::STATUS } else { Flags::empty() }), operands);
         let status =
             if needs_status { self.b.emit(Inst::new(Op::Status, Type::U32), &[lanes.lane(0)]) } else { Operand::NONE };
-        Value { shape: Shape::Parts, operand: lanes, status }
+        Value { shape: Meaning::Parts, operand: lanes, status }
     }
 
     fn buffer_load(&mut self, lanes: usize) -> Result<Value> {

@@ -1,12 +1,12 @@
 //! Functions: their blocks, phis and calls.
 
 use super::Lifter;
-use super::values::{Shape, Slot, Value};
+use super::values::{Meaning, Slot, Value};
 use crate::Result;
 use crate::structure::{Graph, Source, Structure};
 use hilsa_formats::dxil::{self, Function, Instruction, NONE, Node, Opcode, ValueId, ValueKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Builder, CompactSort, Hint, Op, Operand, Region, Scalar, Type};
+use hilsa_ir::{Builder, Hint, Op, Operand, Region, Scalar, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -147,7 +147,7 @@ impl<'a> Body<'_, 'a> {
             if terminator.opcode == Opcode::Switch {
                 let mut labels: Vec<_> =
                     (0..source[terminator.operands].len() - 1).map(|index| self.wide_label(block, index)).collect();
-                labels.order_by(|&label| label);
+                labels.sort();
                 let are_distinct = labels.first() != Some(&None) && labels.windows(2).all(|pair| pair[0] != pair[1]);
                 self.lifter.ensure(are_distinct, "the labels of a switch are not distinct constants")?;
             }
@@ -287,11 +287,11 @@ impl Source for Body<'_, '_> {
             let earlier = lifter.values.slots[phi.result as usize].value;
             let is_undefined = matches!(source.value(incoming).kind, ValueKind::Undefined);
             let value = match earlier.shape {
-                Shape::Missing => lifter.value(incoming)?,
+                Meaning::Missing => lifter.value(incoming)?,
                 shape if is_undefined => Value::new(shape, lifter.b.zero(lifter.b.type_of(earlier.operand))),
                 _ => lifter.value(incoming)?,
             };
-            if earlier.shape == Shape::Missing {
+            if earlier.shape == Meaning::Missing {
                 lifter.values.slots[phi.result as usize].value = value;
             } else if earlier.shape != value.shape
                 || lifter.b.type_of(earlier.operand) != lifter.b.type_of(value.operand)

@@ -1,7 +1,7 @@
 //! LLVM's own instructions, other than those of control flow and memory.
 
 use super::Lifter;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::{self, Binary, Cast, Instruction, NONE, Opcode, Predicate, ValueId, ValueKind};
 use hilsa_ir::{Flags, Op, Operand, Scalar, Typing};
@@ -195,7 +195,7 @@ impl Lifter<'_> {
         if matches!(self.source.value(whole).kind, ValueKind::Undefined | ValueKind::Null) {
             return Ok(self.b.zero(scalar.vector(1)));
         }
-        let (Value { shape: Shape::Parts, operand: lanes, status }, &[index]) = (self.value(whole)?, path) else {
+        let (Value { shape: Meaning::Parts, operand: lanes, status }, &[index]) = (self.value(whole)?, path) else {
             return self.unsupported("a member of a struct that no operation made");
         };
         let (index, own) = (index as usize, self.b.type_of(lanes).scalar());

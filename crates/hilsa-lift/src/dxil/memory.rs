@@ -1,7 +1,7 @@
 //! Variables and pointers: private arrays, group-shared memory and payloads.
 
 use super::Lifter;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::{self, Instruction, Modification, Opcode, TypeId, ValueId, ValueKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
@@ -33,13 +33,13 @@ struct Layout {
 }
 
 #[derive(Clone, Copy)]
-enum Place {
+enum Allocation {
     Private(ArrayId, Scalar),
     /// A structured buffer of cells of this size, or a raw one if that is 1.
     Shared(ResourceId, u32),
 }
 
-impl Place {
+impl Allocation {
     fn cell_size(self) -> u32 {
         match self {
             Self::Private(_, cell) => cell.bits() / 8,
@@ -53,7 +53,7 @@ pub(super) struct Memory {
     /// By type, from the first use of a pointer on.
     layouts: Vec<Layout>,
     member_offsets: Vec<u32>,
-    places: Vec<Place>,
+    places: Vec<Allocation>,
     globals: FxHashMap<u32, u32>,
     /// By flags and size.
     payloads: FxHashMap<(u16, u32), u32>,
@@ -132,13 +132,13 @@ impl Lifter<'_> {
         }
     }
 
-    fn add_place(&mut self, place: Place) -> u32 {
+    fn add_place(&mut self, place: Allocation) -> u32 {
         self.memory.places.push(place);
         self.memory.places.len() as u32 - 1
     }
 
     fn start_of(&mut self, place: u32) -> Value {
-        Value::new(Shape::Pointer(place), self.b.u32(0))
+        Value::new(Meaning::Pointer(place), self.b.u32(0))
     }
 
     fn private_place(&mut self, ty: TypeId, initial: Option<ValueId>) -> Result<u32> {
@@ -147,7 +147,7 @@ impl Lifter<'_> {
         let contents = initial.map(|value| self.cells_of(value, cell)).transpose()?;
         let length = (layout.size / (cell.bits() / 8)).max(1);
         let array = self.module.add_array(Array { element: cell.vector(1), length, contents });
-        Ok(self.add_place(Place::Private(array, cell)))
+        Ok(self.add_place(Allocation::Private(array, cell)))
     }
 
     /// A new variable that an invocation has to itself, and a pointer to it.
@@ -161,7 +161,7 @@ impl Lifter<'_> {
         let (register, shared_size) = (self.memory.places.len() as u32, size.max(1).next_multiple_of(4));
         let resource = Resource { register, shared_size, flags, ..Resource::new("", ResourceClass::GroupShared, kind) };
         let resource = self.module.interface.add_resource(resource);
-        self.add_place(Place::Shared(resource, cell_size))
+        self.add_place(Allocation::Shared(resource, cell_size))
     }
 
     /// The payload that holds a type. A shader has one of each kind, except of those that it passes on.
@@ -173,7 +173,7 @@ impl Lifter<'_> {
         );
         let place = self.memory.payloads.get(&key).copied().unwrap_or_else(|| self.shared_place(size, 1, flags));
         self.memory.payloads.insert(key, place);
-        let Place::Shared(resource, _) = self.memory.places[place as usize] else {
+        let Allocation::Shared(resource, _) = self.memory.places[place as usize] else {
             return self.malformed("a payload is private");
         };
         let declared = &mut self.module.interface.resources[resource.0 as usize].shared_size;
@@ -183,15 +183,15 @@ impl Lifter<'_> {
 
     /// The resource that a pointer points to the start of, if it does.
     pub fn whole_shared(&self, pointer: Value) -> Option<ResourceId> {
-        let Shape::Pointer(place) = pointer.shape else { return None };
-        let Place::Shared(resource, _) = self.memory.places[place as usize] else { return None };
+        let Meaning::Pointer(place) = pointer.shape else { return None };
+        let Allocation::Shared(resource, _) = self.memory.places[place as usize] else { return None };
         (self.b.function().constant_u32(pointer.operand) == Some(0)).then_some(resource)
     }
 
     pub fn global(&mut self, index: u32) -> Result<Value> {
         let global = &self.source.globals[index as usize];
         if let Some(resource) = self.resources.of_variable(global.value) {
-            return Ok(Value::new(Shape::HandlePointer { resource, is_non_uniform: false }, self.b.u32(0)));
+            return Ok(Value::new(Meaning::HandlePointer { resource, is_non_uniform: false }, self.b.u32(0)));
         }
         let place = match self.memory.globals.get(&index) {
             Some(&place) => place,
@@ -212,8 +212,8 @@ impl Lifter<'_> {
         for global in source.globals.iter().filter(|global| global.space != GROUP_SHARED_SPACE && !global.is_constant) {
             let initial = global.initializer.filter(|&value| !matches!(source.value(value).kind, ValueKind::Undefined));
             if let Some(initial) = initial
-                && let Shape::Pointer(place) = self.value(global.value)?.shape
-                && let Place::Private(array, cell) = self.memory.places[place as usize]
+                && let Meaning::Pointer(place) = self.value(global.value)?.shape
+                && let Allocation::Private(array, cell) = self.memory.places[place as usize]
             {
                 for (value, index) in self.cells_of(initial, cell)?.into_iter().zip(0..) {
                     let (index, value) = (self.b.u32(index), self.b.constant(value));
@@ -285,14 +285,14 @@ impl Lifter<'_> {
             }
             (Opcode::ElementPointer, &[pointer, ref indices @ ..]) => {
                 let mut element = self.element_pointer(pointer, indices)?;
-                if let Shape::HandlePointer { is_non_uniform, .. } = &mut element.shape {
+                if let Meaning::HandlePointer { is_non_uniform, .. } = &mut element.shape {
                     *is_non_uniform |= self.attachment(index, self.calls.kinds.non_uniform).is_some();
                 }
                 Ok(element)
             }
             (Opcode::Load, &[pointer]) => match self.value(pointer)? {
-                Value { shape: Shape::HandlePointer { resource, is_non_uniform }, operand, .. } => {
-                    Ok(Value::new(Shape::Handle { resource, is_non_uniform }, operand))
+                Value { shape: Meaning::HandlePointer { resource, is_non_uniform }, operand, .. } => {
+                    Ok(Value::new(Meaning::Handle { resource, is_non_uniform }, operand))
                 }
                 place => Ok(self.load(place, 0, self.number_type(self.pointee(pointer)?)?)?.into()),
             },
@@ -306,7 +306,7 @@ impl Lifter<'_> {
                 let old = self.shared_atomic(Atomic::CompareExchange, pointer, value, comparand)?;
                 let is_equal = self.checked(Op::IEq, &[old, comparand])?;
                 let is_equal = self.adapted(is_equal, self.b.type_of(old).scalar(), false)?;
-                Ok(Value::new(Shape::Parts, self.b.compose(&[old, is_equal])))
+                Ok(Value::new(Meaning::Parts, self.b.compose(&[old, is_equal])))
             }
             (opcode, _) => self.unsupported(format_args!("this form of `{opcode:?}`")),
         }
@@ -315,8 +315,8 @@ impl Lifter<'_> {
     fn element_pointer(&mut self, pointer: ValueId, indices: &[ValueId]) -> Result<Value> {
         let (Value { shape, operand: mut position, .. }, mut ty) = (self.value(pointer)?, self.pointee(pointer)?);
         let cell_size = match shape {
-            Shape::Pointer(place) => self.memory.places[place as usize].cell_size(),
-            Shape::HandlePointer { .. } => 1,
+            Meaning::Pointer(place) => self.memory.places[place as usize].cell_size(),
+            Meaning::HandlePointer { .. } => 1,
             _ => return self.malformed("an address is taken inside something that is no variable"),
         };
         for (level, &index) in indices.iter().enumerate() {
@@ -329,7 +329,7 @@ impl Lifter<'_> {
             }
             let (count, stride) = match (self.source.types[outer as usize], shape) {
                 _ if known == Some(0) => continue,
-                (_, Shape::HandlePointer { .. }) => (self.index(index)?, self.layout(ty).elements),
+                (_, Meaning::HandlePointer { .. }) => (self.index(index)?, self.layout(ty).elements),
                 (dxil::Type::Struct { .. }, _) if level > 0 => {
                     (self.b.u32(1), self.part_offset(outer, known.unwrap_or(0) as u32))
                 }
@@ -353,14 +353,14 @@ impl Lifter<'_> {
     }
 
     /// A place, and the cell that is `bytes` after a pointer, for an access of type `ty`.
-    fn cell_at(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<(Place, Operand)> {
-        let Shape::Pointer(place) = pointer.shape else {
+    fn cell_at(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<(Allocation, Operand)> {
+        let Meaning::Pointer(place) = pointer.shape else {
             return self.unsupported("a load or store that is not of a number in a variable");
         };
         let place = self.memory.places[place as usize];
         let fits = match place {
-            Place::Private(_, cell) => cell.bits() <= ty.scalar().bits(),
-            Place::Shared(_, size) => size == 1 || 8 * size == ty.bits(),
+            Allocation::Private(_, cell) => cell.bits() <= ty.scalar().bits(),
+            Allocation::Shared(_, size) => size == 1 || 8 * size == ty.bits(),
         };
         if !fits {
             return self.unsupported("an access of another width than its variable's");
@@ -378,11 +378,11 @@ impl Lifter<'_> {
     fn load(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<Operand> {
         let stored = ty.with_scalar(stored_as(ty.scalar()));
         let value = match self.cell_at(pointer, bytes, stored)? {
-            (Place::Shared(resource, size), cell) => {
+            (Allocation::Shared(resource, size), cell) => {
                 let address = self.shared_address(resource, size, cell);
                 self.b.emit(Inst::new(Op::BufferLoad, stored), &address)
             }
-            (Place::Private(array, cell), first) => {
+            (Allocation::Private(array, cell), first) => {
                 let load_cell = |step: u32| {
                     let index = if step == 0 { first } else { self.b.binary_int(Op::IAdd, first, step.into()) };
                     self.b.array_load(array, cell.vector(1), index)
@@ -402,14 +402,14 @@ impl Lifter<'_> {
     fn store(&mut self, pointer: Value, bytes: u32, value: Operand) -> Result<()> {
         let value = self.adapted(value, stored_as(self.b.type_of(value).scalar()), false)?;
         match self.cell_at(pointer, bytes, self.b.type_of(value))? {
-            (Place::Shared(resource, size), cell) => {
+            (Allocation::Shared(resource, size), cell) => {
                 let [handle, element, offset] = self.shared_address(resource, size, cell);
                 self.b.store(Op::BufferStore, 0, 0, &[handle, element, offset, value]);
             }
-            (Place::Private(array, _), _) if self.module.arrays[array.0 as usize].contents.is_some() => {
+            (Allocation::Private(array, _), _) if self.module.arrays[array.0 as usize].contents.is_some() => {
                 return self.malformed("a constant is written to");
             }
-            (Place::Private(array, cell), first) => {
+            (Allocation::Private(array, cell), first) => {
                 for lane in 0..value.lanes() {
                     let cells = self.b.bitcast(value.lane(lane), cell);
                     for part in 0..cells.lanes() {
@@ -467,7 +467,7 @@ impl Lifter<'_> {
             ty.lanes() == 1 && matches!(ty.scalar(), Scalar::U32 | Scalar::U64),
             "an atomic is not of 32 or 64 bits",
         )?;
-        let (Place::Shared(resource, size), cell) = self.cell_at(pointer, 0, ty)? else {
+        let (Allocation::Shared(resource, size), cell) = self.cell_at(pointer, 0, ty)? else {
             return self.malformed("an atomic acts on private memory");
         };
         let [handle, element, offset] = self.shared_address(resource, size, cell);

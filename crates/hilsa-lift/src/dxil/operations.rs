@@ -1,6 +1,6 @@
 //! Calls of `dx.op.*`: their arguments, and which file lifts which.
 
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use super::{Lifter, arithmetic, buffers, rays, textures, waves};
 use crate::Result;
 use hilsa_formats::dxil::{NONE, Operation as Dx, ValueId, ValueKind};
@@ -62,7 +62,7 @@ impl<'a> Lifter<'a> {
                 Ok(self.payload(self.pointee(self.result)?, ResourceFlags::MESH_PAYLOAD)?.0)
             }
             Dx::CycleCounterLegacy => {
-                Ok(Value::new(Shape::Parts, self.b.emit(Inst::new(Op::CycleCounter, Scalar::U32.vector(2)), &[])))
+                Ok(Value::new(Meaning::Parts, self.b.emit(Inst::new(Op::CycleCounter, Scalar::U32.vector(2)), &[])))
             }
             Dx::IsHelperLane => Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL), &[]).into()),
             Dx::WriteSamplerFeedback

@@ -1,6 +1,6 @@
 //! Declaring resources, and making handles to them.
 
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use super::{Lifter, text};
 use crate::Result;
 use hilsa_formats::dxil::{self, Node, ValueId, ValueKind};
@@ -155,7 +155,7 @@ impl Lifter<'_> {
         if first != 0 {
             index = self.b.binary_int(Op::ISub, index, first.into());
         }
-        Ok(Value::new(Shape::Handle { resource, is_non_uniform }, index))
+        Ok(Value::new(Meaning::Handle { resource, is_non_uniform }, index))
     }
 
     pub fn create_handle(&mut self) -> Result<Value> {
@@ -179,16 +179,16 @@ impl Lifter<'_> {
     }
 
     pub fn create_handle_from_heap(&mut self) -> Result<Value> {
-        Ok(Value::new(Shape::HeapHandle { is_non_uniform: self.known(2)? != 0 }, self.u32(0)?))
+        Ok(Value::new(Meaning::HeapHandle { is_non_uniform: self.known(2)? != 0 }, self.u32(0)?))
     }
 
     pub fn annotate_handle(&mut self) -> Result<Value> {
         let handle = self.value(self.argument(0)?)?;
-        let Shape::HeapHandle { is_non_uniform } = handle.shape else { return Ok(handle) };
+        let Meaning::HeapHandle { is_non_uniform } = handle.shape else { return Ok(handle) };
         let [basics, detail] = self.constant_words(1)?;
         let (shape, has) = (basics & 0xff, |bit: u32| basics >> bit & 1 != 0);
         if let Some(&resource) = self.resources.0.get(&Key::Heap(basics, detail)) {
-            return Ok(Value::new(Shape::Handle { resource, is_non_uniform }, handle.operand));
+            return Ok(Value::new(Meaning::Handle { resource, is_non_uniform }, handle.operand));
         }
         let (name, class, kind) = match shape {
             SAMPLER => ("SamplerDescriptorHeap", ResourceClass::Sampler, ResourceKind::Sampler { comparison: has(15) }),
@@ -203,12 +203,12 @@ impl Lifter<'_> {
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, has(14));
         let resource = self.module.interface.add_resource(resource);
         self.resources.0.insert(Key::Heap(basics, detail), resource);
-        Ok(Value::new(Shape::Handle { resource, is_non_uniform }, handle.operand))
+        Ok(Value::new(Meaning::Handle { resource, is_non_uniform }, handle.operand))
     }
 
     /// The handle that is an argument of the current operation.
     pub fn handle(&mut self, argument: usize) -> Result<Bound> {
-        let Value { shape: Shape::Handle { resource, is_non_uniform }, operand, .. } =
+        let Value { shape: Meaning::Handle { resource, is_non_uniform }, operand, .. } =
             self.value(self.argument(argument)?)?
         else {
             return self.malformed("an operand is not the handle of a resource of known type");

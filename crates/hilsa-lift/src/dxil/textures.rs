@@ -2,7 +2,7 @@
 
 use super::Lifter;
 use super::resources::Bound;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{ComponentType, Dimension, Inst, Op, Operand, ResourceKind, Sampling, Scalar, Type};
@@ -58,7 +58,7 @@ impl Lifter<'_> {
             Dx::TextureStore | Dx::TextureStoreSample => {
                 return self.texture_store(operation == Dx::TextureStoreSample).map(|()| Value::default());
             }
-            Dx::GetDimensions => return Ok(Value::new(Shape::Parts, self.dimensions()?)),
+            Dx::GetDimensions => return Ok(Value::new(Meaning::Parts, self.dimensions()?)),
             Dx::TextureGather | Dx::TextureGatherCmp | Dx::TextureGatherRaw => return self.gather(operation),
             Dx::CalculateLOD => {
                 let (texture, sampling) = self.sampling(0)?;
@@ -74,7 +74,7 @@ impl Lifter<'_> {
             _ => return self.sample(operation),
         };
         Ok(Value::new(
-            if ty == POSITION { Shape::Parts } else { Shape::Number },
+            if ty == POSITION { Meaning::Parts } else { Meaning::Number },
             self.b.emit(Inst::new(op, ty), operands),
         ))
     }

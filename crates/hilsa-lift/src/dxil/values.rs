@@ -13,7 +13,7 @@ const MAX_CONSTANT_DEPTH: u32 = 32;
 
 /// What is known about a value at compile time, and what its operand means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Shape {
+pub(super) enum Meaning {
     #[default]
     Missing,
     /// A scalar or vector.
@@ -32,21 +32,21 @@ pub(super) enum Shape {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Value {
-    pub shape: Shape,
+    pub shape: Meaning,
     pub operand: Operand,
     /// The residency status of a load, where it is asked for.
     pub status: Operand,
 }
 
 impl Value {
-    pub fn new(shape: Shape, operand: Operand) -> Self {
+    pub fn new(shape: Meaning, operand: Operand) -> Self {
         Self { shape, operand, status: Operand::NONE }
     }
 }
 
 impl From<Operand> for Value {
     fn from(operand: Operand) -> Self {
-        Self::new(Shape::Number, operand)
+        Self::new(Meaning::Number, operand)
     }
 }
 
@@ -114,7 +114,7 @@ impl Lifter<'_> {
     #[inline]
     pub fn value(&mut self, id: ValueId) -> Result<Value> {
         match self.values.slots[id as usize] {
-            Slot { value: Value { shape: Shape::Missing, .. }, .. } => self.constant(id),
+            Slot { value: Value { shape: Meaning::Missing, .. }, .. } => self.constant(id),
             Slot { value, escapes: false, .. } => Ok(value),
             Slot { mut value, .. } => {
                 let locals = self.values.locals.get(&id).copied().unwrap_or_default();
@@ -131,7 +131,7 @@ impl Lifter<'_> {
     #[inline]
     pub fn number(&mut self, id: ValueId) -> Result<Operand> {
         match self.value(id)? {
-            Value { shape: Shape::Number, operand, .. } => Ok(operand),
+            Value { shape: Meaning::Number, operand, .. } => Ok(operand),
             _ => self.malformed("an operand is not a number"),
         }
     }
@@ -140,9 +140,9 @@ impl Lifter<'_> {
         let Some(slot) = self.values.slots.get_mut(id as usize) else { return Ok(()) };
         slot.value = value;
         let (escapes, ty) = (slot.escapes, self.try_number_type(self.source.value(id).ty));
-        let own = (value.shape == Shape::Number).then(|| self.b.type_of(value.operand));
+        let own = (value.shape == Meaning::Number).then(|| self.b.type_of(value.operand));
         self.ensure(
-            own == ty && value.shape != Shape::Missing,
+            own == ty && value.shape != Meaning::Missing,
             "an operation does not give the type that its result has",
         )?;
         if escapes {

@@ -1,7 +1,7 @@
 //! Wave and quad operations.
 
 use super::Lifter;
-use super::values::{Shape, Value};
+use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::Operation as Dx;
 use hilsa_ir::{Builder, Hint, Inst, Op, Operand, Reduction, Scalar, Type};
@@ -40,7 +40,7 @@ impl Lifter<'_> {
             Dx::WaveActiveBallot => (Op::WaveBallot, Type::U32X4),
             Dx::WaveAllBitCount => (Op::WaveCount, Type::U32),
             Dx::WavePrefixBitCount => (Op::WavePrefixCount, Type::U32),
-            Dx::WaveMatch => return Ok(Value::new(Shape::Parts, self.wave_match()?)),
+            Dx::WaveMatch => return Ok(Value::new(Meaning::Parts, self.wave_match()?)),
             Dx::WaveMultiPrefixOp | Dx::WaveMultiPrefixBitCount => {
                 return self.multi_prefix(operation == Dx::WaveMultiPrefixBitCount).map(Value::from);
             }
@@ -49,7 +49,7 @@ impl Lifter<'_> {
         };
         let condition = self.typed(0, Type::BOOL)?;
         Ok(Value::new(
-            if ty.lanes() == 1 { Shape::Number } else { Shape::Parts },
+            if ty.lanes() == 1 { Meaning::Number } else { Meaning::Parts },
             self.b.emit(Inst::new(op, ty), &[condition]),
         ))
     }

@@ -10,8 +10,8 @@ use crate::Result;
 use ::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, StorageClass};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
-    Builtin, CompactSort, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage,
-    SystemValue, Type,
+    Builtin, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue,
+    Type,
 };
 
 const REGISTERS: u32 = 32;
@@ -31,7 +31,7 @@ pub(super) struct Port {
 
 /// Lanes of an element of a signature.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ElementLanes {
     is_patch: bool,
     element: u32,
     first_lane: usize,
@@ -86,13 +86,14 @@ impl Lifter<'_> {
         for (variable, ports) in self.variables.iter().map(|it| &it.ports).enumerate() {
             located.extend(ports.iter().filter(|port| port.builtin.is_none()).map(|&port| (variable, port)));
         }
-        located
-            .order_by(|(variable, port)| (port.location, self.decoration_of(*variable, port, Decoration::Component)));
+        located.sort_by_key(|(variable, port)| {
+            (port.location, self.decoration_of(*variable, port, Decoration::Component))
+        });
         located.iter().try_for_each(|(variable, port)| self.place(*variable, port).map(drop))
     }
 
     /// Finds or declares a port's element.
-    pub(super) fn place(&mut self, variable: usize, port: &Port) -> Result<Place> {
+    pub(super) fn place(&mut self, variable: usize, port: &Port) -> Result<ElementLanes> {
         let (is_patch, is_input) =
             (self.is_patch(variable, port), self.variables[variable].class == StorageClass::Input);
         let (mut element, first_lane) = match port.builtin {
@@ -120,7 +121,7 @@ impl Lifter<'_> {
         let number = known.unwrap_or(elements.len() - 1);
         let fits = elements[number].ty() == element.ty() && elements.len() <= 4 * REGISTERS as usize;
         self.ensure(fits, "inputs or outputs overlap, or are too many")?;
-        Ok(Place { is_patch, element: number as u32, first_lane })
+        Ok(ElementLanes { is_patch, element: number as u32, first_lane })
     }
 
     fn located_element(&self, variable: usize, port: &Port) -> Result<Element> {
@@ -240,7 +241,7 @@ impl Lifter<'_> {
         self.choose(index, &choices)
     }
 
-    pub(super) fn read_place(&mut self, op: Op, place: Place, port: &Port, arg: Operand) -> Operand {
+    pub(super) fn read_place(&mut self, op: Op, place: ElementLanes, port: &Port, arg: Operand) -> Operand {
         let interface = &self.module.interface;
         let (op, elements) = match op {
             _ if place.is_patch => (Op::LoadPatch, &interface.patch_constants),

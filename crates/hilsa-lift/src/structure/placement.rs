@@ -8,7 +8,7 @@ use hilsa_ir::diagnostic::{Code, Diagnostic};
 const MAX_LOOP_DEPTH: u32 = 256;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Place {
+pub(super) struct Placement {
     /// The node in whose code this one is nested, or which it follows.
     parent: u32,
     /// It stands in an arm of its only predecessor's branch.
@@ -26,7 +26,7 @@ pub(super) struct Place {
 pub struct Structure<'a> {
     pub(super) graph: &'a Graph,
     pub(super) analysis: Analysis,
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<Placement>,
     /// For each node, those that come after its branch, in order.
     pub(super) after_branch: Lists,
     /// For each header, those that come after its loop, in order.
@@ -43,12 +43,12 @@ impl<'a> Structure<'a> {
         let Placer { mut places, after_branch, after_loop, .. } = placer;
 
         for &node in analysis.order[1..].iter().rev() {
-            let Place { parent, size, .. } = places[node as usize];
+            let Placement { parent, size, .. } = places[node as usize];
             places[parent as usize].size += size;
         }
         let mut numbered = vec![1; places.len()];
         for &node in &analysis.order[1..] {
-            let Place { parent, size, .. } = places[node as usize];
+            let Placement { parent, size, .. } = places[node as usize];
             places[node as usize].preorder = places[parent as usize].preorder + numbered[parent as usize];
             numbered[parent as usize] += size;
         }
@@ -94,7 +94,7 @@ impl<'a> Structure<'a> {
 
     /// Whether `node`, or one below it, has a forward edge to `target`.
     pub(super) fn leads_to(&self, node: u32, target: u32) -> bool {
-        let Place { preorder, size, .. } = self.places[node as usize];
+        let Placement { preorder, size, .. } = self.places[node as usize];
         let sources = self.sources.of(target);
         sources
             .get(sources.partition_point(|&source| source < preorder))
@@ -105,7 +105,7 @@ impl<'a> Structure<'a> {
 struct Placer<'a> {
     graph: &'a Graph,
     analysis: &'a Analysis,
-    places: Vec<Place>,
+    places: Vec<Placement>,
     /// For each header, the highest number of a node in its natural loop.
     last_member: Vec<u32>,
     after_branch: Vec<(u32, u32)>,
@@ -122,7 +122,7 @@ impl<'a> Placer<'a> {
                 *outer = last.max(*outer);
             }
         }
-        let mut places = vec![Place { outer_loop: NONE, size: 1, ..Place::default() }; count];
+        let mut places = vec![Placement { outer_loop: NONE, size: 1, ..Placement::default() }; count];
         places[0].loop_depth = analysis.is_header(0).into();
         Self { graph, analysis, places, last_member, after_branch: Vec::new(), after_loop: Vec::new() }
     }
@@ -151,7 +151,8 @@ impl<'a> Placer<'a> {
             return Err(Diagnostic::error(Code::LIMIT, format!("loops are nested more than {MAX_LOOP_DEPTH} deep")));
         }
         let parent = left.unwrap_or(dominator);
-        self.places[node as usize] = Place { parent, is_inline, outer_loop: region, loop_depth, preorder: 0, size: 1 };
+        self.places[node as usize] =
+            Placement { parent, is_inline, outer_loop: region, loop_depth, preorder: 0, size: 1 };
         Ok(())
     }
 

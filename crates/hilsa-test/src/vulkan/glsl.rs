@@ -1,6 +1,6 @@
 //! The `glsl` route: a shader as OpenGL's GLSL, which glslang then compiles for Vulkan.
 
-use super::module::{Binding, Place, Source, view_type};
+use super::module::{Binding, PipelineNeeds, Source, view_type};
 use crate::script::Stage;
 use crate::shader::{Refusal, Shader};
 use ash::vk;
@@ -28,7 +28,7 @@ pub(crate) fn find_glslang() -> Result<(), String> {
 }
 
 /// The output's code is SPIR-V.
-pub(super) fn translate(shader: &Shader, place: Place) -> Result<(Output, Vec<Binding>), Refusal> {
+pub(super) fn translate(shader: &Shader, place: PipelineNeeds) -> Result<(Output, Vec<Binding>), Refusal> {
     let mut output = shader.compile(|options| {
         options.target = Target::Glsl;
         let (partitioning, primitives) = place.tessellator;

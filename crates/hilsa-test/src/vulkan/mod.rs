@@ -24,7 +24,7 @@ use device::Device;
 pub(crate) use glsl::find_glslang;
 use hilsa_cpu::{Format, Numeric, Resource};
 use image::Image;
-use module::{Module, Place};
+use module::{Module, PipelineNeeds};
 use scene::Scene;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -80,7 +80,7 @@ fn translate(
         program.shaders.iter().map(|shader| shader.stage).filter(|&stage| stage < Stage::Pixel).max();
     let mut modules: Vec<Module> = Vec::new();
     for (shader, set) in program.shaders.iter().zip(0..) {
-        let place = Place {
+        let place = PipelineNeeds {
             set,
             samples,
             sample_pass,
@@ -157,7 +157,11 @@ impl Engine for Vulkan {
         }
         Module::translate(
             shader,
-            Place { samples: 1, sample_pass: shader.needs_sample_passes().then_some(0), ..Place::default() },
+            PipelineNeeds {
+                samples: 1,
+                sample_pass: shader.needs_sample_passes().then_some(0),
+                ..PipelineNeeds::default()
+            },
         )
         .map(drop)
     }

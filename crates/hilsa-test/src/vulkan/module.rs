@@ -54,7 +54,7 @@ pub(super) struct Attribute {
 
 /// What the rest of the pipeline asks of a shader.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Place {
+pub(super) struct PipelineNeeds {
     /// On the `glsl` route each stage has a descriptor set of its own.
     pub set: u32,
     pub samples: u32,
@@ -68,7 +68,7 @@ pub(super) struct Place {
 }
 
 impl Module {
-    fn directly(shader: &Shader, place: Place) -> Result<(hilsa::Output, Vec<Binding>), Refusal> {
+    fn directly(shader: &Shader, place: PipelineNeeds) -> Result<(hilsa::Output, Vec<Binding>), Refusal> {
         let output = shader.compile(|options| {
             options.spirv.sample_count = Parameter::Constant(place.samples);
             options.spirv.sample_pass = place.sample_pass.map(Parameter::Constant);
@@ -81,7 +81,7 @@ impl Module {
         Ok((output, bindings))
     }
 
-    pub fn translate(shader: &Shader, place: Place) -> Result<Module, Refusal> {
+    pub fn translate(shader: &Shader, place: PipelineNeeds) -> Result<Module, Refusal> {
         let translate = if shader.route() == crate::Route::Glsl { super::glsl::translate } else { Module::directly };
         let (output, bindings) = translate(shader, place)?;
         let reflection = &output.reflection;

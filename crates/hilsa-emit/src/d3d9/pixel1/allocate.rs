@@ -1,7 +1,6 @@
 //! Pairing instructions of the two pipes, and finding registers.
 
 use hilsa_formats::d3d9::{File, Opcode, Register};
-use hilsa_ir::CompactSort;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 
 use super::{ALPHA_MASK, Base, OUTPUT, Phase, Step, Value};
@@ -50,7 +49,7 @@ fn constant_ports(slot: &[&Step]) -> usize {
     let mut ports: Vec<_> = reads
         .map(|(place, read)| if let Base::Register(it) = read.base { (it.number, 0) } else { (0, place + 1) })
         .collect();
-    ports.order_by(|&port| port);
+    ports.sort();
     ports.dedup();
     ports.len()
 }
@@ -79,7 +78,7 @@ fn schedule<'a>(steps: &'a [Step], values: &[Value], pairs: bool, profile: &Prof
             });
         let mut slot: Slot =
             partner.map(|place| waiting.remove(place)).into_iter().chain([waiting.remove(0)]).collect();
-        slot.order_by(|step| step.mask);
+        slot.sort_by_key(|step| step.mask);
         slots.push(slot);
     }
     slots
@@ -125,7 +124,7 @@ impl<'a> Search<'a> {
 
     fn run(mut self) -> Option<Vec<Register>> {
         let mut order: Vec<usize> = (0..self.values.len()).collect();
-        order.order_by(|&value| (self.values[value].register.is_none(), self.lives[value]));
+        order.sort_by_key(|&value| (self.values[value].register.is_none(), self.lives[value]));
         self.place(&order).then(|| self.homes.into_iter().flatten().collect())
     }
 

@@ -9,7 +9,7 @@ mod plan;
 use super::{Result, Rewriter, rewrite_functions};
 use crate::builder::{Level, Values};
 use crate::{Function, InstId, Module, Op, Operand};
-use plan::{Fate, Plan, Term};
+use plan::{Plan, Regrouping, Term};
 
 pub(super) fn regroup_lanes(module: &mut Module, level: Level) -> Result {
     let plans: Vec<_> = module.functions.iter().map(|function| Plan::new(function, level)).collect();
@@ -29,8 +29,8 @@ fn rewrite(function: &Function, plan: &Plan, level: Level) -> Result<Function> {
     let mut vectors = vec![Operand::NONE; plan.groups.len()];
     for (id, inst) in function.iter() {
         rewriter.stand_at(id);
-        let value = match plan.fate(id) {
-            Some(Fate::Regrouped(homes)) => {
+        let value = match plan.regrouping(id) {
+            Some(Regrouping::Regrouped(homes)) => {
                 let mut lanes = Values::new();
                 for home in &homes[..inst.ty.lanes()] {
                     if vectors[home.group].is_none() {
@@ -40,8 +40,8 @@ fn rewrite(function: &Function, plan: &Plan, level: Level) -> Result<Function> {
                 }
                 rewriter.builder.compose(&lanes)
             }
-            Some(Fate::Dots(terms)) => emit_dots(&mut rewriter, plan, &vectors, terms),
-            Some(Fate::Absorbed) => continue,
+            Some(Regrouping::Dots(terms)) => emit_dots(&mut rewriter, plan, &vectors, terms),
+            Some(Regrouping::Absorbed) => continue,
             None => {
                 rewriter.copy(id);
                 continue;

@@ -19,7 +19,7 @@ pub(super) struct Term {
     pub row: Operand,
 }
 
-pub(super) enum Fate {
+pub(super) enum Regrouping {
     Regrouped([Home; 4]),
     /// It is the sum of these terms, and becomes a dot product for each lane.
     Dots(SmallVec<[Term; 4]>),
@@ -39,7 +39,7 @@ enum Source {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    fates: FxHashMap<InstId, Fate>,
+    regroupings: FxHashMap<InstId, Regrouping>,
     /// The old lanes that each new instruction computes.
     pub groups: Vec<SmallVec<[Operand; 4]>>,
 }
@@ -58,16 +58,16 @@ impl Plan {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.fates.is_empty()
+        self.regroupings.is_empty()
     }
 
-    pub fn fate(&self, id: InstId) -> Option<&Fate> {
-        self.fates.get(&id)
+    pub fn regrouping(&self, id: InstId) -> Option<&Regrouping> {
+        self.regroupings.get(&id)
     }
 
     pub fn home(&self, lane: Operand) -> Option<Home> {
-        match self.fate(lane.inst())? {
-            Fate::Regrouped(homes) => Some(homes[lane.source_lane(0)]),
+        match self.regrouping(lane.inst())? {
+            Regrouping::Regrouped(homes) => Some(homes[lane.source_lane(0)]),
             _ => None,
         }
     }
@@ -112,11 +112,11 @@ impl Plan {
                 continue;
             }
             if let Some((earlier, terms)) = self.as_dots(function, &uses, inst).filter(|_| level == Level::Relaxed) {
-                if let Some(Fate::Regrouped(homes)) = self.fates.insert(earlier, Fate::Absorbed) {
+                if let Some(Regrouping::Regrouped(homes)) = self.regroupings.insert(earlier, Regrouping::Absorbed) {
                     // Its lanes are never computed now. Others of their groups take their places.
                     homes[..inst.ty.lanes()].iter().for_each(|home| self.leave_group(home.group, earlier));
                 }
-                self.fates.insert(id, Fate::Dots(terms));
+                self.regroupings.insert(id, Regrouping::Dots(terms));
                 continue;
             }
             let mut homes = [Home::default(); 4];
@@ -136,14 +136,14 @@ impl Plan {
                 *home = Home { group: *group, lane: self.groups[*group].len() };
                 self.groups[*group].push(Operand::whole(id, inst.ty.lanes()).lane(lane));
             }
-            self.fates.insert(id, Fate::Regrouped(homes));
+            self.regroupings.insert(id, Regrouping::Regrouped(homes));
         }
     }
 
     fn leave_group(&mut self, group: usize, leaver: InstId) {
         self.groups[group].retain(|member| member.inst() != leaver);
         for (lane, member) in self.groups[group].iter().enumerate() {
-            if let Some(Fate::Regrouped(homes)) = self.fates.get_mut(&member.inst()) {
+            if let Some(Regrouping::Regrouped(homes)) = self.regroupings.get_mut(&member.inst()) {
                 homes[member.source_lane(0)].lane = lane;
             }
         }
@@ -166,8 +166,8 @@ impl Plan {
             let is_free = !(inst.flags | def.flags).contains(Flags::PRECISE) && inst.ty.scalar() == Scalar::F32;
             (is_free && uses[sum.inst().index()] == 1 && sum == Operand::whole(sum.inst(), def.ty.lanes()))
                 .then_some(())?;
-            let mut terms = match (self.fate(sum.inst()), def.op, function.args(def)) {
-                (Some(Fate::Dots(terms)), ..) if terms.len() < 4 => terms.clone(),
+            let mut terms = match (self.regrouping(sum.inst()), def.op, function.args(def)) {
+                (Some(Regrouping::Dots(terms)), ..) if terms.len() < 4 => terms.clone(),
                 (_, Op::FMul, &[a, b]) => SmallVec::from_elem(product(a, b)?, 1),
                 _ => return None,
             };
@@ -182,35 +182,37 @@ impl Plan {
         let mut sets = Sets::new(function.insts().len());
         let (mut counted_groups, mut counted_rows) = (FxHashSet::default(), FxHashSet::default());
         for (id, inst) in function.iter().filter(|(_, inst)| inst.op != Op::Compose) {
-            let (fate, cost) = (self.fate(id), i32::from(!matches!(inst.op, Op::Bitcast | Op::FNeg | Op::FAbs)));
+            let (regrouping, cost) =
+                (self.regrouping(id), i32::from(!matches!(inst.op, Op::Bitcast | Op::FNeg | Op::FAbs)));
             for &arg in function.args(inst).iter().filter(|arg| arg.is_some()) {
                 let lanes = || (0..arg.lanes()).map(|lane| function.lane_source(arg.lane(lane)));
-                let changed = || lanes().map(Operand::inst).filter(|&source| self.fate(source).is_some());
-                let Some(owner) = fate.map(|_| id).or_else(|| changed().next()) else { continue };
-                let is_dots = |source: &InstId| matches!(self.fate(*source), Some(Fate::Dots(_)));
+                let changed = || lanes().map(Operand::inst).filter(|&source| self.regrouping(source).is_some());
+                let Some(owner) = regrouping.map(|_| id).or_else(|| changed().next()) else { continue };
+                let is_dots = |source: &InstId| matches!(self.regrouping(*source), Some(Regrouping::Dots(_)));
                 changed()
-                    .filter(|source| fate.is_none() || !is_dots(source))
+                    .filter(|source| regrouping.is_none() || !is_dots(source))
                     .for_each(|source| sets.join(owner, source));
-                if counted_rows.insert((arg, fate.is_some())) {
+                if counted_rows.insert((arg, regrouping.is_some())) {
                     let before = moves(lanes().map(|lane| Source::Inst(lane.inst())));
-                    let after = if fate.is_some() { 0 } else { moves(lanes().map(|lane| self.source(function, lane))) };
+                    let after =
+                        if regrouping.is_some() { 0 } else { moves(lanes().map(|lane| self.source(function, lane))) };
                     sets.add_gain(owner, before - after);
                 }
             }
-            match fate {
-                Some(Fate::Regrouped(homes)) => {
+            match regrouping {
+                Some(Regrouping::Regrouped(homes)) => {
                     sets.add_gain(id, cost);
                     for home in &homes[..inst.ty.lanes()] {
                         self.groups[home.group].iter().for_each(|member| sets.join(id, member.inst()));
                         sets.add_gain(id, -cost * i32::from(counted_groups.insert(home.group)));
                     }
                 }
-                Some(Fate::Dots(_)) => sets.add_gain(id, 1 - inst.ty.lanes() as i32),
-                Some(Fate::Absorbed) => sets.add_gain(id, 1),
+                Some(Regrouping::Dots(_)) => sets.add_gain(id, 1 - inst.ty.lanes() as i32),
+                Some(Regrouping::Absorbed) => sets.add_gain(id, 1),
                 None => {}
             }
         }
-        self.fates.retain(|&id, _| sets.gain(id) > 0);
+        self.regroupings.retain(|&id, _| sets.gain(id) > 0);
     }
 }
 

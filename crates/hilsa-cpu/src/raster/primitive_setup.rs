@@ -38,7 +38,7 @@ pub(super) struct Plane {
     pub slopes: [f64; 2],
 }
 
-pub(super) struct Shape {
+pub(super) struct PrimitiveSetup {
     pub whole: Whole,
     pub face: Face,
     /// Left, top, right and bottom pixels; the last two lie outside.
@@ -84,9 +84,9 @@ pub(super) fn bounds(whole: &Whole, corners: &[Corner], samples: u32) -> [i32; 4
     [first(0), first(1), end(0), end(1)]
 }
 
-impl Shape {
+impl PrimitiveSetup {
     #[inline]
-    pub fn new(whole: &Whole, corners: &[Corner], state: &RasterState, samples: u32) -> Shape {
+    pub fn new(whole: &Whole, corners: &[Corner], state: &RasterState, samples: u32) -> PrimitiveSetup {
         let gradients = gradients(corners);
         let three = [0, 1, 2].map(|index| corners[index.min(corners.len() - 1)]);
         let plane = |[a, b, c]: [f64; 3]| {
@@ -94,7 +94,7 @@ impl Shape {
             Plane { value: a, slopes: [slope(0), slope(1)] }
         };
         let weight = |index: usize| plane(three.map(|it| f64::from(it.weights[index]) * f64::from(it.inverse_w)));
-        let mut shape = Shape {
+        let mut shape = PrimitiveSetup {
             whole: *whole,
             face: face(corners, state).unwrap_or(Face::Front),
             bounds: bounds(whole, corners, samples),
