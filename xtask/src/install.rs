@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const PROGRAMS: [&str; 2] = ["hilsa", "hilsa-fxc"];
+const PROGRAMS: [&str; 3] = ["hilsa", "hilsa-fxc", "hilsa-dxc"];
 /// Names under which a program acts as another.
-const ALIASES: [(&str, &str); 2] = [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc")];
+const ALIASES: [(&str, &str); 3] = [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc"), ("dxc", "hilsa-dxc")];
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "bash-completion/completions/hilsa"),
     ("zsh", "zsh/site-functions/_hilsa"),

@@ -1,8 +1,9 @@
-//! What `hilsa` and `hilsa-fxc` share. It is no public API.
+//! What `hilsa`, `hilsa-fxc` and `hilsa-dxc` share. It is no public API.
 #![forbid(unsafe_code)]
 #![doc(hidden)]
 
 pub mod outputs;
+pub mod stand_in;
 
 use std::io;
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! What is bound to a shader's registers.
 
-use crate::{Resource, Sampler};
+use crate::{Resource, Sampler, Scene};
 use hilsa_ir::ResourceClass;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -65,6 +65,8 @@ pub struct Bindings {
     pub samplers: BTreeMap<Register, Sampler>,
     /// What a sampler register holds that `samplers` lacks.
     pub other_samplers: Sampler,
+    /// The acceleration structures.
+    pub scenes: BTreeMap<Register, Scene>,
     pub class_instances: Vec<ClassInstance>,
     /// What shaders have printed, each message ending a line. After 64 MiB the rest is left out.
     pub printed: String,

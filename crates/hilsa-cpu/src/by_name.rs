@@ -85,7 +85,8 @@ impl Program {
     pub fn unbound(&self, bindings: &Bindings) -> Vec<(String, Register)> {
         let mut unbound = Vec::new();
         for (resource, usage) in self.interface().resources.iter().zip(&self.usage.resources) {
-            let has_any = || bindings.resources.keys().any(|&register| covers(resource, register));
+            let has_any =
+                || bindings.resources.keys().chain(bindings.scenes.keys()).any(|&register| covers(resource, register));
             let indexed = match resource.count {
                 _ if matches!(resource.class, ResourceClass::Sampler | ResourceClass::GroupShared) => continue,
                 _ if !usage.is_indexed => 0,
@@ -93,7 +94,9 @@ impl Program {
                 count => count,
             };
             let needed = (0..indexed).chain(usage.elements.range(indexed..).copied());
-            let missing = needed.filter(|&element| !bindings.resources.contains_key(&register_of(resource, element)));
+            let is_bound =
+                |register| bindings.resources.contains_key(&register) || bindings.scenes.contains_key(&register);
+            let missing = needed.filter(|&element| !is_bound(register_of(resource, element)));
             unbound.extend(missing.take(MOST_NAMED).map(|element| {
                 let register = register_of(resource, element);
                 match (resource.name.as_str(), resource.count) {

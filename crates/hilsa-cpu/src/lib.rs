@@ -32,6 +32,7 @@ mod program;
 mod raster;
 mod resource;
 mod sampling;
+mod scene;
 mod state;
 mod stop;
 mod uniforms;
@@ -43,7 +44,9 @@ pub use bindings::{Bindings, ClassInstance, Register};
 pub use compute::ThreadGroup;
 pub use format::{Format, Numeric};
 #[doc(hidden)]
-pub use interpreter::{Control, Emitted, Inputs, Location, Outputs, Shader, Site, Value, WAVE_LANES, Watcher};
+pub use interpreter::{
+    Control, Emitted, Inputs, Location, MeshOutputs, Outputs, RayCall, Shader, Site, Value, WAVE_LANES, Watcher,
+};
 pub use multisample::sample_position;
 #[doc(hidden)]
 pub use operations::{Answer, Extent, Operands, Step, Storage};
@@ -51,6 +54,9 @@ pub use pipeline::Draw;
 pub use program::{Engine, Program};
 pub use raster::Targets;
 pub use resource::{Address, Buffer, Dimension, Filter, Place, Resource, Sampler, Shape, Texture};
+pub use scene::{Geometry, Instance, Primitives, Scene, Transform};
+#[doc(hidden)]
+pub use scene::{Hit, Ray, TriangleHit};
 pub use state::{
     Blend, BlendFactor, BlendOp, Comparison, DrawRange, Face, RasterState, Stencil, StencilOp, TargetState, Topology,
     VertexElement, Viewport,

@@ -87,9 +87,8 @@ impl Program {
         }
         let (usage, shader) = (Usage::of(&module), Shader::new(module));
         let lanes = match shader.module().interface.stage {
-            Stage::Compute => crate::ThreadGroup::new(&shader, [0; 3]).threads(),
-            Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry | Stage::Pixel => crate::batch::LANES,
-            stage => return Err(Stop::Unsupported(format!("a shader of the stage {stage:?}"))),
+            stage if stage.has_thread_group() => crate::ThreadGroup::new(&shader, [0; 3]).threads(),
+            _ => crate::batch::LANES,
         };
         if !(1..=MOST_THREADS).contains(&lanes) {
             return Err(Stop::invalid(format!("a thread group has 1 to {MOST_THREADS} threads")));
@@ -98,7 +97,7 @@ impl Program {
         Ok(Program {
             #[cfg(feature = "jit")]
             // One thread prints its messages in the same order each time.
-            kernel: (engine != Engine::Interpreter && jit::CAN_FLUSH && !hilsa_ir::passes::uses(shader.module(), hilsa_ir::Op::Print))
+            kernel: (engine != Engine::Interpreter && jit::CAN_FLUSH && !Self::has_meshes_or_rays(shader.module()) && !hilsa_ir::passes::uses(shader.module(), hilsa_ir::Op::Print))
                 .then(|| jit::Kernel::new(&shader, engine))
                 .transpose()?,
             limit: Limit::Time(Self::DEFAULT_TIME_LIMIT),
@@ -106,6 +105,13 @@ impl Program {
             shader,
             usage,
         })
+    }
+
+    /// Whether a shader has what only the interpreter runs, whichever engine is asked for.
+    #[doc(hidden)]
+    pub fn has_meshes_or_rays(module: &Module) -> bool {
+        let Interface { stage, properties, .. } = &module.interface;
+        matches!(stage, Stage::Mesh | Stage::Amplification) || stage.is_ray_tracing() || properties.ray_queries > 0
     }
 
     /// Sets how long one thread group, or one batch of another stage, may run before it is taken never to end.

@@ -12,6 +12,10 @@ use hilsa_ir::Stage;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
+    /// The language is DXC's, which is built on C++, and has none of FXC's quirks.
+    pub is_dxc: bool,
+    /// DXC's `-HV`, from 2016 to 2021; 0 for FXC.
+    pub version: u16,
     pub numbers: NumberRules,
     pub declarations: DeclarationRules,
     pub intrinsics: IntrinsicRules,
@@ -40,6 +44,8 @@ pub(crate) struct NumberRules {
     /// A component is chosen at run time by a dot product, since zero times anything is zero. The number of
     /// components also bounds a loop whose counter chooses.
     pub indexes_by_weights: bool,
+    /// `int16_t` and its like exist, and `half` and the types of minimum precision have 16 bits.
+    pub has_16bit_types: bool,
 }
 
 /// What can be declared, and how.
@@ -134,10 +140,31 @@ impl BindingRules {
 
 impl Dialect {
     pub fn of_shader(profile: ShaderProfile, settings: &Settings) -> Self {
+        if profile.is_dxc() { Self::of_dxc(profile, settings) } else { Self::of_fxc(profile, settings) }
+    }
+
+    fn of_dxc(profile: ShaderProfile, settings: &Settings) -> Self {
+        let mut dialect = Self::of_fxc(profile, settings);
+        let Self { is_dxc, version, numbers, declarations, bindings, signatures, .. } = &mut dialect;
+        (*is_dxc, *version) = (true, settings.language_version.unwrap_or(2021));
+        numbers.inverts_comparisons = false;
+        numbers.has_16bit_types = settings.enable_16bit_types;
+        declarations.refuses_old_spellings = false;
+        declarations.allows_global_half = true;
+        declarations.has_array_length = *version == 2016;
+        declarations.has_texture_length = false;
+        bindings.allows_unbounded_uniforms = true;
+        signatures.has_legacy_semantics = settings.backwards_compatible;
+        dialect
+    }
+
+    fn of_fxc(profile: ShaderProfile, settings: &Settings) -> Self {
         let ShaderProfile { stage, model, .. } = profile;
         let (is_legacy, is_compatible) = (profile.is_legacy(), settings.backwards_compatible);
         let has_ranges = model >= (5, 1);
         Self {
+            is_dxc: false,
+            version: 0,
             numbers: NumberRules {
                 literal: literal::number,
                 common_base: Base::common,
@@ -147,6 +174,7 @@ impl Dialect {
                 inverts_comparisons: !settings.ieee_strict,
                 refuses_infinity: matches!(model.0, 2 | 3),
                 indexes_by_weights: is_legacy,
+                has_16bit_types: false,
             },
             declarations: DeclarationRules {
                 refuses_old_spellings: settings.strict,

@@ -35,9 +35,11 @@ mod signature;
 mod symbol;
 mod token;
 mod types;
+mod vulkan;
 
 pub use effect::Emitter;
 pub use profile::ShaderProfile;
+pub use vulkan::{BufferLayout, DescriptorSlot, RegisterBinding, RegisterShift, VulkanOptions};
 
 use check::{Checker, CompileTarget};
 use context::Context;
@@ -78,6 +80,14 @@ pub struct Settings {
     pub keeps_members: bool,
     /// The target can print. For any other, `printf` is left out with a warning.
     pub keeps_prints: bool,
+    /// DXC's `-HV`: the year of the language, from 2016 to 2021. `None` is 2021.
+    pub language_version: Option<u16>,
+    /// DXC's `-enable-16bit-types`.
+    pub enable_16bit_types: bool,
+    pub denormals: hilsa_ir::Denormals,
+    pub layout: BufferLayout,
+    /// Gives the shader the bindings, locations and built-ins that DXC gives it for Vulkan.
+    pub vulkan: Option<VulkanOptions>,
 }
 
 /// A result with its warnings, or the errors and warnings.

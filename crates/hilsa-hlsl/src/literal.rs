@@ -17,16 +17,21 @@ impl Number {
         }
     }
 
-    /// Converted, and for integers cut to 32 bits.
+    /// Converted, and for integers cut to the width of `base`.
     pub fn to(self, base: Base) -> Number {
-        match self {
-            _ if base.is_float() => Self::Float(self.as_float()),
-            _ if base == Base::Bool => Self::Int((self.as_float() != 0.0).into()),
-            Self::Int(value) if base.is_unsigned() => Self::Int((value as u32).into()),
-            Self::Int(value) => Self::Int((value as i32).into()),
-            Self::Float(value) if base.is_unsigned() => Self::Int((value as u32).into()),
-            Self::Float(value) => Self::Int((value as i32).into()),
-        }
+        let whole = match self {
+            _ if base.is_float() => return Self::Float(self.as_float()),
+            _ if base == Base::Bool => return Self::Int((self.as_float() != 0.0).into()),
+            Self::Int(value) => value,
+            Self::Float(value) => match (base.bytes(), base.is_unsigned()) {
+                (8, true) => value as u64 as i64,
+                (8, false) => value as i64,
+                (_, true) => (value as u32).into(),
+                (_, false) => (value as i32).into(),
+            },
+        };
+        let spare = 64 - 8 * base.bytes();
+        Self::Int(if base.is_unsigned() { ((whole as u64) << spare >> spare) as i64 } else { whole << spare >> spare })
     }
 
     pub fn as_int(self) -> i64 {

@@ -8,7 +8,7 @@ pub struct ShaderProfile {
     pub stage: Stage,
     /// `2_a` and `2_b` are 2.1, as in their bytecode.
     pub model: (u8, u8),
-    /// What follows the model: `a`, `b`, `sw`, `level_9_1`, or nothing.
+    /// What follows the model: `a`, `b`, `sw`, `level_9_1`, or nothing. `lib` marks a library, whose `stage` means nothing.
     pub variant: &'static str,
 }
 
@@ -22,9 +22,12 @@ const STAGES: [(&str, Stage); 6] = [
 ];
 
 impl ShaderProfile {
-    /// `None` for what FXC does not have.
+    /// `None` for what neither FXC nor DXC has.
     pub fn named(name: &str) -> Option<Self> {
         let (prefix, rest) = name.split_once('_')?;
+        if let Some(minor) = rest.strip_prefix("6_") {
+            return Self::of_model_6(prefix, minor);
+        }
         let stage = Self::stage_named(prefix)?;
         let is_classic = matches!(stage, Stage::Vertex | Stage::Pixel);
         let (is_pixel, is_tessellation) = (stage == Stage::Pixel, matches!(stage, Stage::Hull | Stage::Domain));
@@ -49,6 +52,32 @@ impl ShaderProfile {
             _ => return None,
         };
         exists.then_some(Self { stage, model, variant })
+    }
+
+    fn of_model_6(prefix: &str, minor: &str) -> Option<Self> {
+        const LATEST: u8 = 8;
+        let minor = match *minor.as_bytes() {
+            [b'x'] if prefix == "lib" => LATEST,
+            [digit @ b'0'..=b'9'] => digit - b'0',
+            _ => return None,
+        };
+        let (stage, variant, earliest) = match prefix {
+            "lib" => (Stage::Compute, "lib", 1),
+            "ms" => (Stage::Mesh, "", 5),
+            "as" => (Stage::Amplification, "", 5),
+            _ => (Self::stage_named(prefix)?, "", 0),
+        };
+        (earliest..=LATEST).contains(&minor).then_some(Self { stage, model: (6, minor), variant })
+    }
+
+    /// Whether it is one of DXC's libraries, such as `lib_6_3`, in which each entry point names its own stage.
+    pub fn is_library(self) -> bool {
+        self.variant == "lib"
+    }
+
+    /// Whether its language is DXC's: shader model 6.0 or later.
+    pub fn is_dxc(self) -> bool {
+        self.model.0 >= 6
     }
 
     /// Whether this is one of FXC's profiles for a library of functions.

@@ -3,7 +3,7 @@
 use crate::backend::{Draw, Engine, Geometry, Program, Result, Timing, clear_value};
 use crate::script::{Contents, Feature, Region, Slot, Tag};
 use crate::shader::{Refusal, Shader};
-use hilsa_cpu::{Bindings, Buffer, Dimension, Format, Place, Register, Resource, Targets, Texture};
+use hilsa_cpu::{Bindings, Buffer, Dimension, Format, Place, Register, Resource, Scene, Targets, Texture};
 use hilsa_ir::{Module, ResourceClass};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,6 +27,13 @@ fn register(slot: Slot) -> Option<Register> {
         Slot::ReadWrite(index) => Some(Register::new(ResourceClass::Uav, index)),
         _ => None,
     }
+}
+
+/// One instance of opaque triangles.
+fn scene_of(vertices: &Buffer) -> Scene {
+    let floats: Vec<f32> = vertices.bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    let primitives = hilsa_cpu::Primitives::Triangles(floats.as_chunks().0.as_chunks().0.to_vec());
+    Scene { instances: vec![hilsa_cpu::Instance::new(vec![hilsa_cpu::Geometry { primitives, is_opaque: true }])] }
 }
 
 impl Cpu {
@@ -95,8 +102,7 @@ impl Engine for Cpu {
     }
 
     fn has(&self, feature: Feature) -> bool {
-        use Feature::*;
-        !matches!(feature, MeshShader | RayQuery)
+        !matches!(feature, Feature::MeshShader)
     }
 
     fn loads_from_unordered_views(&self, _format: Format) -> bool {
@@ -120,7 +126,10 @@ impl Engine for Cpu {
                 let counter = buffer.bytes.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
                 Resource::Buffer(Buffer { counter, ..buffer.clone() })
             }
-            Contents::Triangles(_) => return Err("the CPU has no acceleration structures".into()),
+            Contents::Triangles(vertices) => {
+                self.bindings.scenes.extend(register(slot).map(|register| (register, scene_of(vertices))));
+                return Ok(());
+            }
         };
         match register(slot) {
             Some(register) => self.bindings.resources.insert(register, resource),

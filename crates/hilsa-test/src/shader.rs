@@ -117,6 +117,7 @@ impl Shader {
         options.fixed_function.clone_from(&self.fixed_function);
         options.varyings.clone_from(&self.varyings);
         options.d3d9.stages.clone_from(&self.texture_stages);
+        options.hlsl.direct3d_interface = true;
         options.hlsl.row_major = flags.row_major;
         options.hlsl.backwards_compatible = flags.backwards_compatible;
         options.hlsl.unbounded_tables = flags.unbounded_arrays;

@@ -3,7 +3,7 @@
 use crate::pipeline::Consumer;
 use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
 use hilsa_formats::effect::Version;
-use hilsa_hlsl::{Includer, Outcome, Settings, ShaderProfile, Source};
+use hilsa_hlsl::{BufferLayout, Includer, Outcome, Settings, ShaderProfile, Source};
 use hilsa_ir::{Interface, Module, Stage};
 use std::borrow::Cow;
 
@@ -18,8 +18,28 @@ pub struct Preprocessed {
 
 /// Obeys a source's directives and expands its macros. Of the options, only the name and the defines matter.
 pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Preprocessed, Error> {
+    let options = &*with_spirv_macros(options, has_dxc_interface(options));
     let (text, warnings) = with_source(input, options, includes, hilsa_hlsl::preprocess)?;
     Ok(Preprocessed { text, warnings })
+}
+
+/// Whether the options ask for SPIR-V as DXC writes it.
+fn has_dxc_interface(options: &Options) -> bool {
+    let (hlsl, spirv) = (&options.hlsl, &options.spirv);
+    let is_dxc = hlsl.profile.as_deref().and_then(ShaderProfile::named).is_some_and(ShaderProfile::is_dxc);
+    let is_plain = spirv.bindings == crate::spirv::Bindings::ByRegister && spirv.keeps_members();
+    is_dxc && is_plain && options.target == Target::Spirv && !hlsl.direct3d_interface
+}
+
+/// The options, with the macros that DXC defines for SPIR-V.
+fn with_spirv_macros(options: &Options, is_wanted: bool) -> Cow<'_, Options> {
+    let mut options = Cow::Borrowed(options);
+    if is_wanted {
+        let minor = options.spirv.minor_version(false);
+        let macros = [("__spirv__", 1), ("__SPIRV_MAJOR_VERSION__", 1), ("__SPIRV_MINOR_VERSION__", minor)];
+        options.to_mut().hlsl.defines.splice(0..0, macros.map(|(name, value)| (name.into(), value.to_string())));
+    }
+    options
 }
 
 pub(crate) fn profile_name(options: &Options) -> Option<&str> {
@@ -37,13 +57,21 @@ pub(crate) fn load(
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
     let profile = ShaderProfile::named(name).ok_or_else(|| match ShaderProfile::names_library(name) {
         true => Diagnostic::unsupported(format!("Hilsa does not compile FXC's libraries, such as '{name}'")),
-        false => Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that FXC compiles")),
+        false => Diagnostic::error(Code(3506), format!("'{name}' is not the profile of a shader that Hilsa compiles")),
     })?;
     let entry = options.hlsl.entry.as_deref().unwrap_or("main");
     // A Direct3D 9 shader goes through its bytecode, which has none of these.
     let consumer = if profile.is_legacy() { Consumer::Other } else { consumer };
     let keeps_members = consumer == Consumer::Vulkan && options.spirv.keeps_members();
-    let settings = Settings { keeps_members, keeps_prints: consumer != Consumer::Other, ..settings(options) };
+    let vulkan = (consumer == Consumer::Vulkan && has_dxc_interface(options)).then(|| options.hlsl.vulkan.clone());
+    let options = &*with_spirv_macros(options, vulkan.is_some());
+    let own_layout = if vulkan.is_some() { BufferLayout::Relaxed } else { BufferLayout::Direct3d };
+    let layout = options.hlsl.layout.unwrap_or(own_layout);
+    if layout != BufferLayout::Direct3d && (profile.is_legacy() || options.target == Target::Dxbc) {
+        return Err(Diagnostic::error(Code::BAD_OPTION, "Direct3D's bytecode has only its own buffer layout").into());
+    }
+    let (keeps_prints, denormals) = (consumer != Consumer::Other, options.hlsl.denormals);
+    let settings = Settings { keeps_members, keeps_prints, denormals, layout, vulkan, ..settings(options) };
     with_source(input, options, includes, |source, includer| {
         hilsa_hlsl::compile(source, includer, &settings, profile, entry)
     })
@@ -83,6 +111,8 @@ fn settings(options: &Options) -> Settings {
         unbounded_tables,
         skip_optimization,
         flow,
+        language_version,
+        enable_16bit_types,
         ..
     } = options.hlsl;
     Settings {
@@ -93,6 +123,8 @@ fn settings(options: &Options) -> Settings {
         unbounded_tables,
         skip_optimization,
         flow,
+        language_version,
+        enable_16bit_types,
         ..Settings::default()
     }
 }

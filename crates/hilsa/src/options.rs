@@ -86,6 +86,20 @@ pub struct HlslOptions {
     pub flow: crate::FlowPreference,
     /// Leaves an effect's shared variables to a pool: `/Gch`.
     pub child_effect: bool,
+    /// From shader model 6.0 on, the year of the language, from 2016 to 2021: `-HV`. `None` is 2021.
+    pub language_version: Option<u16>,
+    /// From shader model 6.2 on, gives `half`, `int16_t` and their like 16 bits: `-enable-16bit-types`.
+    pub enable_16bit_types: bool,
+    /// What becomes of denormal floats: `-denorm`.
+    pub denormals: crate::Denormals,
+    /// Where the members of buffers lie, from shader model 4.0 on. `None` is as Microsoft's compiler has them: relaxed
+    /// in SPIR-V with DXC's interface, and otherwise Direct3D's.
+    pub layout: Option<crate::BufferLayout>,
+    /// From shader model 6.0 on, SPIR-V has the interface that DXC gives it, and these options adjust that.
+    pub vulkan: crate::VulkanOptions,
+    /// Gives such SPIR-V the interface of a translated Direct3D shader instead, and ignores `[[vk::...]]` attributes.
+    /// So does any choice of [`SpirvOptions::bindings`] but the default.
+    pub direct3d_interface: bool,
 }
 
 /// Options for [`compile`](crate::compile). Start from the default and set fields.

@@ -115,9 +115,6 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
         let (shader, spirv) = (reference.join(format!("{}.bin", job.id)), folder.join("shader.spv"));
         let mut compile = context.hilsa("compile");
         compile.arg(&shader).args(["--debug-names", "--sample-count", "4", "-o"]).arg(&spirv);
-        let is_classic = ["vs", "hs", "ds", "gs", "ps", "cs"].iter().any(|stage| job.profile.starts_with(stage));
-        let has_rays = std::fs::read(reference.join(format!("{}.asm", job.id)))?.windows(8).any(|it| it == b"rayQuery");
-        if !is_classic || has_rays {
             return Ok(Verdict::Skipped);
         }
         match process::run(&mut compile)?.into_result() {

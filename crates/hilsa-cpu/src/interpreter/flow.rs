@@ -117,6 +117,11 @@ impl<W: Watcher> Machine<'_, W> {
             }
             Op::Return => frame.returned.append(&mut frame.active),
             Op::Terminate => frame.active.drain(..).for_each(|lane| self.outputs.is_dropped[lane] = true),
+            Op::EndHit => {
+                for lane in take(&mut frame.active) {
+                    self.list_call(Step { inst, args, values, active: &[] }, lane, None);
+                }
+            }
             Op::Unreachable => return Err(Stop::Unsupported("code that is marked unreachable".into())),
             Op::Call => frame.active = self.call(FunctionId(inst.imm), vec![take(&mut frame.active)])?,
             op if op.effect() == Effect::Marker => {

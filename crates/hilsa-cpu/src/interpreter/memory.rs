@@ -2,7 +2,7 @@
 
 use super::{Stop, Value, Watcher, write_masked};
 use crate::operations::{Answer, Extent, Handle, Step, Storage};
-use crate::{Bindings, Buffer, ClassInstance, Format, Register, Resource, Sampler, Texture, allocation};
+use crate::{Bindings, Buffer, ClassInstance, Format, Hit, Ray, Register, Resource, Sampler, Texture, allocation};
 use hilsa_ir::{Module, Op, ResourceClass};
 use std::collections::BTreeMap;
 
@@ -101,6 +101,10 @@ impl Storage for BoundStorage<'_> {
 
     fn sampler(&self, register: Register) -> Sampler {
         self.bindings.samplers.get(&register).copied().unwrap_or(self.bindings.other_samplers)
+    }
+
+    fn hits(&self, structure: Register, ray: &Ray, _caller: [usize; 2]) -> Vec<Hit> {
+        self.bindings.scenes.get(&structure).map(|scene| scene.hits(ray)).unwrap_or_default()
     }
 
     fn class_instance(&self, slot: u32) -> ClassInstance {

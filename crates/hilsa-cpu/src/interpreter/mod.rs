@@ -5,6 +5,9 @@
 
 mod flow;
 mod memory;
+mod mesh;
+mod ray_query;
+mod rays;
 mod stage;
 mod values;
 mod watcher;
@@ -13,9 +16,12 @@ use crate::operations::{BatchContext, Operands, Step, arithmetic};
 use crate::watchdog::{STEPS_BETWEEN_CHECKS, Watchdog};
 use crate::{Bindings, Stop};
 use flow::Plan;
-use hilsa_ir::{Builtin, Constant, Module, Type};
+use hilsa_ir::{Builtin, Constant, Module, RayValue, Type};
 pub(crate) use memory::check_storage;
 use memory::{BoundStorage, PrivateMemory};
+pub use mesh::MeshOutputs;
+pub use rays::RayCall;
+use rays::RayState;
 pub use stage::{Emitted, Outputs};
 use std::ops::Range;
 use values::Values;
@@ -63,6 +69,16 @@ pub trait Inputs {
     /// The rasteriser's sample count.
     fn sample_count(&self) -> u32 {
         1
+    }
+
+    /// What a ray-tracing pipeline says about the shader's ray and its hit. Only a matrix has more than one column.
+    fn ray_value(&self, _lane: usize, _value: RayValue, _column: usize) -> Value {
+        Value::default()
+    }
+
+    /// Whether the pipeline accepts a hit that an intersection shader reports, after `turn` calls.
+    fn accepts_hit(&self, _lane: usize, _turn: usize) -> bool {
+        true
     }
 }
 
@@ -117,7 +133,7 @@ impl Shader {
     }
 
     /// Runs one batch. A compute shader's is one thread group; a hull shader's is the output points of one patch; a
-    /// pixel shader's is whole quads.
+    /// pixel shader's is whole quads; a ray-tracing shader's is one invocation, since a batch has one of each payload.
     pub fn run(&self, inputs: &dyn Inputs, bindings: &mut Bindings, control: &mut Control) -> Result<Outputs, Stop> {
         check_storage(&self.module, inputs.lanes())?;
         self.run_watched(inputs, &mut BoundStorage::new(&self.module, bindings), control)
@@ -137,7 +153,8 @@ impl Shader {
             false => control.waves.iter().map(|wave| wave.clone().filter(|&lane| lane < lanes).collect()).collect(),
         };
         let (outputs, private) = (Outputs::new(&module.interface, inputs), PrivateMemory::new(module, lanes, watcher)?);
-        let mut machine = Machine { shader: self, inputs, watcher, private, control, outputs };
+        let mut machine =
+            Machine { shader: self, inputs, watcher, private, control, outputs, rays: RayState::default() };
         machine.call(module.entry, waves)?;
         if let Some(function) = module.patch_constant {
             machine.private = PrivateMemory::new(module, 1, machine.watcher)?;
@@ -155,6 +172,7 @@ struct Machine<'a, W> {
     private: PrivateMemory<'a>,
     control: &'a mut Control,
     outputs: Outputs,
+    rays: RayState,
 }
 
 impl<W: Watcher> Machine<'_, W> {
@@ -179,7 +197,8 @@ impl<W: Watcher> Machine<'_, W> {
             BatchContext { interface, inputs: self.inputs, storage: self.watcher.storage(), is_dropped }
                 .evaluate(step, lane)
         });
-        Ok(self.watcher.answered(site, step, lane, answer.ok_or_else(unknown)?))
+        let answer = answer.or_else(|| self.ray_operation(step, lane)).ok_or_else(unknown)?;
+        Ok(self.watcher.answered(site, step, lane, answer))
     }
 }
 

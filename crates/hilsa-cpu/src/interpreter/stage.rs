@@ -1,8 +1,9 @@
 //! A stage's outputs.
 
-use super::{Machine, Value, write_masked};
+use super::{Machine, MeshOutputs, RayCall, Value, write_masked};
 use crate::operations::{Answer, Step};
 use hilsa_ir::{Op, Properties};
+use std::collections::BTreeMap;
 
 /// What a batch wrote, besides memory. Whatever it did not write is zero.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,9 @@ pub struct Outputs {
     open_strips: Vec<u32>,
     /// A hull shader's.
     pub patch_constants: Vec<Value>,
+    pub mesh: MeshOutputs,
+    /// By lane, in order.
+    pub ray_calls: BTreeMap<usize, Vec<RayCall>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +42,8 @@ impl Outputs {
             emitted: vec![Vec::new(); lanes],
             open_strips: vec![0; lanes],
             patch_constants: vec![Value::default(); interface.patch_constants.len()],
+            mesh: MeshOutputs::default(),
+            ray_calls: BTreeMap::new(),
         }
     }
 
@@ -79,6 +85,7 @@ impl<W> Machine<'_, W> {
             Op::StorePatch => write_masked(&mut outputs.patch_constants[element], mask, step.arg(0, lane).bits),
             Op::DemoteIf => outputs.is_dropped[lane] |= step.word(0, lane) != 0,
             Op::Barrier => {}
+            _ if outputs.mesh.operation(&self.shader.module.interface, step, lane) => {}
             _ => return outputs.operation(&self.shader.module.interface.properties, step, lane),
         }
         Some(Answer::Exact(Value::default()))

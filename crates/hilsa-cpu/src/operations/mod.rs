@@ -9,7 +9,7 @@ mod print;
 mod textures;
 mod waves;
 
-use crate::{ClassInstance, Format, Inputs, Register, Sampler, Shape, Texture, Value};
+use crate::{ClassInstance, Format, Hit, Inputs, Ray, Register, Sampler, Shape, Texture, Value};
 use hilsa_ir::{Constant, Effect, Inst, Interface, Op, Operand, ResourceClass};
 
 #[cfg(feature = "jit")]
@@ -95,6 +95,14 @@ pub trait Storage {
     fn sampler(&self, register: Register) -> Sampler;
 
     fn class_instance(&self, slot: u32) -> ClassInstance;
+
+    /// All that a ray meets in an acceleration structure. `caller` is the lane, and how many rays it has traced before.
+    fn hits(&self, _structure: Register, _ray: &Ray, _caller: [usize; 2]) -> Vec<Hit> {
+        Vec::new()
+    }
+
+    /// Stands for the shaders that `TraceRay` or `CallShader` runs. By default they leave the payload as it is.
+    fn call_shader(&mut self, _payload: Register) {}
 }
 
 /// A handle's value: its resource's number and 1, above a signed count of registers from that resource's first.
@@ -167,6 +175,6 @@ pub(crate) fn from_words<const N: usize>(words: [u32; N]) -> Value {
     std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0).into())
 }
 
-fn from_floats<const N: usize>(floats: [f32; N]) -> Value {
+pub(crate) fn from_floats<const N: usize>(floats: [f32; N]) -> Value {
     from_words(floats.map(f32::to_bits))
 }

@@ -56,7 +56,7 @@ impl<'a> Body<'a> {
         let is_classic = module.interface.stage as u8 <= Stage::Compute as u8;
         let has_queries = [Op::QueryBegin, Op::QueryStep, Op::RayValue].iter().any(|&op| usage.has(op));
         Self {
-            w: Writer::new(options.version().spirv_version(!is_classic || has_queries), insts),
+            w: Writer::new(options.minor_version(!is_classic || has_queries), insts),
             module,
             options,
             usage,

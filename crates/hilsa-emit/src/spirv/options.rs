@@ -13,13 +13,6 @@ pub enum VulkanVersion {
     V1_3,
 }
 
-impl VulkanVersion {
-    /// The minor version of the newest SPIR-V that it accepts. The extensions for meshes and rays bring 1.4 with them.
-    pub(super) fn spirv_version(self, has_meshes_or_rays: bool) -> u32 {
-        [0, 3 + u32::from(has_meshes_or_rays), 5, 6][self as usize]
-    }
-}
-
 /// How `discard` and `clip` are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -216,6 +209,12 @@ pub struct OpenGl {
 #[non_exhaustive]
 pub struct SpirvOptions {
     pub vulkan: VulkanVersion,
+    /// With Vulkan 1.1, the device has `VK_KHR_spirv_1_4`.
+    pub has_spirv_1_4: bool,
+    /// If there are any, it is an error if the module needs another extension. `KHR` stands for all of Khronos's.
+    pub allowed_extensions: Vec<String>,
+    /// With DXC's interface, adds semantics, types and counters as `-fspv-reflect` does.
+    pub reflection_decorations: bool,
     /// Writes SPIR-V 1.0 for OpenGL, whatever `vulkan` says.
     pub opengl: Option<OpenGl>,
     pub discard: Discard,
@@ -301,6 +300,12 @@ impl SpirvOptions {
         !self.flat_buffers && self.opengl.is_none()
     }
 
+    /// The minor version of the newest SPIR-V that is accepted. The extensions for meshes and rays bring 1.4 with them.
+    #[doc(hidden)]
+    pub fn minor_version(&self, has_meshes_or_rays: bool) -> u32 {
+        [0, 3 + u32::from(has_meshes_or_rays || self.has_spirv_1_4), 5, 6][self.version() as usize]
+    }
+
     pub(super) fn version(&self) -> VulkanVersion {
         if self.opengl.is_some() { VulkanVersion::V1_0 } else { self.vulkan }
     }
@@ -310,6 +315,9 @@ impl Default for SpirvOptions {
     fn default() -> Self {
         Self {
             vulkan: VulkanVersion::default(),
+            has_spirv_1_4: false,
+            allowed_extensions: Vec::new(),
+            reflection_decorations: false,
             opengl: None,
             discard: Discard::default(),
             bindings: Bindings::default(),

@@ -55,8 +55,22 @@ arena!(FunctionId, Function, functions);
 arena!(BufferId, Buffer, buffers);
 
 /// A run of one of the program's lists.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct List<T>(u32, u32, PhantomData<T>);
+
+impl<T> Copy for List<T> {}
+
+impl<T> Clone for List<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(0, 0, PhantomData)
+    }
+}
 
 macro_rules! list {
     ($item:ty, $field:ident, $add:ident) => {
@@ -80,6 +94,7 @@ macro_rules! list {
 
 list!(ExprId, expression_lists, expression_list);
 list!(StmtId, statement_lists, statement_list);
+list!(Attribute, attribute_lists, attribute_list);
 
 #[derive(Default)]
 pub(crate) struct Program {
@@ -88,6 +103,7 @@ pub(crate) struct Program {
     expression_lists: Vec<ExprId>,
     statements: Vec<Stmt>,
     statement_lists: Vec<StmtId>,
+    attribute_lists: Vec<Attribute>,
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,
     /// The first holds the uniforms that are in no other.
@@ -181,6 +197,8 @@ pub(crate) struct Variable {
     pub registers: Vec<Register>,
     /// Its `packoffset`, in bytes.
     pub pack_offset: Option<u32>,
+    /// Those in double brackets. A function's result has the function's.
+    pub attributes: List<Attribute>,
     pub is_referenced: bool,
     /// Something besides its initialiser writes it.
     pub is_assigned: bool,
@@ -203,6 +221,7 @@ impl Variable {
             semantic: None,
             registers: Vec::new(),
             pack_offset: None,
+            attributes: List::default(),
             is_referenced: false,
             is_assigned: false,
             initializes_itself: false,
@@ -230,6 +249,7 @@ pub(crate) struct Buffer {
     pub is_texture: bool,
     pub register: Option<Register>,
     pub members: Vec<VariableId>,
+    pub attributes: List<Attribute>,
     /// `single`, `shared` and annotations matter only in effects.
     pub is_single: bool,
     pub is_shared: bool,
@@ -238,6 +258,7 @@ pub(crate) struct Buffer {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
+    /// With its namespace, as in `vk::binding`.
     pub name: Symbol,
     pub arguments: Vec<ExprId>,
     pub at: Position,

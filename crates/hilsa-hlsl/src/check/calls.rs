@@ -5,7 +5,7 @@ use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
 use crate::symbol::Symbol;
-use crate::types::{Base, StructId, Type};
+use crate::types::{Base, StructId, TemplateArgument, Type};
 use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
@@ -85,7 +85,7 @@ impl Checker<'_> {
     pub(super) fn call(
         &mut self,
         functions: &[FunctionId],
-        intrinsic: Option<Definition>,
+        intrinsic: Option<(Definition, &[TemplateArgument])>,
         this: Option<ExprId>,
         name: Symbol,
         arguments: &[ExprId],
@@ -102,7 +102,7 @@ impl Checker<'_> {
                 self.reject(at, Error::ambiguous_call(&self.symbols[name]))
             }
             ([(_, function), ..], _) => self.call_function(*function, this, arguments, at),
-            ([], Some(definition)) => self.call_intrinsic(definition, name, arguments, at),
+            ([], Some((definition, explicit))) => self.call_intrinsic(definition, name, explicit, arguments, at),
             ([], None) => self.no_overload(name, arguments, at),
         }
     }
@@ -175,11 +175,24 @@ impl Checker<'_> {
         self.program.types[owner].methods.iter().copied().filter(|&method| self.program[method].name == name).collect()
     }
 
-    pub fn method_call(&mut self, object: ExprId, name: Symbol, arguments: &[ExprId], at: Position) -> ExprId {
+    /// Whether a `<` after `object.name` opens a list of template arguments.
+    pub fn may_be_method_template(&self, object: ExprId, _name: Symbol) -> bool {
+        self.dialect.is_dxc && matches!(self.program[object].ty, Type::Object(_))
+    }
+
+    /// `explicit` is what stood in angle brackets after the name.
+    pub fn method_call(
+        &mut self,
+        object: ExprId,
+        name: Symbol,
+        explicit: &[TemplateArgument],
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
         match self.program[object].ty {
             _ if self.any_is_error(arguments) => self.error_node(at),
             Type::Error => object,
-            Type::Object(id) => self.resource_method(object, self.program.types[id], name, arguments, at),
+            Type::Object(id) => self.resource_method(object, self.program.types[id], name, explicit, arguments, at),
             Type::Struct(id) if !self.methods_named(id, name).is_empty() => {
                 self.call(&self.methods_named(id, name), None, Some(object), name, arguments, at)
             }

@@ -50,6 +50,7 @@ impl Checker<'_> {
         let result = Variable {
             modifiers: specifier.modifiers | Modifiers::OUT,
             semantic: bindings.semantic,
+            attributes: specifier.attributes,
             ..Variable::new(name, specifier.ty, StorageClass::Local, at)
         };
         let result = self.program.add(result);

@@ -50,6 +50,7 @@ impl Checker<'_> {
         &mut self,
         definition: Definition,
         name: Symbol,
+        _explicit: &[crate::types::TemplateArgument],
         arguments: &[ExprId],
         at: Position,
     ) -> ExprId {

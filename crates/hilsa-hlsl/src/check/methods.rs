@@ -195,6 +195,7 @@ impl Checker<'_> {
         this: ExprId,
         object: Object,
         name: Symbol,
+        _explicit: &[crate::types::TemplateArgument],
         arguments: &[ExprId],
         at: Position,
     ) -> ExprId {

@@ -4,7 +4,7 @@ use super::{Checker, Entity, QualifiedName};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::symbol::Symbol;
-use crate::types::{ObjectKind, Type};
+use crate::types::{ObjectKind, TemplateArgument, Type};
 use smallvec::SmallVec;
 
 impl Checker<'_> {
@@ -41,7 +41,7 @@ impl Checker<'_> {
         Some(self.variable_expression(this, path.at))
     }
 
-    pub fn named_call(&mut self, path: QualifiedName, arguments: &[ExprId]) -> ExprId {
+    pub fn named_call(&mut self, path: QualifiedName, explicit: &[TemplateArgument], arguments: &[ExprId]) -> ExprId {
         let owner = match self.look_up_name(path.qualifier, false) {
             Entity::Type(Type::Struct(owner), _) => Some(owner),
             _ => self.body.as_ref().and_then(|body| self.program[body.function].owner).filter(|_| path.tokens == 1),
@@ -49,13 +49,13 @@ impl Checker<'_> {
         let methods = owner.map(|owner| self.methods_named(owner, path.last)).unwrap_or_default();
         if !methods.is_empty() {
             let this = self.this(path);
-            let intrinsic = self.look_up_intrinsic(path.name);
+            let intrinsic = self.look_up_intrinsic(path.name).map(|definition| (definition, explicit));
             return self.call(&methods, intrinsic, this, path.last, arguments, path.at);
         }
         let last = self.look_up_function(path);
         let functions: SmallVec<[FunctionId; 4]> =
             std::iter::successors(last, |&id| self.program[id].overloads).collect();
-        let intrinsic = self.look_up_intrinsic(path.name);
+        let intrinsic = self.look_up_intrinsic(path.name).map(|definition| (definition, explicit));
         if functions.is_empty() && intrinsic.is_none() {
             return self.reject(path.at, Error::undeclared(&self.symbols[path.name]));
         }

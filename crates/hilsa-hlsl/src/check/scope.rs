@@ -155,7 +155,10 @@ impl Checker<'_> {
             |entry: &mut NameEntry| Some(entry.binding.entity).filter(|entity| !matches!(entity, Entity::Unknown));
         self.search(name, is_absolute, declared).unwrap_or_else(|| {
             let text = &self.symbols[name];
-            let builtin = || BuiltinType::named(text).or_else(|| BuiltinType::named_in_any_case(text));
+            let builtin = || match self.dialect.is_dxc {
+                true => BuiltinType::named_in_dxc(text, self.dialect.numbers.has_16bit_types),
+                false => BuiltinType::named(text).or_else(|| BuiltinType::named_in_any_case(text)),
+            };
             self.scopes.entry_of(name).builtin.get_or_insert_with(builtin).map_or(Entity::Unknown, Entity::Builtin)
         })
     }

@@ -1,7 +1,7 @@
 //! Making types from modifiers, arguments and array lengths.
 
 use super::{Checker, Entity};
-use crate::ast::{ExprId, Modifiers};
+use crate::ast::{Attribute, ExprId, List, Modifiers};
 use crate::diagnostics::Error;
 use crate::limits;
 use crate::symbol::Symbol;
@@ -16,6 +16,7 @@ pub(crate) struct Specifier {
     /// The typedef's name, if it was one.
     pub type_name: Symbol,
     pub modifiers: Modifiers,
+    pub attributes: List<Attribute>,
     pub at: Position,
 }
 
@@ -54,7 +55,15 @@ impl Checker<'_> {
         if self.scopes.const_typedefs.contains(&type_name) {
             modifiers |= Modifiers::CONST;
         }
-        Specifier { ty: self.modified(ty, modifiers, at), type_name, modifiers, at }
+        Specifier { ty: self.modified(ty, modifiers, at), type_name, modifiers, attributes: List::default(), at }
+    }
+
+    /// Puts `attributes` before those of `list`.
+    pub fn add_attributes(&mut self, list: &mut List<Attribute>, attributes: &[Attribute]) {
+        if !attributes.is_empty() {
+            let all = [attributes, &self.program[*list]].concat();
+            *list = self.program.attribute_list(&all);
+        }
     }
 
     pub fn unsigned(&mut self, signed: Type, at: Position) -> Type {

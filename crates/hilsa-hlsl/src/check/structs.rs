@@ -98,7 +98,7 @@ impl Checker<'_> {
         } else if !names.insert(name.symbol) {
             self.messages.error(name.at, Error::redefinition(&self.symbols[name.symbol]));
         } else {
-            let Specifier { type_name, modifiers, .. } = specifier;
+            let Specifier { type_name, modifiers, attributes, .. } = specifier;
             let start = Footprint::default();
             self.program.types[id].fields.push(Field {
                 name: name.symbol,
@@ -106,6 +106,7 @@ impl Checker<'_> {
                 type_name,
                 modifiers,
                 semantic,
+                attributes,
                 at: name.at,
                 start,
             });

@@ -23,13 +23,13 @@ impl Checker<'_> {
 
     /// Completes a plain `variable` with what its specifier and its bindings say.
     pub fn new_variable(&self, specifier: &Specifier, variable: Variable, bindings: Bindings) -> Variable {
-        let (Specifier { type_name, mut modifiers, .. }, Bindings { semantic, registers, pack_offset }) =
+        let (Specifier { type_name, mut modifiers, attributes, .. }, Bindings { semantic, registers, pack_offset }) =
             (*specifier, bindings);
         let is_patch = self.program.types.as_array(variable.ty).is_some_and(|array| array.kind != ArrayKind::Plain);
         if is_patch && variable.storage == StorageClass::Local {
             modifiers |= Modifiers::CONST;
         }
-        Variable { type_name, modifiers, semantic, registers, pack_offset, ..variable }
+        Variable { type_name, modifiers, semantic, registers, pack_offset, attributes, ..variable }
     }
 
     pub fn storage(&mut self, specifier: &Specifier) -> StorageClass {

@@ -13,9 +13,9 @@ fn bits(base: Base) -> Option<u8> {
         Base::Bool | Base::LiteralInt | Base::LiteralFloat => None,
         Base::Min10Float => Some(10),
         Base::Min12Int => Some(12),
-        Base::Min16Int | Base::Min16Uint | Base::Min16Float => Some(16),
+        Base::Min16Int | Base::Min16Uint | Base::Min16Float | Base::Int16 | Base::Uint16 | Base::Float16 => Some(16),
         Base::Int | Base::Uint | Base::Half | Base::Float => Some(32),
-        Base::Double => Some(64),
+        Base::Double | Base::Int64 | Base::Uint64 => Some(64),
     }
 }
 

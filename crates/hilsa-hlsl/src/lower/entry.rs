@@ -65,6 +65,7 @@ fn new_module(profile: ShaderProfile, settings: &Settings) -> Module {
     module.interface.shader_model = profile.model;
     module.interface.properties.ieee_strict = settings.ieee_strict;
     module.interface.properties.flow = settings.flow;
+    module.interface.properties.denormals = settings.denormals;
     module
 }
 

@@ -16,7 +16,7 @@ impl Parser<'_> {
         let is_prefix =
             self.is_word("single") && !self.starts_type(0) || self.peek().kind == Kind::Keyword(Keyword::Shared);
         if matches!(self.peek_at(is_prefix.into()).kind, Kind::Keyword(Keyword::Cbuffer | Keyword::Tbuffer)) {
-            return self.nested(Self::buffer);
+            return self.nested(|parser| parser.buffer(&attributes));
         }
         match self.peek().kind {
             Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
@@ -31,11 +31,11 @@ impl Parser<'_> {
                 self.technique().map(|kept| kept.into_iter().for_each(|technique| self.check.add_technique(technique)))
             }
             _ => {
-                let specifier = self.specifier()?;
+                let specifier = self.specifier_after(&attributes)?;
                 if self.path_at(0).is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen)) {
                     return self.function(specifier, attributes);
                 }
-                if let Some(attribute) = attributes.first() {
+                if let Some(attribute) = attributes.first().filter(|_| !self.check.dialect.is_dxc) {
                     self.check.messages.error(attribute.at, Error::ATTRIBUTE_ON_VARIABLE);
                 }
                 self.variables(specifier, false).map(drop)
@@ -60,7 +60,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn buffer(&mut self) -> Result {
+    fn buffer(&mut self, attributes: &[Attribute]) -> Result {
         let (is_single, is_shared) = (self.is_word("single"), self.eat_keyword(Keyword::Shared));
         self.next += usize::from(is_single);
         let keyword = self.advance();
@@ -68,7 +68,8 @@ impl Parser<'_> {
         let name = self.optional_name();
         let bindings = self.bindings()?;
         let annotations = self.annotations()?;
-        let buffer = Buffer { name, is_texture, is_single, is_shared, annotations, ..Buffer::default() };
+        let mut buffer = Buffer { name, is_texture, is_single, is_shared, annotations, ..Buffer::default() };
+        self.check.add_attributes(&mut buffer.attributes, attributes);
         let outer = self.check.enter_buffer(buffer, bindings, keyword);
         self.declarations_in_braces()?;
         self.check.leave_buffer(outer);

@@ -46,13 +46,28 @@ impl Parser<'_> {
     /// An expression that a `>` ends.
     pub(super) fn template_argument(&mut self) -> Result<ExprId> {
         const ABOVE_SHIFTS: u8 = 8;
-        self.binary_expression(ABOVE_SHIFTS)
+        if !self.check.dialect.is_dxc {
+            return self.binary_expression(ABOVE_SHIFTS);
+        }
+        let outer = std::mem::replace(&mut self.is_in_angles, true);
+        let value = self.assignment();
+        self.is_in_angles = outer;
+        value
+    }
+
+    /// Runs a rule inside brackets, where `>` is an operator again.
+    fn bracketed(&mut self, rule: fn(&mut Self) -> Result<ExprId>) -> Result<ExprId> {
+        let outer = std::mem::take(&mut self.is_in_angles);
+        let value = rule(self);
+        self.is_in_angles = outer;
+        value
     }
 
     fn binary_expression(&mut self, least: u8) -> Result<ExprId> {
         let mut left = self.unary_expression()?;
         while let Some((operator, precedence)) = Binary::of(self.peek().kind)
             && precedence >= least
+            && !(self.is_in_angles && matches!(operator, Binary::Greater | Binary::ShiftRight))
         {
             let at = self.advance().at;
             let right = self.nested(|parser| parser.binary_expression(precedence + 1))?;
@@ -111,14 +126,14 @@ impl Parser<'_> {
             if !arguments.is_empty() {
                 self.expect(Punct::Comma)?;
             }
-            arguments.push(self.assignment()?);
+            arguments.push(self.bracketed(Self::assignment)?);
         }
         Ok(arguments)
     }
 
     fn subscript(&mut self) -> Result<ExprId> {
         self.expect(Punct::OpenBracket)?;
-        let index = self.expression()?;
+        let index = self.bracketed(Self::expression)?;
         self.expect(Punct::CloseBracket).map(|()| index)
     }
 
@@ -146,9 +161,11 @@ impl Parser<'_> {
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
         self.next += path.tokens;
         let object = self.check.qualified_object(object, path);
+        let is_template = self.peek().is(Punct::Less) && self.check.may_be_method_template(object, path.last);
+        let explicit = if is_template { self.template_arguments()? } else { Vec::new() };
         if self.eat(Punct::OpenParen) {
             let arguments = self.arguments()?;
-            return Ok(self.check.method_call(object, path.last, &arguments, path.at));
+            return Ok(self.check.method_call(object, path.last, &explicit, &arguments, path.at));
         }
         if self.check.takes_two_subscripts(object, path.last) {
             let (level, address) = (self.subscript()?, self.subscript()?);
@@ -176,7 +193,7 @@ impl Parser<'_> {
             }
             Kind::Punct(Punct::OpenParen) => {
                 self.advance();
-                let value = self.expression()?;
+                let value = self.bracketed(Self::expression)?;
                 return self.expect(Punct::CloseParen).map(|()| value);
             }
             _ => return self.named_expression(),
@@ -216,10 +233,13 @@ impl Parser<'_> {
             return Ok(self.check.constructor(specifier.ty, &arguments, specifier.at));
         }
         let Some(path) = path else { return Err(self.unexpected("an expression")) };
-        self.next += path.tokens + usize::from(is_call);
-        if is_call {
+        self.next += path.tokens;
+        let is_template = self.check.dialect.is_dxc && self.peek().is(Punct::Less) && matches!(entity, Entity::Unknown);
+        let explicit = if is_template { self.template_arguments()? } else { Vec::new() };
+        if is_call || is_template {
+            self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
-            return Ok(self.check.named_call(path, &arguments));
+            return Ok(self.check.named_call(path, &explicit, &arguments));
         }
         Ok(self.check.named_value(path, entity))
     }

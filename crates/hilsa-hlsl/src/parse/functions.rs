@@ -13,20 +13,53 @@ use hilsa_ir::source::Position;
 impl Parser<'_> {
     pub(super) fn attributes(&mut self) -> Result<Vec<Attribute>> {
         let mut attributes = Vec::new();
-        while self.eat(Punct::OpenBracket) {
+        while self.peek().is(Punct::OpenBracket) {
+            if self.starts_scoped_attribute() {
+                self.scoped_attributes(&mut attributes)?;
+                continue;
+            }
+            self.advance();
             let name = self.name()?;
             let arguments = match self.eat(Punct::OpenParen) {
-                true if self.peek().is(Punct::CloseParen) => return Err(self.unexpected("an expression")),
+                true if self.peek().is(Punct::CloseParen) && !self.check.dialect.is_dxc => {
+                    return Err(self.unexpected("an expression"));
+                }
                 true => self.arguments()?.into_vec(),
                 false => Vec::new(),
             };
             self.expect(Punct::CloseBracket)?;
-            if attributes.iter().any(|old: &Attribute| old.name == name.symbol) {
+            if !self.check.dialect.is_dxc && attributes.iter().any(|old: &Attribute| old.name == name.symbol) {
                 return Err(self.check.messages.error(name.at, Error::REPEATED_ATTRIBUTE));
             }
             attributes.push(Attribute { name: name.symbol, arguments, at: name.at });
         }
         Ok(attributes)
+    }
+
+    pub(super) fn starts_scoped_attribute(&self) -> bool {
+        self.check.dialect.is_dxc && self.peek().is(Punct::OpenBracket) && self.peek_at(1).is(Punct::OpenBracket)
+    }
+
+    /// `[[vk::binding(1), vk::image_format("r8")]]`
+    pub(super) fn scoped_attributes(&mut self, attributes: &mut Vec<Attribute>) -> Result {
+        self.next += 2;
+        while let Some(path) = self.path_at(0) {
+            self.next += path.tokens;
+            let arguments = if self.eat(Punct::OpenParen) { self.arguments()?.into_vec() } else { Vec::new() };
+            attributes.push(Attribute { name: path.name, arguments, at: path.at });
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::CloseBracket)?;
+        self.expect(Punct::CloseBracket)
+    }
+
+    /// A specifier that `attributes` stood before.
+    pub(super) fn specifier_after(&mut self, attributes: &[Attribute]) -> Result<Specifier> {
+        let mut specifier = self.specifier()?;
+        self.check.add_attributes(&mut specifier.attributes, attributes);
+        Ok(specifier)
     }
 
     /// From the `(` to the body or the `;`.

@@ -31,6 +31,7 @@ pub(crate) fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Check
         tokens,
         next: 0,
         is_half_read: false,
+        is_in_angles: false,
         pragmas,
         check,
         keywords: StateKeywords::Declared,
@@ -52,6 +53,8 @@ struct Parser<'a> {
     next: usize,
     /// The first `>` of the next token, a `>>`, has closed a list of arguments.
     is_half_read: bool,
+    /// The expression being read is an argument of a template, which a `>` ends.
+    is_in_angles: bool,
     /// Those not yet obeyed.
     pragmas: &'a [Pragma],
     check: Checker<'a>,

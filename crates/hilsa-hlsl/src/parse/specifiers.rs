@@ -92,10 +92,17 @@ impl Parser<'_> {
     pub(super) fn bare_specifier(&mut self) -> Result<Specifier> {
         let at = self.peek().at;
         let mut modifiers = Modifiers::empty();
+        let mut attributes = Vec::new();
         self.modifiers(&mut modifiers);
+        while self.starts_scoped_attribute() {
+            self.scoped_attributes(&mut attributes)?;
+            self.modifiers(&mut modifiers);
+        }
         self.check.check_interpolation(modifiers, at);
         let (ty, type_name) = self.named_type()?;
-        Ok(self.check.new_specifier(ty, type_name, modifiers, at))
+        let mut specifier = self.check.new_specifier(ty, type_name, modifiers, at);
+        self.check.add_attributes(&mut specifier.attributes, &attributes);
+        Ok(specifier)
     }
 
     fn named_type(&mut self) -> Result<(Type, Symbol)> {
@@ -124,7 +131,9 @@ impl Parser<'_> {
                 Ok((numeric.into(), if is_dword { path.name } else { Symbol::EMPTY }))
             }
             Entity::Builtin(_)
-                if self.peek().is(Punct::Less) && BuiltinType::named(&self.check.symbols[path.name]).is_none() =>
+                if self.peek().is(Punct::Less)
+                    && !self.check.dialect.is_dxc
+                    && BuiltinType::named(&self.check.symbols[path.name]).is_none() =>
             {
                 Err(self.unexpected("a name"))
             }
@@ -148,17 +157,35 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// `<float, 3>`
+    pub(super) fn template_arguments(&mut self) -> Result<Vec<TemplateArgument>> {
+        self.expect(Punct::Less)?;
+        let mut arguments = Vec::new();
+        while !self.peek().is(Punct::Greater) && (arguments.is_empty() || self.eat(Punct::Comma)) {
+            arguments.push(if self.starts_type(0) {
+                let element = self.nested(Self::bare_specifier)?.ty;
+                TemplateArgument::Type(self.array_suffix(element)?)
+            } else {
+                let value = self.template_argument()?;
+                TemplateArgument::Value(self.check.constant_count(value).unwrap_or(1).into())
+            });
+        }
+        self.close_angle().map(|()| arguments)
+    }
+
     /// A built-in type with its arguments in angle brackets, which many may leave out.
     fn template(&mut self, builtin: BuiltinType, at: Position) -> Result<Type> {
         let takes_arguments = match builtin {
-            BuiltinType::Object(kind) => kind.has_element(),
+            BuiltinType::Object(kind) => kind.has_element() || self.check.dialect.is_dxc,
             _ => true,
         };
         let mut element = None;
         let mut numbers = SmallVec::<[u32; 2]>::new();
         if takes_arguments && self.eat(Punct::Less) {
-            element = Some(self.bare_specifier()?);
-            while self.eat(Punct::Comma) {
+            if !self.check.dialect.is_dxc || self.starts_type(0) {
+                element = Some(self.bare_specifier()?);
+            }
+            while self.eat(Punct::Comma) || element.is_none() && numbers.is_empty() && !self.peek().is(Punct::Greater) {
                 let number = self.template_argument()?;
                 numbers.push(self.check.constant_count(number).unwrap_or(1));
             }

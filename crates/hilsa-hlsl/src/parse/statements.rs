@@ -36,6 +36,9 @@ impl Parser<'_> {
         }
         self.obey_pragmas();
         let attributes = self.attributes()?;
+        if self.check.dialect.is_dxc && !attributes.is_empty() && self.starts_declaration() {
+            return self.local_variables(&attributes, statements, false);
+        }
         let hints = self.check.hints(attributes, self.peek().kind, statements);
         let statement = match self.peek().kind {
             Kind::Punct(Punct::OpenBrace) => Stmt::Block(self.nested(Self::block)?),
@@ -63,15 +66,19 @@ impl Parser<'_> {
             return Ok(());
         }
         if self.starts_declaration() {
-            let specifier = self.specifier()?;
-            for variable in self.variables(specifier, are_counters)? {
-                statements.extend(self.check.declaration_statement(variable));
-            }
-            return Ok(());
+            return self.local_variables(&[], statements, are_counters);
         }
         let expression = self.expression()?;
         statements.push(self.check.add_statement(Stmt::Expression(expression)));
         self.expect(Punct::Semicolon)
+    }
+
+    fn local_variables(&mut self, attributes: &[Attribute], statements: &mut Statements, are_counters: bool) -> Result {
+        let specifier = self.specifier_after(attributes)?;
+        for variable in self.variables(specifier, are_counters)? {
+            statements.extend(self.check.declaration_statement(variable));
+        }
+        Ok(())
     }
 
     fn starts_declaration(&mut self) -> bool {

@@ -62,7 +62,7 @@ impl Parser<'_> {
             return self.typedef();
         }
         let attributes = self.attributes()?;
-        let specifier = self.specifier()?;
+        let specifier = self.specifier_after(&attributes)?;
         if self.peek_at(1).is(Punct::OpenParen) {
             deferred.extend(self.method(open.id, specifier, attributes)?);
             return Ok(());

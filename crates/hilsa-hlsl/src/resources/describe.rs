@@ -19,6 +19,12 @@ fn base_type(base: Base) -> BaseType {
         Base::Min16Float => BaseType::Min16Float,
         Base::LiteralFloat | Base::Half | Base::Float => BaseType::Float,
         Base::Double => BaseType::Double,
+        // The numbers are those of `D3D_SHADER_VARIABLE_TYPE`.
+        Base::Int16 => BaseType::Other(58),
+        Base::Uint16 => BaseType::Other(59),
+        Base::Float16 => BaseType::Other(60),
+        Base::Int64 => BaseType::Other(61),
+        Base::Uint64 => BaseType::Other(62),
     }
 }
 

@@ -32,12 +32,17 @@ impl Packing {
     }
 
     fn stride(self, footprint: &Footprint) -> u32 {
-        let tight = if footprint.has_doubles { 8 } else { 4 };
+        let tight = footprint.alignment();
         round_up(footprint.bytes[self as usize], if self == Self::Tight { tight } else { 16 })
     }
 }
 
 impl Footprint {
+    /// What its offset must be a multiple of, where it is packed tightly.
+    pub fn alignment(&self) -> u32 {
+        self.widest.max(1).into()
+    }
+
     /// The first byte that this may take after `before`, which ends at `end`. Numbers share a row only with those of
     /// the same least precision.
     pub fn start_after(&self, before: &Footprint, end: u32, packing: Packing) -> u32 {
@@ -54,7 +59,7 @@ impl Types {
                 leaves: numeric.rows.into(),
                 columns: 1,
                 bytes: Packing::ALL.map(|packing| packing.size(numeric)),
-                has_doubles: numeric.base == Base::Double,
+                widest: numeric.base.bytes() as u8,
                 least_bits: match numeric.base {
                     Base::Min10Float => 10,
                     Base::Min12Int => 12,
@@ -85,7 +90,7 @@ impl Types {
     pub fn align(&self, end: u32, ty: Type, packing: Packing) -> u32 {
         let footprint = self.footprint(ty);
         let size = footprint.bytes[packing as usize];
-        let offset = round_up(end, if footprint.has_doubles { 8 } else { 4 });
+        let offset = round_up(end, footprint.alignment());
         let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
         match packing {
             _ if size == 0 && (packing != Packing::Rows || matches!(ty, Type::Object(_))) => end,
@@ -126,7 +131,7 @@ impl Types {
                 leaves: total.leaves.saturating_add(field.leaves),
                 columns: total.columns.saturating_add(field.columns),
                 bytes: std::array::from_fn(|packing| total.bytes[packing].saturating_add(field.bytes[packing])),
-                has_doubles: total.has_doubles | field.has_doubles,
+                widest: total.widest.max(field.widest),
                 least_bits: if field.components > field.objects { field.least_bits } else { total.least_bits },
                 depth: total.depth.max(field.depth + 1),
             };

@@ -8,7 +8,7 @@ pub(crate) use layout::Packing;
 pub(crate) use names::BuiltinType;
 pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
 
-use crate::ast::{FunctionId, Modifiers};
+use crate::ast::{Attribute, FunctionId, List, Modifiers};
 use crate::symbol::Symbol;
 use hilsa_ir::source::Position;
 use hilsa_ir::{Dimension, Topology};
@@ -36,6 +36,13 @@ impl Type {
     pub fn numeric(self) -> Option<Numeric> {
         if let Type::Numeric(numeric) = self { Some(numeric) } else { None }
     }
+}
+
+/// What stands between the angle brackets of a template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TemplateArgument {
+    Type(Type),
+    Value(i64),
 }
 
 impl From<Numeric> for Type {
@@ -147,6 +154,7 @@ pub(crate) struct Field {
     pub type_name: Symbol,
     pub modifiers: Modifiers,
     pub semantic: Option<Symbol>,
+    pub attributes: List<Attribute>,
     pub at: Position,
     /// The footprint of the fields before it, with the padding up to it. [`Types::complete`] sets it.
     pub start: Footprint,
@@ -179,7 +187,8 @@ pub(crate) struct Footprint {
     pub columns: u32,
     /// By [`Packing`], without trailing padding.
     pub bytes: [u32; 3],
-    pub has_doubles: bool,
+    /// The bytes of its widest number.
+    pub widest: u8,
     /// Of its last number, if that is of a minimum-precision type; otherwise 0.
     pub least_bits: u8,
     pub depth: u32,

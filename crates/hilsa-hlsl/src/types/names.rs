@@ -29,6 +29,19 @@ const BASES: [(&str, Base); 12] = [
     ("dword", Base::Uint),
 ];
 
+/// The names that only DXC has.
+const SIZED_BASES: [(&str, Base); 9] = [
+    ("float16_t", Base::Float16),
+    ("int16_t", Base::Int16),
+    ("uint16_t", Base::Uint16),
+    ("float32_t", Base::Float),
+    ("int32_t", Base::Int),
+    ("uint32_t", Base::Uint),
+    ("float64_t", Base::Double),
+    ("int64_t", Base::Int64),
+    ("uint64_t", Base::Uint64),
+];
+
 const DIMENSIONS: [(&str, Dimension); 10] = [
     ("Buffer", Dimension::Buffer),
     ("Texture1D", Dimension::Texture1D),
@@ -83,8 +96,8 @@ const OBJECTS: [(&str, ObjectKind); 30] = [
     ("DepthStencilView", ObjectKind::DepthStencilView),
 ];
 
-fn numeric(name: &str) -> Option<Numeric> {
-    let (base, rest) = BASES.iter().find_map(|&(stem, base)| Some((base, name.strip_prefix(stem)?)))?;
+fn numeric(name: &str, bases: &[(&str, Base)]) -> Option<Numeric> {
+    let (base, rest) = bases.iter().find_map(|&(stem, base)| Some((base, name.strip_prefix(stem)?)))?;
     match *rest.as_bytes() {
         [] => Some(Numeric::scalar(base)),
         [columns @ b'1'..=b'4'] => Some(Numeric::vector(base, columns - b'0')),
@@ -115,7 +128,23 @@ impl BuiltinType {
             "matrix" => Some(Self::Matrix),
             "InputPatch" => Some(Self::Patch(ArrayKind::InputPatch)),
             "OutputPatch" => Some(Self::Patch(ArrayKind::OutputPatch)),
-            _ => numeric(name).map(Self::Numeric).or_else(|| object().map(Self::Object)),
+            _ => numeric(name, &BASES).map(Self::Numeric).or_else(|| object().map(Self::Object)),
+        }
+    }
+
+    /// The built-in types of DXC's language.
+    pub fn named_in_dxc(name: &str, has_16bit_types: bool) -> Option<BuiltinType> {
+        if let Some(sized) = numeric(name, &SIZED_BASES) {
+            return (has_16bit_types || sized.base.bytes() > 2).then_some(Self::Numeric(sized));
+        }
+        match Self::named(name)? {
+            Self::Numeric(numeric) if has_16bit_types => Some(Self::Numeric(numeric.with_base(match numeric.base {
+                Base::Half | Base::Min16Float | Base::Min10Float => Base::Float16,
+                Base::Min16Int | Base::Min12Int => Base::Int16,
+                Base::Min16Uint => Base::Uint16,
+                other => other,
+            }))),
+            other => Some(other),
         }
     }
 
@@ -128,7 +157,8 @@ impl BuiltinType {
 
 impl Numeric {
     pub fn name(self) -> String {
-        let stem = BASES.iter().find(|entry| entry.1 == self.base.concrete()).map_or("", |entry| entry.0);
+        let stem =
+            BASES.iter().chain(&SIZED_BASES).find(|entry| entry.1 == self.base.concrete()).map_or("", |entry| entry.0);
         match self.class {
             NumericClass::Scalar => stem.to_owned(),
             NumericClass::Vector => format!("{stem}{}", self.columns),

@@ -11,11 +11,18 @@ pub(crate) enum Base {
     Min12Int,
     Min16Int,
     Min16Uint,
+    Int16,
+    Uint16,
     Int,
     Uint,
+    Int64,
+    Uint64,
     LiteralFloat,
     Min10Float,
     Min16Float,
+    /// A true 16-bit float.
+    Float16,
+    /// `half` where it has 32 bits.
     Half,
     Float,
     Double,
@@ -27,7 +34,7 @@ impl Base {
     }
 
     pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::Uint | Self::Min16Uint)
+        matches!(self, Self::Uint | Self::Min16Uint | Self::Uint16 | Self::Uint64)
     }
 
     pub fn is_min_precision(self) -> bool {
@@ -70,8 +77,10 @@ impl Base {
     pub fn conversion_to(self, to: Base) -> Op {
         if self.is_float() {
             to.pick([Op::FConvert, Op::FToS, Op::FToU])
-        } else {
+        } else if to.is_float() {
             self.pick([Op::FConvert, Op::SToF, Op::UToF])
+        } else {
+            self.pick([Op::FConvert, Op::SConvert, Op::UConvert])
         }
     }
 
@@ -79,6 +88,9 @@ impl Base {
         match self {
             Self::Bool => Scalar::Bool,
             Self::Double => Scalar::F64,
+            Self::Float16 => Scalar::F16,
+            Self::Int16 | Self::Uint16 => Scalar::U16,
+            Self::Int64 | Self::Uint64 => Scalar::U64,
             _ if self.is_float() => Scalar::F32,
             _ => Scalar::U32,
         }
@@ -92,6 +104,11 @@ impl Base {
     pub fn component_type(self) -> ComponentType {
         match self {
             Self::Double => ComponentType::Float64,
+            Self::Float16 => ComponentType::Float16,
+            Self::Int16 => ComponentType::Int16,
+            Self::Uint16 => ComponentType::Uint16,
+            Self::Int64 => ComponentType::Int64,
+            Self::Uint64 => ComponentType::Uint64,
             _ if self.is_float() => ComponentType::Float,
             Self::Bool | Self::Uint | Self::Min16Uint => ComponentType::Uint,
             _ => ComponentType::Int,
@@ -99,7 +116,7 @@ impl Base {
     }
 
     pub fn bytes(self) -> u32 {
-        if self == Self::Double { 8 } else { 4 }
+        self.stored_scalar().bits() / 8
     }
 }
 

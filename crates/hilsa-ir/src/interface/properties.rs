@@ -19,6 +19,19 @@ pub enum Stage {
     Callable,
 }
 
+impl Stage {
+    /// Whether its invocations are the threads of a group.
+    pub const fn has_thread_group(self) -> bool {
+        matches!(self, Self::Compute | Self::Amplification | Self::Mesh)
+    }
+
+    /// Whether it belongs to a ray-tracing pipeline.
+    pub const fn is_ray_tracing(self) -> bool {
+        use Stage::*;
+        matches!(self, RayGeneration | Intersection | AnyHit | ClosestHit | Miss | Callable)
+    }
+}
+
 /// What happens to the denormals of 32-bit floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Denormals {

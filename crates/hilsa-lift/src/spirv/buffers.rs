@@ -4,6 +4,7 @@
 
 use super::declarations::{ANY_BUFFER, ANY_IMAGE, Kind};
 use super::pointers::{Pointer, Position, Variable};
+use super::rays::payload_flags;
 use super::values::{Descriptor, Leaves};
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
@@ -47,7 +48,8 @@ impl Lifter<'_> {
             resource.format = image.format.filter(|_| image.is_storage);
         }
         match variable.class {
-            StorageClass::Workgroup => {
+            _ if class == ResourceClass::GroupShared => {
+                resource.flags |= payload_flags(variable.class).unwrap_or_default();
                 resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
                 resource.register = self.resources.keys().filter(|key| key.1 == class).count() as u32;
             }
@@ -153,7 +155,9 @@ impl Lifter<'_> {
         let variable = &self.variables[pointer.variable];
         let is_declared_as = |class| self.resources.contains_key(&(variable.id, class));
         let (class, kind) = match variable.class {
-            StorageClass::Workgroup => (ResourceClass::GroupShared, ResourceKind::Raw),
+            class if class == StorageClass::Workgroup || payload_flags(class).is_some() => {
+                (ResourceClass::GroupShared, ResourceKind::Raw)
+            }
             _ if is_declared_as(ResourceClass::Srv) => (ResourceClass::Srv, ResourceKind::Raw),
             _ if is_declared_as(ResourceClass::Uav) => (ResourceClass::Uav, ResourceKind::Raw),
             _ if self.is_storage(variable) => {

@@ -45,6 +45,9 @@ pub(super) enum Kind {
     Image(Image),
     SampledImage(Image),
     Sampler,
+    /// An acceleration structure.
+    Scene,
+    RayQuery,
     /// It is an error only to use it.
     Other(Spv),
 }
@@ -264,6 +267,8 @@ impl<'a> Lifter<'a> {
             }
             (Spv::TypePointer, &[_, pointee]) => Kind::Pointer(pointee),
             (Spv::TypeSampler, _) => Kind::Sampler,
+            (Spv::TypeAccelerationStructureKHR, _) => Kind::Scene,
+            (Spv::TypeRayQueryKHR, _) => Kind::RayQuery,
             (Spv::TypeImage, _) => self.image_type(instruction)?.map_or(Kind::Other(Spv::TypeImage), Kind::Image),
             (Spv::TypeSampledImage, &[image]) => match self.kind(image)? {
                 Kind::Image(image) => Kind::SampledImage(image),

@@ -43,6 +43,14 @@ impl<'a> Lifter<'a> {
             Some(ExecutionModel::Geometry) => Stage::Geometry,
             Some(ExecutionModel::Fragment) => Stage::Pixel,
             Some(ExecutionModel::GLCompute) => Stage::Compute,
+            Some(ExecutionModel::TaskEXT) => Stage::Amplification,
+            Some(ExecutionModel::MeshEXT) => Stage::Mesh,
+            Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
+            Some(ExecutionModel::IntersectionKHR) => Stage::Intersection,
+            Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
+            Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
+            Some(ExecutionModel::MissKHR) => Stage::Miss,
+            Some(ExecutionModel::CallableKHR) => Stage::Callable,
             model => {
                 return unsupported(format_args!(
                     "the execution model {}",
@@ -125,10 +133,16 @@ impl<'a> Lifter<'a> {
                 Mode::InputLinesAdjacency => properties.input_primitive = InputPrimitive::LineAdjacency,
                 Mode::Triangles if stage == Stage::Geometry => properties.input_primitive = InputPrimitive::Triangle,
                 Mode::InputTrianglesAdjacency => properties.input_primitive = InputPrimitive::TriangleAdjacency,
+                Mode::OutputPoints if stage == Stage::Mesh => return unsupported("a mesh of points"),
+                Mode::OutputPrimitivesEXT => properties.max_output_primitives = number.min(1024),
                 Mode::OutputPoints => properties.output_topology = Topology::Points,
-                Mode::OutputLineStrip => properties.output_topology = Topology::Lines,
-                Mode::OutputTriangleStrip => properties.output_topology = Topology::Triangles,
-                Mode::OutputVertices if stage == Stage::Geometry => properties.max_output_vertices = number.min(1024),
+                Mode::OutputLineStrip | Mode::OutputLinesEXT => properties.output_topology = Topology::Lines,
+                Mode::OutputTriangleStrip | Mode::OutputTrianglesEXT => {
+                    properties.output_topology = Topology::Triangles
+                }
+                Mode::OutputVertices if matches!(stage, Stage::Geometry | Stage::Mesh) => {
+                    properties.max_output_vertices = number.min(1024)
+                }
                 Mode::OutputVertices => properties.output_control_points = number.min(32),
                 Mode::Triangles => properties.domain = Domain::Triangle,
                 Mode::Quads => properties.domain = Domain::Quad,
@@ -150,7 +164,8 @@ impl<'a> Lifter<'a> {
             }
         }
         let properties = &mut self.module.interface.properties;
-        if let Some([size]) = self.source.builtin_constant(BuiltIn::WorkgroupSize).filter(|_| stage == Stage::Compute) {
+        if let Some([size]) = self.source.builtin_constant(BuiltIn::WorkgroupSize).filter(|_| stage.has_thread_group())
+        {
             properties.thread_group = [0, 1, 2].map(|axis| size.bits[axis] as u32);
         }
         // Direct3D makes square quads of any group whose sides allow it.
@@ -177,6 +192,7 @@ impl<'a> Lifter<'a> {
             (StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer, _) => true,
             (StorageClass::Input, Stage::Hull | Stage::Domain | Stage::Geometry)
             | (StorageClass::Output, Stage::Hull) => !is_patch,
+            (StorageClass::Output, Stage::Mesh) => true,
             (StorageClass::Input, Stage::Pixel) => self.source.has(id, Decoration::PerVertexKHR),
             _ => false,
         })
@@ -188,7 +204,8 @@ impl<'a> Lifter<'a> {
         for (id, global) in self.source.globals.clone() {
             let is_varying = matches!(global.class, Input | Output);
             let is_known =
-                matches!(global.class, Private | Uniform | UniformConstant | StorageBuffer | PushConstant | Workgroup);
+                matches!(global.class, Private | Uniform | UniformConstant | StorageBuffer | PushConstant | Workgroup)
+                    || super::rays::payload_flags(global.class).is_some();
             if !(is_known || is_varying && interface.contains(&id)) {
                 continue;
             }
@@ -274,17 +291,18 @@ impl<'a> Lifter<'a> {
             (Spv::EndPrimitive | Spv::EndStreamPrimitive, Stage::Geometry) => {
                 self.b.store(Op::CutStrip, stream(self)?, 0, &[])
             }
+            (Spv::SetMeshOutputsEXT, Stage::Mesh) => self.set_mesh_size(instruction)?,
             (Spv::BeginInvocationInterlockEXT | Spv::EndInvocationInterlockEXT, _) => self.is_ordered = true,
             (Spv::ControlBarrier | Spv::MemoryBarrier, Stage::Hull) => {}
             (Spv::ControlBarrier, _) => {
                 let [threads, scope, semantics] = instruction.first()?;
                 self.barrier(
-                    self.literal(threads)? <= Scope::Workgroup as u32 && stage == Stage::Compute,
+                    self.literal(threads)? <= Scope::Workgroup as u32 && stage.has_thread_group(),
                     [scope, semantics],
                 )?;
             }
             (Spv::MemoryBarrier, _) => self.barrier(false, instruction.first()?)?,
-            _ => return Ok(false),
+            _ => return self.ray_statement(instruction),
         }
         Ok(true)
     }
@@ -293,7 +311,7 @@ impl<'a> Lifter<'a> {
     pub(super) fn synchronization(&self, [scope, semantics]: [Id; 2]) -> Result<Synchronization> {
         let semantics = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
         let both_ways = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-        let has_group = self.module.interface.stage == Stage::Compute;
+        let has_group = self.module.interface.stage.has_thread_group();
         let parts = [
             (Synchronization::ACQUIRE, semantics.intersects(MemorySemantics::ACQUIRE | both_ways)),
             (Synchronization::RELEASE, semantics.intersects(MemorySemantics::RELEASE | both_ways)),

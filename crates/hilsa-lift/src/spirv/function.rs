@@ -8,7 +8,7 @@ use crate::Result;
 use crate::structure::{Graph, Source, Structure};
 use ::spirv::{Decoration, LoopControl, Op as Spv, SelectionControl};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Builder, Flags, Hint, Local, Op, Operand, Region, Scalar, Type};
+use hilsa_ir::{Builder, Flags, Hint, Local, Op, Operand, Region, Scalar, Stage, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -138,6 +138,7 @@ impl<'a> Lifter<'a> {
                     Self::image_operation,
                     Self::lane_operation,
                     Self::address_conversion,
+                    Self::ray_operation,
                 ];
                 let leaves = readers.iter().find_map(|reader| reader(self, instruction).transpose());
                 leaves.unwrap_or_else(|| unsupported(format_args!("Op{op:?}")))?
@@ -254,6 +255,13 @@ impl Source for Body<'_, '_> {
         match block.terminator.op {
             Spv::Branch | Spv::BranchConditional | Spv::Switch => {}
             Spv::Kill | Spv::TerminateInvocation => lifter.b.terminate(),
+            Spv::EmitMeshTasksEXT => lifter.dispatch_mesh(&block.terminator)?,
+            op @ (Spv::IgnoreIntersectionKHR | Spv::TerminateRayKHR)
+                if lifter.module.interface.stage == Stage::AnyHit =>
+            {
+                lifter.b.store(Op::EndHit, u32::from(op == Spv::TerminateRayKHR), 0, &[]);
+                lifter.b.ret();
+            }
             Spv::Return | Spv::Unreachable => lifter.b.exit(self.exit),
             Spv::ReturnValue => {
                 let leaves = lifter.leaves(block.terminator.first::<1>()?[0])?;

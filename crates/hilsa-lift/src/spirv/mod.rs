@@ -1,4 +1,4 @@
-//! Vulkan's SPIR-V to the IR, for the vertex, tessellation, geometry, fragment and compute stages.
+//! Vulkan's SPIR-V to the IR.
 //!
 //! Calls are inlined as they are read, so every pointer is known down to its variable. Arrays, matrices and structures
 //! become lists of their vectors, which are called leaves here.
@@ -14,8 +14,10 @@ mod entry;
 mod extended;
 mod function;
 mod images;
+mod mesh;
 mod packing;
 mod pointers;
+mod rays;
 mod reflection;
 mod shared_registers;
 mod specialization;

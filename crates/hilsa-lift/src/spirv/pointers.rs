@@ -7,7 +7,7 @@ use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
 use ::spirv::{Decoration, MemoryAccess, Op as Spv, StorageClass};
-use hilsa_ir::{Array, ArrayId, Flags, Local, Op, Operand, Type};
+use hilsa_ir::{Array, ArrayId, Flags, Local, Op, Operand, Stage, Type};
 
 /// A `u32` as a sum.
 #[derive(Clone, Copy, Default)]
@@ -61,16 +61,19 @@ pub(super) struct Variable {
     pub slots: Vec<Slot>,
     /// Of an input or an output.
     pub ports: Vec<super::varyings::Port>,
+    /// The number of its first ray query, once one is used.
+    pub first_query: Option<u32>,
 }
 
 impl Variable {
     pub fn new(id: Id, class: StorageClass, ty: Id) -> Self {
-        Self { id, class, ty, outer_length: None, slots: Vec::new(), ports: Vec::new() }
+        Self { id, class, ty, outer_length: None, slots: Vec::new(), ports: Vec::new(), first_query: None }
     }
 
     pub fn has_layout(&self) -> bool {
         use StorageClass::*;
         matches!(self.class, Uniform | StorageBuffer | PushConstant | Workgroup | PhysicalStorageBuffer)
+            || super::rays::payload_flags(self.class).is_some()
     }
 }
 
@@ -259,7 +262,7 @@ impl Lifter<'_> {
             self.ensure(!pointer.needs_outer, "an array of descriptors is loaded whole")?;
             return Ok(Value::Object([Descriptor { variable: pointer.variable, index: pointer.outer }; 2]));
         }
-        if let Kind::Image(_) | Kind::Sampler | Kind::SampledImage(_) = self.kind(pointer.ty)? {
+        if let Kind::Image(_) | Kind::Sampler | Kind::SampledImage(_) | Kind::Scene = self.kind(pointer.ty)? {
             return unsupported("an image or a sampler in a variable of a function");
         }
         let mut pointers = Vec::new();
@@ -271,6 +274,9 @@ impl Lifter<'_> {
         let vector = match &self.variables[pointer.variable] {
             variable if variable.has_layout() => return self.load_memory(pointer),
             Variable { class: StorageClass::Input, .. } => self.load_input(pointer, None)?,
+            Variable { class: StorageClass::Output, .. } if self.module.interface.stage == Stage::Mesh => {
+                return unsupported("a load from a mesh shader's output");
+            }
             Variable { class: StorageClass::Output, outer_length: Some(_), .. } => self.load_control_point(pointer)?,
             _ => self.load_stored(pointer)?,
         };
@@ -304,9 +310,10 @@ impl Lifter<'_> {
             let ty = self.number_type(pointer.ty)?;
             let expected = if pointer.lane.is_some() { ty.with_lanes(1) } else { ty };
             self.ensure(self.b.type_of(leaf) == expected, "a store's value has the wrong type")?;
-            match self.variables[pointer.variable].has_layout() {
-                true => self.store_memory(pointer, leaf)?,
-                false => self.store_leaf(pointer, leaf)?,
+            match (&self.variables[pointer.variable], self.module.interface.stage) {
+                (variable, _) if variable.has_layout() => self.store_memory(pointer, leaf)?,
+                (Variable { class: StorageClass::Output, .. }, Stage::Mesh) => self.store_mesh_output(pointer, leaf)?,
+                _ => self.store_leaf(pointer, leaf)?,
             }
         }
         Ok(())

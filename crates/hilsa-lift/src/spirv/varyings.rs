@@ -21,9 +21,9 @@ const REGISTERS: u32 = 32;
 pub(super) struct Port {
     pub slot: u32,
     pub index: u32,
-    ty: Type,
+    pub ty: Type,
     is_signed: bool,
-    builtin: Option<BuiltIn>,
+    pub builtin: Option<BuiltIn>,
     location: u32,
     /// The member of the variable's block that it lies in, with that block.
     member: Option<(Id, u32)>,
@@ -32,9 +32,9 @@ pub(super) struct Port {
 /// Lanes of an element of a signature.
 #[derive(Clone, Copy)]
 pub(super) struct ElementLanes {
-    is_patch: bool,
-    element: u32,
-    first_lane: usize,
+    pub is_patch: bool,
+    pub element: u32,
+    pub first_lane: usize,
 }
 
 impl Lifter<'_> {
@@ -75,7 +75,12 @@ impl Lifter<'_> {
         Ok(ports)
     }
 
+    /// Whether the port's element is among the patch constants, as are those of a mesh's primitives.
     pub(super) fn is_patch(&self, variable: usize, port: &Port) -> bool {
+        if self.module.interface.stage == Stage::Mesh {
+            return port.builtin.is_some_and(super::mesh::is_of_primitive)
+                || self.decoration_of(variable, port, Decoration::PerPrimitiveEXT).is_some();
+        }
         matches!(port.builtin, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
             || self.decoration_of(variable, port, Decoration::Patch).is_some()
     }
@@ -167,7 +172,7 @@ impl Lifter<'_> {
         if (self.module.interface.stage, self.variables[variable].class) != (Stage::Pixel, StorageClass::Input) {
             return;
         }
-        if has(Decoration::Flat) || !element.ty().scalar().is_float() {
+        if has(Decoration::Flat) || has(Decoration::PerPrimitiveEXT) || !element.ty().scalar().is_float() {
             element.interpolation = Interpolation::Flat;
         } else if has(Decoration::NoPerspective)
             || matches!(port.builtin, Some(BuiltIn::FragCoord | BuiltIn::BaryCoordNoPerspKHR))
@@ -205,6 +210,7 @@ impl Lifter<'_> {
             BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
                 ("SV_ShadingRate", Sv::ShadingRate, Uint, 1, Some(20))
             }
+            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Sv::CullPrimitive, Uint, 1, None),
             BuiltIn::FragDepth => (self.depth.0, self.depth.1, Float, 1, None),
             BuiltIn::SampleMask => ("SV_Coverage", Sv::Coverage, Uint, 1, None),
             BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Sv::StencilRef, Uint, 1, None),
@@ -225,18 +231,23 @@ impl Lifter<'_> {
         element.system_value = system_value;
         element.register = register.map(|first: u32| first.saturating_sub(element.semantic_index));
         self.set_interpolation(variable, port, &mut element);
-        let is_alike = port.ty.scalar() == ty.scalar() || builtin == BuiltIn::FrontFacing;
+        let is_alike =
+            port.ty.scalar() == ty.scalar() || matches!(builtin, BuiltIn::FrontFacing | BuiltIn::CullPrimitiveEXT);
         self.ensure(is_alike && first_lane + port.ty.lanes() <= element.lanes.into(), "a built-in has the wrong type")?;
         Ok((element, first_lane))
     }
 
-    /// Reads each port that a pointer may lead to, and chooses among them.
-    fn read_ports(&mut self, pointer: Pointer, read: impl Fn(&mut Self, &Port) -> Result<Operand>) -> Result<Operand> {
+    /// The ports that a pointer may lead to.
+    pub(super) fn ports_at(&mut self, pointer: Pointer) -> Result<Vec<Port>> {
         let Position { fixed, varying, .. } = pointer.position;
         let may_be = |port: &&Port| port.slot == pointer.slot && (varying.is_some() || port.index == fixed);
         let ports: Vec<Port> = self.variables[pointer.variable].ports.iter().filter(may_be).copied().collect();
-        self.spend(self.variables[pointer.variable].ports.len())?;
-        let choices = ports.iter().map(|port| read(self, port)).collect::<Result<Leaves>>()?;
+        self.spend(self.variables[pointer.variable].ports.len()).map(|()| ports)
+    }
+
+    /// Reads each port that a pointer may lead to, and chooses among them.
+    fn read_ports(&mut self, pointer: Pointer, read: impl Fn(&mut Self, &Port) -> Result<Operand>) -> Result<Operand> {
+        let choices = self.ports_at(pointer)?.iter().map(|port| read(self, port)).collect::<Result<Leaves>>()?;
         let index = self.total(pointer.position);
         self.choose(index, &choices)
     }
@@ -257,6 +268,11 @@ impl Lifter<'_> {
     pub(super) fn load_input(&mut self, pointer: Pointer, at: Option<(Op, Operand)>) -> Result<Operand> {
         let (op, arg) = at.unwrap_or((Op::LoadInput, pointer.outer));
         self.read_ports(pointer, |this, port| {
+            if let Some(value) = port.builtin.and_then(super::rays::pipeline_value)
+                && this.module.interface.stage.is_ray_tracing()
+            {
+                return Ok(this.ray_value(value, Operand::NONE, false, port.index));
+            }
             if let Some(value) = port.builtin.map(|builtin| this.computed_builtin(builtin)).transpose()?.flatten() {
                 return Ok(value);
             }

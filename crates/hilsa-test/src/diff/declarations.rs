@@ -54,7 +54,13 @@ fn state(interface: &Interface, counts_inputs: bool, has_spirv: bool) -> Facts {
     let inputs = if counts_inputs { properties.input_control_points } else { 0 };
     let mut add = |subject: &str, value: &dyn std::fmt::Debug| facts.insert(subject.into(), format!("{value:?}"));
     match interface.stage {
-        Stage::Compute => add("the thread group", &properties.thread_group),
+        Stage::Compute | Stage::Amplification => add("the thread group", &properties.thread_group),
+        Stage::Mesh => {
+            add("the thread group", &properties.thread_group);
+            add("the output topology", &properties.output_topology);
+            add("the most vertices", &properties.max_output_vertices);
+            add("the most primitives", &properties.max_output_primitives)
+        }
         Stage::Pixel => add("early depth and stencil", &properties.early_depth_stencil),
         Stage::Geometry => {
             add("the input primitive", &properties.input_primitive);

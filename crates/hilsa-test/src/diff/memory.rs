@@ -1,8 +1,11 @@
 //! The contents of a trial's resources. A word is drawn when it is read, so a resource of any size costs nothing.
 
 use super::numbers::{Dice, Input, Name, Range, Reading};
+use super::payloads::PayloadRole;
 use super::resources::{self, CLASS_INSTANCES, Needs, View};
-use hilsa_cpu::{Bindings, Buffer, ClassInstance, Extent, Format, Register, Resource, Sampler, Storage, Texture};
+use hilsa_cpu::{
+    Bindings, Buffer, ClassInstance, Extent, Format, Hit, Ray, Register, Resource, Sampler, Storage, Texture,
+};
 use hilsa_ir::{Interface, ResourceClass, ResourceKind};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -55,6 +58,9 @@ pub(super) struct Memory<'a> {
     pub writes: Writes,
     /// The words that the last instruction stored.
     pub just_written: Vec<Address>,
+    /// How many shaders have been called, and the last of those calls that each payload was lent to.
+    calls: u32,
+    last_calls: BTreeMap<Register, u32>,
     /// Every drawn word that was read, in a run that is traced.
     pub words_read: RefCell<BTreeMap<Address, u32>>,
 }
@@ -69,6 +75,8 @@ impl<'a> Memory<'a> {
             bindings: RefCell::default(),
             writes: Writes::default(),
             just_written: Vec::new(),
+            calls: 0,
+            last_calls: BTreeMap::new(),
             words_read: RefCell::default(),
         }
     }
@@ -94,10 +102,33 @@ impl<'a> Memory<'a> {
         binding
     }
 
+    /// The declaration of group-shared memory or of a payload.
+    fn shared(&self, register: Register) -> Option<&'a hilsa_ir::Resource> {
+        let resources = &self.interface.resources;
+        match PayloadRole::at(register) {
+            Some(role) => resources.iter().find(|it| PayloadRole::of(it) == Some(role)),
+            None => resources.get(register.index as usize).filter(|_| register.class == ResourceClass::GroupShared),
+        }
+    }
+
+    /// The register under which both shaders know the same memory.
+    fn common_register(&self, register: Register) -> Register {
+        let role = self.shared(register).and_then(PayloadRole::of).filter(|role| !role.is_lent());
+        role.map_or(register, PayloadRole::register)
+    }
+
+    /// What another shader has left in a payload, if one has.
+    fn draw_payload(&self, (register, word): Address) -> Option<u32> {
+        let role = PayloadRole::at(register).or_else(|| PayloadRole::of(self.shared(register)?))?;
+        let call = if role.is_input(self.interface.stage) { 0 } else { *self.last_calls.get(&register)? };
+        let range = self.needs.payload_range(role, word);
+        Some(range.word(self.dice.value(Input::new(Name::of((role, call)), word as u64, range))))
+    }
+
     /// The bytes at a register, and what is bound there unless it is group-shared memory.
     fn open(&self, register: Register) -> Option<(usize, Option<Binding<'a>>)> {
         if register.class == ResourceClass::GroupShared {
-            return Some((self.interface.resources.get(register.index as usize)?.shared_size as usize, None));
+            return Some((self.shared(register)?.shared_size as usize, None));
         }
         let binding = self.binding(register)?;
         match binding.view.extent {
@@ -114,7 +145,9 @@ impl<'a> Memory<'a> {
 
     fn draw(&self, binding: Option<Binding>, (register, word): Address) -> u32 {
         // Group-shared memory starts as zeros. It excuses nothing, for a lost barrier reads it before it is written.
-        let Some(Binding { view, name, pattern }) = binding else { return 0 };
+        let Some(Binding { view, name, pattern }) = binding else {
+            return self.draw_payload((register, word)).unwrap_or(0);
+        };
         let (declared, word_number) = (view.declared, word as u64);
         let is_constant = register.class == ResourceClass::ConstantBuffer;
         let uniforms = self.needs.uniforms.as_ref().filter(|_| is_constant);
@@ -212,6 +245,7 @@ impl Storage for Memory<'_> {
     }
 
     fn read(&self, register: Register, start: usize, mut bytes: &mut [u8]) -> Option<()> {
+        let register = self.common_register(register);
         let (_, binding) = self.open(register).filter(|(size, _)| start.saturating_add(bytes.len()) <= *size)?;
         let mut position = start;
         while !bytes.is_empty() {
@@ -224,6 +258,7 @@ impl Storage for Memory<'_> {
     }
 
     fn write(&mut self, register: Register, start: usize, mut bytes: &[u8]) -> Option<()> {
+        let register = self.common_register(register);
         let (_, binding) = self.open(register).filter(|(size, _)| start.saturating_add(bytes.len()) <= *size)?;
         let mut position = start;
         while !bytes.is_empty() {
@@ -242,6 +277,16 @@ impl Storage for Memory<'_> {
         let initial = self.initial_counter(register);
         let counter = self.writes.counters.entry(register).or_insert(initial);
         Some(std::mem::replace(counter, counter.wrapping_add(amount)))
+    }
+
+    fn hits(&self, _structure: Register, ray: &Ray, caller: [usize; 2]) -> Vec<Hit> {
+        super::rays::hits(self.dice, ray, caller)
+    }
+
+    fn call_shader(&mut self, payload: Register) {
+        self.calls += 1;
+        self.last_calls.insert(payload, self.calls);
+        self.writes.words.retain(|&(register, _), _| register != payload);
     }
 
     fn texture(&self, _register: Register) -> Option<&Texture> {

@@ -16,7 +16,9 @@ mod noise;
 mod numbers;
 mod observe;
 mod pairing;
+mod payloads;
 mod probe;
+mod rays;
 mod report;
 mod resources;
 mod scenario;
@@ -87,7 +89,10 @@ fn compare_in_order([first, mut second]: [Subject; 2], settings: &Settings, engi
         return Report::without_trials(Verdict::Different(difference));
     }
     let subjects = [first, second];
-    // This also refuses the stages and sizes that the interpreter cannot run.
+    if settings.engine != Engine::Interpreter && Program::has_meshes_or_rays(&subjects[engine_side].module) {
+        return inconclusive("only the interpreter runs meshes and rays".into());
+    }
+    // This also refuses the sizes that the interpreter cannot run.
     let compiled = match Program::from_module(subjects[engine_side].module.clone(), settings.engine) {
         Ok(program) => (settings.engine != Engine::Interpreter).then_some((engine_side, program.with_work_limit())),
         Err(stop) => return inconclusive(stop.to_string()),

@@ -1,11 +1,12 @@
 //! Everything that a run leaves behind, as numbers at spots that both shaders share.
 
 use super::memory::{Content, Memory, Writes, as_stored};
+use super::payloads::PayloadRole;
 use super::resources::Needs;
 use super::stimulus::name_and_lane;
 use super::usage::is_reflected_float;
-use hilsa_cpu::{Extent, Outputs, Register, Storage, Value};
-use hilsa_ir::{Constant, Element, Interface, ResourceClass, Scalar, Stage, SystemValue};
+use hilsa_cpu::{Extent, Outputs, RayCall, Register, Storage, Value};
+use hilsa_ir::{Constant, Element, Interface, Op, ResourceClass, Scalar, Stage, SystemValue};
 
 /// What one run has written.
 pub(super) struct Outcome {
@@ -88,6 +89,28 @@ pub(super) enum Spot {
         vertex: usize,
         column: usize,
     },
+    /// One of [`hilsa_cpu::MeshOutputs::counts`].
+    MeshCount {
+        axis: usize,
+    },
+    MeshVertex {
+        vertex: u32,
+        column: usize,
+    },
+    MeshPrimitive {
+        primitive: u32,
+        column: usize,
+    },
+    MeshIndex {
+        primitive: u32,
+        corner: usize,
+    },
+    /// What a lane's call to the ray-tracing pipeline is given.
+    Call {
+        lane: usize,
+        call: usize,
+        part: CallPart,
+    },
     Memory {
         register: Register,
         word: usize,
@@ -97,11 +120,39 @@ pub(super) enum Spot {
     },
 }
 
+/// One number of a [`RayCall`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum CallPart {
+    /// The operation's number and 1, or 0 if there is no such call.
+    Kind,
+    Argument(usize),
+    Payload(usize),
+}
+
+impl CallPart {
+    fn all(call: &RayCall) -> impl Iterator<Item = CallPart> {
+        let arguments = (0..call.arguments.len()).map(Self::Argument);
+        std::iter::once(Self::Kind).chain(arguments).chain((0..call.payload.len()).map(Self::Payload))
+    }
+
+    fn read(self, call: &RayCall) -> Option<u64> {
+        match self {
+            Self::Kind => Some(call.op as u64 + 1),
+            Self::Argument(index) => call.arguments.get(index).map(|argument| argument.bits[0]),
+            Self::Payload(word) => call.payload.get(word).map(|&bits| bits.into()),
+        }
+    }
+}
+
+fn call_of(outputs: &Outputs, lane: usize, call: usize) -> Option<&RayCall> {
+    outputs.ray_calls.get(&lane)?.get(call)
+}
+
 impl Spot {
     pub fn lane(self) -> usize {
         match self {
             Spot::Discard { lane } | Spot::Output { lane, .. } | Spot::Strip { lane, .. } => lane,
-            Spot::Emitted { lane, .. } => lane,
+            Spot::Emitted { lane, .. } | Spot::Call { lane, .. } => lane,
             _ => 0,
         }
     }
@@ -114,7 +165,11 @@ impl Spot {
             Spot::Strip { .. } => Spot::Strip { lane: 0, vertex: 0 },
             Spot::Emitted { column, .. } => Spot::Emitted { lane: 0, vertex: 0, column },
             Spot::Memory { register, .. } => Spot::Memory { register, word: 0 },
-            Spot::PatchConstant { .. } | Spot::Counter { .. } => self,
+            Spot::MeshVertex { column, .. } => Spot::MeshVertex { vertex: 0, column },
+            Spot::MeshPrimitive { column, .. } => Spot::MeshPrimitive { primitive: 0, column },
+            Spot::MeshIndex { .. } => Spot::MeshIndex { primitive: 0, corner: 0 },
+            Spot::Call { .. } => Spot::Call { lane: 0, call: 0, part: CallPart::Kind },
+            Spot::PatchConstant { .. } | Spot::MeshCount { .. } | Spot::Counter { .. } => self,
         }
     }
 }
@@ -137,7 +192,8 @@ pub(super) struct Observer {
 impl Observer {
     pub fn new(interfaces: [&Interface; 2]) -> Self {
         let stage = interfaces[0].stage;
-        let written = interfaces.map(|it| if stage == Stage::Hull { &it.patch_constants[..] } else { &[] });
+        let written =
+            interfaces.map(|it| if matches!(stage, Stage::Hull | Stage::Mesh) { &it.patch_constants[..] } else { &[] });
         Self {
             stage,
             outputs: Column::all(interfaces.map(|interface| &interface.outputs[..])),
@@ -154,8 +210,8 @@ impl Observer {
         !self.outputs.is_empty()
     }
 
-    /// Every spot that either run has written.
-    pub fn spots(&self, outcomes: [&Outcome; 2]) -> Vec<Spot> {
+    /// What the invocations of a stage that has a signature put out.
+    fn signature_spots(&self, outcomes: [&Outcome; 2]) -> Vec<Spot> {
         let (mut spots, columns) = (Vec::new(), 0..self.outputs.len());
         for lane in 0..outcomes[0].outputs.is_dropped.len() {
             if self.stage == Stage::Geometry {
@@ -174,9 +230,40 @@ impl Observer {
             }
         }
         spots.extend((0..self.patch_constants.len()).map(|column| Spot::PatchConstant { column }));
+        spots
+    }
+
+    /// The rasteriser sees only as many vertices and primitives as the group has asked for.
+    fn add_mesh_spots(&self, Outputs { mesh, .. }: &Outputs, spots: &mut Vec<Spot>) {
+        spots.extend((0..3).map(|axis| Spot::MeshCount { axis }));
+        for (&vertex, _) in mesh.vertices.range(..mesh.counts[0]) {
+            spots.extend((0..self.outputs.len()).map(|column| Spot::MeshVertex { vertex, column }));
+        }
+        for (&primitive, _) in mesh.primitives.range(..mesh.counts[1]) {
+            spots.extend((0..self.patch_constants.len()).map(|column| Spot::MeshPrimitive { primitive, column }));
+        }
+        for (&primitive, _) in mesh.indices.range(..mesh.counts[1]) {
+            spots.extend((0..3).map(|corner| Spot::MeshIndex { primitive, corner }));
+        }
+    }
+
+    /// Every spot that either run has written.
+    pub fn spots(&self, outcomes: [&Outcome; 2]) -> Vec<Spot> {
+        let is_mesh = matches!(self.stage, Stage::Mesh | Stage::Amplification);
+        let mut spots = if is_mesh { Vec::new() } else { self.signature_spots(outcomes) };
         let mut written: Vec<Spot> = Vec::new();
-        for Outcome { writes, .. } in outcomes {
-            let words = writes.words.keys().filter(|(register, _)| register.class == ResourceClass::Uav);
+        for Outcome { outputs, writes } in outcomes {
+            if is_mesh {
+                self.add_mesh_spots(outputs, &mut written);
+            }
+            for (&lane, calls) in &outputs.ray_calls {
+                for (call, made) in calls.iter().enumerate() {
+                    written.extend(CallPart::all(made).map(|part| Spot::Call { lane, call, part }));
+                }
+            }
+            let words = writes.words.keys().filter(|&&(register, _)| {
+                register.class == ResourceClass::Uav || PayloadRole::at(register).is_some_and(PayloadRole::is_output)
+            });
             written.extend(words.map(|&(register, word)| Spot::Memory { register, word }));
             written.extend(writes.counters.keys().map(|&register| Spot::Counter { register }));
         }
@@ -207,6 +294,16 @@ impl Observer {
                 let vertex = outputs.emitted[lane].get(vertex).filter(|vertex| vertex.stream == column.stream);
                 vertex.map_or(0, |vertex| column.read(side, &vertex.values))
             }
+            Spot::MeshCount { axis } => outputs.mesh.counts[axis].into(),
+            Spot::MeshVertex { vertex, column } => {
+                outputs.mesh.vertices.get(&vertex).map_or(0, |values| self.outputs[column].read(side, values))
+            }
+            Spot::MeshPrimitive { primitive, column } => {
+                let values = outputs.mesh.primitives.get(&primitive);
+                values.map_or(0, |values| self.patch_constants[column].read(side, values))
+            }
+            Spot::MeshIndex { primitive, corner } => outputs.mesh.indices.get(&primitive).map_or(0, |it| it[corner]),
+            Spot::Call { lane, call, part } => call_of(outputs, lane, call).and_then(|it| part.read(it)).unwrap_or(0),
             Spot::Memory { register, word } => {
                 match (writes.words.get(&(register, word)), start.needs.declaration(register)) {
                     (Some(&(bits, _)), Some(declared)) if declared.has_format() => {
@@ -226,9 +323,22 @@ impl Observer {
     pub fn scalar(&self, outcomes: [&Outcome; 2], spot: Spot, needs: &Needs) -> Option<Scalar> {
         let (register, word) = match spot {
             Spot::Discard { .. } => return Some(Scalar::Bool),
-            Spot::Output { column, .. } | Spot::Emitted { column, .. } => return Some(self.outputs[column].scalar),
-            Spot::PatchConstant { column } => return Some(self.patch_constants[column].scalar),
-            Spot::Strip { .. } | Spot::Counter { .. } => return Some(Scalar::U32),
+            Spot::Output { column, .. } | Spot::Emitted { column, .. } | Spot::MeshVertex { column, .. } => {
+                return Some(self.outputs[column].scalar);
+            }
+            Spot::PatchConstant { column } | Spot::MeshPrimitive { column, .. } => {
+                return Some(self.patch_constants[column].scalar);
+            }
+            Spot::Call { lane, call, part: CallPart::Argument(index) } => {
+                let argument = outcomes.iter().find_map(|it| call_of(&it.outputs, lane, call)?.arguments.get(index));
+                return argument.map(|argument| argument.ty.scalar());
+            }
+            Spot::Call { part: CallPart::Payload(_), .. } => return None,
+            Spot::Strip { .. }
+            | Spot::Counter { .. }
+            | Spot::MeshCount { .. }
+            | Spot::MeshIndex { .. }
+            | Spot::Call { .. } => return Some(Scalar::U32),
             Spot::Memory { register, word } => (register, word),
         };
         let declared = needs.declaration(register)?;
@@ -250,6 +360,23 @@ impl Observer {
             Spot::Emitted { lane, vertex, column } => {
                 format!("{} in vertex {vertex} of invocation {lane}", self.outputs[column].name())
             }
+            Spot::MeshCount { axis } if self.stage == Stage::Mesh => {
+                format!("the count of {}", if axis == 0 { "vertices" } else { "primitives" })
+            }
+            Spot::MeshCount { axis } => format!("the count of groups in {}", ["x", "y", "z"][axis]),
+            Spot::MeshVertex { vertex, column } => format!("{} of vertex {vertex}", self.outputs[column].name()),
+            Spot::MeshPrimitive { primitive, column } => {
+                format!("{} of primitive {primitive}", self.patch_constants[column].name())
+            }
+            Spot::MeshIndex { primitive, corner } => format!("index {corner} of primitive {primitive}"),
+            Spot::Call { lane, call, part } => {
+                let part = match part {
+                    CallPart::Kind => String::new(),
+                    CallPart::Argument(index) => format!("number {index} of the arguments of "),
+                    CallPart::Payload(word) => format!("byte {} of the payload of ", 4 * word),
+                };
+                format!("{part}ray-tracing call {call} of invocation {lane}")
+            }
             Spot::Memory { register, word } => describe_word((register, word), start.memory),
             Spot::Counter { register } => format!("the counter of {register}"),
         }
@@ -258,6 +385,9 @@ impl Observer {
 
 /// A word of a buffer by its byte, and one of a texture by its texel.
 pub(super) fn describe_word((register, word): (Register, usize), memory: &Memory) -> String {
+    if let Some(role) = PayloadRole::at(register) {
+        return format!("{} at byte {}", role.name(), 4 * word);
+    }
     let Some((format, Extent::Texture(shape))) = memory.describe(register) else {
         return format!("{register} at byte {}", 4 * word);
     };
@@ -278,6 +408,8 @@ impl Observed {
             (Spot::Strip { .. }, code) => {
                 format!("{} a strip of stream {}", ["starts", "continues"][code as usize % 2], (code - 1) / 2)
             }
+            (Spot::Call { part: CallPart::Kind, .. }, 0) => "not made".into(),
+            (Spot::Call { part: CallPart::Kind, .. }, code) => Op::ALL[code as usize - 1].name().into(),
             _ => show(self.scalar, self.bits),
         }
     }

@@ -1,6 +1,7 @@
 //! Which buffers, textures, samplers and class instances a trial binds, and how large they are.
 
 use super::numbers::{Dice, Name, Range};
+use super::payloads::PayloadRole;
 use super::uniforms::Uniforms;
 use super::usage::{self, Layout, first_register};
 use fastrand::Rng;
@@ -9,6 +10,7 @@ use hilsa_ir::{
     BaseType, ComponentType, Dimension, Hint, Interface, Module, Op, Resource, ResourceClass, ResourceFlags,
     ResourceKind, passes,
 };
+use std::collections::BTreeMap;
 
 /// The buffer in which Hilsa's SPIR-V takes them.
 pub(super) const CLASS_INSTANCES: &str = "$ClassInstances";
@@ -27,6 +29,8 @@ pub(super) struct Declared {
 /// What the two shaders need bound, between them.
 pub(super) struct Needs {
     pub declared: Vec<Declared>,
+    /// Of the memory that is not bound, which payloads are.
+    shared_layouts: BTreeMap<Register, Layout>,
     /// For each shader, if they are Direct3D 9's.
     pub uniforms: Option<[Uniforms; 2]>,
     function_tables: Vec<u32>,
@@ -76,6 +80,7 @@ impl Needs {
         let threads = modules[0].interface.properties.thread_group.iter().fold(1, |all, &n| n.saturating_mul(all));
         Needs {
             declared,
+            shared_layouts: layouts,
             uniforms: modules.iter().any(|it| it.interface.shader_model.0 < 4).then_some(uniforms),
             function_tables: modules.map(function_tables).into_iter().max_by_key(Vec::len).unwrap_or_default(),
             interface_slots: modules[0].interface.interface_slots.max(modules[1].interface.interface_slots).min(253),
@@ -83,6 +88,13 @@ impl Needs {
             may_loop_over_size: modules.iter().any(|it| passes::uses(it, Op::Size) && passes::uses(it, Op::Loop)),
             are_all_small,
         }
+    }
+
+    /// What the shaders take a word of a payload for.
+    pub fn payload_range(&self, role: PayloadRole, word: usize) -> Range {
+        let raw = Resource::new("", ResourceClass::GroupShared, ResourceKind::Raw);
+        let is_float = self.shared_layouts.get(&role.register()).is_none_or(|it| it.holds_float(&raw, word as u32));
+        if is_float { Range::Float } else { Range::Integer }
     }
 
     /// How many elements of an array of resources are bound.

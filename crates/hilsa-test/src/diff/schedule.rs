@@ -47,7 +47,8 @@ impl Scheduler {
             _ => 1,
         };
         let invocations = match interface.stage {
-            Stage::Compute => {
+            stage if stage.is_ray_tracing() => 1,
+            stage if stage.has_thread_group() => {
                 interface.properties.thread_group.iter().fold(1, |all, &n| n.saturating_mul(all)) as usize
             }
             Stage::Hull => interface.properties.output_control_points.max(1) as usize,

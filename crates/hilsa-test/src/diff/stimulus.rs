@@ -4,7 +4,8 @@ use super::numbers::{Dice, Input, Name, Range};
 use super::schedule::Schedule;
 use hilsa_cpu::{Inputs, Location, Shader, ThreadGroup, Value, sample_position};
 use hilsa_ir::{
-    Builtin, Constant, Domain, Element, Interface, Interpolation, InterpolationPoint, Scalar, Stage, SystemValue, Type,
+    Builtin, Constant, Domain, Element, Interface, Interpolation, InterpolationPoint, RayValue, Scalar, Stage,
+    SystemValue, Type,
 };
 
 const CENTROID: [f32; 2] = [0.125, -0.25];
@@ -84,7 +85,7 @@ impl<'a> Stimulus<'a> {
             dice,
             schedule,
             shader_model,
-            group: (interface.stage == Stage::Compute).then(|| ThreadGroup::new(shader, [0; 3])),
+            group: interface.stage.has_thread_group().then(|| ThreadGroup::new(shader, [0; 3])),
         }
     }
 
@@ -199,6 +200,7 @@ impl Inputs for Stimulus<'_> {
 
     fn builtin(&self, lane: usize, builtin: Builtin) -> Value {
         let word = match (builtin, &self.group) {
+            (Builtin::ViewId, Some(_)) => self.below("builtin", 0, 2),
             (_, Some(group)) => return self.thread_value(group, lane, builtin),
             (Builtin::DomainLocation, _) => return self.domain_location(lane),
             (Builtin::PrimitiveId, _) => {
@@ -240,6 +242,14 @@ impl Inputs for Stimulus<'_> {
         let (group, range) =
             (Name::of((name_of(element), lane)), range_of(self.interface.stage, self.shader_model, element));
         constant(element.ty(), |part| self.dice.value(Input::new(group, part as u64, range)))
+    }
+
+    fn ray_value(&self, _lane: usize, value: RayValue, column: usize) -> Value {
+        super::rays::pipeline_value(self.dice, value, column)
+    }
+
+    fn accepts_hit(&self, _lane: usize, turn: usize) -> bool {
+        self.dice.random(Name::of(("hit", turn))).bool()
     }
 
     fn sample_count(&self) -> u32 {

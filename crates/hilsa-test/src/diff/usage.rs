@@ -1,6 +1,7 @@
 //! Which words of a buffer hold floats and which hold integers, from what the code does with them.
 
 use super::memory::Content;
+use super::payloads::PayloadRole;
 use hilsa_cpu::Register;
 use hilsa_ir::{BaseType, Function, Inst, InstId, Module, Op, Operand, Resource, ResourceKind, Scalar, VariableType};
 use std::collections::BTreeMap;
@@ -53,7 +54,8 @@ fn is_float_at(ty: &VariableType, offset: u32, span: u32, row: u32) -> bool {
 }
 
 pub(super) fn first_register(resource: &Resource) -> Register {
-    Register { class: resource.class, space: resource.space, index: resource.register }
+    let own = Register { class: resource.class, space: resource.space, index: resource.register };
+    PayloadRole::of(resource).map_or(own, PayloadRole::register)
 }
 
 /// The layout of each buffer that the modules load from, by its first register.

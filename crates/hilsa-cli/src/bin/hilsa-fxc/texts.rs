@@ -8,14 +8,11 @@ pub fn default_name(profile: &str, entry: &str) -> String {
 }
 
 pub fn header(name: &str, listing: &str, code: &[u8]) -> String {
-    // The listing holds names from the shader, which must not end the `#if` or open a comment or string. C also spells
-    // `#` as `%:` and as `??=`.
-    let is_active = |character: char| "#\\\"'*?".contains(character) || character.is_control() && character != '\n';
-    let inert = listing.replace(is_active, "_").replace("%:", "%_");
+    let listing = hilsa_cli::stand_in::disabled_in_c(listing);
     let line =
         |bytes: &[u8]| format!("    {}", bytes.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", "));
     let lines: Vec<String> = code.chunks(6).map(line).collect();
-    format!("#if 0\n{inert}#endif\n\nconst BYTE {name}[] =\n{{\n{}\n}};\n", lines.join(", \n"))
+    format!("{listing}\nconst BYTE {name}[] =\n{{\n{}\n}};\n", lines.join(", \n"))
 }
 
 /// Comments with four words on each line, after the number of the first, and then as characters.

@@ -46,7 +46,7 @@ impl Emitter<'_> {
                 let [one, zero] = [1, 0].map(|number| self.number(Number::Int(number), ty));
                 return self.builder.select(value, one, zero);
             }
-            (Scalar::U32, Scalar::Bool) => return builder.binary_int(Op::INe, value, 0),
+            (_, Scalar::Bool) if !from.is_float() => return builder.binary_int(Op::INe, value, 0),
             (_, Scalar::Bool) => return builder.binary_float(Op::FNe, value, 0.0),
             _ => from.conversion_to(to),
         };

@@ -1,23 +1,21 @@
 //! Writing what the jobs have made, and telling what they have to say, in their order.
 
-use hilsa_cli::outputs::{Outputs, replaced_file};
+use crate::outputs::{Outputs, replaced_file};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::arguments::{Call, OWN_OUTPUTS};
-use crate::job::Report;
-use crate::{WRONG_SHADER, complain, print, say};
+use super::{Call, Report, StandIn, WRONG_SHADER, complain, print, say};
 
 /// Two outputs in one file are refused before any work is done.
-pub fn refuse_shared_outputs(calls: &[Call]) -> Result<(), String> {
+pub fn refuse_shared_outputs(program: &StandIn, calls: &[Call]) -> Result<(), String> {
     // Any number of jobs may share a log, or a file of rules, but with nothing else.
     let merged = |name| calls.iter().filter_map(|call| replaced_file(&call.path(name)?)).collect::<HashSet<_>>();
     let mut taken = merged("Fe");
-    if let Some(path) = merged("depfile").into_iter().find(|path| !taken.insert(path.clone())) {
+    if let Some(path) = merged(program.rules_option).into_iter().find(|path| !taken.insert(path.clone())) {
         return Err(format!("{} is named for more than one output", path.display()));
     }
     for call in calls {
-        let paths = OWN_OUTPUTS.iter().filter_map(|name| call.path(name));
+        let paths = program.own_outputs.iter().filter_map(|name| call.path(name));
         for path in paths.flat_map(|path| std::iter::repeat_n(path, call.inputs.len())) {
             if replaced_file(&path).is_some_and(|file| !taken.insert(file)) {
                 return Err(format!("{} is named for more than one output", path.display()));
@@ -44,7 +42,7 @@ impl Merged {
 }
 
 /// Gives the worst exit status.
-pub fn deliver<'a>(reports: &'a [Report]) -> u8 {
+pub fn deliver<'a>(program: &StandIn, reports: &'a [Report]) -> u8 {
     let (mut outputs, mut status) = (Outputs::default(), 0);
     let (mut logs, mut rules, mut databases) = (Merged::default(), Merged::default(), HashSet::new());
     let read: HashSet<&PathBuf> = reports.iter().flat_map(|report| &report.read).collect();
@@ -56,7 +54,7 @@ pub fn deliver<'a>(reports: &'a [Report]) -> u8 {
         }
         let written = print(&report.printed).and(report.made.as_ref().map_err(Clone::clone)).and_then(|made| {
             let Some(made) = made else {
-                say("\ncompilation failed; no code produced\n");
+                say(program.failure_note);
                 return Ok(WRONG_SHADER);
             };
             // Shaders with equal code have one database, if it is named after that.
@@ -64,7 +62,7 @@ pub fn deliver<'a>(reports: &'a [Report]) -> u8 {
             let files = made.files.iter().map(|(path, bytes)| (&**path, &**bytes));
             let files: Vec<(&Path, &[u8])> = files.filter(|file| is_new(file.0)).collect();
             outputs.write(&files).map_err(|error| error.to_string())?;
-            report.call.path("depfile").into_iter().for_each(|path| rules.add(path, &made.rule));
+            report.call.path(program.rules_option).into_iter().for_each(|path| rules.add(path, &made.rule));
             Ok(0)
         });
         status = status.max(written.unwrap_or_else(|message| complain(&message)));

@@ -1,0 +1,42 @@
+//! `hilsa-dxc`: the command line of Microsoft's `dxc`.
+
+#![forbid(unsafe_code)]
+
+mod job;
+mod texts;
+
+use hilsa_cli::stand_in::{self, Call, StandIn};
+use std::process::ExitCode;
+
+const DXC: StandIn = StandIn {
+    name: "hilsa-dxc",
+    help,
+    option: hilsa::dxc::read_option,
+    check,
+    run: job::run,
+    own_outputs: &["Fo", "Fc", "Fh", "Fi"],
+    rules_option: "MF",
+    failure_note: "",
+};
+
+fn main() -> ExitCode {
+    stand_in::main(&DXC)
+}
+
+fn help() -> String {
+    format!(
+        "Compiles HLSL to SPIR-V, with the options of dxc.\n\nUsage: hilsa-dxc OPTION... FILE...\n\n\
+         An option starts with - or /, and its value may be joined to it. @FILE reads more from a file.\n\n{}",
+        hilsa::dxc::help()
+    )
+}
+
+fn check(call: &Call) -> Result<(), String> {
+    if call.inputs.is_empty() {
+        return Err("there is no input file; -help lists the options".to_owned());
+    }
+    if !["T", "P", "M"].iter().any(|name| call.has(name)) {
+        return Err("a profile is needed, such as -T ps_6_0".to_owned());
+    }
+    hilsa::dxc::meaning_of(&call.options).map(drop)
+}
