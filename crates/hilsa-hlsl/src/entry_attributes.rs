@@ -5,7 +5,7 @@ use crate::ast::*;
 use crate::context::Context;
 use crate::diagnostics::{Error, Result, Warning};
 use hilsa_ir::source::Position;
-use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorOutput};
+use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorOutput, Topology};
 use std::ops::RangeInclusive;
 
 /// What the attributes say that is not a property of the [`Interface`].
@@ -43,7 +43,7 @@ impl<'c> AttributeReader<'c, '_> {
     /// The last attribute of this name, which must have `count` arguments.
     fn attribute<'a>(&mut self, function: &'a Function, name: &str, count: usize) -> Result<Option<&'a [ExprId]>> {
         // FXC passes over the others unless they are in lower case.
-        let has_any_case = matches!(name, "maxvertexcount" | "RootSignature");
+        let has_any_case = self.profile.is_dxc() || matches!(name, "maxvertexcount" | "RootSignature");
         let is_it = |text: &str| text == name || has_any_case && text.eq_ignore_ascii_case(name);
         let Some(attribute) =
             function.attributes.iter().rfind(|attribute| is_it(&self.context.symbols[attribute.name]))
@@ -122,7 +122,11 @@ impl<'c> AttributeReader<'c, '_> {
 
     /// Sets the stage's properties, and gives a hull shader's patch-constant function.
     fn read_attributes(&mut self, function: &Function) -> Result<Option<FunctionId>> {
-        self.warn_of_other_attributes(function);
+        if self.profile.is_dxc() {
+            self.wave_attributes(function)?;
+        } else {
+            self.warn_of_other_attributes(function);
+        }
         if let Some(arguments) = self.attribute(function, "RootSignature", 1)? {
             self.interface.root_signature = Some(self.text(arguments[0])?.to_owned());
         }
@@ -135,7 +139,12 @@ impl<'c> AttributeReader<'c, '_> {
                 self.interface.properties.early_depth_stencil =
                     self.attribute(function, "earlydepthstencil", 0)?.is_some() && self.profile.model >= (5, 0);
             }
-            Stage::Compute => self.thread_group(function)?,
+            Stage::Compute | Stage::Amplification => self.thread_group(function)?,
+            Stage::Mesh => {
+                self.thread_group(function)?;
+                let topologies = [("line", Topology::Lines), ("triangle", Topology::Triangles)];
+                self.interface.properties.output_topology = self.choice(function, "outputtopology", &topologies)?;
+            }
             Stage::Geometry => {
                 let vertices = self.required(function, "maxvertexcount", 1)?[0];
                 self.interface.properties.max_output_vertices = self.whole_number(vertices, 1..=1024)?;
@@ -171,8 +180,37 @@ impl<'c> AttributeReader<'c, '_> {
         Ok(planes)
     }
 
+    fn wave_attributes(&mut self, function: &Function) -> Result {
+        self.interface.properties.waves_include_helpers =
+            self.attribute(function, "WaveOpsIncludeHelperLanes", 0)?.is_some();
+        let is_it = |attribute: &&Attribute| self.context.symbols[attribute.name].eq_ignore_ascii_case("WaveSize");
+        let Some(attribute) = function.attributes.iter().find(is_it) else { return Ok(()) };
+        self.at = attribute.at;
+        let minor = if attribute.arguments.len() > 1 { 8 } else { 6 };
+        if self.profile.model < (6, minor) {
+            return self.fail(Error::needs_model("this [WaveSize]", 6, minor));
+        }
+        let sizes: Vec<u32> =
+            attribute.arguments.iter().map(|&it| self.whole_number(it, 4..=128)).collect::<Result<_>>()?;
+        let size = match sizes[..] {
+            [only] => Some(only),
+            [least, most] => (least <= most).then_some(least),
+            [least, most, preferred] => (least..=most).contains(&preferred).then_some(preferred),
+            _ => None,
+        };
+        if size.is_none() || !sizes.iter().all(|size| size.is_power_of_two()) || self.profile.stage != Stage::Compute {
+            return self.fail(Error::BAD_WAVE_SIZE);
+        }
+        self.interface.properties.wave_size = size;
+        Ok(())
+    }
+
     fn thread_group(&mut self, function: &Function) -> Result {
-        let (most, deepest) = if self.profile.model < (5, 0) { (768, 1) } else { (1024, 64) };
+        let (most, deepest) = match self.profile.stage {
+            Stage::Mesh | Stage::Amplification => (128, 128),
+            _ if self.profile.model < (5, 0) => (768, 1),
+            _ => (1024, 64),
+        };
         let arguments = self.required(function, "numthreads", 3)?;
         let size = [
             self.whole_number(arguments[0], 1..=most)?,
@@ -206,7 +244,10 @@ impl<'c> AttributeReader<'c, '_> {
         let points = self.required(function, "outputcontrolpoints", 1)?[0];
         let points = self.whole_number(points, 0..=32)?;
         if let Some(arguments) = self.attribute(function, "maxtessfactor", 1)? {
-            let most = self.constant(arguments[0])?;
+            let mut most = self.constant(arguments[0])?;
+            if self.profile.is_dxc() && most.ty.scalar().is_int() {
+                most = Constant::float(hilsa_ir::Type::F32, most.as_signed(0) as f64);
+            }
             self.interface.properties.ignored_max_tess_factor = most.ty.scalar().is_int().then(|| most.as_signed(0));
             let most = most.ty.scalar().is_float().then(|| most.as_float(0) as f32);
             match most {

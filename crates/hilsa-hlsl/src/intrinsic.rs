@@ -1,5 +1,9 @@
 //! The built-in functions and the methods of resources.
 
+pub(crate) mod model6;
+
+pub(crate) use model6::{PackedFunction, QueryMethod, RayFunction, RayProperty, WaveFunction};
+
 use crate::types::Base;
 use hilsa_ir::{Atomic, Barrier, Dimension, Op};
 
@@ -70,6 +74,19 @@ pub(crate) enum Intrinsic {
     NonUniform,
     Texture(Dimension, Lookup),
     TessFactors(TessFactors),
+    IsNormal,
+    Wave(WaveFunction),
+    Packed(PackedFunction),
+    Ray(RayFunction),
+    /// An atomic that compares the bits of floats. The checker makes it an `Atomic`.
+    FloatAtomic(Interlocked),
+    SetMeshSize,
+    DispatchMesh,
+    /// Shader model 6.8's `Barrier`.
+    ScopedBarrier,
+    RemainingRecursionLevels,
+    /// `ResourceDescriptorHeap` or `SamplerDescriptorHeap`, or with an index one of its descriptors.
+    Heap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +158,8 @@ pub(crate) enum OperandTypes {
     Number,
     /// Any type of 32 bits, without conversion.
     Word,
+    /// Any type of 16 bits, without conversion.
+    HalfWord,
     Exactly(Base),
 }
 
@@ -169,6 +188,8 @@ pub(crate) enum Signature {
     Uniform { count: u8, types: OperandTypes, classes: OperandClasses, result_type: ResultType },
     /// The checker has a rule for this intrinsic alone.
     Special,
+    /// Likewise, among the rules of shader model 6.
+    Model6,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -355,6 +376,16 @@ pub(crate) enum Method {
     Append,
     Consume,
     RestartStrip,
+    /// `GatherRaw`, with the arguments of [`slot`].
+    GatherRaw,
+    /// Those that the source gives.
+    Query(QueryMethod),
+    /// One of the `WriteSamplerFeedback` methods.
+    Feedback,
+    /// A method of a work graph's input, output or records.
+    Node {
+        is_writable: bool,
+    },
 }
 
 /// Where the arguments of [`Method::Sample`] stand.

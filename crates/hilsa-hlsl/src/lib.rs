@@ -22,6 +22,7 @@ mod effect;
 mod endless;
 mod entry_attributes;
 mod intrinsic;
+mod library;
 mod limits;
 mod literal;
 mod lower;
@@ -45,9 +46,9 @@ use check::{Checker, CompileTarget};
 use context::Context;
 use diagnostics::{Error, Messages};
 use hilsa_formats::effect::{Effect, Version};
-use hilsa_ir::Module;
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::{self, Effort};
+use hilsa_ir::{Library, Module};
 use lower::Shader;
 use nesting::Nesting;
 use preprocess::{Preprocessed, Purpose};
@@ -93,7 +94,7 @@ pub struct Settings {
 /// A result with its warnings, or the errors and warnings.
 pub type Outcome<T> = Result<(T, Vec<Diagnostic>), Vec<Diagnostic>>;
 
-/// Compiles one shader to optimised IR.
+/// Compiles one shader to optimised IR. Of a library, that is the one named `entry`; for `main`, any first one will do.
 pub fn compile(
     source: &Source,
     includer: &mut Includer,
@@ -102,7 +103,10 @@ pub fn compile(
     entry: &str,
 ) -> Outcome<Module> {
     let ((mut module, sources), warnings) =
-        with_program(source, includer, settings, CompileTarget::Shader(profile), |context| {
+        with_program(source, includer, settings, CompileTarget::Shader(profile), |mut context| {
+            if profile.is_library() {
+                return library::shader_named(&mut context, profile, entry).and_then(|it| compile_shader(context, it));
+            }
             let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
                 return Err(context.messages.error(Position::NOWHERE, Error::no_entry_point(entry)));
             };
@@ -110,6 +114,28 @@ pub fn compile(
         })?;
     module.source.sources = sources.into_owned();
     Ok((module, warnings))
+}
+
+/// Compiles each function of a library that has a `[shader]` attribute. Exported functions are only checked.
+pub fn compile_library(
+    source: &Source,
+    includer: &mut Includer,
+    settings: &Settings,
+    profile: ShaderProfile,
+) -> Outcome<Library> {
+    let compile_all = |mut context: Context| {
+        let shaders = library::shaders(&mut context, profile)?.into_iter();
+        let named = |shader: Shader| {
+            let name = context.symbols[context.program[shader.entry].name].to_owned();
+            compile_shader(context.reborrow(), shader).map(|module| (name, module))
+        };
+        shaders.map(named).collect::<diagnostics::Result<Vec<_>>>()
+    };
+    let ((mut shaders, sources), warnings) =
+        with_program(source, includer, settings, CompileTarget::Shader(profile), compile_all)?;
+    let sources = sources.into_owned();
+    shaders.iter_mut().for_each(|(_, module)| module.source.sources = sources.clone());
+    Ok((Library { shaders, exports: Vec::new() }, warnings))
 }
 
 /// Compiles an effect and all of its shaders. A child leaves its shared variables to a pool.

@@ -108,3 +108,25 @@ impl ShaderProfile {
         self.model.0 < 4
     }
 }
+
+/// Each stage as `[shader("...")]` spells it.
+pub(crate) const STAGE_NAMES: [(&str, Stage); 14] = [
+    ("vertex", Stage::Vertex),
+    ("hull", Stage::Hull),
+    ("domain", Stage::Domain),
+    ("geometry", Stage::Geometry),
+    ("pixel", Stage::Pixel),
+    ("compute", Stage::Compute),
+    ("amplification", Stage::Amplification),
+    ("mesh", Stage::Mesh),
+    ("raygeneration", Stage::RayGeneration),
+    ("intersection", Stage::Intersection),
+    ("anyhit", Stage::AnyHit),
+    ("closesthit", Stage::ClosestHit),
+    ("miss", Stage::Miss),
+    ("callable", Stage::Callable),
+];
+
+pub(crate) fn stage_name(stage: Stage) -> &'static str {
+    STAGE_NAMES.iter().find(|entry| entry.1 == stage).map_or("", |entry| entry.0)
+}

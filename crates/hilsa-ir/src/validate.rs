@@ -174,6 +174,10 @@ impl Types<'_> {
             Op::LoadInput => self.is_optional_u32(0) && ty == element(&interface.inputs)?,
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => ty == element(&interface.inputs)?,
             Op::StoreOutput | Op::StoreVertex => stores(self.arg(0), element(&interface.outputs)?),
+            Op::StoreIndices => {
+                let is_line = interface.properties.output_topology == crate::Topology::Lines;
+                self.arg(0) == Type::U32 && stores(self.arg(1), Scalar::U32.vector(if is_line { 2 } else { 3 }))
+            }
             Op::LoadOutput => self.arg(0) == Type::U32 && ty == element(&interface.outputs)?,
             Op::LoadPatch => ty == element(&interface.patch_constants)?,
             Op::StorePatch | Op::StorePrimitive => stores(self.arg(0), element(&interface.patch_constants)?),

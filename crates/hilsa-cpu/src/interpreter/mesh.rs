@@ -37,10 +37,14 @@ impl MeshOutputs {
             Op::StorePrimitive => {
                 store(&mut self.primitives, properties.max_output_primitives, interface.patch_constants.len())
             }
-            Op::StoreIndices => {
-                let primitive = Some(step.word(0, lane)).filter(|&it| it < properties.max_output_primitives);
-                self.indices.extend(primitive.map(|primitive| (primitive, step.arg(1, lane).bits)));
+            Op::StoreIndices if step.word(0, lane) < properties.max_output_primitives => {
+                write_masked(
+                    self.indices.entry(step.word(0, lane)).or_default(),
+                    step.inst.mask,
+                    step.arg(1, lane).bits,
+                );
             }
+            Op::StoreIndices => {}
             _ => return false,
         }
         true

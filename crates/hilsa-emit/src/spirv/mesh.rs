@@ -4,7 +4,7 @@ use super::body::Body;
 use super::descriptors::{Declared, Descriptors, View};
 use super::writer::{Id, Words};
 use ::spirv::{BuiltIn, Op as Spv, StorageClass};
-use hilsa_ir::{Builtin, Inst, Op, Operand, ResourceFlags, Scalar, Type};
+use hilsa_ir::{Builtin, Inst, Op, Operand, ResourceFlags, Scalar, Topology, Type, lanes_of};
 
 const GROUPS: Type = Scalar::U32.vector(3);
 
@@ -26,17 +26,23 @@ impl<'a> Meshes<'_, 'a> {
         match inst.op {
             Op::SetMeshSize => self.body.w.statement(Spv::SetMeshOutputsEXT, &operands),
             Op::StoreIndices => {
-                let corners = self.body.function.type_of(args[1]);
-                let builtin = if corners.lanes() == 2 {
-                    BuiltIn::PrimitiveLineIndicesEXT
-                } else {
-                    BuiltIn::PrimitiveTriangleIndicesEXT
-                };
+                let is_line = self.body.module.interface.properties.output_topology == Topology::Lines;
+                let corners = Scalar::U32.vector(if is_line { 2 } else { 3 });
+                let builtin =
+                    if is_line { BuiltIn::PrimitiveLineIndicesEXT } else { BuiltIn::PrimitiveTriangleIndicesEXT };
                 let (element, length) =
                     (self.body.w.ty(corners), self.body.module.interface.properties.max_output_primitives);
                 let all = self.body.w.array(element, Some(length), 0);
                 let (variable, _) = self.body.builtins().builtin_variable(builtin, StorageClass::Output, all);
-                self.body.w.store(StorageClass::Output, corners, variable, &operands[..1], operands[1]);
+                if inst.mask == corners.lane_mask() {
+                    self.body.w.store(StorageClass::Output, corners, variable, &operands[..1], operands[1]);
+                    return 0;
+                }
+                for (source, corner) in lanes_of(inst.mask).enumerate() {
+                    let (path, index) =
+                        ([operands[0], self.body.w.u32(corner as u32)], self.body.value(args[1].lane(source)));
+                    self.body.w.store(StorageClass::Output, Type::U32, variable, &path, index);
+                }
             }
             _ => {
                 let variable = self.mesh_groups();

@@ -154,9 +154,15 @@ bitflags::bitflags! {
         const TRIANGLE = 1 << 24;
         const LINE_ADJACENCY = 1 << 25;
         const TRIANGLE_ADJACENCY = 1 << 26;
+        /// This and the next three mark a mesh shader's parameters.
+        const VERTICES = 1 << 27;
+        const INDICES = 1 << 28;
+        const PRIMITIVES = 1 << 29;
+        const PAYLOAD = 1 << 30;
 
         const INTERPOLATION = 0b11111 << 14;
         const PRIMITIVE = 0b11111 << 22;
+        const MESH = 0b1111 << 27;
     }
 }
 

@@ -164,9 +164,13 @@ impl Checker<'_> {
     pub fn element(&mut self, resource: ExprId, address: ExprId, level: Option<ExprId>, at: Position) -> ExprId {
         let ty = self.program[resource].ty;
         let Some(object) = self.program.types.as_object(ty) else { return self.error_node(at) };
+        if let Some(element) = self.model_6_element(resource, object, address, at) {
+            return element;
+        }
         let lanes = match object.kind {
             ObjectKind::Typed(dimension, access)
-                if !dimension.is_cube() && (level.is_none() || access == Access::Read) =>
+                if !dimension.is_cube()
+                    && (level.is_none() || access == Access::Read || dimension.is_multisampled()) =>
             {
                 dimension.coordinate_lanes()
             }
@@ -236,6 +240,7 @@ impl Checker<'_> {
                         self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
                     return if is_writable { Ok(()) } else { Err(Error::READ_ONLY_RESOURCE_WRITTEN) };
                 }
+                ExprKind::Method(crate::intrinsic::Method::Node { is_writable: true }, _) => return Ok(()),
                 _ => return Err(Error::NOT_WRITABLE),
             };
         }

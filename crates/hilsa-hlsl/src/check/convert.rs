@@ -85,6 +85,7 @@ impl Types {
 fn objects_mix(from: ObjectKind, to: ObjectKind) -> bool {
     use ObjectKind::*;
     matches!((from, to), (Sampler(None), Sampler(_)) | (Sampler(_), Sampler(None)) | (Typed(..), UntypedTexture))
+        || matches!(from, Descriptor(heap) if heap.holds(to))
 }
 
 impl Checker<'_> {

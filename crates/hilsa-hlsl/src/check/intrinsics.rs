@@ -19,13 +19,14 @@ pub(super) enum Parameter {
     Any,
 }
 
-type Parameters = smallvec::SmallVec<[Parameter; 6]>;
+pub(super) type Parameters = smallvec::SmallVec<[Parameter; 6]>;
 
 impl OperandTypes {
     fn base(self, given: Base) -> Option<Base> {
         Some(match (self, given.concrete()) {
             (Self::Exactly(base), _) => base,
-            (Self::Word, Base::Double | Base::Bool) => return None,
+            (Self::Word, base) if base == Base::Bool || base.bytes() != 4 => return None,
+            (Self::HalfWord, base) if base.bytes() != 2 => return None,
             (Self::Float, Base::Double) => Base::Float,
             (Self::Float | Self::FloatOrDouble, base) if !base.is_float() => Base::Float,
             (Self::Integer, base) if base.is_float() => Base::Uint,
@@ -41,6 +42,7 @@ fn is_pure(intrinsic: Intrinsic) -> bool {
         Lanewise(op) => op.effect() == hilsa_ir::Effect::Pure,
         Fwidth | Clip | Print | Abort | Barrier(_) | SampleCount | SamplePosition | FullyMapped | NonUniform
         | Noise => false,
+        Wave(_) | Packed(_) | Ray(_) | SetMeshSize | DispatchMesh | ScopedBarrier | RemainingRecursionLevels => false,
         _ => !matches!(intrinsic, Evaluate(_) | Texture(..)),
     }
 }
@@ -72,6 +74,13 @@ impl Checker<'_> {
                 Some((arguments.iter().map(|_| Parameter::Any).collect(), Type::Void))
             }
             (Intrinsic::Texture(..), ..) => self.texture_lookup(intrinsic, arguments),
+            (_, Signature::Model6, _) => self.model_6_typing(intrinsic, arguments),
+            (Intrinsic::Atomic(interlocked), _, Some([target, ..])) if self.dialect.is_dxc => {
+                atomic_of_destination(interlocked, *target, arguments.len())
+            }
+            (Intrinsic::Sign, _, Some([value])) if self.dialect.is_dxc && value.base.is_unsigned() => {
+                Some(([Parameter::Any][..].into(), value.with_base(Base::Uint).into()))
+            }
             (_, Signature::Special, Some(numerics)) => special(rules, intrinsic, numerics),
             (_, Signature::Uniform { count, types, classes, result_type }, Some(numerics))
                 if numerics.len() == count.into() =>
@@ -85,7 +94,8 @@ impl Checker<'_> {
         else {
             return self.no_overload(name, arguments, at);
         };
-        if let Intrinsic::Atomic(_) = intrinsic {
+        if let Intrinsic::Atomic(interlocked) | Intrinsic::FloatAtomic(interlocked) = intrinsic {
+            intrinsic = Intrinsic::Atomic(interlocked);
             self.mark_written(arguments[0], false);
         }
         let kind = ExprKind::Intrinsic(intrinsic, self.program.expression_list(&list));
@@ -96,7 +106,7 @@ impl Checker<'_> {
     fn atomic_arguments(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Option<Arguments> {
         let Intrinsic::Atomic(interlocked) = intrinsic else { return None };
         let is_float = self.numeric(*arguments.get(1)?)?.base.is_float();
-        (is_float && interlocked.operation() != hilsa_ir::Atomic::Exchange).then(|| {
+        (is_float && !self.dialect.is_dxc && interlocked.operation() != hilsa_ir::Atomic::Exchange).then(|| {
             let mut arguments = Arguments::from(arguments);
             arguments[1] = self.with_base(arguments[1], Base::Int);
             arguments
@@ -189,10 +199,17 @@ fn special(rules: NumberRules, intrinsic: Intrinsic, given: &[Numeric]) -> Optio
             typed(&[In(ty.into()), In(ty.into()), In(Numeric::scalar(ty.base).into())], ty.into())
         }
         (Intrinsic::Lit, _) if given.iter().all(|numeric| numeric.count() == 1) => {
-            typed(&[In(Type::FLOAT); 3], Type::FLOAT4)
+            let is_half = given.iter().map(|numeric| numeric.base).reduce(rules.common_base) == Some(Base::Float16);
+            let base = if is_half { Base::Float16 } else { Base::Float };
+            typed(&[In(lanes(base, 1)); 3], lanes(base, 4))
         }
         (Intrinsic::Sincos, _) => {
             floats(1, OperandClasses::Any).and_then(|ty| typed(&[In(ty), Out(ty), Out(ty)], Type::Void))
+        }
+        // This is worked out on the bits of a 32-bit float.
+        (Intrinsic::Frexp, [value, _]) if value.base == Base::Float16 => {
+            let ty = value.with_base(Base::Float).into();
+            typed(&[In(ty), Out(ty)], ty)
         }
         (Intrinsic::Modf | Intrinsic::Frexp, _) => {
             floats(1, OperandClasses::Any).and_then(|ty| typed(&[In(ty), Out(ty)], ty))
@@ -237,6 +254,14 @@ fn special(rules: NumberRules, intrinsic: Intrinsic, given: &[Numeric]) -> Optio
         }
         _ => None,
     }
+}
+
+/// In DXC an atomic has the type of its destination, whatever it is given.
+fn atomic_of_destination(interlocked: Interlocked, target: Numeric, given: usize) -> Option<(Parameters, Type)> {
+    let is_exchange = interlocked.operation() == hilsa_ir::Atomic::Exchange;
+    let is_integer = matches!(target.base, Base::Int | Base::Uint | Base::Int64 | Base::Uint64);
+    (target.count() == 1 && (is_integer || is_exchange && matches!(target.base, Base::Float | Base::Half)))
+        .then(|| (atomic_parameters(Parameter::Any, interlocked, target.base, given), Type::Void))
 }
 
 pub(super) fn atomic_parameters(first: Parameter, interlocked: Interlocked, base: Base, given: usize) -> Parameters {

@@ -6,14 +6,14 @@ use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::intrinsic::{Interlocked, Method, slot};
 use crate::symbol::Symbol;
-use crate::types::{Access, Base, Numeric, Object, ObjectKind, Type};
+use crate::types::{Access, Base, Numeric, Object, ObjectKind, TemplateArgument, Type};
 use Parameter::{In, Out};
 use hilsa_ir::source::Position;
 use hilsa_ir::{Atomic, Dimension, Op};
 use smallvec::SmallVec;
 
 /// One way to call a method. Each parameter comes with its index among the arguments of [`ExprKind::Method`].
-struct Overload {
+pub(super) struct Overload {
     method: Method,
     parameters: SmallVec<[(usize, Parameter); 8]>,
     /// How many of them cannot be left out.
@@ -22,7 +22,7 @@ struct Overload {
 }
 
 impl Overload {
-    fn new(method: Method, parameters: &[Parameter], result: Type) -> Self {
+    pub fn new(method: Method, parameters: &[Parameter], result: Type) -> Self {
         Self { method, parameters: (1..).zip(parameters.iter().copied()).collect(), required: parameters.len(), result }
     }
 
@@ -31,7 +31,7 @@ impl Overload {
         self.required += 1;
     }
 
-    fn allow(mut self, place: usize, parameter: Parameter) -> Self {
+    pub fn allow(mut self, place: usize, parameter: Parameter) -> Self {
         self.parameters.push((place, parameter));
         self
     }
@@ -50,27 +50,31 @@ fn channel(suffix: &str) -> Option<u8> {
         .or(suffix.is_empty().then_some(0))
 }
 
-/// The two kinds of sampler.
+/// What decides among a texture's methods, besides the name.
 #[derive(Clone, Copy)]
-struct SamplerTypes {
-    plain: Type,
-    comparison: Type,
+struct TextureCall {
+    sampler: Type,
+    comparison_sampler: Type,
+    /// The type of the first argument, and how many there are.
+    first: Type,
+    given: usize,
+    /// Shader model 6 has more methods.
+    is_dxc: bool,
 }
 
-fn sampling(
-    name: &str,
-    dimension: Dimension,
-    texel: Type,
-    base: Base,
-    samplers: SamplerTypes,
-    given: usize,
-) -> Option<Overload> {
+fn sampling(name: &str, dimension: Dimension, texel: Type, base: Base, call: TextureCall) -> Option<Overload> {
     let (op, compares, rest) = match (name.strip_prefix("Sample"), name.strip_prefix("Gather")) {
         (Some("" | "Bias"), _) => (Op::Sample, false, ""),
         (Some("Cmp"), _) => (Op::Sample, true, ""),
         (Some("Level"), _) => (Op::SampleLevel, false, ""),
         (Some("CmpLevelZero"), _) => (Op::SampleLevel, true, ""),
         (Some("Grad"), _) => (Op::SampleGrad, false, ""),
+        (Some("CmpBias"), _) if call.is_dxc => (Op::Sample, true, ""),
+        (Some("CmpLevel"), _) if call.is_dxc => (Op::SampleLevel, true, ""),
+        (Some("CmpGrad"), _) if call.is_dxc => (Op::SampleGrad, true, ""),
+        (_, Some("Raw")) if call.is_dxc && dimension.space_lanes() == 2 && base.is_unsigned() => {
+            (Op::Gather, false, "")
+        }
         (_, Some(rest)) if dimension.size_lanes() - usize::from(dimension.is_array()) == 2 => {
             (Op::Gather, rest.starts_with("Cmp"), rest.strip_prefix("Cmp").unwrap_or(rest))
         }
@@ -81,19 +85,21 @@ fn sampling(
         _ if compares => Type::FLOAT,
         _ => texel,
     };
-    let sampler = In(if compares { samplers.comparison } else { samplers.plain });
+    let sampler = In(if compares { call.comparison_sampler } else { call.sampler });
     let coordinates = In(lanes(Base::Float, dimension.coordinate_lanes()));
-    let mut overload = Overload::new(Method::Sample(op, channel(rest)?), &[sampler, coordinates], result);
+    let method = if name == "GatherRaw" { Method::GatherRaw } else { Method::Sample(op, channel(rest)?) };
+    let mut overload = Overload::new(method, &[sampler, coordinates], result);
     if compares {
         Some(()).filter(|()| dimension != Dimension::Texture3D)?;
         overload.require(slot::COMPARAND, In(Type::FLOAT));
-    } else if op == Op::SampleGrad {
+    }
+    if op == Op::SampleGrad {
         overload.require(slot::LEVEL, In(lanes(Base::Float, dimension.space_lanes())));
         overload.require(slot::GRADIENT_Y, In(lanes(Base::Float, dimension.space_lanes())));
-    } else if op == Op::SampleLevel || name == "SampleBias" {
+    } else if name.ends_with("Level") || name.ends_with("Bias") {
         overload.require(slot::LEVEL, In(Type::FLOAT));
     }
-    let has_four_offsets = !rest.is_empty() && given >= overload.required + 4;
+    let has_four_offsets = !rest.is_empty() && call.given >= overload.required + 4;
     let offsets = if dimension.is_cube() { 0 } else { 1 + 3 * usize::from(has_four_offsets) };
     for index in 0..offsets {
         overload = overload.allow(slot::OFFSET + index, In(lanes(Base::Int, dimension.space_lanes())));
@@ -110,7 +116,7 @@ fn dimensions(results: usize, level: bool) -> Overload {
     overload
 }
 
-fn typed(name: &str, object: Object, base: Base, samplers: SamplerTypes, given: usize) -> Option<Overload> {
+fn typed(name: &str, object: Object, base: Base, call: TextureCall) -> Option<Overload> {
     let ObjectKind::Typed(dimension, access) = object.kind else { return None };
     let is_multisampled = dimension.is_multisampled();
     let has_levels = access == Access::Read && dimension != Dimension::Buffer && !is_multisampled;
@@ -121,27 +127,29 @@ fn typed(name: &str, object: Object, base: Base, samplers: SamplerTypes, given: 
             if is_multisampled {
                 overload.require(2, In(Type::INT));
             }
-            if has_levels || is_multisampled {
+            if has_levels || is_multisampled && access == Access::Read {
                 overload = overload.allow(3, In(lanes(Base::Int, dimension.space_lanes())));
             }
             Some(overload.allow(4, Out(Type::UINT)))
         }
         "GetDimensions" => {
             let results = dimension.size_lanes() + usize::from(is_multisampled);
-            Some(dimensions(results, has_levels && given > results))
+            Some(dimensions(results, has_levels && call.given > results))
         }
         "GetSamplePosition" if is_multisampled => {
             Some(Overload::new(Method::SamplePosition, &[In(Type::INT)], lanes(Base::Float, 2)))
         }
         "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped" if has_levels => {
-            let parameters = [In(samplers.plain), In(lanes(Base::Float, dimension.space_lanes()))];
+            let compares = call.is_dxc && call.first == call.comparison_sampler;
+            let parameters =
+                [In(if compares { call.first } else { call.sampler }), In(lanes(Base::Float, dimension.space_lanes()))];
             Some(Overload::new(
                 Method::LevelOfDetail { is_clamped: !name.ends_with("Unclamped") },
                 &parameters,
-                Numeric::vector(Base::Float, 1).into(),
+                if call.is_dxc { Type::FLOAT } else { Numeric::vector(Base::Float, 1).into() },
             ))
         }
-        _ if has_levels => sampling(name, dimension, object.element, base, samplers, given),
+        _ if has_levels => sampling(name, dimension, object.element, base, call),
         _ => None,
     }
 }
@@ -189,39 +197,82 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
     }
 }
 
+/// The atomics of a raw buffer in DXC, whose names say how wide they are. Without a type of its own, a value is unsigned.
+fn raw_atomic(name: &str, value: Base, given: usize) -> Option<Overload> {
+    let is_signed = !value.is_unsigned() && !matches!(value, Base::LiteralInt | Base::Bool);
+    let (interlocked, base) = match (Interlocked::of_floats(name), name.strip_suffix("64")) {
+        (Some(interlocked), _) => (interlocked, Base::Float),
+        _ if name == "InterlockedExchangeFloat" => (Interlocked::Update(Atomic::Exchange), Base::Float),
+        (_, Some(stem)) => (Interlocked::named(stem)?, if is_signed { Base::Int64 } else { Base::Uint64 }),
+        _ => {
+            let interlocked = Interlocked::named(name)?;
+            let has_sign = is_signed && matches!(interlocked.operation(), Atomic::SMin | Atomic::SMax);
+            (interlocked, if has_sign { Base::Int } else { Base::Uint })
+        }
+    };
+    let parameters = atomic_parameters(In(Type::UINT), interlocked, base, given);
+    Some(Overload::new(Method::Atomic(interlocked), &parameters, Type::Void))
+}
+
 impl Checker<'_> {
+    /// DXC's `Load<T>` and `Store<T>`. A store takes `T` from its value if it is not given.
+    fn templated(&self, name: &str, explicit: &[TemplateArgument], arguments: &[ExprId]) -> Option<Overload> {
+        let ty = match (explicit, arguments) {
+            (&[TemplateArgument::Type(ty)], _) => ty,
+            ([], &[_, value]) if name == "Store" => match self.program[value].ty {
+                Type::Numeric(numeric) => Numeric { base: numeric.base.concrete(), ..numeric }.into(),
+                ty => ty,
+            },
+            _ => return None,
+        };
+        match name {
+            _ if self.program.types.footprint(ty).objects > 0 || ty == Type::Void => None,
+            "Load" => Some(Overload::new(Method::Load, &[In(Type::UINT)], ty).allow(4, Out(Type::UINT))),
+            "Store" => Some(Overload::new(Method::Store, &[In(Type::UINT), In(ty)], Type::Void)),
+            _ => None,
+        }
+    }
+
     pub(super) fn resource_method(
         &mut self,
         this: ExprId,
         object: Object,
         name: Symbol,
-        _explicit: &[crate::types::TemplateArgument],
+        explicit: &[TemplateArgument],
         arguments: &[ExprId],
         at: Position,
     ) -> ExprId {
-        let types = &mut self.program.types;
-        let samplers = SamplerTypes {
-            plain: types.plain_object(ObjectKind::Sampler(None)),
-            comparison: types.plain_object(ObjectKind::ComparisonSampler),
-        };
-        let (text, given) = (&self.symbols[name], arguments.len());
+        let (first, given, is_dxc) = (
+            arguments.first().map_or(Type::Void, |&first| self.program[first].ty),
+            arguments.len(),
+            self.dialect.is_dxc,
+        );
+        let [sampler, comparison_sampler] = [ObjectKind::Sampler(None), ObjectKind::ComparisonSampler]
+            .map(|kind| self.program.types.plain_object(kind));
+        let call = TextureCall { sampler, comparison_sampler, first, given, is_dxc };
+        let (text, value) =
+            (&self.symbols[name], arguments.get(1).and_then(|&value| self.numeric(value)).map(|value| value.base));
         let overload = match (object.kind, text) {
-            (ObjectKind::Typed(..), _) => {
-                typed(text, object, self.program.types.texel_base(object.element).base, samplers, given)
+            (ObjectKind::Raw(Access::Read), "Store") => None,
+            (ObjectKind::Raw(_), _) if is_dxc && (text == "Store" || !explicit.is_empty()) => {
+                self.templated(text, explicit, arguments)
             }
+            _ if !explicit.is_empty() => None,
+            (ObjectKind::Typed(..), _) => typed(text, object, self.program.types.texel_base(object.element).base, call),
             (ObjectKind::Structured(access), _) => structured(text, access, object.element),
-            (ObjectKind::Raw(access), _) => raw(
-                text,
-                access,
-                arguments.get(1).and_then(|&value| self.numeric(value)).map(|value| value.base),
-                given,
-            ),
+            (ObjectKind::Raw(access), _) if is_dxc && access != Access::Read && text.starts_with("Interlocked") => {
+                value.and_then(|value| raw_atomic(text, value, given))
+            }
+            (ObjectKind::Raw(access), _) => raw(text, access, value, given),
             (ObjectKind::Stream(_), "Append") => Some(Overload::new(Method::Append, &[In(object.element)], Type::Void)),
             (ObjectKind::Stream(_), "RestartStrip") => Some(Overload::new(Method::RestartStrip, &[], Type::Void)),
-            _ => None,
+            _ => self.model_6_method(object, name, arguments),
         };
         let Some(overload) = overload else {
-            return self.reject(at, Error::no_such_resource_method(self.type_name(self.program[this].ty), text));
+            return self.reject(
+                at,
+                Error::no_such_resource_method(self.type_name(self.program[this].ty), &self.symbols[name]),
+            );
         };
         let parameters: SmallVec<[Parameter; 8]> =
             overload.parameters.iter().take(given.max(overload.required)).map(|entry| entry.1).collect();

@@ -14,6 +14,7 @@ mod functions;
 mod intrinsics;
 mod loops;
 mod methods;
+mod model6;
 mod names;
 mod operators;
 mod pragmas;

@@ -31,7 +31,7 @@ impl Checker<'_> {
             (Entity::Field(field), Some(this)) => self.field(this, field, path.at),
             (_, Some(this)) if self.symbols[path.name] == *"this" => this,
             (_, Some(this)) if !path.qualifier.is_empty() => self.member_of(this, path.last, path.at),
-            _ => self.reject(path.at, Error::undeclared(&self.symbols[path.name])),
+            _ => self.builtin_value(path.name, path.at),
         }
     }
 

@@ -168,7 +168,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn look_up_intrinsic(&mut self, name: Symbol) -> Option<Definition> {
-        *self.scopes.entry_of(name).intrinsic.get_or_insert_with(|| Definition::named(&self.symbols[name]))
+        let (text, is_dxc) = (&self.symbols[name], self.dialect.is_dxc);
+        let find = || is_dxc.then(|| Definition::of_model_6(text)).flatten().or_else(|| Definition::named(text));
+        *self.scopes.entry_of(name).intrinsic.get_or_insert_with(find)
     }
 
     /// `name` is the full name.

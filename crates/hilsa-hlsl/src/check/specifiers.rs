@@ -97,6 +97,16 @@ impl Checker<'_> {
             (BuiltinType::Patch(kind), Some(element), _, &[length @ 1..=limits::ARRAY_LENGTH]) => {
                 self.array_of(element.ty, length, kind, at)
             }
+            (BuiltinType::Struct(which), None, _, []) => self.program.types.builtin_struct(which, self.symbols),
+            (BuiltinType::Object(ObjectKind::RayQuery(_)), None, _, &[flags] | &[flags, 0]) => {
+                self.program.types.plain_object(ObjectKind::RayQuery(flags))
+            }
+            (BuiltinType::Object(kind @ ObjectKind::Feedback(_)), None, _, [0 | 1]) => {
+                self.program.types.plain_object(kind)
+            }
+            (BuiltinType::Object(kind), Some(_), ..) if !kind.has_element() => {
+                self.wrong_type(at, Error::BAD_TYPE_ARGUMENTS)
+            }
             (BuiltinType::Object(kind), _, _, []) => self.object_type(kind, element, 0, at),
             (BuiltinType::Object(kind @ ObjectKind::Typed(dimension, _)), _, _, &[samples @ 0..=128])
                 if dimension.is_multisampled() =>
@@ -139,7 +149,9 @@ impl Checker<'_> {
     fn object_type(&mut self, kind: ObjectKind, element: Option<Specifier>, samples: u8, at: Position) -> Type {
         let (element, element_name) = match (element, kind) {
             (Some(element), _) => (element.ty, element.type_name),
-            (None, ObjectKind::Typed(dimension, Access::Read)) if !dimension.is_multisampled() => {
+            (None, ObjectKind::Typed(dimension, access))
+                if !dimension.is_multisampled() && (access == Access::Read || self.dialect.is_dxc) =>
+            {
                 (Type::FLOAT4, Symbol::EMPTY)
             }
             (None, _) if !kind.has_element() => (Type::Void, Symbol::EMPTY),
@@ -151,7 +163,9 @@ impl Checker<'_> {
             _ if !kind.has_element() => None,
             _ if footprint.objects > 0 || element == Type::Void => Some(Error::element_not_numeric(kind.name())),
             ObjectKind::Typed(..) => self.texel_fault(kind, element),
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer if !matches!(element, Type::Struct(_)) => {
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer | ObjectKind::Node(_)
+                if !matches!(element, Type::Struct(_)) =>
+            {
                 Some(Error::element_not_struct(kind.name()))
             }
             _ => None,
@@ -164,7 +178,10 @@ impl Checker<'_> {
 
     fn texel_fault(&self, kind: ObjectKind, element: Type) -> Option<Error> {
         let types = &self.program.types;
-        if !(1..=16).contains(&types.size(element, Packing::Tight)) || matches!(element, Type::Array(_)) {
+        if !(1..=16).contains(&types.size(element, Packing::Tight))
+            || types.footprint(element).components > 4
+            || matches!(element, Type::Array(_))
+        {
             return Some(Error::texel_too_large(kind.name()));
         }
         let mut leaves = SmallVec::<[Type; 4]>::new();

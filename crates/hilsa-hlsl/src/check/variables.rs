@@ -196,7 +196,9 @@ impl Checker<'_> {
 
     /// A local `ConstantBuffer` that is given a struct is that struct.
     pub fn type_initialized_by(&self, ty: Type, storage: StorageClass, value: ExprId) -> Type {
-        let is_struct = !matches!(self.program[value].kind, ExprKind::Contents(_));
+        let is_descriptor =
+            matches!(self.program.types.object_kind(self.program[value].ty), Some(ObjectKind::Descriptor(_)));
+        let is_struct = !is_descriptor && !matches!(self.program[value].kind, ExprKind::Contents(_));
         let buffer = self.program.types.as_object(ty).filter(|it| it.kind == ObjectKind::ConstantBuffer);
         buffer.filter(|_| storage == StorageClass::Local && is_struct).map_or(ty, |buffer| buffer.element)
     }

@@ -104,6 +104,12 @@ fn on_numbers(intrinsic: Intrinsic, base: Base, result: Base, [a, b, c]: [Consta
     let (min, max) = (base.pick([FMin, SMin, UMin]), base.pick([FMax, SMax, UMax]));
     let ty = a.ty.with_scalar(result.scalar());
     Some(match intrinsic {
+        Intrinsic::Lanewise(op @ (CountBits | ReverseBits | FirstBitLow)) if base.bytes() != 4 => bits(op, a, ty),
+        Intrinsic::FirstBitHigh if base.bytes() != 4 => bits(base.pick([Nop, SFirstBitHigh, UFirstBitHigh]), a, ty),
+        Intrinsic::IsNormal => Constant::from_fn(ty, |lane| {
+            let least = if base == Base::Float16 { 1.0 / 16384.0 } else { f32::MIN_POSITIVE.into() };
+            (least..f64::INFINITY).contains(&a.as_float(lane).abs()).into()
+        }),
         Intrinsic::Lanewise(op) if op.effect() != hilsa_ir::Effect::Pure => return None,
         Intrinsic::Lanewise(op) if matches!(op.typing(), Typing::Convert(..)) => apply_as(op, ty, &[a]),
         Intrinsic::Lanewise(Fma) => apply(Fma, &[a, b, c]),
@@ -128,6 +134,21 @@ fn on_numbers(intrinsic: Intrinsic, base: Base, result: Base, [a, b, c]: [Consta
             apply(Msad, &[a, windows, c])
         }
         _ => return None,
+    })
+}
+
+/// Counts, reverses or finds the bits of integers that the IR's operations are not as wide as.
+fn bits(op: Op, value: Constant, ty: hilsa_ir::Type) -> Constant {
+    Constant::from_fn(ty, |lane| {
+        let (bits, signed) = (value.bits[lane], value.as_signed(lane));
+        let found = match op {
+            ReverseBits => return bits.reverse_bits() >> (64 - ty.scalar().bits()),
+            CountBits => Some(bits.count_ones()),
+            FirstBitLow => (bits != 0).then(|| bits.trailing_zeros()),
+            UFirstBitHigh => bits.checked_ilog2(),
+            _ => (signed ^ signed >> 63).checked_ilog2(),
+        };
+        found.unwrap_or(u32::MAX).into()
     })
 }
 

@@ -193,6 +193,7 @@ table! { Error:
     3554 attribute_out_of_range(least, most) "this attribute takes a whole number from {least} to {most}";
     3554 ATTRIBUTE_TAKES_STRING "this attribute takes a string";
     3554 MAX_TESS_FACTOR_OUT_OF_RANGE "[maxtessfactor] must be from 1 to 64";
+    3554 BAD_WAVE_SIZE "[WaveSize] gives a compute shader one size, or the least, the most and the preferred: powers of two";
     3582 BAD_TEXEL_OFFSET "a texel offset must be a constant from -8 to 7";
     3591 MALFORMED_REGISTER "a register is a letter and a number, such as t3";
     3591 MALFORMED_SPACE "expected a space, such as space1";
@@ -201,10 +202,12 @@ table! { Error:
     3659 MISMATCHED_CONTROL_POINTS "these control points are not those of the hull shader";
     3660 ATOMIC_NEEDS_MODEL_5 "an atomic needs shader model 5.0";
     3664 BARRIER_OUTSIDE_COMPUTE "this barrier is only for compute shaders";
+    3664 BAD_BARRIER_FLAGS "a barrier takes constant sets of its flags";
     3668 SHARED_WRITE_NOT_AT_GROUP_INDEX
         "before shader model 5.0, groupshared memory is written only at SV_GroupIndex";
     3669 BAD_ATOMIC_DESTINATION "an atomic needs one integer of a writable resource or of groupshared memory";
     3673 EVALUATED_NON_INPUT "only an input of the shader can be interpolated again";
+    3673 INTERPOLATED_ATTRIBUTE_AT_VERTEX "'GetAttributeAtVertex' needs an input that is declared 'nointerpolation'";
     3676 PARTIAL_TYPED_STORE "a store to a typed resource must write all of its components";
     3677 unknown_attribute_value(name, choices) "[{name}] must be one of {choices}";
     3684 REMAINDER_OF_DOUBLES "there is no remainder of doubles";
@@ -225,6 +228,13 @@ table! { Error:
     4500 CLIP_TOO_WIDE "Direct3D 9's clip takes at most four numbers";
     4500 REGISTER_TAKEN "this register is taken by another resource that the shader uses";
     4502 misplaced_semantic(name) "the semantic '{name}' cannot be used here";
+    4502 bad_ray_parameters(stage, wanted) "{stage} shaders take {wanted}, and return nothing";
+    4502 BAD_MESH_PARAMETER
+        "a mesh shader takes one 'in payload' struct, and one array of up to 256 each of 'out vertices', 'out indices' \
+         (uint2 for lines, uint3 for triangles) and as many 'out primitives'";
+    4502 MESH_OUTPUT_READ "a mesh shader cannot read its outputs";
+    4502 payload_too_large(most) "a mesh payload has at most {most} bytes";
+    4502 HEAP_WITHOUT_INDEX "a descriptor heap can only be indexed";
     4509 REGISTER_OF_RENDER_TARGET "this register is taken by a render target";
     4509 NO_REGISTER_LEFT "an unbounded array leaves no register for another resource";
     4509 sampler_without_register(name) "'{name}' has a place, and so needs an 's' register";
@@ -236,6 +246,7 @@ table! { Error:
     4532 needs_model(what, major, minor) "{what} needs shader model {major}.{minor}";
     4532 needs_stage(what, stage) "{what} is only for {stage} shaders";
     4532 DERIVATIVE_OUTSIDE_PIXEL_SHADER "only a pixel shader has derivatives, and so samples without a level";
+    4532 not_in_stage(what, stage) "{stage} shaders do not have {what}";
     4539 SAMPLER_OF_SEVERAL_DIMENSIONS "a sampler, or an array of them, can go with only one kind of texture function";
     4540 semantic_not_scalar(name) "'{name}' must be a scalar";
     4541 position_partly_unset(name, semantic) "'{name}' leaves part of {semantic} unset";
@@ -263,6 +274,8 @@ table! { Error:
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED
         "an int beyond 32 bits cannot go through a branch, a loop or an intrinsic; make it a float";
+    9001 WORK_GRAPH "work graphs are not supported";
+    9001 SAMPLER_FEEDBACK "sampler feedback, which Vulkan lacks, is not supported";
     9002 CONSTANT_TOO_LARGE "this constant is too large to work out";
     9002 SHADER_TOO_LARGE "the shader is too large once its calls are inlined";
     9002 nested_too_deep(limit) "statements, expressions and calls nest more than {limit} deep";

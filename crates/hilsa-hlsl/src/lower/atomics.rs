@@ -43,8 +43,10 @@ impl Lowerer<'_> {
             Atomic::SMax if base.is_unsigned() => Atomic::UMax,
             other => other,
         };
-        let value = self.code.builder.bitcast(value, Scalar::U32);
-        let inst = Inst::new(Op::Atomic, hilsa_ir::Type::U32).with_imm(operation as u32);
+        let bits = base.scalar().as_int();
+        let value = self.code.builder.bitcast(value, bits);
+        let comparand = comparand.get().map_or(comparand, |comparand| self.code.builder.bitcast(comparand, bits));
+        let inst = Inst::new(Op::Atomic, bits.vector(1)).with_imm(operation as u32);
         let old = self.code.builder.emit(inst, &[address[0], address[1], address[2], value, comparand]);
         let Some(&output) = rest.first().filter(|&&output| !matches!(self.program[output].kind, ExprKind::Omitted))
         else {
@@ -52,6 +54,7 @@ impl Lowerer<'_> {
         };
         // An exchange moves bits, whatever their types.
         let base = match self.base_of(output) {
+            _ if self.code.dialect.is_dxc => base,
             wanted if operation == Atomic::Exchange && wanted.scalar() == Scalar::F32 => wanted,
             _ if base.is_float() => Base::Uint,
             _ => base,

@@ -60,7 +60,8 @@ impl Lowerer<'_> {
             let parameter = &self.program[id];
             let is_stream = self.program.types.as_stream(parameter.ty).is_some();
             let is_interface = self.program.types.is_interface(parameter.ty);
-            let is_reference = is_stream || is_interface && !parameter.is_assigned;
+            let is_reference =
+                is_stream || is_interface && !parameter.is_assigned || self.must_alias(parameter, argument);
             let path = if is_reference || function.this.is_none() && self.can_pass_by_reference(id, arguments, index) {
                 self.path_to(argument)?
             } else if is_interface && !parameter.is_output() {
@@ -82,6 +83,27 @@ impl Lowerer<'_> {
             passed.paths.push(path);
         }
         Ok(passed)
+    }
+
+    /// Whether an output argument is one that a copy would not serve. Other threads write the rest of a mesh's
+    /// outputs, a callee may end a shader before its payload is copied back, and a ray query is no value.
+    fn must_alias(&self, parameter: &Variable, argument: ExprId) -> bool {
+        let (program, mut root) = (self.program, argument);
+        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Swizzle(whole, _) =
+            program[root].kind
+        {
+            root = whole;
+        }
+        let ExprKind::Variable(variable) = program[root].kind else { return false };
+        let is_payload = |path: &AccessPath| {
+            matches!(path.root, Root::Buffer { .. }) && program[variable].storage == StorageClass::Parameter
+        };
+        let is_shared = |path: &AccessPath| is_payload(path) || self.storage.private.is_mesh_output(*path);
+        parameter.is_output()
+            && self.code.dialect.is_dxc
+            && program.types.same(parameter.ty, program[argument].ty)
+            && (self.bindings.get(&variable).is_some_and(is_shared)
+                || program.types.holds(parameter.ty, &|kind| matches!(kind, crate::types::ObjectKind::RayQuery(_))))
     }
 
     /// Whether an array can be passed by reference, because nothing could tell that from a copy.

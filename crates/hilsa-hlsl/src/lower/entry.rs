@@ -186,6 +186,17 @@ impl Lowerer<'_> {
                 self.variable_copied_from(id, vertices)
             }
             StageRole::Output | StageRole::ClipDistances => self.storage.unset_variable(&mut self.code, id),
+            StageRole::MeshOutput => {
+                Ok(self.storage.private.mesh_output(&self.program.types, &self.stage.ports[port as usize], ty))
+            }
+            StageRole::Payload(role) => {
+                let (path, _) = self.payload(role, ty)?;
+                if self.program[id].is_output() {
+                    Ok(path)
+                } else {
+                    self.variable_copied_from(id, AccessPath { is_fixed: true, ..path })
+                }
+            }
             StageRole::Stream(stream) => {
                 let stream = self.code.builder.u32(stream.into());
                 Ok(self.storage.path_to_value(&[stream], ty))

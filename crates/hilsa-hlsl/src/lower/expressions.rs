@@ -70,6 +70,7 @@ impl Lowerer<'_> {
             ExprKind::Convert(from) if program.types.is_interface(ty) => {
                 self.path_to(from).and_then(|path| self.as_interface(path))
             }
+            ExprKind::Convert(from) if let Some(heap) = self.heap_of(from) => self.descriptor(heap, from, ty),
             ExprKind::Convert(from) => {
                 let value = self.value(from)?;
                 self.code.convert(&value, program[from].ty, ty)
@@ -235,7 +236,8 @@ impl Lowerer<'_> {
         let level = level.map(|level| self.operand(level)).transpose()?;
         let address = self.operand(address)?;
         if let Some(kind @ ObjectKind::Typed(dimension, _)) = kind {
-            let has_level = !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer;
+            let has_level =
+                !kind.is_writable() && dimension != hilsa_ir::Dimension::Buffer || dimension.is_multisampled();
             let level = level.or_else(|| has_level.then(|| self.code.builder.u32(0))).unwrap_or_default();
             return Ok(AccessPath::new(Root::Texel { resource, address, level }, ty));
         }

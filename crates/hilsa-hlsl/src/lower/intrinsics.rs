@@ -26,6 +26,20 @@ impl Lowerer<'_> {
             }
             Intrinsic::Texture(dimension, lookup) => return self.texture_lookup(dimension, lookup, arguments),
             Intrinsic::Print if self.code.keeps_prints => return self.print(arguments).map(|()| Value::new()),
+            Intrinsic::Wave(function) => return self.wave(function, arguments),
+            Intrinsic::Packed(function) => return self.packed(function, arguments),
+            Intrinsic::Ray(function) => return self.ray_function(function, arguments),
+            Intrinsic::SetMeshSize => return self.set_mesh_size(arguments).map(|()| Value::new()),
+            Intrinsic::DispatchMesh => return self.dispatch_mesh(arguments).map(|()| Value::new()),
+            Intrinsic::ScopedBarrier => return self.scoped_barrier(arguments).map(|()| Value::new()),
+            Intrinsic::RemainingRecursionLevels => return self.code.fail(Error::WORK_GRAPH),
+            Intrinsic::Heap => {
+                self.code.require_model((6, 6), "a descriptor heap")?;
+                return arguments
+                    .first()
+                    .map_or_else(|| self.code.fail(Error::HEAP_WITHOUT_INDEX), Ok)
+                    .and_then(|&index| self.value(index));
+            }
             Intrinsic::Sincos | Intrinsic::Modf | Intrinsic::Frexp | Intrinsic::SplitDouble => 1,
             Intrinsic::TessFactors(_) => 2,
             _ => arguments.len(),
@@ -55,13 +69,14 @@ impl Lowerer<'_> {
             }
             // FXC folds a constant expression as Direct3D 9 rounds, under every profile.
             Intrinsic::Round
-                if self.code.dialect.intrinsics.follows_direct3d9 || self.program[arguments[0]].is_constant =>
+                if self.code.dialect.intrinsics.follows_direct3d9
+                    || self.program[arguments[0]].is_constant && !self.code.dialect.is_dxc =>
             {
                 let raised: Value =
                     values[0].iter().map(|&row| self.code.builder.binary_float(Op::FAdd, row, 0.5)).collect();
                 raised.into_iter().map(|row| self.code.builder.unary(Op::Floor, row)).collect()
             }
-            Intrinsic::Pow => {
+            Intrinsic::Pow if !self.code.dialect.is_dxc => {
                 let site = self.code.site(SiteKind::Operation);
                 values[0]
                     .iter()
@@ -131,7 +146,9 @@ impl Lowerer<'_> {
         };
         if let Some((op, model)) = op {
             self.code.requirements.need_model(Feature::Op(op), self.code.at, model, "this intrinsic");
-            if op != Fma {
+            if op == Op::LoadInput {
+                self.code.require_stage(Stage::Pixel, "'GetAttributeAtVertex'")?;
+            } else if op != Fma && !(self.code.dialect.is_dxc && op.effect() == hilsa_ir::Effect::Derivative) {
                 self.code.requirements.need_stage(Feature::Op(op), self.code.at, Stage::Pixel, "this intrinsic");
             }
         }
@@ -148,11 +165,13 @@ impl Lowerer<'_> {
                 Ok(())
             }
             Intrinsic::Barrier(barrier)
-                if barrier != Barrier::UAV_DEVICE && self.code.module.interface.stage != Stage::Compute =>
+                if barrier != Barrier::UAV_DEVICE && !self.code.module.interface.stage.has_thread_group() =>
             {
                 self.code.fail(Error::BARRIER_OUTSIDE_COMPUTE)
             }
-            Intrinsic::TessFactors(_) => self.code.require_stage(Stage::Hull, "this intrinsic"),
+            Intrinsic::TessFactors(_) if !self.code.dialect.is_dxc => {
+                self.code.require_stage(Stage::Hull, "this intrinsic")
+            }
             _ => Ok(()),
         }
     }
@@ -225,6 +244,12 @@ impl Lowerer<'_> {
             };
             for lane in &mut inputs {
                 let input = *self.code.builder.function().def(*lane);
+                if op == Op::LoadInput
+                    && self.code.module.interface.inputs[input.imm as usize].interpolation
+                        != hilsa_ir::Interpolation::Flat
+                {
+                    return self.code.fail(Error::INTERPOLATED_ATTRIBUTE_AT_VERTEX);
+                }
                 *lane = lane.over(self.code.builder.emit(Inst::new(op, input.ty).with_imm(input.imm), extra));
             }
             lanes.push(self.code.choose(&inputs, index));

@@ -29,6 +29,10 @@ impl Lowerer<'_> {
         let one = |operand| Value::from_elem(operand, 1);
         match method {
             Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
+            Method::GatherRaw => return self.gather_raw(this, object, arguments),
+            Method::Query(method) => return self.query_method(method, this, object.kind, &arguments[1..]),
+            Method::Feedback => return self.code.fail(Error::SAMPLER_FEEDBACK),
+            Method::Node { .. } => return self.code.fail(Error::WORK_GRAPH),
             Method::Load => return self.load_method(this, object, arguments, ty),
             Method::LevelOfDetail { is_clamped } => {
                 self.code.requirements.need_model(
@@ -65,6 +69,15 @@ impl Lowerer<'_> {
                 let path = self.storage.element_of_buffer(&mut self.code, this, element, ty);
                 return self.storage.load(&mut self.code, path);
             }
+            Method::Store if self.code.dialect.is_dxc => {
+                let (address, value) = (self.operand(arguments[1])?, self.value(arguments[2])?);
+                let path = AccessPath::new(
+                    Root::Buffer { buffer: this, element: Operand::NONE },
+                    self.program[arguments[2]].ty,
+                );
+                let offset = self.code.offset_of(address);
+                self.storage.store(&mut self.code, AccessPath { offset, ..path }, &value)?;
+            }
             Method::Store => {
                 let args = [this, Operand::NONE, self.operand(arguments[1])?, self.operand(arguments[2])?];
                 store_shared(&mut self.code, Op::BufferStore, args);
@@ -99,11 +112,15 @@ impl Lowerer<'_> {
 
     /// An offset, or none for one of zero.
     fn texel_offset(&mut self, argument: ExprId, can_vary: bool) -> Result<Operand> {
-        let offset = self.operand(argument)?;
-        if offset.is_some() && !self.code.is_constant(offset) && self.code.builder.is_reachable() {
+        let mut offset = self.operand(argument)?;
+        if offset.is_some() && !can_vary && self.code.requirements.has_model((6, 7)) {
+            // From here on an offset may vary, and its low four bits count.
+            let (width, start) = (self.code.builder.u32(4), self.code.builder.u32(0));
+            offset = self.code.builder.op(Op::SExtract, &[width, start, offset]);
+        } else if offset.is_some() && !self.code.is_constant(offset) && self.code.builder.is_reachable() {
             self.code.add_redundant_exit();
             let loops = self.code.flow.loops;
-            if loops.are_kept && !loops.are_unrolled && !can_vary {
+            if loops.are_kept && !loops.are_unrolled && !can_vary && !self.code.dialect.is_dxc {
                 self.code.messages.warn(self.code.at, Warning::OFFSET_FORCES_UNROLL);
             }
         }
@@ -146,7 +163,7 @@ impl Lowerer<'_> {
             (sampling.comparand.is_some(), self.status_target(self.given(arguments[slot::STATUS]))?);
         let base = self.program.types.texel_base(object.element).base;
         if op == Op::Gather {
-            if base == Base::Double {
+            if base.bytes() == 8 {
                 return self.code.fail(Error::GATHER_OF_DOUBLES);
             }
             self.code.requirements.need_model(
@@ -163,11 +180,11 @@ impl Lowerer<'_> {
             let texels = if compares {
                 self.code.convert_numbers(texels, Base::Float, base)
             } else {
-                self.code.bool_from_word(texels, base)
+                buffers::narrow_texel(&mut self.code, texels, base)
             };
             return Ok(Value::from_elem(texels, 1));
         }
-        if !base.is_float() || base == Base::Double {
+        if !base.is_float() && (compares || !self.code.requirements.has_model((6, 7))) || base.bytes() == 8 {
             let texel_type =
                 if compares { hilsa_ir::Type::F32 } else { buffers::texel_type(&self.code, object.element) };
             let texel = self.code.invalid(texel_type, &Error::SAMPLE_OF_NON_FLOATS);
@@ -176,13 +193,49 @@ impl Lowerer<'_> {
         if sampling.least_level.is_some() {
             self.code.require_model((5, 0), "a clamp on the level of detail")?;
         }
-        if op == Op::SampleLevel && compares {
+        if op == Op::SampleLevel && sampling.level.is_none() {
             sampling.level = self.code.builder.f32(0.0);
         }
         let site = if op == Op::Sample { self.code.gradient_site() } else { 0 };
-        let inst = Inst::new(op, Scalar::F32.vector(if compares { 1 } else { 4 })).with_imm(site);
+        let texel_type = if compares { hilsa_ir::Type::F32 } else { buffers::texel_type(&self.code, object.element) };
+        let inst = Inst::new(op, texel_type).with_imm(site);
         let texel = self.access(inst, &sampling.to_args(), status)?;
         buffers::unpack_texel(&mut self.code, texel, ty)
+    }
+
+    /// A raw gather of 64-bit texels reads a view of two 32-bit channels.
+    fn gather_raw(&mut self, texture: Operand, object: Object, arguments: &[ExprId]) -> Result<Value> {
+        self.code.require_model((6, 7), "'GatherRaw'")?;
+        let (sampler, coordinates) =
+            (self.operand(arguments[slot::SAMPLER])?, self.operand(arguments[slot::COORDINATES])?);
+        let offset = self.texel_offset(arguments[slot::OFFSET], true)?;
+        let operands = Sampling { texture, sampler, coordinates, offset, ..Sampling::default() }.to_args();
+        let (inst, scalar) =
+            (Inst::new(Op::Gather, hilsa_ir::Type::U32X4), self.program.types.texel_base(object.element).base.scalar());
+        let low = self.access(inst, &operands, self.given(arguments[slot::STATUS]))?;
+        let builder = &mut self.code.builder;
+        let mut texels = builder.convert(Op::UConvert, low, scalar);
+        if scalar == Scalar::U64 {
+            let high = builder.emit(inst.with_imm(1), &operands);
+            let high = builder.convert(Op::UConvert, high, scalar);
+            let high = builder.binary_int(Op::Shl, high, 32);
+            texels = builder.binary(Op::Or, texels, high);
+        }
+        Ok(Value::from_elem(texels, 1))
+    }
+
+    /// The coordinates and the offset of a load. In DXC an offset need not be a constant, and is then added.
+    fn load_offset(&mut self, coordinates: Operand, argument: ExprId) -> Result<[Operand; 2]> {
+        let offset = self.texel_offset(argument, self.code.dialect.is_dxc)?;
+        if offset.is_none()
+            || !self.code.dialect.is_dxc
+            || self.code.is_constant(offset) && !self.code.requirements.has_model((6, 7))
+        {
+            return Ok([coordinates, offset]);
+        }
+        let layer = self.code.builder.u32(0);
+        let offset = self.code.builder.compose(&[offset, layer][..1 + coordinates.lanes() - offset.lanes()]);
+        Ok([self.code.builder.binary(Op::IAdd, coordinates, offset), Operand::NONE])
     }
 
     fn gather(
@@ -216,9 +269,9 @@ impl Lowerer<'_> {
             ObjectKind::Typed(dimension, _) => {
                 let lanes = dimension.coordinate_lanes();
                 let level = if address.lanes() > lanes { address.lane(lanes) } else { self.operand(arguments[2])? };
-                let offset = self.texel_offset(arguments[3], false)?;
+                let [coordinates, offset] = self.load_offset(address.truncate(lanes), arguments[3])?;
                 let load = Inst::new(Op::TexelLoad, buffers::texel_type(&self.code, ty));
-                let texel = self.access(load, &[resource, address.truncate(lanes), level, offset], status)?;
+                let texel = self.access(load, &[resource, coordinates, level, offset], status)?;
                 return buffers::unpack_texel(&mut self.code, texel, ty);
             }
             ObjectKind::Raw(_) => AccessPath {

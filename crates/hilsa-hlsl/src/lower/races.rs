@@ -39,6 +39,7 @@ fn differs_in_group(function: &Function, value: Operand, depth: u32) -> bool {
 pub(super) fn store_shared(code: &mut Emitter, op: Op, args: [Operand; 4]) {
     let (function, interface) = (code.builder.function(), &code.module.interface);
     let is_by_all = interface.stage == Stage::Compute
+        && !code.dialect.is_dxc
         && interface.properties.thread_group != [1; 3]
         && !code.flow.is_conditional()
         && !code.has_returned

@@ -9,7 +9,7 @@ use crate::diagnostics::{Error, Result};
 use crate::signature::{StageRole, StageVariable, StageVector, VectorLocation};
 use crate::types::{Base, Numeric};
 
-use hilsa_ir::{Builtin, Inst, Op, Operand, Stage, SystemValue};
+use hilsa_ir::{Builtin, Element, Inst, Op, Operand, Scalar, Stage, SystemValue};
 
 /// How the parameters and the result of the entry point being lowered meet the pipeline.
 #[derive(Default)]
@@ -33,6 +33,15 @@ pub(super) fn read_port(code: &mut Emitter, port: &StageVariable, vertex: Operan
     Ok(value)
 }
 
+/// The type of an element's lanes, which the source declares as `declared`.
+fn stored_base(element: &Element, declared: Base) -> Base {
+    match element.ty().scalar() {
+        Scalar::F32 => Base::Float,
+        Scalar::U32 => Base::Uint,
+        _ => declared,
+    }
+}
+
 fn read_slot(code: &mut Emitter, slot: StageVector, vertex: Operand, numeric: Numeric) -> Operand {
     let interface = &code.module.interface;
     let (op, elements, index, args) = match slot.source {
@@ -50,7 +59,7 @@ fn read_slot(code: &mut Emitter, slot: StageVector, vertex: Operand, numeric: Nu
         }
     };
     let element = &elements[index as usize];
-    let is_float = element.ty().scalar().is_float();
+    let (is_float, stored) = (element.ty().scalar().is_float(), stored_base(element, numeric.base));
     let is_from_shader = code.module.interface.stage != Stage::Vertex && element.system_value == SystemValue::None;
     let has_bits = numeric.base == Base::Bool && !is_float && is_from_shader;
     let value = code.builder.emit(Inst::new(op, element.ty()).with_imm(index), args);
@@ -68,7 +77,7 @@ fn read_slot(code: &mut Emitter, slot: StageVector, vertex: Operand, numeric: Nu
     if code.dialect.numbers.integers_are_floats && is_float && numeric.base.scalar().is_int() {
         return code.builder.bitcast(value, numeric.base.scalar());
     }
-    code.convert_numbers(value, if is_float { Base::Float } else { Base::Uint }, numeric.base)
+    code.convert_numbers(value, stored, numeric.base)
 }
 
 impl StageInterface {
@@ -99,7 +108,7 @@ impl StageInterface {
             }
             _ => return,
         };
-        let ty = element.ty();
+        let (ty, stored) = (element.ty(), stored_base(element, base));
         let is_position = element.system_value == SystemValue::Position;
         let is_factor = matches!(element.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
         let most = code.module.interface.properties.max_tess_factor.filter(|_| is_factor);
@@ -116,8 +125,8 @@ impl StageInterface {
         }
         if mask != 0 {
             let value = if slot.is_precise { code.precise(value.masked(mask)) } else { value.masked(mask) };
-            let value = if ty.scalar().is_float() {
-                code.convert_numbers(value, base, Base::Float)
+            let value = if ty.scalar().is_float() || base.bytes() == 2 {
+                code.convert_numbers(value, base, stored)
             } else {
                 code.word_from_bool(value)
             };

@@ -130,7 +130,9 @@ impl Uniforms {
             let resource = Resource::new(&code.symbols[variable.name], ResourceClass::GroupShared, kind);
             code.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
         });
-        code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");
+        if !code.module.interface.stage.has_thread_group() {
+            code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");
+        }
         let buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
         let root = if count.is_some() {
             Root::SharedArray { buffer }

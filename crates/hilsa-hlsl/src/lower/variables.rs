@@ -4,7 +4,7 @@ use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::diagnostics::Result;
-use crate::types::Type;
+use crate::types::{ObjectKind, Type};
 
 impl Lowerer<'_> {
     pub(super) fn variable(&mut self, id: VariableId) -> Result<AccessPath> {
@@ -44,7 +44,10 @@ impl Lowerer<'_> {
                 return self.value(initializer).and_then(|value| self.storage.store(&mut self.code, path, &value));
             }
             Some(initializer) => self.variable_initialized_by(id, initializer)?,
-            None => self.storage.unset_variable(&mut self.code, id)?,
+            None => self
+                .storage
+                .unset_variable(&mut self.code, id)
+                .and_then(|path| self.number_queries(path).map(|()| path))?,
         };
         self.bindings.insert(id, path);
         Ok(())
@@ -59,6 +62,12 @@ impl Lowerer<'_> {
                 (StorageClass::Static, Some(_)) => {
                     self.declare(id)?;
                     continue;
+                }
+                (StorageClass::Static, None)
+                    if self.program.types.holds(variable.ty, &|kind| matches!(kind, ObjectKind::RayQuery(_))) =>
+                {
+                    let path = self.storage.private.allocate(&mut self.code, variable.ty, variable.is_indexed)?;
+                    self.number_queries(path).map(|()| path)?
                 }
                 (StorageClass::Static, None) if variable.is_referenced => {
                     let mut leaves = Vec::new();

@@ -17,7 +17,7 @@ impl Parser<'_> {
             } else if self.eat_keyword(Keyword::Register) {
                 let (profile, register) = self.register()?;
                 self.check.offer_register(&mut choice, profile, register);
-            } else {
+            } else if !self.payload_access()? {
                 bindings.semantic = Some(self.name()?.symbol);
             }
         }

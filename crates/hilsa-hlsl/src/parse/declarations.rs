@@ -26,6 +26,7 @@ impl Parser<'_> {
                 self.typedef()
             }
             Kind::Keyword(Keyword::Fxgroup) => self.group(),
+            _ if self.subobject()? => Ok(()),
             _ if self.starts_fragment() => self.skip_fragment(),
             _ if self.starts_technique() => {
                 self.technique().map(|kept| kept.into_iter().for_each(|technique| self.check.add_technique(technique)))

@@ -10,6 +10,7 @@ mod effects;
 mod expressions;
 mod functions;
 mod loops;
+mod model6;
 
 mod specifiers;
 mod statements;

@@ -47,7 +47,7 @@ fn modifier(keyword: Keyword) -> Option<Modifiers> {
 
 impl Parser<'_> {
     fn modifier_at(&mut self, ahead: usize) -> Option<Modifiers> {
-        let Kind::Keyword(keyword) = self.peek_at(ahead).kind else { return None };
+        let Kind::Keyword(keyword) = self.peek_at(ahead).kind else { return self.mesh_modifier_at(ahead) };
         if keyword.is_soft() && self.check.is_declared_type(self.peek_at(ahead).symbol) {
             return None;
         }

@@ -16,7 +16,7 @@ pub(crate) use linkage::InterfaceSlots;
 use crate::ast::{BufferId, Function, Modifiers, Program, VariableId};
 use crate::signature::StageVariable;
 use crate::symbol::Symbols;
-use crate::types::{Access, Base, Norm, Object, ObjectKind, Packing, Type, Types};
+use crate::types::{Access, Heap, Norm, Object, ObjectKind, Packing, Type, Types};
 use hilsa_ir::{ComponentType, Dimension, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -54,6 +54,8 @@ pub(crate) struct Resources {
     /// Of the uniforms in the blocks that have been met, in bytes.
     offsets: FxHashMap<VariableId, u32>,
     paired: FxHashMap<(ResourceId, Dimension), ResourceId>,
+    /// A heap is one unbounded array for each type that its descriptors are given.
+    heaps: FxHashMap<Object, ResourceId>,
     parameters: Vec<VariableId>,
     pub slots: InterfaceSlots,
 }
@@ -62,7 +64,7 @@ pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
     Some(match kind {
         ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ResourceClass::Sampler,
         ObjectKind::ConstantBuffer => ResourceClass::ConstantBuffer,
-        ObjectKind::TextureBuffer => ResourceClass::Srv,
+        ObjectKind::TextureBuffer | ObjectKind::AccelerationStructure => ResourceClass::Srv,
         _ if kind.access()? == Access::Read => ResourceClass::Srv,
         _ => ResourceClass::Uav,
     })
@@ -135,16 +137,20 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
         ObjectKind::Typed(dimension, _) => {
             let texel = types.texel_base(object.element);
             let component_type = match texel.norm {
-                _ if texel.base == Base::Double => ComponentType::Uint,
+                _ if texel.base.bytes() == 8 => ComponentType::Uint,
                 Norm::Unorm => ComponentType::Unorm,
                 Norm::Snorm => ComponentType::Snorm,
-                Norm::None => texel.base.component_type(),
+                // A texture gives 32 bits, which the shader narrows.
+                Norm::None if texel.base.is_float() => ComponentType::Float,
+                Norm::None if texel.base.component_type().is_signed_int() => ComponentType::Int,
+                Norm::None => ComponentType::Uint,
             };
-            let lanes = (types.size(object.element, Packing::Tight) / 4) as u8;
+            let lanes = (types.size(object.element, Packing::Tight) / texel.base.bytes().min(4)) as u8;
             ResourceKind::Typed { dimension, component_type, lanes, samples: object.samples }
         }
         ObjectKind::Structured(_) => ResourceKind::Structured { stride: types.stride(object.element, Packing::Tight) },
         ObjectKind::Raw(_) => ResourceKind::Raw,
+        ObjectKind::AccelerationStructure => ResourceKind::AccelerationStructure,
         ObjectKind::ConstantBuffer => {
             ResourceKind::ConstantBuffer { size: types.stride(object.element, Packing::Rows) }
         }
@@ -193,6 +199,25 @@ impl Resources {
             .flags
             .set(ResourceFlags::GLOBALLY_COHERENT, program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT));
         Some(self.add(resource, ResourceOrigin::Object { variable, column, object }, interface))
+    }
+
+    /// A heap, as an array of objects of one type. `None` if shaders cannot use them.
+    pub fn in_heap(
+        &mut self,
+        heap: Heap,
+        object: Object,
+        is_coherent: impl FnOnce() -> bool,
+        interface: &mut Interface,
+        types: &Types,
+    ) -> Option<ResourceId> {
+        if let Some(&known) = self.heaps.get(&object) {
+            return Some(known);
+        }
+        let mut resource = resource_of(object, types)?;
+        (resource.name, resource.space, resource.count) =
+            (heap.name().into(), Resource::HEAP_SPACE, Resource::UNBOUNDED);
+        resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, resource.is_writable() && is_coherent());
+        Some(*self.heaps.entry(object).or_insert(interface.add_resource(resource)))
     }
 
     pub fn texture_of(&mut self, sampler: ResourceId, dimension: Dimension, interface: &mut Interface) -> ResourceId {

@@ -76,7 +76,10 @@ impl Usage {
 
 /// The first load from a group-shared variable that nothing writes.
 fn unwritten_shared_read(module: &Module) -> Option<Span> {
-    let function = module.functions.first().filter(|_| module.interface.stage == Stage::Compute)?;
+    let function = module
+        .functions
+        .first()
+        .filter(|_| module.interface.stage == Stage::Compute && module.interface.shader_model.0 < 6)?;
     let accessed = |ops: &'static [Op]| {
         let accesses = function.iter().filter(move |(_, inst)| ops.contains(&inst.op));
         accesses.map(|(id, inst)| (id, ResourceId(function.def(function.resource_handle(function.args(inst)[0])).imm)))
@@ -97,10 +100,13 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     if args.iter().any(is_unknown) {
         return Some(Error::RESOURCE_NOT_KNOWN);
     }
-    if inst.op.effect() == Effect::Derivative && module.interface.stage != Stage::Pixel {
+    let hilsa_ir::Interface { stage, shader_model, .. } = module.interface;
+    let has_quads = stage == Stage::Pixel || stage.has_thread_group() && shader_model >= (6, 6);
+    if inst.op.effect() == Effect::Derivative && !has_quads {
         return Some(Error::DERIVATIVE_OUTSIDE_PIXEL_SHADER);
     }
     let offset = match inst.op {
+        _ if shader_model >= (6, 7) => return None,
         Op::Sample | Op::SampleLevel | Op::SampleGrad => Sampling::from_args(args).offset,
         Op::Gather if module.interface.shader_model < (5, 0) => Sampling::from_args(args).offset,
         Op::TexelLoad => args[3],

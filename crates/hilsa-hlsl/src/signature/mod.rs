@@ -1,5 +1,7 @@
 //! The parameters of an entry point as signature elements.
 
+mod dxc_packing;
+mod model6;
 mod packing;
 mod semantics;
 
@@ -10,7 +12,7 @@ use crate::dialect::Dialect;
 use crate::symbol::Symbols;
 use crate::types::{ArrayKind, Base, Numeric, Object, ObjectKind, Type};
 use hilsa_ir::source::Position;
-use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, Stage, SystemValue, Topology};
+use hilsa_ir::{Builtin, Domain, Element, InputPrimitive, Interface, ResourceFlags, Stage, SystemValue, Topology};
 use smallvec::SmallVec;
 
 /// What one vector of a parameter is read from or written to.
@@ -39,6 +41,10 @@ pub(crate) enum StageRole {
     Stream(u8),
     /// The distances that `[clipplanes]` asks for.
     ClipDistances,
+    /// A mesh shader's array of vertices, of primitives, or without parts of indices.
+    MeshOutput,
+    /// Memory that another shader has filled, with the flags that say what for.
+    Payload(ResourceFlags),
 }
 
 /// A parameter of an entry point, or its result, in one direction.
@@ -115,6 +121,9 @@ impl<'a> Signatures<'a> {
         patch_function: Option<FunctionId>,
         clip_planes: usize,
     ) -> Result<(Vec<StageVariable>, Vec<StageVariable>)> {
+        if self.profile.stage.is_ray_tracing() {
+            return Ok((self.ray_ports(&self.program[entry])?, Vec::new()));
+        }
         let mut groups = Vec::new();
         let mut main = self.function(entry, false, &mut groups)?;
         if clip_planes > 0 {
@@ -190,6 +199,10 @@ impl<'a> Signatures<'a> {
         let uses_stream = function.parameters.iter().any(is_used_stream);
         for id in result.into_iter().chain(function.parameters.iter().copied()) {
             let variable = &program[id];
+            if variable.modifiers.intersects(Modifiers::MESH) {
+                ports.push(self.mesh_port(id, &ports, groups)?);
+                continue;
+            }
             let stream = program.types.as_stream(variable.ty);
             let holds_objects = program.types.footprint(variable.ty).objects > 0;
             if !self.dialect.declarations.allows_objects_in_structs && program.types.is_struct_with_objects(variable.ty)
@@ -231,10 +244,11 @@ impl<'a> Signatures<'a> {
                 }
             }
             if variable.is_output() {
-                if matches!(self.profile.stage, Stage::Geometry | Stage::Compute) {
+                if self.profile.stage == Stage::Geometry || self.profile.stage.has_thread_group() {
                     return Err(self.messages.error(variable.at, Error::OUTPUT_IN_STAGE_WITHOUT_OUTPUTS));
                 }
-                if self.profile.stage == Stage::Hull && !is_patch_function && Some(id) != result {
+                if self.profile.stage == Stage::Hull && !is_patch_function && Some(id) != result && !self.dialect.is_dxc
+                {
                     return Err(self.messages.error(variable.at, Error::HULL_OUTPUT_PARAMETER));
                 }
                 ports.push(self.port(
@@ -368,7 +382,8 @@ impl<'a> Signatures<'a> {
         let variable = &self.program[id];
         let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
         // The fields of a vertex keep their own semantics.
-        let is_vertex = matches!((role, ty), (StageRole::Vertices | StageRole::Stream(_), Type::Struct(_)));
+        let is_vertex =
+            matches!((role, ty), (StageRole::Vertices | StageRole::Stream(_) | StageRole::MeshOutput, Type::Struct(_)));
         let (inherited, mut index) = variable
             .semantic
             .filter(|_| !is_vertex)

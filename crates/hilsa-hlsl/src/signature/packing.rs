@@ -59,7 +59,14 @@ impl Signatures<'_> {
         let shares = !is_legacy && (stage, side) != (Stage::Vertex, SignatureKind::Input);
         let mut elements = std::mem::take(self.elements(side));
         let mut streams: [Vec<Row>; 4] = Default::default();
-        for group in groups.iter().filter(|group| group.side == side) {
+        let groups = groups.iter().filter(|group| group.side == side);
+        if self.dialect.is_dxc {
+            super::dxc_packing::pack(&mut elements, groups, stage, side);
+            let numbers = (0..elements.len() as u32).collect();
+            *self.elements(side) = elements;
+            return Ok(numbers);
+        }
+        for group in groups {
             let members = &mut elements[group.first..][..group.rows];
             let first = &members[0];
             if (stage, side) == (Stage::Pixel, SignatureKind::Output) {

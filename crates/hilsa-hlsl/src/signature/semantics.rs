@@ -6,7 +6,7 @@ use crate::diagnostics::{Error, Result};
 use crate::types::{Base, Numeric};
 use hilsa_ir::{Builtin, ComponentType, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
-enum Meaning {
+pub(super) enum Meaning {
     Element(SystemValue),
     Builtin(Builtin),
 }
@@ -81,6 +81,10 @@ fn type_fault(value: SystemValue, numeric: Numeric, index: u32) -> Option<&'stat
     let (is_float, is_scalar) = (numeric.base.is_float(), numeric.count() == 1);
     match value {
         _ if numeric.base == Base::Double => Some("cannot be a double"),
+        _ if numeric.base.bytes() == 8 => Some("cannot have 64 bits"),
+        Barycentrics => {
+            (!is_float || numeric.count() != 3 || index > 1).then_some("must be a float3, with index 0 or 1")
+        }
         None | Target if index == u32::MAX => Some("has too high an index"),
         None => Option::None,
         Target => (index > 7).then_some("has too high an index"),
@@ -123,7 +127,13 @@ impl Signatures<'_> {
         let is_lone_input = role == StageRole::Input && side == SignatureKind::Input;
         let takes_own = !(stage == Stage::Pixel && side == SignatureKind::Output)
             && (!is_lone_input || matches!(stage, Stage::Vertex | Stage::Pixel));
-        let meaning = if lower.starts_with("sv_") {
+        let newer = super::model6::system_meaning(&lower, stage, &inherited).filter(|_| self.dialect.is_dxc);
+        let meaning = if let Some((meaning, minor)) = newer {
+            if self.profile.model < (6, minor) {
+                return Err(self.messages.error(at, Error::needs_model(name, 6, minor)));
+            }
+            Some(meaning)
+        } else if lower.starts_with("sv_") {
             system_meaning(&lower, stage, &inherited)
         } else {
             takes_own.then_some(Meaning::Element(SystemValue::None))
@@ -151,6 +161,7 @@ impl Signatures<'_> {
         }
         let is_id = !numeric.base.is_float() && !matches!(value, SystemValue::None | SystemValue::Target);
         let component_type = match numeric.base.component_type() {
+            declared @ ComponentType::Int if self.dialect.is_dxc => declared,
             _ if is_id => ComponentType::Uint,
             _ if is_legacy => ComponentType::Float,
             declared => declared,
@@ -174,7 +185,7 @@ impl Signatures<'_> {
     fn interpolate(&mut self, element: &mut Element, Inherited { side, modifiers, at, .. }: Inherited) -> Result {
         let has = |modifier| modifiers.contains(modifier);
         let varies = modifiers.intersects(Modifiers::INTERPOLATION - Modifiers::NO_INTERPOLATION);
-        let is_integer = element.component_type != ComponentType::Float;
+        let is_integer = !element.ty().scalar().is_float();
         if varies
             && (is_integer || has(Modifiers::NO_INTERPOLATION))
             && self.profile.stage == Stage::Pixel

@@ -1,10 +1,12 @@
 //! HLSL's types.
 
 mod layout;
+mod model6;
 mod names;
 mod numeric;
 
 pub(crate) use layout::Packing;
+pub(crate) use model6::{BuiltinStruct, Heap, NodeObject};
 pub(crate) use names::BuiltinType;
 pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
 
@@ -107,6 +109,14 @@ pub(crate) enum ObjectKind {
     RasterizerState,
     RenderTargetView,
     DepthStencilView,
+    AccelerationStructure,
+    /// With the flags that all its rays have.
+    RayQuery(u32),
+    Heap(Heap),
+    /// An element of a heap, which takes the type of whatever it is converted to.
+    Descriptor(Heap),
+    Feedback(Dimension),
+    Node(NodeObject),
 }
 
 impl ObjectKind {
@@ -122,7 +132,7 @@ impl ObjectKind {
         matches!(
             self,
             Self::Typed(..) | Self::Structured(_) | Self::ConstantBuffer | Self::TextureBuffer | Self::Stream(_)
-        )
+        ) || matches!(self, Self::Node(node) if node.has_record())
     }
 
     pub fn is_writable(self) -> bool {
@@ -205,6 +215,8 @@ pub(crate) struct Types {
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
     field_numbers: FxHashMap<(StructId, Symbol), u32>,
+    /// By [`BuiltinStruct`], those that the source has used.
+    builtin_structs: [Option<StructId>; 2],
     /// How many components the checker has compared one by one.
     pub compared: std::cell::Cell<usize>,
 }

@@ -12,6 +12,7 @@ pub(crate) enum BuiltinType {
     Matrix,
     Object(ObjectKind),
     Patch(ArrayKind),
+    Struct(super::BuiltinStruct),
 }
 
 const BASES: [(&str, Base); 12] = [
@@ -137,7 +138,7 @@ impl BuiltinType {
         if let Some(sized) = numeric(name, &SIZED_BASES) {
             return (has_16bit_types || sized.base.bytes() > 2).then_some(Self::Numeric(sized));
         }
-        match Self::named(name)? {
+        match Self::named(name).or_else(|| Self::of_model_6(name))? {
             Self::Numeric(numeric) if has_16bit_types => Some(Self::Numeric(numeric.with_base(match numeric.base {
                 Base::Half | Base::Min16Float | Base::Min10Float => Base::Float16,
                 Base::Min16Int | Base::Min12Int => Base::Int16,
@@ -174,7 +175,7 @@ impl ObjectKind {
             Self::Typed(dimension, _) => DIMENSIONS.iter().find(|entry| entry.1 == dimension).map(|entry| entry.0),
             Self::Structured(_) => Some("StructuredBuffer"),
             Self::Raw(_) => Some("ByteAddressBuffer"),
-            _ => OBJECTS.iter().find(|entry| entry.1 == self).map(|entry| entry.0),
+            _ => OBJECTS.iter().find(|entry| entry.1 == self).map(|entry| entry.0).or(self.model_6_name()),
         };
         [prefix, stem.unwrap_or_default()].concat()
     }

@@ -2,6 +2,7 @@
 
 mod algebra;
 mod control;
+mod expansions;
 mod fold;
 mod numbering;
 mod power;

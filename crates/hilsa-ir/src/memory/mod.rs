@@ -10,7 +10,7 @@ use crate::{ComponentType, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemoryTypeId(pub u32);
 
-/// One to four adjacent numbers of 32 or 64 bits. A boolean is stored as a `Uint`.
+/// One to four adjacent numbers of 16, 32 or 64 bits. A boolean is stored as a `Uint`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StoredVector {
     pub component: ComponentType,

@@ -109,6 +109,21 @@ impl Location {
                 b.select(is_other, row.lane(other), chosen)
             })
         };
+        if load.ty.scalar().bits() == 16 {
+            let mut half = |bytes: u32| {
+                let word = word(b, bytes);
+                let halves = b.bitcast(word, load.ty.scalar());
+                if self.varying.iter().all(|(_, stride)| stride.is_multiple_of(4)) {
+                    return halves.lane((self.fixed.wrapping_add(bytes) % 4 / 2) as usize);
+                }
+                let number = self.offset(b, bytes, 2);
+                let parity = b.binary_int(Op::And, number, 1);
+                let is_high = b.binary_int(Op::INe, parity, 0);
+                b.select(is_high, halves.lane(1), halves.lane(0))
+            };
+            let lanes: Values = (0..load.ty.lanes() as u32).map(|lane| half(2 * lane)).collect();
+            return b.compose(&lanes);
+        }
         let words: Values = (0..load.ty.bits() / 8).step_by(4).map(|bytes| word(b, bytes)).collect();
         let join = |words: &[Operand]| {
             let joined = b.compose(words);

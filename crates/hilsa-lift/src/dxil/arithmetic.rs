@@ -4,7 +4,7 @@ use super::Lifter;
 use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::{self, Cast, Operation as Dx};
-use hilsa_ir::{Constant, Op, Operand, Scalar, Type, Typing};
+use hilsa_ir::{Op, Operand, Scalar, Type, Typing};
 
 /// The operation that means the same, with the same operands.
 fn same_operation(operation: Dx) -> Option<Op> {
@@ -149,13 +149,12 @@ impl Lifter<'_> {
                 self.b.binary(Op::FAdd, sum, product)
             }
             Dx::Dot4AddI8Packed | Dx::Dot4AddU8Packed => {
-                let is_signed = operation == Dx::Dot4AddI8Packed;
-                let (a, b) = (self.unpack(1, is_signed)?, self.unpack(2, is_signed)?);
-                let (products, sum) = (self.b.binary(Op::IMul, a, b), self.u32(0)?);
-                (0..4).fold(sum, |sum, lane| self.b.binary(Op::IAdd, sum, products.lane(lane)))
+                let (sum, packed) = (self.u32(0)?, [self.u32(1)?, self.u32(2)?]);
+                self.b.dot_of_bytes(packed, sum, operation == Dx::Dot4AddI8Packed)
             }
             Dx::Unpack4x8 => {
-                let bytes = self.unpack(1, self.known(0)? == 1)?;
+                let (is_signed, packed) = (self.known(0)? == 1, self.u32(1)?);
+                let bytes = self.b.unpack_bytes(packed, is_signed);
                 return Ok(Value::new(Meaning::Parts, self.adapted(bytes, self.result_type()?.scalar(), false)?));
             }
             _ => self.pack()?,
@@ -192,23 +191,13 @@ impl Lifter<'_> {
     fn classify(&mut self, is_normal: bool) -> Result<Operand> {
         let value = self.scalar(0)?;
         let magnitude = self.checked(Op::FAbs, &[value])?;
-        let is_finite = self.b.binary_float(Op::FLt, magnitude, f64::INFINITY);
-        if !is_normal {
-            return Ok(is_finite);
-        }
-        let least = match self.b.type_of(value).scalar() {
-            Scalar::F16 => 1.0 / 16384.0,
-            Scalar::F32 => f32::MIN_POSITIVE.into(),
-            _ => f64::MIN_POSITIVE,
-        };
-        let is_large = self.b.binary_float(Op::FGe, magnitude, least);
-        Ok(self.b.binary(Op::And, is_finite, is_large))
+        Ok(if is_normal { self.b.is_normal(value) } else { self.b.binary_float(Op::FLt, magnitude, f64::INFINITY) })
     }
 
     /// Reverses, counts or finds bits. The IR does that for 32 only.
     fn bits(&mut self, operation: Dx) -> Result<Operand> {
         let (width, id) = (self.declared_bits()?, self.argument(0)?);
-        let mut value =
+        let value =
             self.resized(id, if width == 64 { Scalar::U64 } else { Scalar::U32 }, operation == Dx::FirstbitSHi)?;
         let op = match operation {
             Dx::Bfrev => Op::ReverseBits,
@@ -218,25 +207,9 @@ impl Lifter<'_> {
             _ => Op::SFirstBitHigh,
         };
         let b = &mut self.b;
-        let found = if width == 64 {
-            if op == Op::SFirstBitHigh {
-                let sign = b.binary_int(Op::SShr, value, 63);
-                value = b.binary(Op::Xor, value, sign);
-            }
-            let words = b.bitcast(value, Scalar::U32);
-            let each = b.unary(if op == Op::SFirstBitHigh { Op::UFirstBitHigh } else { op }, words);
-            // Where no bit is found, all bits are set already.
-            let (low, high) = (each.lane(0), b.binary_int(Op::Or, each.lane(1), 32));
-            match op {
-                Op::ReverseBits => return Ok(b.bitcast(each.swizzle([1, 0]), Scalar::U64)),
-                Op::CountBits => b.binary(Op::IAdd, low, each.lane(1)),
-                Op::FirstBitLow => b.binary(Op::UMin, low, high),
-                _ => b.binary(Op::SMax, low, high),
-            }
-        } else {
-            b.unary(op, value)
-        };
+        let found = if width == 64 { b.bits_of_u64(op, value) } else { b.unary(op, value) };
         match op {
+            Op::ReverseBits if width == 64 => Ok(found),
             Op::ReverseBits => {
                 let reversed = b.binary_int(Op::UShr, found, (32 - width).into());
                 self.adapted(reversed, self.result_type()?.scalar(), false)
@@ -266,26 +239,14 @@ impl Lifter<'_> {
         Ok(self.b.compose(&[result, other]))
     }
 
-    fn byte_shifts(&mut self, shift: fn(u64) -> u64) -> Operand {
-        self.b.constant(Constant::from_fn(Type::U32X4, |lane| shift(8 * lane as u64)))
-    }
-
-    fn unpack(&mut self, argument: usize, is_signed: bool) -> Result<Operand> {
-        let (packed, to_top) = (self.u32(argument)?, self.byte_shifts(|bits| 24 - bits));
-        let raised = self.b.binary(Op::Shl, packed, to_top);
-        Ok(self.b.binary_int(if is_signed { Op::SShr } else { Op::UShr }, raised, 24))
-    }
-
     fn pack(&mut self) -> Result<Operand> {
         let [x, y, z, w] = [1, 2, 3, 4].map(|index| self.scalar_as(index, Scalar::U32, true));
-        let mut lanes = self.b.compose(&[x?, y?, z?, w?]);
-        if let mode @ 1.. = self.known(0)? {
-            let [least, most] = if mode == 1 { [0, 255] } else { [-128i64 as u64, 127] };
-            lanes = self.b.binary_int(Op::SMax, lanes, least);
-            lanes = self.b.binary_int(Op::SMin, lanes, most);
-        }
-        let (bytes, shifts) = (self.b.binary_int(Op::And, lanes, 255), self.byte_shifts(|bits| bits));
-        let placed = self.b.binary(Op::Shl, bytes, shifts);
-        Ok((1..4).fold(placed.lane(0), |word, lane| self.b.binary(Op::Or, word, placed.lane(lane))))
+        let range = match self.known(0)? {
+            0 => None,
+            1 => Some([0, 255]),
+            _ => Some([-128, 127]),
+        };
+        let lanes = self.b.compose(&[x?, y?, z?, w?]);
+        Ok(self.b.pack_bytes(lanes, range))
     }
 }

@@ -133,7 +133,7 @@ impl<'a> Lifter<'a> {
                 let (op, lanes) =
                     if operation == Dx::EmitIndices { (Op::StoreIndices, corners) } else { (Op::SetMeshSize, 1) };
                 let operands = [self.u32(0)?, self.vector(1, lanes, Scalar::U32)?];
-                self.b.store(op, 0, 0, &operands);
+                self.b.store(op, 0, if op == Op::StoreIndices { (1 << lanes) - 1 } else { 0 }, &operands);
             }
             _ => self.dispatch_mesh()?,
         }

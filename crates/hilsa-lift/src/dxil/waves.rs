@@ -4,7 +4,7 @@ use super::Lifter;
 use super::values::{Meaning, Value};
 use crate::Result;
 use hilsa_formats::dxil::Operation as Dx;
-use hilsa_ir::{Builder, Hint, Inst, Op, Operand, Reduction, Scalar, Type};
+use hilsa_ir::{Inst, Op, Operand, Reduction, Scalar, Type};
 
 /// Whether this file lifts the operation.
 pub(super) fn lifts(operation: Dx) -> bool {
@@ -40,7 +40,9 @@ impl Lifter<'_> {
             Dx::WaveActiveBallot => (Op::WaveBallot, Type::U32X4),
             Dx::WaveAllBitCount => (Op::WaveCount, Type::U32),
             Dx::WavePrefixBitCount => (Op::WavePrefixCount, Type::U32),
-            Dx::WaveMatch => return Ok(Value::new(Meaning::Parts, self.wave_match()?)),
+            Dx::WaveMatch => {
+                return self.wave_value(false).map(|value| Value::new(Meaning::Parts, self.b.wave_match(value)));
+            }
             Dx::WaveMultiPrefixOp | Dx::WaveMultiPrefixBitCount => {
                 return self.multi_prefix(operation == Dx::WaveMultiPrefixBitCount).map(Value::from);
             }
@@ -97,31 +99,7 @@ impl Lifter<'_> {
 
     fn quad_vote(&mut self) -> Result<Operand> {
         let (condition, op) = (self.typed(0, Type::BOOL)?, if self.known(1)? == 0 { Op::Or } else { Op::And });
-        Ok((0..2).fold(condition, |so_far, axis| {
-            let across = self.b.emit(Inst::new(Op::QuadSwap, Type::BOOL).with_imm(axis), &[so_far]);
-            self.b.binary(op, so_far, across)
-        }))
-    }
-
-    /// Serves the lanes that share a key, one key in each turn. `serve` runs before any of them leaves, so it does not
-    /// matter where a driver puts the code that comes before a `break`.
-    fn by_key(&mut self, key: Operand, serve: impl FnOnce(&mut Builder, Operand) -> Operand) -> Operand {
-        let b = &mut self.b;
-        let turns = b.begin_loop(Hint::None);
-        let first = b.emit(Inst::new(Op::WaveReadFirst, b.type_of(key)), &[key]);
-        let are_equal = b.binary(Op::IEq, first, key);
-        let is_served = b.unary(Op::All, are_equal);
-        let result = serve(b, is_served);
-        b.begin_if(is_served, Hint::None);
-        b.exit_with(turns, &[result]);
-        b.end();
-        b.end().first().copied().unwrap_or(result)
-    }
-
-    fn wave_match(&mut self) -> Result<Operand> {
-        let value = self.wave_value(false)?;
-        let bits = self.b.bitcast(value, self.b.type_of(value).scalar().as_int());
-        Ok(self.by_key(bits, |b, is_served| b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[is_served])))
+        Ok(self.b.quad_vote(op, condition))
     }
 
     fn multi_prefix(&mut self, counts_bits: bool) -> Result<Operand> {
@@ -131,14 +109,7 @@ impl Lifter<'_> {
             value = self.adapted(value, Scalar::U32, false)?;
         }
         let reduction = if counts_bits { Sum } else { self.reduction(&[Sum, And, Or, Xor, Product], 5, value)? };
-        let (mask, always, ty) = (self.vector(1, 4, Scalar::U32)?, self.b.bool(true), self.b.type_of(value));
-        // The bits of lanes that are not active may differ within one partition.
-        let active = self.b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[always]);
-        let partition = self.b.binary(Op::And, mask, active);
-        Ok(self.by_key(partition, |b, is_served| {
-            let identity = b.constant(reduction.identity(ty));
-            let own = b.select(is_served, value, identity);
-            b.emit(Inst::new(Op::WavePrefix, ty).with_imm(reduction as u32), &[own])
-        }))
+        let mask = self.vector(1, 4, Scalar::U32)?;
+        Ok(self.b.wave_prefix_within(reduction, value, mask))
     }
 }

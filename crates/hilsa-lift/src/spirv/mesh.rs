@@ -1,8 +1,8 @@
 //! Mesh and task shaders.
 
+use super::Lifter;
 use super::pointers::Pointer;
 use super::words::Instruction;
-use super::{Lifter, unsupported};
 use crate::Result;
 use ::spirv::BuiltIn;
 use hilsa_ir::{Hint, Op, Operand, Scalar, Stage};
@@ -42,21 +42,22 @@ impl Lifter<'_> {
         }
         let index = self.total(pointer.position);
         for port in self.ports_at(pointer)? {
-            if let Some(BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT) = port.builtin {
-                if value.lanes() == 1 || self.b.type_of(value).scalar() != Scalar::U32 {
-                    return unsupported("a store to a part of a primitive's indices");
+            let (op, element, first_lane, operands) = match port.builtin {
+                Some(BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT) => {
+                    (Op::StoreIndices, 0, 0, [pointer.outer, value])
                 }
-                self.b.store(Op::StoreIndices, 0, 0, &[pointer.outer, value]);
-                continue;
-            }
-            let place = self.place(pointer.variable, &port)?;
-            let op = if place.is_patch { Op::StorePrimitive } else { Op::StoreVertex };
+                _ => {
+                    let place = self.place(pointer.variable, &port)?;
+                    let op = if place.is_patch { Op::StorePrimitive } else { Op::StoreVertex };
+                    (op, place.element, place.first_lane, [value, pointer.outer])
+                }
+            };
             let is_this_port = self.b.binary_int(Op::IEq, index, port.index.into());
             for first in 0..if pointer.lane.is_some() { port.ty.lanes() } else { 1 } {
                 let is_this_lane = pointer.lane.get().map(|lane| self.b.binary_int(Op::IEq, lane, first as u64));
                 let is_meant = is_this_lane.map_or(is_this_port, |it| self.b.binary(Op::And, is_this_port, it));
-                let mask = self.b.type_of(value).lane_mask() << (place.first_lane + first);
-                self.store_if(is_meant, op, place.element, mask, &[value, pointer.outer]);
+                let mask = self.b.type_of(value).lane_mask() << (first_lane + first);
+                self.store_if(is_meant, op, element, mask, &operands);
             }
         }
         Ok(())

@@ -13,7 +13,7 @@ impl Emitter<'_> {
     /// Tests `words` against zero, and records them as the bits of the result.
     pub fn bool_with_bits(&mut self, words: Operand) -> Operand {
         let booleans = self.builder.binary_int(Op::INe, words, 0);
-        if !self.is_constant(booleans) {
+        if !self.is_constant(booleans) && !self.dialect.is_dxc {
             self.bool_bits.insert(booleans.inst(), words);
         }
         booleans
@@ -28,7 +28,7 @@ impl Emitter<'_> {
         Some(self.join(&lanes))
     }
 
-    /// FXC stores true as all ones.
+    /// FXC stores true as all ones, and DXC as 1.
     pub fn word_from_bool(&mut self, value: Operand) -> Operand {
         let ty = self.builder.type_of(value);
         if ty.scalar() != Scalar::Bool {
@@ -36,7 +36,8 @@ impl Emitter<'_> {
         }
         self.bits_of_bool(value).unwrap_or_else(|| {
             let words = ty.with_scalar(Scalar::U32);
-            let (ones, zero) = (self.builder.int(words, u64::MAX), self.builder.zero(words));
+            let truth = if self.dialect.is_dxc { 1 } else { u64::MAX };
+            let (ones, zero) = (self.builder.int(words, truth), self.builder.zero(words));
             self.builder.select(value, ones, zero)
         })
     }

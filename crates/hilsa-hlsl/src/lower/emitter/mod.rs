@@ -126,6 +126,16 @@ impl<'a> Emitter<'a> {
         if self.module.interface.stage == stage { Ok(()) } else { self.fail(wrong_stage(stage, what)) }
     }
 
+    /// As [`Self::require_stage`], for what several stages have. A stage that is not among them is no fault in code that
+    /// constants have shown to be dead.
+    pub fn require_stages(&mut self, allows: impl Fn(Stage) -> bool, what: &str) -> Result {
+        let stage = self.module.interface.stage;
+        if allows(stage) || !self.builder.is_reachable() {
+            return Ok(());
+        }
+        self.fail(Error::not_in_stage(what, crate::profile::stage_name(stage)))
+    }
+
     pub fn is_constant(&self, operand: Operand) -> bool {
         self.builder.function().def(operand).op == Op::Const
     }

@@ -94,7 +94,10 @@ impl Emitter<'_> {
     pub fn leaf_type(&self, leaf: Type) -> hilsa_ir::Type {
         match (leaf, self.program.types.object_kind(leaf)) {
             (Type::Numeric(numeric), _) => numeric.row_type(),
-            (Type::Struct(_), _) | (_, Some(ObjectKind::Stream(_))) => hilsa_ir::Type::U32,
+            (Type::Struct(_), _)
+            | (_, Some(ObjectKind::Stream(_) | ObjectKind::RayQuery(_) | ObjectKind::Descriptor(_))) => {
+                hilsa_ir::Type::U32
+            }
             _ => hilsa_ir::Type::HANDLE,
         }
     }

@@ -1,6 +1,6 @@
 //! The intrinsics on whole vectors and matrices.
 
-use super::transcendental::{or_zero, power};
+use super::transcendental::{like, or_zero, power};
 use crate::intrinsic::Intrinsic;
 use crate::lower::Value;
 use crate::lower::emitter::Emitter;
@@ -134,7 +134,7 @@ pub(super) fn geometric(
 
 fn refract(code: &mut Emitter, incident: Operand, normal: Operand, ratio: Operand) -> Operand {
     let cosine = code.builder.binary(Op::Dot, incident, normal);
-    let (one, negated) = (code.builder.f32(1.0), code.builder.unary(Op::FNeg, cosine));
+    let (one, negated) = (like(code, cosine, 1.0), code.builder.unary(Op::FNeg, cosine));
     let sine_squared = code.builder.op(Op::Mad, &[negated, cosine, one]);
     let ratio_squared = code.builder.binary(Op::FMul, ratio, ratio);
     let negated = code.builder.unary(Op::FNeg, ratio_squared);

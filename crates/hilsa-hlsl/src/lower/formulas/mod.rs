@@ -3,6 +3,7 @@
 //! These are plain functions of operands. [`super::intrinsics`] evaluates the arguments and writes the outputs.
 
 pub(super) mod geometry;
+pub(super) mod model6;
 pub(super) mod tessellation;
 pub(super) mod transcendental;
 
@@ -24,6 +25,9 @@ pub(super) fn on_vectors(
     result: Base,
     [a, b, c]: [Operand; 3],
 ) -> Operand {
+    if let Some(own) = code.dialect.is_dxc.then(|| model6::on_vectors(code, intrinsic, base, [a, b, c])).flatten() {
+        return own;
+    }
     let [min, max] = [[Op::FMin, Op::SMin, Op::UMin], [Op::FMax, Op::SMax, Op::UMax]].map(|ops| base.pick(ops));
     let builder = &mut code.builder;
     match intrinsic {

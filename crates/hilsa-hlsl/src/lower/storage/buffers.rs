@@ -42,19 +42,26 @@ pub(super) fn read_memory(
 
 /// A vector of memory that has no type in the IR.
 fn read_at_offset(code: &mut Emitter, path: AccessPath, base: Base, lanes: usize) -> Operand {
+    if code.dialect.is_dxc && matches!(path.root, Root::Buffer { .. }) {
+        return read_words(code, path, path.offset, base.stored_scalar(), lanes);
+    }
+    if base.bytes() == 2 {
+        let half = |lane: usize| {
+            let fixed = path.offset.fixed.wrapping_add(2 * lane as u32);
+            let word = read_words(code, path, Offset { fixed, ..path.offset }, Scalar::U32, 1);
+            code.builder.bitcast(word, base.scalar()).lane(fixed as usize % 4 / 2)
+        };
+        let halves: Value = (0..lanes).map(half).collect();
+        return code.builder.compose(&halves);
+    }
     // Sixteen bytes hold only two doubles.
-    let most = if base == Base::Double { 2 } else { 4 };
+    let most = 16 / base.bytes() as usize;
     let mut parts = Value::new();
     for first in (0..lanes).step_by(most) {
         let offset = Offset { fixed: path.offset.fixed.wrapping_add(first as u32 * base.bytes()), ..path.offset };
         let words = (lanes - first).min(most) * base.bytes() as usize / 4;
-        let part = read_words(
-            code,
-            path,
-            offset,
-            if base == Base::Double { Scalar::U32 } else { base.stored_scalar() },
-            words,
-        );
+        let part =
+            read_words(code, path, offset, if base.bytes() == 8 { Scalar::U32 } else { base.stored_scalar() }, words);
         parts.push(code.builder.bitcast(part, base.stored_scalar()));
     }
     code.builder.compose(&parts)
@@ -99,7 +106,7 @@ pub(super) fn write_memory(
     let (mut lane, mut source) = (0, 0);
     while mask >> lane != 0 {
         lane += (mask >> lane).trailing_zeros();
-        let is_words = code.builder.function().def(buffer).op != Op::Member;
+        let is_words = code.builder.function().def(buffer).op != Op::Member && !code.dialect.is_dxc;
         let run = (mask >> lane).trailing_ones().min(if is_words { 16 / base.bytes() } else { 4 });
         let mut part = value.swizzle(source..source + run as usize);
         if base == Base::Double && is_words {
@@ -114,15 +121,24 @@ pub(super) fn write_memory(
 /// The type of the four lanes that a texture of this element gives.
 pub fn texel_type(code: &Emitter, element: Type) -> hilsa_ir::Type {
     let base = code.program.types.texel_base(element).base;
-    if base == Base::Double { Scalar::U32 } else { base.stored_scalar() }.vector(4)
+    if base.is_float() && base != Base::Double { Scalar::F32 } else { Scalar::U32 }.vector(4)
+}
+
+/// Lanes of a texel as numbers of type `base`, which has at most 32 bits.
+pub fn narrow_texel(code: &mut Emitter, lanes: Operand, base: Base) -> Operand {
+    let numbers =
+        code.builder.convert(if base.is_float() { Op::FConvert } else { Op::UConvert }, lanes, base.stored_scalar());
+    code.bool_from_word(numbers, base)
 }
 
 /// The value that four lanes from a texture stand for.
 pub fn unpack_texel(code: &mut Emitter, texel: Operand, element: Type) -> Result<Value> {
     let base = code.program.types.texel_base(element).base;
     let count = code.program.types.footprint(element).components as usize;
-    let numbers = code.builder.bitcast(texel.truncate(count * base.bytes() as usize / 4), base.stored_scalar());
-    let numbers = code.bool_from_word(numbers, base);
+    let numbers = match base.bytes() {
+        8 => code.builder.bitcast(texel.truncate(2 * count), base.scalar()),
+        _ => narrow_texel(code, texel.truncate(count), base),
+    };
     let value = code.convert(&[numbers], Numeric::lanes(base, count).into(), element)?;
     Ok(match element {
         Type::Numeric(matrix) if matrix.is_packed_by_columns() => {
@@ -137,7 +153,7 @@ pub fn unpack_texel(code: &mut Emitter, texel: Operand, element: Type) -> Result
 }
 
 pub(super) fn store_texel(code: &mut Emitter, path: AccessPath, value: &[Operand]) -> Result {
-    let Root::Texel { resource, address, .. } = path.root else { return Ok(()) };
+    let Root::Texel { resource, address, level: sample } = path.root else { return Ok(()) };
     let count = code.program.types.footprint(path.ty).components as usize;
     let mut numbers = match path.ty {
         Type::Numeric(matrix) if matrix.is_packed_by_columns() && path.components.is_none() => code.transpose(value),
@@ -153,12 +169,16 @@ pub(super) fn store_texel(code: &mut Emitter, path: AccessPath, value: &[Operand
     }
     let numbers = code.builder.compose(&numbers);
     let numbers = code.word_from_bool(numbers);
-    let words = code.builder.bitcast(numbers, texel_type(code, path.ty).scalar());
+    let (base, channel) = (code.program.types.texel_base(path.ty).base, texel_type(code, path.ty).scalar());
+    let words = match base.bytes() {
+        2 => code.builder.convert(base.pick([Op::FConvert, Op::SConvert, Op::UConvert]), numbers, channel),
+        _ => code.builder.bitcast(numbers, channel),
+    };
     // FXC fills the other lanes like this, and a view with more channels than were declared shows it.
     let filler = |lane: usize| {
-        if path.ty.numeric().is_some_and(|numeric| numeric.base == Base::Double) { lane % 2 } else { 0 }
+        if path.ty.numeric().is_some_and(|numeric| numeric.base.bytes() == 8) { lane % 2 } else { 0 }
     };
     let texel = words.swizzle((0..4).map(|lane| if lane < words.lanes() { lane } else { filler(lane) }));
-    store_shared(code, Op::TexelStore, [resource, address, Operand::NONE, texel]);
+    store_shared(code, Op::TexelStore, [resource, address, sample, texel]);
     Ok(())
 }

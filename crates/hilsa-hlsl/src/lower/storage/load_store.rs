@@ -116,6 +116,19 @@ impl Storage {
             (Root::Value | Root::Constants { .. } | Root::Vertices { .. }, _) => {
                 return code.fail(Error::NOT_WRITABLE);
             }
+            // DXC stores a part of a texel by reading the rest.
+            (Root::Texel { .. }, Type::Numeric(numeric))
+                if code.dialect.is_dxc
+                    && path
+                        .components
+                        .is_some_and(|it| usize::from(it.count) < numeric.count() || path.lane.is_some()) =>
+            {
+                let whole = AccessPath { components: None, lane: Operand::NONE, ..path };
+                let (old, copy) = (self.load(code, whole)?, self.private.allocate(code, path.ty, false)?);
+                self.store(code, copy, &old)?;
+                self.store(code, AccessPath { components: path.components, lane: path.lane, ..copy }, value)?;
+                return self.load(code, copy).and_then(|new| buffers::store_texel(code, whole, &new));
+            }
             (Root::Texel { .. }, _) => return buffers::store_texel(code, path, value),
             (_, Type::Numeric(numeric)) => self.store_numeric(code, path, numeric, value),
             (_, Type::Array(id)) => {

@@ -6,6 +6,7 @@
 pub(super) mod buffers;
 mod load_store;
 pub(super) mod members;
+mod mesh;
 mod parts;
 pub(super) mod path;
 pub(super) mod private;

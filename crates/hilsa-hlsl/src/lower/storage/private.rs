@@ -3,6 +3,7 @@
 //! A variable is a row of columns, one for each leaf of its type with the arrays taken away. So `s[i].v[j]` is element
 //! `i * length + j` of the column for `v`, and a column that is indexed at run time is one array of the IR.
 
+use super::mesh::MeshColumn;
 use super::path::{AccessPath, Offset, Root};
 use crate::diagnostics::Result;
 use crate::lower::Value;
@@ -30,6 +31,8 @@ pub(in crate::lower) enum Column {
     },
     /// A uniform interface: the slot of its first element.
     Slots(u32),
+    /// A mesh shader's output, by its place in [`PrivateMemory::mesh_columns`].
+    Mesh(u32),
     /// Numbers that are in a constant buffer instead, or an object that shaders cannot use.
     Absent,
 }
@@ -51,6 +54,7 @@ struct LastWrite {
 #[derive(Default)]
 pub(in crate::lower) struct PrivateMemory {
     pub columns: Vec<Column>,
+    pub(super) mesh_columns: Vec<MeshColumn>,
     written: Vec<LastWrite>,
     /// The open arms, innermost last: a number for each, and how many arms were open inside the innermost loop.
     arms: Vec<(u32, u32)>,
@@ -201,6 +205,7 @@ impl PrivateMemory {
                 code.builder.emit(Inst::new(Op::SlotHandle, hilsa_ir::Type::HANDLE).with_imm(template.0), &[register])
             }
             Column::Slots(first) => code.offset_value(Offset { fixed: first + index.fixed, ..index }),
+            Column::Mesh(number) => self.mesh_columns[number as usize].read(code),
             Column::Absent => code.builder.zero(hilsa_ir::Type::HANDLE),
         }
     }
@@ -233,6 +238,7 @@ impl PrivateMemory {
                     }
                 }
             }
+            Column::Mesh(number) => self.mesh_columns[number as usize].write(code, index, mask, value),
             _ => {}
         }
     }
@@ -303,7 +309,7 @@ impl PrivateMemory {
     }
 
     /// Whether an index is worked out from a value that `NonUniformResourceIndex` has seen.
-    fn is_non_uniform(&self, code: &Emitter, index: Operand) -> bool {
+    pub fn is_non_uniform(&self, code: &Emitter, index: Operand) -> bool {
         const MOST_VISITS: usize = 256;
         let function = code.builder.function();
         let mut pending = Value::from_elem(index, usize::from(!self.non_uniform.is_empty()));
