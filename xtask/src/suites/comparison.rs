@@ -115,8 +115,6 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
         let (shader, spirv) = (reference.join(format!("{}.bin", job.id)), folder.join("shader.spv"));
         let mut compile = context.hilsa("compile");
         compile.arg(&shader).args(["--debug-names", "--sample-count", "4", "-o"]).arg(&spirv);
-            return Ok(Verdict::Skipped);
-        }
         match process::run(&mut compile)?.into_result() {
             Ok(_) => context.diff(&shader, &spirv, &["--by-name", "--trials", "8"]),
             Err(message) if message.starts_with(process::CRASH) => Ok(Verdict::Failed(message)),
