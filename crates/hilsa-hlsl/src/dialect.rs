@@ -46,6 +46,8 @@ pub(crate) struct NumberRules {
     pub indexes_by_weights: bool,
     /// `int16_t` and its like exist, and `half` and the types of minimum precision have 16 bits.
     pub has_16bit_types: bool,
+    /// `&&`, `||` and `?:` take a scalar condition, and evaluate only what it asks for.
+    pub short_circuits: bool,
 }
 
 /// What can be declared, and how.
@@ -146,7 +148,9 @@ impl Dialect {
     fn of_dxc(profile: ShaderProfile, settings: &Settings) -> Self {
         let mut dialect = Self::of_fxc(profile, settings);
         let Self { is_dxc, version, numbers, declarations, bindings, signatures, .. } = &mut dialect;
-        (*is_dxc, *version) = (true, settings.language_version.unwrap_or(2021));
+        (*is_dxc, *version) = (true, settings.language_year());
+        numbers.literal = if *version > 2021 { literal::conforming_number } else { literal::dxc_number };
+        numbers.short_circuits = *version >= 2021;
         numbers.inverts_comparisons = false;
         numbers.has_16bit_types = settings.enable_16bit_types;
         declarations.refuses_old_spellings = false;
@@ -175,6 +179,7 @@ impl Dialect {
                 refuses_infinity: matches!(model.0, 2 | 3),
                 indexes_by_weights: is_legacy,
                 has_16bit_types: false,
+                short_circuits: false,
             },
             declarations: DeclarationRules {
                 refuses_old_spellings: settings.strict,

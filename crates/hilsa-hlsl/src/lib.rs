@@ -51,7 +51,7 @@ use hilsa_ir::passes::{self, Effort};
 use hilsa_ir::{Library, Module};
 use lower::Shader;
 use nesting::Nesting;
-use preprocess::{Preprocessed, Purpose};
+use preprocess::{DxcTarget, Preprocessed, Purpose};
 
 use hilsa_ir::source::{Position, Sources};
 
@@ -89,6 +89,12 @@ pub struct Settings {
     pub layout: BufferLayout,
     /// Gives the shader the bindings, locations and built-ins that DXC gives it for Vulkan.
     pub vulkan: Option<VulkanOptions>,
+}
+
+impl Settings {
+    fn language_year(&self) -> u16 {
+        self.language_version.unwrap_or(2021)
+    }
 }
 
 /// A result with its warnings, or the errors and warnings.
@@ -154,7 +160,21 @@ pub fn compile_effect(
 
 /// The source with its directives obeyed and its macros expanded.
 pub fn preprocess(source: &Source, includer: &mut Includer) -> Outcome<String> {
-    let preprocessed = preprocess::run(source, includer, Purpose::Text);
+    preprocess_to_text(source, includer, None)
+}
+
+/// As [`preprocess`], but by the rules of the compiler that has `profile`, and with its predefined macros.
+pub fn preprocess_for(
+    source: &Source,
+    includer: &mut Includer,
+    settings: &Settings,
+    profile: ShaderProfile,
+) -> Outcome<String> {
+    preprocess_to_text(source, includer, DxcTarget::of(profile, settings))
+}
+
+fn preprocess_to_text(source: &Source, includer: &mut Includer, target: Option<DxcTarget>) -> Outcome<String> {
+    let preprocessed = preprocess::run(source, includer, Purpose::Text, target);
     let text = preprocessed.messages.check().map(|()| preprocess::print(&preprocessed));
     conclude(text, preprocessed.messages, &preprocessed.sources)
 }
@@ -162,7 +182,7 @@ pub fn preprocess(source: &Source, includer: &mut Includer) -> Outcome<String> {
 /// The string that a macro stands for at the end of the source, such as a root signature.
 pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Outcome<String> {
     let Preprocessed { sources, symbols, mut messages, tokens } =
-        preprocess::run(source, includer, Purpose::Macro(name));
+        preprocess::run(source, includer, Purpose::Macro(name), None);
     let part =
         |token: &token::Token| literal::unquote(&symbols[token.symbol]).filter(|_| token.kind == token::Kind::String);
     let text: Option<String> = tokens[..tokens.len() - 1].iter().map(part).collect();
@@ -190,8 +210,9 @@ fn with_program<'a, T: Send>(
     target: CompileTarget,
     work: impl Fn(Context) -> diagnostics::Result<T> + Sync,
 ) -> Outcome<(T, Sources<'a>)> {
+    let dxc_target = if let CompileTarget::Shader(profile) = target { DxcTarget::of(profile, settings) } else { None };
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
-        preprocess::run(source, includer, Purpose::Compile);
+        preprocess::run(source, includer, Purpose::Compile, dxc_target);
     let pragmas = pragma::take_pragmas(&mut tokens);
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();

@@ -28,3 +28,11 @@ pub(crate) const CONSTANT_LEAVES: usize = 1 << 22;
 /// Before shader model 5.1.
 pub(crate) const CONSTANT_BUFFERS: u32 = 14;
 pub(crate) const ERRORS: usize = 100;
+/// Instantiations of templates that each led to the next.
+pub(crate) const TEMPLATE_DEPTH: usize = 256;
+/// Instantiations, and attempts at them, in one source.
+pub(crate) const INSTANTIATIONS: usize = 1 << 16;
+/// Tokens of templates, counting each time that they are read.
+pub(crate) const TEMPLATE_TOKENS: usize = 1 << 22;
+/// Namespaces that one name is followed through by `using`.
+pub(crate) const IMPORTS: usize = 256;

@@ -64,6 +64,48 @@ pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
     Some((Number::Int(value).to(base), base))
 }
 
+/// A number as DXC reads it up to HLSL 2021. One without a suffix has 64 bits, and takes the type of what it meets.
+pub(crate) fn dxc_number(text: &str) -> Option<(Number, Base)> {
+    let prefix = text.get(..2).unwrap_or_default().to_ascii_lowercase();
+    let (digits, radix) = match prefix.as_str() {
+        "0x" => (&text[2..], 16),
+        "0b" => (&text[2..], 2),
+        _ if text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']) => return float(text),
+        _ => (text, if text.starts_with('0') { 8 } else { 10 }),
+    };
+    let (digits, suffix) = digits.split_at(digits.trim_end_matches(['u', 'U', 'l', 'L']).len());
+    let base = match suffix.to_ascii_lowercase().as_str() {
+        "" => Base::LiteralInt,
+        "l" => Base::Int,
+        "u" | "ul" | "lu" => Base::Uint,
+        "ll" => Base::Int64,
+        "ull" | "llu" => Base::Uint64,
+        _ => return None,
+    };
+    Some((Number::Int(u64::from_str_radix(digits, radix).ok()? as i64), base))
+}
+
+/// A number as in C, and in HLSL 202x: each has a type of its own, the first that holds it.
+pub(crate) fn conforming_number(text: &str) -> Option<(Number, Base)> {
+    let (number, base) = dxc_number(text)?;
+    let (value, is_long) = (number.as_int() as u64, text.contains(['l', 'L']));
+    let base = match base {
+        Base::LiteralFloat => Base::Float,
+        Base::LiteralInt if value <= i32::MAX as u64 => Base::Int,
+        Base::LiteralInt if value <= u32::MAX.into() && text.starts_with('0') => Base::Uint,
+        Base::LiteralInt | Base::Int => {
+            if value <= i64::MAX as u64 {
+                Base::Int64
+            } else {
+                Base::Uint64
+            }
+        }
+        Base::Uint if is_long || value > u32::MAX.into() => Base::Uint64,
+        other => other,
+    };
+    Some((number, base))
+}
+
 fn float(text: &str) -> Option<(Number, Base)> {
     if let Some(name) = text.strip_prefix("1.#") {
         let value = match name.trim_end_matches('f') {

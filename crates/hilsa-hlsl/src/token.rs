@@ -52,6 +52,8 @@ keywords! {
     Snorm "snorm" Static "static" Struct "struct" Switch "switch" Tbuffer "tbuffer" Technique10 "technique10"
     Technique11 "technique11" Triangle "triangle" TriangleAdj "triangleadj" True "true" Typedef "typedef"
     Uniform "uniform" Unorm "unorm" Unsigned "unsigned" Void "void" Volatile "volatile" While "while"
+    Enum "enum" Operator "operator" Sizeof "sizeof" StaticAssert "_Static_assert" Template "template"
+    Typename "typename" Using "using"
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +73,8 @@ pub(crate) enum Kind {
     Directive,
     /// In a macro's body: the argument with this number.
     Parameter(u8),
+    /// Among pending tokens: the expansion of the macro that is its symbol ends here.
+    MacroEnd,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +91,10 @@ impl Token {
 
     /// A name with `::` in it, which FXC's preprocessor takes for one.
     pub const QUALIFIED: u8 = 4;
+    /// A macro's name that was met inside its own expansion, and so is never expanded.
+    pub const NOT_EXPANDED: u8 = 8;
+    /// The first `>` of a `>>`. DXC's parser gets the two apart, since each may close a list of arguments.
+    pub const STARTS_SHIFT: u8 = 16;
 
     pub fn new(kind: Kind, at: Position) -> Self {
         Self { kind, flags: 0, symbol: Symbol::EMPTY, at }
@@ -109,6 +117,16 @@ impl Token {
 }
 
 impl Keyword {
+    /// Whether DXC, or else FXC, has it. To the other it is a name.
+    pub fn exists(self, is_dxc: bool) -> bool {
+        use Keyword::*;
+        match self {
+            Enum | Operator | Sizeof | StaticAssert | Template | Typename | Using => is_dxc,
+            Compile | Fxgroup | Null => !is_dxc,
+            _ => true,
+        }
+    }
+
     /// Whether it may also be a name.
     pub fn is_soft(self) -> bool {
         use Keyword::*;

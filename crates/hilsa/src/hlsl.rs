@@ -16,10 +16,15 @@ pub struct Preprocessed {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Obeys a source's directives and expands its macros. Of the options, only the name and the defines matter.
+/// Obeys a source's directives and expands its macros. A profile of shader model 6 chooses DXC's preprocessor and
+/// its predefined macros; any other, or none, chooses FXC's.
 pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Preprocessed, Error> {
     let options = &*with_spirv_macros(options, has_dxc_interface(options));
-    let (text, warnings) = with_source(input, options, includes, hilsa_hlsl::preprocess)?;
+    let profile = options.hlsl.profile.as_deref().and_then(ShaderProfile::named);
+    let (text, warnings) = with_source(input, options, includes, |source, includer| match profile {
+        Some(profile) => hilsa_hlsl::preprocess_for(source, includer, &settings(options), profile),
+        None => hilsa_hlsl::preprocess(source, includer),
+    })?;
     Ok(Preprocessed { text, warnings })
 }
 

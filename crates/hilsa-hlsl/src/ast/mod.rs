@@ -352,7 +352,12 @@ pub(crate) enum ExprKind {
     Construct(List<ExprId>),
     Unary(Unary, ExprId),
     Binary(Binary, ExprId, ExprId),
+    /// Evaluates all three, and chooses component by component.
     Conditional(ExprId, ExprId, ExprId),
+    /// Evaluates a scalar condition, and then only one of the two values.
+    ShortCircuit(ExprId, ExprId, ExprId),
+    /// A bit field in an integer.
+    Bits(ExprId, crate::types::BitRange),
     Comma(ExprId, ExprId),
     Assign(ExprId, ExprId),
     /// `target += value` and `++target`, worked out in the type `operands`; `gives_old` for `target++`.
@@ -474,6 +479,30 @@ impl Binary {
 
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Less | Self::Greater | Self::LessEqual | Self::GreaterEqual | Self::Equal | Self::NotEqual)
+    }
+
+    /// The result for integers of this many `bits`, extended to 64, and not yet cut back. `None` for division by zero.
+    pub fn on_integers(self, a: i64, b: i64, is_unsigned: bool, bits: u32) -> Option<i64> {
+        let widen = |value: i64| if is_unsigned { i128::from(value as u64) } else { value.into() };
+        let (a, b, count) = (widen(a), widen(b), b as u32 & (bits - 1));
+        Some(match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a.wrapping_mul(b),
+            Self::Divide => a.checked_div(b)?,
+            Self::Remainder => a.checked_rem(b)?,
+            Self::ShiftLeft => a << count,
+            Self::ShiftRight => a >> count,
+            Self::BitAnd | Self::And => a & b,
+            Self::BitOr | Self::Or => a | b,
+            Self::BitXor => a ^ b,
+            Self::Less => (a < b).into(),
+            Self::Greater => (a > b).into(),
+            Self::LessEqual => (a <= b).into(),
+            Self::GreaterEqual => (a >= b).into(),
+            Self::Equal => (a == b).into(),
+            Self::NotEqual => (a != b).into(),
+        } as i64)
     }
 
     pub fn is_bitwise(self) -> bool {

@@ -1,6 +1,6 @@
 //! Variables and their parts: fields, elements and swizzles.
 
-use super::Checker;
+use super::{Checker, Entity};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::literal::Number;
@@ -64,6 +64,9 @@ impl Checker<'_> {
     }
 
     pub fn member_of(&mut self, value: ExprId, name: Symbol, at: Position) -> ExprId {
+        if let Some(bits) = self.bit_field(value, name, at) {
+            return bits;
+        }
         let Expr { ty, is_constant, .. } = self.program[value];
         let text = &self.symbols[name];
         match ty {
@@ -72,8 +75,10 @@ impl Checker<'_> {
                 if let Some(index) = self.program.types.field_named(id, name) {
                     return self.field(value, index, at);
                 }
-                if let Some(variable) = self.static_member(id, name) {
-                    return self.variable_expression(variable, at);
+                match self.static_member(id, name) {
+                    Some(Entity::Variable(variable)) => return self.variable_expression(variable, at),
+                    Some(Entity::Constant(value, ty)) => return self.named_constant(value, ty, at),
+                    _ => {}
                 }
             }
             Type::Numeric(numeric) => {
@@ -146,6 +151,19 @@ impl Checker<'_> {
             if index_type.base.is_float() || index_type.base.is_unsigned() { Type::UINT } else { Type::INT },
         );
         let is_vector = ty.numeric().is_some_and(|numeric| !numeric.is_matrix());
+        if self.dialect.is_dxc
+            && let Some(number) = self.as_number(index).map(Number::as_int)
+        {
+            let length = match ty {
+                Type::Numeric(numeric) => if is_vector { numeric.columns } else { numeric.rows }.into(),
+                _ => self.program.types.as_array(ty).map_or(0, |array| array.length),
+            };
+            // A template may well hold code that its arguments make unreachable.
+            let is_checked = ty.numeric().is_some() && self.messages.instantiations.is_empty();
+            if is_checked && !(0..length.into()).contains(&number) {
+                return self.reject(at, Error::index_out_of_bounds(number));
+            }
+        }
         if !is_vector
             && !self.program[index].is_constant
             && let ExprKind::Variable(variable) = self.program[self.root(value)].kind
@@ -211,7 +229,7 @@ impl Checker<'_> {
             is_argument &= matches!(kind, ExprKind::Convert(_));
             target = match kind {
                 ExprKind::Error => return Ok(()),
-                ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => whole,
+                ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Bits(whole, _) => whole,
                 ExprKind::Assign(target, _) | ExprKind::Update { target, gives_old: false, .. } => target,
                 ExprKind::Swizzle(whole, components) => {
                     let places = components.as_slice();

@@ -173,7 +173,7 @@ impl Checker<'_> {
             let fits = |offset| is_vector && types.align(offset, variable.ty, Packing::Rows) == offset;
             let name = &self.symbols[variable.name];
             let error = match variable.pack_offset {
-                _ if is_packed && !is_placed(variable) => Error::missing_pack_offset(name),
+                _ if is_packed && !is_placed(variable) && !self.dialect.is_dxc => Error::missing_pack_offset(name),
                 Some(offset) if offset % 16 != 0 && !fits(offset) => Error::misaligned_pack_offset(name),
                 _ => continue,
             };

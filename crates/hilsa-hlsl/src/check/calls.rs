@@ -1,6 +1,6 @@
 //! Choosing among overloads, and calling the source's own functions.
 
-use super::{Arguments, Checker};
+use super::{Arguments, Checker, Overloads};
 use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
@@ -29,11 +29,13 @@ pub(crate) fn conversion_cost(from: Base, to: Base) -> u64 {
     let down = u64::from(common != to) * cost::NARROWING;
     match (from, to) {
         _ if from == to => 0,
-        (LiteralInt, Int | Uint) | (LiteralFloat, Half | Float | Double) => 0,
+        (LiteralInt, Int | Uint | Int16 | Uint16 | Int64 | Uint64)
+        | (LiteralFloat, Float16 | Half | Float | Double) => 0,
         (LiteralInt, Bool) => cost::NARROWING,
         (LiteralInt, _) | (LiteralFloat, Min10Float | Min16Float) => cost::TO_FLOAT,
         (LiteralFloat, _) => cost::NARROWING,
-        (Uint | Min16Uint, Int) => cost::TO_SIGNED,
+        (Uint | Min16Uint, Int) | (Uint16, Int16) | (Uint64, Int64) => cost::TO_SIGNED,
+        (Int, Uint64) => cost::WIDENING,
         _ if from == common => down,
         (Bool, _) => cost::TO_FLOAT + down,
         (Min12Int | Min16Int, Uint | Min16Uint) => cost::TO_FLOAT,
@@ -52,7 +54,9 @@ impl Checker<'_> {
                 u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
             match (from, to) {
                 (Type::Numeric(from), Type::Numeric(to)) => {
-                    shape + (self.dialect.numbers.conversion_cost)(from.base, to.base)
+                    shape
+                        + (self.dialect.numbers.conversion_cost)(from.base, to.base)
+                        + u64::from(from.enumeration != to.enumeration) * cost::SPLAT
                 }
                 _ => shape + u64::from(!types.same(from, to)) * cost::WIDENING,
             }
@@ -66,7 +70,15 @@ impl Checker<'_> {
             return None;
         }
         given.iter().zip(arguments).try_fold(0u64, |total, (&parameter, &argument)| {
-            let (parameter, argument) = (&self.program[parameter], self.program[argument].ty);
+            let parameter = &self.program[parameter];
+            let argument = match self.program[argument].kind {
+                ExprKind::Contents(buffer)
+                    if self.dialect.is_dxc && self.program.types.same(self.program[buffer].ty, parameter.ty) =>
+                {
+                    parameter.ty
+                }
+                _ => self.program[argument].ty,
+            };
             let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
             let fills = || {
                 self.program.types.footprint(parameter.ty).components
@@ -81,7 +93,42 @@ impl Checker<'_> {
         })
     }
 
-    /// Any of the source's functions that can take the arguments hides the intrinsic.
+    /// Among overloads of one cost the lowest is called: a plain function, or else the most specialised template.
+    pub fn generality(&self, function: FunctionId) -> u32 {
+        self.templates
+            .function_origins
+            .get(&function)
+            .map_or(0, |origin| u32::MAX - self.templates[origin.0].declaration.specificity())
+    }
+
+    /// The call of an intrinsic, if it takes the arguments at less than the `cost` of the source's own function.
+    fn cheaper_intrinsic(
+        &mut self,
+        (definition, explicit): (Definition, &[TemplateArgument]),
+        cost: u64,
+        name: Symbol,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> Option<ExprId> {
+        let checkpoint = self.messages.checkpoint();
+        let call = self.call_intrinsic(definition, name, explicit, arguments, at);
+        let own_cost = match self.program[call].kind {
+            ExprKind::Error => None,
+            ExprKind::Intrinsic(_, passed) => {
+                arguments.iter().zip(&self.program[passed]).try_fold(0u64, |total, (&given, &passed)| {
+                    Some(total.saturating_add(self.conversion_cost(self.program[given].ty, self.program[passed].ty)?))
+                })
+            }
+            _ => Some(0),
+        };
+        if own_cost.is_some_and(|own| own < cost) && !self.messages.has_failed_since(checkpoint) {
+            return Some(call);
+        }
+        self.messages.roll_back(checkpoint);
+        None
+    }
+
+    /// In FXC, any of the source's functions that can take the arguments hides the intrinsic. In DXC they compete.
     pub(super) fn call(
         &mut self,
         functions: &[FunctionId],
@@ -94,9 +141,16 @@ impl Checker<'_> {
         if self.any_is_error(arguments) {
             return self.error_node(at);
         }
-        let costs = functions.iter().filter_map(|&function| Some((self.call_cost(function, arguments)?, function)));
-        let mut costs: SmallVec<[(u64, FunctionId); 4]> = costs.collect();
+        let costs = functions.iter().filter_map(|&function| {
+            Some(((self.call_cost(function, arguments)?, self.generality(function)), function))
+        });
+        let mut costs: SmallVec<[((u64, u32), FunctionId); 4]> = costs.collect();
         costs.sort_unstable();
+        if let (Some(&((cost @ 1.., _), _)), Some(intrinsic), true) = (costs.first(), intrinsic, self.dialect.is_dxc)
+            && let Some(call) = self.cheaper_intrinsic(intrinsic, cost, name, arguments, at)
+        {
+            return call;
+        }
         match (&costs[..], intrinsic) {
             ([(best, _), (second, _), ..], _) if best == second => {
                 self.reject(at, Error::ambiguous_call(&self.symbols[name]))
@@ -113,11 +167,16 @@ impl Checker<'_> {
     }
 
     fn call_function(&mut self, id: FunctionId, this: Option<ExprId>, arguments: &[ExprId], at: Position) -> ExprId {
+        self.note_call(id, at);
         let mut list = Arguments::new();
         if let Some(parameter) = self.program[id].this {
-            let Some(this) = this else { return self.reject(at, Error::METHOD_WITHOUT_OBJECT) };
+            let is_its_own = |&this: &ExprId| {
+                !self.dialect.is_dxc
+                    || matches!((self.program[this].ty, self.program[id].owner), (Type::Struct(given), Some(owner)) if self.program.types.derives_from(given, owner))
+            };
+            let Some(this) = this.filter(is_its_own) else { return self.reject(at, Error::METHOD_WITHOUT_OBJECT) };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
-                self.pass_object(this, self.program[parameter].is_assigned);
+                self.pass_object(this, self.program[parameter].is_assigned && !self.dialect.is_dxc);
             }
             list.push(this);
         }
@@ -130,6 +189,9 @@ impl Checker<'_> {
             if self.program.types.is_interface(ty) {
                 self.pass_object(argument, false);
             } else if is_output && !self.is_uniform_object(argument) {
+                if let ExprKind::Bits(..) = self.program[argument].kind {
+                    return self.reject(self.program[argument].at, Error::BIT_FIELD_PASSED);
+                }
                 self.mark_written(argument, true);
                 if let (Some(from), Some(to)) = (ty.numeric(), self.numeric(argument))
                     && from.count() != to.count()
@@ -176,8 +238,9 @@ impl Checker<'_> {
     }
 
     /// Whether a `<` after `object.name` opens a list of template arguments.
-    pub fn may_be_method_template(&self, object: ExprId, _name: Symbol) -> bool {
-        self.dialect.is_dxc && matches!(self.program[object].ty, Type::Object(_))
+    pub fn may_be_method_template(&mut self, object: ExprId, name: Symbol) -> bool {
+        let ty = self.program[object].ty;
+        self.dialect.is_dxc && (matches!(ty, Type::Object(_)) || !self.methods_of(ty, name).templates.is_empty())
     }
 
     /// `explicit` is what stood in angle brackets after the name.
@@ -185,6 +248,7 @@ impl Checker<'_> {
         &mut self,
         object: ExprId,
         name: Symbol,
+        methods: &Overloads,
         explicit: &[TemplateArgument],
         arguments: &[ExprId],
         at: Position,
@@ -193,8 +257,8 @@ impl Checker<'_> {
             _ if self.any_is_error(arguments) => self.error_node(at),
             Type::Error => object,
             Type::Object(id) => self.resource_method(object, self.program.types[id], name, explicit, arguments, at),
-            Type::Struct(id) if !self.methods_named(id, name).is_empty() => {
-                self.call(&self.methods_named(id, name), None, Some(object), name, arguments, at)
+            Type::Struct(_) if !methods.is_empty() => {
+                self.call(&methods.functions, None, Some(object), name, arguments, at)
             }
             ty => self.reject(at, Error::no_such_method(self.type_name(ty), &self.symbols[name])),
         }

@@ -37,6 +37,9 @@ impl Types {
     /// Whether a conversion needs no cast.
     pub fn converts(&self, from: Type, to: Type) -> bool {
         match (from, to) {
+            (Type::Numeric(a), Type::Numeric(b)) if a.enumeration != b.enumeration => {
+                b.enumeration.is_none() && self.as_enum(from).is_some_and(|it| !it.is_scoped)
+            }
             (Type::Numeric(from), Type::Numeric(to)) => reshapes(from, to),
             (Type::Error, _) | (_, Type::Error) => true,
             (Type::Void, _) | (_, Type::Void) => false,
@@ -45,6 +48,7 @@ impl Types {
             (Type::Object(from), Type::Object(to)) => objects_mix(self[from].kind, self[to].kind),
             (Type::Struct(from), Type::Struct(to)) if self.derives_from(from, to) => true,
             (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
+            (Type::Struct(_), _) | (_, Type::Struct(_)) if self.has_strict_structs => false,
             _ => {
                 let is_comparable =
                     self.footprint(from).components == self.footprint(to).components && !self.is_interface(to);
@@ -57,7 +61,8 @@ impl Types {
         let (from_footprint, to_footprint) = (self.footprint(from), self.footprint(to));
         match (from, to) {
             _ if self.converts(from, to) => true,
-            (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) | (_, Type::Void) => false,
+            (Type::Numeric(from), Type::Numeric(to)) => reshapes(from, to),
+            (Type::Void, _) | (_, Type::Void) => false,
             (Type::Numeric(from), _) if from.count() == 1 => to_footprint.objects == 0,
             (Type::Numeric(matrix), _) if !matrix.is_line() && to_footprint.components != from_footprint.components => {
                 false
@@ -138,6 +143,21 @@ impl Checker<'_> {
             return value;
         }
         let kind = match (kind, from, to) {
+            (ExprKind::Number(Number::Int(bits)), Type::Numeric(from), Type::Numeric(to))
+                if from.base == Base::Uint64 && to.base.is_float() =>
+            {
+                ExprKind::Number(self.fitted(Number::Float(bits as u64 as f64), to.base))
+            }
+            (ExprKind::Number(number), _, Type::Numeric(to)) if self.dialect.is_dxc => {
+                ExprKind::Number(self.fitted(number, to.base))
+            }
+            // Literals keep their 64 bits through any number of choices.
+            (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(wide))
+                if self.dialect.is_dxc && from.base.is_literal() && from.count() == 1 && wide.base.bytes() == 8 =>
+            {
+                ExprKind::Conditional(condition, self.converted(a, to), self.converted(b, to))
+            }
+
             // Only a literal with an `L` has the precision of a double.
             (ExprKind::Number(Number::Float(number)), _, Type::Numeric(to))
                 if to.base == Base::Double && from.numeric().is_some_and(|from| from.base != Base::Double) =>
@@ -202,6 +222,11 @@ impl Checker<'_> {
 
     /// `float4(...)`
     pub fn constructor(&mut self, ty: Type, parts: &[ExprId], at: Position) -> ExprId {
+        if let ([only], true) =
+            (parts, self.dialect.is_dxc && (ty.numeric().is_none() || self.program.types.as_enum(ty).is_some()))
+        {
+            return self.cast(*only, ty, at);
+        }
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
             return self.reject(at, Error::NO_CONSTRUCTOR);
         }
@@ -230,7 +255,26 @@ impl Checker<'_> {
         {
             return self.converted(*only, ty);
         }
+        let widened = (self.dialect.is_dxc && self.program.types.footprint(ty).widest == 8)
+            .then(|| self.widen_literals(ty, parts));
+        let parts = widened.as_deref().unwrap_or(parts);
         let kind = ExprKind::Construct(self.program.expression_list(parts));
         self.add(kind, ty, at, self.all_are_constant(parts))
+    }
+
+    /// Gives each literal among the parts of a `ty` the type of its place, so that it keeps all of its 64 bits.
+    fn widen_literals(&mut self, ty: Type, parts: &[ExprId]) -> Vec<ExprId> {
+        let (places, mut next) = (self.program.types.component_types(ty), 0);
+        let widen = |&part: &ExprId| {
+            let place = places.get(next).and_then(|place| place.numeric());
+            next += self.program.types.footprint(self.program[part].ty).components as usize;
+            match self.numeric(part).zip(place) {
+                Some((from, place)) if from.base.is_literal() && place.base.bytes() == 8 => {
+                    self.converted(part, from.with_base(place.base).into())
+                }
+                _ => part,
+            }
+        };
+        parts.iter().map(widen).collect()
     }
 }

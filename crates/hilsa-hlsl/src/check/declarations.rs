@@ -1,9 +1,10 @@
 //! Namespaces, buffers and typedefs.
 
-use super::{Bindings, Checker, Entity, Specifier};
+use super::{Bindings, Checker, Entity, QualifiedName, Specifier};
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
 use crate::limits;
+use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::types::Type;
 
@@ -12,9 +13,35 @@ impl Checker<'_> {
         if self.scopes.namespaces.len() >= limits::TYPE_DEPTH as usize {
             return Err(self.messages.error(name.at, Error::namespaces_too_deep(limits::TYPE_DEPTH)));
         }
-        let name = self.qualify(name.symbol);
+        let (name, at) = (self.qualify(name.symbol), name.at);
+        if self.dialect.is_dxc && !matches!(self.scopes.entity(name), Entity::Namespace(_)) {
+            self.declare(name, Entity::Namespace(name), at);
+            self.note_parent(name);
+        }
         self.scopes.namespaces.push(name);
         Ok(())
+    }
+
+    /// Records that a namespace, a struct or an enum is declared here.
+    pub(super) fn note_parent(&mut self, name: Symbol) {
+        let parent = self.current_scope();
+        if !parent.is_empty() && !name.is_empty() && self.scopes.is_global() {
+            self.scopes.parents.insert(name, parent);
+        }
+    }
+
+    /// Goes into `scope` and all that enclose it, for a member that is defined outside. Gives the namespaces that were open.
+    pub fn enter_scope(&mut self, scope: Symbol) -> Vec<Symbol> {
+        let mut chain: Vec<Symbol> =
+            std::iter::successors(Some(scope), |inner| self.scopes.parents.get(inner).copied())
+                .take(limits::TYPE_DEPTH as usize)
+                .collect();
+        chain.reverse();
+        std::mem::replace(&mut self.scopes.namespaces, chain)
+    }
+
+    pub fn leave_scope(&mut self, outer: Vec<Symbol>) {
+        self.scopes.namespaces = outer;
     }
 
     pub fn leave_namespace(&mut self) {
@@ -55,13 +82,18 @@ impl Checker<'_> {
         self.forbid(specifier, !(of_type | Modifiers::CONST | Modifiers::PRECISE | Modifiers::VOLATILE), "a typedef");
     }
 
-    pub fn declare_typedef(&mut self, specifier: &Specifier, token: Token, mut ty: Type) {
+    pub fn declare_typedef(&mut self, specifier: &Specifier, path: QualifiedName, mut ty: Type) {
         if self.is_open_array(ty) {
-            self.messages.error(token.at, Error::UNSIZED_TYPEDEF);
+            self.messages.error(path.at, Error::UNSIZED_TYPEDEF);
             ty = Type::Error;
         }
-        let name = self.qualify(token.symbol);
-        self.declare(name, Entity::Type(ty, name), token.at);
+        let name = self.declared_name(path);
+        if self.dialect.is_dxc
+            && matches!(self.scopes.own_entity(name), Entity::Type(old, _) if self.program.types.same(old, ty))
+        {
+            return;
+        }
+        self.declare(name, Entity::Type(ty, name), path.at);
         if specifier.modifiers.contains(Modifiers::CONST) {
             self.scopes.const_typedefs.insert(name);
         }

@@ -4,7 +4,7 @@ use super::{Bindings, Checker, Entity, QualifiedName, Specifier, Statements};
 use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result};
 use crate::symbol::Symbol;
-use crate::token::Token;
+
 use crate::types::{StructId, Type};
 use hilsa_ir::source::Position;
 
@@ -98,6 +98,7 @@ impl Checker<'_> {
     /// Checks a parameter's default, or its lack of one.
     pub fn add_parameter(&mut self, variable: Variable, previous: Option<VariableId>) -> VariableId {
         let error = match variable.initializer {
+            Some(_) if self.dialect.is_dxc => None,
             Some(_) if self.program.types.holds(variable.ty, &|_| true) => Some(Error::DEFAULT_FOR_OBJECTS),
             Some(_) if variable.is_output() => Some(Error::DEFAULT_FOR_OUTPUT),
             Some(value) => (!self.program[value].is_constant).then_some(Error::DEFAULT_NOT_CONSTANT),
@@ -110,10 +111,13 @@ impl Checker<'_> {
     }
 
     /// The name that a function is declared under, and its struct if `path` names one. If `path` names a namespace
-    /// instead, this enters it.
+    /// instead, this enters it for FXC.
     pub fn enter_qualifier(&mut self, path: QualifiedName) -> (Symbol, Option<StructId>) {
-        if let Entity::Type(Type::Struct(owner), _) = self.look_up_name(path.qualifier, false) {
+        if let Entity::Type(Type::Struct(owner), _) = self.look_up_name(path.qualifier, path.is_resolved) {
             return (path.last, Some(owner));
+        }
+        if self.dialect.is_dxc {
+            return (self.declared_name(path), None);
         }
         let name = self.qualify(path.name);
         if !path.qualifier.is_empty() {
@@ -121,6 +125,16 @@ impl Checker<'_> {
             self.scopes.namespaces.push(namespace);
         }
         (name, None)
+    }
+
+    /// Whether a method like `function` already has its body.
+    pub fn defines_method(&self, owner: StructId, function: &Function) -> bool {
+        let mut methods = self.program.types[owner].methods.iter().map(|&id| &self.program[id]);
+        methods.any(|old| {
+            (old.name, old.owner) == (function.name, Some(owner))
+                && old.body.is_some()
+                && self.program.takes_same_parameters(&old.parameters, &function.parameters)
+        })
     }
 
     /// A method outside its struct.
@@ -139,7 +153,13 @@ impl Checker<'_> {
 
     pub fn declare_function(&mut self, mut function: Function, is_definition: bool) -> FunctionId {
         let name = function.name;
-        if !matches!(self.scopes.entity(name), Entity::Unknown) {
+        if self.dialect.is_dxc && self.is_operator(name) {
+            self.messages.error(function.at, Error::operator_outside_struct(&self.symbols[name]));
+        }
+        let entity = self.scopes.entity(name);
+        if !(matches!(entity, Entity::Unknown)
+            || self.dialect.is_dxc && matches!(entity, Entity::Type(_, Symbol::EMPTY)))
+        {
             self.messages.error(function.at, Error::redefinition(&self.symbols[name]));
         }
         function.overloads = *self.scopes.function(name);
@@ -155,6 +175,31 @@ impl Checker<'_> {
         let id = self.program.add(function);
         *self.scopes.function(name) = Some(id);
         id
+    }
+
+    fn is_operator(&self, name: Symbol) -> bool {
+        let last = self.symbols[name].rsplit("::").next().unwrap_or_default();
+        last.strip_prefix("operator")
+            .is_some_and(|rest| rest.starts_with(|first: char| !first.is_alphanumeric() && first != '_'))
+    }
+
+    /// Adds a function that no name leads to, such as an instance of a template.
+    pub fn add_function(&mut self, mut function: Function, owner: Option<StructId>) -> FunctionId {
+        function.owner = owner;
+        if let Some(owner) = owner.filter(|_| !self.program[function.result].modifiers.contains(Modifiers::STATIC)) {
+            function.this = Some(self.program.add(Variable::new(
+                Symbol::EMPTY,
+                Type::Struct(owner),
+                StorageClass::Parameter,
+                function.at,
+            )));
+        }
+        self.program.add(function)
+    }
+
+    /// Makes `definition`, which was added on its own, the declaration that gives `id` its body.
+    pub fn adopt_definition(&mut self, id: FunctionId, definition: FunctionId) -> FunctionId {
+        self.redeclare(id, self.program[definition].clone(), true)
     }
 
     /// Merges a later declaration into the first.
@@ -173,30 +218,28 @@ impl Checker<'_> {
             }
             let old = &mut self.program[id];
             (old.parameters, old.result, old.at) = (new.parameters, new.result, new.at);
+            if self.dialect.is_dxc {
+                old.attributes.splice(0..0, new.attributes);
+            }
         }
         id
     }
 
-    pub fn declare_method(
-        &mut self,
-        owner: StructId,
-        specifier: &Specifier,
-        name: Token,
-        mut function: Function,
-    ) -> FunctionId {
-        function.owner = Some(owner);
-        if !specifier.modifiers.contains(Modifiers::STATIC) {
-            function.this = Some(self.program.add(Variable::new(
-                Symbol::EMPTY,
-                Type::Struct(owner),
-                StorageClass::Parameter,
-                name.at,
-            )));
+    pub fn declare_method(&mut self, owner: StructId, function: Function) -> FunctionId {
+        let Function { name, at, .. } = function;
+        let is_assignment = |text: &str| {
+            text.ends_with('=') && !matches!(text, "operator==" | "operator!=" | "operator<=" | "operator>=")
+        };
+        if self.dialect.is_dxc
+            && let text = &self.symbols[name]
+            && (is_assignment(text) || matches!(text, "operator++" | "operator--"))
+        {
+            self.messages.error(at, Error::operator_not_overloadable(text));
         }
-        let function = self.program.add(function);
+        let function = self.add_function(function, Some(owner));
         match self.program.implementation(owner, function) {
             Some(old) if self.program[old].owner == Some(owner) => {
-                self.messages.error(name.at, Error::redefinition(&self.symbols[name.symbol]));
+                self.messages.error(at, Error::redefinition(&self.symbols[name]));
             }
             hidden => self.program.types[owner].methods.retain(|&method| Some(method) != hidden),
         }
@@ -239,15 +282,23 @@ impl Checker<'_> {
         self.scopes.namespaces.truncate(namespaces);
         let returns = std::mem::replace(&mut self.body, outer).map_or(0, |body| body.returns);
         let Function { result, at, .. } = self.program[function];
-        if self.program[result].ty != Type::Void && !statements.iter().any(|&it| self.program.always_leaves(it, false))
-        {
+        let has_result = self.program[result].ty != Type::Void;
+        if self.dialect.is_dxc {
+            if has_result
+                && self.program[result].ty != Type::Error
+                && statements.iter().all(|&it| self.program.can_complete(it))
+            {
+                self.messages.error(at, Error::NOT_ALL_PATHS_RETURN);
+            }
+        } else if has_result && !statements.iter().any(|&it| self.program.always_leaves(it, false)) {
             self.trap_after(&mut statements, 0, PendingError { at, error: &Error::NOT_ALL_PATHS_RETURN });
         }
         let body = self.program.statement_list(&statements);
         let ends_with_return =
             self.program[body].last().is_some_and(|&last| matches!(self.program[last], Stmt::Return(_)));
-        self.program[function].never_returns = returns == 0;
-        self.program[function].returns_early = returns > u32::from(ends_with_return);
+        self.program[function].never_returns = returns == 0 && !self.dialect.is_dxc;
+        self.program[function].returns_early =
+            returns > u32::from(ends_with_return) || self.dialect.is_dxc && has_result && !ends_with_return;
         self.program[function].body = Some(body);
     }
 
@@ -258,6 +309,7 @@ impl Checker<'_> {
     /// Notes a fault that FXC reports only if the shader calls the function being read.
     pub(super) fn error_if_called(&mut self, at: Position, error: &'static Error) {
         match &self.body {
+            _ if self.dialect.is_dxc => {}
             Some(body) => _ = self.program[body.function].fault.get_or_insert(PendingError { at, error }),
             None => self.messages.warn(at, error.clone().into_warning()),
         }
@@ -274,6 +326,9 @@ impl Checker<'_> {
             let field = &self.program.types[id].fields[index];
             // A derived struct's field hides an inherited one without an error, as one loop's counter hides another.
             self.bind(field.name, Entity::Field(index as u32), true, field.at);
+        }
+        for index in (0..self.program.types[id].bit_fields.len()).filter(|_| has_object) {
+            self.bind(self.program.types[id].bit_fields[index].name, Entity::BitField, true, Position::NOWHERE);
         }
     }
 }

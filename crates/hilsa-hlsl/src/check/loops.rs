@@ -69,7 +69,10 @@ impl Checker<'_> {
     ) -> Stmt {
         let (LoopHead { condition, step, at, .. }, hint) = (head, hints.repeat);
         // FXC does not count the turn that a `do` is sure to make.
-        let most_turns = hints.most_turns.map(|turns| turns.saturating_add((!tests_first).into()));
+        let most_turns =
+            hints.most_turns.filter(|_| !self.dialect.is_dxc).map(|turns| turns.saturating_add((!tests_first).into()));
+        // For DXC, a loop that cannot be unrolled stays a loop.
+        let hint = if self.dialect.is_dxc && hint == Hint::Unroll { Hint::UnrollIfBounded } else { hint };
         if hint == Hint::Unroll || hints.is_fast {
             trip_count = TripCount::Unknown;
         } else if condition.is_some_and(|id| self.integer_literal(id) == Some(0)) || self.always_breaks(body) {
@@ -130,6 +133,6 @@ impl Checker<'_> {
             _ => return None,
         };
         let TripCount::Counted { end, stride, .. } = length else { return None };
-        (self.integer_literal(end)? - self.integer_literal(first)?).checked_div(stride)
+        self.integer_literal(end)?.checked_sub(self.integer_literal(first)?)?.checked_div(stride)
     }
 }

@@ -6,12 +6,16 @@
 
 mod access;
 mod bindings;
+mod bit_fields;
 mod calls;
 mod convert;
 mod declarations;
+mod deduction;
 mod effects;
+mod enums;
 mod functions;
 mod intrinsics;
+mod lookup;
 mod loops;
 mod methods;
 mod model6;
@@ -22,17 +26,23 @@ mod scope;
 mod specifiers;
 mod statements;
 mod structs;
+mod templates;
 mod variables;
 mod warnings;
 
 pub(crate) use bindings::{Bindings, RegisterChoice};
 pub(crate) use calls::conversion_cost;
 
+pub(crate) use deduction::{Deduced, Pattern, PatternHead};
+pub(crate) use lookup::Overloads;
 pub(crate) use loops::LoopHead;
 pub(crate) use scope::{Entity, QualifiedName};
 pub(crate) use specifiers::Specifier;
 pub(crate) use statements::{Hints, OpenSwitch, Statements};
 pub(crate) use structs::OpenStruct;
+pub(crate) use templates::{
+    Declaration, DeferredBody, Environment, InstanceKey, Template, TemplateId, TemplateKind, TemplateParameter,
+};
 
 use crate::ast::{Buffer, BufferId, Expr, ExprId, ExprKind, Program};
 use crate::diagnostics::{Error, Messages, Result};
@@ -64,6 +74,7 @@ pub(crate) struct Checker<'a> {
     pub dialect: Dialect,
     /// `None` unless the source is compiled as an effect.
     pub effect: Option<Version>,
+    pub templates: templates::Templates,
     program: Program,
     scopes: Scopes,
     /// What `#pragma pack_matrix` last said.
@@ -90,6 +101,7 @@ impl<'a> Checker<'a> {
         };
         let mut program = Program::default();
         program.expressions.reserve(tokens / 2);
+        program.types.has_strict_structs = dialect.version >= 2021;
         let buffer = program.add(Buffer { name: symbols.intern("$Globals"), ..Buffer::default() });
         Self {
             symbols,
@@ -97,6 +109,7 @@ impl<'a> Checker<'a> {
             nesting,
             dialect,
             effect,
+            templates: Default::default(),
             program,
             scopes: Scopes::default(),
             pragma_order: Order::Unstated,
@@ -114,8 +127,24 @@ impl<'a> Checker<'a> {
         &self.program.types
     }
 
+    pub fn type_of(&self, expression: ExprId) -> Type {
+        self.program[expression].ty
+    }
+
+    /// Reports a feature that the chosen year of DXC's language lacks. `what` is a plural.
+    pub fn require_version(&mut self, year: u16, what: &str, at: Position) -> Result {
+        if self.dialect.version >= year {
+            Ok(())
+        } else {
+            Err(self.messages.error(at, Error::needs_language(what, year)))
+        }
+    }
+
     /// Fails once the source has asked for more work than the limits allow.
     pub fn check_limits(&mut self, at: Position) -> Result {
+        if let Some((at, error)) = &self.templates.exceeded_limit {
+            return Err(self.messages.error(*at, error.clone()));
+        }
         if self.program.types.compared.get() > limits::STEPS {
             return Err(self.messages.error(at, Error::TOO_MANY_CONVERSIONS));
         }
@@ -158,7 +187,26 @@ impl<'a> Checker<'a> {
         expressions.iter().all(|&expression| self.program[expression].is_constant)
     }
 
+    /// A number as a value of `base` holds it. FXC keeps floats in double precision until they are used.
+    fn fitted(&self, number: Number, base: Base) -> Number {
+        match number.to(base) {
+            _ if self.dialect.is_dxc && base == Base::LiteralInt => Number::Int(number.as_int()),
+            Number::Float(value) if self.dialect.is_dxc && !base.is_literal() => {
+                Number::Float(hilsa_ir::Constant::float(base.scalar().vector(1), value).as_float(0))
+            }
+            fitted => fitted,
+        }
+    }
+
     pub fn number(&mut self, value: Number, base: Base, at: Position) -> ExprId {
+        let base = if base == Base::Half && self.dialect.numbers.has_16bit_types {
+            Base::Float16
+        } else if base == Base::Half && self.dialect.is_dxc {
+            Base::Float
+        } else {
+            base
+        };
+        let value = if self.dialect.is_dxc { self.fitted(value, base) } else { value };
         self.add(ExprKind::Number(value), Numeric::scalar(base).into(), at, true)
     }
 
@@ -176,6 +224,9 @@ impl<'a> Checker<'a> {
 
     /// The value of an array's length, a label or the like. `None` if an error has been reported.
     pub fn constant_count(&mut self, expression: ExprId) -> Option<u32> {
+        if self.dialect.is_dxc {
+            return self.constant_integer(expression).map(|value| value as u32);
+        }
         let Expr { ty, at, is_constant, .. } = self.program[expression];
         if ty == Type::Error {
             return None;
@@ -190,5 +241,51 @@ impl<'a> Checker<'a> {
         }
         self.messages.error(at, Error::NOT_CONSTANT_SCALAR);
         None
+    }
+
+    /// The value of a constant scalar, extended to 64 bits. `None` if an error has been reported.
+    pub fn constant_integer(&mut self, expression: ExprId) -> Option<i64> {
+        let Expr { ty, at, is_constant, .. } = self.program[expression];
+        if ty == Type::Error {
+            return None;
+        }
+        if !is_constant || ty.numeric().is_none_or(|numeric| numeric.count() != 1) {
+            self.messages.error(at, Error::NOT_CONSTANT_SCALAR);
+            return None;
+        }
+        let expression = self.cast(expression, Numeric::scalar(Base::Int64).into(), at);
+        if let Some(number) = self.as_number(expression) {
+            return Some(number.as_int());
+        }
+        let constants = crate::constant::evaluate(&self.program, self.messages, self.nesting, expression).ok()?;
+        constants.first().map(|constant| constant.bits[0] as i64)
+    }
+
+    /// `sizeof(ty)`
+    pub fn size_of(&mut self, ty: Type, at: Position) -> ExprId {
+        let types = &self.program.types;
+        match ty {
+            Type::Error => self.error_node(at),
+            _ if types.is_incomplete(ty) => self.reject(at, Error::incomplete_type(self.type_name(ty))),
+            _ if ty == Type::Void
+                || types.footprint(ty).objects > 0
+                || ty.numeric().is_some_and(|it| it.base.is_literal()) =>
+            {
+                self.reject(at, Error::size_of_non_numbers(self.type_name(ty)))
+            }
+            _ => self.number(Number::Int(types.size(ty, crate::types::Packing::Tight).into()), Base::Uint, at),
+        }
+    }
+
+    /// `_Static_assert(condition, message)`
+    pub fn assert_statically(&mut self, condition: ExprId, message: Option<ExprId>) {
+        let condition = self.as_condition(condition);
+        if self.constant_integer(condition) == Some(0) {
+            let text = match message.map(|message| self.program[message].kind) {
+                Some(ExprKind::String(text)) => &self.symbols[text],
+                _ => "the condition is false",
+            };
+            self.messages.error(self.program[condition].at, Error::static_assertion(text));
+        }
     }
 }

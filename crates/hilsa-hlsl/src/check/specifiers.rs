@@ -82,8 +82,17 @@ impl Checker<'_> {
         numbers: &[u32],
         at: Position,
     ) -> Type {
-        let scalar =
-            element.and_then(|element| element.ty.numeric()).filter(|numeric| numeric.class == NumericClass::Scalar);
+        let scalar = element
+            .and_then(|element| element.ty.numeric())
+            .filter(|numeric| numeric.class == NumericClass::Scalar)
+            .map(|numeric| Numeric { enumeration: None, ..numeric });
+        // DXC's sizes are 4 unless they are given.
+        let with_defaults = [numbers.first().copied().unwrap_or(4), 4];
+        let numbers = match (builtin, numbers.len()) {
+            (BuiltinType::Vector, 0) if self.dialect.is_dxc => &with_defaults[..1],
+            (BuiltinType::Matrix, 0 | 1) if self.dialect.is_dxc => &with_defaults,
+            _ => numbers,
+        };
         match (builtin, element, scalar, numbers) {
             (BuiltinType::Vector, None, ..) => Type::FLOAT4,
             (BuiltinType::Matrix, None, ..) => Numeric::matrix(Base::Float, 4, 4).into(),

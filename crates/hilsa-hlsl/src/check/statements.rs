@@ -3,8 +3,9 @@
 use super::Checker;
 use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result, Warning};
+use crate::literal::Number;
 use crate::token::{Keyword, Kind};
-use crate::types::{Base, Type};
+use crate::types::{Base, Numeric, Type};
 use hilsa_ir::Hint;
 use hilsa_ir::source::Position;
 use rustc_hash::FxHashSet;
@@ -27,6 +28,8 @@ pub(crate) struct OpenSwitch {
     pub statements: Statements,
     labels: FxHashSet<Option<u32>>,
     was_in_switch: bool,
+    /// The selector has 64 bits.
+    is_wide: bool,
 }
 
 impl Checker<'_> {
@@ -98,7 +101,46 @@ impl Checker<'_> {
 
     /// `None` for a static variable, which gets its value when the shader starts.
     pub fn declaration_statement(&mut self, variable: VariableId) -> Option<StmtId> {
-        (self.program[variable].storage == StorageClass::Local).then(|| self.program.add(Stmt::Declare(variable)))
+        let Variable { storage, initializer, ty, at, .. } = self.program[variable];
+        if storage == StorageClass::Local {
+            return Some(self.program.add(Stmt::Declare(variable)));
+        }
+        // In DXC one that is no constant gets it when its declaration is first reached.
+        let value = initializer.filter(|&value| {
+            self.dialect.is_dxc && !self.program[value].is_constant && self.program.types.footprint(ty).objects == 0
+        })?;
+        let is_set = Variable {
+            is_referenced: true,
+            ..Variable::new(self.program[variable].name, Type::BOOL, StorageClass::Static, at)
+        };
+        let (is_set, truth) = (self.program.add(is_set), self.number(Number::Int(1), Base::Bool, at));
+        self.program.globals.push(is_set);
+        let first_time = [(variable, value), (is_set, truth)].map(|(variable, value)| {
+            let assignment = self.initialize_late(variable, value);
+            self.program.add(Stmt::Expression(assignment))
+        });
+        let (then, is_set) = (self.substatement(&first_time), self.variable_expression(is_set, at));
+        let condition = self.unary(Unary::Not, is_set, at);
+        Some(self.program.add(Stmt::If { condition, then, otherwise: None, hint: Hint::None }))
+    }
+
+    /// An assignment that takes the place of a variable's initialiser, even if the variable is `const`.
+    fn initialize_late(&mut self, id: VariableId, value: ExprId) -> ExprId {
+        let variable = &mut self.program[id];
+        (variable.initializer, variable.is_assigned, variable.is_referenced) = (None, true, true);
+        let Variable { ty, at, .. } = *variable;
+        let target = self.add(ExprKind::Variable(id), ty, at, false);
+        self.add(ExprKind::Assign(target, value), ty, at, false)
+    }
+
+    /// The value of `int x = f()` as a condition, which sets the variable each time that it is tested.
+    pub fn declared_condition(&mut self, variable: VariableId, statements: &mut Statements) -> ExprId {
+        let Variable { initializer, at, .. } = self.program[variable];
+        let Some(value) = initializer else {
+            return self.reject(at, Error::syntax("'='", "a declaration without a value"));
+        };
+        statements.push(self.program.add(Stmt::Declare(variable)));
+        self.initialize_late(variable, value)
     }
 
     /// `break`, `continue`, `discard` or `return value`.
@@ -111,6 +153,13 @@ impl Checker<'_> {
             (Keyword::Return, _) => {
                 body.returns += 1;
                 let ty = self.program[self.program[body.function].result].ty;
+                if let Some(value) = value
+                    .filter(|&value| self.dialect.is_dxc && (ty, self.program[value].ty) == (Type::Void, Type::Void))
+                {
+                    let both =
+                        [Stmt::Expression(value), Stmt::Return(None)].map(|statement| self.program.add(statement));
+                    return Ok(Stmt::Block(self.program.statement_list(&both)));
+                }
                 Ok(Stmt::Return(self.returned(value, ty, at)))
             }
             (Keyword::Continue, 1..) => {
@@ -143,17 +192,38 @@ impl Checker<'_> {
         if base.is_float() && self.dialect.numbers.integers_are_floats && !self.program[selector].is_constant {
             self.error_if_called(self.program[selector].at, &Error::FLOAT_SWITCH_IN_DIRECT3D9);
         }
+        if self.dialect.is_dxc && self.numeric(selector).is_some_and(|numeric| numeric.count() == 1) {
+            let base = if matches!(base, Base::Int64 | Base::Uint64 | Base::Uint) { base } else { Base::Int };
+            return self.cast(selector, Numeric::scalar(base).into(), self.program[selector].at);
+        }
         let is_unsigned = base == Base::Uint || base.is_float();
         self.coerce(selector, if is_unsigned { Type::UINT } else { Type::INT })
     }
 
-    pub fn enter_switch(&mut self) -> OpenSwitch {
+    /// The value of `case value`. `None` if an error has been reported.
+    pub fn label_value(&mut self, switch: &OpenSwitch, value: ExprId) -> Option<u32> {
+        if !switch.is_wide {
+            return self.constant_count(value);
+        }
+        let label = i32::try_from(self.constant_integer(value)?);
+        label
+            .map(|label| label as u32)
+            .map_err(|_| self.messages.error(self.program[value].at, Error::LABEL_TOO_WIDE))
+            .ok()
+    }
+
+    pub fn enter_switch(&mut self, selector: ExprId) -> OpenSwitch {
         let was_in_switch = self.body.as_mut().is_some_and(|body| {
             body.switches += 1;
             std::mem::replace(&mut body.is_in_switch, true)
         });
         self.scopes.open();
-        OpenSwitch { statements: Statements::new(), labels: FxHashSet::default(), was_in_switch }
+        OpenSwitch {
+            statements: Statements::new(),
+            labels: FxHashSet::default(),
+            was_in_switch,
+            is_wide: self.numeric(selector).is_some_and(|it| it.base.bytes() == 8),
+        }
     }
 
     /// `None` is `default`.
@@ -168,12 +238,45 @@ impl Checker<'_> {
         if let Some(body) = &mut self.body {
             (body.switches, body.is_in_switch) = (body.switches - 1, switch.was_in_switch);
         }
-        Stmt::Switch { selector, body: self.close_block(&switch.statements), hint }
+        let statements =
+            if self.dialect.is_dxc { self.without_falling_through(&switch.statements) } else { switch.statements };
+        Stmt::Switch { selector, body: self.close_block(&statements), hint }
+    }
+
+    /// Makes each arm of a switch that may fall through end with the code that it falls into.
+    fn without_falling_through(&mut self, body: &[StmtId]) -> Statements {
+        // Built from the end. `following` is all that runs from the label after this arm on.
+        let (mut reversed, mut following) =
+            (Statements::new(), Statements::from_elem(self.program.add(Stmt::Break), 1));
+        let mut end = body.len();
+        while let Some(label) =
+            body[..end].iter().rposition(|&statement| matches!(self.program[statement], Stmt::Label(_)))
+        {
+            let arm = &body[label + 1..end];
+            if arm.iter().any(|&statement| self.program.always_leaves(statement, true)) {
+                following.clear();
+            }
+            if !arm.is_empty() || reversed.is_empty() {
+                following.insert_from_slice(0, arm);
+                reversed.extend(following.iter().rev().copied());
+                let types = &self.program.types;
+                types.compared.set(types.compared.get().saturating_add(following.len()));
+                if types.compared.get() > crate::limits::STEPS {
+                    break;
+                }
+            }
+            reversed.push(body[label]);
+            end = label;
+        }
+        reversed.into_iter().rev().collect()
     }
 
     /// Checks that the arm of a `switch` that starts at `first` does not fall through, unless it is empty.
     pub fn end_arm(&mut self, statements: &mut Statements, first: usize, is_last: bool, at: Position) {
         self.outlive_arm(&statements[first..]);
+        if self.dialect.is_dxc {
+            return;
+        }
         let arm = &statements[first..];
         let is_empty =
             |&statement: &StmtId| matches!(self.program[statement], Stmt::Block(list) if self.program[list].is_empty());

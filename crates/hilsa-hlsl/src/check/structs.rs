@@ -1,7 +1,7 @@
 //! Declaring structs, classes and interfaces.
 
-use super::{Bindings, Checker, Entity, Specifier};
-use crate::ast::{Modifiers, VariableId};
+use super::{Bindings, Checker, Entity, QualifiedName, Specifier};
+use crate::ast::Modifiers;
 use crate::diagnostics::{Error, Reported, Result};
 use crate::symbol::Symbol;
 use crate::token::Token;
@@ -14,20 +14,23 @@ pub(crate) struct OpenStruct {
     /// With its namespaces; empty if it has none.
     name: Symbol,
     at: Position,
-    own_fields: rustc_hash::FxHashSet<Symbol>,
+    pub(super) own_fields: rustc_hash::FxHashSet<Symbol>,
 }
 
 impl Checker<'_> {
-    pub fn struct_named(&mut self, name: Symbol) -> Option<Type> {
-        match self.look_up_name(name, false) {
+    pub fn struct_named(&mut self, path: QualifiedName) -> Option<Type> {
+        match self.look_up(path) {
             Entity::Type(ty @ Type::Struct(_), Symbol::EMPTY) => Some(ty),
             _ => None,
         }
     }
 
     /// A struct that is in no scope yet, so that it cannot be its own base.
-    pub fn new_struct(&mut self, short_name: Symbol, kind: StructKind, at: Position) -> OpenStruct {
-        let name = self.qualify(short_name);
+    pub fn new_struct(&mut self, path: QualifiedName, kind: StructKind) -> OpenStruct {
+        let (name, at) = (self.declared_name(path), path.at);
+        if self.dialect.is_dxc && !name.is_empty() {
+            return OpenStruct { id: self.declare_struct(path, kind, true), name, at, own_fields: Default::default() };
+        }
         let unnamed =
             if name.is_empty() && !self.scopes.namespaces.is_empty() { self.symbols.intern("<unnamed>") } else { name };
         let shown = if name.is_empty() { self.qualify(unnamed) } else { name };
@@ -35,10 +38,35 @@ impl Checker<'_> {
         OpenStruct { id, name, at, own_fields: Default::default() }
     }
 
+    /// As in C++, a struct can be declared before it is defined, and is in scope from its name on.
+    pub fn declare_struct(&mut self, path: QualifiedName, kind: StructKind, is_definition: bool) -> StructId {
+        let name = self.declared_name(path);
+        let is_open = self.scopes.namespaces.contains(&name);
+        if let Entity::Type(Type::Struct(id), Symbol::EMPTY) = self.scopes.own_entity(name)
+            && !(is_definition && (is_open || self.program.types[id].is_complete))
+        {
+            return id;
+        }
+        let id = self.program.types.declare_struct(name, kind);
+        self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), path.at);
+        self.note_parent(name);
+        if self.templates.struct_origins.contains_key(&name) {
+            let own_name = self.join(name, path.last);
+            self.scopes.rebind(own_name, Entity::Type(Type::Struct(id), Symbol::EMPTY));
+        }
+        id
+    }
+
     /// Declares the struct's name, and makes it the namespace of its static members and inner types.
     pub fn enter_members(&mut self, &OpenStruct { id, name, at, .. }: &OpenStruct) {
         if !name.is_empty() {
-            self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), at);
+            if !self.dialect.is_dxc {
+                self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), at);
+            } else if let Some(base) =
+                self.program.types[id].base.map(|base| self.program.types[base].name).filter(|base| !base.is_empty())
+            {
+                self.scopes.imports.insert(name, vec![base]);
+            }
             self.scopes.namespaces.push(name);
         }
     }
@@ -64,6 +92,7 @@ impl Checker<'_> {
                     derived.interfaces.push(base);
                 } else if derived.base.replace(base).is_none() {
                     (derived.fields, derived.methods) = (inherited.fields, inherited.methods);
+                    derived.bit_fields = inherited.bit_fields;
                 } else {
                     self.messages.error(at, Error::SEVERAL_BASES);
                 }
@@ -123,10 +152,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn static_member(&mut self, id: StructId, name: Symbol) -> Option<VariableId> {
-        let name = self.join(self.program.types[id].name, name);
+    pub(super) fn static_member(&mut self, id: StructId, name: Symbol) -> Option<Entity> {
+        let name = self.member_name(self.program.types[id].name, name);
         match self.scopes.entity(name) {
-            Entity::Variable(variable) if !self.program.types[id].name.is_empty() => Some(variable),
+            entity @ (Entity::Variable(_) | Entity::Constant(..)) if !self.program.types[id].name.is_empty() => {
+                Some(entity)
+            }
             _ => None,
         }
     }

@@ -71,7 +71,7 @@ impl Checker<'_> {
         }
         let is_early =
             (self.is_in_function() || storage == StorageClass::Static) && has_initializer && !self.is_open_array(ty);
-        (is_early && path.qualifier.is_empty()).then(|| {
+        (is_early && path.qualifier.is_empty() && !path.is_resolved).then(|| {
             let id = self.program.add(Variable::new(name, ty, storage, at));
             self.bind(name, Entity::Variable(id), is_counter, at);
             id
@@ -80,6 +80,13 @@ impl Checker<'_> {
 
     /// `declared_type` is the variable's type before the initialiser had its say.
     pub fn check_initialized(&mut self, variable: &mut Variable, declared_type: Type) {
+        if self.dialect.is_dxc
+            && matches!(variable.storage, StorageClass::Uniform(_) | StorageClass::GroupShared)
+            && self.program.types.object_kind(variable.ty) != Some(ObjectKind::String)
+            && variable.initializer.is_some_and(|value| !self.program[value].is_constant)
+        {
+            variable.initializer = None;
+        }
         let is_const_uniform =
             matches!(variable.storage, StorageClass::Uniform(_)) && variable.modifiers.contains(Modifiers::CONST);
         if is_const_uniform && !self.dialect.declarations.uniforms_are_writable {
@@ -106,6 +113,11 @@ impl Checker<'_> {
             && self.program.types.same(self.program[declared].ty, variable.ty)
         {
             self.program[declared].initializer = variable.initializer;
+            // Its initialiser may name what was declared after the struct.
+            if self.dialect.is_dxc && !self.templates.struct_origins.contains_key(&path.qualifier) {
+                self.program.globals.retain(|&id| id != declared);
+                self.program.globals.push(declared);
+            }
             return declared;
         }
         self.check_registers(&variable);
@@ -148,6 +160,8 @@ impl Checker<'_> {
                 variable.ty = Type::Error;
                 Some(Error::unsized_variable(name))
             }
+        } else if self.dialect.is_dxc && types.is_incomplete(variable.ty) && variable.storage != StorageClass::Static {
+            Some(Error::incomplete_type(self.type_name(variable.ty)))
         } else if variable.storage == StorageClass::Local
             && variable.modifiers.contains(Modifiers::CONST)
             && variable.initializer.is_none()
@@ -169,7 +183,11 @@ impl Checker<'_> {
             && !self.dialect.declarations.allows_objects_in_structs
         {
             Some(Error::objects_in_uniform_struct(name))
-        } else if variable.storage == StorageClass::Static && is_mixed && variable.initializer.is_none() {
+        } else if variable.storage == StorageClass::Static
+            && is_mixed
+            && !self.dialect.is_dxc
+            && variable.initializer.is_none()
+        {
             Some(Error::uninitialized_mixed_static(name))
         } else if is_uniform && is_mixed && variable.initializer.is_some() && types.holds(element, &is_string) {
             Some(Error::default_with_strings(name))
@@ -182,6 +200,7 @@ impl Checker<'_> {
         {
             Some(Error::global_half(name))
         } else if is_uniform
+            && !self.dialect.is_dxc
             && (footprint.objects == 0 || self.effect.is_none() && types.holds(element, &|_| true))
             && variable.initializer.is_some_and(|value| !self.program[value].is_constant)
         {
@@ -221,6 +240,8 @@ impl Checker<'_> {
         parts: &[ExprId],
         at: Position,
     ) -> Option<ExprId> {
+        let packed = self.holds_bit_fields(*ty).then(|| self.pack_bit_fields(*ty, parts, at));
+        let parts = packed.as_deref().unwrap_or(parts);
         if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
             let each = self.program.types.footprint(array.element).components;
             if each == 0 {

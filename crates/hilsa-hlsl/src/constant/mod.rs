@@ -145,7 +145,13 @@ impl Evaluator<'_> {
                 let op = if operator == Unary::Negate { negation } else { Op::Not };
                 self.value(value)?.iter().map(|&row| apply(op, &[row])).collect()
             }
-            (ExprKind::Conditional(condition, a, b), _) => {
+            (ExprKind::Bits(integer, bits), Type::Numeric(numeric)) => {
+                let top = self.value(integer)?[0].bits[0] << (64 - bits.offset - bits.width);
+                let is_signed = !numeric.base.is_unsigned() && numeric.base != Base::Bool;
+                let value = if is_signed { top as i64 >> (64 - bits.width) } else { (top >> (64 - bits.width)) as i64 };
+                vec![number(crate::literal::Number::Int(value), numeric)]
+            }
+            (ExprKind::Conditional(condition, a, b) | ExprKind::ShortCircuit(condition, a, b), _) => {
                 let (condition, a, b) = (self.value(condition)?, self.value(a)?, self.value(b)?);
                 let choose = |(&holds, (&a, &b))| apply(Op::Select, &[holds, a, b]);
                 condition.iter().cycle().zip(a.iter().zip(b.iter())).map(choose).collect()

@@ -33,11 +33,38 @@ pub(crate) struct Messages {
     errors: usize,
     /// FXC lets unknown directives and unbalanced conditionals pass when it only preprocesses.
     forgives_directives: bool,
+    /// The warnings that only FXC has are left out.
+    is_dxc: bool,
+    /// Where the templates being read were instantiated, outermost first.
+    pub instantiations: Vec<Position>,
+}
+
+/// A count of messages to go back to.
+#[derive(Clone, Copy)]
+pub(crate) struct Checkpoint {
+    messages: usize,
+    errors: usize,
 }
 
 impl Messages {
-    pub fn new(forgives_directives: bool) -> Self {
-        Self { forgives_directives, ..Self::default() }
+    pub fn new(forgives_directives: bool, is_dxc: bool) -> Self {
+        Self { forgives_directives, is_dxc, ..Self::default() }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { messages: self.list.len(), errors: self.errors }
+    }
+
+    pub fn has_failed_since(&self, checkpoint: Checkpoint) -> bool {
+        self.errors > checkpoint.errors
+    }
+
+    /// Takes back what has been said since `checkpoint`, after an attempt that was allowed to fail.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        for (at, _, diagnostic) in self.list.drain(checkpoint.messages..) {
+            self.seen.remove(&(at, diagnostic.code.0));
+        }
+        self.errors = checkpoint.errors;
     }
 
     /// Reports a directive that is unknown or out of place.
@@ -66,12 +93,15 @@ impl Messages {
         let has_room = if diagnostic.is_error() { !self.is_full() } else { self.list.len() < limits::ERRORS };
         if has_room && (at == Position::NOWHERE || self.seen.insert((at, diagnostic.code.0))) {
             self.errors += usize::from(diagnostic.is_error());
-            self.list.push((at, Vec::new(), diagnostic));
+            self.list.push((at, self.instantiations.iter().rev().copied().collect(), diagnostic));
         }
         Reported
     }
 
     pub fn warn(&mut self, at: Position, Warning { number: code, text }: Warning) {
+        if self.is_dxc && !super::warnings::is_given_by_dxc(code) {
+            return;
+        }
         let treatment = self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
         match treatment {
             Some(WarningAction::Disable) => return,

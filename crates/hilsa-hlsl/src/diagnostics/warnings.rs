@@ -3,6 +3,7 @@
 use super::Warning;
 
 table! { Warning:
+    1503 warning_directive(text) "#warning {text}";
     1515 UNTERMINATED_MACRO_CALL "this macro call has no closing parenthesis";
     1516 macro_argument_count(name, count) "macro '{name}' takes {count} arguments";
     1519 macro_redefined(name) "macro '{name}' is redefined";
@@ -38,4 +39,9 @@ table! { Warning:
     9001 DEBUG_INTRINSIC_IGNORED "this target has no printf, errorf or abort, so it is left out";
     9005 COMMENT_TAKES_NEXT_LINE
         "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
+}
+
+/// Whether DXC has the warnings of this number too: those of directives, truncation and division by zero.
+pub(super) fn is_given_by_dxc(number: u16) -> bool {
+    matches!(number, 1503 | 1519 | 3206 | 4008 | 9001..)
 }

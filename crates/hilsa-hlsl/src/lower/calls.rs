@@ -1,5 +1,6 @@
 //! Inlining calls.
 
+use super::lvalues::Lvalue;
 use super::storage::path::{AccessPath, Root};
 use super::storage::private::Column;
 use super::{Lowerer, Value};
@@ -31,7 +32,8 @@ pub(super) struct CallStack {
 #[derive(Default)]
 pub(super) struct PassedArguments {
     pub paths: SmallVec<[AccessPath; 4]>,
-    outputs: Vec<(AccessPath, ExprId)>,
+    /// Each parameter with its argument and, if that is already worked out, its target.
+    outputs: Vec<(AccessPath, ExprId, Option<Lvalue>)>,
 }
 
 impl Lowerer<'_> {
@@ -47,9 +49,10 @@ impl Lowerer<'_> {
             _ => self.inline(id, object, &passed.paths)?,
         };
         // FXC works out where each output goes only now, even if it did so before to read an input from there.
-        for (path, argument) in passed.outputs {
+        for (path, argument, target) in passed.outputs {
             let value = self.storage.load(&mut self.code, path)?;
-            self.write_out(argument, &value, path.ty)?;
+            let target = target.map_or_else(|| self.lvalue(argument), Ok)?;
+            self.write_out_to(target, &value, path.ty)?;
         }
         Ok(result)
     }
@@ -69,13 +72,18 @@ impl Lowerer<'_> {
                 self.storage.variable_holding(&mut self.code, id, &value)?
             } else if parameter.is_output() {
                 let path = self.storage.unset_variable(&mut self.code, id)?;
-                if parameter.is_input() {
-                    let target = self.lvalue(argument)?;
+                let is_dxc = self.code.dialect.is_dxc;
+                let target = (parameter.is_input() || is_dxc).then(|| self.lvalue(argument)).transpose()?;
+                // DXC passes a variable of the right type by reference, so what the callee leaves unset keeps its value.
+                let keeps_value = |target: &Lvalue| {
+                    matches!(target.path.root, Root::PrivateMemory) && self.program.types.same(target.ty, parameter.ty)
+                };
+                if let Some(target) = target.filter(|target| parameter.is_input() || keeps_value(target)) {
                     let value = self.read(target)?;
                     let value = self.code.convert(&value, target.ty, parameter.ty)?;
                     self.storage.store(&mut self.code, path, &value)?;
                 }
-                passed.outputs.push((path, argument));
+                passed.outputs.push((path, argument, target.filter(|_| is_dxc)));
                 path
             } else {
                 self.variable_initialized_by(id, argument)?

@@ -82,6 +82,18 @@ impl Lowerer<'_> {
             }
             ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
             ExprKind::Conditional(condition, if_true, if_false) => self.conditional([condition, if_true, if_false]),
+            ExprKind::ShortCircuit(condition, if_true, if_false) => {
+                self.short_circuit(condition, [if_true, if_false], ty)
+            }
+            ExprKind::Bits(integer, bits) => {
+                let integer = self.operand(integer)?;
+                Ok(Value::from_elem(self.code.extract_bits(integer, bits, self.base_of(id)), 1))
+            }
+            ExprKind::Assign(target, value) if self.code.dialect.is_dxc => {
+                let (value, target) = (self.value(value)?, self.lvalue(target)?);
+                self.write(target, &value)?;
+                if target.bits.is_some() { self.read(target) } else { Ok(value) }
+            }
             ExprKind::Assign(target, value) => {
                 if let ExprKind::Construct(parts) = program[target].kind {
                     let value = self.value(value)?;
@@ -159,6 +171,30 @@ impl Lowerer<'_> {
             .collect())
     }
 
+    fn short_circuit(&mut self, condition: ExprId, choices: [ExprId; 2], ty: Type) -> Result<Value> {
+        let condition = self.operand(condition)?;
+        if let Some(holds) = self.code.builder.function().constant_u32(condition) {
+            return self.value(choices[usize::from(holds == 0)]);
+        }
+        // An object cannot come out of a branch.
+        if self.program.types.footprint(ty).objects > 0 {
+            let (a, b) = (self.value(choices[0])?, self.value(choices[1])?);
+            return Ok(a.into_iter().zip(b).map(|(a, b)| self.code.builder.select(condition, a, b)).collect());
+        }
+        let result = self.storage.private.allocate_undefined(&mut self.code, ty, false)?;
+        let arm = |this: &mut Self, choice| {
+            this.arm(false, |this| {
+                this.value(choice).and_then(|value| this.storage.store(&mut this.code, result, &value))
+            })
+        };
+        self.code.builder.begin_if(condition, hilsa_ir::Hint::None);
+        arm(self, choices[0])?;
+        self.code.builder.begin_else();
+        arm(self, choices[1])?;
+        self.code.builder.end();
+        self.storage.load(&mut self.code, result)
+    }
+
     fn update(
         &mut self,
         operator: Binary,
@@ -167,7 +203,12 @@ impl Lowerer<'_> {
         operands: Numeric,
         gives_old: bool,
     ) -> Result<Value> {
-        let (target, right) = (self.lvalue(target)?, self.value(value)?);
+        let (target, right) = if self.code.dialect.is_dxc {
+            let right = self.value(value)?;
+            (self.lvalue(target)?, right)
+        } else {
+            (self.lvalue(target)?, self.value(value)?)
+        };
         let old = self.read(target)?;
         let mut result = self.code.convert(&old, target.ty, operands.into())?;
         for (a, b) in result.iter_mut().zip(right) {
@@ -175,7 +216,13 @@ impl Lowerer<'_> {
         }
         let new = self.code.convert(&result, operands.into(), target.ty)?;
         self.write(target, &new)?;
-        Ok(if gives_old { old } else { new })
+        if gives_old {
+            Ok(old)
+        } else if target.bits.is_some() {
+            self.read(target)
+        } else {
+            Ok(new)
+        }
     }
 
     /// The path to an expression's value. An rvalue is worked out first, and kept for the path to lead into.

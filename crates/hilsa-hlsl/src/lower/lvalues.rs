@@ -5,7 +5,7 @@ use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Error, Result};
-use crate::types::Type;
+use crate::types::{Base, BitRange, Type};
 use hilsa_ir::{Op, Operand};
 
 /// What is assigned to: a path, seen as the type `ty` if the source casts it.
@@ -17,6 +17,8 @@ pub(super) struct Lvalue {
     pub ty: Type,
     /// The cast whose [`CastView`] the path is a part of, if any.
     view: Option<ExprId>,
+    /// For a bit field: its bits, in the integer that the path leads to.
+    pub bits: Option<BitRange>,
 }
 
 /// A cast or an assignment of which only a part is written, as in `((float[4])v)[2] = 7` or `(++v).x = 7`.
@@ -40,6 +42,9 @@ impl Lowerer<'_> {
             self.value(id)?;
             return Ok(Lvalue { ty, ..self.nested(|this| this.lvalue(inner))? });
         }
+        if let ExprKind::Bits(integer, bits) = program[id].kind {
+            return Ok(Lvalue { ty, bits: Some(bits), ..self.lvalue(integer)? });
+        }
         let view = self.cast_around(id);
         if let Some(cast) = view {
             let (original, copy) = (
@@ -48,7 +53,7 @@ impl Lowerer<'_> {
             );
             self.views.insert(cast, CastView { copy, original });
         }
-        Ok(Lvalue { path: self.path_to(id)?, whole: program[id].ty, ty, view })
+        Ok(Lvalue { path: self.path_to(id)?, whole: program[id].ty, ty, view, bits: None })
     }
 
     /// The cast or assignment that an expression is a part of.
@@ -74,11 +79,19 @@ impl Lowerer<'_> {
             self.refresh(self.views[&cast])?;
         }
         let value = self.storage.load(&mut self.code, target.path)?;
+        if let Some(bits) = target.bits {
+            let base = target.ty.numeric().map_or(Base::Uint, |numeric| numeric.base);
+            return Ok(Value::from_elem(self.code.extract_bits(value[0], bits, base), 1));
+        }
         if target.ty == target.whole { Ok(value) } else { self.code.convert(&value, target.whole, target.ty) }
     }
 
     pub(super) fn write(&mut self, target: Lvalue, value: &[Operand]) -> Result {
-        self.write_changes(target, value, None)
+        let Some(bits) = target.bits else { return self.write_changes(target, value, None) };
+        let integer = Lvalue { ty: target.whole, bits: None, ..target };
+        let (old, new) = (self.read(integer)?[0], self.code.convert(value, target.ty, target.whole)?[0]);
+        let merged = self.code.insert_bits(old, bits, new);
+        self.write_changes(integer, &[merged], None)
     }
 
     /// With `old`, the components that still equal it are left alone: a cast there and back might alter them.
@@ -91,6 +104,7 @@ impl Lowerer<'_> {
             return self.nested(|this| this.write_changes(view.original, &after, Some(&before)));
         }
         if let Root::PrivateMemory = target.path.root
+            && !self.code.dialect.is_dxc
             && !self.code.flow.is_conditional()
             && target.path.lane.get().is_some_and(|lane| self.comes_from_outside(lane))
         {
@@ -157,6 +171,10 @@ impl Lowerer<'_> {
     /// Gives an output argument its value. As in FXC, one that is a uniform resource keeps its own.
     pub(super) fn write_out(&mut self, argument: ExprId, value: &[Operand], ty: Type) -> Result {
         let target = self.lvalue(argument)?;
+        self.write_out_to(target, value, ty)
+    }
+
+    pub(super) fn write_out_to(&mut self, target: Lvalue, value: &[Operand], ty: Type) -> Result {
         if target.path.is_fixed && self.program.types.footprint(target.ty).objects > 0 {
             return Ok(());
         }

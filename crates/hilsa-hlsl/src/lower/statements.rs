@@ -121,7 +121,7 @@ impl Lowerer<'_> {
     }
 
     fn repeat(&mut self, repeat: Loop) -> Result {
-        if self.code.dialect.flow.has_loops && self.is_short(repeat.trip_count)? {
+        if self.code.dialect.flow.has_loops && !self.code.dialect.is_dxc && self.is_short(repeat.trip_count)? {
             self.code.messages.warn(repeat.at, Warning::SINGLE_ITERATION_LOOP);
         }
         let counter = repeat
@@ -184,7 +184,17 @@ impl Lowerer<'_> {
     fn switch(&mut self, selector: ExprId, mut body: &[StmtId], hint: Hint) -> Result {
         let program = self.program;
         let label = |&statement: &StmtId| if let Stmt::Label(label) = program[statement] { Some(label) } else { None };
-        let selector = self.operand(selector)?;
+        let (is_wide, mut selector) = (self.base_of(selector).bytes() == 8, self.operand(selector)?);
+        if is_wide {
+            // Labels have 32 bits, so a selector that needs more becomes a number that is no label.
+            let labels: rustc_hash::FxHashSet<_> = body.iter().filter_map(label).flatten().collect();
+            let builder = &mut self.code.builder;
+            let unused = builder.u32((0..u32::MAX).find(|number| !labels.contains(number)).unwrap_or(0));
+            let low = builder.convert(Op::UConvert, selector, hilsa_ir::Scalar::U32);
+            let extended = builder.convert(Op::SConvert, low, hilsa_ir::Scalar::U64);
+            let fits = builder.binary(Op::IEq, extended, selector);
+            selector = builder.select(fits, low, unused);
+        }
         let known = self.code.builder.function().constant_u32(selector);
         let live =
             known.map(|value| Some(value).filter(|_| body.iter().any(|statement| label(statement) == Some(known))));

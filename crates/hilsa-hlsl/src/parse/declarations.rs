@@ -2,9 +2,10 @@
 
 use super::Parser;
 use crate::ast::*;
+use crate::check::QualifiedName;
 use crate::diagnostics::{Error, Reported, Result};
 use crate::token::{Keyword, Kind, Punct};
-use crate::types::Order;
+use crate::types::{Order, StructId};
 
 impl Parser<'_> {
     pub(super) fn global_declaration(&mut self) -> Result {
@@ -13,6 +14,9 @@ impl Parser<'_> {
         }
         self.check_work()?;
         let attributes = self.attributes()?;
+        if self.shared_declaration(None)? {
+            return Ok(());
+        }
         let is_prefix =
             self.is_word("single") && !self.starts_type(0) || self.peek().kind == Kind::Keyword(Keyword::Shared);
         if matches!(self.peek_at(is_prefix.into()).kind, Kind::Keyword(Keyword::Cbuffer | Keyword::Tbuffer)) {
@@ -83,10 +87,51 @@ impl Parser<'_> {
         loop {
             let token = self.name()?;
             let ty = self.array_suffix(specifier.ty)?;
-            self.check.declare_typedef(&specifier, token, ty);
+            self.check.declare_typedef(&specifier, QualifiedName::simple(token.symbol, 1, token.at), ty);
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }
         }
+    }
+
+    /// Whether the next token opens a declaration that both structs and namespaces can hold; if so, reads it.
+    pub(super) fn shared_declaration(&mut self, owner: Option<StructId>) -> Result<bool> {
+        if self.is_keyword(0, Keyword::Template) {
+            self.nested(|parser| parser.template_declaration(owner))?;
+        } else if self.eat_keyword(Keyword::Using) {
+            self.using()?;
+        } else if self.eat_keyword(Keyword::StaticAssert) {
+            self.static_assertion()?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// After `using`.
+    pub(super) fn using(&mut self) -> Result {
+        let is_directive = self.eat_keyword(Keyword::Namespace);
+        let path = self.path()?;
+        if is_directive {
+            self.check.use_namespace(path);
+        } else if self.eat(Punct::Assign) {
+            let specifier = self.ordered_specifier(Order::Unstated)?;
+            self.check.check_typedef(&specifier);
+            let ty = self.array_suffix(specifier.ty)?;
+            self.check.declare_typedef(&specifier, path, ty);
+        } else {
+            self.check.use_name(path);
+        }
+        self.expect(Punct::Semicolon)
+    }
+
+    /// After `_Static_assert`.
+    pub(super) fn static_assertion(&mut self) -> Result {
+        self.expect(Punct::OpenParen)?;
+        let condition = self.assignment()?;
+        let message = if self.eat(Punct::Comma) { Some(self.assignment()?) } else { None };
+        self.check.assert_statically(condition, message);
+        self.expect(Punct::CloseParen)?;
+        self.expect(Punct::Semicolon)
     }
 }

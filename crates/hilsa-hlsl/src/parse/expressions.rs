@@ -5,8 +5,10 @@ use crate::ast::*;
 use crate::check::{Arguments, Entity};
 use crate::diagnostics::{Error, Result};
 use crate::literal::{self, Number};
-use crate::token::{Keyword, Kind, Punct};
-use crate::types::{Base, Type};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Kind, Punct, Token};
+use crate::types::{Base, TemplateArgument, Type};
+use hilsa_ir::source::Position;
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<ExprId> {
@@ -28,7 +30,7 @@ impl Parser<'_> {
                 let if_true = parser.expression()?;
                 parser.expect(Punct::Colon)?;
                 let if_false = parser.assignment()?;
-                return Ok(parser.check.conditional(left, if_true, if_false, token.at));
+                return Ok(parser.check.ternary(left, if_true, if_false, token.at));
             }
             let operator = Binary::of_assignment(token.kind);
             if operator.is_none() && !token.is(Punct::Assign) {
@@ -65,25 +67,81 @@ impl Parser<'_> {
 
     fn binary_expression(&mut self, least: u8) -> Result<ExprId> {
         let mut left = self.unary_expression()?;
-        while let Some((operator, precedence)) = Binary::of(self.peek().kind)
-            && precedence >= least
-            && !(self.is_in_angles && matches!(operator, Binary::Greater | Binary::ShiftRight))
-        {
-            let at = self.advance().at;
+        loop {
+            let token = self.peek();
+            let is_split = token.has(Token::STARTS_SHIFT);
+            let Kind::Punct(punct) = (if is_split { Kind::Punct(Punct::ShiftRight) } else { token.kind }) else {
+                return Ok(left);
+            };
+            let Some((operator, precedence)) = Binary::of(Kind::Punct(punct)).filter(|it| it.1 >= least) else {
+                return Ok(left);
+            };
+            if self.is_in_angles && token.is(Punct::Greater) {
+                return Ok(left);
+            }
+            self.next += 1 + usize::from(is_split);
             let right = self.nested(|parser| parser.binary_expression(precedence + 1))?;
-            left = self.check.binary(operator, left, right, at);
+            left = self
+                .overloaded(punct.text(), left, &[right], token.at)
+                .unwrap_or_else(|| self.check.binary(operator, left, right, token.at));
         }
-        Ok(left)
+    }
+
+    /// The call of the method that `object` has for an operator, if it has one.
+    fn overloaded(&mut self, operator: &str, object: ExprId, arguments: &[ExprId], at: Position) -> Option<ExprId> {
+        let ty = Some(self.check.type_of(object))
+            .filter(|ty| matches!(ty, Type::Struct(_)) && self.check.dialect.version >= 2021)?;
+        let name = self.operator_name(operator);
+        (!self.check.methods_of(ty, name).is_empty()).then(|| self.method_call(object, name, None, arguments, at))
+    }
+
+    fn method_call(
+        &mut self,
+        object: ExprId,
+        name: Symbol,
+        explicit: Option<&[TemplateArgument]>,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
+        let mut methods = self.check.methods_of(self.check.type_of(object), name);
+        self.instantiate_overloads(&mut methods, explicit, arguments, at);
+        self.check.method_call(object, name, &methods, explicit.unwrap_or_default(), arguments, at)
+    }
+
+    /// A cast, by the method that a struct has for it if there is one.
+    fn cast(&mut self, value: ExprId, ty: Type, at: Position) -> ExprId {
+        if let from @ Type::Struct(_) = self.check.type_of(value)
+            && self.check.dialect.is_dxc
+            && let name = self.conversion_name(ty)
+            && !self.check.methods_of(from, name).is_empty()
+        {
+            return self.method_call(value, name, None, &[], at);
+        }
+        self.check.cast(value, ty, at)
+    }
+
+    /// `sizeof(type)` or `sizeof value`
+    fn size_of(&mut self) -> Result<ExprId> {
+        let at = self.advance().at;
+        let named = if self.peek().is(Punct::OpenParen) { self.cast_type()? } else { None };
+        let ty = match named {
+            Some(ty) => ty,
+            None => self.nested(Self::unary_expression).map(|value| self.check.type_of(value))?,
+        };
+        Ok(self.check.size_of(ty, at))
     }
 
     fn unary_expression(&mut self) -> Result<ExprId> {
         let token = self.peek();
+        if token.kind == Kind::Keyword(Keyword::Sizeof) {
+            return self.size_of();
+        }
         let Kind::Punct(punct) = token.kind else { return self.postfix_expression() };
         if punct == Punct::OpenParen
             && let Some(ty) = self.cast_type()?
         {
             let value = self.nested(Self::unary_expression)?;
-            return Ok(self.check.cast(value, ty, token.at));
+            return Ok(self.cast(value, ty, token.at));
         }
         if !matches!(
             punct,
@@ -93,11 +151,14 @@ impl Parser<'_> {
         }
         self.advance();
         let value = self.nested(Self::unary_expression)?;
+        if let Some(call) = self.overloaded(punct.text(), value, &[], token.at) {
+            return Ok(call);
+        }
         Ok(match punct {
             Punct::Minus => self.check.unary(Unary::Negate, value, token.at),
             Punct::Bang => self.check.unary(Unary::Not, value, token.at),
             Punct::Tilde => self.check.unary(Unary::Complement, value, token.at),
-            Punct::Plus => value,
+            Punct::Plus => self.check.plus(value, token.at),
             _ => self.check.increment(value, punct == Punct::Increment, false, token.at),
         })
     }
@@ -144,7 +205,16 @@ impl Parser<'_> {
             value = match token.kind {
                 Kind::Punct(Punct::OpenBracket) => {
                     let index = self.subscript()?;
-                    self.check.index(value, index, token.at)
+                    self.overloaded("[]", value, &[index], token.at)
+                        .unwrap_or_else(|| self.check.index(value, index, token.at))
+                }
+                Kind::Punct(Punct::OpenParen)
+                    if self.check.dialect.is_dxc
+                        && matches!(self.check.type_of(value), Type::Struct(_) | Type::Error) =>
+                {
+                    self.advance();
+                    let (arguments, name) = (self.arguments()?, self.operator_name("()"));
+                    self.method_call(value, name, None, &arguments, token.at)
                 }
                 Kind::Punct(Punct::Dot) => self.member_expression(value)?,
                 Kind::Punct(punct @ (Punct::Increment | Punct::Decrement)) => {
@@ -158,14 +228,21 @@ impl Parser<'_> {
 
     fn member_expression(&mut self, object: ExprId) -> Result<ExprId> {
         self.advance();
-        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
-        self.next += path.tokens;
+        self.eat_keyword(Keyword::Template);
+        let path = match self.component_at(0).filter(|name| !self.peek_at(name.tokens).is(Punct::Scope)) {
+            Some(name) => {
+                self.next += name.tokens;
+                name
+            }
+            None => self.path()?,
+        };
         let object = self.check.qualified_object(object, path);
         let is_template = self.peek().is(Punct::Less) && self.check.may_be_method_template(object, path.last);
-        let explicit = if is_template { self.template_arguments()? } else { Vec::new() };
-        if self.eat(Punct::OpenParen) {
+        let explicit = if is_template { Some(self.template_arguments()?) } else { None };
+        if (is_template || self.peek().is(Punct::OpenParen)) && !self.check.is_callable_field(object, path.last) {
+            self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
-            return Ok(self.check.method_call(object, path.last, &explicit, &arguments, path.at));
+            return Ok(self.method_call(object, path.last, explicit.as_deref(), &arguments, path.at));
         }
         if self.check.takes_two_subscripts(object, path.last) {
             let (level, address) = (self.subscript()?, self.subscript()?);
@@ -226,20 +303,36 @@ impl Parser<'_> {
         let is_call = path.is_some_and(|path| self.peek_at(path.tokens).is(Punct::OpenParen));
         let is_type = matches!(entity, Entity::Type(..) | Entity::Builtin(_));
         let names_function = is_type && is_call && path.is_some_and(|path| self.check.look_up_function(path).is_some());
+        if let Some(path) =
+            path.filter(|_| matches!(entity, Entity::Type(Type::Error, _)) && !is_call && self.check.dialect.is_dxc)
+        {
+            self.next += path.tokens;
+            return Ok(self.check.named_value(path, entity));
+        }
         if is_type && !names_function || self.peek().kind == Kind::Keyword(Keyword::Unsigned) {
             let specifier = self.bare_specifier()?;
             self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
+            if let [only] = arguments[..]
+                && self.check.dialect.is_dxc
+                && matches!(self.check.type_of(only), Type::Struct(_))
+            {
+                return Ok(self.cast(only, specifier.ty, specifier.at));
+            }
             return Ok(self.check.constructor(specifier.ty, &arguments, specifier.at));
         }
         let Some(path) = path else { return Err(self.unexpected("an expression")) };
         self.next += path.tokens;
-        let is_template = self.check.dialect.is_dxc && self.peek().is(Punct::Less) && matches!(entity, Entity::Unknown);
-        let explicit = if is_template { self.template_arguments()? } else { Vec::new() };
-        if is_call || is_template {
+        let is_template = self.peek().is(Punct::Less)
+            && matches!(entity, Entity::Unknown)
+            && self.check.may_be_function_template(path);
+        let explicit = if is_template { Some(self.template_arguments()?) } else { None };
+        if is_call && !self.check.is_callable_value(entity) || is_template {
             self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
-            return Ok(self.check.named_call(path, &explicit, &arguments));
+            let mut overloads = self.check.overloads_of(path, &arguments);
+            self.instantiate_overloads(&mut overloads, explicit.as_deref(), &arguments, path.at);
+            return Ok(self.check.named_call(path, &overloads, &explicit.unwrap_or_default(), &arguments));
         }
         Ok(self.check.named_value(path, entity))
     }

@@ -1,9 +1,9 @@
 //! Functions, methods and attributes.
 
 use super::Parser;
-use super::structs::DeferredBody;
+use super::structs::MethodBody;
 use crate::ast::*;
-use crate::check::Specifier;
+use crate::check::{QualifiedName, Specifier};
 use crate::diagnostics::{Error, Result};
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct};
@@ -63,7 +63,7 @@ impl Parser<'_> {
     }
 
     /// From the `(` to the body or the `;`.
-    fn signature(
+    pub(super) fn signature(
         &mut self,
         specifier: Specifier,
         name: Symbol,
@@ -89,7 +89,8 @@ impl Parser<'_> {
     fn parameter(&mut self, previous: Option<VariableId>) -> Result<VariableId> {
         let specifier = self.specifier()?;
         self.check.check_parameter_modifiers(&specifier);
-        let name = self.name()?;
+        let is_unnamed = self.check.dialect.is_dxc && matches!(self.peek().kind, Kind::Punct(_));
+        let name = if is_unnamed { crate::token::Token::new(Kind::Name, specifier.at) } else { self.name()? };
         let mut variable = self.declarator(&specifier, name.symbol, StorageClass::Parameter, name.at)?;
         self.check.check_parameter(&mut variable);
         if self.eat(Punct::Assign) {
@@ -100,39 +101,48 @@ impl Parser<'_> {
 
     /// A function at the top level, or the body of a method outside its struct.
     pub(super) fn function(&mut self, specifier: Specifier, attributes: Vec<Attribute>) -> Result {
-        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
-        self.next += path.tokens;
+        let path = self.path()?;
         let (name, owner) = self.check.enter_qualifier(path);
+        let outer = (path.is_resolved && !path.qualifier.is_empty()).then(|| self.check.enter_scope(path.qualifier));
         let function = self.signature(specifier, name, path.at, attributes)?;
         let is_definition = self.peek().is(Punct::OpenBrace);
         let id = match owner {
+            // One instance of a struct may have a method of its own, which is not replaced by the template's.
+            Some(owner) if self.is_in_instance && self.check.defines_method(owner, &function) => return Ok(()),
             Some(owner) => self.check.redeclare_method(owner, function, is_definition)?,
             None => self.check.declare_function(function, is_definition),
         };
-        if !self.eat(Punct::Semicolon) {
+        if self.is_in_instance && is_definition {
+            let start = self.next;
+            self.skip_braces()?;
+            self.defer_body(id, start..self.next);
+        } else if !self.eat(Punct::Semicolon) {
             self.function_body(id)?;
         }
-        if owner.is_none() && !path.qualifier.is_empty() {
+        if let Some(outer) = outer {
+            self.check.leave_scope(outer);
+        } else if owner.is_none() && !path.qualifier.is_empty() && !self.check.dialect.is_dxc {
             self.check.leave_namespace();
         }
         Ok(())
     }
 
+    /// From the `(` after the method's name.
     pub(super) fn method(
         &mut self,
         owner: StructId,
         specifier: Specifier,
+        name: QualifiedName,
         attributes: Vec<Attribute>,
-    ) -> Result<Option<DeferredBody>> {
-        let name = self.name()?;
-        let function = self.signature(specifier, name.symbol, name.at, attributes)?;
-        let function = self.check.declare_method(owner, &specifier, name, function);
+    ) -> Result<Option<MethodBody>> {
+        let function = self.signature(specifier, name.name, name.at, attributes)?;
+        let function = self.check.declare_method(owner, function);
         if self.eat(Punct::Semicolon) {
             return Ok(None);
         }
-        let token = self.next;
+        let start = self.next;
         self.skip_braces()?;
-        Ok(Some(DeferredBody { function, token }))
+        Ok(Some(MethodBody { function, tokens: start..self.next }))
     }
 
     pub(super) fn function_body(&mut self, function: FunctionId) -> Result {

@@ -16,12 +16,12 @@ impl Parser<'_> {
             let before = statements.len();
             self.simple_statement(statements, true)?;
             start = statements[before..].last().copied();
-            condition = if self.peek().is(Punct::Semicolon) { None } else { Some(self.condition()?) };
+            condition = if self.peek().is(Punct::Semicolon) { None } else { Some(self.condition(statements)?) };
             self.expect(Punct::Semicolon)?;
             step = if self.peek().is(Punct::CloseParen) { None } else { Some(self.expression()?) };
             self.expect(Punct::CloseParen)?;
         } else if keyword.kind == Kind::Keyword(Keyword::While) {
-            condition = Some(self.bracketed_condition()?);
+            condition = Some(self.bracketed_condition(statements)?);
         }
         let mut head = LoopHead { start, condition, step, at: keyword.at };
         let open = self.check.enter_loop(head);
@@ -32,7 +32,7 @@ impl Parser<'_> {
             if !self.eat_keyword(Keyword::While) {
                 return Err(self.unexpected("'while'"));
             }
-            head.condition = Some(self.bracketed_condition()?);
+            head.condition = Some(self.bracketed_condition(statements)?);
             self.expect(Punct::Semicolon)?;
         }
         Ok(self.check.new_loop(head, body, hints, trip_count, tests_first))

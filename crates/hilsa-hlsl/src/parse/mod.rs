@@ -7,15 +7,18 @@
 mod bindings;
 mod declarations;
 mod effects;
+mod enums;
 mod expressions;
 mod functions;
+mod instances;
 mod loops;
 mod model6;
-
+mod paths;
 mod specifiers;
 mod statements;
 mod strict;
 mod structs;
+mod templates;
 mod variables;
 
 use crate::ast::Program;
@@ -33,6 +36,8 @@ pub(crate) fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Check
         next: 0,
         is_half_read: false,
         is_in_angles: false,
+        paths: Default::default(),
+        is_in_instance: false,
         pragmas,
         check,
         keywords: StateKeywords::Declared,
@@ -45,6 +50,7 @@ pub(crate) fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Check
         parser.global_declaration()?;
     }
     parser.obey_pragmas();
+    parser.complete_instances()?;
     parser.check_work()?;
     parser.check.finish()
 }
@@ -56,6 +62,10 @@ struct Parser<'a> {
     is_half_read: bool,
     /// The expression being read is an argument of a template, which a `>` ends.
     is_in_angles: bool,
+    /// The paths with template arguments that have been read, by their first token. Each instance has its own.
+    paths: rustc_hash::FxHashMap<usize, QualifiedName>,
+    /// The declarations being read are of an instance, whose bodies are read only if they are called.
+    is_in_instance: bool,
     /// Those not yet obeyed.
     pragmas: &'a [Pragma],
     check: Checker<'a>,
@@ -84,6 +94,10 @@ impl Parser<'_> {
         let is_there = self.peek().is(punct);
         self.next += usize::from(is_there);
         is_there
+    }
+
+    fn is_keyword(&self, ahead: usize, keyword: Keyword) -> bool {
+        self.peek_at(ahead).kind == Kind::Keyword(keyword)
     }
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
@@ -156,23 +170,6 @@ impl Parser<'_> {
         let result = rule(self);
         self.next = after;
         result
-    }
-
-    /// The path that starts `ahead` tokens from here, which is not consumed.
-    fn path_at(&mut self, ahead: usize) -> Option<QualifiedName> {
-        let is_absolute = self.peek_at(ahead).is(Punct::Scope);
-        let first = Some(self.peek_at(ahead + usize::from(is_absolute))).filter(|&token| Self::is_name(token))?;
-        let (name, tokens) = (first.symbol, 1 + usize::from(is_absolute));
-        let mut path = QualifiedName { name, qualifier: Symbol::EMPTY, last: name, is_absolute, tokens, at: first.at };
-        while path.tokens < 2 * crate::limits::TYPE_DEPTH as usize
-            && self.peek_at(ahead + path.tokens).is(Punct::Scope)
-            && Self::is_name(self.peek_at(ahead + path.tokens + 1))
-        {
-            (path.qualifier, path.last) = (path.name, self.peek_at(ahead + path.tokens + 1).symbol);
-            path.name = self.check.join(path.qualifier, path.last);
-            path.tokens += 2;
-        }
-        Some(path)
     }
 
     /// Obeys the pragmas that stand before the next token.

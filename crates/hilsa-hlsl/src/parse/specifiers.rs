@@ -46,7 +46,7 @@ fn modifier(keyword: Keyword) -> Option<Modifiers> {
 }
 
 impl Parser<'_> {
-    fn modifier_at(&mut self, ahead: usize) -> Option<Modifiers> {
+    pub(super) fn modifier_at(&mut self, ahead: usize) -> Option<Modifiers> {
         let Kind::Keyword(keyword) = self.peek_at(ahead).kind else { return self.mesh_modifier_at(ahead) };
         if keyword.is_soft() && self.check.is_declared_type(self.peek_at(ahead).symbol) {
             return None;
@@ -58,7 +58,7 @@ impl Parser<'_> {
     pub(super) fn starts_type(&mut self, ahead: usize) -> bool {
         use Keyword::*;
         match self.peek_at(ahead).kind {
-            Kind::Keyword(Struct | Class | Interface | Void | Unsigned) => true,
+            Kind::Keyword(Struct | Class | Interface | Void | Unsigned | Enum | Typename) => true,
             Kind::Keyword(_) if self.modifier_at(ahead).is_some() => true,
             _ => self
                 .path_at(ahead)
@@ -69,7 +69,7 @@ impl Parser<'_> {
     fn modifiers(&mut self, modifiers: &mut Modifiers) {
         while let Some(modifier) = self.modifier_at(0) {
             let token = self.advance();
-            if modifiers.intersects(modifier) {
+            if modifiers.intersects(modifier) && !(self.check.dialect.is_dxc && modifier == Modifiers::CONST) {
                 self.check.messages.error(token.at, Error::repeated_modifier(token.text(self.check.symbols)));
             }
             *modifiers |= modifier;
@@ -100,6 +100,12 @@ impl Parser<'_> {
         }
         self.check.check_interpolation(modifiers, at);
         let (ty, type_name) = self.named_type()?;
+        while self.check.dialect.is_dxc
+            && matches!(self.peek().kind, Kind::Keyword(Keyword::Const | Keyword::Static | Keyword::Inline))
+        {
+            modifiers |= self.modifier_at(0).unwrap_or_default();
+            self.advance();
+        }
         let mut specifier = self.check.new_specifier(ty, type_name, modifiers, at);
         self.check.add_attributes(&mut specifier.attributes, &attributes);
         Ok(specifier)
@@ -115,6 +121,7 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::Struct | Keyword::Class | Keyword::Interface) => {
                 return Ok((self.nested(Self::struct_type)?, Symbol::EMPTY));
             }
+            Kind::Keyword(Keyword::Enum) => return Ok((self.nested(Self::enum_type)?, Symbol::EMPTY)),
             Kind::Keyword(Keyword::Unsigned) => return Ok((self.nested(Self::unsigned_type)?, Symbol::EMPTY)),
             _ => {}
         }
@@ -138,6 +145,10 @@ impl Parser<'_> {
                 Err(self.unexpected("a name"))
             }
             Entity::Builtin(builtin) => Ok((self.nested(|parser| parser.template(builtin, path.at))?, Symbol::EMPTY)),
+            Entity::Template(_) => Err(self
+                .check
+                .messages
+                .error(path.at, Error::template_without_arguments(&self.check.symbols[path.name]))),
             _ => Err(self.check.messages.error(path.at, Error::not_a_type(&self.check.symbols[path.name]))),
         }
     }
@@ -162,15 +173,25 @@ impl Parser<'_> {
         self.expect(Punct::Less)?;
         let mut arguments = Vec::new();
         while !self.peek().is(Punct::Greater) && (arguments.is_empty() || self.eat(Punct::Comma)) {
-            arguments.push(if self.starts_type(0) {
-                let element = self.nested(Self::bare_specifier)?.ty;
-                TemplateArgument::Type(self.array_suffix(element)?)
-            } else {
-                let value = self.template_argument()?;
-                TemplateArgument::Value(self.check.constant_count(value).unwrap_or(1).into())
-            });
+            arguments.push(self.nested(Self::type_or_value)?);
         }
         self.close_angle().map(|()| arguments)
+    }
+
+    /// Whether a type starts here, and not a constructor.
+    pub(super) fn starts_type_alone(&mut self, ahead: usize) -> bool {
+        self.starts_type(ahead)
+            && !self.path_at(ahead).is_some_and(|path| self.peek_at(ahead + path.tokens).is(Punct::OpenParen))
+    }
+
+    /// One argument of a template.
+    pub(super) fn type_or_value(&mut self) -> Result<TemplateArgument> {
+        if self.starts_type_alone(0) {
+            let element = self.bare_specifier()?.ty;
+            return self.array_suffix(element).map(TemplateArgument::Type);
+        }
+        let value = self.template_argument()?;
+        self.check.constant_integer(value).map(TemplateArgument::Value).ok_or(crate::diagnostics::Reported)
     }
 
     /// A built-in type with its arguments in angle brackets, which many may leave out.
@@ -183,7 +204,11 @@ impl Parser<'_> {
         let mut numbers = SmallVec::<[u32; 2]>::new();
         if takes_arguments && self.eat(Punct::Less) {
             if !self.check.dialect.is_dxc || self.starts_type(0) {
-                element = Some(self.bare_specifier()?);
+                let mut specifier = self.bare_specifier()?;
+                if self.check.dialect.is_dxc {
+                    specifier.ty = self.array_suffix(specifier.ty)?;
+                }
+                element = Some(specifier);
             }
             while self.eat(Punct::Comma) || element.is_none() && numbers.is_empty() && !self.peek().is(Punct::Greater) {
                 let number = self.template_argument()?;
@@ -197,7 +222,7 @@ impl Parser<'_> {
     /// Any `[n]` after a name. The outermost length may be left open.
     pub(super) fn array_suffix(&mut self, element: Type) -> Result<Type> {
         let mut lengths = SmallVec::<[(u32, Position); 4]>::new();
-        while self.eat(Punct::OpenBracket) {
+        while !self.starts_scoped_attribute() && self.eat(Punct::OpenBracket) {
             let at = self.peek().at;
             let length = if self.peek().is(Punct::CloseBracket) { None } else { Some(self.expression()?) };
             let length = self.check.array_length(length, element, lengths.is_empty(), at);

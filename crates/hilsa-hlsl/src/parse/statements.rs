@@ -26,8 +26,17 @@ impl Parser<'_> {
     /// The body of an `if` or a loop.
     pub(super) fn inner_statement(&mut self) -> Result<StmtId> {
         let mut statements = Statements::new();
-        self.statement(&mut statements)?;
+        self.in_scope_if(self.check.dialect.is_dxc, |parser| parser.statement(&mut statements))?;
         Ok(self.check.substatement(&statements))
+    }
+
+    /// Runs a rule, in a scope of its own if `is_scoped`.
+    pub(super) fn in_scope_if<T>(&mut self, is_scoped: bool, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if !is_scoped {
+            return rule(self);
+        }
+        self.check.open_scope();
+        rule(self).inspect(|_| self.check.close_scope())
     }
 
     fn statement(&mut self, statements: &mut Statements) -> Result {
@@ -40,13 +49,19 @@ impl Parser<'_> {
             return self.local_variables(&attributes, statements, false);
         }
         let hints = self.check.hints(attributes, self.peek().kind, statements);
+        let is_dxc = self.check.dialect.is_dxc;
         let statement = match self.peek().kind {
             Kind::Punct(Punct::OpenBrace) => Stmt::Block(self.nested(Self::block)?),
-            Kind::Keyword(Keyword::If) => self.nested(|parser| parser.if_statement(hints.branch))?,
-            Kind::Keyword(Keyword::Switch) => self.nested(|parser| parser.switch(hints.branch))?,
-            Kind::Keyword(Keyword::For | Keyword::While | Keyword::Do) => {
-                self.nested(|parser| parser.loop_statement(hints, statements))?
+            Kind::Keyword(Keyword::If) => self
+                .nested(|parser| parser.in_scope_if(is_dxc, |parser| parser.if_statement(hints.branch, statements)))?,
+            Kind::Keyword(Keyword::Switch) => {
+                self.nested(|parser| parser.in_scope_if(is_dxc, |parser| parser.switch(hints.branch, statements)))?
             }
+            Kind::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do)) => {
+                let is_scoped = is_dxc && (keyword != Keyword::For || self.check.dialect.version >= 2021);
+                self.nested(|parser| parser.in_scope_if(is_scoped, |parser| parser.loop_statement(hints, statements)))?
+            }
+            Kind::Keyword(Keyword::Using | Keyword::StaticAssert) => return self.shared_declaration(None).map(drop),
             Kind::Keyword(keyword @ (Keyword::Break | Keyword::Continue | Keyword::Discard | Keyword::Return)) => {
                 self.jump(keyword)?
             }
@@ -66,7 +81,7 @@ impl Parser<'_> {
             return Ok(());
         }
         if self.starts_declaration() {
-            return self.local_variables(&[], statements, are_counters);
+            return self.local_variables(&[], statements, are_counters && self.check.dialect.version < 2021);
         }
         let expression = self.expression()?;
         statements.push(self.check.add_statement(Stmt::Expression(expression)));
@@ -88,20 +103,31 @@ impl Parser<'_> {
         Self::is_name(after) || !after.is(Punct::OpenParen) && self.starts_type(0)
     }
 
-    pub(super) fn condition(&mut self) -> Result<ExprId> {
-        let condition = self.expression()?;
+    /// An expression or, in DXC, a variable with its value, whose declaration goes into `statements`.
+    fn tested_value(&mut self, statements: &mut Statements) -> Result<ExprId> {
+        let is_declaration = self.check.dialect.is_dxc && self.starts_type_alone(0) && self.starts_declaration();
+        if !is_declaration {
+            return self.expression();
+        }
+        let specifier = self.specifier()?;
+        let variable = self.variable(&specifier, StorageClass::Local, false)?;
+        Ok(self.check.declared_condition(variable, statements))
+    }
+
+    pub(super) fn condition(&mut self, statements: &mut Statements) -> Result<ExprId> {
+        let condition = self.tested_value(statements)?;
         Ok(self.check.as_condition(condition))
     }
 
-    pub(super) fn bracketed_condition(&mut self) -> Result<ExprId> {
+    pub(super) fn bracketed_condition(&mut self, statements: &mut Statements) -> Result<ExprId> {
         self.expect(Punct::OpenParen)?;
-        let condition = self.condition()?;
+        let condition = self.condition(statements)?;
         self.expect(Punct::CloseParen).map(|()| condition)
     }
 
-    fn if_statement(&mut self, hint: Hint) -> Result<Stmt> {
+    fn if_statement(&mut self, hint: Hint, statements: &mut Statements) -> Result<Stmt> {
         self.advance();
-        let condition = self.bracketed_condition()?;
+        let condition = self.bracketed_condition(statements)?;
         let then = self.inner_statement()?;
         let otherwise = if self.eat_keyword(Keyword::Else) { Some(self.inner_statement()?) } else { None };
         Ok(Stmt::If { condition, then, otherwise, hint })
@@ -118,24 +144,32 @@ impl Parser<'_> {
         self.check.jump_statement(keyword, value, at)
     }
 
-    fn switch(&mut self, hint: Hint) -> Result<Stmt> {
+    fn switch(&mut self, hint: Hint, statements: &mut Statements) -> Result<Stmt> {
         self.advance();
         self.expect(Punct::OpenParen)?;
-        let selector = self.expression()?;
+        let selector = self.tested_value(statements)?;
         let selector = self.check.switch_selector(selector);
         self.expect(Punct::CloseParen)?;
         self.expect(Punct::OpenBrace)?;
-        let mut switch = self.check.enter_switch();
+        let mut switch = self.check.enter_switch(selector);
+        // What stands before the first label never runs.
+        while self.check.dialect.is_dxc && !self.ends_arm() {
+            self.statement(&mut Statements::new())?;
+        }
         while !self.eat(Punct::CloseBrace) {
             self.arm(&mut switch)?;
         }
         Ok(self.check.leave_switch(switch, selector, hint))
     }
 
-    fn label(&mut self) -> Result<Option<u32>> {
+    fn ends_arm(&self) -> bool {
+        matches!(self.peek().kind, Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace))
+    }
+
+    fn label(&mut self, switch: &OpenSwitch) -> Result<Option<u32>> {
         let label = if self.eat_keyword(Keyword::Case) {
             let value = self.expression()?;
-            Some(self.check.constant_count(value).ok_or(Reported)?)
+            Some(self.check.label_value(switch, value).ok_or(Reported)?)
         } else if self.eat_keyword(Keyword::Default) {
             None
         } else {
@@ -147,14 +181,11 @@ impl Parser<'_> {
     /// A label and the statements after it.
     fn arm(&mut self, switch: &mut OpenSwitch) -> Result {
         let at = self.peek().at;
-        let label = self.label()?;
+        let label = self.label(switch)?;
         self.check.add_label(switch, label, at);
         let statements = &mut switch.statements;
         let first = statements.len();
-        while !matches!(
-            self.peek().kind,
-            Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace)
-        ) {
+        while !self.ends_arm() {
             self.statement(statements)?;
         }
         self.check.end_arm(statements, first, self.peek().is(Punct::CloseBrace), at);

@@ -2,15 +2,15 @@
 
 use super::Parser;
 use crate::ast::{FunctionId, Modifiers};
-use crate::check::{OpenStruct, Specifier};
+use crate::check::{OpenStruct, QualifiedName, Specifier};
 use crate::diagnostics::Result;
-use crate::token::{Keyword, Kind, Punct};
+use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::{StructId, StructKind, Type};
 
 /// A method's body, which is read once its struct is complete.
-pub(super) struct DeferredBody {
+pub(super) struct MethodBody {
     pub function: FunctionId,
-    pub token: usize,
+    pub tokens: std::ops::Range<usize>,
 }
 
 impl Parser<'_> {
@@ -22,11 +22,23 @@ impl Parser<'_> {
             _ => StructKind::Struct,
         };
         let at = self.peek().at;
-        let short_name = self.optional_name();
-        if !self.peek().is(Punct::OpenBrace) && !self.peek().is(Punct::Colon) {
-            return self.check.struct_named(short_name).ok_or_else(|| self.unexpected("'{'"));
+        let is_dxc = self.check.dialect.is_dxc;
+        while self.starts_scoped_attribute() {
+            self.scoped_attributes(&mut Vec::new())?;
         }
-        let mut open = self.check.new_struct(short_name, kind, at);
+        let path = if is_dxc && Self::is_name(self.peek()) {
+            self.path()?
+        } else {
+            QualifiedName::simple(self.optional_name(), 1, at)
+        };
+        if !self.peek().is(Punct::OpenBrace) && !self.peek().is(Punct::Colon) {
+            let known = self.check.struct_named(path).filter(|_| !(is_dxc && self.peek().is(Punct::Semicolon)));
+            if known.is_none() && is_dxc && !path.name.is_empty() {
+                return Ok(Type::Struct(self.check.declare_struct(path, kind, false)));
+            }
+            return known.ok_or_else(|| self.unexpected("'{'"));
+        }
+        let mut open = self.check.new_struct(path, kind);
         let id = open.id;
         if self.eat(Punct::Colon) {
             self.bases(id)?;
@@ -40,8 +52,12 @@ impl Parser<'_> {
             }
         }
         let ty = self.check.complete_struct(open)?;
-        for DeferredBody { function, token } in deferred {
-            self.replay(token, |parser| parser.function_body(function))?;
+        for MethodBody { function, tokens } in deferred {
+            if self.is_in_instance {
+                self.defer_body(function, tokens);
+            } else {
+                self.replay(tokens.start, |parser| parser.function_body(function))?;
+            }
         }
         self.check.check_implemented(id, at);
         Ok(ty)
@@ -57,14 +73,27 @@ impl Parser<'_> {
         }
     }
 
-    fn member(&mut self, open: &mut OpenStruct, deferred: &mut Vec<DeferredBody>) -> Result {
+    fn member(&mut self, open: &mut OpenStruct, deferred: &mut Vec<MethodBody>) -> Result {
         if self.eat_keyword(Keyword::Typedef) {
             return self.typedef();
         }
         let attributes = self.attributes()?;
+        if self.shared_declaration(Some(open.id))? {
+            return Ok(());
+        }
+        if self.eat_keyword(Keyword::Operator) {
+            let specifier = self.specifier()?;
+            let name = QualifiedName::simple(self.conversion_name(specifier.ty), 0, specifier.at);
+            deferred.extend(self.method(open.id, specifier, name, attributes)?);
+            return Ok(());
+        }
         let specifier = self.specifier_after(&attributes)?;
-        if self.peek_at(1).is(Punct::OpenParen) {
-            deferred.extend(self.method(open.id, specifier, attributes)?);
+        if let Some(name) = self.component_at(0).filter(|name| self.peek_at(name.tokens).is(Punct::OpenParen)) {
+            if self.is_keyword(0, Keyword::Operator) {
+                self.check.require_version(2021, "overloaded operators", name.at)?;
+            }
+            self.next += name.tokens;
+            deferred.extend(self.method(open.id, specifier, name, attributes)?);
             return Ok(());
         }
         if specifier.modifiers.contains(Modifiers::STATIC) {
@@ -72,14 +101,36 @@ impl Parser<'_> {
         }
         self.check.check_field_modifiers(&specifier);
         while !self.peek().is(Punct::Semicolon) {
-            let name = self.name()?;
+            let name = if self.starts_bit_width() { Token::new(Kind::Name, self.peek().at) } else { self.name()? };
             let ty = self.array_suffix(specifier.ty)?;
-            let bindings = self.bindings()?;
-            self.check.add_field(open, specifier, name, ty, bindings);
+            if self.starts_bit_width() {
+                let at = self.advance().at;
+                self.check.require_version(2021, "bit fields", at)?;
+                let (width, bindings) = (self.assignment()?, self.bindings()?);
+                self.check.add_bit_field(open, Specifier { ty, ..specifier }, name, width, bindings);
+            } else {
+                let bindings = self.bindings()?;
+                self.check.add_field(open, specifier, name, ty, bindings);
+            }
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
         self.expect(Punct::Semicolon)
+    }
+
+    /// Whether a `:` follows, and after it an expression and not a semantic.
+    fn starts_bit_width(&mut self) -> bool {
+        self.check.dialect.is_dxc
+            && self.peek().is(Punct::Colon)
+            && match self.path_at(1) {
+                Some(path) => self.check.dialect.version >= 2021 && self.check.is_constant_name(path),
+                None => !matches!(self.peek_at(1).kind, Kind::Keyword(keyword) if keyword != Keyword::Sizeof),
+            }
+    }
+
+    /// The name of the method that casts a struct to `ty`.
+    pub(super) fn conversion_name(&mut self, ty: Type) -> crate::symbol::Symbol {
+        self.operator_name(&format!(" {}", self.check.types().name(ty, self.check.symbols)))
     }
 }

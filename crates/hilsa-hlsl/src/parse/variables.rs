@@ -50,6 +50,9 @@ impl Parser<'_> {
     /// The declarators after a type, up to the `;`. `are_counters` in the head of a `for`.
     pub(super) fn variables(&mut self, specifier: Specifier, are_counters: bool) -> Result<SmallVec<[VariableId; 2]>> {
         let mut variables = SmallVec::new();
+        if self.check.dialect.is_dxc && self.eat(Punct::Semicolon) {
+            return Ok(variables);
+        }
         if matches!(specifier.ty, Type::Struct(id) if !self.check.types()[id].name.is_empty())
             && self.eat(Punct::Semicolon)
         {
@@ -65,10 +68,15 @@ impl Parser<'_> {
         }
     }
 
-    fn variable(&mut self, specifier: &Specifier, storage: StorageClass, is_counter: bool) -> Result<VariableId> {
-        let Some(path) = self.path_at(0) else { return Err(self.unexpected("a name")) };
-        self.next += path.tokens;
-        let name = self.check.qualify(path.name);
+    pub(super) fn variable(
+        &mut self,
+        specifier: &Specifier,
+        storage: StorageClass,
+        is_counter: bool,
+    ) -> Result<VariableId> {
+        let path = self.path()?;
+        let name = self.check.declared_name(path);
+        let outer = (path.is_resolved && !path.qualifier.is_empty()).then(|| self.check.enter_scope(path.qualifier));
         let mut variable = self.declarator(specifier, name, storage, path.at)?;
         let annotations = self.annotations()?;
         let has_initializer = self.peek().is(Punct::Assign);
@@ -80,6 +88,7 @@ impl Parser<'_> {
             variable.initializer = self.initializer(&mut variable.ty, storage)?;
             self.check.check_initialized(&mut variable, declared_type);
         }
+        outer.into_iter().for_each(|outer| self.check.leave_scope(outer));
         let id = self.check.declare_variable(variable, path, early, is_counter);
         let blocks = std::mem::take(&mut self.blocks);
         self.check.keep_effect_parts(id, annotations, blocks);

@@ -13,6 +13,8 @@ pub(crate) struct Lexer {
     /// The position of the text's first byte.
     start: u32,
     flags: u8,
+    /// `a::b` is one name, as in FXC.
+    joins_scopes: bool,
 }
 
 const NAME_BYTES: [bool; 256] = {
@@ -39,8 +41,8 @@ fn splice_length(rest: &[u8]) -> usize {
 }
 
 impl Lexer {
-    pub fn new(start: u32) -> Self {
-        Self { offset: 0, start, flags: Token::STARTS_LINE, doubtful_splice: None }
+    pub fn new(start: u32, joins_scopes: bool) -> Self {
+        Self { offset: 0, start, joins_scopes, flags: Token::STARTS_LINE, doubtful_splice: None }
     }
 
     pub fn position(&self) -> Position {
@@ -137,8 +139,13 @@ impl Lexer {
         let length;
         (token.kind, length) = match *rest {
             [] | [b'\n', ..] => return token,
+            [first, ..] if starts_name(first) && !self.joins_scopes => {
+                (Kind::Name, rest.iter().take_while(|&&byte| NAME_BYTES[byte as usize]).count())
+            }
             [first, ..] if starts_name(first) => (Kind::Name, name_length(rest, &mut token.flags)),
-            [b':', b':', next, ..] if starts_name(next) => (Kind::Name, name_length(rest, &mut token.flags)),
+            [b':', b':', next, ..] if starts_name(next) && self.joins_scopes => {
+                (Kind::Name, name_length(rest, &mut token.flags))
+            }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
             [b'"', ..] => (Kind::String, quoted_length(rest)),
             [b'\'', ..] => (Kind::Character, quoted_length(rest)),

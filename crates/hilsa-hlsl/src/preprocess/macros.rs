@@ -1,6 +1,6 @@
-//! Defining and expanding macros.
+//! Defining macros, and expanding them as FXC does. [`super::expansion`] has the rules in which C differs.
 
-use super::{Lexer, Preprocessor};
+use super::{DxcTarget, Lexer, Preprocessor, predefined};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::limits;
 use crate::symbol::{Symbol, Symbols};
@@ -9,16 +9,26 @@ use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq)]
-enum MacroKind {
+pub(super) enum MacroKind {
     Object,
-    Function { parameters: u8, is_variadic: bool },
+    Function {
+        parameters: u8,
+        is_variadic: bool,
+    },
     Line,
     File,
+    Counter,
+    /// `_Pragma("text")`
+    Pragma,
+    /// `__has_include("name")`
+    HasInclude,
+    /// `__has_feature(name)` and its like, which all give 0.
+    HasFeature,
 }
 
 #[derive(Clone, Copy)]
-struct Macro {
-    form: MacroKind,
+pub(super) struct Macro {
+    pub form: MacroKind,
     /// A range of [`Macros::bodies`].
     body: (u32, u32),
     at: Position,
@@ -26,11 +36,13 @@ struct Macro {
     acyclic_in: u32,
     /// [`Macros::leads_to_cycle`] is inside it.
     is_on_path: bool,
+    /// By the rules of C: its expansion is being read.
+    pub is_active: bool,
 }
 
 impl Macro {
     fn new(form: MacroKind, body: (u32, u32), at: Position) -> Self {
-        Self { form, body, at, acyclic_in: 0, is_on_path: false }
+        Self { form, body, at, acyclic_in: 0, is_on_path: false, is_active: false }
     }
 }
 
@@ -39,29 +51,44 @@ pub(super) struct Macros {
     bodies: Vec<Token>,
     /// Goes up with each definition, which may close a cycle.
     generation: u32,
+    /// What `#pragma push_macro` has kept.
+    saved: rustc_hash::FxHashMap<Symbol, Vec<Option<Macro>>>,
+    is_dxc: bool,
 }
 
-/// What FXC 10.1 defines, each with its number if it has one.
-const PREDEFINED: [(&str, &str); 4] =
-    [("D3DX", ""), ("D3DX_VERSION", "0xa2f"), ("DIRECT3D", ""), ("HLSL_VERSION", "2")];
-
 impl Macros {
-    pub fn new(symbols: &mut Symbols) -> Self {
-        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new(), generation: 0 };
-        for (name, form) in [("__LINE__", MacroKind::Line), ("__FILE__", MacroKind::File)] {
+    pub fn new(symbols: &mut Symbols, target: Option<DxcTarget>) -> Self {
+        let mut macros = Self {
+            by_symbol: Vec::new(),
+            bodies: Vec::new(),
+            generation: 0,
+            saved: Default::default(),
+            is_dxc: target.is_some(),
+        };
+        let of_dxc = [
+            ("__COUNTER__", MacroKind::Counter),
+            ("_Pragma", MacroKind::Pragma),
+            ("__has_include", MacroKind::HasInclude),
+            ("__has_feature", MacroKind::HasFeature),
+            ("__has_extension", MacroKind::HasFeature),
+            ("__has_builtin", MacroKind::HasFeature),
+            ("__has_attribute", MacroKind::HasFeature),
+        ];
+        let of_both = [("__LINE__", MacroKind::Line), ("__FILE__", MacroKind::File)];
+        for (name, form) in of_both.into_iter().chain(of_dxc.into_iter().filter(|_| target.is_some())) {
             macros.insert(symbols.intern(name), Macro::new(form, (0, 0), Position::NOWHERE));
         }
-        for (name, number) in PREDEFINED {
+        predefined::for_each(target, |name, number| {
             let start = macros.bodies.len() as u32;
             let token = Token { symbol: symbols.intern(number), ..Token::new(Kind::Number, Position::NOWHERE) };
             macros.bodies.extend(Some(token).filter(|_| !number.is_empty()));
             let body = (start, macros.bodies.len() as u32);
             macros.insert(symbols.intern(name), Macro::new(MacroKind::Object, body, Position::NOWHERE));
-        }
+        });
         macros
     }
 
-    fn get(&self, name: Symbol) -> Option<Macro> {
+    pub fn get(&self, name: Symbol) -> Option<Macro> {
         *self.by_symbol.get(name.index())?
     }
 
@@ -71,13 +98,32 @@ impl Macros {
         self.generation += 1;
     }
 
+    pub fn set_active(&mut self, name: Symbol, is_active: bool) {
+        if let Some(Some(definition)) = self.by_symbol.get_mut(name.index()) {
+            definition.is_active = is_active;
+        }
+    }
+
+    pub fn save(&mut self, name: Symbol) {
+        let definition = self.get(name).map(|definition| Macro { is_active: false, ..definition });
+        self.saved.entry(name).or_default().push(definition);
+    }
+
+    pub fn restore(&mut self, name: Symbol) {
+        match self.saved.get_mut(&name).and_then(Vec::pop) {
+            Some(Some(definition)) => self.insert(name, definition),
+            Some(None) => self.remove(name),
+            None => {}
+        }
+    }
+
     pub fn remove(&mut self, name: Symbol) {
         self.by_symbol.get_mut(name.index()).map(Option::take);
     }
 
-    /// Where the macro was defined, if it is. `__LINE__` and `__FILE__` do not count.
+    /// Where the macro was defined, if it is. For FXC, `__LINE__` and `__FILE__` do not count.
     pub fn position_of(&self, name: Symbol) -> Option<Position> {
-        self.get(name).filter(|it| !matches!(it.form, MacroKind::Line | MacroKind::File)).map(|it| it.at)
+        self.get(name).filter(|it| self.is_dxc || !matches!(it.form, MacroKind::Line | MacroKind::File)).map(|it| it.at)
     }
 
     /// Whether the names in a macro's body, and in their bodies, lead round in a circle. FXC leaves such a macro as
@@ -116,7 +162,7 @@ impl Macros {
     }
 }
 
-type Tokens = SmallVec<[Token; 8]>;
+pub(super) type Tokens = SmallVec<[Token; 8]>;
 
 impl Preprocessor<'_, '_> {
     /// Reads the rest of a `#define` line.
@@ -168,6 +214,9 @@ impl Preprocessor<'_, '_> {
             }
             match self.next_in_line().kind {
                 Kind::Punct(Punct::Comma) => {}
+                Kind::Punct(Punct::Ellipsis) if self.is_dxc => {
+                    return self.next_in_line().is(Punct::CloseParen).then_some(true);
+                }
                 Kind::Punct(Punct::CloseParen) => return Some(false),
                 _ => return None,
             }
@@ -176,6 +225,9 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn next_unexpanded(&mut self, depth: u32) -> Result<Token> {
+        while let Some(end) = self.pending.pop_if(|token| token.kind == Kind::MacroEnd) {
+            self.macros.set_active(end.symbol, false);
+        }
         let Some(token) = self.pending.pop() else { return self.next_in_files(depth) };
         self.spend(self.symbols[token.symbol].len() / limits::BYTES_IN_TOKEN, token.at).map(|()| token)
     }
@@ -187,7 +239,11 @@ impl Preprocessor<'_, '_> {
             let Some(definition) = (token.kind == Kind::Name).then(|| self.macros.get(token.symbol)).flatten() else {
                 return Ok(token);
             };
-            if definition.acyclic_in != self.macros.generation
+            if self.is_dxc && (definition.is_active || token.has(Token::NOT_EXPANDED)) {
+                return Ok(Token { flags: token.flags | Token::NOT_EXPANDED, ..token });
+            }
+            if !self.is_dxc
+                && definition.acyclic_in != self.macros.generation
                 && self.macros.leads_to_cycle(token.symbol, &mut self.work)
             {
                 return self.spend(1, token.at).map(|()| token);
@@ -201,7 +257,15 @@ impl Preprocessor<'_, '_> {
     /// Puts a macro's expansion among the pending tokens, or gives the one token that stands for it.
     fn expand(&mut self, name: Token, definition: Macro, depth: u32) -> Result<Option<Token>> {
         let body = match definition.form {
+            MacroKind::Object
+                if self.is_dxc && self.macros.body(definition).iter().any(|token| token.is(Punct::Paste)) =>
+            {
+                self.substitute(definition, &[], name.at, depth)?
+            }
             MacroKind::Object => self.macros.body(definition).into(),
+            MacroKind::Counter | MacroKind::Pragma | MacroKind::HasInclude | MacroKind::HasFeature => {
+                return self.special_macro(name, definition.form, depth + 1);
+            }
             MacroKind::Line | MacroKind::File => {
                 let (file, line) = self.sources.name_and_line(self.current.lexer.position());
                 let (kind, text) = if definition.form == MacroKind::Line {
@@ -213,21 +277,30 @@ impl Preprocessor<'_, '_> {
                 return Ok(Some(Token { kind, symbol: self.symbols.intern(&text), ..name }));
             }
             MacroKind::Function { parameters, is_variadic } => {
-                match self.arguments(name, parameters.into(), is_variadic, depth + 1)? {
-                    Some(arguments) => self.substitute(definition, &arguments, name.at)?,
+                let read = if self.is_dxc { Self::unexpanded_arguments } else { Self::arguments };
+                match read(self, name, parameters.into(), is_variadic, depth + 1)? {
+                    Some(arguments) => self.substitute(definition, &arguments, name.at, depth)?,
                     None => return Ok(Some(name)),
                 }
             }
         };
         self.spend(body.len() + 1, name.at)?;
+        if self.is_dxc {
+            self.macros.set_active(name.symbol, true);
+            self.pending.push(Token { kind: Kind::MacroEnd, ..name });
+        }
         self.pending.extend(body.iter().rev().map(|&token| Token { at: name.at, ..token }));
         if let Some(first) = self.pending.last_mut().filter(|_| !body.is_empty()) {
-            first.flags |= Token::AFTER_SPACE;
+            first.flags = if self.is_dxc {
+                first.flags & !Token::AFTER_SPACE | name.flags & Token::AFTER_SPACE
+            } else {
+                first.flags | Token::AFTER_SPACE
+            };
         }
         Ok(None)
     }
 
-    fn check_depth(&mut self, depth: u32, at: Position) -> Result {
+    pub(super) fn check_depth(&mut self, depth: u32, at: Position) -> Result {
         if depth > limits::MACRO_DEPTH {
             return Err(self.messages.error(at, Error::macros_too_deep(limits::MACRO_DEPTH)));
         }
@@ -305,7 +378,9 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn substitute(&mut self, definition: Macro, arguments: &[Tokens], at: Position) -> Result<Tokens> {
+    fn substitute(&mut self, definition: Macro, arguments: &[Tokens], at: Position, depth: u32) -> Result<Tokens> {
+        // C expands an argument at its first use outside `#` and `##`.
+        let mut expanded: SmallVec<[Option<Tokens>; 2]> = SmallVec::new();
         let mut output = Tokens::new();
         let (mut index, end) = (definition.body.0 as usize, definition.body.1 as usize);
         // Where the left side of a `##` starts in the output, and whether a `##` has been seen.
@@ -336,7 +411,26 @@ impl Preprocessor<'_, '_> {
                     _ => output.push(token),
                 },
                 (Kind::Parameter(number), _) => {
-                    output.extend_from_slice(&arguments[usize::from(number)]);
+                    let (number, argument) = (usize::from(number), &arguments[usize::from(number)]);
+                    let is_pasted = pastes || next == Some(Kind::Punct(Punct::Paste));
+                    let is_rest = matches!(definition.form, MacroKind::Function { is_variadic: true, .. })
+                        && number + 1 == arguments.len();
+                    if self.is_dxc && pastes && is_rest && argument.is_empty() {
+                        // `, ## __VA_ARGS__` drops the comma if there are none.
+                        if output.last().is_some_and(|last| last.is(Punct::Comma)) {
+                            output.pop();
+                            pastes = false;
+                            continue;
+                        }
+                    } else if self.is_dxc && !is_pasted && self.holds_macro(argument) {
+                        expanded.resize(arguments.len(), None);
+                        if expanded[number].is_none() {
+                            expanded[number] = Some(self.expanded_argument(argument, at, depth + 1)?);
+                        }
+                        output.extend(expanded[number].iter().flatten().copied());
+                    } else {
+                        output.extend_from_slice(argument);
+                    }
                     if let Some(first) = output.get_mut(start) {
                         first.flags = first.flags & !Token::AFTER_SPACE | token.flags & Token::AFTER_SPACE;
                     }
@@ -357,7 +451,7 @@ impl Preprocessor<'_, '_> {
     fn paste(&mut self, tokens: &mut Tokens, right: usize) {
         let text = [tokens[right - 1], tokens[right]].map(|token| token.text(&self.symbols)).concat();
         self.work += text.len() / limits::BYTES_IN_TOKEN;
-        let mut lexer = Lexer::new(0);
+        let mut lexer = Lexer::new(0, !self.is_dxc);
         let joined = lexer.next(&text, &mut self.symbols);
         if joined.kind != Kind::End && lexer.position().0 as usize == text.len() {
             let flags = joined.flags & Token::QUALIFIED | tokens[right - 1].flags & Token::AFTER_SPACE;
@@ -366,7 +460,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn spell(&mut self, tokens: &[Token]) -> String {
+    pub(super) fn spell(&mut self, tokens: &[Token]) -> String {
         let mut text = String::new();
         for token in tokens {
             if token.has(Token::AFTER_SPACE) && !text.is_empty() {

@@ -1,10 +1,13 @@
 //! The preprocessor: files and directives here, macros and `#if` beside.
 
 mod condition;
+mod expansion;
 mod lexer;
 mod macros;
+mod predefined;
 mod print;
 
+pub(crate) use predefined::DxcTarget;
 pub(crate) use print::print;
 
 use crate::diagnostics::{Error, Messages, Result, Warning};
@@ -53,6 +56,10 @@ struct Preprocessor<'a, 'b> {
     /// What macros have made and is yet to be read, last first.
     pending: Vec<Token>,
     work: usize,
+    /// Macros and conditions follow C, as in DXC, and not FXC's own rules.
+    is_dxc: bool,
+    /// The next value of `__COUNTER__`.
+    counter: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,20 +70,28 @@ pub(crate) enum Purpose<'a> {
     Macro(&'a str),
 }
 
-pub(crate) fn run<'a>(source: &Source<'a>, includer: &mut Includer, purpose: Purpose) -> Preprocessed<'a> {
+/// Without a `target`, this is FXC's preprocessor.
+pub(crate) fn run<'a>(
+    source: &Source<'a>,
+    includer: &mut Includer,
+    purpose: Purpose,
+    target: Option<DxcTarget>,
+) -> Preprocessed<'a> {
     let mut symbols = Symbols::new();
     let mut preprocessor = Preprocessor {
         sources: Sources::default(),
-        macros: Macros::new(&mut symbols),
+        macros: Macros::new(&mut symbols, target),
         symbols,
-        messages: Messages::new(purpose == Purpose::Text),
+        messages: Messages::new(purpose == Purpose::Text && target.is_none(), target.is_some()),
         includer,
-        current: OpenFile { file: 0, lexer: Lexer::new(1), outer_conditionals: 0 },
+        current: OpenFile { file: 0, lexer: Lexer::new(1, true), outer_conditionals: 0 },
         outer: Vec::new(),
         conditionals: Vec::new(),
         included_once: FxHashMap::default(),
         pending: Vec::new(),
         work: 0,
+        is_dxc: target.is_some(),
+        counter: 0,
     };
     let mut tokens = Vec::with_capacity(source.text.len().min(1 << 20) / 4);
     // A failure is among the messages.
@@ -97,27 +112,32 @@ impl<'a> Preprocessor<'a, '_> {
             self.define(self.current.lexer.position());
         }
         self.current = self.open(source.name.to_owned(), source.text.into(), Position::NOWHERE)?;
-        self.read_to_end(tokens)?;
+        self.read_to_end(tokens, purpose)?;
         if let Purpose::Macro(name) = purpose {
             tokens.clear();
             let symbol = self.symbols.intern(name);
             if let Some(at) = self.macros.position_of(symbol).filter(|&at| at != Position::NOWHERE) {
                 self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
-                self.read_to_end(tokens)?;
+                self.read_to_end(tokens, purpose)?;
             }
         }
         Ok(())
     }
 
-    fn read_to_end(&mut self, tokens: &mut Vec<Token>) -> Result {
+    fn read_to_end(&mut self, tokens: &mut Vec<Token>, purpose: Purpose) -> Result {
         loop {
             let mut token = self.next_expanded(0)?;
             match token.kind {
                 Kind::End => return Ok(()),
                 Kind::Name if token.has(Token::QUALIFIED) => self.split_qualified(token, tokens),
                 Kind::Name => {
-                    token.kind = self.symbols.keyword(token.symbol).map_or(Kind::Name, Kind::Keyword);
+                    let keyword = self.symbols.keyword(token.symbol).filter(|keyword| keyword.exists(self.is_dxc));
+                    token.kind = keyword.map_or(Kind::Name, Kind::Keyword);
                     tokens.push(token);
+                }
+                Kind::Punct(Punct::ShiftRight) if self.is_dxc && purpose == Purpose::Compile => {
+                    let half = Token::new(Kind::Punct(Punct::Greater), token.at);
+                    tokens.extend([Token { flags: Token::STARTS_SHIFT, ..half }, half]);
                 }
                 _ => tokens.push(token),
             }
@@ -141,7 +161,7 @@ impl<'a> Preprocessor<'a, '_> {
             return Err(self.messages.error(at, Error::source_too_large(limits::SOURCE_BYTES >> 20)));
         }
         let file = self.sources.add(name, text, at);
-        let lexer = Lexer::new(self.sources.files[file].start);
+        let lexer = Lexer::new(self.sources.files[file].start, !self.is_dxc);
         Ok(OpenFile { file, lexer, outer_conditionals: self.conditionals.len() })
     }
 
@@ -227,7 +247,19 @@ impl<'a> Preprocessor<'a, '_> {
                 let error = Error::error_directive(self.rest_of_line());
                 return Err(self.messages.error(at, error));
             }
-            "pragma" => return Ok(self.pragma(at)),
+            "warning" if self.is_dxc => {
+                let warning = Warning::warning_directive(self.rest_of_line());
+                self.messages.warn(at, warning);
+            }
+            "pragma" => {
+                let text = self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " ");
+                return Ok(self.pragma(&text, at));
+            }
+            // `# 12 "file"`, as other preprocessors write it.
+            _ if self.is_dxc && name.kind == Kind::Number => {
+                let line = [name, self.next_in_line()];
+                self.set_line(&line, at);
+            }
             other => self.messages.misplaced(at, Error::unknown_directive(other)),
         }
         self.rest_of_line();
@@ -305,11 +337,16 @@ impl<'a> Preprocessor<'a, '_> {
         if self.sources.files.len() >= limits::INCLUDES {
             return Err(self.messages.error(at, Error::too_many_includes(limits::INCLUDES)));
         }
-        let open_files = std::iter::once(&self.current).chain(self.outer.iter().rev());
-        let includers: Vec<&str> = open_files.map(|open| self.sources.files[open.file].name.as_str()).collect();
-        let (name, text) = (self.includer)(name, is_system, &includers)
+        let (name, text) = self
+            .find_include(name, is_system)
             .map_err(|reason| self.messages.error(at, Error::include_failed(name, reason)))?;
-        if !self.included_once.get(&name).into_iter().flatten().any(|&file| self.sources.files[file].text == text) {
+        if !self
+            .included_once
+            .get(self.once_key(&name))
+            .into_iter()
+            .flatten()
+            .any(|&file| self.sources.files[file].text == text)
+        {
             let file = self.open(name, text.into(), at)?;
             self.outer.push(std::mem::replace(&mut self.current, file));
         }
@@ -318,23 +355,49 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn line(&mut self, at: Position, depth: u32) -> Result {
         let tokens = self.expanded_line(at, depth)?;
+        self.set_line(&tokens, at);
+        Ok(())
+    }
+
+    fn set_line(&mut self, tokens: &[Token], at: Position) {
         let name = tokens.get(1).and_then(|name| literal::unquote(name.text(&self.symbols)));
         match tokens.first().and_then(|line| line.text(&self.symbols).parse().ok()) {
             Some(line) => self.sources.rename(at, line, name),
             None => _ = self.messages.error(at, Error::MALFORMED_LINE),
         }
-        Ok(())
     }
 
-    fn pragma(&mut self, at: Position) -> Option<Token> {
-        let text = format!("pragma {}", self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " "));
-        if text.split_whitespace().eq(["pragma", "once"]) {
-            self.included_once
-                .entry(self.sources.files[self.current.file].name.clone())
-                .or_default()
-                .push(self.current.file);
+    /// Obeys a pragma of the preprocessor's own, and gives any other as a token.
+    fn pragma(&mut self, text: &str, at: Position) -> Option<Token> {
+        if text.trim() == "once" {
+            let name = self.once_key(&self.sources.files[self.current.file].name).to_owned();
+            self.included_once.entry(name).or_default().push(self.current.file);
             return None;
         }
-        Some(Token { symbol: self.symbols.intern(&text), ..Token::new(Kind::Directive, at) })
+        if self.is_dxc
+            && let Some((word @ ("push_macro" | "pop_macro"), rest)) =
+                text.split_once('(').map(|(word, rest)| (word.trim(), rest))
+        {
+            let name = self.symbols.intern(rest.split('"').nth(1).unwrap_or_default());
+            if word == "push_macro" {
+                self.macros.save(name)
+            } else {
+                self.macros.restore(name)
+            }
+            return None;
+        }
+        Some(Token { symbol: self.symbols.intern(&format!("pragma {text}")), ..Token::new(Kind::Directive, at) })
+    }
+
+    /// What, with its text, tells a file from others. DXC knows a file again by whichever path it is reached.
+    fn once_key<'n>(&self, name: &'n str) -> &'n str {
+        if self.is_dxc { name.rsplit(['/', '\\']).next().unwrap_or(name) } else { name }
+    }
+
+    /// The full name and text of an included file, or why there is none.
+    fn find_include(&mut self, name: &str, is_system: bool) -> std::result::Result<(String, String), String> {
+        let open_files = std::iter::once(&self.current).chain(self.outer.iter().rev());
+        let includers: Vec<&str> = open_files.map(|open| self.sources.files[open.file].name.as_str()).collect();
+        (self.includer)(name, is_system, &includers)
     }
 }

@@ -139,6 +139,12 @@ impl Types {
         total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
         self[id].footprint = total;
         self[id].is_complete = true;
+        for early in std::mem::take(&mut self.early_arrays) {
+            self.arrays[early.0 as usize].1 = self.array_footprint(self[early]);
+            if self.is_incomplete(Type::Array(early)) {
+                self.early_arrays.push(early);
+            }
+        }
         let fields = &self.structs[id.0 as usize].fields;
         if fields.len() > super::FEW_FIELDS {
             self.field_numbers.extend(fields.iter().zip(0..).map(|(field, number)| ((id, field.name), number)));

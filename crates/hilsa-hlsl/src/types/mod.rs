@@ -62,6 +62,34 @@ pub(crate) struct StructId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ObjectId(u32);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct EnumId(std::num::NonZeroU16);
+
+/// Its values are integers whose [`Numeric`] names it, so that only the checker tells them apart.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Enum {
+    pub name: Symbol,
+    /// An `enum class`, which becomes a number only by a cast.
+    pub is_scoped: bool,
+}
+
+/// Which bits of an integer a bit field takes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BitRange {
+    pub offset: u8,
+    pub width: u8,
+}
+
+/// A run of bit fields is stored in one [`Field`], an integer with the name of the first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BitField {
+    pub name: Symbol,
+    pub ty: Numeric,
+    /// The number of the field that holds it.
+    pub field: u32,
+    pub bits: BitRange,
+}
+
 /// Patches are arrays of control points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ArrayKind {
@@ -176,6 +204,7 @@ pub(crate) struct Struct {
     pub kind: StructKind,
     /// Inherited ones first.
     pub fields: Vec<Field>,
+    pub bit_fields: Vec<BitField>,
     pub base: Option<StructId>,
     /// Inherited ones included.
     pub interfaces: Vec<StructId>,
@@ -212,6 +241,11 @@ pub(crate) struct Types {
     arrays: Vec<(Array, Footprint)>,
     array_ids: FxHashMap<Array, ArrayId>,
     structs: Vec<Struct>,
+    enums: Vec<Enum>,
+    /// The arrays whose struct was not complete when they were made.
+    early_arrays: Vec<ArrayId>,
+    /// As from HLSL 2021 on, a struct becomes an unrelated one only by a cast.
+    pub has_strict_structs: bool,
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
     field_numbers: FxHashMap<(StructId, Symbol), u32>,
@@ -228,7 +262,11 @@ impl Types {
         }
         let array = Array { element, length, kind };
         let footprint = self.array_footprint(array);
+        let is_early = self.is_incomplete(element);
         Type::Array(*self.array_ids.entry(array).or_insert_with(|| {
+            if is_early {
+                self.early_arrays.push(ArrayId(self.arrays.len() as u32));
+            }
             self.arrays.push((array, footprint));
             ArrayId(self.arrays.len() as u32 - 1)
         }))
@@ -251,6 +289,7 @@ impl Types {
             name,
             kind,
             fields,
+            bit_fields: Vec::new(),
             base: None,
             interfaces,
             methods,
@@ -258,6 +297,21 @@ impl Types {
             footprint,
         });
         StructId(self.structs.len() as u32 - 1)
+    }
+
+    /// `None` if there are too many.
+    pub fn declare_enum(&mut self, enumeration: Enum) -> Option<EnumId> {
+        self.enums.push(enumeration);
+        u16::try_from(self.enums.len()).ok().and_then(std::num::NonZeroU16::new).map(EnumId)
+    }
+
+    pub fn as_enum(&self, ty: Type) -> Option<Enum> {
+        Some(self.enums[usize::from(ty.numeric()?.enumeration?.0.get()) - 1])
+    }
+
+    /// Whether it is a struct, or an array of one, whose fields are not all known yet.
+    pub fn is_incomplete(&self, ty: Type) -> bool {
+        matches!(self.innermost(ty).0, Type::Struct(id) if !self[id].is_complete)
     }
 
     pub fn structs(&self) -> impl Iterator<Item = (StructId, &Struct)> {

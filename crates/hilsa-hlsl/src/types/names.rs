@@ -186,7 +186,7 @@ impl Types {
         match ty {
             Type::Error | Type::Void => "void".to_owned(),
             Type::Null => "NULL".to_owned(),
-            Type::Numeric(numeric) => numeric.name(),
+            Type::Numeric(numeric) => self.as_enum(ty).map_or_else(|| numeric.name(), |it| symbols[it.name].to_owned()),
             Type::Array(_) => {
                 let arrays = std::iter::successors(self.as_array(ty), |array| self.as_array(array.element));
                 arrays.fold(self.name(self.innermost(ty).0, symbols), |name, array| format!("{name}[{}]", array.length))

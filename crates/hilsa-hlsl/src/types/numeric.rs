@@ -1,5 +1,6 @@
 //! Scalars, vectors and matrices.
 
+use super::EnumId;
 use hilsa_ir::{ComponentType, Op, Scalar};
 
 /// The type of one number, in the order of promotion.
@@ -57,7 +58,9 @@ impl Base {
     /// The type that two operands are brought to.
     pub fn common(self, other: Base) -> Base {
         match (self.min(other), self.max(other)) {
-            (Self::Min16Uint, Self::Int) => Self::Uint,
+            (lower, Self::Int16) if lower.is_unsigned() => Self::Uint16,
+            (lower, Self::Int) if lower.is_unsigned() => Self::Uint,
+            (lower, Self::Int64) if lower.is_unsigned() => Self::Uint64,
             (Self::Bool, Self::LiteralInt) => Self::Int,
             (lower, Self::LiteralFloat | Self::Half) if !lower.is_literal() && lower != Self::Half => Self::Float,
             (_, higher) => higher,
@@ -151,11 +154,21 @@ pub(crate) struct Numeric {
     pub columns: u8,
     pub order: Order,
     pub norm: Norm,
+    /// Which enum this integer is, if any.
+    pub enumeration: Option<EnumId>,
 }
 
 impl Numeric {
     pub const fn scalar(base: Base) -> Self {
-        Self { base, class: NumericClass::Scalar, rows: 1, columns: 1, order: Order::Unstated, norm: Norm::None }
+        Self {
+            base,
+            class: NumericClass::Scalar,
+            rows: 1,
+            columns: 1,
+            order: Order::Unstated,
+            norm: Norm::None,
+            enumeration: None,
+        }
     }
 
     pub const fn vector(base: Base, columns: u8) -> Self {
@@ -172,7 +185,7 @@ impl Numeric {
     }
 
     pub fn with_base(self, base: Base) -> Self {
-        Self { base, ..self.plain() }
+        Self { base, enumeration: None, ..self.plain() }
     }
 
     /// Without `row_major`, `column_major`, `unorm` and `snorm`, which matter only in memory.

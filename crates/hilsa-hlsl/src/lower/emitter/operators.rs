@@ -5,7 +5,7 @@ use crate::ast::{Binary, Unary};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::lower::requirements::Feature;
 use crate::lower::sites::SiteKind;
-use crate::types::Base;
+use crate::types::{Base, BitRange};
 use hilsa_ir::{Op, Operand};
 
 impl Emitter<'_> {
@@ -40,7 +40,7 @@ impl Emitter<'_> {
         {
             return Ok(result);
         }
-        if operator == Binary::Remainder && base.is_float() {
+        if operator == Binary::Remainder && base.is_float() && !self.dialect.is_dxc {
             return Ok(self.remainder(a, b));
         }
         if operator == Binary::Divide
@@ -61,7 +61,8 @@ impl Emitter<'_> {
     /// FXC warns of a signed division that it cannot fold. At that point it has unrolled only the loops with
     /// `[unroll]`, so in any other loop the warning is certain.
     fn signed_division(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
-        if self.dialect.numbers.integers_are_floats || self.is_constant(a) && self.is_constant(b) {
+        if self.dialect.is_dxc || self.dialect.numbers.integers_are_floats || self.is_constant(a) && self.is_constant(b)
+        {
             return self.builder.binary(op, a, b);
         }
         if self.flow.loops.are_kept && !self.flow.loops.are_unrolled && self.builder.is_reachable() {
@@ -88,7 +89,10 @@ impl Emitter<'_> {
         if !is_zero || !self.builder.is_reachable() {
             return Ok(());
         }
-        if base.is_float() || self.flow.is_conditional() {
+        if base.is_float() && self.dialect.is_dxc {
+            return Ok(());
+        }
+        if base.is_float() || self.flow.is_conditional() || self.dialect.is_dxc {
             self.messages.warn(self.at, Warning::DIVISION_BY_ZERO);
             if base.is_float() && self.dialect.numbers.refuses_infinity {
                 self.requirements.refuse(Feature::Infinity, self.at, || Error::INFINITE_CONSTANT);
@@ -130,5 +134,27 @@ impl Emitter<'_> {
         }
         let product = self.multiply(base, a, b);
         self.builder.binary(base.pick([Op::FAdd, Op::IAdd, Op::IAdd]), product, c)
+    }
+
+    /// The value of a bit field whose type is `base`.
+    pub fn extract_bits(&mut self, integer: Operand, BitRange { offset, width }: BitRange, base: Base) -> Operand {
+        self.set_precision(Base::Uint);
+        let total = u64::from(self.builder.type_of(integer).scalar().bits());
+        if base.is_unsigned() || base == Base::Bool {
+            let shifted = self.builder.binary_int(Op::UShr, integer, offset.into());
+            let value = self.builder.binary_int(Op::And, shifted, u64::MAX >> (64 - width));
+            return self.bool_from_word(value, base);
+        }
+        let top = self.builder.binary_int(Op::Shl, integer, total - u64::from(offset + width));
+        self.builder.binary_int(Op::SShr, top, total - u64::from(width))
+    }
+
+    /// `integer`, with the low bits of `value` in a bit field.
+    pub fn insert_bits(&mut self, integer: Operand, BitRange { offset, width }: BitRange, value: Operand) -> Operand {
+        self.set_precision(Base::Uint);
+        let (mask, builder) = (u64::MAX >> (64 - width) << offset, &mut self.builder);
+        let shifted = builder.binary_int(Op::Shl, value, offset.into());
+        let (kept, new) = (builder.binary_int(Op::And, integer, !mask), builder.binary_int(Op::And, shifted, mask));
+        builder.binary(Op::Or, kept, new)
     }
 }
