@@ -46,6 +46,7 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
         hilsa::Target::Effect => Target::Fx,
         _ => Target::Dxbc,
     };
+    let is_model_6 = input.options.hlsl.profile.as_deref().is_some_and(|profile| profile.contains("_6_"));
     Ok(match extension.as_str() {
         "spv" | "spirv" => Target::Spirv,
         "dxbc" => Target::Dxbc,
@@ -59,7 +60,7 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
                 "Hilsa does not write .{extension} files; `--target` names what it can"
             )));
         }
-        _ if Format::of(&input.bytes) == Format::Hlsl => bytecode,
+        _ if Format::of(&input.bytes) == Format::Hlsl && !is_model_6 => bytecode,
         _ => Target::Spirv,
     })
 }

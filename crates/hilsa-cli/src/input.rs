@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Result};
 use crate::{files, messages};
 use hilsa::spirv::SpecializationValue;
-use hilsa::{FileIncludes, Format, Options, Output};
+use hilsa::{BufferLayout, FileIncludes, Format, Options, Output};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -24,6 +24,18 @@ pub struct HlslArguments {
     /// Pack matrices by rows unless they say otherwise
     #[arg(long)]
     row_major: bool,
+    /// From shader model 6.0 on, the year of the language [default: 2021]
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(u16).range(2016..=2021))]
+    language: Option<u16>,
+    /// From shader model 6.2 on, give half, int16_t and their like 16 bits
+    #[arg(long)]
+    enable_16bit_types: bool,
+    /// Where the members of buffers lie [default: relaxed in SPIR-V from shader model 6.0 on; otherwise direct3d]
+    #[arg(long, value_name = "RULES")]
+    layout: Option<Layout>,
+    /// From shader model 6.0 on, bind and link as for a translated Direct3D shader, not as DXC's SPIR-V does
+    #[arg(long)]
+    direct3d_interface: bool,
     /// Accept Direct3D 9 style under later profiles
     #[arg(long)]
     backwards_compatible: bool,
@@ -48,6 +60,19 @@ pub struct HlslArguments {
     /// Set a specialisation constant of SPIR-V input
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_specialization, help_heading = "SPIR-V input")]
     specialize: Vec<(u32, SpecializationValue)>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Layout {
+    Direct3d,
+    /// std140 in constant buffers, and std430 in structured ones
+    Std140,
+    /// std430 in both
+    Std430,
+    /// As std140, but a vector may be anywhere that it does not straddle 16 bytes
+    Relaxed,
+    /// Everything is aligned as its numbers are
+    Scalar,
 }
 
 fn parse_specialization(text: &str) -> std::result::Result<(u32, SpecializationValue), String> {
@@ -94,6 +119,15 @@ impl Input {
         options.hlsl.entry.clone_from(&hlsl.entry);
         options.hlsl.defines = hlsl.define.iter().map(|text| define(text)).collect();
         options.hlsl.row_major = hlsl.row_major;
+        (options.hlsl.language_version, options.hlsl.enable_16bit_types) = (hlsl.language, hlsl.enable_16bit_types);
+        options.hlsl.direct3d_interface = hlsl.direct3d_interface;
+        options.hlsl.layout = hlsl.layout.map(|layout| match layout {
+            Layout::Direct3d => BufferLayout::Direct3d,
+            Layout::Std140 => BufferLayout::Glsl,
+            Layout::Std430 => BufferLayout::Std430,
+            Layout::Relaxed => BufferLayout::Relaxed,
+            Layout::Scalar => BufferLayout::Scalar,
+        });
         options.hlsl.backwards_compatible = hlsl.backwards_compatible;
         options.hlsl.strict = hlsl.strict;
         options.hlsl.ieee_strict = hlsl.ieee_strict;

@@ -6,7 +6,7 @@
 
 use crate::literal::{self, Number};
 use crate::types::{Base, Packing};
-use crate::{Settings, ShaderProfile, limits};
+use crate::{BufferLayout, Settings, ShaderProfile, limits};
 use hilsa_formats::effect::Version;
 use hilsa_ir::Stage;
 
@@ -122,6 +122,12 @@ pub(crate) struct BindingRules {
     pub constant_buffers: u32,
     /// What a `register` must name, if it names a profile or a stage, to apply.
     pub register_profile: Option<ShaderProfile>,
+    /// How the uniforms of a constant buffer lie.
+    pub uniform_packing: Packing,
+    /// How the elements of a structured buffer lie. In Vulkan so do push constants, and a `tbuffer`.
+    pub storage_packing: Packing,
+    /// Resources have the sets and bindings that DXC gives them, and no registers.
+    pub is_for_vulkan: bool,
 }
 
 /// Semantics and signatures.
@@ -135,8 +141,27 @@ pub(crate) struct SignatureRules {
 }
 
 impl BindingRules {
-    pub fn uniform_packing(self) -> Packing {
-        if self.has_constant_buffers { Packing::Rows } else { Packing::Registers }
+    /// The packing of a `cbuffer` or a `tbuffer`, or of push constants and their like, which have no descriptor.
+    pub fn block_packing(self, is_texture: bool, is_unbound: bool) -> Packing {
+        match self.is_for_vulkan {
+            true if is_texture && self.uniform_packing == Packing::VulkanRows => self.uniform_packing,
+            true if is_texture || is_unbound => self.storage_packing,
+            false if is_texture && self.has_constant_buffers => Packing::Rows,
+            _ => self.uniform_packing,
+        }
+    }
+}
+
+/// The packings of constant and of structured buffers.
+fn packings(profile: ShaderProfile, settings: &Settings) -> (Packing, Packing) {
+    match settings.layout {
+        _ if profile.is_legacy() => (Packing::Registers, Packing::Tight),
+        BufferLayout::Direct3d if settings.vulkan.is_some() => (Packing::VulkanRows, Packing::Scalar),
+        BufferLayout::Direct3d => (Packing::Rows, Packing::Tight),
+        BufferLayout::Glsl => (Packing::Std140, Packing::Std430),
+        BufferLayout::Relaxed => (Packing::Relaxed140, Packing::Relaxed430),
+        BufferLayout::Std430 => (Packing::Std430, Packing::Std430),
+        BufferLayout::Scalar => (Packing::Scalar, Packing::Scalar),
     }
 }
 
@@ -166,6 +191,7 @@ impl Dialect {
         let ShaderProfile { stage, model, .. } = profile;
         let (is_legacy, is_compatible) = (profile.is_legacy(), settings.backwards_compatible);
         let has_ranges = model >= (5, 1);
+        let (uniform_packing, storage_packing) = packings(profile, settings);
         Self {
             is_dxc: false,
             version: 0,
@@ -215,6 +241,9 @@ impl Dialect {
                 allows_unbounded_uniforms: settings.unbounded_tables,
                 constant_buffers: if has_ranges { u32::MAX } else { limits::CONSTANT_BUFFERS },
                 register_profile: Some(profile),
+                uniform_packing,
+                storage_packing,
+                is_for_vulkan: settings.vulkan.is_some(),
             },
             signatures: SignatureRules {
                 follows_direct3d9: is_legacy,

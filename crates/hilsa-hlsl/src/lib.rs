@@ -223,7 +223,10 @@ fn with_program<'a, T: Send>(
                 Checker::new(&mut symbols, &mut messages, nesting, settings, target, tokens.len()),
             )
         });
-        let result = parsed.and_then(|program| {
+        let result = parsed.and_then(|mut program| {
+            if settings.vulkan.is_some() {
+                vulkan::prepare(&mut program, &symbols, &mut messages, nesting)?;
+            }
             work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })
         });
         (result, messages)

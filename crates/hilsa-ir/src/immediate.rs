@@ -108,6 +108,9 @@ immediate! {
         /// The draw's base vertex, which SPIR-V can read and Direct3D cannot. So it is with `BaseInstance`.
         BaseVertex,
         BaseInstance,
+/// Which of the draws of one command this is. Only Vulkan has it, and `DeviceIndex`.
+DrawIndex,
+DeviceIndex,
     }
 }
 

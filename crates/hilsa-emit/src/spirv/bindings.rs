@@ -31,6 +31,7 @@ pub enum DescriptorType {
     /// Raw and structured buffers, read-only ones too, and counters.
     StorageBuffer,
     AccelerationStructure,
+    InputAttachment,
 }
 
 /// One descriptor binding of a SPIR-V module.
@@ -75,7 +76,13 @@ pub(super) fn descriptor_type(resource: &Resource, usage: ResourceUsage, options
     let texels = if is_writable { DescriptorType::StorageTexelBuffer } else { DescriptorType::UniformTexelBuffer };
     let wants_texels = if is_writable { options.texel_buffers.writable } else { options.texel_buffers.read_only };
     match resource.kind {
+        ResourceKind::ConstantBuffer { .. } if resource.flags.contains(ResourceFlags::TEXTURE_BUFFER) => {
+            DescriptorType::StorageBuffer
+        }
         ResourceKind::ConstantBuffer { .. } => DescriptorType::UniformBuffer,
+        ResourceKind::Typed { .. } if resource.vulkan.as_ref().is_some_and(|it| it.is_subpass_input) => {
+            DescriptorType::InputAttachment
+        }
         ResourceKind::Sampler { .. } => DescriptorType::Sampler,
         ResourceKind::Typed { dimension: Dimension::Buffer, .. } => texels,
         ResourceKind::Typed { .. } if is_writable => DescriptorType::StorageImage,
@@ -109,11 +116,23 @@ pub(super) fn unbound_class(resource: &Resource) -> StorageClass {
     }
 }
 
+/// Where a block lives that has no descriptor and keeps its members.
+pub(super) fn block_class(resource: &Resource) -> Option<StorageClass> {
+    match resource.vulkan_binding.filter(|_| resource.vulkan.is_some())? {
+        VulkanBinding::PushConstants { .. } => Some(StorageClass::PushConstant),
+        VulkanBinding::ShaderRecord => Some(StorageClass::ShaderRecordBufferKHR),
+        _ => None,
+    }
+}
+
 /// Whether the options give a resource a place other than a descriptor of its own.
 pub(super) fn is_placed_elsewhere(resource: &Resource, options: &SpirvOptions) -> bool {
     let place = (resource.space, resource.register);
     match resource.class {
-        ResourceClass::ConstantBuffer => options.push_constants.iter().any(|push| (push.space, push.register) == place),
+        ResourceClass::ConstantBuffer => {
+            block_class(resource).is_some()
+                || options.push_constants.iter().any(|push| (push.space, push.register) == place)
+        }
         ResourceClass::Srv => options.combined_samplers.iter().any(|pair| pair.texture == place),
         ResourceClass::Sampler if options.opengl.is_some() => true,
         ResourceClass::Sampler => options.combined_samplers.iter().any(|pair| pair.sampler == Some(place)),
@@ -219,7 +238,11 @@ fn shift_and_registers(shifts: &Shifts, binding: &Binding) -> (u32, u32) {
 }
 
 fn place(binding: &mut Binding, interface: &Interface, heap_set: u32, options: &SpirvOptions) -> Option<()> {
-    let own = binding.resource.and_then(|index| interface.resources[index].vulkan_binding);
+    let resource = binding.resource.map(|index| &interface.resources[index]);
+    let counter = resource.and_then(|it| it.vulkan.as_ref()?.counter).filter(|_| binding.role == Role::Counter);
+    let own = counter
+        .map(|(set, binding)| VulkanBinding::Descriptor { set, binding })
+        .or(resource.and_then(|it| it.vulkan_binding));
     if let (Some(VulkanBinding::Descriptor { set, binding: own }), Bindings::ByRegister) = (own, &options.bindings) {
         (binding.set, binding.binding) = (options.first_set.checked_add(set)?, own);
         return Some(());

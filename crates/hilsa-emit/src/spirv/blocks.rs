@@ -1,16 +1,16 @@
 //! Declaring constant and structured buffers with the structs, matrices and names of their source.
 //!
-//! Offsets are always Direct3D's, which Vulkan's layout rules do not always allow. Each buffer takes the first [`Form`]
+//! Offsets may be Direct3D's, which Vulkan's layout rules do not always allow. Each buffer takes the first [`Form`]
 //! that they do allow, and one that has none is declared as plain rows or words.
 
-use super::bindings::{DescriptorType, descriptor_type, is_placed_elsewhere};
+use super::bindings::{DescriptorType, block_class, descriptor_type, is_placed_elsewhere};
 use super::body::Body;
 use super::usage::{ResourceUsage, Usage};
 use super::writer::{Id, Words, Writer};
 use super::{SpirvOptions, VulkanVersion};
-use ::spirv::{Decoration, Op as Spv, StorageClass};
+use ::spirv::{Capability, Decoration, Op as Spv, StorageClass};
 use hilsa_ir::{Footprint, LayoutRule, MemoryType, MemoryTypeId, MemoryTypes, Module, Resource, Scalar};
-use hilsa_ir::{StoredVector, StructMember};
+use hilsa_ir::{ResourceFlags, StoredVector, StructMember};
 use rustc_hash::FxHashMap;
 
 /// SPIR-V's limit for one struct.
@@ -47,7 +47,11 @@ pub(super) struct Blocks {
     blocks: Vec<Option<Block>>,
     /// For each memory type, whether it holds any number.
     has_numbers: Vec<bool>,
+    /// Likewise, any of 16 bits.
+    has_halves: Vec<bool>,
     structs: FxHashMap<(MemoryTypeId, Form), Id>,
+    /// The module has DXC's interface.
+    follows_dxc: bool,
     /// The access chain of each matrix that has been loaded whole.
     pub matrices: FxHashMap<Words, usize>,
 }
@@ -85,23 +89,27 @@ impl Blocks {
         let is_too_large =
             any_part(types, |ty| matches!(ty, MemoryType::Struct { members, .. } if members.len() > MOST_MEMBERS));
         let plan = |(resource, &usage): (&Resource, &ResourceUsage)| {
-            let root = usage.root_type.filter(|_| !usage.needs_offsets && !is_placed_elsewhere(resource, options))?;
+            let root = usage.root_type.filter(|_| {
+                !usage.needs_offsets && (!is_placed_elsewhere(resource, options) || block_class(resource).is_some())
+            })?;
+            // With DXC's interface, whoever chooses a layout vouches for the device.
+            let is_any_layout = options.scalar_block_layout || resource.vulkan.is_some();
             let index = root.0 as usize;
             // A double that the code leaves alone should not make the module need doubles.
-            if is_too_large[index] || has_doubles[index] && !usage.has_doubles || !scalar[index].is_legal {
+            if is_too_large[index]
+                || has_doubles[index] && !usage.has_doubles && resource.vulkan.is_none()
+                || !scalar[index].is_legal
+            {
                 return None;
             }
             let (form, members) = match (descriptor_type(resource, usage, options), &types[root]) {
-                (DescriptorType::UniformBuffer, MemoryType::Struct { members, .. }) => {
-                    let (rule, footprints) = if options.scalar_block_layout {
-                        (LayoutRule::Scalar, &scalar)
-                    } else {
-                        (LayoutRule::Std140, &std140)
-                    };
+                (_, MemoryType::Struct { members, .. }) => {
+                    let (rule, footprints) =
+                        if is_any_layout { (LayoutRule::Scalar, &scalar) } else { (LayoutRule::Std140, &std140) };
                     (Form::Natural, layers(types, members, rule, footprints, is_relaxed)?)
                 }
                 (DescriptorType::StorageBuffer, MemoryType::Array { .. }) => {
-                    let is_natural = options.scalar_block_layout || std430[index].is_legal;
+                    let is_natural = is_any_layout || std430[index].is_legal;
                     (if is_natural { Form::Natural } else { Form::Numbers }, Vec::new())
                 }
                 _ => return None,
@@ -109,7 +117,14 @@ impl Blocks {
             Some(Block { root, form, members })
         };
         let blocks = module.interface.resources.iter().zip(&usage.resources).map(plan).collect();
-        Self { blocks, has_numbers: any_part(types, |ty| vector_of(ty).is_some()), ..Self::default() }
+        let has_halves = any_part(types, |ty| vector_of(ty).is_some_and(|it| it.lane_size() == 2));
+        Self {
+            blocks,
+            has_halves,
+            follows_dxc: module.interface.properties.dxc_interface.is_some(),
+            has_numbers: any_part(types, |ty| vector_of(ty).is_some()),
+            ..Self::default()
+        }
     }
 
     /// `None` for a resource that is declared without members.
@@ -131,42 +146,75 @@ impl Blocks {
     pub fn declare(&mut self, body: &mut Body, number: u32, layer: Layer) -> Option<(StorageClass, Id)> {
         let (Block { root, form, members: places }, types) =
             (self.blocks[number as usize].clone()?, &body.module.types);
-        let (name, w) = (&body.module.interface.resources[number as usize].name, &mut body.w);
-        let (class, kind, block) = if let MemoryType::Struct { members, .. } = &types[root] {
-            let own = members.iter().zip(places).filter(|(_, place)| place.0 == layer).map(|(member, _)| member);
-            (StorageClass::Uniform, Decoration::Block, self.write_struct(w, types, own, form))
+        let (resource, w) = (&body.module.interface.resources[number as usize], &mut body.w);
+        let name =
+            resource.vulkan.as_ref().map_or_else(|| format!("type.{}", resource.name), |it| it.block_name.clone());
+        let is_storage =
+            !matches!(types[root], MemoryType::Struct { .. }) || resource.flags.contains(ResourceFlags::TEXTURE_BUFFER);
+        let (class, kind) = if is_storage {
+            storage_block(w)
         } else {
-            let elements = StructMember { name: "@data".into(), offset: 0, ty: root };
-            let block = self.write_struct(w, types, [&elements].into_iter(), form);
-            match w.version {
-                ..3 => (StorageClass::Uniform, Decoration::BufferBlock, block),
-                _ => (StorageClass::StorageBuffer, Decoration::Block, block),
-            }
+            (block_class(resource).unwrap_or(StorageClass::Uniform), Decoration::Block)
         };
-        w.decorate(block, kind, &[]);
-        w.name(block, &format!("type.{name}"));
+        let elements = [StructMember { name: if self.follows_dxc { "" } else { "@data" }.into(), offset: 0, ty: root }];
+        let members: Vec<_> = match &types[root] {
+            MemoryType::Struct { members, .. } => {
+                members.iter().zip(places).filter(|(_, place)| place.0 == layer).map(|(member, _)| member).collect()
+            }
+            _ => elements.iter().collect(),
+        };
+        let count = members.iter().filter(|member| self.has_numbers[member.ty.0 as usize]).count() as u32;
+        let (block, is_new) = self.write_struct(w, types, members.into_iter(), form, &name);
+        if is_new {
+            w.decorate(block, kind, &[]);
+            w.name(block, &name);
+            // Reflection of DXC's output looks for this on the members.
+            for member in (0..count).filter(|_| self.follows_dxc && is_storage && !resource.is_writable()) {
+                w.decorate_member(block, member, Decoration::NonWritable, &[]);
+            }
+        }
+        if self.has_halves[root.0 as usize] {
+            let capability = match class {
+                StorageClass::PushConstant => Capability::StoragePushConstant16,
+                _ if is_storage => Capability::StorageBuffer16BitAccess,
+                _ => Capability::UniformAndStorageBuffer16BitAccess,
+            };
+            w.require_promoted(capability, "SPV_KHR_16bit_storage", 3);
+        }
         Some((class, block))
     }
 
+    /// Whether a matrix of one row or one column is declared as a vector.
+    pub fn is_vector(&self, vector: StoredVector, count: u8, stride: u32) -> bool {
+        self.follows_dxc && (count == 1 || vector.lanes == 1 && stride == vector.lane_size())
+    }
+
+    /// Also says whether the struct is new.
     fn write_struct<'m>(
         &mut self,
         w: &mut Writer,
         types: &MemoryTypes,
         members: impl Iterator<Item = &'m StructMember>,
         form: Form,
-    ) -> Id {
+        name: &str,
+    ) -> (Id, bool) {
         let members: Vec<_> = members.filter(|member| self.has_numbers[member.ty.0 as usize]).collect();
         let parts: Words = members.iter().map(|member| self.write_type(w, types, member.ty, form)).collect();
-        let id = w.unique_struct(&parts);
-        for (index, member) in (0..).zip(members) {
-            w.member_name(id, index, &member.name);
-            w.decorate_member(id, index, Decoration::Offset, &[member.offset]);
-            let mut innermost = &types[member.ty];
-            while let MemoryType::Array { element, .. } = innermost {
-                innermost = &types[*element];
+        let describe = |it: &&StructMember| format!("{} {} {:?}", it.name, it.offset, matrix_within(types, it.ty));
+        let (id, is_new) = match self.follows_dxc {
+            true => w
+                .described(format!("{name} {parts:?} {:?}", members.iter().map(describe).collect::<Vec<_>>()), |w| {
+                    w.unique_struct(&parts)
+                }),
+            false => (w.unique_struct(&parts), true),
+        };
+        for (index, member) in (0..).zip(members).filter(|_| is_new) {
+            if !member.name.is_empty() {
+                w.member_name(id, index, &member.name);
             }
+            w.decorate_member(id, index, Decoration::Offset, &[member.offset]);
             // As in DXC's output, a column of SPIR-V is a row of HLSL.
-            if let MemoryType::Matrix { vector, count, stride, is_by_columns } = *innermost
+            if let Some(&MemoryType::Matrix { vector, count, stride, is_by_columns }) = matrix_within(types, member.ty)
                 && is_spirv_matrix(vector, count, form)
             {
                 w.decorate_member(id, index, Decoration::MatrixStride, &[stride]);
@@ -178,7 +226,7 @@ impl Blocks {
                 );
             }
         }
-        id
+        (id, is_new)
     }
 
     fn write_type(&mut self, w: &mut Writer, types: &MemoryTypes, ty: MemoryTypeId, form: Form) -> Id {
@@ -188,6 +236,9 @@ impl Blocks {
                 let (lanes, columns) = if is_by_columns { (count, vector.lanes) } else { (vector.lanes, count) };
                 let column = write_vector(w, StoredVector { lanes, ..vector }, form);
                 w.plain_type(Spv::TypeMatrix, &[column, columns.into()])
+            }
+            MemoryType::Matrix { vector, count, stride, .. } if self.is_vector(vector, count, stride) => {
+                write_vector(w, StoredVector { lanes: vector.lanes * count, ..vector }, form)
             }
             MemoryType::Matrix { vector, count, stride, .. } => {
                 let element = write_vector(w, vector, form);
@@ -199,14 +250,34 @@ impl Blocks {
             }
             MemoryType::Struct { ref name, ref members } => {
                 self.structs.get(&(ty, form)).copied().unwrap_or_else(|| {
-                    let id = self.write_struct(w, types, members.iter(), form);
-                    w.name(id, name);
+                    let (id, is_new) = self.write_struct(w, types, members.iter(), form, name);
+                    if is_new {
+                        w.name(id, name);
+                    }
                     self.structs.insert((ty, form), id);
                     id
                 })
             }
             MemoryType::Empty => w.unique_struct(&[]),
         }
+    }
+}
+
+/// The matrix that a type is, perhaps inside arrays.
+fn matrix_within(types: &MemoryTypes, ty: MemoryTypeId) -> Option<&MemoryType> {
+    match &types[ty] {
+        MemoryType::Array { element, .. } => matrix_within(types, *element),
+        matrix @ MemoryType::Matrix { .. } => Some(matrix),
+        _ => None,
+    }
+}
+
+/// The class and the decoration of a storage buffer.
+pub(super) fn storage_block(w: &Writer) -> (StorageClass, Decoration) {
+    if w.version < 3 {
+        (StorageClass::Uniform, Decoration::BufferBlock)
+    } else {
+        (StorageClass::StorageBuffer, Decoration::Block)
     }
 }
 

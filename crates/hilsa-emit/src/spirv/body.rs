@@ -50,13 +50,14 @@ pub(super) struct Body<'a> {
 
 /// The values of operands.
 impl<'a> Body<'a> {
-    pub fn new(module: &'a Module, options: &'a SpirvOptions, usage: &'a Usage) -> Self {
+    pub fn new(mut w: Writer, module: &'a Module, options: &'a SpirvOptions, usage: &'a Usage) -> Self {
         let function = module.function(module.entry);
         let insts = function.insts().len();
-        let is_classic = module.interface.stage as u8 <= Stage::Compute as u8;
-        let has_queries = [Op::QueryBegin, Op::QueryStep, Op::RayValue].iter().any(|&op| usage.has(op));
+        if [Op::QueryBegin, Op::QueryStep, Op::RayValue].iter().any(|&op| usage.has(op)) {
+            w.version = w.version.max(options.minor_version(true));
+        }
         Self {
-            w: Writer::new(options.minor_version(!is_classic || has_queries), insts),
+            w,
             module,
             options,
             usage,
@@ -69,6 +70,10 @@ impl<'a> Body<'a> {
             derived: FxHashMap::with_capacity_and_hasher(insts / 4, Default::default()),
             terminators: Vec::new(),
         }
+    }
+
+    pub fn dxc(&self) -> Option<hilsa_ir::DxcInterface> {
+        self.module.interface.properties.dxc_interface
     }
 
     pub fn builtins(&mut self) -> Builtins<'_, 'a> {
@@ -168,10 +173,11 @@ impl<'a> Body<'a> {
         self.w.op(Spv::VectorShuffle, ty, &operands)
     }
 
-    /// An index, or `last` if that is less.
+    /// An index, or `last` if that is less. With DXC's interface, what lies out of bounds is left to Vulkan.
     pub fn bounded(&mut self, element: Operand, last: u32) -> Id {
         let number = self.value(element);
-        if last == u32::MAX || self.function.constant_u32(element).is_some_and(|it| it <= last) {
+        if last == u32::MAX || self.dxc().is_some() || self.function.constant_u32(element).is_some_and(|it| it <= last)
+        {
             return number;
         }
         let key = Derived::Bounded(element, last);

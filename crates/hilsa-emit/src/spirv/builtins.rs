@@ -56,7 +56,8 @@ impl Builtins<'_, '_> {
             BuiltIn::Layer | BuiltIn::PrimitiveId if stage == Stage::Pixel => w.require(Capability::Geometry),
             BuiltIn::ViewportIndex if stage != Stage::Mesh => w.require(Capability::MultiViewport),
             BuiltIn::SampleId => w.require(Capability::SampleRateShading),
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
+            BuiltIn::DeviceIndex => w.require_promoted(Capability::DeviceGroup, "SPV_KHR_device_group", 3),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => {
                 w.require_promoted(Capability::DrawParameters, "SPV_KHR_shader_draw_parameters", 3);
             }
             BuiltIn::ViewIndex => w.require_promoted(Capability::MultiView, "SPV_KHR_multiview", 3),
@@ -113,6 +114,8 @@ impl Builtins<'_, '_> {
             Builtin::WaveLaneCount => BuiltIn::SubgroupSize,
             Builtin::BaseVertex => BuiltIn::BaseVertex,
             Builtin::BaseInstance => BuiltIn::BaseInstance,
+            Builtin::DrawIndex => BuiltIn::DrawIndex,
+            Builtin::DeviceIndex => BuiltIn::DeviceIndex,
             Builtin::InnerCoverage => return self.load_flag(BuiltIn::FullyCoveredEXT, 1),
             Builtin::InputCoverage => {
                 let (word, first) = (self.body.w.ty(Type::U32), self.body.w.u32(0));

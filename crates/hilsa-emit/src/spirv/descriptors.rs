@@ -143,6 +143,9 @@ impl Descriptors<'_, '_> {
                 (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing)
             }
             DescriptorType::AccelerationStructure => (Shader, ShaderNonUniform),
+            DescriptorType::InputAttachment => {
+                (InputAttachmentArrayDynamicIndexing, InputAttachmentArrayNonUniformIndexing)
+            }
             DescriptorType::StorageImage => (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing),
             DescriptorType::UniformBuffer => (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing),
             DescriptorType::StorageBuffer => (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing),
@@ -154,7 +157,11 @@ impl Descriptors<'_, '_> {
             }
         };
         self.body.w.require(dynamic);
-        if matches!(kind, DescriptorType::UniformTexelBuffer | DescriptorType::StorageTexelBuffer) || is_non_uniform {
+        if matches!(
+            kind,
+            DescriptorType::UniformTexelBuffer | DescriptorType::StorageTexelBuffer | DescriptorType::InputAttachment
+        ) || is_non_uniform
+        {
             self.body.w.require_promoted(dynamic, INDEXING_EXTENSION, 5);
         }
         if is_non_uniform {
@@ -216,6 +223,7 @@ impl Descriptors<'_, '_> {
                     (self.body.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
                 (super::bindings::unbound_class(resource), self.body.w.array(element, Some(length), 0))
             }
+            (None, View::Typed(layer)) => self.declared.blocks.declare(self.body, number, layer)?,
             (None, _) => {
                 self.body
                     .refuse(format!("the options give no descriptor for this use of register {}", resource.register));
@@ -236,7 +244,32 @@ impl Descriptors<'_, '_> {
             Some(binding) => self.descriptor_array(ty, &binding),
             None => ty,
         };
-        let id = self.body.w.variable(class, whole, None);
+        let declare = |w: &mut super::writer::Writer| w.variable(class, whole, None);
+        let (id, is_new) = match resource.vulkan.as_ref().filter(|_| resource.shared_size == 0) {
+            Some(_) => self
+                .body
+                .w
+                .described(format!("{} {whole} {:?}", resource.name, binding.map(|it| (it.set, it.binding))), declare),
+            None => (declare(&mut self.body.w), true),
+        };
+        if is_new {
+            self.decorate(id, number, view, binding, class);
+        } else {
+            self.body.w.use_variable(id);
+        }
+        let array = binding
+            .filter(is_array)
+            .map(|_| self.declared.positions[number as usize][usize::from(view == View::Counter)]);
+        let variable = Variable { id, class, ty, image, array };
+        if self.declared.variables.is_empty() {
+            self.declared.variables.reserve(self.declared.bindings.len());
+        }
+        self.declared.variables.insert((number, view), variable);
+        Some(variable)
+    }
+
+    fn decorate(&mut self, id: Id, number: u32, view: View, binding: Option<Binding>, class: StorageClass) {
+        let resource = &self.body.module.interface.resources[number as usize];
         match (view, binding) {
             (View::Combined(index), _) => {
                 let pair = &self.body.options.combined_samplers[index];
@@ -258,15 +291,43 @@ impl Descriptors<'_, '_> {
             let prefix = if view == View::Counter { "counter.var." } else { "" };
             self.body.w.name(id, &format!("{prefix}{}", resource.label()));
         }
-        let array = binding
-            .filter(is_array)
-            .map(|_| self.declared.positions[number as usize][usize::from(view == View::Counter)]);
-        let variable = Variable { id, class, ty, image, array };
-        if self.declared.variables.is_empty() {
-            self.declared.variables.reserve(self.declared.bindings.len());
+        let Some(declared) = resource.vulkan.as_ref().filter(|_| view != View::Counter) else { return };
+        if let Some(index) = declared.input_attachment.filter(|_| declared.is_subpass_input) {
+            self.body.w.decorate(id, Decoration::InputAttachmentIndex, &[index]);
         }
-        self.declared.variables.insert((number, view), variable);
-        Some(variable)
+        if self.body.options.reflection_decorations && !declared.user_type.is_empty() && binding.is_some() {
+            self.body.w.require_hlsl_functionality();
+            self.body.w.extension("SPV_GOOGLE_user_type");
+            self.body.w.decorate_string(id, Decoration::UserTypeGOOGLE, &declared.user_type);
+        }
+    }
+
+    /// Declares the buffers of which only the counter is used, or with `declares_all` every resource, and ties counters
+    /// to their buffers for reflection.
+    pub fn complete_for_dxc(&mut self, declares_all: bool) {
+        for (number, resource) in (0..).zip(&self.body.module.interface.resources) {
+            let usage = self.body.usage.resources[number as usize];
+            let is_linked = usage.has_counter && self.body.options.reflection_decorations;
+            let is_bound =
+                self.binding(number, Role::Resource).is_some() || super::bindings::block_class(resource).is_some();
+            if !is_bound || !declares_all && !is_linked {
+                continue;
+            }
+            let mut views = self.declared.variables.iter().filter(|it| it.0.0 == number && it.0.1 != View::Counter);
+            let variable = views.next().map(|it| *it.1).or_else(|| match resource.kind {
+                _ if self.declared.blocks.form(number).is_some() => self.variable(number, View::Typed(Layer::Main)),
+                ResourceKind::Raw | ResourceKind::Structured { .. } => self.variable(number, View::Memory(Scalar::U32)),
+                _ => self.variable(number, View::Plain),
+            });
+            let counter = usage.has_counter.then(|| self.variable(number, View::Counter)).flatten();
+            if let Some((variable, counter)) = variable.zip(counter).filter(|_| is_linked) {
+                self.body.w.require_hlsl_functionality();
+                self.body.w.described(format!("counter of {}", variable.id), |w| {
+                    w.decorate_id(variable.id, Decoration::CounterBuffer, counter.id);
+                    counter.id
+                });
+            }
+        }
     }
 
     fn descriptor_array(&mut self, ty: Id, binding: &Binding) -> Id {
@@ -293,13 +354,17 @@ impl Descriptors<'_, '_> {
         let (resource, usage) =
             (&self.body.module.interface.resources[number as usize], self.body.usage.resources[number as usize]);
         if !resource.is_writable() {
-            if binding.descriptor_type == DescriptorType::StorageBuffer {
+            if binding.descriptor_type == DescriptorType::StorageBuffer && resource.vulkan.is_none() {
                 self.body.w.decorate(id, Decoration::NonWritable, &[]);
             }
         } else if binding.role == Role::Resource {
             if self.body.usage.is_coherent(resource) {
                 self.body.w.decorate(id, Decoration::Coherent, &[]);
-            } else if !usage.is_written && !usage.has_atomics && self.is_in_graphics_stage() {
+            } else if !usage.is_written
+                && !usage.has_atomics
+                && resource.vulkan.is_none()
+                && self.is_in_graphics_stage()
+            {
                 // Otherwise the device would need the feature for stores in this stage.
                 self.body.w.decorate(id, Decoration::NonWritable, &[]);
             }
@@ -312,7 +377,11 @@ impl Descriptors<'_, '_> {
             if usage.access_sizes.count_ones() > 1 && usage.root_type.is_none() || self.shares_register(resource) {
                 self.body.w.decorate(id, Decoration::Aliased, &[]);
             }
-            if !usage.is_read && !usage.has_atomics && binding.descriptor_type != DescriptorType::StorageBuffer {
+            if !usage.is_read
+                && !usage.has_atomics
+                && resource.vulkan.is_none()
+                && binding.descriptor_type != DescriptorType::StorageBuffer
+            {
                 self.body.w.decorate(id, Decoration::NonReadable, &[]);
             }
         }
@@ -359,10 +428,19 @@ impl Descriptors<'_, '_> {
             }
             _ => self.body.w.ty(Type::U32),
         };
-        match self.body.w.version {
-            ..3 => (StorageClass::Uniform, self.body.w.block(member, 0, Decoration::BufferBlock)),
-            _ => (StorageClass::StorageBuffer, self.body.w.block(member, 0, Decoration::Block)),
+        let ((class, kind), w) = (super::blocks::storage_block(&self.body.w), &mut self.body.w);
+        let Some(declared) = &resource.vulkan else { return (class, w.block(member, 0, kind)) };
+        let name = if view == View::Counter { "type.ACSBuffer.counter" } else { &declared.block_name };
+        let (block, is_new) = w.described(format!("{name} {member}"), |w| w.unique_struct(&[member]));
+        if is_new {
+            w.name(block, name);
+            w.decorate(block, kind, &[]);
+            w.decorate_member(block, 0, Decoration::Offset, &[0]);
+            if !resource.is_writable() {
+                w.decorate_member(block, 0, Decoration::NonWritable, &[]);
+            }
         }
+        (class, block)
     }
 
     fn image_type(&mut self, number: u32, view: View) -> Image {
@@ -370,11 +448,15 @@ impl Descriptors<'_, '_> {
             (&self.body.module.interface.resources[number as usize], self.body.usage.resources[number as usize]);
         let (dimension, component, is_typed) = match (resource.kind, view) {
             // Vulkan does not count an image of one sample as multisampled. The sample's number serves as the level.
-            (ResourceKind::Typed { dimension, component_type, samples: 1, .. }, _) if dimension.is_multisampled() => (
-                if dimension.is_array() { Dimension::Texture2DArray } else { Dimension::Texture2D },
-                component_type,
-                true,
-            ),
+            (ResourceKind::Typed { dimension, component_type, samples: 1, .. }, _)
+                if dimension.is_multisampled() && resource.vulkan.is_none() =>
+            {
+                (
+                    if dimension.is_array() { Dimension::Texture2DArray } else { Dimension::Texture2D },
+                    component_type,
+                    true,
+                )
+            }
             (ResourceKind::Typed { dimension, .. }, View::Bits) => (dimension, ComponentType::Uint, false),
             (ResourceKind::Typed { dimension, component_type, .. }, _) => (dimension, component_type, true),
             _ => (Dimension::Buffer, ComponentType::Uint, false),
@@ -394,7 +476,9 @@ impl Descriptors<'_, '_> {
             (_, false) => ImageFormat::R32ui,
             (_, true) => ImageFormat::R32i,
         };
-        let stated = resource.format.filter(|_| is_storage && is_typed);
+        let stated = resource.format.filter(|it| {
+            is_storage && is_typed && (resource.vulkan.is_none() || it.name().contains("64") == (scalar == Scalar::U64))
+        });
         if stated.is_some_and(|format| !format.is_universal()) && scalar != Scalar::U64 {
             self.body.w.require(Capability::StorageImageExtendedFormats);
         }
@@ -409,7 +493,13 @@ impl Descriptors<'_, '_> {
                 self.body.w.require(Capability::StorageImageReadWithoutFormat);
             }
         }
-        let dim = self.image_shape(dimension, is_storage) as u32;
+        let is_subpass_input = resource.vulkan.as_ref().is_some_and(|it| it.is_subpass_input);
+        if is_subpass_input {
+            self.body.w.require(Capability::InputAttachment);
+        }
+        let dim = if is_subpass_input { Dim::DimSubpassData } else { self.image_shape(dimension, is_storage) } as u32;
+        // An attachment is read as a storage image is.
+        let is_storage = is_storage || is_subpass_input;
         let [is_array, is_multisampled] = [dimension.is_array(), dimension.is_multisampled()].map(u32::from);
         let texel = self.body.w.signed_type(scalar.vector(1), is_signed);
         let operands = [texel, dim, 0, is_array, is_multisampled, 1 + u32::from(is_storage), format];

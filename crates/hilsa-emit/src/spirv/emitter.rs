@@ -31,8 +31,10 @@ pub(super) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(mut body: Body<'a>, declared: Declared<'a>) -> Self {
         let lines = Lines::start(&mut body);
-        if lines.is_none() && body.usage.has(Op::Member) {
-            body.w.source_language();
+        let (major, minor) = body.module.interface.shader_model;
+        let version = body.dxc().map(|_| 100 * u32::from(major) + 10 * u32::from(minor));
+        if lines.is_none() && (body.usage.has(Op::Member) || version.is_some()) {
+            body.w.source_language(version);
         }
         Self {
             lines,
@@ -135,19 +137,35 @@ impl<'a> Emitter<'a> {
             main
         };
         self.body.write_called_functions();
+        self.declare_unused();
         entry
     }
 
     /// The next stage may read an output that the code never writes.
     fn declare_outputs(&mut self) {
         let interface = &self.body.module.interface;
-        if interface.stage != Stage::Pixel {
+        if interface.stage != Stage::Pixel || self.body.dxc().is_some() {
             (0..interface.outputs.len()).for_each(|index| _ = self.varyings().slots(Table::Outputs, index));
         }
         if matches!(interface.stage, Stage::Hull | Stage::Mesh) {
             (0..interface.patch_constants.len())
                 .for_each(|index| _ = self.varyings().slots(Table::PatchConstants, index));
         }
+    }
+
+    /// Declares what no code has used, if DXC's options ask for that.
+    fn declare_unused(&mut self) {
+        let Some(dxc) = self.body.dxc() else { return };
+        let interface = &self.body.module.interface;
+        let patch_inputs = if interface.stage == Stage::Domain { &interface.patch_constants[..] } else { &[] };
+        for (table, elements) in [(Table::Inputs, &interface.inputs[..]), (Table::PatchConstants, patch_inputs)] {
+            for index in
+                (0..elements.len()).filter(|&index| dxc.keeps_unused_inputs && elements[index].register.is_some())
+            {
+                self.varyings().slots(table, index);
+            }
+        }
+        Descriptors { body: &mut self.body, declared: &mut self.declared }.complete_for_dxc(dxc.keeps_unused_resources);
     }
 
     fn wrap(&mut self, body: impl FnOnce(&mut Self)) -> Id {

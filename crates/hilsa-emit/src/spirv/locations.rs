@@ -32,12 +32,13 @@ impl Locations<'_, '_> {
             (Table::Inputs, Stage::Vertex) | (Table::Outputs, Stage::Pixel)
         );
         !meets_fixed_function
+            && self.body.dxc().is_none()
             && !self.body.options.exact_varyings
             && !self.body.module.interface.properties.links_by_location
     }
 
     /// The length of the outer array, where there is a value for each vertex.
-    fn vertices(&self, table: Table, index: usize) -> Option<u32> {
+    pub fn vertices(&self, table: Table, index: usize) -> Option<u32> {
         let properties = &self.body.module.interface.properties;
         match (table, self.body.module.interface.stage) {
             (Table::Inputs, Stage::Hull | Stage::Domain) => Some(properties.input_control_points),
@@ -67,7 +68,13 @@ impl Locations<'_, '_> {
         let is_rasterized =
             is_pixel || !is_input && (stage == Stage::Geometry || self.body.options.layer_without_geometry);
         Some(match element.system_value {
-            _ if is_control_point || element.stream != 0 || is_input && stage == Stage::Vertex => return None,
+            _ if element.vulkan.is_some() && element.register.is_some() => return None,
+            _ if is_control_point && element.vulkan.is_none()
+                || element.stream != 0
+                || is_input && stage == Stage::Vertex =>
+            {
+                return None;
+            }
             SystemValue::RenderTargetArrayIndex if stage == Stage::Mesh => BuiltIn::Layer,
             SystemValue::ViewportArrayIndex if stage == Stage::Mesh => BuiltIn::ViewportIndex,
             SystemValue::PrimitiveId if stage == Stage::Mesh => BuiltIn::PrimitiveId,
@@ -102,7 +109,9 @@ impl Locations<'_, '_> {
     fn is_located(&self, table: Table, element: &Element) -> bool {
         match self.builtin_of(table, element) {
             // A later stage before the rasteriser cannot read these built-ins.
-            Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR) => {
+            Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR)
+                if element.vulkan.is_none() =>
+            {
                 matches!(self.body.module.interface.stage, Stage::Vertex | Stage::Domain)
             }
             builtin => builtin.is_none(),
@@ -137,7 +146,10 @@ impl Locations<'_, '_> {
             slots.push(self.builtin_slot(table, index, builtin));
         }
         if self.is_located(table, element) {
-            slots.push(self.located_slot(table, index));
+            slots.push(match &element.vulkan {
+                Some(varying) => self.dxc_slot(table, index, varying),
+                None => self.located_slot(table, index),
+            });
         }
         if table == Table::Outputs {
             self.capture(index, &mut slots);
@@ -146,7 +158,7 @@ impl Locations<'_, '_> {
     }
 
     /// The type of an element's variable, or of one vertex of it. Few devices have 16-bit inputs and outputs.
-    fn new_slot(&self, table: Table, index: usize, lanes: usize) -> Slot {
+    pub fn new_slot(&self, table: Table, index: usize, lanes: usize) -> Slot {
         let element = &self.body.elements(table)[index];
         let scalar = if element.component_type.scalar().is_float() { Scalar::F32 } else { Scalar::U32 };
         Slot {
@@ -158,6 +170,7 @@ impl Locations<'_, '_> {
             first_in_array: None,
             is_per_vertex: self.vertices(table, index).is_some(),
             register_lanes: 0,
+            within: [None; 2],
         }
     }
 
@@ -173,8 +186,8 @@ impl Locations<'_, '_> {
         let lanes = |element: &Element| u32::from(element.lanes);
         let (first, length) = match builtin {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => {
-                let is_before =
-                    |other: &&Element| (other.register, other.first_lane) < (element.register, element.first_lane);
+                let order = |it: &Element| (it.register, it.first_lane, it.semantic_index);
+                let is_before = |other: &&Element| order(other) < order(element);
                 (kin.clone().filter(is_before).map(lanes).sum(), Some(kin.map(lanes).sum()))
             }
             BuiltIn::TessLevelOuter => (element.semantic_index.min(3), Some(4)),
@@ -200,12 +213,15 @@ impl Locations<'_, '_> {
         (slot.variable, is_new) = self.body.builtins().builtin_variable(builtin, slot.class, ty);
         let decoration = match builtin {
             // Direct3D promises the same position from the same arithmetic in any shader.
-            BuiltIn::Position if table == Table::Outputs => Some(Decoration::Invariant),
+            BuiltIn::Position if table == Table::Outputs && element.vulkan.is_none() => Some(Decoration::Invariant),
             BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => Some(Decoration::Patch),
             _ if table == Table::PatchConstants => Some(Decoration::PerPrimitiveEXT),
             _ if table == Table::Inputs && slot.ty == Type::U32 => Some(Decoration::Flat),
             _ => None,
         };
+        if is_new {
+            self.decorate_semantic(slot.variable, element);
+        }
         if let Some(decoration) = decoration.filter(|_| is_new) {
             self.body.w.decorate(slot.variable, decoration, &[]);
         }
@@ -265,7 +281,7 @@ impl Locations<'_, '_> {
         let ty = self.body.w.signed_type(slot.ty, slot.is_signed);
         let ty = self.for_each_vertex(table, index, ty);
         let variable = self.body.w.variable(slot.class, ty, None);
-        self.located.push(Located { table, location, variable });
+        self.located.push(Located { table, location, variable, first_element: index });
         if is_target && self.body.options.dual_source_blending && location == 1 {
             location = 0;
             self.body.w.decorate(variable, Decoration::Index, &[1]);
@@ -274,6 +290,17 @@ impl Locations<'_, '_> {
         if first_lane != 0 {
             self.body.w.decorate(variable, Decoration::Component, &[first_lane.into()]);
         }
+        slot.variable = variable;
+        self.decorate_rate(table, element, &slot, location);
+        if self.body.options.debug_names {
+            self.name_variable(table, element, &slot);
+        }
+        slot
+    }
+
+    /// Says whether a variable is for a stream, a patch or a primitive, or how it is interpolated.
+    pub fn decorate_rate(&mut self, table: Table, element: &Element, slot: &Slot, location: u32) {
+        let (variable, stage) = (slot.variable, self.body.module.interface.stage);
         self.decorate_stream(variable, element);
         match (table, stage) {
             (Table::PatchConstants, Stage::Mesh) => self.body.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
@@ -285,14 +312,9 @@ impl Locations<'_, '_> {
                 self.body.w.decorate(variable, Decoration::PerPrimitiveEXT, &[]);
                 self.body.w.decorate(variable, Decoration::Flat, &[]);
             }
-            (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, &slot),
+            (Table::Inputs, Stage::Pixel) => self.decorate_interpolation(variable, element, slot),
             _ => {}
         }
-        slot.variable = variable;
-        if self.body.options.debug_names {
-            self.name_variable(table, element, &slot);
-        }
-        slot
     }
 
     fn decorate_stream(&mut self, variable: u32, element: &Element) {
@@ -308,6 +330,7 @@ impl Locations<'_, '_> {
             return self.body.w.decorate(variable, Decoration::PerVertexKHR, &[]);
         }
         if element.interpolation == Interpolation::Flat
+            || slot.ty.scalar().bits() == 64
             || !slot.ty.scalar().is_float()
             || !element.ty().scalar().is_float()
         {

@@ -63,8 +63,9 @@ impl<'a> Members<'_, 'a> {
         let vector = loop {
             ty = match types[ty] {
                 MemoryType::Vector(vector) => break vector,
-                MemoryType::Matrix { vector, count, is_by_columns, .. } => {
+                MemoryType::Matrix { vector, count, is_by_columns, stride } => {
                     match path.next()? {
+                        _ if count == 1 && self.declared.blocks.is_vector(vector, count, stride) => {}
                         row if is_by_columns && is_spirv_matrix(vector, count, form) => {
                             access = VectorAccess::Row { row, count }
                         }

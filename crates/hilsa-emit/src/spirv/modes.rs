@@ -40,6 +40,16 @@ impl Modes<'_, '_> {
             Stage::Pixel => {
                 let is_from_below = self.body.options.opengl.is_some_and(|opengl| opengl.lower_left_origin);
                 self.body.w.mode(if is_from_below { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft }, &[]);
+                if self.body.dxc().is_some_and(|dxc| dxc.post_depth_coverage) {
+                    self.body
+                        .w
+                        .require_extension(Capability::SampleMaskPostDepthCoverage, "SPV_KHR_post_depth_coverage");
+                    self.body.w.mode(Mode::PostDepthCoverage, &[]);
+                    self.body.w.mode(Mode::EarlyFragmentTests, &[]);
+                }
+                if self.body.dxc().is_some_and(|dxc| dxc.depth_unchanged) {
+                    self.body.w.mode(Mode::DepthUnchanged, &[]);
+                }
                 if properties.early_depth_stencil {
                     self.body.w.mode(Mode::EarlyFragmentTests, &[]);
                 }

@@ -63,6 +63,9 @@ fn feature_of(capability: Capability, stage: Stage) -> Option<&'static str> {
         TransformFeedback => "transformFeedback",
         GeometryStreams => "geometryStreams",
         StorageBuffer16BitAccess => "storageBuffer16BitAccess",
+        UniformAndStorageBuffer16BitAccess => "uniformAndStorageBuffer16BitAccess",
+        StoragePushConstant16 => "storagePushConstant16",
+        StorageInputOutput16 => "storageInputOutput16",
         DemoteToHelperInvocation => "shaderDemoteToHelperInvocation",
         DenormPreserve => "shaderDenormPreserveFloat32",
         DenormFlushToZero => "shaderDenormFlushToZeroFloat32",
@@ -176,7 +179,11 @@ fn add_descriptors(emitter: &Emitter, needs: &mut Requirements) {
         needs.limit("maxComputeSharedMemorySize", shared_bytes);
     }
     let pushed = emitter.body.options.push_constants.iter().map(|push| push.offset.saturating_add(push.size));
-    needs.limit("maxPushConstantsSize", pushed.max().unwrap_or(0));
+    let own = interface.resources.iter().filter_map(|it| match it.vulkan_binding {
+        Some(hilsa_ir::VulkanBinding::PushConstants { size }) if it.vulkan.is_some() => Some(size),
+        _ => None,
+    });
+    needs.limit("maxPushConstantsSize", pushed.chain(own).max().unwrap_or(0));
 }
 
 fn add_stage(emitter: &Emitter, needs: &mut Requirements) {

@@ -53,6 +53,14 @@ impl Usage {
             chooses_queries: false,
             ops: [false; Op::ALL.len()],
         };
+        for (resource, usage) in module.interface.resources.iter().zip(&mut usage.resources) {
+            if let Some(declared) = &resource.vulkan {
+                usage.root_type = declared.contents;
+                usage.is_used = resource.shared_size == 0
+                    && module.interface.properties.dxc_interface.is_some_and(|it| it.keeps_unused_resources);
+                usage.has_counter = usage.is_used && declared.counter.is_some();
+            }
+        }
         for function in &module.functions {
             function.insts().iter().for_each(|inst| usage.note(module, function, inst));
         }

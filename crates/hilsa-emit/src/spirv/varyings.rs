@@ -32,6 +32,8 @@ pub(super) struct Slot {
     pub is_per_vertex: bool,
     /// If the variable is a whole register, the lanes that any element has there; otherwise 0.
     pub register_lanes: u8,
+    /// The element of an array and the row of a matrix, if the variable is one.
+    pub within: [Option<u32>; 2],
 }
 
 /// A variable that has a location.
@@ -39,6 +41,7 @@ pub(super) struct Located {
     pub table: Table,
     pub location: u32,
     pub variable: Id,
+    pub first_element: usize,
 }
 
 /// Lanes that have been stored to an element since the last branch. They are written together.
@@ -137,7 +140,8 @@ impl<'a> Varyings<'_, 'a> {
             self.body.w.compose(ty, &lanes)
         } else {
             let declared = self.body.w.signed_type(slot.ty, slot.is_signed);
-            let pointer = self.body.w.chain(slot.class, declared, slot.variable, vertex.as_slice());
+            let path = self.path_within(slot, vertex);
+            let pointer = self.body.w.chain(slot.class, declared, slot.variable, &path);
             let whole = if slot.is_signed {
                 let signed = self.body.w.typed(Spv::Load, declared, &[pointer]);
                 self.body.w.op(Spv::Bitcast, slot.ty, &[signed])
@@ -148,6 +152,11 @@ impl<'a> Varyings<'_, 'a> {
             self.lanes_from(whole, slot.ty, first.into(), ty.lanes())
         };
         self.convert_lanes(value, ty, element.ty(), element)
+    }
+
+    /// The indices that lead to a slot's vector.
+    fn path_within(&mut self, slot: &Slot, vertex: Option<Id>) -> Words {
+        vertex.into_iter().chain(slot.within.iter().flatten().map(|&index| self.body.w.u32(index))).collect()
     }
 
     fn lanes_from(&mut self, value: Id, ty: Type, first: u32, lanes: usize) -> Id {
@@ -169,7 +178,17 @@ impl<'a> Varyings<'_, 'a> {
         };
         let (element, stage) = (&self.body.elements(table)[inst.imm as usize], self.body.module.interface.stage);
         let is_opengl = self.body.options.opengl.is_some();
+        let dxc = self.body.dxc();
         let computed = match (element.system_value, stage) {
+            (SystemValue::VertexId, Stage::Vertex) if dxc.is_some_and(|dxc| !dxc.subtracts_base_vertex) => {
+                self.body.builtins().load_builtin(BuiltIn::VertexIndex, Type::U32)
+            }
+            (SystemValue::InstanceId, Stage::Vertex) if dxc.is_some_and(|dxc| !dxc.subtracts_base_instance) => {
+                self.body.builtins().load_builtin(BuiltIn::InstanceIndex, Type::U32)
+            }
+            (SystemValue::PointSize, Stage::Pixel) if dxc.is_some() => {
+                return self.body.refuse("a pixel shader cannot read the point's size");
+            }
             (SystemValue::VertexId, Stage::Vertex) if is_opengl => {
                 self.without_base(BuiltIn::VertexId, BuiltIn::BaseVertex)
             }
@@ -208,13 +227,16 @@ impl<'a> Varyings<'_, 'a> {
     fn pixel_position(&mut self, element: &Element) -> Id {
         let mut position = self.body.builtins().load_builtin(BuiltIn::FragCoord, Type::F32X4);
         // Vulkan moves the position to the sample whenever the shader runs for each one.
-        if element.interpolation_point != InterpolationPoint::Sample && self.body.runs_per_sample() {
+        if element.interpolation_point != InterpolationPoint::Sample
+            && self.body.dxc().is_none()
+            && self.body.runs_per_sample()
+        {
             let (corner, half) =
                 (self.body.w.glsl(Glsl::Floor, Type::F32X4, &[position]), self.body.w.float(Type::F32X4, 0.5));
             let center = self.body.w.op(Spv::FAdd, Type::F32X4, &[corner, half]);
             position = self.body.w.op(Spv::VectorShuffle, Type::F32X4, &[center, position, 0, 1, 6, 7]);
         }
-        if element.lanes == 4 {
+        if element.lanes == 4 && self.body.dxc().is_none_or(|dxc| dxc.direct3d_position_w) {
             let operands = [self.body.w.float(Type::F32, 1.0), self.body.w.lane(position, Type::F32X4, 3)];
             let w = self.body.w.op(Spv::FDiv, Type::F32, &operands);
             position = self.body.w.op(Spv::CompositeInsert, Type::F32X4, &[w, position, 3]);
@@ -354,13 +376,13 @@ impl<'a> Varyings<'_, 'a> {
             }
         };
         let owner = slot.is_per_vertex.then(owner);
+        let start = self.path_within(slot, owner);
         if slot.first_in_array.is_none() && inverted_lane.is_none() && lanes.iter().all(|lane| lane.is_some()) {
             let value = self.body.compose(element.ty().with_lanes(lanes.len()), lanes);
-            return self.write_lanes(slot, element, owner.as_slice(), value, lanes.len());
+            return self.write_lanes(slot, element, &start, value, lanes.len());
         }
         for (lane, &operand) in lanes.iter().enumerate().filter(|(_, operand)| operand.is_some()) {
-            let (mut value, mut path) =
-                (self.body.value(self.body.function.lane_source(operand)), Words::from_iter(owner));
+            let (mut value, mut path) = (self.body.value(self.body.function.lane_source(operand)), start.clone());
             if inverted_lane == Some(lane) {
                 value = self.body.w.op(Spv::FNegate, element.ty().with_lanes(1), &[value]);
             }

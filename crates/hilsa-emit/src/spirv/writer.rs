@@ -68,6 +68,10 @@ pub(super) struct Writer {
     /// Strings, and the text of source files.
     strings: Section,
     modes: Vec<(ExecutionMode, Words)>,
+    /// The entry points that are complete, and their modes.
+    entry_points: Section,
+    entry_modes: Section,
+    has_source: bool,
     names: Section,
     decorations: Section,
     globals: Section,
@@ -78,6 +82,8 @@ pub(super) struct Writer {
     /// Types and constants with up to four operands, which nearly all have.
     short: FxHashMap<(u64, u128), Id>,
     long: FxHashMap<SmallVec<[u32; 10]>, Id>,
+    /// Structs and variables that are known by a description, so that entry points share them.
+    described: FxHashMap<String, Id>,
 }
 
 impl Writer {
@@ -94,6 +100,9 @@ impl Writer {
             debug_printf: None,
             strings: Vec::new(),
             modes: Vec::new(),
+            entry_points: Vec::new(),
+            entry_modes: Vec::new(),
+            has_source: false,
             names: Vec::new(),
             decorations: Vec::with_capacity(128),
             globals: Vec::with_capacity(256),
@@ -103,6 +112,7 @@ impl Writer {
             zeros: [0; Type::COUNT],
             short: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             long: FxHashMap::default(),
+            described: FxHashMap::default(),
         }
     }
 
@@ -157,8 +167,10 @@ impl Writer {
     }
 
     /// Says that the source is HLSL, by which readers know that a matrix's columns are the source's rows.
-    pub fn source_language(&mut self) {
-        push(&mut self.strings, Spv::Source, &[SourceLanguage::HLSL as u32, HLSL_VERSION], &[]);
+    pub fn source_language(&mut self, version: Option<u32>) {
+        if !std::mem::replace(&mut self.has_source, true) {
+            push(&mut self.strings, Spv::Source, &[SourceLanguage::HLSL as u32, version.unwrap_or(HLSL_VERSION)], &[]);
+        }
     }
 
     /// The text of the HLSL file that the string `name` names.
@@ -199,6 +211,21 @@ impl Writer {
         push(&mut self.decorations, Spv::Decorate, &[id, decoration as u32], operands);
     }
 
+    pub fn decorate_string(&mut self, id: Id, decoration: Decoration, text: &str) {
+        push(&mut self.decorations, Spv::DecorateString, &[id, decoration as u32], &literal(text));
+    }
+
+    pub fn decorate_id(&mut self, id: Id, decoration: Decoration, other: Id) {
+        push(&mut self.decorations, Spv::DecorateId, &[id, decoration as u32, other], &[]);
+    }
+
+    /// What semantics and counters need, as decorations.
+    pub fn require_hlsl_functionality(&mut self) {
+        if self.version < 4 {
+            self.extension("SPV_GOOGLE_hlsl_functionality1");
+        }
+    }
+
     pub fn decorate_member(&mut self, id: Id, member: u32, decoration: Decoration, operands: &[u32]) {
         push(&mut self.decorations, Spv::MemberDecorate, &[id, member, decoration as u32], operands);
     }
@@ -235,6 +262,23 @@ impl Writer {
         let id = self.id();
         push(&mut self.globals, Spv::TypeStruct, &[id], members);
         id
+    }
+
+    /// The id that `description` stands for, which `declare` makes on first use, and whether this is that use.
+    pub fn described(&mut self, description: String, declare: impl FnOnce(&mut Self) -> Id) -> (Id, bool) {
+        if let Some(&id) = self.described.get(&description) {
+            return (id, false);
+        }
+        let id = declare(self);
+        self.described.insert(description, id);
+        (id, true)
+    }
+
+    /// Lists a variable that an earlier entry point, or an earlier use, has declared.
+    pub fn use_variable(&mut self, id: Id) {
+        if self.version >= 4 && !self.interface.contains(&id) {
+            self.interface.push(id);
+        }
     }
 
     pub fn plain_type(&mut self, op: Spv, operands: &[u32]) -> Id {
@@ -466,11 +510,30 @@ impl Writer {
         if from == to { value } else { self.op(Spv::Bitcast, to, &[value]) }
     }
 
-    pub fn finish(&self, model: ExecutionModel, entry: Id, name: &str) -> Vec<u8> {
+    /// Makes an entry point of a function, with the variables and modes since the last one.
+    pub fn end_entry_point(&mut self, model: ExecutionModel, entry: Id, name: &str) {
+        self.has_overflowed |= self.interface.len() + 300 >= MAX_INSTRUCTION_WORDS;
+        let mut named = literal(name);
+        self.interface.drain(..).for_each(|id| named.push(id));
+        push(&mut self.entry_points, Spv::EntryPoint, &[model as u32, entry], &named);
+        for (mode, operands) in self.modes.drain(..) {
+            push(&mut self.entry_modes, Spv::ExecutionMode, &[entry, mode as u32], &operands);
+        }
+    }
+
+    pub fn finish(&self) -> Vec<u8> {
         let has_addresses = self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
         let addressing =
             if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
-        let sections = [&self.strings, &self.names, &self.decorations, &self.globals, &self.code];
+        let sections = [
+            &self.entry_points,
+            &self.entry_modes,
+            &self.strings,
+            &self.names,
+            &self.decorations,
+            &self.globals,
+            &self.code,
+        ];
         let mut head = Section::with_capacity(96 + sections.iter().map(|section| section.len()).sum::<usize>());
         head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0].map(u32::to_le_bytes));
         self.capabilities.iter().for_each(|&capability| push(&mut head, Spv::Capability, &[capability as u32], &[]));
@@ -482,18 +545,12 @@ impl Writer {
             push(&mut head, Spv::ExtInstImport, &[id], &literal("NonSemantic.DebugPrintf"));
         }
         push(&mut head, Spv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32], &[]);
-        let mut named = literal(name);
-        self.interface.iter().for_each(|&id| named.push(id));
-        push(&mut head, Spv::EntryPoint, &[model as u32, entry], &named);
-        for (mode, operands) in &self.modes {
-            push(&mut head, Spv::ExecutionMode, &[entry, *mode as u32], operands);
-        }
         sections.iter().for_each(|section| head.extend_from_slice(section));
         head.into_flattened()
     }
 
     /// Whether ids, variables and instructions are all within SPIR-V's universal limits.
     pub fn fits(&self) -> bool {
-        !self.has_overflowed && self.next_id <= 0x3f_ffff && self.interface.len() + 300 < MAX_INSTRUCTION_WORDS
+        !self.has_overflowed && self.next_id <= 0x3f_ffff
     }
 }

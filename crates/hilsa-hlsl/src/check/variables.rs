@@ -89,7 +89,9 @@ impl Checker<'_> {
         }
         let is_const_uniform =
             matches!(variable.storage, StorageClass::Uniform(_)) && variable.modifiers.contains(Modifiers::CONST);
-        if is_const_uniform && !self.dialect.declarations.uniforms_are_writable {
+        let is_specialized =
+            self.program[variable.attributes].iter().any(|it| self.symbols[it.name] == *"vk::constant_id");
+        if is_const_uniform && !is_specialized && !self.dialect.declarations.uniforms_are_writable {
             self.messages.warn(variable.at, Warning::INITIALIZED_CONST_UNIFORM);
         }
         let is_buffer = self.program.types.object_kind(declared_type) == Some(ObjectKind::ConstantBuffer);

@@ -57,6 +57,14 @@ fn compile(header: &str, text: &str) -> Vec<Diagnostic> {
         strict: has("/Ges"),
         unbounded_tables: has("/enable_unbounded_descriptor_tables"),
         keeps_prints: true,
+        layout: if has("-spirv") { crate::BufferLayout::Relaxed } else { crate::BufferLayout::Direct3d },
+        vulkan: has("-spirv").then(|| crate::VulkanOptions {
+            register_bindings: Vec::from_iter(
+                has("-vkbr")
+                    .then(|| crate::RegisterBinding::new(hilsa_ir::ResourceClass::Srv, 0, 0, Default::default())),
+            ),
+            ..Default::default()
+        }),
         ..Settings::default()
     };
     let mut included = 0;

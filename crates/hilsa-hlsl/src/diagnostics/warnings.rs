@@ -39,6 +39,7 @@ table! { Warning:
     9001 DEBUG_INTRINSIC_IGNORED "this target has no printf, errorf or abort, so it is left out";
     9005 COMMENT_TAKES_NEXT_LINE
         "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
+    9102 unknown_vulkan_attribute(name) "there is no attribute [[{name}]], so it is ignored";
 }
 
 /// Whether DXC has the warnings of this number too: those of directives, truncation and division by zero.

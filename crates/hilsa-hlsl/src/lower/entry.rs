@@ -30,14 +30,18 @@ pub(crate) struct Shader<'a> {
 pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
     let (program, profile) = (context.program, shader.profile);
     let (entry, dialect) = (&program[shader.entry], Dialect::of_shader(profile, context.settings));
+    let vulkan = context.settings.vulkan.as_ref();
     let mut slots = InterfaceSlots::new(program, &entry.parameters);
     loop {
         let mut module = new_module(profile, context.settings);
         let attributes = entry_attributes::read(context.reborrow(), entry, profile, &mut module.interface)?;
+        let stated = crate::vulkan::VulkanAttributes::of(program, context.symbols, program[entry.result].attributes);
+        module.interface.properties.dxc_interface =
+            context.settings.vulkan.as_ref().map(|it| crate::vulkan::interface(it, stated));
         let builder = Builder::with_capacity(program.expressions.len().clamp(64, 4096));
         let mut lowerer = Lowerer::new(context.reborrow(), profile, dialect, module, builder);
         lowerer.uniforms.resources.slots = slots;
-        lowerer.entry_points(shader, attributes)?;
+        lowerer.entry_points(shader, attributes, vulkan)?;
         let mut lowered = lowerer.finish();
         if lowered.resources.slots.are_final() {
             lowered.resources.slots.drop_uncalled();
@@ -95,7 +99,12 @@ impl Lowerer<'_> {
         Ok(self.code.module.add_function(built))
     }
 
-    fn entry_points(&mut self, shader: Shader, attributes: EntryAttributes) -> Result {
+    fn entry_points(
+        &mut self,
+        shader: Shader,
+        attributes: EntryAttributes,
+        vulkan: Option<&crate::VulkanOptions>,
+    ) -> Result {
         let EntryAttributes { patch_constant_function: patch_function, clip_planes } = attributes;
         let signatures = Signatures {
             program: self.program,
@@ -103,12 +112,18 @@ impl Lowerer<'_> {
             messages: self.code.messages,
             profile: shader.profile,
             dialect: &self.code.dialect,
+            vulkan,
             interface: &mut self.code.module.interface,
             declarations: &mut self.code.module.source.declarations,
         };
         let (main_ports, patch_ports) = signatures.declare(shader.entry, patch_function, clip_planes.len())?;
         for instance in self.uniforms.resources.slots.instances(self.program) {
             self.uniforms.uniform(&mut self.code, &mut self.storage, instance.0)?;
+        }
+        for &id in self.program.globals.iter().filter(|_| vulkan.is_some_and(|it| it.keeps_unused_resources)) {
+            if matches!(self.program[id].storage, StorageClass::Uniform(_)) {
+                self.variable(id)?;
+            }
         }
         self.code.module.entry = self.entry_point(shader.entry, main_ports, shader.arguments, clip_planes)?;
         if let Some(function) = patch_function {

@@ -6,7 +6,7 @@ use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::diagnostics::Result;
-use crate::types::{Base, Numeric, ObjectKind, Packing, Type};
+use crate::types::{Base, Numeric, ObjectKind, Type};
 use hilsa_ir::{Op, Operand};
 use smallvec::SmallVec;
 
@@ -254,9 +254,14 @@ impl Lowerer<'_> {
             }
             ExprKind::Contents(buffer) => {
                 let is_texture = program.types.object_kind(program[buffer].ty) == Some(ObjectKind::TextureBuffer);
-                let root =
-                    Root::Constants { buffer: self.operand(buffer)?, packing: Packing::Rows, is_texture, variable: 0 };
-                let contents = (!is_texture).then(|| self.storage.members.type_of(&mut self.code, ty, Packing::Rows));
+                let (buffer, rules) = (self.operand(buffer)?, self.code.dialect.bindings);
+                let handle = self.code.builder.function().def(self.storage.private.origin(&self.code, buffer));
+                let is_unbound = handle.op == hilsa_ir::Op::Handle
+                    && self.uniforms.resources.is_unbound(hilsa_ir::ResourceId(handle.imm));
+                let packing = rules.block_packing(is_texture, is_unbound);
+                let is_texture = is_texture && !rules.is_for_vulkan;
+                let root = Root::Constants { buffer, packing, is_texture, variable: 0 };
+                let contents = (!is_texture).then(|| self.storage.members.type_of(&mut self.code, ty, packing));
                 Ok(AccessPath { members: contents.map(MemberPath::new), ..AccessPath::new(root, ty) })
             }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),

@@ -278,6 +278,9 @@ impl Lowerer<'_> {
                 offset: self.code.offset_of(address),
                 ..AccessPath::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
             },
+            _ if status.is_some() && self.code.dialect.bindings.storage_packing != Packing::Tight => {
+                return self.code.fail(Error::STATUS_IN_VULKAN_LAYOUT);
+            }
             // The status is asked of each load as it is made, so those must be the ones that stay.
             _ if status.is_some() => AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty),
             _ => self.storage.element_of_buffer(&mut self.code, resource, address, ty),
@@ -314,7 +317,11 @@ impl Lowerer<'_> {
             });
         } else {
             results.push(self.code.builder.emit(Inst::new(Op::Size, U32), &[resource, Operand::NONE]));
-            results.push(self.code.builder.u32(self.program.types.stride(object.element, Packing::Tight)));
+            results.push(
+                self.code
+                    .builder
+                    .u32(self.program.types.stride(object.element, self.code.dialect.bindings.storage_packing)),
+            );
         }
         for (&argument, result) in arguments[2..].iter().zip(results) {
             if let Some(output) = self.given(argument) {

@@ -48,6 +48,10 @@ fn read_slot(code: &mut Emitter, slot: StageVector, vertex: Operand, numeric: Nu
         VectorLocation::Input(index) => (Op::LoadInput, &interface.inputs, index, &[vertex][..]),
         VectorLocation::Output(index) => (Op::LoadOutput, &interface.outputs, index, &[vertex][..]),
         VectorLocation::Patch(index) => (Op::LoadPatch, &interface.patch_constants, index, &[][..]),
+        VectorLocation::IsHelper => {
+            let is_helper = code.builder.emit(Inst::new(Op::IsHelper, hilsa_ir::Type::BOOL), &[]);
+            return code.convert_numbers(is_helper.splat(numeric.count()), Base::Bool, numeric.base);
+        }
         VectorLocation::Builtin(builtin) => {
             let value = code.builder.builtin(builtin);
             let value = value.swizzle((0..numeric.count()).map(|lane| lane.min(value.lanes() - 1)));

@@ -5,10 +5,10 @@ use super::requirements::Feature;
 use super::storage::Storage;
 use super::storage::members::{MemberPath, Members};
 use super::storage::path::{AccessPath, Offset, Root};
-use super::storage::private::{Column, PrivateMemory, for_each_column};
+use super::storage::private::{Column, for_each_column};
 use crate::ast::*;
 use crate::diagnostics::{Error, Result};
-use crate::resources::Resources;
+use crate::resources::{ObjectColumn, Resources, UniformBlock};
 use crate::types::{Access, Object, ObjectKind, Packing};
 use hilsa_ir::{
     Dimension, MemoryType, Operand, Resource, ResourceClass, ResourceId, ResourceKind, Stage, StructMember,
@@ -30,10 +30,12 @@ impl Uniforms {
     pub fn uniform(&mut self, code: &mut Emitter, storage: &mut Storage, id: VariableId) -> Result<AccessPath> {
         let ty = code.program[id].ty;
         let footprint = code.program.types.footprint(ty);
-        let packing = code.dialect.bindings.uniform_packing();
+        let rules = code.dialect.bindings;
+        let packing =
+            Resources::packing_of(Resources::block_of(id, rules, code.program), rules, code.program, code.symbols);
         let (mut buffer, mut offset, mut is_texture) = (Operand::NONE, 0, false);
         let mut members = None;
-        if footprint.bytes[packing as usize] > 0 {
+        if code.program.types.size(ty, packing) > 0 {
             let resource;
             (resource, offset) = self.resources.locate(
                 id,
@@ -45,34 +47,52 @@ impl Uniforms {
             )?;
             is_texture = code.module.interface.resource(resource).class == ResourceClass::Srv;
             buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
-            if packing == Packing::Rows && !is_texture {
-                (members, offset) = (Some(self.path_in_block(code, &mut storage.members, id)), 0);
+            if packing != Packing::Registers && !is_texture {
+                (members, offset) = (Some(self.path_in_block(code, &mut storage.members, id, resource, packing)), 0);
             }
         }
-        let column = if footprint.objects > 0 { self.object_columns(code, &mut storage.private, id)? } else { 0 };
+        let column = if footprint.objects > 0 { self.object_columns(code, storage, id)? } else { 0 };
         let root = Root::Constants { buffer, packing, is_texture, variable: id.0 };
         Ok(AccessPath { column, members, offset: Offset::fixed(offset), ..AccessPath::new(root, ty) })
     }
 
     /// The path to a uniform of a constant buffer. The buffer's type is made when the code first names one of them.
-    fn path_in_block(&mut self, code: &mut Emitter, members: &mut Members, id: VariableId) -> MemberPath {
+    fn path_in_block(
+        &mut self,
+        code: &mut Emitter,
+        members: &mut Members,
+        id: VariableId,
+        resource: ResourceId,
+        packing: Packing,
+    ) -> MemberPath {
         if !self.paths.contains_key(&id) {
             let (program, block) = (code.program, Resources::block_of(id, code.dialect.bindings, code.program));
+            if let UniformBlock::Declared(buffer) = block
+                && Resources::whole_block(buffer, program, code.symbols).is_some()
+                && code.dialect.bindings.is_for_vulkan
+            {
+                let root = members.type_of(code, program[id].ty, packing);
+                self.resources.contents.insert(resource, root);
+                return MemberPath::new(root);
+            }
             let uniforms = self.resources.uniforms(&block, program);
             let member = |&id: &VariableId| StructMember {
                 name: code.symbols[program[id].name].to_owned(),
                 offset: self.resources.offset(id),
-                ty: members.type_of(code, program[id].ty, Packing::Rows),
+                ty: members.type_of(code, program[id].ty, packing),
             };
             let contents = MemoryType::Struct { name: String::new(), members: uniforms.iter().map(member).collect() };
-            let start = MemberPath::new(code.module.types.add(contents));
+            let root = code.module.types.add(contents);
+            let start = MemberPath::new(root);
             self.paths.extend((0..).zip(uniforms).map(|(index, &id)| (id, members.step(start, Offset::fixed(index)))));
+            self.resources.contents.insert(resource, root);
         }
         self.paths[&id]
     }
 
     /// The first of the columns that hold a uniform's objects.
-    fn object_columns(&mut self, code: &mut Emitter, private: &mut PrivateMemory, id: VariableId) -> Result<u32> {
+    fn object_columns(&mut self, code: &mut Emitter, storage: &mut Storage, id: VariableId) -> Result<u32> {
+        let Storage { private, members, .. } = storage;
         if let Some(&first) = self.first_columns.get(&id) {
             return Ok(first);
         }
@@ -82,8 +102,15 @@ impl Uniforms {
             let column = if code.program.types.is_interface(leaf) {
                 Column::Slots(self.interface_slots(code, id)?)
             } else if let Some(object) = code.program.types.as_object(leaf) {
-                let added =
-                    self.resources.add_object(id, number, length, object, &mut code.module.interface, code.program);
+                let column = ObjectColumn { variable: id, column: number, length, object };
+                let added = self.resources.add_object(
+                    column,
+                    code.dialect.bindings,
+                    &mut code.module.interface,
+                    code.program,
+                    code.symbols,
+                );
+                added.into_iter().for_each(|id| self.note_contents(code, members, id, object));
                 added
                     .inspect(|&id| self.check_object(code, object, Feature::Resource(id)))
                     .map_or(Column::Absent, |id| Column::Resource { id, is_array: length != 1 })
@@ -96,6 +123,22 @@ impl Uniforms {
         })?;
         self.first_columns.insert(id, first);
         Ok(first)
+    }
+
+    /// DXC's SPIR-V declares a buffer's members even if no code reads them.
+    fn note_contents(&mut self, code: &mut Emitter, members: &mut Members, id: ResourceId, object: Object) {
+        let rules = code.dialect.bindings;
+        let contents = match object.kind {
+            _ if !rules.is_for_vulkan => return,
+            ObjectKind::Structured(_) => members.structured_buffer(code, object.element),
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                let packing =
+                    rules.block_packing(object.kind == ObjectKind::TextureBuffer, self.resources.is_unbound(id));
+                members.type_of(code, object.element, packing)
+            }
+            _ => return,
+        };
+        self.resources.contents.insert(id, contents);
     }
 
     fn check_object(&mut self, code: &mut Emitter, object: Object, feature: Feature) {

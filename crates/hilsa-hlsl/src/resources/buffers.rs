@@ -6,6 +6,7 @@ use crate::diagnostics::{Error, Messages, Result};
 use crate::dialect::BindingRules;
 use crate::symbol::Symbols;
 use crate::types::{Footprint, ObjectKind, Packing, Type, Types};
+use crate::vulkan::VulkanAttributes;
 use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
@@ -43,6 +44,21 @@ impl Resources {
         }
     }
 
+    pub fn packing_of(block: UniformBlock, rules: BindingRules, program: &Program, symbols: &Symbols) -> Packing {
+        let UniformBlock::Declared(id) = block else { return rules.uniform_packing };
+        rules.block_packing(
+            program[id].is_texture,
+            VulkanAttributes::of(program, symbols, program[id].attributes).is_unbound(),
+        )
+    }
+
+    /// The struct variable that a block of push constants, or a shader record, is.
+    pub fn whole_block(buffer: BufferId, program: &Program, symbols: &Symbols) -> Option<VariableId> {
+        let is_unbound = |&id: &VariableId| VulkanAttributes::of(program, symbols, program[id].attributes).is_unbound();
+        let is_struct = |&id: &VariableId| matches!(program[id].ty, Type::Struct(_));
+        program[buffer].members.first().copied().filter(is_unbound).filter(is_struct)
+    }
+
     /// The offset of a uniform whose block has been located.
     pub fn offset(&self, id: VariableId) -> u32 {
         self.offsets.get(&id).copied().unwrap_or(0)
@@ -61,13 +77,18 @@ impl Resources {
         let block = Self::block_of(id, rules, program);
         if !self.blocks.contains_key(&block) {
             let members = self.uniforms(&block, program).to_vec();
+            let packing = Self::packing_of(block, rules, program, symbols);
             let (offsets, size) = match block {
                 UniformBlock::Single(id) => (vec![0], program.types.stride(program[id].ty, Packing::Registers)),
+                _ if packing != Packing::Rows => lay_out_for_vulkan(&members, packing, program, symbols),
                 _ => lay_out(&members, program, symbols, messages)?,
             };
             self.offsets.extend(members.into_iter().zip(offsets));
             let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
-            if matches!(block, UniformBlock::Declared(buffer) if program[buffer].is_texture) {
+            let is_texture = matches!(block, UniformBlock::Declared(buffer) if program[buffer].is_texture);
+            if rules.is_for_vulkan {
+                resource.flags.set(ResourceFlags::TEXTURE_BUFFER, is_texture);
+            } else if is_texture {
                 (resource.class, resource.kind, resource.flags) =
                     (ResourceClass::Srv, TEXTURE_BUFFER, ResourceFlags::TEXTURE_BUFFER);
             } else if size > MOST_BYTES {
@@ -129,6 +150,37 @@ pub(crate) fn lay_out(
         }
     }
     Ok((offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX)))
+}
+
+/// As [`lay_out`], under one of Vulkan's layouts. A uniform follows the one before it, but in `$Globals` it follows all
+/// that have a `register`.
+fn lay_out_for_vulkan(
+    members: &[VariableId],
+    packing: Packing,
+    program: &Program,
+    symbols: &Symbols,
+) -> (Vec<u32>, u32) {
+    let size = |id: VariableId| program.types.size(program[id].ty, packing);
+    let stated = |id: VariableId| {
+        VulkanAttributes::of(program, symbols, program[id].attributes)
+            .number("offset", 0)
+            .or(program[id].explicit_offset())
+    };
+    let is_global = |id: VariableId| program[id].storage == StorageClass::Uniform(BufferId::GLOBALS);
+    let stated_ends =
+        members.iter().filter(|&&id| is_global(id)).filter_map(|&id| Some(stated(id)?.saturating_add(size(id))));
+    let mut free = stated_ends.max().unwrap_or(0);
+    let mut end = free;
+    let place = |&id: &VariableId| {
+        let offset = stated(id).unwrap_or_else(|| program.types.align(free, program[id].ty, packing));
+        if size(id) > 0 && !(is_global(id) && stated(id).is_some()) {
+            free = offset.saturating_add(size(id));
+            end = end.max(free);
+        }
+        offset
+    };
+    let offsets = members.iter().map(place).collect();
+    (offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX))
 }
 
 /// Marks the words that hold a value's numbers, and says whether they were all free.

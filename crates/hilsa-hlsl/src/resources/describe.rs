@@ -63,8 +63,12 @@ pub(super) fn describe(
         rows: 1,
         columns,
         elements: count.unwrap_or(0),
-        array_stride: None,
-        matrix_stride: None,
+        array_stride: packing.rule().and(count).map(|_| types.stride(element, packing)),
+        matrix_stride: packing
+            .rule()
+            .and(element.numeric())
+            .filter(|it| it.is_matrix())
+            .map(|it| packing.vector_stride(it)),
         members: Vec::new(),
         interfaces: Vec::new(),
     };
@@ -99,8 +103,9 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
     let types = &program.types;
     let base = types[id].base.filter(|_| packing != Packing::Registers);
     let inherited = base.map(|base| ("$super", 0, Type::Struct(base), Symbol::EMPTY));
-    let own = types[id].fields[base.map_or(0, |base| types[base].fields.len())..].iter();
-    let own = own.map(|field| (&symbols[field.name], field.start.bytes[packing as usize], field.ty, field.type_name));
+    let own = types[id].fields.iter().enumerate().skip(base.map_or(0, |base| types[base].fields.len()));
+    let own = own
+        .map(|(index, field)| (&symbols[field.name], types.offset_of(id, index, packing), field.ty, field.type_name));
     let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member {
         name: name.to_owned(),
         offset,
@@ -146,9 +151,11 @@ fn write_value(types: &Types, ty: Type, packing: Packing, leaves: &mut &[Constan
     match ty {
         Type::Array(id) => (0..types[id].length)
             .for_each(|index| write_part(types[id].element, index * types.stride(types[id].element, packing))),
-        Type::Struct(id) if !types.is_interface(ty) => {
-            types[id].fields.iter().for_each(|field| write_part(field.ty, field.start.bytes[packing as usize]))
-        }
+        Type::Struct(id) if !types.is_interface(ty) => types[id]
+            .fields
+            .iter()
+            .enumerate()
+            .for_each(|(index, field)| write_part(field.ty, types.offset_of(id, index, packing))),
         Type::Numeric(numeric) => {
             let (size, stride) = (numeric.base.bytes() as usize, packing.vector_stride(numeric) as usize);
             for (row, leaf) in leaves.split_off(..usize::from(numeric.rows)).unwrap_or_default().iter().enumerate() {

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 /// What takes a run of registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum RegisterOwner {
+pub(super) enum RegisterOwner {
     /// The textures of a Direct3D 9 sampler.
     Paired(VariableId),
     Globals,
@@ -30,13 +30,13 @@ enum RegisterOwner {
 }
 
 /// A resource that the shader declares.
-struct DeclaredResource {
-    resource: Resource,
-    owner: Option<RegisterOwner>,
+pub(super) struct DeclaredResource {
+    pub resource: Resource,
+    pub owner: Option<RegisterOwner>,
     /// Which of the owner's registers it starts at.
     offset: u32,
     /// The resource that lowering met, and which element of it if it has been split.
-    old: (u32, Option<u32>),
+    pub old: (u32, Option<u32>),
 }
 
 struct Finisher<'a> {
@@ -51,7 +51,7 @@ struct Finisher<'a> {
     at: Position,
 }
 
-const CLASSES: [(ResourceClass, u8); 4] = [
+pub(super) const CLASSES: [(ResourceClass, u8); 4] = [
     (ResourceClass::ConstantBuffer, b'b'),
     (ResourceClass::Srv, b't'),
     (ResourceClass::Sampler, b's'),
@@ -75,7 +75,16 @@ pub(crate) fn finish(
     let mut entries = finisher.entries(module, &lowered)?;
     let targets = module.interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
     let first_uav = targets.map(|target| target.semantic_index + 1).max().filter(|_| !rules.has_ranges).unwrap_or(0);
-    finisher.assign_registers(&mut entries, first_uav)?;
+    match &finisher.context.settings.vulkan {
+        Some(options) => super::vulkan::declare(
+            finisher.context.reborrow(),
+            options,
+            &finisher.resources,
+            &mut entries,
+            &finisher.usage.counted,
+        )?,
+        None => finisher.assign_registers(&mut entries, first_uav)?,
+    }
     entries.sort_by_key(|DeclaredResource { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
         (
@@ -104,6 +113,8 @@ impl Finisher<'_> {
     fn entries(&mut self, module: &Module, lowered: &[Resource]) -> Result<Vec<DeclaredResource>> {
         let mut entries: Vec<DeclaredResource> = Vec::new();
         let instances = &self.bindable;
+        let vulkan = self.context.settings.vulkan.as_ref();
+        let flattens = vulkan.is_some_and(|it| it.flattens_resource_arrays);
         for (number, resource) in (0..).zip(lowered) {
             let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
             let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
@@ -114,14 +125,31 @@ impl Finisher<'_> {
                 }
                 _ => false,
             };
+            let origin = self.resources.origins.get(&ResourceId(number)).copied();
+            if vulkan.is_some_and(|it| it.keeps_unused_resources)
+                && origin.is_some()
+                && !self.first_elements.contains_key(&number)
+            {
+                let count = if self.is_split(origin) || flattens && resource.count != Resource::UNBOUNDED {
+                    resource.count
+                } else {
+                    1
+                };
+                self.usage.elements.extend((0..count).map(|element| ((number, Some(element)), Span::NONE)));
+            }
             self.usage.elements.extend(
                 (0..resource.count).take_while(|_| holds_instance).map(|element| ((number, Some(element)), Span::NONE)),
             );
         }
-        for ((number, element), span) in std::mem::take(&mut self.usage.elements) {
+        let elements = std::mem::take(&mut self.usage.elements);
+        for (&(number, element), &span) in &elements {
             let (id, resource) = (ResourceId(number), lowered[number as usize].clone());
             let origin = self.resources.origins.get(&id).copied();
-            let element = self.is_split(origin).then(|| known_element(element, &resource)).transpose();
+            let is_flattened = flattens
+                && !matches!(resource.count, 1 | Resource::UNBOUNDED)
+                && !elements.contains_key(&(number, None));
+            let element =
+                (self.is_split(origin) || is_flattened).then(|| known_element(element, &resource)).transpose();
             let element = element.map_err(|error| self.context.messages.late_error(module, span, error))?;
             if entries.last().is_none_or(|last| last.old != (number, element)) {
                 let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, element) };
@@ -183,13 +211,17 @@ impl Finisher<'_> {
                 (entry.owner, entry.resource.name) = (Some(RegisterOwner::Variable(variable)), self.name_of(variable));
                 let declared = &program[variable];
                 let is_placed = declared.pack_offset.is_some() || !declared.registers.is_empty();
-                if entry.resource.class == ResourceClass::Sampler && is_placed && declared.register(b's').is_none() {
+                if entry.resource.class == ResourceClass::Sampler
+                    && is_placed
+                    && !self.rules.is_for_vulkan
+                    && declared.register(b's').is_none()
+                {
                     return Err(self
                         .context
                         .messages
                         .error(declared.at, Error::sampler_without_register(&entry.resource.name)));
                 }
-                entry.resource.variables.extend(self.contents(object, &entry.resource.name));
+                entry.resource.variables.extend(self.contents(object, &entry.resource.name, ResourceId(entry.old.0)));
                 if let Some(element) = entry.old.1 {
                     entry.offset = locate_object(
                         &program.types,
@@ -224,10 +256,13 @@ impl Finisher<'_> {
     }
 
     /// The one variable of a structured buffer or a `ConstantBuffer`.
-    fn contents(&self, object: Object, name: &str) -> Option<Variable> {
+    fn contents(&self, object: Object, name: &str, id: ResourceId) -> Option<Variable> {
         let (name, packing) = match object.kind {
-            ObjectKind::Structured(_) => ("$Element", Packing::Tight),
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => (name, Packing::Rows),
+            ObjectKind::Structured(_) => ("$Element", self.rules.storage_packing),
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => (
+                name,
+                self.rules.block_packing(object.kind == ObjectKind::TextureBuffer, self.resources.is_unbound(id)),
+            ),
             _ => return None,
         };
         let Context { program, symbols, .. } = self.context;
@@ -240,7 +275,7 @@ impl Finisher<'_> {
 
     fn variables(&mut self, block: UniformBlock, buffer: ResourceId) -> Result<Vec<Variable>> {
         let (program, symbols) = (self.context.program, self.context.symbols);
-        let packing = self.rules.uniform_packing();
+        let packing = Resources::packing_of(block, self.rules, program, symbols);
         let mut members = self.resources.members(block, program);
         if block == UniformBlock::Declared(BufferId::GLOBALS) {
             members.sort_by_key(|&id| program[id].explicit_offset().is_none());

@@ -3,10 +3,12 @@
 
 mod buffers;
 mod describe;
+mod descriptors;
 mod finish;
 mod linkage;
 mod registers;
 mod usage;
+mod vulkan;
 
 pub(crate) use buffers::lay_out;
 pub(crate) use describe::legacy_code;
@@ -14,9 +16,11 @@ pub(crate) use finish::finish;
 pub(crate) use linkage::InterfaceSlots;
 
 use crate::ast::{BufferId, Function, Modifiers, Program, VariableId};
+use crate::dialect::BindingRules;
 use crate::signature::StageVariable;
 use crate::symbol::Symbols;
 use crate::types::{Access, Heap, Norm, Object, ObjectKind, Packing, Type, Types};
+use crate::vulkan::VulkanAttributes;
 use hilsa_ir::{ComponentType, Dimension, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -56,8 +60,22 @@ pub(crate) struct Resources {
     paired: FxHashMap<(ResourceId, Dimension), ResourceId>,
     /// A heap is one unbounded array for each type that its descriptors are given.
     heaps: FxHashMap<Object, ResourceId>,
+    /// The type of what each buffer holds, where that has been made.
+    pub contents: FxHashMap<ResourceId, hilsa_ir::MemoryTypeId>,
+    /// The `ConstantBuffer`s that are push constants or shader records.
+    unbound: Vec<ResourceId>,
     parameters: Vec<VariableId>,
     pub slots: InterfaceSlots,
+}
+
+/// One column of a uniform's objects.
+#[derive(Clone, Copy)]
+pub(crate) struct ObjectColumn {
+    pub variable: VariableId,
+    pub column: u32,
+    /// How many objects; 0 if they are unbounded.
+    pub length: u32,
+    pub object: Object,
 }
 
 pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
@@ -128,6 +146,36 @@ pub(crate) fn locate_object(
     register
 }
 
+/// As [`locate_object`], but counting the objects of all classes together.
+fn object_number(types: &Types, ty: Type, column: u32, element: u32) -> u32 {
+    match ty {
+        Type::Array(id) => {
+            let inner = types[id].element;
+            let each = column_length(types, inner, column);
+            element / each * types.footprint(inner).objects + object_number(types, inner, column, element % each)
+        }
+        Type::Struct(id) => field_of_column(types, id, column).map_or(0, |field| {
+            field.start.objects + object_number(types, field.ty, column - field.start.columns, element)
+        }),
+        _ => 0,
+    }
+}
+
+/// How many objects one column of a value holds.
+fn column_length(types: &Types, ty: Type, column: u32) -> u32 {
+    match ty {
+        Type::Array(id) => column_length(types, types[id].element, column).saturating_mul(types[id].length.max(1)),
+        Type::Struct(id) => {
+            field_of_column(types, id, column).map_or(1, |it| column_length(types, it.ty, column - it.start.columns))
+        }
+        _ => 1,
+    }
+}
+
+fn field_of_column(types: &Types, id: crate::types::StructId, column: u32) -> Option<&crate::types::Field> {
+    types[id].fields.iter().rfind(|field| field.start.columns <= column && types.footprint(field.ty).columns > 0)
+}
+
 const TEXTURE_BUFFER: ResourceKind =
     ResourceKind::Typed { dimension: Dimension::Buffer, component_type: ComponentType::Uint, lanes: 4, samples: 0 };
 
@@ -169,6 +217,21 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
     Some(Resource { flags, ..Resource::new("", class_of(object.kind)?, kind) })
 }
 
+/// Gives a buffer the size or stride that its layout has. In Vulkan a `TextureBuffer` is a block like any other.
+fn laid_out(mut resource: Resource, object: Object, rules: BindingRules, is_unbound: bool, types: &Types) -> Resource {
+    let is_texture = object.kind == ObjectKind::TextureBuffer;
+    if let ResourceKind::Structured { stride } = &mut resource.kind {
+        *stride = types.stride(object.element, rules.storage_packing);
+    } else if rules.uniform_packing.rule().is_some()
+        && (object.kind == ObjectKind::ConstantBuffer || is_texture && rules.is_for_vulkan)
+    {
+        let size = types.size(object.element, rules.block_packing(is_texture, is_unbound));
+        let size = size.checked_next_multiple_of(16).unwrap_or(u32::MAX);
+        (resource.class, resource.kind) = (ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
+    }
+    resource
+}
+
 impl Resources {
     fn add(&mut self, resource: Resource, origin: ResourceOrigin, interface: &mut Interface) -> ResourceId {
         let id = interface.add_resource(resource);
@@ -183,17 +246,23 @@ impl Resources {
         self.parameters.extend(new);
     }
 
-    /// A column of `length` objects, or with a length of 0 an unbounded one. `None` if shaders cannot use them.
+    pub fn is_unbound(&self, id: ResourceId) -> bool {
+        self.unbound.contains(&id)
+    }
+
+    /// `None` if shaders cannot use such objects.
     pub fn add_object(
         &mut self,
-        variable: VariableId,
-        column: u32,
-        length: u32,
-        object: Object,
+        ObjectColumn { variable, column, length, object }: ObjectColumn,
+        rules: BindingRules,
         interface: &mut Interface,
         program: &Program,
+        symbols: &Symbols,
     ) -> Option<ResourceId> {
-        let mut resource = resource_of(object, &program.types)?;
+        let is_unbound =
+            rules.is_for_vulkan && VulkanAttributes::of(program, symbols, program[variable].attributes).is_unbound();
+        self.unbound.extend(is_unbound.then_some(ResourceId(interface.resources.len() as u32)));
+        let mut resource = laid_out(resource_of(object, &program.types)?, object, rules, is_unbound, &program.types);
         resource.count = if length == 0 { Resource::UNBOUNDED } else { length };
         resource
             .flags

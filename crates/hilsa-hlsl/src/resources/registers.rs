@@ -25,7 +25,7 @@ impl RegisterRequest {
 
 /// The registers taken so far in each class and space, as the start and end of each run.
 #[derive(Default)]
-struct TakenRegisters(BTreeMap<(ResourceClass, u32, u64), u64>);
+pub(super) struct TakenRegisters(BTreeMap<(ResourceClass, u32, u64), u64>);
 
 impl TakenRegisters {
     fn runs(&self, class: ResourceClass, space: u32) -> impl DoubleEndedIterator<Item = (u64, u64)> {
@@ -33,7 +33,7 @@ impl TakenRegisters {
     }
 
     /// Says whether they were all free.
-    fn take(&mut self, class: ResourceClass, space: u32, first: u64, count: u32) -> bool {
+    pub fn take(&mut self, class: ResourceClass, space: u32, first: u64, count: u32) -> bool {
         let (mut start, mut end, mut was_free) = (first, first + u64::from(count), true);
         while let Some((&key, &other_end)) =
             self.0.range((class, space, 0)..=(class, space, end)).next_back().filter(|run| *run.1 >= start)
@@ -46,9 +46,9 @@ impl TakenRegisters {
         was_free
     }
 
-    fn first_gap(&self, class: ResourceClass, least: u64, count: u32) -> u64 {
+    pub fn first_gap(&self, class: ResourceClass, space: u32, least: u64, count: u32) -> u64 {
         let mut first = least;
-        for (start, end) in self.runs(class, 0) {
+        for (start, end) in self.runs(class, space) {
             if first + u64::from(count) <= start {
                 break;
             }
@@ -78,6 +78,7 @@ pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages:
     for request in open {
         let first = taken.first_gap(
             request.class,
+            0,
             if request.class == ResourceClass::Uav { first_uav.into() } else { 0 },
             request.count,
         );

@@ -19,6 +19,8 @@ pub(super) struct Usage {
     rows: FxHashMap<(ResourceId, u32), u8>,
     /// The uniforms that are read at a row chosen at run time.
     indexed: FxHashSet<VariableId>,
+    /// The buffers whose counters are used, in the order of their first use.
+    pub counted: Vec<u32>,
 }
 
 impl Usage {
@@ -53,6 +55,9 @@ impl Usage {
                 });
                 *self.rows.entry((ResourceId(function.def(args[0]).imm), offset / 16)).or_default() |=
                     1 << (offset % 16 / 4);
+            }
+            Op::CounterIncrement | Op::CounterDecrement if !self.counted.contains(&function.def(args[0]).imm) => {
+                self.counted.push(function.def(args[0]).imm)
             }
             Op::ConstantLoad | Op::TexelLoad if inst.imm > 0 => _ = self.indexed.insert(VariableId(inst.imm - 1)),
             _ => {}

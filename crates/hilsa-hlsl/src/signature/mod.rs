@@ -2,6 +2,7 @@
 
 mod dxc_packing;
 mod model6;
+mod locations;
 mod packing;
 mod semantics;
 
@@ -22,6 +23,8 @@ pub(crate) enum VectorLocation {
     Output(u32),
     Patch(u32),
     Builtin(Builtin),
+    /// Vulkan's `HelperInvocation`.
+    IsHelper,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +74,9 @@ struct Inherited<'a> {
     role: StageRole,
     /// A semantic's name, which outranks those of fields.
     semantic: Option<&'a str>,
+    /// That semantic as the source spells it, and the index that this gives it.
+    spelling: (&'a str, u32),
+    attributes: List<Attribute>,
     modifiers: Modifiers,
     at: Position,
 }
@@ -82,6 +88,8 @@ struct ElementGroup {
     rows: usize,
     is_array: bool,
     at: Position,
+    /// Empty unless the shader is for Vulkan.
+    declaration: locations::Declaration,
 }
 
 pub(crate) struct Signatures<'a> {
@@ -90,6 +98,7 @@ pub(crate) struct Signatures<'a> {
     pub messages: &'a mut Messages,
     pub profile: ShaderProfile,
     pub dialect: &'a Dialect,
+    pub vulkan: Option<&'a crate::VulkanOptions>,
     pub interface: &'a mut Interface,
     pub declarations: &'a mut Vec<(String, Position)>,
 }
@@ -109,7 +118,7 @@ impl<'a> Inherited<'a> {
         };
         let name = stem.trim_end_matches(|character: char| character.is_ascii_digit());
         let index = if name.len() == stem.len() { 0 } else { stem[name.len()..].parse().unwrap_or(u32::MAX) };
-        (Self { semantic: Some(name), modifiers, ..self }, index)
+        (Self { semantic: Some(name), spelling: (text, index), modifiers, ..self }, index)
     }
 }
 
@@ -136,6 +145,9 @@ impl<'a> Signatures<'a> {
             let elements = self.elements(group.side)[group.first..][..group.rows].iter();
             let names: Vec<_> = elements.map(|it| (it.semantic_name(), group.at)).collect();
             self.declarations.extend(names);
+        }
+        if let Some(options) = self.vulkan {
+            return self.assign_locations(options, &groups).map(|()| (main, patch));
         }
         for side in [SignatureKind::Input, SignatureKind::Output, SignatureKind::Patch] {
             let renumbered = self.pack(side, &groups)?;
@@ -165,6 +177,8 @@ impl<'a> Signatures<'a> {
             side: SignatureKind::Output,
             role: StageRole::Output,
             semantic: Some("SV_ClipDistance"),
+            spelling: ("SV_ClipDistance", 0),
+            attributes: List::default(),
             modifiers: Modifiers::empty(),
             at: entry.at,
         };
@@ -380,7 +394,15 @@ impl<'a> Signatures<'a> {
         groups: &mut Vec<ElementGroup>,
     ) -> Result<StageVariable> {
         let variable = &self.program[id];
-        let inherited = Inherited { side, role, semantic: None, modifiers: variable.modifiers, at: variable.at };
+        let inherited = Inherited {
+            side,
+            role,
+            semantic: None,
+            modifiers: variable.modifiers,
+            spelling: ("", 0),
+            attributes: variable.attributes,
+            at: variable.at,
+        };
         // The fields of a vertex keep their own semantics.
         let is_vertex =
             matches!((role, ty), (StageRole::Vertices | StageRole::Stream(_) | StageRole::MeshOutput, Type::Struct(_)));
@@ -411,10 +433,25 @@ impl<'a> Signatures<'a> {
             _ if types.footprint(ty).leaves == 0 => {}
             Type::Numeric(numeric) => {
                 let first = self.elements(inherited.side).len();
+                let numeric = if self.vulkan.is_some() { locations::as_passed(numeric) } else { numeric };
+                let declaration = self.vulkan.map(|_| locations::Declaration {
+                    semantic: match inherited.spelling {
+                        (spelling, first) if first == *index => spelling.to_owned(),
+                        _ => format!("{}{index}", inherited.semantic.unwrap_or_default()),
+                    },
+                    attributes: inherited.attributes,
+                    length: count,
+                    matrix_rows: Some(numeric.stored().0).filter(|&rows| rows > 1),
+                });
+                let builtin = self.vulkan_builtin(inherited)?;
                 for _ in 0..count.unwrap_or(1) {
                     let lanes = Numeric::lanes(numeric.base, numeric.stored().1 as usize);
-                    let slots = (0..numeric.stored().0)
-                        .map(|_| self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))));
+                    let slots = (0..numeric.stored().0).map(|_| {
+                        builtin.map_or_else(
+                            || self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))),
+                            Ok,
+                        )
+                    });
                     port.parts.push((numeric, slots.collect::<Result<_>>()?));
                 }
                 let rows = self.elements(inherited.side).len() - first;
@@ -425,6 +462,7 @@ impl<'a> Signatures<'a> {
                     rows,
                     is_array,
                     at: inherited.at,
+                    declaration: declaration.unwrap_or_default(),
                 }));
             }
             Type::Struct(id) if !types.is_interface(element) => {
@@ -439,7 +477,12 @@ impl<'a> Signatures<'a> {
                             };
                             modifiers = (modifiers - Modifiers::INTERPOLATION) | flat;
                         }
-                        let inner = Inherited { modifiers, at: field.at, ..inherited };
+                        let attributes = if self.program[field.attributes].is_empty() {
+                            inherited.attributes
+                        } else {
+                            field.attributes
+                        };
+                        let inner = Inherited { modifiers, attributes, at: field.at, ..inherited };
                         if field.semantic.is_some() && inherited.semantic.is_some() {
                             self.messages.warn(inherited.at, Warning::SEMANTIC_OVERRIDES_FIELDS);
                         }

@@ -11,6 +11,15 @@ pub(crate) enum Packing {
     Tight,
     /// Direct3D 9's constants: every vector has a row to itself.
     Registers,
+    /// GLSL's rules, and those with DXC's relaxed vectors. These and the rest are in [`super::vulkan_layout`].
+    Std140,
+    Std430,
+    Relaxed140,
+    Relaxed430,
+    /// As `Tight`, but a field may state its offset.
+    Scalar,
+    /// As `Rows`, but a field may state its offset, and minimum precision plays no part.
+    VulkanRows,
 }
 
 fn round_up(bytes: u32, multiple: u32) -> u32 {
@@ -22,6 +31,9 @@ impl Packing {
 
     /// The distance between the vectors that a matrix is stored as.
     pub fn vector_stride(self, numeric: Numeric) -> u32 {
+        if let Some(rule) = self.rule() {
+            return self.vector_stride_by(rule, numeric);
+        }
         let bytes = numeric.stored().1 * numeric.base.bytes();
         if self == Self::Tight { bytes } else { round_up(bytes, 16) }
     }
@@ -78,16 +90,30 @@ impl Types {
     }
 
     pub fn size(&self, ty: Type, packing: Packing) -> u32 {
-        self.footprint(ty).bytes[packing as usize]
+        match packing.rule() {
+            Some(rule) => self.extent(ty, packing, rule).size,
+            None => self.footprint(ty).bytes[packing as usize],
+        }
+    }
+
+    /// The bytes from the start of a struct to one of its fields.
+    pub fn offset_of(&self, id: StructId, field: usize, packing: Packing) -> u32 {
+        match packing.rule() {
+            Some(rule) => self.struct_layout(id, packing, rule).offsets[field],
+            None => self[id].fields[field].start.bytes[packing as usize],
+        }
     }
 
     /// The distance between the elements of an array of `ty`.
     pub fn stride(&self, ty: Type, packing: Packing) -> u32 {
-        packing.stride(&self.footprint(ty))
+        packing.rule().map_or_else(|| packing.stride(&self.footprint(ty)), |rule| self.stride_by(ty, packing, rule))
     }
 
     /// Where a value goes, if what is before it ends at `end`.
     pub fn align(&self, end: u32, ty: Type, packing: Packing) -> u32 {
+        if let Some(rule) = packing.rule() {
+            return self.align_by(end, ty, packing, rule);
+        }
         let footprint = self.footprint(ty);
         let size = footprint.bytes[packing as usize];
         let offset = round_up(end, footprint.alignment());

@@ -4,6 +4,7 @@ mod layout;
 mod model6;
 mod names;
 mod numeric;
+mod vulkan_layout;
 
 pub(crate) use layout::Packing;
 pub(crate) use model6::{BuiltinStruct, Heap, NodeObject};
@@ -253,6 +254,7 @@ pub(crate) struct Types {
     builtin_structs: [Option<StructId>; 2],
     /// How many components the checker has compared one by one.
     pub compared: std::cell::Cell<usize>,
+    pub vulkan: vulkan_layout::VulkanLayouts,
 }
 
 impl Types {

@@ -112,6 +112,8 @@ pub struct VulkanOptions {
     pub keeps_unused_resources: bool,
     /// Inputs are declared even if no code reads them: `-fspv-preserve-interface`.
     pub keeps_unused_inputs: bool,
+    /// A storage image has no format unless it states one: `-fspv-use-unknown-image-format`.
+    pub unknown_image_formats: bool,
     /// Matrices in raw buffers are stored by rows: `-fspv-use-legacy-buffer-matrix-order`.
     pub raw_matrices_by_rows: bool,
 }

@@ -7,6 +7,7 @@ mod parameter;
 mod properties;
 mod resource;
 mod signature;
+mod vulkan;
 
 pub use image_format::*;
 pub use layout::*;
@@ -15,6 +16,7 @@ pub use parameter::*;
 pub use properties::*;
 pub use resource::*;
 pub use signature::*;
+pub use vulkan::*;
 
 /// Everything about a shader but its code.
 #[derive(Clone, Debug)]

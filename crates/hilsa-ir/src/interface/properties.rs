@@ -139,6 +139,8 @@ pub struct Properties {
     pub ray_queries: u32,
     /// The shader came from SPIR-V, so its neighbours expect each element at its own location and with its own type.
     pub links_by_location: bool,
+    /// For HLSL that is compiled as DXC compiles it for Vulkan.
+    pub dxc_interface: Option<crate::DxcInterface>,
 
     pub thread_group: [u32; 3],
 

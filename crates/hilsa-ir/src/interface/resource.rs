@@ -137,6 +137,8 @@ pub enum VulkanBinding {
         /// Their bytes, without padding.
         size: u32,
     },
+    /// The data of a ray-tracing shader's record in the binding table.
+    ShaderRecord,
 }
 
 /// One resource, or an array of them.
@@ -155,6 +157,9 @@ pub struct Resource {
     pub register: u32,
     /// Its own binding in Vulkan, which SPIR-V output keeps. Without one, that follows from the register.
     pub vulkan_binding: Option<VulkanBinding>,
+    /// With DXC's interface, the rest of its declaration.
+    #[doc(hidden)]
+    pub vulkan: Option<Box<crate::VulkanResource>>,
     /// 1 for a single resource, the length of an array, or [`Resource::UNBOUNDED`].
     pub count: u32,
     /// Before shader model 5.1, each element of an array in HLSL is a resource by itself: how many come before it.
@@ -183,6 +188,7 @@ impl Resource {
             space: 0,
             register: 0,
             vulkan_binding: None,
+            vulkan: None,
             count: 1,
             element: None,
             shared_size: 0,

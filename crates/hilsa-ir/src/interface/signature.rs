@@ -117,6 +117,9 @@ pub struct Element {
     pub interpolation_point: InterpolationPoint,
     /// A geometry shader's output stream.
     pub stream: u8,
+    /// With DXC's interface, the variable that it is a part of.
+    #[doc(hidden)]
+    pub vulkan: Option<Box<crate::VulkanVarying>>,
 }
 
 impl Element {
@@ -134,6 +137,7 @@ impl Element {
             interpolation: Interpolation::default(),
             interpolation_point: InterpolationPoint::default(),
             stream: 0,
+            vulkan: None,
         }
     }
 

@@ -210,7 +210,7 @@ impl Inputs for Stimulus<'_> {
             (Builtin::GsInstanceId, _) => {
                 self.below("instance", lane, self.interface.properties.instances.unwrap_or(1))
             }
-            (Builtin::BaseVertex | Builtin::BaseInstance, _) => 0,
+            (Builtin::BaseVertex | Builtin::BaseInstance | Builtin::DrawIndex | Builtin::DeviceIndex, _) => 0,
             (Builtin::OutputControlPointId, _) => lane as u32,
             (Builtin::InputCoverage, _) => 1 + self.below("coverage", lane, (1 << self.schedule.samples) - 1),
             (Builtin::SampleIndex, _) => self.sample_index(),

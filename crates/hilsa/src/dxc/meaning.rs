@@ -120,6 +120,7 @@ fn apply(options: &mut Options, name: &str, value: &str) -> Option<()> {
         "fspv-entrypoint-name=" => spirv.entry_point = Some(value.into()),
         "fspv-reflect" => spirv.reflection_decorations = true,
         "fspv-flatten-resource-arrays" => hlsl.vulkan.flattens_resource_arrays = true,
+        "fspv-use-unknown-image-format" => hlsl.vulkan.unknown_image_formats = true,
         "fspv-preserve-bindings" => hlsl.vulkan.keeps_unused_resources = true,
         "fspv-preserve-interface" => hlsl.vulkan.keeps_unused_inputs = true,
         "fspv-enable-maximal-reconvergence" => spirv.maximal_reconvergence = true,

@@ -29,7 +29,7 @@ pub(super) fn lower(module: &mut Module, options: &SpirvOptions) -> Result<(Usag
     }
     let mut usage = Usage::of(module);
     let (mut is_changed, mut blocks) = (usage.has(Op::SlotHandle), Blocks::default());
-    if usage.has(Op::Member) {
+    if usage.has(Op::Member) || module.interface.properties.dxc_interface.is_some() {
         // A class instance may be in any constant buffer, and is found there by its row.
         if options.keeps_members() && !usage.has(Op::SlotHandle) {
             blocks = Blocks::plan(module, &usage, options);

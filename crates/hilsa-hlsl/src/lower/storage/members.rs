@@ -51,10 +51,16 @@ impl Members {
 
     /// The path to an element of a structured buffer.
     pub fn element(&mut self, code: &mut Emitter, ty: Type, index: Operand) -> MemberPath {
-        let (element, stride) = (self.type_of(code, ty, Packing::Tight), code.program.types.stride(ty, Packing::Tight));
-        let array = MemoryType::Array { element, length: None, stride };
-        let root = *self.structured.entry(ty).or_insert_with(|| code.module.types.add(array));
+        let root = self.structured_buffer(code, ty);
         self.step(MemberPath::new(root), code.offset_of(index))
+    }
+
+    /// The type of a whole structured buffer.
+    pub fn structured_buffer(&mut self, code: &mut Emitter, element: Type) -> MemoryTypeId {
+        let packing = code.dialect.bindings.storage_packing;
+        let stride = code.program.types.stride(element, packing);
+        let array = MemoryType::Array { element: self.type_of(code, element, packing), length: None, stride };
+        *self.structured.entry(element).or_insert_with(|| code.module.types.add(array))
     }
 
     pub fn type_of(&mut self, code: &mut Emitter, ty: Type, packing: Packing) -> MemoryTypeId {
@@ -79,9 +85,9 @@ impl Members {
                 stride: types.stride(types[id].element, packing),
             },
             Type::Struct(id) => {
-                let members = types[id].fields.iter().map(|field| StructMember {
+                let members = types[id].fields.iter().enumerate().map(|(index, field)| StructMember {
                     name: symbols[field.name].to_owned(),
-                    offset: field.start.bytes[packing as usize],
+                    offset: types.offset_of(id, index, packing),
                     ty: self.type_of(code, field.ty, packing),
                 });
                 MemoryType::Struct { name: types.name(ty, symbols), members: members.collect() }

@@ -42,7 +42,7 @@ impl Storage {
         path.offset.fixed = path.offset.fixed.wrapping_add(match path.root {
             Root::Value => field.start.leaves,
             _ if path.members.is_some() => 0,
-            _ => field.start.bytes[path.packing() as usize],
+            _ => code.program.types.offset_of(id, index as usize, path.packing()),
         });
         path.members = path.members.map(|members| self.members.step(members, Offset::fixed(index)));
         let is_precise = path.is_precise || field.modifiers.contains(Modifiers::PRECISE);

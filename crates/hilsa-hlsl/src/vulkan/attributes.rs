@@ -1,0 +1,163 @@
+//! Checking the `[[vk::...]]` attributes of a program, and reading them afterwards.
+
+use crate::ast::{Attribute, Buffer, ExprKind, List, Modifiers, Program, StorageClass, VariableId};
+use crate::diagnostics::{Error, Messages, Result, Warning};
+use crate::literal::Number;
+use crate::nesting::Nesting;
+use crate::symbol::Symbols;
+use crate::types::{NumericClass, ObjectKind, Type};
+
+/// What follows an attribute's name.
+#[derive(Clone, Copy)]
+enum Arguments {
+    None,
+    /// From one number to this many.
+    Numbers(usize),
+    String,
+}
+
+const ATTRIBUTES: [(&str, Arguments); 14] = [
+    ("binding", Arguments::Numbers(2)),
+    ("counter_binding", Arguments::Numbers(1)),
+    ("location", Arguments::Numbers(1)),
+    ("index", Arguments::Numbers(1)),
+    ("offset", Arguments::Numbers(1)),
+    ("constant_id", Arguments::Numbers(1)),
+    ("input_attachment_index", Arguments::Numbers(1)),
+    ("builtin", Arguments::String),
+    ("image_format", Arguments::String),
+    ("push_constant", Arguments::None),
+    ("shader_record_ext", Arguments::None),
+    ("combinedImageSampler", Arguments::None),
+    ("post_depth_coverage", Arguments::None),
+    ("depth_unchanged", Arguments::None),
+];
+
+/// The starts of the names that stand for inline SPIR-V, or for one vendor's extension.
+const UNSUPPORTED: [&str; 4] = ["ext_", "shader_record_nv", "early_and_late_tests", "stencil_ref_"];
+
+/// The attributes of one declaration, once [`prepare`] has checked them.
+#[derive(Clone, Copy)]
+pub(crate) struct VulkanAttributes<'a> {
+    program: &'a Program,
+    symbols: &'a Symbols,
+    list: &'a [Attribute],
+}
+
+impl<'a> VulkanAttributes<'a> {
+    pub fn of(program: &'a Program, symbols: &'a Symbols, list: List<Attribute>) -> Self {
+        Self { program, symbols, list: &program[list] }
+    }
+
+    /// `name` is without `vk::`.
+    fn find(self, name: &str) -> Option<&'a Attribute> {
+        self.list.iter().find(|attribute| self.symbols[attribute.name].strip_prefix("vk::") == Some(name))
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    pub fn number(self, name: &str, argument: usize) -> Option<u32> {
+        match self.program[*self.find(name)?.arguments.get(argument)?].kind {
+            ExprKind::Number(number) => Some(number.as_int() as u32),
+            _ => None,
+        }
+    }
+
+    pub fn string(self, name: &str) -> Option<&'a str> {
+        match self.program[*self.find(name)?.arguments.first()?].kind {
+            ExprKind::String(text) => Some(&self.symbols[text]),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a block that has no descriptor.
+    pub fn is_unbound(self) -> bool {
+        self.has("push_constant") || self.has("shader_record_ext")
+    }
+}
+
+/// Checks every attribute and makes a plain number of each numeric argument. Then takes the uniforms that are in no
+/// buffer for Vulkan out of theirs.
+pub(crate) fn prepare(
+    program: &mut Program,
+    symbols: &Symbols,
+    messages: &mut Messages,
+    nesting: &mut Nesting,
+) -> Result {
+    let fields = program.types.structs().flat_map(|(_, it)| &it.fields).map(|field| field.attributes);
+    let lists = program.variables.iter().map(|it| it.attributes).chain(program.buffers.iter().map(|it| it.attributes));
+    let attributes: Vec<Attribute> = lists.chain(fields).flat_map(|list| &program[list]).cloned().collect();
+    for attribute in &attributes {
+        check(attribute, program, symbols, messages, nesting)?;
+    }
+    let mut offsets = Vec::new();
+    for (id, declared) in program.types.structs() {
+        let stated =
+            declared.fields.iter().map(|it| VulkanAttributes::of(program, symbols, it.attributes).number("offset", 0));
+        offsets.extend(stated.enumerate().filter_map(|(field, offset)| Some(((id, field), offset?))));
+    }
+    program.types.vulkan.stated_offsets.extend(offsets);
+    for id in program.globals.clone() {
+        place_global(id, program, symbols, messages);
+    }
+    messages.check()
+}
+
+fn check(
+    attribute: &Attribute,
+    program: &mut Program,
+    symbols: &Symbols,
+    messages: &mut Messages,
+    nesting: &mut Nesting,
+) -> Result {
+    let (full_name, at) = (&symbols[attribute.name], attribute.at);
+    let Some(name) = full_name.strip_prefix("vk::") else { return Ok(()) };
+    if UNSUPPORTED.iter().any(|start| name.starts_with(start)) {
+        return Err(messages.error(at, Error::inline_or_vendor_spirv(full_name)));
+    }
+    let Some(&(_, expected)) = ATTRIBUTES.iter().find(|row| row.0 == name) else {
+        messages.warn(at, Warning::unknown_vulkan_attribute(full_name));
+        return Ok(());
+    };
+    let is_number = |&id: &_| {
+        let crate::ast::Expr { ty, is_constant, .. } = program[id];
+        is_constant && ty.numeric().is_some_and(|numeric| numeric.count() == 1 && !numeric.base.is_float())
+    };
+    let fits = match (expected, &attribute.arguments[..]) {
+        (Arguments::None, given) => given.is_empty(),
+        (Arguments::Numbers(most), given) => (1..=most).contains(&given.len()) && given.iter().all(is_number),
+        (Arguments::String, given) => matches!(*given, [text] if matches!(program[text].kind, ExprKind::String(_))),
+    };
+    if !fits {
+        return Err(messages.error(at, Error::vulkan_attribute_arguments(full_name)));
+    }
+    for &argument in attribute.arguments.iter().filter(|_| matches!(expected, Arguments::Numbers(_))) {
+        let value = crate::constant::evaluate(program, messages, nesting, argument)?;
+        let number = value.first().map_or(0, |constant| constant.bits[0] as u32);
+        program[argument].kind = ExprKind::Number(Number::Int(number.into()));
+    }
+    Ok(())
+}
+
+fn place_global(id: VariableId, program: &mut Program, symbols: &Symbols, messages: &mut Messages) {
+    let (variable, types) = (&program[id], &program.types);
+    let attributes = VulkanAttributes::of(program, symbols, variable.attributes);
+    let (is_constant, is_unbound) = (attributes.has("constant_id"), attributes.is_unbound());
+    let is_scalar = variable.ty.numeric().is_some_and(|numeric| numeric.class == NumericClass::Scalar);
+    let is_struct = matches!(variable.ty, Type::Struct(_));
+    let is_block = is_struct || types.object_kind(variable.ty) == Some(ObjectKind::ConstantBuffer);
+    let buffer = if let StorageClass::Uniform(buffer) = variable.storage { Some(buffer) } else { None };
+    let is_const = variable.modifiers.contains(Modifiers::CONST) || !variable.is_assigned;
+    if is_constant && !(buffer.is_some() && is_scalar && is_const && variable.initializer.is_some()) {
+        messages.error(variable.at, Error::BAD_SPECIALIZATION_CONSTANT);
+    } else if is_unbound && !(buffer.is_some() && is_block && !attributes.has("binding")) {
+        messages.error(variable.at, Error::BAD_PUSH_CONSTANTS);
+    } else if let Some(buffer) = buffer.filter(|_| is_constant || is_unbound && is_struct) {
+        let own =
+            Buffer { name: variable.name, members: vec![id], attributes: variable.attributes, ..Buffer::default() };
+        program[buffer].members.retain(|&member| member != id);
+        program[id].storage = StorageClass::Uniform(program.add(own));
+    }
+}
