@@ -52,12 +52,38 @@ pub(crate) fn profile_name(options: &Options) -> Option<&str> {
     Some(ShaderProfile::upgraded(name, options.hlsl.backwards_compatible).unwrap_or(name))
 }
 
+/// Whether the options name all the shaders of a library.
+pub(crate) fn is_whole_library(options: &Options) -> bool {
+    let profile = options.hlsl.profile.as_deref().and_then(ShaderProfile::named);
+    profile.is_some_and(ShaderProfile::is_library) && options.hlsl.entry.is_none()
+}
+
+/// One shader. Of a library, that is the one which the options name, or else its only one.
 pub(crate) fn load(
     input: &[u8],
     options: &Options,
     includes: &mut dyn Includes,
     consumer: Consumer,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
+    let (mut shaders, warnings) = load_all(input, options, includes, consumer)?;
+    shaders.retain(|shader| options.hlsl.entry.as_ref().is_none_or(|entry| *entry == shader.0));
+    let count = shaders.len();
+    let wrong = || {
+        Diagnostic::error(Code::BAD_OPTION, format!("the entry point must name one shader of the library, not {count}"))
+    };
+    Ok((shaders.pop().filter(|_| count == 1).ok_or_else(wrong)?.1, warnings))
+}
+
+/// Shaders, each with its name.
+type Shaders = Vec<(String, Module)>;
+
+/// The shaders of a library, or the one that any other profile has.
+pub(crate) fn load_all(
+    input: &[u8],
+    options: &Options,
+    includes: &mut dyn Includes,
+    consumer: Consumer,
+) -> Result<(Shaders, Vec<Diagnostic>), Error> {
     let name = profile_name(options)
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
     let profile = ShaderProfile::named(name).ok_or_else(|| match ShaderProfile::names_library(name) {
@@ -78,7 +104,12 @@ pub(crate) fn load(
     let (keeps_prints, denormals) = (consumer != Consumer::Other, options.hlsl.denormals);
     let settings = Settings { keeps_members, keeps_prints, denormals, layout, vulkan, ..settings(options) };
     with_source(input, options, includes, |source, includer| {
+        if profile.is_library() {
+            return hilsa_hlsl::compile_library(source, includer, &settings, profile)
+                .map(|(it, warnings)| (it.shaders, warnings));
+        }
         hilsa_hlsl::compile(source, includer, &settings, profile, entry)
+            .map(|(module, warnings)| (vec![(entry.into(), module)], warnings))
     })
 }
 

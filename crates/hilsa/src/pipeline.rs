@@ -37,6 +37,12 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
         return crate::hlsl::compile_effect(input, options, includes);
     }
     let consumer = if options.target == Target::Spirv { Consumer::Vulkan } else { Consumer::Other };
+    if Format::of(input) == Format::Hlsl
+        && crate::hlsl::is_whole_library(options)
+        && matches!(options.target, Target::Spirv | Target::Ir)
+    {
+        return compile_library(input, options, includes, consumer);
+    }
     let (mut module, mut warnings) = load_any(input, options, includes, consumer)?;
     let (mut bindings, mut uniforms, mut requirements, mut lines) = Default::default();
     let emitted = check_links(&module, options).and_then(|()| match options.target {
@@ -66,6 +72,43 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
             Err(warnings.into())
         }
     }
+}
+
+/// One output with all the shaders of a library. Its reflection is that of the last.
+fn compile_library(
+    input: &[u8],
+    options: &Options,
+    includes: &mut dyn Includes,
+    consumer: Consumer,
+) -> Result<Output, Error> {
+    let (mut shaders, mut warnings) = crate::hlsl::load_all(input, options, includes, consumer)?;
+    let mut named: Vec<(&str, &mut Module)> = shaders.iter_mut().map(|(name, module)| (&**name, module)).collect();
+    let emitted = match options.target {
+        Target::Ir => {
+            let text: String = named.iter().map(|shader| hilsa_ir::text::print(shader.1)).collect();
+            Ok((text.into_bytes(), Vec::new(), Default::default()))
+        }
+        _ if named.is_empty() => {
+            Err(Diagnostic::unsupported("the library has no shader, and Hilsa's SPIR-V has no exported functions"))
+        }
+        _ => hilsa_emit::spirv::emit_together(&mut named, &options.spirv, !options.skip_reflection)
+            .map(|it| (it.code, it.bindings, it.requirements)),
+    };
+    let (code, bindings, requirements) = match emitted {
+        Ok(emitted) => emitted,
+        Err(error) => {
+            warnings.push(error);
+            return Err(warnings.into());
+        }
+    };
+    let interface =
+        shaders.pop().map_or_else(|| hilsa_ir::Interface::new(hilsa_ir::Stage::Compute), |it| it.1.interface);
+    Ok(Output {
+        code,
+        reflection: Reflection { bindings, requirements, ..Reflection::of(interface) },
+        warnings,
+        lines: Vec::new(),
+    })
 }
 
 /// A translated Direct3D 9 vertex shader must fit any pixel shader, unless the options say how it is linked.

@@ -97,7 +97,14 @@ impl Lowerer<'_> {
             })
         };
         let interface = &mut self.code.module.interface;
-        let handle = match self.uniforms.resources.in_heap(heap, object, is_coherent, interface, &program.types) {
+        let handle = match self.uniforms.resources.in_heap(
+            heap,
+            object,
+            is_coherent,
+            self.code.dialect.bindings,
+            interface,
+            &program.types,
+        ) {
             Some(id) => {
                 let is_non_uniform = self.storage.private.is_non_uniform(&self.code, index);
                 self.code.builder.handle(&self.code.module.interface, id, index, is_non_uniform)

@@ -276,13 +276,14 @@ impl Resources {
         heap: Heap,
         object: Object,
         is_coherent: impl FnOnce() -> bool,
+        rules: BindingRules,
         interface: &mut Interface,
         types: &Types,
     ) -> Option<ResourceId> {
         if let Some(&known) = self.heaps.get(&object) {
             return Some(known);
         }
-        let mut resource = resource_of(object, types)?;
+        let mut resource = laid_out(resource_of(object, types)?, object, rules, false, types);
         (resource.name, resource.space, resource.count) =
             (heap.name().into(), Resource::HEAP_SPACE, Resource::UNBOUNDED);
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, resource.is_writable() && is_coherent());

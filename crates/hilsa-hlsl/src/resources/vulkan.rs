@@ -48,7 +48,15 @@ pub(super) fn declare(
                 };
                 Some(attributes)
             }
-            _ => None,
+            _ => {
+                let in_heap = resources.heaps.iter().find(|heap| heap.1.0 == entry.old.0);
+                if let Some((&object, _)) = in_heap {
+                    let attributes = VulkanAttributes::of(program, symbols, Default::default());
+                    describe_object(&mut declaration, object, attributes, program, symbols);
+                    resource.format = format_of(resource, object, attributes, options, program).unwrap_or_default();
+                }
+                None
+            }
         };
         resource.vulkan = Some(Box::new(declaration));
         match (slot, attributes) {

@@ -1,8 +1,8 @@
 //! The parameters of an entry point as signature elements.
 
 mod dxc_packing;
-mod model6;
 mod locations;
+mod model6;
 mod packing;
 mod semantics;
 

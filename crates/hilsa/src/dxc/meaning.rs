@@ -37,6 +37,9 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
     if !has("spirv") {
         hlsl.layout = None;
     }
+    if hlsl.profile.as_ref().is_some_and(|profile| profile.starts_with("lib")) {
+        hlsl.entry = None;
+    }
     spirv.entry_point = spirv.entry_point.take().or(hlsl.entry.clone());
     let may_demote = spirv.allowed_extensions.iter().any(|name| name == "SPV_EXT_demote_to_helper_invocation");
     spirv.discard =
