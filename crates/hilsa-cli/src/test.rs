@@ -3,13 +3,13 @@
 use crate::backend::Backend;
 use crate::failure::{Failure, Result};
 use crate::files;
-use hilsa_test::{Check, Outcome, Runner, Script, Settings, Tally};
+use hilsa_test::{Check, OffloadTest, Outcome, Runner, Script, Settings, Tally};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// .shader_test files, or folders to search for them
+    /// .shader_test files, .test files of the offload test suite, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What runs the shaders
@@ -56,13 +56,13 @@ pub fn run(arguments: &Arguments) -> Result {
     let mut malformed = 0;
     for file in &files {
         let name = file.display().to_string();
-        let checks = match Script::parse(&files::read_text(file)?) {
-            Ok(script) => runner.run(&script, &name)?,
-            Err(error) => {
-                malformed += 1;
-                vec![error.into()]
-            }
+        let text = files::read_text(file)?;
+        let ran = match has_extension(file, "test") {
+            true => OffloadTest::parse(&text).map(|test| runner.run_offload(&test, &name).map(|check| vec![check])),
+            false => Script::parse(&text).map(|script| runner.run(&script, &name)),
         };
+        malformed += usize::from(ran.is_err());
+        let checks = ran.unwrap_or_else(|error| Ok(vec![error.into()]))?;
         tally.add(&checks);
         checks.iter().try_for_each(|check| arguments.save_picture(file, check))?;
         files::print(checks.iter().filter_map(|check| arguments.describe(&name, check)).collect::<String>())?;
@@ -124,11 +124,15 @@ fn find_scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let is_folder = path.metadata().map_err(|error| files::cannot("read", path, error))?.is_dir();
         let found = if is_folder { search(path)? } else { vec![path.clone()] };
         if found.is_empty() {
-            return Err(Failure::CannotRun(format!("there is no .shader_test file under {}", path.display())));
+            return Err(Failure::CannotRun(format!("there is no .shader_test or .test file under {}", path.display())));
         }
         scripts.extend(found);
     }
     Ok(scripts)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 fn search(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -139,7 +143,7 @@ fn search(folder: &Path) -> Result<Vec<PathBuf>> {
     for path in entries {
         if path.is_dir() && !path.is_symlink() {
             found.extend(search(&path)?);
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
+        } else if has_extension(&path, "shader_test") || has_extension(&path, "test") {
             found.push(path);
         }
     }

@@ -38,6 +38,13 @@ pub(crate) trait Engine {
     fn draw(&mut self, program: &Program, draw: &Draw) -> Result<Timing>;
 
     fn dispatch(&mut self, program: &Program, groups: [u32; 3]) -> Result<Timing>;
+
+    /// The names that an offload test's conditions can ask for, but for those of the compiler and the API.
+    fn offload_features(&self) -> Vec<String>;
+
+    fn takes_spirv(&self) -> bool;
+
+    fn dispatch_offload(&mut self, dispatch: &mut crate::offload::Dispatch) -> Result<()>;
 }
 
 /// How long a draw or a dispatch took.
@@ -93,6 +100,19 @@ pub(crate) struct Frame {
     pub height: u32,
     pub layers: u32,
     pub samples: u32,
+}
+
+/// The features of offload tests that follow from those of scripts.
+pub(crate) fn common_offload_features(engine: &dyn Engine) -> Vec<String> {
+    let stated = [
+        ("Half", Feature::Native16Bit),
+        ("Int16", Feature::Native16Bit),
+        ("Int64", Feature::Int64),
+        ("Double", Feature::Float64),
+        ("acceleration-structure", Feature::RayQuery),
+    ];
+    let names = stated.into_iter().filter(|row| engine.has(row.1)).map(|row| row.0.to_owned());
+    names.chain((0..=8).map(|minor| format!("SM_6_{minor}"))).collect()
 }
 
 /// A clear colour as a shader would write it to a target of this format.

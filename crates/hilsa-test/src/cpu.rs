@@ -1,6 +1,7 @@
 //! Runs tests on Hilsa's own pipeline.
 
 use crate::backend::{Draw, Engine, Geometry, Program, Result, Timing, clear_value};
+use crate::offload::{Content, Dispatch};
 use crate::script::{Contents, Feature, Region, Slot, Tag};
 use crate::shader::{Refusal, Shader};
 use hilsa_cpu::{Bindings, Buffer, Dimension, Format, Place, Register, Resource, Scene, Targets, Texture};
@@ -30,10 +31,21 @@ fn register(slot: Slot) -> Option<Register> {
 }
 
 /// One instance of opaque triangles.
-fn scene_of(vertices: &Buffer) -> Scene {
+pub(crate) fn scene_of(vertices: &Buffer) -> Scene {
     let floats: Vec<f32> = vertices.bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
     let primitives = hilsa_cpu::Primitives::Triangles(floats.as_chunks().0.as_chunks().0.to_vec());
     Scene { instances: vec![hilsa_cpu::Instance::new(vec![hilsa_cpu::Geometry { primitives, is_opaque: true }])] }
+}
+
+/// Each element of each descriptor, with its register.
+fn by_register(dispatch: &mut Dispatch) -> impl Iterator<Item = (Register, &mut Content)> {
+    dispatch.descriptors.iter_mut().flat_map(|descriptor| {
+        let next = |&(mut register): &Register| {
+            register.index = register.index.checked_add(1)?;
+            Some(register)
+        };
+        std::iter::successors(Some(descriptor.register), next).zip(&mut descriptor.elements)
+    })
 }
 
 impl Cpu {
@@ -97,6 +109,48 @@ impl Cpu {
 }
 
 impl Engine for Cpu {
+    fn offload_features(&self) -> Vec<String> {
+        let own = [
+            "Int64GroupSharedAtomics",
+            "Int64TypedResourceAtomics",
+            "DerivativesInCompute",
+            "VK_KHR_shader_maximal_reconvergence",
+        ]
+        .map(String::from);
+        [crate::backend::common_offload_features(self), own.into(), vec![format!("WaveSize_{}", hilsa_cpu::WAVE_LANES)]]
+            .concat()
+    }
+
+    fn takes_spirv(&self) -> bool {
+        false
+    }
+
+    fn dispatch_offload(&mut self, dispatch: &mut Dispatch) -> Result<()> {
+        let program = hilsa_cpu::Program::new(
+            &dispatch.input,
+            &dispatch.options,
+            &mut hilsa::FileIncludes::default(),
+            self.engine,
+        );
+        let (program, mut bindings) = (program.map_err(|error| error.to_string())?, Bindings::default());
+        for (register, content) in by_register(dispatch) {
+            match content {
+                Content::Resource(resource) => bindings.bind(register, resource.clone()),
+                Content::Sampler(sampler) => _ = bindings.samplers.insert(register, *sampler),
+                Content::Scene(scene) => _ = bindings.scenes.insert(register, scene.clone()),
+            }
+        }
+        program.dispatch(dispatch.groups, &mut bindings).map_err(|stop| stop.to_string())?;
+        for (register, content) in by_register(dispatch) {
+            bindings
+                .resources
+                .remove(&register)
+                .into_iter()
+                .for_each(|resource| *content = Content::Resource(resource));
+        }
+        Ok(())
+    }
+
     fn tags(&self) -> Vec<Tag> {
         vec![Tag::new("cpu")]
     }

@@ -1,4 +1,4 @@
-//! Unit tests for shaders, in the `.shader_test` format.
+//! Unit tests for shaders, in the `.shader_test` format or that of LLVM's offload test suite.
 //!
 //! ```no_run
 //! use hilsa_test::{Backend, Engine, Runner, Script, Settings, Tally};
@@ -17,6 +17,7 @@ mod backend;
 pub mod benchmark;
 mod cpu;
 pub mod diff;
+mod offload;
 mod outside;
 mod report;
 mod run;
@@ -26,6 +27,7 @@ mod shader;
 mod vulkan;
 
 pub use hilsa_cpu::Engine;
+pub use offload::OffloadTest;
 pub use report::{Check, Outcome, Tally};
 pub use script::{Script, SyntaxError};
 pub use settings::{Backend, Route, Settings};
@@ -52,6 +54,11 @@ impl Runner {
             Backend::Vulkan => Box::new(vulkan::Vulkan::open("").map_err(Error)?),
         };
         Ok(Runner { engine, settings })
+    }
+
+    /// As [`Runner::run`], for a `.test` file.
+    pub fn run_offload(&mut self, test: &OffloadTest, path: &str) -> Result<Check, Error> {
+        test.run(path, &self.settings, self.engine.as_mut())
     }
 
     /// `path` names the script in messages, and `#include` looks beside it.

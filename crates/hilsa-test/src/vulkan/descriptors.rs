@@ -26,7 +26,7 @@ pub(super) struct Descriptors {
 }
 
 /// What one descriptor points at. A null handle reads as zero.
-enum Descriptor {
+pub(super) enum Descriptor {
     Image(vk::DescriptorImageInfo),
     Buffer(vk::DescriptorBufferInfo),
     TypedBuffer(vk::BufferView),
@@ -35,12 +35,25 @@ enum Descriptor {
 
 impl Descriptors {
     pub fn new(vulkan: &Vulkan, program: &Program, modules: &[Module]) -> Result<Descriptors> {
+        let describe = |descriptors: &mut Descriptors, binding: &Binding, element| {
+            descriptors.describe(vulkan, program, binding, element)
+        };
+        Descriptors::filled(&vulkan.device, modules, program.uniforms, describe)
+    }
+
+    /// `describe` says what one element of a binding points at.
+    pub fn filled(
+        device: &Rc<Device>,
+        modules: &[Module],
+        uniforms: &[u8],
+        describe: impl Fn(&mut Descriptors, &Binding, u32) -> Result<Descriptor>,
+    ) -> Result<Descriptors> {
         let bindings = merged_bindings(modules)?;
-        let mut descriptors = Descriptors::allocate(&vulkan.device, &bindings, program.uniforms)?;
+        let mut descriptors = Descriptors::allocate(device, &bindings, uniforms)?;
         for binding in bindings {
             for element in 0..binding.count {
-                let descriptor = descriptors.describe(vulkan, program, binding, element)?;
-                descriptors.write(&vulkan.device, binding, element, descriptor);
+                let descriptor = describe(&mut descriptors, binding, element)?;
+                descriptors.write(device, binding, element, descriptor);
             }
         }
         Ok(descriptors)
@@ -109,9 +122,20 @@ impl Descriptors {
         register: Option<u32>,
         image: vk::DescriptorImageInfo,
     ) -> Result<Descriptor> {
-        let state = convert::sampler(
+        self.sampler(
+            device,
             &register.and_then(|register| program.samplers.get(&register)).copied().unwrap_or_default(),
-        );
+            image,
+        )
+    }
+
+    pub fn sampler(
+        &mut self,
+        device: &Rc<Device>,
+        sampler: &hilsa_cpu::Sampler,
+        image: vk::DescriptorImageInfo,
+    ) -> Result<Descriptor> {
+        let state = convert::sampler(sampler);
         // SAFETY: every state that `convert::sampler` makes is valid.
         let sampler = device.own(unsafe { device.create_sampler(&state, None) }, ash::Device::destroy_sampler)?;
         let info = image.sampler(*sampler);
@@ -127,7 +151,7 @@ impl Descriptors {
         Ok(Descriptor::Buffer(self.zeros.insert(zeros).descriptor()))
     }
 
-    fn view_of(&mut self, device: &Rc<Device>, bound: &Bound, binding: &Binding) -> Result<Descriptor> {
+    pub fn view_of(&mut self, device: &Rc<Device>, bound: &Bound, binding: &Binding) -> Result<Descriptor> {
         use vk::DescriptorType as Kind;
         match (bound, binding.kind) {
             (Bound::Image(image), Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER | Kind::STORAGE_IMAGE) => {
@@ -142,7 +166,7 @@ impl Descriptors {
                     _ => (data, *format),
                 };
                 match kind {
-                    Kind::STORAGE_BUFFER => Ok(Descriptor::Buffer(buffer.descriptor())),
+                    Kind::STORAGE_BUFFER | Kind::UNIFORM_BUFFER => Ok(Descriptor::Buffer(buffer.descriptor())),
                     Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
                         let view = buffer.view(device, format, kind == Kind::STORAGE_TEXEL_BUFFER)?;
                         let descriptor = Descriptor::TypedBuffer(*view);
@@ -211,7 +235,7 @@ fn set_layout(device: &Rc<Device>, bindings: &[&Binding], set: u32) -> Result<Ow
 }
 
 /// In Direct3D an empty slot reads as zero.
-fn unbound(device: &Device, kind: vk::DescriptorType) -> Result<Descriptor> {
+pub(super) fn unbound(device: &Device, kind: vk::DescriptorType) -> Result<Descriptor> {
     use vk::DescriptorType as Kind;
     if device.features.robustness.null_descriptor == 0 {
         return Err("the shader uses it, but nothing is there, and the device has no null descriptors".into());

@@ -102,6 +102,7 @@ fn binding(uniform: &Uniform, reflection: &Reflection, set: u32) -> Binding {
         kind,
         view: view_type(resource.dimension()),
         source,
+        space: resource.space,
         register: resource.register,
         sampler: uniform.sampler.map(|(_, register)| register),
     }

@@ -10,6 +10,7 @@ mod device;
 mod glsl;
 mod image;
 mod module;
+mod offload;
 mod pipeline;
 mod render;
 mod scene;
@@ -95,6 +96,28 @@ fn translate(
 }
 
 impl Engine for Vulkan {
+    fn offload_features(&self) -> Vec<String> {
+        let has = &self.device.features;
+        let own = [
+            ("Lavapipe", (self.device.driver == vk::DriverId::MESA_LLVMPIPE).into()),
+            ("MoltenVK", (self.device.driver == vk::DriverId::MOLTENVK).into()),
+            ("VulkanInt64BufferAtomics", has.v12.shader_buffer_int64_atomics),
+            ("Int64GroupSharedAtomics", has.v12.shader_shared_int64_atomics),
+            ("Int64TypedResourceAtomics", has.image_atomics.shader_image_int64_atomics),
+            ("VK_KHR_shader_maximal_reconvergence", has.reconvergence.shader_maximal_reconvergence),
+        ];
+        let own = own.into_iter().filter(|row| row.1 != vk::FALSE).map(|row| row.0.to_owned());
+        crate::backend::common_offload_features(self).into_iter().chain(own).collect()
+    }
+
+    fn takes_spirv(&self) -> bool {
+        true
+    }
+
+    fn dispatch_offload(&mut self, dispatch: &mut crate::offload::Dispatch) -> Result<()> {
+        self.run_offload(dispatch)
+    }
+
     fn tags(&self) -> Vec<Tag> {
         use vk::DriverId as Id;
         let number = self.device.properties.driver_version;
@@ -181,7 +204,7 @@ impl Engine for Vulkan {
                 buffer(data, Some(Buffer::new(device, &data.counter.to_le_bytes())?))?
             }
             Contents::Counter(data) => buffer(data, None)?,
-            Contents::Triangles(vertices) => Bound::Scene(Scene::new(device, &vertices.bytes)?),
+            Contents::Triangles(vertices) => Bound::Scene(Scene::new(device, &crate::cpu::scene_of(vertices))?),
             Contents::Data(Resource::Texture(texture)) => {
                 let usage = match slot {
                     Slot::Target(_) => vk::ImageUsageFlags::COLOR_ATTACHMENT,

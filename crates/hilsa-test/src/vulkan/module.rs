@@ -32,6 +32,7 @@ pub(super) struct Binding {
     /// How the shader sees an image.
     pub view: vk::ImageViewType,
     pub source: Source,
+    pub space: u32,
     pub register: u32,
     /// The register of a combined image's sampler.
     pub sampler: Option<u32>,
@@ -76,9 +77,20 @@ impl Module {
             options.spirv.assume_reconvergence = place.lacks_reconvergence;
             options.spirv.first_primitive_input = place.first_primitive_input;
         })?;
-        let bindings =
-            output.reflection.bindings().iter().map(|binding| Binding::new(binding, &output.reflection)).collect();
+        let bindings = Binding::all(&output.reflection);
         Ok((output, bindings))
+    }
+
+    pub fn of_compute(output: &hilsa::Output) -> Module {
+        Module {
+            stage: Stage::Compute,
+            words: words(&output.code),
+            bindings: Binding::all(&output.reflection),
+            attributes: Vec::new(),
+            written_targets: 0,
+            first_primitive_output: None,
+            tessellator: None,
+        }
     }
 
     pub fn translate(shader: &Shader, place: PipelineNeeds) -> Result<Module, Refusal> {
@@ -94,7 +106,7 @@ impl Module {
         let after_vertices = reflection.outputs().iter().filter_map(|output| Some(output.register? + 1)).max();
         Ok(Module {
             stage: shader.stage,
-            words: output.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect(),
+            words: words(&output.code),
             bindings,
             tessellator: reflection.tessellator(),
             attributes: attributes.collect(),
@@ -104,7 +116,15 @@ impl Module {
     }
 }
 
+fn words(code: &[u8]) -> Vec<u32> {
+    code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
 impl Binding {
+    fn all(reflection: &Reflection) -> Vec<Binding> {
+        reflection.bindings().iter().map(|binding| Binding::new(binding, reflection)).collect()
+    }
+
     fn new(binding: &spirv::Binding, reflection: &Reflection) -> Binding {
         let source = match binding.class {
             _ if binding.role == Role::Counter => Source::Counter,
@@ -132,6 +152,7 @@ impl Binding {
             kind,
             view,
             source,
+            space: binding.space,
             register: binding.register,
             sampler: None,
         }
