@@ -176,6 +176,7 @@ impl Dialect {
         (*is_dxc, *version) = (true, settings.language_year());
         numbers.literal = if *version > 2021 { literal::conforming_number } else { literal::dxc_number };
         numbers.short_circuits = *version >= 2021;
+        numbers.conversion_cost = crate::check::dxc_conversion_cost;
         numbers.inverts_comparisons = false;
         numbers.has_16bit_types = settings.enable_16bit_types;
         declarations.refuses_old_spellings = false;

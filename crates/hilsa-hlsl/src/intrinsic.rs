@@ -9,6 +9,8 @@ use hilsa_ir::{Atomic, Barrier, Dimension, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intrinsic {
+    /// `and` and `or`, or without an operator `select`. The checker turns them into operators.
+    Logical(Option<crate::ast::Binary>),
     /// One operation of the IR, lane by lane.
     Lanewise(Op),
     /// An operation that only DXIL has, built from others.

@@ -110,6 +110,8 @@ pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     /// In order, static locals among them.
     pub globals: Vec<VariableId>,
+    /// The labels of switches over 64 bits. There a [`Stmt::Label`] holds an index into this.
+    pub wide_labels: Vec<i64>,
     pub defined_constants: Vec<crate::pragma::DefinedConstant>,
     pub effect: crate::effect::EffectDeclarations,
 }
@@ -174,6 +176,11 @@ pub(crate) struct Register {
     pub number: u32,
     pub space: u32,
     pub at: Position,
+}
+
+impl Register {
+    /// The letter of `register(space1)`, which leaves the register in that space open.
+    pub const SPACE_ONLY: u8 = b' ';
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::literal::Number;
 use crate::symbol::Symbol;
-use crate::types::{Access, Base, Numeric, NumericClass, ObjectKind, Type};
+use crate::types::{Access, ArrayKind, Base, Numeric, NumericClass, ObjectKind, Type};
 use hilsa_ir::source::Position;
 
 fn vector_swizzle(text: &str) -> Option<Components> {
@@ -46,7 +46,7 @@ impl Checker<'_> {
     }
 
     /// A `ConstantBuffer<T>` stands for its `T`.
-    fn buffer_contents(&mut self, value: ExprId) -> ExprId {
+    pub(super) fn buffer_contents(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, at, .. } = self.program[value];
         match self.program.types.as_object(ty) {
             Some(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
@@ -99,7 +99,11 @@ impl Checker<'_> {
                     return self.add(kind, part.into(), at, is_constant);
                 }
             }
-            Type::Array(id) if text == "Length" && self.dialect.declarations.has_array_length => {
+            Type::Array(id)
+                if text == "Length"
+                    && (self.dialect.declarations.has_array_length
+                        || self.program.types[id].kind != ArrayKind::Plain) =>
+            {
                 return self.number(Number::Int(self.program.types[id].length.into()), Base::Uint, at);
             }
             Type::Object(id) if text == "Length" => {
@@ -158,8 +162,9 @@ impl Checker<'_> {
                 Type::Numeric(numeric) => if is_vector { numeric.columns } else { numeric.rows }.into(),
                 _ => self.program.types.as_array(ty).map_or(0, |array| array.length),
             };
-            // A template may well hold code that its arguments make unreachable.
-            let is_checked = ty.numeric().is_some() && self.messages.instantiations.is_empty();
+            // DXC minds an array's bounds only in code that can run, and a template's arguments may well rule some out.
+            let is_sure_to_run = self.scopes.depth() <= 2 && length > 1;
+            let is_checked = (ty.numeric().is_some() || is_sure_to_run) && self.messages.instantiations.is_empty();
             if is_checked && !(0..length.into()).contains(&number) {
                 return self.reject(at, Error::index_out_of_bounds(number));
             }

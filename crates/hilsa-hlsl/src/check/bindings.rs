@@ -73,7 +73,7 @@ impl Checker<'_> {
         match self.dialect.bindings.register_profile {
             _ if name.is_empty() => ProfileMatch::Any,
             // From shader model 5.1 on, FXC takes a register whatever profile it names.
-            _ if self.dialect.bindings.has_ranges => ProfileMatch::Any,
+            _ if self.dialect.bindings.has_ranges && !self.dialect.is_dxc => ProfileMatch::Any,
             Some(profile) if ShaderProfile::named(text) == Some(profile) => ProfileMatch::Profile,
             Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => ProfileMatch::Stage,
             _ => ProfileMatch::None,
@@ -82,7 +82,7 @@ impl Checker<'_> {
 
     /// Chooses between two registers of one letter that both apply.
     fn replaces(&mut self, (old, old_fit): (Register, ProfileMatch), (new, new_fit): (Register, ProfileMatch)) -> bool {
-        if !self.dialect.bindings.has_constant_buffers {
+        if !self.dialect.bindings.has_constant_buffers || self.dialect.is_dxc {
             return new_fit > old_fit;
         }
         if new.letter != b'c' && old.number != new.number && !self.dialect.bindings.allows_range_syntax {
@@ -147,7 +147,7 @@ impl Checker<'_> {
         let types = &self.program.types;
         let Some(kind) = types.object_kind(types.innermost(variable.ty).0) else { return };
         // Direct3D 9 knows a texture by its sampler, so until shader model 5.1 each may have the other's letter.
-        let paired = if self.dialect.bindings.has_ranges { 1 } else { 2 };
+        let paired = if self.dialect.bindings.has_ranges && !self.dialect.is_dxc { 1 } else { 2 };
         let letters: &[u8] = match kind {
             _ if kind.is_writable() => b"u",
             ObjectKind::Typed(Dimension::Buffer, _) | ObjectKind::Structured(_) | ObjectKind::Raw(_) => b"t",
@@ -155,7 +155,10 @@ impl Checker<'_> {
             ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => &b"st"[..paired],
             _ => return,
         };
-        if let Some(register) = variable.registers.iter().find(|it| it.letter != b'C' && !letters.contains(&it.letter))
+        if let Some(register) = variable
+            .registers
+            .iter()
+            .find(|it| ![b'C', Register::SPACE_ONLY].contains(&it.letter) && !letters.contains(&it.letter))
         {
             let error = Error::wrong_register_letter(&self.symbols[variable.name], char::from(letters[0]));
             self.messages.error(register.at, error);

@@ -29,19 +29,60 @@ pub(crate) fn conversion_cost(from: Base, to: Base) -> u64 {
     let down = u64::from(common != to) * cost::NARROWING;
     match (from, to) {
         _ if from == to => 0,
-        (LiteralInt, Int | Uint | Int16 | Uint16 | Int64 | Uint64)
-        | (LiteralFloat, Float16 | Half | Float | Double) => 0,
+        (LiteralInt, Int | Uint) | (LiteralFloat, Half | Float | Double) => 0,
         (LiteralInt, Bool) => cost::NARROWING,
         (LiteralInt, _) | (LiteralFloat, Min10Float | Min16Float) => cost::TO_FLOAT,
         (LiteralFloat, _) => cost::NARROWING,
-        (Uint | Min16Uint, Int) | (Uint16, Int16) | (Uint64, Int64) => cost::TO_SIGNED,
-        (Int, Uint64) => cost::WIDENING,
+        (Uint | Min16Uint, Int) => cost::TO_SIGNED,
         _ if from == common => down,
         (Bool, _) => cost::TO_FLOAT + down,
         (Min12Int | Min16Int, Uint | Min16Uint) => cost::TO_FLOAT,
         _ if from.is_float() != common.is_float() => cost::TO_FLOAT + down,
         _ if from.is_unsigned() != common.is_unsigned() => cost::TO_UNSIGNED + down,
         _ => cost::WIDENING + down,
+    }
+}
+
+/// Fitted to the overloads that DXC chooses between each two types of number.
+pub(crate) fn dxc_conversion_cost(from: Base, to: Base) -> u64 {
+    use {Base::*, cost::*};
+    let width = |base: Base| if base.is_min_precision() { 2 } else { base.bytes() };
+    let sign = match (from.is_unsigned(), to.is_unsigned()) {
+        (false, true) => TO_UNSIGNED,
+        (true, false) => TO_SIGNED,
+        _ => 0,
+    };
+    match (from, to) {
+        _ if from == to => 0,
+        (LiteralInt, Bool) => NARROWING,
+        (LiteralInt, _) => {
+            if to.is_float() || to.is_min_precision() {
+                TO_FLOAT
+            } else {
+                0
+            }
+        }
+        (LiteralFloat, Min10Float | Min16Float) | (Bool, _) => TO_FLOAT,
+        (LiteralFloat, _) => {
+            if to.is_float() {
+                0
+            } else {
+                NARROWING
+            }
+        }
+        (_, Bool) => NARROWING,
+        (Min10Float | Min16Float, Half) => NARROWING + WIDENING,
+        _ if from.is_float() && to > from => WIDENING,
+        (Half, _) => NARROWING + WIDENING,
+        _ if from.is_float() => NARROWING,
+        (_, Half) => TO_FLOAT + NARROWING,
+        _ if to.is_float() => TO_FLOAT,
+        (Min12Int | Min16Int, _) if to.is_unsigned() => TO_FLOAT,
+        _ if width(to) < width(from) || from == Min16Uint && width(to) == 2 => {
+            NARROWING + if from.is_unsigned() { 0 } else { sign }
+        }
+        _ if width(to) > width(from) => WIDENING + if from.is_unsigned() { sign } else { 0 },
+        _ => sign.max(WIDENING),
     }
 }
 
@@ -63,6 +104,13 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether a parameter is an array of open length, and the argument one of the same elements.
+    fn takes_any_length(&self, parameter: Type, argument: Type) -> bool {
+        let types = &self.program.types;
+        let arrays = types.as_array(parameter).zip(types.as_array(argument)).filter(|_| self.dialect.is_dxc);
+        arrays.is_some_and(|(open, given)| open.length == 0 && types.same(open.element, given.element))
+    }
+
     /// `None` if the function cannot take the arguments.
     fn call_cost(&self, function: FunctionId, arguments: &[ExprId]) -> Option<u64> {
         let (given, left_out) = self.program[function].parameters.split_at_checked(arguments.len())?;
@@ -77,6 +125,7 @@ impl Checker<'_> {
                 {
                     parameter.ty
                 }
+                _ if self.takes_any_length(parameter.ty, self.program[argument].ty) => parameter.ty,
                 _ => self.program[argument].ty,
             };
             let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
@@ -110,18 +159,25 @@ impl Checker<'_> {
         arguments: &[ExprId],
         at: Position,
     ) -> Option<ExprId> {
+        // An intrinsic takes literals as they are, and any other function has to convert them.
+        let are_literals =
+            arguments.iter().all(|&argument| self.numeric(argument).is_some_and(|it| it.base.is_literal()));
+        if cost == 0 && (!are_literals || arguments.is_empty()) {
+            return None;
+        }
         let checkpoint = self.messages.checkpoint();
         let call = self.call_intrinsic(definition, name, explicit, arguments, at);
-        let own_cost = match self.program[call].kind {
-            ExprKind::Error => None,
-            ExprKind::Intrinsic(_, passed) => {
-                arguments.iter().zip(&self.program[passed]).try_fold(0u64, |total, (&given, &passed)| {
-                    Some(total.saturating_add(self.conversion_cost(self.program[given].ty, self.program[passed].ty)?))
-                })
-            }
-            _ => Some(0),
+        let passed: Arguments = match self.program[call].kind {
+            ExprKind::Intrinsic(_, passed) => self.program[passed].into(),
+            ExprKind::Conditional(condition, a, b) => [condition, a, b][..].into(),
+            ExprKind::Binary(_, a, b) => [a, b][..].into(),
+            _ => Arguments::new(),
         };
-        if own_cost.is_some_and(|own| own < cost) && !self.messages.has_failed_since(checkpoint) {
+        let add_cost = |total: u64, (&given, passed): (&ExprId, ExprId)| {
+            Some(total.saturating_add(self.conversion_cost(self.program[given].ty, self.program[passed].ty)?))
+        };
+        let own_cost = arguments.iter().zip(passed).try_fold(0, add_cost);
+        if own_cost.is_some_and(|own| own < cost.max(1)) && !self.messages.has_failed_since(checkpoint) {
             return Some(call);
         }
         self.messages.roll_back(checkpoint);
@@ -146,7 +202,7 @@ impl Checker<'_> {
         });
         let mut costs: SmallVec<[((u64, u32), FunctionId); 4]> = costs.collect();
         costs.sort_unstable();
-        if let (Some(&((cost @ 1.., _), _)), Some(intrinsic), true) = (costs.first(), intrinsic, self.dialect.is_dxc)
+        if let (Some(&((cost, _), _)), Some(intrinsic), true) = (costs.first(), intrinsic, self.dialect.is_dxc)
             && let Some(call) = self.cheaper_intrinsic(intrinsic, cost, name, arguments, at)
         {
             return call;
@@ -195,6 +251,7 @@ impl Checker<'_> {
                 self.mark_written(argument, true);
                 if let (Some(from), Some(to)) = (ty.numeric(), self.numeric(argument))
                     && from.count() != to.count()
+                    && !(self.dialect.is_dxc && to.count() == 1)
                 {
                     return self.cannot_convert(ty, to.into(), self.program[argument].at);
                 }
@@ -202,14 +259,20 @@ impl Checker<'_> {
                     self.warn_of_loss(None, from, to, at);
                 }
             }
-            list.push(if is_output || self.program.types.is_interface(ty) {
-                argument
-            } else {
-                self.coerce_at(at, argument, ty)
-            });
+            list.push(
+                if is_output
+                    || self.program.types.is_interface(ty)
+                    || self.takes_any_length(ty, self.program[argument].ty)
+                {
+                    argument
+                } else {
+                    self.coerce_at(at, argument, ty)
+                },
+            );
         }
         let kind = ExprKind::Call(id, self.program.expression_list(&list));
-        self.add(kind, self.program[self.program[id].result].ty, at, false)
+        let call = self.add(kind, self.program[self.program[id].result].ty, at, false);
+        if self.dialect.is_dxc { self.buffer_contents(call) } else { call }
     }
 
     /// FXC lets a resource be an output argument, and drops what the callee leaves in it.

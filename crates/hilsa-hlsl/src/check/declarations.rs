@@ -52,7 +52,11 @@ impl Checker<'_> {
     pub fn enter_buffer(&mut self, buffer: Buffer, bindings: Bindings, keyword: Token) -> BufferId {
         let (name, is_texture) = (self.qualify(buffer.name), buffer.is_texture);
         let letter = if is_texture { b't' } else { b'b' };
-        let register = bindings.registers.iter().find(|register| register.letter == letter).copied();
+        let register = bindings
+            .registers
+            .iter()
+            .find(|register| [letter, Register::SPACE_ONLY].contains(&register.letter))
+            .copied();
         if let (None, Some(other), true) =
             (register, bindings.registers.first(), self.dialect.bindings.has_constant_buffers)
         {
@@ -83,7 +87,7 @@ impl Checker<'_> {
     }
 
     pub fn declare_typedef(&mut self, specifier: &Specifier, path: QualifiedName, mut ty: Type) {
-        if self.is_open_array(ty) {
+        if self.is_open_array(ty) && !self.dialect.is_dxc {
             self.messages.error(path.at, Error::UNSIZED_TYPEDEF);
             ty = Type::Error;
         }

@@ -5,7 +5,7 @@ use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result};
 use crate::symbol::Symbol;
 
-use crate::types::{StructId, Type};
+use crate::types::{ArrayKind, ObjectKind, StructId, Type};
 use hilsa_ir::source::Position;
 
 /// What is known about the function being read.
@@ -44,12 +44,12 @@ impl Checker<'_> {
         if bindings.pack_offset.is_some() {
             self.messages.error(at, Error::PACK_OFFSET_ON_FUNCTION);
         }
-        if specifier.ty == Type::Void && bindings.semantic.is_some() {
+        if specifier.ty == Type::Void && bindings.semantic.is_some() && !self.dialect.is_dxc {
             self.messages.error(at, Error::SEMANTIC_ON_VOID);
         }
         let result = Variable {
             modifiers: specifier.modifiers | Modifiers::OUT,
-            semantic: bindings.semantic,
+            semantic: bindings.semantic.filter(|_| specifier.ty != Type::Void),
             attributes: specifier.attributes,
             ..Variable::new(name, specifier.ty, StorageClass::Local, at)
         };
@@ -72,7 +72,12 @@ impl Checker<'_> {
     }
 
     pub fn check_parameter_modifiers(&mut self, specifier: &Specifier) {
-        let forbidden = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUP_SHARED;
+        let mut forbidden = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED;
+        // DXC passes a groupshared parameter by reference, which has no direction.
+        forbidden.set(
+            Modifiers::GROUP_SHARED,
+            !self.dialect.is_dxc || specifier.modifiers.intersects(Modifiers::IN | Modifiers::OUT),
+        );
         self.forbid(specifier, forbidden | Modifiers::INLINE, "a parameter");
         if specifier.modifiers.contains(Modifiers::OUT) {
             let constant =
@@ -89,6 +94,21 @@ impl Checker<'_> {
         } else if self.is_open_array(variable.ty) {
             self.messages.error(variable.at, Error::UNSIZED_PARAMETER);
             variable.ty = Type::Error;
+        }
+        if self.dialect.is_dxc {
+            let (types, is_inout) = (&self.program.types, variable.modifiers.contains(Modifiers::IN | Modifiers::OUT));
+            match types.object_kind(variable.ty) {
+                Some(ObjectKind::Stream(_)) if !is_inout => {
+                    _ = self.messages.error(variable.at, Error::STREAM_NOT_INOUT)
+                }
+                Some(ObjectKind::String) => _ = self.messages.error(variable.at, Error::STRING_PARAMETER),
+                _ if types.as_array(variable.ty).is_some_and(|array| array.kind != ArrayKind::Plain)
+                    && !variable.is_output() =>
+                {
+                    variable.modifiers |= Modifiers::CONST
+                }
+                _ => {}
+            }
         }
         if variable.pack_offset.is_some() {
             self.messages.error(variable.at, Error::PACK_OFFSET_ON_PARAMETER);

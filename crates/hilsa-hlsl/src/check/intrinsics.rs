@@ -57,6 +57,9 @@ impl Checker<'_> {
         at: Position,
     ) -> ExprId {
         let Definition { mut intrinsic, signature } = definition;
+        if let Intrinsic::Logical(operator) = intrinsic {
+            return self.logical_intrinsic(operator, name, arguments, at);
+        }
         let whole_arguments = self.atomic_arguments(intrinsic, arguments);
         let arguments = whole_arguments.as_deref().unwrap_or(arguments);
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =

@@ -31,7 +31,7 @@ mod variables;
 mod warnings;
 
 pub(crate) use bindings::{Bindings, RegisterChoice};
-pub(crate) use calls::conversion_cost;
+pub(crate) use calls::{conversion_cost, dxc_conversion_cost};
 
 pub(crate) use deduction::{Deduced, Pattern, PatternHead};
 pub(crate) use lookup::Overloads;

@@ -5,6 +5,7 @@ use crate::ast::*;
 use crate::diagnostics::{Error, Warning};
 use crate::intrinsic::Intrinsic;
 use crate::literal::Number;
+use crate::symbol::Symbol;
 use crate::types::{Base, Numeric, Type};
 use hilsa_ir::source::Position;
 
@@ -285,6 +286,21 @@ impl Checker<'_> {
         self.add(ExprKind::Comma(left, right), ty, at, self.all_are_constant(&[left, right]))
     }
 
+    /// `select`, `and` and `or`, which are the operators that do not short-circuit.
+    pub(super) fn logical_intrinsic(
+        &mut self,
+        operator: Option<Binary>,
+        name: Symbol,
+        arguments: &[ExprId],
+        at: Position,
+    ) -> ExprId {
+        match (operator, arguments) {
+            (Some(operator), &[a, b]) => self.lanewise(operator, a, b, at),
+            (None, &[condition, a, b]) => self.conditional(condition, a, b, at),
+            _ => self.no_overload(name, arguments, at),
+        }
+    }
+
     pub fn conditional(&mut self, condition: ExprId, if_true: ExprId, if_false: ExprId, at: Position) -> ExprId {
         let Some(ty) = self.conditional_type(condition, if_true, if_false, at) else { return self.error_node(at) };
         let is_scalar = self.numeric(condition).is_some_and(|numeric| numeric.count() == 1);
@@ -314,6 +330,9 @@ impl Checker<'_> {
                 if shape.count() == 1 {
                     return Some(condition.with_base(base).into());
                 }
+                if let Some(shorter) = shape.common_shape(condition).filter(|_| self.dialect.is_dxc) {
+                    return Some(shorter.with_base(base).into());
+                }
             }
             (a @ (Type::Object(_) | Type::Array(_)), b) if condition.count() == 1 && self.program.types.same(a, b) => {
                 return Some(a);
@@ -325,6 +344,9 @@ impl Checker<'_> {
     }
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, at: Position) -> ExprId {
+        if let (ExprKind::Contents(buffer), true) = (self.program[target].kind, self.dialect.is_dxc) {
+            return self.assign(buffer, value, at);
+        }
         let ty = self.program[target].ty;
         match self.program[target].kind {
             ExprKind::Construct(parts) if !self.dialect.is_dxc => {

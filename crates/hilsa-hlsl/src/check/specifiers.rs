@@ -70,6 +70,9 @@ impl Checker<'_> {
         match signed {
             Type::Numeric(numeric) if numeric.base == Base::Int => numeric.with_base(Base::Uint).into(),
             Type::Numeric(numeric) if numeric.base == Base::Min16Int => numeric.with_base(Base::Min16Uint).into(),
+            Type::Numeric(numeric) if numeric.base == Base::Int16 => numeric.with_base(Base::Uint16).into(),
+            Type::Numeric(numeric) if numeric.base == Base::Int64 => numeric.with_base(Base::Uint64).into(),
+            Type::Numeric(numeric) if numeric.base.is_unsigned() && self.dialect.is_dxc => signed,
             _ => self.wrong_type(at, Error::UNSIGNED_NON_INT),
         }
     }
@@ -171,6 +174,9 @@ impl Checker<'_> {
             _ if element == Type::Error => return element,
             _ if !kind.has_element() => None,
             _ if footprint.objects > 0 || element == Type::Void => Some(Error::element_not_numeric(kind.name())),
+            ObjectKind::Typed(..) if self.dialect.is_dxc && element.numeric().is_none_or(Numeric::is_matrix) => {
+                Some(Error::texel_not_vector(kind.name()))
+            }
             ObjectKind::Typed(..) => self.texel_fault(kind, element),
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer | ObjectKind::Node(_)
                 if !matches!(element, Type::Struct(_)) =>
@@ -234,12 +240,18 @@ impl Checker<'_> {
     pub fn array_length(&mut self, length: Option<ExprId>, element: Type, is_outermost: bool, at: Position) -> u32 {
         let may_be_unbounded =
             self.dialect.bindings.allows_range_syntax && self.program.types.footprint(element).objects > 0;
+        let most = if self.dialect.is_dxc { limits::TYPE_COMPONENTS } else { limits::ARRAY_LENGTH };
+        if let Some(length) =
+            length.filter(|&it| self.dialect.is_dxc && self.numeric(it).is_some_and(|it| it.base.is_float()))
+        {
+            self.messages.error(self.program[length].at, Error::NOT_INTEGER_TYPE);
+        }
         let error = match length.map(|length| self.constant_count(length)) {
             None if is_outermost => return 0,
             None => Error::INNER_LENGTH_MISSING,
-            Some(Some(length @ 1..=limits::ARRAY_LENGTH)) => return length,
+            Some(Some(length)) if (1..=most).contains(&length) => return length,
             Some(Some(0)) if is_outermost && may_be_unbounded => return 0,
-            Some(Some(_)) => Error::array_length_out_of_range(limits::ARRAY_LENGTH),
+            Some(Some(_)) => Error::array_length_out_of_range(most),
             Some(None) => return 1,
         };
         self.messages.error(at, error);

@@ -28,8 +28,8 @@ pub(crate) struct OpenSwitch {
     pub statements: Statements,
     labels: FxHashSet<Option<u32>>,
     was_in_switch: bool,
-    /// The selector has 64 bits.
-    is_wide: bool,
+    /// For a selector of 64 bits, the number of each label in [`Program::wide_labels`].
+    wide_labels: Option<rustc_hash::FxHashMap<i64, u32>>,
 }
 
 impl Checker<'_> {
@@ -73,6 +73,7 @@ impl Checker<'_> {
                 statements.push(self.program.add(Stmt::Warning(attribute.at, &Warning::MISPLACED_ATTRIBUTE)));
             }
             let (slot, hint) = match name.as_str() {
+                "forcecase" | "call" if self.dialect.is_dxc => continue,
                 "branch" | "forcecase" | "call" => (&mut hints.branch, Hint::Branch),
                 "flatten" => (&mut hints.branch, Hint::Flatten),
                 "unroll" => (&mut hints.repeat, Hint::Unroll),
@@ -201,15 +202,13 @@ impl Checker<'_> {
     }
 
     /// The value of `case value`. `None` if an error has been reported.
-    pub fn label_value(&mut self, switch: &OpenSwitch, value: ExprId) -> Option<u32> {
-        if !switch.is_wide {
-            return self.constant_count(value);
-        }
-        let label = i32::try_from(self.constant_integer(value)?);
-        label
-            .map(|label| label as u32)
-            .map_err(|_| self.messages.error(self.program[value].at, Error::LABEL_TOO_WIDE))
-            .ok()
+    pub fn label_value(&mut self, switch: &mut OpenSwitch, value: ExprId) -> Option<u32> {
+        let Some(numbers) = &mut switch.wide_labels else { return self.constant_count(value) };
+        let (value, labels) = (self.constant_integer(value)?, &mut self.program.wide_labels);
+        Some(*numbers.entry(value).or_insert_with(|| {
+            labels.push(value);
+            labels.len() as u32 - 1
+        }))
     }
 
     pub fn enter_switch(&mut self, selector: ExprId) -> OpenSwitch {
@@ -222,7 +221,7 @@ impl Checker<'_> {
             statements: Statements::new(),
             labels: FxHashSet::default(),
             was_in_switch,
-            is_wide: self.numeric(selector).is_some_and(|it| it.base.bytes() == 8),
+            wide_labels: self.numeric(selector).filter(|it| it.base.bytes() == 8).map(|_| Default::default()),
         }
     }
 

@@ -167,6 +167,7 @@ impl Checker<'_> {
         } else if variable.storage == StorageClass::Local
             && variable.modifiers.contains(Modifiers::CONST)
             && variable.initializer.is_none()
+            && !self.dialect.is_dxc
         {
             Some(Error::uninitialized_const(name))
         } else if variable.storage == StorageClass::Local

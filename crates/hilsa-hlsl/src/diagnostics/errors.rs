@@ -289,12 +289,13 @@ table! { Error:
     9107 ENUM_INCREMENTED "an enum cannot be incremented or decremented";
     9108 size_of_non_numbers(ty) "'{ty}' is not made of numbers, and so has no size";
     9109 not_a_namespace(name) "'{name}' is not a namespace";
-    9110 LABEL_TOO_WIDE "Hilsa takes only labels of 32 bits";
     9002 templates_too_deep(limit) "templates are instantiated more than {limit} deep";
     9002 too_many_instances(limit) "templates are instantiated more than {limit} times";
     9002 instances_too_large(limit) "the instances of templates have more than {limit} tokens";
     9002 too_many_enums(limit) "there are more than {limit} enums";
     9103 TEMPLATE_AS_PARAMETER "Hilsa does not take templates as the parameters of templates";
+    9111 STRING_PARAMETER "a parameter cannot be a string";
+    9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
     9001 INSTANCE_FROM_BRANCH "this interface was given its class instance inside a branch or a loop";
     9001 inline_or_vendor_spirv(name) "'{name}' needs inline SPIR-V or a vendor's extension, which Hilsa does not write";

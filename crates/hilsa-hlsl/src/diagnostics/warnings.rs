@@ -37,6 +37,7 @@ table! { Warning:
     4000 unset_on_some_path(name) "'{name}' is not set on every path";
     4008 DIVISION_BY_ZERO "division by zero";
     9001 DEBUG_INTRINSIC_IGNORED "this target has no printf, errorf or abort, so it is left out";
+    9100 promoted_type(ty) "'{ty}' has at least 16 bits from shader model 6.0 on";
     9005 COMMENT_TAKES_NEXT_LINE
         "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
     9102 unknown_vulkan_attribute(name) "there is no attribute [[{name}]], so it is ignored";

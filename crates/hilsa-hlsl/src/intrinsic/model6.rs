@@ -232,6 +232,10 @@ impl Interlocked {
 impl Definition {
     /// The intrinsics that DXC adds to FXC's, or types in another way.
     pub fn of_model_6(name: &str) -> Option<Definition> {
+        let logical = [("select", None), ("and", Some(crate::ast::Binary::And)), ("or", Some(crate::ast::Binary::Or))];
+        if let Some((_, operator)) = logical.into_iter().find(|entry| entry.0 == name) {
+            return Some(Definition { intrinsic: Intrinsic::Logical(operator), signature: Signature::Special });
+        }
         use {Intrinsic as I, OperandTypes::*, ResultType::*};
         let unary = |intrinsic, types, result_type| Definition {
             intrinsic,

@@ -63,8 +63,12 @@ impl Lowerer<'_> {
             let parameter = &self.program[id];
             let is_stream = self.program.types.as_stream(parameter.ty).is_some();
             let is_interface = self.program.types.is_interface(parameter.ty);
-            let is_reference =
-                is_stream || is_interface && !parameter.is_assigned || self.must_alias(parameter, argument);
+            let is_reference = is_stream
+                || parameter.modifiers.contains(Modifiers::GROUP_SHARED)
+                || self.program.types.as_array(parameter.ty).is_some_and(|array| array.length == 0)
+                    && self.code.dialect.is_dxc
+                || is_interface && !parameter.is_assigned
+                || self.must_alias(parameter, argument);
             let path = if is_reference || function.this.is_none() && self.can_pass_by_reference(id, arguments, index) {
                 self.path_to(argument)?
             } else if is_interface && !parameter.is_output() {

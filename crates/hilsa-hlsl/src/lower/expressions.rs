@@ -164,6 +164,9 @@ impl Lowerer<'_> {
         let condition = self.value(condition)?;
         let (a, b) = (self.value(if_true)?, self.value(if_false)?);
         self.code.set_precision(self.base_of(if_true));
+        if self.code.dialect.is_dxc && self.program[if_true].ty.numeric().is_none() {
+            return Ok(a.into_iter().zip(b).map(|(a, b)| self.code.select_leaf(condition[0], a, b)).collect());
+        }
         let conditions = condition.iter().cycle();
         Ok(conditions
             .zip(a.into_iter().zip(b))
@@ -179,7 +182,7 @@ impl Lowerer<'_> {
         // An object cannot come out of a branch.
         if self.program.types.footprint(ty).objects > 0 {
             let (a, b) = (self.value(choices[0])?, self.value(choices[1])?);
-            return Ok(a.into_iter().zip(b).map(|(a, b)| self.code.builder.select(condition, a, b)).collect());
+            return Ok(a.into_iter().zip(b).map(|(a, b)| self.code.select_leaf(condition, a, b)).collect());
         }
         let result = self.storage.private.allocate_undefined(&mut self.code, ty, false)?;
         let arm = |this: &mut Self, choice| {

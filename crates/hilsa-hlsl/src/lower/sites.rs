@@ -55,6 +55,8 @@ impl Sites {
                 (Fact::Survives, SiteKind::Error(error)) => _ = messages.error(at, error.clone()),
                 (Fact::Survives, SiteKind::Warning(warning)) => messages.warn(at, warning.clone()),
                 (Fact::Survives, _) => {}
+                // DXC lets what is unset be undefined.
+                _ if dialect.is_dxc => {}
                 (Fact::NegativeBase, _) => messages.warn(at, Warning::POW_OF_NEGATIVE),
                 (Fact::VaryingLoop { is_rolled: true }, _) => messages.warn(at, Warning::GRADIENT_IN_ROLLED_LOOP),
                 (Fact::VaryingLoop { .. }, _) if dialect.flow.has_direct3d9_analysis => {

@@ -186,14 +186,15 @@ impl Lowerer<'_> {
         let label = |&statement: &StmtId| if let Stmt::Label(label) = program[statement] { Some(label) } else { None };
         let (is_wide, mut selector) = (self.base_of(selector).bytes() == 8, self.operand(selector)?);
         if is_wide {
-            // Labels have 32 bits, so a selector that needs more becomes a number that is no label.
-            let labels: rustc_hash::FxHashSet<_> = body.iter().filter_map(label).flatten().collect();
-            let builder = &mut self.code.builder;
-            let unused = builder.u32((0..u32::MAX).find(|number| !labels.contains(number)).unwrap_or(0));
-            let low = builder.convert(Op::UConvert, selector, hilsa_ir::Scalar::U32);
-            let extended = builder.convert(Op::SConvert, low, hilsa_ir::Scalar::U64);
-            let fits = builder.binary(Op::IEq, extended, selector);
-            selector = builder.select(fits, low, unused);
+            let (builder, wide) = (&mut self.code.builder, selector);
+            selector = builder.u32(u32::MAX);
+            for number in body.iter().filter_map(label).flatten() {
+                let (is_it, number) = (
+                    builder.binary_int(Op::IEq, wide, program.wide_labels[number as usize] as u64),
+                    builder.u32(number),
+                );
+                selector = builder.select(is_it, number, selector);
+            }
         }
         let known = self.code.builder.function().constant_u32(selector);
         let live =

@@ -28,6 +28,9 @@ impl Parser<'_> {
     /// A register, and the profile or stage that it is for, if it names one.
     fn register(&mut self) -> Result<(Symbol, Register)> {
         self.expect(Punct::OpenParen)?;
+        if let Some(found) = self.space_only()? {
+            return Ok(found);
+        }
         let (mut token, mut offset) = (self.name()?, self.register_offset()?);
         let mut profile = Symbol::EMPTY;
         if self.peek().is(Punct::Comma)
@@ -47,6 +50,22 @@ impl Parser<'_> {
         let space = if self.eat(Punct::Comma) { self.name().map(|name| self.check.register_space(name))? } else { 0 };
         self.expect(Punct::CloseParen)?;
         Ok((profile, Register { space, ..register }))
+    }
+
+    /// DXC's `space1)` or `ps, space1)`, if that is what follows.
+    fn space_only(&mut self) -> Result<Option<(Symbol, Register)>> {
+        let text = |ahead| &self.check.symbols[self.peek_at(ahead).symbol];
+        let has_profile = crate::ShaderProfile::stage_named(text(0).split('_').next().unwrap_or_default()).is_some();
+        let skipped = if has_profile { 2 } else { 0 };
+        if !self.check.dialect.is_dxc || !text(skipped).starts_with("space") {
+            return Ok(None);
+        }
+        let profile = if has_profile { self.peek().symbol } else { Symbol::EMPTY };
+        self.next += skipped;
+        let name = self.advance();
+        let register =
+            Register { letter: Register::SPACE_ONLY, number: 0, space: self.check.register_space(name), at: name.at };
+        self.expect(Punct::CloseParen).map(|()| Some((profile, register)))
     }
 
     fn register_offset(&mut self) -> Result<Option<u32>> {

@@ -82,8 +82,10 @@ impl Parser<'_> {
             }
             parameters.push(self.parameter(parameters.last().copied())?);
         }
+        let ty = if self.check.dialect.is_dxc { self.array_suffix(specifier.ty)? } else { specifier.ty };
+        let ty = if self.check.dialect.is_dxc { self.check.cast_target(ty, at) } else { ty };
         let bindings = self.bindings()?;
-        Ok(self.check.new_function(specifier, (name, at), attributes, parameters, bindings))
+        Ok(self.check.new_function(Specifier { ty, ..specifier }, (name, at), attributes, parameters, bindings))
     }
 
     fn parameter(&mut self, previous: Option<VariableId>) -> Result<VariableId> {

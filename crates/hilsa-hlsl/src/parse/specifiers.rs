@@ -134,6 +134,9 @@ impl Parser<'_> {
         match entity {
             Entity::Type(ty, name) => Ok((ty, name)),
             Entity::Builtin(BuiltinType::Numeric(numeric)) => {
+                if self.check.dialect.is_dxc && matches!(numeric.base, Base::Min10Float | Base::Min12Int) {
+                    self.check.messages.warn(path.at, crate::diagnostics::Warning::promoted_type(numeric.name()));
+                }
                 let is_dword = numeric.base == Base::Uint && self.check.symbols[path.name].starts_with(['d', 'D']);
                 Ok((numeric.into(), if is_dword { path.name } else { Symbol::EMPTY }))
             }

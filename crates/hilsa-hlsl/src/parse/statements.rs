@@ -156,17 +156,51 @@ impl Parser<'_> {
         while self.check.dialect.is_dxc && !self.ends_arm() {
             self.statement(&mut Statements::new())?;
         }
-        while !self.eat(Punct::CloseBrace) {
-            self.arm(&mut switch)?;
-        }
+        self.arms(&mut switch)?;
         Ok(self.check.leave_switch(switch, selector, hint))
+    }
+
+    /// Labels and statements, up to and with a `}`.
+    fn arms(&mut self, switch: &mut OpenSwitch) -> Result {
+        while !self.eat(Punct::CloseBrace) {
+            self.arm(switch)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a block starts here that has a label of the switch around it.
+    fn opens_block_with_label(&self) -> bool {
+        let (mut depth, mut tokens) = (0, self.tokens[self.next..].iter());
+        self.check.dialect.is_dxc
+            && self.peek().is(Punct::OpenBrace)
+            && tokens
+                .find(|token| {
+                    depth += i32::from(token.is(Punct::OpenBrace)) - i32::from(token.is(Punct::CloseBrace));
+                    depth == 0 || depth == 1 && matches!(token.kind, Kind::Keyword(Keyword::Case | Keyword::Default))
+                })
+                .is_some_and(|token| !token.is(Punct::CloseBrace))
+    }
+
+    /// The statements up to the next label. A block with labels of its own adds its arms to the switch.
+    fn arm_statements(&mut self, switch: &mut OpenSwitch) -> Result {
+        while !self.ends_arm() {
+            if self.opens_block_with_label() {
+                self.advance();
+                self.nested(|parser| {
+                    parser.in_scope_if(true, |parser| parser.arm_statements(switch).and_then(|()| parser.arms(switch)))
+                })?;
+            } else {
+                self.statement(&mut switch.statements)?;
+            }
+        }
+        Ok(())
     }
 
     fn ends_arm(&self) -> bool {
         matches!(self.peek().kind, Kind::Keyword(Keyword::Case | Keyword::Default) | Kind::Punct(Punct::CloseBrace))
     }
 
-    fn label(&mut self, switch: &OpenSwitch) -> Result<Option<u32>> {
+    fn label(&mut self, switch: &mut OpenSwitch) -> Result<Option<u32>> {
         let label = if self.eat_keyword(Keyword::Case) {
             let value = self.expression()?;
             Some(self.check.label_value(switch, value).ok_or(Reported)?)
@@ -183,12 +217,9 @@ impl Parser<'_> {
         let at = self.peek().at;
         let label = self.label(switch)?;
         self.check.add_label(switch, label, at);
-        let statements = &mut switch.statements;
-        let first = statements.len();
-        while !self.ends_arm() {
-            self.statement(statements)?;
-        }
-        self.check.end_arm(statements, first, self.peek().is(Punct::CloseBrace), at);
+        let first = switch.statements.len();
+        self.arm_statements(switch)?;
+        self.check.end_arm(&mut switch.statements, first, self.peek().is(Punct::CloseBrace), at);
         Ok(())
     }
 }

@@ -101,6 +101,8 @@ impl Parser<'_> {
         let mut parts = Vec::new();
         if self.peek().is(Punct::OpenBrace) {
             self.initializer_list(&mut parts)?;
+        } else if self.skip_default_object(*ty) {
+            return Ok(None);
         } else if self.starts_comparison_states(*ty) {
             return self.state_value(ObjectKind::ComparisonSampler).map(Some);
         } else {
@@ -112,6 +114,21 @@ impl Parser<'_> {
             parts.push(value);
         }
         Ok(self.check.list_initializer(ty, storage, &parts, at))
+    }
+
+    /// Passes `RayQuery<flags>()` or the like, which leaves an object of type `ty` as no initialiser would.
+    fn skip_default_object(&mut self, ty: Type) -> bool {
+        if !self.check.dialect.is_dxc || !matches!(ty, Type::Object(_)) || !self.starts_type(0) {
+            return false;
+        }
+        let start = self.next;
+        let is_it = self.bare_specifier().is_ok_and(|it| self.check.types().same(it.ty, ty))
+            && self.eat(Punct::OpenParen)
+            && self.eat(Punct::CloseParen);
+        if !is_it {
+            self.next = start;
+        }
+        is_it
     }
 
     pub(super) fn initializer_list(&mut self, parts: &mut Vec<ExprId>) -> Result {

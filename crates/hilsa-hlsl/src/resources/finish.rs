@@ -321,7 +321,9 @@ impl Finisher<'_> {
             .filter(|&&id| program[id].storage != StorageClass::Static)
         {
             for (class, letter) in CLASSES {
-                let Some(register) = program[id].register(letter) else { continue };
+                let Some(register) = program[id].register(letter).or(program[id].register(Register::SPACE_ONLY)) else {
+                    continue;
+                };
                 let count = registers_in(&program.types, program[id].ty, class);
                 requests.extend((count > 0).then_some(((RegisterOwner::Variable(id), class), register, count)));
             }

@@ -18,6 +18,10 @@ pub(super) struct RegisterRequest {
 }
 
 impl RegisterRequest {
+    fn is_open(&self) -> bool {
+        self.explicit.is_none_or(|register| register.letter == Register::SPACE_ONLY)
+    }
+
     pub fn new(class: ResourceClass) -> Self {
         Self { class, count: 0, explicit: None, is_used: false, rank: (0, 0, 0), first: 0 }
     }
@@ -62,7 +66,7 @@ impl TakenRegisters {
 pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages: &mut Messages) -> Result {
     let (mut taken, mut used) = (TakenRegisters::default(), TakenRegisters::default());
     for request in requests.iter_mut() {
-        let Some(register) = request.explicit else { continue };
+        let Some(register) = request.explicit.filter(|_| !request.is_open()) else { continue };
         request.first = register.number;
         taken.take(request.class, register.space, register.number.into(), request.count);
         if request.is_used && !used.take(request.class, register.space, register.number.into(), request.count) {
@@ -73,16 +77,17 @@ pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages:
         }
     }
     let mut open: Vec<&mut RegisterRequest> =
-        requests.iter_mut().filter(|request| request.is_used && request.explicit.is_none()).collect();
+        requests.iter_mut().filter(|request| request.is_used && request.is_open()).collect();
     open.sort_by_key(|request| request.rank);
     for request in open {
+        let space = request.explicit.map_or(0, |register| register.space);
         let first = taken.first_gap(
             request.class,
-            0,
+            space,
             if request.class == ResourceClass::Uav { first_uav.into() } else { 0 },
             request.count,
         );
-        taken.take(request.class, 0, first, request.count);
+        taken.take(request.class, space, first, request.count);
         request.first = u32::try_from(first)
             .map_err(|_| messages.error(hilsa_ir::source::Position::NOWHERE, Error::NO_REGISTER_LEFT))?;
     }

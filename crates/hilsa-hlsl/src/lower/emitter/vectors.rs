@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::lower::Value;
 use crate::lower::storage::path::Offset;
 use crate::types::{ObjectKind, Type};
-use hilsa_ir::{Op, Operand, Scalar};
+use hilsa_ir::{Flags, Op, Operand, ResourceId, Scalar};
 
 impl Emitter<'_> {
     pub fn offset_of(&self, operand: Operand) -> Offset {
@@ -42,9 +42,27 @@ impl Emitter<'_> {
         let choose_next = |chosen, (number, &choice): (u64, &Operand)| {
             let number = self.builder.int(hilsa_ir::Type::U32, number);
             let is_it = self.test_index(index, number, choices.len());
-            self.builder.select(is_it, choice, chosen)
+            self.select_leaf(is_it, choice, chosen)
         };
         (1..).zip(&choices[1..]).fold(choices[0], choose_next)
+    }
+
+    /// The array of resources that a value is an element of, its index, and whether that may differ between lanes.
+    pub fn as_descriptor(&self, value: Operand) -> Option<(ResourceId, Operand, bool)> {
+        let function = self.builder.function();
+        let handle = Some(function.def(value)).filter(|def| def.op == Op::Handle && self.dialect.is_dxc)?;
+        Some((ResourceId(handle.imm), function.args(handle)[0].get()?, handle.flags.contains(Flags::NON_UNIFORM)))
+    }
+
+    /// A choice between two elements of one array of resources is a choice between their indices.
+    pub fn select_leaf(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
+        match (self.as_descriptor(a), self.as_descriptor(b)) {
+            (Some(a), Some(b)) if a.0 == b.0 => {
+                let index = self.builder.select(condition, a.1, b.1);
+                self.builder.handle(&self.module.interface, a.0, index, a.2 || b.2)
+            }
+            _ => self.builder.select(condition, a, b),
+        }
     }
 
     /// Whether an index into `count` things is each of `numbers`. Direct3D 9's loops are bounded by that count.

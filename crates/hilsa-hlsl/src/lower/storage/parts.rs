@@ -115,6 +115,9 @@ impl Storage {
 
     /// A constant index past the end is an error only if the code may run.
     fn out_of_bounds(&mut self, code: &mut Emitter, element: Type, index: u32) -> Result<AccessPath> {
+        if code.dialect.is_dxc {
+            return self.private.allocate_undefined(code, element, false);
+        }
         if code.flow.is_conditional() && code.program.types.footprint(element).objects == 0 {
             code.warn_if_reached(&Warning::REACHED_INDEX_OUT_OF_BOUNDS);
             return self.private.allocate(code, element, false);

@@ -48,6 +48,17 @@ struct LastWrite {
     defined: u8,
     /// The site of the variable that it is a part of, if that started without a value; otherwise 0.
     site: u32,
+    /// How many arms were open where it was declared.
+    declared_depth: u32,
+}
+
+/// A local that has only ever held elements of one array of resources. A resource cannot pass through the end of a
+/// branch, but its index can.
+#[derive(Clone, Copy)]
+struct DescriptorLocal {
+    array: ResourceId,
+    index: Local,
+    is_non_uniform: bool,
 }
 
 /// The IR's locals and arrays, and what is known of their contents at the current point.
@@ -56,6 +67,8 @@ pub(in crate::lower) struct PrivateMemory {
     pub columns: Vec<Column>,
     pub(super) mesh_columns: Vec<MeshColumn>,
     written: Vec<LastWrite>,
+    /// By the local that holds a resource; `None` once it has held any other.
+    descriptors: FxHashMap<u32, Option<DescriptorLocal>>,
     /// The open arms, innermost last: a number for each, and how many arms were open inside the innermost loop.
     arms: Vec<(u32, u32)>,
     arm_count: u32,
@@ -138,7 +151,10 @@ impl PrivateMemory {
             } else {
                 let first = Local { index: code.module.locals.len() as u32, ty: element };
                 code.module.locals.extend((0..length).map(|_| element));
-                self.written.resize(code.module.locals.len(), LastWrite::default());
+                self.written.resize(
+                    code.module.locals.len(),
+                    LastWrite { declared_depth: self.arms.len() as u32, ..LastWrite::default() },
+                );
                 Column::Locals { first, length }
             };
             self.columns.push(column);
@@ -246,6 +262,15 @@ impl PrivateMemory {
     /// Gives the value last stored, where that is certain. So lowering sees constants, and the passes have less to do.
     fn read_local(&mut self, code: &mut Emitter, local: Local) -> Operand {
         let known = &self.known(local.index)[..local.ty.lanes()];
+        // In a loop that it outlives, a write that is yet to be lowered may come first.
+        let knows_all_writes = self.loop_depth() <= self.written[local.index as usize].declared_depth;
+        if known[0].is_none()
+            && knows_all_writes
+            && let Some(&Some(DescriptorLocal { array, index, is_non_uniform })) = self.descriptors.get(&local.index)
+        {
+            let index = code.builder.get(index);
+            return code.builder.handle(&code.module.interface, array, index, is_non_uniform);
+        }
         let value = if known.contains(&Operand::NONE) { code.builder.get(local) } else { code.join(known) };
         let LastWrite { defined, site, .. } = self.written[local.index as usize];
         if site == 0 || defined == local.ty.lane_mask() || self.loop_depth() > 0 {
@@ -263,6 +288,9 @@ impl PrivateMemory {
             return;
         }
         code.builder.set_lanes(local, mask, value);
+        if local.ty == hilsa_ir::Type::HANDLE && self.is_defined(code, value) {
+            self.track_descriptor(code, local, value);
+        }
         let depth = self.arms.len() as u32;
         let arm = self.arm_at(depth).unwrap_or(0);
         let mut written =
@@ -275,6 +303,25 @@ impl PrivateMemory {
             written.defined |= u8::from(self.is_defined(code, value.lane(source))) << lane;
         }
         self.written[local.index as usize] = written;
+    }
+
+    fn track_descriptor(&mut self, code: &mut Emitter, local: Local, value: Operand) {
+        let tracked = match (code.as_descriptor(value), self.descriptors.get(&local.index).copied()) {
+            (Some((array, index, is_non_uniform)), None) => {
+                let own = Local { index: code.module.locals.len() as u32, ty: hilsa_ir::Type::U32 };
+                code.module.locals.push(own.ty);
+                self.written.resize(code.module.locals.len(), LastWrite::default());
+                Some((DescriptorLocal { array, index: own, is_non_uniform }, index))
+            }
+            (Some((array, index, is_non_uniform)), Some(Some(old))) if old.array == array => {
+                Some((DescriptorLocal { is_non_uniform: old.is_non_uniform || is_non_uniform, ..old }, index))
+            }
+            _ => None,
+        };
+        if let Some((descriptor, index)) = tracked {
+            code.builder.set(descriptor.index, index);
+        }
+        self.descriptors.insert(local.index, tracked.map(|it| it.0));
     }
 
     /// False for a lane of a variable that nothing can have written yet.
