@@ -128,6 +128,8 @@ pub(crate) struct BindingRules {
     pub storage_packing: Packing,
     /// Resources have the sets and bindings that DXC gives them, and no registers.
     pub is_for_vulkan: bool,
+    /// Matrices in raw buffers are stored by rows, whatever their types say.
+    pub raw_matrices_by_rows: bool,
 }
 
 /// Semantics and signatures.
@@ -245,6 +247,7 @@ impl Dialect {
                 uniform_packing,
                 storage_packing,
                 is_for_vulkan: settings.vulkan.is_some(),
+                raw_matrices_by_rows: settings.vulkan.as_ref().is_some_and(|it| it.raw_matrices_by_rows),
             },
             signatures: SignatureRules {
                 follows_direct3d9: is_legacy,

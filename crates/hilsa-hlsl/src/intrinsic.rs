@@ -77,6 +77,9 @@ pub(crate) enum Intrinsic {
     Texture(Dimension, Lookup),
     TessFactors(TessFactors),
     IsNormal,
+    /// What lies at a buffer device address.
+    AtAddress,
+    ReadClock,
     Wave(WaveFunction),
     Packed(PackedFunction),
     Ray(RayFunction),
@@ -378,6 +381,8 @@ pub(crate) enum Method {
     Append,
     Consume,
     RestartStrip,
+    /// Sample.
+    SubpassLoad,
     /// `GatherRaw`, with the arguments of [`slot`].
     GatherRaw,
     /// Those that the source gives.

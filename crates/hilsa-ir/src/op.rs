@@ -333,7 +333,7 @@ operations! {
     Print "print" Write Variadic;
     /// Entry `imm` of [`Interface::parameters`](crate::Interface): a specialisation constant, or other state.
     Parameter "parameter" Pure Fixed(0);
-    /// The `u32x2` cycle counter, low half first.
+    /// The `u32x2` cycle counter, low half first. With `imm` 1 it is the whole device's.
     CycleCounter "cycle_counter" Read Fixed(0);
 
     /// `[u32 index?]` Resource `imm`, or an element of it if it is an array, counted from the array's start.

@@ -53,6 +53,18 @@ fn core_instruction(op: Op, scalar: Scalar) -> Option<Spv> {
     })
 }
 
+/// What DXC writes for an operation whose odd cases, such as a division by zero, it leaves to Vulkan.
+fn unguarded_instruction(op: Op) -> Option<Spv> {
+    Some(match op {
+        Op::FToS => Spv::ConvertFToS,
+        Op::FToU => Spv::ConvertFToU,
+        Op::UDiv => Spv::UDiv,
+        Op::URem => Spv::UMod,
+        Op::SDiv => Spv::SDiv,
+        _ => return None,
+    })
+}
+
 fn extended_instruction(op: Op) -> Option<Glsl> {
     Some(match op {
         Op::FAbs => Glsl::FAbs,
@@ -113,15 +125,17 @@ impl Arithmetic<'_, '_> {
         let Some(&first) = args.first() else {
             return self.body.refuse(format!("`{}` has no SPIR-V form", inst.op.name()));
         };
-        let result = if let Some(op) = core_instruction(inst.op, self.body.function.def(first).ty.scalar()) {
-            let operands = self.body.values(args);
-            self.body.w.op(op, inst.ty, &operands)
-        } else if let Some(function) = extended_instruction(inst.op) {
-            let operands = self.body.values(args);
-            self.body.w.glsl(function, inst.ty, &operands)
-        } else {
-            self.expand(inst, args)
-        };
+        let unguarded = || self.body.dxc().and_then(|_| unguarded_instruction(inst.op));
+        let result =
+            if let Some(op) = core_instruction(inst.op, self.body.function.def(first).ty.scalar()).or_else(unguarded) {
+                let operands = self.body.values(args);
+                self.body.w.op(op, inst.ty, &operands)
+            } else if let Some(function) = extended_instruction(inst.op) {
+                let operands = self.body.values(args);
+                self.body.w.glsl(function, inst.ty, &operands)
+            } else {
+                self.expand(inst, args)
+            };
         if matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Dot | Op::Mad | Op::Fma) {
             if self.is_precise(inst) || inst.op == Op::Fma {
                 self.body.w.decorate(result, Decoration::NoContraction, &[]);
@@ -194,7 +208,7 @@ impl Arithmetic<'_, '_> {
     fn fraction(&mut self, ty: Type, operand: Operand) -> Id {
         let value = self.body.value(operand);
         let fraction = self.body.w.glsl(Glsl::Fract, ty, &[value]);
-        if matches!(self.body.function.def(operand).op, Op::FAbs | Op::Saturate) {
+        if matches!(self.body.function.def(operand).op, Op::FAbs | Op::Saturate) || self.body.dxc().is_some() {
             return fraction;
         }
         let one = hilsa_ir::Constant::float(ty, 1.0);
@@ -362,6 +376,9 @@ impl Arithmetic<'_, '_> {
         let zero = self.body.w.splat(Type::F32, 0);
         let pair = self.body.w.compose(Scalar::F32.vector(2), &[value, zero]);
         let packed = self.body.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair]);
+        if self.body.dxc().is_some() {
+            return packed;
+        }
         // The sign goes while it is packed, since NVIDIA's compiler takes unpacking to undo packing.
         let size = self.body.w.op_int(Spv::BitwiseAnd, Type::U32, packed, 0x7fff);
         let magnitudes = [self.unpack_half(size), self.body.w.glsl(Glsl::FAbs, Type::F32, &[value])];

@@ -160,9 +160,14 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
     for (index, (resource, &usage)) in module.interface.resources.iter().zip(&usage.resources).enumerate() {
         let &Resource { class, space, register, count, .. } = resource;
         if usage.is_used && !is_placed_elsewhere(resource, options) {
+            // DXC declares an array of one descriptor as an array.
+            let is_short_array =
+                count == 1 && resource.vulkan.is_some() && resource.flags.contains(ResourceFlags::ARRAY);
+            let start_in_table = is_short_array.then_some((0, None));
             let (descriptor_type, resource) = (descriptor_type(resource, usage, options), Some(index));
             let role = Role::Resource;
-            let binding = Binding { resource, role, class, space, register, count, descriptor_type, ..instances };
+            let binding =
+                Binding { resource, role, class, space, register, count, descriptor_type, start_in_table, ..instances };
             let descriptor_type = match options.texel_buffers.counters {
                 true => DescriptorType::StorageTexelBuffer,
                 false => DescriptorType::StorageBuffer,

@@ -152,7 +152,7 @@ impl Blocks {
         let is_storage =
             !matches!(types[root], MemoryType::Struct { .. }) || resource.flags.contains(ResourceFlags::TEXTURE_BUFFER);
         let (class, kind) = if is_storage {
-            storage_block(w)
+            storage_block(w, resource)
         } else {
             (block_class(resource).unwrap_or(StorageClass::Uniform), Decoration::Block)
         };
@@ -273,8 +273,9 @@ fn matrix_within(types: &MemoryTypes, ty: MemoryTypeId) -> Option<&MemoryType> {
 }
 
 /// The class and the decoration of a storage buffer.
-pub(super) fn storage_block(w: &Writer) -> (StorageClass, Decoration) {
-    if w.version < 3 {
+pub(super) fn storage_block(w: &Writer, resource: &Resource) -> (StorageClass, Decoration) {
+    // DXC keeps the old form for as long as SPIR-V has it.
+    if w.version < 3 + u32::from(resource.vulkan.is_some()) {
         (StorageClass::Uniform, Decoration::BufferBlock)
     } else {
         (StorageClass::StorageBuffer, Decoration::Block)

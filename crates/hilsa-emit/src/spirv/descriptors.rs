@@ -289,7 +289,14 @@ impl Descriptors<'_, '_> {
         {
             // As DXC names a counter.
             let prefix = if view == View::Counter { "counter.var." } else { "" };
-            self.body.w.name(id, &format!("{prefix}{}", resource.label()));
+            let label = resource.label();
+            let own = label.rsplit("::").next().filter(|_| resource.vulkan.is_some());
+            self.body.w.name(id, &format!("{prefix}{}", own.unwrap_or(&label)));
+        }
+        if self.body.dxc().is_some() && matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) {
+            let earlier = &self.body.module.interface.resources[..number as usize];
+            let location = earlier.iter().filter(|other| other.flags == resource.flags).count();
+            self.body.w.decorate(id, Decoration::Location, &[location as u32]);
         }
         let Some(declared) = resource.vulkan.as_ref().filter(|_| view != View::Counter) else { return };
         if let Some(index) = declared.input_attachment.filter(|_| declared.is_subpass_input) {
@@ -428,7 +435,7 @@ impl Descriptors<'_, '_> {
             }
             _ => self.body.w.ty(Type::U32),
         };
-        let ((class, kind), w) = (super::blocks::storage_block(&self.body.w), &mut self.body.w);
+        let ((class, kind), w) = (super::blocks::storage_block(&self.body.w, resource), &mut self.body.w);
         let Some(declared) = &resource.vulkan else { return (class, w.block(member, 0, kind)) };
         let name = if view == View::Counter { "type.ACSBuffer.counter" } else { &declared.block_name };
         let (block, is_new) = w.described(format!("{name} {member}"), |w| w.unique_struct(&[member]));

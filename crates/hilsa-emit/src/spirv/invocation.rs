@@ -42,7 +42,7 @@ impl Invocation<'_, '_> {
             Op::IsHelper => return self.body.builtins().load_builtin(BuiltIn::HelperInvocation, Type::BOOL),
             Op::CycleCounter => {
                 self.body.w.require_extension(Capability::ShaderClockKHR, "SPV_KHR_shader_clock");
-                let scope = self.body.w.u32(Scope::Subgroup as u32);
+                let scope = self.body.w.u32(if inst.imm == 0 { Scope::Subgroup } else { Scope::Device } as u32);
                 return self.body.w.op(Spv::ReadClockKHR, inst.ty, &[scope]);
             }
             Op::Print => self.print(inst, args),

@@ -152,7 +152,7 @@ impl Modes<'_, '_> {
     fn declare_mesh_stage(&mut self) -> ExecutionModel {
         let properties = &self.body.module.interface.properties;
         if self.body.w.version < 4 {
-            self.body.refuse("mesh and amplification shaders need Vulkan 1.1");
+            self.body.refuse("mesh and amplification shaders need Vulkan 1.1; Hilsa does not write SPV_NV_mesh_shader");
         }
         self.body.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
         self.body.w.mode(Mode::LocalSize, &properties.thread_group);

@@ -56,6 +56,7 @@ impl Usage {
         for (resource, usage) in module.interface.resources.iter().zip(&mut usage.resources) {
             if let Some(declared) = &resource.vulkan {
                 usage.root_type = declared.contents;
+                usage.has_wide_atomics = resource.format.is_some_and(|format| format.name().starts_with("r64"));
                 usage.is_used = resource.shared_size == 0
                     && module.interface.properties.dxc_interface.is_some_and(|it| it.keeps_unused_resources);
                 usage.has_counter = usage.is_used && declared.counter.is_some();

@@ -263,7 +263,8 @@ impl Checker<'_> {
                         self.program.types.object_kind(self.program[resource].ty).is_some_and(ObjectKind::is_writable);
                     return if is_writable { Ok(()) } else { Err(Error::READ_ONLY_RESOURCE_WRITTEN) };
                 }
-                ExprKind::Method(crate::intrinsic::Method::Node { is_writable: true }, _) => return Ok(()),
+                ExprKind::Method(crate::intrinsic::Method::Node { is_writable: true }, _)
+                | ExprKind::Intrinsic(crate::intrinsic::Intrinsic::AtAddress, _) => return Ok(()),
                 _ => return Err(Error::NOT_WRITABLE),
             };
         }

@@ -319,6 +319,9 @@ impl Checker<'_> {
         match self.program[object].ty {
             _ if self.any_is_error(arguments) => self.error_node(at),
             Type::Error => object,
+            ty if arguments.is_empty() && self.symbols[name] == *"Get" && self.pointee(ty).is_some() => {
+                self.at_address(object, self.pointee(ty).unwrap_or(Type::Error), at)
+            }
             Type::Object(id) => self.resource_method(object, self.program.types[id], name, explicit, arguments, at),
             Type::Struct(_) if !methods.is_empty() => {
                 self.call(&methods.functions, None, Some(object), name, arguments, at)

@@ -216,7 +216,7 @@ fn raw_atomic(name: &str, value: Base, given: usize) -> Option<Overload> {
 
 impl Checker<'_> {
     /// DXC's `Load<T>` and `Store<T>`. A store takes `T` from its value if it is not given.
-    fn templated(&self, name: &str, explicit: &[TemplateArgument], arguments: &[ExprId]) -> Option<Overload> {
+    fn templated(&mut self, name: &str, explicit: &[TemplateArgument], arguments: &[ExprId]) -> Option<Overload> {
         let ty = match (explicit, arguments) {
             (&[TemplateArgument::Type(ty)], _) => ty,
             ([], &[_, value]) if name == "Store" => match self.program[value].ty {
@@ -225,6 +225,7 @@ impl Checker<'_> {
             },
             _ => return None,
         };
+        let ty = self.as_in_raw_buffer(ty)?;
         match name {
             _ if self.program.types.footprint(ty).objects > 0 || ty == Type::Void => None,
             "Load" => Some(Overload::new(Method::Load, &[In(Type::UINT)], ty).allow(4, Out(Type::UINT))),
@@ -255,7 +256,8 @@ impl Checker<'_> {
         let overload = match (object.kind, text) {
             (ObjectKind::Raw(Access::Read), "Store") => None,
             (ObjectKind::Raw(_), _) if is_dxc && (text == "Store" || !explicit.is_empty()) => {
-                self.templated(text, explicit, arguments)
+                let text = text.to_owned();
+                self.templated(&text, explicit, arguments)
             }
             _ if !explicit.is_empty() => None,
             (ObjectKind::Typed(..), _) => typed(text, object, self.program.types.texel_base(object.element).base, call),

@@ -28,6 +28,7 @@ mod statements;
 mod structs;
 mod templates;
 mod variables;
+mod vulkan;
 mod warnings;
 
 pub(crate) use bindings::{Bindings, RegisterChoice};

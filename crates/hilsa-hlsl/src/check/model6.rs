@@ -87,7 +87,7 @@ impl Checker<'_> {
     /// The value of a name that the source has not declared.
     pub(super) fn builtin_value(&mut self, name: Symbol, at: Position) -> ExprId {
         let text = &self.symbols[name];
-        match (constant_named(text), Heap::named(text)) {
+        match (constant_named(text).or_else(|| super::vulkan::scope_named(text)), Heap::named(text)) {
             (Some(value), _) if self.dialect.is_dxc => self.number(Number::Int(value.into()), Base::Uint, at),
             (_, Some(heap)) if self.dialect.is_dxc => self.heap_expression(ObjectKind::Heap(heap), &[], at),
             _ => self.reject(at, Error::undeclared(text)),
@@ -182,6 +182,9 @@ impl Checker<'_> {
     /// A method of a ray query, a feedback texture or one of a work graph's objects.
     pub(super) fn model_6_method(&mut self, object: Object, name: Symbol, arguments: &[ExprId]) -> Option<Overload> {
         match object.kind {
+            ObjectKind::SubpassInput { is_multisampled } if self.symbols[name] == *"SubpassLoad" => {
+                Some(Overload::new(Method::SubpassLoad, &[In(Type::INT)][..is_multisampled.into()], object.element))
+            }
             ObjectKind::RayQuery(_) => self.query_method(QueryMethod::named(&self.symbols[name])?),
             ObjectKind::Feedback(dimension) => self.feedback_method(dimension, name, arguments),
             ObjectKind::Node(node) => self.node_method(node, object, name),

@@ -64,7 +64,8 @@ impl Checker<'_> {
     ) -> ExprId {
         let intrinsic = self.look_up_intrinsic(path.name).map(|definition| (definition, explicit));
         if overloads.is_empty() && intrinsic.is_none() {
-            return self.reject(path.at, Error::undeclared(&self.symbols[path.name]));
+            let call = self.vulkan_call(path.name, explicit, arguments, path.at);
+            return call.unwrap_or_else(|| self.reject(path.at, Error::undeclared(&self.symbols[path.name])));
         }
         let (this, name) = if overloads.are_methods { (self.this(path), path.last) } else { (None, path.name) };
         self.call(&overloads.functions, intrinsic, this, name, arguments, path.at)

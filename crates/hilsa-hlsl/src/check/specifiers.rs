@@ -106,6 +106,7 @@ impl Checker<'_> {
                 Numeric { class: NumericClass::Matrix, rows: rows as u8, columns: columns as u8, ..scalar }.into()
             }
             (BuiltinType::Vector | BuiltinType::Matrix, ..) => self.wrong_type(at, Error::BAD_VECTOR_ARGUMENTS),
+            (BuiltinType::BufferPointer, Some(element), _, [] | [_]) => self.buffer_pointer(element.ty, at),
             (BuiltinType::Patch(kind), Some(element), _, &[length @ 1..=limits::ARRAY_LENGTH]) => {
                 self.array_of(element.ty, length, kind, at)
             }
@@ -166,6 +167,7 @@ impl Checker<'_> {
             {
                 (Type::FLOAT4, Symbol::EMPTY)
             }
+            (None, ObjectKind::SubpassInput { .. }) => (Type::FLOAT4, Symbol::EMPTY),
             (None, _) if !kind.has_element() => (Type::Void, Symbol::EMPTY),
             (None, _) => return self.wrong_type(at, Error::missing_element_type(kind.name())),
         };
@@ -177,7 +179,10 @@ impl Checker<'_> {
             ObjectKind::Typed(..) if self.dialect.is_dxc && element.numeric().is_none_or(Numeric::is_matrix) => {
                 Some(Error::texel_not_vector(kind.name()))
             }
-            ObjectKind::Typed(..) => self.texel_fault(kind, element),
+            ObjectKind::SubpassInput { .. } if !self.dialect.bindings.is_for_vulkan => {
+                Some(Error::not_a_type(kind.name()))
+            }
+            ObjectKind::Typed(..) | ObjectKind::SubpassInput { .. } => self.texel_fault(kind, element),
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer | ObjectKind::Node(_)
                 if !matches!(element, Type::Struct(_)) =>
             {

@@ -299,7 +299,6 @@ table! { Error:
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
     9001 INSTANCE_FROM_BRANCH "this interface was given its class instance inside a branch or a loop";
     9001 inline_or_vendor_spirv(name) "'{name}' needs inline SPIR-V or a vendor's extension, which Hilsa does not write";
-    9001 STATUS_IN_VULKAN_LAYOUT "a structured buffer with one of Vulkan's layouts gives no status";
     9001 INTERFACE_IN_STRUCT "a uniform interface cannot be inside a struct";
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED
@@ -324,6 +323,7 @@ table! { Error:
     9100 BAD_SPECIALIZATION_CONSTANT "a specialisation constant is one number that is not static, with a default";
     9100 BAD_PUSH_CONSTANTS "push constants and shader records are structs that are not static, with no binding";
     9100 SEVERAL_PUSH_CONSTANTS "a shader can use only one block of push constants";
+    9100 BAD_CLOCK_SCOPE "a clock is read for vk::SubgroupScope or vk::DeviceScope";
     9100 unknown_image_format(name) "'{name}' is not the name of an image format";
     9100 register_not_bound(name) "the options bind registers one by one, but not that of '{name}'";
     9101 misplaced_vulkan_builtin(name) "there is no built-in '{name}' here";

@@ -267,6 +267,9 @@ impl Lowerer<'_> {
                 let contents = (!is_texture).then(|| self.storage.members.type_of(&mut self.code, ty, packing));
                 Ok(AccessPath { members: contents.map(MemberPath::new), ..AccessPath::new(root, ty) })
             }
+            ExprKind::Intrinsic(crate::intrinsic::Intrinsic::AtAddress, address) => {
+                self.at_address(program[address][0], ty)
+            }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
             ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
                 Ok(AccessPath { ty, ..self.path_to(derived)? })

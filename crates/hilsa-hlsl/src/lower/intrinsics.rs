@@ -26,6 +26,10 @@ impl Lowerer<'_> {
             }
             Intrinsic::Texture(dimension, lookup) => return self.texture_lookup(dimension, lookup, arguments),
             Intrinsic::Print if self.code.keeps_prints => return self.print(arguments).map(|()| Value::new()),
+            Intrinsic::AtAddress => {
+                return self.at_address(arguments[0], ty).and_then(|path| self.storage.load(&mut self.code, path));
+            }
+            Intrinsic::ReadClock => return self.read_clock(arguments[0]),
             Intrinsic::Wave(function) => return self.wave(function, arguments),
             Intrinsic::Packed(function) => return self.packed(function, arguments),
             Intrinsic::Ray(function) => return self.ray_function(function, arguments),

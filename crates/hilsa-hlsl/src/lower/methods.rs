@@ -9,7 +9,7 @@ use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::dialect::LegacyLookups;
 use crate::intrinsic::{Lookup, Method, slot};
-use crate::types::{Access, Base, Object, ObjectKind, Packing, Type};
+use crate::types::{Access, Base, Object, ObjectKind, Type};
 use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar};
 
 const U32: hilsa_ir::Type = hilsa_ir::Type::U32;
@@ -33,6 +33,7 @@ impl Lowerer<'_> {
             Method::Query(method) => return self.query_method(method, this, object.kind, &arguments[1..]),
             Method::Feedback => return self.code.fail(Error::SAMPLER_FEEDBACK),
             Method::Node { .. } => return self.code.fail(Error::WORK_GRAPH),
+            Method::SubpassLoad => return self.subpass_load(this, arguments[1], ty),
             Method::Load => return self.load_method(this, object, arguments, ty),
             Method::LevelOfDetail { is_clamped } => {
                 self.code.requirements.need_model(
@@ -278,11 +279,11 @@ impl Lowerer<'_> {
                 offset: self.code.offset_of(address),
                 ..AccessPath::new(Root::Buffer { buffer: resource, element: Operand::NONE }, ty)
             },
-            _ if status.is_some() && self.code.dialect.bindings.storage_packing != Packing::Tight => {
-                return self.code.fail(Error::STATUS_IN_VULKAN_LAYOUT);
-            }
             // The status is asked of each load as it is made, so those must be the ones that stay.
-            _ if status.is_some() => AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty),
+            _ if status.is_some() => AccessPath {
+                buffer_packing: self.code.dialect.bindings.storage_packing,
+                ..AccessPath::new(Root::Buffer { buffer: resource, element: address }, ty)
+            },
             _ => self.storage.element_of_buffer(&mut self.code, resource, address, ty),
         };
         let Some(status) = status else { return self.storage.load(&mut self.code, path) };

@@ -36,6 +36,7 @@ mod statements;
 mod storage;
 mod uniforms;
 mod variables;
+mod vulkan;
 
 pub(crate) use entry::{Shader, shader, state_expression};
 

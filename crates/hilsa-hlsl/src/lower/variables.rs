@@ -36,22 +36,6 @@ impl Lowerer<'_> {
         Ok(path)
     }
 
-    /// The argument of `[[vk::constant_id]]`.
-    pub(super) fn specialization_id(&self, id: VariableId) -> Option<u32> {
-        let attributes =
-            crate::vulkan::VulkanAttributes::of(self.program, self.code.symbols, self.program[id].attributes);
-        attributes.number("constant_id", 0).filter(|_| self.code.dialect.bindings.is_for_vulkan)
-    }
-
-    fn specialization_constant(&mut self, id: VariableId, default: ExprId) -> Result<AccessPath> {
-        let mut value = self.value(default)?;
-        if let Some((id, default)) = self.specialization_id(id).zip(self.code.builder.function().constant(value[0])) {
-            let parameter = hilsa_ir::Parameter::Specialization { id, default };
-            value[0] = self.code.builder.parameter(&mut self.code.module.interface, parameter);
-        }
-        Ok(self.storage.path_to_value(&value, self.program[id].ty))
-    }
-
     pub(super) fn declare(&mut self, id: VariableId) -> Result {
         let variable = &self.program[id];
         self.code.stand_at(variable.at);

@@ -6,10 +6,10 @@
 use super::finish::RegisterOwner;
 use super::registers::TakenRegisters;
 use super::{Resources, UniformBlock, class_of};
-use crate::ast::{Attribute, BufferId, List, Program, Register, StorageClass};
+use crate::ast::{Attribute, BufferId, List, Program, Register, StorageClass, Variable};
 use crate::diagnostics::{Error, Messages, Result};
 use crate::symbol::{Symbol, Symbols};
-use crate::types::{Access, ObjectKind, Type};
+use crate::types::{Access, ObjectKind};
 use crate::vulkan::{DescriptorSlot, VulkanAttributes, VulkanOptions};
 use hilsa_ir::ResourceClass;
 use hilsa_ir::source::Position;
@@ -55,17 +55,19 @@ fn class_of_letter(letter: u8) -> Option<ResourceClass> {
 }
 
 impl<'a> Descriptors<'a> {
+    /// `with_counters` are the buffers whose counters the code uses.
     pub fn assign(
         program: &'a Program,
         symbols: &'a Symbols,
         options: &'a VulkanOptions,
         resources: &Resources,
+        with_counters: &[RegisterOwner],
         messages: &mut Messages,
     ) -> Result<Self> {
         let heaps = [options.resource_heap, options.sampler_heap, options.counter_heap];
         let (taken, slots) = Default::default();
         let mut this = Self { program, symbols, options, taken, slots, heaps };
-        let requests = this.requests(resources);
+        let requests = this.requests(resources, with_counters);
         for request in &requests {
             let stated = this.stated_slot(request).map_err(|error| messages.error(request.at, error))?;
             stated.into_iter().for_each(|slot| this.take(request, slot));
@@ -151,11 +153,17 @@ impl<'a> Descriptors<'a> {
     }
 
     /// In the order of the declarations. A `cbuffer` follows the resources in it.
-    fn requests(&self, resources: &Resources) -> Vec<Request<'a>> {
+    fn requests(&self, resources: &Resources, with_counters: &[RegisterOwner]) -> Vec<Request<'a>> {
         let (program, types) = (self.program, &self.program.types);
         let attributes = |list: List<Attribute>| VulkanAttributes::of(program, self.symbols, list);
         let numbers = |buffer: usize| resources.members(UniformBlock::Declared(BufferId(buffer as u32)), program);
         let first_numbers: Vec<_> = (0..program.buffers.len()).map(|it| numbers(it).first().copied()).collect();
+        // Once any struct has to be taken apart, every element of every array keeps a binding free.
+        let is_taken_apart = |&id: &_| {
+            let variable: &Variable = &program[id];
+            variable.storage != StorageClass::Static && types.is_struct_with_objects(variable.ty)
+        };
+        let counts_elements = self.options.flattens_resource_arrays || program.globals.iter().any(is_taken_apart);
         let mut requests = Vec::new();
         for &id in program.globals.iter().chain(&resources.parameters) {
             let (variable, own) = (&program[id], attributes(program[id].attributes));
@@ -185,16 +193,12 @@ impl<'a> Descriptors<'a> {
                 let (element, _) = types.innermost(variable.ty);
                 let kind = types.object_kind(element);
                 request.class = kind.and_then(class_of).unwrap_or(ResourceClass::Srv);
-                if self.options.flattens_resource_arrays || matches!(element, Type::Struct(_)) {
+                if counts_elements {
                     request.count = types.footprint(variable.ty).objects;
                 }
-                // The only resource of a `cbuffer` without numbers takes the buffer's register.
-                request.register = request
-                    .register
-                    .or(buffer.register.filter(|_| first_number.is_none() && buffer.members.len() == 1));
                 requests.push(request);
                 let is_list = matches!(kind, Some(ObjectKind::Structured(Access::Append | Access::Consume)));
-                if is_list || own.has("counter_binding") {
+                if is_list || own.has("counter_binding") && with_counters.contains(&request.owner) {
                     requests.push(Request { is_counter: true, count: 1, ..request });
                 }
             } else if is_parameter && requests.iter().all(|other| other.owner != RegisterOwner::Parameters) {

@@ -145,9 +145,7 @@ impl Finisher<'_> {
         for (&(number, element), &span) in &elements {
             let (id, resource) = (ResourceId(number), lowered[number as usize].clone());
             let origin = self.resources.origins.get(&id).copied();
-            let is_flattened = flattens
-                && !matches!(resource.count, 1 | Resource::UNBOUNDED)
-                && !elements.contains_key(&(number, None));
+            let is_flattened = flattens && !matches!(resource.count, 1 | Resource::UNBOUNDED);
             let element =
                 (self.is_split(origin) || is_flattened).then(|| known_element(element, &resource)).transpose();
             let element = element.map_err(|error| self.context.messages.late_error(module, span, error))?;

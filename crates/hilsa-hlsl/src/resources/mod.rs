@@ -82,7 +82,9 @@ pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
     Some(match kind {
         ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ResourceClass::Sampler,
         ObjectKind::ConstantBuffer => ResourceClass::ConstantBuffer,
-        ObjectKind::TextureBuffer | ObjectKind::AccelerationStructure => ResourceClass::Srv,
+        ObjectKind::TextureBuffer | ObjectKind::AccelerationStructure | ObjectKind::SubpassInput { .. } => {
+            ResourceClass::Srv
+        }
         _ if kind.access()? == Access::Read => ResourceClass::Srv,
         _ => ResourceClass::Uav,
     })
@@ -180,7 +182,13 @@ const TEXTURE_BUFFER: ResourceKind =
     ResourceKind::Typed { dimension: Dimension::Buffer, component_type: ComponentType::Uint, lanes: 4, samples: 0 };
 
 /// An object as a resource with no name.
-fn resource_of(object: Object, types: &Types) -> Option<Resource> {
+fn resource_of(mut object: Object, types: &Types) -> Option<Resource> {
+    if let ObjectKind::SubpassInput { is_multisampled } = object.kind {
+        object.kind = ObjectKind::Typed(
+            if is_multisampled { Dimension::Texture2DMs } else { Dimension::Texture2D },
+            Access::Read,
+        );
+    }
     let kind = match object.kind {
         ObjectKind::Typed(dimension, _) => {
             let texel = types.texel_base(object.element);

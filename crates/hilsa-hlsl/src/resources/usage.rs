@@ -100,7 +100,7 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     let args = function.args(inst);
     let is_unknown = |&arg: &Operand| {
         function.def(arg).ty.scalar() == Scalar::Handle
-            && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle | Op::Member)
+            && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle | Op::Member | Op::Address)
     };
     if args.iter().any(is_unknown) {
         return Some(Error::RESOURCE_NOT_KNOWN);

@@ -20,7 +20,9 @@ pub(super) fn declare(
     counted: &[u32],
 ) -> Result {
     let Context { program, symbols, messages, .. } = context;
-    let mut descriptors = Descriptors::assign(program, symbols, options, resources, messages)?;
+    let with_counters: Vec<_> =
+        entries.iter().filter(|entry| counted.contains(&entry.old.0)).filter_map(|entry| entry.owner).collect();
+    let mut descriptors = Descriptors::assign(program, symbols, options, resources, &with_counters, messages)?;
     for entry in entries.iter_mut() {
         let (origin, resource) = (resources.origins.get(&ResourceId(entry.old.0)), &mut entry.resource);
         let mut declaration = VulkanResource::default();
@@ -132,6 +134,7 @@ fn describe_object(
     symbols: &Symbols,
 ) {
     let kind = object.kind.name();
+    declaration.is_subpass_input = matches!(object.kind, ObjectKind::SubpassInput { .. });
     declaration.is_combined = attributes.has("combinedImageSampler");
     declaration.input_attachment = attributes.number("input_attachment_index", 0);
     declaration.block_name = block_name(&kind, object.element, attributes, program, symbols);
@@ -195,6 +198,6 @@ fn format_of(
         _ if component_type.is_signed_int() || base == Base::Int64 => "i",
         _ => "ui",
     };
-    let bits = if base.is_min_precision() { 16 } else { 8 * base.bytes() };
+    let bits = if base.is_min_precision() || base == Base::Half { 16 } else { 8 * base.bytes() };
     Ok(channels.and_then(|channels| named(&format!("{channels}{bits}{kind}"))))
 }

@@ -223,7 +223,7 @@ impl<'a> Signatures<'a> {
             {
                 return Err(self.messages.error(variable.at, Error::OBJECTS_IN_PARAMETER_STRUCT));
             }
-            if variable.modifiers.contains(Modifiers::UNIFORM)
+            if variable.modifiers.contains(Modifiers::UNIFORM) && (self.vulkan.is_none() || variable.semantic.is_none())
                 || holds_objects && stream.is_none() && !variable.is_output()
             {
                 if is_patch_function {

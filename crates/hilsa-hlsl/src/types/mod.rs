@@ -145,6 +145,9 @@ pub(crate) enum ObjectKind {
     /// An element of a heap, which takes the type of whatever it is converted to.
     Descriptor(Heap),
     Feedback(Dimension),
+    SubpassInput {
+        is_multisampled: bool,
+    },
     Node(NodeObject),
 }
 
@@ -160,7 +163,12 @@ impl ObjectKind {
     pub fn has_element(self) -> bool {
         matches!(
             self,
-            Self::Typed(..) | Self::Structured(_) | Self::ConstantBuffer | Self::TextureBuffer | Self::Stream(_)
+            Self::Typed(..)
+                | Self::Structured(_)
+                | Self::ConstantBuffer
+                | Self::TextureBuffer
+                | Self::Stream(_)
+                | Self::SubpassInput { .. }
         ) || matches!(self, Self::Node(node) if node.has_record())
     }
 
@@ -254,7 +262,7 @@ pub(crate) struct Types {
     builtin_structs: [Option<StructId>; 2],
     /// How many components the checker has compared one by one.
     pub compared: std::cell::Cell<usize>,
-    pub vulkan: vulkan_layout::VulkanLayouts,
+    pub vulkan: vulkan_layout::VulkanTypes,
 }
 
 impl Types {

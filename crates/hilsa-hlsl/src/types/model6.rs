@@ -34,7 +34,9 @@ pub(crate) enum NodeObject {
     ThreadRecords,
 }
 
-const OBJECTS: [(&str, ObjectKind); 19] = [
+const OBJECTS: [(&str, ObjectKind); 21] = [
+    ("SubpassInput", ObjectKind::SubpassInput { is_multisampled: false }),
+    ("SubpassInputMS", ObjectKind::SubpassInput { is_multisampled: true }),
     ("RaytracingAccelerationStructure", ObjectKind::AccelerationStructure),
     ("RayQuery", ObjectKind::RayQuery(0)),
     ("RWTexture2DMS", ObjectKind::Typed(Dimension::Texture2DMs, Access::Write)),
@@ -72,6 +74,7 @@ impl BuiltinType {
         let mut structs = [BuiltinStruct::RayDesc, BuiltinStruct::TriangleAttributes].into_iter();
         None.or_else(|| OBJECTS.iter().find(|entry| entry.0 == name).map(|entry| Self::Object(entry.1)))
             .or_else(|| structs.find(|it| it.name() == name).map(Self::Struct))
+            .or_else(|| (name == "vk::BufferPointer").then_some(Self::BufferPointer))
             .or_else(|| WORDS.contains(&name).then_some(Self::Numeric(Numeric::scalar(Base::Uint))))
     }
 }

@@ -13,6 +13,7 @@ pub(crate) enum BuiltinType {
     Object(ObjectKind),
     Patch(ArrayKind),
     Struct(super::BuiltinStruct),
+    BufferPointer,
 }
 
 const BASES: [(&str, Base); 12] = [

@@ -20,9 +20,11 @@ pub(super) struct StructLayout {
 }
 
 #[derive(Default)]
-pub(crate) struct VulkanLayouts {
+pub(crate) struct VulkanTypes {
     /// What `[[vk::offset]]` says, by struct and field.
     pub stated_offsets: FxHashMap<(StructId, usize), u32>,
+    /// Each `vk::BufferPointer`, with what it points to.
+    pub pointers: Vec<(Type, Type)>,
     structs: RefCell<FxHashMap<(StructId, Packing), Rc<StructLayout>>>,
 }
 

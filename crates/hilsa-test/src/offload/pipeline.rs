@@ -1,6 +1,6 @@
 //! What a test's YAML describes: buffers, the descriptors that bind them, and the results that it expects.
 
-use super::numbers::{DataFormat, FORMATS};
+use super::numbers::{DataFormat, FORMATS, Kind};
 use super::results::Expectation;
 use super::yaml::{Node, Result};
 use hilsa_cpu::{
@@ -45,6 +45,8 @@ pub(crate) struct Descriptor {
     /// Its set and binding in Vulkan.
     pub binding: Option<(u32, u32)>,
     pub elements: Vec<Content>,
+    /// If each texel is one integer of 64 bits, whether that is signed. Its format says two words.
+    pub wide_sign: Option<bool>,
 }
 
 pub(super) struct Pipeline {
@@ -214,6 +216,9 @@ fn descriptor(entry: &Node, set: u32, root: &Node, buffers: &[Data]) -> Result<D
         _ => return Err(format!("`{name}` has no `DirectXBinding`")),
     };
     let binding = entry.get("VulkanBinding").map(|it| it.count_or("Binding", 0)).transpose()?;
+    let wide =
+        Data::find(buffers, name).ok().filter(|it| (it.format.1, it.channels) == (8, 1) && !it.format.is_float());
+    let wide_sign = wide.map(|data| data.format.0 == Kind::Signed);
     let elements = match view {
         View::Sampler => vec![Content::Sampler(sampler(named(root.list("Samplers"), name)?)?)],
         View::Scene => super::scenes::read(root, name, buffers)?.into_iter().map(Content::Scene).collect(),
@@ -225,7 +230,7 @@ fn descriptor(entry: &Node, set: u32, root: &Node, buffers: &[Data]) -> Result<D
                 .collect::<Result<_>>()?
         }
     };
-    Ok(Descriptor { name: name.into(), register, binding: binding.map(|binding| (set, binding)), elements })
+    Ok(Descriptor { name: name.into(), register, binding: binding.map(|binding| (set, binding)), wide_sign, elements })
 }
 
 fn sampler(node: &Node) -> Result<Sampler> {
@@ -264,5 +269,11 @@ fn static_sampler(stated: &StaticSampler) -> Result<Descriptor> {
     (sampler.level_bias, sampler.level_range) = (stated.lod_bias, [stated.min_lod, stated.max_lod]);
     let mut register = Register::new(ResourceClass::Sampler, stated.register);
     register.space = stated.space;
-    Ok(Descriptor { name: String::new(), register, binding: None, elements: vec![Content::Sampler(sampler)] })
+    Ok(Descriptor {
+        name: String::new(),
+        register,
+        binding: None,
+        wide_sign: None,
+        elements: vec![Content::Sampler(sampler)],
+    })
 }

@@ -69,8 +69,11 @@ impl Expectation {
         let (a, b) = (format.as_float(got), format.as_float(wanted));
         let least_normal = [2f64.powi(-14), f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE][format.1 / 4];
         let is_flushed = self.may_flush && a == 0.0 && b.abs() < least_normal;
+        // Its place among all floats, counted from zero.
+        let sign = 1u64 << (8 * format.1 - 1);
+        let rank = |bits: u64| if bits & sign == 0 { bits as i64 } else { -((bits ^ sign) as i64) };
         let is_near = match self.rule {
-            Rule::Units(units) => got.abs_diff(wanted) <= units,
+            Rule::Units(units) => rank(got).abs_diff(rank(wanted)) <= units,
             Rule::Within(distance) => (a - b).abs() < distance,
             Rule::Exact => false,
         };

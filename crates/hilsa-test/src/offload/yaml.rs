@@ -14,10 +14,20 @@ pub(super) enum Node {
     Map(Vec<Node>),
 }
 
+/// LLVM's reader lets a list in brackets have tabs, doubled commas and any indentation. Here each becomes one line.
+fn strict(text: &str) -> String {
+    let (mut joined, mut depth) = (String::new(), 0usize);
+    for line in text.lines() {
+        let line = line.split('#').next().unwrap_or_default();
+        depth = (depth + line.matches('[').count()).saturating_sub(line.matches(']').count());
+        joined.extend([&*line.replace('\t', " ").replace(",,", ","), if depth == 0 { "\n" } else { " " }]);
+    }
+    joined
+}
+
 /// The first document.
 pub(super) fn parse(text: &str) -> Result<Node> {
-    // LLVM's reader lets tabs and doubled commas pass.
-    let text = text.replace('\t', "        ").replace(",,", ",");
+    let text = strict(text);
     let (mut parser, mut open) = (Parser::new_from_str(&text), Vec::<Vec<Node>>::new());
     loop {
         let node = match parser.next_token().map_err(|error| format!("in the pipeline: {error}"))?.0 {

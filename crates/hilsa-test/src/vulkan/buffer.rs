@@ -1,10 +1,9 @@
 //! Buffers, in memory that the host can see.
 
-use super::convert;
 use super::device::{Device, Owned, failed};
 use crate::backend::Result;
 use ash::vk;
-use hilsa_cpu::Format;
+
 use std::rc::Rc;
 
 pub(super) fn allocate(
@@ -66,13 +65,13 @@ impl Buffer {
         vk::DescriptorBufferInfo { buffer: *self.handle, offset: 0, range: vk::WHOLE_SIZE }
     }
 
-    pub fn view(&self, device: &Rc<Device>, format: Format, writable: bool) -> Result<Owned<vk::BufferView>> {
+    pub fn view(&self, device: &Rc<Device>, format: vk::Format, writable: bool) -> Result<Owned<vk::BufferView>> {
         use vk::FormatFeatureFlags as Can;
         let needed = if writable { Can::STORAGE_TEXEL_BUFFER } else { Can::UNIFORM_TEXEL_BUFFER };
-        if !device.format_properties(convert::format(format)).buffer_features.contains(needed) {
-            return Err(format!("the device has no typed buffers of `{format}` for this use"));
+        if !device.format_properties(format).buffer_features.contains(needed) {
+            return Err(format!("the device has no typed buffers of format {} for this use", format.as_raw()));
         }
-        let info = vk::BufferViewCreateInfo::default().buffer(*self.handle).format(convert::format(format));
+        let info = vk::BufferViewCreateInfo::default().buffer(*self.handle).format(format);
         // SAFETY: the buffer is live and was made for typed views, which the format supports.
         device.own(
             unsafe { device.create_buffer_view(&info.range(vk::WHOLE_SIZE), None) },

@@ -17,15 +17,32 @@ pub(super) struct Image {
     device: Rc<Device>,
     pub shape: Shape,
     pub format: Format,
+    stored_as: vk::Format,
 }
 
 impl Image {
     pub fn new(device: &Rc<Device>, texture: &Texture, usage: vk::ImageUsageFlags) -> Result<Image> {
-        let image = Image::uninitialised(device, texture.shape, texture.format, usage)?;
+        Image::stored_as(device, texture, convert::format(texture.format), usage)
+    }
+
+    /// `stored_as` must have texels of the texture's size.
+    pub fn stored_as(
+        device: &Rc<Device>,
+        texture: &Texture,
+        stored_as: vk::Format,
+        usage: vk::ImageUsageFlags,
+    ) -> Result<Image> {
+        let image = Image::uninitialised(device, texture.shape, texture.format, stored_as, usage)?;
         if texture.shape.samples > 1 { image.clear([0.0; 4]) } else { image.upload(&texture.bytes) }.map(|()| image)
     }
 
-    fn uninitialised(device: &Rc<Device>, shape: Shape, format: Format, usage: vk::ImageUsageFlags) -> Result<Image> {
+    fn uninitialised(
+        device: &Rc<Device>,
+        shape: Shape,
+        format: Format,
+        stored_as: vk::Format,
+        usage: vk::ImageUsageFlags,
+    ) -> Result<Image> {
         let (kind, flags) = match shape.dimension {
             Dimension::D1 => (vk::ImageType::TYPE_1D, Default::default()),
             Dimension::D2 => (vk::ImageType::TYPE_2D, Default::default()),
@@ -35,7 +52,7 @@ impl Image {
         let info = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(kind)
-            .format(convert::format(format))
+            .format(stored_as)
             .extent(extent(shape.size))
             .mip_levels(shape.levels)
             .array_layers(shape.layers)
@@ -49,7 +66,7 @@ impl Image {
             let handle = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
             let memory = allocate(device, device.get_image_memory_requirements(*handle), Default::default())?;
             device.bind_image_memory(*handle, *memory, 0).map_err(failed("binding memory"))?;
-            let image = Image { handle, _memory: memory, device: device.clone(), shape, format };
+            let image = Image { handle, _memory: memory, device: device.clone(), shape, format, stored_as };
             let transition = [vk::ImageMemoryBarrier2::default()
                 .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
                 .new_layout(LAYOUT)
@@ -154,7 +171,13 @@ impl Image {
             return Err("Vulkan cannot read back a multisampled depth target".into());
         }
         let shape = Shape { samples: 1, ..self.shape };
-        let single = Image::uninitialised(&self.device, shape, self.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
+        let single = Image::uninitialised(
+            &self.device,
+            shape,
+            self.format,
+            self.stored_as,
+            vk::ImageUsageFlags::COLOR_ATTACHMENT,
+        )?;
         let layers = self.part(0, 0).layer_count(shape.layers);
         let whole =
             [vk::ImageResolve::default().src_subresource(layers).dst_subresource(layers).extent(extent(shape.size))];
@@ -188,7 +211,7 @@ impl Image {
     fn make_view(&self, kind: vk::ImageViewType, range: vk::ImageSubresourceRange) -> Result<Owned<vk::ImageView>> {
         let info = vk::ImageViewCreateInfo::default().image(*self.handle).view_type(kind).subresource_range(range);
         // SAFETY: the view's kind suits the image, and the range lies inside it.
-        let view = unsafe { self.device.create_image_view(&info.format(convert::format(self.format)), None) };
+        let view = unsafe { self.device.create_image_view(&info.format(self.stored_as), None) };
         self.device.own(view, ash::Device::destroy_image_view)
     }
 }

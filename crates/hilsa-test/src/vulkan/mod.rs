@@ -23,14 +23,14 @@ use buffer::Buffer;
 use descriptors::Descriptors;
 use device::Device;
 pub(crate) use glsl::find_glslang;
-use hilsa_cpu::{Format, Numeric, Resource};
+use hilsa_cpu::{Format, Resource};
 use image::Image;
 use module::{Module, PipelineNeeds};
 use scene::Scene;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-const COUNTER_FORMAT: Format = Format::words(1, Numeric::Uint);
+const COUNTER_FORMAT: vk::Format = vk::Format::R32_UINT;
 
 pub(crate) struct Vulkan {
     device: Rc<Device>,
@@ -43,7 +43,7 @@ enum Bound {
     Buffer {
         data: Buffer,
         counter: Option<Buffer>,
-        format: Format,
+        format: vk::Format,
     },
     Scene(Scene),
 }
@@ -197,7 +197,11 @@ impl Engine for Vulkan {
         self.resources.remove(&slot);
         let device = &self.device;
         let buffer = |buffer: &hilsa_cpu::Buffer, counter| -> Result<Bound> {
-            Ok(Bound::Buffer { data: Buffer::new(device, &buffer.bytes)?, counter, format: buffer.format })
+            Ok(Bound::Buffer {
+                data: Buffer::new(device, &buffer.bytes)?,
+                counter,
+                format: convert::format(buffer.format),
+            })
         };
         let bound = match contents {
             Contents::Data(Resource::Buffer(data)) => {

@@ -50,14 +50,17 @@ impl Vulkan {
     /// `None` for a sampler.
     fn upload(&self, content: &Content, descriptor: &Descriptor) -> Result<Option<Bound>> {
         let (device, is_written) = (&self.device, descriptor.register.class == ResourceClass::Uav);
+        let wide =
+            descriptor.wide_sign.map(|is_signed| if is_signed { vk::Format::R64_SINT } else { vk::Format::R64_UINT });
+        let stored_as = |format| wide.unwrap_or_else(|| super::convert::format(format));
         Ok(Some(match content {
             Content::Resource(Resource::Buffer(buffer)) => {
                 let (data, counter) = (Buffer::new(device, &buffer.bytes)?, Some(Buffer::new(device, &[0; 4])?));
-                Bound::Buffer { data, counter, format: buffer.format }
+                Bound::Buffer { data, counter, format: stored_as(buffer.format) }
             }
             Content::Resource(Resource::Texture(texture)) => {
                 let usage = if is_written { vk::ImageUsageFlags::STORAGE } else { vk::ImageUsageFlags::SAMPLED };
-                Bound::Image(Image::new(device, texture, usage)?)
+                Bound::Image(Image::stored_as(device, texture, stored_as(texture.format), usage)?)
             }
             Content::Scene(scene) => Bound::Scene(Scene::new(device, scene)?),
             Content::Sampler(_) => return Ok(None),

@@ -70,6 +70,8 @@ pub(in crate::lower) struct AccessPath {
     pub lane: Operand,
     /// Among Direct3D 9's uniforms, the row after the array that is indexed at run time, or 0.
     pub end_row: u8,
+    /// How the contents of a [`Root::Buffer`] lie.
+    pub buffer_packing: Packing,
     pub is_precise: bool,
     /// Nothing can change it, so it needs no copy.
     pub is_fixed: bool,
@@ -89,13 +91,14 @@ impl AccessPath {
             components: None,
             lane,
             end_row: 0,
+            buffer_packing: Packing::Tight,
             is_precise: false,
             is_fixed,
         }
     }
 
     pub fn packing(&self) -> Packing {
-        if let Root::Constants { packing, .. } = self.root { packing } else { Packing::Tight }
+        if let Root::Constants { packing, .. } = self.root { packing } else { self.buffer_packing }
     }
 
     /// Whether a matrix here is stored as its columns.
