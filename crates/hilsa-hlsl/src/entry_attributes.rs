@@ -142,8 +142,11 @@ impl<'c> AttributeReader<'c, '_> {
             Stage::Compute | Stage::Amplification => self.thread_group(function)?,
             Stage::Mesh => {
                 self.thread_group(function)?;
-                let topologies = [("line", Topology::Lines), ("triangle", Topology::Triangles)];
-                self.interface.properties.output_topology = self.choice(function, "outputtopology", &topologies)?;
+                let topologies =
+                    [("line", Topology::Lines), ("triangle", Topology::Triangles), ("point", Topology::Points)];
+                let count = if self.context.settings.vulkan.is_some() { 3 } else { 2 };
+                self.interface.properties.output_topology =
+                    self.choice(function, "outputtopology", &topologies[..count])?;
             }
             Stage::Geometry => {
                 let vertices = self.required(function, "maxvertexcount", 1)?[0];

@@ -90,6 +90,8 @@ pub(crate) enum Intrinsic {
     /// Shader model 6.8's `Barrier`.
     ScopedBarrier,
     RemainingRecursionLevels,
+    /// `RayQuery<flags>()`
+    NewQuery,
     /// `ResourceDescriptorHeap` or `SamplerDescriptorHeap`, or with an index one of its descriptors.
     Heap,
 }

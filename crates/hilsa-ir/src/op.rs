@@ -434,7 +434,7 @@ operations! {
 
     /// `[u32 vertices, u32 primitives]` How many of each a mesh shader's group puts out.
     SetMeshSize "set_mesh_size" Write Fixed(2);
-    /// `[u32 primitive, u32 vertices]` Writes those in `mask` of the two or three vertices of a primitive.
+    /// `[u32 primitive, u32 vertices]` Writes those in `mask` of the one to three vertices of a primitive.
     StoreIndices "store_indices" Write Fixed(2);
     /// `[value, u32 vertex]` As [`Op::StoreOutput`], for one vertex of a mesh.
     StoreVertex "store_vertex" Write Fixed(2);

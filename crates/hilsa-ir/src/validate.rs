@@ -175,8 +175,8 @@ impl Types<'_> {
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => ty == element(&interface.inputs)?,
             Op::StoreOutput | Op::StoreVertex => stores(self.arg(0), element(&interface.outputs)?),
             Op::StoreIndices => {
-                let is_line = interface.properties.output_topology == crate::Topology::Lines;
-                self.arg(0) == Type::U32 && stores(self.arg(1), Scalar::U32.vector(if is_line { 2 } else { 3 }))
+                let corners = Scalar::U32.vector(interface.properties.output_topology.corners());
+                self.arg(0) == Type::U32 && stores(self.arg(1), corners)
             }
             Op::LoadOutput => self.arg(0) == Type::U32 && ty == element(&interface.outputs)?,
             Op::LoadPatch => ty == element(&interface.patch_constants)?,

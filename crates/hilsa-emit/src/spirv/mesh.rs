@@ -26,10 +26,13 @@ impl<'a> Meshes<'_, 'a> {
         match inst.op {
             Op::SetMeshSize => self.body.w.statement(Spv::SetMeshOutputsEXT, &operands),
             Op::StoreIndices => {
-                let is_line = self.body.module.interface.properties.output_topology == Topology::Lines;
-                let corners = Scalar::U32.vector(if is_line { 2 } else { 3 });
-                let builtin =
-                    if is_line { BuiltIn::PrimitiveLineIndicesEXT } else { BuiltIn::PrimitiveTriangleIndicesEXT };
+                let topology = self.body.module.interface.properties.output_topology;
+                let corners = Scalar::U32.vector(topology.corners());
+                let builtin = match topology {
+                    Topology::Points => BuiltIn::PrimitivePointIndicesEXT,
+                    Topology::Lines => BuiltIn::PrimitiveLineIndicesEXT,
+                    Topology::Triangles => BuiltIn::PrimitiveTriangleIndicesEXT,
+                };
                 let (element, length) =
                     (self.body.w.ty(corners), self.body.module.interface.properties.max_output_primitives);
                 let all = self.body.w.array(element, Some(length), 0);

@@ -161,8 +161,12 @@ impl Modes<'_, '_> {
         }
         self.body.w.mode(Mode::OutputVertices, &[properties.max_output_vertices.max(1)]);
         self.body.w.mode(Mode::OutputPrimitivesEXT, &[properties.max_output_primitives.max(1)]);
-        let is_lines = properties.output_topology == Topology::Lines;
-        self.body.w.mode(if is_lines { Mode::OutputLinesEXT } else { Mode::OutputTrianglesEXT }, &[]);
+        let output = match properties.output_topology {
+            Topology::Points => Mode::OutputPoints,
+            Topology::Lines => Mode::OutputLinesEXT,
+            Topology::Triangles => Mode::OutputTrianglesEXT,
+        };
+        self.body.w.mode(output, &[]);
         ExecutionModel::MeshEXT
     }
 }

@@ -227,6 +227,14 @@ impl Checker<'_> {
         {
             return self.cast(*only, ty, at);
         }
+        if let (Some(ObjectKind::RayQuery(_)), []) = (self.program.types.object_kind(ty), parts) {
+            return self.add(
+                ExprKind::Intrinsic(crate::intrinsic::Intrinsic::NewQuery, Default::default()),
+                ty,
+                at,
+                false,
+            );
+        }
         if !matches!(ty, Type::Numeric(_) | Type::Error) {
             return self.reject(at, Error::NO_CONSTRUCTOR);
         }

@@ -231,7 +231,7 @@ table! { Error:
     4502 bad_ray_parameters(stage, wanted) "{stage} shaders take {wanted}, and return nothing";
     4502 BAD_MESH_PARAMETER
         "a mesh shader takes one 'in payload' struct, and one array of up to 256 each of 'out vertices', 'out indices' \
-         (uint2 for lines, uint3 for triangles) and as many 'out primitives'";
+         (a uint for each corner) and as many 'out primitives'";
     4502 MESH_OUTPUT_READ "a mesh shader cannot read its outputs";
     4502 payload_too_large(most) "a mesh payload has at most {most} bytes";
     4502 HEAP_WITHOUT_INDEX "a descriptor heap can only be indexed";

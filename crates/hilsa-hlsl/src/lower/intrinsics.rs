@@ -4,7 +4,7 @@ use super::formulas::{geometry, tessellation, transcendental};
 use super::requirements::Feature;
 use super::sites::SiteKind;
 use super::{Lowerer, Value, formulas};
-use crate::ast::ExprId;
+use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::intrinsic::Intrinsic;
 use crate::types::{Base, Numeric, Type};
@@ -37,6 +37,7 @@ impl Lowerer<'_> {
             Intrinsic::DispatchMesh => return self.dispatch_mesh(arguments).map(|()| Value::new()),
             Intrinsic::ScopedBarrier => return self.scoped_barrier(arguments).map(|()| Value::new()),
             Intrinsic::RemainingRecursionLevels => return self.code.fail(Error::WORK_GRAPH),
+            Intrinsic::NewQuery => return Ok(Value::from_elem(self.new_query(), 1)),
             Intrinsic::Heap => {
                 self.code.require_model((6, 6), "a descriptor heap")?;
                 return arguments
@@ -199,7 +200,13 @@ impl Lowerer<'_> {
 
     fn print(&mut self, arguments: &[ExprId]) -> Result {
         let program = self.program;
-        let Some(crate::ast::ExprKind::String(format)) = arguments.first().map(|&first| program[first].kind) else {
+        let spelled = |first: ExprId| match program[first].kind {
+            ExprKind::Variable(id) if self.code.dialect.is_dxc && !program[id].is_assigned => {
+                program[id].initializer.unwrap_or(first)
+            }
+            _ => first,
+        };
+        let Some(ExprKind::String(format)) = arguments.first().map(|&first| program[spelled(first)].kind) else {
             return self.code.fail(Error::bad_print("the format must be a string"));
         };
         let mut values = Vec::new();

@@ -118,6 +118,11 @@ impl Lowerer<'_> {
         Ok(Value::new())
     }
 
+    pub(super) fn new_query(&mut self) -> Operand {
+        let count = &mut self.code.module.interface.properties.ray_queries;
+        self.code.builder.u32(std::mem::replace(count, *count + 1))
+    }
+
     /// Gives a number to each ray query in a variable that has no initialiser.
     pub(super) fn number_queries(&mut self, variable: AccessPath) -> Result {
         let (types, is_query) = (&self.program.types, |kind| matches!(kind, ObjectKind::RayQuery(_)));
@@ -127,8 +132,7 @@ impl Lowerer<'_> {
         let (mut value, mut leaves) = (self.storage.load(&mut self.code, variable)?, Vec::new());
         types.leaves(variable.ty, &mut leaves);
         for (leaf, _) in value.iter_mut().zip(leaves).filter(|(_, ty)| types.object_kind(*ty).is_some_and(is_query)) {
-            let count = &mut self.code.module.interface.properties.ray_queries;
-            *leaf = self.code.builder.u32(std::mem::replace(count, *count + 1));
+            *leaf = self.new_query();
         }
         self.storage.store(&mut self.code, variable, &value)
     }

@@ -89,6 +89,7 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self, previous: Option<VariableId>) -> Result<VariableId> {
+        self.node_attributes()?;
         let specifier = self.specifier()?;
         self.check.check_parameter_modifiers(&specifier);
         let is_unnamed = self.check.dialect.is_dxc && matches!(self.peek().kind, Kind::Punct(_));

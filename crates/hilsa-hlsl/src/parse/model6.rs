@@ -53,6 +53,25 @@ impl Parser<'_> {
         Ok(true)
     }
 
+    /// Passes over `[MaxRecords(4)]` and its like before a parameter. Only work graphs have them, and they may name
+    /// parameters that come later.
+    pub(super) fn node_attributes(&mut self) -> Result {
+        while self.check.dialect.is_dxc && self.peek().is(Punct::OpenBracket) && self.peek_at(1).kind == Kind::Name {
+            let mut depth = 0usize;
+            loop {
+                if self.peek().kind == Kind::End {
+                    return Err(self.unexpected("']'"));
+                }
+                let token = self.advance();
+                depth = depth + usize::from(token.is(Punct::OpenBracket)) - usize::from(token.is(Punct::CloseBracket));
+                if depth == 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Passes over a subobject, if one comes next. Vulkan has none: the application describes its pipeline.
     pub(super) fn subobject(&mut self) -> Result<bool> {
         let found = self.check.dialect.is_dxc.then(|| SUBOBJECTS.iter().find(|entry| self.is_word(entry.0)));

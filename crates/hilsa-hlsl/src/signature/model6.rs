@@ -6,7 +6,7 @@ use crate::ast::{Function, Modifiers, VariableId};
 use crate::diagnostics::{Error, Result};
 use crate::profile::stage_name;
 use crate::types::{Numeric, Type};
-use hilsa_ir::{Builtin, ResourceFlags, Scalar, Stage, SystemValue, Topology};
+use hilsa_ir::{Builtin, ResourceFlags, Scalar, Stage, SystemValue};
 
 /// Of vertices, and of primitives.
 const MOST_MESH_OUTPUTS: u32 = 256;
@@ -92,7 +92,7 @@ impl Signatures<'_> {
         let is_output = is_allowed && !variable.is_input();
         let array = program.types.as_array(variable.ty).filter(|it| is_output && it.length <= MOST_MESH_OUTPUTS);
         let properties = &mut self.interface.properties;
-        let corners = if properties.output_topology == Topology::Lines { 2 } else { 3 };
+        let corners = properties.output_topology.corners() as u8;
         let are_indices = |ty: Numeric| ty.base.scalar() == Scalar::U32 && (ty.rows, ty.columns) == (1, corners);
         match array {
             Some(array) if mark == Modifiers::VERTICES => {

@@ -66,6 +66,13 @@ impl InputPrimitive {
     }
 }
 
+impl Topology {
+    /// The vertices of one primitive.
+    pub const fn corners(self) -> usize {
+        self as usize + 1
+    }
+}
+
 /// What a geometry shader emits, in strips, or a mesh shader, in lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {

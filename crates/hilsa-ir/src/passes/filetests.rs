@@ -154,6 +154,7 @@ passes! {
     fixed_function: |module, options, _| apply_fixed_function(module, &options.fixed_function());
     flatten: |module, options, _| flatten::flatten_branches(module, options.has("optional"), Level::Exact);
     fold: |module, options, _| then_sweep(module, |module| simplify(module, options.level()));
+    handles: |module, _, _| then_sweep(module, handles::choose_indices);
     inline: |module, _, _| inline_calls(module);
     lanes: |module, options, _| then_sweep(module, |module| lanes::split_lanes(module, options.level()));
     layout: |module, options, _| then_sweep(module, |module| lay_out_memory(module, |_| options.has("keep")));

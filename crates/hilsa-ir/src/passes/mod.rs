@@ -10,6 +10,7 @@ mod dots;
 mod filetests;
 mod fixed_function;
 mod flatten;
+mod handles;
 mod inline;
 mod jumps;
 mod lanes;
@@ -98,6 +99,10 @@ pub fn optimize_source(module: &mut Module, effort: Effort, findings: &mut Vec<F
             shape_branches(module, may_remove_flow, level)?;
         }
         sites::resolve_unset(module, level, findings)?;
+        // FXC refuses such choices.
+        if module.interface.shader_model.0 >= 6 {
+            handles::choose_indices(module)?;
+        }
         if effort == Effort::Full {
             share::share_lanes(module, level)?;
             remove_dead_code(module)?;

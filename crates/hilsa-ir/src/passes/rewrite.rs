@@ -128,10 +128,18 @@ impl<'a> Rewriter<'a> {
         }
         let args = self.args(id);
         self.builder.set_span(span);
+        self.copy_with_args(id, &args);
+    }
+
+    /// Copies one instruction, with other operands than its own.
+    #[inline(always)]
+    pub(super) fn copy_with_args(&mut self, id: InstId, args: &[Operand]) {
+        let inst = &self.old[id];
         match inst.op {
-            Op::Block | Op::If | Op::Switch => self.open(id, &args),
+            Op::Nop | Op::Const | Op::Param | Op::Result => {}
+            Op::Block | Op::If | Op::Switch => self.open(id, args),
             Op::Loop => {
-                let (region, params) = self.builder.begin_loop_with(inst.hint(), &args);
+                let (region, params) = self.builder.begin_loop_with(inst.hint(), args);
                 self.enter(id, region);
                 self.define_all(self.old.params(id), &params);
             }
@@ -145,12 +153,12 @@ impl<'a> Rewriter<'a> {
                 let results = self.leave();
                 self.define_all(self.old.results(inst.link()), &results);
             }
-            Op::Exit => self.builder.exit_with(self.region(inst.link()), &args),
-            Op::Continue => self.builder.continue_with(self.region(inst.link()), &args),
+            Op::Exit => self.builder.exit_with(self.region(inst.link()), args),
+            Op::Continue => self.builder.continue_with(self.region(inst.link()), args),
             Op::Return => self.builder.ret(),
             Op::Terminate => self.builder.terminate(),
             Op::Unreachable => self.builder.unreachable(),
-            _ => self.values[id.index()] = self.builder.emit(*inst, &args),
+            _ => self.values[id.index()] = self.builder.emit(*inst, args),
         }
     }
 

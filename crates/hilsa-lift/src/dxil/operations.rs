@@ -4,7 +4,7 @@ use super::values::{Meaning, Value};
 use super::{Lifter, arithmetic, buffers, rays, textures, waves};
 use crate::Result;
 use hilsa_formats::dxil::{NONE, Operation as Dx, ValueId, ValueKind};
-use hilsa_ir::{Builtin, Hint, Inst, Op, Operand, ResourceFlags, Scalar, Stage, Topology, Type};
+use hilsa_ir::{Builtin, Hint, Inst, Op, Operand, ResourceFlags, Scalar, Stage, Type};
 
 impl<'a> Lifter<'a> {
     pub fn any_call(&mut self, callee: ValueId, arguments: &'a [ValueId], result: ValueId) -> Result<Value> {
@@ -129,7 +129,7 @@ impl<'a> Lifter<'a> {
             }
             Dx::SetMeshOutputCounts | Dx::EmitIndices => {
                 self.ensure_stage(&[Stage::Mesh])?;
-                let corners = if self.module.interface.properties.output_topology == Topology::Lines { 2 } else { 3 };
+                let corners = self.module.interface.properties.output_topology.corners();
                 let (op, lanes) =
                     if operation == Dx::EmitIndices { (Op::StoreIndices, corners) } else { (Op::SetMeshSize, 1) };
                 let operands = [self.u32(0)?, self.vector(1, lanes, Scalar::U32)?];

@@ -133,7 +133,7 @@ impl<'a> Lifter<'a> {
                 Mode::InputLinesAdjacency => properties.input_primitive = InputPrimitive::LineAdjacency,
                 Mode::Triangles if stage == Stage::Geometry => properties.input_primitive = InputPrimitive::Triangle,
                 Mode::InputTrianglesAdjacency => properties.input_primitive = InputPrimitive::TriangleAdjacency,
-                Mode::OutputPoints if stage == Stage::Mesh => return unsupported("a mesh of points"),
+
                 Mode::OutputPrimitivesEXT => properties.max_output_primitives = number.min(1024),
                 Mode::OutputPoints => properties.output_topology = Topology::Points,
                 Mode::OutputLineStrip | Mode::OutputLinesEXT => properties.output_topology = Topology::Lines,

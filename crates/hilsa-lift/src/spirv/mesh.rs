@@ -43,9 +43,11 @@ impl Lifter<'_> {
         let index = self.total(pointer.position);
         for port in self.ports_at(pointer)? {
             let (op, element, first_lane, operands) = match port.builtin {
-                Some(BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT) => {
-                    (Op::StoreIndices, 0, 0, [pointer.outer, value])
-                }
+                Some(
+                    BuiltIn::PrimitivePointIndicesEXT
+                    | BuiltIn::PrimitiveLineIndicesEXT
+                    | BuiltIn::PrimitiveTriangleIndicesEXT,
+                ) => (Op::StoreIndices, 0, 0, [pointer.outer, value]),
                 _ => {
                     let place = self.place(pointer.variable, &port)?;
                     let op = if place.is_patch { Op::StorePrimitive } else { Op::StoreVertex };
