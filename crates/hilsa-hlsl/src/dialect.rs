@@ -83,6 +83,8 @@ pub(crate) struct IntrinsicRules {
     /// How many multiplications a logarithm is worth, when `pow` chooses between them.
     pub logarithm_cost: u8,
     pub legacy_lookups: LegacyLookups,
+    /// `Load<T>` and `Store<T>` keep every matrix by rows, however it is declared.
+    pub raw_matrices_by_rows: bool,
 }
 
 /// Whether `tex2D` and its family can be used.
@@ -226,6 +228,7 @@ impl Dialect {
                 follows_direct3d9: is_legacy,
                 clamps_lit_exponent: is_legacy && stage == Stage::Vertex,
                 logarithm_cost: if (stage, model.0) == (Stage::Vertex, 1) { 10 } else { 1 },
+                raw_matrices_by_rows: settings.vulkan.as_ref().is_some_and(|vulkan| vulkan.raw_matrices_by_rows),
                 legacy_lookups: match has_ranges {
                     true => LegacyLookups::Removed,
                     false if is_legacy || is_compatible => LegacyLookups::Allowed,

@@ -60,6 +60,7 @@ fn parse_resource(class: &str) -> Option<Resource> {
     let raw = |class| Resource::new("", class, ResourceKind::Raw);
     Some(match class {
         "read_only" => raw(ResourceClass::Srv),
+        "table" => Resource { count: Resource::UNBOUNDED, ..raw(ResourceClass::Srv) },
         "writable" => raw(ResourceClass::Uav),
         "coherent" => Resource { flags: ResourceFlags::GLOBALLY_COHERENT, ..raw(ResourceClass::Uav) },
         "shared" => Resource { shared_size: 1024, ..raw(ResourceClass::GroupShared) },
