@@ -403,9 +403,13 @@ impl<'a> Signatures<'a> {
             attributes: variable.attributes,
             at: variable.at,
         };
-        // The fields of a vertex keep their own semantics.
-        let is_vertex =
-            matches!((role, ty), (StageRole::Vertices | StageRole::Stream(_) | StageRole::MeshOutput, Type::Struct(_)));
+        // The fields of a vertex keep their own semantics, but for DXC not those of a geometry shader's input.
+        let is_vertex = matches!(ty, Type::Struct(_))
+            && match role {
+                StageRole::Vertices => !(self.dialect.is_dxc && self.profile.stage == Stage::Geometry),
+                StageRole::Stream(_) | StageRole::MeshOutput => true,
+                _ => false,
+            };
         let (inherited, mut index) = variable
             .semantic
             .filter(|_| !is_vertex)
