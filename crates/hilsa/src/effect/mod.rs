@@ -137,7 +137,7 @@ fn number((base, bits): (NumberType, u32)) -> Value {
     }
 }
 
-/// StateType a value's numbers from `words`.
+/// Takes a value's numbers from `words`.
 fn numbers(ty: &format::Type, words: &mut std::slice::Iter<u32>, values: &mut Vec<Value>) {
     for _ in 0..ty.elements.max(1) {
         let before = words.len();
