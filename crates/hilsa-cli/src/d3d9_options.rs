@@ -107,11 +107,13 @@ impl D3d9Arguments {
         options.d3d9.stages = self.stages();
         let state = &mut options.fixed_function;
         state.alpha_test = self.alpha_test.map(|test| (test.into(), self.alpha_reference.clone()));
-        state.fog = self.fog.map(|falloff| Fog {
-            mode: [FogMode::Linear, FogMode::Exponential, FogMode::SquareExponential][falloff as usize],
-            color: self.fog_color.clone(),
-            end: self.fog_end.clone(),
-            scale: self.fog_scale.clone(),
+        state.fog = self.fog.map(|falloff| {
+            Fog::new(
+                [FogMode::Linear, FogMode::Exponential, FogMode::SquareExponential][falloff as usize],
+                self.fog_color.clone(),
+                self.fog_end.clone(),
+                self.fog_scale.clone(),
+            )
         });
         state.fog_source =
             [FogSource::Fog, FogSource::FogOrSpecular, FogSource::Z, FogSource::W][self.fog_source as usize];

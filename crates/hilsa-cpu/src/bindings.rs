@@ -5,12 +5,22 @@ use hilsa_ir::ResourceClass;
 use std::collections::BTreeMap;
 use std::fmt;
 
+/// Where a shader finds a resource or a sampler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Register {
+    /// The register's letter: `b`, `t`, `s` or `u`.
     pub class: ResourceClass,
+    /// The register space; 0 before shader model 5.1.
     pub space: u32,
+    /// The register's number.
     pub index: u32,
 }
+
+hilsa_ir::setters!(Register {
+    with_space => space: u32,
+    with_index => index: u32,
+});
 
 impl Register {
     /// A register of space 0.
@@ -51,26 +61,39 @@ impl std::str::FromStr for Register {
 
 /// What is bound at one interface slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ClassInstance {
+    /// Which of the shader's function tables holds the instance's methods.
     pub function_table: u32,
     /// Its constant buffer's register, its first row there, its first texture and its first sampler.
     pub this: [u32; 4],
+}
+
+impl ClassInstance {
+    /// An instance whose methods are those of `function_table`.
+    pub const fn new(function_table: u32, this: [u32; 4]) -> Self {
+        Self { function_table, this }
+    }
 }
 
 /// An empty register reads as zero and drops writes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Bindings {
+    /// The buffers and textures, by register.
     pub resources: BTreeMap<Register, Resource>,
+    /// The samplers, by register.
     pub samplers: BTreeMap<Register, Sampler>,
     /// What a sampler register holds that `samplers` lacks.
     pub other_samplers: Sampler,
+    /// The object behind each interface slot.
     pub class_instances: Vec<ClassInstance>,
     /// What shaders have printed, each message ending a line. After 64 MiB the rest is left out.
     pub printed: String,
 }
 
 impl Bindings {
+    /// Puts a buffer or texture at a register, in place of what was there.
     pub fn bind(&mut self, register: Register, resource: impl Into<Resource>) {
         self.resources.insert(register, resource.into());
     }

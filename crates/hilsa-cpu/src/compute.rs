@@ -18,6 +18,7 @@ pub struct ThreadGroup {
 }
 
 impl ThreadGroup {
+    /// The group with this `SV_GroupID`, before it has run.
     pub fn new(shader: &Shader, id: [u32; 3]) -> Self {
         let module = shader.module();
         let size = module.interface.properties.thread_group;

@@ -6,10 +6,15 @@ use std::fmt;
 /// How the bits of a channel are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Numeric {
+    /// Floating point.
     Float,
+    /// An unsigned integer.
     Uint,
+    /// A signed integer.
     Sint,
+    /// An unsigned integer that stands for 0 to 1.
     Unorm,
+    /// A signed integer that stands for -1 to 1.
     Snorm,
     /// `Unorm`, with the sRGB curve on red, green and blue.
     Srgb,
@@ -36,9 +41,13 @@ pub struct Format {
 }
 
 impl Format {
+    /// Four 32-bit floats.
     pub const RGBA32_FLOAT: Format = Format::words(4, Numeric::Float);
+    /// Four bytes, each standing for 0 to 1.
     pub const RGBA8_UNORM: Format = Format { widths: [8; 4], numeric: Numeric::Unorm };
+    /// Four 16-bit numbers, each standing for 0 to 1.
     pub const RGBA16_UNORM: Format = Format { widths: [16; 4], numeric: Numeric::Unorm };
+    /// A 32-bit float that holds a depth.
     pub const DEPTH32: Format = Format::words(1, Numeric::Depth);
 
     /// One to four channels of 32 bits.
@@ -80,6 +89,7 @@ impl Format {
         }
     }
 
+    /// What the bits of each channel mean.
     pub fn numeric(self) -> Numeric {
         self.numeric
     }
@@ -89,6 +99,7 @@ impl Format {
         self.widths
     }
 
+    /// How many channels a texel has.
     pub fn channels(self) -> usize {
         self.widths.iter().filter(|&&width| width != 0).count()
     }
@@ -98,6 +109,7 @@ impl Format {
         self.widths.iter().map(|&width| usize::from(width)).sum::<usize>() / 8
     }
 
+    /// Whether shaders read it as integers, and so without filtering.
     pub fn is_integer(self) -> bool {
         matches!(self.numeric, Numeric::Uint | Numeric::Sint)
     }

@@ -13,6 +13,7 @@
 //! assert_eq!(last.map(f32::from_bits), [7.0, 3.5, 0.0, 1.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 
 mod allocation;
 mod batch;

@@ -21,7 +21,7 @@ impl Program {
 /// The vertex shader that feeds these inputs.
 fn covering_triangle(inputs: &[Element]) -> Result<Module, hilsa::Diagnostic> {
     let (mut module, mut b) = (Module::new(Stage::Vertex), Builder::new());
-    let system = |system_value, ty, lanes| Element { system_value, ..Element::new("", 0, ty, lanes) };
+    let system = |system_value, ty, lanes| Element::new("", 0, ty, lanes).with_system_value(system_value);
     module.interface.inputs.push(system(SystemValue::VertexId, ComponentType::Uint, 1));
     module.interface.outputs.push(system(SystemValue::Position, ComponentType::Float, 4));
     let id = b.emit(Inst::new(Op::LoadInput, Type::U32), &[Operand::NONE]);

@@ -3,9 +3,12 @@
 use crate::operations::Extent;
 use crate::{Comparison, Format, Stop, allocation};
 
+/// What a register can hold.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resource {
+    /// A constant, typed, raw or structured buffer.
     Buffer(Buffer),
+    /// A texture of any dimension.
     Texture(Texture),
 }
 
@@ -22,6 +25,7 @@ impl From<Texture> for Resource {
 }
 
 impl Resource {
+    /// The format of its elements or texels.
     pub fn format(&self) -> Format {
         match self {
             Resource::Buffer(buffer) => buffer.format,
@@ -29,6 +33,7 @@ impl Resource {
         }
     }
 
+    /// Its contents.
     pub fn bytes(&self) -> &[u8] {
         match self {
             Resource::Buffer(buffer) => &buffer.bytes,
@@ -36,6 +41,7 @@ impl Resource {
         }
     }
 
+    /// `None` for a buffer.
     pub fn as_texture(&self) -> Option<&Texture> {
         match self {
             Resource::Buffer(_) => None,
@@ -66,22 +72,34 @@ impl Resource {
 /// One sample of one texel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
+    /// Column, row and slice.
     pub texel: [u32; 3],
+    /// The array layer, or the cube face.
     pub layer: u32,
+    /// The mip level; 0 is the largest.
     pub level: u32,
+    /// The sample of a multisampled texture.
     pub sample: u32,
 }
 
+/// Bytes that a shader reads or writes.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Buffer {
     /// How a typed view reads it. Constant, raw and structured views take the bytes as they are.
     pub format: Format,
+    /// Its contents.
     pub bytes: Vec<u8>,
     /// The hidden counter of append and consume buffers.
     pub counter: u32,
 }
 
+hilsa_ir::setters!(Buffer {
+    with_counter => counter: u32,
+});
+
 impl Buffer {
+    /// A buffer of these bytes, with its counter at 0.
     pub fn new(format: Format, bytes: Vec<u8>) -> Self {
         Self { format, bytes, counter: 0 }
     }
@@ -97,31 +115,53 @@ impl Buffer {
     }
 }
 
+/// How a texture is addressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
+    /// A row of texels.
     D1,
+    /// A picture.
     D2,
+    /// A volume.
     D3,
+    /// Six square faces, addressed by a direction.
     Cube,
 }
 
 /// The extent of a texture. Every count is at least 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Shape {
+    /// How it is addressed.
     pub dimension: Dimension,
+    /// Width, height and depth of the largest level.
     pub size: [u32; 3],
     /// Six for each cube.
     pub layers: u32,
+    /// The number of mip levels.
     pub levels: u32,
+    /// The number of samples in a texel.
     pub samples: u32,
 }
 
+hilsa_ir::setters!(Shape {
+    with_layers => layers: u32,
+    with_levels => levels: u32,
+    with_samples => samples: u32,
+});
+
 impl Shape {
-    /// A two-dimensional texture with one layer, level and sample.
-    pub fn flat(width: u32, height: u32) -> Self {
-        Self { dimension: Dimension::D2, size: [width, height, 1], layers: 1, levels: 1, samples: 1 }
+    /// A texture with one layer, level and sample.
+    pub fn new(dimension: Dimension, size: [u32; 3]) -> Self {
+        Self { dimension, size, layers: 1, levels: 1, samples: 1 }
     }
 
+    /// A two-dimensional texture with one layer, level and sample.
+    pub fn flat(width: u32, height: u32) -> Self {
+        Self::new(Dimension::D2, [width, height, 1])
+    }
+
+    /// Width, height and depth of a mip level.
     pub fn level_size(&self, level: u32) -> [u32; 3] {
         self.size.map(|extent| extent.checked_shr(level).unwrap_or(0).max(1))
     }
@@ -149,6 +189,7 @@ impl Shape {
         })
     }
 
+    /// The number of samples in all layers and levels.
     pub fn texel_count(&self) -> usize {
         self.first_texel(self.layers, 0)
     }
@@ -156,9 +197,13 @@ impl Shape {
 
 /// Texels in rows, the samples of a texel side by side.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Texture {
+    /// Its size, layers and levels.
     pub shape: Shape,
+    /// How a texel is stored.
     pub format: Format,
+    /// Layer by layer, and within a layer level by level.
     pub bytes: Vec<u8>,
 }
 
@@ -166,6 +211,11 @@ impl Texture {
     /// A texture full of zero bytes.
     pub fn new(shape: Shape, format: Format) -> Self {
         Self { shape, format, bytes: vec![0; shape.texel_count() * format.size()] }
+    }
+
+    /// A texture of these texels. A draw or dispatch refuses it if they are not as many as the shape needs.
+    pub fn from_bytes(shape: Shape, format: Format, bytes: Vec<u8>) -> Self {
+        Self { shape, format, bytes }
     }
 
     /// As [`Texture::new`], but a lack of memory is an error.
@@ -224,34 +274,49 @@ impl Texture {
     }
 }
 
+/// How a value between texels or levels is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
+    /// The nearest one.
     Point,
+    /// A mix of the neighbours.
     Linear,
 }
 
 /// What a coordinate outside 0 to 1 reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Address {
+    /// The texture repeats.
     Wrap,
+    /// It repeats, with every other copy flipped.
     Mirror,
+    /// The edge texels go on for ever.
     Clamp,
+    /// Everything outside has the border colour.
     Border,
+    /// Mirrored about 0, then clamped.
     MirrorOnce,
 }
 
+/// How a texture is filtered and addressed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sampler {
+    /// For texels smaller than a pixel.
     pub minify: Filter,
+    /// For texels larger than a pixel.
     pub magnify: Filter,
+    /// For the choice between two mip levels.
     pub between_levels: Filter,
+    /// For u, v and w.
     pub address: [Address; 3],
     /// For the operations that compare, which use [`Comparison::LessEqual`] if there is none.
     pub comparison: Option<Comparison>,
     /// The most taps along the long axis of a pixel's footprint: 1 to 16.
     pub anisotropy: u32,
+    /// The colour of [`Address::Border`].
     pub border: [f32; 4],
+    /// Added to the level of detail.
     pub level_bias: f32,
     /// The least and the greatest level of detail.
     pub level_range: [f32; 2],

@@ -13,6 +13,7 @@ pub enum Stop {
     OutOfTime(Duration),
     /// This many bytes could not be allocated.
     OutOfMemory(usize),
+    /// The shader needs something that the engine lacks, which this names.
     Unsupported(String),
     /// The call is wrong.
     Invalid(String),

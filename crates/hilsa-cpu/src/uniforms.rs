@@ -10,7 +10,9 @@ const ROW_BYTES: u32 = 16;
 /// A value for a uniform. An `f64` alone cannot hold every 64-bit integer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
+    /// A number that may have a fraction.
     Float(f64),
+    /// A whole number, signed or not.
     Integer(i128),
 }
 

@@ -120,9 +120,9 @@ fn engines_sample_alike_at_nan_and_far_away() {
             uint2 pixel = at.xy; float2 uv = float2(given[pixel.x % 11], given[pixel.y % 11]);
             return float4(map.SampleLevel(how, uv, given[pixel.x / 11]).r, map.Sample(how, uv).r,
                 map.SampleBias(how, 0.3, uv.x).r, map.Gather(how, uv).r); }";
-    let shape = Shape { levels: 3, ..Shape::flat(5, 6) };
+    let shape = Shape::flat(5, 6).with_levels(3);
     let bytes = (0..shape.texel_count()).flat_map(|texel| ((texel * 7 % 31) as f32).to_le_bytes()).collect();
-    let texture = Texture { shape, format: Format::words(1, Numeric::Float), bytes };
+    let texture = Texture::from_bytes(shape, Format::words(1, Numeric::Float), bytes);
     let programs = Vec::from_iter(ENGINES.iter().map(|&it| Program::from_module(load(source, "ps_5_0"), it).unwrap()));
     for filter in [Filter::Point, Filter::Linear] {
         for address in [Address::Wrap, Address::Mirror, Address::Clamp] {
@@ -228,7 +228,7 @@ fn hundreds_of_live_values_pass_through_loops_and_branches() {
 #[test]
 fn a_texture_beyond_any_memory_is_an_error() {
     for layers in [1 << 20, u32::MAX] {
-        let shape = Shape { layers, ..Shape::flat(1 << 18, 1 << 18) };
+        let shape = Shape::flat(1 << 18, 1 << 18).with_layers(layers);
         assert!(matches!(Texture::try_new(shape, Format::RGBA32_FLOAT), Err(Stop::OutOfMemory(_))));
     }
 }

@@ -13,7 +13,7 @@ fn at(x: f32, y: f32) -> [f32; 4] {
 }
 
 fn target(samples: u32, format: &str) -> Texture {
-    Texture::new(Shape { samples, ..Shape::flat(SIDE, SIDE) }, Format::from_name(format).unwrap())
+    Texture::new(Shape::flat(SIDE, SIDE).with_samples(samples), Format::from_name(format).unwrap())
 }
 
 fn draw(pixel: &str, topology: Topology, vertices: &[[f32; 4]], state: &RasterState, targets: Targets) -> u64 {
@@ -35,7 +35,7 @@ fn lit(texture: &Texture) -> Vec<(u32, u32)> {
 
 fn adding() -> RasterState {
     let mut state = RasterState::default();
-    state.targets[0].blend = Some([Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::One }; 2]);
+    state.targets[0].blend = Some([Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::One); 2]);
     state
 }
 
@@ -90,8 +90,7 @@ fn a_discarded_fragment_leaves_colour_depth_stencil_and_the_count() {
     let [mut colour, mut depth, mut stencil] = ["r32-float", "r16-unorm", "r8-uint"].map(|format| target(1, format));
     depth.fill([1f32.to_bits(); 4]);
     let mut state = RasterState::default();
-    state.stencil =
-        [Stencil { on_pass: StencilOp::Increment, on_depth_fail: StencilOp::Invert, ..Stencil::default() }; 2];
+    state.stencil = [Stencil::default().with_on_pass(StencilOp::Increment).with_on_depth_fail(StencilOp::Invert); 2];
     let left_half = "float4 main(float4 at : SV_Position) : SV_Target { clip(8 - at.x); return 1; }";
     let mut targets = Targets::colour(&mut colour);
     (targets.depth, targets.stencil) = (Some(&mut depth), Some(&mut stencil));
@@ -141,10 +140,10 @@ fn small_triangles_that_share_a_batch_draw_as_they_do_alone() {
         { return float4(frac(id * .37), ddx(at.x * at.y) / 200, covered / 16.0, frac(at.x / 7)); }";
     for (samples, format) in [(1, "r8g8b8a8-unorm"), (4, "r32g32b32a32-float")] {
         // Blending keeps each triangle to batches of its own, and these factors change nothing.
-        let replace = Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::Zero };
+        let replace = Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::Zero);
         let [shared, alone] = [None, Some([replace; 2])].map(|blend| {
             let format = Format::from_name(format).unwrap();
-            let mut picture = Texture::new(Shape { samples, ..Shape::flat(90, 90) }, format);
+            let mut picture = Texture::new(Shape::flat(90, 90).with_samples(samples), format);
             let mut state = RasterState::default();
             (state.targets[0].blend, state.targets[0].write_mask) = (blend, 0b1111 >> (samples / 4));
             (draw(shade, Topology::TriangleList, &soup, &state, Targets::colour(&mut picture)), picture)
@@ -156,7 +155,7 @@ fn small_triangles_that_share_a_batch_draw_as_they_do_alone() {
 #[test]
 fn a_factor_of_zero_keeps_nan_and_blending_flushes_denormals() {
     let mut state = RasterState::default();
-    state.targets[0].blend = Some([Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::Zero }; 2]);
+    state.targets[0].blend = Some([Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::Zero); 2]);
     let mut picture = target(1, "r32g32b32a32-float");
     picture.fill([f32::NAN, f32::INFINITY, 5.0, 0.0].map(f32::to_bits));
     let shade = "float4 main() : SV_Target { return float4(1, 1, 1, asfloat(7u)); }";

@@ -56,7 +56,7 @@ pub(crate) fn tessellation_location(interface: &Interface, is_patch: bool, regis
 #[test]
 fn control_points_and_patch_constants_never_meet() {
     let signature = |count| {
-        let element = |register| Element { register, ..Element::new("A", 0, hilsa_ir::ComponentType::Float, 4) };
+        let element = |register| Element::new("A", 0, hilsa_ir::ComponentType::Float, 4).with_register(register);
         (0..count).map(Some).map(element).collect()
     };
     for points in 0..=PATCH_LOCATIONS {

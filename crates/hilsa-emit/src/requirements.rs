@@ -1,4 +1,5 @@
 //! What a translated shader asks of a device.
+#![warn(missing_docs)]
 
 /// The features, extensions and limits that a device must have, by their names in Vulkan or OpenGL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -6,6 +7,7 @@
 pub struct Requirements {
     /// Features to enable, and properties that must hold.
     pub features: Vec<&'static str>,
+    /// The names of the extensions that it needs.
     pub extensions: Vec<String>,
     /// Each limit with the least value that it must have.
     pub limits: Vec<(&'static str, u32)>,

@@ -1,4 +1,5 @@
 //! Errors and warnings, as every stage of the compiler reports them.
+#![warn(missing_docs)]
 
 use crate::source::{SourceMap, Span};
 use std::fmt;
@@ -7,7 +8,9 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
+    /// There is no output.
     Error,
+    /// The output is made, but may not be what was meant.
     Warning,
 }
 
@@ -40,6 +43,7 @@ impl fmt::Display for Code {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SourceLocation {
+    /// The name under which the file was given or included.
     pub file: String,
     /// Counted from 1.
     pub line: u32,
@@ -61,6 +65,7 @@ pub struct SourceLocation {
 pub enum Origin {
     /// The shader as a whole.
     Shader,
+    /// A place in source text.
     Source(Box<SourceLocation>),
     /// A byte offset into a binary input.
     Offset(usize),
@@ -70,9 +75,13 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// Error or warning.
     pub severity: Severity,
+    /// FXC's number for it, or one of Hilsa's.
     pub code: Code,
+    /// What is wrong, in one sentence.
     pub message: String,
+    /// Where it is.
     pub origin: Origin,
     /// The code at fault, until the source map has made an origin of it.
     span: Span,
@@ -81,6 +90,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// An error about the whole shader.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
@@ -92,18 +102,22 @@ impl Diagnostic {
         }
     }
 
+    /// A warning about the whole shader.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 
+    /// An error for valid input that Hilsa cannot handle.
     pub fn unsupported(message: impl Into<String>) -> Self {
         Self::error(Code::UNSUPPORTED, message)
     }
 
+    /// An error for damage at a byte of a binary.
     pub fn bad_binary(offset: usize, message: impl Into<String>) -> Self {
         Self { origin: Origin::Offset(offset), ..Self::error(Code::BAD_BINARY, message) }
     }
 
+    /// The same, pointing at a place in source text.
     pub fn at(self, location: SourceLocation) -> Self {
         Self { origin: Origin::Source(Box::new(location)), span: Span::NONE, subject: None, ..self }
     }
@@ -126,6 +140,7 @@ impl Diagnostic {
         declared.filter(|span| !span.is_none()).unwrap_or(self.span)
     }
 
+    /// Whether it stops the compilation.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -28,6 +28,7 @@ mod op;
 mod operand;
 pub mod passes;
 mod range;
+mod setters;
 pub mod source;
 pub mod text;
 mod types;

@@ -118,7 +118,7 @@ impl Engine for Cpu {
             Contents::Counter(buffer) => {
                 self.counters.insert(slot);
                 let counter = buffer.bytes.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-                Resource::Buffer(Buffer { counter, ..buffer.clone() })
+                Resource::Buffer(buffer.clone().with_counter(counter))
             }
             Contents::Triangles(_) => return Err("the CPU has no acceleration structures".into()),
         };

@@ -30,6 +30,7 @@ impl<'a> Container<'a> {
         self.0.chunks.iter().map(|chunk| (chunk.tag.0, chunk.data))
     }
 
+    /// The contents of the part with this name.
     pub fn get(&self, name: [u8; 4]) -> Option<&'a [u8]> {
         self.0.chunk(Tag(name)).map(|chunk| chunk.data)
     }

@@ -7,6 +7,7 @@ use std::fmt;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Error {
+    /// Every error and warning, in order.
     pub diagnostics: Vec<Diagnostic>,
 }
 

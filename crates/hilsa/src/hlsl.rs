@@ -13,6 +13,7 @@ use std::borrow::Cow;
 pub struct Preprocessed {
     /// It has `#line` directives, so that messages about it point into the original files.
     pub text: String,
+    /// The preprocessor's warnings.
     pub warnings: Vec<Diagnostic>,
 }
 

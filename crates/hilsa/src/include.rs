@@ -28,10 +28,12 @@ impl<'a> IncludeRequest<'a> {
 pub struct Include {
     /// What messages, `#pragma once` and later requests call it.
     pub name: String,
+    /// The file's contents.
     pub bytes: Vec<u8>,
 }
 
 impl Include {
+    /// A file that messages call by this name.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         Self { name: name.into(), bytes: bytes.into() }
     }
@@ -39,6 +41,7 @@ impl Include {
 
 /// Supplies included files. The compiler itself reads none.
 pub trait Includes {
+    /// Gives the file that an `#include` names.
     fn open(&mut self, request: IncludeRequest) -> io::Result<Include>;
 }
 
@@ -61,6 +64,7 @@ pub struct FileIncludes {
 }
 
 impl FileIncludes {
+    /// Searches these directories, after that of the including file.
     pub fn new(directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { directories: directories.into_iter().map(Into::into).collect(), opened: Vec::new() }
     }

@@ -29,6 +29,7 @@
 //! let error = hilsa::compile(b"float4 main() : SV_Target { return tint; }", &options, &mut hilsa::NoIncludes);
 //! assert!(error.unwrap_err().to_string().starts_with("broken.hlsl(1,36): error X3004"));
 //! ```
+#![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
 mod assembly;

@@ -9,12 +9,14 @@ use crate::spirv::{SpecializationValue, SpirvOptions, Tessellation};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
+    /// SPIR-V, for Vulkan unless [`SpirvOptions`] says otherwise.
     #[default]
     Spirv,
     /// Shader model 4 or 5 bytecode in its container.
     Dxbc,
     /// Shader model 1 to 3 bytecode.
     D3dbc,
+    /// GLSL source.
     Glsl,
     /// A compiled effect, from HLSL with a profile from `fx_2_0` to `fx_5_0`.
     Effect,
@@ -37,6 +39,7 @@ impl Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
+    /// HLSL source.
     Hlsl,
     /// A `DXBC` container, whichever shader model it holds.
     Container,
@@ -44,6 +47,7 @@ pub enum Format {
     D3dbc,
     /// A compiled `fx_2_0` or `fx_5_0` effect. Those between are containers.
     Effect,
+    /// A SPIR-V module.
     Spirv,
 }
 
@@ -92,13 +96,19 @@ pub struct HlslOptions {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
+    /// What to write.
     pub target: Target,
     /// The input's path: messages name it, and includes are looked for beside it.
     pub name: String,
+    /// Applies to HLSL input.
     pub hlsl: HlslOptions,
+    /// Applies to SPIR-V output.
     pub spirv: SpirvOptions,
+    /// Applies to GLSL output.
     pub glsl: GlslOptions,
+    /// Applies to DXBC output.
     pub dxbc: DxbcOptions,
+    /// Applies to Direct3D 9 input.
     pub d3d9: D3d9Options,
     /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC output needs it.
     pub tessellation: Tessellation,

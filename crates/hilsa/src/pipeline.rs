@@ -11,8 +11,11 @@ use hilsa_ir::{Module, passes};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
+    /// The bytes of the target's format.
     pub code: Vec<u8>,
+    /// What that code takes and gives.
     pub reflection: Reflection,
+    /// What may not be as it was meant.
     pub warnings: Vec<Diagnostic>,
     /// For DXBC from HLSL, if its options ask for debug information or for lines: where each instruction came from.
     pub lines: Vec<Line>,

@@ -20,6 +20,7 @@ impl Reflection {
         Self { interface, bindings: Vec::new(), uniforms: Vec::new(), requirements: Requirements::default() }
     }
 
+    /// The step of the pipeline that the shader serves.
     pub fn stage(&self) -> Stage {
         self.interface.stage
     }
@@ -39,6 +40,7 @@ impl Reflection {
         &self.interface.inputs
     }
 
+    /// The output signature.
     pub fn outputs(&self) -> &[Element] {
         &self.interface.outputs
     }

@@ -12,7 +12,9 @@ const BAD_ROOT_SIGNATURE: Code = Code(4612);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Version {
+    /// Version 1.0.
     V1_0,
+    /// Version 1.1, which adds flags to ranges and descriptors.
     #[default]
     V1_1,
 }

@@ -58,17 +58,12 @@ fn read_state(info: &CompileInfo, state: &mut FixedFunction) -> Result<(), Failu
             Some((one_of(ALPHA_TEST_FUNC, test, 1, &AlphaTest::ALL)?, scalar_or(info, ALPHA_TEST_REF, 0.0)?));
     }
     if let Some(mode) = choice(info, FOG_FRAGMENT_MODE)?.filter(|&mode| mode != 0) {
-        state.fog = Some(Fog {
-            mode: one_of(
-                FOG_FRAGMENT_MODE,
-                mode,
-                1,
-                &[FogMode::Exponential, FogMode::SquareExponential, FogMode::Linear],
-            )?,
-            color: vector(info, FOG_COLOUR)?,
-            end: scalar_or(info, FOG_END, 1.0)?,
-            scale: scalar_or(info, FOG_SCALE, 1.0)?,
-        });
+        state.fog = Some(Fog::new(
+            one_of(FOG_FRAGMENT_MODE, mode, 1, &[FogMode::Exponential, FogMode::SquareExponential, FogMode::Linear])?,
+            vector(info, FOG_COLOUR)?,
+            scalar_or(info, FOG_END, 1.0)?,
+            scalar_or(info, FOG_SCALE, 1.0)?,
+        ));
     }
     let sources = [FogSource::Fog, FogSource::FogOrSpecular, FogSource::Z, FogSource::W];
     state.fog_source = one_of(FOG_SOURCE, choice(info, FOG_SOURCE)?.unwrap_or(0), 0, &sources)?;
@@ -93,11 +88,10 @@ pub fn apply(info: &CompileInfo, options: &mut Options) -> Result<(), Failure> {
     let has_size = state.point_size.is_some() || state.min_point_size.is_some() || state.max_point_size.is_some();
     let adds_outputs = has_size || state.fog_source != FogSource::Fog || !state.clip_planes.is_empty();
     let own = if adds_outputs { own_outputs(info)? } else { usize::MAX };
-    let varying = |&[output, register, mask]: &[u32; 3]| Varying {
-        output: Some(output as usize).filter(|&output| output < own),
-        register,
+    let varying = |&[output, register, mask]: &[u32; 3]| {
         // Direct3D 9's varyings keep their lanes.
-        mask: if info.source_type == source::D3DBC { 15 } else { mask as u8 },
+        let mask = if info.source_type == source::D3DBC { 15 } else { mask as u8 };
+        Varying::new(Some(output as usize).filter(|&output| output < own), register, mask)
     };
     options.varyings = Some(map.varyings.as_slice().iter().map(varying).collect());
     Ok(())

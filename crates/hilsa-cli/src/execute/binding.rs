@@ -27,7 +27,7 @@ pub fn bind(program: &Program, options: &Common) -> Result<(Bindings, Depth)> {
         }
         // An array's own name stands for all of it.
         let count = program.declared(first).filter(|it| it.name == *name).map_or(1, |it| it.count.min(MOST_SAMPLERS));
-        let registers = (first.index..first.index.saturating_add(count)).map(|index| Register { index, ..first });
+        let registers = (first.index..first.index.saturating_add(count)).map(|index| first.with_index(index));
         bindings.samplers.extend(registers.map(|register| (register, options.sampler_with(changes))));
     }
     options.uniform.iter().try_for_each(|(name, numbers)| program.set_uniform_exactly(&mut bindings, name, numbers))?;

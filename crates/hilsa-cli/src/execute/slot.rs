@@ -111,7 +111,10 @@ impl<'a> Slot<'a> {
             Dimension::Cube => ([width, height, 1], 6 * depth),
         };
         let samples = if let Some(ResourceKind::Typed { samples, .. }) = self.kind { samples.max(1).into() } else { 1 };
-        self.texture(Texture::try_new(Shape { dimension, size, layers, levels: 1, samples }, self.format())?)
+        self.texture(Texture::try_new(
+            Shape::new(dimension, size).with_layers(layers).with_samples(samples),
+            self.format(),
+        )?)
     }
 
     pub fn picture(&self, kind: Kind, picture: Picture) -> Result<Resource> {

@@ -56,7 +56,7 @@ fn shape(header: &Header, extension: Option<&Header10>) -> Coded<Shape> {
     let size = [header.width, height, header.depth.filter(|_| dimension == Dimension::D3).unwrap_or(1)];
     let faces = if dimension == Dimension::Cube { 6 } else { 1 };
     let layers = extension.map_or(1, |it| it.array_size.max(1)).saturating_mul(faces);
-    let shape = Shape { dimension, size, layers, levels: header.mip_map_count.unwrap_or(1).max(1), samples: 1 };
+    let shape = Shape::new(dimension, size).with_layers(layers).with_levels(header.mip_map_count.unwrap_or(1).max(1));
     let most_layers = if dimension == Dimension::D3 { 1 } else { MOST_LAYERS };
     if size.iter().any(|extent| !(1..=LARGEST_SIDE).contains(extent)) || layers > most_layers {
         return Err(format!(
@@ -71,7 +71,7 @@ fn shape(header: &Header, extension: Option<&Header10>) -> Coded<Shape> {
 }
 
 pub fn encode(texture: &Texture) -> Coded<Vec<u8>> {
-    let Shape { dimension, size: [width, height, depth], layers, levels, samples } = texture.shape;
+    let Shape { dimension, size: [width, height, depth], layers, levels, samples, .. } = texture.shape;
     if samples > 1 {
         return Err("a DDS file cannot hold samples".into());
     }

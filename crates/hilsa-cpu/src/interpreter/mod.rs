@@ -30,7 +30,9 @@ pub const WAVE_LANES: usize = crate::batch::LANES;
 /// Where in a pixel an input is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Location {
+    /// A point in the covered part of the pixel.
     Centroid,
+    /// The position of this sample.
     Sample(u32),
     /// In pixels from the centre.
     Offset([f32; 2]),
@@ -38,8 +40,10 @@ pub enum Location {
 
 /// What the pipeline gives to each lane of a batch. Elements are numbered as in the shader's interface.
 pub trait Inputs {
+    /// How many invocations the batch has.
     fn lanes(&self) -> usize;
 
+    /// A system value of one invocation.
     fn builtin(&self, lane: usize, builtin: Builtin) -> Value;
 
     /// `vertex` is 0 in the stages whose inputs are not arrays.
@@ -47,10 +51,12 @@ pub trait Inputs {
         Value::default()
     }
 
+    /// An input of a pixel shader, evaluated at a location.
     fn interpolate(&self, lane: usize, element: usize, _at: Location) -> Value {
         self.input(lane, element, 0)
     }
 
+    /// A hull shader's result for the whole patch.
     fn patch_constant(&self, _lane: usize, _element: usize) -> Value {
         Value::default()
     }
@@ -81,6 +87,7 @@ pub struct Control {
 }
 
 impl Control {
+    /// Lets a shader run this many instructions.
     pub fn new(steps: u64) -> Self {
         Self { steps, waves: Vec::new(), cells: Vec::new(), watchdog: None }
     }
@@ -108,10 +115,12 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Prepares a module for the interpreter.
     pub fn new(module: Module) -> Self {
         Self { plans: module.functions.iter().map(Plan::new).collect(), module }
     }
 
+    /// The code that it runs.
     pub fn module(&self) -> &Module {
         &self.module
     }

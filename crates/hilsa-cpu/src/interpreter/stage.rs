@@ -20,11 +20,14 @@ pub struct Outputs {
     pub patch_constants: Vec<Value>,
 }
 
+/// A vertex that a geometry shader has emitted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Emitted {
+    /// The output stream that it went to.
     pub stream: u32,
     /// Whether it is the first vertex of its strip.
     pub starts_strip: bool,
+    /// One for each output element.
     pub values: Vec<Value>,
 }
 

@@ -7,7 +7,9 @@ use hilsa_ir::{Constant, InstId, Operand};
 /// An instruction of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
+    /// An index into the module's functions.
     pub function: usize,
+    /// The instruction within that function.
     pub inst: InstId,
 }
 

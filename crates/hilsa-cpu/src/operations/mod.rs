@@ -15,6 +15,7 @@ use hilsa_ir::{Constant, Effect, Inst, Interface, Op, Operand, ResourceClass};
 #[cfg(feature = "jit")]
 pub(crate) use buffers::combine;
 
+/// Gives the values that instructions have made.
 pub trait Operands {
     /// Zero for an operand that is left out.
     fn get(&self, operand: Operand, lane: usize) -> Constant;
@@ -23,14 +24,18 @@ pub trait Operands {
 /// One instruction, and the lanes that run it.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
+    /// The instruction to run.
     pub inst: &'a Inst,
+    /// Its operands.
     pub args: &'a [Operand],
+    /// Where their values are.
     pub values: &'a dyn Operands,
     /// In rising order.
     pub active: &'a [usize],
 }
 
 impl Step<'_> {
+    /// One operand's value in one invocation.
     pub fn arg(&self, index: usize, lane: usize) -> Constant {
         self.values.get(self.args[index], lane)
     }
@@ -40,6 +45,7 @@ impl Step<'_> {
         self.arg(index, lane).bits.map(|bits| bits as u32)
     }
 
+    /// The first lane of that, as 32 bits.
     pub fn word(&self, index: usize, lane: usize) -> u32 {
         self.words(index, lane)[0]
     }
@@ -60,19 +66,24 @@ impl Step<'_> {
     }
 }
 
+/// How large a bound resource is.
 #[derive(Clone, Copy)]
 pub enum Extent {
     /// In bytes.
     Buffer(usize),
+    /// A texture of this shape.
     Texture(Shape),
 }
 
 /// What is bound, and group-shared memory. A method gives `None` for an empty register or out of bounds.
 pub trait Storage {
+    /// The format and size of what is bound, if anything is.
     fn describe(&self, register: Register) -> Option<(Format, Extent)>;
 
+    /// Reads from a resource, `start` bytes in.
     fn read(&self, register: Register, start: usize, bytes: &mut [u8]) -> Option<()>;
 
+    /// Writes to a resource, `start` bytes in.
     fn write(&mut self, register: Register, start: usize, bytes: &[u8]) -> Option<()>;
 
     /// Changes a number of four or eight bytes in one step, and gives what it was. The default serves one thread.
@@ -92,8 +103,10 @@ pub trait Storage {
     /// A texture that no shader writes, if it lies in memory as a whole. Any other is sampled through `read`.
     fn texture(&self, register: Register) -> Option<&Texture>;
 
+    /// The sampler at a register.
     fn sampler(&self, register: Register) -> Sampler;
 
+    /// The object behind an interface slot.
     fn class_instance(&self, slot: u32) -> ClassInstance;
 }
 
@@ -125,8 +138,10 @@ impl<'a> Handle<'a> {
     }
 }
 
+/// The result of an operation.
 #[derive(Clone, Copy)]
 pub enum Answer {
+    /// Every implementation gives this value.
     Exact(Value),
     /// Direct3D leaves the value open; this is the one that we give.
     Open(Value),

@@ -24,13 +24,16 @@ pub struct Draw<'a> {
     pub range: DrawRange,
     /// In a strip, `u32::MAX` starts another.
     pub indices: Option<&'a [u32]>,
+    /// Where the vertex shader's inputs are in the vertex buffers.
     pub layout: &'a [VertexElement],
     /// Reading past the end gives zero.
     pub vertex_buffers: Vec<&'a [u8]>,
+    /// Culling, tests and blending.
     pub state: RasterState,
 }
 
 impl<'a> Draw<'a> {
+    /// A draw with these shaders, one for each stage, and the default state.
     pub fn new(programs: &[&'a Program], range: DrawRange) -> Self {
         let (programs, state) = (programs.to_vec(), RasterState::default());
         Draw { programs, range, indices: None, layout: &[], vertex_buffers: Vec::new(), state }

@@ -36,6 +36,7 @@ pub struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
+    /// One colour target, and no depth.
     pub fn colour(texture: &'a mut Texture) -> Self {
         Targets { colours: vec![Some(texture)], ..Targets::default() }
     }

@@ -153,7 +153,7 @@ fn result_uniform(row: usize, base: BaseType) -> Resource {
     let name = result_name(row);
     let resource = Resource::new(&name, ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size: 16 });
     let variable = Variable::new(name, 0, 16, ty);
-    Resource { variables: vec![variable], ..resource }
+    resource.with_variables(vec![variable])
 }
 
 /// Leaves the shader reading new uniforms, and gives the module that computes them, with a scalar output for each place.

@@ -1,4 +1,5 @@
 //! Shader model 4.0 to 5.1 bytecode, in its container.
+#![warn(missing_docs)]
 
 mod arithmetic;
 mod bit_fields;

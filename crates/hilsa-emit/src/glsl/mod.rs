@@ -21,8 +21,11 @@ use hilsa_ir::{Effect, Function, Module, Op};
 
 /// A shader's text, and what it needs.
 pub struct Translation {
+    /// The GLSL source.
     pub text: String,
+    /// What the application has to bind.
     pub uniforms: Vec<Uniform>,
+    /// The extensions that the source needs.
     pub requirements: Requirements,
 }
 

@@ -1,4 +1,5 @@
 //! What a caller can choose about GLSL output, and what it is told.
+#![warn(missing_docs)]
 
 use hilsa_ir::{Partitioning, TessellatorOutput};
 
@@ -32,9 +33,11 @@ impl std::fmt::Display for GlslVersion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum UniformKind {
+    /// A constant buffer.
     UniformBlock,
     /// A texture or a typed buffer, with its sampler if it has one.
     Sampler,
+    /// An `image` that is loaded and stored.
     Image,
     /// A raw or structured buffer.
     StorageBlock,
@@ -48,6 +51,7 @@ pub enum UniformKind {
 pub struct Uniform {
     /// The name to look up in the program.
     pub name: String,
+    /// What GLSL declares it as.
     pub kind: UniformKind,
     /// Before GLSL 4.20 and ES 3.10 the text cannot say this, so the application sets it.
     pub binding: u32,
@@ -63,16 +67,20 @@ pub struct Uniform {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct UniformBinding {
+    /// The kind of declaration that this applies to.
     pub kind: UniformKind,
     /// Tells a read-only storage block from a writable one.
     pub is_writable: bool,
     /// A space and a register, as is `sampler`.
     pub resource: (u32, u32),
+    /// The space and register of the sampler that the texture is used with.
     pub sampler: Option<(u32, u32)>,
+    /// The unit or binding point to give it.
     pub binding: u32,
 }
 
 impl UniformBinding {
+    /// Binds the resource at this space and register.
     pub fn new(kind: UniformKind, resource: (u32, u32), binding: u32) -> Self {
         Self {
             kind,
@@ -88,6 +96,7 @@ impl UniformBinding {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct GlslOptions {
+    /// The version to write.
     pub version: GlslVersion,
     /// If there are none, a binding follows from the register. Otherwise every uniform must be here.
     pub bindings: Vec<UniformBinding>,

@@ -1,4 +1,5 @@
 //! Choosing a descriptor for each resource that a shader uses.
+#![warn(missing_docs)]
 
 use super::usage::{ResourceUsage, Usage};
 use super::{Bindings, MapEntry, Role, Shifts, SpirvOptions};
@@ -22,14 +23,21 @@ const HEAP_COUNTERS: u32 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DescriptorType {
+    /// `VK_DESCRIPTOR_TYPE_SAMPLER`
     Sampler,
+    /// `VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE`
     SampledImage,
+    /// `VK_DESCRIPTOR_TYPE_STORAGE_IMAGE`
     StorageImage,
+    /// `VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER`
     UniformTexelBuffer,
+    /// `VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER`
     StorageTexelBuffer,
+    /// `VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER`
     UniformBuffer,
     /// Raw and structured buffers, read-only ones too, and counters.
     StorageBuffer,
+    /// `VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR`
     AccelerationStructure,
 }
 
@@ -39,14 +47,21 @@ pub enum DescriptorType {
 pub struct Binding {
     /// An index into the shader's resources; `None` for [`Role::ClassInstances`].
     pub resource: Option<usize>,
+    /// Whether this is the resource, or something that comes with it.
     pub role: Role,
+    /// The letter of the resource's register.
     pub class: ResourceClass,
+    /// Its register space.
     pub space: u32,
+    /// Its first register.
     pub register: u32,
     /// How many descriptors, or [`Resource::UNBOUNDED`].
     pub count: u32,
+    /// What the set's layout must say.
     pub descriptor_type: DescriptorType,
+    /// The descriptor set.
     pub set: u32,
+    /// The binding within the set.
     pub binding: u32,
     /// Where the resource starts, if the binding is a [`DescriptorTable`](super::DescriptorTable).
     pub(super) start_in_table: Option<(u32, Option<u32>)>,

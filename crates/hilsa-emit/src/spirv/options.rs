@@ -1,4 +1,5 @@
 //! What a caller can choose about SPIR-V output.
+#![warn(missing_docs)]
 
 use hilsa_ir::{Partitioning, ResourceClass, TessellatorOutput};
 
@@ -6,9 +7,13 @@ use hilsa_ir::{Partitioning, ResourceClass, TessellatorOutput};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum VulkanVersion {
+    /// Vulkan 1.0.
     V1_0,
+    /// Vulkan 1.1.
     V1_1,
+    /// Vulkan 1.2.
     V1_2,
+    /// Vulkan 1.3.
     #[default]
     V1_3,
 }
@@ -41,6 +46,7 @@ pub use hilsa_ir::Parameter;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Role {
+    /// The resource itself.
     #[default]
     Resource,
     /// The counter of a structured buffer: a storage buffer of one `uint`.
@@ -54,10 +60,15 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Shifts {
+    /// Added to `b` registers.
     pub constant_buffer: u32,
+    /// Added to `s` registers.
     pub sampler: u32,
+    /// Added to `t` registers.
     pub srv: u32,
+    /// Added to `u` registers.
     pub uav: u32,
+    /// Added to a `u` register for its counter.
     pub counter: u32,
 }
 
@@ -72,11 +83,17 @@ impl Default for Shifts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MapEntry {
+    /// The letter of the register.
     pub class: ResourceClass,
+    /// The register space.
     pub space: u32,
+    /// The first register.
     pub register: u32,
+    /// Whether this binds the resource, or something that comes with it.
     pub role: Role,
+    /// The descriptor set to give it.
     pub set: u32,
+    /// The binding within the set.
     pub binding: u32,
     /// Limits the entry to views of buffers (`true`) or of textures (`false`).
     pub for_buffers: Option<bool>,
@@ -87,6 +104,7 @@ pub struct MapEntry {
 }
 
 impl MapEntry {
+    /// Binds one register's resource.
     pub fn new(class: ResourceClass, space: u32, register: u32, set: u32, binding: u32) -> Self {
         Self {
             class,
@@ -115,6 +133,7 @@ pub struct DescriptorTable {
 }
 
 impl DescriptorTable {
+    /// A table that spans this many registers.
     pub fn new(registers: u32) -> Self {
         Self { registers, first_element: 0, pushed_offset: None }
     }
@@ -124,14 +143,18 @@ impl DescriptorTable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PushConstants {
+    /// The constant buffer's register space.
     pub space: u32,
+    /// Its `b` register.
     pub register: u32,
     /// In bytes, as is `size`.
     pub offset: u32,
+    /// How many bytes it has.
     pub size: u32,
 }
 
 impl PushConstants {
+    /// Puts a constant buffer at `offset` in the push constants.
     pub fn new(space: u32, register: u32, offset: u32, size: u32) -> Self {
         Self { space, register, offset, size }
     }
@@ -141,14 +164,18 @@ impl PushConstants {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CombinedSampler {
+    /// The texture's space and register.
     pub texture: (u32, u32),
     /// `None` serves loads and queries, which have no sampler.
     pub sampler: Option<(u32, u32)>,
+    /// The descriptor set of the pair.
     pub set: u32,
+    /// The binding within the set.
     pub binding: u32,
 }
 
 impl CombinedSampler {
+    /// Binds a texture and its sampler, each given by space and register, as one descriptor.
     pub fn new(texture: (u32, u32), sampler: Option<(u32, u32)>, set: u32, binding: u32) -> Self {
         Self { texture, sampler, set, binding }
     }
@@ -160,7 +187,9 @@ impl CombinedSampler {
 pub struct TexelBuffers {
     /// Raw and structured buffers that are only read.
     pub read_only: bool,
+    /// For `u` registers.
     pub writable: bool,
+    /// For the counters of append and consume buffers.
     pub counters: bool,
 }
 
@@ -168,13 +197,19 @@ pub struct TexelBuffers {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capture {
+    /// The geometry shader's stream; 0 for other stages.
     pub stream: u8,
+    /// The output's semantic, without its number.
     pub semantic: String,
+    /// The semantic's number.
     pub semantic_index: u32,
+    /// Which of its lanes are captured.
     pub lanes: std::ops::Range<u8>,
+    /// The transform feedback buffer.
     pub buffer: u32,
     /// In bytes, as is `stride`.
     pub offset: u32,
+    /// The bytes from one vertex to the next there.
     pub stride: u32,
 }
 
@@ -197,6 +232,7 @@ pub enum Bindings {
     ByRegister,
     /// As vkd3d does: the shader's resources are numbered from 0 in set 0, in the order of their declarations.
     Sequential,
+    /// The set is the space, and the binding is the register plus its class's shift.
     Shifted(Shifts),
     /// It is an error if the shader uses a resource that is not listed.
     Map(Vec<MapEntry>),
@@ -215,16 +251,21 @@ pub struct OpenGl {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpirvOptions {
+    /// The oldest version that must accept the module.
     pub vulkan: VulkanVersion,
     /// Writes SPIR-V 1.0 for OpenGL, whatever `vulkan` says.
     pub opengl: Option<OpenGl>,
+    /// How `discard` is written.
     pub discard: Discard,
+    /// How registers become sets and bindings.
     pub bindings: Bindings,
     /// Added to each descriptor set that is not given by `Map`, to keep a pipeline's stages apart.
     pub first_set: u32,
+    /// The constant buffers that become push constants.
     pub push_constants: Vec<PushConstants>,
     /// A texture that is listed here has no descriptor of its own, nor has a sampler.
     pub combined_samplers: Vec<CombinedSampler>,
+    /// Which raw and structured buffers become texel buffers.
     pub texel_buffers: TexelBuffers,
     /// Declares the writable typed views that are read as one 32-bit channel, for devices that lack
     /// `shaderStorageImageReadWithoutFormat`.
@@ -256,6 +297,7 @@ pub struct SpirvOptions {
     pub dual_source_blending: bool,
     /// For each render target, which lane of the shader's output each channel gets.
     pub output_swizzles: Vec<[u8; 4]>,
+    /// The outputs for transform feedback.
     pub captures: Vec<Capture>,
     /// Whether a vertex or domain shader's array and viewport indices reach the rasteriser, which needs
     /// `shaderOutputLayer` and `shaderOutputViewportIndex`. A geometry shader can read them either way.

@@ -128,7 +128,7 @@ impl Uniforms {
             let stride = types.stride(element, Packing::Tight);
             let kind = if count.is_some() { ResourceKind::Structured { stride } } else { ResourceKind::Raw };
             let resource = Resource::new(&code.symbols[variable.name], ResourceClass::GroupShared, kind);
-            code.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
+            code.module.interface.add_resource(resource.with_shared_size(stride * count.unwrap_or(1)))
         });
         code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");
         let buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);

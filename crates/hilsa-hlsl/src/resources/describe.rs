@@ -50,18 +50,8 @@ pub(super) fn describe(
     let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
     let footprint = types.footprint(element);
     let columns = footprint.components - if packing == Packing::Registers { footprint.objects } else { 0 };
-    let mut described = VariableType {
-        name,
-        class: VariableClass::Object,
-        base: BaseType::Void,
-        rows: 1,
-        columns,
-        elements: count.unwrap_or(0),
-        array_stride: None,
-        matrix_stride: None,
-        members: Vec::new(),
-        interfaces: Vec::new(),
-    };
+    let mut described =
+        VariableType::new(name, VariableClass::Object, BaseType::Void, 1, columns).with_elements(count.unwrap_or(0));
     match element {
         Type::Numeric(numeric) => {
             described.class = match numeric.class {
@@ -95,10 +85,8 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
     let inherited = base.map(|base| ("$super", 0, Type::Struct(base), Symbol::EMPTY));
     let own = types[id].fields[base.map_or(0, |base| types[base].fields.len())..].iter();
     let own = own.map(|field| (&symbols[field.name], field.start.bytes[packing as usize], field.ty, field.type_name));
-    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member {
-        name: name.to_owned(),
-        offset,
-        ty: describe(program, symbols, ty, spelling, packing),
+    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| {
+        Member::new(name.to_owned(), offset, describe(program, symbols, ty, spelling, packing))
     };
     inherited.into_iter().chain(own).filter(|entry| types.size(entry.2, packing) > 0).map(member).collect()
 }

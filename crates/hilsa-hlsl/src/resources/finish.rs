@@ -235,7 +235,7 @@ impl Finisher<'_> {
             program.types.size(object.element, packing),
             describe(program, symbols, object.element, object.element_name, packing),
         );
-        Some(Variable { name: name.to_owned(), offset: 0, size, ty, used: true, explicit_offset: false, default: None })
+        Some(Variable::new(name.to_owned(), 0, size, ty))
     }
 
     fn variables(&mut self, block: UniformBlock, buffer: ResourceId) -> Result<Vec<Variable>> {
@@ -249,22 +249,20 @@ impl Finisher<'_> {
             let variable = &program[id];
             let (offset, size) =
                 (self.resources.offsets.get(&id).copied().unwrap_or(0), program.types.size(variable.ty, packing));
-            Ok(Variable {
-                name: if self.rules.has_constant_buffers {
-                    symbols[variable.name].to_owned()
-                } else {
-                    self.name_of(id)
-                },
+            Ok(Variable::new(
+                if self.rules.has_constant_buffers { symbols[variable.name].to_owned() } else { self.name_of(id) },
                 offset,
                 size,
-                ty: describe(program, symbols, variable.ty, variable.type_name, packing),
-                used: self.usage.reads(id, buffer, offset, size) || self.bindable.iter().any(|it| it.0 == id),
-                explicit_offset: variable.explicit_offset().is_some(),
-                default: variable
+                describe(program, symbols, variable.ty, variable.type_name, packing),
+            )
+            .with_used(self.usage.reads(id, buffer, offset, size) || self.bindable.iter().any(|it| it.0 == id))
+            .with_explicit_offset(variable.explicit_offset().is_some())
+            .with_default(
+                variable
                     .initializer
                     .map(|value| default_bytes(self.context.reborrow(), value, variable.ty, packing))
                     .transpose()?,
-            })
+            ))
         };
         members.into_iter().map(describe_one).collect()
     }

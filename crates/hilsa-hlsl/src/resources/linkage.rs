@@ -145,15 +145,7 @@ impl InterfaceSlots {
                 symbols[program[id].name].to_owned(),
                 describe(program, symbols, program[id].ty, program[id].type_name, Packing::Rows),
             );
-            Variable {
-                name,
-                offset: first.unwrap_or(u32::MAX),
-                size: first.map_or(0, |_| length),
-                ty,
-                used: first.is_some(),
-                explicit_offset: false,
-                default: None,
-            }
+            Variable::new(name, first.unwrap_or(u32::MAX), first.map_or(0, |_| length), ty).with_used(first.is_some())
         };
         linkage.variables = interfaces(program, &self.parameters).map(variable).collect();
         let class = |&id: &StructId| ClassType {

@@ -160,7 +160,7 @@ fn resource_of(object: Object, types: &Types) -> Option<Resource> {
     };
     let is_typed = matches!(object.kind, ObjectKind::Typed(..));
     flags.set(ResourceFlags::MIN_PRECISION, is_typed && types.texel_base(object.element).base.is_min_precision());
-    Some(Resource { flags, ..Resource::new("", class_of(object.kind)?, kind) })
+    Some(Resource::new("", class_of(object.kind)?, kind).with_flags(flags))
 }
 
 impl Resources {
@@ -200,8 +200,7 @@ impl Resources {
             return texture;
         }
         let kind = ResourceKind::Typed { dimension, component_type: ComponentType::Float, lanes: 4, samples: 0 };
-        let resource =
-            Resource { count: interface.resource(sampler).count, ..Resource::new("", ResourceClass::Srv, kind) };
+        let resource = Resource::new("", ResourceClass::Srv, kind).with_count(interface.resource(sampler).count);
         let texture = self.add(resource, ResourceOrigin::Paired(sampler), interface);
         self.paired.insert((sampler, dimension), texture);
         texture

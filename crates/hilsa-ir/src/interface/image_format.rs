@@ -1,4 +1,5 @@
 //! The formats that a shader can declare for a storage image.
+#![warn(missing_docs)]
 
 /// GLSL's names, in the order of the Khronos enumeration, which starts at 1.
 #[rustfmt::skip]
@@ -15,10 +16,12 @@ const NAMES: [&str; 41] = [
 pub struct ImageFormat(u8);
 
 impl ImageFormat {
+    /// The format with this number in SPIR-V's `ImageFormat`.
     pub fn from_number(number: u32) -> Option<Self> {
         (1..=NAMES.len() as u32).contains(&number).then_some(Self(number as u8))
     }
 
+    /// Its number in SPIR-V's `ImageFormat`.
     pub fn number(self) -> u32 {
         self.0.into()
     }

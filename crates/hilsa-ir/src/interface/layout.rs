@@ -1,16 +1,25 @@
 //! The variables of a buffer, as reflection reports them. Code never refers to these.
+#![warn(missing_docs)]
 
 /// How a variable's numbers are arranged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VariableClass {
+    /// One number.
     Scalar,
+    /// One to four numbers.
     Vector,
+    /// A matrix stored row by row.
     RowMajorMatrix,
+    /// A matrix stored column by column.
     ColumnMajorMatrix,
+    /// A texture, sampler or other object.
     Object,
+    /// A struct, with members.
     Struct,
+    /// A class that implements interfaces.
     InterfaceClass,
+    /// An interface, which stands for such a class.
     InterfacePointer,
 }
 
@@ -33,26 +42,41 @@ impl BaseType {
 pub enum BaseType {
     /// A struct or class.
     Void,
+    /// `bool`, stored in 32 bits.
     Bool,
+    /// `int`
     Int,
+    /// `uint`
     Uint,
+    /// `float`
     Float,
+    /// `double`
     Double,
+    /// `min16float`
     Min16Float,
+    /// `min10float`
     Min10Float,
+    /// `min16int`
     Min16Int,
+    /// `min12int`
     Min12Int,
+    /// `min16uint`
     Min16Uint,
     /// Any other `D3D_SHADER_VARIABLE_TYPE`, such as a texture inside a struct.
     Other(u16),
 }
 
+/// The type of a variable or member, as reflection shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct VariableType {
     /// As the source spells it: `float4`, `Light`.
     pub name: String,
+    /// Scalar, vector, matrix or struct.
     pub class: VariableClass,
+    /// The type of each number.
     pub base: BaseType,
+    /// The rows of a matrix; otherwise 1.
     pub rows: u32,
     /// For a struct, the count of all its numbers.
     pub columns: u32,
@@ -62,10 +86,19 @@ pub struct VariableType {
     pub array_stride: Option<u32>,
     /// Likewise from one stored row or column of a matrix to the next.
     pub matrix_stride: Option<u32>,
+    /// A struct's members, in order.
     pub members: Vec<Member>,
     /// The names of the interfaces that a class implements.
     pub interfaces: Vec<String>,
 }
+
+crate::setters!(VariableType {
+    with_elements => elements: u32,
+    with_array_stride => array_stride: Option<u32>,
+    with_matrix_stride => matrix_stride: Option<u32>,
+    with_members => members: Vec<Member>,
+    with_interfaces => interfaces: Vec<String>,
+});
 
 impl VariableType {
     /// One number, vector or matrix, or a struct that has no members yet.
@@ -87,37 +120,54 @@ impl VariableType {
     }
 }
 
+/// A member of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Member {
+    /// Its name in the source.
     pub name: String,
     /// Bytes from the start of the struct.
     pub offset: u32,
+    /// Its type.
     pub ty: VariableType,
 }
 
 /// A uniform as the source declares it, from which Direct3D 9 output chooses registers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LegacyUniform {
+    /// Its name in the source.
     pub name: String,
+    /// Its type.
     pub ty: VariableType,
     /// The `b`, `i`, `c` and `s` registers that the source names.
     pub registers: [Option<u32>; 4],
 }
 
+/// A variable in a buffer.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Variable {
+    /// Its name in the source.
     pub name: String,
     /// Bytes from the start of the buffer.
     pub offset: u32,
     /// Bytes, without trailing padding.
     pub size: u32,
+    /// Its type.
     pub ty: VariableType,
+    /// Whether the shader reads it.
     pub used: bool,
     /// The source chose the offset.
     pub explicit_offset: bool,
     /// `size` bytes, laid out as in the buffer.
     pub default: Option<Vec<u8>>,
 }
+
+crate::setters!(Variable {
+    with_used => used: bool,
+    with_explicit_offset => explicit_offset: bool,
+    with_default => default: Option<Vec<u8>>,
+});
 
 impl Member {
     /// A member `offset` bytes into its struct.

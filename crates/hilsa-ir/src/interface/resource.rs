@@ -1,4 +1,5 @@
 //! Buffers, textures, samplers and group-shared memory.
+#![warn(missing_docs)]
 
 use crate::{ComponentType, ImageFormat, Variable};
 
@@ -26,27 +27,40 @@ pub enum ResourceClass {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dimension {
+    /// `Buffer`
     Buffer,
+    /// `Texture1D`
     Texture1D,
+    /// `Texture1DArray`
     Texture1DArray,
+    /// `Texture2D`
     Texture2D,
+    /// `Texture2DArray`
     Texture2DArray,
+    /// `Texture2DMS`
     Texture2DMs,
+    /// `Texture2DMSArray`
     Texture2DMsArray,
+    /// `Texture3D`
     Texture3D,
+    /// `TextureCube`
     Cube,
+    /// `TextureCubeArray`
     CubeArray,
 }
 
 impl Dimension {
+    /// Whether it has layers.
     pub const fn is_array(self) -> bool {
         matches!(self, Self::Texture1DArray | Self::Texture2DArray | Self::Texture2DMsArray | Self::CubeArray)
     }
 
+    /// Whether a texel has several samples.
     pub const fn is_multisampled(self) -> bool {
         matches!(self, Self::Texture2DMs | Self::Texture2DMsArray)
     }
 
+    /// Whether it is addressed by a direction.
     pub const fn is_cube(self) -> bool {
         matches!(self, Self::Cube | Self::CubeArray)
     }
@@ -60,6 +74,7 @@ impl Dimension {
         }
     }
 
+    /// The lanes of a coordinate, the layer included.
     pub const fn coordinate_lanes(self) -> usize {
         self.space_lanes() + self.is_array() as usize
     }
@@ -76,31 +91,47 @@ impl Dimension {
 pub enum ResourceKind {
     /// `size` bytes, a multiple of 16.
     ConstantBuffer {
+        /// In bytes.
         size: u32,
     },
+    /// A sampler.
     Sampler {
+        /// Whether it compares, as `SamplerComparisonState` does.
         comparison: bool,
     },
     /// A texture or typed buffer. `lanes` and `samples` (0 if unstated) are as declared, and only reflected.
     Typed {
+        /// How it is addressed.
         dimension: Dimension,
+        /// The type of a texel's lanes.
         component_type: ComponentType,
+        /// How many lanes a texel has.
         lanes: u8,
+        /// The declared number of samples, or 0.
         samples: u8,
     },
+    /// A `ByteAddressBuffer`.
     Raw,
+    /// A `StructuredBuffer`.
     Structured {
+        /// The bytes of an element.
         stride: u32,
     },
+    /// The geometry that rays are traced against.
     AccelerationStructure,
 }
 
 bitflags::bitflags! {
+    /// What a declaration says of a resource, beyond its kind.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct ResourceFlags: u16 {
+        /// `globallycoherent`: other groups see its writes after a barrier.
         const GLOBALLY_COHERENT = 1;
+        /// Overlapping pixels reach it in the order of their primitives.
         const RASTERIZER_ORDERED = 1 << 1;
+        /// An `AppendStructuredBuffer`.
         const APPEND = 1 << 2;
+        /// A `ConsumeStructuredBuffer`.
         const CONSUME = 1 << 3;
         /// The source chose the register.
         const EXPLICIT_REGISTER = 1 << 4;
@@ -110,11 +141,13 @@ bitflags::bitflags! {
         const ARRAY = 1 << 6;
         /// Its texels are declared with a minimum precision.
         const MIN_PRECISION = 1 << 7;
-        /// This and the next three mark group-shared memory that is really passed between stages. Only this one is
-        /// shared by a group.
+        /// Group-shared memory that an amplification shader passes to its mesh shaders.
         const MESH_PAYLOAD = 1 << 8;
+        /// A ray's payload. It is addressed like group-shared memory, but belongs to one invocation.
         const RAY_PAYLOAD = 1 << 9;
+        /// A callable shader's parameter, held as a ray's payload is.
         const CALLABLE_DATA = 1 << 10;
+        /// The attributes of a hit, held as a ray's payload is.
         const HIT_ATTRIBUTES = 1 << 11;
         /// A ray payload or callable data that the shader was given, not one that it passes on.
         const INCOMING = 1 << 12;
@@ -144,12 +177,17 @@ pub enum VulkanBinding {
 /// Its identity is its place in the list of resources. A Direct3D register and a Vulkan binding are two things that it
 /// may have.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Resource {
     /// Empty if the input does not say.
     pub name: String,
+    /// The letter of its register.
     pub class: ResourceClass,
+    /// What it holds.
     pub kind: ResourceKind,
+    /// What else its declaration says.
     pub flags: ResourceFlags,
+    /// Its register space.
     pub space: u32,
     /// The first register. HLSL assigns those that the source leaves open after optimisation, as FXC does.
     pub register: u32,
@@ -167,7 +205,20 @@ pub struct Resource {
     pub variables: Vec<Variable>,
 }
 
+crate::setters!(Resource {
+    with_flags => flags: ResourceFlags,
+    with_space => space: u32,
+    with_register => register: u32,
+    with_vulkan_binding => vulkan_binding: Option<VulkanBinding>,
+    with_count => count: u32,
+    with_element => element: Option<u32>,
+    with_shared_size => shared_size: u32,
+    with_format => format: Option<ImageFormat>,
+    with_variables => variables: Vec<Variable>,
+});
+
 impl Resource {
+    /// The count of an array that has no length.
     pub const UNBOUNDED: u32 = u32::MAX;
     /// The space of `ResourceDescriptorHeap` and `SamplerDescriptorHeap`, which are one unbounded array for each way in
     /// which a shader uses them. Direct3D keeps this space for itself.
@@ -191,6 +242,7 @@ impl Resource {
         }
     }
 
+    /// Whether shaders may write it.
     pub const fn is_writable(&self) -> bool {
         matches!(self.class, ResourceClass::Uav | ResourceClass::GroupShared)
     }

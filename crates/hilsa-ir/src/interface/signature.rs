@@ -1,4 +1,5 @@
 //! Inputs and outputs.
+#![warn(missing_docs)]
 
 use crate::{Scalar, Type};
 
@@ -10,31 +11,45 @@ pub enum SystemValue {
     None,
     /// In a pixel shader, `w` is w and not its reciprocal.
     Position,
+    /// `SV_ClipDistance`
     ClipDistance,
+    /// `SV_CullDistance`
     CullDistance,
+    /// `SV_RenderTargetArrayIndex`
     RenderTargetArrayIndex,
+    /// `SV_ViewportArrayIndex`
     ViewportArrayIndex,
     /// Without the draw's base vertex.
     VertexId,
     /// Without the draw's first instance.
     InstanceId,
+    /// `SV_PrimitiveID`
     PrimitiveId,
     /// A `u32`: all ones or zero.
     IsFrontFace,
+    /// `SV_SampleIndex`
     SampleIndex,
     /// The semantic index is the render target.
     Target,
+    /// `SV_Depth`
     Depth,
+    /// `SV_DepthGreaterEqual`
     DepthGreaterEqual,
+    /// `SV_DepthLessEqual`
     DepthLessEqual,
     /// As an output. The input is a [`Builtin`](crate::Builtin).
     Coverage,
+    /// `SV_StencilRef`
     StencilRef,
     /// One scalar element for each edge, numbered by the semantic index. For isolines 0 is density and 1 is detail.
     TessFactor,
+    /// `SV_InsideTessFactor`
     InsideTessFactor,
+    /// `SV_Barycentrics`
     Barycentrics,
+    /// `SV_ShadingRate`
     ShadingRate,
+    /// `SV_CullPrimitive`
     CullPrimitive,
     /// Direct3D 9's `PSIZE`.
     PointSize,
@@ -46,21 +61,32 @@ pub enum SystemValue {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ComponentType {
+    /// `float`
     Float,
+    /// `int`
     Int,
+    /// `uint`
     Uint,
     /// For texels only, as is `Snorm`.
     Unorm,
+    /// `snorm float`
     Snorm,
+    /// `float16_t`
     Float16,
+    /// `int16_t`
     Int16,
+    /// `uint16_t`
     Uint16,
+    /// `double`
     Float64,
+    /// `int64_t`
     Int64,
+    /// `uint64_t`
     Uint64,
 }
 
 impl ComponentType {
+    /// The type of its values in the IR.
     pub const fn scalar(self) -> Scalar {
         match self {
             Self::Float | Self::Unorm | Self::Snorm => Scalar::F32,
@@ -72,6 +98,7 @@ impl ComponentType {
         }
     }
 
+    /// Whether it is an integer with a sign.
     pub const fn is_signed_int(self) -> bool {
         matches!(self, Self::Int | Self::Int16 | Self::Int64)
     }
@@ -81,9 +108,12 @@ impl ComponentType {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Interpolation {
+    /// Corrected for perspective.
     #[default]
     Perspective,
+    /// Linear on the screen.
     NoPerspective,
+    /// The value of one vertex.
     Flat,
 }
 
@@ -91,9 +121,12 @@ pub enum Interpolation {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InterpolationPoint {
+    /// The pixel's centre.
     #[default]
     Center,
+    /// A point in the covered part of the pixel.
     Centroid,
+    /// Each sample, so that the shader runs for each.
     Sample,
 }
 
@@ -102,22 +135,45 @@ pub enum InterpolationPoint {
 /// An array or matrix is one element for each register. Code that indexes registers at run time copies them through an
 /// [`Array`](crate::Array). Stages link by register and lane.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Element {
+    /// The semantic, without its number.
     pub semantic: String,
+    /// The semantic's number.
     pub semantic_index: u32,
+    /// What the pipeline takes it for, if anything.
     pub system_value: SystemValue,
+    /// The type of each lane.
     pub component_type: ComponentType,
+    /// Whether it was declared with a minimum precision.
     pub min_precision: bool,
     /// `None` for those that have a register of their own, such as depth.
     pub register: Option<u32>,
     /// The register's lane at which the element starts.
     pub first_lane: u8,
+    /// How many lanes it has.
     pub lanes: u8,
+    /// How a pixel shader's input varies across the primitive.
     pub interpolation: Interpolation,
+    /// Where that input is evaluated.
     pub interpolation_point: InterpolationPoint,
     /// A geometry shader's output stream.
     pub stream: u8,
 }
+
+crate::setters!(Element {
+    with_system_value => system_value: SystemValue,
+    with_min_precision => min_precision: bool,
+    with_register => register: Option<u32>,
+    with_first_lane => first_lane: u8,
+    with_interpolation => interpolation: Interpolation,
+    with_interpolation_point => interpolation_point: InterpolationPoint,
+    with_stream => stream: u8,
+    with_lanes => lanes: u8,
+    with_semantic_index => semantic_index: u32,
+    with_semantic => semantic: String,
+    with_component_type => component_type: ComponentType,
+});
 
 impl Element {
     /// An element with no register yet, and the default interpolation.

@@ -1,4 +1,5 @@
 //! Direct3D 9's fixed-function state as shader code, for targets that have none. It works for any shader model.
+#![warn(missing_docs)]
 
 use super::{Result, Rewriter, promote_locals, remove_dead_code, rewrite_functions};
 use crate::diagnostic::{Code, Diagnostic};
@@ -7,12 +8,19 @@ use crate::*;
 /// How a pixel's alpha must compare with the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaTest {
+    /// No pixel passes.
     Never,
+    /// Alpha is below the reference.
     Less,
+    /// Alpha is the reference.
     Equal,
+    /// Alpha is at most the reference.
     LessEqual,
+    /// Alpha is above the reference.
     Greater,
+    /// Alpha is not the reference.
     NotEqual,
+    /// Alpha is at least the reference.
     GreaterEqual,
 }
 
@@ -33,12 +41,25 @@ pub enum FogMode {
     Linear,
 }
 
+/// Fog that a pixel shader mixes into its colour.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Fog {
+    /// How it thickens with distance.
     pub mode: FogMode,
+    /// The colour that distant things take.
     pub color: Parameter<[f32; 4]>,
+    /// The distance at which linear fog hides all.
     pub end: Parameter<f32>,
+    /// The factor in the formula of [`FogMode`].
     pub scale: Parameter<f32>,
+}
+
+impl Fog {
+    /// Fog of this colour. `end` and `scale` serve as the mode says.
+    pub const fn new(mode: FogMode, color: Parameter<[f32; 4]>, end: Parameter<f32>, scale: Parameter<f32>) -> Self {
+        Self { mode, color, end, scale }
+    }
 }
 
 /// What the stage before the rasteriser passes on as `FOG0`.
@@ -51,6 +72,7 @@ pub enum FogSource {
     FogOrSpecular,
     /// The position's z.
     Z,
+    /// The position's w.
     W,
 }
 
@@ -60,7 +82,9 @@ pub enum FogSource {
 pub struct FixedFunction {
     /// The test on render target 0, and its reference.
     pub alpha_test: Option<(AlphaTest, Parameter<f32>)>,
+    /// Fog for a pixel shader to apply.
     pub fog: Option<Fog>,
+    /// What a vertex shader passes on for that fog.
     pub fog_source: FogSource,
     /// A pixel shader's `COLOR` inputs are not interpolated. From shader model 4 on, the shader decides.
     pub flat_shading: bool,
@@ -68,7 +92,9 @@ pub struct FixedFunction {
     pub point_sprite: bool,
     /// For a shader that writes no point size.
     pub point_size: Option<Parameter<f32>>,
+    /// The least that a point's size may be.
     pub min_point_size: Option<Parameter<f32>>,
+    /// The most that a point's size may be.
     pub max_point_size: Option<Parameter<f32>>,
     /// Up to eight planes in clip space, which become the clip distances from 0 on.
     pub clip_planes: Vec<Parameter<[f32; 4]>>,

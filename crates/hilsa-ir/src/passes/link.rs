@@ -1,4 +1,5 @@
 //! Moving a stage's outputs to where the next stage reads them.
+#![warn(missing_docs)]
 
 use super::fixed_function::FOG_REGISTER;
 use super::{Result, Rewriter, remove_dead_code, rewrite_functions};
@@ -10,16 +11,23 @@ const DIFFUSE_REGISTER: u32 = 8;
 
 /// One input of the next stage, and what feeds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Varying {
     /// An index into this stage's outputs. Without one the input is zero, or white if it is `COLOR0` before shader
     /// model 3.
     pub output: Option<usize>,
+    /// The next stage's input register.
     pub register: u32,
     /// The lanes of that register.
     pub mask: u8,
 }
 
 impl Varying {
+    /// The input in the lanes `mask` of `register`, fed by `output`.
+    pub const fn new(output: Option<usize>, register: u32, mask: u8) -> Self {
+        Self { output, register, mask }
+    }
+
     /// Pairs inputs with outputs by semantic, as Direct3D 9 does.
     pub fn by_semantic(outputs: &[Element], inputs: &[Element]) -> Vec<Varying> {
         let link = |input: &Element| {

@@ -81,7 +81,7 @@ impl Lifter<'_> {
         let id = *self.constants.buffers[buffer].get_or_insert_with(|| {
             let kind = ResourceKind::ConstantBuffer { size: 0 };
             let resource = Resource::new(BUFFER_NAMES[buffer], ResourceClass::ConstantBuffer, kind);
-            interface.add_resource(Resource { register: buffer as u32, ..resource })
+            interface.add_resource(resource.with_register(buffer as u32))
         });
         if let ResourceKind::ConstantBuffer { size } = &mut interface.resources[id.0 as usize].kind {
             *size = (16 * rows).max(*size);

@@ -2,6 +2,7 @@
 //!
 //! The float, integer and boolean constants become constant buffers 0, 1 and 2, with a row for each register. Each
 //! sampler becomes a sampler and a texture of its number. The uniforms of a preshader are constant buffer 3.
+#![warn(missing_docs)]
 
 mod arithmetic;
 mod constants;
@@ -35,7 +36,9 @@ pub struct TextureStage {
     pub projected: bool,
     /// `D3DTSS_BUMPENVMAT00`, `01`, `10` and `11`.
     pub bump_matrix: Parameter<[f32; 4]>,
+    /// `D3DTSS_BUMPENVLSCALE`
     pub luminance_scale: Parameter<f32>,
+    /// `D3DTSS_BUMPENVLOFFSET`
     pub luminance_offset: Parameter<f32>,
 }
 

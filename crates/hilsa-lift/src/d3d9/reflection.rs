@@ -54,15 +54,14 @@ fn variable(constant: &ctab::Constant) -> Variable {
         let padded = rows.flat_map(|row| row.iter().copied().chain([0; 16]).take(16));
         padded.chain(std::iter::repeat(0)).take(size).collect()
     });
-    Variable {
-        name: constant.name.to_string(),
-        offset: 16 * u32::from(constant.register),
-        size: size as u32,
-        ty: variable_type(&constant.ty, constant.set),
-        used: true,
-        explicit_offset: constant.is_explicit,
-        default,
-    }
+    Variable::new(
+        constant.name.to_string(),
+        16 * u32::from(constant.register),
+        size as u32,
+        variable_type(&constant.ty, constant.set),
+    )
+    .with_explicit_offset(constant.is_explicit)
+    .with_default(default)
 }
 
 /// The type is that of the register set, which is how the values are stored, whatever the source declared.
@@ -70,7 +69,7 @@ fn variable_type(stored: &ctab::Type, set: RegisterSet) -> VariableType {
     let mut offset = 0u32;
     let member = |(name, ty): &(std::borrow::Cow<str>, ctab::Type)| {
         let next = offset.saturating_add(ty.registers(set).saturating_mul(16));
-        Member { name: name.to_string(), offset: std::mem::replace(&mut offset, next), ty: variable_type(ty, set) }
+        Member::new(name.to_string(), std::mem::replace(&mut offset, next), variable_type(ty, set))
     };
     let base = match (base_type(stored.base), set) {
         (BaseType::Bool | BaseType::Int, RegisterSet::Float) => BaseType::Float,
@@ -81,16 +80,13 @@ fn variable_type(stored: &ctab::Type, set: RegisterSet) -> VariableType {
         TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix => format!("{}x{}", stored.rows, stored.columns),
         _ => String::new(),
     };
-    VariableType {
-        array_stride: None,
-        matrix_stride: None,
-        name: if stored.class == TypeClass::Struct { String::new() } else { format!("{}{shape}", stored.base.name()) },
-        class: variable_class(stored.class),
+    VariableType::new(
+        if stored.class == TypeClass::Struct { String::new() } else { format!("{}{shape}", stored.base.name()) },
+        variable_class(stored.class),
         base,
-        rows: stored.rows.into(),
-        columns: stored.columns.into(),
-        elements: if stored.elements > 1 { stored.elements.into() } else { 0 },
-        members: stored.members.iter().map(member).collect(),
-        interfaces: Vec::new(),
-    }
+        stored.rows.into(),
+        stored.columns.into(),
+    )
+    .with_elements(if stored.elements > 1 { stored.elements.into() } else { 0 })
+    .with_members(stored.members.iter().map(member).collect())
 }

@@ -63,7 +63,7 @@ impl Lifter<'_> {
             let texture = ResourceKind::Typed { dimension, component_type: ComponentType::Float, lanes: 4, samples: 0 };
             let kinds = [(ResourceClass::Srv, texture), (ResourceClass::Sampler, ResourceKind::Sampler { comparison })];
             kinds.map(|(class, kind)| {
-                interface.add_resource(Resource { register: number.into(), ..Resource::new("", class, kind) })
+                interface.add_resource(Resource::new("", class, kind).with_register(number.into()))
             })
         });
         let [texture, sampler] = resources.map(|id| self.b.handle(interface, id, Operand::NONE, false));

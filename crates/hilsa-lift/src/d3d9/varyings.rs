@@ -79,7 +79,7 @@ fn linked(usage: Usage, index: u8, others: &[Element]) -> Element {
     let same = others.iter().find(|it| (&it.semantic, it.semantic_index) == (&new.semantic, new.semantic_index));
     let mut candidates = std::iter::once(register_of(usage, index)).chain(FIRST_UNLINKED..);
     let free = || candidates.find(|&register| others.iter().all(|other| other.register != Some(register)));
-    Element { register: same.and_then(|same| same.register).or_else(free), ..new }
+    new.with_register(same.and_then(|same| same.register).or_else(free))
 }
 
 /// Refuses a vertex shader with an output that is not where a pixel shader would look for it.
@@ -109,7 +109,7 @@ impl Lifter<'_> {
         let mut free = std::iter::once(number as u32)
             .chain(REGISTERS as u32..)
             .filter(|&register| others.iter().all(|it| it.register != Some(register)));
-        Element { register: same.map_or_else(|| free.next(), |same| same.register), ..element }
+        element.with_register(same.map_or_else(|| free.next(), |same| same.register))
     }
 
     fn input_place(&self, Register { file, number, .. }: Register) -> Result<usize> {
@@ -143,7 +143,7 @@ impl Lifter<'_> {
         let mut new = if is_pixel {
             self.as_declared(linked(usage, index, inputs), place, inputs)
         } else {
-            Element { register: Some(number.into()), ..element(usage, index) }
+            element(usage, index).with_register(Some(number.into()))
         };
         new.interpolation_point = if to.centroid { InterpolationPoint::Centroid } else { InterpolationPoint::Center };
         let inputs = &mut self.module.interface.inputs;
@@ -214,22 +214,22 @@ impl Lifter<'_> {
     /// Direct3D 9 has the centres of pixels at whole coordinates.
     fn pixel_position(&mut self) -> Operand {
         let (system_value, interpolation) = (SystemValue::Position, Interpolation::NoPerspective);
-        let position = self.system_input(Element {
-            system_value,
-            interpolation,
-            ..Element::new("VPOS", 0, ComponentType::Float, 4)
-        });
+        let position = self.system_input(
+            Element::new("VPOS", 0, ComponentType::Float, 4)
+                .with_system_value(system_value)
+                .with_interpolation(interpolation),
+        );
         let parts = [self.b.binary_float(Op::FSub, position.truncate(2), 0.5), self.b.f32(0.0).splat(2)];
         self.b.compose(&parts)
     }
 
     fn face(&mut self) -> Operand {
         let (system_value, interpolation) = (SystemValue::IsFrontFace, Interpolation::Flat);
-        let face = self.system_input(Element {
-            system_value,
-            interpolation,
-            ..Element::new("VFACE", 0, ComponentType::Uint, 1)
-        });
+        let face = self.system_input(
+            Element::new("VFACE", 0, ComponentType::Uint, 1)
+                .with_system_value(system_value)
+                .with_interpolation(interpolation),
+        );
         let (is_front, front, back) = (self.b.binary_int(Op::INe, face, 0), self.b.f32(1.0), self.b.f32(-1.0));
         self.b.select(is_front, front, back).splat(4)
     }
@@ -249,10 +249,10 @@ impl Lifter<'_> {
 
     fn add_output(&mut self, place: usize, mask: u8, (usage, index): (Usage, u8)) {
         let outputs = &self.module.interface.outputs;
-        let system = |system_value, lanes| Element { system_value, lanes, ..element(usage, index) };
+        let system = |system_value, lanes| element(usage, index).with_system_value(system_value).with_lanes(lanes);
         let new = match (usage, index) {
             (Usage::Color, _) if self.version.is_pixel => {
-                Element { register: Some(index.into()), ..system(SystemValue::Target, 4) }
+                system(SystemValue::Target, 4).with_register(Some(index.into()))
             }
             _ if self.version.is_pixel => system(SystemValue::Depth, 1),
             (Usage::Position, 0) => system(SystemValue::Position, 4),

@@ -84,35 +84,26 @@ fn describe(resource: &mut Resource, binding: &Binding, definitions: &Definition
 }
 
 fn variable(stored: &rdef::Variable, types: &[rdef::Type]) -> Variable {
-    Variable {
-        name: stored.name.to_string(),
-        offset: stored.offset,
-        size: stored.size,
-        ty: variable_type(&types[stored.ty], types),
-        used: stored.flags & rdef::Variable::USED != 0,
-        explicit_offset: stored.flags & rdef::Variable::USER_PACKED != 0,
-        default: stored.default.as_deref().map(<[u8]>::to_vec),
-    }
+    Variable::new(stored.name.to_string(), stored.offset, stored.size, variable_type(&types[stored.ty], types))
+        .with_used(stored.flags & rdef::Variable::USED != 0)
+        .with_explicit_offset(stored.flags & rdef::Variable::USER_PACKED != 0)
+        .with_default(stored.default.as_deref().map(<[u8]>::to_vec))
 }
 
 fn variable_type(stored: &rdef::Type, types: &[rdef::Type]) -> VariableType {
-    let member = |member: &rdef::Member| Member {
-        name: member.name.to_string(),
-        offset: member.offset,
-        ty: variable_type(&types[member.ty], types),
+    let member = |member: &rdef::Member| {
+        Member::new(member.name.to_string(), member.offset, variable_type(&types[member.ty], types))
     };
-    VariableType {
-        array_stride: None,
-        matrix_stride: None,
-        name: stored.name.as_deref().unwrap_or_default().to_owned(),
-        class: variable_class(stored.class),
-        base: base_type(stored.base),
-        rows: stored.rows.into(),
-        columns: stored.columns.into(),
-        elements: stored.elements.into(),
-        members: stored.members.iter().map(member).collect(),
-        interfaces: stored.interfaces.iter().filter_map(|&id| Some(types[id].name.as_deref()?.to_owned())).collect(),
-    }
+    VariableType::new(
+        stored.name.as_deref().unwrap_or_default().to_owned(),
+        variable_class(stored.class),
+        base_type(stored.base),
+        stored.rows.into(),
+        stored.columns.into(),
+    )
+    .with_elements(stored.elements.into())
+    .with_members(stored.members.iter().map(member).collect())
+    .with_interfaces(stored.interfaces.iter().filter_map(|&id| Some(types[id].name.as_deref()?.to_owned())).collect())
 }
 
 pub(crate) fn variable_class(class: TypeClass) -> VariableClass {

@@ -111,7 +111,7 @@ impl Lifter<'_> {
         if self.find_declared(file, id).is_some() || self.storage.resources.len() >= MAX_DECLARATIONS {
             return Err(self.error(format!("{}{id} is declared twice, or is one resource too many", file.name())));
         }
-        let mut resource = Resource { register: id, ..Resource::new("", class, kind) };
+        let mut resource = Resource::new("", class, kind).with_register(id);
         if file == File::Shared {
             self.require_stage(inst, &[Stage::Compute])?;
             let count = if inst.opcode == Opcode::DclSharedRaw { 1 } else { inst.words[1] };
@@ -188,6 +188,6 @@ impl Lifter<'_> {
         let is_free =
             |register: &u32| !resources.iter().any(|other| other.class == class && other.register == *register);
         let register = (0..).find(is_free).unwrap_or(0);
-        self.module.interface.add_resource(Resource { register, ..Resource::new("", class, kind) })
+        self.module.interface.add_resource(Resource::new("", class, kind).with_register(register))
     }
 }

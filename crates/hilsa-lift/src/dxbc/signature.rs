@@ -18,14 +18,14 @@ pub(super) fn element(stored: &format::Element, is_pixel_output: bool) -> Option
     }
     let first_lane = stored.mask.trailing_zeros() as u8;
     let lanes = 8 - stored.mask.leading_zeros() as u8 - first_lane;
-    Some(Element {
-        system_value: system_value(if is_pixel_output { stored.pixel_output() } else { stored.system_value }),
-        min_precision: stored.precision != MinPrecision::Full,
-        register,
-        first_lane,
-        stream: stored.stream as u8,
-        ..Element::new(stored.name, stored.index, component_type, lanes)
-    })
+    Some(
+        Element::new(stored.name, stored.index, component_type, lanes)
+            .with_system_value(system_value(if is_pixel_output { stored.pixel_output() } else { stored.system_value }))
+            .with_min_precision(stored.precision != MinPrecision::Full)
+            .with_register(register)
+            .with_first_lane(first_lane)
+            .with_stream(stored.stream as u8),
+    )
 }
 
 fn system_value(stored: format::SystemValue) -> SystemValue {

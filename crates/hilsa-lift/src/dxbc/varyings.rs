@@ -166,7 +166,7 @@ impl Lifter<'_> {
         let index =
             outputs.iter().position(|element| output_register(element) == Some(register)).unwrap_or_else(|| {
                 let (_, system_value, name, ty) = SPECIAL_OUTPUTS[register - REGISTERS];
-                outputs.push(Element { system_value, ..Element::new(name, 0, ty, 1) });
+                outputs.push(Element::new(name, 0, ty, 1).with_system_value(system_value));
                 outputs.len() - 1
             });
         let declared = &mut self.varyings.declared[SignatureKind::Output as usize];
@@ -366,15 +366,13 @@ fn add_missing_elements(
     while missing != 0 {
         let first_lane = missing.trailing_zeros() as u8;
         let lanes = (missing >> first_lane).trailing_ones() as u8;
-        let element = Element {
-            system_value,
-            register: Some(register),
-            first_lane,
-            stream,
-            ..Element::new("", index, ty, lanes)
-        };
+        let element = Element::new("", index, ty, lanes)
+            .with_system_value(system_value)
+            .with_register(Some(register))
+            .with_first_lane(first_lane)
+            .with_stream(stream);
         missing &= !element.register_mask();
         let interpolation = if ty == ComponentType::Float { element.interpolation } else { Interpolation::Flat };
-        list.push(Element { interpolation, ..element });
+        list.push(element.with_interpolation(interpolation));
     }
 }

@@ -159,7 +159,10 @@ impl Lifter<'_> {
     fn shared_place(&mut self, size: u32, cell_size: u32, flags: ResourceFlags) -> u32 {
         let kind = if cell_size == 1 { ResourceKind::Raw } else { ResourceKind::Structured { stride: cell_size } };
         let (register, shared_size) = (self.memory.places.len() as u32, size.max(1).next_multiple_of(4));
-        let resource = Resource { register, shared_size, flags, ..Resource::new("", ResourceClass::GroupShared, kind) };
+        let resource = Resource::new("", ResourceClass::GroupShared, kind)
+            .with_register(register)
+            .with_shared_size(shared_size)
+            .with_flags(flags);
         let resource = self.module.interface.add_resource(resource);
         self.add_place(Allocation::Shared(resource, cell_size))
     }

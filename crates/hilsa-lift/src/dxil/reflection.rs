@@ -78,7 +78,7 @@ impl Describer<'_> {
             (end, alignment) = (offset.checked_add(size)?, alignment.max(own_alignment));
             let (name, used) =
                 (text(field.tagged(NAME).text()), field.tagged(USED).u32().is_some_and(|used| used != 0));
-            variables.push(Variable { name, offset, size, ty, used, explicit_offset: false, default: None });
+            variables.push(Variable::new(name, offset, size, ty).with_used(used));
         }
         Some((variables, alignment))
     }
@@ -121,22 +121,11 @@ impl Describer<'_> {
         let end = variables.iter().map(|variable| variable.offset + variable.size).max().unwrap_or(0);
         let numbers = |ty: &VariableType| ty.rows.saturating_mul(ty.columns).saturating_mul(ty.elements.max(1));
         let columns = variables.iter().map(|variable| numbers(&variable.ty)).fold(0, u32::saturating_add);
-        let members = variables.into_iter().map(|it| Member { name: it.name, offset: it.offset, ty: it.ty }).collect();
+        let members = variables.into_iter().map(|it| Member::new(it.name, it.offset, it.ty)).collect();
         let name = ["hostlayout.", "struct.", "class."]
             .iter()
             .fold(name, |name, prefix| name.strip_prefix(prefix.as_bytes()).unwrap_or(name));
-        let ty = VariableType {
-            array_stride: None,
-            matrix_stride: None,
-            name: text(name),
-            class: VariableClass::Struct,
-            base: BaseType::Void,
-            rows: 1,
-            columns,
-            elements: 0,
-            members,
-            interfaces: Vec::new(),
-        };
+        let ty = VariableType::new(text(name), VariableClass::Struct, BaseType::Void, 1, columns).with_members(members);
         Some((ty, if self.is_packed { end.checked_next_multiple_of(alignment)? } else { end }, alignment))
     }
 
@@ -170,18 +159,7 @@ impl Describer<'_> {
         };
         let (vectors, lanes) =
             if class == VariableClass::ColumnMajorMatrix { (columns, rows) } else { (rows, columns) };
-        let ty = VariableType {
-            array_stride: None,
-            matrix_stride: None,
-            name,
-            class,
-            base,
-            rows,
-            columns,
-            elements: 0,
-            members: Vec::new(),
-            interfaces: Vec::new(),
-        };
+        let ty = VariableType::new(name, class, base, rows, columns);
         Some((ty, self.repeated(lanes * bytes, vectors)?, bytes))
     }
 }

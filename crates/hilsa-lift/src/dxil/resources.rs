@@ -93,7 +93,11 @@ impl Lifter<'_> {
             }
         };
         let (space, register, count) = (field(3), field(4), field(5).max(1));
-        Ok(Resource { flags, space, register, count, ..Resource::new(text(node.item(2).text()), class, kind) })
+        Ok(Resource::new(text(node.item(2).text()), class, kind)
+            .with_flags(flags)
+            .with_space(space)
+            .with_register(register)
+            .with_count(count))
     }
 
     fn declared_lanes(&self, variable: Node) -> u32 {
@@ -198,7 +202,7 @@ impl Lifter<'_> {
             _ => ("ResourceDescriptorHeap", CLASSES[usize::from(has(12))], self.resource_kind(shape, detail)?),
         };
         let mut resource =
-            Resource { space: Resource::HEAP_SPACE, count: Resource::UNBOUNDED, ..Resource::new(name, class, kind) };
+            Resource::new(name, class, kind).with_space(Resource::HEAP_SPACE).with_count(Resource::UNBOUNDED);
         resource.flags.set(ResourceFlags::RASTERIZER_ORDERED, has(13));
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, has(14));
         let resource = self.module.interface.add_resource(resource);

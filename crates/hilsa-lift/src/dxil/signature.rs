@@ -79,10 +79,11 @@ impl Lifter<'_> {
                 self.ensure((first as usize) < MAX_ELEMENTS, "a signature has too many elements")?;
                 self.signatures.0[table as usize].push(first..first + rows);
                 self.elements(table).extend(std::iter::repeat_n(element, rows as usize).zip(0..).map(
-                    |(element, row)| Element {
-                        semantic_index: node.item(4).item(row as usize).u32().unwrap_or(0),
-                        register: element.register.map(|first| first + row),
-                        ..element
+                    |(element, row)| {
+                        let register = element.register.map(|first| first + row);
+                        element
+                            .with_semantic_index(node.item(4).item(row as usize).u32().unwrap_or(0))
+                            .with_register(register)
                     },
                 ));
             }
@@ -110,24 +111,22 @@ impl Lifter<'_> {
             "a signature element is out of range",
         )?;
         let component_type = narrow.filter(|_| self.has_native_16_bit).unwrap_or(wide);
-        let element = Element {
-            system_value,
-            min_precision: narrow.is_some() && !self.has_native_16_bit,
-            register,
-            first_lane: first_lane as u8,
-            interpolation: match field(5) {
+        let element = Element::new(text(node.item(1).text()), 0, component_type, lanes as u8)
+            .with_system_value(system_value)
+            .with_min_precision(narrow.is_some() && !self.has_native_16_bit)
+            .with_register(register)
+            .with_first_lane(first_lane as u8)
+            .with_interpolation(match field(5) {
                 1 => Interpolation::Flat,
                 4 | 5 | 7 => Interpolation::NoPerspective,
                 _ => Interpolation::Perspective,
-            },
-            interpolation_point: match field(5) {
+            })
+            .with_interpolation_point(match field(5) {
                 3 | 5 => InterpolationPoint::Centroid,
                 6 | 7 => InterpolationPoint::Sample,
                 _ => InterpolationPoint::Center,
-            },
-            stream: stream as u8,
-            ..Element::new(text(node.item(1).text()), 0, component_type, lanes as u8)
-        };
+            })
+            .with_stream(stream as u8);
         Ok((element, rows))
     }
 

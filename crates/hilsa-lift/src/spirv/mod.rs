@@ -2,6 +2,7 @@
 //!
 //! Calls are inlined as they are read, so every pointer is known down to its variable. Arrays, matrices and structures
 //! become lists of their vectors, which are called leaves here.
+#![warn(missing_docs)]
 
 mod addresses;
 mod arithmetic;
@@ -72,6 +73,7 @@ struct Lifter<'a> {
 pub struct Request<'a> {
     /// Without a name, the only entry point or else `main`.
     pub entry: Option<&'a str>,
+    /// What the other tessellation stage declares.
     pub tessellation: &'a Tessellation,
     /// Direct3D cannot say all that the other targets can.
     pub is_for_direct3d: bool,

@@ -24,8 +24,14 @@ fn parts(whole: &Element) -> Option<Vec<Element>> {
         let component_type = if kind == "float" { ComponentType::Float } else { ComponentType::Uint };
         let interpolation = if kind == "float" { whole.interpolation } else { Interpolation::Flat };
         let lanes = lanes.len() as u8;
-        let part =
-            Element { semantic, semantic_index, component_type, first_lane, lanes, interpolation, ..whole.clone() };
+        let part = whole
+            .clone()
+            .with_semantic(semantic)
+            .with_semantic_index(semantic_index)
+            .with_component_type(component_type)
+            .with_first_lane(first_lane)
+            .with_lanes(lanes)
+            .with_interpolation(interpolation);
         let is_free = taken & part.register_mask() == 0;
         taken |= part.register_mask();
         is_free.then_some(part)

@@ -1,4 +1,5 @@
 //! The tessellator's state, which SPIR-V may state in either tessellation stage, and Direct3D in a fixed one.
+#![warn(missing_docs)]
 
 use super::Lifter;
 use crate::Result;
@@ -12,8 +13,11 @@ const LONGEST_PATCH: u32 = 32;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tessellation {
+    /// The shape that is tessellated.
     pub domain: Option<Domain>,
+    /// How its edges are divided.
     pub partitioning: Option<Partitioning>,
+    /// The primitives that this makes.
     pub output: Option<TessellatorOutput>,
     /// The control points in each patch of the shader's input.
     pub control_points: Option<u32>,

@@ -165,7 +165,7 @@ impl<'a> Memory<'a> {
         let mut bindings = Bindings::default();
         for resource in self.needs.declared.iter().map(|declared| &declared.resource) {
             for index in (resource.register..=u32::MAX).take(self.needs.bound_count(resource) as usize) {
-                let register = Register { class: resource.class, space: resource.space, index };
+                let register = Register::new(resource.class, index).with_space(resource.space);
                 let bytes = |size: usize| (0..size / 4).flat_map(|word| self.initial((register, word)).to_le_bytes());
                 match self.describe(register) {
                     _ if resource.class == ResourceClass::Sampler => {
@@ -173,11 +173,11 @@ impl<'a> Memory<'a> {
                     }
                     Some((format, Extent::Texture(shape))) => {
                         let bytes = bytes(shape.texel_count() * format.size()).collect();
-                        bindings.bind(register, Texture { shape, format, bytes });
+                        bindings.bind(register, Texture::from_bytes(shape, format, bytes));
                     }
                     Some((format, Extent::Buffer(size))) => {
                         let counter = self.initial_counter(register);
-                        bindings.bind(register, Buffer { format, bytes: bytes(size).collect(), counter });
+                        bindings.bind(register, Buffer::new(format, bytes(size).collect()).with_counter(counter));
                     }
                     None => {}
                 }

@@ -156,7 +156,7 @@ impl Needs {
         };
         let [buffer, texture, sampler] =
             [ResourceClass::ConstantBuffer, ResourceClass::Srv, ResourceClass::Sampler].map(&mut register);
-        ClassInstance { function_table, this: [buffer, row, texture, sampler] }
+        ClassInstance::new(function_table, [buffer, row, texture, sampler])
     }
 }
 
@@ -248,13 +248,11 @@ fn shape(dimension: Dimension, samples: u8, is_writable: bool, scale: Scale, ran
     };
     let layers = if dimension.is_array() { layers } else { 1 };
     let layers = if dimension.is_cube() { 6 * layers.min(341) } else { layers };
-    let shape = Shape { dimension: kind, size, layers, levels: 1, samples: 1 };
+    let shape = Shape::new(kind, size).with_layers(layers);
     match samples {
-        _ if !dimension.is_multisampled() => {
-            Shape { levels: if is_writable { 1 } else { shape.full_levels() }, ..shape }
-        }
-        0 => Shape { samples: sample_count(random), ..shape },
-        _ => Shape { samples: samples.min(16).into(), ..shape },
+        _ if !dimension.is_multisampled() => shape.with_levels(if is_writable { 1 } else { shape.full_levels() }),
+        0 => shape.with_samples(sample_count(random)),
+        _ => shape.with_samples(samples.min(16).into()),
     }
 }
 

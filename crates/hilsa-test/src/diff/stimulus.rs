@@ -37,7 +37,7 @@ pub(super) fn name_and_lane(signature: &[Element], element: &Element, lane: usiz
         (distance_kind(it), it.stream) == (distance_kind(element), element.stream) && place(it) < place(element)
     };
     let position = lane + signature.iter().filter(is_before).map(|it| usize::from(it.lanes)).sum::<usize>();
-    (name_of(&Element { semantic_index: position as u32 / 4, ..element.clone() }), position % 4)
+    (name_of(&element.clone().with_semantic_index(position as u32 / 4)), position % 4)
 }
 
 /// What the declaration of an input allows.

@@ -53,7 +53,7 @@ fn is_float_at(ty: &VariableType, offset: u32, span: u32, row: u32) -> bool {
 }
 
 pub(super) fn first_register(resource: &Resource) -> Register {
-    Register { class: resource.class, space: resource.space, index: resource.register }
+    Register::new(resource.class, resource.register).with_space(resource.space)
 }
 
 /// The layout of each buffer that the modules load from, by its first register.

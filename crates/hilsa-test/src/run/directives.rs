@@ -221,7 +221,7 @@ impl DrawState<'_> {
     fn raster_state(&self, frame: Frame, is_direct3d9: bool) -> RasterState {
         let mut state = self.raster.clone();
         if state.viewports.is_empty() {
-            state.viewports.push(Viewport { x: 0.0, y: 0.0, width: frame.width as f32, height: frame.height as f32 });
+            state.viewports.push(Viewport::new(0.0, 0.0, frame.width as f32, frame.height as f32));
         }
         if is_direct3d9 {
             // Direct3D 9 puts the centre of a pixel on whole coordinates.

@@ -40,7 +40,7 @@ impl Slots {
     pub fn ensure_target(&mut self, engine: &mut dyn Engine) {
         if !self.layouts.contains_key(&Slot::Target(0)) {
             let samples = self.target_shapes().next().map_or(1, |shape| shape.samples);
-            let texture = Texture::new(Shape { samples, ..Shape::flat(640, 480) }, Format::RGBA32_FLOAT);
+            let texture = Texture::new(Shape::flat(640, 480).with_samples(samples), Format::RGBA32_FLOAT);
             self.create(engine, Slot::Target(0), &Contents::Data(Resource::Texture(texture)));
         }
     }
@@ -68,7 +68,7 @@ impl Slots {
         let [width, height, depth] = shape.size;
         let layer = probe.region.as_ref().map_or(0, |region| region.layer).min(depth.max(shape.layers) - 1);
         let bytes = engine.read_texture(probe.slot, &Region { x: 0..width, y: 0..height, layer }).ok()?;
-        Some(Texture { shape: Shape::flat(width, height), format, bytes })
+        Some(Texture::from_bytes(Shape::flat(width, height), format, bytes))
     }
 
     pub fn probe(&self, engine: &mut dyn Engine, probe: &Probe) -> Result<()> {

@@ -84,8 +84,7 @@ impl State {
             Change::Fog(fog) => {
                 fixed.fog_source = fog.map_or(FogSource::default(), |fog| fog.1);
                 let color = Constant([0.0; 4]);
-                fixed.fog =
-                    fog.map(|(mode, _, [end, scale])| Fog { mode, color, end: Constant(end), scale: Constant(scale) });
+                fixed.fog = fog.map(|(mode, _, [end, scale])| Fog::new(mode, color, Constant(end), Constant(scale)));
             }
         }
     }

@@ -8,7 +8,7 @@ use hilsa_cpu::{Blend, BlendFactor, BlendOp, Comparison, DrawRange, Face, Topolo
 const UNIFORM_WORDS: u32 = 4096 * 4;
 
 const FACES: [(&str, Option<Face>); 3] = [("none", None), ("front", Some(Face::Front)), ("back", Some(Face::Back))];
-const ADDITION: Blend = Blend { source: BlendFactor::One, op: BlendOp::Add, target: BlendFactor::One };
+const ADDITION: Blend = Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::One);
 const BLENDS: [(&str, Option<Blend>); 3] = [("off", None), ("over", Some(Blend::OVER)), ("add", Some(ADDITION))];
 
 #[derive(Debug)]
@@ -142,13 +142,12 @@ fn parse_draw(cursor: &mut Cursor) -> Result<Action> {
             cursor.one_of(&[("control point patch list", Topology::PatchList(points))])?
         }
     };
-    Ok(Action::Draw(DrawRange {
-        topology,
-        vertices: cursor.count()?,
-        instances: cursor.count_or(1)?,
-        first_vertex: cursor.count_or(0)?,
-        first_instance: cursor.count_or(0)?,
-    }))
+    Ok(Action::Draw(
+        DrawRange::new(topology, cursor.count()?)
+            .with_instances(cursor.count_or(1)?)
+            .with_first_vertex(cursor.count_or(0)?)
+            .with_first_instance(cursor.count_or(0)?),
+    ))
 }
 
 fn parse_groups(cursor: &mut Cursor) -> Result<[u32; 3]> {
@@ -177,5 +176,5 @@ fn parse_viewport(cursor: &mut Cursor) -> Result<Action> {
     {
         return Err(cursor.error("a viewport has a positive size, and no number in it is beyond 16384"));
     }
-    Ok(Action::Viewport(index, Viewport { x, y, width, height }))
+    Ok(Action::Viewport(index, Viewport::new(x, y, width, height)))
 }

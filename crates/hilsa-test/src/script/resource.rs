@@ -137,7 +137,7 @@ impl Description {
             }
             (Slot::Vertices(_), Some(_)) => Err("a vertex buffer takes its size from its data".into()),
             (_, None) => Err("this resource needs a line such as `size (2d, 4, 4)`".into()),
-            (_, Some(Size::Texture(shape))) => self.texture(slot, Shape { levels: self.levels, ..shape }),
+            (_, Some(Size::Texture(shape))) => self.texture(slot, shape.with_levels(self.levels)),
             (Slot::Target(_) | Slot::Depth, _) => Err("a target must be a texture".into()),
             (_, Some(Size::Elements(count))) => {
                 buffer(count, self.stride.map_or(self.format.size(), |stride| stride as usize)).map(data)
@@ -165,7 +165,7 @@ impl Description {
             }
         }
         let bytes = self.bytes(shape.texel_count() as u128 * self.format.size() as u128)?;
-        Ok(Contents::Data(Resource::Texture(Texture { shape, format: self.format, bytes })))
+        Ok(Contents::Data(Resource::Texture(Texture::from_bytes(shape, self.format, bytes))))
     }
 
     /// The values in the resource's format, cut or padded with zeros to `length`.
@@ -197,7 +197,7 @@ fn parse_size(cursor: &mut Cursor) -> Result<Size> {
         if !fits || !samples.is_power_of_two() || samples > 32 {
             return Err(cursor.error("a texture has 1 to 16384 texels or layers each way, and 1, 2, 4, ... 32 samples"));
         }
-        Ok(Size::Texture(Shape { dimension, size, layers, levels: 1, samples }))
+        Ok(Size::Texture(Shape::new(dimension, size).with_layers(layers).with_samples(samples)))
     };
     match (kind, counts.as_slice()) {
         ("buffer", &[count]) => Ok(Size::Elements(count)),
@@ -259,7 +259,7 @@ pub(super) fn parse_input_layout(lines: &[Cursor]) -> Result<Vec<VertexElement>>
         cursor.end()?;
         let offset = strides[buffer as usize];
         strides[buffer as usize] += format.size() as u32;
-        elements.push(VertexElement { semantic, semantic_index, format, buffer, offset, stride: 0, instance_step: 0 });
+        elements.push(VertexElement::new(&semantic, semantic_index, format, buffer).with_offset(offset).with_stride(0));
     }
     for element in &mut elements {
         element.stride = strides[element.buffer as usize];

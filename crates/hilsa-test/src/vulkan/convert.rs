@@ -81,7 +81,7 @@ pub(super) fn comparison(comparison: Comparison) -> vk::CompareOp {
 }
 
 /// A negative height turns Vulkan's downward y into Direct3D's upward one.
-pub(super) fn viewport(&Viewport { x, y, width, height }: &Viewport) -> vk::Viewport {
+pub(super) fn viewport(&Viewport { x, y, width, height, .. }: &Viewport) -> vk::Viewport {
     vk::Viewport { x, y: y + height, width, height: -height, min_depth: 0.0, max_depth: 1.0 }
 }
 

@@ -44,7 +44,7 @@ fn topologies_and_comparisons() {
 
 #[test]
 fn a_viewport_is_turned_upside_down() {
-    let viewport = convert::viewport(&Viewport { x: 1.0, y: 2.0, width: 30.0, height: 40.0 });
+    let viewport = convert::viewport(&Viewport::new(1.0, 2.0, 30.0, 40.0));
     assert_eq!([viewport.x, viewport.y, viewport.width, viewport.height], [1.0, 42.0, 30.0, -40.0]);
 }
 
@@ -72,7 +72,7 @@ fn blending() {
     let sources = [Zero, One, Source, OneMinusSource, SourceAlpha, OneMinusSourceAlpha, SourceAlphaSaturate];
     let targets = [Target, OneMinusTarget, TargetAlpha, OneMinusTargetAlpha, Constant, OneMinusConstant, One];
     for (source, target) in sources.into_iter().zip(targets) {
-        let state = convert::blend(Some([Blend { source, op: BlendOp::Max, target }, Blend::OVER]));
+        let state = convert::blend(Some([Blend::new(source, BlendOp::Max, target), Blend::OVER]));
         assert_eq!(
             [state.src_color_blend_factor, state.dst_color_blend_factor].map(ours),
             [source, target].map(letters)

@@ -153,7 +153,7 @@ impl Image {
         if self.format.numeric() == Numeric::Depth {
             return Err("Vulkan cannot read back a multisampled depth target".into());
         }
-        let shape = Shape { samples: 1, ..self.shape };
+        let shape = self.shape.with_samples(1);
         let single = Image::uninitialised(&self.device, shape, self.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
         let layers = self.part(0, 0).layer_count(shape.layers);
         let whole =

@@ -12,8 +12,11 @@ use hilsa_lift::malformed;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ConstantRegister {
+    /// A `c` register's number and value.
     Float(u32, [f32; 4]),
+    /// An `i` register's number and value.
     Integer(u32, [i32; 4]),
+    /// A `b` register's number and value.
     Boolean(u32, bool),
 }
 

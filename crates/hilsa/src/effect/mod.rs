@@ -24,12 +24,15 @@ use hilsa_formats::container::{Container, Tag};
 use hilsa_formats::effect::{self as format, Expression, InitialValue, Kind, NumberType, Version, states};
 use hilsa_lift::malformed;
 
+/// What a compiled effect holds.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Effect {
     /// `fx_2_0` to `fx_5_0`.
     pub profile: &'static str,
+    /// Its variables.
     pub parameters: Vec<Parameter>,
+    /// Its techniques, in order.
     pub techniques: Vec<Technique>,
 }
 
@@ -37,70 +40,96 @@ pub struct Effect {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Parameter {
+    /// Its name in the source.
     pub name: String,
+    /// Empty if it has none.
     pub semantic: String,
     /// Of one element.
     pub type_name: String,
     /// 0 if it is no array.
     pub elements: u32,
+    /// A struct's members.
     pub members: Vec<Parameter>,
     /// The buffer that holds it, from `fx_4_0` on.
     pub buffer: Option<String>,
     /// In its buffer, or from the start of its struct there.
     pub offset: u32,
+    /// The values written in `<` and `>` after it.
     pub annotations: Vec<Parameter>,
     /// Its initial numbers, row by row, or an object for each element. Empty if the file has none.
     pub values: Vec<Value>,
 }
 
+/// One way to draw, in passes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Technique {
+    /// Its name in the source.
     pub name: String,
     /// Its `fxgroup`, or empty.
     pub group: String,
+    /// The values written in `<` and `>` after it.
     pub annotations: Vec<Parameter>,
+    /// Its passes, in order.
     pub passes: Vec<Pass>,
 }
 
+/// The shaders and states of one draw.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pass {
+    /// Its name in the source.
     pub name: String,
+    /// The values written in `<` and `>` after it.
     pub annotations: Vec<Parameter>,
+    /// What it sets, in order.
     pub states: Vec<State>,
 }
 
+/// One assignment in a pass or a state block.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct State {
+    /// The state's name, as in `CullMode`.
     pub name: &'static str,
+    /// Its index, where it is an array.
     pub index: u32,
+    /// One for each lane or element.
     pub values: Vec<Value>,
     computed: Option<Computed>,
 }
 
+/// What a state or a parameter is set to.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
+    /// `NULL`
     Null,
+    /// A float.
     Float(f32),
+    /// An integer, signed or not.
     Integer(i64),
+    /// A boolean.
     Boolean(bool),
+    /// A string.
     String(String),
     /// Bytecode, which [`compile`](crate::compile) and [`reflect`](crate::reflect) take.
     Shader(Vec<u8>),
+    /// A block of states, such as a sampler's.
     States(Vec<State>),
     /// A parameter, or one of its elements, as HLSL names it.
     Reference(String),
     /// The assembly of code that the runtime evaluates. With an array, its result is an index into that.
     Expression {
+        /// The array that the result indexes, if it does.
         array: Option<String>,
+        /// The expression's listing, line by line.
         code: Vec<String>,
     },
 }
 
 impl Effect {
+    /// Reads a compiled effect of any version.
     pub fn read(input: &[u8]) -> Result<Self, Error> {
         let read = || {
             let effect = format::Effect::read(input)?;

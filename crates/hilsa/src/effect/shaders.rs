@@ -8,6 +8,7 @@ use super::{Effect, Value};
 pub struct NamedShader<'a> {
     /// A parameter and its element, or any group, a technique, a pass and a state. A number stands for a missing name.
     pub path: Vec<String>,
+    /// Its bytecode.
     pub code: &'a [u8],
 }
 
