@@ -199,7 +199,8 @@ operations! {
     Pow "pow" Pure Same(Float, 2);
     Sin "sin" Pure Same(Float, 1);
     Cos "cos" Pure Same(Float, 1);
-    /// This and the six below are DXIL's. The HLSL front end expands them as FXC does.
+    // DXIL and SPIR-V have the inverse and hyperbolic functions, and `tan`. For FXC's profiles the HLSL front end
+    // expands them as FXC does.
     Tan "tan" Pure Same(Float, 1);
     Asin "asin" Pure Same(Float, 1);
     Acos "acos" Pure Same(Float, 1);

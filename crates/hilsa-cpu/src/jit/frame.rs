@@ -51,10 +51,13 @@ pub(super) struct Plan {
     pub fills_batches: bool,
     /// Lanes take a group's threads in the order of `SV_GroupIndex`.
     pub is_in_thread_order: bool,
-    /// This and the three below are rows.
+    /// The row of the frame that counts loop turns until the time limit is next checked.
     pub turns: usize,
+    /// The first of the rows in which operands and results pass to and from calls into Rust.
     pub scratch: usize,
+    /// The first row of each private array.
     pub arrays: Vec<usize>,
+    /// The row at which the words that are the same for a whole draw or dispatch begin.
     pub fixed_words: usize,
     pub fixed: FxHashMap<Fixed, u32>,
     pub bases: Vec<Base>,

@@ -82,8 +82,9 @@ pub(super) struct Access {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Inst {
-    /// This and the three below stand in no block: they do not change while they are needed, and are read where
-    /// they are used.
+    // `Const`, `Word`, `Row` and `Lane` belong to no block. Their values do not change while they are needed, so each
+    // use reads them afresh and they hold no register.
+    /// The same bits in every lane.
     Const(u32),
     /// A word of the frame, in every lane.
     Word(u32),

@@ -79,7 +79,7 @@ impl<O: Clone> Program<O> {
 /// A lane of a temporary or an output, or all of memory.
 #[derive(Clone, Default)]
 struct Cell {
-    /// The stretch that the next four fields are about.
+    /// The stretch of code to which `value`, `writer`, `readers` and `own_reads` apply.
     stretch: u32,
     value: usize,
     writer: Option<usize>,

@@ -35,8 +35,9 @@ struct NameEntry {
     binding: Binding,
     /// The last one declared.
     function: Option<FunctionId>,
-    /// This and `intrinsic` are looked up at the name's first use, and are `None` until then.
+    /// The built-in type of this name, if any. It is looked up at the name's first use, and is `None` until then.
     builtin: Option<Option<BuiltinType>>,
+    /// The intrinsic of this name, if any, found in the same way.
     intrinsic: Option<Option<Definition>>,
 }
 

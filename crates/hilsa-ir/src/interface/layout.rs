@@ -84,7 +84,7 @@ pub struct VariableType {
     pub elements: u32,
     /// The bytes from one element to the next, if that does not follow from Direct3D's packing.
     pub array_stride: Option<u32>,
-    /// Likewise from one stored row or column of a matrix to the next.
+    /// The bytes from one stored row or column of a matrix to the next, if that does not follow either.
     pub matrix_stride: Option<u32>,
     /// A struct's members, in order.
     pub members: Vec<Member>,
