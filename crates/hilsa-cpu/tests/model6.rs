@@ -122,7 +122,7 @@ fn formulas_are_those_of_dxc() {
 fn a_descriptor_is_chosen_from_the_heap_at_run_time() {
     let mut bindings = Bindings::default();
     for index in 0..4 {
-        let register = Register { class: ResourceClass::Srv, space: hilsa_ir::Resource::HEAP_SPACE, index };
+        let register = Register::new(ResourceClass::Srv, index).with_space(hilsa_ir::Resource::HEAP_SPACE);
         bindings.bind(register, buffer(&[10 + index]));
     }
     let body = "StructuredBuffer<uint> chosen = ResourceDescriptorHeap[3];

@@ -24,11 +24,14 @@ pub struct Outputs {
     pub ray_calls: BTreeMap<usize, Vec<RayCall>>,
 }
 
+/// A vertex that a geometry shader has emitted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Emitted {
+    /// The output stream that it went to.
     pub stream: u32,
     /// Whether it is the first vertex of its strip.
     pub starts_strip: bool,
+    /// One for each output element.
     pub values: Vec<Value>,
 }
 

@@ -25,10 +25,7 @@ impl Lowerer<'_> {
             interface.resources.iter().position(|it| it.flags == role && (!is_passed_on || it.shared_size == size));
         let id = known.map(|index| ResourceId(index as u32)).unwrap_or_else(|| {
             let name = if role == ResourceFlags::HIT_ATTRIBUTES { "$Attributes" } else { "$Payload" };
-            interface.add_resource(Resource {
-                flags: role,
-                ..Resource::new(name, ResourceClass::GroupShared, ResourceKind::Raw)
-            })
+            interface.add_resource(Resource::new(name, ResourceClass::GroupShared, ResourceKind::Raw).with_flags(role))
         });
         let declared = &mut interface.resources[id.0 as usize].shared_size;
         *declared = size.max(*declared);

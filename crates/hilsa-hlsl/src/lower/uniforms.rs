@@ -171,7 +171,7 @@ impl Uniforms {
             let stride = types.stride(element, Packing::Tight);
             let kind = if count.is_some() { ResourceKind::Structured { stride } } else { ResourceKind::Raw };
             let resource = Resource::new(&code.symbols[variable.name], ResourceClass::GroupShared, kind);
-            code.module.interface.add_resource(Resource { shared_size: stride * count.unwrap_or(1), ..resource })
+            code.module.interface.add_resource(resource.with_shared_size(stride * count.unwrap_or(1)))
         });
         if !code.module.interface.stage.has_thread_group() {
             code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");

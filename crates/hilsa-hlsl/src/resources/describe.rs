@@ -56,22 +56,12 @@ pub(super) fn describe(
     let name = if spelling.is_empty() { types.name(element, symbols) } else { symbols[spelling].to_owned() };
     let footprint = types.footprint(element);
     let columns = footprint.components - if packing == Packing::Registers { footprint.objects } else { 0 };
-    let mut described = VariableType {
-        name,
-        class: VariableClass::Object,
-        base: BaseType::Void,
-        rows: 1,
-        columns,
-        elements: count.unwrap_or(0),
-        array_stride: packing.rule().and(count).map(|_| types.stride(element, packing)),
-        matrix_stride: packing
-            .rule()
-            .and(element.numeric())
-            .filter(|it| it.is_matrix())
-            .map(|it| packing.vector_stride(it)),
-        members: Vec::new(),
-        interfaces: Vec::new(),
-    };
+    let mut described = VariableType::new(name, VariableClass::Object, BaseType::Void, 1, columns)
+        .with_elements(count.unwrap_or(0))
+        .with_array_stride(packing.rule().and(count).map(|_| types.stride(element, packing)))
+        .with_matrix_stride(
+            packing.rule().and(element.numeric()).filter(|it| it.is_matrix()).map(|it| packing.vector_stride(it)),
+        );
     match element {
         Type::Numeric(numeric) => {
             described.class = match numeric.class {
@@ -106,10 +96,8 @@ fn members(program: &Program, symbols: &Symbols, id: StructId, packing: Packing)
     let own = types[id].fields.iter().enumerate().skip(base.map_or(0, |base| types[base].fields.len()));
     let own = own
         .map(|(index, field)| (&symbols[field.name], types.offset_of(id, index, packing), field.ty, field.type_name));
-    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| Member {
-        name: name.to_owned(),
-        offset,
-        ty: describe(program, symbols, ty, spelling, packing),
+    let member = |(name, offset, ty, spelling): (&str, u32, Type, Symbol)| {
+        Member::new(name.to_owned(), offset, describe(program, symbols, ty, spelling, packing))
     };
     inherited.into_iter().chain(own).filter(|entry| types.size(entry.2, packing) > 0).map(member).collect()
 }

@@ -71,7 +71,7 @@ impl Signatures<'_> {
                 let known = elements.iter().position(|element| element.system_value == SystemValue::PointSize);
                 let index = known.unwrap_or_else(|| {
                     let element = Element::new(inherited.semantic.unwrap_or("PSIZE"), 0, ComponentType::Float, 1);
-                    elements.push(Element { system_value: SystemValue::PointSize, ..element });
+                    elements.push(element.with_system_value(SystemValue::PointSize));
                     elements.len() - 1
                 }) as u32;
                 if inherited.side == SignatureKind::Input {

@@ -28,7 +28,7 @@ impl PayloadRole {
 
     /// A register that no shader names: group-shared memory has only space 0.
     pub fn register(self) -> Register {
-        Register { class: ResourceClass::GroupShared, space: self.0.into(), index: 0 }
+        Register::new(ResourceClass::GroupShared, 0).with_space(self.0.into())
     }
 
     fn has(self, flag: ResourceFlags) -> bool {

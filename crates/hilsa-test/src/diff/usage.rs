@@ -54,7 +54,7 @@ fn is_float_at(ty: &VariableType, offset: u32, span: u32, row: u32) -> bool {
 }
 
 pub(super) fn first_register(resource: &Resource) -> Register {
-    let own = Register { class: resource.class, space: resource.space, index: resource.register };
+    let own = Register::new(resource.class, resource.register).with_space(resource.space);
     PayloadRole::of(resource).map_or(own, PayloadRole::register)
 }
 
