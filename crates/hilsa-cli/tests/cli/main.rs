@@ -3,10 +3,12 @@
 mod agreement;
 mod commands;
 mod diff;
+mod dxc;
 mod execute;
 mod folder;
 mod forms;
 mod fxc;
+mod offload;
 mod snapshots;
 mod spirv_text;
 mod targets;

@@ -125,6 +125,9 @@ impl Arithmetic<'_, '_> {
         let Some(&first) = args.first() else {
             return self.body.refuse(format!("`{}` has no SPIR-V form", inst.op.name()));
         };
+        if let Some(result) = super::idioms::Idioms::of(self.body).and_then(|mut idioms| idioms.write(inst, args)) {
+            return result;
+        }
         let unguarded = || self.body.dxc().and_then(|_| unguarded_instruction(inst.op));
         let result =
             if let Some(op) = core_instruction(inst.op, self.body.function.def(first).ty.scalar()).or_else(unguarded) {

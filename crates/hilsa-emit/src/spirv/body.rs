@@ -3,6 +3,7 @@
 use super::SpirvOptions;
 use super::builtins::{BuiltinVariables, Builtins};
 use super::control::{Arm, Flow};
+use super::idioms::{Idioms, LoadedRow};
 use super::usage::Usage;
 use super::varyings::Table;
 use super::writer::{Id, Words, Writer};
@@ -26,6 +27,10 @@ pub(super) enum Derived {
     Status(InstId),
     /// A whole matrix of a read-only buffer, transposed, by the number of its path.
     Transposed(usize),
+    /// That matrix as it was loaded.
+    Loaded(usize),
+    /// A matrix of these columns.
+    Matrix([Id; 4]),
 }
 
 pub(super) struct Body<'a> {
@@ -38,6 +43,8 @@ pub(super) struct Body<'a> {
     pub ids: Vec<Id>,
     pub flow: Flow,
     pub builtin_variables: BuiltinVariables,
+    /// With DXC's interface, the values that were taken out of a matrix.
+    pub loaded_rows: FxHashMap<Id, LoadedRow>,
     /// Of the instruction in hand.
     pub span: Span,
     /// The first fault. Writing goes on after it, and the result is dropped.
@@ -65,6 +72,7 @@ impl<'a> Body<'a> {
             ids: Vec::new(),
             flow: Flow::default(),
             builtin_variables: BuiltinVariables::new(),
+            loaded_rows: FxHashMap::default(),
             span: Span::NONE,
             error: None,
             derived: FxHashMap::with_capacity_and_hasher(insts / 4, Default::default()),
@@ -148,6 +156,9 @@ impl<'a> Body<'a> {
 
     /// The lanes of `parts` side by side.
     pub fn compose(&mut self, ty: Type, parts: &[Operand]) -> Id {
+        if let Some(product) = Idioms::of(self).and_then(|mut idioms| idioms.dots(ty, parts)) {
+            return product;
+        }
         let function = self.function;
         let first = parts[0].inst();
         let second = parts.iter().map(|part| part.inst()).find(|&inst| inst != first);

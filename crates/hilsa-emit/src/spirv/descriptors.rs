@@ -21,6 +21,8 @@ pub(super) enum View {
     Memory(Scalar),
     /// A constant or structured buffer with the members of its source.
     Typed(Layer),
+    /// A group-shared array with elements of this type.
+    Vectors(Type),
     /// A typed view as unsigned integers, for atomics on floats.
     Bits,
     Counter,
@@ -217,6 +219,10 @@ impl Descriptors<'_, '_> {
             (Some(DescriptorType::SampledImage | DescriptorType::UniformTexelBuffer), _) if is_opengl => {
                 let ty = image.insert(self.image_type(number, view)).ty;
                 (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeSampledImage, &[ty]))
+            }
+            (None, View::Vectors(ty)) => {
+                let element = self.body.w.ty(ty);
+                (StorageClass::Workgroup, self.body.w.array(element, Some(resource.shared_size / (ty.bits() / 8)), 0))
             }
             (None, View::Memory(unit)) if resource.class == ResourceClass::GroupShared => {
                 let (element, length) =
@@ -468,7 +474,9 @@ impl Descriptors<'_, '_> {
             (ResourceKind::Typed { dimension, component_type, .. }, _) => (dimension, component_type, true),
             _ => (Dimension::Buffer, ComponentType::Uint, false),
         };
-        let (is_storage, is_signed) = (resource.is_writable(), component.is_signed_int());
+        let has_wide_sign =
+            is_typed && resource.vulkan.is_some() && resource.format.is_some_and(|format| format.name() == "r64i");
+        let (is_storage, is_signed) = (resource.is_writable(), component.is_signed_int() || has_wide_sign);
         let scalar = match component.scalar() {
             _ if is_typed && usage.has_wide_atomics => Scalar::U64,
             Scalar::F16 | Scalar::F32 => Scalar::F32,

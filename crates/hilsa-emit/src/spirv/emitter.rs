@@ -11,6 +11,7 @@ use super::members::Members;
 use super::memory::Buffers;
 use super::mesh::Meshes;
 use super::rays::{QueryVariables, Rays};
+use super::shared_vectors::{SharedVectors, element_type};
 use super::varyings::{Table, VaryingState, Varyings};
 use super::waves::Waves;
 use super::writer::Id;
@@ -95,6 +96,8 @@ impl<'a> Emitter<'a> {
             {
                 Members { body, declared }.access(inst, args)
             }
+            Op::BufferLoad | Op::BufferStore if element_type(body, args[0]).is_some() => element_type(body, args[0])
+                .map_or(0, |element| SharedVectors { body, declared }.access(inst, args, element)),
             Op::InterfaceTable | Op::InterfaceThis => Buffers { body, declared }.class_instance(inst, args[0]),
             Op::ConstantLoad => Buffers { body, declared }.constant_load(args[0], args[1]),
             Op::BufferLoad => Buffers { body, declared }.buffer_load(id, inst, args),

@@ -15,7 +15,7 @@ impl Lines {
         for file in files {
             names.entry(file.name.clone()).or_insert_with(|| {
                 let name = body.w.string(&file.name);
-                body.w.source(name, &file.text);
+                body.w.source(name, if body.options.omits_source_text { "" } else { &file.text });
                 name
             });
         }

@@ -137,8 +137,16 @@ impl<'a> Members<'_, 'a> {
             VectorAccess::Row { row, count }
                 if is_whole && is_read_only && self.body.function.constant(row).is_some() =>
             {
-                let (rows, row) = (self.transposed(target, count), self.body.function.constant_u32(row).unwrap_or(0));
-                self.body.w.typed(Spv::CompositeExtract, stored, &[rows, row.min(u32::from(count) - 1)])
+                let ([matrix, rows], row) =
+                    (self.transposed(target, count), self.body.function.constant_u32(row).unwrap_or(0));
+                let row = row.min(u32::from(count) - 1);
+                let value = self.body.w.typed(Spv::CompositeExtract, stored, &[rows, row]);
+                if self.body.dxc().is_some() {
+                    self.body
+                        .loaded_rows
+                        .insert(value, super::idioms::LoadedRow { matrix, index: row as usize, count: count.into() });
+                }
+                value
             }
             _ => {
                 let load_lane = |step| {
@@ -152,13 +160,14 @@ impl<'a> Members<'_, 'a> {
         if stored == self.body.w.ty(ty) { value } else { self.body.w.op(Spv::Bitcast, ty, &[value]) }
     }
 
-    /// The whole matrix, turned so that its columns are the stored vectors.
-    fn transposed(&mut self, target: &Target, count: u8) -> Id {
+    /// The whole matrix, and the same turned so that its columns are the stored vectors.
+    fn transposed(&mut self, target: &Target, count: u8) -> [Id; 2] {
         let mut path = target.chain.clone();
         path.extend([target.descriptor.variable.id, target.descriptor.element.unwrap_or(0)]);
         let known = self.declared.blocks.matrices.len();
-        let key = Derived::Transposed(*self.declared.blocks.matrices.entry(path).or_insert(known));
-        self.body.recall(key).unwrap_or_else(|| {
+        let number = *self.declared.blocks.matrices.entry(path).or_insert(known);
+        let keys = [Derived::Loaded(number), Derived::Transposed(number)];
+        self.body.recall(keys[0]).zip(self.body.recall(keys[1])).map(Into::into).unwrap_or_else(|| {
             let [declared, turned] =
                 [(count, target.vector.lanes), (target.vector.lanes, count)].map(|(lanes, columns)| {
                     let column = self.body.w.ty(target.vector.ty().with_lanes(lanes.into()));
@@ -167,7 +176,7 @@ impl<'a> Members<'_, 'a> {
             let pointer = self.descriptors().point_into(&target.descriptor, declared, &target.chain);
             let matrix = self.body.w.typed(Spv::Load, declared, &[pointer]);
             let rows = self.body.w.typed(Spv::Transpose, turned, &[matrix]);
-            self.body.remember(key, rows)
+            [self.body.remember(keys[0], matrix), self.body.remember(keys[1], rows)]
         })
     }
 

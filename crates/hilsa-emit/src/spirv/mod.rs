@@ -16,6 +16,7 @@ mod control;
 mod descriptors;
 mod dxc_varyings;
 mod emitter;
+mod idioms;
 mod images;
 mod invocation;
 mod lines;
@@ -28,6 +29,7 @@ mod modes;
 mod options;
 mod rays;
 mod requirements;
+mod shared_vectors;
 mod usage;
 mod varyings;
 mod waves;
@@ -71,6 +73,7 @@ pub fn emit_together(
     };
     let version = options.minor_version(shaders.iter().any(|shader| needs_1_4(shader.1)));
     let insts = shaders.first().map_or(0, |(_, module)| module.function(module.entry).insts().len());
+    let follows_dxc = shaders.iter().any(|shader| shader.1.interface.properties.dxc_interface.is_some());
     let mut w = Writer::new(version, insts);
     let (mut bindings, mut requirements) = Default::default();
     for (name, module) in shaders {
@@ -81,6 +84,9 @@ pub fn emit_together(
         return Err(Diagnostic::error(Code::LIMIT, "the shader is too large for SPIR-V"));
     }
     check_extensions(&mut w.extensions, options)?;
+    if follows_dxc {
+        w.remove_unused_values();
+    }
     Ok(Translation { code: w.finish(), bindings, requirements })
 }
 

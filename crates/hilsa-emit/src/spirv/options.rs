@@ -275,6 +275,8 @@ pub struct SpirvOptions {
     pub debug_names: bool,
     /// Adds the text of HLSL input, and the line of each instruction.
     pub debug_lines: bool,
+    /// With `debug_lines`, names the files but leaves their text out.
+    pub omits_source_text: bool,
     /// Declares HLSL's constant and structured buffers as plain rows and words, and names nothing. This is how
     /// compiled input is always declared.
     pub flat_buffers: bool,
@@ -371,6 +373,7 @@ impl Default for SpirvOptions {
             entry_point: None,
             debug_names: false,
             debug_lines: false,
+            omits_source_text: false,
             flat_buffers: false,
             scalar_block_layout: false,
             sample_pass: None,

@@ -27,6 +27,10 @@ pub(super) struct ResourceUsage {
     pub is_overrun: bool,
     /// The lane sizes of its buffer accesses, in bytes, joined by `|`.
     pub access_sizes: u32,
+    /// Some access by offset is of floats.
+    pub has_floats: bool,
+    /// Some access by offset is atomic or volatile, or is not known to stay within one element.
+    pub needs_words: bool,
 }
 
 pub(super) struct Usage {
@@ -133,6 +137,18 @@ impl Usage {
             return;
         }
         usage.needs_offsets |= !matches!(inst.op, Op::CounterIncrement | Op::CounterDecrement);
+        let resource = &module.interface.resources[handle.imm as usize];
+        if let ResourceKind::Structured { stride } = resource.kind
+            && resource.shared_size > 0
+        {
+            let ty = if inst.op == Op::BufferStore { function.type_of(args[3]) } else { inst.ty };
+            let fits = |offset: u32| offset.is_multiple_of(4) && offset.saturating_add(ty.bits() / 8) <= stride;
+            usage.has_floats |= ty.scalar().is_float();
+            usage.needs_words |= usage.has_atomics
+                || usage.is_volatile
+                || args[1].is_none()
+                || !function.constant_u32(args[2]).is_some_and(fits);
+        }
         match (inst.op, module.interface.resources[handle.imm as usize].kind) {
             (Op::ConstantLoad, ResourceKind::ConstantBuffer { size }) => {
                 usage.is_overrun |= function.constant_u32(args[1]).is_none_or(|row| row >= size / 16);

@@ -32,6 +32,10 @@ fn push<const N: usize>(section: &mut Section, op: Spv, head: &[u32; N], rest: &
     rest.iter().for_each(|&word| put(word));
 }
 
+fn instructions_of(mut words: &[u32]) -> impl Iterator<Item = &[u32]> {
+    std::iter::from_fn(move || words.split_off(..(*words.first()? >> 16).max(1) as usize))
+}
+
 /// A name as a string literal.
 fn literal(text: &str) -> Words {
     string_literal(start_of(text, MAX_NAME_BYTES))
@@ -508,6 +512,44 @@ impl Writer {
     /// The same bits as another type, which may be the same one.
     pub fn cast(&mut self, value: Id, from: Type, to: Type) -> Id {
         if from == to { value } else { self.op(Spv::Bitcast, to, &[value]) }
+    }
+
+    /// Takes out the arithmetic whose results nothing uses. A literal may pass for a use, which only keeps more.
+    pub fn remove_unused_values(&mut self) {
+        use Spv::*;
+        const REMOVABLE: [Spv; 12] = [
+            VectorShuffle,
+            CompositeConstruct,
+            CompositeExtract,
+            Transpose,
+            FAdd,
+            FMul,
+            FNegate,
+            Dot,
+            VectorTimesScalar,
+            VectorTimesMatrix,
+            MatrixTimesVector,
+            ExtInst,
+        ];
+        let words = |section: &Section| section.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<u32>>();
+        let (code, decorations) = (words(&self.code), words(&self.decorations));
+        let (mut instructions, mut uses) =
+            (instructions_of(&code).collect::<Vec<_>>(), vec![0u32; self.next_id as usize]);
+        let operands =
+            instructions.iter().flat_map(|it| &it[1..]).chain(instructions_of(&decorations).map(|it| &it[1]));
+        operands.for_each(|&word| uses.get_mut(word as usize).into_iter().for_each(|count| *count += 1));
+        for instruction in instructions.iter_mut().rev() {
+            let op = REMOVABLE.into_iter().find(|&op| op as u32 == instruction[0] & 0xffff);
+            // The one mention of an unused result is its definition.
+            if op.is_some_and(|op| {
+                (op != ExtInst || Some(instruction[3]) == self.glsl) && uses[instruction[2] as usize] == 1
+            }) {
+                for &word in &std::mem::take(instruction)[1..] {
+                    uses.get_mut(word as usize).into_iter().for_each(|count| *count -= 1);
+                }
+            }
+        }
+        self.code = instructions.into_iter().flatten().map(|word| word.to_le_bytes()).collect();
     }
 
     /// Makes an entry point of a function, with the variables and modes since the last one.

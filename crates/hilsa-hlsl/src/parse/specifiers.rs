@@ -200,6 +200,9 @@ impl Parser<'_> {
     /// A built-in type with its arguments in angle brackets, which many may leave out.
     fn template(&mut self, builtin: BuiltinType, at: Position) -> Result<Type> {
         let takes_arguments = match builtin {
+            BuiltinType::InlineSpirv => {
+                return Err(self.check.messages.error(at, Error::inline_or_vendor_spirv("this type")));
+            }
             BuiltinType::Object(kind) => kind.has_element() || self.check.dialect.is_dxc,
             _ => true,
         };

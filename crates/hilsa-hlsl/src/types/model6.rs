@@ -75,6 +75,7 @@ impl BuiltinType {
         None.or_else(|| OBJECTS.iter().find(|entry| entry.0 == name).map(|entry| Self::Object(entry.1)))
             .or_else(|| structs.find(|it| it.name() == name).map(Self::Struct))
             .or_else(|| (name == "vk::BufferPointer").then_some(Self::BufferPointer))
+            .or_else(|| (name.starts_with("vk::Spirv") || name.starts_with("vk::ext_")).then_some(Self::InlineSpirv))
             .or_else(|| WORDS.contains(&name).then_some(Self::Numeric(Numeric::scalar(Base::Uint))))
     }
 }

@@ -14,6 +14,8 @@ pub(crate) enum BuiltinType {
     Patch(ArrayKind),
     Struct(super::BuiltinStruct),
     BufferPointer,
+    /// `vk::SpirvType` and its like, which are known only to be refused.
+    InlineSpirv,
 }
 
 const BASES: [(&str, Base); 12] = [

@@ -115,7 +115,7 @@ fn check(
     let (full_name, at) = (&symbols[attribute.name], attribute.at);
     let Some(name) = full_name.strip_prefix("vk::") else { return Ok(()) };
     if UNSUPPORTED.iter().any(|start| name.starts_with(start)) {
-        return Err(messages.error(at, Error::inline_or_vendor_spirv(full_name)));
+        return Err(messages.error(at, Error::inline_or_vendor_spirv(format_args!("[[{full_name}]]"))));
     }
     let Some(&(_, expected)) = ATTRIBUTES.iter().find(|row| row.0 == name) else {
         messages.warn(at, Warning::unknown_vulkan_attribute(full_name));

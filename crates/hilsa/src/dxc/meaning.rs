@@ -40,6 +40,9 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
     if hlsl.profile.as_ref().is_some_and(|profile| profile.starts_with("lib")) {
         hlsl.entry = None;
     }
+    let has_text = |kind: &str| kind == "line" || kind.contains("source");
+    spirv.omits_source_text =
+        has("fspv-debug=") && !named.iter().any(|(name, kind)| *name == "fspv-debug=" && has_text(kind));
     spirv.entry_point = spirv.entry_point.take().or(hlsl.entry.clone());
     let may_demote = spirv.allowed_extensions.iter().any(|name| name == "SPV_EXT_demote_to_helper_invocation");
     spirv.discard =

@@ -63,7 +63,7 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("fspv-extension=", "NAME", "allow only the extensions that are named so; KHR is all of Khronos's"),
     ("fspv-entrypoint-name=", "NAME", "the entry point's name in the module"),
     ("fspv-reflect", "", "add semantics, types and counters for reflection"),
-    ("fspv-debug=", "KIND", "as -Zi, unless KIND is `tool`"),
+    ("fspv-debug=", "KIND", "add lines, unless KIND is `tool`; with the source if KIND is `line` or has `source` in it"),
     ("fspv-flatten-resource-arrays", "", "give each element of an array of resources its own binding"),
     ("fspv-preserve-bindings", "", "declare the resources that no code uses too"),
     ("fspv-preserve-interface", "", "declare the inputs that no code reads too"),

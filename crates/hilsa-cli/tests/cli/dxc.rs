@@ -1,0 +1,80 @@
+//! `hilsa-dxc`, run as a build would run it.
+
+use std::process::Command;
+use tempfile::TempDir;
+
+const SHADER: &str = "#include \"tint.hlsli\"\nfloat4 shade() : SV_Target { return TINT * SCALE; }\n";
+
+fn project() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("tint.hlsli"),
+        "#ifdef __spirv__\n#define TINT 21\n#else\n#define TINT 1\n#endif\n",
+    )
+    .unwrap();
+    std::fs::write(folder.path().join("a.hlsl"), SHADER).unwrap();
+    folder
+}
+
+/// The exit status, standard output and standard error.
+fn dxc(folder: &TempDir, words: &str) -> (i32, String, String) {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_hilsa-dxc")).current_dir(folder).args(words.split(' ')).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn read(folder: &TempDir, name: &str) -> String {
+    String::from_utf8_lossy(&std::fs::read(folder.path().join(name)).unwrap()).into_owned()
+}
+
+#[test]
+fn options_have_several_spellings() {
+    let folder = project();
+    assert_eq!(dxc(&folder, "-spirv -T ps_6_0 -E shade -D SCALE=2 -Fo one.spv -HV 2018 a.hlsl").0, 0);
+    assert_eq!(
+        dxc(&folder, "a.hlsl /spirv /Tps_5_0 -Eshade /DSCALE=2 /Fotwo.spv -HV2018 -all_resources_bound -O3").0,
+        0
+    );
+    assert_eq!(read(&folder, "one.spv"), read(&folder, "two.spv"));
+    let listing = dxc(&folder, "-spirv -T ps_6_0 -E shade -DSCALE=2 a.hlsl").1;
+    assert!(listing.contains("\"shade\"") && listing.contains(" 42"), "{listing}");
+    for wrong in
+        ["-frobnicate", "-HV 1999", "-fvk-use-dx-layout -fvk-use-gl-layout", "-fvk-t-shift one 0", "-Fre a.json"]
+    {
+        assert_eq!(dxc(&folder, &format!("-spirv -T ps_6_0 a.hlsl {wrong}")).0, 2, "{wrong}");
+    }
+}
+
+#[test]
+fn writes_a_header_a_rule_and_preprocessed_text() {
+    let folder = project();
+    assert_eq!(dxc(&folder, "-spirv -T ps_6_0 -E shade -DSCALE a.hlsl -Fh a.h -MD -MF a.deps").0, 0);
+    assert!(read(&folder, "a.h").contains("const unsigned char g_shade[] = {\n  0x03, 0x02, 0x23, 0x07,"));
+    assert_eq!(read(&folder, "a.deps"), "a.h: \\\n  a.hlsl \\\n  tint.hlsli\n");
+    assert_eq!(dxc(&folder, "-T ps_6_0 -M a.hlsl").1, "a.hlsl: \\\n  a.hlsl \\\n  tint.hlsli\n");
+    assert_eq!(dxc(&folder, "-spirv -P -Fi new.i a.hlsl").0, 0);
+    assert_eq!(dxc(&folder, "-P old.i a.hlsl").0, 0);
+    assert!(read(&folder, "new.i").contains("21 *") && !read(&folder, "old.i").contains("21 *"));
+}
+
+#[test]
+fn errors_come_before_the_lack_of_dxil() {
+    let folder = project();
+    let (status, _, messages) = dxc(&folder, "-T ps_6_0 -E shade a.hlsl");
+    assert_eq!(status, 1);
+    assert!(messages.starts_with("a.hlsl:2:44: error: ") && messages.ends_with(" ^~~~~\n"), "{messages}");
+    let (status, _, messages) = dxc(&folder, "-T ps_6_0 -E shade -DSCALE a.hlsl -Fo a.dxil");
+    assert!(status == 1 && messages.contains("does not write DXIL") && !folder.path().join("a.dxil").exists());
+}
+
+#[test]
+fn a_batch_runs_each_line() {
+    let folder = project();
+    std::fs::write(folder.path().join("jobs"), "-DSCALE=1 -Fc one.txt\n-DSCALE=3 -Fc three.txt\n").unwrap();
+    assert_eq!(dxc(&folder, "-spirv -T ps_6_0 -E shade a.hlsl -batch jobs").0, 0);
+    assert!(read(&folder, "one.txt").contains(" 21") && read(&folder, "three.txt").contains(" 63"));
+}

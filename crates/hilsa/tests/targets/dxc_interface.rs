@@ -1,0 +1,186 @@
+//! SPIR-V from shader model 6 has the interface that DXC gives it. The expected numbers are those of DXC 1.9.
+
+use crate::spirv_module::Module;
+use hilsa::{BufferLayout, NoIncludes};
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+
+fn try_dxc(source: &str, words: &str) -> Result<Module, String> {
+    let options = hilsa::dxc::options(format!("-spirv {words}").split(' ')).map_err(|error| error.to_string())?;
+    let output = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).map_err(|error| error.to_string())?;
+    Ok(Module::of(&output))
+}
+
+fn dxc(source: &str, words: &str) -> Module {
+    try_dxc(source, words).unwrap()
+}
+
+/// Each named thing that has these decorations, as `name=1.2`, in alphabetical order.
+fn places(module: &Module, decorations: &[Decoration]) -> String {
+    let place = |(operands, name): (&[u32], String)| {
+        let of =
+            |&it: &Decoration| Some(module.decorated(it).into_iter().find(|it| it.0 == operands[0])?.1.to_string());
+        Some(format!("{name}={}", decorations.iter().map(of).collect::<Option<Vec<_>>>()?.join(".")))
+    };
+    let mut places: Vec<_> = module.all(Op::Name).zip(module.texts(Op::Name, 1)).filter_map(place).collect();
+    places.sort();
+    places.join(" ")
+}
+
+fn bindings(source: &str, words: &str) -> String {
+    places(&dxc(source, &format!("-T cs_6_6{words}")), &[Decoration::DescriptorSet, Decoration::Binding])
+}
+
+fn offsets(module: &Module) -> Vec<u32> {
+    module.all(Op::MemberDecorate).filter(|it| it[2] == Decoration::Offset as u32).map(|it| it[3]).collect()
+}
+
+fn has_variable(module: &Module, class: StorageClass) -> bool {
+    module.all(Op::Variable).any(|it| it[2] == class as u32)
+}
+
+const RESOURCES: &str = "
+    Texture2D<float> unused;
+    float scale;
+    [[vk::binding(1)]] Buffer<float> stated : register(t7);
+    StructuredBuffer<float> registered : register(t2, space1);
+    RWBuffer<float> spaced : register(space3);
+    AppendStructuredBuffer<float> list;
+    [numthreads(1, 1, 1)] void main() { list.Append(scale * stated[0] * registered[0] * spaced[0]); }";
+
+#[test]
+fn bindings_come_from_attributes_then_registers_then_order() {
+    let expected = "$Globals=0.2 counter.var.list=0.4 list=0.3 registered=1.2 spaced=3.0 stated=0.1";
+    assert_eq!(bindings(RESOURCES, ""), expected);
+    let expected = "$Globals=5.6 counter.var.list=0.3 list=0.2 registered=1.12 spaced=3.0 stated=0.1 unused=0.0";
+    assert_eq!(bindings(RESOURCES, " -fvk-t-shift 10 1 -fvk-bind-globals 6 5 -fspv-preserve-bindings"), expected);
+    assert!(bindings(RESOURCES, " -fvk-u-shift 40 all -fvk-auto-shift-bindings").contains("list=0.40"));
+}
+
+#[test]
+fn heaps_take_the_first_free_bindings() {
+    let source = "
+        RWBuffer<float4> result : register(u1);
+        [numthreads(1, 1, 1)] void main() {
+            Texture2D picture = ResourceDescriptorHeap[3];
+            SamplerState filter = SamplerDescriptorHeap[4];
+            result[0] = picture.SampleLevel(filter, 0, 0);
+        }";
+    assert_eq!(bindings(source, ""), "ResourceDescriptorHeap=0.0 SamplerDescriptorHeap=0.2 result=0.1");
+    assert!(bindings(source, " -fvk-bind-sampler-heap 7 2").contains("SamplerDescriptorHeap=2.7"));
+}
+
+#[test]
+fn arrays_are_flattened_on_request() {
+    let source =
+        "Buffer<float> in_[3]; RWBuffer<float> out_; [numthreads(1, 1, 1)] void main() { out_[0] = in_[2][0]; }";
+    assert_eq!(bindings(source, ""), "in_=0.0 out_=0.1");
+    assert_eq!(bindings(source, " -fspv-flatten-resource-arrays"), "in_[2]=0.2 out_=0.3");
+}
+
+const MEMBERS: &str = "
+    struct Inner { float3 f; };
+    struct T { float a; float3 b; Inner c; float2x3 d; row_major float2x3 e; int f[3]; float2 g[2]; };";
+
+#[test]
+fn each_layout_places_members_as_dxc_does() {
+    let offsets_in = |buffer: &str, option: &str| {
+        let source = format!("{MEMBERS} {buffer} float main() : SV_Target {{ return T_.a; }}");
+        offsets(&dxc(&source, &format!("-T ps_6_0{option}")))[1..8].to_vec()
+    };
+    let uniform = |option| offsets_in("ConstantBuffer<T> T_;", option);
+    assert_eq!(uniform(""), [0, 4, 16, 32, 80, 112, 160]);
+    assert_eq!(uniform(" -fvk-use-dx-layout"), [0, 4, 16, 32, 80, 112, 160]);
+    assert_eq!(uniform(" -fvk-use-gl-layout"), [0, 16, 32, 48, 96, 128, 176]);
+    assert_eq!(uniform(" -fvk-use-scalar-layout"), [0, 4, 16, 28, 52, 76, 88]);
+    let pushed = |option| offsets_in("[[vk::push_constant]] T T_;", option);
+    assert_eq!(pushed(""), [0, 4, 16, 32, 64, 96, 112]);
+    assert_eq!(pushed(" -fvk-use-dx-layout"), [0, 4, 16, 28, 52, 76, 88]);
+    assert_eq!(pushed(" -fvk-use-gl-layout"), [0, 16, 32, 48, 80, 112, 128]);
+    let stated = "struct S { float a; [[vk::offset(32)]] float b; float c; }; ConstantBuffer<S> s; float main() : SV_Target { return s.a; }";
+    assert_eq!(offsets(&dxc(stated, "-T ps_6_0")), [0, 32, 36]);
+}
+
+#[test]
+fn a_layout_also_serves_shader_model_5() {
+    let source =
+        "float a[2]; float b; StructuredBuffer<float3> c; float main() : SV_Target { return a[1] + b + c[1].x; }";
+    let describe = |layout| {
+        let output = crate::try_hlsl(source, "ps_5_0", "main", |options| options.hlsl.layout = Some(layout)).unwrap();
+        let [globals, structured] = output.reflection.resources() else { panic!("two resources") };
+        let hilsa::interface::ResourceKind::Structured { stride } = structured.kind else {
+            panic!("a structured buffer")
+        };
+        (globals.variables[0].ty.array_stride, globals.variables[1].offset, stride)
+    };
+    assert_eq!(describe(BufferLayout::Direct3d), (None, 20, 12));
+    assert_eq!(describe(BufferLayout::Glsl), (Some(16), 32, 16));
+    assert_eq!(describe(BufferLayout::Std430), (Some(4), 8, 16));
+    assert_eq!(describe(BufferLayout::Scalar), (Some(4), 8, 12));
+}
+
+#[test]
+fn each_declaration_is_one_variable_with_its_own_locations() {
+    let source = "
+        float4 main(float2x3 m : M, float unread : Z, float a[2] : A1, double3 d : D, int2 i : I, uint id : SV_VertexID) : SV_Position {
+            return m[1].x + a[1] + (float)d.x + i.y + id;
+        }";
+    let module = dxc(source, "-T vs_6_0");
+    assert_eq!(places(&module, &[Decoration::Location]), "in.var.A1=3 in.var.D=5 in.var.I=7 in.var.M=0");
+    assert!(module.has_builtin(BuiltIn::VertexIndex) && !module.has_builtin(BuiltIn::BaseVertex));
+    let module = dxc(source, "-T vs_6_0 -fvk-stage-io-order=alpha -fvk-support-nonzero-base-vertex");
+    assert_eq!(places(&module, &[Decoration::Location]), "in.var.A1=0 in.var.D=2 in.var.I=4 in.var.M=5");
+    assert!(module.has_builtin(BuiltIn::BaseVertex));
+    let blending = "void main([[vk::location(0)]] out float4 a : SV_Target0, [[vk::location(0), vk::index(1)]] out float4 b : SV_Target1) { a = b = 1; }";
+    assert_eq!(
+        places(&dxc(blending, "-T ps_6_0"), &[Decoration::Location, Decoration::Index]),
+        "out.var.SV_Target1=0.1"
+    );
+}
+
+#[test]
+fn vulkans_own_objects_are_declared() {
+    let source = "
+        [[vk::constant_id(7)]] const float gain = 2;
+        [[vk::input_attachment_index(3)]] SubpassInput last;
+        [[vk::combinedImageSampler]] Texture2D picture : register(t5);
+        [[vk::combinedImageSampler]] SamplerState filter : register(s5);
+        struct Light { float4 colour; };
+        struct Pushed { vk::BufferPointer<Light> light; uint64_t address; };
+        [[vk::push_constant]] Pushed pushed;
+        float4 main() : SV_Target {
+            vk::RawBufferStore(pushed.address, gain);
+            return last.SubpassLoad() + picture.Sample(filter, 0) + pushed.light.Get().colour;
+        }";
+    let module = dxc(source, "-T ps_6_0");
+    assert_eq!(module.decorated(Decoration::SpecId).iter().map(|it| it.1).collect::<Vec<_>>(), [7]);
+    assert_eq!(places(&module, &[Decoration::Binding]), "last=0 picture=5");
+    assert_eq!(places(&module, &[Decoration::InputAttachmentIndex]), "last=3");
+    assert!(has_variable(&module, StorageClass::PushConstant) && !has_variable(&module, StorageClass::Uniform));
+    assert!(module.all(Op::Capability).any(|it| it[0] == Capability::PhysicalStorageBufferAddresses as u32));
+    let refusal = try_dxc(source, "-T ps_6_0 -fspv-extension=SPV_KHR_multiview").err().unwrap();
+    assert!(refusal.contains("needs SPV_KHR_physical_storage_buffer"), "{refusal}");
+}
+
+#[test]
+fn a_library_is_one_module_whose_shaders_share_resources() {
+    let source = r#"
+        RWStructuredBuffer<uint> hits;
+        struct Payload { float t; };
+        [shader("raygeneration")] void first() { hits[0] = 1; }
+        [shader("miss")] void second(inout Payload payload) { hits[1] = 2; }"#;
+    let module = dxc(source, "-T lib_6_3 -fspv-target-env=vulkan1.2 -fspv-reflect");
+    assert_eq!(module.texts(Op::EntryPoint, 2), ["first", "second"]);
+    assert_eq!(places(&module, &[Decoration::Binding]), "hits=0");
+    assert_eq!(module.texts(Op::DecorateString, 2), ["rwstructuredbuffer:<uint>"]);
+}
+
+#[test]
+fn products_and_formulas_are_single_instructions() {
+    let source = "float4x4 world; float4 main(float4 p : P) : SV_Position { return mul(world, normalize(p)); }";
+    let counts = |words| {
+        let module = dxc(source, words);
+        [Op::VectorTimesMatrix, Op::ExtInst, Op::Dot, Op::Transpose].map(|op| module.all(op).count())
+    };
+    assert_eq!(counts("-T vs_6_0"), [1, 1, 0, 0]);
+    assert_eq!(counts("-T vs_6_0 -Gis")[0], 0);
+}
