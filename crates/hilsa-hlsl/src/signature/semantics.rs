@@ -152,7 +152,9 @@ impl Signatures<'_> {
             }
             None => return Err(self.messages.error(at, Error::misplaced_semantic(name))),
         };
-        if let Some(fault) = type_fault(value, numeric, index) {
+        // Only Vulkan passes numbers of 64 bits.
+        let is_wide_varying = self.vulkan.is_some() && value == SystemValue::None && numeric.base.bytes() == 8;
+        if let Some(fault) = type_fault(value, numeric, index).filter(|_| !is_wide_varying) {
             return Err(self.messages.error(at, Error::system_value_type(name, fault)));
         }
         let is_one_number = lower == "psize" || lower == "fog" && self.dialect.signatures.fog_is_scalar;
