@@ -251,11 +251,7 @@ fn optimize(mut context: Context, lowered: lower::Lowered, at: Position) -> diag
     sites.report(&findings, &module, &dialect, context.reborrow());
     requirements.report(&module, context.messages);
     context.messages.check()?;
-    if let Some(span) = module
-        .functions
-        .iter()
-        .filter(|_| context.settings.vulkan.is_none())
-        .find_map(crate::endless::find_endless_loop)
+    if let Some(span) = module.functions.iter().filter(|_| !dialect.is_dxc).find_map(crate::endless::find_endless_loop)
     {
         return Err(context.messages.late_error(&module, span, Error::ENDLESS_LOOP));
     }

@@ -80,3 +80,41 @@ fn a_macro_gives_its_string() {
         hilsa_hlsl::macro_string(&Source { name: "main", text, defines: &[] }, &mut include, "WHOLE").unwrap();
     assert_eq!(string, "ab\t");
 }
+
+fn preprocess_for_dxc(text: &str) -> String {
+    let (source, profile) =
+        (Source { name: "main", text, defines: &[] }, hilsa_hlsl::ShaderProfile::named("ms_6_5").unwrap());
+    hilsa_hlsl::preprocess_for(&source, &mut include, &Default::default(), profile).unwrap().0
+}
+
+#[test]
+fn each_source_for_dxc_gives_its_text() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/preprocess-dxc");
+    hilsa_expect::check_folder(folder, "hlsl", "//", |_, source| preprocess_for_dxc(source));
+}
+
+#[test]
+fn conditions_of_dxc() {
+    let holds = |condition: &str| preprocess_for_dxc(&format!("#if {condition}\nyes\n#endif")).contains("yes");
+    for condition in [
+        "-1 < 0",
+        "-1 > 0u",
+        "-8 >> 1 == -4",
+        "-7 / 2 == -3",
+        "1 << 40 > 0xffffffff",
+        "0b11 == 3",
+        "true",
+        "defined(__LINE__)",
+        "!defined(DIRECT3D)",
+        "__has_include(\"once.h\")",
+        "__has_include(<once.h>)",
+        "!__has_include(\"missing.h\")",
+        "!__has_feature(anything)",
+        "__HLSL_VERSION == 2021",
+        "__SHADER_TARGET_STAGE == __SHADER_STAGE_MESH",
+        "__SHADER_TARGET_MAJOR * 10 + __SHADER_TARGET_MINOR == 65",
+    ] {
+        assert!(holds(condition), "{condition}");
+        assert!(!holds(&format!("!({condition})")), "!({condition})");
+    }
+}

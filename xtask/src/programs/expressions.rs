@@ -31,8 +31,9 @@ impl Writer {
             (_, Base::Bool) => BOOLS,
             _ => INTEGERS,
         };
+        let forms = self.dxc_forms(ty).unwrap_or(forms);
         let form = self.pick(forms);
-        format!("(({ty}){})", self.fill(form, ty, depth - 1))
+        format!("(({ty}){})", self.fill(self.in_dialect(form), ty, depth - 1))
     }
 
     /// Some lanes of one of these forms, which have four.

@@ -2,6 +2,7 @@
 //! a side effect, and floats stay small.
 
 mod control;
+mod dxc;
 mod expressions;
 mod forms;
 mod stages;
@@ -67,6 +68,8 @@ struct Writer {
     is_model_5: bool,
     /// Leaves out what rounds, so that every device gives the same numbers.
     is_exact: bool,
+    /// The language is HLSL 2021.
+    is_dxc: bool,
     text: String,
     depth: usize,
     variables: Vec<Variable>,
@@ -82,6 +85,11 @@ pub fn generate(seed: u64) -> Program {
     write(seed, PROFILES[seed as usize % PROFILES.len()], false)
 }
 
+/// A program in HLSL 2021, with templates, enums, bit fields, short circuits and 64-bit integers.
+pub fn generate_for_dxc(seed: u64) -> Program {
+    write(seed, dxc::PROFILES[seed as usize % dxc::PROFILES.len()], false)
+}
+
 /// A compute shader that does not round, given small multiples of a quarter.
 pub fn generate_exact(seed: u64) -> Program {
     write(seed, ("cs_5_0", Stage::Compute), true)
@@ -91,8 +99,9 @@ fn write(seed: u64, (profile, stage): (&'static str, Stage), is_exact: bool) -> 
     let mut writer = Writer {
         random: Rng::with_seed(seed),
         stage,
-        is_model_5: profile.contains("_5_"),
+        is_model_5: !profile.contains("_4_"),
         is_exact,
+        is_dxc: profile.contains("_6_"),
         text: format!("// {profile}\n"),
         depth: 0,
         variables: Vec::new(),
@@ -102,6 +111,9 @@ fn write(seed: u64, (profile, stage): (&'static str, Stage), is_exact: bool) -> 
         result: None,
     };
     writer.globals();
+    if writer.is_dxc {
+        writer.text += dxc::DECLARATIONS;
+    }
     (0..writer.random.u8(..3)).for_each(|_| writer.function());
     writer.entry_point();
     Program { profile, source: writer.text }

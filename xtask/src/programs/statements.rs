@@ -33,6 +33,7 @@ impl Writer {
             11 => self.record(),
             12 => self.matrix_or_lane(),
             13 => self.assignment_as_value(),
+            14 | 15 if self.is_dxc => self.dxc_statement(),
             21..=23 => self.branch(jumps),
             24..=26 => self.repeat(),
             27 => self.switch(),

@@ -53,7 +53,10 @@ pub fn write_seeds(context: &Context, folder: &Path) -> Result<()> {
                 write("effect-source", &job.id, &header, &source)?;
                 return Ok(write("effect", &job.id, "", &code)?);
             }
-            [_, "6", ..] => write("dxil", &job.id, "", &code)?,
+            [_, "6", ..] => {
+                write("hlsl", &job.id, &header, &source)?;
+                write("dxil", &job.id, "", &code)?;
+            }
             _ => {
                 write("hlsl", &job.id, &header, &source)?;
                 write(if code.starts_with(b"DXBC") { "dxbc" } else { "d3dbc" }, &job.id, "", &code)?;
@@ -70,10 +73,18 @@ pub fn write_seeds(context: &Context, folder: &Path) -> Result<()> {
         for name in context.files(&scripts, "", ".shader_test")? {
             let text = String::from_utf8_lossy(&fs::read(scripts.join(&name))?).into_owned();
             write("script", &name, "script\n", text.as_bytes())?;
-            for (number, section) in text.split("\n[").enumerate().filter(|(number, _)| number % 3 == 1) {
+            for (number, section) in
+                text.split("\n[").enumerate().filter(|(number, _)| number % 3 == 1 || name.starts_with("dxc-"))
+            {
                 let Some((title, body)) = section.split_once("]\n") else { continue };
                 if let Some((stage, _)) = title.split_once(" shader").filter(|(stage, _)| !stage.is_empty()) {
-                    let model = if number % 2 == 0 && matches!(stage, "pixel" | "vertex") { 3 } else { 5 };
+                    let model = if text.contains("shader model >= 6") {
+                        6
+                    } else if number % 2 == 0 && matches!(stage, "pixel" | "vertex") {
+                        3
+                    } else {
+                        5
+                    };
                     let header = format!("{}s_{model}_0\n", stage.get(..1).unwrap_or_default());
                     write("hlsl", &format!("{name}.{number}"), &header, body.as_bytes())?;
                 } else if title.starts_with("effect") {

@@ -1,4 +1,4 @@
-//! Random programs: Hilsa's DXBC against the unoptimised source, and against FXC's.
+//! Random programs: Hilsa's DXBC against the unoptimised source and against FXC's, and HLSL 2021 against DXC.
 
 use super::{Context, Results, Verdict};
 use crate::programs::{self, Program};
@@ -18,9 +18,9 @@ impl Context {
         (0..self.programs).filter(|seed| self.includes(&seed.to_string()))
     }
 
-    fn write_programs(&self, folder: &Path) -> Result<Vec<Case>> {
+    fn write_programs(&self, folder: &Path, generate: fn(u64) -> Program) -> Result<Vec<Case>> {
         let write = |seed: u64| {
-            let (Program { profile, source }, path) = (programs::generate(seed), folder.join(format!("{seed}.hlsl")));
+            let (Program { profile, source }, path) = (generate(seed), folder.join(format!("{seed}.hlsl")));
             std::fs::write(&path, source)?;
             Ok(Case { name: seed.to_string(), profile, source: path })
         };
@@ -44,14 +44,14 @@ impl Context {
         })
     }
 
-    /// Compares with FXC, or with DXC for a `model` of 6. What they refuse is skipped.
-    fn ask_microsoft(
+    /// Compiles with FXC, or with DXC for a model of 6, and gives the folder of the outputs.
+    fn compile_with_microsoft(
         &self,
         cases: &[Case],
         folder: &Path,
         model: Option<&str>,
         option: &str,
-    ) -> Result<Vec<(String, Verdict)>> {
+    ) -> Result<PathBuf> {
         let (list, made) = (folder.join("jobs.tsv"), folder.join(format!("made{}", &option[..3])));
         let row = |case: &Case| {
             let (stage, own_model) = case.profile.split_at(3);
@@ -64,6 +64,18 @@ impl Context {
         if !made.join("times.tsv").exists() {
             return Err("Microsoft's compiler did not run".into());
         }
+        Ok(made)
+    }
+
+    /// Compares with FXC, or with DXC for a `model` of 6. What they refuse is skipped.
+    fn ask_microsoft(
+        &self,
+        cases: &[Case],
+        folder: &Path,
+        model: Option<&str>,
+        option: &str,
+    ) -> Result<Vec<(String, Verdict)>> {
+        let made = self.compile_with_microsoft(cases, folder, model, option)?;
         self.judge_programs(cases, |case, ours| {
             let theirs = made.join(format!("{}.bin", case.name));
             if theirs.with_extension("asm").exists() { self.diff(&theirs, ours, &TRIALS) } else { Ok(Verdict::Skipped) }
@@ -74,17 +86,18 @@ impl Context {
 /// The source runs in the interpreter, and the DXBC in the JIT.
 pub fn against_unoptimised(context: &Context) -> Result<Results> {
     let folder = tempfile::tempdir()?;
-    let verdicts = context.judge_programs(&context.write_programs(folder.path())?, |case, ours| {
-        let options = ["--profile", case.profile, "--skip-optimization", "--backend", "cpu", TRIALS[0], TRIALS[1]];
-        context.diff(&case.source, ours, &options)
-    })?;
+    let verdicts =
+        context.judge_programs(&context.write_programs(folder.path(), programs::generate)?, |case, ours| {
+            let options = ["--profile", case.profile, "--skip-optimization", "--backend", "cpu", TRIALS[0], TRIALS[1]];
+            context.diff(&case.source, ours, &options)
+        })?;
     Ok(verdicts.into_iter().collect())
 }
 
 /// FXC has faults of its own, so a disagreement stands only if neither `/Od` nor DXC sides with Hilsa.
 pub fn against_fxc(context: &Context) -> Result<Results> {
     let folder = tempfile::tempdir()?;
-    let mut cases = context.write_programs(folder.path())?;
+    let mut cases = context.write_programs(folder.path(), programs::generate)?;
     let mut results: Results = context.ask_microsoft(&cases, folder.path(), None, "-O1")?.into_iter().collect();
     for (judge, model, option) in [("FXC with /Od", None, "-Od"), ("DXC", Some("6_0"), "-HV 2018")] {
         cases.retain(|case| results.failures.contains_key(&case.name));
@@ -99,4 +112,22 @@ pub fn against_fxc(context: &Context) -> Result<Results> {
         results.passed.extend(names);
     }
     Ok(results)
+}
+
+/// Hilsa's reading of each source in HLSL 2021 against DXC's DXIL. What DXC refuses is skipped.
+pub fn against_dxc(context: &Context) -> Result<Results> {
+    let folder = tempfile::tempdir()?;
+    let cases = context.write_programs(folder.path(), programs::generate_for_dxc)?;
+    let made = context.compile_with_microsoft(&cases, folder.path(), None, "-O3")?;
+    let verdicts = process::on_all_cores(&cases, |case| {
+        let (theirs, options) =
+            (made.join(format!("{}.bin", case.name)), ["--profile", case.profile, "--by-name", TRIALS[0], TRIALS[1]]);
+        let verdict = if theirs.with_extension("asm").exists() {
+            context.diff(&theirs, &case.source, &options)?
+        } else {
+            Verdict::Skipped
+        };
+        Ok((case.name.clone(), verdict))
+    })?;
+    Ok(verdicts.into_iter().collect())
 }

@@ -64,6 +64,8 @@ pub const SUITES: &[Suite] = &[
         random::against_unoptimised),
     suite("random-fxc", 1, 7, "Random programs behave as FXC compiles them",
         random::against_fxc),
+    suite("random-dxc", 6, 0, "Random programs in HLSL 2021 behave as DXC compiles them",
+        random::against_dxc),
     suite("random-vulkan", 6, 0, "Random programs behave the same in the interpreter and on Vulkan",
         random_vulkan::run),
     suite("mutants", 6, 0, "`hilsa diff` catches 98% of changes to one instruction",

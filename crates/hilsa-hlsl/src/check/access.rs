@@ -75,6 +75,10 @@ impl Checker<'_> {
                 if let Some(index) = self.program.types.field_named(id, name) {
                     return self.field(value, index, at);
                 }
+                if let Some(index) = self.anonymous_field_with(id, name) {
+                    let inner = self.field(value, index, at);
+                    return self.member_of(inner, name, at);
+                }
                 match self.static_member(id, name) {
                     Some(Entity::Variable(variable)) => return self.variable_expression(variable, at),
                     Some(Entity::Constant(value, ty)) => return self.named_constant(value, ty, at),

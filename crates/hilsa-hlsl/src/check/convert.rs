@@ -285,4 +285,19 @@ impl Checker<'_> {
         };
         parts.iter().map(widen).collect()
     }
+
+    /// For an intrinsic that is given only literal integers, of which some is no `int`: all of them in a type that fits.
+    pub(super) fn large_literals(&mut self, arguments: &[ExprId]) -> Option<super::Arguments> {
+        let value = |&argument: &ExprId| {
+            self.as_number(argument)
+                .filter(|_| self.numeric(argument) == Some(Numeric::scalar(Base::LiteralInt)))
+                .map(Number::as_int)
+        };
+        let values: SmallVec<[i64; 4]> = arguments.iter().map(value).collect::<Option<_>>()?;
+        if values.iter().all(|&value| i32::try_from(value).is_ok()) {
+            return None;
+        }
+        let base = if values.iter().all(|&value| u32::try_from(value).is_ok()) { Base::Uint } else { Base::Int64 };
+        Some(arguments.iter().map(|&argument| self.with_base(argument, base)).collect())
+    }
 }

@@ -18,6 +18,7 @@ impl Checker<'_> {
             self.declare(name, Entity::Namespace(name), at);
             self.note_parent(name);
         }
+        self.note_namespace(name);
         self.scopes.namespaces.push(name);
         Ok(())
     }

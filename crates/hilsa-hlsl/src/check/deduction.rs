@@ -20,6 +20,9 @@ pub(crate) enum PatternHead {
     Builtin(BuiltinType),
     Template(TemplateId),
     Array,
+    Const,
+    /// Any template of a struct, which is then the first part.
+    AnyTemplate,
 }
 
 /// For each parameter, its argument if that is known.
@@ -156,6 +159,9 @@ impl Checker<'_> {
             (&Pattern::Parameter(number), _) => {
                 self.are_same_arguments(&[*deduced[number].get_or_insert(argument)], &[argument])
             }
+            (Pattern::Applied(PatternHead::Const, inner), TemplateArgument::Const(ty)) => {
+                self.matches(&inner[0], TemplateArgument::Type(ty), deduced)
+            }
             (Pattern::Applied(head, patterns), TemplateArgument::Type(ty)) => {
                 self.parts_of(ty, *head).is_some_and(|parts| {
                     patterns.iter().zip(parts).all(|(pattern, part)| self.matches(pattern, part, deduced))
@@ -188,6 +194,11 @@ impl Checker<'_> {
             (PatternHead::Array, Type::Array(id)) if types[id].kind == ArrayKind::Plain => {
                 parts(types[id].element, &[types[id].length])
             }
+            (PatternHead::AnyTemplate, Type::Struct(id)) => self
+                .templates
+                .struct_origins
+                .get(&types[id].name)
+                .map(|origin| [&[TemplateArgument::Template(origin.0)], &origin.1[..]].concat()),
             (PatternHead::Template(wanted), Type::Struct(id)) => self
                 .templates
                 .struct_origins

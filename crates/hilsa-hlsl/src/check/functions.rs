@@ -347,8 +347,8 @@ impl Checker<'_> {
             // A derived struct's field hides an inherited one without an error, as one loop's counter hides another.
             self.bind(field.name, Entity::Field(index as u32), true, field.at);
         }
-        for index in (0..self.program.types[id].bit_fields.len()).filter(|_| has_object) {
-            self.bind(self.program.types[id].bit_fields[index].name, Entity::BitField, true, Position::NOWHERE);
+        for name in self.indirect_names(id).into_iter().filter(|_| has_object) {
+            self.bind(name, Entity::IndirectField, true, Position::NOWHERE);
         }
     }
 }

@@ -60,7 +60,7 @@ impl Checker<'_> {
         if let Intrinsic::Logical(operator) = intrinsic {
             return self.logical_intrinsic(operator, name, arguments, at);
         }
-        let whole_arguments = self.atomic_arguments(intrinsic, arguments);
+        let whole_arguments = self.atomic_arguments(intrinsic, arguments).or_else(|| self.large_literals(arguments));
         let arguments = whole_arguments.as_deref().unwrap_or(arguments);
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =
             arguments.iter().map(|&argument| self.numeric(argument)).collect();

@@ -124,17 +124,37 @@ impl Checker<'_> {
         self.scopes.namespaces.last().copied().unwrap_or_default()
     }
 
+    /// The full name of the built-in type or function of `vk` that a bare name stands for, inside or `using` that namespace.
+    pub fn imported_builtin(&mut self, name: Symbol) -> Option<Symbol> {
+        let vulkan = self.scopes.vulkan_namespace?;
+        let is_in_sight = (0..=self.scopes.namespaces.len()).any(|level| self.scopes.level(level).contains(&vulkan));
+        if !is_in_sight || !matches!(self.look_up_name(name, false), Entity::Unknown) {
+            return None;
+        }
+        let full = self.join(vulkan, name);
+        (matches!(self.look_up_name(full, true), Entity::Builtin(_)) || self.look_up_intrinsic(full).is_some())
+            .then_some(full)
+    }
+
+    /// Notes that the source names a namespace, which may be the compiler's own.
+    pub(super) fn note_namespace(&mut self, name: Symbol) {
+        if self.dialect.is_dxc && self.symbols[name] == *"vk" {
+            self.scopes.vulkan_namespace = Some(name);
+        }
+    }
+
     /// `using namespace path;`
     pub fn use_namespace(&mut self, path: QualifiedName) {
         let used = match self.look_up(path) {
             Entity::Namespace(used) => used,
-            // The compiler's own namespaces are declared nowhere.
-            _ if matches!(&self.symbols[path.name], "vk" | "hlsl" | "dx") => path.name,
+            // The compiler's own namespace is declared nowhere.
+            _ if self.symbols[path.name] == *"vk" => path.name,
             _ => {
                 self.messages.error(path.at, Error::not_a_namespace(&self.symbols[path.name]));
                 return;
             }
         };
+        self.note_namespace(used);
         if self.scopes.is_global() {
             let scope = self.current_scope();
             let imports = self.scopes.imports.entry(scope).or_default();

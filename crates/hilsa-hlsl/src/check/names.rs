@@ -32,7 +32,7 @@ impl Checker<'_> {
                 self.reject(path.at, Error::template_without_arguments(&self.symbols[path.name]))
             }
             (Entity::Type(Type::Error, _), _) => self.error_node(path.at),
-            (Entity::BitField, Some(this)) => self.member_of(this, path.last, path.at),
+            (Entity::IndirectField, Some(this)) => self.member_of(this, path.last, path.at),
             (Entity::Field(field), Some(this)) => self.field(this, field, path.at),
             (_, Some(this)) if self.symbols[path.name] == *"this" => this,
             (_, Some(this)) if !path.qualifier.is_empty() => self.member_of(this, path.last, path.at),

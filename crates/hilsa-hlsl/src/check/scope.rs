@@ -19,8 +19,8 @@ pub(crate) enum Entity {
     /// A struct, or a typedef and its name.
     Type(Type, Symbol),
     Builtin(BuiltinType),
-    /// A bit field of the object whose method is being read.
-    BitField,
+    /// A bit field of that object, or a field of one of its anonymous structs.
+    IndirectField,
     /// An enumerator, or the value of a template's parameter.
     Constant(i64, Type),
     /// With its full name.
@@ -73,6 +73,8 @@ pub(super) struct Scopes {
     pub local_imports: Vec<(usize, Import)>,
     /// For a full name, the functions that `using` has given it to.
     pub function_aliases: FxHashMap<Symbol, Vec<Symbol>>,
+    /// `vk`, once the source has opened it or is `using` it.
+    pub vulkan_namespace: Option<Symbol>,
 }
 
 #[derive(Clone, Copy)]

@@ -142,6 +142,54 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether the members of a struct are being read, outside any function.
+    pub fn is_in_struct(&mut self) -> bool {
+        let scope = self.current_scope();
+        self.scopes.is_global() && self.struct_of_scope(scope).is_some_and(|id| !self.program.types[id].is_complete)
+    }
+
+    /// In DXC, `struct { ... };` inside a struct is a field whose own fields need no name before them.
+    pub fn add_anonymous_field(&mut self, open: &mut OpenStruct, specifier: Specifier) {
+        if self.dialect.is_dxc && self.is_unnamed_struct(specifier.ty) && specifier.type_name.is_empty() {
+            open.own_fields.remove(&Symbol::EMPTY);
+            self.add_field(
+                open,
+                specifier,
+                Token::new(crate::token::Kind::Name, specifier.at),
+                specifier.ty,
+                Bindings::default(),
+            );
+        }
+    }
+
+    fn is_unnamed_struct(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(_)) && self.type_name(ty).ends_with("<unnamed>")
+    }
+
+    /// The names of a struct's bit fields, and of the fields of its anonymous ones.
+    pub(super) fn indirect_names(&self, id: StructId) -> Vec<Symbol> {
+        let types = &self.program.types;
+        let mut names: Vec<Symbol> = types[id].bit_fields.iter().map(|it| it.name).collect();
+        for field in types[id].fields.iter().filter(|field| field.name.is_empty()) {
+            if let Type::Struct(inner) = field.ty {
+                names.extend(types[inner].fields.iter().map(|it| it.name).chain(self.indirect_names(inner)));
+            }
+        }
+        names
+    }
+
+    /// The number of the anonymous field that has a member of this name.
+    pub(super) fn anonymous_field_with(&self, id: StructId, name: Symbol) -> Option<u32> {
+        let types = &self.program.types;
+        let has_it =
+            |inner: StructId| types.field_named(inner, name).is_some() || self.indirect_names(inner).contains(&name);
+        let number = types[id]
+            .fields
+            .iter()
+            .position(|field| field.name.is_empty() && matches!(field.ty, Type::Struct(inner) if has_it(inner)))?;
+        Some(number as u32)
+    }
+
     pub fn check_implemented(&mut self, id: StructId, at: Position) {
         let types = &self.program.types;
         for &wanted in types[id].interfaces.iter().flat_map(|&interface| &types[interface].methods) {

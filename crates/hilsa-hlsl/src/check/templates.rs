@@ -34,6 +34,7 @@ pub(crate) struct TemplateParameter {
     pub name: Symbol,
     /// Where its type starts, if it stands for a value.
     pub value_type: Option<usize>,
+    pub is_template: bool,
     pub default: Option<usize>,
 }
 
@@ -190,12 +191,20 @@ impl Checker<'_> {
     /// it is of the wrong kind.
     pub fn bind_parameter(
         &mut self,
-        name: Symbol,
+        TemplateParameter { name, is_template, .. }: TemplateParameter,
         value_type: Option<Type>,
         argument: TemplateArgument,
     ) -> Option<TemplateArgument> {
         let (entity, argument) = match (argument, value_type) {
-            (TemplateArgument::Type(Type::Error), _) => return None,
+            (TemplateArgument::Template(template), _) if is_template => (Entity::Template(template), argument),
+            _ if is_template => return None,
+            (TemplateArgument::Type(Type::Error) | TemplateArgument::Const(Type::Error), _) => return None,
+            (TemplateArgument::Const(ty), None) => {
+                // The parameter is then like a typedef of a constant.
+                let typedef = self.symbols.intern("const");
+                self.scopes.const_typedefs.insert(typedef);
+                (Entity::Type(ty, typedef), TemplateArgument::Const(self.without_spelling(ty)))
+            }
             (TemplateArgument::Type(ty), None) => {
                 (Entity::Type(ty, Symbol::EMPTY), TemplateArgument::Type(self.without_spelling(ty)))
             }
@@ -266,6 +275,8 @@ impl Checker<'_> {
         let spell = |argument: &TemplateArgument| match *argument {
             TemplateArgument::Type(ty) => self.type_name(ty),
             TemplateArgument::Value(value) => value.to_string(),
+            TemplateArgument::Const(ty) => format!("const {}", self.type_name(ty)),
+            TemplateArgument::Template(template) => self.symbols[self.templates[template].name].to_owned(),
         };
         let (stem, arguments) =
             (&self.symbols[self.templates[key.0].name], key.1.iter().map(spell).collect::<Vec<_>>().join(", "));

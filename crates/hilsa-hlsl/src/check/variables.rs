@@ -17,6 +17,12 @@ impl Checker<'_> {
         }
     }
 
+    /// To DXC the members of a buffer are global, whichever namespace the buffer is in.
+    pub fn variable_name(&mut self, path: QualifiedName, storage: StorageClass) -> Symbol {
+        let is_in_buffer = matches!(storage, StorageClass::Uniform(buffer) if buffer != BufferId::GLOBALS);
+        if self.dialect.is_dxc && is_in_buffer { path.name } else { self.declared_name(path) }
+    }
+
     pub fn variable_type(&mut self, name: Symbol, ty: Type, at: Position) -> Type {
         if ty == Type::Void { self.wrong_type(at, Error::void_variable(&self.symbols[name])) } else { ty }
     }

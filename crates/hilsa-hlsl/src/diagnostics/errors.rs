@@ -293,7 +293,6 @@ table! { Error:
     9002 too_many_instances(limit) "templates are instantiated more than {limit} times";
     9002 instances_too_large(limit) "the instances of templates have more than {limit} tokens";
     9002 too_many_enums(limit) "there are more than {limit} enums";
-    9103 TEMPLATE_AS_PARAMETER "Hilsa does not take templates as the parameters of templates";
     9111 STRING_PARAMETER "a parameter cannot be a string";
     9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";

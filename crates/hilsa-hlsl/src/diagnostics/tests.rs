@@ -57,6 +57,7 @@ fn compile(header: &str, text: &str) -> Vec<Diagnostic> {
         strict: has("/Ges"),
         unbounded_tables: has("/enable_unbounded_descriptor_tables"),
         keeps_prints: true,
+        language_version: has("-HV2018").then_some(2018),
         layout: if has("-spirv") { crate::BufferLayout::Relaxed } else { crate::BufferLayout::Direct3d },
         vulkan: has("-spirv").then(|| crate::VulkanOptions {
             raw_matrices_by_rows: has("-fspv-use-legacy-buffer-matrix-order"),

@@ -108,18 +108,6 @@ impl Parser<'_> {
         self.check.method_call(object, name, &methods, explicit.unwrap_or_default(), arguments, at)
     }
 
-    /// A cast, by the method that a struct has for it if there is one.
-    fn cast(&mut self, value: ExprId, ty: Type, at: Position) -> ExprId {
-        if let from @ Type::Struct(_) = self.check.type_of(value)
-            && self.check.dialect.is_dxc
-            && let name = self.conversion_name(ty)
-            && !self.check.methods_of(from, name).is_empty()
-        {
-            return self.method_call(value, name, None, &[], at);
-        }
-        self.check.cast(value, ty, at)
-    }
-
     /// `sizeof(type)` or `sizeof value`
     fn size_of(&mut self) -> Result<ExprId> {
         let at = self.advance().at;
@@ -141,7 +129,7 @@ impl Parser<'_> {
             && let Some(ty) = self.cast_type()?
         {
             let value = self.nested(Self::unary_expression)?;
-            return Ok(self.cast(value, ty, token.at));
+            return Ok(self.check.cast(value, ty, token.at));
         }
         if !matches!(
             punct,
@@ -313,12 +301,6 @@ impl Parser<'_> {
             let specifier = self.bare_specifier()?;
             self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
-            if let [only] = arguments[..]
-                && self.check.dialect.is_dxc
-                && matches!(self.check.type_of(only), Type::Struct(_))
-            {
-                return Ok(self.cast(only, specifier.ty, specifier.at));
-            }
             return Ok(self.check.constructor(specifier.ty, &arguments, specifier.at));
         }
         let Some(path) = path else { return Err(self.unexpected("an expression")) };

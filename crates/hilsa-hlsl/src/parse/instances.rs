@@ -58,7 +58,7 @@ impl Parser<'_> {
                 (_, Some(start)) => self.replay(start, Self::type_or_value)?,
                 _ => return Ok(None),
             };
-            let Some(argument) = self.check.bind_parameter(parameter.name, value_type.map(|it| it.ty), argument) else {
+            let Some(argument) = self.check.bind_parameter(*parameter, value_type.map(|it| it.ty), argument) else {
                 return Ok(None);
             };
             arguments.push(argument);

@@ -46,7 +46,10 @@ impl Parser<'_> {
         let mut skipped = usize::from(self.is_keyword(ahead, Keyword::Typename));
         let is_absolute = self.peek_at(ahead + skipped).is(Punct::Scope);
         skipped += usize::from(is_absolute);
-        let path = self.component_at(ahead + skipped)?;
+        let mut path = self.component_at(ahead + skipped)?;
+        if let Some(name) = self.check.imported_builtin(path.name) {
+            path.name = name;
+        }
         Some(QualifiedName { is_absolute, tokens: skipped + path.tokens, ..path })
     }
 

@@ -190,8 +190,18 @@ impl Parser<'_> {
     /// One argument of a template.
     pub(super) fn type_or_value(&mut self) -> Result<TemplateArgument> {
         if self.starts_type_alone(0) {
-            let element = self.bare_specifier()?.ty;
-            return self.array_suffix(element).map(TemplateArgument::Type);
+            let Specifier { ty, modifiers, .. } = self.bare_specifier()?;
+            return self.array_suffix(ty).map(if modifiers.contains(Modifiers::CONST) {
+                TemplateArgument::Const
+            } else {
+                TemplateArgument::Type
+            });
+        }
+        if let Some(path) = self.path_at(0)
+            && let Entity::Template(template) = self.check.look_up(path)
+        {
+            self.next += path.tokens;
+            return Ok(TemplateArgument::Template(template));
         }
         let value = self.template_argument()?;
         self.check.constant_integer(value).map(TemplateArgument::Value).ok_or(crate::diagnostics::Reported)

@@ -150,8 +150,16 @@ impl Parser<'_> {
         let selector = self.tested_value(statements)?;
         let selector = self.check.switch_selector(selector);
         self.expect(Punct::CloseParen)?;
-        self.expect(Punct::OpenBrace)?;
         let mut switch = self.check.enter_switch(selector);
+        if self.check.dialect.is_dxc && !self.peek().is(Punct::OpenBrace) {
+            while matches!(self.peek().kind, Kind::Keyword(Keyword::Case | Keyword::Default)) {
+                let (at, label) = (self.peek().at, self.label(&mut switch)?);
+                self.check.add_label(&mut switch, label, at);
+            }
+            self.statement(&mut switch.statements)?;
+            return Ok(self.check.leave_switch(switch, selector, hint));
+        }
+        self.expect(Punct::OpenBrace)?;
         // What stands before the first label never runs.
         while self.check.dialect.is_dxc && !self.ends_arm() {
             self.statement(&mut Statements::new())?;

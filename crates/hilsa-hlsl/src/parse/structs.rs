@@ -23,8 +23,9 @@ impl Parser<'_> {
         };
         let at = self.peek().at;
         let is_dxc = self.check.dialect.is_dxc;
-        while self.starts_scoped_attribute() {
-            self.scoped_attributes(&mut Vec::new())?;
+        // Such as `[raypayload]`. None changes what the struct is.
+        if is_dxc {
+            self.attributes()?;
         }
         let path = if is_dxc && Self::is_name(self.peek()) {
             self.path()?
@@ -52,8 +53,10 @@ impl Parser<'_> {
             }
         }
         let ty = self.check.complete_struct(open)?;
+        // The methods of an inner struct may name all of the outer one, which is not complete yet.
+        let are_deferred = self.is_in_instance || is_dxc && self.check.is_in_struct();
         for MethodBody { function, tokens } in deferred {
-            if self.is_in_instance {
+            if are_deferred {
                 self.defer_body(function, tokens);
             } else {
                 self.replay(tokens.start, |parser| parser.function_body(function))?;
@@ -100,6 +103,9 @@ impl Parser<'_> {
             return self.variables(specifier, false).map(drop);
         }
         self.check.check_field_modifiers(&specifier);
+        if self.peek().is(Punct::Semicolon) {
+            self.check.add_anonymous_field(open, specifier);
+        }
         while !self.peek().is(Punct::Semicolon) {
             let name = if self.starts_bit_width() { Token::new(Kind::Name, self.peek().at) } else { self.name()? };
             let ty = self.array_suffix(specifier.ty)?;
@@ -129,8 +135,8 @@ impl Parser<'_> {
             }
     }
 
-    /// The name of the method that casts a struct to `ty`.
-    pub(super) fn conversion_name(&mut self, ty: Type) -> crate::symbol::Symbol {
+    /// The name of `operator T()`. DXC lets a struct declare one, though no cast calls it.
+    fn conversion_name(&mut self, ty: Type) -> crate::symbol::Symbol {
         self.operator_name(&format!(" {}", self.check.types().name(ty, self.check.symbols)))
     }
 }

@@ -54,10 +54,11 @@ impl Parser<'_> {
             if !parameters.is_empty() {
                 self.expect(Punct::Comma)?;
             }
-            let start = self.next;
-            if self.is_keyword(0, Keyword::Template) {
-                return Err(self.check.messages.error(self.tokens[start].at, Error::TEMPLATE_AS_PARAMETER));
+            let is_template = self.eat_keyword(Keyword::Template);
+            if is_template {
+                self.nested(Self::template_parameters)?;
             }
+            let start = self.next;
             self.skip_until(|punct| matches!(punct, Punct::Comma | Punct::Greater | Punct::Assign))?;
             let words = &self.tokens[start..self.next];
             let is_type = words.len() <= 2
@@ -68,9 +69,12 @@ impl Parser<'_> {
                 [.., before, last] if Self::is_name(last) && !before.is(Punct::Scope) => last.symbol,
                 _ => Symbol::EMPTY,
             };
+            if is_template {
+                self.check.templates.add_name(name);
+            }
             let default = self.eat(Punct::Assign).then_some(self.next);
             self.skip_until(|punct| matches!(punct, Punct::Comma | Punct::Greater))?;
-            parameters.push(TemplateParameter { name, value_type: (!is_type).then_some(start), default });
+            parameters.push(TemplateParameter { name, value_type: (!is_type).then_some(start), is_template, default });
         }
         Ok(parameters)
     }
@@ -262,7 +266,11 @@ impl Parser<'_> {
         self.expect(Punct::Less)?;
         let mut patterns = Vec::new();
         while !self.eat(Punct::Greater) {
-            let pattern = self.nested(|parser| parser.pattern(parameters))?;
+            let is_const = self.is_keyword(0, Keyword::Const);
+            let mut pattern = self.nested(|parser| parser.pattern(parameters))?;
+            if is_const || self.is_keyword_at(self.next - 1, Keyword::Const) {
+                pattern = Pattern::applied(PatternHead::Const, vec![pattern]);
+            }
             let end = self.next;
             self.skip_until(|punct| matches!(punct, Punct::Comma | Punct::Greater))?;
             patterns.push(if self.next == end { pattern } else { Pattern::Opaque });
@@ -280,7 +288,14 @@ impl Parser<'_> {
         let number = parameters.iter().position(|parameter| parameter.name == first && !first.is_empty());
         let mut pattern = if let Some(number) = number {
             self.advance();
-            Pattern::Parameter(number)
+            if self.opens_angles() {
+                Pattern::applied(
+                    PatternHead::AnyTemplate,
+                    [vec![Pattern::Parameter(number)], self.argument_patterns(parameters)?].concat(),
+                )
+            } else {
+                Pattern::Parameter(number)
+            }
         } else if !self.is_keyword(0, Keyword::Typename)
             && let Some(path) = self.plain_path()
         {

@@ -75,7 +75,7 @@ impl Parser<'_> {
         is_counter: bool,
     ) -> Result<VariableId> {
         let path = self.path()?;
-        let name = self.check.declared_name(path);
+        let name = self.check.variable_name(path, storage);
         let outer = (path.is_resolved && !path.qualifier.is_empty()).then(|| self.check.enter_scope(path.qualifier));
         let mut variable = self.declarator(specifier, name, storage, path.at)?;
         let annotations = self.annotations()?;

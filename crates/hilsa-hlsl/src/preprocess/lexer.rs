@@ -13,8 +13,8 @@ pub(crate) struct Lexer {
     /// The position of the text's first byte.
     start: u32,
     flags: u8,
-    /// `a::b` is one name, as in FXC.
-    joins_scopes: bool,
+    /// To FXC `a::b` is one name, and `$` is no part of one.
+    is_fxc: bool,
 }
 
 const NAME_BYTES: [bool; 256] = {
@@ -41,8 +41,8 @@ fn splice_length(rest: &[u8]) -> usize {
 }
 
 impl Lexer {
-    pub fn new(start: u32, joins_scopes: bool) -> Self {
-        Self { offset: 0, start, joins_scopes, flags: Token::STARTS_LINE, doubtful_splice: None }
+    pub fn new(start: u32, is_fxc: bool) -> Self {
+        Self { offset: 0, start, is_fxc, flags: Token::STARTS_LINE, doubtful_splice: None }
     }
 
     pub fn position(&self) -> Position {
@@ -139,11 +139,11 @@ impl Lexer {
         let length;
         (token.kind, length) = match *rest {
             [] | [b'\n', ..] => return token,
-            [first, ..] if starts_name(first) && !self.joins_scopes => {
-                (Kind::Name, rest.iter().take_while(|&&byte| NAME_BYTES[byte as usize]).count())
+            [first, ..] if (starts_name(first) || first == b'$') && !self.is_fxc => {
+                (Kind::Name, rest.iter().take_while(|&&byte| NAME_BYTES[byte as usize] || byte == b'$').count())
             }
             [first, ..] if starts_name(first) => (Kind::Name, name_length(rest, &mut token.flags)),
-            [b':', b':', next, ..] if starts_name(next) && self.joins_scopes => {
+            [b':', b':', next, ..] if starts_name(next) && self.is_fxc => {
                 (Kind::Name, name_length(rest, &mut token.flags))
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),

@@ -51,20 +51,13 @@ pub(super) struct Macros {
     bodies: Vec<Token>,
     /// Goes up with each definition, which may close a cycle.
     generation: u32,
-    /// What `#pragma push_macro` has kept.
-    saved: rustc_hash::FxHashMap<Symbol, Vec<Option<Macro>>>,
+
     is_dxc: bool,
 }
 
 impl Macros {
     pub fn new(symbols: &mut Symbols, target: Option<DxcTarget>) -> Self {
-        let mut macros = Self {
-            by_symbol: Vec::new(),
-            bodies: Vec::new(),
-            generation: 0,
-            saved: Default::default(),
-            is_dxc: target.is_some(),
-        };
+        let mut macros = Self { by_symbol: Vec::new(), bodies: Vec::new(), generation: 0, is_dxc: target.is_some() };
         let of_dxc = [
             ("__COUNTER__", MacroKind::Counter),
             ("_Pragma", MacroKind::Pragma),
@@ -101,19 +94,6 @@ impl Macros {
     pub fn set_active(&mut self, name: Symbol, is_active: bool) {
         if let Some(Some(definition)) = self.by_symbol.get_mut(name.index()) {
             definition.is_active = is_active;
-        }
-    }
-
-    pub fn save(&mut self, name: Symbol) {
-        let definition = self.get(name).map(|definition| Macro { is_active: false, ..definition });
-        self.saved.entry(name).or_default().push(definition);
-    }
-
-    pub fn restore(&mut self, name: Symbol) {
-        match self.saved.get_mut(&name).and_then(Vec::pop) {
-            Some(Some(definition)) => self.insert(name, definition),
-            Some(None) => self.remove(name),
-            None => {}
         }
     }
 

@@ -367,23 +367,11 @@ impl<'a> Preprocessor<'a, '_> {
         }
     }
 
-    /// Obeys a pragma of the preprocessor's own, and gives any other as a token.
+    /// Obeys `#pragma once`, and gives any other as a token.
     fn pragma(&mut self, text: &str, at: Position) -> Option<Token> {
         if text.trim() == "once" {
             let name = self.once_key(&self.sources.files[self.current.file].name).to_owned();
             self.included_once.entry(name).or_default().push(self.current.file);
-            return None;
-        }
-        if self.is_dxc
-            && let Some((word @ ("push_macro" | "pop_macro"), rest)) =
-                text.split_once('(').map(|(word, rest)| (word.trim(), rest))
-        {
-            let name = self.symbols.intern(rest.split('"').nth(1).unwrap_or_default());
-            if word == "push_macro" {
-                self.macros.save(name)
-            } else {
-                self.macros.restore(name)
-            }
             return None;
         }
         Some(Token { symbol: self.symbols.intern(&format!("pragma {text}")), ..Token::new(Kind::Directive, at) })

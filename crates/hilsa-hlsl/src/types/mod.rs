@@ -45,7 +45,10 @@ impl Type {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TemplateArgument {
     Type(Type),
+    /// `const T`, which to a template is another type than `T`.
+    Const(Type),
     Value(i64),
+    Template(crate::check::TemplateId),
 }
 
 impl From<Numeric> for Type {
