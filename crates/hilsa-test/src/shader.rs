@@ -121,6 +121,7 @@ impl Shader {
         options.hlsl.row_major = flags.row_major;
         options.hlsl.backwards_compatible = flags.backwards_compatible;
         options.hlsl.unbounded_tables = flags.unbounded_arrays;
+        options.hlsl.enable_16bit_types = flags.native_16_bit && self.recipe.model >= Model(6, 2);
         options
     }
 

@@ -229,6 +229,9 @@ impl Parser<'_> {
         mut declaration: Declaration,
         mut owner: Option<StructId>,
     ) -> Result {
+        if self.peek().is(Punct::Less) {
+            return Err(self.check.messages.error(path.at, Error::not_a_template(&self.check.symbols[path.name])));
+        }
         self.check.templates.add_name(path.last);
         let outer = (path.is_resolved && !path.qualifier.is_empty()).then(|| self.check.enter_scope(path.qualifier));
         if outer.is_some() {

@@ -61,7 +61,12 @@ pub(crate) fn run(
 
 impl<'a> Stretch<'a> {
     fn new(requirements: &'a Requirements, settings: &Settings, engine: &dyn Engine) -> Self {
-        let models = settings.route.models().iter().copied().filter(|&model| requirements.admits(model)).collect();
+        let admitted = |route: crate::Route| route.models().iter().copied().filter(|&model| requirements.admits(model));
+        let mut models: Vec<_> = admitted(settings.route).collect();
+        // Source that only shader model 6 can take is read in DXC's language, under the first model that will do.
+        if models.is_empty() && settings.route == crate::Route::Direct {
+            models.extend(admitted(crate::Route::Dxil).next());
+        }
         let features = requirements.features.iter().filter(|&&feature| !engine.has(feature));
         let formats = requirements.loaded_formats.iter().filter(|&&format| !engine.loads_from_unordered_views(format));
         let mut lacks = (features.map(|feature| format!("the back end lacks `{}`", feature.name())))
