@@ -19,3 +19,21 @@ CALL(f) CALL(f, N, 2) COUNT(x) COUNT(x, y) NAMED(1, 2)
 FIVE EMPTY () SAME(FIVE EMPTY ()) SAME
 (__COUNTER__) __COUNTER__
 _Pragma("pack_matrix(row_major)")
+// ---- expected ----
+#line 6 "main"
+vN v3 1 1 "N \"a\"" "3" 3::3
+
+
+
+((1 + itself) + itself) PING 2 1
+
+
+
+
+f(0) f(0,3, 2) 1 2 [1, 2]
+
+
+
+FIVE () 5 0
+1
+#pragma pack_matrix(row_major)
