@@ -38,7 +38,7 @@ using namespace kit;
 /// For any type but `bool`.
 #[rustfmt::skip]
 const NUMBERS: Forms = &[
-    "larger($, $)", "(pair($, $) + pair($, $))[#u]", "(kit::pair($, $) * 2)[#j]", "($ + Sum<#n>::value)",
+    "larger($, $)", "(pair($, $) + pair($, $))[#u]", "kit::pair($, $)[#j]", "($ + Sum<#n>::value)",
     "($ * Lanes<float#n>::value)", "($ + sizeof(Bits) - sizeof(uint#n))", "($ + (Low | High))",
 ];
 #[rustfmt::skip]
@@ -49,13 +49,20 @@ const INTEGERS: Forms = &[
 ];
 
 /// The forms whose operators would short-circuit, each with the one that takes its place.
-const LANEWISE: [(&str, &str); 3] =
-    [("(#B ? $ : $)", "select(#B, $, $)"), ("($ && $)", "and($, $)"), ("($ || $)", "or($, $)")];
+const LANEWISE: [(&str, &str); 4] = [
+    (
+        "((double#n)$ < (double#n)$ ? (double#n)$ : (double#n)$)",
+        "select((double#n)$ < (double#n)$, (double#n)$, (double#n)$)",
+    ),
+    ("(#B ? $ : $)", "select(#B, $, $)"),
+    ("($ && $)", "and($, $)"),
+    ("($ || $)", "or($, $)"),
+];
 
 /// `#r` is a new `int`, and `#s` another new name.
 #[rustfmt::skip]
 const STATEMENTS: Forms = &[
-    "Bits #s = { #u, $, Next, #u, $ }; #s.mix(#u); #s.d += #u; #r = #s.a + #s.b + #s.c + #s.d + #s.e;",
+    "Bits #s = { #u, $, 0, Next, #u, $ }; #s.mix(#u); #s.d += #u; #r = #s.a + #s.b + #s.c + #s.d + #s.e;",
     "Bits #s = (Bits)0; #s.b = $; #s.e = (#s.a = #u) - #s.b--; #r = #s.e * #s.b;",
     "bool #s = #b && bump(#r) > 0 || bump(#r) > 1; #r += 4 * #s;", "int #s = #b ? bump(#r) : $; #r = #r * 3 + #s;",
     "switch (#j) { case 0: #r += $; case 2: #r += 2; if (#b) break; default: #r *= 3; break; case 1: #r = $; }",

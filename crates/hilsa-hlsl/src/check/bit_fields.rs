@@ -12,7 +12,7 @@ use hilsa_ir::source::Position;
 /// What the components of an initialiser list go to, in order.
 enum Slot {
     Component,
-    /// The named bit fields of one integer.
+    /// The bit fields of one integer. As in DXC, padding takes a value too.
     Bits(Numeric, Vec<BitField>),
 }
 
@@ -91,9 +91,7 @@ impl Checker<'_> {
                 for (number, field) in (0..).zip(&types[id].fields) {
                     let mut run = types[id].bit_fields.iter().filter(|it| it.field == number).peekable();
                     match (run.peek(), field.ty) {
-                        (Some(_), Type::Numeric(stored)) => {
-                            slots.push(Slot::Bits(stored, run.filter(|it| !it.name.is_empty()).copied().collect()))
-                        }
+                        (Some(_), Type::Numeric(stored)) => slots.push(Slot::Bits(stored, run.copied().collect())),
                         _ => self.slots(field.ty, slots),
                     }
                 }
@@ -152,6 +150,9 @@ impl Checker<'_> {
             let Some(part) = pending.pop() else {
                 return self.reject(at, Error::wrong_component_count(stored.name(), fields.len(), given));
             };
+            if field.name.is_empty() {
+                continue;
+            }
             let value = self.cast(part, field.ty.into(), at);
             let value = self.cast(value, stored.into(), at);
             let mask = self.number(Number::Int((u64::MAX >> (64 - field.bits.width)) as i64), stored.base, at);
