@@ -39,6 +39,7 @@ pub enum DescriptorType {
     StorageBuffer,
     /// `VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR`
     AccelerationStructure,
+    /// A `SubpassInput`.
     InputAttachment,
 }
 
