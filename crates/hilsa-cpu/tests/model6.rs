@@ -219,3 +219,20 @@ fn a_traced_ray_carries_its_arguments_and_its_payload() {
     assert_eq!(arguments, [2, 5, 0x40, 0xff, 0, 0, 0, 0, 0, 0, 0, 0x3f80_0000, 6, 7, 8]);
     assert_eq!((call.op, &call.payload[..]), (Op::TraceRay, &[20, 21, 22][..]));
 }
+
+#[test]
+fn spirv_keeps_raw_matrices_in_one_order_however_they_are_declared() {
+    let source = "struct S { row_major uint2x2 a[1]; }; RWByteAddressBuffer b;
+        [numthreads(1, 1, 1)] void main() { S s = b.Load<S>(0); b.Store(0, s.a[0][0]); b.Store(16, uint2x2(5, 6, 7, 8)); }";
+    for (by_rows, wanted) in [(false, [1, 3, 3, 4, 5, 7, 6, 8]), (true, [1, 2, 3, 4, 5, 6, 7, 8])] {
+        let mut options = Options::default();
+        (options.target, options.hlsl.profile) = (hilsa::Target::Spirv, Some("cs_6_2".into()));
+        options.hlsl.vulkan.raw_matrices_by_rows = by_rows;
+        let spirv = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap().code;
+        let program = Program::new(&spirv, &Options::default(), &mut NoIncludes, Engine::Interpreter).unwrap();
+        let (mut bindings, register) = (Bindings::default(), Register::new(ResourceClass::Uav, 0));
+        bindings.bind(register, buffer(&[1, 2, 3, 4, 0, 0, 0, 0]));
+        program.dispatch([1; 3], &mut bindings).unwrap();
+        assert_eq!(bindings.resources[&register].bytes(), wanted.map(u32::to_le_bytes).as_flattened());
+    }
+}

@@ -5,7 +5,7 @@
 //! one dialect, and each of the effect's shaders is then lowered under its own.
 
 use crate::literal::{self, Number};
-use crate::types::{Base, Packing};
+use crate::types::{Base, Order, Packing};
 use crate::{BufferLayout, Settings, ShaderProfile, limits};
 use hilsa_formats::effect::Version;
 use hilsa_ir::Stage;
@@ -83,8 +83,6 @@ pub(crate) struct IntrinsicRules {
     /// How many multiplications a logarithm is worth, when `pow` chooses between them.
     pub logarithm_cost: u8,
     pub legacy_lookups: LegacyLookups,
-    /// `Load<T>` and `Store<T>` keep every matrix by rows, however it is declared.
-    pub raw_matrices_by_rows: bool,
 }
 
 /// Whether `tex2D` and its family can be used.
@@ -130,8 +128,8 @@ pub(crate) struct BindingRules {
     pub storage_packing: Packing,
     /// Resources have the sets and bindings that DXC gives them, and no registers.
     pub is_for_vulkan: bool,
-    /// Matrices in raw buffers are stored by rows, whatever their types say.
-    pub raw_matrices_by_rows: bool,
+    /// How `Load<T>` and `Store<T>` keep every matrix, whatever its type says.
+    pub raw_matrix_order: Option<Order>,
 }
 
 /// Semantics and signatures.
@@ -228,7 +226,6 @@ impl Dialect {
                 follows_direct3d9: is_legacy,
                 clamps_lit_exponent: is_legacy && stage == Stage::Vertex,
                 logarithm_cost: if (stage, model.0) == (Stage::Vertex, 1) { 10 } else { 1 },
-                raw_matrices_by_rows: settings.vulkan.as_ref().is_some_and(|vulkan| vulkan.raw_matrices_by_rows),
                 legacy_lookups: match has_ranges {
                     true => LegacyLookups::Removed,
                     false if is_legacy || is_compatible => LegacyLookups::Allowed,
@@ -250,7 +247,10 @@ impl Dialect {
                 uniform_packing,
                 storage_packing,
                 is_for_vulkan: settings.vulkan.is_some(),
-                raw_matrices_by_rows: settings.vulkan.as_ref().is_some_and(|it| it.raw_matrices_by_rows),
+                raw_matrix_order: settings
+                    .vulkan
+                    .as_ref()
+                    .map(|it| if it.raw_matrices_by_rows { Order::Rows } else { Order::Columns }),
             },
             signatures: SignatureRules {
                 follows_direct3d9: is_legacy,

@@ -225,7 +225,6 @@ impl Checker<'_> {
             },
             _ => return None,
         };
-        let ty = self.as_in_raw_buffer(ty)?;
         match name {
             _ if self.program.types.footprint(ty).objects > 0 || ty == Type::Void => None,
             "Load" => Some(Overload::new(Method::Load, &[In(Type::UINT)], ty).allow(4, Out(Type::UINT))),

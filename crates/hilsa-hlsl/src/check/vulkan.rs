@@ -5,7 +5,7 @@ use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::Error;
 use crate::intrinsic::Intrinsic;
 use crate::symbol::Symbol;
-use crate::types::{Base, Enum, Numeric, Order, TemplateArgument, Type};
+use crate::types::{Base, Enum, Numeric, TemplateArgument, Type};
 use hilsa_ir::source::Position;
 
 const ADDRESS: Type = Type::Numeric(Numeric::scalar(Base::Uint64));
@@ -101,21 +101,5 @@ impl Checker<'_> {
             }
             _ => self.no_overload(name, arguments, at),
         })
-    }
-
-    /// The type that `Load<ty>` and `Store<ty>` of a raw buffer work in. `None` if the options ask for matrices by rows,
-    /// and a struct hides one that is not.
-    pub(super) fn as_in_raw_buffer(&mut self, ty: Type) -> Option<Type> {
-        match self.program.types.innermost(ty).0 {
-            _ if !self.dialect.bindings.raw_matrices_by_rows => Some(ty),
-            Type::Numeric(matrix) if matrix.is_matrix() => {
-                Some(self.program.types.with_innermost(ty, Numeric { order: Order::Rows, ..matrix }.into()))
-            }
-            Type::Struct(id) => {
-                let fields: Vec<Type> = self.program.types[id].fields.iter().map(|field| field.ty).collect();
-                fields.into_iter().all(|field| self.as_in_raw_buffer(field) == Some(field)).then_some(ty)
-            }
-            _ => Some(ty),
-        }
     }
 }

@@ -302,8 +302,6 @@ table! { Error:
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED
         "an int beyond 32 bits cannot go through a branch, a loop or an intrinsic; make it a float";
-    9001 NESTED_MATRIX_IN_LEGACY_ORDER
-        "with -fspv-use-legacy-buffer-matrix-order, a matrix in a struct or an array must be declared 'row_major'";
     9001 WORK_GRAPH "work graphs are not supported";
     9001 SAMPLER_FEEDBACK "sampler feedback, which Vulkan lacks, is not supported";
     9002 CONSTANT_TOO_LARGE "this constant is too large to work out";

@@ -60,7 +60,6 @@ fn compile(header: &str, text: &str) -> Vec<Diagnostic> {
         language_version: has("-HV2018").then_some(2018),
         layout: if has("-spirv") { crate::BufferLayout::Relaxed } else { crate::BufferLayout::Direct3d },
         vulkan: has("-spirv").then(|| crate::VulkanOptions {
-            raw_matrices_by_rows: has("-fspv-use-legacy-buffer-matrix-order"),
             register_bindings: Vec::from_iter(
                 has("-vkbr")
                     .then(|| crate::RegisterBinding::new(hilsa_ir::ResourceClass::Srv, 0, 0, Default::default())),

@@ -81,7 +81,10 @@ impl Lowerer<'_> {
                     values[0].iter().map(|&row| self.code.builder.binary_float(Op::FAdd, row, 0.5)).collect();
                 raised.into_iter().map(|row| self.code.builder.unary(Op::Floor, row)).collect()
             }
-            Intrinsic::Pow if !self.code.dialect.is_dxc => {
+            // HLSL 2016 multiplies where FXC does.
+            Intrinsic::Pow
+                if !self.code.dialect.is_dxc || self.code.dialect.version == 2016 && first.base == Base::Float =>
+            {
                 let site = self.code.site(SiteKind::Operation);
                 values[0]
                     .iter()

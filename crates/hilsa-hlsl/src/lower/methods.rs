@@ -9,24 +9,13 @@ use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::dialect::LegacyLookups;
 use crate::intrinsic::{Lookup, Method, slot};
-use crate::types::{Access, Base, Numeric, Object, ObjectKind, Order, Type, Types};
+use crate::types::{Access, Base, Object, ObjectKind, Type};
 use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar};
 
 const U32: hilsa_ir::Type = hilsa_ir::Type::U32;
 
 fn has_levels(kind: ObjectKind) -> bool {
     matches!(kind, ObjectKind::Typed(dimension, Access::Read) if dimension != Dimension::Buffer && !dimension.is_multisampled())
-}
-
-/// Whether any matrix in a value is packed by columns.
-fn holds_columns(types: &Types, ty: Type) -> bool {
-    match types.innermost(ty).0 {
-        Type::Numeric(numeric) => numeric.is_packed_by_columns(),
-        Type::Struct(id) if types.footprint(ty).leaves > 0 => {
-            types[id].fields.iter().any(|field| holds_columns(types, field.ty))
-        }
-        _ => false,
-    }
 }
 
 impl Lowerer<'_> {
@@ -83,7 +72,7 @@ impl Lowerer<'_> {
             }
             Method::Store if self.code.dialect.is_dxc => {
                 let (address, value) = (self.operand(arguments[1])?, self.value(arguments[2])?);
-                let path = self.raw_path(this, address, self.program[arguments[2]].ty)?;
+                let path = self.raw_path(this, address, self.program[arguments[2]].ty);
                 self.storage.store(&mut self.code, path, &value)?;
             }
             Method::Store => {
@@ -272,18 +261,13 @@ impl Lowerer<'_> {
     }
 
     /// The value of type `ty` at a byte of a raw buffer.
-    fn raw_path(&mut self, buffer: Operand, address: Operand, mut ty: Type) -> Result<AccessPath> {
-        if self.code.dialect.intrinsics.raw_matrices_by_rows {
-            match ty {
-                Type::Numeric(numeric) if numeric.is_matrix() => ty = Numeric { order: Order::Rows, ..numeric }.into(),
-                _ if holds_columns(&self.program.types, ty) => {
-                    return self.code.fail(Error::NESTED_MATRIX_IN_LEGACY_ORDER);
-                }
-                _ => {}
-            }
-        }
-        let root = Root::Buffer { buffer, element: Operand::NONE };
-        Ok(AccessPath { offset: self.code.offset_of(address), ..AccessPath::new(root, ty) })
+    fn raw_path(&mut self, buffer: Operand, address: Operand, ty: Type) -> AccessPath {
+        let path = AccessPath {
+            offset: self.code.offset_of(address),
+            matrix_order: self.code.dialect.bindings.raw_matrix_order,
+            ..AccessPath::new(Root::Buffer { buffer, element: Operand::NONE }, ty)
+        };
+        AccessPath { ty: path.as_stored(ty), ..path }
     }
 
     fn load_method(&mut self, resource: Operand, object: Object, arguments: &[ExprId], ty: Type) -> Result<Value> {
@@ -297,7 +281,7 @@ impl Lowerer<'_> {
                 let texel = self.access(load, &[resource, coordinates, level, offset], status)?;
                 return buffers::unpack_texel(&mut self.code, texel, ty);
             }
-            ObjectKind::Raw(_) => self.raw_path(resource, address, ty)?,
+            ObjectKind::Raw(_) => self.raw_path(resource, address, ty),
             // The status is asked of each load as it is made, so those must be the ones that stay.
             _ if status.is_some() => AccessPath {
                 buffer_packing: self.code.dialect.bindings.storage_packing,

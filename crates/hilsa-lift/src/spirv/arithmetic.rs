@@ -122,6 +122,15 @@ impl Lifter<'_> {
                 self.numbers::<1>(ids).and_then(|it| self.op(if op == Spv::Any { Op::Any } else { Op::All }, &it))?
             }
             Spv::Dot => self.numbers::<2>(ids).and_then(|args| self.op(Op::Dot, &args))?,
+            Spv::UDot | Spv::SDot => {
+                let (packed, zero) = (self.numbers::<2>(ids)?, self.b.u32(0));
+                let types = [self.b.type_of(packed[0]), self.b.type_of(packed[1]), self.number_type(ty)?];
+                // Of the forms, only four bytes in a word have a counterpart in Direct3D.
+                if types != [hilsa_ir::Type::U32; 3] {
+                    return Ok(None);
+                }
+                self.b.dot_of_bytes(packed, zero, op == Spv::SDot)
+            }
             Spv::Bitcast => self.numbers(ids).and_then(|[value]| self.bitcast(value, self.number_type(ty)?))?,
             Spv::ShiftLeftLogical | Spv::ShiftRightLogical | Spv::ShiftRightArithmetic => {
                 let [value, count] = self.numbers(ids)?;

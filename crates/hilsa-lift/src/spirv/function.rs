@@ -70,13 +70,16 @@ impl<'a> Lifter<'a> {
 
     fn blocks(&self, code: &'a [Instruction<'a>]) -> Result<Vec<Block<'a>>> {
         self.ensure(!code.is_empty(), "a function has no body")?;
-        let block = |instructions: &'a [Instruction<'a>]| match instructions {
-            [label @ Instruction { op: Spv::Label, .. }, rest @ .., terminator] => {
-                let (phis, code) = rest.split_at(rest.iter().take_while(|it| it.op == Spv::Phi).count());
-                Ok(Block { label: label.first::<1>()?[0], phis, code, terminator: *terminator })
-            }
-            _ => self.bad("a block needs a label and a terminator"),
-        };
+        // Debug information may follow a terminator.
+        let trailing = |block: &[Instruction]| block.iter().rev().take_while(|it| it.op == Spv::ExtInst).count();
+        let block =
+            |instructions: &'a [Instruction<'a>]| match &instructions[..instructions.len() - trailing(instructions)] {
+                [label @ Instruction { op: Spv::Label, .. }, rest @ .., terminator] => {
+                    let (phis, code) = rest.split_at(rest.iter().take_while(|it| it.op == Spv::Phi).count());
+                    Ok(Block { label: label.first::<1>()?[0], phis, code, terminator: *terminator })
+                }
+                _ => self.bad("a block needs a label and a terminator"),
+            };
         code.chunk_by(|_, next| next.op != Spv::Label).map(block).collect()
     }
 

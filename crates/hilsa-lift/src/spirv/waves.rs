@@ -57,6 +57,11 @@ impl Lifter<'_> {
             GroupNonUniformBroadcastFirst => {
                 self.numbers(ids).map(|[value]| self.across(Op::WaveReadFirst, 0, &[value]))?
             }
+            GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR => {
+                let [condition] = self.numbers(instruction.from(2))?;
+                self.ensure(self.b.type_of(condition) == Type::BOOL, "a quad votes on one boolean")?;
+                self.b.quad_vote(if op == GroupNonUniformQuadAllKHR { Op::And } else { Op::Or }, condition)
+            }
             GroupNonUniformQuadSwap => {
                 let ([value], direction) = (self.numbers(ids)?, self.literal(instruction.first::<5>()?[4])?);
                 self.across(Op::QuadSwap, direction.min(2), &[value])

@@ -46,7 +46,7 @@ impl Storage {
         });
         path.members = path.members.map(|members| self.members.step(members, Offset::fixed(index)));
         let is_precise = path.is_precise || field.modifiers.contains(Modifiers::PRECISE);
-        Ok(AccessPath { ty: field.ty, column: path.column + field.start.columns, is_precise, ..path })
+        Ok(AccessPath { ty: path.as_stored(field.ty), column: path.column + field.start.columns, is_precise, ..path })
     }
 
     fn copy_of(&mut self, code: &mut Emitter, path: AccessPath) -> Result<AccessPath> {
@@ -59,7 +59,7 @@ impl Storage {
         let types = &code.program.types;
         let (element, length) = match (path.ty, path.components) {
             (_, Some(components)) => return self.lane_of(code, path, components, index),
-            (Type::Array(id), _) => (types[id].element, types[id].length),
+            (Type::Array(id), _) => (path.as_stored(types[id].element), types[id].length),
             (Type::Numeric(numeric), _) if numeric.is_matrix() => (numeric.row().into(), numeric.rows.into()),
             (ty, _) => {
                 return self.lane_of(code, path, Components::new(0..types.footprint(ty).components as u8), index);

@@ -2,7 +2,7 @@
 
 use super::members::MemberPath;
 use crate::ast::Components;
-use crate::types::{Numeric, Packing, Type};
+use crate::types::{Numeric, Order, Packing, Type};
 use hilsa_ir::Operand;
 
 /// The sum of a constant and, if there is one, a value that is known only at run time.
@@ -72,6 +72,8 @@ pub(in crate::lower) struct AccessPath {
     pub end_row: u8,
     /// How the contents of a [`Root::Buffer`] lie.
     pub buffer_packing: Packing,
+    /// Outranks the order that each matrix here is declared with.
+    pub matrix_order: Option<Order>,
     pub is_precise: bool,
     /// Nothing can change it, so it needs no copy.
     pub is_fixed: bool,
@@ -92,6 +94,7 @@ impl AccessPath {
             lane,
             end_row: 0,
             buffer_packing: Packing::Tight,
+            matrix_order: None,
             is_precise: false,
             is_fixed,
         }
@@ -99,6 +102,14 @@ impl AccessPath {
 
     pub fn packing(&self) -> Packing {
         if let Root::Constants { packing, .. } = self.root { packing } else { self.buffer_packing }
+    }
+
+    /// The type of a part of this, with the order that it has here.
+    pub fn as_stored(&self, part: Type) -> Type {
+        match (part, self.matrix_order) {
+            (Type::Numeric(matrix), Some(order)) if matrix.is_matrix() => Numeric { order, ..matrix }.into(),
+            _ => part,
+        }
     }
 
     /// Whether a matrix here is stored as its columns.
