@@ -236,3 +236,33 @@ fn spirv_keeps_raw_matrices_in_one_order_however_they_are_declared() {
         assert_eq!(bindings.resources[&register].bytes(), wanted.map(u32::to_le_bytes).as_flattened());
     }
 }
+
+/// Hilsa writes none of these instructions, so they take the place of ones that it does write.
+#[test]
+fn spirv_input_has_packed_dot_products_and_quad_votes() {
+    const XOR: u32 = 198;
+    const WAVE_ANY: u32 = 335;
+    const SIGNED_DOT: u32 = 4450;
+    const QUAD_ANY: u32 = 5111;
+    let source = "RWByteAddressBuffer b; [numthreads(8, 1, 1)] void main(uint id : SV_GroupIndex) {
+        b.Store(4 * id, (b.Load(32) ^ b.Load(36)) + WaveActiveAnyTrue(id == 1)); }";
+    let mut options = Options::default();
+    (options.target, options.hlsl.profile) = (hilsa::Target::Spirv, Some("cs_6_6".into()));
+    let code = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap().code;
+    let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let (mut changed, mut rest) = (words[..5].to_vec(), &words[5..]);
+    while let Some(&first) = rest.first() {
+        match (first & 0xffff, rest.split_off(..first as usize >> 16).unwrap()) {
+            (XOR, &[_, ty, id, a, b]) => changed.extend([6 << 16 | SIGNED_DOT, ty, id, a, b, 0]),
+            (WAVE_ANY, &[_, ty, id, _, vote]) => changed.extend([4 << 16 | QUAD_ANY, ty, id, vote]),
+            (_, whole) => changed.extend(whole),
+        }
+    }
+    let spirv: Vec<u8> = changed.into_iter().flat_map(u32::to_le_bytes).collect();
+    let program = Program::new(&spirv, &Options::default(), &mut NoIncludes, Engine::Interpreter).unwrap();
+    let (mut bindings, register) = (Bindings::default(), Register::new(ResourceClass::Uav, 0));
+    bindings.bind(register, buffer(&[0, 0, 0, 0, 0, 0, 0, 0, 0x0102_03ff, 0x0a0a_0a02]));
+    program.dispatch([1; 3], &mut bindings).unwrap();
+    let wanted = [59, 59, 59, 59, 58, 58, 58, 58].map(u32::to_le_bytes);
+    assert_eq!(&bindings.resources[&register].bytes()[..32], wanted.as_flattened());
+}

@@ -116,7 +116,7 @@ fn a_header_says_whether_a_shader_compiles() {
 #[test]
 fn what_the_back_end_lacks_is_skipped() {
     assert_eq!(
-        kinds(outcomes(&format!("[require] | ray-query | {DRAWS_ONES} | [test] | draw quad"))),
+        kinds(outcomes(&format!("[require] | mesh-shader | {DRAWS_ONES} | [test] | draw quad"))),
         "passed skipped"
     );
     assert_eq!(kinds(outcomes(&format!("[require] | shader model >= 6.0 | {DRAWS_ONES}"))), "skipped");
