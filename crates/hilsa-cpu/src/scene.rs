@@ -12,6 +12,7 @@ const IDENTITY: Transform = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], 
 /// A top-level acceleration structure.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
+    /// Numbered by their place here, as `InstanceIndex` gives it.
     pub instances: Vec<Instance>,
 }
 
@@ -19,12 +20,15 @@ pub struct Scene {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Instance {
+    /// Numbered by their place here, as `GeometryIndex` gives it.
     pub geometries: Vec<Geometry>,
+    /// Where the instance stands.
     pub object_to_world: Transform,
     /// What `InstanceID` gives.
     pub id: u32,
     /// A ray meets the instance only if its own mask shares a bit with this.
     pub mask: u8,
+    /// What the instance adds to the number of a hit group.
     pub hit_group_contribution: u32,
     /// Rays cannot cull its triangles by their facing.
     pub is_two_sided: bool,
@@ -37,13 +41,16 @@ pub struct Instance {
 /// One list of primitives of a bottom-level acceleration structure.
 #[derive(Clone, Debug)]
 pub struct Geometry {
+    /// Numbered by their place here, as `PrimitiveIndex` gives it.
     pub primitives: Primitives,
+    /// A hit needs no shader's approval.
     pub is_opaque: bool,
 }
 
 /// The primitives of a [`Geometry`], in object space.
 #[derive(Clone, Debug)]
 pub enum Primitives {
+    /// The three vertices of each triangle.
     Triangles(Vec<[Vector; 3]>),
     /// The least and the greatest corner of each procedural primitive.
     Boxes(Vec<[Vector; 2]>),
@@ -54,10 +61,15 @@ pub enum Primitives {
 pub struct Ray {
     /// Direct3D's `RAY_FLAG` bits.
     pub flags: u32,
+    /// Compared with [`Instance::mask`].
     pub mask: u8,
+    /// In world space.
     pub origin: Vector,
+    /// Where the ray starts, in lengths of its direction.
     pub least_t: f32,
+    /// In world space, of any length.
     pub direction: Vector,
+    /// Where the ray ends, in lengths of its direction.
     pub most_t: f32,
 }
 
@@ -68,15 +80,25 @@ pub struct Hit {
     pub triangle: Option<TriangleHit>,
     /// For a procedural primitive, where the ray enters its box.
     pub t: f32,
+    /// A hit needs no shader's approval.
     pub is_opaque: bool,
+    /// Its instance's place in the scene.
     pub instance_index: u32,
+    /// See [`Instance::id`].
     pub instance_id: u32,
+    /// What the instance adds to the number of a hit group.
     pub hit_group_contribution: u32,
+    /// Its geometry's place in the instance.
     pub geometry_index: u32,
+    /// Its place in the geometry.
     pub primitive_index: u32,
+    /// Where the instance stands.
     pub object_to_world: Transform,
+    /// The inverse of `object_to_world`.
     pub world_to_object: Transform,
+    /// The ray's origin in object space.
     pub object_origin: Vector,
+    /// The ray's direction in object space.
     pub object_direction: Vector,
 }
 
@@ -85,7 +107,9 @@ pub struct Hit {
 pub struct TriangleHit {
     /// The weights of the second and the third vertex.
     pub barycentrics: [f32; 2],
+    /// The ray sees its vertices in the order that its instance calls the front.
     pub is_front_face: bool,
+    /// Its instance forbids culling by facing.
     pub is_two_sided: bool,
 }
 
