@@ -9,6 +9,7 @@ const NONE: u32 = u32::MAX;
 fn program(source: &str, profile: &str) -> Program {
     let mut options = Options::default();
     (options.hlsl.profile, options.hlsl.enable_16bit_types) = (Some(profile.into()), true);
+    options.hlsl.entry = Some("main".into());
     Program::new(source.as_bytes(), &options, &mut NoIncludes, Engine::Interpreter).unwrap()
 }
 

@@ -19,6 +19,7 @@ pub struct Outputs {
     open_strips: Vec<u32>,
     /// A hull shader's.
     pub patch_constants: Vec<Value>,
+    /// A mesh or amplification shader's.
     pub mesh: MeshOutputs,
     /// By lane, in order.
     pub ray_calls: BTreeMap<usize, Vec<RayCall>>,
