@@ -143,16 +143,20 @@ impl<'a> Writer<'a> {
 
     /// Declares a vertex input or a render target.
     fn own_variable(&mut self, table: Table, element: &Element) -> VaryingStorage {
+        // SPIR-V's `Component` lets several elements share a location. They become lanes of one variable.
+        let sharers = || linking::sharers(self.elements(table), element).filter(|it| !self.is_built_in(table, it));
+        let first = sharers().min_by_key(|it| it.first_lane).unwrap_or(element);
+        let lanes = sharers().map(|it| it.first_lane + it.lanes).max().unwrap_or(element.lanes);
         let (name, location, direction) = match (table, element.register.unwrap_or(0)) {
             (Table::Inputs, register) => {
-                (format!("in{register}_{}{}", identifier(&element.semantic), element.semantic_index), register, "in")
+                (format!("in{register}_{}{}", identifier(&first.semantic), first.semantic_index), register, "in")
             }
             _ => (format!("target{}", element.semantic_index), element.semantic_index, "out"),
         };
-        let (ty, is_signed) = (element.ty(), element.component_type.is_signed_int());
+        let (ty, is_signed) = (first.ty().with_lanes(lanes.into()), first.component_type.is_signed_int());
         let ty_name = if is_signed { signed_type(ty.lanes()) } else { self.ty(ty) };
         self.declare(&name, |_| format!("layout(location = {location}) {direction} {ty_name} {name};"));
-        VaryingStorage::Vector { name, ty, is_signed, first: 0 }
+        VaryingStorage::Vector { name, ty, is_signed, first: element.first_lane.into() }
     }
 
     /// Declares the variable of an element's register, unless the element needs none.

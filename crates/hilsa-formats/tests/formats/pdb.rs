@@ -40,7 +40,8 @@ fn each_source_is_a_stream_under_its_name() {
         let guid = random.u128(..).to_le_bytes();
         let streams = streams(&Database { guid, sources, ..Database::default() }.write());
         let named = named_streams(&streams[1]);
-        assert_eq!((&streams[1][12..28], named.len()), (&guid[..], texts.len()));
+        // One more stream holds the names.
+        assert_eq!((&streams[1][12..28], named.len()), (&guid[..], texts.len() + 1));
         for (name, text) in names.iter().zip(&texts) {
             let stream = named.iter().find(|entry| entry.0 == format!("/src/files/{}", name.to_lowercase())).unwrap().1;
             assert!(streams[stream] == *text, "{name}");

@@ -187,7 +187,11 @@ impl Lowerer<'_> {
             values.extend(self.value(argument)?.into_iter().map(|row| (row, !numeric.base.is_unsigned())));
         }
         let printed = self.code.builder.print(&mut self.code.module.interface, &self.code.symbols[format], &values);
-        printed.or_else(|fault| self.code.fail(Error::bad_print(&fault)))
+        // Microsoft's compilers take any format, so one that cannot be printed does not stop the shader.
+        if let Err(fault) = printed {
+            self.code.messages.warn(self.code.at, Warning::print_left_out(&fault));
+        }
+        Ok(())
     }
 
     /// The intrinsics that make two values of one, and write one or both.

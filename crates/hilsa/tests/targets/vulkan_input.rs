@@ -92,3 +92,11 @@ fn a_library_lists_its_shaders_and_exports() {
     assert_eq!(shaders, [("Sky", Stage::Miss), ("Start", Stage::RayGeneration)]);
     assert_eq!((library.exports, library.warnings), (vec!["f32x3 shade(f32x3, inout f32[2])".to_owned()], vec![]));
 }
+
+#[test]
+fn vertex_inputs_that_share_a_location_are_lanes_of_one_in_glsl() {
+    let output = try_compile(include_bytes!("inputs/components.spv"), |options| options.target = Target::Glsl);
+    let code = text(output.unwrap());
+    assert_eq!(code.matches("location = 2").count(), 1, "{code}");
+    assert!(code.contains("in vec3 in2_TEXCOORD2;") && code.contains("in2_TEXCOORD2.yz"), "{code}");
+}
