@@ -56,6 +56,9 @@ impl Builder {
                 args.push(value);
             }
         }
+        if lanes.next().is_some() {
+            return Err("there are more numbers than the format has conversions for".into());
+        }
         regular += rest;
         let index = interface.formats.iter().position(|known| *known == regular).unwrap_or_else(|| {
             interface.formats.push(regular);
@@ -97,6 +100,7 @@ mod tests {
     fn each_conversion_takes_one_lane() {
         assert_eq!(regular("100%% %5.1v2f|%x\n").unwrap(), "100%% %5.1f, %5.1f|%lx\n");
         assert!(regular("%v4f").unwrap_err().contains("more conversions"));
+        assert!(regular("%f %f").unwrap_err().contains("more numbers"));
         for wrong in ["%s", "%", "%n", "%9999d", "%1.2.3f"] {
             assert!(regular(wrong).unwrap_err().contains("not for a number"), "{wrong}");
         }

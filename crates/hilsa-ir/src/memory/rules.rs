@@ -42,7 +42,9 @@ impl LayoutRule {
             footprints.push(match *ty {
                 MemoryType::Vector(vector) => self.of_vector(vector),
                 MemoryType::Matrix { vector, count, stride, .. } => {
-                    self.of_array(self.of_vector(vector), count.into(), stride)
+                    // Unlike an array, a matrix owns its last stride whole under every rule.
+                    let footprint = self.of_array(self.of_vector(vector), count.into(), stride);
+                    Footprint { size: footprint.size.max(stride.saturating_mul(count.into())), ..footprint }
                 }
                 MemoryType::Array { element, length, stride } => {
                     self.of_array(of(element), length.unwrap_or(1), stride)
@@ -121,6 +123,14 @@ mod tests {
             (LayoutRule::Scalar, false),
         ]
         .map(|(rule, is_relaxed)| rule.footprints(&types, is_relaxed).last().unwrap().is_legal)
+    }
+
+    #[test]
+    fn a_matrix_owns_its_last_stride() {
+        let mut types = MemoryTypes::default();
+        let vector = StoredVector { component: Float, lanes: 2 };
+        types.add(MemoryType::Matrix { vector, count: 3, stride: 16, is_by_columns: false });
+        assert_eq!(LayoutRule::Scalar.footprints(&types, false).last().unwrap().size, 48);
     }
 
     #[test]

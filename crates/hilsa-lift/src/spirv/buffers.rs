@@ -104,7 +104,8 @@ impl Lifter<'_> {
         is_read_only(variable)
             && self.coherence(variable).is_empty()
             && !self.source.has(variable.id, Decoration::Aliased)
-            && views.all(is_read_only)
+            // DXC gives `t0` and `u0` one binding unless it is told to shift them, but they are two resources.
+            && (self.source.is_hlsl || views.all(is_read_only))
             && self.source.pointees.is_empty()
     }
 

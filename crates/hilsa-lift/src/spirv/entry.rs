@@ -154,6 +154,9 @@ impl<'a> Lifter<'a> {
             properties.thread_group = [0, 1, 2].map(|axis| size.bits[axis] as u32);
         }
         // Direct3D makes square quads of any group whose sides allow it.
+        if stage == Stage::Compute && properties.thread_group.contains(&0) {
+            return self.bad("a workgroup needs at least one invocation each way");
+        }
         if has_linear_quads && properties.thread_group[..2].iter().all(|side| side.is_multiple_of(2)) {
             return unsupported("DerivativeGroupLinearKHR in a group of even width and height");
         }

@@ -161,7 +161,10 @@ impl<'a> Lifter<'a> {
         let Some(format) = self.source.strings.get(&instruction.first::<5>()?[4]) else {
             return self.bad("printf has no format");
         };
-        self.b.print(&mut self.module.interface, format, &values).or_else(|fault| self.bad(fault))
+        if let Err(fault) = self.b.print(&mut self.module.interface, format, &values) {
+            self.warnings.push(Diagnostic::warning(Code::UNSUPPORTED, format!("printf is left out: {fault}")));
+        }
+        Ok(())
     }
 
     /// Whether the instruction is one that has no value.

@@ -100,3 +100,15 @@ fn vertex_inputs_that_share_a_location_are_lanes_of_one_in_glsl() {
     assert_eq!(code.matches("location = 2").count(), 1, "{code}");
     assert!(code.contains("in vec3 in2_TEXCOORD2;") && code.contains("in2_TEXCOORD2.yz"), "{code}");
 }
+
+#[test]
+fn a_workgroup_cannot_be_specialised_to_nothing() {
+    assert!(specialized(Target::Spirv, &[(0, Integer(0))]).is_err());
+}
+
+#[test]
+fn hlsl_registers_that_dxc_left_at_one_binding_stay_two_resources() {
+    let output = try_compile(include_bytes!("inputs/unshifted.spv"), |options| options.target = Target::Dxbc).unwrap();
+    let classes: Vec<_> = output.reflection.resources().iter().map(|it| (it.name.as_str(), it.is_writable())).collect();
+    assert!(classes.contains(&("numbers", false)) && classes.contains(&("doubles", true)), "{classes:?}");
+}
