@@ -298,13 +298,20 @@ fn resource_row(index: usize, reflection: &Reflection) -> [String; 4] {
 
 /// What to say of a resource that has no binding. Bytecode has none at all, and GLSL none for a sampler.
 fn unplaced(resource: &Resource, reflection: &Reflection) -> &'static str {
+    if matches!(resource.vulkan_binding, Some(hilsa::interface::VulkanBinding::PushConstants { .. })) {
+        return "push constants";
+    }
     let is_glsl = !reflection.uniforms().is_empty();
     let has_bindings = is_glsl && resource.class != ResourceClass::Sampler || !reflection.bindings().is_empty();
     if has_bindings { "unused" } else { "" }
 }
 
 fn variable_row(variable: &Variable) -> [String; 4] {
-    let length = if variable.ty.elements == 0 { String::new() } else { format!("[{}]", variable.ty.elements) };
+    let length = match (variable.ty.elements, variable.ty.array_stride) {
+        (0, None) => String::new(),
+        (0, Some(_)) => "[]".into(),
+        (count, _) => format!("[{count}]"),
+    };
     [
         format!("{}{length}", variable.name),
         variable.ty.name.clone(),

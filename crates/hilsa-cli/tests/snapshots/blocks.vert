@@ -3,6 +3,7 @@
 // blocks.glsl = compile blocks.spv --target glsl
 // blocks.asm = compile blocks.spv --target dxbc | disasm - | code
 // blocks.spvasm = compile blocks.spv --target spirv
+// blocks.txt = reflect blocks.spv
 
 struct Pair { float first; ivec2 second; };
 
