@@ -10,9 +10,8 @@ type Point = [f32; 3];
 pub(super) fn read(root: &Node, name: &str, buffers: &[Data]) -> Result<Vec<Scene>> {
     let all = root.get("AccelerationStructures").ok_or("there are no `AccelerationStructures`")?;
     let scene = |instances: &[Node]| {
-        let mut scene = Scene::default();
-        scene.instances = instances.iter().map(|node| instance(node, all, buffers)).collect::<Result<_>>()?;
-        Ok(scene)
+        let instances = instances.iter().map(|node| instance(node, all, buffers)).collect::<Result<_>>()?;
+        Ok(Scene { instances })
     };
     named(all.list("TLAS"), name)?.lists("Instances").into_iter().map(scene).collect()
 }
