@@ -119,7 +119,8 @@ fn what_the_back_end_lacks_is_skipped() {
         kinds(outcomes(&format!("[require] | mesh-shader | {DRAWS_ONES} | [test] | draw quad"))),
         "passed skipped"
     );
-    assert_eq!(kinds(outcomes(&format!("[require] | shader model >= 6.0 | {DRAWS_ONES}"))), "skipped");
+    let beyond_the_route = format!("[require] | shader model >= 6.0 | {DRAWS_ONES}");
+    assert_eq!(kinds(outcomes_with(&beyond_the_route, |it| it.route = Route::Dxbc)), "skipped");
 }
 
 #[test]
