@@ -1,5 +1,6 @@
 //! What SPIR-V and GLSL declare, so that stages which are compiled apart fit together and memory keeps its meaning.
 
+mod bytecode;
 mod glsl;
 mod members;
 mod positions;
