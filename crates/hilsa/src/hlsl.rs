@@ -66,7 +66,8 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
-        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options).map(|(code, _)| code)
+        let (code, lines) = crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)?;
+        Ok(crate::debug::embed(code, &lines, module, &options))
     };
     let (effect, warnings) = with_source(input, options, includes, |source, includer| {
         hilsa_hlsl::compile_effect(source, includer, &settings(options), version, options.hlsl.child_effect, &emit)

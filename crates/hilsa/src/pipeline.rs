@@ -155,7 +155,12 @@ fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes, consu
         return Ok((Box::new(module), warnings));
     }
     match emit_bytecode(&mut module, Format::Hlsl, options) {
-        Ok((code, _)) => Ok((load_d3dbc(&code, options)?.0, warnings)),
+        Ok((code, _)) => {
+            let mut lifted = load_d3dbc(&code, options)?.0;
+            // Later errors then point at a declaration, or at the entry point.
+            lifted.source = module.source;
+            Ok((lifted, warnings))
+        }
         Err(error) => {
             warnings.push(module.source.locate(error));
             Err(warnings.into())

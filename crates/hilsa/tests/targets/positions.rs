@@ -152,3 +152,22 @@ fn spirv_has_the_source_and_each_line() {
     assert_eq!(lines, [4, 2, 40]);
     assert_eq!(Module::of(&hlsl(WAVY, "ps_5_0", "main")).all(Op::Line).count(), 0);
 }
+
+#[test]
+fn the_shaders_of_an_effect_have_their_source() {
+    let source = "float4 white() : SV_Target { return 1; }
+        technique10 Draw { pass { SetPixelShader(CompileShader(ps_4_0, white())); } }";
+    let output = try_hlsl(source, "fx_4_0", "main", |options| {
+        (options.target, options.dxbc.flags) = (Target::Effect, hilsa::CompileFlags::DEBUG);
+    });
+    assert!(output.unwrap().code.windows(source.len()).any(|window| window == source.as_bytes()));
+}
+
+#[test]
+fn an_error_after_direct3d_9_bytecode_names_a_line() {
+    let error = try_hlsl("float4 tint;\nfloat4 main() : COLOR { return tint; }", "ps_3_0", "main", |options| {
+        options.spirv.bindings = hilsa::spirv::Bindings::Map(Vec::new());
+    });
+    let message = error.unwrap_err();
+    assert!(message.contains("(2,") || message.contains("(1,"), "{message}");
+}
