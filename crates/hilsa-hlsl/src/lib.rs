@@ -81,6 +81,8 @@ pub struct Settings {
     pub keeps_members: bool,
     /// The target can print. For any other, `printf` is left out with a warning.
     pub keeps_prints: bool,
+    /// Each shader of an effect gets a copy of the source files, for its debug information.
+    pub effect_keeps_sources: bool,
     /// DXC's `-HV`: the year of the language, from 2016 to 2021. `None` is 2021.
     pub language_version: Option<u16>,
     /// DXC's `-enable-16bit-types`.
@@ -109,7 +111,7 @@ pub fn compile(
     entry: &str,
 ) -> Outcome<Module> {
     let ((mut module, sources), warnings) =
-        with_program(source, includer, settings, CompileTarget::Shader(profile), |mut context| {
+        with_program(source, includer, settings, CompileTarget::Shader(profile), |mut context, _| {
             if profile.is_library() {
                 return library::shader_named(&mut context, profile, entry).and_then(|it| compile_shader(context, it));
             }
@@ -129,7 +131,7 @@ pub fn compile_library(
     settings: &Settings,
     profile: ShaderProfile,
 ) -> Outcome<Library> {
-    let compile_all = |mut context: Context| {
+    let compile_all = |mut context: Context, _: &Sources| {
         let shaders = library::shaders(&mut context, profile)?.into_iter();
         let named = |shader: Shader| {
             let name = context.symbols[context.program[shader.entry].name].to_owned();
@@ -153,7 +155,15 @@ pub fn compile_effect(
     is_child: bool,
     emit: &Emitter,
 ) -> Outcome<Effect> {
-    let assemble = |mut context: Context| effect::assemble(context.reborrow(), version, is_child, emit);
+    let assemble = |mut context: Context, sources: &Sources| {
+        let emit_with_sources = |module: &mut Module, profile: &str| {
+            if settings.effect_keeps_sources {
+                module.source.sources = sources.clone().into_owned();
+            }
+            emit(module, profile)
+        };
+        effect::assemble(context.reborrow(), version, is_child, &emit_with_sources)
+    };
     let ((effect, _), warnings) = with_program(source, includer, settings, CompileTarget::Effect(version), assemble)?;
     Ok((effect, warnings))
 }
@@ -208,7 +218,7 @@ fn with_program<'a, T: Send>(
     includer: &mut Includer,
     settings: &Settings,
     target: CompileTarget,
-    work: impl Fn(Context) -> diagnostics::Result<T> + Sync,
+    work: impl Fn(Context, &Sources) -> diagnostics::Result<T> + Sync,
 ) -> Outcome<(T, Sources<'a>)> {
     let dxc_target = if let CompileTarget::Shader(profile) = target { DxcTarget::of(profile, settings) } else { None };
     let Preprocessed { sources, mut symbols, messages, mut tokens } =
@@ -227,7 +237,7 @@ fn with_program<'a, T: Send>(
             if settings.vulkan.is_some() {
                 vulkan::prepare(&mut program, &symbols, &mut messages, nesting)?;
             }
-            work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings })
+            work(Context { program: &program, symbols: &symbols, messages: &mut messages, nesting, settings }, &sources)
         });
         (result, messages)
     });

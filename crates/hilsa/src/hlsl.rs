@@ -130,10 +130,13 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
-        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options).map(|(code, _)| code)
+        let (code, lines) = crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)?;
+        Ok(crate::debug::embed(code, &lines, module, &options))
     };
     let (effect, warnings) = with_source(input, options, includes, |source, includer| {
-        hilsa_hlsl::compile_effect(source, includer, &settings(options), version, options.hlsl.child_effect, &emit)
+        let effect_keeps_sources = options.dxbc.flags.contains(crate::CompileFlags::DEBUG);
+        let settings = Settings { effect_keeps_sources, ..settings(options) };
+        hilsa_hlsl::compile_effect(source, includer, &settings, version, options.hlsl.child_effect, &emit)
     })?;
     let reflection = Reflection::of(Interface::new(Stage::Vertex));
     Ok(Output { code: effect.write(), reflection, warnings, lines: Vec::new() })
