@@ -91,9 +91,14 @@ impl Checker<'_> {
         new.letter == b'c'
     }
 
+    /// A profile that the source names. FXC knows none of DXC's.
+    pub(super) fn profile_named(&self, name: &str) -> Option<ShaderProfile> {
+        ShaderProfile::named(name).filter(|profile| self.dialect.is_dxc || !profile.is_dxc())
+    }
+
     pub fn check_register_profile(&mut self, profile: Symbol, at: Position) {
         let text = &self.symbols[profile];
-        if ShaderProfile::named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
+        if self.profile_named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
             self.messages.error(at, Error::unknown_register_profile(text));
         }
     }

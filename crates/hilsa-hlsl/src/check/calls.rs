@@ -150,7 +150,7 @@ impl Checker<'_> {
             .map_or(0, |origin| u32::MAX - self.templates[origin.0].declaration.specificity())
     }
 
-    /// The call of an intrinsic, if it takes the arguments at less than the `cost` of the source's own function.
+    /// The call of an intrinsic, if it takes the arguments at no more than the `cost` of the source's own function.
     fn cheaper_intrinsic(
         &mut self,
         (definition, explicit): (Definition, &[TemplateArgument]),
@@ -159,12 +159,6 @@ impl Checker<'_> {
         arguments: &[ExprId],
         at: Position,
     ) -> Option<ExprId> {
-        // An intrinsic takes literals as they are, and any other function has to convert them.
-        let are_literals =
-            arguments.iter().all(|&argument| self.numeric(argument).is_some_and(|it| it.base.is_literal()));
-        if cost == 0 && (!are_literals || arguments.is_empty()) {
-            return None;
-        }
         let checkpoint = self.messages.checkpoint();
         let call = self.call_intrinsic(definition, name, explicit, arguments, at);
         let passed: Arguments = match self.program[call].kind {
@@ -177,7 +171,7 @@ impl Checker<'_> {
             Some(total.saturating_add(self.conversion_cost(self.program[given].ty, self.program[passed].ty)?))
         };
         let own_cost = arguments.iter().zip(passed).try_fold(0, add_cost);
-        if own_cost.is_some_and(|own| own < cost.max(1)) && !self.messages.has_failed_since(checkpoint) {
+        if own_cost.is_some_and(|own| own <= cost) && !self.messages.has_failed_since(checkpoint) {
             return Some(call);
         }
         self.messages.roll_back(checkpoint);

@@ -89,7 +89,7 @@ impl Checker<'_> {
         let upgraded =
             ShaderProfile::upgraded(&self.symbols[name.symbol], self.dialect.declarations.upgrades_old_effects);
         let name = Token { symbol: upgraded.map_or(name.symbol, |it| self.symbols.intern(it)), ..name };
-        match ShaderProfile::named(&self.symbols[name.symbol]) {
+        match self.profile_named(&self.symbols[name.symbol]) {
             Some(profile) => self.shader_expression(
                 ShaderValue::Compiled { name: name.symbol, profile, function, arguments },
                 profile.stage,

@@ -473,7 +473,10 @@ impl<'a> Signatures<'a> {
                 for _ in 0..count.unwrap_or(1) {
                     for field in &types[id].fields {
                         let mut modifiers = inherited.modifiers | field.modifiers;
-                        if (inherited.modifiers ^ field.modifiers).contains(Modifiers::NO_INTERPOLATION) {
+                        if self.dialect.is_dxc && field.modifiers.intersects(Modifiers::INTERPOLATION) {
+                            // In DXC a field's own interpolation takes the place of what it inherits.
+                            modifiers = (inherited.modifiers - Modifiers::INTERPOLATION) | field.modifiers;
+                        } else if (inherited.modifiers ^ field.modifiers).contains(Modifiers::NO_INTERPOLATION) {
                             let flat = if field.modifiers.contains(Modifiers::NO_INTERPOLATION) {
                                 field.modifiers
                             } else {

@@ -28,3 +28,15 @@ fn only_an_exchange_is_atomic_on_floats() {
     };
     assert_eq!([compiles("Exchange"), compiles("Add")], [true, false]);
 }
+
+#[test]
+fn fxc_knows_no_profile_of_shader_model_6() {
+    for declaration in ["Texture2D t : register(PROFILE, t1);", "PixelShader p = CompileShader(PROFILE, main());"] {
+        let compiles = |profile| {
+            let source =
+                format!("float4 main() : SV_Target {{ return 0; }} {}", declaration.replace("PROFILE", profile));
+            try_hlsl(&source, "ps_4_0", "main", |options| options.target = Target::Dxbc).is_ok()
+        };
+        assert_eq!([compiles("ps_4_0"), compiles("ps_6_0")], [true, false], "{declaration}");
+    }
+}
