@@ -184,3 +184,13 @@ fn products_and_formulas_are_single_instructions() {
     assert_eq!(counts("-T vs_6_0"), [1, 1, 0, 0]);
     assert_eq!(counts("-T vs_6_0 -Gis")[0], 0);
 }
+
+#[test]
+fn a_field_chooses_its_own_interpolation() {
+    use hilsa::interface::Interpolation::{Flat, Perspective};
+    let source = "struct Input { centroid float4 own : A; float4 inherits : B; };
+        float4 main(nointerpolation Input input) : SV_Target { return input.own + input.inherits; }";
+    let output = crate::hlsl(source, "ps_6_0", "main");
+    let modes: Vec<_> = output.reflection.inputs().iter().map(|input| input.interpolation).collect();
+    assert_eq!(modes, [Perspective, Flat]);
+}
