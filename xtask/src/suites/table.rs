@@ -100,7 +100,7 @@ pub const SUITES: &[Suite] = &[
         |context| scripts::run(context, "interp", "dxbc", Microsoft)),
     suite("tests-cpu", 6, 29, "Shader tests in the JIT, through FXC's DXBC",
         |context| scripts::run(context, "cpu", "dxbc", Microsoft)),
-    suite("tests-cpu-dxc", 8, 33, "Shader tests in the JIT, through DXC's DXIL",
+    suite("tests-cpu-dxc", 8, 37, "Shader tests in the JIT, through DXC's DXIL",
         |context| scripts::run(context, "cpu", "dxil", Microsoft)),
     suite("tests-dxc", 2, 19, "Shader tests on Vulkan, through DXC's DXIL",
         |context| scripts::run(context, "vulkan", "dxil", Microsoft)),
