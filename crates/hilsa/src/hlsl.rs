@@ -21,7 +21,7 @@ pub struct Preprocessed {
 /// its predefined macros; any other, or none, chooses FXC's.
 pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Preprocessed, Error> {
     let options = &*with_spirv_macros(options, has_dxc_interface(options));
-    let profile = options.hlsl.profile.as_deref().and_then(ShaderProfile::named);
+    let profile = shader_profile(options);
     let (text, warnings) = with_source(input, options, includes, |source, includer| match profile {
         Some(profile) => hilsa_hlsl::preprocess_for(source, includer, &settings(options), profile),
         None => hilsa_hlsl::preprocess(source, includer),
@@ -29,10 +29,15 @@ pub fn preprocess(input: &[u8], options: &Options, includes: &mut dyn Includes) 
     Ok(Preprocessed { text, warnings })
 }
 
+/// The profile as the options spell it, if that is a shader's.
+fn shader_profile(options: &Options) -> Option<ShaderProfile> {
+    options.hlsl.profile.as_deref().and_then(ShaderProfile::named)
+}
+
 /// Whether the options ask for SPIR-V as DXC writes it.
 fn has_dxc_interface(options: &Options) -> bool {
     let (hlsl, spirv) = (&options.hlsl, &options.spirv);
-    let is_dxc = hlsl.profile.as_deref().and_then(ShaderProfile::named).is_some_and(ShaderProfile::is_dxc);
+    let is_dxc = shader_profile(options).is_some_and(ShaderProfile::is_dxc);
     let is_plain = spirv.bindings == crate::spirv::Bindings::ByRegister && spirv.keeps_members();
     is_dxc && is_plain && options.target == Target::Spirv && !hlsl.direct3d_interface
 }
@@ -55,8 +60,7 @@ pub(crate) fn profile_name(options: &Options) -> Option<&str> {
 
 /// Whether the options name all the shaders of a library.
 pub(crate) fn is_whole_library(options: &Options) -> bool {
-    let profile = options.hlsl.profile.as_deref().and_then(ShaderProfile::named);
-    profile.is_some_and(ShaderProfile::is_library) && options.hlsl.entry.is_none()
+    shader_profile(options).is_some_and(ShaderProfile::is_library) && options.hlsl.entry.is_none()
 }
 
 /// One shader. Of a library, that is the one which the options name, or else its only one.
@@ -130,8 +134,7 @@ pub(crate) fn compile_effect(input: &[u8], options: &Options, includes: &mut dyn
         }
         let mut options = Options { target: Target::of_profile(profile), ..options.clone() };
         options.hlsl.profile = Some(profile.to_owned());
-        let (code, lines) = crate::pipeline::emit_bytecode(module, Format::Hlsl, &options)?;
-        Ok(crate::debug::embed(code, &lines, module, &options))
+        crate::pipeline::emit_bytecode(module, Format::Hlsl, &options).map(|(code, _)| code)
     };
     let (effect, warnings) = with_source(input, options, includes, |source, includer| {
         let effect_keeps_sources = options.dxbc.flags.contains(crate::CompileFlags::DEBUG);

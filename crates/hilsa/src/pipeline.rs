@@ -61,7 +61,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
         Target::Dxbc | Target::D3dbc | Target::Effect => {
             emit_bytecode(&mut module, Format::of(input), options).map(|(code, own)| {
                 lines = own;
-                debug::embed(code, &lines, &module, options)
+                code
             })
         }
     });
@@ -135,14 +135,18 @@ pub(crate) fn emit_bytecode(
     options: &Options,
 ) -> Result<(Vec<u8>, Vec<Line>), Diagnostic> {
     let name = crate::hlsl::profile_name(options).filter(|_| input == Format::Hlsl);
-    match (options.target, name.and_then(d3d9::Profile::named)) {
-        (Target::Dxbc, Some(profile)) if profile.is_level9() => d3d9::emit_level9(module, &profile, &options.dxbc),
-        (Target::Dxbc, _) => dxbc::emit(module, &options.dxbc),
-        (_, Some(profile)) if !profile.is_level9() => {
-            d3d9::emit(module, &profile, d3d9_flags(options)).map(|code| (code, Vec::new()))
-        }
-        _ => Err(Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")),
+    let profile = name.and_then(d3d9::Profile::named);
+    if options.target != Target::Dxbc {
+        let profile = profile.filter(|it| !it.is_level9()).ok_or_else(|| {
+            Diagnostic::unsupported("Direct3D 9 bytecode is made from HLSL, with a profile from 1.1 to 3.0")
+        })?;
+        return d3d9::emit(module, &profile, d3d9_flags(options)).map(|code| (code, Vec::new()));
     }
+    let (code, lines) = match profile.filter(|it| it.is_level9()) {
+        Some(profile) => d3d9::emit_level9(module, &profile, &options.dxbc),
+        None => dxbc::emit(module, &options.dxbc),
+    }?;
+    Ok((debug::embed(code, &lines, module, options), lines))
 }
 
 /// The `D3DCOMPILE_*` flags of a Direct3D 9 shader.

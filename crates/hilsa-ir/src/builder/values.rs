@@ -112,6 +112,13 @@ impl Builder {
         self.emit(Inst::new(op, from.with_scalar(to)).with_flags(self.flags), &[value])
     }
 
+    /// 32-bit floats as 16-bit ones, rounded toward zero as Direct3D narrows texels. One that is too large stays finite.
+    pub fn half_toward_zero(&mut self, floats: Operand) -> Operand {
+        let words = self.convert(Op::F32ToF16, floats, Scalar::U32);
+        let halves = self.convert(Op::UConvert, words, Scalar::U16);
+        self.bitcast(halves, Scalar::F16)
+    }
+
     /// The same bits as lanes of type `to`, of which there may be more or fewer.
     #[inline]
     pub fn bitcast(&mut self, value: Operand, to: Scalar) -> Operand {

@@ -80,6 +80,10 @@ impl<'a> Rewriter<'a> {
     /// The new operands of an old instruction, which is about to be built again and so lends its span.
     pub fn args(&mut self, id: InstId) -> SmallVec<[Operand; 8]> {
         self.stand_at(id);
+        self.new_operands(id)
+    }
+
+    fn new_operands(&mut self, id: InstId) -> Values {
         let mut args = Values::new();
         for &arg in self.old.args(&self.old[id]) {
             args.push(self.value(arg));
@@ -126,8 +130,8 @@ impl<'a> Rewriter<'a> {
         if matches!(inst.op, Op::Nop | Op::Const | Op::Param | Op::Result) {
             return;
         }
-        let args = self.args(id);
         self.builder.set_span(span);
+        let args = self.new_operands(id);
         self.copy_with_args(id, &args);
     }
 

@@ -92,10 +92,7 @@ impl Lifter<'_> {
     pub fn texel(&mut self, inst: Inst, operands: &[Operand]) -> Result<Value> {
         let (mut loaded, scalar) = (self.access(inst, operands), self.result_type()?.scalar());
         if scalar == Scalar::F16 && inst.ty.scalar() == Scalar::F32 {
-            // Texels are narrowed toward zero.
-            let words = self.b.convert(Op::F32ToF16, loaded.operand, Scalar::U32);
-            let halves = self.b.convert(Op::UConvert, words, Scalar::U16);
-            loaded.operand = self.b.bitcast(halves, scalar);
+            loaded.operand = self.b.half_toward_zero(loaded.operand);
         } else if scalar.bits() <= 32 {
             loaded.operand = self.adapted(loaded.operand, scalar, false)?;
         }

@@ -127,10 +127,7 @@ pub fn texel_type(code: &Emitter, element: Type) -> hilsa_ir::Type {
 /// Lanes of a texel as numbers of type `base`, which has at most 32 bits.
 pub fn narrow_texel(code: &mut Emitter, lanes: Operand, base: Base) -> Operand {
     if base == Base::Float16 {
-        // Direct3D narrows texels toward zero, so one that is too large stays finite.
-        let words = code.builder.convert(Op::F32ToF16, lanes, Scalar::U32);
-        let halves = code.builder.convert(Op::UConvert, words, Scalar::U16);
-        return code.builder.bitcast(halves, Scalar::F16);
+        return code.builder.half_toward_zero(lanes);
     }
     let numbers =
         code.builder.convert(if base.is_float() { Op::FConvert } else { Op::UConvert }, lanes, base.stored_scalar());
