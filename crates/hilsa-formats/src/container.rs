@@ -30,6 +30,8 @@ impl Tag {
     pub const SFI0: Tag = Tag(*b"SFI0");
     /// Class types, class instances and interface slots.
     pub const IFCE: Tag = Tag(*b"IFCE");
+    /// What Direct3D needs to know of a DXIL library.
+    pub const RDAT: Tag = Tag(*b"RDAT");
     /// A root signature.
     pub const RTS0: Tag = Tag(*b"RTS0");
     /// The application's private data.

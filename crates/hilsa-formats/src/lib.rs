@@ -21,6 +21,7 @@ pub mod interfaces;
 pub mod lines;
 pub mod listing;
 pub mod pdb;
+pub mod rdat;
 pub mod rdef;
 pub mod root_signature;
 pub mod signature;

@@ -11,6 +11,7 @@ mod listings;
 mod pdb;
 mod reflection;
 mod root_signatures;
+mod runtime_data;
 
 use fastrand::Rng;
 use std::path::PathBuf;
