@@ -1,6 +1,6 @@
 //! The small enumerations that instructions carry in `imm` and `mask`.
 
-use crate::{Constant, Scalar, Type};
+use crate::{Constant, Scalar, Stage, Type};
 
 macro_rules! immediate {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
@@ -192,6 +192,25 @@ bitflags::bitflags! {
         /// Orders writable resources within the group.
         const UAV_GROUP = 4;
         const GROUP_SHARED = 8;
+    }
+}
+
+impl Barrier {
+    /// The `MEMORY_TYPE_FLAG` for writable resources.
+    pub const UAV_MEMORY: u32 = 1;
+
+    /// What shader model 6.8's `Barrier` means, given its `MEMORY_TYPE_FLAG`s and `BARRIER_SEMANTIC_FLAG`s.
+    pub fn scoped(memory: u32, semantics: u32, stage: Stage) -> Self {
+        const GROUP_SHARED_MEMORY: u32 = 2;
+        const GROUP_SYNC: u32 = 1;
+        const DEVICE_SCOPE: u32 = 4;
+        let (has_group, mut barrier) = (stage.has_thread_group(), Self::empty());
+        barrier.set(Self::THREADS, semantics & GROUP_SYNC != 0 && has_group);
+        barrier.set(Self::GROUP_SHARED, memory & GROUP_SHARED_MEMORY != 0 && has_group);
+        if memory & Self::UAV_MEMORY != 0 {
+            barrier |= if semantics & DEVICE_SCOPE != 0 || !has_group { Self::UAV_DEVICE } else { Self::UAV_GROUP };
+        }
+        barrier
     }
 }
 

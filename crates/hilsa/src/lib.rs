@@ -97,8 +97,10 @@ pub mod interface {
 /// For Hilsa's own crates. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::library::{library_members, load_member};
     pub use crate::pipeline::{load, load_to_run};
     pub use hilsa_emit::needs_sample_passes;
+    pub use hilsa_lift::dxil::LibraryMember;
 
     pub fn interface(reflection: &crate::Reflection) -> &hilsa_ir::Interface {
         &reflection.interface

@@ -1,7 +1,9 @@
 //! What a DXIL library holds.
 
-use crate::{Diagnostic, Error, Reflection};
-use hilsa_formats::container::Container;
+use crate::{Diagnostic, Error, Format, NoIncludes, Options, Reflection};
+use hilsa_formats::container::{Container, Tag};
+use hilsa_ir::Module;
+use hilsa_lift::dxil::LibraryMember;
 
 /// The shaders and exported functions of a DXIL library.
 #[derive(Clone, Debug)]
@@ -27,4 +29,28 @@ impl Library {
             warnings,
         })
     }
+}
+
+/// What a DXIL library or a SPIR-V module holds. `None` for any other input.
+pub fn library_members(input: &[u8]) -> Result<Option<Vec<LibraryMember>>, Error> {
+    if Format::of(input) == Format::Spirv {
+        let names = hilsa_lift::spirv::entry_points(input)?;
+        return Ok(Some(names.into_iter().map(|name| LibraryMember { name, symbol: None }).collect()));
+    }
+    match Container::parse(input) {
+        Ok(container) if container.chunk(Tag::DXIL).is_some() => Ok(hilsa_lift::dxil::library_members(&container)?),
+        _ => Ok(None),
+    }
+}
+
+/// One of the [`library_members`], as a shader that runs alone.
+pub fn load_member(input: &[u8], member: &LibraryMember, options: &Options) -> Result<Module, Error> {
+    if Format::of(input) == Format::Spirv {
+        let mut options = options.clone();
+        options.hlsl.entry = Some(member.name.clone());
+        return Ok(crate::pipeline::load(input, &options, &mut NoIncludes)?.0);
+    }
+    let mut module = hilsa_lift::dxil::lift_member(&Container::parse(input).map_err(hilsa_lift::malformed)?, member)?;
+    crate::pipeline::optimize_lifted(&mut module, options)?;
+    Ok(module)
 }

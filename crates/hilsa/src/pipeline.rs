@@ -255,7 +255,7 @@ fn load_container(input: &[u8], options: &Options) -> Loaded {
     Ok((module, warnings))
 }
 
-fn optimize_lifted(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+pub(crate) fn optimize_lifted(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     if options.keep_unset {
         passes::inline_calls(module)?;
         passes::promote_locals_keeping_unset(module)?;

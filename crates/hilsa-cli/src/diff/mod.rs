@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A shader in any format, an effect, or a folder of them
+    /// A shader in any format, an effect, a library, or a folder of them
     a: PathBuf,
     /// What to compare it with
     b: PathBuf,
@@ -72,7 +72,14 @@ pub fn run(arguments: &Arguments) -> Result {
 }
 
 fn compare_files([a, b]: [&Path; 2], hlsl: &HlslArguments, settings: &Settings) -> Result<Compared> {
-    Ok(match [load(a, hlsl)?, load(b, hlsl)?] {
+    let inputs = [Input::read(a, hlsl)?, Input::read(b, hlsl)?];
+    if inputs[0].options.hlsl.entry.is_none()
+        && let Some(summary) = diff::compare_libraries(inputs.each_ref().map(|it| &it.bytes[..]), settings)
+    {
+        return Ok(Compared::Parts(summary));
+    }
+    let [first, second] = inputs;
+    Ok(match [load(a, first, hlsl)?, load(b, second, hlsl)?] {
         [Loaded::Shader(a), Loaded::Shader(b)] => Compared::Shaders(diff::compare(&a, &b, settings)),
         [Loaded::Effect(a), Loaded::Effect(b)] => Compared::Parts(diff::compare_effects(&a, &b, settings)),
         unlike => {
@@ -101,8 +108,8 @@ fn compare_folders(roots: [&Path; 2], hlsl: &HlslArguments, settings: &Settings)
     Ok(Summary(pairs.into_par_iter().flat_map_iter(compare).collect()))
 }
 
-fn load(path: &Path, hlsl: &HlslArguments) -> Result<Loaded> {
-    let Input { mut bytes, mut options, mut includes } = Input::read(path, hlsl)?;
+fn load(path: &Path, input: Input, hlsl: &HlslArguments) -> Result<Loaded> {
+    let Input { mut bytes, mut options, mut includes } = input;
     if Format::of(&bytes) == Format::Hlsl && hlsl.profile.as_deref().map(Target::of_profile) == Some(Target::Effect) {
         options.target = Target::Effect;
         bytes = hilsa::compile(&bytes, &options, &mut includes).map_err(Failure::of(path))?.code;

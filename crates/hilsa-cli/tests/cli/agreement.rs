@@ -14,7 +14,10 @@ fn difference(folder: &Folder, reference: &str, other: &str) -> Option<String> {
 fn every_form_behaves_as_microsofts() {
     check_sources("tests/agreement", |folder, source| {
         let (reference, forms) = (source.binaries().next().unwrap(), source.forms(folder)?);
-        Ok(forms[1..].iter().filter_map(|form| difference(folder, reference, form)).collect())
+        // DXBC that is made from DXIL keeps DXC's registers, which are not always FXC's.
+        let reference_for =
+            |form| str::strip_suffix(form, ".dxbc").filter(|it| it.ends_with(".dxil")).unwrap_or(reference);
+        Ok(forms[1..].iter().filter_map(|form| difference(folder, reference_for(form), form)).collect())
     });
 }
 

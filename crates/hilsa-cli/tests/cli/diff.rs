@@ -1,4 +1,4 @@
-//! `hilsa diff` on effects and folders.
+//! `hilsa diff` on effects, libraries and folders.
 
 use std::path::Path;
 use std::process::Command;
@@ -73,4 +73,14 @@ fn folders_pair_their_shaders_by_path() {
         "{text}"
     );
     assert_eq!(hilsa(folder, "diff old new/sky.cso").0, 2);
+}
+
+#[test]
+fn libraries_pair_their_shaders_and_exported_functions() {
+    let folder = Path::new("tests/libraries");
+    let (status, text) = hilsa(folder, "diff --trials 16 first.dxil first.dxil");
+    assert!(status == 0 && text.starts_with("same: 4 parts"), "{text}");
+    let (status, text) = hilsa(folder, "diff --trials 16 first.dxil second.dxil");
+    assert!(status == 1 && text.starts_with("different: 2 parts are the same, 2 differ"), "{text}");
+    assert!(text.contains("\nscaled: different") && text.contains("\ncaller: different"), "{text}");
 }

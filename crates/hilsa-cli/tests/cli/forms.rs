@@ -4,7 +4,7 @@
 //!
 //! - `// Profile: PROFILE`, if Hilsa compiles the source itself.
 //! - `// Made into FORMAT by: COMMAND`, for each binary that another compiler made. The last word names the file.
-//! - `// DXBC cannot hold FILE, ...`, if its translation to DXBC must be refused, as it always is for DXIL.
+//! - `// DXBC cannot hold FILE, ...`, if its translation to DXBC must be refused.
 
 use crate::folder::Folder;
 use rayon::prelude::*;
@@ -33,8 +33,7 @@ impl Source {
             // With names, `hilsa run` and `hilsa diff` find each resource wherever it is bound.
             for (extension, target) in [("spv", "--debug-names --sample-count 4"), ("dxbc", "")] {
                 let command = format!("compile {input} {options} {target} -o {input}.{extension}");
-                let is_too_new =
-                    input.ends_with(".dxil") || self.headers("DXBC cannot hold").any(|rest| rest.starts_with(input));
+                let is_too_new = self.headers("DXBC cannot hold").any(|rest| rest.starts_with(input));
                 let must_refuse = extension == "dxbc" && is_too_new;
                 match folder.try_run(command.split_whitespace()) {
                     Ok(_) if !must_refuse => forms.push(format!("{input}.{extension}")),

@@ -2,7 +2,6 @@
 // Made into DXIL by: dxc -T cs_6_0 floats.hlsl -Fo floats.dxil
 // Made into SPIR-V by: dxc -T cs_6_0 -spirv floats.hlsl -Fo floats.spv
 // Made into DXBC by: fxc -T cs_5_0 -Gis floats.hlsl -Fo floats.dxbc
-// DXBC cannot hold floats.spv, which has inverse trigonometric functions.
 #include "show.hlsli"
 
 [numthreads(1, 1, 1)]

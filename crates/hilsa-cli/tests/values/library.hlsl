@@ -1,4 +1,4 @@
-// Made into DXIL by: dxc -T lib_6_3 library.hlsl -Fo library.dxil
+// Made into DXIL by: dxc -T lib_6_8 library.hlsl -Fo library.dxil
 #include "show.hlsli"
 
 struct Pair { float4 sum; int count; };
@@ -16,6 +16,17 @@ struct Pair { float4 sum; int count; };
     pair.count++;
 }
 
+// A matrix is a struct here, and a vector of six numbers in the function's body.
+[noinline] export float3x2 flipped(float2x3 m, uint row)
+{
+    m[row] += 10;
+    return transpose(m);
+}
+
+// The export keeps this a variable, which a constructor fills.
+static uint base = results.Load(1020) + 5;
+export void raise() { base++; }
+
 [shader("compute")] [numthreads(1, 1, 1)]
 void main(uint group : SV_GroupID)
 {
@@ -25,4 +36,10 @@ void main(uint group : SV_GroupID)
     Pair pair = { v, 7 };
     add(pair, v.wzyx);
     floats(float4(pair.sum.xyz, pair.count)); // 5 5 5 8
+    float3x2 m = flipped(float2x3(v, 5, 6), U(1));
+    floats(float4(m[0], m[2])); // 1 14 3 16
+    raise();
+    Barrier(results, DEVICE_SCOPE);
+    Barrier(ALL_MEMORY, GROUP_SYNC | GROUP_SCOPE);
+    ints(base, 0, 0, 0); // 6 0 0 0
 }

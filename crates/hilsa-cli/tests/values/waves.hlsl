@@ -1,4 +1,5 @@
 // Made into DXIL by: dxc -T cs_6_7 waves.hlsl -Fo waves.dxil
+// DXBC cannot hold waves.dxil, which has wave operations.
 #include "show.hlsli"
 
 // One wave, seen from lane 5.

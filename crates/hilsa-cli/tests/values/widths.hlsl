@@ -1,4 +1,5 @@
 // Made into DXIL by: dxc -T cs_6_6 -enable-16bit-types widths.hlsl -Fo widths.dxil
+// DXBC cannot hold widths.dxil, which has 16-bit numbers.
 // Run with: --zeros scratch=64 --bind Constants=widths.hlsl.counting
 #include "show.hlsli"
 

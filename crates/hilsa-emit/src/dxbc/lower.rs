@@ -41,6 +41,7 @@ pub(super) fn lower(module: &mut Module) -> Result {
 fn is_missing(op: Op, is_model_4: bool) -> bool {
     use Op::*;
     matches!(op, FRem | LegacyMul | Tan | IsNan | IsInf | SDiv | SRem | Any | All)
+        || matches!(op, Asin | Acos | Atan | Sinh | Cosh | Tanh)
         || is_model_4 && matches!(op, CountBits | ReverseBits | FirstBitLow | UFirstBitHigh | SFirstBitHigh)
         || is_model_4 && matches!(op, UExtract | SExtract | Insert | F16ToF32 | F32ToF16)
 }
@@ -59,9 +60,12 @@ fn expand(b: &mut Builder, inst: &Inst, args: &[Operand]) -> Operand {
             let (both, product, zero) = (b.binary(Op::And, first, second), b.op(Op::FMul, args), b.zero(inst.ty));
             b.select(both, product, zero)
         }
-        Op::Tan => {
-            let (sine, cosine) = (b.unary(Op::Sin, x), b.unary(Op::Cos, x));
-            b.binary(Op::FDiv, sine, cosine)
+        Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Sinh | Op::Cosh => b.approximate(inst.op, x),
+        Op::Tanh => {
+            // The formula overflows long after the result has become 1 or -1.
+            let above = b.binary_float(Op::FMax, x, -16.0);
+            let within = b.binary_float(Op::FMin, above, 16.0);
+            b.approximate(Op::Tanh, within)
         }
         Op::IsNan => {
             b.flags |= Flags::PRECISE;

@@ -12,6 +12,7 @@ mod limits;
 mod linkage;
 mod lower;
 mod memory;
+mod model6;
 mod reflection;
 mod resources;
 mod root_signature;
@@ -69,6 +70,9 @@ pub fn emit(module: &mut Module, options: &DxbcOptions) -> Result<(Vec<u8>, Vec<
 
 /// The chunks of the container, in order.
 pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<(Chunks, Vec<Line>)> {
+    if module.interface.shader_model.0 >= 6 {
+        model6::lower_to_model_5(module)?;
+    }
     let version = version(module)?;
     lower::lower(module)?;
     let module = &*module;

@@ -327,6 +327,10 @@ impl Body<'_> {
     }
 
     pub fn require_reconvergence(&mut self) {
+        // Vulkan forbids the mode where a shader may go on in another wave.
+        if [Op::TraceRay, Op::CallShader, Op::ReportHit].into_iter().any(|op| self.usage.has(op)) {
+            return;
+        }
         self.w.extension("SPV_KHR_maximal_reconvergence");
         self.w.mode(Mode::MaximallyReconvergesKHR, &[]);
     }

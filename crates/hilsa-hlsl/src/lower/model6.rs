@@ -4,7 +4,7 @@ use super::formulas::model6 as formulas;
 use super::{Lowerer, Value};
 use crate::ast::{ExprId, Modifiers, StorageClass};
 use crate::diagnostics::{Error, Result};
-use crate::intrinsic::model6::{ALL_MEMORY, DEVICE_SCOPE, GROUP_SCOPE, GROUP_SHARED_MEMORY, GROUP_SYNC, UAV_MEMORY};
+use crate::intrinsic::model6::{ALL_MEMORY, GROUP_SCOPE, GROUP_SYNC, UAV_MEMORY};
 use crate::intrinsic::{PackedFunction, WaveFunction};
 use crate::types::{Heap, ObjectKind, Type};
 use hilsa_ir::{Barrier, Op, Operand, Stage};
@@ -62,13 +62,7 @@ impl Lowerer<'_> {
         if !has_group && (semantics & (GROUP_SYNC | GROUP_SCOPE) != 0 || memory != ALL_MEMORY && memory > UAV_MEMORY) {
             return self.code.fail(Error::BARRIER_OUTSIDE_COMPUTE);
         }
-        let mut barrier = Barrier::empty();
-        barrier.set(Barrier::THREADS, semantics & GROUP_SYNC != 0);
-        barrier.set(Barrier::GROUP_SHARED, memory & GROUP_SHARED_MEMORY != 0 && has_group);
-        if memory & UAV_MEMORY != 0 {
-            barrier |=
-                if semantics & DEVICE_SCOPE != 0 || !has_group { Barrier::UAV_DEVICE } else { Barrier::UAV_GROUP };
-        }
+        let barrier = Barrier::scoped(memory, semantics, self.code.module.interface.stage);
         if !barrier.is_empty() {
             self.code.builder.store(Op::Barrier, barrier.bits(), 0, &[]);
         }

@@ -1,6 +1,7 @@
 //! Writing functions. Front ends and passes both use this, so all code is folded as it is made.
 
 mod algebra;
+mod approximations;
 mod control;
 mod expansions;
 mod fold;

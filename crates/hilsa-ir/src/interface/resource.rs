@@ -253,6 +253,19 @@ impl Resource {
         matches!(self.class, ResourceClass::Uav | ResourceClass::GroupShared)
     }
 
+    /// Shader model 5.0 has one space, no arrays, and few registers.
+    #[doc(hidden)]
+    pub fn needs_model_5_1(&self) -> bool {
+        let registers = match self.class {
+            ResourceClass::ConstantBuffer => 14,
+            ResourceClass::Sampler => 16,
+            ResourceClass::Srv => 128,
+            ResourceClass::Uav => 64,
+            _ => u32::MAX,
+        };
+        self.space != 0 || self.count != 1 || self.register >= registers
+    }
+
     /// Its name, or else its register.
     #[doc(hidden)]
     pub fn label(&self) -> String {

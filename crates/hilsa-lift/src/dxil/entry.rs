@@ -55,6 +55,10 @@ pub(super) fn unmangled(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\x01?").and_then(|rest| rest.split(|&byte| byte == b'@').next()).unwrap_or(name)
 }
 
+pub(super) fn is_library(source: &dxil::Module) -> bool {
+    source.named("dx.shaderModel").next().is_some_and(|model| model.item(0).text() == b"lib")
+}
+
 fn flags(entry: Node) -> u64 {
     entry.item(4).tagged(FLAGS).u64().unwrap_or(0)
 }
@@ -67,7 +71,7 @@ impl<'a> Entry<'a> {
             return Err(Diagnostic::bad_binary(source.offset, "the module names no shader model or no entry point"));
         };
         let entry = |node| Self { source, model, node, flags: flags(first) | flags(node) };
-        if model.item(0).text() != b"lib" {
+        if !is_library(source) {
             return Ok(vec![entry(first)]);
         }
         Ok(entries.filter(|node| node.item(0).value().is_some()).map(entry).collect())
@@ -139,9 +143,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn declare(&self) -> Result<Module> {
-        let stage = self
-            .stage()
-            .ok_or_else(|| Diagnostic::unsupported("work graphs and later kinds of shader are not supported"))?;
+        let stage = self.stage().ok_or_else(|| Diagnostic::unsupported("work graphs are not supported"))?;
         let mut module = Module::new(stage);
         let [major, minor] = [1, 2].map(|index| self.model.item(index).u32().unwrap_or(0) as u8);
         module.interface.shader_model = (major.max(6), minor);
@@ -178,7 +180,8 @@ impl<'a> Entry<'a> {
             }
             Stage::Geometry => {
                 properties.input_primitive = match field(GEOMETRY, 0, 39)? {
-                    1 => InputPrimitive::Point,
+                    // A shader without inputs names no primitive.
+                    0 | 1 => InputPrimitive::Point,
                     2 => InputPrimitive::Line,
                     3 => InputPrimitive::Triangle,
                     6 => InputPrimitive::LineAdjacency,

@@ -31,6 +31,8 @@ pub(super) struct Calls {
     /// The first value of each function that is being lifted.
     active: Vec<ValueId>,
     steps: usize,
+    /// A function that another library defines gets a stand-in, and is not refused.
+    pub has_stand_ins: bool,
 }
 
 impl Calls {
@@ -38,15 +40,27 @@ impl Calls {
         let kind = |name| (!source.attachments.is_empty()).then(|| source.attachment_kind(name)).flatten();
         let [precise, non_uniform, branch_hint, loop_hint] =
             ["dx.precise", "dx.nonuniform", "dx.controlflow.hints", "llvm.loop"].map(kind);
-        Self { kinds: Kinds { precise, non_uniform, branch_hint, loop_hint }, active: Vec::new(), steps: 0 }
+        Self {
+            kinds: Kinds { precise, non_uniform, branch_hint, loop_hint },
+            active: Vec::new(),
+            steps: 0,
+            has_stand_ins: false,
+        }
     }
+}
+
+/// Where a function that was called returns to.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    block: Region,
+    /// The variable that takes a result which is an aggregate.
+    result: Option<Value>,
 }
 
 struct Body<'l, 'a> {
     lifter: &'l mut Lifter<'a>,
     function: &'a Function,
-    /// The block that a return leaves, in a function that was called.
-    exit: Option<Region>,
+    exit: Option<Exit>,
     /// By header, the values that are used after the loop's end.
     escaping: Vec<(u32, ValueId)>,
     /// For a large phi and a block, the value that comes from there.
@@ -73,11 +87,11 @@ impl<'a> Lifter<'a> {
     }
 
     /// The function's arguments must have been defined.
-    pub fn lift_function(&mut self, function: &'a Function, exit: Option<Region>) -> Result<()> {
+    pub fn lift_function(&mut self, function: &'a Function, exit: Option<Exit>) -> Result<()> {
         if function.blocks.is_empty() {
             return self.unsupported(format_args!(
                 "a call of `{}`, which another library defines,",
-                self.source[function.name].escape_ascii()
+                super::entry::unmangled(&self.source[function.name]).escape_ascii()
             ));
         }
         if self.calls.active.len() > MAX_CALL_DEPTH || self.calls.active.contains(&function.blocks.start) {
@@ -105,21 +119,43 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    /// Inlines a call.
-    pub fn call(&mut self, function: &'a Function, arguments: &[ValueId], result: ValueId) -> Result<Value> {
+    pub fn call(&mut self, function: &'a Function, arguments: &[ValueId]) -> Result<Value> {
+        if function.blocks.is_empty() && self.calls.has_stand_ins {
+            return self.call_stand_in(function, arguments);
+        }
         let values = arguments.iter().map(|&argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+        self.inline(function, values)
+    }
+
+    pub fn inline(&mut self, function: &'a Function, arguments: Vec<Value>) -> Result<Value> {
         self.spend(function.values.len())?;
         if !self.calls.active.contains(&function.blocks.start) {
             self.values.slots[function.values.start as usize..function.values.end as usize].fill(Slot::default());
-            function.values.clone().zip(values).try_for_each(|(parameter, value)| self.define(parameter, value))?;
+            function.values.clone().zip(arguments).try_for_each(|(parameter, value)| self.define(parameter, value))?;
         }
-        let exit = self.b.begin_block();
+        let ty = self.returned_type(function);
+        let result = ty.filter(|&ty| self.is_aggregate(ty)).map(|ty| self.private_variable(ty)).transpose()?;
+        let exit = Exit { block: self.b.begin_block(), result: result.map(|(_, pointer)| pointer) };
         self.lift_function(function, Some(exit))?;
-        Ok(match self.b.end().first() {
-            Some(&value) => value.into(),
-            None if result == NONE => Value::default(),
-            None => self.b.zero(self.number_type(self.source.value(result).ty)?).into(),
-        })
+        match (self.b.end().first(), ty, exit.result) {
+            (_, Some(ty), Some(variable)) => self.read(variable, ty),
+            (Some(&value), ..) => Ok(value.into()),
+            (None, Some(ty), _) => Ok(self.b.zero(self.number_type(ty)?).into()),
+            _ => Ok(Value::default()),
+        }
+    }
+
+    /// `None` for `void`.
+    pub fn returned_type(&self, function: &Function) -> Option<dxil::TypeId> {
+        let dxil::Type::Function { result, .. } = self.source.types[function.ty as usize] else { return None };
+        (!matches!(self.source.types[result as usize], dxil::Type::Void)).then_some(result)
+    }
+
+    pub fn parameter_types(&self, function: &Function) -> &'a [dxil::TypeId] {
+        match self.source.types[function.ty as usize] {
+            dxil::Type::Function { parameters, .. } => &self.source[parameters],
+            _ => &[],
+        }
     }
 }
 
@@ -235,12 +271,15 @@ impl<'a> Body<'_, 'a> {
             lifter.b.ret();
             return Ok(());
         };
+        if let (Some(variable), &[value]) = (exit.result, &source[instruction.operands]) {
+            lifter.write(variable, value)?;
+        }
         let value = match source[instruction.operands] {
-            _ if matches!(source.types[result as usize], dxil::Type::Void) => None,
+            _ if exit.result.is_some() || matches!(source.types[result as usize], dxil::Type::Void) => None,
             [value] if source.value(value).ty == result => Some(lifter.number(value)?),
             _ => Some(lifter.b.zero(lifter.number_type(result)?)),
         };
-        lifter.b.exit_with(exit, value.as_slice());
+        lifter.b.exit_with(exit.block, value.as_slice());
         Ok(())
     }
 }

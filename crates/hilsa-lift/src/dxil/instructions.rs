@@ -3,7 +3,7 @@
 use super::Lifter;
 use super::values::{Meaning, Value};
 use crate::Result;
-use hilsa_formats::dxil::{self, Binary, Cast, Instruction, NONE, Opcode, Predicate, ValueId, ValueKind};
+use hilsa_formats::dxil::{self, Binary, Cast, Instruction, NONE, Opcode, Predicate, ValueId};
 use hilsa_ir::{Flags, Op, Operand, Scalar, Typing};
 
 const FAST_MATH: u8 = 1;
@@ -15,6 +15,9 @@ impl Lifter<'_> {
         let instruction = &source.instructions[index as usize];
         let (operands, result) = (&source[instruction.operands], instruction.result);
         self.b.flags = self.flags(index, instruction);
+        if let Some(value) = self.aggregate_instruction(instruction)? {
+            return Ok(value);
+        }
         let number = match (instruction.opcode, operands) {
             (Opcode::Call, &[callee, ref arguments @ ..]) => return self.any_call(callee, arguments, result),
             (Opcode::Binary(binary), &[a, b]) => self.binary(binary, a, b)?,
@@ -33,7 +36,7 @@ impl Lifter<'_> {
             }
             (Opcode::InsertElement, &[vector, value, lane]) => self.insert(vector, value, lane)?,
             (Opcode::Shuffle, &[a, b, mask]) => self.shuffle([a, b], mask, result)?,
-            (Opcode::InsertValue, _) => return self.unsupported("`insertvalue`"),
+            (Opcode::InsertValue, _) => return self.unsupported("changing the results of an operation"),
             (Opcode::Phi, _) => return self.malformed("a phi is not at the start of a block that has predecessors"),
             _ => return self.memory_instruction(index, instruction),
         };
@@ -192,9 +195,6 @@ impl Lifter<'_> {
 
     fn member(&mut self, whole: ValueId, path: &[u32], result: ValueId) -> Result<Operand> {
         let scalar = self.number_type(self.source.value(result).ty)?.scalar();
-        if matches!(self.source.value(whole).kind, ValueKind::Undefined | ValueKind::Null) {
-            return Ok(self.b.zero(scalar.vector(1)));
-        }
         let (Value { shape: Meaning::Parts, operand: lanes, status }, &[index]) = (self.value(whole)?, path) else {
             return self.unsupported("a member of a struct that no operation made");
         };

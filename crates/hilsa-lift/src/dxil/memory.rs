@@ -15,6 +15,8 @@ use smallvec::SmallVec;
 const GROUP_SHARED_SPACE: u32 = 3;
 const MAX_VARIABLE_BYTES: u32 = 1 << 22;
 const MAX_TYPE_DEPTH: u32 = 64;
+/// The list of the functions that give a library's static variables their first values.
+pub(super) const CONSTRUCTORS: &[u8] = b"llvm.global_ctors";
 
 /// Each number is at a multiple of its size.
 #[derive(Clone, Copy, Default)]
@@ -124,6 +126,10 @@ impl Lifter<'_> {
         Ok(layout)
     }
 
+    pub fn size_of(&mut self, ty: TypeId) -> Result<u32> {
+        Ok(self.variable_layout(ty)?.size)
+    }
+
     pub fn pointee(&self, pointer: ValueId) -> Result<TypeId> {
         if let dxil::Type::Pointer { to, .. } = self.source.type_of(pointer) {
             Ok(to)
@@ -137,11 +143,11 @@ impl Lifter<'_> {
         self.memory.places.len() as u32 - 1
     }
 
-    fn start_of(&mut self, place: u32) -> Value {
+    pub fn start_of(&mut self, place: u32) -> Value {
         Value::new(Meaning::Pointer(place), self.b.u32(0))
     }
 
-    fn private_place(&mut self, ty: TypeId, initial: Option<ValueId>) -> Result<u32> {
+    pub fn private_place(&mut self, ty: TypeId, initial: Option<ValueId>) -> Result<u32> {
         let layout = self.variable_layout(ty)?;
         let cell = layout.cell.unwrap_or(Scalar::U32);
         let contents = initial.map(|value| self.cells_of(value, cell)).transpose()?;
@@ -169,7 +175,11 @@ impl Lifter<'_> {
 
     /// The payload that holds a type. A shader has one of each kind, except of those that it passes on.
     pub fn payload(&mut self, ty: TypeId, flags: ResourceFlags) -> Result<(Value, ResourceId)> {
-        let size = self.variable_layout(ty)?.size;
+        let size = self.size_of(ty)?;
+        self.payload_of_size(size, flags)
+    }
+
+    pub fn payload_of_size(&mut self, size: u32, flags: ResourceFlags) -> Result<(Value, ResourceId)> {
         let key = (
             flags.bits(),
             if flags == ResourceFlags::RAY_PAYLOAD || flags == ResourceFlags::CALLABLE_DATA { size } else { 0 },
@@ -212,7 +222,9 @@ impl Lifter<'_> {
 
     pub fn initialize_globals(&mut self) -> Result<()> {
         let source = self.source;
-        for global in source.globals.iter().filter(|global| global.space != GROUP_SHARED_SPACE && !global.is_constant) {
+        // DXC has inlined the constructors into each shader.
+        let is_variable = |it: &&dxil::Global| !it.is_constant && &source[it.name] != CONSTRUCTORS;
+        for global in source.globals.iter().filter(|global| global.space != GROUP_SHARED_SPACE).filter(is_variable) {
             let initial = global.initializer.filter(|&value| !matches!(source.value(value).kind, ValueKind::Undefined));
             if let Some(initial) = initial
                 && let Meaning::Pointer(place) = self.value(global.value)?.shape
@@ -271,7 +283,7 @@ impl Lifter<'_> {
     }
 
     /// The part must exist.
-    fn part_offset(&mut self, ty: TypeId, index: u32) -> u32 {
+    pub fn part_offset(&mut self, ty: TypeId, index: u32) -> u32 {
         let first_member = self.layout(ty).first_member;
         match self.source.types[ty as usize] {
             dxil::Type::Struct { .. } => self.memory.member_offsets[(first_member + index) as usize],
@@ -297,11 +309,11 @@ impl Lifter<'_> {
                 Value { shape: Meaning::HandlePointer { resource, is_non_uniform }, operand, .. } => {
                     Ok(Value::new(Meaning::Handle { resource, is_non_uniform }, operand))
                 }
-                place => Ok(self.load(place, 0, self.number_type(self.pointee(pointer)?)?)?.into()),
+                place => self.read(place, self.pointee(pointer)?),
             },
             (Opcode::Store, &[value, pointer]) => {
-                let (value, pointer) = (self.number(value)?, self.value(pointer)?);
-                self.store(pointer, 0, value).map(|()| Value::default())
+                let pointer = self.value(pointer)?;
+                self.write(pointer, value).map(|()| Value::default())
             }
             (Opcode::Modify(modification), &[pointer, value]) => Ok(self.modify(modification, pointer, value)?.into()),
             (Opcode::CompareExchange, &[pointer, comparand, value]) => {
@@ -355,6 +367,13 @@ impl Lifter<'_> {
         Ok(Value::new(shape, position))
     }
 
+    /// A pointer that is `bytes` after another.
+    pub fn advanced(&mut self, pointer: Value, bytes: u32) -> Result<Value> {
+        let Meaning::Pointer(place) = pointer.shape else { return self.malformed("an operand is not a pointer") };
+        let cells = bytes / self.memory.places[place as usize].cell_size();
+        Ok(Value::new(pointer.shape, self.b.binary_int(Op::IAdd, pointer.operand, cells.into())))
+    }
+
     /// A place, and the cell that is `bytes` after a pointer, for an access of type `ty`.
     fn cell_at(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<(Allocation, Operand)> {
         let Meaning::Pointer(place) = pointer.shape else {
@@ -378,7 +397,7 @@ impl Lifter<'_> {
         if cell_size == 1 { [handle, Operand::NONE, cell] } else { [handle, cell, self.b.u32(0)] }
     }
 
-    fn load(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<Operand> {
+    pub fn load(&mut self, pointer: Value, bytes: u32, ty: Type) -> Result<Operand> {
         let stored = ty.with_scalar(stored_as(ty.scalar()));
         let value = match self.cell_at(pointer, bytes, stored)? {
             (Allocation::Shared(resource, size), cell) => {
@@ -402,7 +421,7 @@ impl Lifter<'_> {
         self.adapted(value, ty.scalar(), false)
     }
 
-    fn store(&mut self, pointer: Value, bytes: u32, value: Operand) -> Result<()> {
+    pub fn store(&mut self, pointer: Value, bytes: u32, value: Operand) -> Result<()> {
         let value = self.adapted(value, stored_as(self.b.type_of(value).scalar()), false)?;
         match self.cell_at(pointer, bytes, self.b.type_of(value))? {
             (Allocation::Shared(resource, size), cell) => {

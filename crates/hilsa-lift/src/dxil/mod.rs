@@ -3,6 +3,7 @@
 //! Blocks are lifted in the order of their dominators, so a value is lifted before its uses wherever it stood in the
 //! stream. Nothing about the input is trusted: each operand is checked for the type that its operation needs.
 
+mod aggregates;
 mod arithmetic;
 mod buffers;
 mod entry;
@@ -15,11 +16,13 @@ mod rays;
 mod reflection;
 mod resources;
 mod signature;
+mod stand_ins;
 mod textures;
 mod values;
 mod waves;
 
 pub use library::lift_library;
+pub use stand_ins::{LibraryMember, library_members, lift_member};
 
 use crate::{Result, malformed};
 use hilsa_formats::container::{Container, Tag};
@@ -52,7 +55,8 @@ struct Lifter<'a> {
 pub fn lift(container: &Container, entry: Option<&str>, reflect: bool) -> Result<(Module, Vec<Diagnostic>)> {
     let (source, mut warnings) = (&read(container)?, Vec::new());
     let entry = entry::Entry::find(source, entry, &mut warnings)?;
-    lift_entry(container, source, &entry, reflect, &mut warnings).map(|module| (module, warnings))
+    lift_entry(container, Lifter::for_entry(source, &entry)?, &entry, reflect, &mut warnings)
+        .map(|module| (module, warnings))
 }
 
 fn read(container: &Container) -> Result<dxil::Module> {
@@ -62,12 +66,11 @@ fn read(container: &Container) -> Result<dxil::Module> {
 
 fn lift_entry<'a>(
     container: &Container,
-    source: &'a dxil::Module,
+    mut lifter: Lifter<'a>,
     entry: &entry::Entry<'a>,
     reflect: bool,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Module> {
-    let mut lifter = Lifter::new(source, entry.declare()?, entry.has_native_16_bit());
     lifter.declare_signatures(entry.signatures())?;
     lifter.declare_resources()?;
     let main = lifter.entry_point(entry.function())?;
@@ -84,7 +87,7 @@ fn lift_entry<'a>(
             Some(Err(error)) => {
                 warnings.push(Diagnostic::warning(Code::BAD_BINARY, format!("the reflection data is ignored: {error}")))
             }
-            None => reflection::apply(source, lifter.has_native_16_bit, &mut lifter.module.interface),
+            None => reflection::apply(lifter.source, lifter.has_native_16_bit, &mut lifter.module.interface),
         }
     }
     Ok(lifter.module)
@@ -106,6 +109,10 @@ impl<'a> Lifter<'a> {
             resources: resources::Resources::default(),
             signatures: signature::Signatures::default(),
         }
+    }
+
+    fn for_entry(source: &'a dxil::Module, entry: &entry::Entry) -> Result<Self> {
+        Ok(Self::new(source, entry.declare()?, entry.has_native_16_bit()))
     }
 
     /// A hull shader that only passes its control points on has no function.

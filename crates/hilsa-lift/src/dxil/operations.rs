@@ -4,7 +4,7 @@ use super::values::{Meaning, Value};
 use super::{Lifter, arithmetic, buffers, rays, textures, waves};
 use crate::Result;
 use hilsa_formats::dxil::{NONE, Operation as Dx, ValueId, ValueKind};
-use hilsa_ir::{Builtin, Hint, Inst, Op, Operand, ResourceFlags, Scalar, Stage, Type};
+use hilsa_ir::{Barrier, Builtin, Hint, Inst, Op, Operand, ResourceFlags, Scalar, Stage, Type};
 
 impl<'a> Lifter<'a> {
     pub fn any_call(&mut self, callee: ValueId, arguments: &'a [ValueId], result: ValueId) -> Result<Value> {
@@ -17,7 +17,7 @@ impl<'a> Lifter<'a> {
         if !name.starts_with(b"dx.op.") {
             let is_note =
                 name.starts_with(b"llvm.lifetime.") || name.starts_with(b"llvm.dbg.") || name == b"llvm.donothing";
-            return if is_note { Ok(Value::default()) } else { self.call(function, arguments, result) };
+            return if is_note { Ok(Value::default()) } else { self.call(function, arguments) };
         }
         let Some(code) = arguments.first().and_then(|&code| source.number(code)) else {
             return self.malformed("the code of an operation is not a constant");
@@ -56,6 +56,7 @@ impl<'a> Lifter<'a> {
             | Dx::SetMeshOutputCounts
             | Dx::EmitIndices
             | Dx::DispatchMesh => self.stage_statement(operation).map(nothing),
+            Dx::BarrierByMemoryType | Dx::BarrierByMemoryHandle => self.scoped_barrier(operation).map(nothing),
             Dx::GetMeshPayload => {
                 self.ensure_stage(&[Stage::Mesh])?;
                 self.result_is_used()?;
@@ -101,6 +102,8 @@ impl<'a> Lifter<'a> {
             Dx::PrimitiveID => (Builtin::PrimitiveId, &[Hull, Domain, Geometry, Pixel]),
             Dx::WaveGetLaneIndex => return Ok(self.b.builtin(Builtin::WaveLaneIndex)),
             Dx::WaveGetLaneCount => return Ok(self.b.builtin(Builtin::WaveLaneCount)),
+            Dx::StartVertexLocation => (Builtin::BaseVertex, &[Vertex]),
+            Dx::StartInstanceLocation => (Builtin::BaseInstance, &[Vertex]),
             Dx::ViewID => (Builtin::ViewId, &[Vertex, Hull, Domain, Geometry, Pixel, Mesh]),
             _ => return self.unsupported(format_args!("DXIL operation {} ({operation:?})", operation.code())),
         };
@@ -136,6 +139,15 @@ impl<'a> Lifter<'a> {
                 self.b.store(op, 0, if op == Op::StoreIndices { (1 << lanes) - 1 } else { 0 }, &operands);
             }
             _ => self.dispatch_mesh()?,
+        }
+        Ok(())
+    }
+
+    fn scoped_barrier(&mut self, operation: Dx) -> Result<()> {
+        let memory = if operation == Dx::BarrierByMemoryType { self.known(0)? } else { Barrier::UAV_MEMORY };
+        let barrier = Barrier::scoped(memory, self.known(1)?, self.module.interface.stage);
+        if !barrier.is_empty() {
+            self.b.store(Op::Barrier, barrier.bits(), 0, &[]);
         }
         Ok(())
     }

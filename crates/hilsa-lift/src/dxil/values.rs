@@ -28,6 +28,8 @@ pub(super) enum Meaning {
     HandlePointer { resource: ResourceId, is_non_uniform: bool },
     /// The operand counts cells from the start of this place.
     Pointer(u32),
+    /// A matrix, long vector or struct, which this place holds. The operand is 0.
+    Aggregate(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -175,6 +177,11 @@ impl Lifter<'_> {
         let value = match kind {
             ValueKind::Global(index) => self.global(index)?,
             ValueKind::Expression(index) => self.instruction(index)?,
+            ValueKind::Undefined | ValueKind::Null | ValueKind::Aggregate(_) | ValueKind::Data(_)
+                if self.is_aggregate(ty) =>
+            {
+                Value::new(Meaning::Aggregate(self.private_place(ty, Some(id))?), self.b.u32(0))
+            }
             ValueKind::Undefined | ValueKind::Null => self.b.zero(self.number_type(ty)?).into(),
             ValueKind::Number(bits) => {
                 self.b.int(self.number_type(ty)?, self.constant_bits(self.lane_type(ty), bits)).into()

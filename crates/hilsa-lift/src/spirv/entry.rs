@@ -19,18 +19,6 @@ const BODY: FunctionId = FunctionId(0);
 /// Copies the outputs to the signature. It is written after the body, when it is known which of them are touched.
 const OUTPUTS: FunctionId = FunctionId(1);
 
-/// Shader model 5.0 has one space, no arrays, and few registers.
-fn needs_model_5_1(resource: &Resource) -> bool {
-    let registers = match resource.class {
-        ResourceClass::ConstantBuffer => 14,
-        ResourceClass::Sampler => 16,
-        ResourceClass::Srv => 128,
-        ResourceClass::Uav => 64,
-        _ => u32::MAX,
-    };
-    resource.space != 0 || resource.count != 1 || resource.register >= registers
-}
-
 impl<'a> Lifter<'a> {
     pub(super) fn lift(mut self, instructions: &'a [Instruction<'a>]) -> Result<(Module, Vec<Diagnostic>)> {
         self.declare_all(instructions)?;
@@ -274,7 +262,7 @@ impl<'a> Lifter<'a> {
         for resource in interface.resources.iter_mut().filter(|it| self.is_ordered && it.class == ResourceClass::Uav) {
             resource.flags |= ResourceFlags::RASTERIZER_ORDERED;
         }
-        interface.shader_model = (5, interface.resources.iter().any(needs_model_5_1).into());
+        interface.shader_model = (5, interface.resources.iter().any(Resource::needs_model_5_1).into());
         interface.properties.links_by_location = true;
     }
 

@@ -120,6 +120,12 @@ pub fn lift(bytes: &[u8], request: &Request) -> Result<(Module, Vec<Diagnostic>)
     Ok((module, warnings))
 }
 
+/// The names of a module's entry points.
+pub fn entry_points(bytes: &[u8]) -> Result<Vec<String>> {
+    let words = words::to_words(bytes)?;
+    Ok(words::split(&words)?.iter().filter(|it| it.op == ::spirv::Op::EntryPoint).map(|it| it.text(2)).collect())
+}
+
 /// Refuses what only shows once the module has been optimised.
 pub fn check_optimized(module: &Module, request: &Request) -> Result<()> {
     let entry = module.function(module.entry);

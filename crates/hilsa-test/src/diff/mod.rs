@@ -11,6 +11,7 @@ mod device;
 mod effects;
 mod expressions;
 mod judge;
+mod libraries;
 mod memory;
 mod noise;
 mod numbers;
@@ -36,6 +37,7 @@ mod usage;
 
 pub use coverage::Coverage;
 pub use effects::compare_effects;
+pub use libraries::compare_libraries;
 pub use report::{Difference, Report, Tally, Verdict};
 pub use subject::Subject;
 pub use summary::Summary;

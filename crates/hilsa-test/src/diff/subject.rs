@@ -48,6 +48,15 @@ impl Subject {
         Ok(Subject { module, family, bytecode: bytecode.map(|code| (code, options)) })
     }
 
+    pub(super) fn load_member(input: &[u8], member: &hilsa::internal::LibraryMember) -> Result<Subject, hilsa::Error> {
+        let mut options = Options::default();
+        options.keep_unset = true;
+        let mut module = hilsa::internal::load_member(input, member, &options)?;
+        let family = if Format::of(input) == Format::Spirv { Family::Spirv } else { Family::Dxil };
+        module.interface.properties.waves_include_helpers |= family == Family::Spirv;
+        Ok(Subject { module, family, bytecode: None })
+    }
+
     /// With `#pragma def` the engine promises to fill some registers. Only Hilsa's bytecode says with what.
     pub(super) fn with_promises_of(&self, other: &Subject) -> Subject {
         let promised = self.bytecode.as_ref().zip(other.bytecode.as_ref()).and_then(|((own, options), (others, _))| {

@@ -112,3 +112,12 @@ fn hlsl_registers_that_dxc_left_at_one_binding_stay_two_resources() {
     let classes: Vec<_> = output.reflection.resources().iter().map(|it| (it.name.as_str(), it.is_writable())).collect();
     assert!(classes.contains(&("numbers", false)) && classes.contains(&("doubles", true)), "{classes:?}");
 }
+
+#[test]
+fn start_locations_are_the_draws_bases() {
+    let shader = include_bytes!("inputs/starts.dxil");
+    let compile = |target| try_compile(shader, |options| options.target = target);
+    let module = crate::spirv_module::Module::of(&compile(Target::Spirv).unwrap());
+    assert!(module.has_builtin(spirv::BuiltIn::BaseVertex) && module.has_builtin(spirv::BuiltIn::BaseInstance));
+    assert!(compile(Target::Dxbc).unwrap_err().contains("DXBC has no system value Base"));
+}
