@@ -47,6 +47,10 @@ impl Job {
 }
 
 pub fn read_jobs(corpus: &Path) -> Result<Vec<Job>> {
+    read_list(&corpus.join("jobs.tsv"))
+}
+
+pub fn read_list(list: &Path) -> Result<Vec<Job>> {
     let parse = |line: &str| match line.split('\t').collect::<Vec<_>>()[..] {
         [id, source, profile, entry, options] => Ok(Job {
             id: id.into(),
@@ -55,9 +59,9 @@ pub fn read_jobs(corpus: &Path) -> Result<Vec<Job>> {
             entry: entry.into(),
             options: options.split_whitespace().map(String::from).collect(),
         }),
-        _ => Err(format!("jobs.tsv has a line without five fields: {line}").into()),
+        _ => Err(format!("{} has a line without five fields: {line}", list.display()).into()),
     };
-    std::fs::read_to_string(corpus.join("jobs.tsv"))?.lines().skip(1).map(parse).collect()
+    std::fs::read_to_string(list)?.lines().skip(1).map(parse).collect()
 }
 
 /// Where `ref.py` keeps what it makes.

@@ -116,8 +116,11 @@ impl Inputs for RowInputs<'_> {
         self.read(lane, Layout::builtin(builtin), 3)
     }
 
-    fn input(&self, lane: usize, element: usize, _vertex: u32) -> Value {
-        self.read(lane, Layout::input(element), 4)
+    fn input(&self, lane: usize, element: usize, vertex: u32) -> Value {
+        match vertex {
+            0 => self.read(lane, Layout::input(element), 4),
+            _ => self.others.input(self.active[lane], element, vertex),
+        }
     }
 
     fn interpolate(&self, lane: usize, element: usize, at: Location) -> Value {

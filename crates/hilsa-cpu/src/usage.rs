@@ -36,7 +36,12 @@ impl Usage {
             for inst in function.insts() {
                 usage.note(inst);
                 usage.note_resource(function, inst);
-                usage.has_plain_inputs |= inst.op == Op::LoadInput && function.args(inst)[0].is_none();
+                if inst.op == Op::LoadInput {
+                    let names_vertex = function.args(inst)[0].is_some();
+                    usage.has_plain_inputs |= !names_vertex;
+                    // A pixel asks its own triangle for a vertex, so triangles cannot share a batch.
+                    usage.sees_lanes |= names_vertex;
+                }
                 for &arg in function.args(inst).iter().filter(|&&arg| function.def(arg).op == Op::LoadInput) {
                     usage.inputs[function.def(arg).imm as usize] |= arg.source_mask();
                 }

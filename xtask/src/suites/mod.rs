@@ -4,6 +4,7 @@ mod bytecode;
 mod clients;
 mod comparison;
 mod direct3d9;
+mod dxc_spirv;
 mod effects;
 pub mod fuzzing;
 mod listings;

@@ -1,4 +1,4 @@
-//! The corpus's `.shader_test` files and the project's own, through `hilsa test`.
+//! The corpus's `.shader_test` files and the project's own, and its `.test` files, through `hilsa test`.
 
 use super::{Context, Results, Verdict};
 use crate::{Result, process, recording, repository};
@@ -41,6 +41,21 @@ pub fn run(context: &Context, backend: &str, route: &str, compiler: Compiler) ->
     }
     let verdicts =
         process::on_all_cores(&scripts, |script| read_verdicts(&script.1, process::run(&mut command(script))?))?;
+    Ok(verdicts.into_iter().flatten().collect())
+}
+
+/// The `.test` files of LLVM's offload test suite.
+pub fn offload(context: &Context, backend: &str) -> Result<Results> {
+    let (corpus, mut names) = (context.shared.join("corpus"), Vec::new());
+    let mut folders = vec![String::from("offload-tests")];
+    while let Some(folder) = folders.pop() {
+        names.extend(context.files(&corpus.join(&folder), &format!("{folder}/"), ".test")?);
+        let inner = corpus.join(&folder).read_dir()?.flatten().filter(|entry| entry.path().is_dir());
+        folders.extend(inner.map(|entry| format!("{folder}/{}", entry.file_name().display())));
+    }
+    let verdicts = process::on_all_cores(&names, |name| {
+        read_verdicts(name, process::run(context.hilsa("test").args([name, "--json", "--backend", backend]))?)
+    })?;
     Ok(verdicts.into_iter().flatten().collect())
 }
 

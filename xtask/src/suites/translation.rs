@@ -32,7 +32,7 @@ pub fn from_bytecode(context: &Context, form: Form) -> Result<Results> {
     Ok(verdicts.into_iter().collect())
 }
 
-fn validate(module: &Path) -> Result<Verdict> {
+pub(super) fn validate(module: &Path) -> Result<Verdict> {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", "vulkan1.3", "--scalar-block-layout"]).arg(module);
     Ok(process::run(&mut command)?.into_result().map_err(|message| format!("spirv-val: {message}")).into())

@@ -2,12 +2,15 @@
 
 use super::{Answer, BatchContext, Step, from_words};
 use crate::{Location, WAVE_LANES};
-use hilsa_ir::{Builtin, Op};
+use hilsa_ir::{Builtin, Op, Stage};
 
 impl BatchContext<'_> {
     pub(super) fn input_operation(&self, step: Step, lane: usize) -> Option<Answer> {
         let (inputs, element, properties) = (self.inputs, step.inst.imm as usize, &self.interface.properties);
-        let vertices = properties.input_control_points.max(properties.input_primitive.vertices());
+        let vertices = match self.interface.stage {
+            Stage::Pixel => 3,
+            _ => properties.input_control_points.max(properties.input_primitive.vertices()),
+        };
         Some(Answer::Exact(match step.inst.op {
             Op::Builtin => match Builtin::from_imm(step.inst.imm) {
                 Builtin::WaveLaneIndex => from_words([(lane % WAVE_LANES) as u32]),

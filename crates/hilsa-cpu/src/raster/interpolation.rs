@@ -244,6 +244,12 @@ impl Inputs for Pixels<'_> {
         Value::default()
     }
 
+    /// For `GetAttributeAtVertex`.
+    fn input(&self, _lane: usize, index: usize, vertex: u32) -> Value {
+        let words = self.varyings.primitives.vertices.get(self.block.shape.whole.vertices[vertex as usize]);
+        self.varyings.sources[index].map(|word| words[word].into())
+    }
+
     fn interpolate(&self, lane: usize, index: usize, at: Location) -> Value {
         let (varyings, element) = (self.varyings, &self.varyings.elements[index]);
         if is_flat(element) {

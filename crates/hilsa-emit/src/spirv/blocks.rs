@@ -96,10 +96,7 @@ impl Blocks {
             let is_any_layout = options.scalar_block_layout || resource.vulkan.is_some();
             let index = root.0 as usize;
             // A double that the code leaves alone should not make the module need doubles.
-            if is_too_large[index]
-                || has_doubles[index] && !usage.has_doubles && resource.vulkan.is_none()
-                || !scalar[index].is_legal
-            {
+            if is_too_large[index] || has_doubles[index] && !usage.has_doubles && resource.vulkan.is_none() {
                 return None;
             }
             let (form, members) = match (descriptor_type(resource, usage, options), &types[root]) {
@@ -108,7 +105,7 @@ impl Blocks {
                         if is_any_layout { (LayoutRule::Scalar, &scalar) } else { (LayoutRule::Std140, &std140) };
                     (Form::Natural, layers(types, members, rule, footprints, is_relaxed)?)
                 }
-                (DescriptorType::StorageBuffer, MemoryType::Array { .. }) => {
+                (DescriptorType::StorageBuffer, MemoryType::Array { .. }) if scalar[index].is_legal => {
                     let is_natural = is_any_layout || std430[index].is_legal;
                     (if is_natural { Form::Natural } else { Form::Numbers }, Vec::new())
                 }

@@ -336,10 +336,13 @@ impl Body<'_> {
     }
 
     pub fn require_rays(&mut self, capability: Capability) {
-        if self.w.version < 4 {
-            self.refuse("ray tracing needs Vulkan 1.1; Hilsa does not write SPV_NV_ray_tracing");
-        }
         let is_query = capability == Capability::RayQueryKHR;
+        if !is_query && self.options.has_nvidia_rays() {
+            return self.w.require_extension(Capability::RayTracingNV, "SPV_NV_ray_tracing");
+        }
+        if self.w.version < 4 {
+            self.refuse("ray tracing needs Vulkan 1.1");
+        }
         self.w.require_extension(capability, if is_query { "SPV_KHR_ray_query" } else { "SPV_KHR_ray_tracing" });
     }
 }

@@ -240,6 +240,10 @@ impl Descriptors<'_, '_> {
                 (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeSampler, &[]))
             }
             (Some(DescriptorType::AccelerationStructure), _) => {
+                // The type needs a capability even where no ray uses it.
+                if !self.body.module.interface.stage.is_ray_tracing() {
+                    self.body.w.require_extension(Capability::RayQueryKHR, "SPV_KHR_ray_query");
+                }
                 (StorageClass::UniformConstant, self.body.w.plain_type(Spv::TypeAccelerationStructureKHR, &[]))
             }
             (Some(DescriptorType::UniformBuffer), _) => (StorageClass::Uniform, self.constant_buffer_type(number)),
@@ -251,11 +255,18 @@ impl Descriptors<'_, '_> {
             None => ty,
         };
         let declare = |w: &mut super::writer::Writer| w.variable(class, whole, None);
-        let (id, is_new) = match resource.vulkan.as_ref().filter(|_| resource.shared_size == 0) {
-            Some(_) => self
-                .body
-                .w
-                .described(format!("{} {whole} {:?}", resource.name, binding.map(|it| (it.set, it.binding))), declare),
+        // The shaders of a library share the variables that have the same description.
+        let description = if self.has_location(class) {
+            let earlier = &self.body.module.interface.resources[..number as usize];
+            let is_alike = |it: &&Resource| (it.flags, it.shared_size) == (resource.flags, resource.shared_size);
+            Some(format!("{class:?} {whole} {}", earlier.iter().filter(is_alike).count()))
+        } else {
+            let place = binding.map(|it| (it.set, it.binding));
+            (resource.vulkan.is_some() && resource.shared_size == 0)
+                .then(|| format!("{} {whole} {place:?}", resource.name))
+        };
+        let (id, is_new) = match description {
+            Some(description) => self.body.w.described(description, declare),
             None => (declare(&mut self.body.w), true),
         };
         if is_new {
@@ -272,6 +283,12 @@ impl Descriptors<'_, '_> {
         }
         self.declared.variables.insert((number, view), variable);
         Some(variable)
+    }
+
+    /// DXC numbers the payloads that a shader passes on, and NVIDIA's extension names them by those numbers.
+    fn has_location(&self, class: StorageClass) -> bool {
+        matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR)
+            && (self.body.dxc().is_some() || self.body.options.has_nvidia_rays())
     }
 
     fn decorate(&mut self, id: Id, number: u32, view: View, binding: Option<Binding>, class: StorageClass) {
@@ -299,10 +316,9 @@ impl Descriptors<'_, '_> {
             let own = label.rsplit("::").next().filter(|_| resource.vulkan.is_some());
             self.body.w.name(id, &format!("{prefix}{}", own.unwrap_or(&label)));
         }
-        if self.body.dxc().is_some() && matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) {
-            let earlier = &self.body.module.interface.resources[..number as usize];
-            let location = earlier.iter().filter(|other| other.flags == resource.flags).count();
-            self.body.w.decorate(id, Decoration::Location, &[location as u32]);
+        if self.has_location(class) {
+            let location = self.body.w.payload_location(class, id);
+            self.body.w.decorate(id, Decoration::Location, &[location]);
         }
         let Some(declared) = resource.vulkan.as_ref().filter(|_| view != View::Counter) else { return };
         if let Some(index) = declared.input_attachment.filter(|_| declared.is_subpass_input) {
@@ -315,8 +331,7 @@ impl Descriptors<'_, '_> {
         }
     }
 
-    /// Declares the buffers of which only the counter is used, or with `declares_all` every resource, and ties counters
-    /// to their buffers for reflection.
+    /// With `declares_all`, declares every resource. Ties counters to their buffers for reflection.
     pub fn complete_for_dxc(&mut self, declares_all: bool) {
         for (number, resource) in (0..).zip(&self.body.module.interface.resources) {
             let usage = self.body.usage.resources[number as usize];
@@ -328,6 +343,7 @@ impl Descriptors<'_, '_> {
             }
             let mut views = self.declared.variables.iter().filter(|it| it.0.0 == number && it.0.1 != View::Counter);
             let variable = views.next().map(|it| *it.1).or_else(|| match resource.kind {
+                _ if !declares_all => None,
                 _ if self.declared.blocks.form(number).is_some() => self.variable(number, View::Typed(Layer::Main)),
                 ResourceKind::Raw | ResourceKind::Structured { .. } => self.variable(number, View::Memory(Scalar::U32)),
                 _ => self.variable(number, View::Plain),

@@ -186,7 +186,9 @@ impl Locations<'_, '_> {
         let lanes = |element: &Element| u32::from(element.lanes);
         let (first, length) = match builtin {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => {
-                let order = |it: &Element| (it.register, it.first_lane, it.semantic_index);
+                // With DXC's interface, the rows of one array all come before the next semantic.
+                let row = |it: &Element| it.vulkan.as_ref().map_or(0, |varying| varying.position);
+                let order = |it: &Element| (it.register, it.first_lane, it.semantic_index - row(it), row(it));
                 let is_before = |other: &&Element| order(other) < order(element);
                 (kin.clone().filter(is_before).map(lanes).sum(), Some(kin.map(lanes).sum()))
             }

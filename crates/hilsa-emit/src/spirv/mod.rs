@@ -69,7 +69,10 @@ pub fn emit_together(
     lists_requirements: bool,
 ) -> Result<Translation, Diagnostic> {
     let needs_1_4 = |module: &Module| {
-        module.interface.stage as u8 > Stage::Compute as u8 || module.interface.properties.ray_queries > 0
+        let stage = module.interface.stage;
+        matches!(stage, Stage::Amplification | Stage::Mesh)
+            || stage.is_ray_tracing() && !options.has_nvidia_rays()
+            || module.interface.properties.ray_queries > 0
     };
     let version = options.minor_version(shaders.iter().any(|shader| needs_1_4(shader.1)));
     let insts = shaders.first().map_or(0, |(_, module)| module.function(module.entry).insts().len());

@@ -3,7 +3,8 @@
 use super::body::Body;
 use ::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
 use hilsa_ir::{
-    Denormals, Domain, InputPrimitive, Partitioning, Scalar, Stage, TessellatorModes, TessellatorOutput, Topology,
+    Denormals, Domain, DxcInterface, InputPrimitive, Partitioning, Scalar, Stage, TessellatorModes, TessellatorOutput,
+    Topology,
 };
 
 /// Declares what the stage asks of the pipeline.
@@ -40,16 +41,7 @@ impl Modes<'_, '_> {
             Stage::Pixel => {
                 let is_from_below = self.body.options.opengl.is_some_and(|opengl| opengl.lower_left_origin);
                 self.body.w.mode(if is_from_below { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft }, &[]);
-                if self.body.dxc().is_some_and(|dxc| dxc.post_depth_coverage) {
-                    self.body
-                        .w
-                        .require_extension(Capability::SampleMaskPostDepthCoverage, "SPV_KHR_post_depth_coverage");
-                    self.body.w.mode(Mode::PostDepthCoverage, &[]);
-                    self.body.w.mode(Mode::EarlyFragmentTests, &[]);
-                }
-                if self.body.dxc().is_some_and(|dxc| dxc.depth_unchanged) {
-                    self.body.w.mode(Mode::DepthUnchanged, &[]);
-                }
+                self.body.dxc().into_iter().for_each(|dxc| self.declare_fragment_tests(dxc));
                 if properties.early_depth_stencil {
                     self.body.w.mode(Mode::EarlyFragmentTests, &[]);
                 }
@@ -71,6 +63,33 @@ impl Modes<'_, '_> {
                     _ => ExecutionModel::CallableKHR,
                 }
             }
+        }
+    }
+
+    fn declare_fragment_tests(&mut self, dxc: DxcInterface) {
+        const AMD_EXTENSION: &str = "SPV_AMD_shader_early_and_late_fragment_tests";
+        let w = &mut self.body.w;
+        if dxc.post_depth_coverage {
+            w.require_extension(Capability::SampleMaskPostDepthCoverage, "SPV_KHR_post_depth_coverage");
+            w.mode(Mode::PostDepthCoverage, &[]);
+            w.mode(Mode::EarlyFragmentTests, &[]);
+        }
+        if dxc.depth_unchanged {
+            w.mode(Mode::DepthUnchanged, &[]);
+        }
+        if dxc.early_and_late_tests {
+            w.extension(AMD_EXTENSION);
+            w.mode(Mode::EarlyAndLateFragmentTestsAMD, &[]);
+        }
+        let by_face = [
+            [Mode::StencilRefLessFrontAMD, Mode::StencilRefUnchangedFrontAMD, Mode::StencilRefGreaterFrontAMD],
+            [Mode::StencilRefLessBackAMD, Mode::StencilRefUnchangedBackAMD, Mode::StencilRefGreaterBackAMD],
+        ];
+        for (promise, modes) in dxc.stencil_promises.into_iter().zip(by_face) {
+            let Some(ordering) = promise else { continue };
+            w.extension(AMD_EXTENSION);
+            w.require_extension(Capability::StencilExportEXT, "SPV_EXT_shader_stencil_export");
+            w.mode(modes[(ordering as isize + 1) as usize], &[]);
         }
     }
 

@@ -350,6 +350,11 @@ impl SpirvOptions {
         [0, 3 + u32::from(has_meshes_or_rays || self.has_spirv_1_4), 5, 6][self.version() as usize]
     }
 
+    /// Whether ray-tracing stages use NVIDIA's older extension. As in DXC, naming it chooses it.
+    pub(super) fn has_nvidia_rays(&self) -> bool {
+        self.allowed_extensions.iter().any(|name| name == "SPV_NV_ray_tracing")
+    }
+
     pub(super) fn version(&self) -> VulkanVersion {
         if self.opengl.is_some() { VulkanVersion::V1_0 } else { self.vulkan }
     }

@@ -70,27 +70,33 @@ impl<'a> Rays<'_, 'a> {
     }
 
     pub fn ray_operation(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        let is_nvidias = self.body.options.has_nvidia_rays();
         match inst.op {
             Op::RayValue => return self.ray_value(inst, args[0]),
             Op::ReportHit => {
                 let operands = self.body.values(args);
                 return self.body.w.op(Spv::ReportIntersectionKHR, Type::BOOL, &operands);
             }
+            Op::EndHit if is_nvidias => {
+                self.body.w.statement([Spv::IgnoreIntersectionNV, Spv::TerminateRayNV][inst.imm as usize], &[])
+            }
             Op::EndHit => {
                 self.body.call_terminator([Spv::IgnoreIntersectionKHR, Spv::TerminateRayKHR][inst.imm as usize])
             }
             Op::CallShader => {
                 let operands = [self.body.value(args[0]), self.payload(args[1])];
-                self.body.w.statement(Spv::ExecuteCallableKHR, &operands);
+                self.body
+                    .w
+                    .statement(if is_nvidias { Spv::ExecuteCallableNV } else { Spv::ExecuteCallableKHR }, &operands);
             }
             Op::TraceRay => {
-                let mut operands = self.ray(args);
+                let mut operands = self.ray(args, !is_nvidias);
                 operands.insert_from_slice(3, &self.body.values(&args[7..10]));
                 operands.push(self.payload(args[10]));
-                self.body.w.statement(Spv::TraceRayKHR, &operands);
+                self.body.w.statement(if is_nvidias { Spv::TraceNV } else { Spv::TraceRayKHR }, &operands);
             }
             Op::QueryBegin => {
-                let mut operands = self.ray(args);
+                let mut operands = self.ray(args, true);
                 operands.insert(0, self.query_pointer(args[7]));
                 self.body.w.statement(Spv::RayQueryInitializeKHR, &operands);
             }
@@ -110,19 +116,28 @@ impl<'a> Rays<'_, 'a> {
         0
     }
 
-    fn ray(&mut self, args: &[Operand]) -> Words {
-        if self.body.function.constant_u32(args[1]).is_none_or(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
-            self.body.w.require(Capability::RayTraversalPrimitiveCullingKHR);
+    /// `can_skip` says whether the extension has the flags that skip triangles or boxes.
+    fn ray(&mut self, args: &[Operand], can_skip: bool) -> Words {
+        match self.body.function.constant_u32(args[1]).map(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
+            None | Some(true) if can_skip => self.body.w.require(Capability::RayTraversalPrimitiveCullingKHR),
+            Some(true) => _ = self.body.refuse("SPV_NV_ray_tracing cannot skip triangles or procedural primitives"),
+            _ => {}
         }
         let mut operands = self.body.values(&args[1..7]);
         operands.insert(0, self.descriptors().object(args[0], View::Plain).map_or(0, |(structure, _)| structure));
         operands
     }
 
+    /// Its variable or, for NVIDIA's extension, its location.
     fn payload(&mut self, handle: Operand) -> Id {
-        self.descriptors()
-            .descriptor(handle, View::Memory(hilsa_ir::Scalar::U32))
-            .map_or(0, |descriptor| descriptor.variable.id)
+        let Some(descriptor) = self.descriptors().descriptor(handle, View::Memory(hilsa_ir::Scalar::U32)) else {
+            return 0;
+        };
+        if !self.body.options.has_nvidia_rays() {
+            return descriptor.variable.id;
+        }
+        let location = self.body.w.payload_location(descriptor.variable.class, descriptor.variable.id);
+        self.body.w.u32(location)
     }
 
     /// Queries are variables of their own, unless one is chosen at run time.
@@ -148,6 +163,8 @@ impl<'a> Rays<'_, 'a> {
             let mut operands = Words::from_slice(&[self.query_pointer(query)]);
             operands.extend(is_of_hit.then(|| self.body.w.u32(u32::from(inst.mask & 1))));
             self.body.w.typed(op, ty, &operands)
+        } else if value == RayValue::GeometryIndex && self.body.options.has_nvidia_rays() {
+            self.body.refuse("SPV_NV_ray_tracing has no geometry index")
         } else {
             let (variable, _) = self.body.builtins().builtin_variable(pipeline_builtin(value), StorageClass::Input, ty);
             self.body.w.typed(Spv::Load, ty, &[variable])

@@ -88,6 +88,8 @@ pub(super) struct Writer {
     long: FxHashMap<SmallVec<[u32; 10]>, Id>,
     /// Structs and variables that are known by a description, so that entry points share them.
     described: FxHashMap<String, Id>,
+    /// The payloads that have locations, in the order of those.
+    payloads: Vec<(StorageClass, Id)>,
 }
 
 impl Writer {
@@ -117,6 +119,7 @@ impl Writer {
             short: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             long: FxHashMap::default(),
             described: FxHashMap::default(),
+            payloads: Vec::new(),
         }
     }
 
@@ -276,6 +279,14 @@ impl Writer {
         let id = declare(self);
         self.described.insert(description, id);
         (id, true)
+    }
+
+    /// Numbers the payloads of each class through the whole module.
+    pub fn payload_location(&mut self, class: StorageClass, variable: Id) -> u32 {
+        if !self.payloads.contains(&(class, variable)) {
+            self.payloads.push((class, variable));
+        }
+        self.payloads.iter().filter(|it| it.0 == class).take_while(|it| it.1 != variable).count() as u32
     }
 
     /// Lists a variable that an earlier entry point, or an earlier use, has declared.

@@ -297,7 +297,7 @@ table! { Error:
     9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
     9001 INSTANCE_FROM_BRANCH "this interface was given its class instance inside a branch or a loop";
-    9001 inline_or_vendor_spirv(what) "{what} needs inline SPIR-V or a vendor's extension, which Hilsa does not write";
+    9001 inline_spirv(what) "{what} needs inline SPIR-V, which Hilsa does not write";
     9001 INTERFACE_IN_STRUCT "a uniform interface cannot be inside a struct";
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED

@@ -211,7 +211,7 @@ impl Parser<'_> {
     fn template(&mut self, builtin: BuiltinType, at: Position) -> Result<Type> {
         let takes_arguments = match builtin {
             BuiltinType::InlineSpirv => {
-                return Err(self.check.messages.error(at, Error::inline_or_vendor_spirv("this type")));
+                return Err(self.check.messages.error(at, Error::inline_spirv("this type")));
             }
             BuiltinType::Object(kind) => kind.has_element() || self.check.dialect.is_dxc,
             _ => true,

@@ -88,16 +88,26 @@ impl<'a> Descriptors<'a> {
     }
 
     /// The counter of an `RWStructuredBuffer` that states no binding for it gets one when it is first asked for.
+    /// This gives the first of those of a flattened array.
     pub fn counter(&mut self, owner: RegisterOwner) -> DescriptorSlot {
         self.slots.get(&(owner, true)).copied().unwrap_or_else(|| {
-            let slot = self.take_free_slot(self.slot(owner).map_or(self.options.default_set, |slot| slot.set));
+            let set = self.slot(owner).map_or(self.options.default_set, |slot| slot.set);
+            let slot = self.take_free_slots(set, self.counter_count(owner));
             *self.slots.entry((owner, true)).or_insert(slot)
         })
     }
 
+    /// How many bindings an owner's counters take.
+    fn counter_count(&self, owner: RegisterOwner) -> u32 {
+        let RegisterOwner::Variable(id) = owner else { return 1 };
+        let (types, ty) = (&self.program.types, self.program[id].ty);
+        let is_split = self.options.flattens_resource_arrays || types.is_struct_with_objects(ty);
+        if is_split { types.footprint(ty).objects } else { 1 }
+    }
+
     /// Likewise for a heap.
     pub fn heap(&mut self, heap: Heap) -> DescriptorSlot {
-        let slot = self.heaps[heap as usize].unwrap_or_else(|| self.take_free_slot(self.options.default_set));
+        let slot = self.heaps[heap as usize].unwrap_or_else(|| self.take_free_slots(self.options.default_set, 1));
         *self.heaps[heap as usize].insert(slot)
     }
 
@@ -110,9 +120,9 @@ impl<'a> Descriptors<'a> {
         DescriptorSlot::new(set, self.taken.first_gap(ANY_CLASS, set, least.into(), count) as u32)
     }
 
-    fn take_free_slot(&mut self, set: u32) -> DescriptorSlot {
-        let slot = self.free_slot(set, 0, 1);
-        self.taken.take(ANY_CLASS, set, slot.binding.into(), 1);
+    fn take_free_slots(&mut self, set: u32, count: u32) -> DescriptorSlot {
+        let slot = self.free_slot(set, 0, count);
+        self.taken.take(ANY_CLASS, set, slot.binding.into(), count);
         slot
     }
 
@@ -199,7 +209,7 @@ impl<'a> Descriptors<'a> {
                 requests.push(request);
                 let is_list = matches!(kind, Some(ObjectKind::Structured(Access::Append | Access::Consume)));
                 if is_list || own.has("counter_binding") && with_counters.contains(&request.owner) {
-                    requests.push(Request { is_counter: true, count: 1, ..request });
+                    requests.push(Request { is_counter: true, count: self.counter_count(request.owner), ..request });
                 }
             } else if is_parameter && requests.iter().all(|other| other.owner != RegisterOwner::Parameters) {
                 requests.push(Request { owner: RegisterOwner::Parameters, ..block });

@@ -2,18 +2,17 @@
 
 use super::describe::{default_bytes, describe};
 use super::registers::{RegisterRequest, assign};
+use super::split::{parts_named, renumber};
 use super::usage::Usage;
-use super::{ResourceOrigin, Resources, UniformBlock, locate_object, registers_in};
+use super::{ResourceOrigin, Resources, UniformBlock, field_length, locate_object, registers_in};
 use crate::ast::{BufferId, Register, StorageClass, VariableId};
 use crate::context::Context;
 use crate::diagnostics::{Error, Result};
 use crate::dialect::BindingRules;
 use crate::types::{Object, ObjectKind, Packing, Type};
-use hilsa_ir::passes::{Rewriter, rewrite_functions};
 use hilsa_ir::source::{Position, Span};
 use hilsa_ir::{
-    ClassInstance, LegacyUniform, Module, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
-    Variable,
+    ClassInstance, LegacyUniform, Module, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -114,7 +113,6 @@ impl Finisher<'_> {
         let mut entries: Vec<DeclaredResource> = Vec::new();
         let instances = &self.bindable;
         let vulkan = self.context.settings.vulkan.as_ref();
-        let flattens = vulkan.is_some_and(|it| it.flattens_resource_arrays);
         for (number, resource) in (0..).zip(lowered) {
             let is_bindable = |variable| instances.iter().any(|instance| instance.0 == variable);
             let holds_instance = match self.resources.origins.get(&ResourceId(number)) {
@@ -130,11 +128,7 @@ impl Finisher<'_> {
                 && origin.is_some()
                 && !self.first_elements.contains_key(&number)
             {
-                let count = if self.is_split(origin) || flattens && resource.count != Resource::UNBOUNDED {
-                    resource.count
-                } else {
-                    1
-                };
+                let count = if self.part_length(origin, resource).is_some() { resource.count } else { 1 };
                 self.usage.elements.extend((0..count).map(|element| ((number, Some(element)), Span::NONE)));
             }
             self.usage.elements.extend(
@@ -142,15 +136,15 @@ impl Finisher<'_> {
             );
         }
         let elements = std::mem::take(&mut self.usage.elements);
+        let mut declared = rustc_hash::FxHashSet::default();
         for (&(number, element), &span) in &elements {
-            let (id, resource) = (ResourceId(number), lowered[number as usize].clone());
-            let origin = self.resources.origins.get(&id).copied();
-            let is_flattened = flattens && !matches!(resource.count, 1 | Resource::UNBOUNDED);
-            let element =
-                (self.is_split(origin) || is_flattened).then(|| known_element(element, &resource)).transpose();
-            let element = element.map_err(|error| self.context.messages.late_error(module, span, error))?;
-            if entries.last().is_none_or(|last| last.old != (number, element)) {
-                let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, element) };
+            let (origin, whole) = (self.resources.origins.get(&ResourceId(number)).copied(), &lowered[number as usize]);
+            let length = self.part_length(origin, whole);
+            let firsts = parts_named(whole, length, element, self.rules.is_for_vulkan);
+            let firsts = firsts.map_err(|error| self.context.messages.late_error(module, span, error))?;
+            for first in firsts.into_iter().filter(|&first| declared.insert((number, first))) {
+                let resource = whole.clone().with_count(length.unwrap_or(whole.count));
+                let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, first) };
                 origin.map_or(Ok(()), |origin| self.describe(&mut entry, origin))?;
                 entries.push(entry);
             }
@@ -168,6 +162,22 @@ impl Finisher<'_> {
             }
         }
         Ok(kept)
+    }
+
+    /// How many elements each declaration has, if an array is declared in parts. For Vulkan, an array that is a field
+    /// stays whole.
+    fn part_length(&self, origin: Option<ResourceOrigin>, resource: &Resource) -> Option<u32> {
+        let (program, vulkan) = (self.context.program, self.context.settings.vulkan.as_ref());
+        match (origin, vulkan) {
+            (_, Some(it)) if it.flattens_resource_arrays && !matches!(resource.count, 1 | Resource::UNBOUNDED) => {
+                Some(1)
+            }
+            _ if !self.is_split(origin) => None,
+            (Some(ResourceOrigin::Object { variable, column, .. }), Some(_)) => {
+                Some(field_length(&program.types, program[variable].ty, column))
+            }
+            _ => Some(1),
+        }
     }
 
     /// Whether each element of an array is declared by itself, as before shader model 5.1 and in structs.
@@ -228,7 +238,11 @@ impl Finisher<'_> {
                         element,
                         Some((&mut entry.resource.name, symbols)),
                     );
-                    entry.resource.count = 1;
+                    if entry.resource.count > 1 {
+                        let name = &mut entry.resource.name;
+                        name.truncate(name.trim_end_matches("[0]").len());
+                        entry.resource.flags |= ResourceFlags::ARRAY;
+                    }
                     entry.resource.element = matches!(declared.ty, Type::Array(_)).then_some(entry.offset);
                 } else if matches!(program[variable].ty, Type::Array(_)) {
                     entry.resource.flags |= ResourceFlags::ARRAY;
@@ -427,59 +441,4 @@ impl Finisher<'_> {
         };
         self.bindable.iter().copied().filter_map(instance).collect()
     }
-}
-
-/// Before shader model 5.1 each element of an array is a resource, so the code must say which one it means.
-fn known_element(element: Option<u32>, resource: &Resource) -> std::result::Result<u32, Error> {
-    match element {
-        Some(element) if element < resource.count => Ok(element),
-        Some(_) => Err(Error::RESOURCE_INDEX_OUT_OF_BOUNDS),
-        None => Err(Error::RESOURCE_INDEX_NOT_CONSTANT),
-    }
-}
-
-/// Points the code at the declared resources, and takes away the marks that said which uniform a load reads.
-fn renumber(
-    module: &mut Module,
-    lowered: &[Resource],
-    numbers: FxHashMap<(u32, Option<u32>), u32>,
-) -> std::result::Result<(), hilsa_ir::diagnostic::Diagnostic> {
-    let declared = &module.interface.resources;
-    let like = |old: &Resource| {
-        declared.iter().position(|new| {
-            new.class == old.class && (new.kind == old.kind || old.class == ResourceClass::ConstantBuffer)
-        })
-    };
-    let whole = |old: u32| {
-        numbers.get(&(old, None)).or(numbers.get(&(old, Some(0))).filter(|_| lowered[old as usize].count == 1)).copied()
-    };
-    let splits_array = numbers.keys().any(|&(old, _)| whole(old).is_none());
-    for function in &mut module.functions {
-        function.renumber(|inst| match inst.op {
-            Op::Handle if !splits_array => whole(inst.imm),
-            Op::SlotHandle => like(&lowered[inst.imm as usize]).map(|number| number as u32),
-            Op::ConstantLoad | Op::TexelLoad => Some(0),
-            _ => None,
-        });
-    }
-    if !splits_array {
-        return Ok(());
-    }
-    rewrite_functions(module, "splitting arrays of resources", |_, function| {
-        let mut rewriter = Rewriter::new(function);
-        for (id, inst) in function.iter() {
-            if inst.op != Op::Handle {
-                rewriter.copy(id);
-                continue;
-            }
-            let index = function.args(inst)[0];
-            let (number, index) = match whole(inst.imm) {
-                Some(number) => (number, rewriter.args(id)[0]),
-                None => (numbers[&(inst.imm, function.constant_u32(index))], Operand::NONE),
-            };
-            let handle = rewriter.builder.emit(inst.with_imm(number), &[index]);
-            rewriter.define(id, handle);
-        }
-        rewriter.finish()
-    })
 }

@@ -7,6 +7,7 @@ mod descriptors;
 mod finish;
 mod linkage;
 mod registers;
+mod split;
 mod usage;
 mod vulkan;
 
@@ -171,6 +172,16 @@ fn column_length(types: &Types, ty: Type, column: u32) -> u32 {
             field_of_column(types, id, column).map_or(1, |it| column_length(types, it.ty, column - it.start.columns))
         }
         _ => 1,
+    }
+}
+
+/// How many of a column's objects belong to one field: its own array, without the arrays of structs around it.
+fn field_length(types: &Types, ty: Type, column: u32) -> u32 {
+    match types.innermost(ty) {
+        (Type::Struct(id), _) => {
+            field_of_column(types, id, column).map_or(1, |it| field_length(types, it.ty, column - it.start.columns))
+        }
+        (_, count) => count.unwrap_or(1).max(1),
     }
 }
 

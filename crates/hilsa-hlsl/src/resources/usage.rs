@@ -106,7 +106,8 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
         return Some(Error::RESOURCE_NOT_KNOWN);
     }
     let hilsa_ir::Interface { stage, shader_model, .. } = module.interface;
-    let has_quads = stage == Stage::Pixel || stage.has_thread_group() && shader_model >= (6, 6);
+    let is_for_vulkan = module.interface.properties.dxc_interface.is_some();
+    let has_quads = stage == Stage::Pixel || stage.has_thread_group() && (shader_model >= (6, 6) || is_for_vulkan);
     if inst.op.effect() == Effect::Derivative && !has_quads {
         return Some(Error::DERIVATIVE_OUTSIDE_PIXEL_SHADER);
     }

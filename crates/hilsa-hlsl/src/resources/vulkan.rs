@@ -96,7 +96,12 @@ fn bind_what_is_left(descriptors: &mut Descriptors, entries: &mut [DeclaredResou
     };
     for &number in counted {
         for entry in entries.iter_mut().filter(|entry| entry.old.0 == number) {
-            entry.owner.into_iter().for_each(|owner| set_counter(entry, descriptors.counter(owner)));
+            let Some(owner) = entry.owner else { continue };
+            // Each part of an array is as far from the first counter as from the first buffer.
+            let first = descriptors.slot(owner).map_or(entry.resource.register, |slot| slot.binding);
+            let (distance, mut slot) = (entry.resource.register.wrapping_sub(first), descriptors.counter(owner));
+            slot.binding = slot.binding.wrapping_add(distance);
+            set_counter(entry, slot);
         }
     }
     for (heap, is_sampler) in [(Heap::Resources, false), (Heap::Samplers, true)] {
@@ -154,6 +159,7 @@ fn describe_object(
 fn block_name(kind: &str, element: Type, attributes: VulkanAttributes, program: &Program, symbols: &Symbols) -> String {
     let class = match attributes.has("push_constant") {
         true => "PushConstant",
+        false if attributes.has("shader_record_nv") => "ShaderRecordBufferNV",
         false if attributes.is_unbound() => "ShaderRecordBufferKHR",
         false => "",
     };

@@ -1,9 +1,9 @@
 //! Giving inputs and outputs the locations that DXC gives them for Vulkan.
 
 use super::{ElementGroup, Inherited, SignatureKind, Signatures, StageRole, StageVector, VectorLocation};
-use crate::ast::{Attribute, List};
+use crate::ast::{Attribute, List, Variable};
 use crate::diagnostics::{Error, Result};
-use crate::types::{Numeric, Order};
+use crate::types::{Numeric, Order, Type};
 use crate::vulkan::{VulkanAttributes, VulkanOptions};
 use hilsa_ir::{Builtin, ComponentType, Element, Stage, SystemValue, VulkanVarying};
 
@@ -27,30 +27,39 @@ fn components(element: &Element) -> u32 {
     u32::from(element.lanes) * element.component_type.scalar().bits().div_ceil(32)
 }
 
-/// The components that are taken at each location, and how they are interpolated.
+/// What tells the rows of one variable from another variable that has the next semantic index.
+pub(super) fn at_position(position: u32) -> Box<VulkanVarying> {
+    let mut varying = Box::<VulkanVarying>::default();
+    varying.position = position;
+    varying
+}
+
+/// The first free component at each location.
 #[derive(Default)]
-struct TakenLocations(Vec<(u32, Option<Element>)>);
+struct TakenLocations(Vec<u32>);
 
 impl TakenLocations {
     /// The first location and component where `rows` of an element fit. `may_share` lets it join other elements.
     fn take(&mut self, element: &Element, rows: usize, may_share: bool) -> (u32, u8) {
         let width = if may_share { components(element).min(4) } else { 4 };
         let count = rows * components(element).div_ceil(4) as usize;
-        let kind = |it: &Element| (it.interpolation, it.interpolation_point, it.component_type.scalar());
-        let start = |first: usize| self.0.iter().skip(first).take(count).map(|it| it.0).max().unwrap_or(0);
-        let fits = |&first: &usize| {
-            let mut others = self.0.iter().skip(first).take(count).filter_map(|it| it.1.as_ref());
-            start(first) + width <= 4 && others.all(|other| kind(other) == kind(element))
-        };
-        let first = (0..self.0.len()).find(fits).unwrap_or(self.0.len());
+        let alignment = components(element) / u32::from(element.lanes);
+        let start = |first| self.0.iter().skip(first).take(count).max().map_or(0, |it| it.next_multiple_of(alignment));
+        let first = (0..self.0.len()).find(|&first| start(first) + width <= 4).unwrap_or(self.0.len());
         let component = start(first);
-        self.0.resize(self.0.len().max(first + count), (0, None));
-        self.0[first..][..count].fill((component + width, Some(element.clone())));
+        self.0.resize(self.0.len().max(first + count), 0);
+        self.0[first..][..count].fill(component + width);
         (first as u32, component as u8)
     }
 }
 
 impl Signatures<'_> {
+    /// For Vulkan a `uniform` parameter is an input like any other, if it or its fields have semantics.
+    pub(super) fn is_vulkan_input(&self, parameter: &Variable) -> bool {
+        let fields = if let Type::Struct(id) = parameter.ty { &self.program.types[id].fields[..] } else { &[] };
+        self.vulkan.is_some() && (parameter.semantic.is_some() || fields.iter().any(|field| field.semantic.is_some()))
+    }
+
     /// The slot of a declaration that has `[[vk::builtin]]`.
     pub(super) fn vulkan_builtin(&mut self, inherited: Inherited) -> Result<Option<StageVector>> {
         let attributes = VulkanAttributes::of(self.program, self.symbols, inherited.attributes);
@@ -105,7 +114,7 @@ impl Signatures<'_> {
         for is_input in [true, false] {
             let is_read = |side| side == SignatureKind::Input || side == SignatureKind::Patch && stage == Stage::Domain;
             let mut own: Vec<&ElementGroup> = groups.iter().filter(|group| is_read(group.side) == is_input).collect();
-            own.iter().for_each(|group| self.describe_variable(group));
+            own.iter().for_each(|group| self.describe_variable(group, options.packs_locations));
             own.retain(|group| self.has_location(group));
             // The two tessellation stages may declare their parameters in any order, and must still agree.
             if options.sorts_locations || stage == if is_input { Stage::Domain } else { Stage::Hull } {
@@ -117,13 +126,18 @@ impl Signatures<'_> {
         Ok(())
     }
 
-    fn describe_variable(&mut self, group: &ElementGroup) {
+    /// A matrix cannot start at a component, so where locations are packed each row is a variable.
+    fn describe_variable(&mut self, group: &ElementGroup, is_packed: bool) {
+        let is_split = is_packed && self.has_location(group);
         let Declaration { semantic, attributes, length, matrix_rows } = &group.declaration;
         let mut varying = VulkanVarying::default();
         (varying.semantic, varying.length, varying.rows) = (semantic.clone(), *length, *matrix_rows);
+        if is_split {
+            (varying.length, varying.rows) = (None, None);
+        }
         varying.blend_index = VulkanAttributes::of(self.program, self.symbols, *attributes).number("index", 0);
         for (position, element) in (0..).zip(&mut self.elements(group.side)[group.first..][..group.rows]) {
-            varying.position = position;
+            varying.position = if is_split { 0 } else { position };
             element.vulkan = Some(Box::new(varying.clone()));
         }
     }

@@ -223,7 +223,7 @@ impl<'a> Signatures<'a> {
             {
                 return Err(self.messages.error(variable.at, Error::OBJECTS_IN_PARAMETER_STRUCT));
             }
-            if variable.modifiers.contains(Modifiers::UNIFORM) && (self.vulkan.is_none() || variable.semantic.is_none())
+            if variable.modifiers.contains(Modifiers::UNIFORM) && !self.is_vulkan_input(variable)
                 || holds_objects && stream.is_none() && !variable.is_output()
             {
                 if is_patch_function {
@@ -447,16 +447,27 @@ impl<'a> Signatures<'a> {
                     length: count,
                     matrix_rows: Some(numeric.stored().0).filter(|&rows| rows > 1),
                 });
-                let builtin = self.vulkan_builtin(inherited)?;
+                let (builtin, first_index) = (self.vulkan_builtin(inherited)?, *index);
                 for _ in 0..count.unwrap_or(1) {
                     let lanes = Numeric::lanes(numeric.base, numeric.stored().1 as usize);
                     let slots = (0..numeric.stored().0).map(|_| {
                         builtin.map_or_else(
-                            || self.slot(lanes, inherited, std::mem::replace(index, index.saturating_add(1))),
+                            || {
+                                self.slot(
+                                    lanes,
+                                    inherited,
+                                    first_index,
+                                    std::mem::replace(index, index.saturating_add(1)),
+                                )
+                            },
                             Ok,
                         )
                     });
                     port.parts.push((numeric, slots.collect::<Result<_>>()?));
+                }
+                if self.vulkan.is_some() {
+                    // A variable has one semantic, however many rows it has.
+                    *index = first_index.saturating_add(1);
                 }
                 let rows = self.elements(inherited.side).len() - first;
                 let is_array = count.is_some() || rows > 1;

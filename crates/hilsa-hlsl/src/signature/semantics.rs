@@ -99,8 +99,14 @@ fn type_fault(value: SystemValue, numeric: Numeric, index: u32) -> Option<&'stat
 }
 
 impl Signatures<'_> {
-    /// Finds or adds the element for one vector.
-    pub(super) fn slot(&mut self, mut numeric: Numeric, inherited: Inherited, index: u32) -> Result<StageVector> {
+    /// Finds or adds the element for one vector, of a declaration whose semantic has `first_index`.
+    pub(super) fn slot(
+        &mut self,
+        mut numeric: Numeric,
+        inherited: Inherited,
+        first_index: u32,
+        index: u32,
+    ) -> Result<StageVector> {
         let Inherited { side, role, modifiers, at, .. } = inherited;
         let Some(mut name) = inherited.semantic else {
             return Err(self.messages.error(
@@ -172,6 +178,7 @@ impl Signatures<'_> {
         element.system_value = value;
         element.min_precision = numeric.base.is_min_precision() || is_legacy && numeric.base == Base::Half;
         element.stream = if let StageRole::Stream(stream) = role { stream } else { 0 };
+        element.vulkan = self.vulkan.map(|_| super::locations::at_position(index - first_index));
         self.interpolate(&mut element, inherited)?;
         let index = self.add(element, inherited)?;
         Ok(slot(match side {
@@ -220,7 +227,8 @@ impl Signatures<'_> {
     fn add(&mut self, element: Element, Inherited { side, role, at, .. }: Inherited) -> Result<u32> {
         let is_legacy = self.dialect.signatures.follows_direct3d9;
         let elements = self.elements(side);
-        let key = |element: &Element| (element.semantic_index, element.stream);
+        let key =
+            |element: &Element| (element.semantic_index, element.stream, element.vulkan.as_ref().map(|it| it.position));
         let Some(index) = elements
             .iter()
             .position(|old| key(old) == key(&element) && old.semantic.eq_ignore_ascii_case(&element.semantic))

@@ -16,7 +16,7 @@ enum Arguments {
     String,
 }
 
-const ATTRIBUTES: [(&str, Arguments); 14] = [
+const ATTRIBUTES: [(&str, Arguments); 22] = [
     ("binding", Arguments::Numbers(2)),
     ("counter_binding", Arguments::Numbers(1)),
     ("location", Arguments::Numbers(1)),
@@ -28,13 +28,18 @@ const ATTRIBUTES: [(&str, Arguments); 14] = [
     ("image_format", Arguments::String),
     ("push_constant", Arguments::None),
     ("shader_record_ext", Arguments::None),
+    ("shader_record_nv", Arguments::None),
     ("combinedImageSampler", Arguments::None),
     ("post_depth_coverage", Arguments::None),
     ("depth_unchanged", Arguments::None),
+    ("early_and_late_tests", Arguments::None),
+    ("stencil_ref_unchanged_front", Arguments::None),
+    ("stencil_ref_greater_equal_front", Arguments::None),
+    ("stencil_ref_less_equal_front", Arguments::None),
+    ("stencil_ref_unchanged_back", Arguments::None),
+    ("stencil_ref_greater_equal_back", Arguments::None),
+    ("stencil_ref_less_equal_back", Arguments::None),
 ];
-
-/// The starts of the names that stand for inline SPIR-V, or for one vendor's extension.
-const UNSUPPORTED: [&str; 4] = ["ext_", "shader_record_nv", "early_and_late_tests", "stencil_ref_"];
 
 /// The attributes of one declaration, once [`prepare`] has checked them.
 #[derive(Clone, Copy)]
@@ -74,7 +79,7 @@ impl<'a> VulkanAttributes<'a> {
 
     /// Whether it is a block that has no descriptor.
     pub fn is_unbound(self) -> bool {
-        self.has("push_constant") || self.has("shader_record_ext")
+        self.has("push_constant") || self.has("shader_record_ext") || self.has("shader_record_nv")
     }
 }
 
@@ -114,8 +119,8 @@ fn check(
 ) -> Result {
     let (full_name, at) = (&symbols[attribute.name], attribute.at);
     let Some(name) = full_name.strip_prefix("vk::") else { return Ok(()) };
-    if UNSUPPORTED.iter().any(|start| name.starts_with(start)) {
-        return Err(messages.error(at, Error::inline_or_vendor_spirv(format_args!("[[{full_name}]]"))));
+    if name.starts_with("ext_") {
+        return Err(messages.error(at, Error::inline_spirv(format_args!("[[{full_name}]]"))));
     }
     let Some(&(_, expected)) = ATTRIBUTES.iter().find(|row| row.0 == name) else {
         messages.warn(at, Warning::unknown_vulkan_attribute(full_name));

@@ -21,6 +21,10 @@ pub struct DxcInterface {
     pub post_depth_coverage: bool,
     /// The depth that is written is the pixel's own.
     pub depth_unchanged: bool,
+    /// Depth and stencil are tested both before and after the shader.
+    pub early_and_late_tests: bool,
+    /// For front and back faces: how the stencil reference that is written compares with the pipeline's, or equals it.
+    pub stencil_promises: [Option<std::cmp::Ordering>; 2],
 }
 
 /// How a resource is declared.

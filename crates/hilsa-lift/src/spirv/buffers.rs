@@ -53,6 +53,12 @@ impl Lifter<'_> {
                 resource.shared_size = self.extent(variable.ty, None)?.next_multiple_of(4);
                 resource.register = self.resources.keys().filter(|key| key.1 == class).count() as u32;
             }
+            StorageClass::ShaderRecordBufferKHR if self.request.is_for_vulkan => {
+                return unsupported("a shader record, when the output is SPIR-V,");
+            }
+            StorageClass::ShaderRecordBufferKHR => {
+                (resource.register, resource.vulkan_binding) = (u32::MAX, Some(VulkanBinding::ShaderRecord));
+            }
             StorageClass::PushConstant => {
                 resource.register = self.first_free_constant_register();
                 resource.vulkan_binding =

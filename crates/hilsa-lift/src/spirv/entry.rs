@@ -196,6 +196,7 @@ impl<'a> Lifter<'a> {
             let is_varying = matches!(global.class, Input | Output);
             let is_known =
                 matches!(global.class, Private | Uniform | UniformConstant | StorageBuffer | PushConstant | Workgroup)
+                    || global.class == ShaderRecordBufferKHR
                     || super::rays::payload_flags(global.class).is_some();
             if !(is_known || is_varying && interface.contains(&id)) {
                 continue;

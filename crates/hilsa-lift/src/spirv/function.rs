@@ -75,6 +75,9 @@ impl<'a> Lifter<'a> {
         let block =
             |instructions: &'a [Instruction<'a>]| match &instructions[..instructions.len() - trailing(instructions)] {
                 [label @ Instruction { op: Spv::Label, .. }, rest @ .., terminator] => {
+                    // Debug information may also come before the phis.
+                    let first = rest.iter().position(|it| it.op != Spv::ExtInst).filter(|&it| rest[it].op == Spv::Phi);
+                    let rest = &rest[first.unwrap_or(0)..];
                     let (phis, code) = rest.split_at(rest.iter().take_while(|it| it.op == Spv::Phi).count());
                     Ok(Block { label: label.first::<1>()?[0], phis, code, terminator: *terminator })
                 }
@@ -117,6 +120,12 @@ impl<'a> Lifter<'a> {
             return Ok(None);
         }
         let [ty, _] = instruction.first()?;
+        if instruction.op == Spv::CompositeExtract
+            && let Some(&(_, Value::Pointer(_))) = self.values.get(&instruction.first::<3>()?[2])
+        {
+            let array = self.pointer(instruction.first::<3>()?[2])?;
+            return self.extract_descriptor(array, instruction.from(3)).map(Some);
+        }
         let leaves = match instruction.op {
             Spv::CopyObject => return Ok(Some(self.value(instruction.first::<3>()?[2])?.1)),
             Spv::Variable | Spv::AccessChain | Spv::InBoundsAccessChain | Spv::PtrAccessChain => {

@@ -281,8 +281,10 @@ impl Lifter<'_> {
         let coordinates =
             self.words(coordinates).and_then(|it| self.first_lanes(it, image.dimension.coordinate_lanes()))?;
         let value = self.number(value).and_then(|value| self.resize(value, image.component_type.scalar(), image))?;
-        let (value, extras) =
-            (value.swizzle((0..4).map(|lane| lane % value.lanes())), self.extras(image, instruction.from(3))?);
+        let (value, extras) = (
+            value.swizzle((0..4).map(|lane| if lane < value.lanes() { lane } else { 0 })),
+            self.extras(image, instruction.from(3))?,
+        );
         self.b.store(Op::TexelStore, 0, 0, &[handle, coordinates, extras.sample, value]);
         Ok(())
     }

@@ -73,6 +73,7 @@ impl Variable {
     pub fn has_layout(&self) -> bool {
         use StorageClass::*;
         matches!(self.class, Uniform | StorageBuffer | PushConstant | Workgroup | PhysicalStorageBuffer)
+            || self.class == ShaderRecordBufferKHR
             || super::rays::payload_flags(self.class).is_some()
     }
 }
@@ -83,6 +84,13 @@ impl Lifter<'_> {
         let mut variable = Variable::new(id, global.class, global.ty);
         if let (Kind::Array { element, length, .. }, true) = (self.kind(global.ty)?, has_outer) {
             (variable.ty, variable.outer_length) = (element, Some(length.unwrap_or(u32::MAX)));
+        }
+        // An array of arrays of descriptors is one long array.
+        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+        while let (Kind::Array { element, length, .. }, Some(outer)) = (self.kind(variable.ty)?, variable.outer_length)
+            && matches!(global.class, Uniform | UniformConstant | StorageBuffer)
+        {
+            (variable.ty, variable.outer_length) = (element, Some(outer.saturating_mul(length.unwrap_or(u32::MAX))));
         }
         if !variable.has_layout() {
             self.checked_leaves(variable.ty)?;
@@ -167,8 +175,10 @@ impl Lifter<'_> {
     pub(super) fn step(&mut self, mut pointer: Pointer, index: Operand) -> Result<Pointer> {
         let has_layout = self.variables[pointer.variable].has_layout();
         match (self.kind(pointer.ty)?, self.b.function().constant_u32(index)) {
-            (Kind::Array { element, .. }, _) if pointer.needs_outer => {
-                (pointer.ty, pointer.outer, pointer.needs_outer) = (element, index, false);
+            (Kind::Array { element, length, .. }, _) if pointer.needs_outer => {
+                let before = pointer.outer.get().map(|it| self.b.binary_int(Op::IMul, it, length.unwrap_or(0).into()));
+                pointer.outer = before.map_or(index, |before| self.b.binary(Op::IAdd, before, index));
+                (pointer.ty, pointer.needs_outer) = (element, element != self.variables[pointer.variable].ty);
             }
             (Kind::Array { element, is_matrix, .. }, _) if has_layout => {
                 let stride = match (pointer.matrix_strides, self.source.decoration(pointer.ty, Decoration::ArrayStride))
@@ -259,7 +269,10 @@ impl Lifter<'_> {
 
     pub(super) fn load(&mut self, pointer: Pointer) -> Result<Value> {
         if self.variables[pointer.variable].class == StorageClass::UniformConstant {
-            self.ensure(!pointer.needs_outer, "an array of descriptors is loaded whole")?;
+            // Descriptors never change, so a pointer can stand for a whole array of them.
+            if pointer.needs_outer {
+                return Ok(Value::Pointer(pointer));
+            }
             return Ok(Value::Object([Descriptor { variable: pointer.variable, index: pointer.outer }; 2]));
         }
         if let Kind::Image(_) | Kind::Sampler | Kind::SampledImage(_) | Kind::Scene = self.kind(pointer.ty)? {
@@ -268,6 +281,15 @@ impl Lifter<'_> {
         let mut pointers = Vec::new();
         self.leaf_pointers(pointer, &mut pointers)?;
         pointers.into_iter().map(|leaf| self.load_leaf(leaf)).collect::<Result<Leaves>>().map(Value::Numbers)
+    }
+
+    /// `OpCompositeExtract` from an array of descriptors that was loaded whole.
+    pub(super) fn extract_descriptor(&mut self, mut array: Pointer, indices: &[u32]) -> Result<Value> {
+        for &index in indices {
+            let index = self.b.u32(index);
+            array = self.step(array, index)?;
+        }
+        self.load(array)
     }
 
     fn load_leaf(&mut self, pointer: Pointer) -> Result<Operand> {

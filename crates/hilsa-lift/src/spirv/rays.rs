@@ -5,7 +5,7 @@ use super::values::{Leaves, Value};
 use super::words::Instruction;
 use super::{Id, Lifter, unsupported};
 use crate::Result;
-use ::spirv::{BuiltIn, Op as Spv, StorageClass};
+use ::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass};
 use hilsa_ir::{
     Inst, Op, Operand, QueryStep, RayValue, ResourceClass, ResourceFlags, ResourceKind, Scalar, Stage, Type,
 };
@@ -105,16 +105,25 @@ impl Lifter<'_> {
     pub(super) fn ray_statement(&mut self, instruction: &Instruction) -> Result<bool> {
         let is_in_pipeline = self.module.interface.stage.is_ray_tracing();
         let (step, t) = match instruction.op {
-            Spv::TraceRayKHR if is_in_pipeline => {
+            op @ (Spv::TraceRayKHR | Spv::TraceNV) if is_in_pipeline => {
                 let [structure, flags, mask, group, stride, miss, origin, least, direction, most, payload] =
                     instruction.first()?;
+                let payload =
+                    if op == Spv::TraceNV { self.at_location(StorageClass::RayPayloadKHR, payload)? } else { payload };
                 let ray = self.ray([structure, flags, mask, origin, least, direction, most])?;
                 let rest = [self.word(group)?, self.word(stride)?, self.word(miss)?, self.payload(payload)?];
                 self.b.store(Op::TraceRay, 0, 0, &[&ray[..], &rest].concat());
                 return Ok(true);
             }
-            Spv::ExecuteCallableKHR if is_in_pipeline => {
-                let [shader, payload] = instruction.first()?;
+            op @ (Spv::IgnoreIntersectionNV | Spv::TerminateRayNV) if self.module.interface.stage == Stage::AnyHit => {
+                self.b.store(Op::EndHit, u32::from(op == Spv::TerminateRayNV), 0, &[]);
+                return Ok(true);
+            }
+            op @ (Spv::ExecuteCallableKHR | Spv::ExecuteCallableNV) if is_in_pipeline => {
+                let [shader, mut payload] = instruction.first()?;
+                if op == Spv::ExecuteCallableNV {
+                    payload = self.at_location(StorageClass::CallableDataKHR, payload)?;
+                }
                 let operands = [self.word(shader)?, self.payload(payload)?];
                 self.b.store(Op::CallShader, 0, 0, &operands);
                 return Ok(true);
@@ -135,6 +144,14 @@ impl Lifter<'_> {
         let query = self.query_number(instruction.first::<1>()?[0])?;
         self.b.store(Op::QueryStep, step as u32, 0, &[query, t]);
         Ok(true)
+    }
+
+    /// The variable of a class whose location is a constant, which is how NVIDIA's extension names a payload.
+    fn at_location(&self, class: StorageClass, constant: Id) -> Result<Id> {
+        let location = self.literal(constant)?;
+        let mut variables = self.variables.iter().filter(|it| it.class == class).map(|it| it.id);
+        let found = variables.find(|&id| self.source.decoration(id, Decoration::Location) == Some(location));
+        found.map_or_else(|| self.bad(format!("no payload has location {location}")), Ok)
     }
 
     fn ray_floats(&mut self, id: Id, lanes: usize) -> Result<Operand> {

@@ -97,8 +97,16 @@ impl Lifter<'_> {
         located.iter().try_for_each(|(variable, port)| self.place(*variable, port).map(drop))
     }
 
-    /// Finds or declares a port's element.
+    /// Finds or declares a port's element. Distances are numbered through, so the earlier ones are declared with it.
     pub(super) fn place(&mut self, variable: usize, port: &Port) -> Result<ElementLanes> {
+        if matches!(port.builtin, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
+            (0..port.index / 4)
+                .try_for_each(|row| self.place_one(variable, &Port { index: 4 * row, ..*port }).map(drop))?;
+        }
+        self.place_one(variable, port)
+    }
+
+    fn place_one(&mut self, variable: usize, port: &Port) -> Result<ElementLanes> {
         let (is_patch, is_input) =
             (self.is_patch(variable, port), self.variables[variable].class == StorageClass::Input);
         let (mut element, first_lane) = match port.builtin {
@@ -172,7 +180,11 @@ impl Lifter<'_> {
         if (self.module.interface.stage, self.variables[variable].class) != (Stage::Pixel, StorageClass::Input) {
             return;
         }
-        if has(Decoration::Flat) || has(Decoration::PerPrimitiveEXT) || !element.ty().scalar().is_float() {
+        if has(Decoration::Flat)
+            || has(Decoration::PerPrimitiveEXT)
+            || has(Decoration::PerVertexKHR)
+            || !element.ty().scalar().is_float()
+        {
             element.interpolation = Interpolation::Flat;
         } else if has(Decoration::NoPerspective)
             || matches!(port.builtin, Some(BuiltIn::FragCoord | BuiltIn::BaryCoordNoPerspKHR))
@@ -338,6 +350,8 @@ impl Lifter<'_> {
             BuiltIn::SampleMask => Builtin::InputCoverage,
             BuiltIn::BaseVertex if stage == Stage::Vertex => Builtin::BaseVertex,
             BuiltIn::BaseInstance if stage == Stage::Vertex => Builtin::BaseInstance,
+            BuiltIn::DrawIndex if !self.request.is_for_direct3d => Builtin::DrawIndex,
+            BuiltIn::DeviceIndex if !self.request.is_for_direct3d => Builtin::DeviceIndex,
             BuiltIn::ViewIndex => Builtin::ViewId,
             BuiltIn::SubgroupSize => Builtin::WaveLaneCount,
             BuiltIn::SubgroupLocalInvocationId => Builtin::WaveLaneIndex,

@@ -123,6 +123,11 @@ impl<'a> Stimulus<'a> {
                 let group = Name::of((name_and_lane(&self.interface.inputs, element, part), lane, vertex));
                 self.dice.value(Input::new(group, 0, range))
             }),
+            (SystemValue::Barycentrics, _) => {
+                // They add up to 1, so a compiler may work out one from the others.
+                let weight = |part: usize| value(part, Range::FloatWithin(0.0, 0.5)) + [x, y][part] / 64.0;
+                constant(ty, |part| if part < 2 { weight(part) } else { 1.0 - weight(0) - weight(1) })
+            }
             (SystemValue::Position, Stage::Pixel) => constant(ty, |part| match part {
                 0 | 1 => f64::from(value(part, Range::Below(MOST_PIXELS)) as u32 & !1) + 0.5 + [x, y][part],
                 2 => value(part, Range::FloatWithin(0.0, 1.0)),

@@ -47,9 +47,10 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
     let may_demote = spirv.allowed_extensions.iter().any(|name| name == "SPV_EXT_demote_to_helper_invocation");
     spirv.discard =
         if may_demote || spirv.vulkan >= VulkanVersion::V1_3 { Discard::Demote } else { Discard::Terminate };
-    // Without optimisation, DXC declares all that the source does.
-    hlsl.vulkan.keeps_unused_resources |= hlsl.skip_optimization;
-    hlsl.vulkan.keeps_unused_inputs |= hlsl.skip_optimization;
+    // Without optimisation, and with strict floats, DXC declares all that the source does.
+    let keeps_all = hlsl.skip_optimization && !hlsl.vulkan.packs_locations || hlsl.ieee_strict;
+    hlsl.vulkan.keeps_unused_resources |= keeps_all;
+    hlsl.vulkan.keeps_unused_inputs |= keeps_all;
     Ok(options)
 }
 

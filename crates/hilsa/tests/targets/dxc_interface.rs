@@ -194,3 +194,81 @@ fn a_field_chooses_its_own_interpolation() {
     let modes: Vec<_> = output.reflection.inputs().iter().map(|input| input.interpolation).collect();
     assert_eq!(modes, [Perspective, Flat]);
 }
+
+#[test]
+fn an_array_in_a_struct_has_one_binding() {
+    let source = "
+        struct Material { Buffer<float> maps[2]; Buffer<float> mask; };
+        Material materials[2]; RWBuffer<float> result;
+        [numthreads(1, 1, 1)] void main() { result[0] = materials[1].maps[1][0] + materials[0].mask[0]; }";
+    assert_eq!(bindings(source, ""), "materials[0].mask=0.2 materials[1].maps=0.3 result=0.6");
+}
+
+#[test]
+fn a_flattened_array_may_be_indexed_at_run_time_and_has_a_counter_for_each_element() {
+    let source = "
+        RWStructuredBuffer<uint> b[3];
+        [numthreads(1, 1, 1)] void main(uint i : SV_GroupID) { b[i][0] = b[1].IncrementCounter() + b[2].IncrementCounter(); }";
+    let expected = "b[0]=0.0 b[1]=0.1 b[2]=0.2 counter.var.b[1]=0.4 counter.var.b[2]=0.5";
+    assert_eq!(bindings(source, " -fspv-flatten-resource-arrays"), expected);
+    let module = dxc(source, "-T cs_6_0 -fspv-flatten-resource-arrays");
+    assert_eq!([Op::Switch, Op::Store].map(|op| module.all(op).count()), [1, 3]);
+}
+
+#[test]
+fn a_variable_takes_one_semantic_index() {
+    let source = "
+        struct Instance { float2x2 turn; float lift; };
+        float main(Instance a : T4, float u[2] : U, float v : U1) : O { return a.turn._21 + a.lift + u[1] * v; }";
+    let expected = "in.var.T4=0 in.var.T5=2 in.var.U1=5 in.var.U=3 out.var.O=0";
+    assert_eq!(places(&dxc(source, "-T vs_6_0"), &[Decoration::Location]), expected);
+}
+
+#[test]
+fn packed_locations_make_a_variable_of_each_row() {
+    let source = "
+        struct Out { float a : A; double b : B; float2 c[3] : C; float2x2 d : D; int e : E; };
+        Out main() { return (Out)0; }";
+    let module = dxc(source, "-T vs_6_0 -pack-optimized");
+    let expected = "out.var.B=0.2 out.var.D=1.2 out.var.D=2.2 out.var.E=3.2";
+    assert_eq!(places(&module, &[Decoration::Location, Decoration::Component]), expected);
+}
+
+#[test]
+fn members_in_the_padding_of_a_matrix_keep_their_offsets() {
+    let source = "cbuffer C { half2x2 m; half t; }; float main() : SV_Target { return m._12 + t; }";
+    assert_eq!(offsets(&dxc(source, "-T ps_6_2 -enable-16bit-types -fvk-use-dx-layout")), [0, 20]);
+}
+
+#[test]
+fn early_and_late_tests_are_modes() {
+    use spirv::ExecutionMode::{EarlyAndLateFragmentTestsAMD, OriginUpperLeft, StencilRefLessBackAMD};
+    let module = dxc("[[vk::early_and_late_tests, vk::stencil_ref_less_equal_back]] void main() {}", "-T ps_6_0");
+    let modes: Vec<_> = module.all(Op::ExecutionMode).map(|it| it[1]).collect();
+    assert_eq!(modes, [OriginUpperLeft, EarlyAndLateFragmentTestsAMD, StencilRefLessBackAMD].map(|it| it as u32));
+}
+
+#[test]
+fn nvidias_rays_name_payloads_by_location() {
+    let source = r#"
+        RaytracingAccelerationStructure scene;
+        struct Small { float t; }; struct Large { float4 c; };
+        [shader("raygeneration")] void first() { Small p = { 1 }; TraceRay(scene, 0, 1, 0, 1, 0, (RayDesc)1, p); }
+        [shader("miss")] void second(inout Large p) { TraceRay(scene, 0, 1, 0, 1, 0, (RayDesc)1, p); }"#;
+    let module = dxc(source, "-T lib_6_3 -fspv-extension=SPV_NV_ray_tracing");
+    assert_eq!(module.decorated(Decoration::Location).iter().map(|it| it.1).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!([Op::TraceNV, Op::TraceRayKHR].map(|op| module.all(op).count()), [2, 0]);
+}
+
+#[test]
+fn a_statement_may_start_with_a_new_pointer() {
+    let module = dxc("void main() { vk::BufferPointer<float, 4>(256ull).Get() = 2; }", "-T ps_6_0");
+    assert_eq!(module.all(Op::Store).count(), 1);
+}
+
+#[test]
+fn an_unused_acceleration_structure_has_its_capability() {
+    let source = "RaytracingAccelerationStructure scene; void main() {}";
+    let module = dxc(source, "-T ps_6_5 -fspv-target-env=vulkan1.2 -fspv-preserve-bindings");
+    assert!(module.all(Op::Capability).any(|it| it[0] == Capability::RayQueryKHR as u32));
+}
