@@ -40,6 +40,9 @@ enum Command {
         /// One of those of random-vulkan
         #[arg(long)]
         exact: bool,
+        /// One of those of random-dxc
+        #[arg(long, conflicts_with = "exact")]
+        dxc: bool,
     },
     /// Write a folder of seeds for each parser, for `cargo fuzz`
     Seeds {
@@ -88,8 +91,13 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
         Command::Install(arguments) => install::install(&arguments),
-        Command::Program { seed, exact } => {
-            print!("{}", if exact { programs::generate_exact(seed) } else { programs::generate(seed) }.source);
+        Command::Program { seed, exact, dxc } => {
+            let generate = match (exact, dxc) {
+                (true, _) => programs::generate_exact,
+                (_, true) => programs::generate_for_dxc,
+                _ => programs::generate,
+            };
+            print!("{}", generate(seed).source);
             Ok(true)
         }
         Command::Seeds { folder, shared } => Context::new(&shared, "", 0)

@@ -103,6 +103,12 @@ pub(crate) struct FlowRules {
     pub has_gradients_in_loops: bool,
     /// Unset variables and outputs, and gradients in loops, are reported as by FXC's Direct3D 9 compiler.
     pub has_direct3d9_analysis: bool,
+    /// Arguments are evaluated from the last to the first, as in DXC's DXIL.
+    pub evaluates_arguments_backwards: bool,
+    /// In `a[i]`, `i` is evaluated before `a`. Only DXC's SPIR-V has it the other way round.
+    pub evaluates_index_first: bool,
+    /// `[unroll(n)]` ends a loop after so many turns. To DXC's SPIR-V it is only a hint.
+    pub unroll_count_ends_loop: bool,
 }
 
 /// How uniforms are packed, and how resources get their registers.
@@ -174,7 +180,7 @@ impl Dialect {
 
     fn of_dxc(profile: ShaderProfile, settings: &Settings) -> Self {
         let mut dialect = Self::of_fxc(profile, settings);
-        let Self { is_dxc, version, numbers, declarations, bindings, signatures, .. } = &mut dialect;
+        let Self { is_dxc, version, numbers, declarations, flow, bindings, signatures, .. } = &mut dialect;
         (*is_dxc, *version) = (true, settings.language_year());
         numbers.literal = if *version > 2021 { literal::conforming_number } else { literal::dxc_number };
         numbers.short_circuits = *version >= 2021;
@@ -185,6 +191,9 @@ impl Dialect {
         declarations.allows_global_half = true;
         declarations.has_array_length = *version == 2016;
         declarations.has_texture_length = false;
+        flow.evaluates_arguments_backwards = !bindings.is_for_vulkan;
+        flow.evaluates_index_first = !bindings.is_for_vulkan;
+        flow.unroll_count_ends_loop = !bindings.is_for_vulkan;
         bindings.allows_unbounded_uniforms = true;
         signatures.has_legacy_semantics = settings.backwards_compatible;
         dialect
@@ -236,6 +245,9 @@ impl Dialect {
                 has_loops: model.0 >= if stage == Stage::Vertex { 2 } else { 3 },
                 has_gradients_in_loops: stage == Stage::Pixel && model.0 >= 3,
                 has_direct3d9_analysis: is_legacy,
+                evaluates_arguments_backwards: false,
+                evaluates_index_first: true,
+                unroll_count_ends_loop: true,
             },
             bindings: BindingRules {
                 has_constant_buffers: !is_legacy,

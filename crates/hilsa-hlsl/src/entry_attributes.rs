@@ -4,6 +4,7 @@ use crate::ShaderProfile;
 use crate::ast::*;
 use crate::context::Context;
 use crate::diagnostics::{Error, Result, Warning};
+use crate::profile::stage_name;
 use hilsa_ir::source::Position;
 use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorOutput, Topology};
 use std::ops::RangeInclusive;
@@ -123,6 +124,7 @@ impl<'c> AttributeReader<'c, '_> {
     /// Sets the stage's properties, and gives a hull shader's patch-constant function.
     fn read_attributes(&mut self, function: &Function) -> Result<Option<FunctionId>> {
         if self.profile.is_dxc() {
+            self.check_stated_stage(function)?;
             self.wave_attributes(function)?;
         } else {
             self.warn_of_other_attributes(function);
@@ -187,7 +189,28 @@ impl<'c> AttributeReader<'c, '_> {
         self.interface.properties.waves_include_helpers =
             self.attribute(function, "WaveOpsIncludeHelperLanes", 0)?.is_some();
         let is_it = |attribute: &&Attribute| self.context.symbols[attribute.name].eq_ignore_ascii_case("WaveSize");
-        let Some(attribute) = function.attributes.iter().find(is_it) else { return Ok(()) };
+        let attributes: Vec<_> = function.attributes.iter().filter(is_it).collect();
+        let mut earlier = None;
+        for attribute in attributes {
+            let sizes = self.wave_size(attribute)?;
+            if earlier.get_or_insert_with(|| sizes.clone()) != &sizes {
+                return self.fail(Error::CONTRADICTORY_WAVE_SIZES);
+            }
+        }
+        Ok(())
+    }
+
+    /// Outside a library, `[shader]` may only repeat the profile's stage.
+    fn check_stated_stage(&mut self, function: &Function) -> Result {
+        let Some(arguments) = self.attribute(function, "shader", 1)?.filter(|_| !self.profile.is_library()) else {
+            return Ok(());
+        };
+        let (stated, stage) = (self.text(arguments[0])?, stage_name(self.profile.stage));
+        if stated == stage { Ok(()) } else { self.fail(Error::shader_attribute_of_other_stage(stated, stage)) }
+    }
+
+    /// Obeys one `[WaveSize]`, and gives its arguments.
+    fn wave_size(&mut self, attribute: &Attribute) -> Result<Vec<u32>> {
         self.at = attribute.at;
         let minor = if attribute.arguments.len() > 1 { 8 } else { 6 };
         if self.profile.model < (6, minor) {
@@ -205,7 +228,7 @@ impl<'c> AttributeReader<'c, '_> {
             return self.fail(Error::BAD_WAVE_SIZE);
         }
         self.interface.properties.wave_size = size;
-        Ok(())
+        Ok(sizes)
     }
 
     fn thread_group(&mut self, function: &Function) -> Result {

@@ -68,6 +68,7 @@ pub(crate) fn number(text: &str) -> Option<(Number, Base)> {
 pub(crate) fn dxc_number(text: &str) -> Option<(Number, Base)> {
     let prefix = text.get(..2).unwrap_or_default().to_ascii_lowercase();
     let (digits, radix) = match prefix.as_str() {
+        "0x" if text.contains(['p', 'P']) => return hexadecimal_float(&text[2..]),
         "0x" => (&text[2..], 16),
         "0b" => (&text[2..], 2),
         _ if text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']) => return float(text),
@@ -115,13 +116,34 @@ fn float(text: &str) -> Option<(Number, Base)> {
         };
         return Some((Number::Float(value), Base::LiteralFloat));
     }
-    let (digits, base) = match text.as_bytes().last()? {
+    let (digits, base) = split_float_suffix(text)?;
+    Some((Number::Float(digits.parse().ok()?), base))
+}
+
+fn split_float_suffix(text: &str) -> Option<(&str, Base)> {
+    Some(match text.as_bytes().last()? {
         b'f' | b'F' => (&text[..text.len() - 1], Base::Float),
         b'h' | b'H' => (&text[..text.len() - 1], Base::Half),
         b'l' | b'L' => (&text[..text.len() - 1], Base::Double),
         _ => (text, Base::LiteralFloat),
-    };
-    Some((Number::Float(digits.parse().ok()?), base))
+    })
+}
+
+/// What follows the `0x` of `0x1.8p-3`.
+fn hexadecimal_float(text: &str) -> Option<(Number, Base)> {
+    let (text, base) = split_float_suffix(text)?;
+    let (digits, exponent) = text.split_once(['p', 'P']).filter(|parts| !matches!(parts.0, "" | "."))?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let (mut bits, mut exponent) = (0u64, i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64);
+    for digit in whole.chars().chain(fraction.chars()) {
+        let digit = u64::from(digit.to_digit(16)?);
+        // Digits past 60 bits only decide a tie in the rounding.
+        (bits, exponent) =
+            if bits >> 60 == 0 { (bits << 4 | digit, exponent) } else { (bits | u64::from(digit != 0), exponent + 4) };
+    }
+    // In two steps, since the power alone may be out of a double's range.
+    let exponent = exponent.clamp(-2000, 2000) as i32;
+    Some((Number::Float(bits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)), base))
 }
 
 /// The text between a token's quotes, with its escapes replaced; `None` if the closing quote is missing.

@@ -53,7 +53,7 @@ keywords! {
     Technique11 "technique11" Triangle "triangle" TriangleAdj "triangleadj" True "true" Typedef "typedef"
     Uniform "uniform" Unorm "unorm" Unsigned "unsigned" Void "void" Volatile "volatile" While "while"
     Enum "enum" Operator "operator" Sizeof "sizeof" StaticAssert "_Static_assert" Template "template"
-    Typename "typename" Using "using"
+    Typename "typename" Using "using" Decltype "__decltype"
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +121,7 @@ impl Keyword {
     pub fn exists(self, is_dxc: bool) -> bool {
         use Keyword::*;
         match self {
-            Enum | Operator | Sizeof | StaticAssert | Template | Typename | Using => is_dxc,
+            Enum | Operator | Sizeof | StaticAssert | Template | Typename | Using | Decltype => is_dxc,
             Compile | Fxgroup | Null => !is_dxc,
             _ => true,
         }
@@ -132,7 +132,18 @@ impl Keyword {
         use Keyword::*;
         matches!(
             self,
-            Center | Centroid | Export | Line | LineAdj | Linear | Point | Precise | Sample | Triangle | TriangleAdj
+            Center
+                | Centroid
+                | Export
+                | GloballyCoherent
+                | Line
+                | LineAdj
+                | Linear
+                | Point
+                | Precise
+                | Sample
+                | Triangle
+                | TriangleAdj
         )
     }
 }

@@ -59,6 +59,8 @@ struct Function {
 
 pub struct Program {
     pub profile: &'static str,
+    /// It needs `-enable-16bit-types`.
+    pub has_16bit_types: bool,
     pub source: String,
 }
 
@@ -70,6 +72,7 @@ struct Writer {
     is_exact: bool,
     /// The language is HLSL 2021.
     is_dxc: bool,
+    has_16bit_types: bool,
     text: String,
     depth: usize,
     variables: Vec<Variable>,
@@ -85,7 +88,7 @@ pub fn generate(seed: u64) -> Program {
     write(seed, PROFILES[seed as usize % PROFILES.len()], false)
 }
 
-/// A program in HLSL 2021, with templates, enums, bit fields, short circuits and 64-bit integers.
+/// A program in HLSL 2021, with templates, enums, bit fields, short circuits, and numbers of 16 and 64 bits.
 pub fn generate_for_dxc(seed: u64) -> Program {
     write(seed, dxc::PROFILES[seed as usize % dxc::PROFILES.len()], false)
 }
@@ -96,13 +99,15 @@ pub fn generate_exact(seed: u64) -> Program {
 }
 
 fn write(seed: u64, (profile, stage): (&'static str, Stage), is_exact: bool) -> Program {
+    let has_16bit_types = profile.ends_with("_6_2");
     let mut writer = Writer {
         random: Rng::with_seed(seed),
         stage,
         is_model_5: !profile.contains("_4_"),
         is_exact,
         is_dxc: profile.contains("_6_"),
-        text: format!("// {profile}\n"),
+        has_16bit_types,
+        text: format!("// {profile}{}\n", if has_16bit_types { " -enable-16bit-types" } else { "" }),
         depth: 0,
         variables: Vec::new(),
         global_count: 0,
@@ -116,7 +121,7 @@ fn write(seed: u64, (profile, stage): (&'static str, Stage), is_exact: bool) -> 
     }
     (0..writer.random.u8(..3)).for_each(|_| writer.function());
     writer.entry_point();
-    Program { profile, source: writer.text }
+    Program { profile, has_16bit_types, source: writer.text }
 }
 
 impl Writer {

@@ -10,6 +10,7 @@ const TRIALS: [&str; 2] = ["--trials", "24"];
 struct Case {
     name: String,
     profile: &'static str,
+    has_16bit_types: bool,
     source: PathBuf,
 }
 
@@ -20,9 +21,10 @@ impl Context {
 
     fn write_programs(&self, folder: &Path, generate: fn(u64) -> Program) -> Result<Vec<Case>> {
         let write = |seed: u64| {
-            let (Program { profile, source }, path) = (generate(seed), folder.join(format!("{seed}.hlsl")));
+            let (Program { profile, has_16bit_types, source }, path) =
+                (generate(seed), folder.join(format!("{seed}.hlsl")));
             std::fs::write(&path, source)?;
-            Ok(Case { name: seed.to_string(), profile, source: path })
+            Ok(Case { name: seed.to_string(), profile, has_16bit_types, source: path })
         };
         self.seeds().map(write).collect()
     }
@@ -55,7 +57,8 @@ impl Context {
         let (list, made) = (folder.join("jobs.tsv"), folder.join(format!("made{}", &option[..3])));
         let row = |case: &Case| {
             let (stage, own_model) = case.profile.split_at(3);
-            format!("{0}\t{0}.hlsl\t{stage}{1}\tmain\t{option}\n", case.name, model.unwrap_or(own_model))
+            let types = if case.has_16bit_types { " -enable-16bit-types" } else { "" };
+            format!("{0}\t{0}.hlsl\t{stage}{1}\tmain\t{option}{types}\n", case.name, model.unwrap_or(own_model))
         };
         let rows: String = cases.iter().map(row).collect();
         std::fs::write(&list, format!("id\tsource\tprofile\tentry\toptions\n{rows}"))?;
@@ -120,8 +123,9 @@ pub fn against_dxc(context: &Context) -> Result<Results> {
     let cases = context.write_programs(folder.path(), programs::generate_for_dxc)?;
     let made = context.compile_with_microsoft(&cases, folder.path(), None, "-O3")?;
     let verdicts = process::on_all_cores(&cases, |case| {
-        let (theirs, options) =
-            (made.join(format!("{}.bin", case.name)), ["--profile", case.profile, "--by-name", TRIALS[0], TRIALS[1]]);
+        let theirs = made.join(format!("{}.bin", case.name));
+        let mut options = vec!["--profile", case.profile, "--by-name", TRIALS[0], TRIALS[1]];
+        options.extend(case.has_16bit_types.then_some("--enable-16bit-types"));
         let verdict = if theirs.with_extension("asm").exists() {
             context.diff(&theirs, &case.source, &options)?
         } else {

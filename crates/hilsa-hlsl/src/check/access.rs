@@ -167,7 +167,7 @@ impl Checker<'_> {
                 _ => self.program.types.as_array(ty).map_or(0, |array| array.length),
             };
             // DXC minds an array's bounds only in code that can run, and a template's arguments may well rule some out.
-            let is_sure_to_run = self.scopes.depth() <= 2 && length > 1;
+            let is_sure_to_run = self.scopes.depth() <= 2 && length > 1 && self.dialect.version > 2016;
             let is_checked = (ty.numeric().is_some() || is_sure_to_run) && self.messages.instantiations.is_empty();
             if is_checked && !(0..length.into()).contains(&number) {
                 return self.reject(at, Error::index_out_of_bounds(number));

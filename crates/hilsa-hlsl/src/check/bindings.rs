@@ -16,6 +16,8 @@ pub(crate) struct Bindings {
     pub semantic: Option<Symbol>,
     pub registers: Vec<Register>,
     pub pack_offset: Option<u32>,
+    /// It has `read(...)` or `write(...)`, as a field of a ray's payload may.
+    pub has_payload_access: bool,
 }
 
 /// How closely the profile that a `register` names fits the one in use.

@@ -2,7 +2,7 @@
 
 use super::{Bindings, Checker, OpenStruct, Specifier};
 use crate::ast::{Binary, Components, Expr, ExprId, ExprKind};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, Warning};
 use crate::literal::Number;
 use crate::symbol::Symbol;
 use crate::token::Token;
@@ -12,7 +12,7 @@ use hilsa_ir::source::Position;
 /// What the components of an initialiser list go to, in order.
 enum Slot {
     Component,
-    /// The bit fields of one integer. As in DXC, padding takes a value too.
+    /// The bit fields of one integer. As in DXC's SPIR-V, padding takes a value too.
     Bits(Numeric, Vec<BitField>),
 }
 
@@ -151,6 +151,9 @@ impl Checker<'_> {
                 return self.reject(at, Error::wrong_component_count(stored.name(), fields.len(), given));
             };
             if field.name.is_empty() {
+                if !self.dialect.bindings.is_for_vulkan && !pending.is_empty() {
+                    self.messages.warn(self.program[part].at, Warning::VALUE_FOR_PADDING);
+                }
                 continue;
             }
             let value = self.cast(part, field.ty.into(), at);

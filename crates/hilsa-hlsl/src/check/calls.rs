@@ -111,6 +111,18 @@ impl Checker<'_> {
         arrays.is_some_and(|(open, given)| open.length == 0 && types.same(open.element, given.element))
     }
 
+    /// Whether an argument is group-shared memory of exactly this type, as a parameter that refers to such needs.
+    fn is_shared_place(&self, mut argument: ExprId, ty: Type) -> bool {
+        let is_same = self.program.types.same(self.program[argument].ty, ty);
+        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Swizzle(whole, _) =
+            self.program[argument].kind
+        {
+            argument = whole;
+        }
+        let is_shared = |id: VariableId| self.program[id].modifiers.contains(Modifiers::GROUP_SHARED);
+        is_same && matches!(self.program[argument].kind, ExprKind::Variable(id) if is_shared(id))
+    }
+
     /// `None` if the function cannot take the arguments.
     fn call_cost(&self, function: FunctionId, arguments: &[ExprId]) -> Option<u64> {
         let (given, left_out) = self.program[function].parameters.split_at_checked(arguments.len())?;
@@ -119,6 +131,9 @@ impl Checker<'_> {
         }
         given.iter().zip(arguments).try_fold(0u64, |total, (&parameter, &argument)| {
             let parameter = &self.program[parameter];
+            if parameter.modifiers.contains(Modifiers::GROUP_SHARED) && !self.is_shared_place(argument, parameter.ty) {
+                return None;
+            }
             let argument = match self.program[argument].kind {
                 ExprKind::Contents(buffer)
                     if self.dialect.is_dxc && self.program.types.same(self.program[buffer].ty, parameter.ty) =>
@@ -226,7 +241,10 @@ impl Checker<'_> {
             };
             let Some(this) = this.filter(is_its_own) else { return self.reject(at, Error::METHOD_WITHOUT_OBJECT) };
             if self.program[parameter].is_assigned || self.program[id].body.is_none() {
-                self.pass_object(this, self.program[parameter].is_assigned && !self.dialect.is_dxc);
+                // DXC has no constant methods, so one changes even a constant, but never a uniform.
+                let is_local = matches!(self.program[self.root(this)].kind, ExprKind::Variable(id)
+    if matches!(self.program[id].storage, StorageClass::Local | StorageClass::Parameter));
+                self.pass_object(this, self.program[parameter].is_assigned && (is_local || !self.dialect.is_dxc));
             }
             list.push(this);
         }
@@ -283,7 +301,7 @@ impl Checker<'_> {
         }
         if let ExprKind::Variable(id) = self.program[self.root(object)].kind
             && is_sure
-            && self.program[id].storage != StorageClass::Parameter
+            && (self.dialect.is_dxc || self.program[id].storage != StorageClass::Parameter)
             && self.program.types.footprint(self.program[id].ty).objects == 0
         {
             self.program[id].is_assigned = true;

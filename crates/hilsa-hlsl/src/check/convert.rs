@@ -11,16 +11,17 @@ use smallvec::SmallVec;
 /// The type of each number and object.
 type ComponentTypes = SmallVec<[Type; 16]>;
 
-fn reshapes(from: Numeric, to: Numeric) -> bool {
-    match (from.is_matrix(), to.is_matrix()) {
-        _ if from.count() == 1 || to.count() == 1 => true,
-        (true, true) => to.rows <= from.rows && to.columns <= from.columns,
-        _ => from.count() == to.count() || from.is_line() && to.rows == 1 && to.count() < from.count(),
-    }
-}
-
 impl Types {
-    fn component_types(&self, ty: Type) -> ComponentTypes {
+    fn reshapes(&self, from: Numeric, to: Numeric) -> bool {
+        let is_line = to.rows == 1 || to.columns == 1 && self.truncates_freely;
+        match (from.is_matrix(), to.is_matrix()) {
+            _ if from.count() == 1 || to.count() == 1 => true,
+            (true, true) => to.rows <= from.rows && to.columns <= from.columns,
+            _ => from.count() == to.count() || from.is_line() && is_line && to.count() < from.count(),
+        }
+    }
+
+    pub(super) fn component_types(&self, ty: Type) -> ComponentTypes {
         let mut leaves = ComponentTypes::new();
         self.compared.set(self.compared.get().saturating_add(self.footprint(ty).components as usize));
         // Past the limit the parser is about to stop, whatever the answer.
@@ -40,7 +41,7 @@ impl Types {
             (Type::Numeric(a), Type::Numeric(b)) if a.enumeration != b.enumeration => {
                 b.enumeration.is_none() && self.as_enum(from).is_some_and(|it| !it.is_scoped)
             }
-            (Type::Numeric(from), Type::Numeric(to)) => reshapes(from, to),
+            (Type::Numeric(from), Type::Numeric(to)) => self.reshapes(from, to),
             (Type::Error, _) | (_, Type::Error) => true,
             (Type::Void, _) | (_, Type::Void) => false,
             _ if self.same(from, to) => true,
@@ -48,7 +49,11 @@ impl Types {
             (Type::Object(from), Type::Object(to)) => objects_mix(self[from].kind, self[to].kind),
             (Type::Struct(from), Type::Struct(to)) if self.derives_from(from, to) => true,
             (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
-            (Type::Struct(_), _) | (_, Type::Struct(_)) if self.has_strict_structs => false,
+            (Type::Struct(_), _) | (_, Type::Struct(_))
+                if self.has_strict_structs && !(self.is_unnamed(from) && self.is_unnamed(to)) =>
+            {
+                false
+            }
             _ => {
                 let is_comparable =
                     self.footprint(from).components == self.footprint(to).components && !self.is_interface(to);
@@ -57,19 +62,20 @@ impl Types {
         }
     }
 
+    pub fn is_unnamed(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(id) if self[id].is_unnamed)
+    }
+
     fn casts(&self, from: Type, to: Type) -> bool {
         let (from_footprint, to_footprint) = (self.footprint(from), self.footprint(to));
+        let is_bad_cut = to_footprint.components != from_footprint.components && !self.truncates_freely;
         match (from, to) {
             _ if self.converts(from, to) => true,
-            (Type::Numeric(from), Type::Numeric(to)) => reshapes(from, to),
+            (Type::Numeric(from), Type::Numeric(to)) => self.reshapes(from, to),
             (Type::Void, _) | (_, Type::Void) => false,
             (Type::Numeric(from), _) if from.count() == 1 => to_footprint.objects == 0,
-            (Type::Numeric(matrix), _) if !matrix.is_line() && to_footprint.components != from_footprint.components => {
-                false
-            }
-            (_, Type::Numeric(matrix)) if matrix.rows > 1 && to_footprint.components != from_footprint.components => {
-                false
-            }
+            (Type::Numeric(matrix), _) if !matrix.is_line() && is_bad_cut => false,
+            (_, Type::Numeric(matrix)) if matrix.rows > 1 && is_bad_cut => false,
             _ => to_footprint.components <= from_footprint.components && self.components_fit(&[from], to),
         }
     }
@@ -134,7 +140,13 @@ impl Checker<'_> {
         if self.program.types.casts(from, to) { self.converted(value, to) } else { self.cannot_convert(from, to, at) }
     }
 
-    fn converted(&mut self, value: ExprId, to: Type) -> ExprId {
+    pub(super) fn converted(&mut self, value: ExprId, to: Type) -> ExprId {
+        let widened = if self.dialect.is_dxc { self.widened(value, to, 0) } else { None };
+        widened.unwrap_or_else(|| self.converted_whole(value, to))
+    }
+
+    /// Converts the result of an expression, whose operators keep their types.
+    pub(super) fn converted_whole(&mut self, value: ExprId, to: Type) -> ExprId {
         let Expr { kind, ty: from, at, is_constant } = self.program[value];
         if from == Type::Error || to == Type::Error {
             return self.error_node(at);
@@ -151,13 +163,6 @@ impl Checker<'_> {
             (ExprKind::Number(number), _, Type::Numeric(to)) if self.dialect.is_dxc => {
                 ExprKind::Number(self.fitted(number, to.base))
             }
-            // Literals keep their 64 bits through any number of choices.
-            (ExprKind::Conditional(condition, a, b), Type::Numeric(from), Type::Numeric(wide))
-                if self.dialect.is_dxc && from.base.is_literal() && from.count() == 1 && wide.base.bytes() == 8 =>
-            {
-                ExprKind::Conditional(condition, self.converted(a, to), self.converted(b, to))
-            }
-
             // Only a literal with an `L` has the precision of a double.
             (ExprKind::Number(Number::Float(number)), _, Type::Numeric(to))
                 if to.base == Base::Double && from.numeric().is_some_and(|from| from.base != Base::Double) =>
@@ -268,36 +273,5 @@ impl Checker<'_> {
         let parts = widened.as_deref().unwrap_or(parts);
         let kind = ExprKind::Construct(self.program.expression_list(parts));
         self.add(kind, ty, at, self.all_are_constant(parts))
-    }
-
-    /// Gives each literal among the parts of a `ty` the type of its place, so that it keeps all of its 64 bits.
-    fn widen_literals(&mut self, ty: Type, parts: &[ExprId]) -> Vec<ExprId> {
-        let (places, mut next) = (self.program.types.component_types(ty), 0);
-        let widen = |&part: &ExprId| {
-            let place = places.get(next).and_then(|place| place.numeric());
-            next += self.program.types.footprint(self.program[part].ty).components as usize;
-            match self.numeric(part).zip(place) {
-                Some((from, place)) if from.base.is_literal() && place.base.bytes() == 8 => {
-                    self.converted(part, from.with_base(place.base).into())
-                }
-                _ => part,
-            }
-        };
-        parts.iter().map(widen).collect()
-    }
-
-    /// For an intrinsic that is given only literal integers, of which some is no `int`: all of them in a type that fits.
-    pub(super) fn large_literals(&mut self, arguments: &[ExprId]) -> Option<super::Arguments> {
-        let value = |&argument: &ExprId| {
-            self.as_number(argument)
-                .filter(|_| self.numeric(argument) == Some(Numeric::scalar(Base::LiteralInt)))
-                .map(Number::as_int)
-        };
-        let values: SmallVec<[i64; 4]> = arguments.iter().map(value).collect::<Option<_>>()?;
-        if values.iter().all(|&value| i32::try_from(value).is_ok()) {
-            return None;
-        }
-        let base = if values.iter().all(|&value| u32::try_from(value).is_ok()) { Base::Uint } else { Base::Int64 };
-        Some(arguments.iter().map(|&argument| self.with_base(argument, base)).collect())
     }
 }

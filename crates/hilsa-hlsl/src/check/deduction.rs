@@ -2,7 +2,10 @@
 
 use super::{Checker, Declaration, TemplateId};
 use crate::ast::{ExprId, ExprKind, FunctionId};
-use crate::types::{ArrayKind, BuiltinType, Numeric, NumericClass, TemplateArgument, Type};
+use crate::diagnostics::Error;
+use crate::literal::Number;
+use crate::types::{ArrayKind, Base, BuiltinType, Numeric, NumericClass, TemplateArgument, Type};
+use hilsa_ir::source::Position;
 
 /// The shape of a type or a value, as far as the parameters of a template can be read off it.
 #[derive(Clone)]
@@ -151,6 +154,15 @@ impl Checker<'_> {
                 (&TemplateArgument::Type(a), &TemplateArgument::Type(b)) => self.program.types.same(a, b),
                 (a, b) => a == b,
             })
+    }
+
+    /// `std::is_same<arguments>::value`
+    pub fn is_same(&mut self, arguments: &[TemplateArgument], at: Position) -> ExprId {
+        use TemplateArgument::{Const, Type};
+        let &[Type(a) | Const(a), Type(b) | Const(b)] = arguments else {
+            return self.reject(at, Error::bad_template_arguments("std::is_same"));
+        };
+        self.number(Number::Int(self.program.types.same(a, b).into()), Base::Bool, at)
     }
 
     fn matches(&self, pattern: &Pattern, argument: TemplateArgument, deduced: &mut Deduced) -> bool {

@@ -173,7 +173,7 @@ impl Checker<'_> {
 
     pub fn declare_function(&mut self, mut function: Function, is_definition: bool) -> FunctionId {
         let name = function.name;
-        if self.dialect.is_dxc && self.is_operator(name) {
+        if self.operator_sign(name).is_some() {
             self.messages.error(function.at, Error::operator_outside_struct(&self.symbols[name]));
         }
         let entity = self.scopes.entity(name);
@@ -185,8 +185,10 @@ impl Checker<'_> {
         function.overloads = *self.scopes.function(name);
         let program = &self.program;
         let mut earlier = std::iter::successors(function.overloads, |&id| program[id].overloads);
+        let is_shared = |&id: &VariableId| program[id].modifiers.contains(Modifiers::GROUP_SHARED);
         let is_same = |old: &Function| {
             program.takes_same_parameters(&old.parameters, &function.parameters)
+                && old.parameters.iter().map(is_shared).eq(function.parameters.iter().map(is_shared))
                 && program.directions(old).eq(program.directions(&function))
         };
         if let Some(id) = earlier.find(|&id| is_same(&program[id])) {
@@ -195,12 +197,6 @@ impl Checker<'_> {
         let id = self.program.add(function);
         *self.scopes.function(name) = Some(id);
         id
-    }
-
-    fn is_operator(&self, name: Symbol) -> bool {
-        let last = self.symbols[name].rsplit("::").next().unwrap_or_default();
-        last.strip_prefix("operator")
-            .is_some_and(|rest| rest.starts_with(|first: char| !first.is_alphanumeric() && first != '_'))
     }
 
     /// Adds a function that no name leads to, such as an instance of a template.
@@ -247,15 +243,7 @@ impl Checker<'_> {
 
     pub fn declare_method(&mut self, owner: StructId, function: Function) -> FunctionId {
         let Function { name, at, .. } = function;
-        let is_assignment = |text: &str| {
-            text.ends_with('=') && !matches!(text, "operator==" | "operator!=" | "operator<=" | "operator>=")
-        };
-        if self.dialect.is_dxc
-            && let text = &self.symbols[name]
-            && (is_assignment(text) || matches!(text, "operator++" | "operator--"))
-        {
-            self.messages.error(at, Error::operator_not_overloadable(text));
-        }
+        self.check_operator_method(&function);
         let function = self.add_function(function, Some(owner));
         match self.program.implementation(owner, function) {
             Some(old) if self.program[old].owner == Some(owner) => {
@@ -342,7 +330,15 @@ impl Checker<'_> {
         let lineage = std::iter::successors(Some(id), |&id| types[id].base).take(crate::limits::TYPE_DEPTH as usize);
         self.scopes.namespaces.extend(lineage.map(|id| types[id].name).filter(|name| !name.is_empty()));
         self.scopes.namespaces[first..].reverse();
+        let dependent_fields =
+            types[id].base.filter(|_| types[id].has_dependent_base).map_or(0, |base| types[base].fields.len());
         for index in (0..self.program.types[id].fields.len()).filter(|_| has_object) {
+            let name = self.program.types[id].fields[index].name;
+            if index < dependent_fields
+                && matches!(self.look_up_name(name, false), Entity::Variable(_) | Entity::Constant(..))
+            {
+                continue;
+            }
             let field = &self.program.types[id].fields[index];
             // A derived struct's field hides an inherited one without an error, as one loop's counter hides another.
             self.bind(field.name, Entity::Field(index as u32), true, field.at);

@@ -60,6 +60,11 @@ impl Checker<'_> {
         if let Intrinsic::Logical(operator) = intrinsic {
             return self.logical_intrinsic(operator, name, arguments, at);
         }
+        if self.dialect.is_dxc
+            && let Some(literal) = self.intrinsic_of_literals(intrinsic, arguments, at)
+        {
+            return literal;
+        }
         let whole_arguments = self.atomic_arguments(intrinsic, arguments).or_else(|| self.large_literals(arguments));
         let arguments = whole_arguments.as_deref().unwrap_or(arguments);
         let numerics: Option<smallvec::SmallVec<[Numeric; 4]>> =

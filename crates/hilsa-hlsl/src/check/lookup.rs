@@ -5,11 +5,11 @@ use super::{Checker, Entity, QualifiedName, TemplateId};
 use crate::ast::{ExprId, FunctionId};
 use crate::diagnostics::Error;
 use crate::symbol::Symbol;
-use crate::types::{StructId, Type};
+use crate::types::{NumericClass, StructId, Type};
 use smallvec::SmallVec;
 
 /// Everything of one name that a call can choose from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Overloads {
     pub functions: SmallVec<[FunctionId; 4]>,
     /// The parser instantiates those that fit the arguments, and adds them to `functions`.
@@ -27,15 +27,41 @@ impl Checker<'_> {
     /// The methods of a value of type `object`.
     pub fn methods_of(&mut self, object: Type, name: Symbol) -> Overloads {
         let Type::Struct(owner) = object else { return Overloads::default() };
-        let mut overloads =
-            Overloads { functions: self.methods_named(owner, name), templates: Vec::new(), are_methods: true };
-        let mut next = Some(owner).filter(|_| self.templates.is_name(name));
+        let methods = self.methods_named(owner, name);
+        let mut overloads = Overloads { are_methods: true, ..Overloads::default() };
+        // In DXC a struct's own methods hide all of that name in its base.
+        let mut next = Some(owner).filter(|_| self.dialect.is_dxc);
         while let Some(id) = next {
-            let full = self.join(self.program.types[id].name, name);
+            let (scope, base) = (self.program.types[id].name, self.program.types[id].base);
+            overloads
+                .functions
+                .extend(methods.iter().copied().filter(|&method| self.program[method].owner == Some(id)));
+            let is_unusual = self.templates.is_name(name) || !self.scopes.unhiding_methods.is_empty();
+            let full = if is_unusual { self.join(scope, name) } else { Symbol::EMPTY };
             overloads.templates.extend(self.templates.functions_named(full));
-            next = self.program.types[id].base.filter(|_| overloads.is_empty());
+            next = base.filter(|_| overloads.is_empty() || self.scopes.unhiding_methods.contains(&full));
+        }
+        if overloads.is_empty() {
+            overloads.functions = methods;
         }
         overloads
+    }
+
+    /// The methods of `owner` that a name without a qualifier stands for, inside that struct.
+    fn methods_in_sight(&mut self, owner: StructId, path: QualifiedName) -> Overloads {
+        let methods = self.methods_of(Type::Struct(owner), path.last);
+        let are_inherited = methods.functions.iter().all(|&id| self.program[id].owner != Some(owner))
+            && methods.templates.iter().all(|&id| self.templates[id].owner != Some(owner));
+        let is_passed_over = self.program.types[owner].has_dependent_base
+            && are_inherited
+            && path.tokens == 1
+            && (self.look_up_function(path).is_some() || self.look_up_intrinsic(path.name).is_some());
+        if is_passed_over && !self.is_unhidden(owner, path.last) { Overloads::default() } else { methods }
+    }
+
+    fn is_unhidden(&mut self, owner: StructId, method: Symbol) -> bool {
+        let full = self.join(self.program.types[owner].name, method);
+        self.scopes.unhiding_methods.contains(&full)
     }
 
     /// What `path(arguments)` may call, apart from an intrinsic.
@@ -44,7 +70,7 @@ impl Checker<'_> {
             Entity::Type(Type::Struct(owner), _) => Some(owner),
             _ => self.body.as_ref().and_then(|body| self.program[body.function].owner).filter(|_| path.tokens == 1),
         };
-        let mut overloads = owner.map(|owner| self.methods_of(Type::Struct(owner), path.last)).unwrap_or_default();
+        let mut overloads = owner.map(|owner| self.methods_in_sight(owner, path)).unwrap_or_default();
         if !overloads.is_empty() {
             return overloads;
         }
@@ -61,8 +87,10 @@ impl Checker<'_> {
                 break;
             }
             for namespace in self.scopes.level(level) {
-                if let Some(owner) = self.struct_of_scope(namespace)
-                    && let methods = self.methods_of(Type::Struct(owner), path.name)
+                if let Some(outer) = self
+                    .struct_of_scope(namespace)
+                    .filter(|&it| !owner.is_some_and(|owner| self.program.types.derives_from(owner, it)))
+                    && let methods = self.methods_of(Type::Struct(outer), path.name)
                     && !methods.is_empty()
                 {
                     return methods;
@@ -71,10 +99,22 @@ impl Checker<'_> {
                 names.extend(Some(full).filter(|&full| self.scopes.has_functions(full)));
             }
         }
+        let mut associated = Names::new();
         if is_simple {
-            self.add_indirect_names(&mut names, path.name, arguments);
+            self.add_local_imports(&mut names, path.name);
+            associated = self.associated_names(path.name, arguments);
         }
+        names.retain(|name| !associated.contains(name));
         self.collect_overloads(names, &mut overloads);
+        if let Some(horizon) = self.scopes.horizon {
+            let all = overloads.clone();
+            horizon.narrow(&mut overloads);
+            // Where DXC would find nothing, a later declaration is good enough.
+            if overloads.is_empty() && associated.is_empty() && self.look_up_intrinsic(path.name).is_none() {
+                overloads = all;
+            }
+        }
+        self.collect_overloads(associated, &mut overloads);
         overloads
     }
 
@@ -82,8 +122,8 @@ impl Checker<'_> {
         if let Entity::Type(Type::Struct(id), _) = self.scopes.entity(scope) { Some(id) } else { None }
     }
 
-    /// Adds what `using` says in this function, and the name in the namespace of each argument's type.
-    fn add_indirect_names(&mut self, names: &mut Names, wanted: Symbol, arguments: &[ExprId]) {
+    /// Adds what `using` says in this function.
+    fn add_local_imports(&self, names: &mut Names, wanted: Symbol) {
         for &(_, import) in &self.scopes.local_imports {
             if let Import::Functions { name, full_name } = import
                 && name == wanted
@@ -91,18 +131,30 @@ impl Checker<'_> {
                 names.push(full_name);
             }
         }
+    }
+
+    /// The functions of this name in the namespace of each argument's type. That of vectors, matrices and objects is the
+    /// global one, and a plain scalar has none.
+    fn associated_names(&mut self, wanted: Symbol, arguments: &[ExprId]) -> Names {
+        let mut names = Names::new();
         for &argument in arguments {
             let types = &self.program.types;
             let type_name = match types.innermost(self.program[argument].ty).0 {
-                Type::Struct(id) => Some(types[id].name),
-                other => types.as_enum(other).map(|it| it.name),
+                Type::Struct(id) => types[id].name,
+                ty if let Some(enumeration) = types.as_enum(ty) => enumeration.name,
+                Type::Numeric(numeric) if numeric.class == NumericClass::Scalar => continue,
+                _ => Symbol::EMPTY,
             };
-            if let Some(&namespace) = type_name.and_then(|name| self.scopes.parents.get(&name))
-                && self.struct_of_scope(namespace).is_none()
-            {
-                names.push(self.join(namespace, wanted));
+            let mut namespace = self.scopes.parents.get(&type_name).copied().unwrap_or_default();
+            while self.struct_of_scope(namespace).is_some() {
+                namespace = self.scopes.parents.get(&namespace).copied().unwrap_or_default();
+            }
+            let name = self.join(namespace, wanted);
+            if self.scopes.has_functions(name) && !names.contains(&name) {
+                names.push(name);
             }
         }
+        names
     }
 
     fn collect_overloads(&mut self, mut names: Names, overloads: &mut Overloads) {
@@ -111,10 +163,14 @@ impl Checker<'_> {
             if !seen.contains(&name) {
                 seen.push(name);
                 names.extend(self.scopes.function_aliases.get(&name).into_iter().flatten().copied());
-                overloads
-                    .functions
-                    .extend(std::iter::successors(*self.scopes.function(name), |&id| self.program[id].overloads));
-                overloads.templates.extend(self.templates.functions_named(name));
+                // `using` may have led to this name before.
+                let last = self.scopes.function(name).filter(|last| !overloads.functions.contains(last));
+                overloads.functions.extend(std::iter::successors(last, |&id| self.program[id].overloads));
+                for template in self.templates.functions_named(name) {
+                    if !overloads.templates.contains(template) {
+                        overloads.templates.push(*template);
+                    }
+                }
             }
         }
     }
@@ -147,8 +203,8 @@ impl Checker<'_> {
     pub fn use_namespace(&mut self, path: QualifiedName) {
         let used = match self.look_up(path) {
             Entity::Namespace(used) => used,
-            // The compiler's own namespace is declared nowhere.
-            _ if self.symbols[path.name] == *"vk" => path.name,
+            // The compiler's own namespaces are declared nowhere.
+            _ if matches!(&self.symbols[path.name], "vk" | "dx" | "std") => path.name,
             _ => {
                 self.messages.error(path.at, Error::not_a_namespace(&self.symbols[path.name]));
                 return;
@@ -169,6 +225,9 @@ impl Checker<'_> {
     /// `using path;`
     pub fn use_name(&mut self, path: QualifiedName) {
         let (name, entity) = (self.qualify(path.last), self.look_up(path));
+        if self.is_in_struct() {
+            self.scopes.unhiding_methods.insert(name);
+        }
         if self.scopes.has_functions(path.name) {
             if self.scopes.is_global() {
                 self.scopes.function_aliases.entry(name).or_default().push(path.name);

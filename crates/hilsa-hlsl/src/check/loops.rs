@@ -69,8 +69,11 @@ impl Checker<'_> {
     ) -> Stmt {
         let (LoopHead { condition, step, at, .. }, hint) = (head, hints.repeat);
         // FXC does not count the turn that a `do` is sure to make.
-        let most_turns =
-            hints.most_turns.filter(|_| !self.dialect.is_dxc).map(|turns| turns.saturating_add((!tests_first).into()));
+        let uncounted = u32::from(!tests_first && !self.dialect.is_dxc);
+        let most_turns = hints
+            .most_turns
+            .filter(|_| self.dialect.flow.unroll_count_ends_loop)
+            .map(|turns| turns.saturating_add(uncounted));
         // For DXC, a loop that cannot be unrolled stays a loop.
         let hint = if self.dialect.is_dxc && hint == Hint::Unroll { Hint::UnrollIfBounded } else { hint };
         if hint == Hint::Unroll || hints.is_fast {

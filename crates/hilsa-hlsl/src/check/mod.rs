@@ -15,11 +15,13 @@ mod effects;
 mod enums;
 mod functions;
 mod intrinsics;
+mod literals;
 mod lookup;
 mod loops;
 mod methods;
 mod model6;
 mod names;
+mod operator_methods;
 mod operators;
 mod pragmas;
 mod scope;
@@ -103,6 +105,7 @@ impl<'a> Checker<'a> {
         let mut program = Program::default();
         program.expressions.reserve(tokens / 2);
         program.types.has_strict_structs = dialect.version >= 2021;
+        program.types.truncates_freely = dialect.is_dxc;
         let buffer = program.add(Buffer { name: symbols.intern("$Globals"), ..Buffer::default() });
         Self {
             symbols,

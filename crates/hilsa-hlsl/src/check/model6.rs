@@ -57,6 +57,7 @@ fn packed(function: PackedFunction, first: Numeric, half: Base) -> Typing {
     match function {
         PackedFunction::Unpack(base) if base.bytes() >= half.bytes() => typed(&[UINT], lanes(base, 4)),
         PackedFunction::Unpack(_) => None,
+        PackedFunction::Pack(Some(_)) if first.base.is_unsigned() => None,
         PackedFunction::Pack(_) => {
             typed(&[In(lanes(if first.base.scalar() == Scalar::U16 { first.base } else { Base::Int }, 4))], Type::UINT)
         }

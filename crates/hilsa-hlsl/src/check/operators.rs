@@ -58,6 +58,11 @@ fn promoted(base: Base) -> Base {
     if base == Base::Bool { Base::Int } else { base }
 }
 
+/// DXC takes an enum of `uint` for an `int` when it meets another type.
+fn as_operand(numeric: Numeric) -> Numeric {
+    if numeric.enumeration.is_some() && numeric.base == Base::Uint { numeric.with_base(Base::Int) } else { numeric }
+}
+
 impl Checker<'_> {
     fn operand(&mut self, value: ExprId) -> Option<Numeric> {
         let Expr { ty, at, .. } = self.program[value];
@@ -140,7 +145,7 @@ impl Checker<'_> {
     /// The type that an operator works in.
     fn operands(&mut self, operator: Binary, left: ExprId, right: ExprId, at: Position) -> Option<Numeric> {
         let (a, b) = (self.operand(left), self.operand(right));
-        let (a, b) = (a?, b?);
+        let (a, b) = (as_operand(a?), as_operand(b?));
         if operator.is_bitwise() {
             self.allows_bits([a.base, b.base], at)?;
         }
@@ -165,6 +170,9 @@ impl Checker<'_> {
         }
         let divides = matches!(operator, Binary::Divide | Binary::Remainder);
         if divides && matches!(base, Base::Min16Int | Base::Min12Int) && !self.dialect.numbers.integers_are_floats {
+            if self.dialect.is_dxc {
+                self.messages.error(at, Error::MIN_PRECISION_DIVISION);
+            }
             self.error_if_called(at, &Error::MIN_PRECISION_DIVISION);
         }
         Some(self.common_shape(a, b, at)?.with_base(base))
@@ -362,6 +370,10 @@ impl Checker<'_> {
     pub fn update(&mut self, operator: Binary, target: ExprId, value: ExprId, gives_old: bool, at: Position) -> ExprId {
         let Some(operands) = self.operands(operator, target, value, at) else { return self.error_node(at) };
         let ty = self.program[target].ty;
+        let is_logical = matches!(operator, Binary::BitAnd | Binary::BitOr | Binary::BitXor);
+        if self.dialect.is_dxc && !is_logical && ty.numeric().is_some_and(|it| it.base == Base::Bool) {
+            return self.reject(at, Error::BOOL_UPDATED);
+        }
         let is_one_enum = self.program.types.as_enum(ty).is_some() && self.program[value].ty == ty;
         let value = if is_one_enum { self.cast(value, operands.into(), at) } else { value };
         if !is_one_enum && !self.program.types.converts(operands.into(), ty) {
@@ -376,10 +388,8 @@ impl Checker<'_> {
     }
 
     pub fn increment(&mut self, target: ExprId, is_up: bool, gives_old: bool, at: Position) -> ExprId {
-        match self.numeric(target).filter(|_| self.dialect.is_dxc) {
-            Some(Numeric { enumeration: Some(_), .. }) => return self.reject(at, Error::ENUM_INCREMENTED),
-            Some(Numeric { base: Base::Bool, .. }) => return self.reject(at, Error::BOOL_INCREMENTED),
-            _ => {}
+        if self.program.types.as_enum(self.program[target].ty).is_some() {
+            return self.reject(at, Error::ENUM_INCREMENTED);
         }
         let one = self.number(Number::Int(1), Base::LiteralInt, at);
         self.update(if is_up { Binary::Add } else { Binary::Subtract }, target, one, gives_old, at)

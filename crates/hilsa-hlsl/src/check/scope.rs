@@ -1,5 +1,6 @@
 //! What names stand for.
 
+use super::templates::Horizon;
 use super::{Checker, TemplateId};
 use crate::ast::{FunctionId, StorageClass, VariableId};
 use crate::diagnostics::{Error, Warning};
@@ -75,6 +76,10 @@ pub(super) struct Scopes {
     pub function_aliases: FxHashMap<Symbol, Vec<Symbol>>,
     /// `vk`, once the source has opened it or is `using` it.
     pub vulkan_namespace: Option<Symbol>,
+    /// Of the template being instantiated.
+    pub horizon: Option<Horizon>,
+    /// The methods, by their full names, beside which `using` has kept those of the base in sight.
+    pub unhiding_methods: rustc_hash::FxHashSet<Symbol>,
 }
 
 #[derive(Clone, Copy)]

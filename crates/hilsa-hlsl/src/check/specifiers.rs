@@ -55,6 +55,14 @@ impl Checker<'_> {
         if self.scopes.const_typedefs.contains(&type_name) {
             modifiers |= Modifiers::CONST;
         }
+        if self.dialect.is_dxc && modifiers.contains(Modifiers::GLOBALLY_COHERENT) {
+            let types = &self.program.types;
+            let can_be =
+                |kind: ObjectKind| kind.is_writable() || matches!(kind, ObjectKind::Node(_) | ObjectKind::Feedback(_));
+            if ty != Type::Error && !types.object_kind(types.innermost(ty).0).is_some_and(can_be) {
+                self.messages.error(at, Error::COHERENT_NON_UAV);
+            }
+        }
         Specifier { ty: self.modified(ty, modifiers, at), type_name, modifiers, attributes: List::default(), at }
     }
 

@@ -1,7 +1,7 @@
 //! Declaring structs, classes and interfaces.
 
 use super::{Bindings, Checker, Entity, QualifiedName, Specifier};
-use crate::ast::Modifiers;
+use crate::ast::{Attribute, Modifiers};
 use crate::diagnostics::{Error, Reported, Result};
 use crate::symbol::Symbol;
 use crate::token::Token;
@@ -15,6 +15,14 @@ pub(crate) struct OpenStruct {
     name: Symbol,
     at: Position,
     pub(super) own_fields: rustc_hash::FxHashSet<Symbol>,
+    /// The numbers of the fields that have `read(...)` or `write(...)`.
+    with_payload_access: Vec<usize>,
+}
+
+impl OpenStruct {
+    fn new(id: StructId, name: Symbol, at: Position) -> Self {
+        Self { id, name, at, own_fields: Default::default(), with_payload_access: Vec::new() }
+    }
 }
 
 impl Checker<'_> {
@@ -29,26 +37,32 @@ impl Checker<'_> {
     pub fn new_struct(&mut self, path: QualifiedName, kind: StructKind) -> OpenStruct {
         let (name, at) = (self.declared_name(path), path.at);
         if self.dialect.is_dxc && !name.is_empty() {
-            return OpenStruct { id: self.declare_struct(path, kind, true), name, at, own_fields: Default::default() };
+            return OpenStruct::new(self.declare_struct(path, kind, true), name, at);
         }
         let unnamed =
             if name.is_empty() && !self.scopes.namespaces.is_empty() { self.symbols.intern("<unnamed>") } else { name };
         let shown = if name.is_empty() { self.qualify(unnamed) } else { name };
         let id = self.program.types.declare_struct(shown, kind);
-        OpenStruct { id, name, at, own_fields: Default::default() }
+        self.program.types[id].is_unnamed = name.is_empty();
+        OpenStruct::new(id, name, at)
     }
 
     /// As in C++, a struct can be declared before it is defined, and is in scope from its name on.
     pub fn declare_struct(&mut self, path: QualifiedName, kind: StructKind, is_definition: bool) -> StructId {
         let name = self.declared_name(path);
         let is_open = self.scopes.namespaces.contains(&name);
-        if let Entity::Type(Type::Struct(id), Symbol::EMPTY) = self.scopes.own_entity(name)
-            && !(is_definition && (is_open || self.program.types[id].is_complete))
-        {
-            return id;
-        }
-        let id = self.program.types.declare_struct(name, kind);
-        self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), path.at);
+        let id = match self.scopes.own_entity(name) {
+            Entity::Type(Type::Struct(id), Symbol::EMPTY)
+                if !(is_definition && (is_open || self.program.types[id].is_complete)) =>
+            {
+                id
+            }
+            _ => {
+                let id = self.program.types.declare_struct(name, kind);
+                self.declare(name, Entity::Type(Type::Struct(id), Symbol::EMPTY), path.at);
+                id
+            }
+        };
         self.note_parent(name);
         if self.templates.struct_origins.contains_key(&name) {
             let own_name = self.join(name, path.last);
@@ -101,6 +115,12 @@ impl Checker<'_> {
         }
     }
 
+    /// `tokens` are those that name the bases of struct `id`.
+    pub fn note_dependent_base(&mut self, id: StructId, tokens: &[Token]) {
+        let is_parameter = |token: &Token| self.scopes.parameters.iter().any(|it| it.0 == token.symbol);
+        self.program.types[id].has_dependent_base = tokens.iter().any(is_parameter);
+    }
+
     pub fn check_field_modifiers(&mut self, specifier: &Specifier) {
         let allowed = Modifiers::INTERPOLATION | Modifiers::PRECISE | Modifiers::GLOBALLY_COHERENT;
         let of_type = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR | Modifiers::UNORM | Modifiers::SNORM;
@@ -116,6 +136,9 @@ impl Checker<'_> {
         ty: Type,
         bindings: Bindings,
     ) {
+        if bindings.has_payload_access {
+            open.with_payload_access.push(self.program.types[open.id].fields.len());
+        }
         let (id, names, Bindings { semantic, pack_offset, .. }) = (open.id, &mut open.own_fields, bindings);
         if pack_offset.is_some() {
             self.messages.error(name.at, Error::PACK_OFFSET_ON_FIELD);
@@ -142,6 +165,26 @@ impl Checker<'_> {
         }
     }
 
+    /// In a `[raypayload]` that says which stages use a field, every field says so, but for the payloads inside it.
+    pub fn check_payload(&mut self, open: &OpenStruct, attributes: &[Attribute]) {
+        let types = &mut self.program.types;
+        types[open.id].is_ray_payload =
+            attributes.iter().any(|it| self.symbols[it.name].eq_ignore_ascii_case("raypayload"));
+        if !types[open.id].is_ray_payload || open.with_payload_access.is_empty() {
+            return;
+        }
+        let inherited = types[open.id].base.map_or(0, |base| types[base].fields.len());
+        for (number, field) in types[open.id].fields.iter().enumerate().skip(inherited) {
+            let is_payload = matches!(types.innermost(field.ty).0, Type::Struct(id) if types[id].is_ray_payload);
+            let name = &self.symbols[field.name];
+            match (is_payload, open.with_payload_access.binary_search(&number).is_ok()) {
+                (false, false) => _ = self.messages.error(field.at, Error::payload_access_missing(name)),
+                (true, true) => _ = self.messages.error(field.at, Error::payload_access_on_payload(name)),
+                _ => {}
+            }
+        }
+    }
+
     /// Whether the members of a struct are being read, outside any function.
     pub fn is_in_struct(&mut self) -> bool {
         let scope = self.current_scope();
@@ -150,7 +193,7 @@ impl Checker<'_> {
 
     /// In DXC, `struct { ... };` inside a struct is a field whose own fields need no name before them.
     pub fn add_anonymous_field(&mut self, open: &mut OpenStruct, specifier: Specifier) {
-        if self.dialect.is_dxc && self.is_unnamed_struct(specifier.ty) && specifier.type_name.is_empty() {
+        if self.dialect.is_dxc && self.program.types.is_unnamed(specifier.ty) && specifier.type_name.is_empty() {
             open.own_fields.remove(&Symbol::EMPTY);
             self.add_field(
                 open,
@@ -160,10 +203,6 @@ impl Checker<'_> {
                 Bindings::default(),
             );
         }
-    }
-
-    fn is_unnamed_struct(&self, ty: Type) -> bool {
-        matches!(ty, Type::Struct(_)) && self.type_name(ty).ends_with("<unnamed>")
     }
 
     /// The names of a struct's bit fields, and of the fields of its anonymous ones.

@@ -5,13 +5,13 @@
 
 use super::functions::FunctionState;
 use super::scope::Locals;
-use super::{Checker, Entity, Pattern};
+use super::{Checker, Entity, Overloads, Pattern};
 use crate::ast::FunctionId;
 use crate::diagnostics::{Error, Result};
 use crate::limits;
 use crate::literal::Number;
 use crate::symbol::Symbol;
-use crate::types::{Order, StructId, TemplateArgument, Type};
+use crate::types::{Order, StructId, StructKind, TemplateArgument, Type};
 use hilsa_ir::source::Position;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -44,6 +44,23 @@ pub(crate) struct Environment {
     namespaces: Vec<Symbol>,
     parameters: Vec<(Symbol, Entity)>,
     pragma_order: Order,
+    horizon: Option<Horizon>,
+}
+
+/// How many functions and templates had been declared where a template was. Its body is read later, but sees only those.
+#[derive(Clone, Copy)]
+pub(super) struct Horizon {
+    functions: usize,
+    templates: usize,
+}
+
+impl Horizon {
+    /// Takes out those that were declared too late.
+    pub fn narrow(self, overloads: &mut Overloads) {
+        overloads.functions.retain(|id| (id.0 as usize) < self.functions);
+        // A template is counted only after its environment has been taken.
+        overloads.templates.retain(|id| id.0 as usize <= self.templates);
+    }
 }
 
 /// One `template <...>` and what follows it. The ranges are of tokens.
@@ -150,13 +167,20 @@ pub(crate) struct Suspended {
 impl Checker<'_> {
     pub fn environment(&self) -> Environment {
         let (namespaces, parameters) = (self.scopes.namespaces.clone(), self.scopes.parameters.clone());
-        Environment { namespaces, parameters, pragma_order: self.pragma_order }
+        let here = Horizon { functions: self.program.functions.len(), templates: self.templates.list.len() };
+        Environment {
+            namespaces,
+            parameters,
+            pragma_order: self.pragma_order,
+            horizon: self.scopes.horizon.or(Some(here)),
+        }
     }
 
     fn swap_environment(&mut self, environment: &mut Environment) {
         std::mem::swap(&mut self.scopes.namespaces, &mut environment.namespaces);
         std::mem::swap(&mut self.scopes.parameters, &mut environment.parameters);
         std::mem::swap(&mut self.pragma_order, &mut environment.pragma_order);
+        std::mem::swap(&mut self.scopes.horizon, &mut environment.horizon);
     }
 
     /// Goes to `environment`, to read this many `tokens` again for the use of a template `at`.
@@ -290,6 +314,25 @@ impl Checker<'_> {
             self.templates.struct_origins.insert(name, key.clone());
         }
         name
+    }
+
+    /// Declares an instance of a struct without its members, if it is new, and gives its name.
+    pub fn declare_instance(&mut self, key: &InstanceKey) -> Symbol {
+        let name = self.instance_name(key);
+        if matches!(self.scopes.entity(name), Entity::Unknown) {
+            let id = self.program.types.declare_struct(name, StructKind::Struct);
+            self.scopes.rebind(name, Entity::Type(Type::Struct(id), Symbol::EMPTY));
+        }
+        name
+    }
+
+    /// What a struct, or the element of an array, is an instance of, if its members have not been read.
+    pub fn unread_instance(&self, ty: Type) -> Option<InstanceKey> {
+        let types = &self.program.types;
+        let Type::Struct(id) = types.innermost(ty).0 else { return None };
+        let name = Some(types[id].name)
+            .filter(|name| !types[id].is_complete && !self.templates.instantiated.contains(name))?;
+        self.templates.struct_origins.get(&name).cloned()
     }
 
     /// A name that stands for what could not be instantiated.

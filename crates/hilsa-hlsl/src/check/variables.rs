@@ -29,7 +29,7 @@ impl Checker<'_> {
 
     /// Completes a plain `variable` with what its specifier and its bindings say.
     pub fn new_variable(&self, specifier: &Specifier, variable: Variable, bindings: Bindings) -> Variable {
-        let (Specifier { type_name, mut modifiers, attributes, .. }, Bindings { semantic, registers, pack_offset }) =
+        let (Specifier { type_name, mut modifiers, attributes, .. }, Bindings { semantic, registers, pack_offset, .. }) =
             (*specifier, bindings);
         let is_patch = self.program.types.as_array(variable.ty).is_some_and(|array| array.kind != ArrayKind::Plain);
         if is_patch && variable.storage == StorageClass::Local {

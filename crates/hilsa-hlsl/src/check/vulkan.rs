@@ -70,6 +70,11 @@ impl Checker<'_> {
         let function = functions.into_iter().find(|&function| function == text)?;
         let stated = if let Some(&TemplateArgument::Type(ty)) = explicit.first() { Some(ty) } else { None };
         let ty = stated.unwrap_or(Type::UINT);
+        if let ("RawBufferLoad", &[_, alignment]) | ("RawBufferStore", &[_, _, alignment]) = (function, arguments)
+            && self.constant_integer(alignment).is_some_and(i64::is_negative)
+        {
+            return Some(self.reject(self.program[alignment].at, Error::BAD_ALIGNMENT));
+        }
         Some(match (function, arguments) {
             _ if self.any_is_error(arguments) || ty == Type::Error => self.error_node(at),
             _ if !self.holds_only_numbers(ty) => self.no_overload(name, arguments, at),

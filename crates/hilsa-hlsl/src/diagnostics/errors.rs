@@ -255,6 +255,7 @@ table! { Error:
     4567 buffer_register_out_of_range(last) "a buffer's register must be from b0 to b{last}";
     4571 TOO_MANY_SIGNATURE_ELEMENTS "there are more inputs or outputs than registers";
     4574 repeated_semantic(name, index) "the semantic '{name}{index}' is used twice";
+    4574 REPEATED_SYSTEM_VALUE "an earlier input has this system value";
     4575 UNWRITTEN_SHARED_MEMORY "the shader reads a groupshared variable that it never writes";
     4576 TOO_MANY_DISTANCES "clip and cull distances must fit in two registers";
     4576 system_value_type(name, fault) "'{name}' {fault}";
@@ -264,6 +265,7 @@ table! { Error:
     4579 INFINITE_CONSTANT "an infinite constant needs shader model 4.0";
     4580 system_value_partly_unset(name, semantic) "'{name}' leaves part of {semantic} unset";
     4582 GATHER_OF_DOUBLES "a texture of doubles cannot be gathered";
+    4582 BAD_RAW_GATHER "'GatherRaw' needs a texture whose texel is one unsigned integer";
     4582 SAMPLE_OF_NON_FLOATS "only a texture of floats can be sampled";
     4586 too_many_threads(most) "a group has at most {most} threads";
     4588 SHARED_MEMORY_NOT_PER_THREAD "before shader model 5.0, groupshared memory has an element for each thread";
@@ -283,9 +285,12 @@ table! { Error:
     9105 BIT_FIELD_PASSED "a bit field cannot be an output argument";
     9105 BIT_FIELDS_FROM_VECTOR "each bit field needs a scalar of its own here";
     9106 operator_not_overloadable(name) "'{name}' cannot be overloaded";
+    9106 operator_parameters(name, wanted) "'{name}' must be a method that is not static, with {wanted} and no default";
+    9106 unary_operator_not_called(name) "as in DXC, a unary '{name}' can be called only by that name";
+    9106 template_operator(name) "as in DXC, an '{name}' that is a template cannot be called";
     9106 operator_outside_struct(name) "'{name}' must be a member of a struct";
     9107 vector_condition(operator, intrinsic) "'{operator}' short-circuits, and so needs a scalar; use '{intrinsic}'";
-    9107 BOOL_INCREMENTED "a bool cannot be incremented or decremented";
+    9107 BOOL_UPDATED "a bool cannot be updated by arithmetic; only =, &=, |= and ^= apply";
     9107 ENUM_INCREMENTED "an enum cannot be incremented or decremented";
     9108 size_of_non_numbers(ty) "'{ty}' is not made of numbers, and so has no size";
     9109 not_a_namespace(name) "'{name}' is not a namespace";
@@ -293,6 +298,14 @@ table! { Error:
     9002 too_many_instances(limit) "templates are instantiated more than {limit} times";
     9002 instances_too_large(limit) "the instances of templates have more than {limit} tokens";
     9002 too_many_enums(limit) "there are more than {limit} enums";
+    9110 COHERENT_NON_UAV "only a writable resource or a node's record can be globallycoherent";
+    9110 CONTRADICTORY_WAVE_SIZES "this [WaveSize] contradicts the one before it";
+    9110 shader_attribute_of_other_stage(stated, stage) "this is a {stated} shader, but the profile is for {stage} shaders";
+    9110 LANE_OF_UNIFORM_OUT_OF_BOUNDS "this index is past the end of a vector in a constant buffer";
+    9110 PART_OF_INDICES_WRITTEN "the indices of a primitive must be written all at once";
+    9110 INTERPOLATED_PRIMITIVE "what a mesh shader gives to a primitive cannot be interpolated";
+    9110 payload_access_missing(name) "'{name}' needs read() and write(), as other fields of this payload have them";
+    9110 payload_access_on_payload(name) "'{name}' is a payload itself, and so takes no read() or write()";
     9111 STRING_PARAMETER "a parameter cannot be a string";
     9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
@@ -324,6 +337,13 @@ table! { Error:
     9100 SEVERAL_PUSH_CONSTANTS "a shader can use only one block of push constants";
     9100 BAD_CLOCK_SCOPE "a clock is read for vk::SubgroupScope or vk::DeviceScope";
     9100 unknown_image_format(name) "'{name}' is not the name of an image format";
+    9100 image_format_of_other_type(format, ty) "an image of format {format} does not hold '{ty}'";
+    9100 STATIC_SUBPASS_INPUT "a subpass input cannot be static";
+    9100 BAD_ALIGNMENT "an alignment cannot be negative";
+    9100 heap_not_bound(heap) "the options bind registers one by one, but not the {heap} heap";
+    9100 combined_without_partner(name) "no [[vk::combinedImageSampler]] texture has the binding of '{name}'";
+    9100 SAMPLES_OF_TARGET_IN_VULKAN "Vulkan cannot tell a shader about the samples of its render target";
+    9101 BAD_BLEND_INDEX "[[vk::index]] is 0 or 1, on a pixel shader's output at location 0";
     9100 register_not_bound(name) "the options bind registers one by one, but not that of '{name}'";
     9101 misplaced_vulkan_builtin(name) "there is no built-in '{name}' here";
     9101 SOME_LOCATIONS_STATED "others have a [[vk::location]], so this needs one too";

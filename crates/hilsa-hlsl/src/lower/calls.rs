@@ -58,8 +58,9 @@ impl Lowerer<'_> {
     }
 
     fn pass(&mut self, function: &Function, arguments: &[ExprId]) -> Result<PassedArguments> {
-        let mut passed = PassedArguments::default();
-        for (index, (&id, &argument)) in function.parameters.iter().zip(arguments).enumerate() {
+        let (mut passed, mut late_inputs) = (PassedArguments::default(), Vec::new());
+        for index in self.argument_order(arguments.len()) {
+            let (id, argument) = (function.parameters[index], arguments[index]);
             let parameter = &self.program[id];
             let is_stream = self.program.types.as_stream(parameter.ty).is_some();
             let is_interface = self.program.types.is_interface(parameter.ty);
@@ -82,10 +83,11 @@ impl Lowerer<'_> {
                 let keeps_value = |target: &Lvalue| {
                     matches!(target.path.root, Root::PrivateMemory) && self.program.types.same(target.ty, parameter.ty)
                 };
-                if let Some(target) = target.filter(|target| parameter.is_input() || keeps_value(target)) {
-                    let value = self.read(target)?;
-                    let value = self.code.convert(&value, target.ty, parameter.ty)?;
-                    self.storage.store(&mut self.code, path, &value)?;
+                match target.filter(|target| parameter.is_input() || keeps_value(target)) {
+                    // DXC reads it only once the other arguments have had their effects.
+                    Some(target) if is_dxc => late_inputs.push((target, path)),
+                    Some(target) => self.copy_in(target, path)?,
+                    None => {}
                 }
                 passed.outputs.push((path, argument, target.filter(|_| is_dxc)));
                 path
@@ -94,7 +96,18 @@ impl Lowerer<'_> {
             };
             passed.paths.push(path);
         }
+        late_inputs.into_iter().try_for_each(|(target, path)| self.copy_in(target, path))?;
+        if self.code.dialect.flow.evaluates_arguments_backwards {
+            passed.paths.reverse();
+            passed.outputs.reverse();
+        }
         Ok(passed)
+    }
+
+    fn copy_in(&mut self, argument: Lvalue, parameter: AccessPath) -> Result {
+        let value = self.read(argument)?;
+        let value = self.code.convert(&value, argument.ty, parameter.ty)?;
+        self.storage.store(&mut self.code, parameter, &value)
     }
 
     /// Whether an output argument is one that a copy would not serve. Other threads write the rest of a mesh's

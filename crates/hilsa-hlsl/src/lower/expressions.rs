@@ -16,6 +16,12 @@ impl Lowerer<'_> {
         Ok(self.value(id)?.first().copied().unwrap_or_default())
     }
 
+    /// The numbers of a call's `count` arguments, in the order in which they are evaluated.
+    pub(super) fn argument_order(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
+        let is_backwards = self.code.dialect.flow.evaluates_arguments_backwards;
+        (0..count).map(move |turn| if is_backwards { count - 1 - turn } else { turn })
+    }
+
     pub(super) fn base_of(&self, id: ExprId) -> Base {
         self.program[id].ty.numeric().map_or(Base::Uint, |numeric| numeric.base)
     }
@@ -242,8 +248,12 @@ impl Lowerer<'_> {
                 self.path_to(whole).and_then(|whole| self.storage.field_of(&mut self.code, whole, index))
             }
             ExprKind::Index(whole, index) => {
-                // FXC works out the index first.
-                let (index, whole) = (self.operand(index)?, self.path_to(whole)?);
+                let (whole, index) = if self.code.dialect.flow.evaluates_index_first {
+                    let index = self.operand(index)?;
+                    (self.path_to(whole)?, index)
+                } else {
+                    (self.path_to(whole)?, self.operand(index)?)
+                };
                 let index = self.code.offset_of(index);
                 self.storage.element_of(&mut self.code, whole, index)
             }

@@ -49,8 +49,10 @@ impl Lowerer<'_> {
             Intrinsic::TessFactors(_) => 2,
             _ => arguments.len(),
         };
-        let values: SmallVec<[Value; 3]> =
-            arguments[..inputs].iter().map(|&argument| self.value(argument)).collect::<Result<_>>()?;
+        let mut values = SmallVec::<[Value; 3]>::from_elem(Value::new(), inputs);
+        for index in self.argument_order(inputs) {
+            values[index] = self.value(arguments[index])?;
+        }
         let numeric = |index: usize| arguments.get(index).and_then(|&argument| self.program[argument].ty.numeric());
         let (first, second) = (numeric(0).unwrap_or(Numeric::scalar(Base::Uint)), numeric(1));
         self.check_intrinsic(intrinsic)?;
@@ -152,6 +154,11 @@ impl Lowerer<'_> {
             Intrinsic::SamplePosition => Some((Op::SamplePosition, (4, 1))),
             _ => None,
         };
+        if matches!(intrinsic, Intrinsic::SampleCount | Intrinsic::SamplePosition)
+            && self.code.dialect.bindings.is_for_vulkan
+        {
+            return self.code.fail(Error::SAMPLES_OF_TARGET_IN_VULKAN);
+        }
         if let Some((op, model)) = op {
             self.code.requirements.need_model(Feature::Op(op), self.code.at, model, "this intrinsic");
             if op == Op::LoadInput {

@@ -193,6 +193,13 @@ impl Lowerer<'_> {
         if op == Op::SampleLevel && sampling.level.is_none() {
             sampling.level = self.code.builder.f32(0.0);
         }
+        // DXC's SPIR-V minds this even where the result is not used.
+        let stage = self.code.module.interface.stage;
+        let has_derivatives = stage == hilsa_ir::Stage::Pixel || stage.has_thread_group();
+        if op == Op::Sample && !has_derivatives && self.code.dialect.is_dxc && self.code.dialect.bindings.is_for_vulkan
+        {
+            return self.code.fail(Error::DERIVATIVE_OUTSIDE_PIXEL_SHADER);
+        }
         let site = if op == Op::Sample { self.code.gradient_site() } else { 0 };
         let texel_type = if compares { hilsa_ir::Type::F32 } else { buffers::texel_type(&self.code, object.element) };
         let inst = Inst::new(op, texel_type).with_imm(site);
@@ -203,6 +210,9 @@ impl Lowerer<'_> {
     /// A raw gather of 64-bit texels reads a view of two 32-bit channels.
     fn gather_raw(&mut self, texture: Operand, object: Object, arguments: &[ExprId]) -> Result<Value> {
         self.code.require_model((6, 7), "'GatherRaw'")?;
+        if object.element.numeric().is_none_or(|texel| texel.count() != 1 || !texel.base.is_unsigned()) {
+            return self.code.fail(Error::BAD_RAW_GATHER);
+        }
         let (sampler, coordinates) =
             (self.operand(arguments[slot::SAMPLER])?, self.operand(arguments[slot::COORDINATES])?);
         let offset = self.texel_offset(arguments[slot::OFFSET], true)?;

@@ -50,6 +50,7 @@ impl Lowerer<'_> {
 
     /// `Barrier(memory, semantics)`, where the memory is a set of flags or one object.
     pub(super) fn scoped_barrier(&mut self, arguments: &[ExprId]) -> Result {
+        self.code.require_model((6, 8), "'Barrier'")?;
         let is_object = self.program[arguments[0]].ty.numeric().is_none();
         let operands = [self.operand(arguments[0])?, self.operand(arguments[1])?];
         let [memory, semantics] = operands.map(|flags| self.code.builder.function().constant_u32(flags));

@@ -17,7 +17,9 @@ impl Parser<'_> {
             } else if self.eat_keyword(Keyword::Register) {
                 let (profile, register) = self.register()?;
                 self.check.offer_register(&mut choice, profile, register);
-            } else if !self.payload_access()? {
+            } else if self.payload_access()? {
+                bindings.has_payload_access = true;
+            } else {
                 bindings.semantic = Some(self.name()?.symbol);
             }
         }

@@ -82,7 +82,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn typedef(&mut self) -> Result {
-        let specifier = self.ordered_specifier(Order::Unstated)?;
+        let specifier = self.only_naming(|parser| parser.ordered_specifier(Order::Unstated))?;
         self.check.check_typedef(&specifier);
         loop {
             let token = self.name()?;
@@ -115,7 +115,7 @@ impl Parser<'_> {
         if is_directive {
             self.check.use_namespace(path);
         } else if self.eat(Punct::Assign) {
-            let specifier = self.ordered_specifier(Order::Unstated)?;
+            let specifier = self.only_naming(|parser| parser.ordered_specifier(Order::Unstated))?;
             self.check.check_typedef(&specifier);
             let ty = self.array_suffix(specifier.ty)?;
             self.check.declare_typedef(&specifier, path, ty);

@@ -15,9 +15,9 @@ impl Parser<'_> {
             return Ok(self.bare_specifier()?.ty);
         }
         let name = self.optional_name();
-        let underlying = if self.eat(Punct::Colon) { self.bare_specifier()?.ty } else { Type::INT };
+        let underlying = if self.eat(Punct::Colon) { Some(self.bare_specifier()?.ty) } else { None };
         let mut open = self.check.new_enum(name, is_scoped, underlying, at)?;
-        let ty = open.ty;
+        let mut ty = open.ty;
         if self.eat(Punct::OpenBrace) {
             self.check.open_scope();
             while !self.peek().is(Punct::CloseBrace) {
@@ -29,7 +29,7 @@ impl Parser<'_> {
                 }
             }
             self.check.close_scope();
-            self.check.complete_enum(open);
+            ty = self.check.complete_enum(open);
             self.expect(Punct::CloseBrace)?;
         }
         Ok(ty)

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::ast::*;
-use crate::check::{Arguments, Entity};
+use crate::check::{Arguments, Entity, QualifiedName};
 use crate::diagnostics::{Error, Result};
 use crate::literal::{self, Number};
 use crate::symbol::Symbol;
@@ -17,7 +17,7 @@ impl Parser<'_> {
             let comma = self.advance();
             self.check.warn_of_comma(left, comma.at);
             let right = self.assignment()?;
-            left = self.check.comma(left, right);
+            left = self.overloaded(",", left, &[right], comma.at).unwrap_or_else(|| self.check.comma(left, right));
         }
         Ok(left)
     }
@@ -104,6 +104,9 @@ impl Parser<'_> {
         at: Position,
     ) -> ExprId {
         let mut methods = self.check.methods_of(self.check.type_of(object), name);
+        if let Some(refusal) = self.check.drop_template_operators(&mut methods, name, at) {
+            return refusal;
+        }
         self.instantiate_overloads(&mut methods, explicit, arguments, at);
         self.check.method_call(object, name, &methods, explicit.unwrap_or_default(), arguments, at)
     }
@@ -139,8 +142,11 @@ impl Parser<'_> {
         }
         self.advance();
         let value = self.nested(Self::unary_expression)?;
-        if let Some(call) = self.overloaded(punct.text(), value, &[], token.at) {
-            return Ok(call);
+        if matches!(self.check.type_of(value), Type::Struct(_)) {
+            let name = self.operator_name(punct.text());
+            if let Some(refusal) = self.check.refuse_unary_method(value, name, token.at) {
+                return Ok(refusal);
+            }
         }
         Ok(match punct {
             Punct::Minus => self.check.unary(Unary::Negate, value, token.at),
@@ -222,6 +228,10 @@ impl Parser<'_> {
                 self.next += name.tokens;
                 name
             }
+            None if self.eat_keyword(Keyword::Operator) => {
+                let specifier = self.specifier()?;
+                QualifiedName::simple(self.conversion_name(specifier.ty), 0, specifier.at)
+            }
             None => self.path()?,
         };
         let object = self.check.qualified_object(object, path);
@@ -247,7 +257,11 @@ impl Parser<'_> {
         let text = token.text(self.check.symbols);
         let literal = match token.kind {
             Kind::Number => (self.check.dialect.numbers.literal)(text),
-            Kind::Character => literal::character(text).map(|value| (Number::Int(value), Base::LiteralInt)),
+            // DXC's characters are signed bytes.
+            Kind::Character => literal::character(text).map(|value| {
+                let is_byte = self.check.dialect.is_dxc && value < 256;
+                (Number::Int(if is_byte { (value as i8).into() } else { value }), Base::LiteralInt)
+            }),
             Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => {
                 Some((Number::Int((keyword == Keyword::True).into()), Base::Bool))
             }
@@ -279,6 +293,25 @@ impl Parser<'_> {
         Ok(self.check.string_literal(&text, at))
     }
 
+    /// `<A, B>::value`, after the name of DXC's built-in `std::is_same`.
+    fn is_same(&mut self, at: Position) -> Result<ExprId> {
+        let arguments = self.template_arguments()?;
+        self.expect(Punct::Scope)?;
+        if self.check.symbols[self.peek().symbol] != *"value" {
+            return Err(self.unexpected("'value'"));
+        }
+        self.advance();
+        Ok(self.check.is_same(&arguments, at))
+    }
+
+    /// `__decltype(value)`. The value is not evaluated.
+    pub(super) fn type_of_expression(&mut self) -> Result<Type> {
+        self.advance();
+        self.expect(Punct::OpenParen)?;
+        let value = self.bracketed(Self::expression)?;
+        self.expect(Punct::CloseParen).map(|()| self.check.type_of(value))
+    }
+
     fn named_expression(&mut self) -> Result<ExprId> {
         let path = self.path_at(0);
         let entity = path.map_or(Entity::Unknown, |path| self.check.look_up(path));
@@ -297,7 +330,9 @@ impl Parser<'_> {
             self.next += path.tokens;
             return Ok(self.check.named_value(path, entity));
         }
-        if is_type && !names_function || self.peek().kind == Kind::Keyword(Keyword::Unsigned) {
+        if is_type && !names_function
+            || matches!(self.peek().kind, Kind::Keyword(Keyword::Unsigned | Keyword::Decltype))
+        {
             let specifier = self.bare_specifier()?;
             self.expect(Punct::OpenParen)?;
             let arguments = self.arguments()?;
@@ -305,6 +340,12 @@ impl Parser<'_> {
         }
         let Some(path) = path else { return Err(self.unexpected("an expression")) };
         self.next += path.tokens;
+        if matches!(entity, Entity::Unknown)
+            && self.check.dialect.is_dxc
+            && self.check.symbols[path.name] == *"std::is_same"
+        {
+            return self.is_same(path.at);
+        }
         let is_template = self.peek().is(Punct::Less)
             && matches!(entity, Entity::Unknown)
             && self.check.may_be_function_template(path);

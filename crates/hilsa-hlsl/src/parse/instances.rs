@@ -11,7 +11,7 @@ use crate::check::{
 use crate::diagnostics::{Error, Reported, Result};
 use crate::symbol::Symbol;
 use crate::token::Punct;
-use crate::types::{StructId, TemplateArgument};
+use crate::types::{StructId, TemplateArgument, Type};
 use hilsa_ir::source::Position;
 use std::ops::Range;
 use std::rc::Rc;
@@ -26,10 +26,10 @@ impl Parser<'_> {
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let suspended = self.check.suspend(environment, tokens.len(), at)?;
-        let outer = (std::mem::take(&mut self.paths), self.is_in_angles, self.is_in_instance);
+        let outer = (std::mem::take(&mut self.paths), self.is_in_angles, self.is_in_instance, self.only_named.take());
         (self.is_in_angles, self.is_in_instance) = (false, true);
         let result = self.replay(tokens.start, |parser| parser.nested(|parser| parser.nested(rule)));
-        (self.paths, self.is_in_angles, self.is_in_instance) = outer;
+        (self.paths, self.is_in_angles, self.is_in_instance, self.only_named) = outer;
         self.check.resume(suspended);
         result
     }
@@ -138,6 +138,28 @@ impl Parser<'_> {
             return Err(Reported);
         }
         Ok(name)
+    }
+
+    /// As [`Self::instantiate`], but a struct is only declared. Its members are read once something needs them.
+    pub(super) fn name_instance(
+        &mut self,
+        template: TemplateId,
+        given: &[TemplateArgument],
+        at: Position,
+    ) -> Result<Symbol> {
+        if self.check.templates[template].kind != TemplateKind::Struct {
+            return self.instantiate(template, given, at);
+        }
+        let key = self.instance_key(template, &known(given), at)?;
+        Ok(self.check.declare_instance(&key))
+    }
+
+    /// Reads the members of `ty`, if it is an instance that has only been named.
+    pub(super) fn complete_instance(&mut self, ty: Type, at: Position) -> Result {
+        match self.check.unread_instance(ty) {
+            Some((template, arguments)) => self.instantiate(template, &arguments, at).map(drop),
+            None => Ok(()),
+        }
     }
 
     /// The most specific specialisation that fits, or else the template's own definition, with its arguments.
@@ -280,7 +302,7 @@ impl Parser<'_> {
         &mut self,
         templates: &[TemplateId],
         explicit: &[TemplateArgument],
-        types: &[[crate::types::Type; 2]],
+        types: &[[Type; 2]],
         at: Position,
     ) -> Vec<FunctionId> {
         let mut instances: Vec<FunctionId> = Vec::new();

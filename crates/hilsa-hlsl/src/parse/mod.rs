@@ -38,6 +38,7 @@ pub(crate) fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Check
         is_in_angles: false,
         paths: Default::default(),
         is_in_instance: false,
+        only_named: None,
         pragmas,
         check,
         keywords: StateKeywords::Declared,
@@ -66,6 +67,8 @@ struct Parser<'a> {
     paths: rustc_hash::FxHashMap<usize, QualifiedName>,
     /// The declarations being read are of an instance, whose bodies are read only if they are called.
     is_in_instance: bool,
+    /// The first token of a type that is only being named, as in a typedef.
+    only_named: Option<usize>,
     /// Those not yet obeyed.
     pragmas: &'a [Pragma],
     check: Checker<'a>,

@@ -5,6 +5,7 @@ use crate::check::QualifiedName;
 use crate::diagnostics::Result;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
+use crate::types::Type;
 
 impl Parser<'_> {
     /// Reads a path.
@@ -87,6 +88,10 @@ impl Parser<'_> {
         let skipped = 1 + usize::from(self.is_keyword(ahead + path.tokens + 1, Keyword::Template));
         let Some(component) = self.component_at(ahead + path.tokens + skipped) else { return false };
         let scope = if self.check.dialect.is_dxc { self.check.scope_named(*path) } else { None };
+        if let Some(id) = scope.and_then(|scope| self.check.struct_of_scope(scope)) {
+            // A failure is among the messages.
+            let _ = self.complete_instance(Type::Struct(id), path.at);
+        }
         (path.qualifier, path.last, path.is_resolved) = (scope.unwrap_or(path.name), component.name, scope.is_some());
         path.name = match scope {
             Some(scope) => self.check.member_name(scope, path.last),
@@ -105,7 +110,16 @@ impl Parser<'_> {
         let instance = self.replay(end, |parser| {
             let arguments = parser.nested(Self::template_arguments);
             end = parser.next;
-            parser.instantiate(template, &arguments?, at)
+            let is_only_named = parser.only_named == Some(start)
+                && matches!(
+                    parser.peek().kind,
+                    Kind::Name | Kind::Punct(Punct::Comma | Punct::Greater | Punct::Semicolon)
+                );
+            if is_only_named {
+                parser.name_instance(template, &arguments?, at)
+            } else {
+                parser.instantiate(template, &arguments?, at)
+            }
         });
         path.name = instance.unwrap_or_else(|_| self.check.failed_instance());
         (path.qualifier, path.is_resolved, path.tokens) = (Symbol::EMPTY, true, end - start);

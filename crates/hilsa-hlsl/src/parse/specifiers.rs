@@ -5,7 +5,7 @@ use crate::ast::Modifiers;
 use crate::check::{Entity, Specifier};
 use crate::diagnostics::{Error, Result};
 use crate::symbol::Symbol;
-use crate::token::{Keyword, Kind, Punct};
+use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::*;
 use hilsa_ir::source::Position;
 use smallvec::SmallVec;
@@ -58,7 +58,7 @@ impl Parser<'_> {
     pub(super) fn starts_type(&mut self, ahead: usize) -> bool {
         use Keyword::*;
         match self.peek_at(ahead).kind {
-            Kind::Keyword(Struct | Class | Interface | Void | Unsigned | Enum | Typename) => true,
+            Kind::Keyword(Struct | Class | Interface | Void | Unsigned | Enum | Typename | Decltype) => true,
             Kind::Keyword(_) if self.modifier_at(ahead).is_some() => true,
             _ => self
                 .path_at(ahead)
@@ -69,7 +69,9 @@ impl Parser<'_> {
     fn modifiers(&mut self, modifiers: &mut Modifiers) {
         while let Some(modifier) = self.modifier_at(0) {
             let token = self.advance();
-            if modifiers.intersects(modifier) && !(self.check.dialect.is_dxc && modifier == Modifiers::CONST) {
+            if modifiers.intersects(modifier)
+                && (!self.check.dialect.is_dxc || modifier.intersects(Modifiers::IN | Modifiers::OUT))
+            {
                 self.check.messages.error(token.at, Error::repeated_modifier(token.text(self.check.symbols)));
             }
             *modifiers |= modifier;
@@ -122,9 +124,11 @@ impl Parser<'_> {
                 return Ok((self.nested(Self::struct_type)?, Symbol::EMPTY));
             }
             Kind::Keyword(Keyword::Enum) => return Ok((self.nested(Self::enum_type)?, Symbol::EMPTY)),
+            Kind::Keyword(Keyword::Decltype) => return Ok((self.nested(Self::type_of_expression)?, Symbol::EMPTY)),
             Kind::Keyword(Keyword::Unsigned) => return Ok((self.nested(Self::unsigned_type)?, Symbol::EMPTY)),
             _ => {}
         }
+        let is_needed = self.only_named != Some(self.next);
         let Some(path) = self.path_at(0) else { return Err(self.unexpected("a type")) };
         self.next += path.tokens;
         let entity = self.check.look_up(path);
@@ -132,6 +136,7 @@ impl Parser<'_> {
             self.refuse_old_type(token);
         }
         match entity {
+            Entity::Type(ty, name) if is_needed => self.complete_instance(ty, path.at).map(|()| (ty, name)),
             Entity::Type(ty, name) => Ok((ty, name)),
             Entity::Builtin(BuiltinType::Numeric(numeric)) => {
                 if self.check.dialect.is_dxc && matches!(numeric.base, Base::Min10Float | Base::Min12Int) {
@@ -184,11 +189,36 @@ impl Parser<'_> {
     /// Whether a type starts here, and not a constructor.
     pub(super) fn starts_type_alone(&mut self, ahead: usize) -> bool {
         self.starts_type(ahead)
-            && !self.path_at(ahead).is_some_and(|path| self.peek_at(ahead + path.tokens).is(Punct::OpenParen))
+            && !self.path_at(ahead).is_some_and(|path| self.after_angles(ahead + path.tokens).is(Punct::OpenParen))
+    }
+
+    /// The token `ahead` of here or, if that opens the arguments of a built-in type, the one after those.
+    fn after_angles(&self, ahead: usize) -> Token {
+        const LONGEST: usize = 64;
+        let mut depth = 0;
+        let is_past = |&index: &usize| {
+            let token = self.peek_at(index);
+            let is_past = depth == 0 && (index > ahead || !token.is(Punct::Less));
+            depth += i32::from(token.is(Punct::Less)) - i32::from(token.is(Punct::Greater));
+            is_past
+        };
+        self.peek_at((ahead..ahead + LONGEST).find(is_past).unwrap_or(ahead))
+    }
+
+    /// Runs a rule that starts with a type whose members it does not need. As in C++, that instantiates no struct.
+    pub(super) fn only_naming<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.only_named.replace(self.next);
+        let result = rule(self);
+        self.only_named = outer;
+        result
     }
 
     /// One argument of a template.
     pub(super) fn type_or_value(&mut self) -> Result<TemplateArgument> {
+        self.only_naming(Self::named_type_or_value)
+    }
+
+    fn named_type_or_value(&mut self) -> Result<TemplateArgument> {
         if self.starts_type_alone(0) {
             let Specifier { ty, modifiers, .. } = self.bare_specifier()?;
             return self.array_suffix(ty).map(if modifiers.contains(Modifiers::CONST) {

@@ -100,22 +100,7 @@ impl Parser<'_> {
         let Some(path) = self.path_at(0) else { return self.starts_type(0) };
         let after = self.peek_at(path.tokens);
         // Two names in a row can only be a declaration, even if the first is no type.
-        let is_constructed = after.is(Punct::OpenParen) || self.is_called_after_arguments(path.tokens);
-        Self::is_name(after) || !is_constructed && self.starts_type(0)
-    }
-
-    /// Whether `<...>(` is ahead, as in `vector<float, 2>(a, b)`.
-    fn is_called_after_arguments(&mut self, ahead: usize) -> bool {
-        const MOST_TOKENS: usize = 64;
-        let mut depth = 0;
-        for position in ahead..ahead + MOST_TOKENS {
-            let token = self.peek_at(position);
-            depth += i32::from(token.is(Punct::Less)) - i32::from(token.is(Punct::Greater));
-            if depth <= 0 || token.is(Punct::Semicolon) || token.is(Punct::Assign) {
-                return depth == 0 && position > ahead && self.peek_at(position + 1).is(Punct::OpenParen);
-            }
-        }
-        false
+        Self::is_name(after) || self.starts_type_alone(0)
     }
 
     /// An expression or, in DXC, a variable with its value, whose declaration goes into `statements`.

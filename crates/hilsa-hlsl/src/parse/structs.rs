@@ -23,10 +23,7 @@ impl Parser<'_> {
         };
         let at = self.peek().at;
         let is_dxc = self.check.dialect.is_dxc;
-        // Such as `[raypayload]`. None changes what the struct is.
-        if is_dxc {
-            self.attributes()?;
-        }
+        let attributes = if is_dxc { self.attributes()? } else { Vec::new() };
         let path = if is_dxc && Self::is_name(self.peek()) {
             self.path()?
         } else {
@@ -42,7 +39,9 @@ impl Parser<'_> {
         let mut open = self.check.new_struct(path, kind);
         let id = open.id;
         if self.eat(Punct::Colon) {
+            let start = self.next;
             self.bases(id)?;
+            self.check.note_dependent_base(id, &self.tokens[start..self.next]);
         }
         self.check.enter_members(&open);
         self.expect(Punct::OpenBrace)?;
@@ -52,6 +51,7 @@ impl Parser<'_> {
                 self.member(&mut open, &mut deferred)?;
             }
         }
+        self.check.check_payload(&open, &attributes);
         let ty = self.check.complete_struct(open)?;
         // The methods of an inner struct may name all of the outer one, which is not complete yet.
         let are_deferred = self.is_in_instance || is_dxc && self.check.is_in_struct();
@@ -136,7 +136,7 @@ impl Parser<'_> {
     }
 
     /// The name of `operator T()`. DXC lets a struct declare one, though no cast calls it.
-    fn conversion_name(&mut self, ty: Type) -> crate::symbol::Symbol {
+    pub(super) fn conversion_name(&mut self, ty: Type) -> crate::symbol::Symbol {
         self.operator_name(&format!(" {}", self.check.types().name(ty, self.check.symbols)))
     }
 }

@@ -146,6 +146,12 @@ impl Lexer {
             [b':', b':', next, ..] if starts_name(next) && self.is_fxc => {
                 (Kind::Name, name_length(rest, &mut token.flags))
             }
+            [b'0', b'x' | b'X', ..]
+                if !self.is_fxc
+                    && let Some(length) = hexadecimal_float_length(rest) =>
+            {
+                (Kind::Number, length)
+            }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
             [b'"', ..] => (Kind::String, quoted_length(rest)),
             [b'\'', ..] => (Kind::Character, quoted_length(rest)),
@@ -192,6 +198,17 @@ fn number_length(rest: &[u8]) -> usize {
         length += 2;
     }
     run(length, |&byte| NAME_BYTES[byte as usize])
+}
+
+/// Of `0x1.8p-3f`. `None` without an exponent, since `0x1.a` is then a swizzle.
+fn hexadecimal_float_length(rest: &[u8]) -> Option<usize> {
+    let digits = 2 + rest[2..].iter().take_while(|&&byte| byte.is_ascii_hexdigit() || byte == b'.').count();
+    let start = match rest[digits..] {
+        [b'p' | b'P', b'+' | b'-', b'0'..=b'9', ..] => digits + 2,
+        [b'p' | b'P', b'0'..=b'9', ..] => digits + 1,
+        _ => return None,
+    };
+    Some(start + rest[start..].iter().take_while(|&&byte| NAME_BYTES[byte as usize]).count())
 }
 
 /// Up to the closing quote, or without one to the end of the line.

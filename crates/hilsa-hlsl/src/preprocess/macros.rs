@@ -71,10 +71,11 @@ impl Macros {
         for (name, form) in of_both.into_iter().chain(of_dxc.into_iter().filter(|_| target.is_some())) {
             macros.insert(symbols.intern(name), Macro::new(form, (0, 0), Position::NOWHERE));
         }
-        predefined::for_each(target, |name, number| {
+        predefined::for_each(target, |name, value| {
             let start = macros.bodies.len() as u32;
-            let token = Token { symbol: symbols.intern(number), ..Token::new(Kind::Number, Position::NOWHERE) };
-            macros.bodies.extend(Some(token).filter(|_| !number.is_empty()));
+            let kind = if value.starts_with('"') { Kind::String } else { Kind::Number };
+            let token = Token { symbol: symbols.intern(value), ..Token::new(kind, Position::NOWHERE) };
+            macros.bodies.extend(Some(token).filter(|_| !value.is_empty()));
             let body = (start, macros.bodies.len() as u32);
             macros.insert(symbols.intern(name), Macro::new(MacroKind::Object, body, Position::NOWHERE));
         });

@@ -15,7 +15,11 @@ pub(crate) struct DxcTarget {
 const OF_FXC: [(&str, &str); 4] = [("D3DX", ""), ("D3DX_VERSION", "0xa2f"), ("DIRECT3D", ""), ("HLSL_VERSION", "2")];
 
 /// What DXC 1.9 defines for every target.
-const OF_DXC: [(&str, &str); 8] = [
+const OF_DXC: [(&str, &str); 11] = [
+    // One source always gives one output, so the time stands still.
+    ("__DATE__", "\"Jan  1 1970\""),
+    ("__TIME__", "\"00:00:00\""),
+    ("__TIMESTAMP__", "\"Thu Jan  1 00:00:00 1970\""),
     ("__hlsl_dx_compiler", "1"),
     ("__DXC_VERSION_MAJOR", "1"),
     ("__DXC_VERSION_MINOR", "9"),
@@ -50,7 +54,7 @@ impl DxcTarget {
     }
 }
 
-/// Calls `define` with the name and the number of each macro.
+/// Calls `define` with the name of each macro, and its number or string.
 pub(super) fn for_each(target: Option<DxcTarget>, mut define: impl FnMut(&str, &str)) {
     let Some(DxcTarget { profile, version, has_16bit_types }) = target else {
         return OF_FXC.into_iter().for_each(|(name, number)| define(name, number));

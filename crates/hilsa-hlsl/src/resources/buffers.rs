@@ -83,6 +83,11 @@ impl Resources {
                 _ if packing != Packing::Rows => lay_out_for_vulkan(&members, packing, program, symbols),
                 _ => lay_out(&members, program, symbols, messages)?,
             };
+            if let Some(id) =
+                rules.is_for_vulkan.then(|| first_overlapping(&members, &offsets, packing, program)).flatten()
+            {
+                return Err(messages.error(program[id].at, Error::overlapping_variables(&symbols[program[id].name])));
+            }
             self.offsets.extend(members.into_iter().zip(offsets));
             let mut resource = Resource::new("", ResourceClass::ConstantBuffer, ResourceKind::ConstantBuffer { size });
             let is_texture = matches!(block, UniformBlock::Declared(buffer) if program[buffer].is_texture);
@@ -181,6 +186,19 @@ fn lay_out_for_vulkan(
     };
     let offsets = members.iter().map(place).collect();
     (offsets, end.checked_next_multiple_of(16).unwrap_or(u32::MAX))
+}
+
+/// The first uniform that starts inside another, or inside its padding.
+fn first_overlapping(
+    members: &[VariableId],
+    offsets: &[u32],
+    packing: Packing,
+    program: &Program,
+) -> Option<VariableId> {
+    let sized = |(&offset, &id): (&u32, &VariableId)| (offset, id, program.types.size(program[id].ty, packing));
+    let mut placed: Vec<_> = offsets.iter().zip(members).map(sized).filter(|it| it.2 > 0).collect();
+    placed.sort_unstable();
+    placed.windows(2).find(|pair| pair[1].0 - pair[0].0 < pair[0].2).map(|pair| pair[1].1)
 }
 
 /// Marks the words that hold a value's numbers, and says whether they were all free.

@@ -87,6 +87,16 @@ impl<'a> Descriptors<'a> {
         self.slots.get(&(owner, false)).copied()
     }
 
+    /// Whether a texture that is to be combined with a sampler has the slot of this one.
+    pub fn has_combined_texture(&self, sampler: crate::ast::VariableId) -> bool {
+        let (program, slot) = (self.program, |id| self.slot(RegisterOwner::Variable(id)));
+        program.globals.iter().any(|&id| {
+            slot(id) == slot(sampler)
+                && program.types.holds(program[id].ty, &|kind| matches!(kind, ObjectKind::Typed(..)))
+                && VulkanAttributes::of(program, self.symbols, program[id].attributes).has("combinedImageSampler")
+        })
+    }
+
     /// The counter of an `RWStructuredBuffer` that states no binding for it gets one when it is first asked for.
     /// This gives the first of those of a flattened array.
     pub fn counter(&mut self, owner: RegisterOwner) -> DescriptorSlot {

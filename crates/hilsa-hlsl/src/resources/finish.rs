@@ -222,7 +222,7 @@ impl Finisher<'_> {
                 if entry.resource.class == ResourceClass::Sampler
                     && is_placed
                     && !self.rules.is_for_vulkan
-                    && declared.register(b's').is_none()
+                    && declared.register(b's').or(declared.register(crate::ast::Register::SPACE_ONLY)).is_none()
                 {
                     return Err(self
                         .context

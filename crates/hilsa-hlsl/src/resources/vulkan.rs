@@ -35,6 +35,12 @@ pub(super) fn declare(
                 if let Some((slot, element)) = slot.as_mut().zip(entry.old.1) {
                     slot.binding = slot.binding.wrapping_add(object_number(&program.types, ty, column, element));
                 }
+                if resource.class == ResourceClass::Sampler
+                    && attributes.has("combinedImageSampler")
+                    && !descriptors.has_combined_texture(variable)
+                {
+                    return Err(messages.error(at, Error::combined_without_partner(&resource.name)));
+                }
                 describe_object(&mut declaration, object, attributes, program, symbols);
                 resource.format = format_of(resource, object, attributes, options, program)
                     .map_err(|error| messages.error(at, error))?;
@@ -53,6 +59,13 @@ pub(super) fn declare(
             _ => {
                 let in_heap = resources.heaps.iter().find(|heap| heap.1.0 == entry.old.0);
                 if let Some((&object, _)) = in_heap {
+                    let (heap, slot) = match resource.class {
+                        ResourceClass::Sampler => ("sampler", options.sampler_heap),
+                        _ => ("resource", options.resource_heap),
+                    };
+                    if slot.is_none() && !options.register_bindings.is_empty() {
+                        return Err(messages.error(hilsa_ir::source::Position::NOWHERE, Error::heap_not_bound(heap)));
+                    }
                     let attributes = VulkanAttributes::of(program, symbols, Default::default());
                     describe_object(&mut declaration, object, attributes, program, symbols);
                     resource.format = format_of(resource, object, attributes, options, program).unwrap_or_default();

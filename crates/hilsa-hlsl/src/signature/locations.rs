@@ -114,6 +114,7 @@ impl Signatures<'_> {
         for is_input in [true, false] {
             let is_read = |side| side == SignatureKind::Input || side == SignatureKind::Patch && stage == Stage::Domain;
             let mut own: Vec<&ElementGroup> = groups.iter().filter(|group| is_read(group.side) == is_input).collect();
+            own.iter().try_for_each(|group| self.check_blend_index(group))?;
             own.iter().for_each(|group| self.describe_variable(group, options.packs_locations));
             own.retain(|group| self.has_location(group));
             // The two tessellation stages may declare their parameters in any order, and must still agree.
@@ -124,6 +125,16 @@ impl Signatures<'_> {
             self.number(&own, options.packs_locations && !meets_fixed_function)?;
         }
         Ok(())
+    }
+
+    fn check_blend_index(&mut self, group: &ElementGroup) -> Result {
+        let attributes = VulkanAttributes::of(self.program, self.symbols, group.declaration.attributes);
+        let is_first_target = (self.profile.stage, group.side) == (Stage::Pixel, SignatureKind::Output)
+            && attributes.number("location", 0).is_none_or(|location| location == 0);
+        match attributes.number("index", 0) {
+            Some(index) if index > 1 || !is_first_target => Err(self.messages.error(group.at, Error::BAD_BLEND_INDEX)),
+            _ => Ok(()),
+        }
     }
 
     /// A matrix cannot start at a component, so where locations are packed each row is a variable.

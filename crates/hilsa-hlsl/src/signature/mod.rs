@@ -274,7 +274,23 @@ impl<'a> Signatures<'a> {
                 )?);
             }
         }
+        self.check_repeated_builtins(&ports)?;
         self.check_repeated_inputs(&ports).map(|()| ports)
+    }
+
+    /// DXIL has one place for each value that the system makes.
+    fn check_repeated_builtins(&mut self, ports: &[StageVariable]) -> Result {
+        let mut seen = Vec::new();
+        for port in ports.iter().filter(|_| self.dialect.is_dxc && self.vulkan.is_none()) {
+            let sources = port.parts.iter().flat_map(|part| &part.1).map(|slot| slot.source);
+            for source in sources.filter(|source| matches!(source, VectorLocation::Builtin(_))) {
+                if seen.contains(&source) {
+                    return Err(self.messages.error(self.program[port.variable].at, Error::REPEATED_SYSTEM_VALUE));
+                }
+                seen.push(source);
+            }
+        }
+        Ok(())
     }
 
     /// From shader model 4 on, a row-major matrix is laid out unlike anything else of its size.
@@ -532,9 +548,18 @@ impl<'a> Signatures<'a> {
             (count(patch_constants, SystemValue::TessFactor), count(patch_constants, SystemValue::InsideTessFactor));
         let fault = match self.profile.stage {
             Stage::Geometry if std::mem::take(&mut properties.input_control_points) == 0 => {
+                // DXC lets such a shader pass. It reads no vertex, so points serve.
+                if self.dialect.is_dxc {
+                    properties.input_primitive = InputPrimitive::Point;
+                    return Ok(());
+                }
                 Error::MISSING_INPUT_PRIMITIVE
             }
-            Stage::Hull if outputs.is_empty() && !ports.iter().any(|port| port.role == StageRole::Vertices) => {
+            Stage::Hull
+                if !self.dialect.is_dxc
+                    && outputs.is_empty()
+                    && !ports.iter().any(|port| port.role == StageRole::Vertices) =>
+            {
                 Error::MISSING_INPUT_PATCH
             }
             Stage::Hull | Stage::Domain

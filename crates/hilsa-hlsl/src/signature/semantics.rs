@@ -12,7 +12,7 @@ pub(super) enum Meaning {
 }
 
 /// `name` is in lower case. `None` where it cannot be used.
-fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Meaning> {
+fn system_meaning(name: &str, stage: Stage, inherited: &Inherited, is_dxc: bool) -> Option<Meaning> {
     use {Meaning::Element as E, Stage::*, SystemValue as V};
     let builtin = |builtin| Some(Meaning::Builtin(builtin));
     let is_lone_input = inherited.role == StageRole::Input;
@@ -56,6 +56,7 @@ fn system_meaning(name: &str, stage: Stage, inherited: &Inherited) -> Option<Mea
         ("sv_groupid", Compute, true) => return builtin(Builtin::GroupId),
         ("sv_groupthreadid", Compute, true) => return builtin(Builtin::GroupThreadId),
         ("sv_groupindex", Compute, true) => return builtin(Builtin::GroupIndex),
+        ("sv_shadingrate", ..) if is_dxc => return None,
         (_, Vertex, true) => V::None,
         _ => return None,
     }))
@@ -140,7 +141,7 @@ impl Signatures<'_> {
             }
             Some(meaning)
         } else if lower.starts_with("sv_") {
-            system_meaning(&lower, stage, &inherited)
+            system_meaning(&lower, stage, &inherited, self.dialect.is_dxc)
         } else {
             takes_own.then_some(Meaning::Element(SystemValue::None))
         };
@@ -201,6 +202,9 @@ impl Signatures<'_> {
             && side == SignatureKind::Input
         {
             return Err(self.messages.error(at, Error::INTERPOLATED_FLAT_INPUT));
+        }
+        if varies && (self.profile.stage, side) == (Stage::Mesh, SignatureKind::Patch) && self.vulkan.is_none() {
+            return Err(self.messages.error(at, Error::INTERPOLATED_PRIMITIVE));
         }
         if element.system_value == SystemValue::Position
             && has(Modifiers::NO_INTERPOLATION)

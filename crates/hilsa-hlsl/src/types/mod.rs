@@ -223,6 +223,10 @@ pub(crate) struct Struct {
     /// Inherited ones first.
     pub methods: Vec<FunctionId>,
     pub is_complete: bool,
+    pub is_unnamed: bool,
+    pub is_ray_payload: bool,
+    /// Its base depends on a template's parameter, so the base's members hide no global name.
+    pub has_dependent_base: bool,
     footprint: Footprint,
 }
 
@@ -258,6 +262,8 @@ pub(crate) struct Types {
     early_arrays: Vec<ArrayId>,
     /// As from HLSL 2021 on, a struct becomes an unrelated one only by a cast.
     pub has_strict_structs: bool,
+    /// As in DXC, a matrix can be cut from a longer vector, array or struct, and cut down to one of the last two.
+    pub truncates_freely: bool,
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
     field_numbers: FxHashMap<(StructId, Symbol), u32>,
@@ -307,6 +313,9 @@ impl Types {
             interfaces,
             methods,
             is_complete: false,
+            is_unnamed: false,
+            is_ray_payload: false,
+            has_dependent_base: false,
             footprint,
         });
         StructId(self.structs.len() as u32 - 1)

@@ -105,6 +105,9 @@ pub(crate) fn prepare(
     }
     program.types.vulkan.stated_offsets.extend(offsets);
     for id in program.globals.clone() {
+        if let Some(fault) = super::rules::fault_of_global(&program[id], program, symbols) {
+            messages.error(program[id].at, fault);
+        }
         place_global(id, program, symbols, messages);
     }
     messages.check()

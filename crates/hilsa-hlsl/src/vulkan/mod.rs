@@ -4,6 +4,7 @@
 
 mod attributes;
 mod options;
+mod rules;
 
 pub(crate) use attributes::{VulkanAttributes, prepare};
 pub use options::{BufferLayout, DescriptorSlot, RegisterBinding, RegisterShift, VulkanOptions};

@@ -6,7 +6,10 @@ use crate::{BufferLayout, DescriptorSlot, FlowPreference, Options, RegisterBindi
 use hilsa_ir::Denormals;
 
 /// Options that contradict each other.
-const CLASHES: [(&str, &str); 10] = [
+const CLASHES: [(&str, &str); 13] = [
+    ("Oconfig=", "O0"),
+    ("Oconfig=", "O3"),
+    ("Qstrip_reflect", "spirv"),
     ("Zpr", "Zpc"),
     ("Gfa", "Gfp"),
     ("Gec", "Ges"),

@@ -4,7 +4,7 @@
 
 use super::path::{AccessPath, Offset, Root};
 use super::private::{Column, PrivateMemory};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, PendingError};
 use crate::lower::emitter::Emitter;
 use crate::signature::{StageVariable, StageVector, VectorLocation};
 use crate::types::{Numeric, Type, Types};
@@ -74,7 +74,11 @@ impl MeshColumn {
     /// `value` has one lane for each in `mask`.
     pub(super) fn write(&self, code: &mut Emitter, index: Offset, mask: u8, value: Operand) {
         let (count, index, value) = (self.rows.len() as u32, code.offset_value(index), code.word_from_bool(value));
+        let corners = code.module.interface.properties.output_topology.corners() as u32;
         match self.rows[..] {
+            [] if mask.count_ones() < corners && !code.dialect.bindings.is_for_vulkan => {
+                code.trap(PendingError { at: code.at, error: &Error::PART_OF_INDICES_WRITTEN })
+            }
             [] => code.builder.store(Op::StoreIndices, 0, mask, &[index, value]),
             [only] => write_row(code, only, index, mask, value),
             _ => {

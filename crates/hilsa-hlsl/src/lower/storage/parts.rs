@@ -158,6 +158,14 @@ impl Storage {
         if index.varying.is_none() {
             return match components.as_slice().get(index.fixed as usize) {
                 Some(&component) => Ok(only(component)),
+                None if code.dialect.is_dxc
+                    && !code.dialect.bindings.is_for_vulkan
+                    && matches!(path.root, Root::Constants { .. }) =>
+                {
+                    let lane = Numeric::scalar(numeric.base);
+                    let value = code.invalid(lane.row_type(), &Error::LANE_OF_UNIFORM_OUT_OF_BOUNDS);
+                    Ok(self.path_to_value(&[value], lane.into()))
+                }
                 None => self.out_of_bounds(code, Numeric::scalar(numeric.base).into(), index.fixed),
             };
         }
