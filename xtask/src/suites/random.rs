@@ -70,6 +70,21 @@ impl Context {
         Ok(made)
     }
 
+    /// Compares the sources themselves with DXC's DXIL. What it refuses is skipped.
+    fn ask_dxc(&self, cases: &[Case], folder: &Path, option: &str) -> Result<Vec<(String, Verdict)>> {
+        let made = self.compile_with_microsoft(cases, folder, None, option)?;
+        process::on_all_cores(cases, |case| {
+            let theirs = made.join(format!("{}.bin", case.name));
+            let mut options = vec!["--profile", case.profile, "--by-name", TRIALS[0], TRIALS[1]];
+            options.extend(case.has_16bit_types.then_some("--enable-16bit-types"));
+            let is_made = theirs.with_extension("asm").exists();
+            Ok((
+                case.name.clone(),
+                if is_made { self.diff(&theirs, &case.source, &options)? } else { Verdict::Skipped },
+            ))
+        })
+    }
+
     /// Compares with FXC, or with DXC for a `model` of 6. What they refuse is skipped.
     fn ask_microsoft(
         &self,
@@ -117,21 +132,19 @@ pub fn against_fxc(context: &Context) -> Result<Results> {
     Ok(results)
 }
 
-/// Hilsa's reading of each source in HLSL 2021 against DXC's DXIL. What DXC refuses is skipped.
+/// Hilsa's reading of each source in HLSL 2021 against DXC's DXIL. DXC's optimiser takes it that signed integers never
+/// overflow, and has faults of its own, so a program that it refuses or changes is tried again with `-Od`.
 pub fn against_dxc(context: &Context) -> Result<Results> {
     let folder = tempfile::tempdir()?;
-    let cases = context.write_programs(folder.path(), programs::generate_for_dxc)?;
-    let made = context.compile_with_microsoft(&cases, folder.path(), None, "-O3")?;
-    let verdicts = process::on_all_cores(&cases, |case| {
-        let theirs = made.join(format!("{}.bin", case.name));
-        let mut options = vec!["--profile", case.profile, "--by-name", TRIALS[0], TRIALS[1]];
-        options.extend(case.has_16bit_types.then_some("--enable-16bit-types"));
-        let verdict = if theirs.with_extension("asm").exists() {
-            context.diff(&theirs, &case.source, &options)?
-        } else {
-            Verdict::Skipped
-        };
-        Ok((case.name.clone(), verdict))
-    })?;
+    let mut cases = context.write_programs(folder.path(), programs::generate_for_dxc)?;
+    let mut verdicts = context.ask_dxc(&cases, folder.path(), "-O3")?;
+    verdicts.retain(|(_, verdict)| matches!(verdict, Verdict::Passed));
+    cases.retain(|case| !verdicts.iter().any(|(name, _)| *name == case.name));
+    if !cases.is_empty() {
+        let again = context.ask_dxc(&cases, folder.path(), "-Od")?;
+        let names: Vec<_> = again.iter().filter(|it| matches!(it.1, Verdict::Passed)).map(|it| it.0.as_str()).collect();
+        eprintln!("DXC with -Od sides with Hilsa on {} of {} programs: {}", names.len(), cases.len(), names.join(" "));
+        verdicts.extend(again);
+    }
     Ok(verdicts.into_iter().collect())
 }

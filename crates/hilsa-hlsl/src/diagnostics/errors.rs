@@ -343,6 +343,7 @@ table! { Error:
     9100 heap_not_bound(heap) "the options bind registers one by one, but not the {heap} heap";
     9100 combined_without_partner(name) "no [[vk::combinedImageSampler]] texture has the binding of '{name}'";
     9100 SAMPLES_OF_TARGET_IN_VULKAN "Vulkan cannot tell a shader about the samples of its render target";
+    9100 COMPARED_CHANNEL_IN_VULKAN "Vulkan gathers and compares only the red channel";
     9101 BAD_BLEND_INDEX "[[vk::index]] is 0 or 1, on a pixel shader's output at location 0";
     9100 register_not_bound(name) "the options bind registers one by one, but not that of '{name}'";
     9101 misplaced_vulkan_builtin(name) "there is no built-in '{name}' here";

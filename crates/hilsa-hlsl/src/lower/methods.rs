@@ -163,6 +163,9 @@ impl Lowerer<'_> {
             if base.bytes() == 8 {
                 return self.code.fail(Error::GATHER_OF_DOUBLES);
             }
+            if compares && channel > 0 && self.code.dialect.bindings.is_for_vulkan {
+                return self.code.fail(Error::COMPARED_CHANNEL_IN_VULKAN);
+            }
             self.code.requirements.need_model(
                 Feature::Op(op),
                 self.code.at,
