@@ -33,7 +33,7 @@ fn a_mesh_is_compared_with_its_indices_and_primitives() {
         }}"
     );
     check("ms_6_5", &source, ["", "v[2].p.y = given.color.x"], "SV_POSITION0.y of vertex 2");
-    check("ms_6_5", &source, ["i[0].z = 1", ""], "index 2 of primitive 0");
+    check("ms_6_5", &source, ["i[0] = uint3(0, 1, 1)", ""], "index 2 of primitive 0");
     check("ms_6_5", &source, ["", "f[0].n = 0"], "SV_PRIMITIVEID0.x of primitive 0");
 }
 

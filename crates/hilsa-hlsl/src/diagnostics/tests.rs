@@ -3,7 +3,7 @@
 //! A case starts with `== PROFILE OPTIONS`. Its source is indented by two spaces, and gets an empty entry point if it
 //! never says `main`. The lines that start with `|` are the expected messages, each with its caret under the source;
 //! `HILSA_BLESS=1 cargo test` writes them. In a source, `@3@a$i @` stands for `a0 a1 a2`, `$j` for one more than `$i`,
-//! and `$n` for a new line.
+//! and `$n` for a new line. If the options end in `chain`, a message also shows the uses of templates that led to it.
 
 use super::{errors, warnings};
 use crate::{Settings, ShaderProfile, Source};
@@ -111,6 +111,9 @@ fn run(case: &str) -> String {
                 let mut plain = message.clone();
                 plain.origin = Origin::Shader;
                 _ = writeln!(output, "|{}{} {plain}", " ".repeat(at.column as usize), "^".repeat(at.length as usize));
+                for (_, line) in at.called_from.iter().filter(|_| header.ends_with(" chain")) {
+                    _ = writeln!(output, "|   through line {line}");
+                }
                 false
             }
             _ => true,

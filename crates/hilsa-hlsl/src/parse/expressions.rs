@@ -355,6 +355,8 @@ impl Parser<'_> {
             let arguments = self.arguments()?;
             let mut overloads = self.check.overloads_of(path, &arguments);
             self.instantiate_overloads(&mut overloads, explicit.as_deref(), &arguments, path.at);
+            // A template that is past a limit is not worth a second message.
+            self.check_work()?;
             return Ok(self.check.named_call(path, &overloads, &explicit.unwrap_or_default(), &arguments));
         }
         Ok(self.check.named_value(path, entity))

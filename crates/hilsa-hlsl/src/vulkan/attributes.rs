@@ -122,7 +122,7 @@ fn check(
 ) -> Result {
     let (full_name, at) = (&symbols[attribute.name], attribute.at);
     let Some(name) = full_name.strip_prefix("vk::") else { return Ok(()) };
-    if name.starts_with("ext_") {
+    if name.starts_with("ext_") || name == "spvexecutionmode" {
         return Err(messages.error(at, Error::inline_spirv(format_args!("[[{full_name}]]"))));
     }
     let Some(&(_, expected)) = ATTRIBUTES.iter().find(|row| row.0 == name) else {
