@@ -1,12 +1,17 @@
-//! Hilsa behind the C interfaces of libvkd3d-shader 1.17 and of `D3DCompile`. `include/` has the headers.
+//! Hilsa behind the C interfaces of libvkd3d-shader 1.17, of `D3DCompile` and of DXC. `include/` has the headers of the
+//! first two, and DXC's is its own `dxcapi.h`.
 //!
 //! Every function trusts its pointers as far as its header describes them, keeps no state between calls but the log
 //! callback, and turns a panic into an error code.
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
+#[macro_use]
+mod com;
 mod d3d;
+mod dxc;
 mod ffi;
 mod opened;
+mod reflection;
 mod vkd3d;
 
 use hilsa::{Code, Diagnostic};

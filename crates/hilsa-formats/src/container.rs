@@ -32,6 +32,14 @@ impl Tag {
     pub const IFCE: Tag = Tag(*b"IFCE");
     /// What Direct3D needs to know of a DXIL library.
     pub const RDAT: Tag = Tag(*b"RDAT");
+    /// What Direct3D needs to check a pipeline of DXIL shaders.
+    pub const PSV0: Tag = Tag(*b"PSV0");
+    /// What identifies a DXIL shader to debuggers.
+    pub const HASH: Tag = Tag(*b"HASH");
+    /// DXIL with its debug information.
+    pub const ILDB: Tag = Tag(*b"ILDB");
+    /// The name of the program database.
+    pub const ILDN: Tag = Tag(*b"ILDN");
     /// A root signature.
     pub const RTS0: Tag = Tag(*b"RTS0");
     /// The application's private data.
@@ -75,6 +83,17 @@ impl<'a> Chunk<'a> {
         Self { tag, data, offset: 0 }
     }
 
+    fn read(reader: &mut Reader<'a>) -> Result<Self> {
+        let (tag, length) = (Tag(reader.array()?), reader.u32()?);
+        Ok(Self { tag, offset: reader.offset(), data: reader.bytes(length as usize)? })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend(self.tag.0);
+        out.extend((self.data.len() as u32).to_le_bytes());
+        out.extend_from_slice(self.data);
+    }
+
     pub(crate) fn reader(&self) -> Reader<'a> {
         Reader::new(self.data, self.offset)
     }
@@ -106,12 +125,45 @@ impl<'a> Container<'a> {
         let mut chunks = SmallVec::new();
         for _ in 0..count {
             let offset = offsets.u32()?;
-            let mut reader = offsets.at(offset)?;
-            let tag = Tag(reader.array()?);
-            let length = reader.u32()?;
-            chunks.push(Chunk { tag, offset: reader.offset(), data: reader.bytes(length as usize)? });
+            chunks.push(Chunk::read(&mut offsets.at(offset)?)?);
         }
         Ok(Self { chunks, original: bytes })
+    }
+
+    /// Finds chunks that follow one another without a container's header, as DXC's separate reflection data does.
+    pub fn parse_bare(bytes: &'a [u8]) -> Result<Self> {
+        let (mut reader, mut chunks) = (Reader::new(bytes, 0), SmallVec::new());
+        while reader.remaining() > 0 {
+            chunks.push(Chunk::read(&mut reader)?);
+        }
+        Ok(Self { chunks, original: &[] })
+    }
+
+    /// The chunks without a container's header.
+    pub fn write_bare(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.chunks.iter().for_each(|chunk| chunk.write(&mut out));
+        out
+    }
+
+    /// Replaces the chunk that has this one's tag, or else adds it: before the one with the tag `before`, or last.
+    pub fn set(&mut self, new: Chunk<'a>, before: Option<Tag>) {
+        let place = |tag| self.chunks.iter().position(|chunk| Some(chunk.tag) == tag);
+        match (place(Some(new.tag)), place(before)) {
+            (Some(index), _) if self.chunks[index].data == new.data => {}
+            (Some(index), _) => self.chunks[index] = new,
+            (None, index) => self.chunks.insert(index.unwrap_or(self.chunks.len()), new),
+        }
+    }
+
+    /// The name of the shader's program database.
+    pub fn debug_name(&self) -> Option<&'a str> {
+        self.chunk(Tag::ILDN)?.reader().string_at(4).ok()
+    }
+
+    /// What identifies a DXIL shader, whatever is stripped from it.
+    pub fn shader_hash(&self) -> Option<[u8; 16]> {
+        self.chunk(Tag::HASH)?.reader().at(4).ok()?.array().ok()
     }
 
     pub fn chunk(&self, tag: Tag) -> Option<Chunk<'a>> {
@@ -158,11 +210,7 @@ impl<'a> Container<'a> {
             out.extend((offset as u32).to_le_bytes());
             offset += 8 + chunk.data.len();
         }
-        for chunk in &self.chunks {
-            out.extend(chunk.tag.0);
-            out.extend((chunk.data.len() as u32).to_le_bytes());
-            out.extend_from_slice(chunk.data);
-        }
+        self.chunks.iter().for_each(|chunk| chunk.write(&mut out));
         let digest = hash(&out[HASH.end..], self.needs_debug_layer() || is_signed(self.original, true));
         out[HASH].copy_from_slice(&digest);
         out
@@ -172,6 +220,14 @@ impl<'a> Container<'a> {
 /// A signed container that holds these chunks.
 pub fn write(chunks: &[(Tag, Vec<u8>)]) -> Vec<u8> {
     Container { chunks: chunks.iter().map(|(tag, data)| Chunk::new(*tag, data)).collect(), original: &[] }.write()
+}
+
+/// The contents of an `ILDN` chunk.
+pub fn debug_name_part(name: &str) -> Vec<u8> {
+    let length = name.len().min(u16::MAX.into());
+    let mut chunk = [&[0, 0], &(length as u16).to_le_bytes(), &name.as_bytes()[..length]].concat();
+    chunk.resize((chunk.len() + 1).next_multiple_of(4), 0);
+    chunk
 }
 
 /// Whether a container carries the hash that Direct3D expects.

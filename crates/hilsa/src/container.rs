@@ -37,11 +37,7 @@ impl<'a> Container<'a> {
 
     /// Replaces the chunk of this name, or adds one at the end.
     pub fn set(&mut self, name: [u8; 4], data: &'a [u8]) {
-        let new = format::Chunk::new(Tag(name), data);
-        match self.0.chunks.iter_mut().find(|chunk| chunk.tag == new.tag) {
-            Some(chunk) => *chunk = new,
-            None => self.0.chunks.push(new),
-        }
+        self.0.set(format::Chunk::new(Tag(name), data), None);
     }
 
     /// Removes every chunk that has one of these names.

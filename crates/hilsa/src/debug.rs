@@ -68,9 +68,7 @@ pub(crate) fn embed(code: Vec<u8>, lines: &[Line], module: &hilsa_ir::Module, op
 
 /// A container with the name of its database. Stripping debug information leaves the name.
 pub fn with_name(container: &[u8], name: &str) -> Result<Vec<u8>, Error> {
-    let length = name.len().min(u16::MAX.into());
-    let mut chunk = [&[0, 0], &(length as u16).to_le_bytes(), &name.as_bytes()[..length]].concat();
-    chunk.resize((chunk.len() + 1).next_multiple_of(4), 0);
+    let chunk = hilsa_formats::container::debug_name_part(name);
     let mut container = Container::parse(container)?;
     container.set(NAME, &chunk);
     Ok(container.to_bytes())

@@ -1,6 +1,7 @@
 //! `ID3DBlob`.
 
 use super::{Guid, Hresult, INVALID_CALL, Iid, OK, OUT_OF_MEMORY, Out, UNKNOWN, VirtualTable, answer_query, put};
+use crate::com::{add_arc_reference, release_arc};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -54,27 +55,6 @@ impl ForeignBlob {
             Some(crate::ffi::slice((methods.pointer)(self), (methods.size)(self)))
         }
     }
-}
-
-/// `AddRef` of an object that lives in an `Arc`.
-///
-/// # Safety
-/// `this` must come from `Arc::into_raw`, and be alive.
-pub unsafe fn add_arc_reference<T>(this: *const T) -> u32 {
-    // SAFETY: the caller's promise. The `Arc` that is made here is not dropped.
-    unsafe {
-        Arc::increment_strong_count(this);
-        Arc::strong_count(&std::mem::ManuallyDrop::new(Arc::from_raw(this))) as u32
-    }
-}
-
-/// `Release` of an object that lives in an `Arc`.
-///
-/// # Safety
-/// As for [`add_arc_reference`], and the caller gives up one reference.
-pub unsafe fn release_arc<T>(this: *const T) -> u32 {
-    // SAFETY: the caller's promise.
-    Arc::strong_count(&unsafe { Arc::from_raw(this) }) as u32 - 1
 }
 
 winapi! {

@@ -6,7 +6,6 @@ use crate::ffi;
 use hilsa::container;
 use hilsa_formats::container::{Container, Tag};
 
-const DEBUG_NAME: Tag = Tag(*b"ILDN");
 const INPUT: &[Tag] = &[Tag::ISGN, Tag::ISG1];
 const OUTPUT: &[Tag] = &[Tag::OSGN, Tag::OSG5, Tag::OSG1];
 const PATCH: &[Tag] = &[Tag::PCSG, Tag::PSG1];
@@ -25,7 +24,7 @@ const PARTS: [(&[&[Tag]], bool); 13] = [
     (&[&[Tag(*b"SPDB")]], false),
     (&[&[Tag::PRIV]], false),
     (&[&[Tag::RTS0]], true),
-    (&[&[DEBUG_NAME]], false),
+    (&[&[Tag::ILDN]], false),
 ];
 const TEST_PARTS: std::ops::RangeInclusive<u32> = 0x8000..=0x8003;
 
@@ -72,7 +71,7 @@ winapi! {
         let (code, new) = unsafe { (ffi::slice(data, size), ffi::slice(new, new_size)) };
         let chunk = match PARTS.get(part as usize).map(|part| part.0[0][0]) {
             Some(Tag::RTS0) => Container::parse(new).ok().and_then(|it| it.chunk(Tag::RTS0)).map(|it| (it.tag, it.data)),
-            Some(tag @ (Tag::PRIV | DEBUG_NAME)) => Some((tag, new)),
+            Some(tag @ (Tag::PRIV | Tag::ILDN)) => Some((tag, new)),
             _ => None,
         };
         match (container::Container::parse(code), chunk) {

@@ -78,3 +78,55 @@ fn a_batch_runs_each_line() {
     assert_eq!(dxc(&folder, "-spirv -T ps_6_0 -E shade a.hlsl -batch jobs").0, 0);
     assert!(read(&folder, "one.txt").contains(" 21") && read(&folder, "three.txt").contains(" 63"));
 }
+
+/// A project with one of DXC's own containers as `a.dxil`.
+fn with_compiled_shader() -> TempDir {
+    let folder = project();
+    std::fs::copy("../hilsa-formats/tests/data/pixel.dxil", folder.path().join("a.dxil")).unwrap();
+    folder
+}
+
+fn parts(folder: &TempDir, name: &str) -> String {
+    let bytes = std::fs::read(folder.path().join(name)).unwrap();
+    assert!(hilsa::container::is_signed(&bytes));
+    let container = hilsa::container::Container::parse(&bytes).unwrap();
+    container.chunks().map(|chunk| chunk.0.escape_ascii().to_string()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_listing_of_dxil_has_dxcs_tables() {
+    let listing = dxc(&with_compiled_shader(), "-dumpbin a.dxil").1;
+    let expected = std::fs::read_to_string("../hilsa-formats/tests/data/pixel.dxil.asm").unwrap();
+    for (first, after) in [(";\n; Note", ";\n; Pipeline"), ("; Buffer Definitions", ";\n; ViewId")] {
+        let tables = &expected[expected.find(first).unwrap()..expected.find(after).unwrap()];
+        assert!(listing.contains(tables), "{listing}");
+    }
+}
+
+#[test]
+fn parts_are_added_extracted_and_stripped() {
+    let folder = with_compiled_shader();
+    let all = "CBV(b1), DescriptorTable(SRV(t0, numDescriptors = 3), UAV(u2)), StaticSampler(s0)";
+    std::fs::write(folder.path().join("r.hlsl"), format!("#define ALL \"{all}\"\n#define FEW \"CBV(b1)\"\n")).unwrap();
+    let succeeds = |words| assert_eq!(dxc(&folder, words), (0, String::new(), String::new()), "{words}");
+    succeeds("-T rootsig_1_1 -E ALL r.hlsl -Fo all.rs");
+    succeeds("-T rootsig_1_0 -E FEW r.hlsl -Fo few.rs");
+    succeeds("a.dxil -verifyrootsignature all.rs");
+    succeeds(
+        "-dumpbin a.dxil -setrootsignature all.rs -setprivate a.hlsl -Qstrip_reflect -Fo b.dxil -Fre b.re -Fsh b.sh",
+    );
+    assert_eq!(parts(&folder, "b.dxil"), "SFI0 ISG1 OSG1 PSV0 HASH DXIL RTS0 PRIV");
+    assert!(read(&folder, "b.re").starts_with("STAT"));
+    assert_eq!(folder.path().join("b.sh").metadata().unwrap().len(), 20);
+    succeeds("-dumpbin b.dxil -getprivate b.txt -Frs b.rs -Qstrip_priv -Qstrip_rootsignature -Fo c.dxil");
+    succeeds("-dumpbin b.dxil -extractrootsignature -Fo c.rs");
+    assert_eq!(parts(&folder, "c.dxil"), "SFI0 ISG1 OSG1 PSV0 HASH DXIL");
+    assert_eq!(read(&folder, "b.txt"), SHADER);
+    assert_eq!([read(&folder, "b.rs"), read(&folder, "c.rs")], [read(&folder, "all.rs"), read(&folder, "all.rs")]);
+    for wrong in
+        ["-verifyrootsignature few.rs", "-setrootsignature few.rs", "-getprivate x", "-Fd x", "-extractrootsignature"]
+    {
+        assert_eq!(dxc(&folder, &format!("-dumpbin a.dxil -Fo d.dxil {wrong}")).0, 1, "{wrong}");
+        assert!(!folder.path().join("d.dxil").exists());
+    }
+}

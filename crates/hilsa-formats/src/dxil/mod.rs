@@ -8,12 +8,15 @@ mod bitstream;
 #[cfg(test)]
 mod bitstream_tests;
 mod constants;
+mod flags;
 mod function;
 mod listing;
 mod metadata;
 mod operation;
 mod read;
+pub mod reflection;
 
+pub use flags::ShaderFlags;
 pub use listing::disassemble;
 pub use metadata::{Metadata, Node};
 pub use operation::Operation;

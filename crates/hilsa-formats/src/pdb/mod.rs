@@ -2,6 +2,7 @@
 //!
 //! A database is a list of streams in [`msf`]'s blocks. The first five have fixed jobs, and the others have names.
 
+pub mod dxil;
 mod module;
 mod msf;
 

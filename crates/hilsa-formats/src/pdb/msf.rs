@@ -1,6 +1,7 @@
 //! The multi-stream file that holds a program database: streams cut into blocks, and a directory of those.
 
-use crate::bytes::to_bytes;
+use crate::bytes::{Reader, to_bytes};
+use crate::{Error, Result};
 
 const MAGIC: &[u8; 32] = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0";
 const BLOCK: usize = 4096;
@@ -31,6 +32,35 @@ pub(super) fn write(streams: &[&[u8]]) -> Vec<u8> {
     let header = [&MAGIC[..], &header].concat();
     file[..header.len()].copy_from_slice(&header);
     file
+}
+
+/// One of a file's streams.
+pub(super) fn read(file: &[u8], stream: usize) -> Result<Vec<u8>> {
+    let mut header = Reader::new(file, 0);
+    if header.array().ok().as_ref() != Some(MAGIC) {
+        return Err(Error::new(0, "this is not a program database"));
+    }
+    let [block, _, _, directory_size, _, map] = header.words()?;
+    let blocks_of = |size: u32| if size == u32::MAX { 0 } else { size.div_ceil(block.max(1)) };
+    // Takes the numbers of the blocks from `list`.
+    let gather = |mut list: Reader, size: u32| {
+        if size as usize > file.len() {
+            return Err(list.error("a stream is longer than its database"));
+        }
+        let mut data = Vec::new();
+        for _ in 0..blocks_of(size) {
+            data.extend(header.at(list.u32()?.saturating_mul(block))?.bytes(block as usize)?);
+        }
+        data.truncate(size as usize);
+        Ok(data)
+    };
+    let directory = gather(header.at(map.saturating_mul(block))?, directory_size)?;
+    let mut directory = Reader::new(&directory, 0);
+    let count = directory.u32()?;
+    let sizes = directory.table(4, count, 4, Reader::u32)?;
+    let &size = sizes.get(stream).ok_or_else(|| Error::new(0, format!("the database has no stream {stream}")))?;
+    let words_before = sizes[..stream].iter().map(|&size| blocks_of(size)).fold(1 + count, u32::saturating_add);
+    gather(directory.at(words_before.saturating_mul(4))?, size)
 }
 
 #[test]

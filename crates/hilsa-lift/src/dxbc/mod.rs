@@ -9,7 +9,7 @@ mod declarations;
 mod doubles;
 mod memory;
 mod operands;
-mod reflection;
+pub(crate) mod reflection;
 mod resources;
 mod signature;
 mod textures;

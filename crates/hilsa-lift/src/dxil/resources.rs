@@ -3,7 +3,8 @@
 use super::values::{Meaning, Value};
 use super::{Lifter, text};
 use crate::Result;
-use hilsa_formats::dxil::{self, Node, ValueId, ValueKind};
+use hilsa_formats::dxil::reflection::declared_type;
+use hilsa_formats::dxil::{Node, ValueId, ValueKind};
 use hilsa_ir::{
     ComponentType, Dimension, Op, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind,
 };
@@ -37,15 +38,6 @@ impl Resources {
     pub fn of_variable(&self, global: ValueId) -> Option<ResourceId> {
         self.0.get(&Key::Variable(global)).copied()
     }
-}
-
-/// A type with its pointer and arrays taken off.
-pub(super) fn declared_type(source: &dxil::Module, variable: ValueId) -> Option<dxil::TypeId> {
-    let dxil::Type::Pointer { to, .. } = source.type_of(variable) else { return None };
-    let inner = |&ty: &u32| {
-        if let dxil::Type::Array { element, .. } = source.types[ty as usize] { Some(element) } else { None }
-    };
-    std::iter::successors(Some(to), inner).take(64).last()
 }
 
 impl Lifter<'_> {
@@ -101,7 +93,7 @@ impl Lifter<'_> {
     }
 
     fn declared_lanes(&self, variable: Node) -> u32 {
-        let texel = variable.value().and_then(|value| self.source.part(declared_type(self.source, value)?, 0));
+        let texel = variable.value().and_then(|value| self.source.part(declared_type(self.source, value)?.0, 0));
         texel.and_then(|texel| self.try_number_type(texel)).map_or(4, |ty| ty.lanes() as u32)
     }
 

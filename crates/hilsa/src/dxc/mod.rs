@@ -1,5 +1,7 @@
 //! The options of Microsoft's `dxc`, for programs that already have them as words.
 //!
+//! An [`Invocation`] does all that `dxc` does with them. [`options`] only translates them:
+//!
 //! ```
 //! let options = hilsa::dxc::options("-spirv -T ps_6_0 -E shade -fvk-t-shift 10 0".split(' '))?;
 //! let source = b"Texture2D picture : register(t1); float4 shade() : SV_Target { return picture[int2(0, 0)]; }";
@@ -8,26 +10,27 @@
 //! # Ok::<(), hilsa::Error>(())
 //! ```
 
+mod check;
+mod invocation;
 mod meaning;
+mod outputs;
 mod table;
+mod texts;
 
-use crate::{Code, Diagnostic, Error, Options};
+pub use check::check_and_sign;
+pub use invocation::Invocation;
+pub use outputs::Outputs;
+pub use texts::{listing, message};
+
+use crate::{Error, Options};
+use check::check_root_signature;
+use meaning::meaning_of;
 use table::{ALIASES, OPTIONS, UNSUPPORTED, WITHOUT_EFFECT};
 
 /// The options that these words stand for. Inputs, and the options that name files and folders, are passed over.
 pub fn options(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Options, Error> {
-    let mut words: Vec<String> = words.into_iter().map(Into::into).collect();
-    words.reverse();
-    let mut named = Vec::new();
-    let refuse = |message| Diagnostic::error(Code::BAD_OPTION, message);
-    while let Some(word) = words.pop() {
-        named.extend(read_option(&word, &mut words).map_err(refuse)?);
-    }
-    Ok(meaning_of(&named).map_err(refuse)?)
+    Invocation::parse(words).map(|call| Options { name: String::new(), ..call.options })
 }
-
-#[doc(hidden)]
-pub use meaning::meaning_of;
 
 /// Every spelling, with the option's own name and the number of its values.
 fn spellings() -> impl Iterator<Item = (&'static str, &'static str, usize)> + Clone {
@@ -60,7 +63,7 @@ pub fn read_option(word: &str, rest: &mut Vec<String>) -> Result<Option<(&'stati
     }
     let joined = spellings().filter(|it| it.2 == 1).filter_map(|it| Some((it.1, text.strip_prefix(it.0)?)));
     match joined.max_by_key(|option| option.0.len()) {
-        Some((name, value)) => Ok(Some((name, value.strip_prefix('=').unwrap_or(value).to_owned()))),
+        Some((name, value)) => Ok(Some((name, value.strip_prefix(['=', ' ']).unwrap_or(value).to_owned()))),
         None if is_path && text.contains('.') => Ok(None),
         None => Err(format!("unknown argument '{word}'; -help lists the options")),
     }
@@ -68,7 +71,7 @@ pub fn read_option(word: &str, rest: &mut Vec<String>) -> Result<Option<(&'stati
 
 /// Whether `/Fo/tmp/a.spv` or the like is an option, though it looks like a path.
 fn is_path_option(text: &str) -> bool {
-    ["Fo", "Fc", "Fh", "Fe", "Fi", "Fd", "MF"].iter().any(|name| text.starts_with(name))
+    ["Fo", "Fc", "Fh", "Fe", "Fi", "Fd", "Fre", "Frs", "Fsh", "MF"].iter().any(|name| text.starts_with(name))
         || text.strip_prefix('I').is_some_and(|rest| rest.starts_with(['/', '.']))
 }
 

@@ -16,6 +16,21 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Fh", "FILE", "write the module as a C header"),
     ("Vn", "NAME", "the header's variable"),
     ("Fe", "FILE", "write errors and warnings here"),
+    ("Fd", "FILE", "write DXIL's debug information; a name that ends in a slash is a folder"),
+    ("Fre", "FILE", "write the reflection data"),
+    ("Frs", "FILE", "write the root signature, if there is one"),
+    ("Fsh", "FILE", "write the shader's hash"),
+    ("Qembed_debug", "", "keep the debug information in the container too"),
+    ("Qstrip_debug", "", "leave the debug information out of the container"),
+    ("Qstrip_reflect", "", "likewise for the reflection data"),
+    ("Qstrip_rootsignature", "", "likewise for the root signature"),
+    ("Qstrip_priv", "", "likewise for private data"),
+    ("dumpbin", "", "take a compiled shader as the input"),
+    ("extractrootsignature", "", "make the output a container with only the root signature"),
+    ("setrootsignature", "FILE", "put this compiled root signature into the container"),
+    ("verifyrootsignature", "FILE", "check that this compiled root signature binds all that the shader uses"),
+    ("setprivate", "FILE", "put this file into the container as private data"),
+    ("getprivate", "FILE", "write the container's private data"),
     ("P", "", "only preprocess, to the file that -Fi names or else to INPUT.i"),
     ("Fi", "FILE", "where -P writes"),
     ("M", "", "only print a Make rule that lists the input and its includes"),
@@ -39,6 +54,7 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Gis", "", "make all arithmetic precise, and keep NaN and infinity"),
     ("denorm", "any|preserve|ftz", "what becomes of denormal floats"),
     ("Zi", "", "add the source, and the line of each instruction"),
+    ("Zs", "", "the same, but only for the file that -Fd names"),
     ("auto-binding-space", "SET", "the set of resources that name none"),
     ("pack-optimized", "", "let inputs and outputs share locations"),
     ("fvk-b-shift", "N SPACE", "add N to the b registers of a space, or of `all`"),
@@ -89,9 +105,8 @@ pub(super) const ALIASES: &[(&str, &str)] = &[
 /// These are accepted, and change nothing in SPIR-V. Each comes with the name of its value, if it has one.
 #[rustfmt::skip]
 pub(super) const WITHOUT_EFFECT: &[(&str, &str)] = &[
-    ("Vd", ""), ("Cc", ""), ("Ni", ""), ("No", ""), ("Lx", ""), ("nologo", ""), ("Ges", ""), ("Gpp", ""), ("Zs", ""),
-    ("Zsb", ""), ("Zss", ""), ("Qembed_debug", ""), ("Qstrip_debug", ""), ("Qstrip_priv", ""), ("Qstrip_reflect", ""),
-    ("Qstrip_rootsignature", ""), ("Qsource_in_debug_module", ""), ("Qunused-arguments", ""),
+    ("Vd", ""), ("Cc", ""), ("Ni", ""), ("No", ""), ("Lx", ""), ("nologo", ""), ("Ges", ""), ("Gpp", ""),
+    ("Zsb", ""), ("Zss", ""), ("Qsource_in_debug_module", ""), ("Qunused-arguments", ""),
     ("all-resources-bound", ""), ("res-may-alias", ""), ("enable-unbounded-descriptor-tables", ""),
     ("pack-prefix-stable", ""), ("ignore-line-directives", ""), ("flegacy-macro-expansion", ""),
     ("flegacy-resource-reservation", ""), ("no-legacy-cbuf-layout", ""), ("not-use-legacy-cbuf-load", ""),
@@ -103,13 +118,12 @@ pub(super) const WITHOUT_EFFECT: &[(&str, &str)] = &[
     ("fspv-reduce-load-size", ""), ("fspv-fix-func-call-arguments", ""), ("fspv-print-all", ""),
     ("fspv-max-id", "N"), ("Oconfig=", "PASSES"), ("encoding", "NAME"), ("default-linkage", "KIND"),
     ("validator-version", "VERSION"), ("rootsig-define", "NAME"), ("force-rootsig-ver", "PROFILE"),
-    ("opt-enable", "NAME"), ("opt-disable", "NAME"), ("Fd", "FILE"),
+    ("opt-enable", "NAME"), ("opt-disable", "NAME"),
 ];
 
 /// Options that dxc has and that would change what is written.
 #[rustfmt::skip]
 pub(super) const UNSUPPORTED: &[&str] = &[
-    "Fre", "Frs", "Fsh", "dumpbin", "link", "exports", "recompile", "metal", "ast-dump", "extractrootsignature",
-    "setrootsignature", "verifyrootsignature", "getprivate", "setprivate", "binding-table-define",
+    "link", "exports", "recompile", "metal", "ast-dump", "binding-table-define",
     "fspv-use-vulkan-memory-model", "fspv-use-descriptor-heap",
 ];

@@ -24,7 +24,7 @@ fn blob(call: impl FnOnce(Out<*const Blob>) -> Hresult) -> Result<Vec<u8>, u32> 
     let result = call(Some(&mut out));
     let blob = unsafe { out.assume_init() };
     let bytes = unsafe { ForeignBlob(blob.cast()).bytes() }.filter(|_| result == OK).ok_or(result as u32)?.to_vec();
-    unsafe { blob::release_arc(blob) };
+    unsafe { release_arc(blob) };
     Ok(bytes)
 }
 
@@ -131,7 +131,7 @@ fn files_are_written_read_and_compiled() {
         files::write_file(ForeignBlob(source.assume_init().cast()), WidePath(path.as_ptr()), overwrites)
     };
     assert_eq!([write(0), write(0), write(1)].map(|result| result as u32), [0, 0x8007_0050, 0]);
-    unsafe { blob::release_arc(source.assume_init()) };
+    unsafe { release_arc(source.assume_init()) };
     let read = |path: &[u16]| blob(|out| unsafe { files::read_file(WidePath(path.as_ptr()), out) });
     assert_eq!([read(&absent), read(&nowhere)], [Err(0x8007_0002), Err(0x8007_0003)]);
     assert_eq!(read(&path).unwrap(), b"#include \"body.h\"");

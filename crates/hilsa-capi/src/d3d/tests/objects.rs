@@ -68,7 +68,12 @@ fn id((a, b, c, d): Guid) -> InterfaceId {
 
 fn reflect(code: &[u8], interface: Guid) -> Result<Interface, Hresult> {
     written(|out: *mut Interface| unsafe {
-        reflection::reflect(code.as_ptr(), code.len(), Iid(Some(&id(interface))), out.cast::<MaybeUninit<_>>().as_mut())
+        super::super::reflection::reflect(
+            code.as_ptr(),
+            code.len(),
+            Iid(Some(&id(interface))),
+            out.cast::<MaybeUninit<_>>().as_mut(),
+        )
     })
 }
 
@@ -198,4 +203,18 @@ fn classes_know_their_bases_and_interfaces() {
     assert_eq!([torch.call_with::<_, Hresult>(9, lamp), lamp.call_with(9, torch)], [OK, FALSE]);
     assert_eq!([torch.call_with::<_, Hresult>(10, light), torch.call_with(10, lamp)], [OK, FALSE]);
     release(shader);
+}
+
+#[test]
+fn dxil_is_reflected_too() {
+    let code = std::fs::read("../hilsa-formats/tests/data/pixel.dxil").unwrap();
+    let shader = reflect(&code, REFLECTION_12).unwrap();
+    let buffer: Interface = shader.call_with(5, c"Scene".as_ptr());
+    assert_eq!(buffer.description::<Named<4>>(0).unwrap().parts(), ("Scene", [0, 4, 96, 0]));
+    assert_eq!(release(shader), 0);
+}
+
+#[test]
+fn what_hilsa_lacks_says_so() {
+    assert_eq!(unsafe { super::super::absent::create_linker(0) }, NOT_IMPLEMENTED);
 }

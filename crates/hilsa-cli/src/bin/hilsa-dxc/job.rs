@@ -1,73 +1,92 @@
 //! Compiling one input, and making the contents of each output that was asked for.
 
 use crate::texts;
-use hilsa::{Code, Diagnostic, Options, Target};
+use hilsa::dxc::{self, Invocation, Outputs};
+use hilsa::{Code, Diagnostic, Format};
 use hilsa_cli::stand_in::{Call, Job, Report, Stop, read};
 use rspirv::binary::Disassemble;
 use std::path::{Path, PathBuf};
-
-/// The warnings that `-Wno-conversion` hides.
-const CONVERSION_WARNINGS: [Code; 2] = [Code(3205), Code(3206)];
 
 pub fn run<'a>(call: &'a Call, input: &'a Path) -> Report<'a> {
     // The old spelling `-P OUTPUT INPUT` makes the output look like a first input.
     let old_output = call.inputs.first().filter(|_| call.has("P") && !call.has("Fi") && call.inputs.len() == 2);
     let mut job = Job::new(call, input);
     let outcome = if old_output.is_some_and(|it| it == input) { Ok(()) } else { make(&mut job, old_output) };
-    job.report(outcome, call.has("H") || call.has("Vi"), texts::message)
+    job.report(outcome, call.has("H") || call.has("Vi"), |it, input| dxc::message(it, &input.to_string_lossy()))
+}
+
+pub fn invocation(call: &Call, input: &Path) -> Result<Invocation, String> {
+    let mut named = call.options.clone();
+    // Debug information that has no file to go to stays in the container.
+    if call.has("Zi") && !call.has("Fd") {
+        named.push(("Qembed_debug", String::new()));
+    }
+    Invocation::new(named, input.display().to_string())
 }
 
 fn make(job: &mut Job, old_output: Option<&PathBuf>) -> Result<(), Stop> {
     let (call, source) = (job.call, read(job.input)?);
-    let mut options = hilsa::dxc::meaning_of(&call.options).map_err(Stop::CannotRun)?;
-    (options.name, options.skip_reflection) = (job.input.display().to_string(), true);
+    let invocation = invocation(call, job.input).map_err(Stop::CannotRun)?;
     if call.has("P") || call.has("M") {
-        options.hlsl.profile.get_or_insert_with(|| "lib_6_8".into());
-        let preprocessed = hilsa::preprocess(&source, &options, &mut job.includes)?;
+        let preprocessed = invocation.preprocess(&source, &mut job.includes)?;
         if call.has("P") {
             let path = call.path("Fi").or(old_output.cloned()).unwrap_or_else(|| job.input.with_extension("i"));
-            job.made.files.push((path, preprocessed.text.into_bytes()));
+            job.made.files.push((path, preprocessed.object));
         }
-        warn(job, preprocessed.warnings)?;
+        job.warn(preprocessed.warnings, false)?;
+    } else if call.has("dumpbin") || !call.has("T") {
+        let outputs = invocation.edit(&source, &mut job.includes)?;
+        deliver(job, outputs)?;
     } else {
-        compile(job, &source, options)?;
+        let outputs = invocation.compile(&source, &mut job.includes)?;
+        deliver(job, outputs)?;
     }
     make_rule(job)
 }
 
-fn warn(job: &mut Job, mut warnings: Vec<Diagnostic>) -> Result<(), Stop> {
-    let (call, has) = (job.call, |name| job.call.values("W").any(|given| given == name));
-    let is_silent = call.has("no-warnings") || has("no-everything");
-    warnings.retain(|it| !(is_silent || has("no-conversion") && CONVERSION_WARNINGS.contains(&it.code)));
-    let are_errors = (call.has("WX") || has("error")) && !has("no-error");
-    job.warn(warnings, are_errors)
+fn listing(code: &[u8]) -> Result<String, Stop> {
+    if Format::of(code) != Format::Spirv {
+        return Ok(dxc::listing(code)?);
+    }
+    let module = rspirv::dr::load_bytes(code).map_err(|it| Stop::CannotRun(format!("cannot list the module: {it}")))?;
+    Ok(module.disassemble() + "\n")
 }
 
-fn compile(job: &mut Job, source: &[u8], mut options: Options) -> Result<(), Stop> {
-    let call = job.call;
-    if !call.has("spirv") {
-        options.target = Target::Ir;
+/// Gives each output to the file that is named for it. The listing is printed if nothing else is asked for.
+fn deliver(job: &mut Job, outputs: Outputs) -> Result<(), Stop> {
+    let (call, code) = (job.call, outputs.object);
+    let missing = |what| Stop::Refused(Diagnostic::error(Code::BAD_OPTION, format!("there is no {what}")).into());
+    job.warn(outputs.warnings, false)?;
+    if let Some(mut path) = call.path("Fd").filter(|_| !call.has("spirv")) {
+        let (name, database) = outputs.database.ok_or_else(|| missing("debug information for -Fd; -Zi makes it"))?;
+        if call.value("Fd").is_some_and(|it| it.ends_with(['/', '\\'])) {
+            // A compiled input has a name of its own, which must not lead out of the folder.
+            let name = name.rsplit(['/', '\\', ':']).next().unwrap_or_default();
+            path = job.made.named_database.insert(path.join(name)).clone();
+        }
+        job.made.files.push((path, database));
     }
-    let output = hilsa::compile(source, &options, &mut job.includes)?;
-    warn(job, output.warnings)?;
-    if !call.has("spirv") {
-        let refusal = Diagnostic::unsupported("Hilsa does not write DXIL yet; -spirv writes SPIR-V");
-        return Err(Stop::Refused(refusal.into()));
+    job.made.files.extend(call.path("Frs").zip(outputs.root_signature));
+    let parts = [
+        ("Fre", outputs.reflection, "reflection data"),
+        ("Fsh", outputs.hash, "shader hash"),
+        ("getprivate", outputs.private, "private data"),
+    ];
+    for (option, contents, what) in parts {
+        if let Some(path) = call.path(option) {
+            job.made.files.push((path, contents.ok_or_else(|| missing(what))?));
+        }
     }
-    let listing = || match rspirv::dr::load_bytes(&output.code) {
-        Ok(module) => Ok(module.disassemble() + "\n"),
-        Err(error) => Err(Stop::CannotRun(format!("cannot list the module: {error}"))),
-    };
     if let Some(path) = call.path("Fc") {
-        job.made.files.push((path, listing()?.into_bytes()));
+        job.made.files.push((path, listing(&code)?.into_bytes()));
     }
     if let Some(path) = call.path("Fh") {
         let name = call.value("Vn").map_or_else(|| format!("g_{}", call.value("E").unwrap_or("main")), str::to_owned);
-        job.made.files.push((path, texts::header(&name, &listing()?, &output.code).into_bytes()));
+        job.made.files.push((path, texts::header(&name, &listing(&code)?, &code).into_bytes()));
     }
     match call.path("Fo") {
-        Some(path) => job.made.files.push((path, output.code)),
-        None if job.made.files.is_empty() => job.printed = listing()?,
+        Some(path) => job.made.files.push((path, code)),
+        None if job.made.files.is_empty() && !call.has("verifyrootsignature") => job.printed = listing(&code)?,
         None => {}
     }
     Ok(())

@@ -14,7 +14,7 @@ const DXC: StandIn = StandIn {
     option: hilsa::dxc::read_option,
     check,
     run: job::run,
-    own_outputs: &["Fo", "Fc", "Fh", "Fi"],
+    own_outputs: &["Fo", "Fc", "Fh", "Fi", "Fre", "Frs", "Fsh", "getprivate"],
     rules_option: "MF",
     failure_note: "",
 };
@@ -25,7 +25,7 @@ fn main() -> ExitCode {
 
 fn help() -> String {
     format!(
-        "Compiles HLSL to SPIR-V, with the options of dxc.\n\nUsage: hilsa-dxc OPTION... FILE...\n\n\
+        "Compiles HLSL to DXIL or SPIR-V, with the options of dxc.\n\nUsage: hilsa-dxc OPTION... FILE...\n\n\
          An option starts with - or /, and its value may be joined to it. @FILE reads more from a file.\n\n{}",
         hilsa::dxc::help()
     )
@@ -35,8 +35,8 @@ fn check(call: &Call) -> Result<(), String> {
     if call.inputs.is_empty() {
         return Err("there is no input file; -help lists the options".to_owned());
     }
-    if !["T", "P", "M"].iter().any(|name| call.has(name)) {
+    if !["T", "P", "M", "dumpbin", "verifyrootsignature"].iter().any(|name| call.has(name)) {
         return Err("a profile is needed, such as -T ps_6_0".to_owned());
     }
-    hilsa::dxc::meaning_of(&call.options).map(drop)
+    job::invocation(call, &call.inputs[0]).map(drop)
 }

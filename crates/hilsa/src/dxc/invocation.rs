@@ -1,0 +1,127 @@
+//! One call of the compiler, from its words to its outputs.
+
+use super::{Outputs, meaning_of, read_option};
+use crate::root_signature::{self, Version};
+use crate::{Code, Diagnostic, Error, Includes, Options, Severity};
+
+/// The warnings that `-Wno-conversion` hides.
+const CONVERSION_WARNINGS: [Code; 2] = [Code(3205), Code(3206)];
+/// The options that work on a container, which SPIR-V is not in.
+const FOR_DXIL: [&str; 7] =
+    ["Fre", "Frs", "Fsh", "extractrootsignature", "setrootsignature", "getprivate", "setprivate"];
+
+/// The arguments of one call of `dxc`, or of `IDxcCompiler3::Compile`.
+///
+/// ```
+/// let call = hilsa::dxc::Invocation::parse("-spirv -T cs_6_0 -Fo empty.spv".split(' '))?;
+/// let outputs = call.compile(b"[numthreads(1, 1, 1)] void main() {}", &mut hilsa::NoIncludes)?;
+/// assert_eq!(call.value("Fo"), Some("empty.spv"));
+/// assert_eq!(hilsa::Format::of(&outputs.object), hilsa::Format::Spirv);
+/// # Ok::<(), hilsa::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    named: Vec<(&'static str, String)>,
+    pub(super) options: Options,
+}
+
+fn wrong_call(message: String) -> Error {
+    Diagnostic::error(Code::BAD_OPTION, message).into()
+}
+
+impl Invocation {
+    /// Reads the options. The last word that is none of them names the source, in messages and for its includes.
+    pub fn parse(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, Error> {
+        let mut words: Vec<String> = words.into_iter().map(Into::into).collect();
+        words.reverse();
+        let (mut named, mut input) = (Vec::new(), String::from("hlsl.hlsl"));
+        while let Some(word) = words.pop() {
+            match read_option(&word, &mut words).map_err(wrong_call)? {
+                Some(option) => named.push(option),
+                None if word.is_empty() => {}
+                None => input = word,
+            }
+        }
+        Self::new(named, input).map_err(wrong_call)
+    }
+
+    /// From options that [`read_option`] has read.
+    #[doc(hidden)]
+    pub fn new(named: Vec<(&'static str, String)>, input: String) -> Result<Self, String> {
+        let mut call = Self { named, options: Options::default() };
+        let mut meant = call.named.clone();
+        if call.has("spirv") {
+            if let Some(name) = FOR_DXIL.into_iter().find(|name| call.has(name)) {
+                return Err(format!("-{name} is for DXIL, and cannot go with -spirv"));
+            }
+        } else if call.has("Qembed_debug") && !call.has("Zi") {
+            return Err("-Qembed_debug needs -Zi".into());
+        } else if call.has("Zs") {
+            meant.push(("Zi", String::new()));
+        }
+        call.options = Options { name: input, ..meaning_of(&meant)? };
+        Ok(call)
+    }
+
+    /// What the source is called.
+    pub fn input(&self) -> &str {
+        &self.options.name
+    }
+
+    /// Each value that an option was given, such as the folders of `"I"`. An option without a value has an empty one.
+    pub fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &str> {
+        self.named.iter().filter(move |option| option.0 == name).map(|option| option.1.as_str())
+    }
+
+    /// The last of [`values`](Self::values).
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.values(name).next_back()
+    }
+
+    /// Whether the option was given. Its name is without a dash.
+    pub fn has(&self, name: &str) -> bool {
+        self.value(name).is_some()
+    }
+
+    /// Compiles a shader, a library or a root signature. Nothing is written to the files that the options name, and
+    /// those that they read, such as `-setprivate`'s, come from `includes`.
+    pub fn compile(&self, source: &[u8], includes: &mut dyn Includes) -> Result<Outputs, Error> {
+        let mut options = Options { skip_reflection: true, ..self.options.clone() };
+        if let Some(version) = self.value("T").and_then(Version::of_profile) {
+            return root_signature::compile_macro(source, &options, includes, version).map(Outputs::of);
+        }
+        if !self.has("spirv") {
+            options.target = crate::Target::Ir;
+        }
+        let output = crate::compile(source, &options, includes)?;
+        let warnings = self.shown(output.warnings)?;
+        self.refuse_dxil()?;
+        let outputs = if self.has("spirv") { Outputs::of(output.code) } else { self.edit(&output.code, includes)? };
+        Ok(Outputs { warnings, ..outputs })
+    }
+
+    fn refuse_dxil(&self) -> Result<(), Diagnostic> {
+        let refusal = || Diagnostic::unsupported("Hilsa does not write DXIL yet; -spirv writes SPIR-V");
+        self.has("spirv").then_some(()).ok_or_else(refusal)
+    }
+
+    /// Only preprocesses, as `-P` asks. [`Outputs::object`] is the text.
+    pub fn preprocess(&self, source: &[u8], includes: &mut dyn Includes) -> Result<Outputs, Error> {
+        let mut options = self.options.clone();
+        options.hlsl.profile.get_or_insert_with(|| "lib_6_8".into());
+        let preprocessed = crate::preprocess(source, &options, includes)?;
+        Ok(Outputs { warnings: self.shown(preprocessed.warnings)?, ..Outputs::of(preprocessed.text.into_bytes()) })
+    }
+
+    /// The warnings that are not turned off, or an error if they count as such.
+    fn shown(&self, mut warnings: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Error> {
+        let has = |name| self.values("W").any(|given| given == name);
+        let is_silent = self.has("no-warnings") || has("no-everything");
+        warnings.retain(|it| !(is_silent || has("no-conversion") && CONVERSION_WARNINGS.contains(&it.code)));
+        if (self.has("WX") || has("error")) && !has("no-error") && !warnings.is_empty() {
+            warnings.iter_mut().for_each(|warning| warning.severity = Severity::Error);
+            return Err(warnings.into());
+        }
+        Ok(warnings)
+    }
+}
