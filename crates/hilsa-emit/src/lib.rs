@@ -3,10 +3,12 @@
 
 pub mod d3d9;
 pub mod dxbc;
+pub mod dxil;
 pub mod glsl;
 mod linking;
 mod positions;
 mod requirements;
+mod root_signature;
 mod sample_rate;
 pub mod spirv;
 mod vec4;

@@ -1,4 +1,4 @@
-//! The container's hash: MD5's rounds with a final block of Microsoft's own.
+//! MD5, and the container's hash, which has its rounds and a final block of Microsoft's own.
 
 const SINES: [u32; 64] = [
     0xd76aa478, 0xe8c7b756, 0x242070db, 0xc1bdceee, 0xf57c0faf, 0x4787c62a, 0xa8304613, 0xfd469501, 0x698098d8,
@@ -31,13 +31,31 @@ fn mix(state: &mut [u32; 4], block: &[u8; 64]) {
     }
 }
 
-/// With `debug`, the variant that only the debug layer accepts.
-pub(crate) fn hash(data: &[u8], debug: bool) -> [u8; 16] {
+/// The state after the whole blocks of `data`, and the bytes that are left.
+fn absorb(data: &[u8]) -> ([u32; 4], &[u8]) {
     let mut state = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476];
     let (blocks, tail) = data.as_chunks::<64>();
-    for block in blocks {
-        mix(&mut state, block);
-    }
+    blocks.iter().for_each(|block| mix(&mut state, block));
+    (state, tail)
+}
+
+fn digest(state: [u32; 4]) -> [u8; 16] {
+    std::array::from_fn(|index| state[index / 4].to_le_bytes()[index % 4])
+}
+
+/// What the `HASH` chunk holds of a DXIL program.
+pub fn md5(data: &[u8]) -> [u8; 16] {
+    let (mut state, tail) = absorb(data);
+    let mut last = [tail, &[0x80]].concat();
+    last.resize((last.len() + 8).next_multiple_of(64) - 8, 0);
+    last.extend((8 * data.len() as u64).to_le_bytes());
+    last.as_chunks().0.iter().for_each(|block| mix(&mut state, block));
+    digest(state)
+}
+
+/// With `debug`, the variant that only the debug layer accepts.
+pub(crate) fn hash(data: &[u8], debug: bool) -> [u8; 16] {
+    let (mut state, tail) = absorb(data);
     // The length in bits opens the last block, so a short tail follows it and a long one gets a block of its own.
     let fits = tail.len() < 56;
     let start = if fits { 4 } else { 0 };
@@ -54,5 +72,11 @@ pub(crate) fn hash(data: &[u8], debug: bool) -> [u8; 16] {
     last[..4].copy_from_slice(&opening.to_le_bytes());
     last[60..].copy_from_slice(&closing.to_le_bytes());
     mix(&mut state, &last);
-    std::array::from_fn(|index| state[index / 4].to_le_bytes()[index % 4])
+    digest(state)
+}
+
+#[test]
+fn md5_gives_the_digests_of_its_specification() {
+    assert_eq!(u128::from_be_bytes(md5(b"abc")), 0x900150983cd24fb0d6963f7d28e17f72);
+    assert_eq!(u128::from_be_bytes(md5("1234567890".repeat(8).as_bytes())), 0x57edf4a22be3c955ac49da2e2107b67a);
 }

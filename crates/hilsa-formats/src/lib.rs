@@ -31,3 +31,4 @@ mod tokens;
 
 pub use compile_flags::CompileFlags;
 pub use error::{Error, Result};
+pub use hash::md5;

@@ -181,15 +181,32 @@ pub fn read(chunk: Chunk<'_>) -> Result<Vec<Element<'_>>> {
 
 /// The data of a signature chunk in the form that `tag` names.
 pub fn write(tag: Tag, elements: &[Element]) -> Vec<u8> {
+    write_in_order(tag, elements, |_, _| 0).finish()
+}
+
+/// A signature of DXIL. The names stand in the order of the elements, and the records in that of their registers.
+pub fn write_for_dxil(elements: &[Element]) -> Vec<u8> {
+    let place =
+        |it: &Element, name: u32| u128::from(it.stream) << 64 | u128::from(it.register) << 32 | u128::from(name);
+    let out = write_in_order(Tag::ISG1, elements, place);
+    let (end, mut bytes) = (out.position() as usize, out.finish());
+    bytes[end..].fill(0);
+    bytes
+}
+
+/// `key` is given an element and the offset of its name.
+fn write_in_order(tag: Tag, elements: &[Element], key: impl Fn(&Element, u32) -> u128) -> Writer {
     let (has_stream, has_precision) = optional_fields(tag);
     let fields = usize::from(!has_stream)..7 + usize::from(has_precision);
     let mut out = Writer::default();
     out.words(&[elements.len() as u32, 8]);
     let table = out.reserve(fields.len() * elements.len());
-    for (index, element) in elements.iter().enumerate() {
+    let mut named: Vec<_> = elements.iter().map(|it| (it, out.string(it.name))).collect();
+    named.sort_by_key(|&(element, name)| key(element, name));
+    for (index, (element, name)) in named.into_iter().enumerate() {
         let record = [
             element.stream,
-            out.string(element.name),
+            name,
             element.index,
             element.system_value as u32,
             element.component_type as u32,
@@ -199,5 +216,5 @@ pub fn write(tag: Tag, elements: &[Element]) -> Vec<u8> {
         ];
         out.patch(table + (index * fields.len() * 4) as u32, &record[fields.clone()]);
     }
-    out.finish()
+    out
 }

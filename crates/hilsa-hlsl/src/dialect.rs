@@ -134,6 +134,8 @@ pub(crate) struct BindingRules {
     pub storage_packing: Packing,
     /// Resources have the sets and bindings that DXC gives them, and no registers.
     pub is_for_vulkan: bool,
+    /// Group-shared memory and payloads keep their types, and resources are described as DXC describes them.
+    pub is_for_dxil: bool,
     /// How `Load<T>` and `Store<T>` keep every matrix, whatever its type says.
     pub raw_matrix_order: Option<Order>,
 }
@@ -145,6 +147,8 @@ pub(crate) struct SignatureRules {
     pub follows_direct3d9: bool,
     /// `POSITION`, `COLOR`, `DEPTH`, `VPOS` and `VFACE` are system values.
     pub has_legacy_semantics: bool,
+    /// DXC's `-pack-optimized`.
+    pub packs_tightly: bool,
     pub fog_is_scalar: bool,
 }
 
@@ -196,6 +200,7 @@ impl Dialect {
         flow.unroll_count_ends_loop = !bindings.is_for_vulkan;
         bindings.allows_unbounded_uniforms = true;
         signatures.has_legacy_semantics = settings.backwards_compatible;
+        signatures.packs_tightly = settings.dxil.as_ref().is_some_and(|it| it.packs_tightly);
         dialect
     }
 
@@ -259,6 +264,7 @@ impl Dialect {
                 uniform_packing,
                 storage_packing,
                 is_for_vulkan: settings.vulkan.is_some(),
+                is_for_dxil: settings.dxil.is_some(),
                 raw_matrix_order: settings
                     .vulkan
                     .as_ref()
@@ -267,6 +273,7 @@ impl Dialect {
             signatures: SignatureRules {
                 follows_direct3d9: is_legacy,
                 has_legacy_semantics: is_legacy || is_compatible,
+                packs_tightly: false,
                 fog_is_scalar: model.0 < 3,
             },
         }

@@ -1,7 +1,7 @@
 //! Loops that nothing leaves. One would hang the device, so FXC refuses it.
 
 use hilsa_ir::source::Span;
-use hilsa_ir::{Function, InstId, Op};
+use hilsa_ir::{Function, Inst, InstId, Op};
 
 pub(crate) fn find_endless_loop(function: &Function) -> Option<Span> {
     // For each open loop, the start of the outermost region that a jump from inside it leaves.
@@ -25,4 +25,18 @@ pub(crate) fn find_endless_loop(function: &Function) -> Option<Span> {
         false
     })?;
     Some(function.span(end.link()))
+}
+
+/// The first loop outside all branches that no code leaves, whatever its values are. DXIL allows none.
+pub(crate) fn find_loop_without_exit(function: &Function) -> Option<Span> {
+    let mut end = InstId(0);
+    function.iter().find_map(|(id, inst)| {
+        if id < end || !inst.op.opens_region() || inst.op == Op::Block {
+            return None;
+        }
+        end = inst.link();
+        let leaves = |it: &Inst| it.op == Op::Return || it.op == Op::Exit && it.link() <= id;
+        (inst.op == Op::Loop && !function.insts()[id.index()..end.index()].iter().any(leaves))
+            .then(|| function.span(id))
+    })
 }

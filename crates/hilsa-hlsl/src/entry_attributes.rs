@@ -142,6 +142,18 @@ impl<'c> AttributeReader<'c, '_> {
                     self.attribute(function, "earlydepthstencil", 0)?.is_some() && self.profile.model >= (5, 0);
             }
             Stage::Compute | Stage::Amplification => self.thread_group(function)?,
+            Stage::Node => {
+                let node = crate::node_attributes::read(self.context.reborrow(), function)?;
+                let is_one_thread = node.launch == hilsa_ir::NodeLaunch::Thread;
+                self.interface.properties.thread_group = [1; 3];
+                if !is_one_thread || self.attribute(function, "numthreads", 3)?.is_some() {
+                    self.thread_group(function)?;
+                }
+                if is_one_thread && self.interface.properties.thread_group != [1; 3] {
+                    return self.fail(Error::too_many_threads(1));
+                }
+                self.interface.model6.node = Some(Box::new(node));
+            }
             Stage::Mesh => {
                 self.thread_group(function)?;
                 let topologies =
@@ -224,10 +236,15 @@ impl<'c> AttributeReader<'c, '_> {
             [least, most, preferred] => (least..=most).contains(&preferred).then_some(preferred),
             _ => None,
         };
-        if size.is_none() || !sizes.iter().all(|size| size.is_power_of_two()) || self.profile.stage != Stage::Compute {
+        if size.is_none()
+            || !sizes.iter().all(|size| size.is_power_of_two())
+            || !matches!(self.profile.stage, Stage::Compute | Stage::Node)
+        {
             return self.fail(Error::BAD_WAVE_SIZE);
         }
         self.interface.properties.wave_size = size;
+        let stated = if sizes.get(1) == Some(&sizes[0]) { 1 } else { sizes.len() };
+        self.interface.model6.wave_sizes[..stated].copy_from_slice(&sizes[..stated]);
         Ok(sizes)
     }
 

@@ -389,8 +389,10 @@ pub(crate) enum Method {
     GatherRaw,
     /// Those that the source gives.
     Query(QueryMethod),
-    /// One of the `WriteSamplerFeedback` methods.
-    Feedback,
+    /// One of the `WriteSamplerFeedback` methods, and the kind of sample that it stands for.
+    Feedback(Op),
+    FeedbackSize,
+    NodeStep(hilsa_ir::NodeStep),
     /// A method of a work graph's input, output or records.
     Node {
         is_writable: bool,

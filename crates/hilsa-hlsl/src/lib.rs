@@ -26,13 +26,16 @@ mod library;
 mod limits;
 mod literal;
 mod lower;
+mod mangle;
 mod nesting;
+mod node_attributes;
 mod parse;
 mod pragma;
 mod preprocess;
 mod profile;
 mod resources;
 mod signature;
+mod subobjects;
 mod symbol;
 mod token;
 mod types;
@@ -91,6 +94,22 @@ pub struct Settings {
     pub layout: BufferLayout,
     /// Gives the shader the bindings, locations and built-ins that DXC gives it for Vulkan.
     pub vulkan: Option<VulkanOptions>,
+    /// The code becomes DXIL, so it keeps what only that has.
+    pub dxil: Option<DxilSettings>,
+}
+
+/// The options that only DXIL has.
+#[derive(Clone, Debug, Default)]
+pub struct DxilSettings {
+    /// A function needs no `export`.
+    pub exports_by_default: bool,
+    pub exports_only_shaders: bool,
+    /// If there are any, only these are exported: each a name outside, and a name or a symbol in the source.
+    pub exports: Vec<(String, String)>,
+    /// A resource that is not used still keeps others out of its registers.
+    pub reserves_unused_registers: bool,
+    /// Signatures take as few registers as they can, though each element's place then depends on all the others.
+    pub packs_tightly: bool,
 }
 
 impl Settings {
@@ -118,32 +137,28 @@ pub fn compile(
             let Some(entry) = context.program.entry_named(context.symbols.find(entry)) else {
                 return Err(context.messages.error(Position::NOWHERE, Error::no_entry_point(entry)));
             };
-            compile_shader(context, Shader { profile, entry, arguments: None })
+            compile_shader(context, Shader::new(profile, entry))
         })?;
     module.source.sources = sources.into_owned();
     Ok((module, warnings))
 }
 
-/// Compiles each function of a library that has a `[shader]` attribute. Exported functions are only checked.
+/// Compiles each function of a library that has a `[shader]` attribute, and for DXIL each that it exports.
 pub fn compile_library(
     source: &Source,
     includer: &mut Includer,
     settings: &Settings,
     profile: ShaderProfile,
 ) -> Outcome<Library> {
-    let compile_all = |mut context: Context, _: &Sources| {
-        let shaders = library::shaders(&mut context, profile)?.into_iter();
-        let named = |shader: Shader| {
-            let name = context.symbols[context.program[shader.entry].name].to_owned();
-            compile_shader(context.reborrow(), shader).map(|module| (name, module))
-        };
-        shaders.map(named).collect::<diagnostics::Result<Vec<_>>>()
-    };
-    let ((mut shaders, sources), warnings) =
-        with_program(source, includer, settings, CompileTarget::Shader(profile), compile_all)?;
-    let sources = sources.into_owned();
-    shaders.iter_mut().for_each(|(_, module)| module.source.sources = sources.clone());
-    Ok((Library { shaders, exports: Vec::new() }, warnings))
+    let compile = |context: Context, _: &Sources| library::compile(context, profile);
+    let ((mut library, sources), warnings) =
+        with_program(source, includer, settings, CompileTarget::Shader(profile), compile)?;
+    let (sources, shaders) = (sources.into_owned(), library.shaders.iter_mut().map(|it| &mut it.1));
+    shaders
+        .chain(&mut library.functions)
+        .chain(&mut library.initializers)
+        .for_each(|it| it.source.sources = sources.clone());
+    Ok((library, warnings))
 }
 
 /// Compiles an effect and all of its shaders. A child leaves its shared variables to a pool.
@@ -255,7 +270,23 @@ fn optimize(mut context: Context, lowered: lower::Lowered, at: Position) -> diag
     let effort = if context.settings.skip_optimization { Effort::Required } else { Effort::Full };
     let mut findings = Vec::new();
     module.source.entry = at;
-    let laid_out = if context.settings.keeps_members { Ok(()) } else { passes::lay_out_memory(&mut module, |_| false) };
+    if let Some(span) =
+        module.functions.iter().filter(|_| dialect.bindings.is_for_dxil).find_map(endless::find_loop_without_exit)
+    {
+        return Err(context.messages.late_error(&module, span, Error::ENDLESS_LOOP));
+    }
+    // DXIL has pointers into all that is not a buffer.
+    let has_pointers: Vec<_> = module
+        .interface
+        .resources
+        .iter()
+        .map(|it| it.class == hilsa_ir::ResourceClass::GroupShared && dialect.bindings.is_for_dxil)
+        .collect();
+    let laid_out = if context.settings.keeps_members {
+        Ok(())
+    } else {
+        passes::lay_out_memory(&mut module, |id| has_pointers[id.0 as usize])
+    };
     (laid_out.and_then(|()| passes::optimize_source(&mut module, effort, &mut findings)))
         .map_err(|error| context.messages.add_late(&module, at, error))?;
     sites.report(&findings, &module, &dialect, context.reborrow());

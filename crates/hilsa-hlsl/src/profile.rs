@@ -110,7 +110,7 @@ impl ShaderProfile {
 }
 
 /// Each stage as `[shader("...")]` spells it.
-pub(crate) const STAGE_NAMES: [(&str, Stage); 14] = [
+pub(crate) const STAGE_NAMES: [(&str, Stage); 15] = [
     ("vertex", Stage::Vertex),
     ("hull", Stage::Hull),
     ("domain", Stage::Domain),
@@ -125,6 +125,7 @@ pub(crate) const STAGE_NAMES: [(&str, Stage); 14] = [
     ("closesthit", Stage::ClosestHit),
     ("miss", Stage::Miss),
     ("callable", Stage::Callable),
+    ("node", Stage::Node),
 ];
 
 pub(crate) fn stage_name(stage: Stage) -> &'static str {

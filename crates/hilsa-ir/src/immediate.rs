@@ -181,6 +181,23 @@ immediate! {
     }
 }
 
+immediate! {
+    /// What a node of a work graph does with its input and its outputs.
+    NodeStep {
+        /// Gives new records, as does `ThreadRecords`.
+        GroupRecords,
+        ThreadRecords,
+        /// Counts empty records, as does `ThreadIncrement`.
+        GroupIncrement,
+        ThreadIncrement,
+        Complete,
+        InputCount,
+        FinishSharing,
+        IsValid,
+        RemainingRecursionLevels,
+    }
+}
+
 bitflags::bitflags! {
     /// What a barrier waits for and orders. The bits are those of DXIL's `barrier`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

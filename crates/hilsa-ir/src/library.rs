@@ -8,6 +8,17 @@ pub struct Library {
     /// With their names.
     pub shaders: Vec<(String, Module)>,
     pub exports: Vec<Export>,
+    /// Each is the entry of its module, which has its [prototype](crate::Model6). Its stage says nothing.
+    pub functions: Vec<Module>,
+    /// What gives static variables their first values, before any of the functions runs.
+    pub initializers: Vec<Module>,
+    pub subobjects: Vec<crate::Subobject>,
+}
+
+impl Library {
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.shaders.iter().map(|it| &it.1).chain(&self.functions).chain(&self.initializers)
+    }
 }
 
 /// A function that is the entry of `module`. A caller fills its parameters, runs it, and reads its result and the

@@ -441,8 +441,9 @@ operations! {
     StoreVertex "store_vertex" Write Fixed(2);
     /// `[value, u32 primitive]` As [`Op::StorePatch`], for one primitive of a mesh.
     StorePrimitive "store_primitive" Write Fixed(2);
-    /// `[u32x3 groups]` How many mesh groups start when this amplification shader's group ends.
-    DispatchMesh "dispatch_mesh" Write Fixed(1);
+    /// `[u32x3 groups]` How many mesh groups start when this amplification shader's group ends. For DXIL a second
+    /// operand may be the payload.
+    DispatchMesh "dispatch_mesh" Write Variadic;
 
     /// `[u32 query?]` The [`RayValue`](crate::RayValue) that `imm` names, of a ray query or else of the pipeline's ray.
     /// Bit 0 of `mask` asks for a query's committed hit rather than its candidate; the other bits are a matrix's column.
@@ -452,14 +453,53 @@ operations! {
     TraceRay "trace_ray" Write Fixed(11);
     /// `[u32 shader, payload]`
     CallShader "call_shader" Write Fixed(2);
-    /// `[f32 t, u32 kind]` Offers a hit with the current hit attributes, and gives whether it was accepted.
-    ReportHit "report_hit" Write Fixed(2);
+    /// `[f32 t, u32 kind]` Offers a hit with the current hit attributes, and gives whether it was accepted. For DXIL
+    /// a third operand may say which attributes.
+    ReportHit "report_hit" Write Variadic;
     /// Ends an any-hit shader at once: ignores the hit (`imm` 0), or accepts it and ends the search (1).
     EndHit "end_hit" Write Fixed(0);
     /// `[the first seven operands of TraceRay..., u32 query]` Queries are numbered from 0.
     QueryBegin "query_begin" Write Fixed(8);
     /// `[u32 query, f32 t?]` The [`QueryStep`](crate::QueryStep) that `imm` names.
     QueryStep "query_step" Write Fixed(2);
+
+    // Only DXIL has the rest. For other targets the builder expands those down to `PackBytes`.
+    /// `[scalar]` A ballot of the active lanes that hold the same bits as this one.
+    WaveMatch "wave_match" Wave Fixed(1);
+    /// `[value, ballot]` As [`Op::WavePrefix`], over the lanes that are in the ballot.
+    WavePrefixWithin "wave_prefix_within" Wave Fixed(2);
+    /// `[bool]` Whether any lane of the quad holds true, or with `imm` 1 every lane.
+    QuadVote "quad_vote" Wave Fixed(1);
+    /// `[u32 sum, u32 a, u32 b]` The sum plus the dot product of the bytes, which with `imm` 1 are signed.
+    DotBytes "dot_bytes" Pure Fixed(3);
+    /// `[f32 sum, f16x2 a, f16x2 b]` The sum plus the dot product.
+    DotHalves "dot_halves" Pure Fixed(3);
+    /// `[u32]` Its bytes as a `u32x4`, lowest first. With `imm` 1 they are signed.
+    UnpackBytes "unpack_bytes" Pure Fixed(1);
+    /// `[u32x4]` The low bytes as one `u32`. `imm` 1 first clamps to 0..=255, and 2 to -128..=127.
+    PackBytes "pack_bytes" Pure Fixed(1);
+    /// `[the operands of Gather...]` Four whole texels, each as one integer.
+    GatherRaw "gather_raw" Pure Fixed(8);
+    /// `[the operands of Sample..., feedback texture]` Records what a sample would touch. `imm` is 1 if the level is
+    /// given, and 2 if the gradients are.
+    WriteFeedback "write_feedback" Write Fixed(9);
+    /// `[resource or records?]` HLSL's `Barrier`, with its kinds of memory in `imm` and its semantics in `mask`.
+    ScopedBarrier "scoped_barrier" Write Fixed(1);
+    /// Parameter `imm` of an exported function, which is passed by value. Of a matrix it is row `mask`.
+    Argument "argument" Pure Fixed(0);
+    /// `[rows...]` The result of an exported function. It stands directly before the function's one `Return`.
+    SetResult "set_result" Write Variadic;
+    /// `[arguments...]` Calls entry `imm` of [`Model6::imports`](crate::Model6), with the rows of each value and the
+    /// handle of each reference. It gives the first row of the result.
+    CallImport "call_import" Write Variadic;
+    /// `[first lane of a call]` Row `mask` of its result.
+    CallResult "call_result" Pure Fixed(1);
+    /// `[outputs?, u32 index?]` Entry `imm` of [`Node::ports`](crate::Node), or with operands one of an array of outputs.
+    NodePort "node_port" Pure Fixed(2);
+    /// `[port or records?, u32 count?]` The [`NodeStep`](crate::NodeStep) that `imm` names.
+    NodeStep "node_step" Write Fixed(2);
+    /// `[records, u32 index]` One record as a buffer, of the type that resource `imm` has.
+    NodeRecord "node_record" Pure Fixed(2);
 }
 
 impl Op {

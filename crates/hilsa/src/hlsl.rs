@@ -4,7 +4,7 @@ use crate::pipeline::Consumer;
 use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
 use hilsa_formats::effect::Version;
 use hilsa_hlsl::{BufferLayout, Includer, Outcome, Settings, ShaderProfile, Source};
-use hilsa_ir::{Interface, Module, Stage};
+use hilsa_ir::{Interface, Library, Module, Stage};
 use std::borrow::Cow;
 
 /// A source after preprocessing.
@@ -70,7 +70,7 @@ pub(crate) fn load(
     includes: &mut dyn Includes,
     consumer: Consumer,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
-    let (mut shaders, warnings) = load_all(input, options, includes, consumer)?;
+    let (Library { mut shaders, .. }, warnings) = load_all(input, options, includes, consumer)?;
     shaders.retain(|shader| options.hlsl.entry.as_ref().is_none_or(|entry| *entry == shader.0));
     let count = shaders.len();
     let wrong = || {
@@ -79,16 +79,13 @@ pub(crate) fn load(
     Ok((shaders.pop().filter(|_| count == 1).ok_or_else(wrong)?.1, warnings))
 }
 
-/// Shaders, each with its name.
-type Shaders = Vec<(String, Module)>;
-
 /// The shaders of a library, or the one that any other profile has.
 pub(crate) fn load_all(
     input: &[u8],
     options: &Options,
     includes: &mut dyn Includes,
     consumer: Consumer,
-) -> Result<(Shaders, Vec<Diagnostic>), Error> {
+) -> Result<(Library, Vec<Diagnostic>), Error> {
     let name = profile_name(options)
         .ok_or_else(|| Diagnostic::error(Code::BAD_OPTION, "HLSL needs a profile, such as ps_5_0"))?;
     let profile = ShaderProfile::named(name).ok_or_else(|| match ShaderProfile::names_library(name) {
@@ -103,18 +100,30 @@ pub(crate) fn load_all(
     let options = &*with_spirv_macros(options, vulkan.is_some());
     let own_layout = if vulkan.is_some() { BufferLayout::Relaxed } else { BufferLayout::Direct3d };
     let layout = options.hlsl.layout.unwrap_or(own_layout);
-    if layout != BufferLayout::Direct3d && (profile.is_legacy() || options.target == Target::Dxbc) {
+    if layout != BufferLayout::Direct3d
+        && (profile.is_legacy() || matches!(options.target, Target::Dxbc | Target::Dxil))
+    {
         return Err(Diagnostic::error(Code::BAD_OPTION, "Direct3D's bytecode has only its own buffer layout").into());
     }
-    let (keeps_prints, denormals) = (consumer != Consumer::Other, options.hlsl.denormals);
-    let settings = Settings { keeps_members, keeps_prints, denormals, layout, vulkan, ..settings(options) };
+    let (keeps_prints, denormals) = (consumer.prints(), options.hlsl.denormals);
+    let dxil = (consumer == Consumer::Dxil && profile.is_dxc()).then(|| hilsa_hlsl::DxilSettings {
+        exports_by_default: options
+            .hlsl
+            .exports_by_default
+            .unwrap_or(matches!(name, "lib_6_1" | "lib_6_2" | "lib_6_x")),
+        exports_only_shaders: options.hlsl.exports_only_shaders,
+        exports: options.hlsl.exports.clone(),
+        reserves_unused_registers: options.hlsl.reserves_unused_registers,
+        packs_tightly: options.hlsl.vulkan.packs_locations,
+    });
+    let settings = Settings { keeps_members, keeps_prints, denormals, layout, vulkan, dxil, ..settings(options) };
     with_source(input, options, includes, |source, includer| {
         if profile.is_library() {
-            return hilsa_hlsl::compile_library(source, includer, &settings, profile)
-                .map(|(it, warnings)| (it.shaders, warnings));
+            return hilsa_hlsl::compile_library(source, includer, &settings, profile);
         }
-        hilsa_hlsl::compile(source, includer, &settings, profile, entry)
-            .map(|(module, warnings)| (vec![(entry.into(), module)], warnings))
+        hilsa_hlsl::compile(source, includer, &settings, profile, entry).map(|(module, warnings)| {
+            (Library { shaders: vec![(entry.into(), module)], ..Library::default() }, warnings)
+        })
     })
 }
 

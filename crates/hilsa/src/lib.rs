@@ -37,6 +37,7 @@ pub mod build;
 pub mod container;
 pub mod debug;
 pub mod dxc;
+mod dxil;
 pub mod effect;
 mod error;
 mod flags;
@@ -52,6 +53,7 @@ pub use assembly::{AssemblyOptions, ListingOptions, assemble, assemble_with, dis
 pub use error::Error;
 pub use hilsa_emit::Requirements;
 pub use hilsa_emit::dxbc::DxbcOptions;
+pub use hilsa_emit::dxil::DxilOptions;
 pub use hilsa_formats::CompileFlags;
 pub use hilsa_hlsl::{BufferLayout, DescriptorSlot, RegisterBinding, RegisterShift, VulkanOptions};
 pub use hilsa_ir::diagnostic::{Code, Diagnostic, Origin, Severity, SourceLocation};

@@ -14,6 +14,8 @@ pub enum Target {
     Spirv,
     /// Shader model 4 or 5 bytecode in its container.
     Dxbc,
+    /// Shader model 6 bitcode in its container, signed.
+    Dxil,
     /// Shader model 1 to 3 bytecode.
     D3dbc,
     /// GLSL source.
@@ -30,6 +32,7 @@ impl Target {
         match profile.as_bytes() {
             [b'v' | b'p', b's', _, b'1'..=b'3', ..] => Self::D3dbc,
             [b'f', b'x', b'_', ..] => Self::Effect,
+            [.., b'_', b'6', b'_', _] => Self::Dxil,
             _ => Self::Dxbc,
         }
     }
@@ -104,6 +107,17 @@ pub struct HlslOptions {
     /// Gives such SPIR-V the interface of a translated Direct3D shader instead, and ignores `[[vk::...]]` attributes.
     /// So does any choice of [`SpirvOptions::bindings`] but the default.
     pub direct3d_interface: bool,
+    /// `-default-linkage`: whether a library of DXIL exports a function that has no `export`. `None` does for `lib_6_1`,
+    /// `lib_6_2` and `lib_6_x`.
+    pub exports_by_default: Option<bool>,
+    /// `-export-shaders-only`
+    pub exports_only_shaders: bool,
+    /// `-exports`: if there are any, a library exports only these. Each is a name outside and a name in the source.
+    pub exports: Vec<(String, String)>,
+    /// `-flegacy-resource-reservation`: in DXIL, a resource that is not used still keeps others out of its registers.
+    pub reserves_unused_registers: bool,
+    /// `-rootsig-define`: for DXIL, the macro that holds the root signature.
+    pub root_signature_macro: Option<String>,
 }
 
 /// Options for [`compile`](crate::compile). Start from the default and set fields.
@@ -122,6 +136,8 @@ pub struct Options {
     pub glsl: GlslOptions,
     /// Applies to DXBC output.
     pub dxbc: DxbcOptions,
+    /// For DXIL output.
+    pub dxil: crate::DxilOptions,
     /// Applies to Direct3D 9 input.
     pub d3d9: D3d9Options,
     /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC output needs it.

@@ -28,7 +28,15 @@ pub(crate) enum Consumer {
     Vulkan,
     /// Keeps `printf`.
     Engine,
+    /// Keeps the types of memory, the functions of libraries, and the operations that only DXIL has.
+    Dxil,
     Other,
+}
+
+impl Consumer {
+    pub fn prints(self) -> bool {
+        matches!(self, Self::Vulkan | Self::Engine)
+    }
 }
 
 /// A module and its warnings. It is boxed because copying it about takes a noticeable part of a small translation.
@@ -38,6 +46,9 @@ type Loaded = Result<(Box<Module>, Vec<Diagnostic>), Error>;
 pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
     if options.target == Target::Effect {
         return crate::hlsl::compile_effect(input, options, includes);
+    }
+    if options.target == Target::Dxil {
+        return crate::dxil::compile(input, options, includes);
     }
     let consumer = if options.target == Target::Spirv { Consumer::Vulkan } else { Consumer::Other };
     if Format::of(input) == Format::Hlsl
@@ -58,7 +69,7 @@ pub fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> 
             spirv.code
         }),
         Target::Ir => Ok(hilsa_ir::text::print(&module).into_bytes()),
-        Target::Dxbc | Target::D3dbc | Target::Effect => {
+        Target::Dxbc | Target::D3dbc | Target::Effect | Target::Dxil => {
             emit_bytecode(&mut module, Format::of(input), options).map(|(code, own)| {
                 lines = own;
                 code
@@ -84,7 +95,8 @@ fn compile_library(
     includes: &mut dyn Includes,
     consumer: Consumer,
 ) -> Result<Output, Error> {
-    let (mut shaders, mut warnings) = crate::hlsl::load_all(input, options, includes, consumer)?;
+    let (hilsa_ir::Library { mut shaders, .. }, mut warnings) =
+        crate::hlsl::load_all(input, options, includes, consumer)?;
     let mut named: Vec<(&str, &mut Module)> = shaders.iter_mut().map(|(name, module)| (&**name, module)).collect();
     let emitted = match options.target {
         Target::Ir => {
@@ -126,7 +138,7 @@ fn check_links(module: &Module, options: &Options) -> Result<(), Diagnostic> {
 
 /// Whether to read a compiled input's names and layouts. DXBC and GLSL have them in their code.
 fn needs_names(options: &Options) -> bool {
-    !options.skip_reflection || matches!(options.target, Target::Dxbc | Target::Glsl)
+    !options.skip_reflection || matches!(options.target, Target::Dxbc | Target::Dxil | Target::Glsl)
 }
 
 pub(crate) fn emit_bytecode(
@@ -170,7 +182,7 @@ pub fn load_to_run(input: &[u8], options: &Options, includes: &mut dyn Includes)
     load_any(input, options, includes, Consumer::Engine).map(|(module, _)| *module)
 }
 
-fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes, consumer: Consumer) -> Loaded {
+pub(crate) fn load_any(input: &[u8], options: &Options, includes: &mut dyn Includes, consumer: Consumer) -> Loaded {
     if !options.specialization.is_empty() && Format::of(input) != Format::Spirv {
         return Err(Diagnostic::error(Code::BAD_OPTION, "only SPIR-V input has specialisation constants").into());
     }
@@ -219,9 +231,9 @@ fn load_spirv(input: &[u8], options: &Options, consumer: Consumer) -> Loaded {
     let request = hilsa_lift::spirv::Request {
         entry: options.hlsl.entry.as_deref(),
         tessellation: &options.tessellation,
-        is_for_direct3d: options.target == Target::Dxbc,
+        is_for_direct3d: matches!(options.target, Target::Dxbc | Target::Dxil),
         is_for_vulkan: consumer == Consumer::Vulkan,
-        keeps_prints: consumer != Consumer::Other,
+        keeps_prints: consumer.prints(),
         reflects: needs_names(options),
         specialization: &options.specialization,
     };

@@ -15,7 +15,6 @@ mod memory;
 mod model6;
 mod reflection;
 mod resources;
-mod root_signature;
 mod select;
 mod signatures;
 mod textures;
@@ -31,11 +30,11 @@ use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::{Function, Module, Stage};
 
 use crate::Result;
+pub use crate::root_signature::verify_root_signature;
 use crate::vec4::{Order, Rules, Traits};
 use declarations::Declarations;
 use index_ranges::IndexRange;
 pub(crate) use reflection::{base_type, type_class};
-pub use root_signature::verify_root_signature;
 use select::Shader;
 
 /// What the container records about how it was compiled.
@@ -102,7 +101,7 @@ pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<(Chun
     }
     chunks.push((Tag::STAT, Statistics::of(&program).write()));
     if let Some(text) = &module.interface.root_signature {
-        chunks.push((Tag::RTS0, root_signature::compile(text, &shader, options)?));
+        chunks.push((Tag::RTS0, root_signature(text, &shader, options)?));
     }
     let mut lines = Vec::new();
     if options.lists_lines || options.flags.contains(CompileFlags::DEBUG) {
@@ -110,6 +109,19 @@ pub(crate) fn chunks(module: &mut Module, options: &DxbcOptions) -> Result<(Chun
         lines.extend(tagged.filter_map(|(offset, inst)| crate::positions::line(&module.source, offset, inst.tag)));
     }
     Ok((chunks, lines))
+}
+
+/// The `RTS0` chunk, once the signature is seen to bind all that the shader uses.
+fn root_signature(text: &str, shader: &Shader, options: &DxbcOptions) -> Result<Vec<u8>> {
+    use hilsa_formats::root_signature::Version;
+    if shader.version.major < 5 {
+        return Err(Diagnostic::error(hilsa_ir::diagnostic::Code(4615), "a root signature needs shader model 5.0"));
+    }
+    let parsed =
+        crate::root_signature::parse(text, if options.root_signature_1_0 { Version::V1_0 } else { Version::V1_1 })?;
+    let interface = &shader.module.interface;
+    let used = shader.bindings.list.iter().map(|binding| (interface.resource(binding.resource), binding.counts));
+    crate::root_signature::check(&parsed, interface.stage, used).map(|()| parsed.write())
 }
 
 fn version(module: &Module) -> Result<Version> {

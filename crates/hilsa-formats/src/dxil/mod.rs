@@ -3,19 +3,23 @@
 //! Everything is in flat arenas. A [`Module`] that was read is closed: every type, value, block and metadata number
 //! in it exists, and each operand of an instruction has the type that its record gave or implied.
 
+pub mod assembly;
 mod bits;
 mod bitstream;
 #[cfg(test)]
 mod bitstream_tests;
+mod classes;
 mod constants;
 mod flags;
 mod function;
 mod listing;
 mod metadata;
 mod operation;
+pub mod pipeline_state;
 mod read;
 pub mod reflection;
 
+pub use classes::{Memory, ShaderKind};
 pub use flags::ShaderFlags;
 pub use listing::disassemble;
 pub use metadata::{Metadata, Node};
@@ -188,7 +192,7 @@ coded_enum! {
 }
 
 /// What an instruction does. Operands are in brackets, in the order of LLVM's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     Binary(Binary),
     Cast(Cast),

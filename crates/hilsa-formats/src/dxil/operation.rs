@@ -24,6 +24,13 @@ macro_rules! operations {
                 }
             }
 
+            /// As the specification spells it.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$name => stringify!($name),)*
+                }
+            }
+
             /// The number that stands for it in a call.
             pub const fn code(self) -> u32 {
                 self as u32

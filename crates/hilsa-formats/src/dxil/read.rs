@@ -6,15 +6,15 @@ use crate::container::Chunk;
 use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 
-const MODULE: u32 = 8;
-const ATTRIBUTE_LISTS: u32 = 9;
-const ATTRIBUTE_GROUPS: u32 = 10;
+pub(super) const MODULE: u32 = 8;
+pub(super) const ATTRIBUTE_LISTS: u32 = 9;
+pub(super) const ATTRIBUTE_GROUPS: u32 = 10;
 pub(super) const CONSTANTS: u32 = 11;
-const FUNCTION: u32 = 12;
-const SYMBOLS: u32 = 14;
-const METADATA: u32 = 15;
+pub(super) const FUNCTION: u32 = 12;
+pub(super) const SYMBOLS: u32 = 14;
+pub(super) const METADATA: u32 = 15;
 pub(super) const ATTACHMENTS: u32 = 16;
-const TYPES: u32 = 17;
+pub(super) const TYPES: u32 = 17;
 
 const MAX_ATTRIBUTES: usize = 1024;
 

@@ -123,6 +123,11 @@ pub struct RootSignature {
 }
 
 impl RootSignature {
+    /// The flag of one that belongs to a single shader of a ray-tracing pipeline.
+    pub const LOCAL: u32 = 0x80;
+    /// The flags that let shaders index the heap of resources, and that of samplers.
+    pub const INDEXES_HEAPS: [u32; 2] = [0x400, 0x800];
+
     /// Changes the version. Version 1.0 promises nothing about when data changes, so going up marks all as volatile.
     pub fn convert(&mut self, version: Version) {
         if std::mem::replace(&mut self.version, version) == version {

@@ -114,6 +114,7 @@ pub(crate) struct Program {
     pub wide_labels: Vec<i64>,
     pub defined_constants: Vec<crate::pragma::DefinedConstant>,
     pub effect: crate::effect::EffectDeclarations,
+    pub subobjects: Vec<crate::subobjects::DeclaredSubobject>,
 }
 
 impl Program {
@@ -294,6 +295,8 @@ pub(crate) struct Function {
     pub returns_early: bool,
     /// Its body has no `return`.
     pub never_returns: bool,
+    /// It is made from a template.
+    pub is_instance: bool,
     /// The first error in its body that FXC reports only if the shader calls it.
     pub fault: Option<PendingError>,
     /// The one declared before it with the same name.

@@ -17,7 +17,7 @@ pub(crate) struct Bindings {
     pub registers: Vec<Register>,
     pub pack_offset: Option<u32>,
     /// It has `read(...)` or `write(...)`, as a field of a ray's payload may.
-    pub has_payload_access: bool,
+    pub payload_access: Option<u16>,
 }
 
 /// How closely the profile that a `register` names fits the one in use.

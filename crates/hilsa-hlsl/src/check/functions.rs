@@ -66,9 +66,14 @@ impl Checker<'_> {
             body,
             returns_early: false,
             never_returns: false,
+            is_instance: false,
             fault: None,
             overloads,
         }
+    }
+
+    pub fn mark_instance(&mut self, function: FunctionId) {
+        self.program.functions[function.0 as usize].is_instance = true;
     }
 
     pub fn check_parameter_modifiers(&mut self, specifier: &Specifier) {

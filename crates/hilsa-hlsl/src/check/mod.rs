@@ -106,6 +106,7 @@ impl<'a> Checker<'a> {
         program.expressions.reserve(tokens / 2);
         program.types.has_strict_structs = dialect.version >= 2021;
         program.types.truncates_freely = dialect.is_dxc;
+        program.types.objects_take_no_row = dialect.is_dxc;
         let buffer = program.add(Buffer { name: symbols.intern("$Globals"), ..Buffer::default() });
         Self {
             symbols,

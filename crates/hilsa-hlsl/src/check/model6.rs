@@ -3,16 +3,18 @@
 use super::Checker;
 use super::intrinsics::{Parameter, Parameters, atomic_parameters};
 use super::methods::Overload;
-use crate::ast::{ExprId, ExprKind};
+use crate::ast::{Attribute, ExprId, ExprKind, Variable};
 use crate::diagnostics::Error;
 use crate::intrinsic::model6::constant_named;
 use crate::intrinsic::{Intrinsic, Method, PackedFunction, QueryMethod, RayFunction, RayProperty, WaveFunction};
 use crate::literal::Number;
+use crate::subobjects::DeclaredSubobject;
 use crate::symbol::Symbol;
+use crate::token::Token;
 use crate::types::{Access, Base, BuiltinStruct, Heap, NodeObject, Numeric, Object, ObjectKind, Type};
 use Parameter::{Any, In, Out};
 use hilsa_ir::source::Position;
-use hilsa_ir::{Dimension, Op, QueryStep, Reduction, Scalar};
+use hilsa_ir::{Dimension, NodeStep, Op, QueryStep, Reduction, Scalar};
 
 const UINT: Parameter = In(Type::UINT);
 const BALLOT: Type = Type::Numeric(Numeric::vector(Base::Uint, 4));
@@ -93,6 +95,21 @@ impl Checker<'_> {
             (_, Some(heap)) if self.dialect.is_dxc => self.heap_expression(ObjectKind::Heap(heap), &[], at),
             _ => self.reject(at, Error::undeclared(text)),
         }
+    }
+
+    pub fn give_node_attributes(&mut self, parameter: &mut Variable, attributes: Vec<Attribute>) {
+        if !attributes.is_empty() {
+            parameter.attributes = self.program.attribute_list(&attributes);
+        }
+    }
+
+    pub fn name_as_text(&mut self, name: Token) -> ExprId {
+        let ty = self.program.types.plain_object(ObjectKind::String);
+        self.add(ExprKind::String(name.symbol), ty, name.at, true)
+    }
+
+    pub fn add_subobject(&mut self, subobject: DeclaredSubobject) {
+        self.program.subobjects.push(subobject);
     }
 
     fn heap_expression(&mut self, kind: ObjectKind, index: &[ExprId], at: Position) -> ExprId {
@@ -213,13 +230,17 @@ impl Checker<'_> {
     fn feedback_method(&mut self, dimension: Dimension, name: Symbol, arguments: &[ExprId]) -> Option<Overload> {
         let (text, gradient) = (&self.symbols[name], In(lanes(Base::Float, 2)));
         if text == "GetDimensions" {
-            return Some(Overload::new(Method::Feedback, &[Out(Type::UINT); 3][..dimension.size_lanes()], Type::Void));
+            return Some(Overload::new(
+                Method::FeedbackSize,
+                &[Out(Type::UINT); 3][..dimension.size_lanes()],
+                Type::Void,
+            ));
         }
-        let (extra, may_clamp): (&[Parameter], _) = match text.strip_prefix("WriteSamplerFeedback")? {
-            "" => (&[], true),
-            "Bias" => (&[In(Type::FLOAT)], true),
-            "Grad" => (&[gradient; 2], true),
-            "Level" => (&[In(Type::FLOAT)], false),
+        let (extra, op): (&[Parameter], _) = match text.strip_prefix("WriteSamplerFeedback")? {
+            "" => (&[], Op::Nop),
+            "Bias" => (&[In(Type::FLOAT)], Op::Sample),
+            "Grad" => (&[gradient; 2], Op::SampleGrad),
+            "Level" => (&[In(Type::FLOAT)], Op::SampleLevel),
             _ => return None,
         };
         let types = &mut self.program.types;
@@ -229,27 +250,29 @@ impl Checker<'_> {
         let texture = given.filter(|&ty| self.program.types.object_kind(ty) == Some(kind)).unwrap_or(any_texture);
         let sampler = self.program.types.plain_object(ObjectKind::Sampler(None));
         let start = [In(texture), In(sampler), In(lanes(Base::Float, dimension.coordinate_lanes()))];
-        let overload = Overload::new(Method::Feedback, &[&start, extra].concat(), Type::Void);
-        Some(if may_clamp { overload.allow(4 + extra.len(), In(Type::FLOAT)) } else { overload })
+        let overload = Overload::new(Method::Feedback(op), &[&start, extra].concat(), Type::Void);
+        Some(if op != Op::SampleLevel { overload.allow(4 + extra.len(), In(Type::FLOAT)) } else { overload })
     }
 
     fn node_method(&mut self, node: NodeObject, object: Object, name: Symbol) -> Option<Overload> {
         use NodeObject::*;
         let mut records = |node| self.program.types.object(Object { kind: ObjectKind::Node(node), ..object });
-        let plain =
-            |parameters: &[Parameter], result| Overload::new(Method::Node { is_writable: false }, parameters, result);
+        let plain = |step, parameters: &[Parameter], result| Overload::new(Method::NodeStep(step), parameters, result);
         let record = |is_writable| Overload::new(Method::Node { is_writable }, &[], object.element);
         Some(match (node, &self.symbols[name]) {
             (DispatchInput { is_writable } | ThreadInput { is_writable }, "Get") => record(is_writable),
             (GroupInput { is_writable }, "Get") => record(is_writable).allow(1, UINT),
             (GroupRecords | ThreadRecords, "Get") => record(true).allow(1, UINT),
-            (GroupRecords | ThreadRecords, "OutputComplete") => plain(&[], Type::Void),
-            (GroupInput { .. } | EmptyInput, "Count") => plain(&[], Type::UINT),
-            (DispatchInput { is_writable: true }, "FinishedCrossGroupSharing") => plain(&[], Type::BOOL),
-            (Output | EmptyOutput, "IsValid") => plain(&[], Type::BOOL),
-            (Output, "GetGroupNodeOutputRecords") => plain(&[UINT], records(GroupRecords)),
-            (Output, "GetThreadNodeOutputRecords") => plain(&[UINT], records(ThreadRecords)),
-            (EmptyOutput, "GroupIncrementOutputCount" | "ThreadIncrementOutputCount") => plain(&[UINT], Type::Void),
+            (GroupRecords | ThreadRecords, "OutputComplete") => plain(NodeStep::Complete, &[], Type::Void),
+            (GroupInput { .. } | EmptyInput, "Count") => plain(NodeStep::InputCount, &[], Type::UINT),
+            (DispatchInput { is_writable: true }, "FinishedCrossGroupSharing") => {
+                plain(NodeStep::FinishSharing, &[], Type::BOOL)
+            }
+            (Output | EmptyOutput, "IsValid") => plain(NodeStep::IsValid, &[], Type::BOOL),
+            (Output, "GetGroupNodeOutputRecords") => plain(NodeStep::GroupRecords, &[UINT], records(GroupRecords)),
+            (Output, "GetThreadNodeOutputRecords") => plain(NodeStep::ThreadRecords, &[UINT], records(ThreadRecords)),
+            (EmptyOutput, "GroupIncrementOutputCount") => plain(NodeStep::GroupIncrement, &[UINT], Type::Void),
+            (EmptyOutput, "ThreadIncrementOutputCount") => plain(NodeStep::ThreadIncrement, &[UINT], Type::Void),
             _ => return None,
         })
     }

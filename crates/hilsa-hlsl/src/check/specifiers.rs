@@ -122,9 +122,10 @@ impl Checker<'_> {
             (BuiltinType::Object(ObjectKind::RayQuery(_)), None, _, &[flags] | &[flags, 0]) => {
                 self.program.types.plain_object(ObjectKind::RayQuery(flags))
             }
-            (BuiltinType::Object(kind @ ObjectKind::Feedback(_)), None, _, [0 | 1]) => {
-                self.program.types.plain_object(kind)
-            }
+            (BuiltinType::Object(kind @ ObjectKind::Feedback(_)), None, _, &[feedback @ (0 | 1)]) => self
+                .program
+                .types
+                .object(Object { kind, element: Type::Void, element_name: Symbol::EMPTY, samples: feedback as u8 }),
             (BuiltinType::Object(kind), Some(_), ..) if !kind.has_element() => {
                 self.wrong_type(at, Error::BAD_TYPE_ARGUMENTS)
             }

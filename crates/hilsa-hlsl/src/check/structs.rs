@@ -136,9 +136,10 @@ impl Checker<'_> {
         ty: Type,
         bindings: Bindings,
     ) {
-        if bindings.has_payload_access {
+        if bindings.payload_access.is_some() {
             open.with_payload_access.push(self.program.types[open.id].fields.len());
         }
+        let payload_access = bindings.payload_access.unwrap_or(0);
         let (id, names, Bindings { semantic, pack_offset, .. }) = (open.id, &mut open.own_fields, bindings);
         if pack_offset.is_some() {
             self.messages.error(name.at, Error::PACK_OFFSET_ON_FIELD);
@@ -153,6 +154,7 @@ impl Checker<'_> {
             let Specifier { type_name, modifiers, attributes, .. } = specifier;
             let start = Footprint::default();
             self.program.types[id].fields.push(Field {
+                payload_access,
                 name: name.symbol,
                 ty,
                 type_name,
@@ -167,9 +169,11 @@ impl Checker<'_> {
 
     /// In a `[raypayload]` that says which stages use a field, every field says so, but for the payloads inside it.
     pub fn check_payload(&mut self, open: &OpenStruct, attributes: &[Attribute]) {
-        let types = &mut self.program.types;
-        types[open.id].is_ray_payload =
-            attributes.iter().any(|it| self.symbols[it.name].eq_ignore_ascii_case("raypayload"));
+        let (types, has) = (&mut self.program.types, |name| {
+            attributes.iter().any(|it| self.symbols[it.name].eq_ignore_ascii_case(name))
+        });
+        (types[open.id].is_ray_payload, types[open.id].tracks_sharing) =
+            (has("raypayload"), has("NodeTrackRWInputSharing"));
         if !types[open.id].is_ray_payload || open.with_payload_access.is_empty() {
             return;
         }

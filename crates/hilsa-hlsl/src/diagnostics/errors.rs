@@ -315,8 +315,12 @@ table! { Error:
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED
         "an int beyond 32 bits cannot go through a branch, a loop or an intrinsic; make it a float";
-    9001 WORK_GRAPH "work graphs are not supported";
-    9001 SAMPLER_FEEDBACK "sampler feedback, which Vulkan lacks, is not supported";
+    9001 WORK_GRAPH "only DXIL has work graphs";
+    9001 SAMPLER_FEEDBACK "only DXIL has sampler feedback";
+    9120 bad_node(fault) "this node cannot be made: {fault}";
+    9121 SUBOBJECT_TAKES_STRING "this value of a subobject must be a string";
+    9121 SUBOBJECT_TAKES_NUMBER "this value of a subobject must be a whole number";
+    9122 nothing_to_export(name) "-exports names '{name}', which is no function that can be exported";
     9002 CONSTANT_TOO_LARGE "this constant is too large to work out";
     9002 SHADER_TOO_LARGE "the shader is too large once its calls are inlined";
     9002 nested_too_deep(limit) "statements, expressions and calls nest more than {limit} deep";

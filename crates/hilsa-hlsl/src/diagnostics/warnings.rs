@@ -42,6 +42,7 @@ table! { Warning:
     9005 COMMENT_TAKES_NEXT_LINE
         "this comment ends in a backslash, or in a character whose last byte is one, so it takes in the next line";
     9105 VALUE_FOR_PADDING "this value goes to a bit field without a name; DXC's DXIL gives it to the next field instead";
+    9123 not_exported(name) "'{name}' takes or gives an object, so it is not exported";
     9102 unknown_vulkan_attribute(name) "there is no attribute [[{name}]], so it is ignored";
 }
 

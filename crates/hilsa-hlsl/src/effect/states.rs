@@ -230,7 +230,7 @@ impl EffectBuilder<'_> {
                 }
                 let mut module = crate::compile_shader(
                     self.context.reborrow(),
-                    Shader { profile: *profile, entry: *function, arguments: Some(arguments) },
+                    Shader { arguments: Some(arguments), ..Shader::new(*profile, *function) },
                 )?;
                 (self.emit)(&mut module, &self.context.symbols[*name])
                     .map_err(|error| self.context.messages.add_late(&module, at, error))?

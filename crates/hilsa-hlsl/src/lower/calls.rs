@@ -39,6 +39,9 @@ pub(super) struct PassedArguments {
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: &[ExprId]) -> Result<Value> {
         let function = &self.program[id];
+        if function.body.is_none() && self.code.dialect.bindings.is_for_dxil && self.code.requirements.is_in_library() {
+            return self.call_import(id, arguments);
+        }
         let (this, arguments) = arguments.split_at(function.this.is_some().into());
         let object = this.first().map(|&this| self.path_to(this)).transpose()?;
         let passed = self.pass(function, arguments)?;

@@ -25,6 +25,13 @@ pub(crate) struct Shader<'a> {
     pub entry: FunctionId,
     /// In an effect, the values of the uniform parameters.
     pub arguments: Option<&'a [ExprId]>,
+    pub statics: super::Statics,
+}
+
+impl Shader<'_> {
+    pub fn new(profile: ShaderProfile, entry: FunctionId) -> Self {
+        Self { profile, entry, arguments: None, statics: super::Statics::Private }
+    }
 }
 
 pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
@@ -40,7 +47,7 @@ pub(crate) fn shader(mut context: Context, shader: Shader) -> Result<Lowered> {
             context.settings.vulkan.as_ref().map(|it| crate::vulkan::interface(it, stated));
         let builder = Builder::with_capacity(program.expressions.len().clamp(64, 4096));
         let mut lowerer = Lowerer::new(context.reborrow(), profile, dialect, module, builder);
-        lowerer.uniforms.resources.slots = slots;
+        (lowerer.uniforms.resources.slots, lowerer.statics) = (slots, shader.statics);
         lowerer.entry_points(shader, attributes, vulkan)?;
         let mut lowered = lowerer.finish();
         if lowered.resources.slots.are_final() {
@@ -64,12 +71,13 @@ pub(crate) fn state_expression(context: Context, values: &[ExprId], to: Base, ve
     Ok(lowerer.finish())
 }
 
-fn new_module(profile: ShaderProfile, settings: &Settings) -> Module {
+pub(super) fn new_module(profile: ShaderProfile, settings: &Settings) -> Module {
     let mut module = Module::new(profile.stage);
     module.interface.shader_model = profile.model;
     module.interface.properties.ieee_strict = settings.ieee_strict;
     module.interface.properties.flow = settings.flow;
     module.interface.properties.denormals = settings.denormals;
+    module.interface.model6.has_16_bit_types = settings.enable_16bit_types;
     module
 }
 
@@ -93,7 +101,7 @@ impl Lowerer<'_> {
         self.finish_function(self.code.at).map(drop)
     }
 
-    fn finish_function(&mut self, at: Position) -> Result<hilsa_ir::FunctionId> {
+    pub(super) fn finish_function(&mut self, at: Position) -> Result<hilsa_ir::FunctionId> {
         let built =
             std::mem::take(&mut self.code.builder).finish().map_err(|error| self.code.messages.add(at, error))?;
         Ok(self.code.module.add_function(built))
@@ -117,6 +125,9 @@ impl Lowerer<'_> {
             declarations: &mut self.code.module.source.declarations,
         };
         let (main_ports, patch_ports) = signatures.declare(shader.entry, patch_function, clip_planes.len())?;
+        if self.code.dialect.bindings.is_for_dxil {
+            self.describe_entry(shader.entry, &main_ports, patch_function);
+        }
         for instance in self.uniforms.resources.slots.instances(self.program) {
             self.uniforms.uniform(&mut self.code, &mut self.storage, instance.0)?;
         }
@@ -133,6 +144,22 @@ impl Lowerer<'_> {
             self.code.module.patch_constant = Some(self.entry_point(function, patch_ports, None, &[])?);
         }
         Ok(())
+    }
+
+    /// Notes the symbols of the entry points, and the types of the payloads that they are given.
+    fn describe_entry(&mut self, id: FunctionId, ports: &[StageVariable], patch_function: Option<FunctionId>) {
+        let (program, symbols, model6) = (self.program, self.code.symbols, &mut self.code.module.interface.model6);
+        let symbol = |id: FunctionId| crate::mangle::function_symbol(program, symbols, &program[id]);
+        let payloads = ports.iter().filter(|it| matches!(it.role, StageRole::Payload(_)));
+        let parameters =
+            payloads.map(|it| crate::resources::parameter(program, symbols, &program[it.variable])).collect();
+        model6.prototype = hilsa_ir::Prototype {
+            name: symbols[program[id].name].into(),
+            symbol: symbol(id),
+            parameters,
+            result: None,
+        };
+        model6.patch_constant_symbol = patch_function.map(symbol).unwrap_or_default();
     }
 
     fn entry_point(
@@ -162,6 +189,7 @@ impl Lowerer<'_> {
             ) {
                 (Some(port), _) => self.parameter(parameter, port as u32)?,
                 (None, Some(&argument)) => self.variable_initialized_by(parameter, argument)?,
+                (None, None) if let Some(port) = self.node_port(function, parameter) => port?,
                 (None, None) => {
                     self.uniforms.resources.parameters(function, &self.stage.ports);
                     let uniform = self.uniforms.uniform(&mut self.code, &mut self.storage, parameter)?;
@@ -179,7 +207,7 @@ impl Lowerer<'_> {
         self.finish_function(function.at)
     }
 
-    fn variable_copied_from(&mut self, id: VariableId, source: AccessPath) -> Result<AccessPath> {
+    pub(super) fn variable_copied_from(&mut self, id: VariableId, source: AccessPath) -> Result<AccessPath> {
         if self.program[id].is_assigned {
             self.storage
                 .load(&mut self.code, source)

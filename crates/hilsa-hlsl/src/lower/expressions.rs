@@ -280,6 +280,9 @@ impl Lowerer<'_> {
             ExprKind::Intrinsic(crate::intrinsic::Intrinsic::AtAddress, address) => {
                 self.at_address(program[address][0], ty)
             }
+            ExprKind::Method(crate::intrinsic::Method::Node { .. }, arguments) if matches!(ty, Type::Struct(_)) => {
+                self.node_record(&program[arguments], ty)
+            }
             ExprKind::Element { resource, address, level } => self.element(resource, address, level, ty),
             ExprKind::Convert(derived) if self.is_upcast(program[derived].ty, ty) => {
                 Ok(AccessPath { ty, ..self.path_to(derived)? })

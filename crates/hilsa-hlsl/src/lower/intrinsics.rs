@@ -36,7 +36,9 @@ impl Lowerer<'_> {
             Intrinsic::SetMeshSize => return self.set_mesh_size(arguments).map(|()| Value::new()),
             Intrinsic::DispatchMesh => return self.dispatch_mesh(arguments).map(|()| Value::new()),
             Intrinsic::ScopedBarrier => return self.scoped_barrier(arguments).map(|()| Value::new()),
-            Intrinsic::RemainingRecursionLevels => return self.code.fail(Error::WORK_GRAPH),
+            Intrinsic::RemainingRecursionLevels => {
+                return self.node_step(hilsa_ir::NodeStep::RemainingRecursionLevels, &[], Type::UINT);
+            }
             Intrinsic::NewQuery => return Ok(Value::from_elem(self.new_query(), 1)),
             Intrinsic::Heap => {
                 self.code.require_model((6, 6), "a descriptor heap")?;

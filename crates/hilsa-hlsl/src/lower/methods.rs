@@ -19,20 +19,24 @@ fn has_levels(kind: ObjectKind) -> bool {
 }
 
 impl Lowerer<'_> {
-    fn given(&self, argument: ExprId) -> Option<ExprId> {
+    pub(super) fn given(&self, argument: ExprId) -> Option<ExprId> {
         Some(argument).filter(|_| !matches!(self.program[argument].kind, ExprKind::Omitted))
     }
 
     pub(super) fn method(&mut self, method: Method, arguments: &[ExprId], ty: Type) -> Result<Value> {
         let Some(object) = self.program.types.as_object(self.program[arguments[0]].ty) else { return Ok(Value::new()) };
-        let this = self.operand(arguments[0])?;
+        let this = match method {
+            Method::Node { .. } => return self.node_element(arguments, ty),
+            Method::NodeStep(step) => return self.node_step(step, arguments, ty),
+            _ => self.operand(arguments[0])?,
+        };
         let one = |operand| Value::from_elem(operand, 1);
         match method {
             Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
             Method::GatherRaw => return self.gather_raw(this, object, arguments),
             Method::Query(method) => return self.query_method(method, this, object.kind, &arguments[1..]),
-            Method::Feedback => return self.code.fail(Error::SAMPLER_FEEDBACK),
-            Method::Node { .. } => return self.code.fail(Error::WORK_GRAPH),
+            Method::Feedback(_) | Method::FeedbackSize => self.feedback(method, this, &arguments[1..])?,
+            Method::Node { .. } | Method::NodeStep(_) => {}
             Method::SubpassLoad => return self.subpass_load(this, arguments[1], ty),
             Method::Load => return self.load_method(this, object, arguments, ty),
             Method::LevelOfDetail { is_clamped } => {
@@ -222,6 +226,10 @@ impl Lowerer<'_> {
         let operands = Sampling { texture, sampler, coordinates, offset, ..Sampling::default() }.to_args();
         let (inst, scalar) =
             (Inst::new(Op::Gather, hilsa_ir::Type::U32X4), self.program.types.texel_base(object.element).base.scalar());
+        if self.code.dialect.bindings.is_for_dxil {
+            let raw = Inst::new(Op::GatherRaw, scalar.vector(4));
+            return Ok(Value::from_elem(self.access(raw, &operands, self.given(arguments[slot::STATUS]))?, 1));
+        }
         let low = self.access(inst, &operands, self.given(arguments[slot::STATUS]))?;
         let builder = &mut self.code.builder;
         let mut texels = builder.convert(Op::UConvert, low, scalar);

@@ -19,6 +19,7 @@ mod atomics;
 mod calls;
 mod emitter;
 mod entry;
+mod exports;
 mod expressions;
 mod formulas;
 mod interfaces;
@@ -26,6 +27,7 @@ mod intrinsics;
 mod lvalues;
 mod methods;
 mod model6;
+mod nodes;
 mod payloads;
 mod races;
 mod rays;
@@ -39,6 +41,7 @@ mod variables;
 mod vulkan;
 
 pub(crate) use entry::{Shader, shader, state_expression};
+pub(crate) use exports::{Statics, function, is_shared_static};
 
 use crate::ShaderProfile;
 use crate::ast::{ExprId, Program, VariableId};
@@ -86,13 +89,33 @@ struct Lowerer<'a> {
     views: FxHashMap<ExprId, CastView>,
     /// The class instances that have become values of an interface.
     instances: Vec<AccessPath>,
+    statics: Statics,
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(context: Context<'a>, profile: ShaderProfile, dialect: Dialect, module: Module, builder: Builder) -> Self {
+    fn new(
+        context: Context<'a>,
+        profile: ShaderProfile,
+        dialect: Dialect,
+        module: Module,
+        mut builder: Builder,
+    ) -> Self {
+        builder.native_model = dialect.bindings.is_for_dxil.then_some(profile.model.1);
         let (code, nesting) = Emitter::new(context, profile, dialect, module, builder);
-        let (storage, uniforms, stage, calls, bindings, views, instances) = Default::default();
-        Self { program: code.program, nesting, code, storage, uniforms, stage, calls, bindings, views, instances }
+        let (storage, uniforms, stage, calls, bindings, views, instances, statics) = Default::default();
+        Self {
+            program: code.program,
+            nesting,
+            code,
+            storage,
+            uniforms,
+            stage,
+            calls,
+            bindings,
+            views,
+            instances,
+            statics,
+        }
     }
 
     fn finish(self) -> Lowered {

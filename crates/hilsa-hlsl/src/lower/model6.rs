@@ -5,9 +5,9 @@ use super::{Lowerer, Value};
 use crate::ast::{ExprId, Modifiers, StorageClass};
 use crate::diagnostics::{Error, Result};
 use crate::intrinsic::model6::{ALL_MEMORY, GROUP_SCOPE, GROUP_SYNC, UAV_MEMORY};
-use crate::intrinsic::{PackedFunction, WaveFunction};
+use crate::intrinsic::{Method, PackedFunction, WaveFunction};
 use crate::types::{Heap, ObjectKind, Type};
-use hilsa_ir::{Barrier, Op, Operand, Stage};
+use hilsa_ir::{Barrier, Inst, Op, Operand, Sampling, Scalar, Stage};
 
 impl Lowerer<'_> {
     pub(super) fn wave(&mut self, function: WaveFunction, arguments: &[ExprId]) -> Result<Value> {
@@ -22,7 +22,7 @@ impl Lowerer<'_> {
         }
         let Some(&first) = arguments.first() else {
             return Ok(match function {
-                WaveFunction::Status(Op::IsHelper) if self.code.module.interface.stage != Stage::Pixel => {
+                WaveFunction::Status(Op::IsHelper) if !self.code.may_be_stage(|it| it == Stage::Pixel) => {
                     Value::from_elem(self.code.builder.bool(false), 1)
                 }
                 _ => formulas::wave(&mut self.code.builder, function, crate::types::Base::Uint, &[], Operand::NONE),
@@ -63,10 +63,42 @@ impl Lowerer<'_> {
         if !has_group && (semantics & (GROUP_SYNC | GROUP_SCOPE) != 0 || memory != ALL_MEMORY && memory > UAV_MEMORY) {
             return self.code.fail(Error::BARRIER_OUTSIDE_COMPUTE);
         }
+        if self.code.dialect.bindings.is_for_dxil {
+            let object = if is_object { operands[0] } else { Operand::NONE };
+            self.code.builder.store(Op::ScopedBarrier, memory, semantics as u8, &[object]);
+            return Ok(());
+        }
         let barrier = Barrier::scoped(memory, semantics, self.code.module.interface.stage);
         if !barrier.is_empty() {
             self.code.builder.store(Op::Barrier, barrier.bits(), 0, &[]);
         }
+        Ok(())
+    }
+
+    /// A method of a feedback texture. `arguments` are those after the texture.
+    pub(super) fn feedback(&mut self, method: Method, feedback: Operand, arguments: &[ExprId]) -> Result {
+        if !self.code.dialect.bindings.is_for_dxil {
+            return self.code.fail(Error::SAMPLER_FEEDBACK);
+        }
+        let arguments: Vec<_> = arguments.iter().filter_map(|&it| self.given(it)).collect();
+        let Method::Feedback(op) = method else {
+            let size = self
+                .code
+                .builder
+                .emit(Inst::new(Op::Size, Scalar::U32.vector(arguments.len())), &[feedback, Operand::NONE]);
+            return arguments
+                .iter()
+                .enumerate()
+                .try_for_each(|(lane, &it)| self.write_out(it, &[size.lane(lane)], Type::UINT));
+        };
+        let mut given = arguments.iter().map(|&it| self.operand(it)).collect::<Result<Vec<_>>>()?.into_iter();
+        let mut next = |is_there: bool| is_there.then(|| given.next()).flatten().unwrap_or_default();
+        let [texture, sampler, coordinates, level, gradient_y, least_level] =
+            [true, true, true, op != Op::Nop, op == Op::SampleGrad, true].map(&mut next);
+        let sampling =
+            Sampling { texture, sampler, coordinates, level, gradient_y, least_level, ..Sampling::default() };
+        let kind = u32::from(op == Op::SampleLevel) + 2 * u32::from(op == Op::SampleGrad);
+        self.code.builder.store(Op::WriteFeedback, kind, 0, &[&sampling.to_args()[..], &[feedback]].concat());
         Ok(())
     }
 

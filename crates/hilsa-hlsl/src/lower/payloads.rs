@@ -16,8 +16,12 @@ impl Lowerer<'_> {
     /// it has one of each size of those that it passes on.
     pub(super) fn payload(&mut self, role: ResourceFlags, ty: Type) -> Result<(AccessPath, Operand)> {
         let size = self.program.types.stride(ty, Packing::Tight).max(1).saturating_add(3) & !3;
-        if role == ResourceFlags::MESH_PAYLOAD && size > MOST_MESH_PAYLOAD_BYTES {
+        if role.contains(ResourceFlags::MESH_PAYLOAD) && size > MOST_MESH_PAYLOAD_BYTES {
             return self.code.fail(Error::payload_too_large(MOST_MESH_PAYLOAD_BYTES));
+        }
+        if self.code.dialect.bindings.is_for_dxil {
+            let id = self.storage.members.memory_of_type(&mut self.code, "$Payload", role, ty);
+            return Ok(super::storage::members::typed_memory(&mut self.code, &mut self.storage.members, id, ty));
         }
         let is_passed_on = role == ResourceFlags::RAY_PAYLOAD || role == ResourceFlags::CALLABLE_DATA;
         let interface = &mut self.code.module.interface;
@@ -33,10 +37,12 @@ impl Lowerer<'_> {
         Ok((AccessPath::new(Root::Buffer { buffer, element: Operand::NONE }, ty), buffer))
     }
 
-    /// Copies an argument into the payload of this role.
-    pub(super) fn fill_payload(&mut self, role: ResourceFlags, argument: ExprId) -> Result {
-        let (value, (path, _)) = (self.value(argument)?, self.payload(role, self.program[argument].ty)?);
-        self.storage.store(&mut self.code, path, &value)
+    /// Copies an argument into the payload of this role. Gives its handle if the target needs to be told.
+    pub(super) fn fill_payload(&mut self, role: ResourceFlags, argument: ExprId) -> Result<Option<Operand>> {
+        let (value, (path, handle)) = (self.value(argument)?, self.payload(role, self.program[argument].ty)?);
+        self.storage
+            .store(&mut self.code, path, &value)
+            .map(|()| self.code.dialect.bindings.is_for_dxil.then_some(handle))
     }
 
     pub(super) fn set_mesh_size(&mut self, arguments: &[ExprId]) -> Result {
@@ -50,12 +56,15 @@ impl Lowerer<'_> {
         self.code.require_stage(Stage::Amplification, "'DispatchMesh'")?;
         let groups = [self.operand(arguments[0])?, self.operand(arguments[1])?, self.operand(arguments[2])?];
         let source = self.path_to(arguments[3])?;
-        match self.whole_shared_variable(arguments[3], source) {
-            Some(id) => self.code.module.interface.resources[id].flags |= ResourceFlags::MESH_PAYLOAD,
-            None => self.copy_mesh_payload(source)?,
+        let mut operands = vec![self.code.builder.compose(&groups)];
+        match (self.whole_shared_variable(arguments[3], source), source.root) {
+            (Some(id), Root::Buffer { buffer, .. }) => {
+                self.code.module.interface.resources[id].flags |= ResourceFlags::MESH_PAYLOAD;
+                operands.extend(self.code.dialect.bindings.is_for_dxil.then_some(buffer));
+            }
+            _ => operands.extend(self.copy_mesh_payload(source)?),
         }
-        let groups = self.code.builder.compose(&groups);
-        self.code.builder.store(Op::DispatchMesh, 0, 0, &[groups]);
+        self.code.builder.store(Op::DispatchMesh, 0, 0, &operands);
         Ok(())
     }
 
@@ -75,18 +84,23 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The first thread's value stands for the group.
-    fn copy_mesh_payload(&mut self, source: AccessPath) -> Result {
+    /// The first thread's value stands for the group. In DXIL each thread passes its own, whose handle this gives.
+    fn copy_mesh_payload(&mut self, source: AccessPath) -> Result<Option<Operand>> {
         if let Root::Buffer { .. } = source.root {
             self.code.builder.store(Op::Barrier, (Barrier::THREADS | Barrier::GROUP_SHARED).bits(), 0, &[]);
         }
-        let (value, (payload, _)) =
-            (self.storage.load(&mut self.code, source)?, self.payload(ResourceFlags::MESH_PAYLOAD, source.ty)?);
+        let (value, is_private) = (self.storage.load(&mut self.code, source)?, self.code.dialect.bindings.is_for_dxil);
+        let role =
+            ResourceFlags::MESH_PAYLOAD | if is_private { ResourceFlags::ARGUMENT } else { ResourceFlags::empty() };
+        let (payload, handle) = self.payload(role, source.ty)?;
+        if is_private {
+            return self.storage.store(&mut self.code, payload, &value).map(|()| Some(handle));
+        }
         let thread = self.code.builder.builtin(Builtin::GroupIndex);
         let is_first = self.code.builder.binary_int(Op::IEq, thread, 0);
         self.code.builder.begin_if(is_first, Hint::None);
         self.storage.store(&mut self.code, payload, &value)?;
         self.code.builder.end();
-        Ok(())
+        Ok(None)
     }
 }

@@ -51,7 +51,7 @@ impl Lowerer<'_> {
                 self.lend_payload(Op::CallShader, operands, ResourceFlags::CALLABLE_DATA, payload)
             }
             _ => {
-                self.fill_payload(ResourceFlags::HIT_ATTRIBUTES, payload)?;
+                operands.extend(self.fill_payload(ResourceFlags::HIT_ATTRIBUTES, payload)?);
                 Ok(Value::from_elem(self.code.builder.emit(Inst::new(Op::ReportHit, Type::BOOL), &operands), 1))
             }
         }

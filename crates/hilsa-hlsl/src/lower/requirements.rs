@@ -19,11 +19,17 @@ pub(crate) struct Requirements {
     profile: ShaderProfile,
     /// The error for the first use of each feature that the profile lacks.
     unmet: FxHashMap<Feature, (Position, Error)>,
+    /// The code is an exported function, whose stage is its caller's.
+    pub(super) has_any_stage: bool,
 }
 
 impl Requirements {
     pub(super) fn new(profile: ShaderProfile) -> Self {
-        Self { profile, unmet: FxHashMap::default() }
+        Self { profile, unmet: FxHashMap::default(), has_any_stage: false }
+    }
+
+    pub(super) fn is_in_library(&self) -> bool {
+        self.profile.is_library()
     }
 
     pub(super) fn has_model(&self, model: (u8, u8)) -> bool {
@@ -42,7 +48,7 @@ impl Requirements {
     }
 
     pub(super) fn need_stage(&mut self, feature: Feature, at: Position, stage: Stage, what: &str) {
-        if self.profile.stage != stage {
+        if self.profile.stage != stage && !self.has_any_stage {
             self.refuse(feature, at, || wrong_stage(stage, what));
         }
     }

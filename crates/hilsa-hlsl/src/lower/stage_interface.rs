@@ -147,7 +147,8 @@ impl StageInterface {
         code.set_precision(Base::Float);
         let distances: Value =
             self.clip_planes.iter().map(|&plane| code.builder.binary(Op::Dot, position, plane)).collect();
-        let vectors: Value = distances.chunks(4).map(|lanes| code.builder.compose(lanes)).collect();
+        let vectors: Value =
+            distances.chunks(self.ports[port].parts[0].0.count()).map(|lanes| code.builder.compose(lanes)).collect();
         self.write_port(code, private, port, &vectors);
     }
 

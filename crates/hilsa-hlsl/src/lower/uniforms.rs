@@ -3,7 +3,7 @@
 use super::emitter::Emitter;
 use super::requirements::Feature;
 use super::storage::Storage;
-use super::storage::members::{MemberPath, Members};
+use super::storage::members::{MemberPath, Members, add_memory, name_memory, typed_buffer};
 use super::storage::path::{AccessPath, Offset, Root};
 use super::storage::private::{Column, for_each_column};
 use crate::ast::*;
@@ -164,10 +164,15 @@ impl Uniforms {
         }
     }
 
-    pub fn group_shared(&mut self, code: &mut Emitter, id: VariableId) -> Result<AccessPath> {
+    pub fn group_shared(&mut self, code: &mut Emitter, members: &mut Members, id: VariableId) -> Result<AccessPath> {
         let (types, variable) = (&code.program.types, &code.program[id]);
         let (element, count) = types.innermost(variable.ty);
         let resource = *self.shared.entry(id).or_insert_with(|| {
+            if code.dialect.bindings.is_for_dxil {
+                let resource = add_memory(code, &code.symbols[variable.name], Default::default(), variable.ty);
+                name_memory(code, resource, crate::mangle::variable_symbol(code.program, code.symbols, variable));
+                return resource;
+            }
             let stride = types.stride(element, Packing::Tight);
             let kind = if count.is_some() { ResourceKind::Structured { stride } } else { ResourceKind::Raw };
             let resource = Resource::new(&code.symbols[variable.name], ResourceClass::GroupShared, kind);
@@ -177,15 +182,12 @@ impl Uniforms {
             code.requirements.need_stage(Feature::Resource(resource), code.at, Stage::Compute, "groupshared memory");
         }
         let buffer = code.builder.handle(&code.module.interface, resource, Operand::NONE, false);
-        let root = if count.is_some() {
-            Root::SharedArray { buffer }
-        } else {
-            Root::Buffer { buffer, element: Operand::NONE }
+        let path = match count {
+            _ if code.dialect.bindings.is_for_dxil => typed_buffer(code, members, buffer, variable.ty),
+            Some(_) => AccessPath::new(Root::SharedArray { buffer }, variable.ty),
+            None => AccessPath::new(Root::Buffer { buffer, element: Operand::NONE }, variable.ty),
         };
-        Ok(AccessPath {
-            is_precise: variable.modifiers.contains(Modifiers::PRECISE),
-            ..AccessPath::new(root, variable.ty)
-        })
+        Ok(AccessPath { is_precise: variable.modifiers.contains(Modifiers::PRECISE), ..path })
     }
 
     /// The first slot of a uniform interface.

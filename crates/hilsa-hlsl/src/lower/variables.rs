@@ -19,7 +19,9 @@ impl Lowerer<'_> {
             (StorageClass::Uniform(_), _) => {
                 return self.uniforms.uniform(&mut self.code, &mut self.storage, id);
             }
-            (StorageClass::GroupShared, _) => return self.uniforms.group_shared(&mut self.code, id),
+            (StorageClass::GroupShared, _) => {
+                return self.uniforms.group_shared(&mut self.code, &mut self.storage.members, id);
+            }
             // A constant is worked out at its first use.
             (_, Some(initializer)) if self.program.constant_initializer(id).is_some() => {
                 let value = self.value(initializer)?;
@@ -56,12 +58,22 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    pub(super) fn zeros(&mut self, ty: Type) -> Value {
+        let mut leaves = Vec::new();
+        self.program.types.leaves(ty, &mut leaves);
+        leaves.into_iter().map(|leaf| self.code.builder.zero(self.code.leaf_type(leaf))).collect()
+    }
+
     /// Gives static variables, and the uniforms that the source writes, their first values.
     pub(super) fn initialize_globals(&mut self) -> Result {
         for &id in &self.program.globals {
             let variable = &self.program[id];
             self.code.stand_at(variable.at);
             let path = match (variable.storage, variable.initializer) {
+                _ if self.statics != super::Statics::Private && super::is_shared_static(self.program, variable) => {
+                    self.share_static(id)?;
+                    continue;
+                }
                 (StorageClass::Static, Some(_)) => {
                     self.declare(id)?;
                     continue;
@@ -73,10 +85,7 @@ impl Lowerer<'_> {
                     self.number_queries(path).map(|()| path)?
                 }
                 (StorageClass::Static, None) if variable.is_referenced => {
-                    let mut leaves = Vec::new();
-                    self.program.types.leaves(variable.ty, &mut leaves);
-                    let zeros: Value =
-                        leaves.into_iter().map(|leaf| self.code.builder.zero(self.code.leaf_type(leaf))).collect();
+                    let zeros = self.zeros(variable.ty);
                     self.storage.variable_holding(&mut self.code, id, &zeros)?
                 }
                 (StorageClass::Uniform(_), _) if variable.is_assigned => {

@@ -17,8 +17,8 @@ impl Parser<'_> {
             } else if self.eat_keyword(Keyword::Register) {
                 let (profile, register) = self.register()?;
                 self.check.offer_register(&mut choice, profile, register);
-            } else if self.payload_access()? {
-                bindings.has_payload_access = true;
+            } else if let Some(access) = self.payload_access()? {
+                *bindings.payload_access.get_or_insert(0) |= access;
             } else {
                 bindings.semantic = Some(self.name()?.symbol);
             }

@@ -89,12 +89,13 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self, previous: Option<VariableId>) -> Result<VariableId> {
-        self.node_attributes()?;
+        let attributes = self.node_attributes()?;
         let specifier = self.specifier()?;
         self.check.check_parameter_modifiers(&specifier);
         let is_unnamed = self.check.dialect.is_dxc && matches!(self.peek().kind, Kind::Punct(_));
         let name = if is_unnamed { crate::token::Token::new(Kind::Name, specifier.at) } else { self.name()? };
         let mut variable = self.declarator(&specifier, name.symbol, StorageClass::Parameter, name.at)?;
+        self.check.give_node_attributes(&mut variable, attributes);
         self.check.check_parameter(&mut variable);
         if self.eat(Punct::Assign) {
             variable.initializer = self.initializer(&mut variable.ty, StorageClass::Parameter)?;

@@ -265,6 +265,7 @@ impl Parser<'_> {
             })
         })?;
         self.check.templates.function_instances.insert(key.clone(), Some(function));
+        self.check.mark_instance(function);
         self.check.templates.function_origins.insert(function, key);
         Some(function)
     }

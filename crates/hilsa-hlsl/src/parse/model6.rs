@@ -1,7 +1,7 @@
 //! The grammar that mesh shaders and ray tracing add.
 
 use super::Parser;
-use crate::ast::Modifiers;
+use crate::ast::{Attribute, Modifiers};
 use crate::diagnostics::{Error, Result};
 use crate::token::{Kind, Punct};
 
@@ -34,45 +34,51 @@ impl Parser<'_> {
         (is_before_word && (is_before_two || !self.check.is_declared_type(token.symbol))).then_some(modifier)
     }
 
-    /// Passes over `read(...)` or `write(...)` after a payload's field. They only allow a driver to keep less.
-    pub(super) fn payload_access(&mut self) -> Result<bool> {
+    /// `read(...)` or `write(...)` after a payload's field, as the bits of [`hilsa_ir::Member`].
+    pub(super) fn payload_access(&mut self) -> Result<Option<u16>> {
         let is_access = (self.is_word("read") || self.is_word("write")) && self.peek_at(1).is(Punct::OpenParen);
         if !is_access || !self.check.dialect.is_dxc {
-            return Ok(false);
+            return Ok(None);
         }
+        let (bit, mut access) = (if self.is_word("read") { 1 } else { 2 }, 0);
         self.next += 2;
         while !self.eat(Punct::CloseParen) {
-            if !["caller", "anyhit", "closesthit", "miss"].iter().any(|stage| self.is_word(stage)) {
+            let Some(stage) = ["caller", "closesthit", "miss", "anyhit"].iter().position(|stage| self.is_word(stage))
+            else {
                 return Err(self.unexpected("caller, anyhit, closesthit or miss"));
-            }
+            };
+            access |= bit << (4 * stage);
             self.advance();
             if !self.peek().is(Punct::CloseParen) {
                 self.expect(Punct::Comma)?;
             }
         }
-        Ok(true)
+        Ok(Some(access))
     }
 
-    /// Passes over `[MaxRecords(4)]` and its like before a parameter. Only work graphs have them, and they may name
-    /// parameters that come later.
-    pub(super) fn node_attributes(&mut self) -> Result {
+    /// `[MaxRecords(4)]` and its like before a parameter. Only work graphs have them.
+    pub(super) fn node_attributes(&mut self) -> Result<Vec<Attribute>> {
+        let mut attributes = Vec::new();
         while self.check.dialect.is_dxc && self.peek().is(Punct::OpenBracket) && self.peek_at(1).kind == Kind::Name {
-            let mut depth = 0usize;
-            loop {
-                if self.peek().kind == Kind::End {
-                    return Err(self.unexpected("']'"));
+            self.advance();
+            let name = self.name()?;
+            let arguments = match self.eat(Punct::OpenParen) {
+                // It may name a parameter that comes later, so the name is kept as text.
+                true if self.check.symbols[name.symbol].eq_ignore_ascii_case("MaxRecordsSharedWith") => {
+                    let other = self.name()?;
+                    self.expect(Punct::CloseParen)?;
+                    vec![self.check.name_as_text(other)]
                 }
-                let token = self.advance();
-                depth = depth + usize::from(token.is(Punct::OpenBracket)) - usize::from(token.is(Punct::CloseBracket));
-                if depth == 0 {
-                    break;
-                }
-            }
+                true => self.arguments()?.into_vec(),
+                false => Vec::new(),
+            };
+            self.expect(Punct::CloseBracket)?;
+            attributes.push(Attribute { name: name.symbol, arguments, at: name.at });
         }
-        Ok(())
+        Ok(attributes)
     }
 
-    /// Passes over a subobject, if one comes next. Vulkan has none: the application describes its pipeline.
+    /// A subobject, if one comes next.
     pub(super) fn subobject(&mut self) -> Result<bool> {
         let found = self.check.dialect.is_dxc.then(|| SUBOBJECTS.iter().find(|entry| self.is_word(entry.0)));
         let Some(&(kind, count)) = found.flatten() else { return Ok(false) };
@@ -80,18 +86,19 @@ impl Parser<'_> {
             return Ok(false);
         }
         self.advance();
-        let (name, mut given) = (self.name()?, 0);
+        let (name, mut values) = (self.name()?, Vec::new());
         self.expect(Punct::Assign)?;
         self.expect(Punct::OpenBrace)?;
         while !self.eat(Punct::CloseBrace) {
-            self.assignment()?;
-            given += 1;
+            values.push(self.assignment()?);
             if !self.peek().is(Punct::CloseBrace) {
                 self.expect(Punct::Comma)?;
             }
         }
-        if given != count {
-            self.check.messages.error(name.at, Error::wrong_component_count(kind, count, given));
+        if values.len() == count {
+            self.check.add_subobject(crate::subobjects::DeclaredSubobject { kind, name: name.symbol, values });
+        } else {
+            self.check.messages.error(name.at, Error::wrong_component_count(kind, count, values.len()));
         }
         self.expect(Punct::Semicolon).map(|()| true)
     }

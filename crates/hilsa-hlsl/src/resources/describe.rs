@@ -7,7 +7,7 @@ use crate::symbol::{Symbol, Symbols};
 use crate::types::{Access, Base, NumericClass, ObjectKind, Packing, StructId, StructKind, Type, Types};
 use hilsa_ir::{BaseType, Constant, Dimension, Member, Scalar, Stage, VariableClass, VariableType};
 
-fn base_type(base: Base) -> BaseType {
+pub(crate) fn base_type(base: Base) -> BaseType {
     match base {
         Base::Bool => BaseType::Bool,
         Base::LiteralInt | Base::Int => BaseType::Int,

@@ -82,6 +82,7 @@ pub(crate) fn finish(
             &mut entries,
             &finisher.usage.counted,
         )?,
+        None if rules.is_for_dxil => finisher.declare_for_dxil(&mut entries),
         None => finisher.assign_registers(&mut entries, first_uav)?,
     }
     entries.sort_by_key(|DeclaredResource { resource, owner, offset, .. }| {
@@ -92,6 +93,13 @@ pub(crate) fn finish(
             *offset,
         )
     });
+    if finisher.context.settings.dxil.as_ref().is_some_and(|it| it.reserves_unused_registers) {
+        let named = finisher.explicit_requests().into_iter().filter(|it| it.1.letter != Register::SPACE_ONLY);
+        let reserved = named.map(|((_, class), first, count)| {
+            (class, first.space, first.number..=first.number.saturating_add(count - 1))
+        });
+        module.interface.model6.reserved = reserved.collect();
+    }
     finisher.resources.slots.describe(finisher.context.program, finisher.context.symbols, &mut module.interface);
     module.interface.linkage.instances = finisher.instances(&entries);
     if !rules.has_constant_buffers {
@@ -246,7 +254,9 @@ impl Finisher<'_> {
                     entry.resource.element = matches!(declared.ty, Type::Array(_)).then_some(entry.offset);
                 } else if matches!(program[variable].ty, Type::Array(_)) {
                     entry.resource.flags |= ResourceFlags::ARRAY;
-                    if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) {
+                    if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)
+                        && !self.rules.is_for_dxil
+                    {
                         entry.resource.variables.iter_mut().for_each(|contents| contents.ty.elements = 1);
                     }
                 }
@@ -277,11 +287,9 @@ impl Finisher<'_> {
             ),
             _ => return None,
         };
-        let Context { program, symbols, .. } = self.context;
-        let (size, ty) = (
-            program.types.size(object.element, packing),
-            describe(program, symbols, object.element, object.element_name, packing),
-        );
+        let program = self.context.program;
+        let (size, ty) =
+            (program.types.size(object.element, packing), self.described(object.element, object.element_name, packing));
         Some(Variable::new(name.to_owned(), 0, size, ty))
     }
 
@@ -300,7 +308,7 @@ impl Finisher<'_> {
                 if self.rules.has_constant_buffers { symbols[variable.name].to_owned() } else { self.name_of(id) },
                 offset,
                 size,
-                describe(program, symbols, variable.ty, variable.type_name, packing),
+                self.described(variable.ty, variable.type_name, packing),
             )
             .with_used(self.usage.reads(id, buffer, offset, size) || self.bindable.iter().any(|it| it.0 == id))
             .with_explicit_offset(variable.explicit_offset().is_some())
@@ -398,6 +406,56 @@ impl Finisher<'_> {
             resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, request.explicit.is_some());
         }
         Ok(())
+    }
+
+    /// Gives the resources their symbols, and the registers that the source names. The DXIL writer chooses the rest,
+    /// since it sees all of a library.
+    fn declare_for_dxil(&self, entries: &mut [DeclaredResource]) {
+        let (Context { program, symbols, .. }, explicit) = (&self.context, self.explicit_requests());
+        for DeclaredResource { resource, owner, offset, old } in entries {
+            let Some(owner) = *owner else { continue };
+            let named = explicit.iter().find(|it| it.0 == (owner, resource.class)).map(|it| it.1);
+            let numbered = named.filter(|it| it.letter != Register::SPACE_ONLY);
+            resource.register = numbered.map_or(Resource::UNBOUND, |it| it.number.saturating_add(*offset));
+            resource.space =
+                named.map_or(if owner == RegisterOwner::Globals { 0 } else { Resource::UNBOUND }, |it| it.space);
+            let own_name = resource.name.rsplit("::").next().unwrap_or_default().replace('[', ".").replace(']', "");
+            let full_name = std::mem::replace(&mut resource.name, own_name);
+            resource
+                .variables
+                .iter_mut()
+                .for_each(|it| it.name = it.name.rsplit("::").next().unwrap_or_default().into());
+            resource.flags.set(ResourceFlags::EXPLICIT_REGISTER, numbered.is_some());
+            let details = resource.dxil.get_or_insert_default();
+            details.symbol = match owner {
+                RegisterOwner::Variable(id) if old.1.is_none() && resource.class != ResourceClass::ConstantBuffer => {
+                    crate::mangle::variable_symbol(program, symbols, &program[id])
+                }
+                _ => full_name,
+            };
+            // Those in structs come after the others, and texture buffers last.
+            let tier = if resource.flags.contains(ResourceFlags::TEXTURE_BUFFER) { 3 } else { 0 };
+            details.order = match self.declaration_order(owner) {
+                RegisterOwner::Variable(id) if old.1.is_some() => {
+                    (id.0 + 1)
+                        | if program[id].storage == StorageClass::Uniform(BufferId::GLOBALS) {
+                            1 << 30
+                        } else {
+                            2 << 30
+                        }
+                }
+                RegisterOwner::Variable(id) => (id.0 + 1) | tier << 30,
+                _ => 0,
+            };
+        }
+    }
+
+    fn described(&self, ty: Type, spelling: crate::symbol::Symbol, packing: Packing) -> hilsa_ir::VariableType {
+        let Context { program, symbols, .. } = self.context;
+        match self.rules.is_for_dxil {
+            true => super::describe_for_dxil(program, symbols, ty, packing),
+            false => describe(program, symbols, ty, spelling, packing),
+        }
     }
 
     /// What Direct3D 9's back end needs to choose registers.

@@ -4,6 +4,7 @@
 mod buffers;
 mod describe;
 mod descriptors;
+mod dxil;
 mod finish;
 mod linkage;
 mod registers;
@@ -12,7 +13,8 @@ mod usage;
 mod vulkan;
 
 pub(crate) use buffers::lay_out;
-pub(crate) use describe::legacy_code;
+pub(crate) use describe::{base_type, legacy_code};
+pub(crate) use dxil::{describe_for_dxil, parameter, prototype};
 pub(crate) use finish::finish;
 pub(crate) use linkage::InterfaceSlots;
 
@@ -83,6 +85,7 @@ pub(crate) fn class_of(kind: ObjectKind) -> Option<ResourceClass> {
     Some(match kind {
         ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ResourceClass::Sampler,
         ObjectKind::ConstantBuffer => ResourceClass::ConstantBuffer,
+        ObjectKind::Feedback(_) => ResourceClass::Uav,
         ObjectKind::TextureBuffer | ObjectKind::AccelerationStructure | ObjectKind::SubpassInput { .. } => {
             ResourceClass::Srv
         }
@@ -216,6 +219,9 @@ fn resource_of(mut object: Object, types: &Types) -> Option<Resource> {
             ResourceKind::Typed { dimension, component_type, lanes, samples: object.samples }
         }
         ObjectKind::Structured(_) => ResourceKind::Structured { stride: types.stride(object.element, Packing::Tight) },
+        ObjectKind::Feedback(dimension) => {
+            ResourceKind::Typed { dimension, component_type: ComponentType::Uint, lanes: 1, samples: 0 }
+        }
         ObjectKind::Raw(_) => ResourceKind::Raw,
         ObjectKind::AccelerationStructure => ResourceKind::AccelerationStructure,
         ObjectKind::ConstantBuffer => {
@@ -239,6 +245,7 @@ fn resource_of(mut object: Object, types: &Types) -> Option<Resource> {
 /// Gives a buffer the size or stride that its layout has. In Vulkan a `TextureBuffer` is a block like any other.
 fn laid_out(mut resource: Resource, object: Object, rules: BindingRules, is_unbound: bool, types: &Types) -> Resource {
     let is_texture = object.kind == ObjectKind::TextureBuffer;
+    resource.dxil = rules.is_for_dxil.then(|| dxil::details(object, types));
     if let ResourceKind::Structured { stride } = &mut resource.kind {
         *stride = types.stride(object.element, rules.storage_packing);
     } else if rules.uniform_packing.rule().is_some()

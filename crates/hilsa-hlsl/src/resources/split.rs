@@ -45,6 +45,7 @@ pub(super) fn renumber(module: &mut Module, lowered: &[Resource], numbers: Numbe
     for function in &mut module.functions {
         function.renumber(|inst| match inst.op {
             Op::Handle if !splits_array => parts.whole(inst.imm),
+            Op::NodeRecord => parts.whole(inst.imm),
             Op::SlotHandle => like(&lowered[inst.imm as usize]).map(|number| number as u32),
             Op::ConstantLoad | Op::TexelLoad => Some(0),
             _ => None,

@@ -43,7 +43,7 @@ impl Usage {
     fn note(&mut self, module: &Module, function: &Function, inst: &Inst, span: Span) {
         let args = function.args(inst);
         match inst.op {
-            Op::Handle | Op::SlotHandle => {
+            Op::Handle | Op::SlotHandle | Op::NodeRecord => {
                 let index = args[0].get().filter(|_| inst.op == Op::Handle);
                 self.elements.entry((inst.imm, index.map_or(Some(0), |it| function.constant_u32(it)))).or_insert(span);
             }
@@ -101,6 +101,7 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     let is_unknown = |&arg: &Operand| {
         function.def(arg).ty.scalar() == Scalar::Handle
             && !matches!(function.def(arg).op, Op::Handle | Op::SlotHandle | Op::Member | Op::Address)
+            && !matches!(function.def(arg).op, Op::NodePort | Op::NodeStep | Op::NodeRecord)
     };
     if args.iter().any(is_unknown) {
         return Some(Error::RESOURCE_NOT_KNOWN);
@@ -108,7 +109,7 @@ fn fault(module: &Module, function: &Function, inst: &Inst) -> Option<Error> {
     let hilsa_ir::Interface { stage, shader_model, .. } = module.interface;
     let is_for_vulkan = module.interface.properties.dxc_interface.is_some();
     let has_quads = stage == Stage::Pixel || stage.has_thread_group() && (shader_model >= (6, 6) || is_for_vulkan);
-    if inst.op.effect() == Effect::Derivative && !has_quads {
+    if inst.op.effect() == Effect::Derivative && !has_quads && !module.interface.model6.is_function {
         return Some(Error::DERIVATIVE_OUTSIDE_PIXEL_SHADER);
     }
     let offset = match inst.op {

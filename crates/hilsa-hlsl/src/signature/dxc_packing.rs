@@ -3,6 +3,8 @@
 
 use super::{ElementGroup, SignatureKind};
 use hilsa_ir::{Element, Interpolation, InterpolationPoint, Stage, SystemValue};
+use std::cmp::Reverse;
+use std::ops::Range;
 
 /// Within a register, an element stands to the right of those of a lower rank.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +19,8 @@ enum Rank {
 struct Format {
     interpolation: (Interpolation, InterpolationPoint),
     bits: u32,
-    is_distance: bool,
+    /// Clip and cull distances keep to registers of their own, except where they are packed tightly.
+    is_apart: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,6 +40,7 @@ struct Request {
     rows: usize,
     lanes: usize,
     is_factor: bool,
+    is_distance: bool,
 }
 
 impl Request {
@@ -48,6 +52,7 @@ impl Request {
             PrimitiveId if stage != Stage::Mesh => Rank::Generated,
             _ => Rank::Interpreted,
         };
+        let is_distance = matches!(first.system_value, ClipDistance | CullDistance);
         let is_interpolated = side != SignatureKind::Patch;
         let format = Format {
             interpolation: if is_interpolated {
@@ -56,10 +61,10 @@ impl Request {
                 Default::default()
             },
             bits: first.ty().scalar().bits(),
-            is_distance: matches!(first.system_value, ClipDistance | CullDistance),
+            is_apart: is_distance,
         };
         let is_factor = matches!(first.system_value, TessFactor | InsideTessFactor);
-        Self { format, rank, rows, lanes: first.lanes.into(), is_factor }
+        Self { format, rank, rows, lanes: first.lanes.into(), is_factor, is_distance }
     }
 
     fn reach(&self, row: usize) -> [bool; 2] {
@@ -72,7 +77,7 @@ impl Request {
         let (own, after) = rest.split_at(self.lanes);
         register.format.is_none_or(|format| format == self.format)
             && (!register.is_closed || is_within(self.reach(row), register.is_indexed))
-            && (self.rank == Rank::Plain || self.format.is_distance || is_within(register.is_indexed, self.reach(row)))
+            && (self.rank == Rank::Plain || self.is_distance || is_within(register.is_indexed, self.reach(row)))
             && own.iter().all(Option::is_none)
             && before.iter().flatten().all(|&rank| rank <= self.rank)
             && after.iter().flatten().all(|&rank| rank >= self.rank)
@@ -93,25 +98,82 @@ impl Request {
             register.format = Some(self.format);
             register.lanes[lane..][..self.lanes].fill(Some(self.rank));
             register.is_indexed = [0, 1].map(|way| register.is_indexed[way] || self.reach(row)[way]);
-            register.is_closed |= self.rank != Rank::Plain && !self.format.is_distance;
+            register.is_closed |= self.rank != Rank::Plain && !self.is_distance;
         }
         (first, lane)
     }
 }
 
-/// Places the elements of one signature.
-pub(super) fn pack<'a>(
-    elements: &mut [Element],
+/// The order in which `-pack-optimized` places elements: those that are hardest to fit come first.
+fn difficulty(request: &Request) -> impl Ord + use<> {
+    let kind = match request.rank {
+        _ if request.is_distance => 4,
+        Rank::Generated => 5,
+        _ if request.lanes == 4 => 0,
+        _ if request.is_factor && request.rows > 1 => 1,
+        rank => 2 + rank as u8,
+    };
+    let (interpolation, point) = request.format.interpolation;
+    let mode =
+        (interpolation != Interpolation::Flat, point == InterpolationPoint::Sample, interpolation as u8, point as u8);
+    (kind, mode, Reverse(request.rows), Reverse(request.lanes))
+}
+
+/// Makes the rows of each array neighbours: an array of structs is an array for each field. Gives the new place of
+/// each element, and those of each array.
+fn gather_arrays<'a>(
+    elements: &mut Vec<Element>,
     groups: impl Iterator<Item = &'a ElementGroup>,
-    stage: Stage,
-    side: SignatureKind,
+) -> (Vec<u32>, Vec<Range<usize>>) {
+    let mut groups: Vec<_> = groups.collect();
+    groups.sort_by_key(|group| group.field);
+    let (mut places, mut arrays, mut gathered) = (vec![0; elements.len()], Vec::new(), Vec::new());
+    for array in groups.chunk_by(|a, b| a.field == b.field) {
+        let start = gathered.len();
+        for old in array.iter().flat_map(|group| group.first..group.first + group.rows) {
+            places[old] = gathered.len() as u32;
+            gathered.push(elements[old].clone());
+            gathered[places[old] as usize].row = (places[old] as usize - start).min(u8::MAX.into()) as u8;
+        }
+        arrays.push(start..gathered.len());
+    }
+    *elements = gathered;
+    (places, arrays)
+}
+
+/// Places the elements of one signature, and gives the new number of each.
+pub(super) fn pack<'a>(
+    elements: &mut Vec<Element>,
+    groups: impl Iterator<Item = &'a ElementGroup>,
+    (stage, side): (Stage, SignatureKind),
+    is_tight: bool,
+) -> Vec<u32> {
+    let (places, mut arrays) = gather_arrays(elements, groups);
+    if is_tight && (stage, side) != (Stage::Vertex, SignatureKind::Input) {
+        arrays.sort_by_key(|array| difficulty(&Request::of(&elements[array.start], array.len(), stage, side)));
+        place_all(elements, &arrays, (stage, side), true);
+        let distances = elements.iter().filter(|it| Request::of(it, 1, stage, side).is_distance);
+        if distances.map(|it| it.register).collect::<std::collections::BTreeSet<_>>().len() <= 2 {
+            return places;
+        }
+    }
+    place_all(elements, &arrays, (stage, side), false);
+    places
+}
+
+fn place_all(
+    elements: &mut [Element],
+    arrays: &[Range<usize>],
+    (stage, side): (Stage, SignatureKind),
+    mixes_distances: bool,
 ) {
     use SystemValue::*;
     let mut streams: [Vec<Register>; 4] = Default::default();
-    for group in groups {
-        let members = &mut elements[group.first..][..group.rows];
+    for array in arrays {
+        let members = &mut elements[array.clone()];
         let registers = &mut streams[usize::from(members[0].stream)];
-        let request = Request::of(&members[0], group.rows, stage, side);
+        let mut request = Request::of(&members[0], members.len(), stage, side);
+        request.format.is_apart &= !mixes_distances;
         let (first, lane) = match (members[0].system_value, stage, side) {
             (Target, ..) => (members[0].semantic_index as usize, 0),
             (_, Stage::Pixel, SignatureKind::Output) | (PrimitiveId, Stage::Geometry, SignatureKind::Input) => continue,

@@ -87,6 +87,8 @@ struct ElementGroup {
     first: usize,
     rows: usize,
     is_array: bool,
+    /// In an array of structs, the first row of the same field in the first struct. Otherwise it is `first`.
+    field: usize,
     at: Position,
     /// Empty unless the shader is for Vulkan.
     declaration: locations::Declaration,
@@ -184,8 +186,9 @@ impl<'a> Signatures<'a> {
         };
         let (mut port, mut index) =
             (StageVariable { variable: entry.result, role: StageRole::ClipDistances, parts: Vec::new() }, 0);
-        for first in (0..count).step_by(4) {
-            let ty = Numeric::lanes(Base::Float, (count - first).min(4));
+        let step = if self.dialect.bindings.is_for_dxil { 1 } else { 4 };
+        for first in (0..count).step_by(step) {
+            let ty = Numeric::lanes(Base::Float, (count - first).min(step));
             self.flatten(ty.into(), inherited, &mut index, &mut port, groups)?;
         }
         Ok(port)
@@ -492,11 +495,13 @@ impl<'a> Signatures<'a> {
                     first,
                     rows,
                     is_array,
+                    field: first,
                     at: inherited.at,
                     declaration: declaration.unwrap_or_default(),
                 }));
             }
             Type::Struct(id) if !types.is_interface(element) => {
+                let start = groups.len();
                 for _ in 0..count.unwrap_or(1) {
                     for field in &types[id].fields {
                         let mut modifiers = inherited.modifiers | field.modifiers;
@@ -529,6 +534,8 @@ impl<'a> Signatures<'a> {
                         }
                     }
                 }
+                let each = (groups.len() - start) / count.unwrap_or(1).max(1) as usize;
+                (start + each..groups.len()).for_each(|index| groups[index].field = groups[index - each].field);
             }
             _ => return Err(self.messages.error(inherited.at, Error::OBJECT_IN_SIGNATURE)),
         }

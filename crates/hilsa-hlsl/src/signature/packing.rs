@@ -61,8 +61,8 @@ impl Signatures<'_> {
         let mut streams: [Vec<Row>; 4] = Default::default();
         let groups = groups.iter().filter(|group| group.side == side);
         if self.dialect.is_dxc {
-            super::dxc_packing::pack(&mut elements, groups, stage, side);
-            let numbers = (0..elements.len() as u32).collect();
+            let numbers =
+                super::dxc_packing::pack(&mut elements, groups, (stage, side), self.dialect.signatures.packs_tightly);
             *self.elements(side) = elements;
             return Ok(numbers);
         }

@@ -119,7 +119,10 @@ impl Signatures<'_> {
                 },
             ));
         };
-        let (stage, is_legacy) = (self.profile.stage, self.dialect.signatures.follows_direct3d9);
+        let (stage, is_legacy) = (
+            if self.profile.stage == Stage::Node { Stage::Compute } else { self.profile.stage },
+            self.dialect.signatures.follows_direct3d9,
+        );
         let mut lower = name.to_ascii_lowercase();
         let is_signed_face = lower == "vface" && self.dialect.signatures.has_legacy_semantics && stage == Stage::Pixel;
         if let Some(modern) =

@@ -120,6 +120,7 @@ impl Types {
         let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
         match packing {
             _ if size == 0 && (packing != Packing::Rows || matches!(ty, Type::Object(_))) => end,
+            _ if size == 0 && footprint.objects > 0 && self.objects_take_no_row => end,
             Packing::Tight => offset,
             Packing::Rows if is_one_vector && offset % 16 + size <= 16 => offset,
             _ => round_up(end, 16),

@@ -187,6 +187,7 @@ pub(crate) struct Object {
     pub element: Type,
     /// The element's name, if it is a typedef's.
     pub element_name: Symbol,
+    /// For a feedback texture, its kind of feedback.
     pub samples: u8,
 }
 
@@ -206,6 +207,8 @@ pub(crate) struct Field {
     pub semantic: Option<Symbol>,
     pub attributes: List<Attribute>,
     pub at: Position,
+    /// As [`hilsa_ir::Member`] has it.
+    pub payload_access: u16,
     /// The footprint of the fields before it, with the padding up to it. [`Types::complete`] sets it.
     pub start: Footprint,
 }
@@ -225,6 +228,8 @@ pub(crate) struct Struct {
     pub is_complete: bool,
     pub is_unnamed: bool,
     pub is_ray_payload: bool,
+    /// It has `[NodeTrackRWInputSharing]`.
+    pub tracks_sharing: bool,
     /// Its base depends on a template's parameter, so the base's members hide no global name.
     pub has_dependent_base: bool,
     footprint: Footprint,
@@ -264,6 +269,8 @@ pub(crate) struct Types {
     pub has_strict_structs: bool,
     /// As in DXC, a matrix can be cut from a longer vector, array or struct, and cut down to one of the last two.
     pub truncates_freely: bool,
+    /// As in DXC, a struct of nothing but objects starts no new row of a constant buffer.
+    pub objects_take_no_row: bool,
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
     field_numbers: FxHashMap<(StructId, Symbol), u32>,
@@ -315,6 +322,7 @@ impl Types {
             is_complete: false,
             is_unnamed: false,
             is_ray_payload: false,
+            tracks_sharing: false,
             has_dependent_base: false,
             footprint,
         });

@@ -151,6 +151,7 @@ impl Types {
             modifiers: Default::default(),
             attributes: Default::default(),
             semantic: None,
+            payload_access: 0,
             at: Position::NOWHERE,
             start: Footprint::default(),
         };

@@ -1,4 +1,6 @@
 //! Operations of shader model 6 that the IR builds from simpler ones. HLSL and DXIL both need them.
+//!
+//! A builder that [has a model](Builder::native_model) keeps each as one operation, if that shader model has it.
 
 use super::Builder;
 use crate::{Constant, Hint, Inst, Op, Operand, Reduction, Scalar, Type};
@@ -35,12 +37,33 @@ impl Builder {
         }
     }
 
+    fn native(&mut self, minor: u8, op: Op, ty: Type, imm: u32, args: &[Operand]) -> Option<Operand> {
+        let is_constant =
+            op.effect() == crate::Effect::Pure && args.iter().all(|&it| self.function().constant(it).is_some());
+        let is_kept = self.native_model.is_some_and(|own| own >= minor) && !is_constant;
+        is_kept.then(|| self.emit(Inst::new(op, ty).with_imm(imm), args))
+    }
+
+    /// `sum` plus the dot product of two pairs of floats, which have 16 bits unless the source has no such type.
+    pub fn dot_of_halves(&mut self, pairs: [Operand; 2], sum: Operand) -> Operand {
+        let are_halves = self.type_of(pairs[0]).scalar() == Scalar::F16;
+        let native = are_halves.then(|| self.native(4, Op::DotHalves, Type::F32, 0, &[sum, pairs[0], pairs[1]]));
+        native.flatten().unwrap_or_else(|| {
+            let [x, y] = pairs.map(|halves| self.convert(Op::FConvert, halves, Scalar::F32));
+            let product = self.binary(Op::Dot, x, y);
+            self.binary(Op::FAdd, sum, product)
+        })
+    }
+
     fn byte_shifts(&mut self, shift: fn(u64) -> u64) -> Operand {
         self.constant(Constant::from_fn(Type::U32X4, |lane| shift(8 * lane as u64)))
     }
 
     /// The four bytes of a `u32`, lowest first, as a `u32x4`.
     pub fn unpack_bytes(&mut self, packed: Operand, is_signed: bool) -> Operand {
+        if let Some(native) = self.native(6, Op::UnpackBytes, Type::U32X4, is_signed.into(), &[packed]) {
+            return native;
+        }
         let to_top = self.byte_shifts(|bits| 24 - bits);
         let raised = self.binary(Op::Shl, packed, to_top);
         self.binary_int(if is_signed { Op::SShr } else { Op::UShr }, raised, 24)
@@ -48,6 +71,11 @@ impl Builder {
 
     /// The low bytes of a `u32x4` as one `u32`. With a `range`, the lanes are first clamped to it as signed numbers.
     pub fn pack_bytes(&mut self, mut lanes: Operand, range: Option<[i64; 2]>) -> Operand {
+        if let Some(native) =
+            self.native(6, Op::PackBytes, Type::U32, range.map_or(0, |it| 1 + u32::from(it[0] < 0)), &[lanes])
+        {
+            return native;
+        }
         if let Some([least, most]) = range {
             lanes = self.binary_int(Op::SMax, lanes, least as u64);
             lanes = self.binary_int(Op::SMin, lanes, most as u64);
@@ -59,6 +87,9 @@ impl Builder {
 
     /// `sum` plus the dot product of the bytes of two `u32`s.
     pub fn dot_of_bytes(&mut self, packed: [Operand; 2], sum: Operand, is_signed: bool) -> Operand {
+        if let Some(native) = self.native(4, Op::DotBytes, Type::U32, is_signed.into(), &[sum, packed[0], packed[1]]) {
+            return native;
+        }
         let [a, b] = packed.map(|word| self.unpack_bytes(word, is_signed));
         let products = self.binary(Op::IMul, a, b);
         (0..4).fold(sum, |sum, lane| self.binary(Op::IAdd, sum, products.lane(lane)))
@@ -66,6 +97,9 @@ impl Builder {
 
     /// The [`Op::And`] or [`Op::Or`] of a boolean over a quad.
     pub fn quad_vote(&mut self, op: Op, condition: Operand) -> Operand {
+        if let Some(native) = self.native(7, Op::QuadVote, Type::BOOL, (op == Op::And).into(), &[condition]) {
+            return native;
+        }
         (0..2).fold(condition, |so_far, axis| {
             let across = self.emit(Inst::new(Op::QuadSwap, Type::BOOL).with_imm(axis), &[so_far]);
             self.binary(op, so_far, across)
@@ -88,12 +122,24 @@ impl Builder {
 
     /// A ballot of the active lanes whose `value` has the same bits as this lane's.
     pub fn wave_match(&mut self, value: Operand) -> Operand {
+        if value.lanes() > 1 && self.native_model.is_some() {
+            let (first, rest) = (self.wave_match(value.lane(0)), self.wave_match(value.swizzle(1..value.lanes())));
+            return self.binary(Op::And, first, rest);
+        }
+        if let Some(native) = self.native(5, Op::WaveMatch, Type::U32X4, 0, &[value]) {
+            return native;
+        }
         let bits = self.bitcast(value, self.type_of(value).scalar().as_int());
         self.by_key(bits, |b, is_served| b.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[is_served]))
     }
 
     /// [`Op::WavePrefix`] over the lanes that have the same ballot `mask`.
     pub fn wave_prefix_within(&mut self, reduction: Reduction, value: Operand, mask: Operand) -> Operand {
+        if let Some(native) =
+            self.native(5, Op::WavePrefixWithin, self.type_of(value), reduction as u32, &[value, mask])
+        {
+            return native;
+        }
         let (always, ty) = (self.bool(true), self.type_of(value));
         // The bits of lanes that are not active may differ within one partition.
         let active = self.emit(Inst::new(Op::WaveBallot, Type::U32X4), &[always]);

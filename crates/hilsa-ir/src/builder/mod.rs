@@ -36,6 +36,8 @@ pub struct Builder {
     pub(crate) level: Level,
     /// Given to all arithmetic from now on: [`Flags::PRECISE`], [`Flags::MIN_PRECISION`].
     pub flags: Flags,
+    /// For code that becomes DXIL, the minor number of its shader model.
+    pub native_model: Option<u8>,
 }
 
 /// How hard a builder simplifies.
@@ -78,6 +80,7 @@ impl Builder {
             reachable: true,
             level: Level::Constants,
             flags: Flags::empty(),
+            native_model: None,
         }
     }
 

@@ -90,6 +90,9 @@ pub struct VariableType {
     pub members: Vec<Member>,
     /// The names of the interfaces that a class implements.
     pub interfaces: Vec<String>,
+    /// The lengths of an array of arrays, outermost first, where they are known.
+    #[doc(hidden)]
+    pub nested_lengths: Vec<u32>,
 }
 
 crate::setters!(VariableType {
@@ -116,6 +119,17 @@ impl VariableType {
             matrix_stride,
             members,
             interfaces,
+            nested_lengths: Vec::new(),
+        }
+    }
+
+    /// The length of each level of an array, outermost first.
+    #[doc(hidden)]
+    pub fn lengths(&self) -> &[u32] {
+        match self.elements {
+            0 => &[],
+            _ if self.nested_lengths.is_empty() => std::slice::from_ref(&self.elements),
+            _ => &self.nested_lengths,
         }
     }
 }
@@ -130,6 +144,9 @@ pub struct Member {
     pub offset: u32,
     /// Its type.
     pub ty: VariableType,
+    /// In a ray's payload, the stages that read and write it: DXIL's two bits for each, four bits apart.
+    #[doc(hidden)]
+    pub payload_access: u16,
 }
 
 /// A uniform as the source declares it, from which Direct3D 9 output chooses registers.
@@ -172,7 +189,7 @@ crate::setters!(Variable {
 impl Member {
     /// A member `offset` bytes into its struct.
     pub fn new(name: impl Into<String>, offset: u32, ty: VariableType) -> Self {
-        Self { name: name.into(), offset, ty }
+        Self { name: name.into(), offset, ty, payload_access: 0 }
     }
 }
 

@@ -3,6 +3,7 @@
 mod image_format;
 mod layout;
 mod linkage;
+mod model6;
 mod parameter;
 mod properties;
 mod resource;
@@ -12,6 +13,7 @@ mod vulkan;
 pub use image_format::*;
 pub use layout::*;
 pub use linkage::*;
+pub use model6::*;
 pub use parameter::*;
 pub use properties::*;
 pub use resource::*;
@@ -43,6 +45,7 @@ pub struct Interface {
     pub promised_constants: Vec<(u16, [f32; 4])>,
     /// The text of the `RootSignature` attribute.
     pub root_signature: Option<String>,
+    pub model6: Model6,
 }
 
 impl Interface {
@@ -62,6 +65,7 @@ impl Interface {
             legacy_uniforms: Vec::new(),
             promised_constants: Vec::new(),
             root_signature: None,
+            model6: Model6::default(),
         }
     }
 

@@ -33,12 +33,14 @@ pub enum Stage {
     Miss,
     /// Is called by another ray-tracing shader.
     Callable,
+    /// Is a node of a work graph.
+    Node,
 }
 
 impl Stage {
     /// Whether its invocations are the threads of a group.
     pub const fn has_thread_group(self) -> bool {
-        matches!(self, Self::Compute | Self::Amplification | Self::Mesh)
+        matches!(self, Self::Compute | Self::Amplification | Self::Mesh | Self::Node)
     }
 
     /// Whether it belongs to a ray-tracing pipeline.

@@ -151,6 +151,12 @@ bitflags::bitflags! {
         const HIT_ATTRIBUTES = 1 << 11;
         /// A ray payload or callable data that the shader was given, not one that it passes on.
         const INCOMING = 1 << 12;
+        /// Memory of one invocation that a function is given. If it is incoming, its register is the parameter's number.
+        const ARGUMENT = 1 << 13;
+        /// A static variable that the functions of a library share within one invocation.
+        const STATIC = 1 << 14;
+        /// The type of a work graph's record, for [`Op::NodeRecord`](crate::Op).
+        const NODE_RECORD = 1 << 15;
     }
 }
 
@@ -198,6 +204,9 @@ pub struct Resource {
     /// With DXC's interface, the rest of its declaration.
     #[doc(hidden)]
     pub vulkan: Option<Box<crate::VulkanResource>>,
+    /// For DXIL from HLSL, the rest of its declaration.
+    #[doc(hidden)]
+    pub dxil: Option<Box<crate::DxilResource>>,
     /// 1 for a single resource, the length of an array, or [`Resource::UNBOUNDED`].
     pub count: u32,
     /// Before shader model 5.1, each element of an array in HLSL is a resource by itself: how many come before it.
@@ -229,6 +238,9 @@ impl Resource {
     /// which a shader uses them. Direct3D keeps this space for itself.
     pub const HEAP_SPACE: u32 = 0xffff_fff0;
 
+    /// The register, and perhaps the space, of a library's resource until it is linked.
+    pub const UNBOUND: u32 = u32::MAX;
+
     /// A single resource at register 0 of space 0.
     pub fn new(name: impl Into<String>, class: ResourceClass, kind: ResourceKind) -> Self {
         Self {
@@ -240,6 +252,7 @@ impl Resource {
             register: 0,
             vulkan_binding: None,
             vulkan: None,
+            dxil: None,
             count: 1,
             element: None,
             shared_size: 0,

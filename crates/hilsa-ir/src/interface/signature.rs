@@ -159,6 +159,9 @@ pub struct Element {
     pub interpolation_point: InterpolationPoint,
     /// A geometry shader's output stream.
     pub stream: u8,
+    /// Its place in an array or a matrix, whose earlier rows are the elements before it.
+    #[doc(hidden)]
+    pub row: u8,
     /// With DXC's interface, the variable that it is a part of.
     #[doc(hidden)]
     pub vulkan: Option<Box<crate::VulkanVarying>>,
@@ -193,6 +196,7 @@ impl Element {
             interpolation: Interpolation::default(),
             interpolation_point: InterpolationPoint::default(),
             stream: 0,
+            row: 0,
             vulkan: None,
         }
     }

@@ -15,7 +15,8 @@ pub fn lay_out_memory(module: &mut Module, keeps: impl Fn(ResourceId) -> bool) -
     rewrite_functions(module, "laying out memory", |module, function| {
         let is_laid_out = |inst: &Inst| {
             let handle = || function.def(function.args(inst)[0]);
-            inst.op == Op::Member && !(handle().op == Op::Handle && keeps(ResourceId(handle().imm)))
+            inst.op == Op::Member
+                && !(matches!(handle().op, Op::Handle | Op::NodeRecord) && keeps(ResourceId(handle().imm)))
         };
         let mut rewriter = Rewriter::new(function);
         rewriter.builder.level = Level::Constants;

@@ -7,7 +7,8 @@ use std::ops::Range;
 pub(super) fn remove_unread_stores(module: &mut Module) -> Result {
     // With flags, it is a payload that another stage reads.
     let is_private = |it: &Resource| it.class == ResourceClass::GroupShared && it.flags.is_empty();
-    if !module.interface.resources.iter().any(is_private) {
+    let is_linked = module.interface.model6.is_function || !module.interface.model6.imports.is_empty();
+    if is_linked || !module.interface.resources.iter().any(is_private) {
         return Ok(());
     }
     let mut reads = vec![Vec::new(); module.interface.resources.len()];

@@ -91,18 +91,12 @@ impl Invocation {
             return root_signature::compile_macro(source, &options, includes, version).map(Outputs::of);
         }
         if !self.has("spirv") {
-            options.target = crate::Target::Ir;
+            options.target = crate::Target::Dxil;
         }
         let output = crate::compile(source, &options, includes)?;
         let warnings = self.shown(output.warnings)?;
-        self.refuse_dxil()?;
         let outputs = if self.has("spirv") { Outputs::of(output.code) } else { self.edit(&output.code, includes)? };
         Ok(Outputs { warnings, ..outputs })
-    }
-
-    fn refuse_dxil(&self) -> Result<(), Diagnostic> {
-        let refusal = || Diagnostic::unsupported("Hilsa does not write DXIL yet; -spirv writes SPIR-V");
-        self.has("spirv").then_some(()).ok_or_else(refusal)
     }
 
     /// Only preprocesses, as `-P` asks. [`Outputs::object`] is the text.

@@ -59,7 +59,7 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
 
 /// `None` if the value is wrong.
 fn apply(options: &mut Options, name: &str, value: &str) -> Option<()> {
-    let (hlsl, spirv) = (&mut options.hlsl, &mut options.spirv);
+    let Options { hlsl, spirv, dxil, .. } = options;
     let words: Vec<&str> = value.split(' ').collect();
     let number = |index: usize| words.get(index)?.parse::<u32>().ok();
     let slot = |first: usize| Some(DescriptorSlot::new(number(first + 1)?, number(first)?));
@@ -84,13 +84,37 @@ fn apply(options: &mut Options, name: &str, value: &str) -> Option<()> {
             let modes = [("any", Denormals::Any), ("preserve", Denormals::Preserve), ("ftz", Denormals::Flush)];
             hlsl.denormals = modes.iter().find(|mode| mode.0.eq_ignore_ascii_case(value))?.1;
         }
-        "Zi" => spirv.debug_lines = true,
+        "Zi" => (spirv.debug_lines, dxil.debug_information) = (true, true),
         "fspv-debug=" => {
             let kinds = ["file", "source", "line", "tool", "rich", "vulkan"];
             kinds.iter().find(|kind| value.starts_with(**kind))?;
             spirv.debug_lines |= value != "tool";
         }
-        "auto-binding-space" => hlsl.vulkan.default_set = number(0)?,
+        "auto-binding-space" => (hlsl.vulkan.default_set, dxil.binding_space) = (number(0)?, number(0)),
+        "default-linkage" => {
+            hlsl.exports_by_default =
+                Some(["internal", "external"].iter().position(|it| value.eq_ignore_ascii_case(it))? == 1)
+        }
+        "flegacy-resource-reservation" => hlsl.reserves_unused_registers = true,
+        "export-shaders-only" => hlsl.exports_only_shaders = true,
+        "exports" => {
+            for (outside, inside) in
+                value.split(';').filter(|it| !it.is_empty()).map(|it| it.split_once('=').unwrap_or((it, it)))
+            {
+                hlsl.exports.extend(
+                    outside.split(',').map(|name| (name.into(), if outside == inside { name } else { inside }.into())),
+                );
+            }
+        }
+        "rootsig-define" => hlsl.root_signature_macro = Some(value.into()),
+        "force-rootsig-ver" => {
+            dxil.root_signature_1_0 = ["rootsig_1_1", "rootsig_1_0"].iter().position(|&it| it == value)? == 1
+        }
+        "all-resources-bound" => dxil.all_resources_bound = true,
+        "res-may-alias" => dxil.resources_may_alias = true,
+        "Qkeep_reflect_in_dxil" => dxil.keeps_reflection_in_code = true,
+        "enable-payload-qualifiers" => dxil.payload_qualifiers = Some(true),
+        "disable-payload-qualifiers" => dxil.payload_qualifiers = Some(false),
         "pack-optimized" => hlsl.vulkan.packs_locations = true,
         "fvk-b-shift" | "fvk-t-shift" | "fvk-s-shift" | "fvk-u-shift" => {
             let space = if words.get(1) == Some(&"all") { None } else { Some(number(1)?) };

@@ -56,7 +56,18 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Zi", "", "add the source, and the line of each instruction"),
     ("Zs", "", "the same, but only for the file that -Fd names"),
     ("auto-binding-space", "SET", "the set of resources that name none"),
-    ("pack-optimized", "", "let inputs and outputs share locations"),
+    ("default-linkage", "internal|external", "whether a library exports functions that lack `export`"),
+    ("exports", "NAME[=OWN];...", "export only these from a library, perhaps renamed"),
+    ("export-shaders-only", "", "export no other function"),
+    ("rootsig-define", "MACRO", "take the root signature from a macro"),
+    ("force-rootsig-ver", "rootsig_1_0|rootsig_1_1", "the version of root signatures"),
+    ("all-resources-bound", "", "promise that no descriptor is left empty"),
+    ("flegacy-resource-reservation", "", "keep the registers of resources that are not used"),
+    ("res-may-alias", "", "writable views may overlap"),
+    ("Qkeep_reflect_in_dxil", "", "keep names and layouts in the code too"),
+    ("enable-payload-qualifiers", "", "write which stages use a payload's fields, as is the default from 6.7 on"),
+    ("disable-payload-qualifiers", "", "do not"),
+    ("pack-optimized", "", "pack inputs and outputs into as few registers or locations as can be"),
     ("fvk-b-shift", "N SPACE", "add N to the b registers of a space, or of `all`"),
     ("fvk-t-shift", "N SPACE", "likewise for t registers"),
     ("fvk-s-shift", "N SPACE", "likewise for s registers"),
@@ -107,23 +118,21 @@ pub(super) const ALIASES: &[(&str, &str)] = &[
 pub(super) const WITHOUT_EFFECT: &[(&str, &str)] = &[
     ("Vd", ""), ("Cc", ""), ("Ni", ""), ("No", ""), ("Lx", ""), ("nologo", ""), ("Ges", ""), ("Gpp", ""),
     ("Zsb", ""), ("Zss", ""), ("Qsource_in_debug_module", ""), ("Qunused-arguments", ""),
-    ("all-resources-bound", ""), ("res-may-alias", ""), ("enable-unbounded-descriptor-tables", ""),
+    ("enable-unbounded-descriptor-tables", ""),
     ("pack-prefix-stable", ""), ("ignore-line-directives", ""), ("flegacy-macro-expansion", ""),
-    ("flegacy-resource-reservation", ""), ("no-legacy-cbuf-layout", ""), ("not-use-legacy-cbuf-load", ""),
+    ("force-zero-store-lifetimes", ""), ("no-legacy-cbuf-layout", ""), ("not-use-legacy-cbuf-load", ""),
     ("ffinite-math-only", ""), ("fno-finite-math-only", ""), ("fdiagnostics-show-option", ""),
     ("fno-diagnostics-show-option", ""), ("fdiagnostics-format=", "FORM"), ("fcolor-diagnostics", ""),
     ("fno-color-diagnostics", ""), ("fdisable-loc-tracking", ""), ("fnew-inlining-behavior", ""), ("fcgl", ""),
-    ("enable-payload-qualifiers", ""), ("disable-payload-qualifiers", ""), ("enable-lifetime-markers", ""),
-    ("disable-lifetime-markers", ""), ("export-shaders-only", ""), ("keep-user-macro", ""),
+    ("enable-lifetime-markers", ""), ("disable-lifetime-markers", ""), ("keep-user-macro", ""),
     ("fspv-reduce-load-size", ""), ("fspv-fix-func-call-arguments", ""), ("fspv-print-all", ""),
-    ("fspv-max-id", "N"), ("Oconfig=", "PASSES"), ("encoding", "NAME"), ("default-linkage", "KIND"),
-    ("validator-version", "VERSION"), ("rootsig-define", "NAME"), ("force-rootsig-ver", "PROFILE"),
+    ("fspv-max-id", "N"), ("Oconfig=", "PASSES"), ("encoding", "NAME"), ("validator-version", "VERSION"),
     ("opt-enable", "NAME"), ("opt-disable", "NAME"),
 ];
 
 /// Options that dxc has and that would change what is written.
 #[rustfmt::skip]
 pub(super) const UNSUPPORTED: &[&str] = &[
-    "link", "exports", "recompile", "metal", "ast-dump", "binding-table-define",
+    "link", "recompile", "metal", "ast-dump", "binding-table-define",
     "fspv-use-vulkan-memory-model", "fspv-use-descriptor-heap",
 ];

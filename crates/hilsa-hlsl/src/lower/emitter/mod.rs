@@ -122,15 +122,19 @@ impl<'a> Emitter<'a> {
     }
 
     /// Unlike [`Requirements::need_stage`], this fails even in dead code.
+    pub fn may_be_stage(&self, is_it: impl Fn(Stage) -> bool) -> bool {
+        self.requirements.has_any_stage || is_it(self.module.interface.stage)
+    }
+
     pub fn require_stage(&mut self, stage: Stage, what: &str) -> Result {
-        if self.module.interface.stage == stage { Ok(()) } else { self.fail(wrong_stage(stage, what)) }
+        if self.may_be_stage(|it| it == stage) { Ok(()) } else { self.fail(wrong_stage(stage, what)) }
     }
 
     /// As [`Self::require_stage`], for what several stages have. A stage that is not among them is no fault in code that
     /// constants have shown to be dead.
     pub fn require_stages(&mut self, allows: impl Fn(Stage) -> bool, what: &str) -> Result {
         let stage = self.module.interface.stage;
-        if allows(stage) || !self.builder.is_reachable() {
+        if self.may_be_stage(allows) || !self.builder.is_reachable() {
             return Ok(());
         }
         self.fail(Error::not_in_stage(what, crate::profile::stage_name(stage)))

@@ -122,11 +122,7 @@ pub(in crate::lower) fn packed(
             b.pack_bytes(words, range.map(|range| range.map(i64::from)))
         }
         PackedFunction::DotOfBytes { is_signed } => b.dot_of_bytes([x, y], z, is_signed),
-        PackedFunction::DotOfHalves => {
-            let [x, y] = [x, y].map(|halves| b.convert(Op::FConvert, halves, Scalar::F32));
-            let product = b.binary(Op::Dot, x, y);
-            b.binary(Op::FAdd, z, product)
-        }
+        PackedFunction::DotOfHalves => b.dot_of_halves([x, y], z),
         PackedFunction::AddUint64 => {
             let (sums, [one, zero]) = (b.binary(Op::IAdd, x, y), [1, 0].map(|word| b.u32(word)));
             let has_wrapped = b.binary(Op::ULt, sums, x);

@@ -121,12 +121,15 @@ pub(super) fn write_memory(
 /// The type of the four lanes that a texture of this element gives.
 pub fn texel_type(code: &Emitter, element: Type) -> hilsa_ir::Type {
     let base = code.program.types.texel_base(element).base;
+    if code.dialect.bindings.is_for_dxil && base.bytes() == 2 {
+        return base.scalar().vector(4);
+    }
     if base.is_float() && base != Base::Double { Scalar::F32 } else { Scalar::U32 }.vector(4)
 }
 
 /// Lanes of a texel as numbers of type `base`, which has at most 32 bits.
 pub fn narrow_texel(code: &mut Emitter, lanes: Operand, base: Base) -> Operand {
-    if base == Base::Float16 {
+    if base == Base::Float16 && code.builder.type_of(lanes).scalar() == Scalar::F32 {
         return code.builder.half_toward_zero(lanes);
     }
     let numbers =

@@ -1,10 +1,13 @@
 //! Paths into constant and structured buffers, and the IR's types for what those hold.
 
-use super::path::Offset;
+use super::path::{AccessPath, Offset, Root};
 use crate::lower::Value;
 use crate::lower::emitter::Emitter;
 use crate::types::{Packing, Type};
-use hilsa_ir::{MemoryType, MemoryTypeId, Operand, StoredVector, StructMember};
+use hilsa_ir::{
+    MemoryType, MemoryTypeId, Operand, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, StoredVector,
+    StructMember, Variable,
+};
 use rustc_hash::FxHashMap;
 
 /// The members and elements that lead from the start of a buffer to a part of it.
@@ -28,6 +31,8 @@ pub(in crate::lower) struct Members {
     types: FxHashMap<(Type, Packing), MemoryTypeId>,
     /// By the type of an element, the type of a whole structured buffer.
     structured: FxHashMap<Type, MemoryTypeId>,
+    /// For DXIL, the payloads and records, by their flags and their types.
+    memories: FxHashMap<(u16, Type), ResourceId>,
 }
 
 impl Members {
@@ -63,6 +68,11 @@ impl Members {
         *self.structured.entry(element).or_insert_with(|| code.module.types.add(array))
     }
 
+    /// The one memory that has these flags and this type.
+    pub fn memory_of_type(&mut self, code: &mut Emitter, name: &str, flags: ResourceFlags, ty: Type) -> ResourceId {
+        *self.memories.entry((flags.bits(), ty)).or_insert_with(|| add_memory(code, name, flags, ty))
+    }
+
     pub fn type_of(&mut self, code: &mut Emitter, ty: Type, packing: Packing) -> MemoryTypeId {
         if let Some(&known) = self.types.get(&(ty, packing)) {
             return known;
@@ -96,4 +106,42 @@ impl Members {
         };
         *self.types.entry((ty, packing)).or_insert(code.module.types.add(memory_type))
     }
+}
+
+/// For DXIL: new memory that is no buffer, and that keeps its type.
+pub(in crate::lower) fn add_memory(code: &mut Emitter, name: &str, flags: ResourceFlags, ty: Type) -> ResourceId {
+    let (size, described) = (
+        code.program.types.stride(ty, Packing::Tight),
+        crate::resources::describe_for_dxil(code.program, code.symbols, ty, Packing::Tight),
+    );
+    let resource =
+        Resource::new(name, ResourceClass::GroupShared, ResourceKind::Raw).with_flags(flags).with_shared_size(size);
+    code.module.interface.add_resource(resource.with_variables(vec![Variable::new(name, 0, size, described)]))
+}
+
+/// Gives memory the symbol by which the functions of a library share it.
+pub(in crate::lower) fn name_memory(code: &mut Emitter, id: ResourceId, symbol: String) {
+    code.module.interface.resources[id.0 as usize].dxil.get_or_insert_default().symbol = symbol;
+}
+
+/// The path to all of what a handle holds.
+pub(in crate::lower) fn typed_buffer(
+    code: &mut Emitter,
+    members: &mut Members,
+    buffer: Operand,
+    ty: Type,
+) -> AccessPath {
+    let members = Some(MemberPath::new(members.type_of(code, ty, Packing::Tight)));
+    AccessPath { members, ..AccessPath::new(Root::Buffer { buffer, element: Operand::NONE }, ty) }
+}
+
+/// The path to all of some memory from [`add_memory`], and its handle.
+pub(in crate::lower) fn typed_memory(
+    code: &mut Emitter,
+    members: &mut Members,
+    id: ResourceId,
+    ty: Type,
+) -> (AccessPath, Operand) {
+    let buffer = code.builder.handle(&code.module.interface, id, Operand::NONE, false);
+    (typed_buffer(code, members, buffer, ty), buffer)
 }

@@ -2,21 +2,13 @@
 
 use hilsa_formats::root_signature::{RangeKind, Registers, RootSignature, Version, Visibility};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Interface, Module, Op, ResourceClass, ResourceId, ResourceKind, Stage};
+use hilsa_ir::{Module, Op, Resource, ResourceClass, ResourceKind, Stage};
 
-use super::{DxbcOptions, Shader};
 use crate::Result;
 
-/// The `RTS0` chunk, once the signature is seen to bind all that the shader uses.
-pub(super) fn compile(text: &str, shader: &Shader, options: &DxbcOptions) -> Result<Vec<u8>> {
-    if shader.version.major < 5 {
-        return Err(Diagnostic::error(Code(4615), "a root signature needs shader model 5.0"));
-    }
-    let version = if options.root_signature_1_0 { Version::V1_0 } else { Version::V1_1 };
-    let parsed = RootSignature::parse(text, version);
-    let parsed = parsed.map_err(|error| Diagnostic::error(Code(4612), format!("root signature: {}", error.message)))?;
-    let used = shader.bindings.list.iter().map(|binding| (binding.resource, binding.counts));
-    check(&parsed, &shader.module.interface, used).map(|()| parsed.write())
+pub(crate) fn parse(text: &str, version: Version) -> Result<RootSignature> {
+    RootSignature::parse(text, version)
+        .map_err(|error| Diagnostic::error(Code(4612), format!("root signature: {}", error.message)))
 }
 
 /// Checks a root signature against all that a compiled shader declares.
@@ -28,21 +20,33 @@ pub fn verify_root_signature(root_signature: &RootSignature, module: &Module) ->
         let handles = steps.map(|inst| function.def(function.args(inst)[0])).filter(|handle| handle.op == Op::Handle);
         handles.for_each(|handle| counts[handle.imm as usize] = true);
     }
-    check(root_signature, &module.interface, (0..).map(ResourceId).zip(counts))
+    check(root_signature, module.interface.stage, module.interface.resources.iter().zip(counts))
 }
 
 /// `used` has each resource, and whether its counter is used.
-fn check(parsed: &RootSignature, interface: &Interface, used: impl Iterator<Item = (ResourceId, bool)>) -> Result {
-    let stage = match interface.stage {
+pub(crate) fn check<'a>(
+    parsed: &RootSignature,
+    stage: Stage,
+    used: impl Iterator<Item = (&'a Resource, bool)>,
+) -> Result {
+    let stage = match stage {
         Stage::Vertex => Visibility::Vertex,
         Stage::Hull => Visibility::Hull,
         Stage::Domain => Visibility::Domain,
         Stage::Geometry => Visibility::Geometry,
         Stage::Pixel => Visibility::Pixel,
+        Stage::Amplification => Visibility::Amplification,
+        Stage::Mesh => Visibility::Mesh,
         _ => Visibility::All,
     };
     for (resource, counts) in used {
-        let resource = interface.resource(resource);
+        if resource.space == Resource::HEAP_SPACE {
+            if parsed.flags & RootSignature::INDEXES_HEAPS[usize::from(resource.class == ResourceClass::Sampler)] == 0 {
+                let message = format!("the root signature lacks the flag that lets shaders index {}", resource.name);
+                return Err(Diagnostic::error(Code(4610), message));
+            }
+            continue;
+        }
         let kind = match resource.class {
             ResourceClass::ConstantBuffer => RangeKind::Cbv,
             ResourceClass::Srv => RangeKind::Srv,
