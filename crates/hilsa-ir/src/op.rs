@@ -336,6 +336,9 @@ operations! {
     Parameter "parameter" Pure Fixed(0);
     /// The `u32x2` cycle counter, low half first. With `imm` 1 it is the whole device's.
     CycleCounter "cycle_counter" Read Fixed(0);
+    /// `[u32 element?, u32 length?]` The input that SPIR-V numbers `imm`, or a constant element of it if it is an array.
+    /// Only HLSL for Vulkan has it.
+    VulkanBuiltin "vulkan_builtin" Read Fixed(2);
 
     /// `[u32 index?]` Resource `imm`, or an element of it if it is an array, counted from the array's start.
     Handle "handle" Pure Fixed(1);

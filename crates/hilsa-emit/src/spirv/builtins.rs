@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::writer::Id;
 use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op as Spv, StorageClass};
-use hilsa_ir::{Builtin, Stage, Type};
+use hilsa_ir::{Builtin, Inst, Operand, Stage, Type};
 
 /// Those that are declared so far.
 pub(super) type BuiltinVariables = smallvec::SmallVec<[(BuiltIn, StorageClass, Id); 8]>;
@@ -91,6 +91,25 @@ impl Builtins<'_, '_> {
             self.body.w.decorate(variable, Decoration::Flat, &[]);
         }
         self.body.w.typed(Spv::Load, declared, &[variable])
+    }
+
+    /// A built-in that the source names by its number.
+    pub fn numbered(&mut self, inst: &Inst, args: &[Operand]) -> Id {
+        let Some(builtin) = BuiltIn::from_u32(inst.imm) else {
+            return self.body.refuse("[[vk::ext_builtin_input]] names a built-in that Hilsa does not know");
+        };
+        let (ty, stage) = (self.body.w.ty(inst.ty), self.body.module.interface.stage);
+        let length = args[1].get().and_then(|length| self.body.function.constant_u32(length));
+        let whole = if length.is_some() { self.body.w.array(ty, length, 0) } else { ty };
+        let (variable, is_new) = self.builtin_variable(builtin, StorageClass::Input, whole);
+        if is_new && inst.ty.scalar().is_int() && stage == Stage::Pixel {
+            self.body.w.decorate(variable, Decoration::Flat, &[]);
+        }
+        if is_new && builtin == BuiltIn::HelperInvocation && self.body.w.version >= 6 {
+            self.body.w.decorate(variable, Decoration::Volatile, &[]);
+        }
+        let element = args[0].get().map(|element| self.body.value(element));
+        self.body.w.load(StorageClass::Input, inst.ty, variable, element.as_slice())
     }
 
     /// `if_true` or 0, as a boolean built-in says.

@@ -240,6 +240,7 @@ impl<'a> Emitter<'a> {
         }
         let control = match inst.hint() {
             Hint::Unroll => LoopControl::UNROLL,
+            Hint::UnrollIfBounded if self.body.dxc().is_some() => LoopControl::UNROLL,
             Hint::Rolled => LoopControl::DONT_UNROLL,
             _ => LoopControl::NONE,
         };

@@ -67,6 +67,7 @@ impl<'a> Emitter<'a> {
             Op::Compose => body.compose(inst.ty, args),
             Op::ArrayLoad | Op::ArrayStore => Arrays { body, variables: &mut self.arrays }.access(inst, args),
             Op::Builtin => body.builtins().builtin(Builtin::from_imm(inst.imm)),
+            Op::VulkanBuiltin => body.builtins().numbered(inst, args),
             Op::LoadInput | Op::LoadOutput | Op::LoadPatch => self.varyings().load_varying(inst, args),
             Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => self.varyings().interpolate(inst, args),
             Op::StoreOutput | Op::StorePatch | Op::StoreVertex | Op::StorePrimitive => {

@@ -113,6 +113,7 @@ fn write_shader(
     let model = Modes { body: &mut emitter.body }.declare_stage();
     let entry = emitter.write_entry_point();
     Modes { body: &mut emitter.body }.declare_float_controls();
+    Modes { body: &mut emitter.body }.declare_stated_needs();
     if let Some(error) = emitter.body.error {
         return Err(error);
     }

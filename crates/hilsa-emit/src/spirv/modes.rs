@@ -3,7 +3,7 @@
 use super::body::Body;
 use ::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
 use hilsa_ir::{
-    Denormals, Domain, DxcInterface, InputPrimitive, Partitioning, Scalar, Stage, TessellatorModes, TessellatorOutput,
+    Denormals, Domain, DxcInterface, InputPrimitive, Partitioning, Scalar, Stage, StatedNeed, TessellatorModes, TessellatorOutput,
     Topology,
 };
 
@@ -13,6 +13,18 @@ pub(super) struct Modes<'e, 'a> {
 }
 
 impl Modes<'_, '_> {
+    pub fn declare_stated_needs(&mut self) {
+        for need in &self.body.module.interface.properties.stated_needs {
+            match need {
+                StatedNeed::Extension(name) => self.body.w.stated_extensions.push(name.clone()),
+                &StatedNeed::Capability(number) => match Capability::from_u32(number) {
+                    Some(capability) => self.body.w.require(capability),
+                    None => _ = self.body.refuse("[[vk::ext_capability]] names a capability that Hilsa does not know"),
+                },
+            }
+        }
+    }
+
     pub fn declare_stage(&mut self) -> ExecutionModel {
         let (stage, properties) = (self.body.module.interface.stage, &self.body.module.interface.properties);
         if properties.denormals != Denormals::Any {

@@ -14,7 +14,7 @@ pub(super) fn of(emitter: &Emitter) -> Requirements {
             .into_iter()
             .for_each(|name| needs.feature(name, true));
     }
-    needs.extensions = emitter.body.w.extensions.iter().map(|name| vulkan_extension(name)).collect();
+    needs.extensions = emitter.body.w.all_extensions().map(vulkan_extension).collect();
     add_arithmetic(emitter, &mut needs);
     add_descriptors(emitter, &mut needs);
     add_stage(emitter, &mut needs);

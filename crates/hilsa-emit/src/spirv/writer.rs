@@ -65,6 +65,8 @@ pub(super) struct Writer {
     next_id: Id,
     pub capabilities: SmallVec<[Capability; 16]>,
     pub extensions: SmallVec<[&'static str; 4]>,
+    /// Those that the source names.
+    pub stated_extensions: Vec<String>,
     /// The file, line and column that the code in this block now has.
     pub line: Option<[u32; 3]>,
     glsl: Option<Id>,
@@ -101,6 +103,7 @@ impl Writer {
             next_id: 1,
             capabilities: smallvec::smallvec![Capability::Shader],
             extensions: SmallVec::new(),
+            stated_extensions: Vec::new(),
             line: None,
             glsl: None,
             debug_printf: None,
@@ -138,6 +141,13 @@ impl Writer {
         if !self.extensions.contains(&name) {
             self.extensions.push(name);
         }
+    }
+
+    pub fn all_extensions(&self) -> impl Iterator<Item = &str> {
+        let stated = self.stated_extensions.iter().enumerate().filter(|&(index, name)| {
+            !self.extensions.contains(&name.as_str()) && !self.stated_extensions[..index].contains(name)
+        });
+        self.extensions.iter().copied().chain(stated.map(|(_, name)| name.as_str()))
     }
 
     pub fn require_extension(&mut self, capability: Capability, extension: &'static str) {
@@ -590,7 +600,7 @@ impl Writer {
         let mut head = Section::with_capacity(96 + sections.iter().map(|section| section.len()).sum::<usize>());
         head.extend([::spirv::MAGIC_NUMBER, 1 << 16 | self.version << 8, 0, self.next_id, 0].map(u32::to_le_bytes));
         self.capabilities.iter().for_each(|&capability| push(&mut head, Spv::Capability, &[capability as u32], &[]));
-        self.extensions.iter().for_each(|name| push(&mut head, Spv::Extension, &[], &literal(name)));
+        self.all_extensions().for_each(|name| push(&mut head, Spv::Extension, &[], &literal(name)));
         if let Some(id) = self.glsl {
             push(&mut head, Spv::ExtInstImport, &[id], &literal("GLSL.std.450"));
         }

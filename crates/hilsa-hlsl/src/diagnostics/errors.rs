@@ -310,6 +310,8 @@ table! { Error:
     9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
     9001 INSTANCE_FROM_BRANCH "this interface was given its class instance inside a branch or a loop";
+    9001 BAD_BUILTIN_INPUT
+        "[[vk::ext_builtin_input]] needs a static const scalar or vector, or an array of them, without an initializer";
     9001 inline_spirv(what) "{what} needs inline SPIR-V, which Hilsa does not write";
     9001 INTERFACE_IN_STRUCT "a uniform interface cannot be inside a struct";
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";

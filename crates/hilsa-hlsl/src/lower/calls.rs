@@ -172,6 +172,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn body_of(&mut self, id: FunctionId) -> Result<List<StmtId>> {
+        self.note_needs(self.program[self.program[id].result].attributes);
         let name = &self.code.symbols[self.program[id].name];
         if self.calls.functions.contains(&id) {
             return self.code.fail(Error::recursion(name));

@@ -245,6 +245,9 @@ impl Lowerer<'_> {
         match kind {
             ExprKind::Variable(variable) => self.variable(variable),
             ExprKind::Field(whole, index) => {
+                if let Type::Struct(owner) = self.program[whole].ty {
+                    self.note_needs(self.program.types[owner].fields[index as usize].attributes);
+                }
                 self.path_to(whole).and_then(|whole| self.storage.field_of(&mut self.code, whole, index))
             }
             ExprKind::Index(whole, index) => {

@@ -8,10 +8,16 @@ use crate::types::{ObjectKind, Type};
 
 impl Lowerer<'_> {
     pub(super) fn variable(&mut self, id: VariableId) -> Result<AccessPath> {
+        let variable = &self.program[id];
+        if !self.program[variable.attributes].is_empty() {
+            self.note_needs(variable.attributes);
+            if let Some(path) = self.builtin_input(id) {
+                return Ok(path);
+            }
+        }
         if let Some(&path) = self.bindings.get(&id) {
             return Ok(path);
         }
-        let variable = &self.program[id];
         let path = match (variable.storage, variable.initializer) {
             (StorageClass::Uniform(_), Some(default)) if self.specialization_id(id).is_some() => {
                 return self.specialization_constant(id, default);

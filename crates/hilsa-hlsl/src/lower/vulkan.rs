@@ -1,11 +1,13 @@
-//! What only Vulkan has: buffer device addresses, input attachments, specialisation constants and the clock.
+//! What only Vulkan has: buffer device addresses, input attachments, specialisation constants, numbered built-ins
+//! and the clock.
 
 use super::storage::buffers;
 use super::storage::path::{AccessPath, Root};
 use super::{Lowerer, Value};
-use crate::ast::{ExprId, VariableId};
+use crate::ast::{Attribute, ExprId, List, VariableId};
 use crate::diagnostics::{Error, Result};
 use crate::types::Type;
+use crate::vulkan::VulkanAttributes;
 use hilsa_ir::{Inst, Op, Operand, Scalar, Stage};
 
 const DEVICE_SCOPE: u32 = 1;
@@ -39,11 +41,39 @@ impl Lowerer<'_> {
         buffers::unpack_texel(&mut self.code, texel, ty)
     }
 
+    fn vulkan_number(&self, id: VariableId, attribute: &str) -> Option<u32> {
+        let attributes = VulkanAttributes::of(self.program, self.code.symbols, self.program[id].attributes);
+        attributes.number(attribute, 0).filter(|_| self.code.dialect.bindings.is_for_vulkan)
+    }
+
+    /// Declares the extensions and capabilities that the attributes of something in use ask for.
+    pub(super) fn note_needs(&mut self, attributes: List<Attribute>) {
+        if self.code.dialect.bindings.is_for_vulkan {
+            let known = &mut self.code.module.interface.properties.stated_needs;
+            for need in VulkanAttributes::of(self.program, self.code.symbols, attributes).needs() {
+                if !known.contains(&need) {
+                    known.push(need);
+                }
+            }
+        }
+    }
+
+    /// A variable with `[[vk::ext_builtin_input]]`. It is read anew at each use, since some built-ins change.
+    pub(super) fn builtin_input(&mut self, id: VariableId) -> Option<AccessPath> {
+        let (number, ty, mut leaves) = (self.vulkan_number(id, "ext_builtin_input")?, self.program[id].ty, Vec::new());
+        self.program.types.leaves(ty, &mut leaves);
+        let read = |(element, &leaf)| {
+            let place = [element as u32, leaves.len() as u32]
+                .map(|it| if matches!(ty, Type::Array(_)) { self.code.builder.u32(it) } else { Operand::NONE });
+            self.code.builder.emit(Inst::new(Op::VulkanBuiltin, self.code.leaf_type(leaf)).with_imm(number), &place)
+        };
+        let value: Value = leaves.iter().enumerate().map(read).collect();
+        Some(self.storage.path_to_value(&value, ty))
+    }
+
     /// The argument of `[[vk::constant_id]]`.
     pub(super) fn specialization_id(&self, id: VariableId) -> Option<u32> {
-        let attributes =
-            crate::vulkan::VulkanAttributes::of(self.program, self.code.symbols, self.program[id].attributes);
-        attributes.number("constant_id", 0).filter(|_| self.code.dialect.bindings.is_for_vulkan)
+        self.vulkan_number(id, "constant_id")
     }
 
     pub(super) fn specialization_constant(&mut self, id: VariableId, default: ExprId) -> Result<AccessPath> {

@@ -9,7 +9,7 @@ use crate::diagnostics::{Error, Result};
 use crate::symbol::Symbols;
 use crate::types::{Base, Norm, Numeric, Object, ObjectKind, Type};
 use crate::vulkan::{DescriptorSlot, VulkanAttributes, VulkanOptions};
-use hilsa_ir::{ImageFormat, Resource, ResourceClass, ResourceId, ResourceKind, VulkanBinding, VulkanResource};
+use hilsa_ir::{Dimension, ImageFormat, Resource, ResourceClass, ResourceId, ResourceKind, VulkanBinding, VulkanResource};
 
 /// `counted` lists the resources, as lowering numbered them, whose counters the code uses.
 pub(super) fn declare(
@@ -202,14 +202,16 @@ fn format_of(
                 && it.name().ends_with('f') == name.ends_with('f')
         })
     };
+    let base = program.types.texel_base(object.element).base;
+    // A buffer of 64-bit integers has its format even if it is only read.
+    let is_wide_buffer = base.bytes() == 8 && matches!(resource.kind, ResourceKind::Typed { dimension: Dimension::Buffer, .. });
     match attributes.string("image_format") {
         Some("unknown") => return Ok(None),
         Some(name) => return named(name).map(Some).ok_or_else(|| Error::unknown_image_format(name)),
-        None if options.unknown_image_formats || !resource.is_writable() => return Ok(None),
+        None if options.unknown_image_formats || !(resource.is_writable() || is_wide_buffer) => return Ok(None),
         None => {}
     }
     let ResourceKind::Typed { component_type, .. } = resource.kind else { return Ok(None) };
-    let base = program.types.texel_base(object.element).base;
     let channels = ["r", "rg", "", "rgba"].get(program.types.footprint(object.element).components as usize - 1);
     let kind = match base {
         Base::Double => return Ok(None),

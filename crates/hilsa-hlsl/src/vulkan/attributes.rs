@@ -1,11 +1,12 @@
 //! Checking the `[[vk::...]]` attributes of a program, and reading them afterwards.
 
-use crate::ast::{Attribute, Buffer, ExprKind, List, Modifiers, Program, StorageClass, VariableId};
+use crate::ast::{Attribute, Buffer, ExprKind, List, Modifiers, Program, StorageClass, Variable, VariableId};
 use crate::diagnostics::{Error, Messages, Result, Warning};
 use crate::literal::Number;
 use crate::nesting::Nesting;
 use crate::symbol::Symbols;
 use crate::types::{NumericClass, ObjectKind, Type};
+use hilsa_ir::StatedNeed;
 
 /// What follows an attribute's name.
 #[derive(Clone, Copy)]
@@ -16,7 +17,7 @@ enum Arguments {
     String,
 }
 
-const ATTRIBUTES: [(&str, Arguments); 22] = [
+const ATTRIBUTES: [(&str, Arguments); 25] = [
     ("binding", Arguments::Numbers(2)),
     ("counter_binding", Arguments::Numbers(1)),
     ("location", Arguments::Numbers(1)),
@@ -24,6 +25,9 @@ const ATTRIBUTES: [(&str, Arguments); 22] = [
     ("offset", Arguments::Numbers(1)),
     ("constant_id", Arguments::Numbers(1)),
     ("input_attachment_index", Arguments::Numbers(1)),
+    ("ext_builtin_input", Arguments::Numbers(1)),
+    ("ext_capability", Arguments::Numbers(1)),
+    ("ext_extension", Arguments::String),
     ("builtin", Arguments::String),
     ("image_format", Arguments::String),
     ("push_constant", Arguments::None),
@@ -77,6 +81,15 @@ impl<'a> VulkanAttributes<'a> {
         }
     }
 
+    /// What `ext_extension` and `ext_capability` ask for. Each may be given many times.
+    pub fn needs(self) -> impl Iterator<Item = StatedNeed> {
+        self.list.chunks(1).filter_map(move |list| {
+            let one = Self { list, ..self };
+            let extension = one.string("ext_extension").map(|name| StatedNeed::Extension(name.into()));
+            extension.or(one.number("ext_capability", 0).map(StatedNeed::Capability))
+        })
+    }
+
     /// Whether it is a block that has no descriptor.
     pub fn is_unbound(self) -> bool {
         self.has("push_constant") || self.has("shader_record_ext") || self.has("shader_record_nv")
@@ -104,6 +117,13 @@ pub(crate) fn prepare(
         offsets.extend(stated.enumerate().filter_map(|(field, offset)| Some(((id, field), offset?))));
     }
     program.types.vulkan.stated_offsets.extend(offsets);
+    for variable in &program.variables {
+        if VulkanAttributes::of(program, symbols, variable.attributes).has("ext_builtin_input")
+            && !can_be_builtin(variable, program)
+        {
+            messages.error(variable.at, Error::BAD_BUILTIN_INPUT);
+        }
+    }
     for id in program.globals.clone() {
         if let Some(fault) = super::rules::fault_of_global(&program[id], program, symbols) {
             messages.error(program[id].at, fault);
@@ -122,10 +142,10 @@ fn check(
 ) -> Result {
     let (full_name, at) = (&symbols[attribute.name], attribute.at);
     let Some(name) = full_name.strip_prefix("vk::") else { return Ok(()) };
-    if name.starts_with("ext_") || name == "spvexecutionmode" {
-        return Err(messages.error(at, Error::inline_spirv(format_args!("[[{full_name}]]"))));
-    }
     let Some(&(_, expected)) = ATTRIBUTES.iter().find(|row| row.0 == name) else {
+        if name.starts_with("ext_") || name == "spvexecutionmode" {
+            return Err(messages.error(at, Error::inline_spirv(format_args!("[[{full_name}]]"))));
+        }
         messages.warn(at, Warning::unknown_vulkan_attribute(full_name));
         return Ok(());
     };
@@ -147,6 +167,14 @@ fn check(
         program[argument].kind = ExprKind::Number(Number::Int(number.into()));
     }
     Ok(())
+}
+
+fn can_be_builtin(variable: &Variable, program: &Program) -> bool {
+    let element = program.types.as_array(variable.ty).map_or(variable.ty, |array| array.element);
+    variable.storage == StorageClass::Static
+        && variable.modifiers.contains(Modifiers::CONST)
+        && variable.initializer.is_none()
+        && element.numeric().is_some_and(|numeric| numeric.class != NumericClass::Matrix)
 }
 
 fn place_global(id: VariableId, program: &mut Program, symbols: &Symbols, messages: &mut Messages) {

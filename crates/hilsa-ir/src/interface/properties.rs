@@ -200,6 +200,8 @@ pub struct Properties {
     pub links_by_location: bool,
     /// For HLSL that is compiled as DXC compiles it for Vulkan.
     pub dxc_interface: Option<crate::DxcInterface>,
+    /// What such HLSL asks its SPIR-V to declare.
+    pub stated_needs: Vec<crate::StatedNeed>,
 
     /// The size of a group of threads.
     pub thread_group: [u32; 3],

@@ -27,6 +27,15 @@ pub struct DxcInterface {
     pub stencil_promises: [Option<std::cmp::Ordering>; 2],
 }
 
+/// Something that a module declares because its source says so.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatedNeed {
+    /// The name of an extension of SPIR-V.
+    Extension(String),
+    /// The number of a capability.
+    Capability(u32),
+}
+
 /// How a resource is declared.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

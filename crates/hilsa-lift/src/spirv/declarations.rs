@@ -23,6 +23,8 @@ pub(super) struct Image {
     pub dimension: Dimension,
     pub component_type: ComponentType,
     pub is_storage: bool,
+    /// A subpass input, which is addressed from the pixel itself.
+    pub is_attachment: bool,
     /// The channels of its format; 4 if it states none.
     pub lanes: u8,
     pub format: Option<ImageFormat>,
@@ -302,7 +304,9 @@ impl<'a> Lifter<'a> {
     fn image_type(&self, instruction: &Instruction) -> Result<Option<Image>> {
         use Dimension::*;
         let [_, texel, dim, _, is_array, is_multisampled, usage, format] = instruction.first()?;
-        let shapes = match Dim::from_u32(dim) {
+        // Direct3D and OpenGL read an attachment as a texture.
+        let is_attachment = dim == Dim::DimSubpassData as u32 && !self.request.is_for_vulkan;
+        let shapes = match if is_attachment { Some(Dim::Dim2D) } else { Dim::from_u32(dim) } {
             Some(Dim::Dim1D) => [Texture1D, Texture1DArray],
             Some(Dim::Dim2D) if is_multisampled != 0 => [Texture2DMs, Texture2DMsArray],
             Some(Dim::Dim2D) => [Texture2D, Texture2DArray],
@@ -326,7 +330,7 @@ impl<'a> Lifter<'a> {
             other => other,
         };
         let dimension = shapes[usize::from(is_array != 0)];
-        Ok(Some(Image { dimension, component_type, is_storage: usage == 2, lanes, format }))
+        Ok(Some(Image { dimension, component_type, is_storage: usage == 2 && !is_attachment, is_attachment, lanes, format }))
     }
 
     /// The value of a scalar constant.

@@ -209,6 +209,9 @@ impl Lifter<'_> {
     fn fetch(&mut self, instruction: &Instruction, inst: Inst, image: Image, handle: Operand) -> Result<Operand> {
         let coordinates = self.words(instruction.first::<4>()?[3])?;
         let mut coordinates = self.first_lanes(coordinates, image.dimension.coordinate_lanes())?;
+        if image.is_attachment {
+            coordinates = self.pixel().and_then(|pixel| self.op(Op::IAdd, &[coordinates, pixel]))?;
+        }
         let extras = self.extras(image, instruction.from(4))?;
         if let Some(offset) = extras.offset.get() {
             let layer = self.b.u32(0);

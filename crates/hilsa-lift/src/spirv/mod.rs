@@ -81,6 +81,8 @@ pub struct Request<'a> {
     pub is_for_direct3d: bool,
     /// The target is SPIR-V, the only one that has buffer device addresses and specialisation constants.
     pub is_for_vulkan: bool,
+    /// The second source for blending is `SV_Target1`, as in Direct3D.
+    pub blends_with_second_target: bool,
     /// The target can print. For any other, `printf` is left out with a warning.
     pub keeps_prints: bool,
     /// Also reads the members of blocks.

@@ -140,9 +140,14 @@ impl Lifter<'_> {
     fn located_element(&self, variable: usize, port: &Port) -> Result<Element> {
         let decoration = |decoration| self.decoration_of(variable, port, decoration);
         let (component, scalar) = (decoration(Decoration::Component).unwrap_or(0), port.ty.scalar());
-        if !matches!(scalar.bits(), 16 | 32) || decoration(Decoration::Index).is_some_and(|index| index != 0) {
-            return unsupported("an input or output of booleans or 64-bit numbers, or a second source for blending");
+        if !matches!(scalar.bits(), 16 | 32) {
+            return unsupported("an input or output of booleans or 64-bit numbers");
         }
+        let port = &match decoration(Decoration::Index) {
+            None | Some(0) => *port,
+            Some(1) if port.location == 0 && self.request.blends_with_second_target => Port { location: 1, ..*port },
+            Some(_) => return unsupported("a second source for blending"),
+        };
         self.ensure(
             component as usize + port.ty.lanes() <= 4 && port.location < 2 * REGISTERS,
             "a location is out of range",
@@ -300,6 +305,23 @@ impl Lifter<'_> {
                 _ => Ok(value),
             }
         })
+    }
+
+    /// The column and row of the pixel, whether or not the module declares `FragCoord`.
+    pub(super) fn pixel(&mut self) -> Result<Operand> {
+        self.ensure(self.module.interface.stage == Stage::Pixel, "a subpass input is read outside a fragment shader")?;
+        let inputs = &mut self.module.interface.inputs;
+        let number = inputs.iter().position(|it| it.system_value == SystemValue::Position).unwrap_or_else(|| {
+            let mut element = Element::new("SV_Position", 0, ComponentType::Float, 4);
+            (element.system_value, element.interpolation) = (SystemValue::Position, Interpolation::NoPerspective);
+            let is_free = |register: &u32| inputs.iter().all(|other| other.register != Some(*register));
+            element.register = (0..REGISTERS).rev().chain(REGISTERS..).find(is_free);
+            inputs.push(element);
+            inputs.len() - 1
+        });
+        let load = Inst::new(Op::LoadInput, Scalar::F32.vector(4)).with_imm(number as u32);
+        let position = self.b.emit(load, &[Operand::NONE]);
+        self.convert(Op::FToU, position.truncate(2), Scalar::U32)
     }
 
     fn declares(&self, builtin: BuiltIn) -> bool {

@@ -272,3 +272,48 @@ fn an_unused_acceleration_structure_has_its_capability() {
     let module = dxc(source, "-T ps_6_5 -fspv-target-env=vulkan1.2 -fspv-preserve-bindings");
     assert!(module.all(Op::Capability).any(|it| it[0] == Capability::RayQueryKHR as u32));
 }
+
+#[test]
+fn a_buffer_of_wide_integers_has_their_format() {
+    let module = dxc("Buffer<int64_t> b; RWBuffer<int64_t> u; void main() { u[0] = b[0]; }", "-T ps_6_6");
+    let formats: Vec<_> = module.all(Op::TypeImage).map(|it| it[7]).collect();
+    assert_eq!(formats, [spirv::ImageFormat::R64i as u32; 2]);
+}
+
+#[test]
+fn a_large_loop_is_left_for_the_driver_to_unroll() {
+    let controls = |body: &str| {
+        let source = format!(
+            "Texture2D t; SamplerState s;
+            float4 main(float2 p : P) : SV_Target {{
+                float4 sum = 0;
+                [unroll] for (int i = -8; i < 8; i++) sum = sin(sum) * cos(sum) + {body};
+                return sum;
+            }}"
+        );
+        dxc(&source, "-T ps_6_0").all(Op::LoopMerge).map(|it| it[2]).collect::<Vec<_>>()
+    };
+    assert_eq!(controls("t.Sample(s, p + i)"), [spirv::LoopControl::UNROLL.bits()]);
+    assert_eq!(controls("t.Sample(s, p, int2(i, 0))"), []);
+}
+
+#[test]
+fn built_ins_extensions_and_capabilities_may_be_named_by_the_source() {
+    let source = r#"
+        enum class Number { Corners = 5335 };
+        [[vk::ext_extension("SPV_KHR_ray_tracing_position_fetch"), vk::ext_capability(5336)]]
+        [[vk::ext_builtin_input(Number::Corners)]] static const float3 corners[3];
+        [[vk::ext_extension("SPV_unused")]] void unused() {}
+        [[vk::ext_extension("SPV_called")]] int next(int i) { return i + 1; }
+        struct Payload { float3 p; int i; }; struct Hit { float2 b; };
+        [[vk::ext_extension("SPV_entry")]]
+        [shader("closesthit")] void main(inout Payload p, Hit h) { p.p = corners[0] - corners[next(p.i)]; }"#;
+    let module = dxc(source, "-T lib_6_3 -fspv-target-env=vulkan1.2");
+    assert_eq!(module.decorated(Decoration::BuiltIn).iter().map(|it| it.1).collect::<Vec<_>>(), [5335]);
+    assert!(module.all(Op::Capability).any(|it| it[0] == 5336));
+    let mut extensions = Vec::from_iter(module.texts(Op::Extension, 0));
+    extensions.sort();
+    assert_eq!(extensions, ["SPV_KHR_ray_tracing", "SPV_KHR_ray_tracing_position_fetch", "SPV_called", "SPV_entry"]);
+    let error = try_dxc("[[vk::ext_builtin_input(24)]] static uint3 n; void main() {}", "-T ps_6_0").err().unwrap();
+    assert!(error.contains("static const"), "{error}");
+}

@@ -121,3 +121,22 @@ fn start_locations_are_the_draws_bases() {
     assert!(module.has_builtin(spirv::BuiltIn::BaseVertex) && module.has_builtin(spirv::BuiltIn::BaseInstance));
     assert!(compile(Target::Dxbc).unwrap_err().contains("DXBC has no system value Base"));
 }
+
+#[test]
+fn for_direct3d_an_attachment_is_a_texture_and_a_second_source_a_target() {
+    let source = "
+        [[vk::input_attachment_index(0)]] SubpassInput last;
+        float4 main([[vk::location(0), vk::index(1)]] out float4 weight : SV_Target1) : SV_Target0 {
+            weight = 0.5;
+            return last.SubpassLoad();
+        }"
+    .replace("float4 main", "[[vk::location(0)]] float4 main");
+    let options = hilsa::dxc::options(["-spirv", "-T", "ps_6_0"]).unwrap();
+    let shader = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap().code;
+    let compile = |target| try_compile(&shader, |options| options.target = target);
+    let listing = hilsa::disassemble(&compile(Target::Dxbc).unwrap().code).unwrap();
+    for part in ["dcl_resource_texture2d", "position", "ftou", "mov o1.xyzw"] {
+        assert!(listing.contains(part), "{part} in {listing}");
+    }
+    assert!(compile(Target::Spirv).is_err());
+}

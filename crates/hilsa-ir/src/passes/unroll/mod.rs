@@ -32,6 +32,7 @@ pub(super) fn unroll_loops(module: &mut Module, optional: bool) -> Result<bool> 
                     optional,
                     avoids_loops: module.interface.properties.flow == FlowPreference::Avoid,
                     needs_constant_handles,
+                    passes_hints_on: module.interface.properties.dxc_interface.is_some(),
                     endless: &mut endless,
                     changed,
                 };
@@ -61,6 +62,8 @@ struct Unroller<'a> {
     optional: bool,
     avoids_loops: bool,
     needs_constant_handles: bool,
+    /// A large loop that only wishes to be unrolled is left to the driver, which is given the wish.
+    passes_hints_on: bool,
     /// Loops that have shown themselves not to end.
     endless: &'a mut FxHashSet<InstId>,
     changed: bool,
@@ -124,7 +127,7 @@ impl Unroller<'_> {
             Hint::Unroll => return true,
             Hint::Rolled | Hint::Bounded => return false,
             _ if needs_constants(old, body, opener, self.needs_constant_handles) => MAX_TURNS,
-            Hint::UnrollIfBounded => MAX_UNASKED_TURNS,
+            Hint::UnrollIfBounded if !self.passes_hints_on => MAX_UNASKED_TURNS,
             _ if self.optional && self.avoids_loops => MAX_UNASKED_TURNS,
             _ if self.optional && body.iter().any(|inst| raises_to_counter(old, inst, opener)) => MAX_POWER_TURNS,
             _ if self.optional => {
@@ -169,7 +172,7 @@ fn needs_constants(function: &Function, body: &[Inst], opener: InstId, handles_t
             varies(Sampling::from_args(function.args(inst)).offset)
         }
         Op::TexelLoad => varies(function.args(inst)[3]),
-        Op::Select | Op::Param | Op::Result => inst.ty.scalar() == Scalar::Handle,
+        Op::Select | Op::Param | Op::Result | Op::ArrayLoad => inst.ty.scalar() == Scalar::Handle,
         _ => false,
     })
 }
