@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const PROGRAMS: [&str; 3] = ["hilsa", "hilsa-fxc", "hilsa-dxc"];
+pub const PROGRAMS: [&str; 3] = ["hilsa", "hilsa-fxc", "hilsa-dxc"];
 /// Names under which a program acts as another.
 const ALIASES: [(&str, &str); 3] = [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc"), ("dxc", "hilsa-dxc")];
 const COMPLETIONS: [(&str, &str); 3] = [
@@ -13,12 +13,13 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("zsh", "zsh/site-functions/_hilsa"),
     ("fish", "fish/vendor_completions.d/hilsa.fish"),
 ];
-/// Each library's folder, file and exported names. Those in `hilsa` take the place of vkd3d's where a search path
-/// asks for them.
-const LIBRARIES: [(&str, &str, &str); 3] = [
-    ("lib", "libhilsa_capi.so", "vkd3d_shader_*; D3D*;"),
-    ("lib/hilsa", "libvkd3d-shader.so.1", "vkd3d_shader_*;"),
-    ("lib/hilsa/utils", "libvkd3d-utils.so.1", "D3D*;"),
+/// Each library's folder, file, symbol version and exported names. Those in `hilsa` take the place of vkd3d's and
+/// DXC's where a search path asks for them.
+const LIBRARIES: [(&str, &str, &str, &str); 4] = [
+    ("lib", "libhilsa_capi.so", "VKD3D_1_0", "vkd3d_shader_*; D3D*; DxcCreateInstance*;"),
+    ("lib/hilsa", "libvkd3d-shader.so.1", "VKD3D_1_0", "vkd3d_shader_*;"),
+    ("lib/hilsa/utils", "libvkd3d-utils.so.1", "VKD3D_1_0", "D3D*;"),
+    ("lib/hilsa", "libdxcompiler.so", "", "DxcCreateInstance*;"),
 ];
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub struct InstallArguments {
     pub profile: String,
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
+pub fn output_of(command: &mut Command) -> Result<String> {
     Ok(process::run(command)?.into_result()?)
 }
 
@@ -61,10 +62,12 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
         output_of(Command::new("install").arg("-D").arg(built.join(program)).arg(root.join("bin").join(program)))?;
     }
     ALIASES.iter().try_for_each(|(alias, program)| link(&root.join("bin").join(alias), program))?;
-    for (folder, name, exports) in LIBRARIES {
-        link_library(&built.join("libhilsa_capi.a"), &root.join(folder), name, exports)?;
+    for (folder, name, version, exports) in LIBRARIES {
+        link_library(&built.join("libhilsa_capi.a"), &root.join(folder), name, version, exports)?;
     }
     link(&root.join("lib/hilsa/libvkd3d-shader.so"), "libvkd3d-shader.so.1")?;
+    // Programs look for the validator under this name.
+    link(&root.join("lib/hilsa/libdxil.so"), "libdxcompiler.so")?;
     for header in ["vkd3d_shader.h", "hilsa_d3dcompiler.h"] {
         write(
             &root.join("include/hilsa").join(header),
@@ -95,20 +98,27 @@ pub fn install(arguments: &InstallArguments) -> Result<bool> {
 
 /// Gives the folder of the results.
 fn build(profile: &str) -> Result<PathBuf> {
-    let target =
-        std::env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), |folder| repository().join(folder));
+    let target = target_folder();
     let mut command = Command::new(env!("CARGO"));
     command.args(["build", "--package", "hilsa-cli", "--package", "hilsa-capi", "--quiet", "--profile", profile]);
     if !process::run_to_end(command.arg("--target-dir").arg(&target).current_dir(repository()))? {
         return Err("the build failed".into());
     }
-    Ok(target.join(if profile == "dev" { "debug" } else { profile }))
+    Ok(target.join(profile_folder(profile)))
+}
+
+pub fn target_folder() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+pub fn profile_folder(profile: &str) -> &str {
+    if profile == "dev" { "debug" } else { profile }
 }
 
 /// Rust cannot give a shared library a symbol version, so the C compiler links it.
-fn link_library(archive: &Path, folder: &Path, name: &str, exports: &str) -> Result<()> {
+fn link_library(archive: &Path, folder: &Path, name: &str, version: &str, exports: &str) -> Result<()> {
     let script = tempfile::NamedTempFile::new()?;
-    fs::write(&script, format!("VKD3D_1_0 {{ global: {exports} local: *; }};"))?;
+    fs::write(&script, format!("{version} {{ global: {exports} local: *; }};"))?;
     fs::create_dir_all(folder)?;
     let mut command = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
     command.args(["-shared", "-s", "-Wl,--gc-sections", &format!("-Wl,-soname,{name}"), "-o"]).arg(folder.join(name));

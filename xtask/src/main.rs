@@ -12,6 +12,7 @@ mod recording;
 mod results;
 mod sample;
 mod suites;
+mod windows;
 
 use clap::Parser;
 use known::KnownFailures;
@@ -50,6 +51,8 @@ enum Command {
         #[arg(long, value_name = "DIR", env = "HILSA_SHARED", default_value = "../shared")]
         shared: PathBuf,
     },
+    /// Build d3dcompiler_47.dll, dxcompiler.dll and the programs for Windows
+    Windows(windows::WindowsArguments),
     /// Stand in for FXC and DXC as the compiler of `hilsa test`
     #[command(hide = true)]
     Replay(recording::ReplayArguments),
@@ -91,6 +94,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check(&arguments),
         Command::Replay(arguments) => recording::replay(&arguments),
         Command::Install(arguments) => install::install(&arguments),
+        Command::Windows(arguments) => windows::build(&arguments),
         Command::Program { seed, exact, dxc } => {
             let generate = match (exact, dxc) {
                 (true, _) => programs::generate_exact,

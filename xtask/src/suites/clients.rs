@@ -3,7 +3,7 @@
 use super::{Context, Results, Verdict};
 use crate::install::{InstallArguments, install};
 use crate::{Result, process, repository};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Where Debian's `libvkd3d-headers` are.
@@ -26,13 +26,14 @@ pub fn run(_: &Context) -> Result<Results> {
                 &["lib/hilsa/libvkd3d-shader.so.1", "lib/hilsa/utils/libvkd3d-utils.so.1"],
             )?,
         ),
+        ("dxcompiler", dxc_client(prefix)?),
         ("cmake", cmake(prefix)?),
     ];
     Ok(cases.into_iter().map(|(name, verdict)| (name.into(), verdict)).collect())
 }
 
 /// Runs commands until one fails, and gives the last one's output.
-fn in_turn<const N: usize>(commands: [&mut Command; N]) -> Result<std::result::Result<String, String>> {
+pub fn in_turn<const N: usize>(commands: [&mut Command; N]) -> Result<std::result::Result<String, String>> {
     let mut last = Ok(String::new());
     for command in commands {
         last = process::run(command)?.into_result();
@@ -57,6 +58,32 @@ fn client(prefix: &Path, headers: &Path, libraries: &[&str]) -> Result<Verdict> 
     let mut run = Command::new("valgrind");
     run.args(["--quiet", "--error-exitcode=1", "--leak-check=full"]).arg(&program);
     Ok(in_turn([&mut build, &mut run])?.into())
+}
+
+pub fn dxc_client_source(name: &str) -> PathBuf {
+    repository().join("crates/hilsa-capi/tests").join(name)
+}
+
+/// Names the first line in which two texts differ.
+pub fn first_difference(expected: &str, printed: &str) -> std::result::Result<(), String> {
+    let [expected, printed] = [expected, printed].map(|text| text.lines().chain(["(the end)"]));
+    match expected.zip(printed).find(|lines| lines.0 != lines.1) {
+        Some((expected, printed)) => Err(format!("DXC has `{}`, and Hilsa `{}`", expected.trim(), printed.trim())),
+        None => Ok(()),
+    }
+}
+
+/// Whether `dxc_client.c` has printed what it prints with Microsoft's library.
+pub fn has_dxcs_transcript(printed: std::result::Result<String, String>) -> Result<Verdict> {
+    let expected = std::fs::read_to_string(dxc_client_source("dxc_client.txt"))?;
+    Ok(printed.and_then(|printed| first_difference(&expected, &printed)).into())
+}
+
+fn dxc_client(prefix: &Path) -> Result<Verdict> {
+    let (program, [mut build, mut run]) = (prefix.join("dxc_client"), ["gcc", "valgrind"].map(Command::new));
+    build.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(&program).arg(dxc_client_source("dxc_client.c")).arg("-ldl");
+    run.args(["--quiet", "--error-exitcode=1", "--leak-check=full"]).arg(&program).arg("libdxcompiler.so");
+    has_dxcs_transcript(in_turn([&mut build, run.env("LD_LIBRARY_PATH", prefix.join("lib/hilsa"))])?)
 }
 
 /// Builds the example, changes a file that a shader includes, and sees that shader compiled again.

@@ -15,6 +15,7 @@ mod random_vulkan;
 mod scripts;
 mod table;
 mod translation;
+mod windows;
 
 pub use table::{SUITES, Suite};
 

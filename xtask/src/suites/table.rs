@@ -36,6 +36,8 @@ pub const SUITES: &[Suite] = &[
         pipelines::run),
     suite("c-api", 1, 0, "C programs under valgrind, and CMake, use an installed Hilsa",
         clients::run),
+    suite("windows", 1, 0, "The libraries and programs for Windows run under Wine, and reflect DXIL as DXC does",
+        windows::run),
     suite("damage", 1, 0, "No parser panics on seeded damage to the corpus",
         fuzzing::run),
     suite("listings", 1, 0, "`hilsa disasm` prints Microsoft's instructions",

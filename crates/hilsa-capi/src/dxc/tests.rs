@@ -235,3 +235,15 @@ fn the_validator_signs_what_it_can_read() {
         assert!(status == CONTAINER_INVALID && messages.contains("error"), "{messages}");
     }
 }
+
+#[test]
+fn threads_share_one_compiler() {
+    let (compiler, source) = (instance(COMPILER, I_COMPILER_3).unwrap(), b"float4 main() : SV_Target { return 1; }");
+    let compile = || {
+        let words = ["-spirv", "-Tps_6_0"].map(widen);
+        let (words, own) = (words.each_ref().map(|word| word.as_ptr()), compiler.clone());
+        contents(get!(own, 3, &buffer(source), words.as_ptr(), 2u32, null::<c_void>(), &id(I_RESULT)).unwrap())
+    };
+    let results = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(compile)).map(|it| it.join().unwrap()));
+    assert!(results.iter().all(|result| result.0 == OK && *result == results[0]));
+}
