@@ -56,7 +56,8 @@ pub fn build(arguments: &WindowsArguments) -> Result<bool> {
 
 /// Gives the folder of the results.
 fn compile(arguments: &WindowsArguments) -> Result<PathBuf> {
-    let mut command = Command::new(arguments.toolchain.as_ref().map_or(env!("CARGO").into(), |it| it.join("bin/cargo")));
+    let mut command =
+        Command::new(arguments.toolchain.as_ref().map_or(env!("CARGO").into(), |it| it.join("bin/cargo")));
     command.args(["build", "--quiet", "--package", "hilsa-cli", "--package", "hilsa-capi", "--target", TARGET]);
     if let Some(toolchain) = &arguments.toolchain {
         command.arg("-Zbuild-std=std,panic_unwind").env("RUSTC_BOOTSTRAP", "1");

@@ -233,7 +233,8 @@ fn load_spirv(input: &[u8], options: &Options, consumer: Consumer) -> Loaded {
         tessellation: &options.tessellation,
         is_for_direct3d: matches!(options.target, Target::Dxbc | Target::Dxil),
         is_for_vulkan: consumer == Consumer::Vulkan,
-        blends_with_second_target: matches!(options.target, Target::Dxbc | Target::Dxil) || consumer == Consumer::Engine,
+        blends_with_second_target: matches!(options.target, Target::Dxbc | Target::Dxil)
+            || consumer == Consumer::Engine,
         keeps_prints: consumer.prints(),
         reflects: needs_names(options),
         specialization: &options.specialization,

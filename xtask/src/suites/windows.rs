@@ -94,8 +94,9 @@ fn reflection(context: &Context, folder: &Path, reference: &Path) -> Result<Vec<
         Ok(process::run(wine(folder, "client.exe")?.arg(library).arg("@list"))?.into_result()?)
     };
     let printed = [printed(&corpus::cache()?.join("dxcompiler.dll"))?, printed(Path::new("dxcompiler.dll"))?];
-    let [theirs, ours] =
-        printed.each_ref().map(|text| text.split("== ").filter_map(|it| it.split_once('\n')).collect::<HashMap<_, _>>());
+    let [theirs, ours] = printed
+        .each_ref()
+        .map(|text| text.split("== ").filter_map(|it| it.split_once('\n')).collect::<HashMap<_, _>>());
     let judge = |id: &str| match (theirs.get(&*path(id)), ours.get(&*path(id))) {
         (Some(theirs), Some(ours)) => super::clients::first_difference(theirs, ours).into(),
         _ => Verdict::Failed("it was not reflected".into()),

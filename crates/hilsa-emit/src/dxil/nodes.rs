@@ -73,7 +73,7 @@ impl<'a> Translator<'a> {
                 let (port, ty) = (self.port_of(args[0])?, self.code.symbols.handle_type("NodeRecordHandle"));
                 let records = self.code.act(Dx::AllocateNodeOutputRecords, Ty::VOID, ty, &arguments);
                 let flags =
-                    port.flags - PortFlags::ARRAY | if is_for_thread { PortFlags::THREAD } else { PortFlags::GROUP };
+                    (port.flags - PortFlags::ARRAY) | if is_for_thread { PortFlags::THREAD } else { PortFlags::GROUP };
                 return Ok(one(self.annotate(records, flags, port)));
             }
             NodeStep::GroupIncrement | NodeStep::ThreadIncrement => (Dx::IncrementOutputCount, Ty::VOID),

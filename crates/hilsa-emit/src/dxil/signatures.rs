@@ -147,7 +147,8 @@ impl Signature {
     }
 
     fn metadata(&self, asm: &mut Assembly, used: &[u8]) -> Md {
-        let node = |(((element, &(_, code)), &used), id): (((&pipeline_state::Element, &(usize, u8)), &u8), u32)| {
+        let node = |id: usize| {
+            let (element, code, used) = (&self.elements[id], self.sources[id].1, used[id]);
             let (row, lane) = element.start.unwrap_or((u32::MAX, u8::MAX));
             let details = [(0, element.stream), (3, used)]
                 .map(|(tag, it)| (tag, if it == 0 { Md::NULL } else { asm.word(it.into()) }));
@@ -156,7 +157,7 @@ impl Signature {
                     .map(|it| asm.number_node(Ty::I8, it.into()));
             let (indices, rows) = (asm.words(&element.indices), asm.word(element.indices.len() as u32));
             let items = [
-                asm.word(id),
+                asm.word(id as u32),
                 asm.text(&element.name),
                 code,
                 kind,
@@ -170,7 +171,7 @@ impl Signature {
             ];
             asm.tuple(items)
         };
-        let nodes = self.elements.iter().zip(&self.sources).zip(used).zip(0..).map(node).collect();
+        let nodes = (0..self.elements.len()).map(node).collect();
         asm.list(nodes)
     }
 

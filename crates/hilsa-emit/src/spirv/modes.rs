@@ -3,8 +3,8 @@
 use super::body::Body;
 use ::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
 use hilsa_ir::{
-    Denormals, Domain, DxcInterface, InputPrimitive, Partitioning, Scalar, Stage, StatedNeed, TessellatorModes, TessellatorOutput,
-    Topology,
+    Denormals, Domain, DxcInterface, InputPrimitive, Partitioning, Scalar, Stage, StatedNeed, TessellatorModes,
+    TessellatorOutput, Topology,
 };
 
 /// Declares what the stage asks of the pipeline.

@@ -9,7 +9,9 @@ use crate::diagnostics::{Error, Result};
 use crate::symbol::Symbols;
 use crate::types::{Base, Norm, Numeric, Object, ObjectKind, Type};
 use crate::vulkan::{DescriptorSlot, VulkanAttributes, VulkanOptions};
-use hilsa_ir::{Dimension, ImageFormat, Resource, ResourceClass, ResourceId, ResourceKind, VulkanBinding, VulkanResource};
+use hilsa_ir::{
+    Dimension, ImageFormat, Resource, ResourceClass, ResourceId, ResourceKind, VulkanBinding, VulkanResource,
+};
 
 /// `counted` lists the resources, as lowering numbered them, whose counters the code uses.
 pub(super) fn declare(
@@ -204,7 +206,8 @@ fn format_of(
     };
     let base = program.types.texel_base(object.element).base;
     // A buffer of 64-bit integers has its format even if it is only read.
-    let is_wide_buffer = base.bytes() == 8 && matches!(resource.kind, ResourceKind::Typed { dimension: Dimension::Buffer, .. });
+    let is_wide_buffer =
+        base.bytes() == 8 && matches!(resource.kind, ResourceKind::Typed { dimension: Dimension::Buffer, .. });
     match attributes.string("image_format") {
         Some("unknown") => return Ok(None),
         Some(name) => return named(name).map(Some).ok_or_else(|| Error::unknown_image_format(name)),

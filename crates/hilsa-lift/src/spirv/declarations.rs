@@ -330,7 +330,14 @@ impl<'a> Lifter<'a> {
             other => other,
         };
         let dimension = shapes[usize::from(is_array != 0)];
-        Ok(Some(Image { dimension, component_type, is_storage: usage == 2 && !is_attachment, is_attachment, lanes, format }))
+        Ok(Some(Image {
+            dimension,
+            component_type,
+            is_storage: usage == 2 && !is_attachment,
+            is_attachment,
+            lanes,
+            format,
+        }))
     }
 
     /// The value of a scalar constant.

@@ -134,7 +134,7 @@ fn for_direct3d_an_attachment_is_a_texture_and_a_second_source_a_target() {
     let options = hilsa::dxc::options(["-spirv", "-T", "ps_6_0"]).unwrap();
     let shader = hilsa::compile(source.as_bytes(), &options, &mut NoIncludes).unwrap().code;
     let compile = |target| try_compile(&shader, |options| options.target = target);
-    let listing = hilsa::disassemble(&compile(Target::Dxbc).unwrap().code).unwrap();
+    let listing = hilsa::disassemble(&compile(Target::Dxbc).unwrap().code, &Default::default()).unwrap();
     for part in ["dcl_resource_texture2d", "position", "ftou", "mov o1.xyzw"] {
         assert!(listing.contains(part), "{part} in {listing}");
     }
