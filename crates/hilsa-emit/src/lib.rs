@@ -19,7 +19,7 @@ pub use sample_rate::needs_sample_passes;
 type Result<T = ()> = std::result::Result<T, hilsa_ir::diagnostic::Diagnostic>;
 
 /// The compiler's name in reflection data.
-const CREATOR: &str = concat!("Hilsa ", env!("CARGO_PKG_VERSION"));
+pub const CREATOR: &str = concat!("Hilsa ", env!("CARGO_PKG_VERSION"));
 
 /// Whether a driver must be told to repeat every load. It could otherwise move a load out of a loop that waits for
 /// another thread's store.

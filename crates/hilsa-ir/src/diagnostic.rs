@@ -31,6 +31,8 @@ impl Code {
     pub const INTERNAL: Code = Code(9004);
     /// A warning: a comment goes on in the next line, perhaps by an accident of its encoding.
     pub const LOST_LINE: Code = Code(9005);
+    /// Libraries do not fit together.
+    pub const LINK: Code = Code(9006);
 }
 
 impl fmt::Display for Code {

@@ -26,7 +26,7 @@ fn writer_options(input: &[u8], options: &Options, includes: &mut dyn Includes) 
     Ok(own)
 }
 
-fn output(
+pub(crate) fn output(
     code: Result<Vec<u8>, Diagnostic>,
     interface: Interface,
     mut warnings: Vec<Diagnostic>,

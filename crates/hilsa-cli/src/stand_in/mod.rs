@@ -39,8 +39,10 @@ pub struct StandIn {
     pub failure_note: &'static str,
 }
 
-pub fn main(program: &StandIn) -> ExitCode {
+/// `implied` comes before the words of the command line.
+pub fn main(program: &StandIn, implied: &[&str]) -> ExitCode {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let words = implied.iter().map(|&word| word.to_owned()).chain(words);
     let status = Call::parse(program, words.collect()).and_then(|call| match (call.has("help"), call.has("version")) {
         (true, _) => print(&(program.help)()).map(|()| 0),
         (_, true) => print(&format!("{} {}\n", program.name, env!("CARGO_PKG_VERSION"))).map(|()| 0),

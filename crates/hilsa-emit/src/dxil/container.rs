@@ -9,14 +9,8 @@ use super::{DxilOptions, runtime_data};
 use crate::Result;
 use hilsa_formats::container::{self, Tag};
 use hilsa_formats::dxil::assembly::{Contents, Md, Ty};
-use hilsa_formats::dxil::{ShaderFlags, ShaderKind};
+use hilsa_formats::dxil::{ShaderFlags, ShaderKind, VALIDATOR, hash_chunk};
 use hilsa_ir::Subobject;
-
-/// The version of the validator whose rules the container follows. Later ones apply them too.
-const VALIDATOR: [u32; 2] = [1, 9];
-
-/// The bytes of a program's chunk before its bitcode.
-const PROGRAM_HEADER: usize = 24;
 
 type NamedMetadata = Vec<(&'static str, Vec<Md>)>;
 
@@ -115,7 +109,7 @@ impl Program<'_> {
         let named = self.named_metadata(flags, &dependences, options, options.keeps_reflection_in_code);
         let code =
             self.symbols.asm.write(kind, minor, Contents { named_metadata: &named, has_bodies: true, locations: None });
-        let hash = hilsa_formats::md5(&code[PROGRAM_HEADER..]);
+        let hash = hash_chunk(&code);
 
         let mut named = self.named_metadata(flags, &dependences, options, true);
         let contents = Contents { named_metadata: &named, has_bodies: false, locations: None };
@@ -128,10 +122,10 @@ impl Program<'_> {
             named.extend(debug.named_metadata);
             let contents = Contents { named_metadata: &named, has_bodies: true, locations: Some(&debug.locations) };
             chunks.push((Tag::ILDB, self.symbols.asm.write(kind, minor, contents)));
-            let name = options.debug_name.clone().unwrap_or_else(|| format!("{:032x}.pdb", u128::from_be_bytes(hash)));
+            let name = options.debug_name.clone().unwrap_or_else(|| hash[4..].iter().map(|byte| format!("{byte:02x}")).chain([".pdb".into()]).collect());
             chunks.push((Tag::ILDN, name_chunk(&name)));
         }
-        chunks.extend([(Tag::HASH, [&[0; 4], &hash[..]].concat()), (Tag::DXIL, code)]);
+        chunks.extend([(Tag::HASH, hash), (Tag::DXIL, code)]);
         Ok(container::write(&chunks))
     }
 }

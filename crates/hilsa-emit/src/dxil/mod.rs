@@ -35,7 +35,7 @@ mod waves;
 use crate::Result;
 use function::Profile;
 use hilsa_formats::root_signature::Version;
-use hilsa_ir::{Library, Module, Scalar, Stage, Subobject};
+use hilsa_ir::{Library, Module, ResourceClass, Scalar, Stage, Subobject};
 use program::{Part, Program, Role};
 
 /// The minor number of the last shader model that Hilsa writes.
@@ -81,11 +81,22 @@ impl DxilOptions {
 }
 
 /// A signed container with one shader, which must have been optimised. `minor` is that of its shader model; `None` takes
-/// the first that has all that the shader uses. A ray-tracing shader makes a library.
+/// the first that has all that the shader uses. A ray-tracing shader makes a library. Afterwards only the
+/// module's interface is of use.
 pub fn emit(module: &mut Module, name: &str, minor: Option<u8>, options: &DxilOptions) -> Result<Vec<u8>> {
     prepare(module)?;
     let is_library = module.interface.stage.is_ray_tracing() || module.interface.stage == Stage::Node;
-    write(&[Part { module, name, role: Role::Shader }], &[], (minor, is_library), options)
+    let (code, registers) = write(&[Part { module, name, role: Role::Shader }], &[], (minor, is_library), options)?;
+    // Reflection reports what was written.
+    let mut registers = registers.into_iter();
+    module.interface.resources.retain_mut(|resource| match registers.next().flatten() {
+        Some(own) => {
+            (resource.space, resource.register) = own;
+            true
+        }
+        None => resource.class == ResourceClass::GroupShared,
+    });
+    Ok(code)
 }
 
 /// As [`emit`], for all of a library.
@@ -96,7 +107,7 @@ pub fn emit_library(library: &mut Library, minor: Option<u8>, options: &DxilOpti
     let functions = library.functions.iter().map(|module| (module, Role::Function));
     let others = functions.chain(library.initializers.iter().map(|module| (module, Role::Initializer)));
     let others = others.map(|(module, role)| Part { module, name: &module.interface.model6.prototype.name, role });
-    write(&others.chain(shaders).collect::<Vec<_>>(), &library.subobjects, (minor, true), options)
+    write(&others.chain(shaders).collect::<Vec<_>>(), &library.subobjects, (minor, true), options).map(|it| it.0)
 }
 
 fn prepare(module: &mut Module) -> Result {
@@ -122,12 +133,16 @@ fn first_model(module: &Module) -> u8 {
     needs.into_iter().find(|it| it.0).map_or(0, |it| it.1)
 }
 
+/// For each resource of a module, its space and its register, if the container declares it.
+type Registers = Vec<Option<(u32, u32)>>;
+
+/// Also gives the registers of the last part.
 fn write(
     parts: &[Part],
     subobjects: &[Subobject],
     (asked, is_library): (Option<u8>, bool),
     options: &DxilOptions,
-) -> Result<Vec<u8>> {
+) -> Result<(Vec<u8>, Registers)> {
     let shaders = parts.iter().filter(|it| it.role == Role::Shader);
     let least = shaders.map(|it| first_model(it.module)).max().unwrap_or(0).max(if is_library && asked.is_none() {
         3
@@ -155,5 +170,8 @@ fn write(
     };
     let stage = parts.first().filter(|_| !is_library).map(|it| it.module.interface.stage);
     rules::check_resources(&program.bindings, stage, program.symbols.asm.has_native_16_bit()).map_err(locate)?;
-    program.write(subobjects, options).map_err(locate)
+    let places = program.entries.last().into_iter().flat_map(|entry| &entry.shader.bindings);
+    let bound = places.map(|place| place.map(|it| &program.bindings.list[it].resource));
+    let registers = bound.map(|resource| resource.map(|it| (it.space, it.register))).collect();
+    Ok((program.write(subobjects, options).map_err(locate)?, registers))
 }

@@ -11,7 +11,7 @@ use super::types::{Types, VectorForm};
 use super::usage::{Usage, stage_flags};
 use crate::Result;
 use hilsa_formats::dxil::ShaderKind;
-use hilsa_formats::dxil::assembly::{Attribute, Constant, Global, Linkage, Md, Ty, Val};
+use hilsa_formats::dxil::assembly::{Attribute, Linkage, Md, Ty, Val};
 use hilsa_ir::diagnostic::{self, Diagnostic};
 use hilsa_ir::{Denormals, FunctionId, Module, Prototype, ResourceFlags, Stage};
 
@@ -61,7 +61,8 @@ impl<'a> Program<'a> {
             let entry = program.entry(part, shader, options).map_err(|error| part.module.source.locate(error))?;
             program.entries.push(entry);
         }
-        program.list_initializers(parts);
+        let initializers = program.entries.iter().zip(parts).filter(|it| it.1.role == Role::Initializer);
+        program.symbols.asm.list_initializers(&initializers.map(|it| it.0.function).collect::<Vec<_>>());
         Ok(program)
     }
 
@@ -200,30 +201,5 @@ impl<'a> Program<'a> {
             bound.map(|it| (&it.resource, it.has_counter)),
         )?;
         Ok(parsed.write())
-    }
-
-    /// Names the initialisers in `llvm.global_ctors`, where a linker finds them.
-    fn list_initializers(&mut self, parts: &[Part]) {
-        const LAST: u64 = 65535;
-        let (asm, mut items) = (&mut self.symbols.asm, Vec::new());
-        for (entry, _) in self.entries.iter().zip(parts).filter(|it| it.1.role == Role::Initializer) {
-            let data = asm.pointer(Ty::I8, 0);
-            let ty = asm.structure("", &[Ty::I32, asm.type_of(entry.function), data]);
-            let members = vec![asm.number(Ty::I32, LAST), entry.function, asm.number(data, 0)];
-            items.push(asm.constant(ty, Constant::Aggregate(members)));
-        }
-        if let Some(&first) = items.first() {
-            let ty = asm.array(asm.type_of(first), items.len() as u32);
-            let (name, initializer) = ("llvm.global_ctors".into(), Some(asm.constant(ty, Constant::Aggregate(items))));
-            asm.add_global(Global {
-                name,
-                ty,
-                space: 0,
-                is_constant: false,
-                initializer,
-                linkage: Linkage::Appending,
-                alignment: 0,
-            });
-        }
     }
 }

@@ -276,7 +276,7 @@ fn symbol_of(resource: &Resource) -> String {
 impl Bindings {
     /// Adds a module's resources, and gives the place of each that is bound. Those of a library meet by their symbols.
     pub fn add(&mut self, module: &Module, is_library: bool) -> Vec<Option<usize>> {
-        let place = |resource: &Resource| {
+        let mut place = |resource: &Resource| {
             let is_shared = is_library && resource.space != Resource::HEAP_SPACE;
             let next = self.list.len();
             let place = if is_shared { *self.by_symbol.entry(symbol_of(resource)).or_insert(next) } else { next };
@@ -302,13 +302,12 @@ impl Bindings {
             }
             place
         };
-        let mut place = place;
-        let places: Vec<_> = module
-            .interface
-            .resources
-            .iter()
-            .map(|it| (it.class != ResourceClass::GroupShared).then(|| place(it)))
-            .collect();
+        let mut is_kept = vec![!module.interface.model6.is_linked; module.interface.resources.len()];
+        let handles = module.functions.iter().flat_map(|it| it.insts()).filter(|it| it.op == Op::Handle);
+        handles.for_each(|handle| is_kept[handle.imm as usize] = true);
+        let resources = module.interface.resources.iter().zip(is_kept);
+        let places: Vec<_> =
+            resources.map(|(it, is_kept)| (is_kept && it.class != ResourceClass::GroupShared).then(|| place(it))).collect();
         for function in &module.functions {
             for inst in function.insts() {
                 let (counts, is_wide) = (

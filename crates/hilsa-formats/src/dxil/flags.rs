@@ -83,6 +83,12 @@ impl ShaderFlags {
         (Self::DERIVATIVES, 40),
     ];
 
+    /// The reverse of [`features`](Self::features).
+    pub fn of(features: Features) -> Self {
+        let all = Self::FEATURES.into_iter().chain([4, 18].map(|bit| (Self::LOW_PRECISION, bit)));
+        all.filter(|it| features.bits() >> it.1 & 1 != 0).map(|it| it.0).collect()
+    }
+
     pub fn features(self) -> Features {
         let low_precision = if self.contains(Self::NATIVE_16_BIT) { 18 } else { 4 };
         let all = Self::FEATURES.into_iter().chain([(Self::LOW_PRECISION, low_precision), (Self::NEEDS_GROUP, 41)]);

@@ -30,6 +30,10 @@ impl<'a> Node<'a> {
         self.module.metadata.get(self.id as usize).copied()
     }
 
+    pub(super) fn id(self) -> u32 {
+        self.id
+    }
+
     fn ids(self) -> &'a [u32] {
         if let Some(Metadata::Tuple { items, .. }) = self.get() { &self.module[items] } else { &[] }
     }

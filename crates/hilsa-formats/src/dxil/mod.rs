@@ -12,6 +12,7 @@ mod classes;
 mod constants;
 mod flags;
 mod function;
+pub mod link;
 mod listing;
 mod metadata;
 mod operation;
@@ -35,6 +36,18 @@ pub type ValueId = u32;
 
 /// Stands for no value, or no metadata.
 pub const NONE: u32 = u32::MAX;
+
+/// The variable that lists the functions which give static variables their first values.
+pub const CONSTRUCTORS: &str = "llvm.global_ctors";
+
+/// The version of the validator whose rules Hilsa's containers follow. Later ones apply them too.
+pub const VALIDATOR: [u32; 2] = [1, 9];
+
+/// The data of the `HASH` chunk that goes with a `DXIL` chunk: a word of flags, and the digest of the bitcode.
+pub fn hash_chunk(code: &[u8]) -> Vec<u8> {
+    const HEADER: usize = 24;
+    [&[0; 4], &crate::md5(&code[HEADER..])[..]].concat()
+}
 
 /// A stretch of one of a module's pools. Index the module with it.
 #[derive(Debug)]
@@ -267,6 +280,8 @@ pub struct Module {
     attachment_kinds: Vec<(u32, Span<u8>)>,
     /// For each list of attributes, its groups.
     attribute_lists: Vec<Span<u32>>,
+    /// The group and code of each attribute that has no value.
+    plain_attributes: Vec<(u32, u64)>,
     /// The group, key and value of each attribute that is text.
     text_attributes: Vec<(u32, Span<u8>, Span<u8>)>,
     layout: Span<u8>,
@@ -340,9 +355,17 @@ impl Module {
         self.attributes(function).find(|(name, _)| *name == key.as_bytes()).map(|(_, value)| value)
     }
 
+    fn attribute_groups(&self, function: &Function) -> &[u32] {
+        self.attribute_lists.get((function.attributes as usize).wrapping_sub(1)).map_or(&[], |&groups| &self[groups])
+    }
+
+    /// Whether a function, or one of its parameters, has the attribute of this code.
+    fn has_attribute(&self, function: &Function, code: u64) -> bool {
+        self.plain_attributes.iter().any(|it| it.1 == code && self.attribute_groups(function).contains(&it.0))
+    }
+
     fn attributes(&self, function: &Function) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let list = self.attribute_lists.get((function.attributes as usize).wrapping_sub(1));
-        let groups = list.map_or(&[][..], |&groups| &self[groups]);
+        let groups = self.attribute_groups(function);
         let own = self.text_attributes.iter().filter(|(group, ..)| groups.contains(group));
         own.map(|&(_, key, value)| (&self[key], &self[value]))
     }

@@ -9,6 +9,8 @@ pub struct Model6 {
     pub has_16_bit_types: bool,
     /// It is no shader but a function of a library, so any stage may run it.
     pub is_function: bool,
+    /// It has been linked from libraries, so a resource that it does not use is left out, and takes no register.
+    pub is_linked: bool,
     /// The least, the most and the preferred lanes of a wave, with 0 for those that are not stated.
     pub wave_sizes: [u32; 3],
     /// The entry point, with those of its parameters that are in no signature.

@@ -16,7 +16,7 @@ const GROUP_SHARED_SPACE: u32 = 3;
 const MAX_VARIABLE_BYTES: u32 = 1 << 22;
 const MAX_TYPE_DEPTH: u32 = 64;
 /// The list of the functions that give a library's static variables their first values.
-pub(super) const CONSTRUCTORS: &[u8] = b"llvm.global_ctors";
+pub(super) const CONSTRUCTORS: &[u8] = dxil::CONSTRUCTORS.as_bytes();
 
 /// Each number is at a multiple of its size.
 #[derive(Clone, Copy, Default)]

@@ -59,6 +59,15 @@ pub fn lift(container: &Container, entry: Option<&str>, reflect: bool) -> Result
         .map(|module| (module, warnings))
 }
 
+/// The one shader of what the linker has made. Its resources are left without the registers that they lack.
+pub fn lift_linked(container: &Container) -> Result<Module> {
+    let (source, mut warnings) = (&read(container)?, Vec::new());
+    let entry = entry::Entry::find(source, None, &mut warnings)?;
+    let mut lifter = Lifter::for_entry(source, &entry)?;
+    lifter.module.interface.model6.is_linked = true;
+    lift_entry(container, lifter, &entry, true, &mut warnings)
+}
+
 fn read(container: &Container) -> Result<dxil::Module> {
     let chunk = container.chunk(Tag::DXIL).ok_or_else(|| Diagnostic::bad_binary(0, "the container holds no shader"))?;
     dxil::Module::read(chunk).map_err(malformed)

@@ -59,7 +59,9 @@ impl Lifter<'_> {
                 let id = self.module.interface.add_resource(resource);
                 self.resources.0.extend(keys.into_iter().chain(variable.map(Key::Variable)).map(|key| (key, id)));
             }
-            bind_the_rest(&mut self.module.interface.resources[first..]);
+            if !self.module.interface.model6.is_linked {
+                bind_the_rest(&mut self.module.interface.resources[first..]);
+            }
         }
         Ok(())
     }

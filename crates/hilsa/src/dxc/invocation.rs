@@ -7,8 +7,8 @@ use crate::{Code, Diagnostic, Error, Includes, Options, Severity};
 /// The warnings that `-Wno-conversion` hides.
 const CONVERSION_WARNINGS: [Code; 2] = [Code(3205), Code(3206)];
 /// The options that work on a container, which SPIR-V is not in.
-const FOR_DXIL: [&str; 7] =
-    ["Fre", "Frs", "Fsh", "extractrootsignature", "setrootsignature", "getprivate", "setprivate"];
+const FOR_DXIL: [&str; 8] =
+    ["link", "Fre", "Frs", "Fsh", "extractrootsignature", "setrootsignature", "getprivate", "setprivate"];
 
 /// The arguments of one call of `dxc`, or of `IDxcCompiler3::Compile`.
 ///
@@ -60,7 +60,18 @@ impl Invocation {
             meant.push(("Zi", String::new()));
         }
         call.options = Options { name: input, ..meaning_of(&meant)? };
+        call.options.dxil.arguments = call.debug_arguments();
+        call.options.dxil.debug_name = call.value("Fd").filter(|it| !it.ends_with(['/', '\\'])).map(str::to_owned);
         Ok(call)
+    }
+
+    /// The options as words again, for a debugger to compile an edited source with.
+    fn debug_arguments(&self) -> Vec<String> {
+        let words = |(name, value): &(&str, String)| match (*name, value.as_str()) {
+            _ if name.ends_with('=') || *name == "W" || value.is_empty() => vec![format!("-{name}{value}")],
+            _ => vec![format!("-{name}"), value.clone()],
+        };
+        self.named.iter().filter(|_| self.options.dxil.debug_information).flat_map(words).collect()
     }
 
     /// What the source is called.
@@ -90,13 +101,15 @@ impl Invocation {
         if let Some(version) = self.value("T").and_then(Version::of_profile) {
             return root_signature::compile_macro(source, &options, includes, version).map(Outputs::of);
         }
-        if !self.has("spirv") {
-            options.target = crate::Target::Dxil;
-        }
         let output = crate::compile(source, &options, includes)?;
         let warnings = self.shown(output.warnings)?;
         let outputs = if self.has("spirv") { Outputs::of(output.code) } else { self.edit(&output.code, includes)? };
         Ok(Outputs { warnings, ..outputs })
+    }
+
+    /// [Links](crate::link) libraries, as `-link` asks. `includes` is as for [`compile`](Self::compile).
+    pub fn link(&self, libraries: &[(&str, &[u8])], includes: &mut dyn Includes) -> Result<Outputs, Error> {
+        self.edit(&crate::link(libraries, &self.options)?.code, includes)
     }
 
     /// Only preprocesses, as `-P` asks. [`Outputs::object`] is the text.

@@ -38,7 +38,7 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
     }
     let (hlsl, spirv) = (&mut options.hlsl, &mut options.spirv);
     if !has("spirv") {
-        hlsl.layout = None;
+        (hlsl.layout, options.target) = (None, crate::Target::Dxil);
     }
     if hlsl.profile.as_ref().is_some_and(|profile| profile.starts_with("lib")) {
         hlsl.entry = None;

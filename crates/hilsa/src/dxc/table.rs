@@ -25,6 +25,7 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Qstrip_reflect", "", "likewise for the reflection data"),
     ("Qstrip_rootsignature", "", "likewise for the root signature"),
     ("Qstrip_priv", "", "likewise for private data"),
+    ("link", "", "link the libraries that the input names, with `;` between them"),
     ("dumpbin", "", "take a compiled shader as the input"),
     ("extractrootsignature", "", "make the output a container with only the root signature"),
     ("setrootsignature", "FILE", "put this compiled root signature into the container"),
@@ -133,6 +134,6 @@ pub(super) const WITHOUT_EFFECT: &[(&str, &str)] = &[
 /// Options that dxc has and that would change what is written.
 #[rustfmt::skip]
 pub(super) const UNSUPPORTED: &[&str] = &[
-    "link", "recompile", "metal", "ast-dump", "binding-table-define",
+    "recompile", "metal", "ast-dump", "binding-table-define",
     "fspv-use-vulkan-memory-model", "fspv-use-descriptor-heap",
 ];

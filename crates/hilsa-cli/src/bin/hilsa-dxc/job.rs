@@ -2,7 +2,7 @@
 
 use crate::texts;
 use hilsa::dxc::{self, Invocation, Outputs};
-use hilsa::{Code, Diagnostic, Format};
+use hilsa::{Code, Diagnostic, Format, IncludeRequest, Includes};
 use hilsa_cli::stand_in::{Call, Job, Report, Stop, read};
 use rspirv::binary::Disassemble;
 use std::path::{Path, PathBuf};
@@ -25,8 +25,11 @@ pub fn invocation(call: &Call, input: &Path) -> Result<Invocation, String> {
 }
 
 fn make(job: &mut Job, old_output: Option<&PathBuf>) -> Result<(), Stop> {
-    let (call, source) = (job.call, read(job.input)?);
-    let invocation = invocation(call, job.input).map_err(Stop::CannotRun)?;
+    let (call, invocation) = (job.call, invocation(job.call, job.input).map_err(Stop::CannotRun)?);
+    if call.has("link") {
+        return link(job, &invocation);
+    }
+    let source = read(job.input)?;
     if call.has("P") || call.has("M") {
         let preprocessed = invocation.preprocess(&source, &mut job.includes)?;
         if call.has("P") {
@@ -42,6 +45,18 @@ fn make(job: &mut Job, old_output: Option<&PathBuf>) -> Result<(), Stop> {
         deliver(job, outputs)?;
     }
     make_rule(job)
+}
+
+fn link(job: &mut Job, invocation: &Invocation) -> Result<(), Stop> {
+    let open = |path: &str| {
+        // Opened as an include is, a library cannot be replaced by an output.
+        let library = job.includes.open(IncludeRequest::new(path, false, &["-"]));
+        library.map_err(|error| Stop::CannotRun(format!("cannot read {path}: {error}")))
+    };
+    let files = invocation.input().split(';').filter(|path| !path.is_empty()).map(open).collect::<Result<Vec<_>, _>>()?;
+    let libraries: Vec<(&str, &[u8])> = files.iter().map(|file| (&*file.name, &*file.bytes)).collect();
+    let outputs = invocation.link(&libraries, &mut job.includes)?;
+    deliver(job, outputs)
 }
 
 fn listing(code: &[u8]) -> Result<String, Stop> {

@@ -20,7 +20,9 @@ const DXC: StandIn = StandIn {
 };
 
 fn main() -> ExitCode {
-    stand_in::main(&DXC)
+    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let is_linker = path.file_stem().is_some_and(|name| name == "dxl");
+    stand_in::main(&DXC, if is_linker { &["-link"] } else { &[] })
 }
 
 fn help() -> String {
@@ -37,6 +39,9 @@ fn check(call: &Call) -> Result<(), String> {
     }
     if !["T", "P", "M", "dumpbin", "verifyrootsignature"].iter().any(|name| call.has(name)) {
         return Err("a profile is needed, such as -T ps_6_0".to_owned());
+    }
+    if call.has("link") && call.inputs.len() > 1 {
+        return Err("the libraries to link are one argument, with `;` between them".to_owned());
     }
     job::invocation(call, &call.inputs[0]).map(drop)
 }

@@ -21,5 +21,5 @@ const FXC: StandIn = StandIn {
 };
 
 fn main() -> ExitCode {
-    stand_in::main(&FXC)
+    stand_in::main(&FXC, &[])
 }

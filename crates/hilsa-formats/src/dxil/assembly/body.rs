@@ -13,7 +13,9 @@ pub enum Attachment {
 }
 
 impl Attachment {
-    pub(super) const NAMES: [&str; 4] = ["dx.precise", "dx.controlflow.hints", "llvm.loop", "dx.nonuniform"];
+    /// Each with its name.
+    pub(crate) const ALL: [(Self, &str); 4] = [
+        (Self::Precise, "dx.precise"), (Self::ControlFlowHint, "dx.controlflow.hints"), (Self::Loop, "llvm.loop"), (Self::NonUniform, "dx.nonuniform")];
 }
 
 /// An instruction without its operands, which are those that [`Opcode`] lists, with labels for blocks: a phi has a

@@ -157,6 +157,11 @@ pub enum Attribute {
     Text(&'static str, &'static str),
 }
 
+impl Attribute {
+    /// Those that are no text, each with its code.
+    pub(crate) const PLAIN: [(Self, u64); 6] = [(Self::NoDuplicate, 12), (Self::NoReturn, 17), (Self::NoUnwind, 18), (Self::ReadNone, 20), (Self::ReadOnly, 21), (Self::StructReturn, 29)];
+}
+
 pub struct Function {
     pub name: String,
     pub ty: Ty,
@@ -333,6 +338,18 @@ impl Assembly {
     pub fn function(&self, value: Val) -> Option<&Function> {
         let &Constant::Function(index) = self.constant_of(value)? else { return None };
         Some(&self.functions[index as usize])
+    }
+
+    /// Names the functions that give static variables their first values, where a linker finds them.
+    pub fn list_initializers(&mut self, functions: &[Val]) {
+        const LAST: u64 = 65535;
+        let Some(&first) = functions.first() else { return };
+        let data = self.pointer(Ty::I8, 0);
+        let item = self.structure("", &[Ty::I32, self.type_of(first), data]);
+        let (priority, nothing, ty) = (self.number(Ty::I32, LAST), self.number(data, 0), self.array(item, functions.len() as u32));
+        let items = functions.iter().map(|&it| self.constant(item, Constant::Aggregate(vec![priority, it, nothing]))).collect();
+        let (name, initializer) = (super::CONSTRUCTORS.into(), Some(self.constant(ty, Constant::Aggregate(items))));
+        self.add_global(Global { name, ty, space: 0, is_constant: false, initializer, linkage: Linkage::Appending, alignment: 0 });
     }
 
     pub fn define(&mut self, function: Val, linkage: Linkage, body: Body) {

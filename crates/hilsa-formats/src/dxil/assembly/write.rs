@@ -308,7 +308,7 @@ impl Writer<'_> {
         self.out.leave();
         if self.contents.has_bodies {
             self.out.enter(METADATA);
-            Attachment::NAMES.iter().zip(0..).for_each(|(name, kind)| self.out.record_with_text(6, &[kind], name));
+            Attachment::ALL.into_iter().for_each(|(kind, name)| self.out.record_with_text(6, &[kind as u64], name));
             self.out.leave();
         }
     }
@@ -316,15 +316,9 @@ impl Writer<'_> {
 
 fn encode_attribute(attribute: &Attribute) -> Vec<u64> {
     let string = |text: &'static str| text.bytes().map(u64::from).chain([0]);
-    let code = match *attribute {
-        Attribute::NoDuplicate => 12,
-        Attribute::NoReturn => 17,
-        Attribute::NoUnwind => 18,
-        Attribute::ReadNone => 20,
-        Attribute::ReadOnly => 21,
-        Attribute::StructReturn => 29,
-        Attribute::Text(key, "") => return [3].into_iter().chain(string(key)).collect(),
-        Attribute::Text(key, value) => return [4].into_iter().chain(string(key)).chain(string(value)).collect(),
-    };
-    vec![0, code]
+    match *attribute {
+        Attribute::Text(key, "") => [3].into_iter().chain(string(key)).collect(),
+        Attribute::Text(key, value) => [4].into_iter().chain(string(key)).chain(string(value)).collect(),
+        plain => Attribute::PLAIN.iter().filter(|it| it.0 == plain).flat_map(|it| [0, it.1]).collect(),
+    }
 }

@@ -61,7 +61,7 @@ impl Encoder<'_> {
         })
     }
 
-    /// How far back a value is. Only a phi may name a later one.
+    /// How far back a value is, which wraps around for a later one.
     fn relative(&self, value: Val) -> u64 {
         u64::from(self.next).wrapping_sub(self.absolute(value))
     }
@@ -85,7 +85,12 @@ impl Encoder<'_> {
         let (ty, detail) = (u64::from(instruction.ty.0), u64::from(instruction.detail));
         let mut record = |code: u32, before: &[u64], values: &[Val], after: &[u64]| {
             out.extend(before);
-            out.extend(values.iter().map(|&value| self.relative(value)));
+            for (index, &value) in values.iter().enumerate() {
+                out.push(u64::from(self.relative(value) as u32));
+                if self.absolute(value) >= self.next.into() && states_type(instruction.opcode, index) {
+                    out.push(self.type_of(value).0.into());
+                }
+            }
             out.extend(after);
             code
         };
@@ -131,5 +136,16 @@ impl Encoder<'_> {
                 16
             }
         }
+    }
+}
+
+/// Whether the operand at `index` of a record is followed by its type, if its value is defined later.
+fn states_type(opcode: Opcode, index: usize) -> bool {
+    match opcode {
+        Opcode::Branch | Opcode::Switch => false,
+        Opcode::Binary(_) | Opcode::Compare(_) | Opcode::Modify(_) | Opcode::Call => index == 0,
+        Opcode::Select | Opcode::InsertElement | Opcode::Shuffle => index != 1,
+        Opcode::CompareExchange => index < 2,
+        _ => true,
     }
 }
