@@ -62,13 +62,13 @@ fn writes_a_header_a_rule_and_preprocessed_text() {
 }
 
 #[test]
-fn errors_come_before_the_lack_of_dxil() {
+fn dxil_is_the_default_output() {
     let folder = project();
     let (status, _, messages) = dxc(&folder, "-T ps_6_0 -E shade a.hlsl");
     assert_eq!(status, 1);
     assert!(messages.starts_with("a.hlsl:2:44: error: ") && messages.ends_with(" ^~~~~\n"), "{messages}");
-    let (status, _, messages) = dxc(&folder, "-T ps_6_0 -E shade -DSCALE a.hlsl -Fo a.dxil");
-    assert!(status == 1 && messages.contains("does not write DXIL") && !folder.path().join("a.dxil").exists());
+    assert_eq!(dxc(&folder, "-T ps_6_0 -E shade -DSCALE a.hlsl -Fo a.dxil").0, 0);
+    assert!(dxc(&folder, "-dumpbin a.dxil").1.contains("define void @shade()"));
 }
 
 #[test]

@@ -97,7 +97,7 @@ impl Invocation {
     /// Compiles a shader, a library or a root signature. Nothing is written to the files that the options name, and
     /// those that they read, such as `-setprivate`'s, come from `includes`.
     pub fn compile(&self, source: &[u8], includes: &mut dyn Includes) -> Result<Outputs, Error> {
-        let mut options = Options { skip_reflection: true, ..self.options.clone() };
+        let options = Options { skip_reflection: true, ..self.options.clone() };
         if let Some(version) = self.value("T").and_then(Version::of_profile) {
             return root_signature::compile_macro(source, &options, includes, version).map(Outputs::of);
         }
