@@ -7,7 +7,8 @@ use std::process::Command;
 
 pub const PROGRAMS: [&str; 3] = ["hilsa", "hilsa-fxc", "hilsa-dxc"];
 /// Names under which a program acts as another.
-const ALIASES: [(&str, &str); 4] = [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc"), ("dxc", "hilsa-dxc"), ("dxl", "hilsa-dxc")];
+const ALIASES: [(&str, &str); 4] =
+    [("vkd3d-compiler", "hilsa"), ("fxc", "hilsa-fxc"), ("dxc", "hilsa-dxc"), ("dxl", "hilsa-dxc")];
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "bash-completion/completions/hilsa"),
     ("zsh", "zsh/site-functions/_hilsa"),

@@ -26,22 +26,26 @@ use hilsa_ir::{Interface, Stage};
 pub fn link(libraries: &[(&str, &[u8])], options: &Options) -> Result<Output, Error> {
     let wrong = |message: &str| Diagnostic::error(Code::BAD_OPTION, message);
     let profile = options.hlsl.profile.as_deref().and_then(ShaderProfile::named).filter(|it| it.is_dxc());
-    let profile = profile.ok_or_else(|| wrong("linking needs a profile of shader model 6, such as ps_6_0 or lib_6_3"))?;
+    let profile =
+        profile.ok_or_else(|| wrong("linking needs a profile of shader model 6, such as ps_6_0 or lib_6_3"))?;
     let (entry, minor) = (options.hlsl.entry.as_deref().unwrap_or("main"), profile.model.1);
     let goal = match profile.is_library() {
         true => Goal::Library { exports: &options.hlsl.exports, only_shaders: options.hlsl.exports_only_shaders },
         false => Goal::Shader(entry),
     };
-    let linked = linker::link(libraries, goal, minor, hilsa_emit::CREATOR).map_err(|it| Diagnostic::error(Code::LINK, it.0))?;
+    let linked =
+        linker::link(libraries, goal, minor, hilsa_emit::CREATOR).map_err(|it| Diagnostic::error(Code::LINK, it.0))?;
     if profile.is_library() {
         return crate::dxil::output(Ok(linked.container), Interface::new(Stage::Compute), Vec::new());
     }
-    let mut module = hilsa_lift::dxil::lift_linked(&Container::parse(&linked.container).map_err(hilsa_lift::malformed)?)?;
+    let mut module =
+        hilsa_lift::dxil::lift_linked(&Container::parse(&linked.container).map_err(hilsa_lift::malformed)?)?;
     if module.interface.stage != profile.stage {
         return Err(wrong("the profile is of another stage than the shader").into());
     }
     if let Some(chunk) = linked.root_signature {
-        module.interface.root_signature = Some(crate::root_signature::to_text(&container::write(&[(Tag::RTS0, chunk)]))?);
+        module.interface.root_signature =
+            Some(crate::root_signature::to_text(&container::write(&[(Tag::RTS0, chunk)]))?);
     }
     hilsa_ir::passes::optimize(&mut module, hilsa_ir::passes::Effort::Full)?;
     let code = hilsa_emit::dxil::emit(&mut module, entry, Some(minor), &options.dxil);

@@ -130,3 +130,32 @@ fn parts_are_added_extracted_and_stripped() {
         assert!(!folder.path().join("d.dxil").exists());
     }
 }
+
+#[test]
+fn linked_libraries_behave_as_one_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let common = "struct Light { float3x3 turn; float weights[2]; }; cbuffer Scene { Light light; float gain; };\n";
+    let shader = "float3 shade(float3 normal, inout Light light, out bool is_lit); float next();
+        [shader(\"pixel\")] float3 main(float3 n : N) : SV_Target {
+            Light own = light; bool is_lit; float3 color = shade(n, own, is_lit); float first = next();
+            return is_lit ? color * own.weights[1] : first * next();
+        }\n";
+    let material = "static float count = gain + 1; export float next() { return count++; }
+        export float3 shade(float3 normal, inout Light light, out bool is_lit) {
+            for (int i = 0; i < min(gain, 4); i++) light.weights[i & 1] += normal.y;
+            is_lit = normal.z > 0; return mul(normal, light.turn);
+        }\n";
+    for (name, parts) in [("a", &[shader][..]), ("b", &[material]), ("whole", &[shader, material])] {
+        std::fs::write(folder.path().join(name), common.to_owned() + &parts.concat()).unwrap();
+        assert_eq!(dxc(&folder, &format!("-T lib_6_3 {name} -Fo {name}.lib")).2, "");
+    }
+    assert_eq!(dxc(&folder, "-T ps_6_0 whole -Fo whole.dxil").0, 0);
+    assert_eq!(dxc(&folder, "-link a.lib;b.lib -T lib_6_3 -Fo both.lib").2, "");
+    for libraries in ["a.lib;b.lib", "both.lib"] {
+        assert_eq!(dxc(&folder, &format!("-link {libraries} -T ps_6_0 -Fo linked.dxil")).2, "");
+        let mut diff = Command::new(env!("CARGO_BIN_EXE_hilsa"));
+        let outcome = diff.current_dir(&folder).args(["diff", "whole.dxil", "linked.dxil"]).output().unwrap();
+        assert!(outcome.status.success(), "{libraries}: {}", String::from_utf8_lossy(&outcome.stdout));
+    }
+    assert_eq!(dxc(&folder, "-link a.lib;b.lib -T lib_6_3 -Fo b.lib").0, 2);
+}

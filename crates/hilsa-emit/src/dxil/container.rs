@@ -1,6 +1,6 @@
 //! The named metadata of a finished program, and the chunks of its container.
 
-use super::debug::{DebugInformation, name_chunk};
+use super::debug::DebugInformation;
 use super::dependence::Dependences;
 use super::entry::flags_node;
 use super::program::Program;
@@ -112,6 +112,11 @@ impl Program<'_> {
         let hash = hash_chunk(&code);
 
         let mut named = self.named_metadata(flags, &dependences, options, true);
+        if let Some(entry) = self.entries.first().filter(|_| !self.profile.is_library) {
+            let functions: Vec<_> =
+                [entry.function].into_iter().chain(entry.patch_constant.as_ref().map(|it| it.0)).collect();
+            named.push(("dx.counters", vec![super::counters::node(&mut self.symbols.asm, &functions)]));
+        }
         let contents = Contents { named_metadata: &named, has_bodies: false, locations: None };
         chunks.push((Tag::STAT, self.symbols.asm.write(kind, minor, contents)));
         if let Some(debug) = options
@@ -119,11 +124,15 @@ impl Program<'_> {
             .then(|| DebugInformation::of(&mut self.symbols.asm, &self.entries, options))
             .flatten()
         {
+            named.retain(|it| it.0 != "dx.counters");
             named.extend(debug.named_metadata);
             let contents = Contents { named_metadata: &named, has_bodies: true, locations: Some(&debug.locations) };
             chunks.push((Tag::ILDB, self.symbols.asm.write(kind, minor, contents)));
-            let name = options.debug_name.clone().unwrap_or_else(|| hash[4..].iter().map(|byte| format!("{byte:02x}")).chain([".pdb".into()]).collect());
-            chunks.push((Tag::ILDN, name_chunk(&name)));
+            let name = options
+                .debug_name
+                .clone()
+                .unwrap_or_else(|| hash[4..].iter().map(|byte| format!("{byte:02x}")).chain([".pdb".into()]).collect());
+            chunks.push((Tag::ILDN, container::debug_name_part(&name)));
         }
         chunks.extend([(Tag::HASH, hash), (Tag::DXIL, code)]);
         Ok(container::write(&chunks))

@@ -112,10 +112,3 @@ impl DebugInformation {
         Some(Self { named_metadata, locations })
     }
 }
-
-/// The `ILDN` chunk, which tells tools what file the debug information is in.
-pub(super) fn name_chunk(name: &str) -> Vec<u8> {
-    let mut chunk = [&[0, 0], &(name.len() as u16).to_le_bytes()[..], name.as_bytes(), &[0]].concat();
-    chunk.resize(chunk.len().next_multiple_of(4), 0);
-    chunk
-}

@@ -5,7 +5,7 @@
 //! | number the resources and the signatures' elements | `resources`, `signatures`, `types` |
 //! | translate each function, lane by lane | `function`, `control`, and a file for each kind of operation |
 //! | find what the finished code uses, and refuse what the validator would | `usage`, `rules` |
-//! | describe it all, and write the chunks | `entry`, `dependence`, `runtime_data`, `debug`, `container` |
+//! | describe it all, and write the chunks | `entry`, `dependence`, `counters`, `runtime_data`, `debug`, `container` |
 #![warn(missing_docs)]
 
 mod arithmetic;
@@ -14,6 +14,7 @@ mod calls;
 mod code;
 mod container;
 mod control;
+mod counters;
 mod debug;
 mod dependence;
 mod entry;

@@ -2,7 +2,7 @@
 
 use super::code::Symbols;
 use super::function::Profile;
-use super::types::{Types, component_code, template_argument};
+use super::types::{Field, Types, component_code, template_argument};
 use hilsa_formats::dxil::assembly::{Assembly, Constant, Global, Linkage, Md, Ty, Val};
 use hilsa_ir::{
     BaseType, ComponentType, Dimension, Flags, Module, Op, Reservation, Resource, ResourceClass, ResourceFlags,
@@ -174,16 +174,16 @@ impl Binding {
                     resource.variables.first().map(|it| &it.ty).filter(|it| follows_direct3d(it)).unwrap_or(&plain);
                 let order = if element.class == VariableClass::RowMajorMatrix { "row_major " } else { "" };
                 let name = format!("class.{access}StructuredBuffer<{order}{}>", template_argument(element));
-                return types.annotated_struct(asm, &name, &[("h", 0, element, false)]);
+                return types.annotated_struct(asm, &name, &[Field::new("h", 0, element, false)]);
             }
             _ if resource.class == ResourceClass::ConstantBuffer || self.has(ResourceFlags::TEXTURE_BUFFER) => {
                 let variables = resource.variables.iter().filter(|it| it.ty.class != VariableClass::Object);
                 let (mut members, rows): (Vec<_>, _) = (
-                    variables.map(|it| (it.name.as_str(), it.offset, &it.ty, it.used)).collect(),
+                    variables.map(|it| Field::new(&it.name, it.offset, &it.ty, it.used)).collect(),
                     words(self.size(), 4),
                 );
-                if members.is_empty() || !members.iter().all(|it| follows_direct3d(it.2)) {
-                    members = vec![("rows", 0, &rows, true)];
+                if members.is_empty() || !members.iter().all(|it| follows_direct3d(it.ty)) {
+                    members = vec![Field::new("rows", 0, &rows, true)];
                 }
                 return types.annotated_struct(asm, &resource.label(), &members);
             }
@@ -195,8 +195,15 @@ impl Binding {
                 if dimension.is_multisampled() {
                     argument = format!("{}, {}", argument.trim_end(), self.samples());
                 }
-                let member = types.of(asm, &texel, super::types::VectorForm::Values);
-                return types.named_struct(asm, &format!("class.{access}{shape}<{argument}>"), vec![member]);
+                let name = format!("class.{access}{shape}<{argument}>");
+                let mut members = vec![types.of(asm, &texel, super::types::VectorForm::Values)];
+                // Libraries share a texture only if its type is the same, so this has DXC's member for `.mips[]`.
+                let has_levels = access.is_empty() && !dimension.is_cube() && dimension != Dimension::Buffer;
+                if has_levels || dimension.is_multisampled() {
+                    let indexer = if dimension.is_multisampled() { "sample_type" } else { "mips_type" };
+                    members.push(types.named_struct(asm, &format!("{name}::{indexer}"), vec![Ty::I32]));
+                }
+                return types.named_struct(asm, &name, members);
             }
             ResourceKind::Sampler { comparison: false } => "struct.SamplerState".into(),
             ResourceKind::Sampler { comparison: true } => "struct.SamplerComparisonState".into(),
@@ -306,8 +313,9 @@ impl Bindings {
         let handles = module.functions.iter().flat_map(|it| it.insts()).filter(|it| it.op == Op::Handle);
         handles.for_each(|handle| is_kept[handle.imm as usize] = true);
         let resources = module.interface.resources.iter().zip(is_kept);
-        let places: Vec<_> =
-            resources.map(|(it, is_kept)| (is_kept && it.class != ResourceClass::GroupShared).then(|| place(it))).collect();
+        let places: Vec<_> = resources
+            .map(|(it, is_kept)| (is_kept && it.class != ResourceClass::GroupShared).then(|| place(it)))
+            .collect();
         for function in &module.functions {
             for inst in function.insts() {
                 let (counts, is_wide) = (

@@ -63,6 +63,14 @@ pub(super) fn check_entry(entry: &Entry, asm: &Assembly) -> Result {
         ensure(is_fine, || "derivatives need a group of threads that divides into quads".into())
             .map_err(|it| it.at_span(span))?;
     }
+    ensure(!entry.usage.fences_records || entry.kind == ShaderKind::Node, || {
+        "only a node has records for a barrier".into()
+    })?;
+    let has_group = entry.interface().stage.has_thread_group()
+        && entry.interface().model6.node.as_ref().is_none_or(|it| it.launch != hilsa_ir::NodeLaunch::Thread);
+    ensure(has_group || !entry.usage.flags.contains(ShaderFlags::NEEDS_GROUP), || {
+        "group-shared memory and barriers of a group need a stage that has one".into()
+    })?;
     let is_mesh = entry.kind == ShaderKind::Mesh;
     at_most("bytes of group-shared memory", entry.usage.shared_bytes(asm), if is_mesh { 28 << 10 } else { 32 << 10 })?;
     check_signatures(entry)?;

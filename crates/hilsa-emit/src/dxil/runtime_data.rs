@@ -85,7 +85,7 @@ impl Describer<'_> {
             matches!(
                 op,
                 Dx::RawBufferLoad | Dx::RawBufferStore | Dx::CreateHandleForLib | Dx::AnnotateHandle | Dx::QuadVote
-            ) || matches!(op, Dx::BarrierByMemoryType | Dx::BarrierByMemoryHandle)
+            ) || op == Dx::BarrierByMemoryType && !usage.fences_records
         };
         let of_code = usage.operations.iter().filter(|it| !is_translated(it.0)).map(|it| it.0.first_model());
         let of_stage = match kind {
@@ -105,6 +105,9 @@ impl Describer<'_> {
                 ShaderKind::Amplification,
                 ShaderKind::Node,
             ]);
+        }
+        if usage.fences_records {
+            stages &= ShaderKind::mask(&[ShaderKind::Library, ShaderKind::Node]);
         }
         let mut resources: Vec<u32> = usage
             .resources
@@ -149,7 +152,7 @@ impl Describer<'_> {
                 entry.interface().model6.node.as_ref().is_some_and(|it| it.is_program_entry),
                 rdat::Function::NODE_IS_PROGRAM_ENTRY,
             ),
-            (entry.writes(&[SystemValue::Position]), rdat::Function::WRITES_POSITION),
+            (entry.kind != ShaderKind::Hull && entry.writes(&[SystemValue::Position]), rdat::Function::WRITES_POSITION),
             (entry.writes_depth(), rdat::Function::WRITES_DEPTH),
             (
                 entry.kind == ShaderKind::Pixel && entry.shader.signatures.runs_per_sample(),
@@ -219,7 +222,7 @@ fn signatures(entry: &Entry) -> rdat::Signatures {
             interpolation: element.interpolation,
             start_row: element.start.map_or(u8::MAX, |it| it.0 as u8),
             columns: element.lanes,
-            start_column: element.start.map_or(0, |it| it.1),
+            start_column: element.start.map_or(3, |it| it.1),
             stream: element.stream,
             usage_mask,
             dynamic_index_mask: 0,

@@ -11,6 +11,8 @@ const OFFSET: u32 = 3;
 const NAME: u32 = 6;
 const COMPONENT: u32 = 7;
 const USED: u32 = 9;
+const BIT_FIELDS: u32 = 11;
+const BIT_WIDTH: u32 = 12;
 const LANES: u32 = 13;
 
 /// Marks a struct whose matrices or minimum precisions are declared as they lie in a buffer.
@@ -83,6 +85,41 @@ pub(super) enum VectorForm {
     Arrays,
     /// As they lie in a buffer. Such a struct gets an annotation.
     Host,
+}
+
+/// A member of a struct in a buffer.
+pub(super) struct Field<'a> {
+    pub name: &'a str,
+    pub offset: u32,
+    pub ty: &'a VariableType,
+    /// Code is known to read it.
+    pub is_used: bool,
+    pub bit_fields: &'a [(String, u8, u8)],
+}
+
+impl<'a> Field<'a> {
+    pub fn new(name: &'a str, offset: u32, ty: &'a VariableType, is_used: bool) -> Self {
+        Self { name, offset, ty, is_used, bit_fields: &[] }
+    }
+
+    fn annotation(&self, asm: &mut Assembly) -> Md {
+        let [matrix, component] = field_annotation(asm, self.ty);
+        let bit_field = |(name, first, width): &(String, u8, u8)| {
+            let (first, width) = (asm.word((*first).into()), asm.word((*width).into()));
+            let items = [(NAME, asm.text(name)), (OFFSET, first), component, (BIT_WIDTH, width)];
+            asm.tagged(&items)
+        };
+        let bit_fields = self.bit_fields.iter().map(bit_field).collect();
+        let name = match self.name {
+            _ if !self.bit_fields.is_empty() => Md::NULL,
+            "$super" => asm.text(&self.ty.name),
+            name => asm.text(name),
+        };
+        let used = if self.is_used { asm.number_node(Ty::I1, 1) } else { Md::NULL };
+        let lanes = if self.ty.class == VariableClass::Vector { asm.word(self.ty.columns) } else { Md::NULL };
+        let (offset, bit_fields) = ((OFFSET, asm.word(self.offset)), (BIT_FIELDS, asm.list(bit_fields)));
+        asm.tagged(&[(NAME, name), matrix, offset, component, (USED, used), bit_fields, (LANES, lanes)])
+    }
 }
 
 #[derive(Default)]
@@ -167,7 +204,11 @@ impl Types {
     fn of_struct(&mut self, asm: &mut Assembly, ty: &VariableType, form: VectorForm) -> Ty {
         let name = ["struct.", &ty.name].concat();
         if form == VectorForm::Host {
-            let members: Vec<_> = ty.members.iter().map(|it| (it.name.as_str(), it.offset, &it.ty, false)).collect();
+            let members: Vec<_> = ty
+                .members
+                .iter()
+                .map(|it| Field { bit_fields: &it.bit_fields, ..Field::new(&it.name, it.offset, &it.ty, false) })
+                .collect();
             return self.annotated_struct(asm, &name, &members);
         }
         let members = ty.members.iter().map(|member| self.of(asm, &member.ty, form)).collect();
@@ -182,15 +223,10 @@ impl Types {
         own
     }
 
-    /// A struct in a buffer. Each member has a name, an offset, a type, and whether it is known to be used.
-    pub fn annotated_struct(
-        &mut self,
-        asm: &mut Assembly,
-        name: &str,
-        members: &[(&str, u32, &VariableType, bool)],
-    ) -> Ty {
-        let types: Vec<Ty> = members.iter().map(|member| self.of(asm, member.2, VectorForm::Host)).collect();
-        let differs = members.iter().zip(&types).any(|(&(_, _, declared, _), &ty)| {
+    /// A struct in a buffer.
+    pub fn annotated_struct(&mut self, asm: &mut Assembly, name: &str, members: &[Field]) -> Ty {
+        let types: Vec<Ty> = members.iter().map(|member| self.of(asm, member.ty, VectorForm::Host)).collect();
+        let differs = members.iter().zip(&types).any(|(&Field { ty: declared, .. }, &ty)| {
             let innermost = declared.lengths().iter().fold(ty, |ty, _| asm.part(ty, 0));
             let is_widened = describe(declared.base).0.bits() == 16 && !asm.has_native_16_bit();
             is_matrix(declared) || is_widened || self.host_layouts.contains(&innermost)
@@ -198,16 +234,9 @@ impl Types {
         let ty = self.named_struct(asm, &[if differs { HOST_LAYOUT } else { "" }, name].concat(), types);
         self.host_layouts.extend(differs.then_some(ty));
         if self.annotated.insert(ty) {
-            let ends = members.iter().map(|it| it.1.saturating_add(size_in_rows(it.2, asm.has_native_16_bit())));
+            let ends = members.iter().map(|it| it.offset.saturating_add(size_in_rows(it.ty, asm.has_native_16_bit())));
             let mut items = vec![asm.word(ends.max().unwrap_or(0))];
-            for &(name, offset, declared, is_used) in members {
-                let name = if name == "$super" { &declared.name } else { name };
-                let (name, offset) = ((NAME, asm.text(name)), (OFFSET, asm.word(offset)));
-                let [matrix, component] = field_annotation(asm, declared);
-                let used = if is_used { asm.number_node(Ty::I1, 1) } else { Md::NULL };
-                let lanes = if declared.class == VariableClass::Vector { asm.word(declared.columns) } else { Md::NULL };
-                items.push(asm.tagged(&[name, matrix, offset, component, (USED, used), (LANES, lanes)]));
-            }
+            items.extend(members.iter().map(|it| it.annotation(asm)));
             self.annotations.extend([asm.type_node(ty), asm.tuple(items)]);
         }
         ty

@@ -11,6 +11,11 @@ use hilsa_ir::source::Span;
 use hilsa_ir::{Dimension, Interface, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue};
 use std::collections::BTreeSet;
 
+// The kinds of memory that a barrier may name.
+const GROUP_SHARED_MEMORY: u64 = 2;
+const RECORD_MEMORY: u64 = 4 | 8;
+const ALL_MEMORY: u64 = 15;
+
 #[derive(Default)]
 pub(super) struct Usage {
     pub flags: Flags,
@@ -21,6 +26,8 @@ pub(super) struct Usage {
     /// The functions of other libraries that are called.
     pub imports: BTreeSet<Val>,
     shared_variables: BTreeSet<Val>,
+    /// A barrier names the records of nodes.
+    pub fences_records: bool,
     pub lanes: UsedLanes,
     /// The type of the payload of a mesh.
     pub payload: Option<Ty>,
@@ -92,6 +99,10 @@ impl Usage {
             }
             Dx::StoreOutput | Dx::StoreVertexOutput => Side::Output,
             Dx::LoadPatchConstant | Dx::StorePatchConstant | Dx::StorePrimitiveOutput => Side::Patch,
+            Dx::BarrierByMemoryType => {
+                let memory = asm.bits_of(arguments[0]).unwrap_or(0);
+                return self.fences_records |= memory != ALL_MEMORY && memory & RECORD_MEMORY != 0;
+            }
             Dx::GetMeshPayload => return self.payload = Some(asm.pointee(result).0),
             Dx::DispatchMesh => return self.payload = Some(asm.pointee(type_of(arguments[3])).0),
             _ => return,
@@ -133,7 +144,7 @@ fn operation_flags(asm: &Assembly, op: Dx, result: Ty, arguments: &[Val], bindin
         Dx::Barrier => flag_if(Flags::NEEDS_GROUP, asm.bits_of(arguments[0]) != Some(2)),
         Dx::BarrierByMemoryType | Dx::BarrierByMemoryHandle | Dx::BarrierByNodeRecordHandle => {
             let [memory, semantics] = [0, 1].map(|index| asm.bits_of(arguments[index]).unwrap_or(0));
-            flag_if(Flags::NEEDS_GROUP, semantics & 3 != 0 || memory != 15 && memory & 2 != 0)
+            flag_if(Flags::NEEDS_GROUP, semantics & 3 != 0 || memory != ALL_MEMORY && memory & GROUP_SHARED_MEMORY != 0)
         }
         _ => Flags::empty(),
     };
@@ -165,10 +176,6 @@ fn operation_flags(asm: &Assembly, op: Dx, result: Ty, arguments: &[Val], bindin
                 | flag_if(Flags::ATOMIC_64_ON_TYPED, resource.dimension().is_some())
                 | flag_if(Flags::ATOMIC_64_ON_HEAP, is_in_heap)
         }
-        Dx::WriteSamplerFeedback
-        | Dx::WriteSamplerFeedbackBias
-        | Dx::WriteSamplerFeedbackLevel
-        | Dx::WriteSamplerFeedbackGrad => flags | Flags::SAMPLER_FEEDBACK,
         _ => flags,
     }
 }
@@ -183,7 +190,7 @@ pub(super) fn stage_flags(interface: &Interface, of_code: Flags) -> Flags {
         || matches!(stage, Hull | Domain | Geometry) && has(Side::Input, &indices);
     flags.set(Flags::ARRAY_INDEX_FROM_ANY_STAGE, passes_index);
     flags.set(Flags::STENCIL_REF, has(Side::Output, &[StencilRef]));
-    flags.set(Flags::SHADING_RATE, Side::ALL.into_iter().any(|side| has(side, &[ShadingRate])));
+    flags.set(Flags::SHADING_RATE, has(Side::Input, &[ShadingRate]) || has(Side::Output, &[ShadingRate]));
     flags.set(Flags::BARYCENTRICS, of_code.contains(Flags::BARYCENTRICS) || has(Side::Input, &[Barycentrics]));
     flags.set(
         Flags::DERIVATIVES_IN_MESHES,
@@ -219,7 +226,7 @@ pub(super) fn first_model(flags: Flags) -> u8 {
         (Flags::COMPARISON_WITH_GRADIENT_OR_BIAS | Flags::COMMAND_INFO, 8),
         (Flags::ADVANCED_TEXTURES | Flags::WRITABLE_MULTISAMPLING, 7),
         (of_model_6 | Flags::DERIVATIVES_IN_MESHES | Flags::RESOURCE_HEAP | Flags::SAMPLER_HEAP, 6),
-        (Flags::RAY_TRACING_1_1 | Flags::SAMPLER_FEEDBACK, 5),
+        (Flags::RAY_TRACING_1_1, 5),
         (Flags::SHADING_RATE, 4),
         (if flags.contains(Flags::LOW_PRECISION) { Flags::NATIVE_16_BIT } else { Flags::empty() }, 2),
         (Flags::VIEW_ID | Flags::BARYCENTRICS, 1),

@@ -296,7 +296,9 @@ impl Reader<'_> {
             let mut numbers = record.iter().copied().skip(2);
             while let Some(form) = numbers.next() {
                 if form < 3 {
-                    let code = numbers.nth(form as usize).filter(|_| form == 0 && module.plain_attributes.len() < MAX_ATTRIBUTES);
+                    let code = numbers
+                        .nth(form as usize)
+                        .filter(|_| form == 0 && module.plain_attributes.len() < MAX_ATTRIBUTES);
                     module.plain_attributes.extend(code.map(|code| (record[0] as u32, code)));
                     continue;
                 }

@@ -91,7 +91,9 @@ fn compile(header: &str, text: &str) -> Vec<Diagnostic> {
         (Some(version), _) => {
             crate::compile_effect(&source, includer, &settings, version, false, &|_, _| Ok(Vec::new())).map(|it| it.1)
         }
-        (_, Some(profile)) if has("-dxil") => crate::compile_library(&source, includer, &settings, profile).map(|it| it.1),
+        (_, Some(profile)) if has("-dxil") => {
+            crate::compile_library(&source, includer, &settings, profile).map(|it| it.1)
+        }
         (_, Some(profile)) => crate::compile(&source, includer, &settings, profile, "main").map(|it| it.1),
         _ if has("/P") => crate::preprocess(&source, includer).map(|it| it.1),
         _ if has("rootsig_1_1") => crate::macro_string(&source, includer, "ROOT").map(|it| it.1),

@@ -20,6 +20,9 @@ pub(crate) fn describe_for_dxil(program: &Program, symbols: &Symbols, ty: Type, 
                 |(index, field)| {
                     let mut member = member(&symbols[field.name], types.offset_of(id, index, packing), field.ty);
                     member.payload_access = field.payload_access;
+                    let held = types[id].bit_fields.iter().filter(|it| it.field as usize == index);
+                    member.bit_fields =
+                        held.map(|it| (symbols[it.name].into(), it.bits.offset, it.bits.width)).collect();
                     member
                 },
             );

@@ -147,6 +147,9 @@ pub struct Member {
     /// In a ray's payload, the stages that read and write it: DXIL's two bits for each, four bits apart.
     #[doc(hidden)]
     pub payload_access: u16,
+    /// The name, the first bit and the width of each bit field that it holds.
+    #[doc(hidden)]
+    pub bit_fields: Vec<(String, u8, u8)>,
 }
 
 /// A uniform as the source declares it, from which Direct3D 9 output chooses registers.
@@ -189,7 +192,7 @@ crate::setters!(Variable {
 impl Member {
     /// A member `offset` bytes into its struct.
     pub fn new(name: impl Into<String>, offset: u32, ty: VariableType) -> Self {
-        Self { name: name.into(), offset, ty, payload_access: 0 }
+        Self { name: name.into(), offset, ty, payload_access: 0, bit_fields: Vec::new() }
     }
 }
 

@@ -90,7 +90,9 @@ impl<'a> Entry<'a> {
                     Code::BAD_OPTION,
                     format!("the library has no shader `{wanted}`; it has: {}", names()),
                 ),
-                None => Diagnostic::unsupported("the library holds no shader, only functions for other libraries to call"),
+                None => {
+                    Diagnostic::unsupported("the library holds no shader, only functions for other libraries to call")
+                }
             });
         };
         if wanted.is_none() && shaders.len() > 1 {

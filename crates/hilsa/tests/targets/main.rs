@@ -2,6 +2,8 @@
 
 mod bytecode;
 mod dxc_interface;
+mod dxil_libraries;
+mod dxil_output;
 mod glsl;
 mod members;
 mod positions;

@@ -53,7 +53,8 @@ fn link(job: &mut Job, invocation: &Invocation) -> Result<(), Stop> {
         let library = job.includes.open(IncludeRequest::new(path, false, &["-"]));
         library.map_err(|error| Stop::CannotRun(format!("cannot read {path}: {error}")))
     };
-    let files = invocation.input().split(';').filter(|path| !path.is_empty()).map(open).collect::<Result<Vec<_>, _>>()?;
+    let files =
+        invocation.input().split(';').filter(|path| !path.is_empty()).map(open).collect::<Result<Vec<_>, _>>()?;
     let libraries: Vec<(&str, &[u8])> = files.iter().map(|file| (&*file.name, &*file.bytes)).collect();
     let outputs = invocation.link(&libraries, &mut job.includes)?;
     deliver(job, outputs)

@@ -15,7 +15,11 @@ pub enum Attachment {
 impl Attachment {
     /// Each with its name.
     pub(crate) const ALL: [(Self, &str); 4] = [
-        (Self::Precise, "dx.precise"), (Self::ControlFlowHint, "dx.controlflow.hints"), (Self::Loop, "llvm.loop"), (Self::NonUniform, "dx.nonuniform")];
+        (Self::Precise, "dx.precise"),
+        (Self::ControlFlowHint, "dx.controlflow.hints"),
+        (Self::Loop, "llvm.loop"),
+        (Self::NonUniform, "dx.nonuniform"),
+    ];
 }
 
 /// An instruction without its operands, which are those that [`Opcode`] lists, with labels for blocks: a phi has a

@@ -159,7 +159,14 @@ pub enum Attribute {
 
 impl Attribute {
     /// Those that are no text, each with its code.
-    pub(crate) const PLAIN: [(Self, u64); 6] = [(Self::NoDuplicate, 12), (Self::NoReturn, 17), (Self::NoUnwind, 18), (Self::ReadNone, 20), (Self::ReadOnly, 21), (Self::StructReturn, 29)];
+    pub(crate) const PLAIN: [(Self, u64); 6] = [
+        (Self::NoDuplicate, 12),
+        (Self::NoReturn, 17),
+        (Self::NoUnwind, 18),
+        (Self::ReadNone, 20),
+        (Self::ReadOnly, 21),
+        (Self::StructReturn, 29),
+    ];
 }
 
 pub struct Function {
@@ -346,10 +353,20 @@ impl Assembly {
         let Some(&first) = functions.first() else { return };
         let data = self.pointer(Ty::I8, 0);
         let item = self.structure("", &[Ty::I32, self.type_of(first), data]);
-        let (priority, nothing, ty) = (self.number(Ty::I32, LAST), self.number(data, 0), self.array(item, functions.len() as u32));
-        let items = functions.iter().map(|&it| self.constant(item, Constant::Aggregate(vec![priority, it, nothing]))).collect();
+        let (priority, nothing, ty) =
+            (self.number(Ty::I32, LAST), self.number(data, 0), self.array(item, functions.len() as u32));
+        let items =
+            functions.iter().map(|&it| self.constant(item, Constant::Aggregate(vec![priority, it, nothing]))).collect();
         let (name, initializer) = (super::CONSTRUCTORS.into(), Some(self.constant(ty, Constant::Aggregate(items))));
-        self.add_global(Global { name, ty, space: 0, is_constant: false, initializer, linkage: Linkage::Appending, alignment: 0 });
+        self.add_global(Global {
+            name,
+            ty,
+            space: 0,
+            is_constant: false,
+            initializer,
+            linkage: Linkage::Appending,
+            alignment: 0,
+        });
     }
 
     pub fn define(&mut self, function: Val, linkage: Linkage, body: Body) {

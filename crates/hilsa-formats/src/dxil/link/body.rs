@@ -54,7 +54,9 @@ impl<'a> Linker<'a> {
             let targets = code[source.literals].iter().filter_map(|&block| labels.get(block as usize).copied());
             match source.opcode {
                 Opcode::Branch => operands.extend(targets),
-                Opcode::Phi | Opcode::Switch => operands = operands.into_iter().zip(targets).flat_map(<[_; 2]>::from).collect(),
+                Opcode::Phi | Opcode::Switch => {
+                    operands = operands.into_iter().zip(targets).flat_map(<[_; 2]>::from).collect()
+                }
                 _ => {}
             }
             body.set_operands(value, &operands);
@@ -104,9 +106,10 @@ impl<'a> Linker<'a> {
         };
         let fits = |(&given, &taken): (&Ty, &Ty)| given == taken || size(given).is_some() && size(given) == size(taken);
         match (self.asm.kind(declared), self.asm.kind(defined)) {
-            (TypeKind::Function { result, parameters: given }, TypeKind::Function { result: own, parameters: taken })
-                if result == own && given.len() == taken.len() && given.iter().zip(taken).all(fits) =>
-            {
+            (
+                TypeKind::Function { result, parameters: given },
+                TypeKind::Function { result: own, parameters: taken },
+            ) if result == own && given.len() == taken.len() && given.iter().zip(taken).all(fits) => {
                 let others = given.iter().zip(taken).zip(1..).filter(|((given, taken), _)| given != taken);
                 let cast = |ty| Instruction::new(Opcode::Cast(Cast::Bitcast), ty);
                 Ok(others.map(|((_, &taken), index)| (index, body.push(cast(taken), &[]))).collect())
@@ -130,7 +133,9 @@ impl<'a> Linker<'a> {
         };
         let mut instruction = Instruction::new(source.opcode, ty).with_detail(detail).with_effect();
         for attachment in code.attachments_of(at) {
-            if let Some((kind, _)) = Attachment::ALL.iter().find(|it| code.attachment_kind(it.1) == Some(attachment.kind)) {
+            if let Some((kind, _)) =
+                Attachment::ALL.iter().find(|it| code.attachment_kind(it.1) == Some(attachment.kind))
+            {
                 let node = self.metadata(self.code_of(input), attachment.node, 0)?;
                 instruction.attachment = instruction.attachment.or((node != Md::NULL).then_some((*kind, node)));
             }

@@ -24,7 +24,8 @@ pub(super) struct Copies {
 
 impl Copies {
     pub fn with_renamed_struct(&self, name: String) -> String {
-        let change = |(old, new): &(String, String)| Some(format!("{}.{new}", name.strip_suffix(old)?.strip_suffix('.')?));
+        let change =
+            |(old, new): &(String, String)| Some(format!("{}.{new}", name.strip_suffix(old)?.strip_suffix('.')?));
         self.renamed.iter().find_map(change).unwrap_or(name)
     }
 }
@@ -75,7 +76,9 @@ impl<'a> Linker<'a> {
             Type::Integer(bits @ (1 | 8 | 16 | 32 | 64)) => TypeKind::Integer(bits),
             Type::Float(bits) => TypeKind::Float(bits),
             Type::Pointer { to, space } => TypeKind::Pointer { to: known(to)?, space },
-            Type::Array { element, length } => TypeKind::Array { element: known(element)?, length: length.try_into().ok()? },
+            Type::Array { element, length } => {
+                TypeKind::Array { element: known(element)?, length: length.try_into().ok()? }
+            }
             Type::Vector { element, length } => TypeKind::Vector { element: known(element)?, length },
             Type::Function { result, parameters } => {
                 TypeKind::Function { result: known(result)?, parameters: all(&module[parameters])? }
@@ -83,7 +86,9 @@ impl<'a> Linker<'a> {
             Type::Struct { name, members } => {
                 let (own, members) = (text(&module[name]), all(&module[members])?);
                 let mut name = own.clone();
-                while !name.is_empty() && *self.structs.entry(name.clone()).or_insert_with(|| members.clone()) != members {
+                while !name.is_empty()
+                    && *self.structs.entry(name.clone()).or_insert_with(|| members.clone()) != members
+                {
                     name += ".1";
                 }
                 copies.renamed.extend((name != own).then(|| (own, name.clone())));
@@ -117,7 +122,9 @@ impl<'a> Linker<'a> {
             return Ok(known);
         }
         let (ty, kind) = (self.type_from(origin, module.value(id).ty)?, module.value(id).kind);
-        let mut all = |ids: &[ValueId]| ids.iter().map(|&it| self.constant_from(origin, it, depth + 1)).collect::<Result<Vec<_>>>();
+        let mut all = |ids: &[ValueId]| {
+            ids.iter().map(|&it| self.constant_from(origin, it, depth + 1)).collect::<Result<Vec<_>>>()
+        };
         let value = match kind {
             _ if depth > DEEPEST => return self.unsupported(input, "a constant"),
             ValueKind::Global(index) if part == 0 => self.variable(Place { input, index: index as usize }, depth)?,

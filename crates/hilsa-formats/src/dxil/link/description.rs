@@ -83,7 +83,8 @@ impl<'a> Linker<'a> {
 
     /// Each copy of a shader, with its input's item of `dx.entryPoints`.
     fn shaders(&self) -> Vec<(Val, usize, Node<'a>)> {
-        let of_input = |input: usize| self.inputs[input].shaders().map(move |(index, node)| (Place { input, index }, node));
+        let of_input =
+            |input: usize| self.inputs[input].shaders().map(move |(index, node)| (Place { input, index }, node));
         let entries: FxHashMap<Place, Node> = (0..self.inputs.len()).flat_map(of_input).collect();
         self.functions.iter().filter_map(|it| Some((it.value, it.source.input, *entries.get(&it.source)?))).collect()
     }

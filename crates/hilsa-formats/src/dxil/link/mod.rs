@@ -140,7 +140,11 @@ pub fn link(libraries: &[(&str, &[u8])], goal: Goal, minor: u8, creator: &str) -
         linker.asm.write(ShaderKind::Library as u32, minor, Contents { named_metadata, has_bodies, locations: None })
     };
     let code = write(&for_code, true);
-    chunks.extend([(Tag::STAT, write(&for_reflection, false)), (Tag::HASH, super::hash_chunk(&code)), (Tag::DXIL, code)]);
+    chunks.extend([
+        (Tag::STAT, write(&for_reflection, false)),
+        (Tag::HASH, super::hash_chunk(&code)),
+        (Tag::DXIL, code),
+    ]);
     Ok(Linked { container: container::write(&chunks), root_signature })
 }
 

@@ -53,8 +53,12 @@ impl<'a> Linker<'a> {
     /// Shader model 6.6 changed how a library's code names a resource.
     fn check_handles(&self, input: usize, minor: u8) -> Result<()> {
         match (self.inputs[input].minor >= 6, minor >= 6) {
-            (true, false) => refuse(format!("{} can only be linked into a library from lib_6_6 on", self.inputs[input].name)),
-            (false, true) => refuse(format!("{} can only be linked into a library before lib_6_6", self.inputs[input].name)),
+            (true, false) => {
+                refuse(format!("{} can only be linked into a library from lib_6_6 on", self.inputs[input].name))
+            }
+            (false, true) => {
+                refuse(format!("{} can only be linked into a library before lib_6_6", self.inputs[input].name))
+            }
             _ => Ok(()),
         }
     }
@@ -82,20 +86,29 @@ impl<'a> Linker<'a> {
                 name: name.into(),
                 unmangled_name: unmangled(name).into(),
                 resources: used.filter_map(|it| resources.get(&(input, it.class as usize, it.id)).copied()).collect(),
-                dependencies: function.callees.iter().filter_map(|it| Some(imports.binary_search(it).ok()? as u32)).collect(),
+                dependencies: function
+                    .callees
+                    .iter()
+                    .filter_map(|it| Some(imports.binary_search(it).ok()? as u32))
+                    .collect(),
                 ..source.clone()
             };
             record.resources.sort_unstable();
             for callee in function.callees.iter().filter_map(|it| records.get(it)) {
                 record.features |= callee.features;
                 record.stages &= callee.stages;
-                record.minimum_target = record.minimum_target.max(record.minimum_target & !15 | callee.minimum_target & 15);
+                record.minimum_target =
+                    record.minimum_target.max(record.minimum_target & !15 | callee.minimum_target & 15);
             }
             if record.kind != ShaderKind::Library as u32 && record.stages == 0 {
                 return refuse(format!("`{}` calls a function that its stage cannot run", record.unmangled_name));
             }
             if record.minimum_target & 15 > minor.into() {
-                return refuse(format!("`{}` needs shader model 6.{}", record.unmangled_name, record.minimum_target & 15));
+                return refuse(format!(
+                    "`{}` needs shader model 6.{}",
+                    record.unmangled_name,
+                    record.minimum_target & 15
+                ));
             }
             records.insert(function.value, record);
         }
@@ -112,8 +125,14 @@ impl<'a> Linker<'a> {
         let uavs = || data.resources.iter().filter(|it| it.class == WRITABLE);
         let slots = uavs().map(|it| it.upper_bound.wrapping_sub(it.lower_bound).min(FEW_UAVS) + 1).sum::<u32>();
         flags.set(ShaderFlags::UAV_SLOTS_64, slots > FEW_UAVS);
-        flags.set(ShaderFlags::RAW_AND_STRUCTURED_BUFFERS, data.resources.iter().any(|it| RAW_AND_STRUCTURED.contains(&it.kind)));
-        flags.set(ShaderFlags::RASTERIZER_ORDERED_VIEWS, uavs().any(|it| it.flags & rdat::Resource::RASTERIZER_ORDERED != 0));
+        flags.set(
+            ShaderFlags::RAW_AND_STRUCTURED_BUFFERS,
+            data.resources.iter().any(|it| RAW_AND_STRUCTURED.contains(&it.kind)),
+        );
+        flags.set(
+            ShaderFlags::RASTERIZER_ORDERED_VIEWS,
+            uavs().any(|it| it.flags & rdat::Resource::RASTERIZER_ORDERED != 0),
+        );
         let promises = |it: &super::Input| it.flags.contains(ShaderFlags::RESOURCES_DO_NOT_ALIAS);
         let may_write = slots > 0 || flags.contains(ShaderFlags::RESOURCE_HEAP);
         flags.set(ShaderFlags::RESOURCES_DO_NOT_ALIAS, minor >= 7 && may_write && self.inputs.iter().any(promises));

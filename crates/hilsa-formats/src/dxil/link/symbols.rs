@@ -19,6 +19,10 @@ pub(super) struct Symbols {
     variables: FxHashMap<Place, Val>,
     /// The declared functions and the variables that inputs share, each with the first input that had it.
     shared: FxHashMap<String, (Val, usize)>,
+    /// The class and name of the resource that a variable stands for. Compilers agree on these, but not on symbols.
+    resources: FxHashMap<Place, String>,
+    /// Those of the result's external variables.
+    variable_names: FxHashSet<String>,
     /// Every name that an input exports or imports, or that the result has.
     taken: FxHashSet<String>,
 }
@@ -32,6 +36,13 @@ impl Symbols {
             let variables = code.globals.iter().map(|it| (it.linkage, it.name));
             let names = code.functions.iter().map(|it| (it.linkage, it.name)).chain(variables);
             symbols.taken.extend(names.filter(|it| it.0 == EXTERNAL).map(|it| text(&code[it.1])));
+            for (class, list) in code.named("dx.resources").take(1).flat_map(|it| it.items().take(4)).enumerate() {
+                for node in list.items().filter(|node| !node.item(2).text().is_empty()) {
+                    let index = node.item(1).value().and_then(|it| variable_behind(code, it));
+                    let key = format!("\0{class}{}", text(node.item(2).text()));
+                    symbols.resources.extend(index.map(|index| (Place { input, index }, key)));
+                }
+            }
             for (index, function) in code.functions.iter().enumerate().filter(|it| it.1.is_exported()) {
                 let name = text(&code[function.name]);
                 if let Some(first) = symbols.exported.insert(name.clone(), Place { input, index }) {
@@ -93,7 +104,8 @@ impl<'a> Linker<'a> {
         if matches!(goal, Goal::Shader(_) | Goal::Library { only_shaders: true, .. }) {
             all.retain(|it| shaders.contains(&it.1));
         }
-        let named = |name: &str| -> Vec<_> { all.iter().filter(|it| [&it.0, unmangled(&it.0)].contains(&name)).collect() };
+        let named =
+            |name: &str| -> Vec<_> { all.iter().filter(|it| [&it.0, unmangled(&it.0)].contains(&name)).collect() };
         let mut roots = Vec::new();
         match goal {
             Goal::Shader(name) => match named(name).first() {
@@ -141,10 +153,12 @@ impl<'a> Linker<'a> {
 
     fn declare(&mut self, place: Place, name: String) -> Result<Val> {
         let (module, function) = self.source(place);
-        let TypeKind::Function { result, parameters } = self.asm.kind(self.ty(place.input, function.ty)?).clone() else {
+        let TypeKind::Function { result, parameters } = self.asm.kind(self.ty(place.input, function.ty)?).clone()
+        else {
             return refuse("a function's type is not that of a function");
         };
-        let texts = [("fp32-denorm-mode", "preserve"), ("fp32-denorm-mode", "ftz"), ("waveops-include-helper-lanes", "")];
+        let texts =
+            [("fp32-denorm-mode", "preserve"), ("fp32-denorm-mode", "ftz"), ("waveops-include-helper-lanes", "")];
         let texts = texts.into_iter().filter(|(key, value)| module.attribute(function, key) == Some(value.as_bytes()));
         let plain = Attribute::PLAIN.into_iter().filter(|it| module.has_attribute(function, it.1)).map(|it| it.0);
         let attributes = plain.chain(texts.map(|(key, value)| Attribute::Text(key, value))).collect();
@@ -200,19 +214,26 @@ impl<'a> Linker<'a> {
         }
         let Input { code, name: library, .. } = &self.inputs[place.input];
         let global = &code.globals[place.index];
-        let (name, ty, is_shared) = (text(&code[global.name]), self.ty(place.input, global.ty)?, global.linkage == EXTERNAL);
-        let value = match self.symbols.shared.get(&name).filter(|_| is_shared) {
+        let (name, ty, is_shared) =
+            (text(&code[global.name]), self.ty(place.input, global.ty)?, global.linkage == EXTERNAL);
+        let key = self.symbols.resources.get(&place).unwrap_or(&name).clone();
+        let value = match self.symbols.shared.get(&key).filter(|_| is_shared) {
             Some(&(known, _)) if self.asm.pointee(self.asm.type_of(known)) == (ty, global.space) => known,
             Some(&(_, first)) => {
                 let (name, first) = (unmangled(&name), &self.inputs[first]);
                 let is_across_6_6 = (first.minor >= 6) != (self.inputs[place.input].minor >= 6);
-                let hint = if is_across_6_6 { "; compile both for shader models before 6.6, or both from it on" } else { "" };
+                let hint =
+                    if is_across_6_6 { "; compile both for shader models before 6.6, or both from it on" } else { "" };
                 return refuse(format!("`{name}` has one type in {} and another in {library}{hint}", first.name));
             }
             None => {
                 let initializer = global.initializer.map(|it| self.constant(place.input, it, depth + 1)).transpose()?;
                 let value = self.asm.add_global(assembly::Global {
-                    name: if is_shared { name.clone() } else { self.symbols.unique(&name) },
+                    name: if is_shared && self.symbols.variable_names.insert(name.clone()) {
+                        name
+                    } else {
+                        self.symbols.unique(&name)
+                    },
                     ty,
                     space: global.space,
                     is_constant: global.is_constant,
@@ -220,7 +241,7 @@ impl<'a> Linker<'a> {
                     linkage: if is_shared { Linkage::External } else { Linkage::Internal },
                     alignment: 1 << global.alignment.min(16) >> 1,
                 });
-                self.symbols.shared.extend(is_shared.then_some((name, (value, place.input))));
+                self.symbols.shared.extend(is_shared.then_some((key, (value, place.input))));
                 value
             }
         };
@@ -231,8 +252,10 @@ impl<'a> Linker<'a> {
     /// The functions that give an input's static variables their first values.
     pub(super) fn initializers_of(&self, input: usize) -> Vec<Place> {
         let code = &self.inputs[input].code;
-        let parts = |id: ValueId| if let ValueKind::Aggregate(parts) = code.value(id).kind { &code[parts] } else { &[] };
-        let list = code.globals.iter().find(|it| code[it.name] == *CONSTRUCTORS.as_bytes()).and_then(|it| it.initializer);
+        let parts =
+            |id: ValueId| if let ValueKind::Aggregate(parts) = code.value(id).kind { &code[parts] } else { &[] };
+        let list =
+            code.globals.iter().find(|it| code[it.name] == *CONSTRUCTORS.as_bytes()).and_then(|it| it.initializer);
         let function = |&part: &ValueId| match code.value(part).kind {
             ValueKind::Function(index) => Some(Place { input, index: index as usize }),
             _ => None,
@@ -245,6 +268,7 @@ impl<'a> Linker<'a> {
         let blocks = &code.blocks[function.blocks.start as usize..function.blocks.end as usize];
         let operands = blocks.iter().cloned().flatten().flat_map(|at| &code[code.instructions[at as usize].operands]);
         let mut variables = operands.filter_map(|&it| variable_behind(code, it));
-        variables.any(|index| !code.globals[index].is_constant && self.symbols.variable(Place { index, ..place }).is_some())
+        variables
+            .any(|index| !code.globals[index].is_constant && self.symbols.variable(Place { index, ..place }).is_some())
     }
 }

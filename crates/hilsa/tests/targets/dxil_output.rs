@@ -1,0 +1,145 @@
+//! What a container of DXIL says of its shader, and what is refused before the validator would.
+
+use hilsa::NoIncludes;
+use hilsa::container::Container;
+use hilsa::dxc::{Invocation, listing};
+
+pub fn try_dxil(source: &str, words: &str) -> Result<Vec<u8>, String> {
+    let call = Invocation::parse(words.split(' ').chain(["a.hlsl"])).unwrap();
+    call.compile(source.as_bytes(), &mut NoIncludes).map(|it| it.object).map_err(|error| error.to_string())
+}
+
+pub fn dxil(source: &str, words: &str) -> Vec<u8> {
+    try_dxil(source, words).unwrap()
+}
+
+/// The listing, with one space for each run of them.
+pub fn listed(code: &[u8]) -> String {
+    let text = listing(code).unwrap();
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+fn tags(code: &[u8]) -> String {
+    let names = ["SFI0", "ISG1", "OSG1", "PSG1", "PSV0", "RTS0", "RDAT", "STAT", "ILDB", "ILDN", "HASH", "DXIL"];
+    let container = Container::parse(code).unwrap();
+    names
+        .into_iter()
+        .filter(|name| container.get(name.as_bytes().try_into().unwrap()).is_some())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+const TINTED: &str = r#"
+    Texture2D unused; Texture2D image; Texture2D fixed : register(t0); SamplerState s; float4 tint;
+    [RootSignature("CBV(b0), DescriptorTable(SRV(t0, numDescriptors = 2)), StaticSampler(s0)")]
+    float4 main(float2 uv : UV, float z : Z) : SV_Target { return image.Sample(s, uv) * tint + fixed.Load(z); }"#;
+
+#[test]
+fn a_container_has_dxcs_parts_and_is_signed() {
+    let code = dxil(TINTED, "-T ps_6_0");
+    assert_eq!(tags(&code), "SFI0 ISG1 OSG1 PSV0 RTS0 STAT HASH DXIL");
+    let mut unsigned = code.clone();
+    unsigned[4..20].fill(0);
+    assert_eq!(hilsa::dxc::check_and_sign(&unsigned).unwrap(), code);
+    assert_eq!(tags(&dxil(TINTED, "-T ps_6_0 -Qstrip_reflect -Qstrip_rootsignature")), "SFI0 ISG1 OSG1 PSV0 HASH DXIL");
+    assert_eq!(tags(&dxil("export void f() {}", "-T lib_6_3")), "SFI0 RDAT STAT HASH DXIL");
+}
+
+#[test]
+fn registers_go_to_the_resources_that_are_used() {
+    let text = listed(&dxil(TINTED, "-T ps_6_0"));
+    assert_has(&text, &["image texture f32 2d T0 t1 1", "fixed texture f32 2d T1 t0 1", "Z 0 z 0 NONE float z"]);
+    let output =
+        hilsa::compile(TINTED.as_bytes(), &hilsa::dxc::options(["-T", "ps_6_0"]).unwrap(), &mut NoIncludes).unwrap();
+    let image = output.reflection.resources().iter().find(|it| it.name == "image").unwrap();
+    assert_eq!((image.space, image.register), (0, 1));
+}
+
+#[test]
+fn each_model_has_its_own_handles_and_loads() {
+    let source = "RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() { b.Store(0, b.Load(4)); }";
+    assert_has(&listed(&dxil(source, "-T cs_6_0")), &["@dx.op.createHandle(", "@dx.op.bufferLoad.i32("]);
+    assert_has(&listed(&dxil(source, "-T cs_6_2")), &["@dx.op.createHandle(", "@dx.op.rawBufferLoad.i32("]);
+    assert_has(&listed(&dxil(source, "-T cs_6_6")), &["@dx.op.createHandleFromBinding(", "@dx.op.annotateHandle("]);
+}
+
+#[test]
+fn features_follow_from_the_code() {
+    let source = "RWBuffer<uint> b; [numthreads(1, 1, 1)] void main() { b[0] = uint(WaveActiveSum(uint64_t(b[1]) << 9) >> 33); }";
+    assert_has(&listed(&dxil(source, "-T cs_6_0")), &["Wave level operations", "64-Bit integer"]);
+}
+
+#[test]
+fn debug_information_has_the_source_and_leaves_the_code_alone() {
+    let (plain, debug) = (dxil(TINTED, "-T ps_6_0"), dxil(TINTED, "-T ps_6_0 -Zi -Qembed_debug -DMARK=7"));
+    let [plain, debug] = [&plain, &debug].map(|code| Container::parse(code).unwrap());
+    assert_eq!(plain.get(*b"DXIL"), debug.get(*b"DXIL"));
+    assert!(debug.get(*b"ILDB").unwrap().len() > plain.get(*b"DXIL").unwrap().len() + TINTED.len());
+    assert!(String::from_utf8_lossy(debug.get(*b"ILDN").unwrap()).contains(".pdb"));
+}
+
+#[test]
+fn reflection_has_bit_fields_and_counts() {
+    let source = "struct S { uint a : 3; uint b : 7; }; StructuredBuffer<S> s; Texture2D t; SamplerState p;
+        float4 main() : SV_Target { return t.Sample(p, s[0].b); }";
+    let code = dxil(source, "-T ps_6_7");
+    let stat = hilsa_formats::container::Container::parse(&code).unwrap().chunk(hilsa_formats::container::Tag::STAT);
+    let reflection =
+        hilsa_formats::dxil::reflection::Reflection::of(&hilsa_formats::dxil::Module::read(stat.unwrap()).unwrap());
+    assert_eq!(["tex_norm", "tex_load", "branches"].map(|name| reflection.counter(name)), [1, 1, 0]);
+    assert_has(&format!("{:?}", reflection.resources[0].contents), &[r#"name: "b", first_bit: 3, width: 7"#]);
+}
+
+#[test]
+fn a_wave_operation_before_a_break_stays_in_its_loop() {
+    let source = "RWBuffer<uint> b; [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+        for (;;) { if (WaveReadLaneFirst(i) == i) { b[i] = WaveActiveSum(i); break; } } }";
+    assert_has(&listed(&dxil(source, "-T cs_6_0")), &["@dx.break.cond"]);
+}
+
+#[test]
+fn what_the_validator_refuses_has_a_line() {
+    let cases = [
+        (
+            "cs_6_0",
+            "groupshared float g[9000]; RWBuffer<float> b;\n[numthreads(1, 1, 1)] void main() { g[b[0]] = 1; b[1] = g[b[2]]; }",
+            2,
+            "32768 bytes of group-shared",
+        ),
+        (
+            "cs_6_0",
+            "RWStructuredBuffer<uint> b; [numthreads(1, 1, 1)] void main() { b.IncrementCounter();\nb.DecrementCounter(); }",
+            2,
+            "but not both",
+        ),
+        (
+            "cs_6_6",
+            "RWBuffer<float> b; [numthreads(3, 1, 1)] void main() {\nb[0] = ddx(b[1]); }",
+            2,
+            "divides into quads",
+        ),
+        (
+            "ps_6_0",
+            "Buffer a : register(t0);\nBuffer b : register(t0); float4 main() : SV_Target { return a[0] + b[0]; }",
+            2,
+            "register",
+        ),
+        (
+            "ps_6_0",
+            "\nfloat4 tint; [RootSignature(\"\")] float4 main() : SV_Target { return tint; }",
+            2,
+            "not fully bound",
+        ),
+        ("ps_6_0", "float main(\nfloat4 p : SV_Position) : SV_DepthLessEqual { return p.z; }", 2, "centroid or sample"),
+    ];
+    for (profile, source, line, words) in cases {
+        assert_has(&try_dxil(source, &format!("-T {profile}")).unwrap_err(), &[&format!("a.hlsl({line},"), words]);
+    }
+}
