@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use hilsa_cli::outputs::{self, Outputs};
+use hilsa::internal::Encoding;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -34,7 +35,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
+    Ok(Encoding::Utf8.decode(&read(path)?).into_owned())
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result {

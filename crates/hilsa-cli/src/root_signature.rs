@@ -4,6 +4,7 @@ use crate::failure::{Failure, Result};
 use crate::files;
 use hilsa::Format;
 use hilsa::root_signature::{self, Version};
+use hilsa::internal::Encoding;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Result {
         (Format::Container, None) => input,
         (Format::Container, Some(_)) => root_signature::convert(&input, version).map_err(&refused)?,
         _ => {
-            let text = encoding_rs::UTF_8.decode(&input).0;
+            let text = Encoding::Utf8.decode(&input);
             root_signature::compile(&text, &arguments.input.display().to_string(), version).map_err(&refused)?
         }
     };

@@ -27,6 +27,7 @@ pub mod root_signature;
 pub mod signature;
 pub mod sm4;
 pub mod statistics;
+pub mod text;
 mod tokens;
 
 pub use compile_flags::CompileFlags;

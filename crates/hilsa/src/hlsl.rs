@@ -3,6 +3,7 @@
 use crate::pipeline::Consumer;
 use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
 use hilsa_formats::effect::Version;
+use hilsa_formats::text::Encoding;
 use hilsa_hlsl::{BufferLayout, Includer, Outcome, Settings, ShaderProfile, Source};
 use hilsa_ir::{Interface, Library, Module, Stage};
 use std::borrow::Cow;
@@ -182,7 +183,7 @@ fn settings(options: &Options) -> Settings {
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    Encoding::Utf8.decode(bytes)
 }
 
 pub(crate) fn with_source<T>(
