@@ -44,23 +44,22 @@ fn implied_target(arguments: &Arguments, input: &Input) -> Result<Target> {
     let bytecode = match hilsa::Target::of_profile(input.options.hlsl.profile.as_deref().unwrap_or_default()) {
         hilsa::Target::D3dbc => Target::D3dbc,
         hilsa::Target::Effect => Target::Fx,
+        hilsa::Target::Dxil => Target::Dxil,
         _ => Target::Dxbc,
     };
-    let is_model_6 = input.options.hlsl.profile.as_deref().is_some_and(|profile| profile.contains("_6_"));
     Ok(match extension.as_str() {
         "spv" | "spirv" => Target::Spirv,
         "dxbc" => Target::Dxbc,
+        "dxil" => Target::Dxil,
         "d3dbc" => Target::D3dbc,
         "cso" | "fxc" => bytecode,
         "ir" => Target::Ir,
         "glsl" | "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Target::Glsl,
         "fxo" | "fxb" => Target::Fx,
-        "dxil" | "hlsl" => {
-            return Err(Failure::CannotRun(format!(
-                "Hilsa does not write .{extension} files; `--target` names what it can"
-            )));
+        "hlsl" => {
+            return Err(Failure::CannotRun("Hilsa does not write .hlsl files; `--target` names what it can".into()));
         }
-        _ if Format::of(&input.bytes) == Format::Hlsl && !is_model_6 => bytecode,
+        _ if Format::of(&input.bytes) == Format::Hlsl => bytecode,
         _ => Target::Spirv,
     })
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(next_help_heading = "HLSL input")]
 pub struct HlslArguments {
-    /// The stage and shader model, such as ps_5_0
+    /// The stage and shader model, such as ps_5_0. For compiled input, the shader model of DXIL output
     #[arg(short = 'T', long, value_name = "PROFILE")]
     pub profile: Option<String>,
     /// The entry point [default: main]

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub enum Target {
     Spirv,
     Dxbc,
+    Dxil,
     D3dbc,
     /// An effect
     Fx,
@@ -31,7 +32,7 @@ pub struct TargetArguments {
     /// tessellation stage to what the other declares
     #[arg(long, value_name = "SHADER")]
     link_to: Option<PathBuf>,
-    /// Add the source of HLSL input and the line of each instruction, to SPIR-V, DXBC or Direct3D 9 bytecode
+    /// Add the source of HLSL input and the line of each instruction, to SPIR-V, DXBC, DXIL or Direct3D 9 bytecode
     #[arg(short = 'g', long)]
     debug: bool,
     #[command(flatten)]
@@ -60,6 +61,7 @@ impl TargetArguments {
         options.target = match target {
             Target::Spirv => hilsa::Target::Spirv,
             Target::Dxbc => hilsa::Target::Dxbc,
+            Target::Dxil => hilsa::Target::Dxil,
             Target::D3dbc => hilsa::Target::D3dbc,
             Target::Fx => hilsa::Target::Effect,
             Target::Glsl => hilsa::Target::Glsl,
@@ -69,6 +71,7 @@ impl TargetArguments {
         if self.debug {
             (options.spirv.debug_names, options.spirv.debug_lines) = (true, true);
             options.dxbc.flags |= hilsa::CompileFlags::DEBUG;
+            options.dxil.debug_information = true;
         }
         options.glsl = self.glsl.options(&options.spirv);
         self.d3d9.apply(options);
@@ -92,7 +95,7 @@ impl TargetArguments {
         let for_any_input = |name| is_translated && matches!(name, "partitioning" | "output-topology");
         let has_state = is_translated || target == Target::Ir;
         let link = self.link_to.as_ref().filter(|_| !has_state && !is_from_spirv).map(|_| "link-to");
-        let has_lines = format == Format::Hlsl && matches!(target, Target::Spirv | Target::Dxbc | Target::D3dbc);
+        let has_lines = format == Format::Hlsl && !matches!(target, Target::Fx | Target::Glsl | Target::Ir);
         link.or((self.debug && !has_lines).then_some("debug"))
             .or_else(|| self.spirv.find(|name| target != Target::Spirv && !in_glsl_too(name)))
             .or_else(|| self.glsl.find(|_| target != Target::Glsl))
@@ -115,8 +118,8 @@ fn link(input: &mut Input, path: &Path) -> Result<Tessellation> {
     if let Some(tessellation) = Tessellation::stated_by(&other, &own) {
         return Ok(tessellation);
     }
-    if input.options.target == hilsa::Target::Dxbc {
-        return Err(Failure::CannotRun("for DXBC, `--link-to` must name the other tessellation stage".into()));
+    if matches!(input.options.target, hilsa::Target::Dxbc | hilsa::Target::Dxil) {
+        return Err(Failure::CannotRun("for DXBC and DXIL, `--link-to` must name the other tessellation stage".into()));
     }
     input.options.varyings = Some(Varying::by_semantic(&own.outputs, &other.inputs));
     Ok(Tessellation::default())

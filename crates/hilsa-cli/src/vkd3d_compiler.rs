@@ -122,7 +122,7 @@ pub fn run(arguments: &Arguments) -> Result {
     options.target = match target {
         Output::SpirvBinary | Output::SpirvText => Target::Spirv,
         Output::Glsl => Target::Glsl,
-        _ => Target::of_profile(arguments.profile.as_deref().unwrap_or_default()),
+        _ => Target::of_fxc_profile(arguments.profile.as_deref().unwrap_or_default()).map_err(&refused)?,
     };
     let mut code = input;
     if source == Source::Hlsl || target != Output::D3dAsm {
@@ -153,8 +153,8 @@ impl Arguments {
     fn profile_target(&self) -> Output {
         match self.profile.as_deref().unwrap_or_default() {
             profile if profile.starts_with("fx_") => Output::Fx,
-            profile if Target::of_profile(profile) == Target::Dxbc => Output::DxbcTpf,
-            _ => Output::D3dbc,
+            profile if Target::of_profile(profile) == Target::D3dbc => Output::D3dbc,
+            _ => Output::DxbcTpf,
         }
     }
 

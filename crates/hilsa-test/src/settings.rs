@@ -44,6 +44,7 @@ impl Route {
                 Model(6, 5),
                 Model(6, 6),
                 Model(6, 7),
+                Model(6, 8),
             ],
         }
     }
@@ -81,9 +82,6 @@ impl Settings {
         match (self.route, &self.compiler) {
             (Route::Direct | Route::Glsl, Some(_)) => Err("an outside compiler needs a route through bytecode".into()),
             (Route::Glsl, None) => crate::vulkan::find_glslang(),
-            (Route::Dxil, None) => {
-                Err("Hilsa does not write DXIL, so the `dxil` route needs an outside compiler".into())
-            }
             (_, Some(command)) => OutsideCompiler::new(command).map(drop),
             (_, None) => Ok(()),
         }

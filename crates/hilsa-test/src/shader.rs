@@ -119,7 +119,9 @@ impl Shader {
         options.d3d9.stages.clone_from(&self.texture_stages);
         options.hlsl.direct3d_interface = true;
         options.hlsl.row_major = flags.row_major;
-        options.hlsl.backwards_compatible = flags.backwards_compatible;
+        options.hlsl.backwards_compatible = flags.backwards_compatible && self.recipe.model < Model(6, 0);
+        // Tests count on an unused resource keeping its register, as it does in FXC.
+        options.hlsl.reserves_unused_registers = true;
         options.hlsl.unbounded_tables = flags.unbounded_arrays;
         options.hlsl.enable_16bit_types = flags.native_16_bit && self.recipe.model >= Model(6, 2);
         options

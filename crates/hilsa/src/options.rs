@@ -36,6 +36,18 @@ impl Target {
             _ => Self::Dxbc,
         }
     }
+
+    /// As [`of_profile`](Self::of_profile), for what stands in for FXC. Its callers cannot use DXIL, and some try a
+    /// profile only to learn whether the compiler has it.
+    pub fn of_fxc_profile(profile: &str) -> Result<Self, crate::Error> {
+        match Self::of_profile(profile) {
+            Self::Dxil => {
+                let message = format!("'{profile}' is a profile of DXC, and FXC's end at shader model 5.1");
+                Err(crate::Diagnostic::error(crate::Code(3506), message).into())
+            }
+            target => Ok(target),
+        }
+    }
 }
 
 /// What an input is.
@@ -140,7 +152,7 @@ pub struct Options {
     pub dxil: crate::DxilOptions,
     /// Applies to Direct3D 9 input.
     pub d3d9: D3d9Options,
-    /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC output needs it.
+    /// For SPIR-V input: what a tessellation shader leaves to the other stage. DXBC and DXIL output need it.
     pub tessellation: Tessellation,
     /// For SPIR-V input: values for its specialisation constants, by id. SPIR-V output keeps the others open, and any
     /// other target takes their defaults.

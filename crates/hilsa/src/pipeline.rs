@@ -193,7 +193,7 @@ pub(crate) fn load_any(input: &[u8], options: &Options, includes: &mut dyn Inclu
         Format::Spirv => load_spirv(input, options, consumer),
         Format::Effect => Err(not_one_shader()),
     }?;
-    if !matches!(options.target, Target::Dxbc | Target::D3dbc) {
+    if !matches!(options.target, Target::Dxbc | Target::Dxil | Target::D3dbc) {
         passes::apply_fixed_function(&mut module, &options.fixed_function)?;
         options.varyings.iter().try_for_each(|varyings| passes::link_outputs(&mut module, varyings))?;
     }

@@ -91,7 +91,11 @@ impl Source<'_> {
         }
         let mut options = self.options();
         options.set_flags(flags);
-        (options.target, options.hlsl.entry) = (Target::of_profile(&profile), entry.get().map(Into::into));
+        options.target = match Target::of_fxc_profile(&profile) {
+            Ok(target) => target,
+            Err(error) => return refusal(error),
+        };
+        options.hlsl.entry = entry.get().map(Into::into);
         (options.hlsl.profile, options.hlsl.child_effect) = (Some(profile.to_string()), more_flags & CHILD_EFFECT != 0);
         options.dxbc.root_signature_1_0 = more_flags & ROOT_SIGNATURE_1_0 != 0;
         if options.hlsl.entry.is_none() && options.target != Target::Effect {

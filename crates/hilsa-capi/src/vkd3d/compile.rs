@@ -28,7 +28,7 @@ fn compile(info: &CompileInfo) -> Outcome {
         target::SPIRV | target::SPIRV_TEXT => options.spirv = spirv::options(info, stage)?,
         target::GLSL => (options.target, options.glsl) = (Target::Glsl, glsl::options(info, stage)),
         asked => {
-            options.target = Target::of_profile(&profile);
+            options.target = Target::of_fxc_profile(&profile)?;
             let own = if profile.starts_with("fx_") {
                 target::EFFECT
             } else if options.target == Target::Dxbc {

@@ -22,6 +22,17 @@ fn a_file_is_one_check() {
 }
 
 #[test]
+fn the_dxil_route_needs_no_outside_compiler() {
+    assert_eq!(run(TEST, &["--route", "dxil"]), (0, "1 passed, 0 failed, 0 skipped\n".into()));
+    // Only DXIL has this rule, so its message shows that the shader went that way.
+    let large = TEST.replacen("[numthreads", "RWStructuredBuffer<float4[200]> Wide : register(u9);\n[numthreads", 1);
+    let large =
+        large.replacen("GroupMemoryBarrierWithGroupSync();", "GroupMemoryBarrierWithGroupSync(); Wide[0][1] = 1;", 1);
+    let (status, output) = run(&large, &["--route", "dxil"]);
+    assert!(status == 1 && output.contains("DXIL allows 2048 bytes"), "{output}");
+}
+
+#[test]
 fn conditions_skip_a_file_or_excuse_its_failure() {
     let (wrong, skipped) = (TEST.replace("14, 4 ]", "14, 5 ]"), (0, "0 passed, 0 failed, 1 skipped\n".into()));
     for line in ["# REQUIRES: Vulkan", "# UNSUPPORTED: Metal || DirectX", "# XFAIL: DXC && !Vulkan"] {

@@ -92,6 +92,10 @@ impl OffloadTest {
                 Answer::Bytecode(bytes) => bytes,
                 Answer::Rejected(messages) => return Ok(Err(format!("the outside compiler says: {messages}"))),
             },
+            None if settings.route == Route::Dxil => match compile_to_dxil(&source, &options) {
+                Ok(bytes) => bytes,
+                Err(error) => return Ok(Err(error.to_string())),
+            },
             None => source.into_bytes(),
         };
         Ok(self.check(input, options, settings, engine))
@@ -144,4 +148,10 @@ impl OffloadTest {
         self.pipeline.results.iter().try_for_each(|expectation| expectation.check(&buffers))?;
         results::check_lines(&self.file.checks, &buffers)
     }
+}
+
+fn compile_to_dxil(source: &str, options: &Options) -> Result<Vec<u8>, hilsa::Error> {
+    let mut options = options.clone();
+    options.target = hilsa::Target::Dxil;
+    hilsa::compile(source.as_bytes(), &options, &mut hilsa::FileIncludes::default()).map(|output| output.code)
 }

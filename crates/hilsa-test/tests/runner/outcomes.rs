@@ -139,7 +139,6 @@ fn settings_that_cannot_work_are_refused() {
         (settings.route, settings.compiler) = (route, compiler.map(String::from));
         Runner::new(Backend::Cpu(Engine::Interpreter), settings).err().unwrap().to_string()
     };
-    assert!(refusal(Route::Dxil, None).contains("needs an outside compiler"));
     assert!(refusal(Route::Direct, Some("cc {source} {output}")).contains("a route through bytecode"));
     assert!(refusal(Route::Dxbc, Some("cc {source}")).contains("needs `{output}`"));
 }

@@ -36,6 +36,11 @@ fn through_dxbc_on_the_default_engine() {
 }
 
 #[test]
+fn through_dxil() {
+    run_all(Engine::default(), Route::Dxil, 100);
+}
+
+#[test]
 fn through_direct3d_9_bytecode() {
     run_all(Engine::default(), Route::D3dbc, 8);
 }

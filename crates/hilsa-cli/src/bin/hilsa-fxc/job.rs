@@ -61,7 +61,7 @@ fn options(job: &Job) -> Result<Options, Stop> {
     };
     let mut options = Options::default();
     options.name = job.input.display().to_string();
-    options.target = Target::of_profile(call.value("T").unwrap_or_default());
+    options.target = Target::of_fxc_profile(call.value("T").unwrap_or_default())?;
     options.hlsl.profile = call.value("T").map(str::to_owned);
     options.hlsl.entry = call.value("E").map(str::to_owned);
     options.hlsl.defines = call.values("D").map(define).collect();
