@@ -6,14 +6,20 @@ use super::types::scalar_type;
 use crate::Result;
 use hilsa_formats::dxil::assembly::{Attachment, Instruction, Ty, Val};
 use hilsa_formats::dxil::{Binary, Opcode, Operation as Dx};
-use hilsa_ir::{Flags, Inst, InstId, Op, Operand, ResourceClass, ResourceKind};
+use hilsa_ir::diagnostic::Diagnostic;
+use hilsa_ir::{Flags, Inst, InstId, Op, Operand, Resource, ResourceClass, ResourceKind};
 
 impl<'a> Translator<'a> {
-    /// `None` for memory, which has pointers instead.
-    pub fn handle(&mut self, inst: &Inst, index: Operand) -> Option<Val> {
-        let place = self.shader.bindings[inst.imm as usize]?;
+    /// Nothing for memory, which has pointers instead.
+    pub fn handle(&mut self, inst: &Inst, index: Operand) -> Result<Lanes> {
+        let Some(place) = self.shader.bindings[inst.imm as usize] else { return Ok(Lanes::new()) };
         let (binding, profile) = (&self.bindings.list[place], self.shader.profile);
         let index = index.get().map(|it| self.scalar(it)).unwrap_or_else(|| self.code.i32(0));
+        let count = binding.resource.count;
+        if let Some(index) = self.code.bits(index).filter(|&it| count != Resource::UNBOUNDED && it >= count.into()) {
+            let name = binding.resource.label();
+            return Err(Diagnostic::unsupported(format!("DXIL cannot name element {index} of '{name}', which has {count}")));
+        }
         let is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !index.is_constant();
         self.code.is_in_prologue = index.is_constant();
         let ty = self.code.symbols.handle_type("Handle");
@@ -28,7 +34,7 @@ impl<'a> Translator<'a> {
         }
         self.code.is_in_prologue = false;
         self.handles.insert(handle, place);
-        Some(handle)
+        Ok(one(handle))
     }
 
     fn handle_by_number(&mut self, binding: &Binding, index: Val, is_non_uniform: bool, ty: Ty) -> Val {

@@ -42,6 +42,8 @@ struct Outline {
 pub(super) struct Regions {
     outlines: FxHashMap<u32, Outline>,
     open: Vec<Region>,
+    /// Where returns meet, if there are several. DXC writes one, and drivers find the ends of regions by it.
+    way_out: Option<Join>,
     /// The block being filled, unless it has ended.
     block: Option<Val>,
 }
@@ -86,6 +88,10 @@ impl Translator<'_> {
     }
 
     pub fn begin_function(&mut self) {
+        let is_return = |inst: &&Inst| matches!(inst.op, Op::Return | Op::Terminate);
+        if self.function.insts().iter().filter(is_return).count() > 1 {
+            self.regions.way_out = Some(self.new_join());
+        }
         let entry = self.code.body.new_label();
         self.enter(entry);
     }
@@ -132,7 +138,21 @@ impl Translator<'_> {
             self.shader.module.interface.model6.prototype.result.as_ref().filter(|_| opcode == Opcode::Return);
         let ty = declared.map(|it| self.types.by_value(self.code.asm(), it));
         let result = ty.map(|ty| self.result.take().unwrap_or_else(|| self.code.number(ty, 0)));
-        self.end_block(opcode, result.as_slice(), None);
+        match (&mut self.regions.way_out, self.regions.block) {
+            (Some(join), Some(block)) if opcode == Opcode::Return => {
+                let label = join.label;
+                join.edges.push((block, result.into_iter().collect()));
+                self.end_block(Opcode::Branch, &[label], None);
+            }
+            _ => self.end_block(opcode, result.as_slice(), None),
+        }
+    }
+
+    pub fn end_function(&mut self) {
+        if let Some(join) = self.regions.way_out.take() {
+            let result = self.enter_join(&join);
+            self.end_block(Opcode::Return, &result, None);
+        }
     }
 
     fn begin_arm(&mut self) {

@@ -98,6 +98,7 @@ impl<'a> Translator<'a> {
             };
             outcome.map_err(|error| error.at_span(span))?;
         }
+        self.end_function();
         self.code.body.finish();
         Ok((self.code.body, self.handles))
     }
@@ -122,7 +123,7 @@ impl<'a> Translator<'a> {
                 self.stage_operation(inst, args)
             }
             Member => Ok(Lanes::new()),
-            Handle => Ok(self.handle(inst, args[0]).into_iter().collect()),
+            Handle => self.handle(inst, args[0]),
             ArrayLoad | ArrayStore => Ok(self.array_access(inst, args)),
             BufferLoad | BufferStore | Atomic if self.is_memory(args[0]) => self.memory_access(inst, args),
             ConstantLoad | BufferLoad | BufferStore | Atomic | CounterIncrement | CounterDecrement => {

@@ -2,7 +2,7 @@
 //!
 //! | step | files |
 //! | --- | --- |
-//! | number the resources and the signatures' elements | `resources`, `signatures`, `types` |
+//! | number the resources and the signatures' elements | `resources`, `repacking`, `signatures`, `types` |
 //! | translate each function, lane by lane | `function`, `control`, and a file for each kind of operation |
 //! | find what the finished code uses, and refuse what the validator would | `usage`, `rules` |
 //! | describe it all, and write the chunks | `entry`, `dependence`, `counters`, `runtime_data`, `debug`, `container` |
@@ -23,6 +23,7 @@ mod memory;
 mod nodes;
 mod program;
 mod rays;
+mod repacking;
 mod resources;
 mod rules;
 mod runtime_data;
@@ -112,7 +113,8 @@ pub fn emit_library(library: &mut Library, minor: Option<u8>, options: &DxilOpti
 }
 
 fn prepare(module: &mut Module) -> Result {
-    rules::check_module(module).map_err(|error| module.source.locate(error))?;
+    let checked = rules::check_module(module).and_then(|()| repacking::repack(&mut module.interface));
+    checked.map_err(|error| module.source.locate(error))?;
     let (interface, insts) = (&module.interface, module.functions.iter().flat_map(|it| it.insts()));
     let elements = interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
     let mut types = insts.map(|it| it.ty).chain(elements.map(|it| it.ty()));

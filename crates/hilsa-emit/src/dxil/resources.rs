@@ -119,6 +119,16 @@ impl Binding {
         }
     }
 
+    /// The type in which code reads and writes texels that the IR has as `ty`, and whether it has a sign. A minimum
+    /// precision is 32 bits in the IR, but drivers expect the 16 that the resource declares.
+    pub fn access_type(&self, ty: Ty) -> (Ty, bool) {
+        match (self.component(), ty) {
+            (code @ (2 | 3), Ty::I32) => (Ty::I16, code == 2),
+            (8 | 11 | 12, Ty::F32) => (Ty::F16, false),
+            _ => (ty, false),
+        }
+    }
+
     fn samples(&self) -> u32 {
         if let ResourceKind::Typed { samples, .. } = self.resource.kind { samples.into() } else { 0 }
     }

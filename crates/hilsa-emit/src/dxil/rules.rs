@@ -249,6 +249,7 @@ pub(super) fn check_resources(bindings: &Bindings, stage: Option<Stage>, has_nat
 
 /// Refuses what no DXIL can say, before any is made.
 pub(super) fn check_module(module: &Module) -> Result {
+    ensure(module.interface.shader_model.0 >= 4, || "DXIL cannot hold a shader of Direct3D 9".into())?;
     let is_dynamic = |inst: &hilsa_ir::Inst| matches!(inst.op, Op::InterfaceTable | Op::InterfaceThis | Op::SlotHandle);
     let has_interfaces = module.functions.iter().flat_map(|it| it.insts()).any(is_dynamic);
     ensure(!has_interfaces, || "DXIL has no interfaces".into()).map_err(|it| it.at_span(find(module, is_dynamic)))

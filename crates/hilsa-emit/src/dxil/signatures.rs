@@ -119,7 +119,9 @@ impl Signature {
         for (index, element) in side.of(interface).iter().enumerate() {
             let known = SYSTEM_VALUES.iter().find(|it| it.0 == element.system_value);
             let (kind, (ty, code, component_type)) = (known.map_or(0, |it| it.1), number_type(element));
-            let is_factor = matches!(element.system_value, SystemValue::TessFactor | SystemValue::InsideTessFactor);
+            // Factors come in any order, and their semantics' numbers are their rows.
+            let is_factor = super::repacking::is_factor(element);
+            let first_row = element.register.map(|row| if is_factor { row - element.semantic_index } else { row });
             let whole = match is_factor {
                 true => signature.elements.iter().position(|it| it.kind == kind),
                 false => signature.elements.len().checked_sub(1).filter(|_| element.row > 0),
@@ -130,7 +132,7 @@ impl Signature {
                 signature.elements.push(pipeline_state::Element {
                     name: known.map_or(element.semantic.as_str(), |it| it.3).into(),
                     indices: Vec::new(),
-                    start: element.register.filter(|_| !is_shadow).map(|row| (row, element.first_lane)),
+                    start: first_row.filter(|_| !is_shadow).map(|row| (row, element.first_lane)),
                     lanes: element.lanes,
                     kind,
                     component_type,
@@ -140,8 +142,10 @@ impl Signature {
                 signature.elements.len() - 1
             });
             let indices = &mut signature.elements[id].indices;
-            signature.places.push(RowOfElement { id: id as u32, row: indices.len() as u32, ty });
-            indices.push(element.semantic_index);
+            let count = indices.len() as u32;
+            let (row, index) = if is_factor { (element.semantic_index, count) } else { (count, element.semantic_index) };
+            signature.places.push(RowOfElement { id: id as u32, row, ty });
+            indices.push(index);
         }
         signature
     }

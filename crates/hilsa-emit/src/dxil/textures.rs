@@ -1,6 +1,7 @@
 //! Loading, storing, sampling and asking about textures.
 
 use super::function::{Lanes, Translator, one};
+use super::resources::Binding;
 use super::types::scalar_type;
 use crate::Result;
 use hilsa_formats::dxil::Operation as Dx;
@@ -44,7 +45,7 @@ impl Translator<'_> {
                 Ok(self.members(position, 2))
             }
             Op::Size | Op::LevelCount | Op::SampleCount => self.dimensions(inst, args),
-            Op::TexelLoad => self.texel_load(id, inst, args),
+            Op::TexelLoad => self.texel_load(id, args),
             Op::TexelStore => self.texel_store(args).map(|()| Lanes::new()),
             Op::LevelOfDetail => {
                 let ([x, y, z], texture, sampler) =
@@ -77,20 +78,30 @@ impl Translator<'_> {
         Ok(if inst.op == Op::Size { self.members(sizes, inst.ty.lanes()) } else { one(self.code.extract(sizes, 3)) })
     }
 
-    fn texel_load(&mut self, id: InstId, inst: &Inst, args: &[Operand]) -> Result<Lanes> {
-        let ((handle, binding), ty) = (self.bound(args[0])?, scalar_type(inst.ty.scalar()));
+    /// Calls an operation that reads a texel, and gives the lanes that the instruction has.
+    fn read_texel(&mut self, id: InstId, op: Dx, binding: &Binding, arguments: &[Val]) -> Lanes {
+        let wanted = self.function[id].ty;
+        let ty = scalar_type(wanted.scalar());
+        let (stored, is_signed) = binding.access_type(ty);
+        let texel = self.access(id, op, stored, arguments);
+        self.members(texel, wanted.lanes()).into_iter().map(|lane| self.code.adapt(lane, ty, is_signed)).collect()
+    }
+
+    fn texel_load(&mut self, id: InstId, args: &[Operand]) -> Result<Lanes> {
+        let (handle, binding) = self.bound(args[0])?;
         let ([x, y, z], [level]) = (self.padded(args[1], Ty::I32), self.padded(args[2], Ty::I32));
         let [u, v, w] = self.padded(args[3], Ty::I32);
-        let texel = match binding.resource.dimension() {
-            Some(Dimension::Buffer) => self.access(id, Dx::BufferLoad, ty, &[handle, x, y]),
-            _ => self.access(id, Dx::TextureLoad, ty, &[handle, level, x, y, z, u, v, w]),
-        };
-        Ok(self.members(texel, 4))
+        Ok(match binding.resource.dimension() {
+            Some(Dimension::Buffer) => self.read_texel(id, Dx::BufferLoad, binding, &[handle, x, y]),
+            _ => self.read_texel(id, Dx::TextureLoad, binding, &[handle, level, x, y, z, u, v, w]),
+        })
     }
 
     fn texel_store(&mut self, args: &[Operand]) -> Result {
         let ((handle, binding), [x, y, z]) = (self.bound(args[0])?, self.padded(args[1], Ty::I32));
-        let ([r, g, b, a], [sample]) = (self.padded(args[3], Ty::I32), self.padded(args[2], Ty::I32));
+        let (texel, [sample]) = (self.padded(args[3], Ty::I32), self.padded(args[2], Ty::I32));
+        let (stored, _) = binding.access_type(self.code.ty(texel[0]));
+        let [r, g, b, a] = texel.map(|lane| self.code.adapt(lane, stored, false));
         let (ty, mask) = (self.code.ty(r), self.code.i8(15));
         let arguments = [handle, x, y, z, r, g, b, a, mask, sample];
         match binding.resource.dimension() {
@@ -120,7 +131,7 @@ impl Translator<'_> {
 
     fn sample(&mut self, id: InstId, inst: &Inst, sampling: Sampling) -> Result<Lanes> {
         let ((texture, binding), (sampler, state)) = (self.bound(sampling.texture)?, self.bound(sampling.sampler)?);
-        let (compares, ty) = (sampling.comparand.is_some(), scalar_type(inst.ty.scalar()));
+        let compares = sampling.comparand.is_some();
         if state.resource.kind != (ResourceKind::Sampler { comparison: compares }) {
             let (name, kind) =
                 (state.resource.label(), if compares { "SamplerComparisonState" } else { "SamplerState" });
@@ -156,8 +167,7 @@ impl Translator<'_> {
         if !is_gather && op != Dx::SampleCmpLevelZero {
             self.level_arguments(inst.op, sampling, &mut arguments);
         }
-        let texel = self.access(id, op, ty, &arguments);
-        Ok(self.members(texel, inst.ty.lanes()))
+        Ok(self.read_texel(id, op, binding, &arguments))
     }
 
     fn write_feedback(&mut self, inst: &Inst, args: &[Operand]) -> Result {

@@ -154,6 +154,11 @@ impl Finisher<'_> {
                 let resource = whole.clone().with_count(length.unwrap_or(whole.count));
                 let mut entry = DeclaredResource { resource, owner: None, offset: 0, old: (number, first) };
                 origin.map_or(Ok(()), |origin| self.describe(&mut entry, origin))?;
+                // DXIL gives the size of a heap's texture buffer, which only its contents show.
+                let in_heap = self.resources.heaps.iter().find(|it| it.1.0 == number && self.rules.is_for_dxil);
+                if let Some((&object, &id)) = in_heap.filter(|it| it.0.kind == ObjectKind::TextureBuffer) {
+                    entry.resource.variables.extend(self.contents(object, &whole.name, id));
+                }
                 entries.push(entry);
             }
         }
