@@ -1,8 +1,8 @@
 //! Reading inputs and writing outputs. The path `-` is standard input or output.
 
 use crate::failure::{Failure, Result};
-use hilsa_cli::outputs::{self, Outputs};
 use hilsa::internal::Encoding;
+use hilsa_cli::outputs::{self, Outputs};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};

@@ -3,8 +3,8 @@
 use crate::failure::{Failure, Result};
 use crate::files;
 use hilsa::Format;
-use hilsa::root_signature::{self, Version};
 use hilsa::internal::Encoding;
+use hilsa::root_signature::{self, Version};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -4,7 +4,6 @@ use crate::failure::{Failure, Result};
 use crate::{files, messages};
 use hilsa::spirv::{OpenGl, SpirvOptions, VulkanVersion};
 use hilsa::{FileIncludes, Format, Options, Target};
-use rspirv::binary::Disassemble;
 use std::path::PathBuf;
 
 #[derive(clap::Parser)]
@@ -132,7 +131,7 @@ pub fn run(arguments: &Arguments) -> Result {
     }
     if target == Output::SpirvText {
         let unreadable = |error| Failure::CannotRun(format!("the SPIR-V cannot be listed: {error}"));
-        code = (rspirv::dr::load_bytes(&code).map_err(unreadable)?.disassemble() + "\n").into_bytes();
+        code = hilsa::internal::list_spirv(&code).map_err(unreadable)?.into_bytes();
     } else if target == Output::D3dAsm {
         code = hilsa::disassemble(&code, &Default::default()).map_err(&refused)?.into_bytes();
     }

@@ -26,6 +26,7 @@ pub mod rdef;
 pub mod root_signature;
 pub mod signature;
 pub mod sm4;
+pub mod spirv_listing;
 pub mod statistics;
 pub mod text;
 mod tokens;

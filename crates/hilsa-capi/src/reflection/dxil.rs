@@ -16,6 +16,7 @@ use hilsa_formats::rdef::{self, BindingKind, BufferKind, TypeClass, ViewDimensio
 use hilsa_formats::signature::{ComponentType, MinPrecision, SystemValue};
 use hilsa_formats::sm4::Primitive;
 use hilsa_formats::statistics::Statistic;
+use hilsa_ir::CompactSort;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -77,7 +78,7 @@ pub fn functions(reflection: &Reflection, runtime_data: Chunk, convention: Conve
     let functions = data.functions.iter().map(|function| {
         let used = function.resources.iter().map(|&index| &data.resources[index as usize]);
         let mut used: Vec<_> = used.map(|it| (it.class, it.id)).collect();
-        used.sort_by_key(|&(class, id)| (class < Class::ConstantBuffer as u32, class, id));
+        used.compact_sort_by_key(|&(class, id)| (class < Class::ConstantBuffer as u32, class, id));
         let used = || used.iter().filter_map(|key| described.get(key));
         Function {
             name: c_text(&function.name),

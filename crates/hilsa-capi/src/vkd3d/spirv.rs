@@ -10,7 +10,6 @@ use hilsa::spirv::{
     self, Bindings, Capture, CombinedSampler, DescriptorTable, Discard, MapEntry, OpenGl, PushConstants, Role,
     SpirvOptions, VulkanVersion,
 };
-use rspirv::binary::Disassemble;
 
 const ENVIRONMENT_OPENGL: u32 = 1;
 const ENVIRONMENT_VULKAN_1_1: u32 = 3;
@@ -214,5 +213,5 @@ pub fn check_capabilities(info: &CompileInfo, module: &[u8]) -> Result<(), Failu
 
 pub fn as_text(module: &[u8]) -> Result<Vec<u8>, Failure> {
     let unreadable = |error| Diagnostic::error(hilsa::Code::INTERNAL, format!("the SPIR-V cannot be listed: {error}"));
-    Ok((rspirv::dr::load_bytes(module).map_err(unreadable)?.disassemble() + "\n").into_bytes())
+    Ok(hilsa_formats::spirv_listing::list(module).map_err(unreadable)?.into_bytes())
 }

@@ -10,6 +10,7 @@ mod forms;
 mod fxc;
 mod offload;
 mod snapshots;
+mod spirv_grammar;
 mod spirv_text;
 mod targets;
 mod values;

@@ -5,7 +5,7 @@ use hilsa_formats::d3d9::File;
 use hilsa_formats::d3d9::ctab::{self, Constant, ConstantTable, RegisterSet};
 use hilsa_formats::rdef::{self, TypeClass};
 use hilsa_ir::diagnostic::{Code as ErrorCode, Diagnostic};
-use hilsa_ir::{BaseType, Dimension, Interface, LegacyUniform, ResourceId, Variable, VariableType};
+use hilsa_ir::{BaseType, CompactSort, Dimension, Interface, LegacyUniform, ResourceId, Variable, VariableType};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -262,7 +262,7 @@ pub(super) fn assign<'a, 'b>(
 ) -> Result<(ConstantTable<'a>, Registers)> {
     let mut claims = uniform_claims(interface, operands)?;
     claims.extend(sampler_claims(interface, samplers)?);
-    claims.sort_by_key(|claim| (!claim.constant.is_explicit, claim.order));
+    claims.compact_sort_by_key(|claim| (!claim.constant.is_explicit, claim.order));
     // A register that the source names is kept from other uniforms even if it is not used, but not from literals.
     let [mut reserved, mut used]: [[Vec<bool>; 4]; 2] = Default::default();
     for uniform in &interface.legacy_uniforms {
@@ -319,7 +319,7 @@ pub(super) fn assign<'a, 'b>(
     }
     registers.taken = [RegisterSet::Float, RegisterSet::Integer].map(|set| std::mem::take(&mut used[set as usize]));
     let mut constants: Vec<Constant> = claims.into_iter().map(|claim| claim.constant).collect();
-    constants.sort_by_key(|constant| (constant.name.clone(), std::cmp::Reverse(constant.set)));
+    constants.compact_sort_by_key(|constant| (constant.name.clone(), std::cmp::Reverse(constant.set)));
     let (version, flags) = (profile.version, (flags | CompileFlags::NO_PRESHADER).bits());
     Ok((
         ConstantTable { version, creator: crate::CREATOR.into(), profile: profile.name.into(), flags, constants },

@@ -4,7 +4,7 @@ use hilsa_formats::d3d9::ctab;
 use hilsa_formats::effect::{Expression, ExpressionOp as X, Lane, Step, Table, Version};
 use hilsa_ir::diagnostic::Diagnostic;
 use hilsa_ir::passes::Effort;
-use hilsa_ir::{Function, Inst, Module, Op, Operand, Scalar};
+use hilsa_ir::{CompactSort, Function, Inst, Module, Op, Operand, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -76,14 +76,14 @@ fn translate<'a>(module: &'a mut Module, destinations: &[Vec<Lane>], has_only_fl
         }
         translator.values.push(value);
     }
-    stores.sort_by_key(|(to, _)| (to.table, to.place));
+    stores.compact_sort_by_key(|(to, _)| (to.table, to.place));
     for run in stores.chunk_by(|a, b| follows(a.0, b.0) && follows(a.1, b.1)) {
         translator.push(X::MOVE, run.len(), false, vec![run[0].1], run[0].0);
     }
     let mut expression = translator.expression;
     remove_unread(&mut expression.steps);
     write_outputs_directly(&mut expression.steps);
-    expression.inputs.sort_by_key(|input| input.name.clone());
+    expression.inputs.compact_sort_by_key(|input| input.name.clone());
     Ok(expression)
 }
 

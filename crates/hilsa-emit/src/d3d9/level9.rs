@@ -4,7 +4,7 @@ use hilsa_formats::container::{self, Tag};
 use hilsa_formats::d3d9::File;
 use hilsa_formats::d3d9::level9::{self, Conversion, Level9, LoopCount, Rows};
 use hilsa_formats::features::Features;
-use hilsa_ir::{BaseType, Interface, Module, Op, ResourceId, ResourceKind, Sampling};
+use hilsa_ir::{BaseType, CompactSort, Interface, Module, Op, ResourceId, ResourceKind, Sampling};
 use std::collections::BTreeSet;
 
 use super::encode::{self, Registers, uniform_key};
@@ -37,7 +37,7 @@ pub fn emit_level9(
 fn program(interface: &Interface, code: &Code, profile: &Profile) -> Result<Level9> {
     limits::at_most(4510, code.samplers.len() as u32, profile.samplers, "samplers", profile)?;
     let mut pairs: Vec<_> = code.samplers.iter().map(|it| (it.sampler.0, it.texture.0)).collect();
-    pairs.sort();
+    pairs.compact_sort();
     let target =
         |it: &super::textures::Sampler| pairs.partition_point(|&pair| pair < (it.sampler.0, it.texture.0)) as u32;
     let mut registers = Registers { samplers: code.samplers.iter().map(target).collect(), ..Registers::default() };

@@ -2,6 +2,7 @@
 
 use hilsa_formats::features::Features;
 use hilsa_formats::sm4::{self, Components, File, Instruction, Opcode, Operand, ReturnType, SystemName, control};
+use hilsa_ir::CompactSort;
 use hilsa_ir::*;
 use std::collections::BTreeMap;
 
@@ -57,7 +58,7 @@ impl Declarations<'_> {
         }
         let mut rows: Vec<&Operand> =
             code.flat_map(|inst| &inst.operands).filter(|it| it.file == File::ConstantBuffer).collect();
-        rows.sort_by_key(|row| row.values[0]);
+        rows.compact_sort_by_key(|row| row.values[0]);
         CLASS_ORDER.into_iter().for_each(|class| self.resources(class, &rows));
         shader.calls.declarations(&interface.linkage, &mut self.out);
         for (index, phase) in [main, patch].into_iter().enumerate() {
@@ -370,7 +371,7 @@ impl Declarations<'_> {
 
 fn in_register_order<T>(items: impl Iterator<Item = T>, element: impl Fn(&T) -> &Element) -> Vec<T> {
     let mut items: Vec<T> = items.collect();
-    items.sort_by_key(|item| (element(item).register.unwrap_or(u32::MAX), element(item).first_lane));
+    items.compact_sort_by_key(|item| (element(item).register.unwrap_or(u32::MAX), element(item).first_lane));
     items
 }
 

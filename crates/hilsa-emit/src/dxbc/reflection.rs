@@ -3,6 +3,7 @@
 use hilsa_formats::CompileFlags;
 use hilsa_formats::rdef::{self, BindingKind, BufferKind, Definitions, TypeClass, TypeId, ViewDimension};
 use hilsa_formats::sm4::ReturnType;
+use hilsa_ir::CompactSort;
 use hilsa_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -27,7 +28,7 @@ pub(super) fn definitions<'a>(shader: &Shader<'a>, options: &DxbcOptions) -> Def
     let mut types = Types::default();
     let mut described: Vec<ResourceId> = shader.bindings.list.iter().map(|binding| binding.resource).collect();
     // Constant and texture buffers come as they were declared; the elements of structured buffers as they are bound.
-    described.sort_by_key(|&id| {
+    described.compact_sort_by_key(|&id| {
         if buffer_kind(interface.resource(id)) == Some(BufferKind::Element) { u32::MAX } else { id.0 }
     });
     let mut buffers: Vec<_> = described.into_iter().filter_map(|id| types.buffer(interface.resource(id))).collect();

@@ -3,7 +3,8 @@
 use hilsa_formats::sm4::{self, File, ReturnType, Version};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
-    self as ir, ComponentType, Dimension, Flags, Module, Op, Resource, ResourceClass, ResourceId, ResourceKind,
+    self as ir, CompactSort, ComponentType, Dimension, Flags, Module, Op, Resource, ResourceClass, ResourceId,
+    ResourceKind,
 };
 
 use super::select::{Extras, Selection, indexed, register};
@@ -83,7 +84,7 @@ impl Bindings {
         }
         let mut list: Vec<Binding> = used.into_iter().flatten().collect();
         let of = |binding: &Binding| module.interface.resource(binding.resource);
-        list.sort_by_key(|binding| (of(binding).class, of(binding).space, of(binding).register));
+        list.compact_sort_by_key(|binding| (of(binding).class, of(binding).space, of(binding).register));
         for class in list.chunk_by_mut(|a, b| of(a).class == of(b).class) {
             for (number, binding) in (0..).zip(class) {
                 let is_numbered = version.has_ranges() || of(binding).class == ResourceClass::GroupShared;

@@ -2,7 +2,7 @@
 
 use hilsa_formats::signature::{self as format, SignatureKind};
 use hilsa_formats::sm4::{File, Opcode};
-use hilsa_ir::{ComponentType, Domain, Element, Interface, Module, Op, Stage, SystemValue};
+use hilsa_ir::{CompactSort, ComponentType, Domain, Element, Interface, Module, Op, Stage, SystemValue};
 use std::collections::BTreeMap;
 
 use super::{Phase, varyings};
@@ -119,7 +119,7 @@ impl Usage {
         };
         let is_listed = |it: &Element| kind != SignatureKind::Output || self.emitted_streams >> it.stream & 1 != 0;
         let mut stored: Vec<_> = elements.iter().enumerate().filter(|it| is_listed(it.1)).map(describe).collect();
-        stored.sort_by_key(|element| (element.stream, element.register, element.mask.trailing_zeros()));
+        stored.compact_sort_by_key(|element| (element.stream, element.register, element.mask.trailing_zeros()));
         stored
     }
 }

@@ -18,7 +18,9 @@ impl<'a> Translator<'a> {
         let count = binding.resource.count;
         if let Some(index) = self.code.bits(index).filter(|&it| count != Resource::UNBOUNDED && it >= count.into()) {
             let name = binding.resource.label();
-            return Err(Diagnostic::unsupported(format!("DXIL cannot name element {index} of '{name}', which has {count}")));
+            return Err(Diagnostic::unsupported(format!(
+                "DXIL cannot name element {index} of '{name}', which has {count}"
+            )));
         }
         let is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !index.is_constant();
         self.code.is_in_prologue = index.is_constant();

@@ -10,7 +10,7 @@ use crate::Result;
 use hilsa_formats::container::{self, Tag};
 use hilsa_formats::dxil::assembly::{Contents, Md, Ty};
 use hilsa_formats::dxil::{ShaderFlags, ShaderKind, VALIDATOR, hash_chunk};
-use hilsa_ir::Subobject;
+use hilsa_ir::{CompactSort, Subobject};
 
 type NamedMetadata = Vec<(&'static str, Vec<Md>)>;
 
@@ -70,7 +70,7 @@ impl Program<'_> {
         }
         let (own_flags, own_resources) = if self.profile.is_library { Default::default() } else { (flags, resources) };
         let mut shaders: Vec<_> = self.entries.iter().filter(|it| it.kind != ShaderKind::Library).collect();
-        shaders.sort_by_key(|it| &it.name);
+        shaders.compact_sort_by_key(|it| &it.name);
         entries.extend(shaders.iter().map(|it| it.metadata(asm, own_flags, own_resources)));
         let mut named = vec![
             ("llvm.ident", vec![asm.tuple([creator])]),

@@ -64,7 +64,9 @@ fn complete_factors(elements: &mut Vec<Element>, domain: Domain) -> Result {
         if own.clone().count() != count as usize {
             return Err(Diagnostic::unsupported(format!("in DXIL this domain has {count} of {name}")));
         }
-        starts.extend(own.map(|it| (name, it.register.and_then(|row| row.checked_sub(it.semantic_index)), it.first_lane)));
+        starts.extend(
+            own.map(|it| (name, it.register.and_then(|row| row.checked_sub(it.semantic_index)), it.first_lane)),
+        );
     }
     if starts.iter().all(|it| it.1.is_some()) && starts.len() == 1 + usize::from(inside > 0) {
         return Ok(());

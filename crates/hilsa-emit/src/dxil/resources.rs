@@ -5,8 +5,8 @@ use super::function::Profile;
 use super::types::{Field, Types, component_code, template_argument};
 use hilsa_formats::dxil::assembly::{Assembly, Constant, Global, Linkage, Md, Ty, Val};
 use hilsa_ir::{
-    BaseType, ComponentType, Dimension, Flags, Module, Op, Reservation, Resource, ResourceClass, ResourceFlags,
-    ResourceKind, Scalar, VariableClass, VariableType,
+    BaseType, CompactSort, ComponentType, Dimension, Flags, Module, Op, Reservation, Resource, ResourceClass,
+    ResourceFlags, ResourceKind, Scalar, VariableClass, VariableType,
 };
 use rustc_hash::FxHashMap;
 
@@ -353,7 +353,7 @@ impl Bindings {
     /// The places of the resources that are declared, in the order of the source.
     fn declared(&self) -> Vec<usize> {
         let mut places: Vec<usize> = (0..self.list.len()).filter(|&place| !self.list[place].is_in_heap()).collect();
-        places.sort_by_key(|&place| self.list[place].resource.dxil.as_ref().map(|it| it.order));
+        places.compact_sort_by_key(|&place| self.list[place].resource.dxil.as_ref().map(|it| it.order));
         places
     }
 

@@ -12,7 +12,8 @@ use hilsa_formats::dxil::{Operation as Dx, ShaderFlags, ShaderKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::source::Span;
 use hilsa_ir::{
-    Element, InterpolationPoint, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage, SystemValue,
+    CompactSort, Element, InterpolationPoint, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage,
+    SystemValue,
 };
 
 const REGISTERS: u32 = 32;
@@ -239,7 +240,7 @@ pub(super) fn check_resources(bindings: &Bindings, stage: Option<Stage>, has_nat
             name,
         )));
     }
-    ranges.sort();
+    ranges.compact_sort();
     ranges.windows(2).try_for_each(|pair| {
         let are_apart = pair[0].0 != pair[1].0 || pair[0].2 < pair[1].1;
         ensure(are_apart, || format!("'{}' and '{}' have the same register", pair[0].3, pair[1].3))

@@ -10,7 +10,7 @@ use hilsa_formats::dxil::assembly::{Assembly, Val};
 use hilsa_formats::dxil::{Operation as Dx, ShaderFlags, ShaderKind};
 use hilsa_formats::rdat::{self, NodeAttribute, PortAttribute, StageInfo};
 use hilsa_formats::root_signature::Version;
-use hilsa_ir::{NodePort, PortFlags, ResourceFlags, Subobject, SubobjectValue, SystemValue};
+use hilsa_ir::{CompactSort, NodePort, PortFlags, ResourceFlags, Subobject, SubobjectValue, SystemValue};
 
 struct Describer<'a> {
     asm: &'a Assembly,
@@ -61,7 +61,7 @@ pub(super) fn write(
                 .map(|(function, usage)| (*function, describer.function(*function, usage, ShaderKind::Library))),
         );
     }
-    functions.sort_by_key(|it| it.0);
+    functions.compact_sort_by_key(|it| it.0);
     functions.dedup_by_key(|it| it.0);
     let data = rdat::RuntimeData {
         resources: describer.listed.iter().map(resource).collect(),

@@ -143,7 +143,8 @@ impl Signature {
             });
             let indices = &mut signature.elements[id].indices;
             let count = indices.len() as u32;
-            let (row, index) = if is_factor { (element.semantic_index, count) } else { (count, element.semantic_index) };
+            let (row, index) =
+                if is_factor { (element.semantic_index, count) } else { (count, element.semantic_index) };
             signature.places.push(RowOfElement { id: id as u32, row, ty });
             indices.push(index);
         }

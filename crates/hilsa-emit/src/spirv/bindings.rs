@@ -5,7 +5,9 @@ use super::usage::{ResourceUsage, Usage};
 use super::{Bindings, MapEntry, Role, Shifts, SpirvOptions};
 use ::spirv::StorageClass;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Dimension, Interface, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, VulkanBinding};
+use hilsa_ir::{
+    CompactSort, Dimension, Interface, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, VulkanBinding,
+};
 
 /// The register that stands for the buffer of class instances.
 const CLASS_INSTANCES_REGISTER: u32 = 14;
@@ -192,7 +194,7 @@ fn needed(module: &Module, usage: &Usage, options: &SpirvOptions) -> Vec<Binding
             bindings.extend(usage.has_counter.then_some(Binding { role: Role::Counter, descriptor_type, ..binding }));
         }
     }
-    bindings.sort_by_key(|binding| {
+    bindings.compact_sort_by_key(|binding| {
         (binding.role, binding.class, binding.space, binding.register, binding.descriptor_type as u8)
     });
     bindings
@@ -239,7 +241,7 @@ fn number_in_sequence(bindings: &mut [Binding], interface: &Interface, options: 
     let declared = declared.filter(|it| !is_placed_elsewhere(it, options));
     let declared = declared.map(|it| key(it.class, it.space, it.register, Role::Resource, DescriptorType::Sampler));
     let mut sequence: Vec<_> = declared.chain(bindings.iter().map(of_binding)).collect();
-    sequence.sort();
+    sequence.compact_sort();
     sequence.dedup();
     for binding in bindings {
         let own = of_binding(binding);
@@ -308,7 +310,7 @@ fn covers(entry: &MapEntry, binding: &Binding) -> bool {
 /// With `may_combine`, a texture and a sampler may share a binding, which is then a combined image sampler.
 fn check_distinct(mut bindings: Vec<Binding>, may_combine: bool) -> Result<(), Diagnostic> {
     bindings.retain(|binding| binding.space != Resource::HEAP_SPACE && binding.start_in_table.is_none());
-    bindings.sort_by_key(|binding| (binding.set, binding.binding));
+    bindings.compact_sort_by_key(|binding| (binding.set, binding.binding));
     for pair in bindings.windows(2) {
         let (a, b) = (&pair[0], &pair[1]);
         let types = [a.descriptor_type, b.descriptor_type];

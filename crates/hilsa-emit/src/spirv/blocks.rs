@@ -9,7 +9,7 @@ use super::usage::{ResourceUsage, Usage};
 use super::writer::{Id, Words, Writer};
 use super::{SpirvOptions, VulkanVersion};
 use ::spirv::{Capability, Decoration, Op as Spv, StorageClass};
-use hilsa_ir::{Footprint, LayoutRule, MemoryType, MemoryTypeId, MemoryTypes, Module, Resource, Scalar};
+use hilsa_ir::{CompactSort, Footprint, LayoutRule, MemoryType, MemoryTypeId, MemoryTypes, Module, Resource, Scalar};
 use hilsa_ir::{ResourceFlags, StoredVector, StructMember};
 use rustc_hash::FxHashMap;
 
@@ -298,7 +298,7 @@ fn layers(
 ) -> Option<Vec<(Layer, u32)>> {
     let size = |index: usize| footprints[members[index].ty.0 as usize].size;
     let mut order: Vec<_> = (0..members.len()).filter(|&index| size(index) > 0).collect();
-    order.sort_by_key(|&index| members[index].offset);
+    order.compact_sort_by_key(|&index| members[index].offset);
     let (mut places, mut end) = (vec![(Layer::Main, 0); members.len()], 0);
     for index in order {
         match members[index].offset {

@@ -1,5 +1,6 @@
 //! Removing moves by merging the temporaries on their two sides.
 
+use hilsa_ir::CompactSort;
 use std::cmp::Reverse;
 
 use super::liveness::Ranges;
@@ -18,7 +19,7 @@ pub(super) fn coalesce<O>(program: &mut Program<O>, ranges: &mut Ranges) {
         }
     }
     // The moves that run most often choose first, and then those nearest to where a value ends up.
-    moves.sort();
+    moves.compact_sort();
     let mut homes = Homes::new(program.slot_count());
     for (_, Reverse(at)) in moves {
         let mut sides = [0, 1].map(|index| program.insts[at].operands[index]);
@@ -51,7 +52,7 @@ fn merge(kept: &Operand, merged: &Operand, in_place: bool, ranges: &mut Ranges, 
     let (lanes, occupied): (u8, u8) = (used(from), used(to));
     let preference = |lane: u8| {
         let mut order = [0, 1, 2, 3];
-        order.sort_by_key(|&component: &u8| (occupied >> component & 1, component != lane));
+        order.compact_sort_by_key(|&component: &u8| (occupied >> component & 1, component != lane));
         order
     };
     let mut fits = |lane: u8, component: u8| {

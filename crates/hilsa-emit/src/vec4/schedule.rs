@@ -1,5 +1,6 @@
 //! Ordering straight code so that it needs few temporaries, or reads its textures in few batches.
 
+use hilsa_ir::CompactSort;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -283,7 +284,7 @@ impl Scheduler {
             if batch.is_empty() && !is_first {
                 return;
             }
-            batch.sort_by_key(|&at| Reverse(heights[at]));
+            batch.compact_sort_by_key(|&at| Reverse(heights[at]));
             batch.truncate(size);
             let needed: Vec<usize> = batch.iter().flat_map(|&at| self.nodes[at].predecessors.clone()).collect();
             needed.into_iter().for_each(|at| self.pull(at));

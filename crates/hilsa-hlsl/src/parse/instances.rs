@@ -12,6 +12,7 @@ use crate::diagnostics::{Error, Reported, Result};
 use crate::symbol::Symbol;
 use crate::token::Punct;
 use crate::types::{StructId, TemplateArgument, Type};
+use hilsa_ir::CompactSort;
 use hilsa_ir::source::Position;
 use std::ops::Range;
 use std::rc::Rc;
@@ -172,7 +173,7 @@ impl Parser<'_> {
                 fitting.push((rank, specialization, deduced));
             }
         }
-        fitting.sort_by_key(|entry| entry.0);
+        fitting.compact_sort_by_key(|entry| entry.0);
         let template = &self.check.templates[key.0];
         match fitting.pop() {
             Some((rank @ (_, _, true), ..)) if fitting.last().is_some_and(|second| second.0 == rank) => {

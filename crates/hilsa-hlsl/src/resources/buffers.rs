@@ -7,7 +7,7 @@ use crate::dialect::BindingRules;
 use crate::symbol::Symbols;
 use crate::types::{Footprint, ObjectKind, Packing, Type, Types};
 use crate::vulkan::VulkanAttributes;
-use hilsa_ir::{Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
+use hilsa_ir::{CompactSort, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind};
 
 const MOST_BYTES: u32 = 4096 * 16;
 
@@ -124,7 +124,7 @@ pub(crate) fn lay_out(
         variable.explicit_offset().unwrap_or(if is_bound && is_empty { highest } else { u32::MAX })
     };
     let keys: Vec<u32> = members.iter().map(key).collect();
-    order.sort_by_key(|&index| keys[index]);
+    order.compact_sort_by_key(|&index| keys[index]);
     let (mut offsets, mut end, mut has_overlap) = (vec![0; members.len()], 0, false);
     let (types, mut last) = (&program.types, Footprint::default());
     for index in order {

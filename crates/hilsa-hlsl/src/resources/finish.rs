@@ -12,7 +12,8 @@ use crate::dialect::BindingRules;
 use crate::types::{Object, ObjectKind, Packing, Type};
 use hilsa_ir::source::{Position, Span};
 use hilsa_ir::{
-    ClassInstance, LegacyUniform, Module, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue, Variable,
+    ClassInstance, CompactSort, LegacyUniform, Module, Resource, ResourceClass, ResourceFlags, ResourceId, SystemValue,
+    Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -85,7 +86,7 @@ pub(crate) fn finish(
         None if rules.is_for_dxil => finisher.declare_for_dxil(&mut entries),
         None => finisher.assign_registers(&mut entries, first_uav)?,
     }
-    entries.sort_by_key(|DeclaredResource { resource, owner, offset, .. }| {
+    entries.compact_sort_by_key(|DeclaredResource { resource, owner, offset, .. }| {
         let is_structured = matches!(resource.kind, hilsa_ir::ResourceKind::Structured { .. });
         (
             is_structured.then_some((resource.class, resource.space, resource.register)),
@@ -166,7 +167,7 @@ impl Finisher<'_> {
             a.class == b.class && (a.kind == b.kind || a.class == ResourceClass::ConstantBuffer)
         };
         let mut kept: Vec<DeclaredResource> = Vec::with_capacity(entries.len());
-        entries.sort_by_key(|entry| matches!(entry.owner, Some(RegisterOwner::Template(_))));
+        entries.compact_sort_by_key(|entry| matches!(entry.owner, Some(RegisterOwner::Template(_))));
         for entry in entries {
             if !matches!(entry.owner, Some(RegisterOwner::Template(_)))
                 || !kept.iter().any(|other| is_like(&other.resource, &entry.resource))
@@ -303,7 +304,7 @@ impl Finisher<'_> {
         let packing = Resources::packing_of(block, self.rules, program, symbols);
         let mut members = self.resources.members(block, program);
         if block == UniformBlock::Declared(BufferId::GLOBALS) {
-            members.sort_by_key(|&id| program[id].explicit_offset().is_none());
+            members.compact_sort_by_key(|&id| program[id].explicit_offset().is_none());
         }
         let describe_one = |id: VariableId| {
             let variable = &program[id];

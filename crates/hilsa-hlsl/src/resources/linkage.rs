@@ -5,7 +5,7 @@ use super::registers_in;
 use crate::ast::{Program, StorageClass, VariableId};
 use crate::symbol::Symbols;
 use crate::types::{Packing, StructId, Type};
-use hilsa_ir::{ClassType, Hint, Inst, Interface, Module, Op, ResourceClass, SlotRange, Variable};
+use hilsa_ir::{ClassType, CompactSort, Hint, Inst, Interface, Module, Op, ResourceClass, SlotRange, Variable};
 use rustc_hash::FxHashMap;
 
 /// The slots of one uniform interface.
@@ -102,7 +102,7 @@ impl InterfaceSlots {
         let touched = self.ranges.iter().filter(|range| range.is_touched);
         let ranks: FxHashMap<_, _> = touched.map(|range| (range.variable, first_call(range))).collect();
         let mut order: Vec<_> = interfaces(program, &self.parameters).filter(|it| ranks.contains_key(&it.0)).collect();
-        order.sort_by_key(|entry| ranks[&entry.0].unwrap_or(usize::MAX));
+        order.compact_sort_by_key(|entry| ranks[&entry.0].unwrap_or(usize::MAX));
         InterfaceSlots {
             called: Some(ranks.values().flatten().count()),
             ..Self::of(program, &self.parameters, order.into_iter())

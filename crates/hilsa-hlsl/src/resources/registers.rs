@@ -2,7 +2,7 @@
 
 use crate::ast::Register;
 use crate::diagnostics::{Error, Messages, Result};
-use hilsa_ir::ResourceClass;
+use hilsa_ir::{CompactSort, ResourceClass};
 use std::collections::BTreeMap;
 
 /// The registers of one class that a variable or a buffer takes.
@@ -78,7 +78,7 @@ pub(super) fn assign(requests: &mut [RegisterRequest], first_uav: u32, messages:
     }
     let mut open: Vec<&mut RegisterRequest> =
         requests.iter_mut().filter(|request| request.is_used && request.is_open()).collect();
-    open.sort_by_key(|request| request.rank);
+    open.compact_sort_by_key(|request| request.rank);
     for request in open {
         let space = request.explicit.map_or(0, |register| register.space);
         let first = taken.first_gap(

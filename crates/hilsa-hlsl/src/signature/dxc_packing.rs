@@ -2,7 +2,7 @@
 //! constraints of DXIL allow, so that adding an element moves none before it.
 
 use super::{ElementGroup, SignatureKind};
-use hilsa_ir::{Element, Interpolation, InterpolationPoint, Stage, SystemValue};
+use hilsa_ir::{CompactSort, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -126,7 +126,7 @@ fn gather_arrays<'a>(
     groups: impl Iterator<Item = &'a ElementGroup>,
 ) -> (Vec<u32>, Vec<Range<usize>>) {
     let mut groups: Vec<_> = groups.collect();
-    groups.sort_by_key(|group| group.field);
+    groups.compact_sort_by_key(|group| group.field);
     let (mut places, mut arrays, mut gathered) = (vec![0; elements.len()], Vec::new(), Vec::new());
     for array in groups.chunk_by(|a, b| a.field == b.field) {
         let start = gathered.len();
@@ -150,7 +150,7 @@ pub(super) fn pack<'a>(
 ) -> Vec<u32> {
     let (places, mut arrays) = gather_arrays(elements, groups);
     if is_tight && (stage, side) != (Stage::Vertex, SignatureKind::Input) {
-        arrays.sort_by_key(|array| difficulty(&Request::of(&elements[array.start], array.len(), stage, side)));
+        arrays.compact_sort_by_key(|array| difficulty(&Request::of(&elements[array.start], array.len(), stage, side)));
         place_all(elements, &arrays, (stage, side), true);
         let distances = elements.iter().filter(|it| Request::of(it, 1, stage, side).is_distance);
         if distances.map(|it| it.register).collect::<std::collections::BTreeSet<_>>().len() <= 2 {

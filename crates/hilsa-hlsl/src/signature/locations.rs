@@ -5,7 +5,7 @@ use crate::ast::{Attribute, List, Variable};
 use crate::diagnostics::{Error, Result};
 use crate::types::{Numeric, Order, Type};
 use crate::vulkan::{VulkanAttributes, VulkanOptions};
-use hilsa_ir::{Builtin, ComponentType, Element, Stage, SystemValue, VulkanVarying};
+use hilsa_ir::{Builtin, CompactSort, ComponentType, Element, Stage, SystemValue, VulkanVarying};
 
 /// The declaration that a group of elements stands for. It becomes one variable.
 #[derive(Clone, Default)]
@@ -119,7 +119,7 @@ impl Signatures<'_> {
             own.retain(|group| self.has_location(group));
             // The two tessellation stages may declare their parameters in any order, and must still agree.
             if options.sorts_locations || stage == if is_input { Stage::Domain } else { Stage::Hull } {
-                own.sort_by_key(|group| &group.declaration.semantic);
+                own.compact_sort_by_key(|group| &group.declaration.semantic);
             }
             let meets_fixed_function = stage == if is_input { Stage::Vertex } else { Stage::Pixel };
             self.number(&own, options.packs_locations && !meets_fixed_function)?;

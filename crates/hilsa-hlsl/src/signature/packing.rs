@@ -2,7 +2,7 @@
 
 use super::{ElementGroup, SignatureKind, Signatures};
 use crate::diagnostics::{Error, Result};
-use hilsa_ir::{Element, Interpolation, InterpolationPoint, Stage, SystemValue};
+use hilsa_ir::{CompactSort, Element, Interpolation, InterpolationPoint, Stage, SystemValue};
 
 /// What decides which elements may share a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,7 +108,7 @@ impl Signatures<'_> {
             }
         }
         let mut numbered: Vec<(usize, Element)> = elements.into_iter().enumerate().collect();
-        numbered.sort_by_key(|(_, element)| match (element.register, element.system_value) {
+        numbered.compact_sort_by_key(|(_, element)| match (element.register, element.system_value) {
             (Some(register), _) => (element.stream, register, element.first_lane),
             (None, SystemValue::Coverage) => (0, u32::MAX, 0),
             (None, SystemValue::StencilRef) => (0, u32::MAX, 2),

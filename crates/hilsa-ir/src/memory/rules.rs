@@ -1,6 +1,7 @@
 //! Vulkan's rules for the layout of a block, from the chapter "Offset and Stride Assignment" of its specification.
 
 use super::{MemoryType, MemoryTypeId, MemoryTypes, StoredVector, StructMember};
+use crate::CompactSort;
 
 /// What a block's offsets and strides must be multiples of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +84,7 @@ impl LayoutRule {
     ) -> Footprint {
         let mut members: Vec<_> = members.map(|it| (it, footprints[it.ty.0 as usize])).collect();
         members.retain(|(_, footprint)| footprint.size > 0);
-        members.sort_by_key(|(member, _)| member.offset);
+        members.compact_sort_by_key(|(member, _)| member.offset);
         let alignment = self.aggregate_alignment(members.iter().map(|it| it.1.alignment).max().unwrap_or(1));
         let (mut end, mut is_legal) = (0, true);
         for (&StructMember { offset, ty, .. }, footprint) in members {

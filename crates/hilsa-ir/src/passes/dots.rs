@@ -2,7 +2,7 @@
 
 use super::{Result, Rewriter, rewrite_functions};
 use crate::builder::{Level, Values};
-use crate::{Flags, Function, InstId, Module, Op, Operand, Type};
+use crate::{CompactSort, Flags, Function, InstId, Module, Op, Operand, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -63,7 +63,7 @@ fn sums(function: &Function, fewest_terms: usize) -> FxHashMap<InstId, Terms> {
             _ => continue,
         };
         terms.extend(more);
-        terms.sort_by_key(|term| term[0].source_lane(0));
+        terms.compact_sort_by_key(|term| term[0].source_lane(0));
         let is_constant = |factor: Operand| factor.is_none() || function.def(factor).op == Op::Const;
         let [vector, weights] = terms[0];
         let fits = |&[lane, factor]: &Term| {
@@ -85,6 +85,6 @@ fn sums(function: &Function, fewest_terms: usize) -> FxHashMap<InstId, Terms> {
 /// The factors in an order that is the same for each term: a constant or the earlier value last.
 fn product(function: &Function, a: Operand, b: Operand) -> Term {
     let mut factors = [a, b].map(|factor| function.lane_source(factor));
-    factors.sort_by_key(|&factor| (function.def(factor).op == Op::Const, std::cmp::Reverse(factor.inst())));
+    factors.compact_sort_by_key(|&factor| (function.def(factor).op == Op::Const, std::cmp::Reverse(factor.inst())));
     factors
 }

@@ -5,7 +5,9 @@
 
 use super::{Result, Rewriter, rewrite_functions, uses};
 use crate::builder::{Level, Values};
-use crate::{Effect, FlowPreference, Function, Hint, Inst, InstId, Interface, Module, Op, Operand, Scalar};
+use crate::{
+    CompactSort, Effect, FlowPreference, Function, Hint, Inst, InstId, Interface, Module, Op, Operand, Scalar,
+};
 
 /// What a branch itself costs, in selects.
 const BRANCH_COST: usize = 3;
@@ -215,7 +217,7 @@ pub(super) fn hoist_derivatives(module: &mut Module) -> Result {
     rewrite_functions(module, "hoisting derivatives", |_, function| {
         let mut moves = derivatives_to_hoist(function);
         let mut is_moved = vec![false; function.insts().len()];
-        moves.sort();
+        moves.compact_sort();
         let mut moves = moves.into_iter().peekable();
         let mut rewriter = Rewriter::new(function);
         for (id, _) in function.iter() {

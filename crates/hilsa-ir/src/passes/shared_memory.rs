@@ -1,7 +1,7 @@
 //! Removing the stores to fields of group-shared memory that nothing reads.
 
 use super::{Result, Rewriter, remove_dead_code, rewrite_functions};
-use crate::{Function, Inst, Module, Op, Resource, ResourceClass, Type};
+use crate::{CompactSort, Function, Inst, Module, Op, Resource, ResourceClass, Type};
 use std::ops::Range;
 
 pub(super) fn remove_unread_stores(module: &mut Module) -> Result {
@@ -20,7 +20,7 @@ pub(super) fn remove_unread_stores(module: &mut Module) -> Result {
         }
     }
     for ranges in &mut reads {
-        ranges.sort_by_key(|bytes| (bytes.start, bytes.end));
+        ranges.compact_sort_by_key(|bytes| (bytes.start, bytes.end));
         ranges.dedup();
     }
     let is_unread = |resources: &[Resource], function: &Function, inst: &Inst| {

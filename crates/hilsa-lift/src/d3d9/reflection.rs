@@ -2,6 +2,7 @@
 
 use hilsa_formats::d3d9::ctab::{self, ConstantTable, RegisterSet};
 use hilsa_formats::rdef::TypeClass;
+use hilsa_ir::CompactSort;
 use hilsa_ir::*;
 
 use super::constants::{BOOLEANS, FLOATS, INTEGERS};
@@ -30,7 +31,7 @@ pub(super) fn apply(table: &ConstantTable, preshader_inputs: &[ctab::Constant], 
         let mut constants = constants.iter().filter(|constant| constant.set == set);
         if let ResourceKind::ConstantBuffer { size } = &mut resource.kind {
             resource.variables = constants.map(variable).collect();
-            resource.variables.sort_by_key(|variable| variable.offset);
+            resource.variables.compact_sort_by_key(|variable| variable.offset);
             *size = resource.variables.iter().map(|it| (it.offset + it.size).min(1 << 17)).fold(*size, u32::max);
             continue;
         }

@@ -2,7 +2,7 @@
 
 use hilsa_formats::sm4::{self, Decoder, File, Instruction, Opcode, control};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Builder, Hint, Inst, Op, Operand, Region, Scalar, Stage, Type};
+use hilsa_ir::{Builder, CompactSort, Hint, Inst, Op, Operand, Region, Scalar, Stage, Type};
 
 use super::Lifter;
 use crate::{Result, malformed};
@@ -355,7 +355,7 @@ impl<'a> Lifter<'a> {
                 labels.push(((inst.operands[0].file, inst.operands[0].values[0]), decoder.clone()));
             }
         }
-        labels.sort_by_key(|entry| entry.0);
+        labels.compact_sort_by_key(|entry| entry.0);
         Ok(labels)
     }
 

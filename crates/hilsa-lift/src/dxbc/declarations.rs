@@ -1,6 +1,7 @@
 //! Declarations of stage settings and storage.
 
 use hilsa_formats::sm4::{self, Instruction, Opcode, Primitive, TessDomain, TessOutput, TessPartitioning, control};
+use hilsa_ir::CompactSort;
 use hilsa_ir::diagnostic::Code;
 use hilsa_ir::*;
 
@@ -42,7 +43,7 @@ impl Storage {
     /// Each table that an interface may have, with the body that it runs at a call site.
     pub fn call_targets(&self, interface: u32, site: u32) -> Option<Vec<(u32, u32)>> {
         let mut tables = find(&self.interfaces, interface)?.clone();
-        tables.sort();
+        tables.compact_sort();
         tables.dedup();
         tables.into_iter().map(|table| Some((table, *find(&self.tables, table)?.get(site as usize)?))).collect()
     }

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::structure::{Graph, Source, Structure};
 use hilsa_formats::dxil::{self, Function, Instruction, NONE, Node, Opcode, ValueId, ValueKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
-use hilsa_ir::{Builder, Hint, Op, Operand, Region, Scalar, Type};
+use hilsa_ir::{Builder, CompactSort, Hint, Op, Operand, Region, Scalar, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -183,7 +183,7 @@ impl<'a> Body<'_, 'a> {
             if terminator.opcode == Opcode::Switch {
                 let mut labels: Vec<_> =
                     (0..source[terminator.operands].len() - 1).map(|index| self.wide_label(block, index)).collect();
-                labels.sort();
+                labels.compact_sort();
                 let are_distinct = labels.first() != Some(&None) && labels.windows(2).all(|pair| pair[0] != pair[1]);
                 self.lifter.ensure(are_distinct, "the labels of a switch are not distinct constants")?;
             }

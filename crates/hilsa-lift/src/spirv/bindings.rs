@@ -2,7 +2,7 @@
 
 use super::Lifter;
 use ::spirv::Decoration;
-use hilsa_ir::{Resource, ResourceFlags};
+use hilsa_ir::{CompactSort, Resource, ResourceFlags};
 use rustc_hash::FxHashMap;
 
 impl Lifter<'_> {
@@ -11,7 +11,7 @@ impl Lifter<'_> {
     pub(super) fn separate_arrays(&mut self) {
         let resources = &mut self.module.interface.resources;
         let mut order: Vec<usize> = (0..resources.len()).collect();
-        order.sort_by_key(|&index| (resources[index].class, resources[index].space, resources[index].register));
+        order.compact_sort_by_key(|&index| (resources[index].class, resources[index].space, resources[index].register));
         // By set and binding, the longest array there that has to move.
         let mut crowded = std::collections::BTreeMap::new();
         let runs: Vec<_> = order.chunk_by(|&a, &b| place(&resources[a]) == place(&resources[b])).collect();

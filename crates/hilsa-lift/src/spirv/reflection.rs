@@ -4,7 +4,7 @@ use super::declarations::Kind;
 use super::{Id, Lifter};
 use crate::Result;
 use ::spirv::Decoration;
-use hilsa_ir::{BaseType, Member, Scalar, Variable, VariableClass, VariableType};
+use hilsa_ir::{BaseType, CompactSort, Member, Scalar, Variable, VariableClass, VariableType};
 
 fn base_type(scalar: Scalar, is_signed: bool) -> (BaseType, &'static str) {
     match (scalar, is_signed) {
@@ -25,7 +25,7 @@ impl Lifter<'_> {
     pub(super) fn reflect_blocks(&mut self) -> Result<()> {
         let mut blocks: Vec<_> =
             self.resources.iter().map(|(&(variable, _), &resource)| (variable, resource)).collect();
-        blocks.sort_by_key(|&(variable, _)| variable);
+        blocks.compact_sort_by_key(|&(variable, _)| variable);
         let types: rustc_hash::FxHashMap<Id, Id> = self.variables.iter().map(|it| (it.id, it.ty)).collect();
         for (id, resource) in blocks {
             let (block, is_bound) = (types[&id], self.module.interface.resource(resource).shared_size == 0);

@@ -10,8 +10,8 @@ use crate::Result;
 use ::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, StorageClass};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::{
-    Builtin, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage, SystemValue,
-    Type,
+    Builtin, CompactSort, ComponentType, Element, Inst, Interpolation, InterpolationPoint, Op, Operand, Scalar, Stage,
+    SystemValue, Type,
 };
 
 const REGISTERS: u32 = 32;
@@ -91,7 +91,7 @@ impl Lifter<'_> {
         for (variable, ports) in self.variables.iter().map(|it| &it.ports).enumerate() {
             located.extend(ports.iter().filter(|port| port.builtin.is_none()).map(|&port| (variable, port)));
         }
-        located.sort_by_key(|(variable, port)| {
+        located.compact_sort_by_key(|(variable, port)| {
             (port.location, self.decoration_of(*variable, port, Decoration::Component))
         });
         located.iter().try_for_each(|(variable, port)| self.place(*variable, port).map(drop))

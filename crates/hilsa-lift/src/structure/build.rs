@@ -2,7 +2,7 @@
 
 use super::{NONE, Structure};
 use crate::Result;
-use hilsa_ir::{Builder, Hint, Operand, Region};
+use hilsa_ir::{Builder, CompactSort, Hint, Operand, Region};
 use smallvec::SmallVec;
 
 /// Past this many open regions, a branch whose arms meet again leaves a block rather than nest further.
@@ -218,7 +218,7 @@ impl<S: Source> Writer<'_, S> {
         self.open(region, Kind::Breakable, self.fall());
         self.tasks.push(Task::End);
         let mut cases: Vec<(u32, usize)> = self.structure.graph.successors(node).iter().copied().zip(0..).collect();
-        cases.sort();
+        cases.compact_sort();
         for arm in cases.chunk_by(|a, b| a.0 == b.0).rev() {
             let (target, is_default) = (arm[0].0, arm[0].1 == 0);
             let labels = arm.iter().filter(|_| !is_default).map(|&(_, index)| self.source.label(node, index - 1));

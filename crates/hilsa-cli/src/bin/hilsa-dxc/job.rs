@@ -4,7 +4,6 @@ use crate::texts;
 use hilsa::dxc::{self, Invocation, Outputs};
 use hilsa::{Code, Diagnostic, Format, IncludeRequest, Includes};
 use hilsa_cli::stand_in::{Call, Job, Report, Stop, read};
-use rspirv::binary::Disassemble;
 use std::path::{Path, PathBuf};
 
 pub fn run<'a>(call: &'a Call, input: &'a Path) -> Report<'a> {
@@ -64,8 +63,7 @@ fn listing(code: &[u8]) -> Result<String, Stop> {
     if Format::of(code) != Format::Spirv {
         return Ok(dxc::listing(code)?);
     }
-    let module = rspirv::dr::load_bytes(code).map_err(|it| Stop::CannotRun(format!("cannot list the module: {it}")))?;
-    Ok(module.disassemble() + "\n")
+    hilsa::internal::list_spirv(code).map_err(|it| Stop::CannotRun(format!("cannot list the module: {it}")))
 }
 
 /// Gives each output to the file that is named for it. The listing is printed if nothing else is asked for.

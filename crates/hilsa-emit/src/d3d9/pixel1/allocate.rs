@@ -1,6 +1,7 @@
 //! Pairing instructions of the two pipes, and finding registers.
 
 use hilsa_formats::d3d9::{File, Opcode, Register};
+use hilsa_ir::CompactSort;
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 
 use super::{ALPHA_MASK, Base, OUTPUT, Phase, Step, Value};
@@ -49,7 +50,7 @@ fn constant_ports(slot: &[&Step]) -> usize {
     let mut ports: Vec<_> = reads
         .map(|(place, read)| if let Base::Register(it) = read.base { (it.number, 0) } else { (0, place + 1) })
         .collect();
-    ports.sort();
+    ports.compact_sort();
     ports.dedup();
     ports.len()
 }
@@ -78,7 +79,7 @@ fn schedule<'a>(steps: &'a [Step], values: &[Value], pairs: bool, profile: &Prof
             });
         let mut slot: Slot =
             partner.map(|place| waiting.remove(place)).into_iter().chain([waiting.remove(0)]).collect();
-        slot.sort_by_key(|step| step.mask);
+        slot.compact_sort_by_key(|step| step.mask);
         slots.push(slot);
     }
     slots
@@ -124,7 +125,7 @@ impl<'a> Search<'a> {
 
     fn run(mut self) -> Option<Vec<Register>> {
         let mut order: Vec<usize> = (0..self.values.len()).collect();
-        order.sort_by_key(|&value| (self.values[value].register.is_none(), self.lives[value]));
+        order.compact_sort_by_key(|&value| (self.values[value].register.is_none(), self.lives[value]));
         self.place(&order).then(|| self.homes.into_iter().flatten().collect())
     }
 

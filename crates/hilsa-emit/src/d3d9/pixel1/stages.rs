@@ -4,7 +4,7 @@
 //! fixed formulas. `ps_1_4` reads into the register with the sampler's number, at coordinates from an earlier phase.
 
 use hilsa_formats::d3d9::{File, Modifier, Opcode, Register};
-use hilsa_ir::Interface;
+use hilsa_ir::{CompactSort, Interface};
 
 use super::graph::{Graph, Id, Node};
 use super::select::{Selector, Want, color};
@@ -136,7 +136,7 @@ impl Selector<'_> {
         }
         textures.push(Step::new(opcode, results.to_vec(), WHOLE, reads));
         if !self.profile.has_phases() {
-            textures.sort_by_key(stage);
+            textures.compact_sort_by_key(stage);
         }
         Ok(results.map(Base::Value))
     }
@@ -214,7 +214,7 @@ impl Selector<'_> {
             self.phases.push(Phase::default());
         }
         // A `texkill` writes nothing, so it goes first and frees its register.
-        reads.sort_by_key(|read| read.0);
+        reads.compact_sort_by_key(|read| read.0);
         for (sample, read) in reads {
             match sample {
                 Some(sample) => self.sample(sample, read)?,

@@ -7,7 +7,7 @@ use crate::lower::Value;
 use crate::lower::emitter::Emitter;
 use crate::lower::races::store_shared;
 use crate::types::{Base, Numeric, Type};
-use hilsa_ir::{Flags, Inst, Op, Operand, Scalar};
+use hilsa_ir::{CompactSort, Flags, Inst, Op, Operand, Scalar};
 
 /// A vector of a constant, raw or structured buffer.
 pub(super) fn read_memory(
@@ -170,7 +170,7 @@ pub(super) fn store_texel(code: &mut Emitter, path: AccessPath, value: &[Operand
             return code.fail(Error::PARTIAL_TYPED_STORE);
         }
         let mut order: smallvec::SmallVec<[usize; 4]> = (0..count).collect();
-        order.sort_by_key(|&source| components.indices[source]);
+        order.compact_sort_by_key(|&source| components.indices[source]);
         numbers[0] = value[0].swizzle(order);
     }
     let numbers = code.builder.compose(&numbers);
