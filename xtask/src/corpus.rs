@@ -78,6 +78,14 @@ pub fn reference(shared: &Path) -> Command {
     command
 }
 
+/// A program for Windows, in the Wine prefix that `ref.py` makes.
+pub fn wine(program: &Path) -> Result<Command> {
+    let mut command = Command::new("wine");
+    command.arg(program).env("WINEPREFIX", cache()?.join("prefix")).env("WINEDEBUG", "-all");
+    command.env("WINEDLLOVERRIDES", "d3dcompiler_47=n;mscoree=;mshtml=;winedbg.exe=d");
+    Ok(command)
+}
+
 /// The folder that holds `ID.bin` and `ID.asm` for each job. Makes them if they are not there.
 pub fn build(shared: &Path, jobs: &[Job]) -> Result<PathBuf> {
     let folder = cache()?.join("corpus");

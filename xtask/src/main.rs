@@ -12,6 +12,7 @@ mod recording;
 mod results;
 mod sample;
 mod suites;
+mod validator;
 mod windows;
 
 use clap::Parser;

@@ -45,7 +45,11 @@ static void print_blob(void *blob)
     if (it.size >= 32 && !memcmp(it.data, "DXBC", 4)) {
         const u32 *words = it.data;
         printf(words[1] | words[2] ? " signed" : " unsigned");
-        for (u32 i = 0; i < words[7]; i++) printf(" %.4s", (const char *)it.data + words[8 + i]);
+        for (u32 i = 0; i < words[7]; i++) {
+            const char *part = (const char *)it.data + words[8 + i];
+            /* VERS only names the build of DXC that made a library. */
+            if (memcmp(part, "VERS", 4)) printf(" %.4s", part);
+        }
     } else if (it.size >= 4 && !memcmp(it.data, "\x03\x02\x23\x07", 4)) {
         printf(" SPIR-V");
     } else if (it.size >= 4 && !is_known && strspn(it.data, "ABCDEFGHIJKLMNOPQRSTUVWXYZicr") >= 4) {
@@ -62,7 +66,7 @@ static void *print_result(const char *title, int call, void *result)
     void *object = NULL, *errors = NULL;
     if (call < 0) { report(title, call); return NULL; }
     CALL(result, RESULT_STATUS, &status);
-    printf("%s: status %x, primary %d, %d outputs\n", title, status, CALL(result, RESULT_PRIMARY), CALL(result, RESULT_COUNT));
+    printf("%s: status %x, primary %d\n", title, status, CALL(result, RESULT_PRIMARY));
     for (u32 kind = 1; kind <= 9; kind++) {
         void *blob = NULL, *name = NULL;
         if (!CALL_AS(BOOL, result, RESULT_HAS, kind)) continue;

@@ -20,7 +20,10 @@ fn cargo_hears_of_includes_warnings_and_errors() {
     if let Some(source) = std::env::var_os(SOURCE_VARIABLE) {
         let mut options = hilsa::Options::default();
         options.hlsl.profile = Some("ps_5_0".into());
-        hilsa::build::compile(source, "a.spv", &options, &[]);
+        if hilsa::build::compile(&source, "a.spv", &options, &[]).is_some() {
+            let dxil = hilsa::dxc::options(["-T", "ps_6_0"]).unwrap();
+            hilsa::build::compile(&source, "a.dxil", &dxil, &[]);
+        }
         return;
     }
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build_script");
@@ -35,6 +38,7 @@ fn cargo_hears_of_includes_warnings_and_errors() {
     std::fs::write(folder.join("tint.h"), "float4 tint;").unwrap();
     let told = instructions(&folder, "#include \"tint.h\"\nfloat2 main() : SV_Target { return tint; }");
     assert!(told[0].starts_with("warning=a.hlsl(2,") && told[0].contains("X3206"), "{told:?}");
-    assert_eq!(told[1..], ["rerun-if-changed=a.hlsl", "rerun-if-changed=tint.h"]);
+    assert_eq!(told[1..3], ["rerun-if-changed=a.hlsl", "rerun-if-changed=tint.h"]);
+    assert!(hilsa::dxc::check_and_sign(&std::fs::read(folder.join("a.dxil")).unwrap()).is_ok());
     assert_eq!(std::fs::read(folder.join("a.spv")).unwrap()[..4], 0x0723_0203u32.to_le_bytes());
 }

@@ -6,7 +6,7 @@ use crate::mutation::Mutator;
 use crate::results::WHOLE_RUN;
 use crate::sample::Sample;
 use crate::{Result, process};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const MUTANTS_FOR_EACH_JOB: usize = 2;
 const LEAST_SHARE_CAUGHT: f64 = 0.98;
@@ -124,9 +124,8 @@ pub fn spirv_round_trip(context: &Context) -> Result<Results> {
     })
 }
 
-/// What DXC makes of each sample with `-spirv`, against its DXIL.
-pub fn dxc_spirv(context: &Context) -> Result<Results> {
-    let (reference, folder) = (context.reference()?, tempfile::tempdir()?);
+/// The chosen samples, each with what DXC makes of it with `-spirv` in `folder`, unless it refuses.
+pub fn samples_in_spirv<'a>(context: &'a Context, folder: &Path) -> Result<Vec<(&'a Job, Option<PathBuf>)>> {
     let jobs: Vec<_> = context.jobs(Form::Dxil).into_iter().filter(|job| job.id.starts_with("samples.")).collect();
     let row = |job: &&Job| {
         let (source, options) = (context.shared.join("corpus").join(&job.source), job.options.join(" "));
@@ -138,19 +137,24 @@ pub fn dxc_spirv(context: &Context) -> Result<Results> {
             job.entry
         )
     };
-    let (list, made) = (folder.path().join("jobs.tsv"), folder.path().join("spirv"));
+    let (list, made) = (folder.join("jobs.tsv"), folder.join("spirv"));
     std::fs::write(
         &list,
         format!("id\tsource\tprofile\tentry\toptions\n{}", jobs.iter().map(row).collect::<String>()),
     )?;
     process::run(crate::corpus::reference(&context.shared).arg("corpus").arg(list).arg("-o").arg(&made))?;
     let compiled = std::fs::read_to_string(made.join("times.tsv"))?;
-    context.judge_jobs(&jobs, |job, _| {
-        let [dxil, spirv] = [&reference, &made].map(|folder| folder.join(format!("{}.bin", job.id)));
-        if compiled.contains(&job.id) {
-            context.diff(&dxil, &spirv, &["--by-name", "--trials", "8"])
-        } else {
-            Ok(Verdict::Skipped)
-        }
-    })
+    let output = |job: &Job| compiled.contains(&job.id).then(|| made.join(format!("{}.bin", job.id)));
+    Ok(jobs.into_iter().map(|job| (job, output(job))).collect())
+}
+
+/// What DXC makes of each sample with `-spirv`, against its DXIL.
+pub fn dxc_spirv(context: &Context) -> Result<Results> {
+    let (reference, folder) = (context.reference()?, tempfile::tempdir()?);
+    let verdicts = process::on_all_cores(&samples_in_spirv(context, folder.path())?, |(job, spirv)| {
+        let compare =
+            |spirv| context.diff(&reference.join(format!("{}.bin", job.id)), spirv, &["--by-name", "--trials", "8"]);
+        Ok((job.id.clone(), spirv.as_deref().map_or(Ok(Verdict::Skipped), compare)?))
+    })?;
+    Ok(verdicts.into_iter().collect())
 }

@@ -14,6 +14,7 @@ mod random;
 mod random_vulkan;
 mod scripts;
 mod table;
+mod to_dxil;
 mod translation;
 mod windows;
 

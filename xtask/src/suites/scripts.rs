@@ -45,7 +45,7 @@ pub fn run(context: &Context, backend: &str, route: &str, compiler: Compiler) ->
 }
 
 /// The `.test` files of LLVM's offload test suite.
-pub fn offload(context: &Context, backend: &str) -> Result<Results> {
+pub fn offload(context: &Context, backend: &str, route: &str) -> Result<Results> {
     let (corpus, mut names) = (context.shared.join("corpus"), Vec::new());
     let mut folders = vec![String::from("offload-tests")];
     while let Some(folder) = folders.pop() {
@@ -54,7 +54,10 @@ pub fn offload(context: &Context, backend: &str) -> Result<Results> {
         folders.extend(inner.map(|entry| format!("{folder}/{}", entry.file_name().display())));
     }
     let verdicts = process::on_all_cores(&names, |name| {
-        read_verdicts(name, process::run(context.hilsa("test").args([name, "--json", "--backend", backend]))?)
+        read_verdicts(
+            name,
+            process::run(context.hilsa("test").args([name, "--json", "--backend", backend, "--route", route]))?,
+        )
     })?;
     Ok(verdicts.into_iter().flatten().collect())
 }

@@ -27,6 +27,7 @@ pub fn run(context: &Context) -> Result<Results> {
         ("hilsa", "compile --profile ps_5_0 -o"),
         ("hilsa-fxc", "/T ps_5_0 /Fo"),
         ("hilsa-dxc", "-spirv -T ps_6_0 -Fo"),
+        ("hilsa-dxc", "-T ps_6_0 -Fo"),
         ("hilsa", "render --profile ps_5_0 -o"),
     ];
     for (program, words) in programs {
@@ -38,9 +39,8 @@ pub fn run(context: &Context) -> Result<Results> {
 }
 
 fn wine(folder: &Path, program: &str) -> Result<Command> {
-    let mut command = Command::new("wine");
-    command.arg(folder.join(program)).current_dir(folder).env("WINEPREFIX", corpus::cache()?.join("prefix"));
-    command.env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "d3dcompiler_47=n;mscoree=;mshtml=;winedbg.exe=d");
+    let mut command = corpus::wine(&folder.join(program))?;
+    command.current_dir(folder);
     Ok(command)
 }
 

@@ -7,6 +7,7 @@ mod blob;
 mod builder;
 mod compiler;
 mod includes;
+mod linker;
 mod parts;
 mod result;
 mod stream;
@@ -37,6 +38,7 @@ const CLASSES: &[(Guid, Factory)] = &[
     (guid(0x8ca3e215_f728_4cf3_8cdd_88af917587a1), new::<validator::Validator>),
     (guid(0xb9f54489_55b8_400c_ba3a_1675e4728b91), new::<parts::Parts>),
     (guid(0x94134294_411f_4574_b4d0_8741e25240d2), new::<builder::Builder>),
+    (guid(0xef6a8087_b0ea_4d56_9e45_d07e1a8b7806), new::<linker::Linker>),
 ];
 
 fn new<T: Class + Default>() -> Interface {

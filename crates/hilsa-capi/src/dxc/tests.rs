@@ -237,10 +237,37 @@ fn the_validator_signs_what_it_can_read() {
 }
 
 #[test]
+fn the_linker_joins_registered_libraries() {
+    let linker = instance(guid(0xef6a8087_b0ea_4d56_9e45_d07e1a8b7806), crate::com::UNKNOWN).unwrap();
+    let sources: [&[u8]; 2] = [
+        br#"float4 shade(); [shader("pixel")] float4 main() : SV_Target { return shade(); }"#,
+        b"float4 tint; export float4 shade() { return tint; }",
+    ];
+    let [user, helper] = sources.map(|source| Blob::binary(compile(source, "-T lib_6_3", None).1));
+    let (names, [entry, profile]) = (["user", "helper"].map(widen), ["main", "ps_6_0"].map(widen));
+    let names = names.each_ref().map(|name| name.as_ptr());
+    let link = |count: u32| {
+        contents(
+            get!(linker, 4, entry.as_ptr(), profile.as_ptr(), names.as_ptr(), count, null::<c_void>(), 0u32).unwrap(),
+        )
+    };
+    assert_eq!(call!(linker, 3, names[0], Blob::utf8("text").as_raw()), INVALID_ARGUMENT);
+    assert_eq!([(); 2].map(|()| call!(linker, 3, names[0], user.as_raw())), [OK, INVALID_ARGUMENT]);
+    for (count, missing) in [(1, "shade"), (2, "'helper'")] {
+        let (status, _, messages) = link(count);
+        assert!(status == FAIL && messages.contains(missing), "{messages}");
+    }
+    assert_eq!(call!(linker, 3, names[1], helper.as_raw()), OK);
+    let (status, code, _) = link(2);
+    let reflection = hilsa::reflect(&code, &Default::default(), &mut hilsa::NoIncludes).unwrap();
+    assert_eq!((status, reflection.resources()[0].variables[0].name.as_str()), (OK, "tint"));
+}
+
+#[test]
 fn threads_share_one_compiler() {
     let (compiler, source) = (instance(COMPILER, I_COMPILER_3).unwrap(), b"float4 main() : SV_Target { return 1; }");
     let compile = || {
-        let words = ["-spirv", "-Tps_6_0"].map(widen);
+        let words = ["-Od", "-Tps_6_0"].map(widen);
         let (words, own) = (words.each_ref().map(|word| word.as_ptr()), compiler.clone());
         contents(get!(own, 3, &buffer(source), words.as_ptr(), 2u32, null::<c_void>(), &id(I_RESULT)).unwrap())
     };

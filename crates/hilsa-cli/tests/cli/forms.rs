@@ -31,7 +31,7 @@ impl Source {
         let mut forms: Vec<_> = self.binaries().map(str::to_owned).collect();
         for (input, options) in own.chain(self.binaries().map(|binary| (binary, String::new()))) {
             // With names, `hilsa run` and `hilsa diff` find each resource wherever it is bound.
-            for (extension, target) in [("spv", "--debug-names --sample-count 4"), ("dxbc", "")] {
+            for (extension, target) in [("spv", "--debug-names --sample-count 4"), ("dxbc", ""), ("dxil", "")] {
                 let command = format!("compile {input} {options} {target} -o {input}.{extension}");
                 let is_too_new = self.headers("DXBC cannot hold").any(|rest| rest.starts_with(input));
                 let must_refuse = extension == "dxbc" && is_too_new;

@@ -79,3 +79,31 @@ fn vkd3d_compiler_writes_spirv_as_text_and_for_opengl() {
     let text = hilsa(&[&format!("{from_below} --spirv-environment opengl-4.5")]).unwrap();
     assert!(text.contains("OriginLowerLeft") && !text.contains("DescriptorSet"), "{text}");
 }
+
+#[test]
+fn dxil_is_what_shader_model_6_means() {
+    for output in ["-o a.dxil", "-o a.cso", "-o a.bin", "--target dxil -o a.spv"] {
+        let name = output.rsplit(' ').next().unwrap();
+        let listing = hilsa(&[&format!("compile a.hlsl -T ps_6_2 {output}"), &format!("disasm {name}")]).unwrap();
+        assert!(listing.contains(r#"!"ps", i32 6, i32 2"#), "{output}: {listing}");
+    }
+    let parts = hilsa(&["compile a.hlsl -T ps_6_0 -g -o a.dxil", "container list a.dxil"]).unwrap();
+    assert!(parts.contains("ILDB"), "{parts}");
+    let text = hilsa(&["reflect a.hlsl -T ps_6_0 --target dxil"]).unwrap();
+    assert!(text.contains("b2") && !text.contains("binding"), "{text}");
+    assert_eq!(hilsa(&["compile a.hlsl -T ps_6_0 --invert-y -o a.dxil"]).unwrap_err().0, 2);
+}
+
+#[test]
+fn a_profile_chooses_the_model_of_a_translation() {
+    let dxbc = "compile a.hlsl -T ps_5_0 -o a.dxbc";
+    let listing = hilsa(&[dxbc, "compile a.dxbc -T ps_6_6 -o a.dxil", "disasm a.dxil"]).unwrap();
+    assert!(listing.contains(r#"!"ps", i32 6, i32 6"#), "{listing}");
+    assert!(hilsa(&[dxbc, "compile a.dxbc -T vs_6_0 -o a.dxil"]).unwrap_err().1.contains("another stage"));
+}
+
+#[test]
+fn what_stands_in_for_fxc_has_no_shader_model_6() {
+    let (status, message) = hilsa(&["vkd3d-compiler a.hlsl -p ps_6_0 -o a.bin"]).unwrap_err();
+    assert!(status == 1 && message.contains("X3506"), "{message}");
+}

@@ -127,7 +127,7 @@ impl Program<'_> {
             named.retain(|it| it.0 != "dx.counters");
             named.extend(debug.named_metadata);
             let contents = Contents { named_metadata: &named, has_bodies: true, locations: Some(&debug.locations) };
-            chunks.push((Tag::ILDB, self.symbols.asm.write(kind, minor, contents)));
+            chunks.insert(chunks.len() - 1, (Tag::ILDB, self.symbols.asm.write(kind, minor, contents)));
             let name = options
                 .debug_name
                 .clone()

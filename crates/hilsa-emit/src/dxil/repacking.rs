@@ -5,10 +5,13 @@
 
 use crate::Result;
 use hilsa_ir::diagnostic::Diagnostic;
-use hilsa_ir::{ComponentType, Domain, Element, Interface, Stage, SystemValue};
+use hilsa_ir::{CompactSort, ComponentType, Domain, Element, Interface, Stage, SystemValue};
 use std::collections::{BTreeMap, BTreeSet};
 
 const REGISTERS: u32 = 32;
+
+/// The rank, first lane and number of each element in a register.
+type Row = Vec<(u8, u8, usize)>;
 
 pub(super) fn repack(interface: &mut Interface) -> Result {
     let stage = interface.stage;
@@ -89,15 +92,15 @@ fn order_lanes(elements: &mut [Element], stage: Stage) {
         SystemValue::PrimitiveId | SystemValue::IsFrontFace if stage != Stage::Mesh => 2,
         _ => 1,
     };
-    // By stream and register, the rank, first lane and number of each element.
-    let mut rows: BTreeMap<(u8, u32), Vec<(u8, u8, usize)>> = BTreeMap::new();
+    // By stream and register.
+    let mut rows: BTreeMap<(u8, u32), Row> = BTreeMap::new();
     for (number, element) in elements.iter().enumerate().filter(|it| it.1.system_value != SystemValue::SampleIndex) {
         let Some(register) = element.register else { continue };
         rows.entry((element.stream, register)).or_default().push((rank(element), element.first_lane, number));
     }
-    rows.values_mut().for_each(|row| row.sort_unstable());
-    let is_in_order = |row: &[(u8, u8, usize)]| row.is_sorted_by_key(|it| it.1);
-    if rows.values().all(|row| is_in_order(row)) {
+    rows.values_mut().for_each(|row| row.compact_sort());
+    let is_in_order = |row: &Row| row.is_sorted_by_key(|it| it.1);
+    if rows.values().all(is_in_order) {
         return;
     }
     // The rows of an array may now lie in different lanes, so each is declared by itself.

@@ -319,7 +319,8 @@ impl Bindings {
             }
             place
         };
-        let mut is_kept = vec![!module.interface.model6.is_linked; module.interface.resources.len()];
+        // The validator refuses a library that declares what it does not use.
+        let mut is_kept = vec![!is_library && !module.interface.model6.is_linked; module.interface.resources.len()];
         let handles = module.functions.iter().flat_map(|it| it.insts()).filter(|it| it.op == Op::Handle);
         handles.for_each(|handle| is_kept[handle.imm as usize] = true);
         let resources = module.interface.resources.iter().zip(is_kept);

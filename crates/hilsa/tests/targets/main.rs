@@ -4,6 +4,7 @@ mod bytecode;
 mod dxc_interface;
 mod dxil_libraries;
 mod dxil_output;
+mod dxil_translation;
 mod glsl;
 mod members;
 mod positions;
