@@ -4,7 +4,7 @@
 //!
 //! - `// Profile: PROFILE`, if Hilsa compiles the source itself.
 //! - `// Made into FORMAT by: COMMAND`, for each binary that another compiler made. The last word names the file.
-//! - `// DXBC cannot hold FILE, ...`, if its translation to DXBC must be refused.
+//! - `// DXBC cannot hold FILE, ...`, if its translation to DXBC must be refused. Likewise for DXIL.
 
 use crate::folder::Folder;
 use rayon::prelude::*;
@@ -33,8 +33,8 @@ impl Source {
             // With names, `hilsa run` and `hilsa diff` find each resource wherever it is bound.
             for (extension, target) in [("spv", "--debug-names --sample-count 4"), ("dxbc", ""), ("dxil", "")] {
                 let command = format!("compile {input} {options} {target} -o {input}.{extension}");
-                let is_too_new = self.headers("DXBC cannot hold").any(|rest| rest.starts_with(input));
-                let must_refuse = extension == "dxbc" && is_too_new;
+                let limit = format!("{} cannot hold", extension.to_uppercase());
+                let must_refuse = self.headers(&limit).any(|rest| rest.starts_with(input));
                 match folder.try_run(command.split_whitespace()) {
                     Ok(_) if !must_refuse => forms.push(format!("{input}.{extension}")),
                     Err(failure) if must_refuse && failure.status == 1 => {}

@@ -1,6 +1,7 @@
 #version 450
 // Made into SPIR-V by: glslang -V --target-env vulkan1.1 subgroups.comp -o subgroups.spv
 // DXBC cannot hold subgroups.spv, which has wave operations.
+// DXIL cannot hold subgroups.spv, which has a prefix maximum.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require

@@ -104,7 +104,8 @@ fn a_library_stays_whole_unless_a_shader_is_named() {
     let part =
         try_compile(&library, |it| (it.target, it.hlsl.entry) = (Target::Dxil, Some("two".into()))).unwrap().code;
     assert!(names(&part) == ["two"] && !listing(&part).contains("first"));
-    assert_eq!(names(&to_dxil(&hlsl(source, "lib_6_5", "two").code).unwrap().code), ["two"]);
+    let spirv = try_hlsl(source, "lib_6_5", "two", |options| options.spirv.entry_point = Some("two".into())).unwrap();
+    assert_eq!(names(&to_dxil(&spirv.code).unwrap().code), ["two"]);
 }
 
 #[test]
