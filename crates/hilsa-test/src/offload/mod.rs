@@ -81,7 +81,8 @@ impl OffloadTest {
             Ok(options) => options,
             Err(error) => return Ok(Err(error.to_string())),
         };
-        options.name = path.into();
+        // Whatever the route, this is what an engine asks for next.
+        (options.name, options.target) = (path.into(), hilsa::Target::Spirv);
         if !is_spirv {
             options.spirv = Default::default();
         }
