@@ -109,7 +109,7 @@ fn libraries_that_do_not_fit_are_refused() {
         (&[SKY], "-T lib_6_3 -exports ground", "no library exports `ground`"),
         (&[SKY], "-T lib_6_6", "a can only be linked into a library before lib_6_6"),
         (
-            &[SKY, "int gain; export int g() { return gain; }"],
+            &[SKY, "float loss; export int g() { return loss; }"],
             "-T lib_6_3",
             "`$Globals` has one type in a and another in b",
         ),

@@ -5,11 +5,6 @@ use crate::dxil::assembly::{Attachment, Body, Instruction, Md, Ty, TypeKind, Val
 use crate::dxil::{self, Cast, NONE, Opcode, ValueId, ValueKind};
 use rustc_hash::FxHashMap;
 
-/// Makes a function without parameters the first thing that `body` does.
-pub(super) fn call_first(body: &mut Body, function: Val) {
-    body.push_to_prologue(Instruction::new(Opcode::Call, Ty::VOID), &[function]);
-}
-
 /// An instruction that has been added, but still lacks its operands.
 struct Unfinished<'a> {
     source: &'a dxil::Instruction,

@@ -1,9 +1,10 @@
 //! Copying an input's types, constants and metadata.
 
+use super::description::annotations;
 use super::symbols::Place;
 use super::{Input, Linker, Result, refuse, text};
 use crate::dxil::assembly::{Constant, Md, Ty, TypeKind, Val};
-use crate::dxil::{Cast, Metadata, Module, NONE, Opcode, Type, TypeId, ValueId, ValueKind};
+use crate::dxil::{Cast, Metadata, Module, NONE, Node, Opcode, Type, TypeId, ValueId, ValueKind};
 use rustc_hash::FxHashMap;
 
 /// How deep constants and metadata may nest. A malformed input may have cycles.
@@ -30,6 +31,30 @@ impl Copies {
     }
 }
 
+/// What makes two structs of one name the same.
+#[derive(Clone)]
+pub(super) struct Members {
+    types: Vec<Ty>,
+    /// `None` if reflection does not give them.
+    names: Option<Vec<String>>,
+}
+
+impl Members {
+    fn matches(&self, other: &Self) -> bool {
+        self.types == other.types && self.names.as_ref().zip(other.names.as_ref()).is_none_or(|(own, other)| own == other)
+    }
+}
+
+/// By the name of each struct that reflection describes, the names of its members.
+fn member_names(module: &Module) -> FxHashMap<&[u8], Vec<String>> {
+    const NAME: u32 = 6;
+    let named = |[ty, fields]: [Node; 2]| {
+        let Type::Struct { name, .. } = module.type_of(ty.value()?) else { return None };
+        Some((&module[name], fields.items().skip(1).map(|it| text(it.tagged(NAME).text())).collect()))
+    };
+    annotations(module, "dx.typeAnnotations", 0).into_iter().filter_map(named).collect()
+}
+
 /// An input's code or its reflection.
 #[derive(Clone, Copy)]
 pub(super) struct Origin<'a> {
@@ -48,6 +73,7 @@ impl<'a> Linker<'a> {
     }
 
     pub(super) fn copy_types(&mut self, input: &Input) {
+        let names = member_names(input.reflection.as_ref().unwrap_or(&input.code));
         let copies = [Some(&input.code), input.reflection.as_ref()].map(|module| {
             let (mut copies, mut weights) = (Copies::default(), Vec::<(u32, u32)>::new());
             for (module, ty) in module.into_iter().flat_map(|module| module.types.iter().map(move |ty| (module, ty))) {
@@ -59,7 +85,7 @@ impl<'a> Linker<'a> {
                 let weight = parts.iter().filter_map(|&it| weights.get(it as usize));
                 let weight = weight.fold((1u32, 0), |sum, it| (sum.0.saturating_add(it.0), sum.1.max(it.1 + 1)));
                 let is_light = weight.0 <= HEAVIEST.0 && weight.1 <= HEAVIEST.1;
-                let copy = is_light.then(|| self.copy_type(module, ty, &mut copies)).flatten();
+                let copy = is_light.then(|| self.copy_type(module, ty, &names, &mut copies)).flatten();
                 copies.types.push(copy);
                 weights.push(weight);
             }
@@ -68,7 +94,7 @@ impl<'a> Linker<'a> {
         self.copies.push(copies);
     }
 
-    fn copy_type(&mut self, module: &Module, ty: &Type, copies: &mut Copies) -> Option<Ty> {
+    fn copy_type(&mut self, module: &Module, ty: &Type, names: &FxHashMap<&[u8], Vec<String>>, copies: &mut Copies) -> Option<Ty> {
         let known = |id: TypeId| copies.types.get(id as usize).copied().flatten();
         let all = |ids: &[TypeId]| ids.iter().map(|&id| known(id)).collect::<Option<Vec<_>>>();
         let kind = match *ty {
@@ -84,15 +110,13 @@ impl<'a> Linker<'a> {
                 TypeKind::Function { result: known(result)?, parameters: all(&module[parameters])? }
             }
             Type::Struct { name, members } => {
-                let (own, members) = (text(&module[name]), all(&module[members])?);
-                let mut name = own.clone();
-                while !name.is_empty()
-                    && *self.structs.entry(name.clone()).or_insert_with(|| members.clone()) != members
-                {
+                let members = Members { types: all(&module[members])?, names: names.get(&module[name]).cloned() };
+                let (own, mut name) = (text(&module[name]), text(&module[name]));
+                while !name.is_empty() && !self.structs.entry(name.clone()).or_insert_with(|| members.clone()).matches(&members) {
                     name += ".1";
                 }
                 copies.renamed.extend((name != own).then(|| (own, name.clone())));
-                TypeKind::Struct { name, members }
+                TypeKind::Struct { name, members: members.types }
             }
             Type::Integer(_) | Type::Label | Type::Metadata => return None,
         };

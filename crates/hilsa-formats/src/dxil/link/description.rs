@@ -3,12 +3,12 @@
 use super::constants::Origin;
 use super::symbols::{Place, variable_behind};
 use super::{Linker, Result, refuse, text};
-use crate::dxil::assembly::{Md, Ty, Val};
-use crate::dxil::{Node, ShaderFlags, VALIDATOR, ValueKind};
+use crate::dxil::assembly::{Constant, Md, Ty, Val};
+use crate::dxil::{Module, Node, ShaderFlags, VALIDATOR, ValueKind};
 use rustc_hash::FxHashMap;
 
 /// The fields of a resource's metadata that hold its space, its register and how many it takes.
-const BINDING: std::ops::Range<usize> = 3..6;
+const BINDING: [usize; 3] = [3, 4, 5];
 const WRITABLE_CLASS: usize = 1;
 const HAS_COUNTER: usize = 8;
 
@@ -23,8 +23,8 @@ pub(super) type Resources<'a> = [Vec<Resource<'a>>; 4];
 type NamedMetadata = Vec<(&'static str, Vec<Md>)>;
 
 /// The pairs that follow `tag` in an item of a list of annotations.
-fn annotations<'a>(origin: Origin<'a>, list: &str, tag: u32) -> Vec<[Node<'a>; 2]> {
-    let tagged = origin.module.named(list).filter(|node| node.item(0).u32() == Some(tag));
+pub(super) fn annotations<'a>(module: &'a Module, list: &str, tag: u32) -> Vec<[Node<'a>; 2]> {
+    let tagged = module.named(list).filter(|node| node.item(0).u32() == Some(tag));
     let pairs = |node: Node<'a>| (1..node.items().len()).step_by(2).map(move |at| [node.item(at), node.item(at + 1)]);
     tagged.flat_map(pairs).collect()
 }
@@ -39,15 +39,21 @@ impl<'a> Linker<'a> {
                     let Some(variable) = index.and_then(|index| self.symbols.variable(Place { input, index })) else {
                         continue;
                     };
+                    let variable = if let Some(&Constant::Bitcast(own)) = self.asm.constant_of(variable) { own } else { variable };
                     let place = *known.entry((class, variable)).or_insert(merged[class].len());
                     let Some(Resource { declarations }) = merged[class].get_mut(place) else {
                         merged[class].push(Resource { declarations: vec![(input, node)] });
                         continue;
                     };
                     let (first, declared) = declarations[0];
-                    if (BINDING.start..=BINDING.end).any(|field| declared.item(field).u32() != node.item(field).u32()) {
+                    let type_of = |input: usize, node: Node| self.ty(input, self.inputs[input].code.value(node.item(1).value()?).ty).ok();
+                    if type_of(first, declared) != type_of(input, node) {
                         let (name, first) = (text(node.item(2).text()), self.inputs[first].name);
-                        return refuse(format!("{first} and {} give `{name}` other registers or sizes", library.name));
+                        return refuse(format!("`{name}` has one type in {first} and another in {}", library.name));
+                    }
+                    if BINDING.into_iter().any(|field| declared.item(field).u32() != node.item(field).u32()) {
+                        let (name, first) = (text(node.item(2).text()), self.inputs[first].name);
+                        return refuse(format!("{first} and {} give `{name}` other registers", library.name));
                     }
                     declarations.push((input, node));
                 }
@@ -67,7 +73,7 @@ impl<'a> Linker<'a> {
             for (Resource { declarations }, id) in list.iter().zip(0..) {
                 // The last field is longer where the code has 64-bit atomics.
                 let details = |it: &&(usize, Node)| it.1.items().last().map(|it| it.items().len());
-                let Some(&(input, node)) = declarations.iter().max_by_key(details) else { continue };
+                let Some(&(input, node)) = declarations.iter().rev().max_by_key(details) else { continue };
                 let mut items = self.items(self.code_of(input), node)?;
                 items[0] = self.asm.word(id);
                 let counts = declarations.iter().any(|it| it.1.item(HAS_COUNTER).u32().is_some_and(|it| it != 0));
@@ -118,7 +124,7 @@ impl<'a> Linker<'a> {
         let (mut items, mut copies) = (Vec::new(), FxHashMap::<Place, Vec<Val>>::default());
         self.functions.iter().for_each(|it| copies.entry(it.source).or_default().push(it.value));
         for (input, library) in self.inputs.iter().enumerate() {
-            for [function, annotation] in annotations(self.code_of(input), "dx.typeAnnotations", 1) {
+            for [function, annotation] in annotations(&library.code, "dx.typeAnnotations", 1) {
                 let Some(place) = library.function_in(function).map(|index| Place { input, index }) else { continue };
                 for value in copies.remove(&place).unwrap_or_default().into_iter().chain(self.import(place)) {
                     items.extend([self.asm.value_node(value), self.metadata(self.code_of(input), annotation.id(), 0)?]);
@@ -134,7 +140,7 @@ impl<'a> Linker<'a> {
         let (mut types, mut places) = (Vec::<(Md, Vec<Md>)>::new(), FxHashMap::default());
         for input in 0..self.inputs.len() {
             let origin = origin_of(self, input);
-            for [ty, annotation] in annotations(origin, list, 0) {
+            for [ty, annotation] in annotations(origin.module, list, 0) {
                 let (ty, fields) = (self.metadata(origin, ty.id(), 0)?, self.items(origin, annotation)?);
                 let place = *places.entry(ty).or_insert(types.len());
                 let Some((_, known)) = types.get_mut(place) else {

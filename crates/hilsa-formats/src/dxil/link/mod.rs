@@ -4,16 +4,18 @@
 //! | --- | --- |
 //! | `symbols` | which definition each name means |
 //! | `constants`, `body` | copying types, constants and metadata; copying instructions |
+//! | `initializers` | giving static variables their first values |
 //! | `description` | the metadata of the result: resources, entry points and layouts |
 //! | `runtime_data` | its `RDAT` chunk and its flags |
 
 mod body;
 mod constants;
 mod description;
+mod initializers;
 mod runtime_data;
 mod symbols;
 
-use super::assembly::{Assembly, Contents, Linkage, Ty, Val};
+use super::assembly::{Assembly, Contents, Linkage, Val};
 use super::{Module, Node, ShaderFlags, ShaderKind, ValueKind};
 use crate::container::{self, Container, Tag};
 use crate::rdat::RuntimeData;
@@ -36,7 +38,7 @@ fn refuse<T>(message: impl Into<String>) -> Result<T> {
 pub enum Goal<'a> {
     /// A library with each pair's second function under the pair's first name, or else with all that the inputs export.
     Library { exports: &'a [(String, String)], only_shaders: bool },
-    /// A library with one shader, which calls the initialisers that it needs and nothing that is undefined. It has no
+    /// A library with one shader, which calls nothing that is undefined. It has no
     /// `RDAT`, and is only fit to be translated.
     Shader(&'a str),
 }
@@ -92,6 +94,8 @@ struct Copied {
     source: Place,
     value: Val,
     linkage: Linkage,
+    /// It is a shader, or a hull shader's second function.
+    is_entry: bool,
     /// The functions that it calls, but for DXIL's operations.
     callees: Vec<Val>,
 }
@@ -103,8 +107,7 @@ struct Linker<'a> {
     /// For each input, what has been copied of its code and of its reflection.
     copies: Vec<[Copies; 2]>,
     functions: Vec<Copied>,
-    /// The members of each struct that has a name.
-    structs: FxHashMap<String, Vec<Ty>>,
+    structs: FxHashMap<String, constants::Members>,
 }
 
 /// Links named containers for shader model 6.`minor`. `creator` names the linker in the result.
@@ -120,7 +123,7 @@ pub fn link(libraries: &[(&str, &[u8])], goal: Goal, minor: u8, creator: &str) -
     let mut linker = Linker { inputs: &inputs, asm, symbols, copies, functions, structs };
     inputs.iter().for_each(|input| linker.copy_types(input));
     linker.choose_roots(goal)?;
-    let initializers = linker.copy_reached_code(goal)?;
+    let initializers = linker.copy_reached_code()?;
     linker.refuse_recursion()?;
 
     let resources = linker.merge_resources()?;
@@ -150,28 +153,25 @@ pub fn link(libraries: &[(&str, &[u8])], goal: Goal, minor: u8, creator: &str) -
 
 impl Linker<'_> {
     /// Copies each function that the roots reach, and gives the initialisers of the variables that those use.
-    fn copy_reached_code(&mut self, goal: Goal) -> Result<Vec<Val>> {
+    fn copy_reached_code(&mut self) -> Result<Vec<Val>> {
         let mut waiting: Vec<Place> = (0..self.inputs.len()).flat_map(|input| self.initializers_of(input)).collect();
         let (mut bodies, mut initializers) = (Vec::new(), Vec::new());
         while bodies.len() < self.functions.len() {
             while bodies.len() < self.functions.len() {
                 bodies.push(self.copy_body(bodies.len())?);
             }
-            for place in waiting.extract_if(.., |&mut place| self.sets_a_reached_variable(place)).collect::<Vec<_>>() {
-                initializers.push((place, self.function(place)?));
+            let is_reached = |variable: Place| self.symbols.variable(variable).is_some();
+            let needed = waiting.extract_if(.., |&mut place| self.variables_of(place).any(is_reached));
+            for place in needed.collect::<Vec<_>>() {
+                initializers.push(self.function(place)?);
             }
         }
-        initializers.sort_by_key(|it| it.0.input);
+        self.call_initializers(&initializers, &mut bodies);
         for (function, mut body) in self.functions.iter().zip(bodies) {
-            if matches!(goal, Goal::Shader(_)) && function.linkage == Linkage::External {
-                // A shader has already run those of its own library.
-                let foreign = initializers.iter().filter(|it| it.0.input != function.source.input);
-                foreign.for_each(|&(_, initializer)| body::call_first(&mut body, initializer));
-            }
             body.finish();
             self.asm.define(function.value, function.linkage, body);
         }
-        Ok(initializers.into_iter().map(|it| it.1).collect())
+        Ok(initializers)
     }
 
     /// The places in `functions`, each after those that it calls. Recursive ones are missing.

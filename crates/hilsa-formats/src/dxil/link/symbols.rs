@@ -1,8 +1,8 @@
 //! Which definition each name means, and what each function and variable is called in the result.
 
 use super::{Copied, Goal, Input, Linker, Result, refuse, text, unmangled};
-use crate::dxil::assembly::{self, Attribute, Linkage, TypeKind, Val};
-use crate::dxil::{self, CONSTRUCTORS, Module, ValueId, ValueKind};
+use crate::dxil::assembly::{self, Attribute, Constant, Linkage, TypeKind, Val};
+use crate::dxil::{self, Module, ValueId, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function or a variable of one of the inputs.
@@ -85,7 +85,7 @@ pub(super) fn variable_behind(module: &Module, mut value: ValueId) -> Option<usi
 }
 
 impl<'a> Linker<'a> {
-    fn source(&self, place: Place) -> (&'a Module, &'a dxil::Function) {
+    pub(super) fn source(&self, place: Place) -> (&'a Module, &'a dxil::Function) {
         let module = &self.inputs[place.input].code;
         (module, &module.functions[place.index])
     }
@@ -131,6 +131,7 @@ impl<'a> Linker<'a> {
             self.symbols.taken.insert(name.clone());
             self.start_copy(place, name, Linkage::External)?;
         }
+        self.functions.iter_mut().for_each(|it| it.is_entry = shaders.contains(&it.source));
         self.keep_patch_constant_functions(&names)
     }
 
@@ -141,11 +142,13 @@ impl<'a> Linker<'a> {
             for (index, entry) in library.shaders() {
                 let is_kept = |index| self.symbols.definitions.contains_key(&Place { input, index });
                 let patch = library.function_in(entry.item(4).tagged(HULL_STATE).item(0));
-                if let Some(index) = patch.filter(|&patch| is_kept(index) && !is_kept(patch)) {
-                    let name = self.symbol(Place { input, index });
+                let Some(place) = patch.filter(|_| is_kept(index)).map(|index| Place { input, index }) else { continue };
+                if !is_kept(place.index) {
+                    let name = self.symbol(place);
                     let name = if exported.contains(&name) { self.symbols.unique(&name) } else { name };
-                    self.start_copy(Place { input, index }, name, Linkage::External)?;
+                    self.start_copy(place, name, Linkage::External)?;
                 }
+                self.functions.iter_mut().filter(|it| it.source == place).for_each(|it| it.is_entry = true);
             }
         }
         Ok(())
@@ -168,7 +171,7 @@ impl<'a> Linker<'a> {
     fn start_copy(&mut self, source: Place, name: String, linkage: Linkage) -> Result<Val> {
         let value = self.declare(source, name)?;
         self.symbols.definitions.entry(source).or_insert(value);
-        self.functions.push(Copied { source, value, linkage, callees: Vec::new() });
+        self.functions.push(Copied { source, value, linkage, is_entry: false, callees: Vec::new() });
         Ok(value)
     }
 
@@ -219,6 +222,11 @@ impl<'a> Linker<'a> {
         let key = self.symbols.resources.get(&place).unwrap_or(&name).clone();
         let value = match self.symbols.shared.get(&key).filter(|_| is_shared) {
             Some(&(known, _)) if self.asm.pointee(self.asm.type_of(known)) == (ty, global.space) => known,
+            // From shader model 6.6 on, code reaches a resource through a cast, whatever the type of its variable.
+            Some(&(known, first)) if key != name && self.inputs[first].minor.min(self.inputs[place.input].minor) >= 6 => {
+                let pointer = self.asm.pointer(ty, global.space);
+                self.asm.constant(pointer, Constant::Bitcast(known))
+            }
             Some(&(_, first)) => {
                 let (name, first) = (unmangled(&name), &self.inputs[first]);
                 let is_across_6_6 = (first.minor >= 6) != (self.inputs[place.input].minor >= 6);
@@ -247,28 +255,5 @@ impl<'a> Linker<'a> {
         };
         self.symbols.variables.insert(place, value);
         Ok(value)
-    }
-
-    /// The functions that give an input's static variables their first values.
-    pub(super) fn initializers_of(&self, input: usize) -> Vec<Place> {
-        let code = &self.inputs[input].code;
-        let parts =
-            |id: ValueId| if let ValueKind::Aggregate(parts) = code.value(id).kind { &code[parts] } else { &[] };
-        let list =
-            code.globals.iter().find(|it| code[it.name] == *CONSTRUCTORS.as_bytes()).and_then(|it| it.initializer);
-        let function = |&part: &ValueId| match code.value(part).kind {
-            ValueKind::Function(index) => Some(Place { input, index: index as usize }),
-            _ => None,
-        };
-        list.into_iter().flat_map(parts).flat_map(|&record| parts(record)).filter_map(function).collect()
-    }
-
-    pub(super) fn sets_a_reached_variable(&self, place: Place) -> bool {
-        let (code, function) = self.source(place);
-        let blocks = &code.blocks[function.blocks.start as usize..function.blocks.end as usize];
-        let operands = blocks.iter().cloned().flatten().flat_map(|at| &code[code.instructions[at as usize].operands]);
-        let mut variables = operands.filter_map(|&it| variable_behind(code, it));
-        variables
-            .any(|index| !code.globals[index].is_constant && self.symbols.variable(Place { index, ..place }).is_some())
     }
 }
