@@ -110,6 +110,8 @@ pub struct DxilSettings {
     pub reserves_unused_registers: bool,
     /// Signatures take as few registers as they can, though each element's place then depends on all the others.
     pub packs_tightly: bool,
+    /// The macro that has a shader's root signature, in place of its attribute.
+    pub root_signature_macro: Option<String>,
 }
 
 impl Settings {
@@ -129,7 +131,7 @@ pub fn compile(
     profile: ShaderProfile,
     entry: &str,
 ) -> Outcome<Module> {
-    let ((mut module, sources), warnings) =
+    let ((mut module, sources, root_signature), warnings) =
         with_program(source, includer, settings, CompileTarget::Shader(profile), |mut context, _| {
             if profile.is_library() {
                 return library::shader_named(&mut context, profile, entry).and_then(|it| compile_shader(context, it));
@@ -140,6 +142,7 @@ pub fn compile(
             compile_shader(context, Shader::new(profile, entry))
         })?;
     module.source.sources = sources.into_owned();
+    module.interface.root_signature = root_signature.or(module.interface.root_signature.take());
     Ok((module, warnings))
 }
 
@@ -151,7 +154,7 @@ pub fn compile_library(
     profile: ShaderProfile,
 ) -> Outcome<Library> {
     let compile = |context: Context, _: &Sources| library::compile(context, profile);
-    let ((mut library, sources), warnings) =
+    let ((mut library, sources, _), warnings) =
         with_program(source, includer, settings, CompileTarget::Shader(profile), compile)?;
     let (sources, shaders) = (sources.into_owned(), library.shaders.iter_mut().map(|it| &mut it.1));
     shaders
@@ -179,7 +182,7 @@ pub fn compile_effect(
         };
         effect::assemble(context.reborrow(), version, is_child, &emit_with_sources)
     };
-    let ((effect, _), warnings) = with_program(source, includer, settings, CompileTarget::Effect(version), assemble)?;
+    let ((effect, ..), warnings) = with_program(source, includer, settings, CompileTarget::Effect(version), assemble)?;
     Ok((effect, warnings))
 }
 
@@ -199,22 +202,17 @@ pub fn preprocess_for(
 }
 
 fn preprocess_to_text(source: &Source, includer: &mut Includer, target: Option<DxcTarget>) -> Outcome<String> {
-    let preprocessed = preprocess::run(source, includer, Purpose::Text, target);
+    let preprocessed = preprocess::run(source, includer, Purpose::Text, target, None);
     let text = preprocessed.messages.check().map(|()| preprocess::print(&preprocessed));
     conclude(text, preprocessed.messages, &preprocessed.sources)
 }
 
 /// The string that a macro stands for at the end of the source, such as a root signature.
 pub fn macro_string(source: &Source, includer: &mut Includer, name: &str) -> Outcome<String> {
-    let Preprocessed { sources, symbols, mut messages, tokens } =
-        preprocess::run(source, includer, Purpose::Macro(name), None);
-    let part =
-        |token: &token::Token| literal::unquote(&symbols[token.symbol]).filter(|_| token.kind == token::Kind::String);
-    let text: Option<String> = tokens[..tokens.len() - 1].iter().map(part).collect();
-    let text = messages.check().and_then(|()| {
-        let missing = || messages.error(Position::NOWHERE, Error::no_string_macro(name));
-        text.filter(|_| tokens.len() > 1).ok_or_else(missing)
-    });
+    let Preprocessed { sources, mut messages, macro_string, .. } =
+        preprocess::run(source, includer, Purpose::Compile, None, Some(name));
+    let missing = |messages: &mut Messages| messages.error(Position::NOWHERE, Error::no_string_macro(name));
+    let text = messages.check().and_then(|()| macro_string.ok_or_else(|| missing(&mut messages)));
     conclude(text, messages, &sources)
 }
 
@@ -227,17 +225,22 @@ fn conclude<T>(result: diagnostics::Result<T>, messages: Messages, sources: &Sou
     }
 }
 
-/// Preprocesses, parses and checks a source, and hands it to `work`. Also gives the files that it has read.
+/// Preprocesses, parses and checks a source, and hands it to `work`. Also gives the files that it has read, and
+/// the string of [`DxilSettings::root_signature_macro`].
 fn with_program<'a, T: Send>(
     source: &Source<'a>,
     includer: &mut Includer,
     settings: &Settings,
     target: CompileTarget,
     work: impl Fn(Context, &Sources) -> diagnostics::Result<T> + Sync,
-) -> Outcome<(T, Sources<'a>)> {
+) -> Outcome<(T, Sources<'a>, Option<String>)> {
     let dxc_target = if let CompileTarget::Shader(profile) = target { DxcTarget::of(profile, settings) } else { None };
-    let Preprocessed { sources, mut symbols, messages, mut tokens } =
-        preprocess::run(source, includer, Purpose::Compile, dxc_target);
+    let wanted = settings.dxil.as_ref().and_then(|it| it.root_signature_macro.as_deref());
+    let Preprocessed { sources, mut symbols, mut messages, mut tokens, macro_string } =
+        preprocess::run(source, includer, Purpose::Compile, dxc_target, wanted);
+    if let Some(name) = wanted.filter(|_| macro_string.is_none() && messages.check().is_ok()) {
+        messages.error(Position::NOWHERE, Error::no_string_macro(name));
+    }
     let pragmas = pragma::take_pragmas(&mut tokens);
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();
@@ -256,7 +259,7 @@ fn with_program<'a, T: Send>(
         });
         (result, messages)
     });
-    conclude(result, messages, &sources).map(|(value, warnings)| ((value, sources), warnings))
+    conclude(result, messages, &sources).map(|(value, warnings)| ((value, sources, macro_string), warnings))
 }
 
 fn compile_shader(mut context: Context, shader: Shader) -> diagnostics::Result<Module> {

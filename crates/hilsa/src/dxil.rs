@@ -12,19 +12,13 @@ fn asked_model(options: &Options) -> Option<u8> {
 }
 
 /// The options for DXIL, with what the others imply.
-fn writer_options(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<DxilOptions, Error> {
+fn writer_options(options: &Options) -> DxilOptions {
     let (mut own, hlsl) = (options.dxil.clone(), &options.hlsl);
     own.skip_optimization |= hlsl.skip_optimization;
     own.has_16_bit_types |= hlsl.enable_16bit_types;
     own.defines
         .extend(hlsl.defines.iter().filter(|_| own.debug_information).map(|(name, value)| format!("{name}={value}")));
-    if let Some(name) = hlsl.root_signature_macro.as_ref().filter(|_| Format::of(input) == Format::Hlsl) {
-        let read = crate::hlsl::with_source(input, options, includes, |source, includer| {
-            hilsa_hlsl::macro_string(source, includer, name)
-        });
-        own.root_signature = Some(read?.0);
-    }
-    Ok(own)
+    own
 }
 
 pub(crate) fn output(
@@ -53,7 +47,7 @@ pub(crate) fn library_output(
 }
 
 pub(crate) fn compile(input: &[u8], options: &Options, includes: &mut dyn Includes) -> Result<Output, Error> {
-    let own = writer_options(input, options, includes)?;
+    let own = writer_options(options);
     if Format::of(input) != Format::Hlsl {
         return translate(input, options, own);
     }

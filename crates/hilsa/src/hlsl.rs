@@ -115,6 +115,7 @@ pub(crate) fn load_all(
         exports_only_shaders: options.hlsl.exports_only_shaders,
         exports: options.hlsl.exports.clone(),
         reserves_unused_registers: options.hlsl.reserves_unused_registers,
+        root_signature_macro: options.hlsl.root_signature_macro.clone().filter(|_| !profile.is_library()),
         packs_tightly: options.hlsl.vulkan.packs_locations,
     });
     let settings = Settings { keeps_members, keeps_prints, denormals, layout, vulkan, dxil, ..settings(options) };

@@ -182,8 +182,7 @@ impl Binding {
                 let plain = words(stride, 1);
                 let element =
                     resource.variables.first().map(|it| &it.ty).filter(|it| follows_direct3d(it)).unwrap_or(&plain);
-                let order = if element.class == VariableClass::RowMajorMatrix { "row_major " } else { "" };
-                let name = format!("class.{access}StructuredBuffer<{order}{}>", template_argument(element));
+                let name = format!("class.{access}StructuredBuffer<{}>", template_argument(element));
                 return types.annotated_struct(asm, &name, &[Field::new("h", 0, element, false)]);
             }
             _ if resource.class == ResourceClass::ConstantBuffer || self.has(ResourceFlags::TEXTURE_BUFFER) => {

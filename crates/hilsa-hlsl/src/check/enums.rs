@@ -37,7 +37,7 @@ impl Checker<'_> {
         let ty = match self.scopes.own_entity(name) {
             Entity::Type(ty, Symbol::EMPTY) if self.program.types.as_enum(ty).is_some() => ty,
             _ => {
-                let Some(id) = self.program.types.declare_enum(Enum { name, is_scoped }) else {
+                let Some(id) = self.program.types.declare_enum(Enum { name, is_scoped, is_reflected_as_unsigned: false }) else {
                     return Err(self.messages.error(at, Error::too_many_enums(u16::MAX)));
                 };
                 let ty = Numeric { enumeration: Some(id), ..underlying }.into();
@@ -70,7 +70,10 @@ impl Checker<'_> {
 
     /// Declares the enumerators for the code after the enum, and gives its type.
     pub fn complete_enum(&mut self, OpenEnum { mut ty, underlying, is_inferred, enumerators }: OpenEnum) -> Type {
-        let Some(Enum { name, is_scoped }) = self.program.types.as_enum(ty) else { return ty };
+        let Some(id) = ty.numeric().and_then(|it| it.enumeration) else { return ty };
+        let declared = self.program.types.enum_mut(id);
+        declared.is_reflected_as_unsigned = is_inferred && enumerators.iter().all(|it| it.1 >= 0);
+        let Enum { name, is_scoped, .. } = *declared;
         if let (Type::Numeric(numeric), true) = (&mut ty, is_inferred && underlying.base != Base::Int) {
             numeric.base = underlying.base;
             if !name.is_empty() {

@@ -26,6 +26,8 @@ impl OperandTypes {
         Some(match (self, given.concrete()) {
             (Self::Exactly(base), _) => base,
             (Self::Word, base) if base == Base::Bool || base.bytes() != 4 => return None,
+            (Self::HalfWord, _) if given == Base::LiteralInt => Base::Int16,
+            (Self::HalfWord, _) if given == Base::LiteralFloat => Base::Float16,
             (Self::HalfWord, base) if base.bytes() != 2 => return None,
             (Self::Float, Base::Double) => Base::Float,
             (Self::Float | Self::FloatOrDouble, base) if !base.is_float() => Base::Float,

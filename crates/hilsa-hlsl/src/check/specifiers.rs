@@ -34,14 +34,18 @@ impl Checker<'_> {
     pub fn with_default_order(&mut self, mut specifier: Specifier, pragma: Order, order: Order) -> Specifier {
         // A pragma does not reach into a typedef's array.
         let order = if pragma == Order::Unstated || specifier.ty.numeric().is_none() { order } else { pragma };
-        if let (Type::Numeric(numeric), _) = self.program.types.innermost(specifier.ty)
-            && numeric.is_matrix()
-            && numeric.order == Order::Unstated
-        {
-            let ordered = Numeric { order, ..numeric };
-            specifier.ty = self.program.types.with_innermost(specifier.ty, ordered.into());
+        if self.program.types.innermost(specifier.ty).0.numeric().is_some_and(|it| it.order == Order::Unstated) {
+            specifier.ty = self.with_order(specifier.ty, order);
         }
         specifier
+    }
+
+    /// A matrix, or an array of them, packed in this order. Any other type stays as it is.
+    pub fn with_order(&mut self, ty: Type, order: Order) -> Type {
+        match self.program.types.innermost(ty).0.numeric().filter(|it| it.is_matrix()) {
+            Some(matrix) => self.program.types.with_innermost(ty, Numeric { order, ..matrix }.into()),
+            None => ty,
+        }
     }
 
     pub fn check_interpolation(&mut self, modifiers: Modifiers, at: Position) {

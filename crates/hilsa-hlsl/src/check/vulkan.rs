@@ -28,7 +28,7 @@ impl Checker<'_> {
             return pointer;
         }
         let name = format!("vk::BufferPointer<{}>", self.type_name(pointee));
-        let enumeration = Enum { name: self.symbols.intern(&name), is_scoped: true };
+        let enumeration = Enum { name: self.symbols.intern(&name), is_scoped: true, is_reflected_as_unsigned: false };
         let fits = self.dialect.bindings.is_for_vulkan && self.holds_only_numbers(pointee);
         let Some(id) = self.program.types.declare_enum(enumeration).filter(|_| fits) else {
             return self.wrong_type(at, Error::BAD_TYPE_ARGUMENTS);

@@ -9,7 +9,7 @@ use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Error, Result, Warning};
 use crate::dialect::LegacyLookups;
 use crate::intrinsic::{Lookup, Method, slot};
-use crate::types::{Access, Base, Object, ObjectKind, Type};
+use crate::types::{Access, Base, Numeric, Object, ObjectKind, Order, Type};
 use hilsa_ir::{Dimension, Flags, Inst, Op, Operand, ResourceId, Sampling, Scalar};
 
 const U32: hilsa_ir::Type = hilsa_ir::Type::U32;
@@ -301,6 +301,10 @@ impl Lowerer<'_> {
                 let load = Inst::new(Op::TexelLoad, buffers::texel_type(&self.code, ty));
                 let texel = self.access(load, &[resource, coordinates, level, offset], status)?;
                 return buffers::unpack_texel(&mut self.code, texel, ty);
+            }
+            // DXC's DXIL loads a bare matrix by rows, whatever its type and the options say.
+            ObjectKind::Raw(_) if let Some(matrix) = ty.numeric().filter(|it| it.is_matrix()) => {
+                self.raw_path(resource, address, Numeric { order: Order::Rows, ..matrix }.into())
             }
             ObjectKind::Raw(_) => self.raw_path(resource, address, ty),
             // The status is asked of each load as it is made, so those must be the ones that stay.

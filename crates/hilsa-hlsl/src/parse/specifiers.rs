@@ -3,6 +3,7 @@
 use super::Parser;
 use crate::ast::Modifiers;
 use crate::check::{Entity, Specifier};
+use crate::dialect::Dialect;
 use crate::diagnostics::{Error, Result};
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
@@ -221,6 +222,7 @@ impl Parser<'_> {
     fn named_type_or_value(&mut self) -> Result<TemplateArgument> {
         if self.starts_type_alone(0) {
             let Specifier { ty, modifiers, .. } = self.bare_specifier()?;
+            let ty = self.check.with_order(ty, Order::Unstated);
             return self.array_suffix(ty).map(if modifiers.contains(Modifiers::CONST) {
                 TemplateArgument::Const
             } else {
@@ -250,11 +252,7 @@ impl Parser<'_> {
         let mut numbers = SmallVec::<[u32; 2]>::new();
         if takes_arguments && self.eat(Punct::Less) {
             if !self.check.dialect.is_dxc || self.starts_type(0) {
-                let mut specifier = self.bare_specifier()?;
-                if self.check.dialect.is_dxc {
-                    specifier.ty = self.array_suffix(specifier.ty)?;
-                }
-                element = Some(specifier);
+                element = Some(self.element_specifier()?);
             }
             while self.eat(Punct::Comma) || element.is_none() && numbers.is_empty() && !self.peek().is(Punct::Greater) {
                 let number = self.template_argument()?;
@@ -263,6 +261,20 @@ impl Parser<'_> {
             self.close_angle()?;
         }
         Ok(self.check.builtin_type(builtin, element, &numbers, at))
+    }
+
+    /// What a built-in template holds. FXC packs such a matrix by columns unless its type says otherwise. DXC's SPIR-V
+    /// treats it as any other, and its DXIL obeys only `-Zpr`.
+    fn element_specifier(&mut self) -> Result<Specifier> {
+        let Dialect { is_dxc, bindings, declarations, .. } = self.check.dialect;
+        let mut specifier = if bindings.is_for_vulkan { self.specifier()? } else { self.bare_specifier()? };
+        if is_dxc && !bindings.is_for_vulkan {
+            specifier.ty = self.check.with_order(specifier.ty, if declarations.is_row_major { Order::Rows } else { Order::Unstated });
+        }
+        if is_dxc {
+            specifier.ty = self.array_suffix(specifier.ty)?;
+        }
+        Ok(specifier)
     }
 
     /// Any `[n]` after a name. The outermost length may be left open.

@@ -27,6 +27,8 @@ pub(crate) struct Preprocessed<'a> {
     pub messages: Messages,
     /// The last is [`Kind::End`].
     pub tokens: Vec<Token>,
+    /// What the macro that was asked for stands for at the end of the source, if it is defined and only strings.
+    pub macro_string: Option<String>,
 }
 
 struct OpenFile {
@@ -63,11 +65,9 @@ struct Preprocessor<'a, 'b> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose<'a> {
+pub(crate) enum Purpose {
     Compile,
     Text,
-    /// The tokens are this macro's expansion at the end of the source, and no others.
-    Macro(&'a str),
 }
 
 /// Without a `target`, this is FXC's preprocessor.
@@ -76,6 +76,7 @@ pub(crate) fn run<'a>(
     includer: &mut Includer,
     purpose: Purpose,
     target: Option<DxcTarget>,
+    wanted_macro: Option<&str>,
 ) -> Preprocessed<'a> {
     let mut symbols = Symbols::new();
     let mut preprocessor = Preprocessor {
@@ -95,13 +96,12 @@ pub(crate) fn run<'a>(
     };
     let mut tokens = Vec::with_capacity(source.text.len().min(1 << 20) / 4);
     // A failure is among the messages.
-    let _ = preprocessor.read_all(source, purpose, &mut tokens);
-    let Preprocessor { sources, symbols, messages, current, .. } = preprocessor;
-    tokens.push(Token::new(
-        Kind::End,
-        if sources.files.is_empty() { Position::NOWHERE } else { current.lexer.position() },
-    ));
-    Preprocessed { sources, symbols, messages, tokens }
+    let is_read = preprocessor.read_all(source, purpose, &mut tokens).is_ok();
+    let has_files = !preprocessor.sources.files.is_empty();
+    tokens.push(Token::new(Kind::End, if has_files { preprocessor.current.lexer.position() } else { Position::NOWHERE }));
+    let macro_string = wanted_macro.filter(|_| is_read).and_then(|name| preprocessor.macro_string(name));
+    let Preprocessor { sources, symbols, messages, .. } = preprocessor;
+    Preprocessed { sources, symbols, messages, tokens, macro_string }
 }
 
 impl<'a> Preprocessor<'a, '_> {
@@ -112,16 +112,16 @@ impl<'a> Preprocessor<'a, '_> {
             self.define(self.current.lexer.position());
         }
         self.current = self.open(source.name.to_owned(), source.text.into(), Position::NOWHERE)?;
-        self.read_to_end(tokens, purpose)?;
-        if let Purpose::Macro(name) = purpose {
-            tokens.clear();
-            let symbol = self.symbols.intern(name);
-            if let Some(at) = self.macros.position_of(symbol).filter(|&at| at != Position::NOWHERE) {
-                self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
-                self.read_to_end(tokens, purpose)?;
-            }
-        }
-        Ok(())
+        self.read_to_end(tokens, purpose)
+    }
+
+    fn macro_string(&mut self, name: &str) -> Option<String> {
+        let (symbol, mut tokens) = (self.symbols.intern(name), Vec::new());
+        let at = self.macros.position_of(symbol).filter(|&at| at != Position::NOWHERE)?;
+        self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
+        self.read_to_end(&mut tokens, Purpose::Compile).ok()?;
+        let part = |token: &Token| crate::literal::unquote(&self.symbols[token.symbol]).filter(|_| token.kind == Kind::String);
+        tokens.iter().map(part).collect()
     }
 
     fn read_to_end(&mut self, tokens: &mut Vec<Token>, purpose: Purpose) -> Result {

@@ -4,7 +4,7 @@ use super::describe::{base_type, describe};
 use crate::ast::{Function, Program, Variable};
 use crate::symbol::{Symbol, Symbols};
 use crate::types::{Object, ObjectKind, Packing, Type, Types};
-use hilsa_ir::{Direction, DxilResource, FunctionParameter, Member, Prototype, VariableClass, VariableType};
+use hilsa_ir::{BaseType, Direction, DxilResource, FunctionParameter, Member, Prototype, VariableClass, VariableType};
 
 /// As [`describe`], but as DXC has it: without the names of typedefs or objects, and with each level of an array and
 /// each empty struct.
@@ -29,10 +29,13 @@ pub(crate) fn describe_for_dxil(program: &Program, symbols: &Symbols, ty: Type, 
             let members =
                 inherited.map(|base| member("$super", 0, Type::Struct(base))).into_iter().chain(own).collect();
             let (name, numbers) = (types.name(element, symbols), types.footprint(element).components);
-            VariableType::new(name, VariableClass::Struct, hilsa_ir::BaseType::Void, 1, numbers).with_members(members)
+            VariableType::new(name, VariableClass::Struct, BaseType::Void, 1, numbers).with_members(members)
         }
         _ => describe(program, symbols, element, Symbol::EMPTY, packing),
     };
+    if types.as_enum(element).is_some_and(|it| it.is_reflected_as_unsigned) && described.base == BaseType::Int {
+        described.base = BaseType::Uint;
+    }
     let levels = std::iter::successors(types.as_array(ty), |array| types.as_array(array.element));
     (described.elements, described.nested_lengths) = (count.unwrap_or(0), levels.map(|array| array.length).collect());
     described

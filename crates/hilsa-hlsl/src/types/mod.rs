@@ -75,6 +75,8 @@ pub(crate) struct Enum {
     pub name: Symbol,
     /// An `enum class`, which becomes a number only by a cast.
     pub is_scoped: bool,
+    /// It states no type and has no negative value, so DXC's reflection calls it unsigned.
+    pub is_reflected_as_unsigned: bool,
 }
 
 /// Which bits of an integer a bit field takes.
@@ -333,6 +335,10 @@ impl Types {
     pub fn declare_enum(&mut self, enumeration: Enum) -> Option<EnumId> {
         self.enums.push(enumeration);
         u16::try_from(self.enums.len()).ok().and_then(std::num::NonZeroU16::new).map(EnumId)
+    }
+
+    pub fn enum_mut(&mut self, id: EnumId) -> &mut Enum {
+        &mut self.enums[usize::from(id.0.get()) - 1]
     }
 
     pub fn as_enum(&self, ty: Type) -> Option<Enum> {

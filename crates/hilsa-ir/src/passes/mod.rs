@@ -26,6 +26,7 @@ mod share;
 mod shared_memory;
 mod sites;
 mod ssa;
+mod tables;
 mod unroll;
 
 pub use blocks::remove_blocks;
@@ -99,9 +100,10 @@ pub fn optimize_source(module: &mut Module, effort: Effort, findings: &mut Vec<F
             shape_branches(module, may_remove_flow, level)?;
         }
         sites::resolve_unset(module, level, findings)?;
-        // FXC refuses such choices.
+        // FXC refuses such choices, and its bytecode has room for only one small table.
         if module.interface.shader_model.0 >= 6 {
             handles::choose_indices(module)?;
+            tables::find_tables(module)?;
         }
         if effort == Effort::Full {
             share::share_lanes(module, level)?;

@@ -111,7 +111,7 @@ fn libraries_that_do_not_fit_are_refused() {
         (
             &[SKY, "float loss; export int g() { return loss; }"],
             "-T lib_6_3",
-            "`$Globals` has one type in a and another in b",
+            "`$Globals` has one type in b and another in a",
         ),
         (
             &["float g(); export float f() { return g(); }", "float f(); export float g() { return f(); }"],

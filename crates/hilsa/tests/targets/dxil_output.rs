@@ -143,3 +143,45 @@ fn what_the_validator_refuses_has_a_line() {
         assert_has(&try_dxil(source, &format!("-T {profile}")).unwrap_err(), &[&format!("a.hlsl({line},"), words]);
     }
 }
+
+#[test]
+fn a_field_that_is_packed_and_never_unpacked_takes_no_register() {
+    let source = "bool flag; uint main(uint a : A) : SV_Target { return ((a << 1) | (flag ? 1 : 0)) & 0xfc; }";
+    assert!(!listed(&dxil(source, "-T ps_6_0")).contains("$Globals"));
+}
+
+#[test]
+fn a_root_signature_comes_from_a_macro_that_sees_the_target() {
+    let source = "#if __SHADER_TARGET_MINOR >= 6\n#define ROOT \"CBV(\" \"b6)\"\n#else\n#define ROOT\n#endif\n[RootSignature(\"CBV(b1)\")] void main() {}";
+    let text = |words| hilsa::root_signature::to_text(&dxil(source, words)).unwrap();
+    assert_has(&text("-T ps_6_6 -rootsig-define ROOT"), &["CBV(b6"]);
+    assert!(!text("-T ps_6_0 -rootsig-define ROOT").contains("CBV"));
+    assert_has(&try_dxil(source, "-T ps_6_0 -rootsig-define OTHER").unwrap_err(), &["no macro 'OTHER'"]);
+}
+
+#[test]
+fn matrices_in_buffers_lie_as_in_dxcs_dxil() {
+    // Whether DXC's DXIL has it by rows, without and with -Zpr.
+    let cases = [
+        ("StructuredBuffer<float2x2> b;", "b[0]", [false, true]),
+        ("StructuredBuffer<row_major float2x2> b;", "b[0]", [false, true]),
+        ("\n#pragma pack_matrix(row_major)\ntypedef float2x2 M; StructuredBuffer<M> b;", "b[0]", [false, true]),
+        ("struct S { row_major float2x2 m; }; StructuredBuffer<S> b;", "b[0].m", [true, true]),
+        ("template <typename T> struct S { T m; }; StructuredBuffer<S<row_major float2x2> > b;", "b[0].m", [false, true]),
+        ("ByteAddressBuffer b;", "b.Load<float2x2>(0)", [true, true]),
+    ];
+    for (declarations, matrix, orders) in cases {
+        let source = format!("{declarations} float main() : SV_Target {{ return {matrix}[1][0]; }}");
+        for (option, is_by_rows) in ["-Zpc", "-Zpr"].into_iter().zip(orders) {
+            // By rows the number is the third, so its load starts at byte 8.
+            let text = listed(&dxil(&source, &format!("-T ps_6_2 {option}")));
+            assert_eq!(text.contains("i32 8, i"), is_by_rows, "{option} {source}\n{text}");
+        }
+    }
+}
+
+#[test]
+fn literals_can_be_reinterpreted_as_16_bits_and_enums_are_unsigned() {
+    let source = "enum E { A }; enum N { B = -1 }; E e; N n; half main() : SV_Target { return asfloat16(0x3c00) * (e + n); }";
+    assert_has(&listed(&dxil(source, "-T ps_6_2 -enable-16bit-types")), &["; uint e;", "; int n;"]);
+}
