@@ -37,7 +37,9 @@ impl Checker<'_> {
         let ty = match self.scopes.own_entity(name) {
             Entity::Type(ty, Symbol::EMPTY) if self.program.types.as_enum(ty).is_some() => ty,
             _ => {
-                let Some(id) = self.program.types.declare_enum(Enum { name, is_scoped, is_reflected_as_unsigned: false }) else {
+                let Some(id) =
+                    self.program.types.declare_enum(Enum { name, is_scoped, is_reflected_as_unsigned: false })
+                else {
                     return Err(self.messages.error(at, Error::too_many_enums(u16::MAX)));
                 };
                 let ty = Numeric { enumeration: Some(id), ..underlying }.into();

@@ -3,8 +3,8 @@
 use super::Parser;
 use crate::ast::Modifiers;
 use crate::check::{Entity, Specifier};
-use crate::dialect::Dialect;
 use crate::diagnostics::{Error, Result};
+use crate::dialect::Dialect;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::types::*;
@@ -269,7 +269,9 @@ impl Parser<'_> {
         let Dialect { is_dxc, bindings, declarations, .. } = self.check.dialect;
         let mut specifier = if bindings.is_for_vulkan { self.specifier()? } else { self.bare_specifier()? };
         if is_dxc && !bindings.is_for_vulkan {
-            specifier.ty = self.check.with_order(specifier.ty, if declarations.is_row_major { Order::Rows } else { Order::Unstated });
+            specifier.ty = self
+                .check
+                .with_order(specifier.ty, if declarations.is_row_major { Order::Rows } else { Order::Unstated });
         }
         if is_dxc {
             specifier.ty = self.array_suffix(specifier.ty)?;

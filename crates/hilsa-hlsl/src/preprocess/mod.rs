@@ -98,7 +98,8 @@ pub(crate) fn run<'a>(
     // A failure is among the messages.
     let is_read = preprocessor.read_all(source, purpose, &mut tokens).is_ok();
     let has_files = !preprocessor.sources.files.is_empty();
-    tokens.push(Token::new(Kind::End, if has_files { preprocessor.current.lexer.position() } else { Position::NOWHERE }));
+    tokens
+        .push(Token::new(Kind::End, if has_files { preprocessor.current.lexer.position() } else { Position::NOWHERE }));
     let macro_string = wanted_macro.filter(|_| is_read).and_then(|name| preprocessor.macro_string(name));
     let Preprocessor { sources, symbols, messages, .. } = preprocessor;
     Preprocessed { sources, symbols, messages, tokens, macro_string }
@@ -120,7 +121,8 @@ impl<'a> Preprocessor<'a, '_> {
         let at = self.macros.position_of(symbol).filter(|&at| at != Position::NOWHERE)?;
         self.pending.push(Token { symbol, ..Token::new(Kind::Name, at) });
         self.read_to_end(&mut tokens, Purpose::Compile).ok()?;
-        let part = |token: &Token| crate::literal::unquote(&self.symbols[token.symbol]).filter(|_| token.kind == Kind::String);
+        let part =
+            |token: &Token| crate::literal::unquote(&self.symbols[token.symbol]).filter(|_| token.kind == Kind::String);
         tokens.iter().map(part).collect()
     }
 

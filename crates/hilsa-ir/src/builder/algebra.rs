@@ -128,7 +128,9 @@ impl Builder {
                 let negated = self.unary(Op::INeg, b);
                 Some(self.binary(Op::IAdd, a, negated))
             }
-            (Op::And, Some(mask)) if let Some(kept) = self.without_masked_part(a, mask) => Some(self.binary(op, kept, b)),
+            (Op::And, Some(mask)) if let Some(kept) = self.without_masked_part(a, mask) => {
+                Some(self.binary(op, kept, b))
+            }
             (Op::IAdd | Op::IMul | Op::And | Op::Or | Op::Xor, _) => self.merge_constants(op, a, b),
             _ => None,
         }
@@ -143,13 +145,16 @@ impl Builder {
     /// The bits that may be set in any lane, by a look at most `depth` operations back.
     fn possible_bits(&self, value: Operand, depth: u32) -> u64 {
         let (function, of) = (&self.function, |part| self.possible_bits(part, depth - 1));
-        let count = |count| function.constant_splat(count).filter(|&it| it < function.type_of(value).scalar().bits().into());
+        let count =
+            |count| function.constant_splat(count).filter(|&it| it < function.type_of(value).scalar().bits().into());
         match function.constant(value) {
             Some(constant) => constant.lanes().iter().fold(0, |all, bits| all | bits),
             None if depth == 0 => u64::MAX,
             None if let Some([x, y]) = function.match_op(value, Op::And) => of(x) & of(y),
             None if let Some([_, x, y]) = function.match_op(value, Op::Select) => of(x) | of(y),
-            None if let Some([x, y]) = function.match_op(value, Op::Shl) => count(y).map_or(u64::MAX, |count| of(x) << count),
+            None if let Some([x, y]) = function.match_op(value, Op::Shl) => {
+                count(y).map_or(u64::MAX, |count| of(x) << count)
+            }
             None => u64::MAX,
         }
     }

@@ -14,7 +14,9 @@ pub(super) fn find_tables(module: &mut Module) -> Result {
         for inst in function.insts().iter().filter(|inst| inst.op == Op::ArrayStore) {
             let (args, known) = (function.args(inst), &mut stores[inst.imm as usize]);
             let agrees = |((index, value), known): ((u32, Constant), &mut Stores)| {
-                lanes_of(inst.mask).zip(value.lanes()).all(|(lane, &bits)| *known.entry((index, lane)).or_insert(bits) == bits)
+                lanes_of(inst.mask)
+                    .zip(value.lanes())
+                    .all(|(lane, &bits)| *known.entry((index, lane)).or_insert(bits) == bits)
             };
             if !function.constant_u32(args[0]).zip(function.constant(args[1])).zip(known.as_mut()).is_some_and(agrees) {
                 *known = None;
@@ -33,7 +35,9 @@ pub(super) fn find_tables(module: &mut Module) -> Result {
     }
     rewrite_functions(module, "finding tables", |module, function| {
         let mut rewriter = Rewriter::new(function);
-        let kept = function.iter().filter(|(_, inst)| inst.op != Op::ArrayStore || module.arrays[inst.imm as usize].contents.is_none());
+        let kept = function
+            .iter()
+            .filter(|(_, inst)| inst.op != Op::ArrayStore || module.arrays[inst.imm as usize].contents.is_none());
         kept.for_each(|(id, _)| rewriter.copy(id));
         rewriter.finish()
     })

@@ -167,7 +167,11 @@ fn matrices_in_buffers_lie_as_in_dxcs_dxil() {
         ("StructuredBuffer<row_major float2x2> b;", "b[0]", [false, true]),
         ("\n#pragma pack_matrix(row_major)\ntypedef float2x2 M; StructuredBuffer<M> b;", "b[0]", [false, true]),
         ("struct S { row_major float2x2 m; }; StructuredBuffer<S> b;", "b[0].m", [true, true]),
-        ("template <typename T> struct S { T m; }; StructuredBuffer<S<row_major float2x2> > b;", "b[0].m", [false, true]),
+        (
+            "template <typename T> struct S { T m; }; StructuredBuffer<S<row_major float2x2> > b;",
+            "b[0].m",
+            [false, true],
+        ),
         ("ByteAddressBuffer b;", "b.Load<float2x2>(0)", [true, true]),
     ];
     for (declarations, matrix, orders) in cases {
@@ -182,6 +186,7 @@ fn matrices_in_buffers_lie_as_in_dxcs_dxil() {
 
 #[test]
 fn literals_can_be_reinterpreted_as_16_bits_and_enums_are_unsigned() {
-    let source = "enum E { A }; enum N { B = -1 }; E e; N n; half main() : SV_Target { return asfloat16(0x3c00) * (e + n); }";
+    let source =
+        "enum E { A }; enum N { B = -1 }; E e; N n; half main() : SV_Target { return asfloat16(0x3c00) * (e + n); }";
     assert_has(&listed(&dxil(source, "-T ps_6_2 -enable-16bit-types")), &["; uint e;", "; int n;"]);
 }

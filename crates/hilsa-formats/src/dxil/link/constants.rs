@@ -41,7 +41,8 @@ pub(super) struct Members {
 
 impl Members {
     fn matches(&self, other: &Self) -> bool {
-        self.types == other.types && self.names.as_ref().zip(other.names.as_ref()).is_none_or(|(own, other)| own == other)
+        self.types == other.types
+            && self.names.as_ref().zip(other.names.as_ref()).is_none_or(|(own, other)| own == other)
     }
 }
 
@@ -94,7 +95,13 @@ impl<'a> Linker<'a> {
         self.copies.push(copies);
     }
 
-    fn copy_type(&mut self, module: &Module, ty: &Type, names: &FxHashMap<&[u8], Vec<String>>, copies: &mut Copies) -> Option<Ty> {
+    fn copy_type(
+        &mut self,
+        module: &Module,
+        ty: &Type,
+        names: &FxHashMap<&[u8], Vec<String>>,
+        copies: &mut Copies,
+    ) -> Option<Ty> {
         let known = |id: TypeId| copies.types.get(id as usize).copied().flatten();
         let all = |ids: &[TypeId]| ids.iter().map(|&id| known(id)).collect::<Option<Vec<_>>>();
         let kind = match *ty {
@@ -112,7 +119,9 @@ impl<'a> Linker<'a> {
             Type::Struct { name, members } => {
                 let members = Members { types: all(&module[members])?, names: names.get(&module[name]).cloned() };
                 let (own, mut name) = (text(&module[name]), text(&module[name]));
-                while !name.is_empty() && !self.structs.entry(name.clone()).or_insert_with(|| members.clone()).matches(&members) {
+                while !name.is_empty()
+                    && !self.structs.entry(name.clone()).or_insert_with(|| members.clone()).matches(&members)
+                {
                     name += ".1";
                 }
                 copies.renamed.extend((name != own).then(|| (own, name.clone())));

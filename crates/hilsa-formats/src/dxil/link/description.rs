@@ -39,14 +39,17 @@ impl<'a> Linker<'a> {
                     let Some(variable) = index.and_then(|index| self.symbols.variable(Place { input, index })) else {
                         continue;
                     };
-                    let variable = if let Some(&Constant::Bitcast(own)) = self.asm.constant_of(variable) { own } else { variable };
+                    let variable =
+                        if let Some(&Constant::Bitcast(own)) = self.asm.constant_of(variable) { own } else { variable };
                     let place = *known.entry((class, variable)).or_insert(merged[class].len());
                     let Some(Resource { declarations }) = merged[class].get_mut(place) else {
                         merged[class].push(Resource { declarations: vec![(input, node)] });
                         continue;
                     };
                     let (first, declared) = declarations[0];
-                    let type_of = |input: usize, node: Node| self.ty(input, self.inputs[input].code.value(node.item(1).value()?).ty).ok();
+                    let type_of = |input: usize, node: Node| {
+                        self.ty(input, self.inputs[input].code.value(node.item(1).value()?).ty).ok()
+                    };
                     if type_of(first, declared) != type_of(input, node) {
                         let (name, first) = (text(node.item(2).text()), self.inputs[first].name);
                         return refuse(format!("`{name}` has one type in {first} and another in {}", library.name));

@@ -11,8 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 impl Linker<'_> {
     pub(super) fn initializers_of(&self, input: usize) -> Vec<Place> {
         let code = &self.inputs[input].code;
-        let parts = |id: ValueId| if let ValueKind::Aggregate(parts) = code.value(id).kind { &code[parts] } else { &[] };
-        let list = code.globals.iter().find(|it| code[it.name] == *CONSTRUCTORS.as_bytes()).and_then(|it| it.initializer);
+        let parts =
+            |id: ValueId| if let ValueKind::Aggregate(parts) = code.value(id).kind { &code[parts] } else { &[] };
+        let list =
+            code.globals.iter().find(|it| code[it.name] == *CONSTRUCTORS.as_bytes()).and_then(|it| it.initializer);
         let function = |&part: &ValueId| match code.value(part).kind {
             ValueKind::Function(index) => Some(Place { input, index: index as usize }),
             _ => None,
@@ -26,26 +28,39 @@ impl Linker<'_> {
         let blocks = &code.blocks[source.blocks.start as usize..source.blocks.end as usize];
         let operands = blocks.iter().cloned().flatten().flat_map(|at| &code[code.instructions[at as usize].operands]);
         let is_static = |&index: &usize| !code.globals[index].is_constant && code.globals[index].initializer.is_some();
-        operands.filter_map(|&it| variable_behind(code, it)).filter(is_static).map(move |index| Place { index, ..function })
+        operands
+            .filter_map(|&it| variable_behind(code, it))
+            .filter(is_static)
+            .map(move |index| Place { index, ..function })
     }
 
     /// Only those that a shader needs are called, since they may use resources that its root signature lacks.
     pub(super) fn call_initializers(&mut self, initializers: &[Val], bodies: &mut [Body]) {
         let numbers: FxHashMap<Val, usize> = self.functions.iter().map(|it| it.value).zip(0..).collect();
-        let variables: Vec<FxHashSet<Place>> = self.functions.iter().map(|it| self.variables_of(it.source).collect()).collect();
-        for entry in (0..bodies.len()).filter(|&it| self.functions[it].is_entry && !initializers.is_empty()).collect::<Vec<_>>() {
+        let variables: Vec<FxHashSet<Place>> =
+            self.functions.iter().map(|it| self.variables_of(it.source).collect()).collect();
+        for entry in
+            (0..bodies.len()).filter(|&it| self.functions[it].is_entry && !initializers.is_empty()).collect::<Vec<_>>()
+        {
             let own = self.functions[entry].source.input;
             let mut foreign: Vec<usize> = initializers.iter().filter_map(|it| numbers.get(it).copied()).collect();
             foreign.retain(|&it| self.functions[it].source.input != own);
             let (mut pending, mut seen, mut used) = (vec![entry], FxHashSet::default(), FxHashSet::default());
             while let Some(next) = pending.pop() {
                 used.extend(&variables[next]);
-                pending.extend(self.functions[next].callees.iter().filter_map(|it| numbers.get(it)).filter(|&&it| seen.insert(it)));
+                pending.extend(
+                    self.functions[next].callees.iter().filter_map(|it| numbers.get(it)).filter(|&&it| seen.insert(it)),
+                );
                 if pending.is_empty() {
                     pending.extend(foreign.iter().filter(|&&it| !variables[it].is_disjoint(&used) && seen.insert(it)));
                 }
             }
-            for initializer in foreign.into_iter().filter(|it| seen.contains(it)).map(|it| self.functions[it].value).collect::<Vec<_>>() {
+            for initializer in foreign
+                .into_iter()
+                .filter(|it| seen.contains(it))
+                .map(|it| self.functions[it].value)
+                .collect::<Vec<_>>()
+            {
                 bodies[entry].push_to_prologue(Instruction::new(Opcode::Call, Ty::VOID), &[initializer]);
                 self.functions[entry].callees.push(initializer);
             }

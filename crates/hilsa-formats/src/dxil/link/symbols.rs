@@ -142,7 +142,9 @@ impl<'a> Linker<'a> {
             for (index, entry) in library.shaders() {
                 let is_kept = |index| self.symbols.definitions.contains_key(&Place { input, index });
                 let patch = library.function_in(entry.item(4).tagged(HULL_STATE).item(0));
-                let Some(place) = patch.filter(|_| is_kept(index)).map(|index| Place { input, index }) else { continue };
+                let Some(place) = patch.filter(|_| is_kept(index)).map(|index| Place { input, index }) else {
+                    continue;
+                };
                 if !is_kept(place.index) {
                     let name = self.symbol(place);
                     let name = if exported.contains(&name) { self.symbols.unique(&name) } else { name };
@@ -223,7 +225,9 @@ impl<'a> Linker<'a> {
         let value = match self.symbols.shared.get(&key).filter(|_| is_shared) {
             Some(&(known, _)) if self.asm.pointee(self.asm.type_of(known)) == (ty, global.space) => known,
             // From shader model 6.6 on, code reaches a resource through a cast, whatever the type of its variable.
-            Some(&(known, first)) if key != name && self.inputs[first].minor.min(self.inputs[place.input].minor) >= 6 => {
+            Some(&(known, first))
+                if key != name && self.inputs[first].minor.min(self.inputs[place.input].minor) >= 6 =>
+            {
                 let pointer = self.asm.pointer(ty, global.space);
                 self.asm.constant(pointer, Constant::Bitcast(known))
             }
