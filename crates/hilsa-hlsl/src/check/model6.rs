@@ -34,7 +34,8 @@ fn wave(function: WaveFunction, first: Option<Numeric>) -> Typing {
     let combined = |reduction| {
         let (value, is_bitwise) = (value?, matches!(reduction, Reduction::And | Reduction::Or | Reduction::Xor));
         let is_unfit = value.base == Base::Bool || is_bitwise && value.base.is_float();
-        Some(Type::from(if is_unfit { value.with_base(Base::Uint) } else { value }))
+        let fit = if matches!(function, WaveFunction::MultiPrefix(_)) { Base::Int } else { Base::Uint };
+        Some(Type::from(if is_unfit { value.with_base(fit) } else { value }))
     };
     match function {
         WaveFunction::Builtin(_) => typed(&[], Type::UINT),

@@ -182,6 +182,7 @@ passes! {
     share: |module, options, _| then_sweep(module, |module| share::share_lanes(module, options.level()));
     shared_memory: |module, _, _| shared_memory::remove_unread_stores(module);
     sites: |module, _, findings| sites::settle(module, Level::Exact, findings);
+    loop_constants: |module, options, _| then_sweep(module, |module| loop_constants::fold_loop_constants(module, options.level()));
     tables: |module, _, _| tables::find_tables(module);
     ssa: |module, options, _| {
         if options.has("keep_unset") { promote_locals_keeping_unset(module) } else { promote_locals(module) }

@@ -17,6 +17,7 @@ mod lanes;
 mod layout;
 mod link;
 mod long_exits;
+mod loop_constants;
 mod ordering;
 mod precise;
 mod regroup;
@@ -100,8 +101,9 @@ pub fn optimize_source(module: &mut Module, effort: Effort, findings: &mut Vec<F
             shape_branches(module, may_remove_flow, level)?;
         }
         sites::resolve_unset(module, level, findings)?;
-        // FXC refuses such choices, and its bytecode has room for only one small table.
+        // DXC does these, and what it optimises away takes no register. FXC does not.
         if module.interface.shader_model.0 >= 6 {
+            loop_constants::fold_loop_constants(module, level)?;
             handles::choose_indices(module)?;
             tables::find_tables(module)?;
         }
