@@ -3,7 +3,7 @@
 use super::code::Symbols;
 use super::function::Profile;
 use super::types::{Field, Types, component_code, template_argument};
-use hilsa_formats::dxil::assembly::{Assembly, Constant, Global, Linkage, Md, Ty, Val};
+use hilsa_formats::dxil::assembly::{Assembly, Global, Linkage, Md, Ty, Val};
 use hilsa_ir::{
     BaseType, CompactSort, ComponentType, Dimension, Flags, Module, Op, Reservation, Resource, ResourceClass,
     ResourceFlags, ResourceKind, Scalar, VariableClass, VariableType,
@@ -243,7 +243,7 @@ impl Binding {
             linkage: Linkage::External,
             alignment: 4,
         });
-        self.symbol = if ty == own { self.global } else { asm.constant(pointer, Constant::Bitcast(self.global)) };
+        self.symbol = asm.bitcast(self.global, pointer);
     }
 
     fn node(&self, asm: &mut Assembly, has_name: bool) -> Md {

@@ -314,6 +314,12 @@ impl Assembly {
         self.constant(ty, if bits.iter().all(|&it| it == 0) { Constant::Bits(0) } else { Constant::Data(bits) })
     }
 
+    /// A constant as another type. The validator refuses a cast of a cast.
+    pub fn bitcast(&mut self, value: Val, to: Ty) -> Val {
+        let original = if let Some(&Constant::Bitcast(original)) = self.constant_of(value) { original } else { value };
+        if self.type_of(original) == to { original } else { self.constant(to, Constant::Bitcast(original)) }
+    }
+
     /// The bits of a constant number.
     pub fn bits_of(&self, value: Val) -> Option<u64> {
         if let Some(&Constant::Bits(bits)) = self.constant_of(value) { Some(bits) } else { None }

@@ -174,7 +174,7 @@ impl<'a> Linker<'a> {
                 let expression = module.instructions[index as usize];
                 let operands = all(&module[expression.operands])?;
                 match (expression.opcode, &operands[..]) {
-                    (Opcode::Cast(Cast::Bitcast), &[source]) => self.asm.constant(ty, Constant::Bitcast(source)),
+                    (Opcode::Cast(Cast::Bitcast), &[source]) => self.asm.bitcast(source, ty),
                     (Opcode::ElementPointer, [_, ..]) => self.asm.constant(ty, Constant::ElementPointer(operands)),
                     _ => return self.unsupported(input, "a constant"),
                 }

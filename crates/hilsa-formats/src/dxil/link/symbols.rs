@@ -1,7 +1,7 @@
 //! Which definition each name means, and what each function and variable is called in the result.
 
 use super::{Copied, Goal, Input, Linker, Result, refuse, text, unmangled};
-use crate::dxil::assembly::{self, Attribute, Constant, Linkage, TypeKind, Val};
+use crate::dxil::assembly::{self, Attribute, Linkage, TypeKind, Val};
 use crate::dxil::{self, Module, ValueId, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -229,7 +229,7 @@ impl<'a> Linker<'a> {
                 if key != name && self.inputs[first].minor.min(self.inputs[place.input].minor) >= 6 =>
             {
                 let pointer = self.asm.pointer(ty, global.space);
-                self.asm.constant(pointer, Constant::Bitcast(known))
+                self.asm.bitcast(known, pointer)
             }
             Some(&(_, first)) => {
                 let (name, first) = (unmangled(&name), &self.inputs[first]);
