@@ -225,17 +225,18 @@ impl Binding {
     fn declare(&mut self, symbols: &mut Symbols, types: &mut Types, profile: Profile) {
         let (handle, asm) = (symbols.handle_type("Handle"), &mut symbols.asm);
         let length = if self.resource.count == Resource::UNBOUNDED { 0 } else { self.resource.count };
-        let [own, handle] =
-            [self.own_type(asm, types), handle].map(|ty| if self.is_array() { asm.array(ty, length) } else { ty });
+        let own = self.own_type(asm, types);
+        // Libraries share a resource only if its variable has one type, so this follows DXC's.
+        let variable = if profile.minor >= 6 && !types.has_host_layout(own) { handle } else { own };
+        let [own, ty] = [own, variable].map(|ty| if self.is_array() { asm.array(ty, length) } else { ty });
         let pointer = asm.pointer(own, 0);
         if !profile.is_library {
             self.symbol = asm.undefined(pointer);
             return;
         }
         self.is_untraced = profile.minor < 6 && self.is_array();
-        let (name, ty) = (symbol_of(&self.resource), if profile.minor >= 6 { handle } else { own });
         self.global = asm.add_global(Global {
-            name,
+            name: symbol_of(&self.resource),
             ty,
             space: 0,
             is_constant: true,

@@ -151,6 +151,10 @@ impl Types {
         })
     }
 
+    pub fn has_host_layout(&self, ty: Ty) -> bool {
+        self.host_layouts.contains(&ty)
+    }
+
     pub fn is_matrix(&self, ty: Ty) -> bool {
         self.matrices.contains(&ty)
     }

@@ -75,7 +75,11 @@ pub(super) fn fold_loop_constants(module: &mut Module, level: Level) -> Result {
         rewriter.builder.level = level;
         for (id, inst) in function.iter() {
             rewriter.copy(id);
-            let Some(known) = known.as_ref().filter(|_| matches!(inst.op, Op::Param | Op::Result) && rewriter.builder.is_reachable()) else { continue };
+            let Some(known) =
+                known.as_ref().filter(|_| matches!(inst.op, Op::Param | Op::Result) && rewriter.builder.is_reachable())
+            else {
+                continue;
+            };
             let lane = |lane: usize| match known[id.index()][lane] {
                 Lane::Constant(bits) => rewriter.builder.int(inst.ty.with_lanes(1), bits),
                 _ => rewriter.value(Operand::whole(id, inst.ty.lanes()).lane(lane)),

@@ -193,12 +193,14 @@ fn literals_can_be_reinterpreted_as_16_bits_and_enums_are_unsigned() {
 
 #[test]
 fn a_flag_that_no_turn_of_a_loop_sets_is_constant() {
-    let source = |set: &str| format!(
-        "Buffer<uint> list; Buffer<uint> extra; uint main(uint n : N) : SV_Target {{
+    let source = |set: &str| {
+        format!(
+            "Buffer<uint> list; Buffer<uint> extra; uint main(uint n : N) : SV_Target {{
             uint2 best = 0;
             for (uint i = 0; i < n; i++) {{ [branch] if (list[i] > best.x) best = uint2(list[i], {set}); }}
             return best.y ? extra[best.x] : best.x;
         }}"
-    );
+        )
+    };
     assert_eq!(["0", "1"].map(|set| listed(&dxil(&source(set), "-T ps_6_0")).contains("extra texture")), [false, true]);
 }

@@ -3,7 +3,7 @@
 use super::constants::Origin;
 use super::symbols::{Place, variable_behind};
 use super::{Linker, Result, refuse, text};
-use crate::dxil::assembly::{Constant, Md, Ty, Val};
+use crate::dxil::assembly::{Md, Ty, Val};
 use crate::dxil::{Module, Node, ShaderFlags, VALIDATOR, ValueKind};
 use rustc_hash::FxHashMap;
 
@@ -39,8 +39,6 @@ impl<'a> Linker<'a> {
                     let Some(variable) = index.and_then(|index| self.symbols.variable(Place { input, index })) else {
                         continue;
                     };
-                    let variable =
-                        if let Some(&Constant::Bitcast(own)) = self.asm.constant_of(variable) { own } else { variable };
                     let place = *known.entry((class, variable)).or_insert(merged[class].len());
                     let Some(Resource { declarations }) = merged[class].get_mut(place) else {
                         merged[class].push(Resource { declarations: vec![(input, node)] });

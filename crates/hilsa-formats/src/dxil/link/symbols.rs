@@ -224,13 +224,6 @@ impl<'a> Linker<'a> {
         let key = self.symbols.resources.get(&place).unwrap_or(&name).clone();
         let value = match self.symbols.shared.get(&key).filter(|_| is_shared) {
             Some(&(known, _)) if self.asm.pointee(self.asm.type_of(known)) == (ty, global.space) => known,
-            // From shader model 6.6 on, code reaches a resource through a cast, whatever the type of its variable.
-            Some(&(known, first))
-                if key != name && self.inputs[first].minor.min(self.inputs[place.input].minor) >= 6 =>
-            {
-                let pointer = self.asm.pointer(ty, global.space);
-                self.asm.bitcast(known, pointer)
-            }
             Some(&(_, first)) => {
                 let (name, first) = (unmangled(&name), &self.inputs[first]);
                 let is_across_6_6 = (first.minor >= 6) != (self.inputs[place.input].minor >= 6);
