@@ -61,7 +61,8 @@ fn compile(arguments: &WindowsArguments) -> Result<PathBuf> {
     command.args(["build", "--quiet", "--package", "hilsa-cli", "--package", "hilsa-capi", "--target", TARGET]);
     if let Some(toolchain) = &arguments.toolchain {
         command.arg("-Zbuild-std=std,panic_unwind").env("RUSTC_BOOTSTRAP", "1");
-        command.env("RUSTC", toolchain.join("bin/rustc"));
+        // Cargo has put its own toolchain on the search path, where the other's rustc would find its library.
+        command.env("RUSTC", toolchain.join("bin/rustc")).env_remove("LD_LIBRARY_PATH");
         // conda-forge's Rust expects a C compiler of its own, for build scripts.
         command.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
     }
