@@ -63,13 +63,12 @@ fn run(
     Ok(verdicts.into_iter().collect())
 }
 
-/// SPIR-V may leave the size of a patch or the tessellator's modes to another stage. Any choice will do here.
+/// SPIR-V does not tell a patch of 32 points from one of any size.
 fn translate(context: &Context, input: &Path, output: &Path) -> Result<std::result::Result<String, String>> {
-    const OPEN: &str = "--control-points 32 --partitioning integer --output-topology point";
     let mut command = context.hilsa("compile");
     command.arg(input).arg("-o").arg(output);
     if !std::fs::read(input)?.starts_with(b"DXBC") {
-        command.args(OPEN.split(' '));
+        command.args(["--control-points", "32"]);
     }
     // The second line only names the file.
     Ok(process::run(&mut command)?

@@ -16,7 +16,8 @@ type Row = Vec<(u8, u8, usize)>;
 pub(super) fn repack(interface: &mut Interface) -> Result {
     let stage = interface.stage;
     if matches!(stage, Stage::Hull | Stage::Domain) {
-        complete_factors(&mut interface.patch_constants, interface.properties.domain)?;
+        let is_from_spirv = interface.properties.stated_modes.is_some();
+        complete_factors(&mut interface.patch_constants, interface.properties.domain, is_from_spirv)?;
     }
     if stage == Stage::Mesh && end_of(&interface.outputs) + end_of(&interface.patch_constants) > REGISTERS {
         // A mesh links to its pixel shader by semantics, so its registers are free to move.
@@ -24,7 +25,7 @@ pub(super) fn repack(interface: &mut Interface) -> Result {
     }
     for elements in [&mut interface.inputs, &mut interface.outputs, &mut interface.patch_constants] {
         order_lanes(elements, stage);
-        rename_copies(elements);
+        rename_copies(elements)?;
     }
     Ok(())
 }
@@ -45,8 +46,8 @@ pub(super) fn is_factor(element: &Element) -> bool {
 }
 
 /// DXIL declares all of a domain's factors, each kind in one lane of registers that follow one another. SPIR-V has only
-/// those that its code uses.
-fn complete_factors(elements: &mut Vec<Element>, domain: Domain) -> Result {
+/// those that its code uses. Unless `needs_both`, a kind may be left out as a whole, as DXC allows.
+fn complete_factors(elements: &mut Vec<Element>, domain: Domain, needs_both: bool) -> Result {
     let (edges, inside) = match domain {
         Domain::Isoline => (2, 0),
         Domain::Triangle => (3, 1),
@@ -56,8 +57,12 @@ fn complete_factors(elements: &mut Vec<Element>, domain: Domain) -> Result {
         (SystemValue::TessFactor, "SV_TessFactor", edges),
         (SystemValue::InsideTessFactor, "SV_InsideTessFactor", inside),
     ];
-    let mut starts = BTreeSet::new();
+    let (mut starts, mut declared) = (BTreeSet::new(), 0);
     for (kind, name, count) in kinds {
+        if !needs_both && elements.iter().all(|it| it.system_value != kind) {
+            continue;
+        }
+        declared += usize::from(count > 0);
         for index in 0..count {
             if !elements.iter().any(|it| (it.system_value, it.semantic_index) == (kind, index)) {
                 elements.push(Element::new(name, index, ComponentType::Float, 1).with_system_value(kind));
@@ -71,7 +76,7 @@ fn complete_factors(elements: &mut Vec<Element>, domain: Domain) -> Result {
             own.map(|it| (name, it.register.and_then(|row| row.checked_sub(it.semantic_index)), it.first_lane)),
         );
     }
-    if starts.iter().all(|it| it.1.is_some()) && starts.len() == 1 + usize::from(inside > 0) {
+    if starts.iter().all(|it| it.1.is_some()) && starts.len() == declared {
         return Ok(());
     }
     let is_free = |row| elements.iter().all(|it| is_factor(it) || it.register != Some(row));
@@ -119,16 +124,25 @@ fn order_lanes(elements: &mut [Element], stage: Stage) {
 }
 
 /// SPIR-V may pass a system value twice: as a built-in, and at a location. DXIL wants each semantic once.
-fn rename_copies(elements: &mut [Element]) {
+fn rename_copies(elements: &mut [Element]) -> Result {
     for number in 0..elements.len() {
         let own = &elements[number];
-        let is_original = |other: &Element| {
-            other.system_value != SystemValue::None
-                && (other.semantic_index, other.stream) == (own.semantic_index, own.stream)
+        let is_namesake = |&(place, other): &(usize, &Element)| {
+            (other.semantic_index, other.stream) == (own.semantic_index, own.stream)
+                && place != number
                 && other.semantic.eq_ignore_ascii_case(&own.semantic)
         };
-        if own.system_value == SystemValue::None && elements.iter().any(is_original) {
-            elements[number].semantic.insert_str(0, "COPY_");
+        let Some((_, other)) = elements.iter().enumerate().find(is_namesake) else { continue };
+        match [own, other].map(|it| it.system_value == SystemValue::None) {
+            [true, false] => elements[number].semantic.insert_str(0, "COPY_"),
+            [false, true] => {}
+            _ => {
+                let name = own.semantic_name();
+                return Err(
+                    Diagnostic::unsupported(format!("a signature of DXIL cannot have '{name}' twice")).about(&name)
+                );
+            }
         }
     }
+    Ok(())
 }

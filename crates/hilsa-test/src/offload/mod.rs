@@ -141,7 +141,10 @@ impl OffloadTest {
         let mut descriptors = self.pipeline.descriptors.clone();
         if options.hlsl.direct3d_interface {
             let (module, _) = hilsa::internal::load(&input, &options, includes).map_err(|error| error.to_string())?;
-            descriptors.extend(pipeline::static_samplers(module.interface.root_signature.as_deref())?);
+            // A container has it beside the code.
+            let in_container = || hilsa::root_signature::to_text(&input).ok().filter(|_| settings.route == Route::Dxil);
+            let root_signature = module.interface.root_signature.or_else(in_container);
+            descriptors.extend(pipeline::static_samplers(root_signature.as_deref())?);
         }
         let mut dispatch = Dispatch { input, options, groups: self.pipeline.groups, descriptors };
         engine.dispatch_offload(&mut dispatch)?;

@@ -60,6 +60,12 @@ fn both_tessellation_stages_from_spirv_declare_every_factor() {
 }
 
 #[test]
+fn a_domain_shader_need_not_declare_factors() {
+    let source = r#"[domain("tri")] float4 main(float4 k : K) : SV_Position { return k; }"#;
+    assert_eq!(places(read_back(&compiled(source, "ds_6_0", "main")).patch_constants()), ["K0 0.0"]);
+}
+
+#[test]
 fn a_mesh_from_spirv_fits_its_registers() {
     let source = r#"
         struct Vertex { float4 at : SV_Position; };
@@ -116,6 +122,11 @@ fn what_dxil_cannot_say_is_refused() {
     let text = hilsa::disassemble(&compiled(source, "ps_5_1", "main"), &Default::default()).unwrap();
     let beyond = hilsa::assemble(&text.replace("T0[1]", "T0[2]"), "", None).unwrap();
     assert!(to_dxil(&beyond).unwrap_err().contains("element 2 of"));
+    let mut twice =
+        hlsl("float main(float a : NAME, float b : NAMF) : SV_Target { return a + b; }", "ps_6_0", "main").code;
+    let second = twice.windows(4).position(|it| it == b"NAMF").unwrap();
+    twice[second + 3] = b'E';
+    assert!(to_dxil(&twice).unwrap_err().contains("'NAME0' twice"));
 }
 
 #[test]
