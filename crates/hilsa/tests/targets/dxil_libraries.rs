@@ -136,3 +136,10 @@ fn damaged_libraries_do_not_panic() {
     };
     assert!((100..1500).contains(&(0..1500).filter(damaged).count()));
 }
+
+#[test]
+fn two_buffers_of_one_name_stay_apart() {
+    let source = "cbuffer Same : register(b0) { float a; }; cbuffer Same : register(b2) { float2 b; };
+        export float sum() { return a + b.y; }";
+    assert_eq!(runtime_data(&try_link(&[source], "-T lib_6_3").unwrap()).resources.len(), 2);
+}

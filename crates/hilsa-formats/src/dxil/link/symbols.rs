@@ -36,10 +36,13 @@ impl Symbols {
             let variables = code.globals.iter().map(|it| (it.linkage, it.name));
             let names = code.functions.iter().map(|it| (it.linkage, it.name)).chain(variables);
             symbols.taken.extend(names.filter(|it| it.0 == EXTERNAL).map(|it| text(&code[it.1])));
+            // Two constant buffers of one library may have the same name. The second is then known by its symbol.
+            let mut keys = FxHashSet::default();
             for (class, list) in code.named("dx.resources").take(1).flat_map(|it| it.items().take(4)).enumerate() {
                 for node in list.items().filter(|node| !node.item(2).text().is_empty()) {
                     let index = node.item(1).value().and_then(|it| variable_behind(code, it));
                     let key = format!("\0{class}{}", text(node.item(2).text()));
+                    let index = index.filter(|_| keys.insert(key.clone()));
                     symbols.resources.extend(index.map(|index| (Place { input, index }, key)));
                 }
             }
