@@ -5,7 +5,8 @@ use hilsa::container::Container;
 use hilsa::root_signature::{self, Version};
 use hilsa::{Format, ListingOptions, NoIncludes, Options, Target};
 
-/// Text starts with a line that says what it is: `listing`, `rootsig`, `script`, or a profile and an entry point.
+/// Text starts with a line that says what it is: `listing`, `rootsig`, `script`, `offload`, dxc's options, or a profile
+/// and an entry point.
 pub fn exercise(input: &[u8]) {
     match Format::of(input) {
         Format::Hlsl => {
@@ -26,6 +27,12 @@ fn exercise_text(header: &str, body: &str) {
         "listing" => hilsa::assemble(body, "listing", None),
         "rootsig" => root_signature::compile(body, "rootsig", Version::V1_1),
         "script" => return drop(hilsa_test::Script::parse(body)),
+        "offload" => return drop(hilsa_test::OffloadTest::parse(body)),
+        _ if header.starts_with('-') => {
+            let words = header.split(' ').chain(body.len().is_multiple_of(2).then_some("-spirv"));
+            let call = hilsa::dxc::Invocation::parse(words);
+            return drop(call.and_then(|call| call.compile(body.as_bytes(), &mut NoIncludes)));
+        }
         _ => {
             let (profile, entry) = header.split_once(' ').unwrap_or((header, "main"));
             let mut options = Options::default();

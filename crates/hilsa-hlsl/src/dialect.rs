@@ -55,6 +55,8 @@ pub(crate) struct NumberRules {
 pub(crate) struct DeclarationRules {
     /// Direct3D 9's spellings, such as `sampler2D`, are errors.
     pub refuses_old_spellings: bool,
+    /// In DXC's language, a function may end without returning its value, which is then undefined.
+    pub allows_missing_return: bool,
     /// Matrices that do not say how they are packed are packed by rows.
     pub is_row_major: bool,
     /// A shader may write its own copy of a uniform, and so `const` on one is worth no warning.
@@ -226,6 +228,7 @@ impl Dialect {
             },
             declarations: DeclarationRules {
                 refuses_old_spellings: settings.strict,
+                allows_missing_return: settings.allows_missing_return,
                 is_row_major: settings.row_major,
                 uniforms_are_writable: is_compatible,
                 allows_global_half: is_compatible,

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::diagnostics::{Error, Result, Warning};
 use crate::profile::stage_name;
 use hilsa_ir::source::Position;
-use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorOutput, Topology};
+use hilsa_ir::{Constant, Domain, Interface, Partitioning, Stage, TessellatorModes, TessellatorOutput, Topology};
 use std::ops::RangeInclusive;
 
 /// What the attributes say that is not a property of the [`Interface`].
@@ -97,6 +97,22 @@ impl<'c> AttributeReader<'c, '_> {
         self.fail(Error::unknown_attribute_value(name, names.join(", ")))
     }
 
+    /// Whether to read the attribute that gives this part of the tessellator's state. In Vulkan a hull shader may leave
+    /// any part to the domain shader.
+    fn states(&mut self, function: &Function, name: &str, part: TessellatorModes) -> Result<bool> {
+        let may_omit = self.context.settings.vulkan.is_some() && self.profile.stage == Stage::Hull;
+        let is_omitted = may_omit && self.attribute(function, name, 1)?.is_none();
+        if is_omitted {
+            self.interface.properties.stated_modes = Some(self.interface.tessellator_modes() - part);
+        }
+        Ok(!is_omitted)
+    }
+
+    /// Direct3D's limit, or a higher one for Vulkan, where each device has its own.
+    fn limit(&self, direct3d: u32, vulkan: u32) -> u32 {
+        if self.context.settings.vulkan.is_some() { vulkan } else { direct3d }
+    }
+
     fn warn_of_other_attributes(&mut self, function: &Function) {
         let own: &[&str] = match self.profile.stage {
             Stage::Vertex => &["clipplanes"],
@@ -134,7 +150,9 @@ impl<'c> AttributeReader<'c, '_> {
         }
         if matches!(self.profile.stage, Stage::Hull | Stage::Domain) {
             let domains = [("tri", Domain::Triangle), ("quad", Domain::Quad), ("isoline", Domain::Isoline)];
-            self.interface.properties.domain = self.choice(function, "domain", &domains)?;
+            if self.states(function, "domain", TessellatorModes::DOMAIN)? {
+                self.interface.properties.domain = self.choice(function, "domain", &domains)?;
+            }
         }
         match self.profile.stage {
             Stage::Pixel => {
@@ -169,7 +187,8 @@ impl<'c> AttributeReader<'c, '_> {
                     if self.profile.model < (5, 0) {
                         return self.fail(Error::needs_model("[instance]", 5, 0));
                     }
-                    self.interface.properties.instances = Some(self.whole_number(arguments[0], 1..=32)?);
+                    self.interface.properties.instances =
+                        Some(self.whole_number(arguments[0], 1..=self.limit(32, 1024))?);
                 }
             }
             Stage::Hull => return self.hull_attributes(function).map(Some),
@@ -250,9 +269,9 @@ impl<'c> AttributeReader<'c, '_> {
 
     fn thread_group(&mut self, function: &Function) -> Result {
         let (most, deepest) = match self.profile.stage {
-            Stage::Mesh | Stage::Amplification => (128, 128),
+            Stage::Mesh | Stage::Amplification => (self.limit(128, 1024), self.limit(128, 1024)),
             _ if self.profile.model < (5, 0) => (768, 1),
-            _ => (1024, 64),
+            _ => (1024, self.limit(64, 1024)),
         };
         let arguments = self.required(function, "numthreads", 3)?;
         let size = [
@@ -275,15 +294,25 @@ impl<'c> AttributeReader<'c, '_> {
             ("fractional_odd", FractionalOdd),
             ("fractional_even", FractionalEven),
         ];
-        let partitioning = self.choice(function, "partitioning", &partitionings)?;
+        let partitioning = match self.states(function, "partitioning", TessellatorModes::PARTITIONING)? {
+            true => self.choice(function, "partitioning", &partitionings)?,
+            false => Integer,
+        };
         let outputs = [
             ("line", Line),
             ("point", Point),
             ("triangle_cw", TriangleClockwise),
             ("triangle_ccw", TriangleCounterClockwise),
         ];
-        let is_isoline = self.interface.properties.domain == Domain::Isoline;
-        let output = self.choice(function, "outputtopology", if is_isoline { &outputs[..2] } else { &outputs[1..] })?;
+        let allowed = match self.interface.properties.domain {
+            _ if self.context.settings.vulkan.is_some() => &outputs[..],
+            Domain::Isoline => &outputs[..2],
+            _ => &outputs[1..],
+        };
+        let output = match self.states(function, "outputtopology", TessellatorModes::OUTPUT)? {
+            true => self.choice(function, "outputtopology", allowed)?,
+            false => TriangleClockwise,
+        };
         let points = self.required(function, "outputcontrolpoints", 1)?[0];
         let points = self.whole_number(points, 0..=32)?;
         if let Some(arguments) = self.attribute(function, "maxtessfactor", 1)? {

@@ -90,6 +90,8 @@ pub struct Settings {
     pub language_version: Option<u16>,
     /// DXC's `-enable-16bit-types`.
     pub enable_16bit_types: bool,
+    /// DXC's `-Wno-return-type`.
+    pub allows_missing_return: bool,
     pub denormals: hilsa_ir::Denormals,
     pub layout: BufferLayout,
     /// Gives the shader the bindings, locations and built-ins that DXC gives it for Vulkan.

@@ -70,8 +70,7 @@ impl<'a> Reader<'a> {
 
     fn node(&mut self, function: &Function) -> Result<Node> {
         let (attributes, at) = (&function.attributes[..], function.at);
-        let launch = match self.name_and_index(attributes, "NodeLaunch")?.map(|it| it.0.to_ascii_lowercase()).as_deref()
-        {
+        let launch = match self.name_and_index(attributes, "NodeLaunch")?.map(|it| it.0).as_deref() {
             None | Some("broadcasting") => NodeLaunch::Broadcasting,
             Some("coalescing") => NodeLaunch::Coalescing,
             Some("thread") => NodeLaunch::Thread,

@@ -167,6 +167,7 @@ fn settings(options: &Options) -> Settings {
         flow,
         language_version,
         enable_16bit_types,
+        allows_missing_return,
         ..
     } = options.hlsl;
     Settings {
@@ -179,6 +180,7 @@ fn settings(options: &Options) -> Settings {
         flow,
         language_version,
         enable_16bit_types,
+        allows_missing_return,
         ..Settings::default()
     }
 }

@@ -95,6 +95,8 @@ pub struct HlslOptions {
     pub backwards_compatible: bool,
     /// Refuses Direct3D 9's spellings, such as `sampler2D`: `/Ges`.
     pub strict: bool,
+    /// In DXC's language, lets a function end without returning its value: `-Wno-return-type`.
+    pub allows_missing_return: bool,
     /// Makes all arithmetic precise: `/Gis`.
     pub ieee_strict: bool,
     /// Allows arrays of resources without a length: `/enable_unbounded_descriptor_tables`.

@@ -228,14 +228,17 @@ fn load_hlsl(input: &[u8], options: &Options, includes: &mut dyn Includes, consu
 }
 
 fn load_spirv(input: &[u8], options: &Options, consumer: Consumer) -> Loaded {
+    let is_compared = options.keep_unset;
     let request = hilsa_lift::spirv::Request {
         entry: options.hlsl.entry.as_deref(),
         tessellation: &options.tessellation,
         is_for_direct3d: matches!(options.target, Target::Dxbc | Target::Dxil),
         is_for_vulkan: consumer == Consumer::Vulkan,
         blends_with_second_target: matches!(options.target, Target::Dxbc | Target::Dxil)
-            || consumer == Consumer::Engine,
+            || consumer == Consumer::Engine
+            || is_compared,
         keeps_prints: consumer.prints(),
+        keeps_unset: is_compared,
         reflects: needs_names(options),
         specialization: &options.specialization,
     };

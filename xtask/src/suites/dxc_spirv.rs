@@ -45,7 +45,7 @@ fn judge(context: &Context, theirs: &Path, ours: &Path) -> Result<Verdict> {
         return Ok(Verdict::Failed(format!("the bindings and locations are {found:?}, not {wanted:?}")));
     }
     Ok(match context.diff(theirs, ours, &["--trials", "8"])? {
-        // The interpreter cannot run all that Vulkan can, such as buffer device addresses.
+        // The interpreter cannot run all that Vulkan can, such as buffer device addresses and NVIDIA's meshes.
         Verdict::Failed(message) if message.contains("X9001") => Verdict::Skipped,
         verdict => verdict,
     })

@@ -7,8 +7,9 @@ use std::path::Path;
 use std::process::Command;
 
 /// Each kind of input, and how many damaged ones the suite tries.
-const PARSERS: [(&str, u32); 10] = [
+const PARSERS: [(&str, u32); 12] = [
     ("hlsl", 1500),
+    ("hlsl-2021", 1500),
     ("effect-source", 300),
     ("dxbc", 1500),
     ("dxil", 1500),
@@ -18,6 +19,7 @@ const PARSERS: [(&str, u32); 10] = [
     ("listing", 1000),
     ("rootsig", 2000),
     ("script", 2000),
+    ("offload", 1000),
 ];
 /// Larger seeds cost time and reach little more.
 const LARGEST_SEED: usize = 12_000;
@@ -87,6 +89,10 @@ pub fn write_seeds(context: &Context, folder: &Path) -> Result<()> {
                     };
                     let header = format!("{}s_{model}_0\n", stage.get(..1).unwrap_or_default());
                     write("hlsl", &format!("{name}.{number}"), &header, body.as_bytes())?;
+                    if name.starts_with("dxc-") {
+                        let header = format!("-T {}s_6_6 -enable-16bit-types\n", &header[..1]);
+                        write("hlsl-2021", &format!("{name}.{number}"), &header, body.as_bytes())?;
+                    }
                 } else if title.starts_with("effect") {
                     let header = ["fx_2_0\n", "fx_4_0\n", "fx_5_0\n"][number / 3 % 3];
                     write("effect-source", &format!("{name}.{number}"), header, body.as_bytes())?;
@@ -94,5 +100,27 @@ pub fn write_seeds(context: &Context, folder: &Path) -> Result<()> {
             }
         }
     }
+    for (name, options, source) in dxc_cases()? {
+        write("hlsl-2021", &name, &format!("-T {options}\n"), source.as_bytes())?;
+    }
+    let offload = repository().join("crates/hilsa-cli/tests/offload");
+    for name in context.files(&offload, "", ".test")? {
+        write("offload", &name, "offload\n", &fs::read(offload.join(&name))?)?;
+    }
     Ok(write("rootsig", "every-parameter", "rootsig\n", ROOT_SIGNATURE.as_bytes())?)
+}
+
+/// The name, profile and options, and source of each case that pins a message of DXC's language.
+fn dxc_cases() -> Result<Vec<(String, String, String)>> {
+    let mut cases = Vec::new();
+    for file in ["dxc-language", "model6", "vulkan"] {
+        let text = fs::read_to_string(repository().join(format!("crates/hilsa-hlsl/tests/diagnostics/{file}.txt")))?;
+        for (number, case) in text.split("== ").enumerate().skip(1) {
+            let header = case.lines().next().unwrap_or_default().trim_end_matches(" chain");
+            let source: Vec<&str> = case.lines().filter_map(|line| line.strip_prefix("  ")).collect();
+            let entry = if case.contains("main") { "" } else { "\nvoid main() {}" };
+            cases.push((format!("{file}.{number}"), header.to_owned(), source.join("\n") + entry));
+        }
+    }
+    Ok(cases)
 }

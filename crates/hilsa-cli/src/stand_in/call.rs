@@ -55,7 +55,7 @@ impl Call {
         let with_line = |(number, words)| {
             let call =
                 Call { lists: [&self.lists[..], &[list.into()]].concat(), ..self.clone() }.followed_by(program, words);
-            call.and_then(|call| (program.check)(&call).map(|()| call))
+            call.and_then(|mut call| (program.check)(&mut call).map(|()| call))
                 .map_err(|it| format!("{}({number}): {it}", list.display()))
         };
         read_lines(list)?.into_iter().map(with_line).collect()

@@ -27,8 +27,8 @@ pub struct StandIn {
     pub name: &'static str,
     pub help: fn() -> String,
     pub option: OptionReader,
-    /// Says what is wrong with a whole call.
-    pub check: fn(&Call) -> Result<(), String>,
+    /// Says what is wrong with a whole call, or puts right what Microsoft's program would overlook.
+    pub check: fn(&mut Call) -> Result<(), String>,
     /// Runs a call on one of its inputs.
     pub run: for<'a> fn(&'a Call, &'a Path) -> Report<'a>,
     /// The options that name an output which only one job can write.
@@ -46,7 +46,7 @@ pub fn main(program: &StandIn, implied: &[&str]) -> ExitCode {
     let status = Call::parse(program, words.collect()).and_then(|call| match (call.has("help"), call.has("version")) {
         (true, _) => print(&(program.help)()).map(|()| 0),
         (_, true) => print(&format!("{} {}\n", program.name, env!("CARGO_PKG_VERSION"))).map(|()| 0),
-        _ => run_all(program, &call),
+        _ => run_all(program, call),
     });
     ExitCode::from(status.unwrap_or_else(|message| complain(&message)))
 }
@@ -55,7 +55,8 @@ fn print(text: &str) -> Result<(), String> {
     crate::outputs::print(text.as_bytes()).map_err(|error| format!("cannot write the output: {error}"))
 }
 
-fn say(text: &str) {
+/// Writes to standard error.
+pub fn say(text: &str) {
     // There is nowhere left to report a failure to write a report.
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
@@ -67,10 +68,10 @@ fn complain(message: &str) -> u8 {
 }
 
 /// Nothing is written until all jobs have run, since only then are all the includes known.
-fn run_all(program: &StandIn, call: &Call) -> Result<u8, String> {
+fn run_all(program: &StandIn, mut call: Call) -> Result<u8, String> {
     let calls = match call.path("batch") {
         Some(list) => call.with_each_line(program, &list)?,
-        None => vec![(program.check)(call).map(|()| call.clone())?],
+        None => vec![(program.check)(&mut call).map(|()| call)?],
     };
     delivery::refuse_shared_outputs(program, &calls)?;
     let jobs: Vec<_> = calls.iter().flat_map(|call| call.inputs.iter().map(move |input| (call, input))).collect();

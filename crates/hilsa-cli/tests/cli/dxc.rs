@@ -72,6 +72,14 @@ fn dxil_is_the_default_output() {
 }
 
 #[test]
+fn a_stray_word_is_passed_over_but_a_second_source_is_not() {
+    let folder = project();
+    let (status, _, errors) = dxc(&folder, "-spirv -T ps_6_0 -E shade -DSCALE=2 external -Fo a.spv a.hlsl");
+    assert!(status == 0 && errors.contains("'external' is no option"), "{errors}");
+    assert_eq!(dxc(&folder, "-spirv -T ps_6_0 -E shade -DSCALE=2 tint.hlsli -Fo a.spv a.hlsl").0, 2);
+}
+
+#[test]
 fn a_batch_runs_each_line() {
     let folder = project();
     std::fs::write(folder.path().join("jobs"), "-DSCALE=1 -Fc one.txt\n-DSCALE=3 -Fc three.txt\n").unwrap();
@@ -158,4 +166,18 @@ fn linked_libraries_behave_as_one_source() {
         assert!(outcome.status.success(), "{libraries}: {}", String::from_utf8_lossy(&outcome.stdout));
     }
     assert_eq!(dxc(&folder, "-link a.lib;b.lib -T lib_6_3 -Fo b.lib").0, 2);
+}
+
+#[test]
+fn modules_with_a_second_source_for_blending_can_be_compared() {
+    let folder = project();
+    let source = "void main([[vk::location(0), vk::index(0)]] out float4 a : SV_Target0,
+        [[vk::location(0), vk::index(1)]] out float4 b : SV_Target1) { a = 1; b = SECOND; }";
+    std::fs::write(folder.path().join("b.hlsl"), source).unwrap();
+    for value in [2, 3] {
+        assert_eq!(dxc(&folder, &format!("-spirv -T ps_6_0 -DSECOND={value} -Fo {value}.spv b.hlsl")).0, 0);
+    }
+    let mut diff = Command::new(env!("CARGO_BIN_EXE_hilsa"));
+    let output = diff.current_dir(&folder).args(["diff", "2.spv", "3.spv"]).output().unwrap();
+    assert!(output.stdout.starts_with(b"different: SV_TARGET1"), "{output:?}");
 }

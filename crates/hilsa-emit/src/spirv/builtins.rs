@@ -44,6 +44,12 @@ impl Builtins<'_, '_> {
 
     fn require_builtin(&mut self, builtin: BuiltIn, class: StorageClass) {
         let stage = self.body.module.interface.stage;
+        if self.body.options.nvidia_meshes
+            && stage == Stage::Mesh
+            && matches!(builtin, BuiltIn::CullPrimitiveEXT | BuiltIn::PrimitiveShadingRateKHR)
+        {
+            self.body.refuse("SV_CullPrimitive and SV_ShadingRate need SPV_EXT_mesh_shader, and so Vulkan 1.2");
+        }
         let w = &mut self.body.w;
         match builtin {
             BuiltIn::ClipDistance => w.require(Capability::ClipDistance),

@@ -227,7 +227,11 @@ impl Descriptors<'_, '_> {
             (None, View::Memory(unit)) if resource.class == ResourceClass::GroupShared => {
                 let (element, length) =
                     (self.body.w.ty(unit.vector(1)), resource.shared_size.div_ceil(unit.bits() / 8));
-                (super::bindings::unbound_class(resource), self.body.w.array(element, Some(length), 0))
+                let class = match super::bindings::unbound_class(resource) {
+                    StorageClass::TaskPayloadWorkgroupEXT => super::mesh::payload_class(self.body),
+                    class => class,
+                };
+                (class, self.body.w.array(element, Some(length), 0))
             }
             (None, View::Typed(layer)) => self.declared.blocks.declare(self.body, number, layer)?,
             (None, _) => {
@@ -305,6 +309,7 @@ impl Descriptors<'_, '_> {
                     self.body.w.decorate(id, Decoration::Offset, &[binding.counter_offset]);
                 }
             }
+            _ if class == StorageClass::Input => super::mesh::decorate_per_task(&mut self.body.w, id),
             _ => {}
         }
         if self.body.options.debug_names

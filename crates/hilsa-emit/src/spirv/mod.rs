@@ -70,7 +70,7 @@ pub fn emit_together(
 ) -> Result<Translation, Diagnostic> {
     let needs_1_4 = |module: &Module| {
         let stage = module.interface.stage;
-        matches!(stage, Stage::Amplification | Stage::Mesh)
+        matches!(stage, Stage::Amplification | Stage::Mesh) && !options.nvidia_meshes
             || stage.is_ray_tracing() && !options.has_nvidia_rays()
             || module.interface.properties.ray_queries > 0
     };
@@ -139,12 +139,7 @@ fn check_extensions(extensions: &mut [&'static str], options: &SpirvOptions) -> 
             *name = "SPV_NV_compute_shader_derivatives";
             continue;
         }
-        let vendors = format!("SPV_NV_{}", name.splitn(3, '_').last().unwrap_or_default());
-        let instead =
-            if is_allowed(&vendors) { format!(", and Hilsa does not write {vendors}") } else { String::new() };
-        return Err(Diagnostic::unsupported(format!(
-            "the shader needs {name}, which the options do not allow{instead}"
-        )));
+        return Err(Diagnostic::unsupported(format!("the shader needs {name}, which the options do not allow")));
     }
     Ok(())
 }

@@ -182,13 +182,19 @@ impl Modes<'_, '_> {
 
     fn declare_mesh_stage(&mut self) -> ExecutionModel {
         let properties = &self.body.module.interface.properties;
-        if self.body.w.version < 4 {
-            self.body.refuse("mesh and amplification shaders need Vulkan 1.1; Hilsa does not write SPV_NV_mesh_shader");
-        }
-        self.body.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
+        let [task, mesh] = if self.body.options.nvidia_meshes {
+            self.body.w.require_extension(Capability::MeshShadingNV, "SPV_NV_mesh_shader");
+            [ExecutionModel::TaskNV, ExecutionModel::MeshNV]
+        } else {
+            if self.body.w.version < 4 {
+                self.body.refuse("mesh and amplification shaders need Vulkan 1.1");
+            }
+            self.body.w.require_extension(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
+            [ExecutionModel::TaskEXT, ExecutionModel::MeshEXT]
+        };
         self.body.w.mode(Mode::LocalSize, &properties.thread_group);
         if self.body.module.interface.stage == Stage::Amplification {
-            return ExecutionModel::TaskEXT;
+            return task;
         }
         self.body.w.mode(Mode::OutputVertices, &[properties.max_output_vertices.max(1)]);
         self.body.w.mode(Mode::OutputPrimitivesEXT, &[properties.max_output_primitives.max(1)]);
@@ -198,6 +204,6 @@ impl Modes<'_, '_> {
             Topology::Triangles => Mode::OutputTrianglesEXT,
         };
         self.body.w.mode(output, &[]);
-        ExecutionModel::MeshEXT
+        mesh
     }
 }

@@ -248,6 +248,8 @@ pub struct SpirvOptions {
     pub vulkan: VulkanVersion,
     /// With Vulkan 1.1, the device has `VK_KHR_spirv_1_4`.
     pub has_spirv_1_4: bool,
+    /// Mesh and amplification shaders use the older `SPV_NV_mesh_shader`, and not `SPV_EXT_mesh_shader`.
+    pub nvidia_meshes: bool,
     /// If there are any, it is an error if the module needs another extension. `KHR` stands for all of Khronos's.
     pub allowed_extensions: Vec<String>,
     /// With DXC's interface, adds semantics, types and counters as `-fspv-reflect` does.
@@ -365,6 +367,7 @@ impl Default for SpirvOptions {
         Self {
             vulkan: VulkanVersion::default(),
             has_spirv_1_4: false,
+            nvidia_meshes: false,
             allowed_extensions: Vec::new(),
             reflection_decorations: false,
             opengl: None,

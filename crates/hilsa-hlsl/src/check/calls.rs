@@ -5,7 +5,7 @@ use crate::ast::*;
 use crate::diagnostics::Error;
 use crate::intrinsic::Definition;
 use crate::symbol::Symbol;
-use crate::types::{Base, StructId, TemplateArgument, Type};
+use crate::types::{Base, StructId, Synonym, TemplateArgument, Type};
 use hilsa_ir::source::Position;
 use smallvec::SmallVec;
 
@@ -165,6 +165,29 @@ impl Checker<'_> {
             .map_or(0, |origin| u32::MAX - self.templates[origin.0].declaration.specificity())
     }
 
+    /// The name under which an argument's type was written, if it is a variable or a cast. Operators and templates do not
+    /// keep that name, so a choice that depends on it elsewhere is ambiguous, and not a guess.
+    fn stated_synonym(&self, argument: ExprId) -> Option<Synonym> {
+        let ty = match self.program[argument].kind {
+            _ if self.body.as_ref().is_some_and(|body| self.program[body.function].is_instance) => return None,
+            ExprKind::Variable(id) => self.program[id].ty,
+            ExprKind::Convert(_) => self.program[argument].ty,
+            _ => return None,
+        };
+        ty.numeric().map(|numeric| numeric.synonym)
+    }
+
+    /// How many arguments have their parameter's numbers under another name. This only breaks ties.
+    fn renamed_arguments(&self, function: FunctionId, arguments: &[ExprId]) -> usize {
+        let is_renamed = |&(&parameter, &argument): &(&VariableId, &ExprId)| {
+            let (wanted, given) = (self.program[parameter].ty.numeric(), self.numeric(argument));
+            wanted.zip(given).is_some_and(|(wanted, given)| {
+                wanted.base == given.base && self.stated_synonym(argument).is_some_and(|it| it != wanted.synonym)
+            })
+        };
+        self.program[function].parameters.iter().zip(arguments).filter(is_renamed).count()
+    }
+
     /// The call of an intrinsic, if it takes the arguments at no more than the `cost` of the source's own function.
     fn cheaper_intrinsic(
         &mut self,
@@ -207,11 +230,12 @@ impl Checker<'_> {
             return self.error_node(at);
         }
         let costs = functions.iter().filter_map(|&function| {
-            Some(((self.call_cost(function, arguments)?, self.generality(function)), function))
+            let cost = self.call_cost(function, arguments)?;
+            Some(((cost, self.generality(function), self.renamed_arguments(function, arguments)), function))
         });
-        let mut costs: SmallVec<[((u64, u32), FunctionId); 4]> = costs.collect();
+        let mut costs: SmallVec<[_; 4]> = costs.collect();
         costs.sort_unstable();
-        if let (Some(&((cost, _), _)), Some(intrinsic), true) = (costs.first(), intrinsic, self.dialect.is_dxc)
+        if let (Some(&((cost, ..), _)), Some(intrinsic), true) = (costs.first(), intrinsic, self.dialect.is_dxc)
             && let Some(call) = self.cheaper_intrinsic(intrinsic, cost, name, arguments, at)
         {
             return call;

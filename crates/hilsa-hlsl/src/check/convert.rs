@@ -137,7 +137,19 @@ impl Checker<'_> {
         if to == Type::Void {
             return self.add(ExprKind::Convert(value), to, at, false);
         }
-        if self.program.types.casts(from, to) { self.converted(value, to) } else { self.cannot_convert(from, to, at) }
+        if self.program.types.casts(from, to) {
+            self.converted_by_name(value, to)
+        } else {
+            self.cannot_convert(from, to, at)
+        }
+    }
+
+    /// A conversion that the source spells out. It counts even if only the type's name changes.
+    fn converted_by_name(&mut self, value: ExprId, to: Type) -> ExprId {
+        let value = self.converted(value, to);
+        let Expr { ty, at, is_constant, .. } = self.program[value];
+        let is_renamed = ty.numeric().zip(to.numeric()).is_some_and(|(from, to)| from.synonym != to.synonym);
+        if is_renamed { self.add(ExprKind::Convert(value), to, at, is_constant) } else { value }
     }
 
     pub(super) fn converted(&mut self, value: ExprId, to: Type) -> ExprId {
@@ -266,7 +278,7 @@ impl Checker<'_> {
         if let ([only], [Type::Numeric(from)], Type::Numeric(to)) = (parts, &types[..], ty)
             && (from.rows, from.columns) == (to.rows, to.columns)
         {
-            return self.converted(*only, ty);
+            return self.converted_by_name(*only, ty);
         }
         let widened = (self.dialect.is_dxc && self.program.types.footprint(ty).widest == 8)
             .then(|| self.widen_literals(ty, parts));

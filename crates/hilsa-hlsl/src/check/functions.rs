@@ -191,10 +191,12 @@ impl Checker<'_> {
         let program = &self.program;
         let mut earlier = std::iter::successors(function.overloads, |&id| program[id].overloads);
         let is_shared = |&id: &VariableId| program[id].modifiers.contains(Modifiers::GROUP_SHARED);
+        let synonym = |&id: &VariableId| program[id].ty.numeric().map(|it| it.synonym);
         let is_same = |old: &Function| {
             program.takes_same_parameters(&old.parameters, &function.parameters)
                 && old.parameters.iter().map(is_shared).eq(function.parameters.iter().map(is_shared))
                 && program.directions(old).eq(program.directions(&function))
+                && old.parameters.iter().map(synonym).eq(function.parameters.iter().map(synonym))
         };
         if let Some(id) = earlier.find(|&id| is_same(&program[id])) {
             return self.redeclare(id, function, is_definition);
@@ -298,6 +300,7 @@ impl Checker<'_> {
         let has_result = self.program[result].ty != Type::Void;
         if self.dialect.is_dxc {
             if has_result
+                && !self.dialect.declarations.allows_missing_return
                 && self.program[result].ty != Type::Error
                 && statements.iter().all(|&it| self.program.can_complete(it))
             {

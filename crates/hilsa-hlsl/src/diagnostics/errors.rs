@@ -306,6 +306,7 @@ table! { Error:
     9110 INTERPOLATED_PRIMITIVE "what a mesh shader gives to a primitive cannot be interpolated";
     9110 payload_access_missing(name) "'{name}' needs read() and write(), as other fields of this payload have them";
     9110 payload_access_on_payload(name) "'{name}' is a payload itself, and so takes no read() or write()";
+    9110 HULL_PHASE_CALLED "a hull shader and its patch-constant function cannot call each other";
     9111 STRING_PARAMETER "a parameter cannot be a string";
     9111 texel_not_vector(object) "{object}: its elements must be scalars or vectors";
     9001 INSTANCE_AS_INTERFACE_OUTPUT "a class instance cannot become an interface as an output argument";
@@ -313,6 +314,7 @@ table! { Error:
     9001 BAD_BUILTIN_INPUT
         "[[vk::ext_builtin_input]] needs a static const scalar or vector, or an array of them, without an initializer";
     9001 inline_spirv(what) "{what} needs inline SPIR-V, which Hilsa does not write";
+    9001 VIEWPORT_MASK "Hilsa does not write the built-in ViewportMaskNV";
     9001 INTERFACE_IN_STRUCT "a uniform interface cannot be inside a struct";
     9001 UNSUPPORTED_CLASS_MEMBER "a class behind an interface can hold only numbers, textures and samplers";
     9001 WIDE_INTEGER_NOT_FOLDED
@@ -345,6 +347,8 @@ table! { Error:
     9100 unknown_image_format(name) "'{name}' is not the name of an image format";
     9100 image_format_of_other_type(format, ty) "an image of format {format} does not hold '{ty}'";
     9100 STATIC_SUBPASS_INPUT "a subpass input cannot be static";
+    9100 STRING_WITHOUT_VALUE "a string needs a value";
+    9100 CONTRADICTORY_STENCIL_PROMISES "a face can have only one [[vk::stencil_ref_...]]";
     9100 BAD_ALIGNMENT "an alignment cannot be negative";
     9100 heap_not_bound(heap) "the options bind registers one by one, but not the {heap} heap";
     9100 combined_without_partner(name) "no [[vk::combinedImageSampler]] texture has the binding of '{name}'";

@@ -26,6 +26,8 @@ pub(super) struct CallStack {
     /// Outermost first. One that is met twice is recursive.
     pub functions: Vec<FunctionId>,
     pub exit: Exit,
+    /// A hull shader and its patch-constant function, where neither may call the other.
+    pub hull_phases: Option<[FunctionId; 2]>,
 }
 
 /// A call's arguments, evaluated and in their parameters' storage.
@@ -176,6 +178,9 @@ impl Lowerer<'_> {
         let name = &self.code.symbols[self.program[id].name];
         if self.calls.functions.contains(&id) {
             return self.code.fail(Error::recursion(name));
+        }
+        if !self.calls.functions.is_empty() && self.calls.hull_phases.is_some_and(|phases| phases.contains(&id)) {
+            return self.code.fail(Error::HULL_PHASE_CALLED);
         }
         let function = &self.program[id];
         if let Some(PendingError { at, error }) = function.fault {

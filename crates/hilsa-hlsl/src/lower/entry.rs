@@ -136,6 +136,7 @@ impl Lowerer<'_> {
                 self.variable(id)?;
             }
         }
+        self.calls.hull_phases = patch_function.filter(|_| self.code.dialect.is_dxc).map(|patch| [shader.entry, patch]);
         self.code.module.entry = self.entry_point(shader.entry, main_ports, shader.arguments, clip_planes)?;
         if let Some(function) = patch_function {
             self.bindings.clear();

@@ -112,6 +112,10 @@ impl Parser<'_> {
     pub(super) fn using(&mut self) -> Result {
         let is_directive = self.eat_keyword(Keyword::Namespace);
         let path = self.path()?;
+        // No attribute means anything for an alias.
+        while self.starts_scoped_attribute() {
+            self.scoped_attributes(&mut Vec::new())?;
+        }
         if is_directive {
             self.check.use_namespace(path);
         } else if self.eat(Punct::Assign) {

@@ -223,6 +223,7 @@ impl Parser<'_> {
         if self.starts_type_alone(0) {
             let Specifier { ty, modifiers, .. } = self.bare_specifier()?;
             let ty = self.check.with_order(ty, Order::Unstated);
+            let ty = ty.numeric().map_or(ty, |numeric| Numeric { synonym: Synonym::None, ..numeric }.into());
             return self.array_suffix(ty).map(if modifiers.contains(Modifiers::CONST) {
                 TemplateArgument::Const
             } else {

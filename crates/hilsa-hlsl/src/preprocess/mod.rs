@@ -112,7 +112,8 @@ impl<'a> Preprocessor<'a, '_> {
             self.current = self.open("<command line>".to_owned(), text.into(), Position::NOWHERE)?;
             self.define(self.current.lexer.position());
         }
-        self.current = self.open(source.name.to_owned(), source.text.into(), Position::NOWHERE)?;
+        self.current =
+            self.open(source.name.to_owned(), self.with_line_feeds(source.text.into()), Position::NOWHERE)?;
         self.read_to_end(tokens, purpose)
     }
 
@@ -156,6 +157,14 @@ impl<'a> Preprocessor<'a, '_> {
                 tokens.push(Token { kind, symbol, flags: std::mem::take(&mut flags), at: token.at });
             }
         }
+    }
+
+    /// For DXC a carriage return by itself ends a line too.
+    fn with_line_feeds(&self, text: Cow<'a, str>) -> Cow<'a, str> {
+        let pairs = text.as_bytes().iter().zip(text.as_bytes().get(1..).unwrap_or_default());
+        // Without an early exit the loop becomes vector code.
+        let has_lone_return = || pairs.fold(false, |found, (&byte, &next)| found | ((byte == b'\r') & (next != b'\n')));
+        if self.is_dxc && has_lone_return() { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
     }
 
     fn open(&mut self, name: String, text: Cow<'a, str>, at: Position) -> Result<OpenFile> {
@@ -342,6 +351,7 @@ impl<'a> Preprocessor<'a, '_> {
         let (name, text) = self
             .find_include(name, is_system)
             .map_err(|reason| self.messages.error(at, Error::include_failed(name, reason)))?;
+        let text = self.with_line_feeds(text.into());
         if !self
             .included_once
             .get(self.once_key(&name))
@@ -349,7 +359,7 @@ impl<'a> Preprocessor<'a, '_> {
             .flatten()
             .any(|&file| self.sources.files[file].text == text)
         {
-            let file = self.open(name, text.into(), at)?;
+            let file = self.open(name, text, at)?;
             self.outer.push(std::mem::replace(&mut self.current, file));
         }
         Ok(())

@@ -45,7 +45,10 @@ impl TakenLocations {
         let count = rows * components(element).div_ceil(4) as usize;
         let alignment = components(element) / u32::from(element.lanes);
         let start = |first| self.0.iter().skip(first).take(count).max().map_or(0, |it| it.next_multiple_of(alignment));
-        let first = (0..self.0.len()).find(|&first| start(first) + width <= 4).unwrap_or(self.0.len());
+        // As in DXC, it joins others only if all of its rows do.
+        let first = (0..(self.0.len() + 1).saturating_sub(count))
+            .find(|&first| start(first) + width <= 4)
+            .unwrap_or(self.0.len());
         let component = start(first);
         self.0.resize(self.0.len().max(first + count), 0);
         self.0[first..][..count].fill(component + width);
@@ -88,6 +91,9 @@ impl Signatures<'_> {
                 } else {
                     VectorLocation::Output(index)
                 }
+            }
+            ("ViewportMaskNV", Stage::Mesh, false) => {
+                return Err(self.messages.error(inherited.at, Error::VIEWPORT_MASK));
             }
             _ => return Err(self.messages.error(inherited.at, Error::misplaced_vulkan_builtin(name))),
         };

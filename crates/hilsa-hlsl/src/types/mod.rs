@@ -9,7 +9,7 @@ mod vulkan_layout;
 pub(crate) use layout::Packing;
 pub(crate) use model6::{BuiltinStruct, Heap, NodeObject};
 pub(crate) use names::BuiltinType;
-pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order};
+pub(crate) use numeric::{Base, Norm, Numeric, NumericClass, Order, Synonym};
 
 use crate::ast::{Attribute, FunctionId, List, Modifiers};
 use crate::symbol::Symbol;

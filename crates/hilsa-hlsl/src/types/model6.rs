@@ -1,6 +1,6 @@
 //! The built-in types that only DXC has.
 
-use super::{Access, Base, BuiltinType, Field, Footprint, Numeric, ObjectKind, StructKind, Type, Types};
+use super::{Access, Base, BuiltinType, Field, Footprint, Numeric, ObjectKind, StructKind, Synonym, Type, Types};
 use crate::symbol::{Symbol, Symbols};
 use hilsa_ir::Dimension;
 use hilsa_ir::source::Position;
@@ -59,24 +59,25 @@ const OBJECTS: [(&str, ObjectKind); 21] = [
 ];
 
 /// The names that stand for `uint`.
-const WORDS: [&str; 7] = [
-    "int8_t4_packed",
-    "uint8_t4_packed",
-    "RAY_FLAG",
-    "COMMITTED_STATUS",
-    "CANDIDATE_TYPE",
-    "MEMORY_TYPE_FLAG",
-    "BARRIER_SEMANTIC_FLAG",
+const WORDS: [(&str, Synonym); 7] = [
+    ("int8_t4_packed", Synonym::SignedBytes),
+    ("uint8_t4_packed", Synonym::UnsignedBytes),
+    ("RAY_FLAG", Synonym::None),
+    ("COMMITTED_STATUS", Synonym::None),
+    ("CANDIDATE_TYPE", Synonym::None),
+    ("MEMORY_TYPE_FLAG", Synonym::None),
+    ("BARRIER_SEMANTIC_FLAG", Synonym::None),
 ];
 
 impl BuiltinType {
     pub(super) fn of_model_6(name: &str) -> Option<Self> {
         let mut structs = [BuiltinStruct::RayDesc, BuiltinStruct::TriangleAttributes].into_iter();
+        let word = |&(_, synonym): &(&str, Synonym)| Self::Numeric(Numeric { synonym, ..Numeric::scalar(Base::Uint) });
         None.or_else(|| OBJECTS.iter().find(|entry| entry.0 == name).map(|entry| Self::Object(entry.1)))
             .or_else(|| structs.find(|it| it.name() == name).map(Self::Struct))
             .or_else(|| (name == "vk::BufferPointer").then_some(Self::BufferPointer))
             .or_else(|| (name.starts_with("vk::Spirv") || name.starts_with("vk::ext_")).then_some(Self::InlineSpirv))
-            .or_else(|| WORDS.contains(&name).then_some(Self::Numeric(Numeric::scalar(Base::Uint))))
+            .or_else(|| WORDS.iter().find(|entry| entry.0 == name).map(word))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The names of the built-in types, both ways.
 
-use super::{Access, ArrayKind, Base, Numeric, NumericClass, ObjectKind, Type, Types};
+use super::{Access, ArrayKind, Base, Numeric, NumericClass, ObjectKind, Synonym, Type, Types};
 use crate::symbol::Symbols;
 use hilsa_ir::{Dimension, Stage, Topology};
 
@@ -142,12 +142,18 @@ impl BuiltinType {
             return (has_16bit_types || sized.base.bytes() > 2).then_some(Self::Numeric(sized));
         }
         match Self::named(name).or_else(|| Self::of_model_6(name))? {
-            Self::Numeric(numeric) if has_16bit_types => Some(Self::Numeric(numeric.with_base(match numeric.base {
-                Base::Half | Base::Min16Float | Base::Min10Float => Base::Float16,
-                Base::Min16Int | Base::Min12Int => Base::Int16,
-                Base::Min16Uint => Base::Uint16,
-                other => other,
-            }))),
+            Self::Numeric(numeric) if has_16bit_types => {
+                let (base, synonym) = match numeric.base {
+                    Base::Half => (Base::Float16, Synonym::None),
+                    Base::Min16Float => (Base::Float16, Synonym::Min16),
+                    Base::Min10Float => (Base::Float16, Synonym::BelowMin16),
+                    Base::Min16Int => (Base::Int16, Synonym::Min16),
+                    Base::Min12Int => (Base::Int16, Synonym::BelowMin16),
+                    Base::Min16Uint => (Base::Uint16, Synonym::Min16),
+                    other => (other, numeric.synonym),
+                };
+                Some(Self::Numeric(Numeric { base, synonym, ..numeric }))
+            }
             other => Some(other),
         }
     }

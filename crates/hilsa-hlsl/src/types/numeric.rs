@@ -145,6 +145,20 @@ pub(crate) enum Norm {
     Snorm,
 }
 
+/// A name that DXC tells apart from others for the same numbers. Only the choice among overloads sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Synonym {
+    None,
+    /// A type of minimum precision where those are true 16-bit types: `min16float`, `min16int` or `min16uint`.
+    Min16,
+    /// Likewise `min10float` or `min12int`.
+    BelowMin16,
+    /// `int8_t4_packed`
+    SignedBytes,
+    /// `uint8_t4_packed`
+    UnsignedBytes,
+}
+
 /// A scalar, vector or matrix type. A vector is one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Numeric {
@@ -154,6 +168,7 @@ pub(crate) struct Numeric {
     pub columns: u8,
     pub order: Order,
     pub norm: Norm,
+    pub synonym: Synonym,
     /// Which enum this integer is, if any.
     pub enumeration: Option<EnumId>,
 }
@@ -167,6 +182,7 @@ impl Numeric {
             columns: 1,
             order: Order::Unstated,
             norm: Norm::None,
+            synonym: Synonym::None,
             enumeration: None,
         }
     }
@@ -188,9 +204,9 @@ impl Numeric {
         Self { base, enumeration: None, ..self.plain() }
     }
 
-    /// Without `row_major`, `column_major`, `unorm` and `snorm`, which matter only in memory.
+    /// Without `row_major`, `column_major`, `unorm` and `snorm`, which matter only in memory, and by its usual name.
     pub fn plain(self) -> Self {
-        Self { order: Order::Unstated, norm: Norm::None, ..self }
+        Self { order: Order::Unstated, norm: Norm::None, synonym: Synonym::None, ..self }
     }
 
     pub fn count(self) -> usize {

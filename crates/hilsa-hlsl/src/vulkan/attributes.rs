@@ -123,6 +123,11 @@ pub(crate) fn prepare(
         {
             messages.error(variable.at, Error::BAD_BUILTIN_INPUT);
         }
+        let names =
+            program[variable.attributes].iter().filter_map(|it| symbols[it.name].strip_prefix("vk::stencil_ref_"));
+        if ["front", "back"].iter().any(|face| names.clone().filter(|name| name.ends_with(face)).count() > 1) {
+            messages.error(variable.at, Error::CONTRADICTORY_STENCIL_PROMISES);
+        }
     }
     for id in program.globals.clone() {
         if let Some(fault) = super::rules::fault_of_global(&program[id], program, symbols) {

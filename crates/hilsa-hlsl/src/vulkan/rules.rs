@@ -23,6 +23,7 @@ pub(super) fn fault_of_global(variable: &Variable, program: &Program, symbols: &
         ObjectKind::SubpassInput { .. } if variable.storage == StorageClass::Static => {
             Some(Error::STATIC_SUBPASS_INPUT)
         }
+        ObjectKind::String if variable.initializer.is_none() => Some(Error::STRING_WITHOUT_VALUE),
         ObjectKind::Typed(..) => {
             let format = VulkanAttributes::of(program, symbols, variable.attributes).string("image_format")?;
             let is_fit = holds(format, types.texel_base(object.element).base);

@@ -55,7 +55,7 @@ impl Lifter<'_> {
             }
             Spv::Select => {
                 let [_, _, condition, a, b] = instruction.first()?;
-                let (condition, a, b) = (self.number(condition)?, self.leaves(a)?, self.leaves(b)?);
+                let (condition, a, b) = (self.number(condition)?, self.alternative(a)?, self.alternative(b)?);
                 a.into_iter().zip(b).map(|(a, b)| self.op(Op::Select, &[condition, a, b])).collect::<Result<_>>()?
             }
             _ => return self.matrix_operation(instruction),

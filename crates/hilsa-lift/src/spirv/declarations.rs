@@ -88,6 +88,8 @@ pub(super) struct Declarations<'a> {
     pub types: FxHashMap<Id, TypeInfo>,
     /// The type and the leaves.
     pub constants: FxHashMap<Id, (Id, Rc<[Constant]>)>,
+    /// The constants that are an `OpUndef`.
+    pub undefined: FxHashSet<Id>,
     pub globals: Vec<(Id, Global)>,
     /// The variables that anything but a load may be given a pointer into.
     pub written: FxHashSet<Id>,
@@ -211,7 +213,11 @@ impl<'a> Lifter<'a> {
                 };
                 self.source.globals.push((id, Global { ty, class, initializer: instruction.from(3).first().copied() }));
             }
-            Spv::Undef | Spv::ConstantNull | Spv::ConstantTrue | Spv::ConstantFalse | Spv::Constant => {
+            Spv::Undef => {
+                self.source.undefined.insert(instruction.first::<2>()?[1]);
+                self.declare_constant(instruction)?
+            }
+            Spv::ConstantNull | Spv::ConstantTrue | Spv::ConstantFalse | Spv::Constant => {
                 self.declare_constant(instruction)?
             }
             Spv::ConstantComposite | Spv::SpecConstantTrue | Spv::SpecConstantFalse | Spv::SpecConstant => {

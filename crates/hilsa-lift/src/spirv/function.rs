@@ -296,7 +296,7 @@ impl Source for Body<'_, '_> {
             self.lifter.offset = phi.offset;
             let pair = phi.from(2).chunks_exact(2).find(|pair| pair[1] == self.blocks[from as usize].label);
             let Some(pair) = pair else { return self.lifter.bad("a phi lacks a predecessor") };
-            let leaves = self.lifter.leaves(pair[0])?;
+            let leaves = self.lifter.alternative(pair[0])?;
             self.lifter.check_leaves(phi.words[0], &leaves)?;
             values.extend(leaves);
         }

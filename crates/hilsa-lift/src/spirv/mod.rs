@@ -85,6 +85,8 @@ pub struct Request<'a> {
     pub blends_with_second_target: bool,
     /// The target can print. For any other, `printf` is left out with a warning.
     pub keeps_prints: bool,
+    /// Where paths join, an `OpUndef` is [`hilsa_ir::Op::Unset`], and not zero. Only a comparison can take that.
+    pub keeps_unset: bool,
     /// Also reads the members of blocks.
     pub reflects: bool,
     /// Values for specialisation constants, by id.

@@ -78,6 +78,17 @@ impl Lifter<'_> {
         }
     }
 
+    /// The leaves of one of the values that a phi or a select chooses from.
+    pub(super) fn alternative(&mut self, id: Id) -> Result<Leaves> {
+        let mut leaves = self.leaves(id)?;
+        if self.request.keeps_unset && self.source.undefined.contains(&id) {
+            for leaf in &mut leaves {
+                *leaf = self.b.emit(hilsa_ir::Inst::new(hilsa_ir::Op::Unset, self.b.type_of(*leaf)), &[]);
+            }
+        }
+        Ok(leaves)
+    }
+
     /// A scalar or a vector.
     pub(super) fn number(&mut self, id: Id) -> Result<Operand> {
         match self.leaves(id)?[..] {

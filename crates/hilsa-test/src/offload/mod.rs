@@ -37,7 +37,7 @@ pub(crate) struct Dispatch {
 impl OffloadTest {
     /// Reads the text of a `.test` file.
     pub fn parse(text: &str) -> Result<OffloadTest, SyntaxError> {
-        let file = TestFile::parse(text)?;
+        let file = TestFile::parse(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
         let pipeline = yaml::parse(&file.pipeline.text).and_then(|root| Pipeline::read(&root));
         let pipeline = pipeline.map_err(|message| SyntaxError { line: file.pipeline.line, message })?;
         Ok(OffloadTest { file, pipeline })

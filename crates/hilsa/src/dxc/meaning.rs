@@ -47,7 +47,10 @@ pub fn meaning_of(named: &[(&'static str, String)]) -> Result<Options, String> {
     spirv.omits_source_text =
         has("fspv-debug=") && !named.iter().any(|(name, kind)| *name == "fspv-debug=" && has_text(kind));
     spirv.entry_point = spirv.entry_point.take().or(hlsl.entry.clone());
-    let may_demote = spirv.allowed_extensions.iter().any(|name| name == "SPV_EXT_demote_to_helper_invocation");
+    let names = |extension: &str| spirv.allowed_extensions.iter().any(|name| name == extension);
+    let may_demote = names("SPV_EXT_demote_to_helper_invocation");
+    spirv.nvidia_meshes =
+        !names("SPV_EXT_mesh_shader") && (names("SPV_NV_mesh_shader") || spirv.minor_version(false) < 4);
     spirv.discard =
         if may_demote || spirv.vulkan >= VulkanVersion::V1_3 { Discard::Demote } else { Discard::Terminate };
     // Without optimisation, and with strict floats, DXC declares all that the source does.
@@ -77,6 +80,7 @@ fn apply(options: &mut Options, name: &str, value: &str) -> Option<()> {
         "Od" | "O0" | "O3" => hlsl.skip_optimization = name != "O3",
         "Gfa" => hlsl.flow = FlowPreference::Avoid,
         "Gfp" => hlsl.flow = FlowPreference::Prefer,
+        "W" if matches!(value, "no-return-type" | "no-error=return-type") => hlsl.allows_missing_return = true,
         "Zpr" => hlsl.row_major = true,
         "Gec" => hlsl.backwards_compatible = true,
         "Gis" => (hlsl.ieee_strict, spirv.assume_finite) = (true, false),

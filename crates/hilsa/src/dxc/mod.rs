@@ -32,13 +32,13 @@ pub fn options(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Opt
     Invocation::parse(words).map(|call| Options { name: String::new(), ..call.options })
 }
 
-/// Every spelling, with the option's own name and the number of its values.
-fn spellings() -> impl Iterator<Item = (&'static str, &'static str, usize)> + Clone {
+/// Every spelling, with the option's own name and the names of its values.
+fn spellings() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     let all = OPTIONS.iter().map(|option| (option.0, option.1)).chain(WITHOUT_EFFECT.iter().copied());
-    let own = all.map(|(name, values)| (name, name, values.split_whitespace().count()));
-    let aliased = own.clone().flat_map(|(name, _, count)| {
-        ALIASES.iter().filter(move |alias| alias.1 == name).map(move |alias| (alias.0, name, count))
-    });
+    let own = all.map(|(name, values)| (name, name, values));
+    let named = own.clone();
+    let aliased =
+        ALIASES.iter().filter_map(move |&(alias, name)| Some((alias, name, named.clone().find(|it| it.0 == name)?.2)));
     own.chain(aliased)
 }
 
@@ -49,9 +49,9 @@ pub fn read_option(word: &str, rest: &mut Vec<String>) -> Result<Option<(&'stati
     let Some(text) = word.strip_prefix(['-', '/']).filter(|text| !text.is_empty()) else { return Ok(None) };
     let text = text.trim_start_matches('-');
     let with_dashes = text.replace('_', "-");
-    if let Some((_, name, count)) = spellings().find(|it| [text, &with_dashes].contains(&it.0) && !text.ends_with('='))
+    if let Some((_, name, values)) = spellings().find(|it| [text, &with_dashes].contains(&it.0) && !text.ends_with('='))
     {
-        let values: Option<Vec<String>> = (0..count).map(|_| rest.pop()).collect();
+        let values: Option<Vec<String>> = values.split_whitespace().map(|_| rest.pop()).collect();
         return values.map(|values| Some((name, values.join(" ")))).ok_or_else(|| format!("{word} lacks a value"));
     }
     let is_path = word.starts_with('/');
@@ -61,7 +61,9 @@ pub fn read_option(word: &str, rest: &mut Vec<String>) -> Result<Option<(&'stati
     if let Some(name) = UNSUPPORTED.iter().find(|name| text.starts_with(**name)) {
         return Err(format!("-{name} is not supported"));
     }
-    let joined = spellings().filter(|it| it.2 == 1).filter_map(|it| Some((it.1, text.strip_prefix(it.0)?)));
+    let joined = spellings()
+        .filter(|it| text.starts_with(it.0) && it.2.split_whitespace().count() == 1)
+        .map(|it| (it.1, &text[it.0.len()..]));
     match joined.max_by_key(|option| option.0.len()) {
         Some((name, value)) => Ok(Some((name, value.strip_prefix(['=', ' ']).unwrap_or(value).to_owned()))),
         None if is_path && text.contains('.') => Ok(None),

@@ -43,7 +43,7 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Vi", "", "the same"),
     ("WX", "", "make warnings errors"),
     ("no-warnings", "", "print no warnings"),
-    ("W", "NAME", "-Werror, -Wno-error, -Wno-everything and -Wno-conversion are obeyed; others have no effect"),
+    ("W", "NAME", "-Werror, -Wno-error, -Wno-everything, -Wno-conversion and -Wno-return-type are obeyed"),
     ("Od", "", "optimise only as far as the shader needs"),
     ("O0", "", "the same"),
     ("O3", "", "optimise, as is the default; so do -O1 and -O2"),

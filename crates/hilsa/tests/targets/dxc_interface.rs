@@ -2,7 +2,7 @@
 
 use crate::spirv_module::Module;
 use hilsa::{BufferLayout, NoIncludes};
-use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op, StorageClass};
 
 fn try_dxc(source: &str, words: &str) -> Result<Module, String> {
     let options = hilsa::dxc::options(format!("-spirv {words}").split(' ')).map_err(|error| error.to_string())?;
@@ -232,6 +232,9 @@ fn packed_locations_make_a_variable_of_each_row() {
     let module = dxc(source, "-T vs_6_0 -pack-optimized");
     let expected = "out.var.B=0.2 out.var.D=1.2 out.var.D=2.2 out.var.E=3.2";
     assert_eq!(places(&module, &[Decoration::Location, Decoration::Component]), expected);
+    let source = "struct Out { float a : A; float b[2] : B; float2 c : C; }; Out main() { return (Out)0; }";
+    let module = dxc(source, "-T vs_6_0 -pack-optimized");
+    assert_eq!(places(&module, &[Decoration::Location]), "out.var.A=0 out.var.B=1 out.var.B=2 out.var.C=0");
 }
 
 #[test]
@@ -316,4 +319,51 @@ fn built_ins_extensions_and_capabilities_may_be_named_by_the_source() {
     assert_eq!(extensions, ["SPV_KHR_ray_tracing", "SPV_KHR_ray_tracing_position_fetch", "SPV_called", "SPV_entry"]);
     let error = try_dxc("[[vk::ext_builtin_input(24)]] static uint3 n; void main() {}", "-T ps_6_0").err().unwrap();
     assert!(error.contains("static const"), "{error}");
+}
+
+#[test]
+fn below_spirv_1_4_meshes_are_nvidias() {
+    let mesh = r#"
+        struct Task { uint first; };
+        [outputtopology("line")] [numthreads(1, 1, 1)] void main(in payload Task task, out indices uint2 ends[5]) {
+            SetMeshOutputCounts(2, 1);
+            ends[0] = uint2(task.first, 1);
+        }"#;
+    let module = dxc(mesh, "-T ms_6_5");
+    assert!(module.has_builtin(BuiltIn::PrimitiveCountNV) && module.has_builtin(BuiltIn::PrimitiveIndicesNV));
+    assert!(has_variable(&module, StorageClass::Input) && module.all(Op::SetMeshOutputsEXT).count() == 0);
+    assert!(module.all(Op::Constant).any(|it| it[2] == 10), "the indices are one array");
+    for words in ["-fspv-target-env=vulkan1.2", "-fspv-target-env=vulkan1.1 -fspv-extension=SPV_EXT_mesh_shader"] {
+        assert_eq!(dxc(mesh, &format!("-T ms_6_5 {words}")).all(Op::SetMeshOutputsEXT).count(), 1);
+    }
+    let task = "
+        struct Task { uint count; }; groupshared Task task;
+        [numthreads(4, 1, 1)] void main() { InterlockedAdd(task.count, 1); DispatchMesh(2, 3, 1, task); }";
+    let module = dxc(task, "-T as_6_5");
+    assert!(module.has_builtin(BuiltIn::TaskCountNV) && has_variable(&module, StorageClass::Workgroup));
+    assert_eq!(module.all(Op::Decorate).filter(|it| it[1] == Decoration::PerTaskNV as u32).count(), 1);
+}
+
+#[test]
+fn attributes_are_held_only_to_vulkans_rules() {
+    let hull = r#"
+        struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+        Factors factors() { return (Factors)1; }
+        [partitioning("integer")] [outputcontrolpoints(3)] [patchconstantfunc("factors")] void main() {}"#;
+    let (module, modes) = (dxc(hull, "-T hs_6_0"), [Mode::SpacingEqual, Mode::Triangles, Mode::VertexOrderCw]);
+    assert_eq!(modes.map(|mode| module.modes(mode).len()), [1, 0, 0]);
+    assert_eq!(dxc("[numthreads(1, 1, 128)] void main() {}", "-T cs_6_0").modes(Mode::LocalSize), [[1, 1, 128]]);
+}
+
+#[test]
+fn a_missing_return_can_be_allowed() {
+    let source = "float main(bool lit : A) : B { if (lit) return 7; }";
+    assert!(try_dxc(source, "-T vs_6_0").is_err());
+    assert!(dxc(source, "-T vs_6_0 -Wno-return-type").all(Op::Constant).any(|it| it[2] == 7f32.to_bits()));
+}
+
+#[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let source = "// A comment.\r#define SIZE 5\r[numthreads(SIZE, 1, 1)] void main() {}\r";
+    assert_eq!(dxc(source, "-T cs_6_0").modes(Mode::LocalSize), [[5, 1, 1]]);
 }

@@ -157,3 +157,18 @@ fn an_execution_mode_that_would_be_lost_is_refused() {
     early.for_each(|mode| mode[1] = Mode::PostDepthCoverage as u32);
     assert!(translate(&module, Target::Spirv).unwrap_err().contains("PostDepthCoverage"));
 }
+
+#[test]
+fn a_comparison_is_told_of_an_undefined_alternative() {
+    let module = compute("RWByteAddressBuffer data;", "data.Store(0, data.Load(0) ? 7 : 9);");
+    let mut words: Vec<u32> = module.bytes().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let nine = words.windows(4).position(|it| it[0] == 4 << 16 | Op::Constant as u32 && it[3] == 9).unwrap();
+    words[nine] = 3 << 16 | Op::Undef as u32;
+    words.remove(nine + 3);
+    let has_unset = |keeps_unset| {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let output = try_compile(bytes, |options| (options.target, options.keep_unset) = (Target::Ir, keeps_unset));
+        String::from_utf8(output.unwrap().code).unwrap().contains("unset")
+    };
+    assert_eq!([false, true].map(has_unset), [false, true]);
+}

@@ -33,7 +33,7 @@ fn help() -> String {
     )
 }
 
-fn check(call: &Call) -> Result<(), String> {
+fn check(call: &mut Call) -> Result<(), String> {
     if call.inputs.is_empty() {
         return Err("there is no input file; -help lists the options".to_owned());
     }
@@ -42,6 +42,12 @@ fn check(call: &Call) -> Result<(), String> {
     }
     if call.has("link") && call.inputs.len() > 1 {
         return Err("the libraries to link are one argument, with `;` between them".to_owned());
+    }
+    // Of the words that are no options, dxc compiles the last and passes over the others.
+    if call.inputs.len() > 1 && !call.has("P") && DXC.own_outputs.iter().any(|name| call.has(name)) {
+        for stray in call.inputs.extract_if(..call.inputs.len() - 1, |word| !word.exists()) {
+            stand_in::say(&format!("warning: '{}' is no option and no file, so it is ignored\n", stray.display()));
+        }
     }
     job::invocation(call, &call.inputs[0]).map(drop)
 }

@@ -13,7 +13,7 @@ const FXC: StandIn = StandIn {
     name: "hilsa-fxc",
     help: arguments::help,
     option: arguments::option,
-    check: arguments::check,
+    check: |call| arguments::check(call),
     run: job::run,
     own_outputs: arguments::OWN_OUTPUTS,
     rules_option: "depfile",
