@@ -197,7 +197,9 @@ impl<'a> Checker<'a> {
         match number.to(base) {
             _ if self.dialect.is_dxc && base == Base::LiteralInt => Number::Int(number.as_int()),
             Number::Float(value) if self.dialect.is_dxc && !base.is_literal() => {
-                Number::Float(hilsa_ir::Constant::float(base.scalar().vector(1), value).as_float(0))
+                // DXC rounds a literal of minimum precision to 16 bits, even where the arithmetic has 32.
+                let scalar = if base.is_min_precision() { hilsa_ir::Scalar::F16 } else { base.scalar() };
+                Number::Float(hilsa_ir::Constant::float(scalar.vector(1), value).as_float(0))
             }
             fitted => fitted,
         }

@@ -367,3 +367,9 @@ fn a_carriage_return_alone_ends_a_line() {
     let source = "// A comment.\r#define SIZE 5\r[numthreads(SIZE, 1, 1)] void main() {}\r";
     assert_eq!(dxc(source, "-T cs_6_0").modes(Mode::LocalSize), [[5, 1, 1]]);
 }
+
+#[test]
+fn a_literal_of_minimum_precision_is_rounded_to_16_bits() {
+    let module = dxc("float main(min16float a : A) : B { return a * 4099; }", "-T vs_6_0");
+    assert!(module.all(Op::Constant).any(|it| it[2] == 4100f32.to_bits()));
+}
