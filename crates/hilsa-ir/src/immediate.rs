@@ -34,7 +34,7 @@ immediate! {
         Bounded,
         /// A `Switch` on [`Op::InterfaceTable`](crate::Op), each arm one method body: `fcall` in DXBC.
         InterfaceCall,
-        /// Unroll the loop if it is sure to end soon. Back ends never see it.
+        /// Unroll the loop if it is sure to end soon. Of the back ends, only SPIR-V with DXC's interface sees it.
         UnrollIfBounded,
     }
 }

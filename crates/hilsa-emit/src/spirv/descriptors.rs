@@ -513,7 +513,13 @@ impl Descriptors<'_, '_> {
             (_, true) => ImageFormat::R32i,
         };
         let stated = resource.format.filter(|it| {
-            is_storage && is_typed && (resource.vulkan.is_none() || it.name().contains("64") == (scalar == Scalar::U64))
+            let is_wide = scalar == Scalar::U64;
+            is_typed
+                && if resource.vulkan.is_none() {
+                    is_storage
+                } else {
+                    (is_storage || is_wide) && it.name().contains("64") == is_wide
+                }
         });
         if stated.is_some_and(|format| !format.is_universal()) && scalar != Scalar::U64 {
             self.body.w.require(Capability::StorageImageExtendedFormats);

@@ -45,7 +45,10 @@ fn carries_site(inst: &Inst) -> bool {
 /// Reports the sites that are left once loops are unrolled, and takes them away. Only unset values stay, for
 /// [`resolve_unset`].
 pub(super) fn settle(module: &mut Module, level: Level, findings: &mut Vec<Finding>) -> Result {
-    set_hints(module, |function, id| (function[id].hint() == Hint::UnrollIfBounded).then_some(Hint::None));
+    // DXC's SPIR-V passes the wish on to the driver.
+    if module.interface.properties.dxc_interface.is_none() {
+        set_hints(module, |function, id| (function[id].hint() == Hint::UnrollIfBounded).then_some(Hint::None));
+    }
     let has_sites = |module: &Module| {
         let is_site = |inst: &Inst| matches!(inst.op, Op::Undefined | Op::Trap | Op::Pow) || carries_site(inst);
         module.functions.iter().any(|function| function.insts().iter().any(is_site))
