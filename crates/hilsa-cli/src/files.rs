@@ -1,7 +1,6 @@
 //! Reading inputs and writing outputs. The path `-` is standard input or output.
 
 use crate::failure::{Failure, Result};
-use hilsa::internal::Encoding;
 use hilsa_cli::outputs::{self, Outputs};
 use std::io::{self, Read};
 use std::path::Path;
@@ -35,7 +34,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(Encoding::Utf8.decode(&read(path)?).into_owned())
+    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result {

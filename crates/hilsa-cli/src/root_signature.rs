@@ -3,7 +3,6 @@
 use crate::failure::{Failure, Result};
 use crate::files;
 use hilsa::Format;
-use hilsa::internal::Encoding;
 use hilsa::root_signature::{self, Version};
 use std::path::PathBuf;
 
@@ -26,7 +25,7 @@ pub fn run(arguments: &Arguments) -> Result {
         (Format::Container, None) => input,
         (Format::Container, Some(_)) => root_signature::convert(&input, version).map_err(&refused)?,
         _ => {
-            let text = Encoding::Utf8.decode(&input);
+            let text = encoding_rs::UTF_8.decode(&input).0;
             root_signature::compile(&text, &arguments.input.display().to_string(), version).map_err(&refused)?
         }
     };

@@ -28,7 +28,6 @@ pub mod signature;
 pub mod sm4;
 pub mod spirv_listing;
 pub mod statistics;
-pub mod text;
 mod tokens;
 
 pub use compile_flags::CompileFlags;

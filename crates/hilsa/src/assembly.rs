@@ -8,7 +8,6 @@ use hilsa_formats::container::{Container, Tag};
 use hilsa_formats::d3d9;
 use hilsa_formats::effect::{self, Effect};
 use hilsa_formats::listing::{self, Literals};
-use hilsa_formats::text::Encoding;
 use hilsa_lift::malformed;
 
 /// Options for [`disassemble`].
@@ -108,7 +107,7 @@ struct WithoutComments<'a>(&'a mut dyn Includes);
 impl Includes for WithoutComments<'_> {
     fn open(&mut self, request: IncludeRequest) -> std::io::Result<Include> {
         let include = self.0.open(request)?;
-        let text = with_newlines(&Encoding::Utf8.decode(&include.bytes));
+        let text = with_newlines(&encoding_rs::UTF_8.decode(&include.bytes).0);
         Ok(Include::new(include.name, assembler::without_comments(&text)))
     }
 }

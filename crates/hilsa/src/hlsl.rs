@@ -3,7 +3,6 @@
 use crate::pipeline::Consumer;
 use crate::{Code, Diagnostic, Error, Format, IncludeRequest, Includes, Options, Output, Reflection, Target};
 use hilsa_formats::effect::Version;
-use hilsa_formats::text::Encoding;
 use hilsa_hlsl::{BufferLayout, Includer, Outcome, Settings, ShaderProfile, Source};
 use hilsa_ir::{Interface, Library, Module, Stage};
 use std::borrow::Cow;
@@ -186,7 +185,7 @@ fn settings(options: &Options) -> Settings {
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    Encoding::Utf8.decode(bytes)
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 pub(crate) fn with_source<T>(

@@ -105,7 +105,6 @@ pub mod internal {
     pub use crate::pipeline::{load, load_to_run};
     pub use hilsa_emit::needs_sample_passes;
     pub use hilsa_formats::spirv_listing::list as list_spirv;
-    pub use hilsa_formats::text::Encoding;
     pub use hilsa_lift::dxil::LibraryMember;
 
     pub fn interface(reflection: &crate::Reflection) -> &hilsa_ir::Interface {

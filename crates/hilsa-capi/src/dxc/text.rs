@@ -2,7 +2,6 @@
 
 use crate::com::{Hresult, OUT_OF_MEMORY};
 use crate::ffi;
-use hilsa_formats::text::Encoding;
 use std::borrow::Cow;
 
 pub const UTF8: u32 = 65001;
@@ -56,11 +55,11 @@ pub fn decode(bytes: &[u8], code_page: u32) -> Cow<'_, str> {
         let units = bytes.strip_prefix(UTF32_MARK).unwrap_or(bytes).as_chunks().0.iter();
         units.map(|&unit| char::from_u32(u32::from_le_bytes(unit)).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
     } else if code_page == UTF16 {
-        Encoding::Utf16.decode(bytes)
+        encoding_rs::UTF_16LE.decode(bytes).0
     } else if code_page == UTF8 || str::from_utf8(bytes).is_ok() {
-        Encoding::Utf8.decode(bytes)
+        encoding_rs::UTF_8.decode(bytes).0
     } else {
-        Encoding::Western.decode(bytes)
+        encoding_rs::WINDOWS_1252.decode(bytes).0
     };
     match text {
         Cow::Borrowed(text) => text.trim_end_matches('\0').into(),

@@ -1,7 +1,6 @@
 //! The words of a command line, with those of the files that it names.
 
 use super::{NamedValue, StandIn};
-use hilsa::internal::Encoding;
 use std::path::{Path, PathBuf};
 
 /// Files of arguments may name further ones this many times.
@@ -20,7 +19,7 @@ fn split(line: &str) -> Vec<String> {
 /// The number and the words of each line that is neither blank nor a `#` comment.
 fn read_lines(path: &Path) -> Result<Vec<(usize, Vec<String>)>, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let text = Encoding::Utf8.decode(&bytes);
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
     let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
     Ok(lines
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
