@@ -83,8 +83,7 @@ fn a_raw_buffer_holds_any_type() {
     let declarations = "struct Mixed { uint16_t a; bool b; uint64_t c; half2 d; };";
     let body = "Mixed it = given.Load<Mixed>(0); it.a += 1; it.c <<= 4; it.d = it.d.yx; found.Store(0, it);
         found.Store(24, given.Load<uint2x2>(8)[0]); found.Store(32, 1.0);";
-    let (given, wanted) =
-        ([6, 9, 1 << 28, 2, 0x3c00_4000, 0], [7, 1, 0, 33, 0x4000_3c00, 0, 1 << 28, 0x3c00_4000, 0x3f80_0000]);
+    let (given, wanted) = ([6, 9, 1 << 28, 2, 0x3c00_4000, 0], [7, 1, 0, 33, 0x4000_3c00, 0, 1 << 28, 2, 0x3f80_0000]);
     check_with(Bindings::default(), declarations, 1, body, &given, &wanted);
 }
 

@@ -418,6 +418,8 @@ impl Finisher<'_> {
     /// since it sees all of a library.
     fn declare_for_dxil(&self, entries: &mut [DeclaredResource]) {
         let (Context { program, symbols, .. }, explicit) = (&self.context, self.explicit_requests());
+        let buffers = program.buffers.iter().enumerate().rev();
+        let first_buffers: FxHashMap<_, _> = buffers.map(|(index, it)| (it.name, index as u32)).collect();
         for DeclaredResource { resource, owner, offset, old } in entries {
             let Some(owner) = *owner else { continue };
             let named = explicit.iter().find(|it| it.0 == (owner, resource.class)).map(|it| it.1);
@@ -436,6 +438,10 @@ impl Finisher<'_> {
             details.symbol = match owner {
                 RegisterOwner::Variable(id) if old.1.is_none() && resource.class != ResourceClass::ConstantBuffer => {
                     crate::mangle::variable_symbol(program, symbols, &program[id])
+                }
+                // Two buffers may have one name, but not one symbol.
+                RegisterOwner::Buffer(id) if first_buffers[&program[id].name] != id.0 => {
+                    format!("{full_name}.{}", id.0)
                 }
                 _ => full_name,
             };
