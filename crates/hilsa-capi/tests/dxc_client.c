@@ -138,7 +138,7 @@ static void compiling(void)
     for (u32 i = 0; i < COUNT(lines); i++) release(compile(shader, lines[i]));
     release(compile("#include \"deep/nested.h\"\n", L"dir/a.hlsl -P -Fi a.i"));
     release(compile("#include <tint.h>\n", L"dir/a.hlsl -P -Fi a.i -I deep -I second/"));
-    release(compile("#include \"absent.h\"\n", L"../a.hlsl -P -Fi a.i -I first -I second/"));
+    release(compile("#include \"absent.h\"\n", L"../a.hlsl -T ps_6_0 -I first -I second/"));
     release(compile("float2 main() : SV_Target { return float3(1, 2, 3); }", L"-T ps_6_0"));
     release(compile("float2 main() : SV_Target { return float3(1, 2, 3); }", L"-T ps_6_0 -WX"));
 }

@@ -266,3 +266,17 @@ fn spirv_input_has_packed_dot_products_and_quad_votes() {
     let wanted = [59, 59, 59, 59, 58, 58, 58, 58].map(u32::to_le_bytes);
     assert_eq!(&bindings.resources[&register].bytes()[..32], wanted.as_flattened());
 }
+
+#[test]
+fn a_base_keeps_its_padding() {
+    let declarations =
+        "struct A { uint64_t wide; uint last; }; struct B : A { uint own; }; struct C : B { uint more; };";
+    let body = "put(0, sizeof(B)); put(1, given.Load<C>(0).own); put(2, given.Load<C>(0).more);";
+    check_with(Bindings::default(), declarations, 1, body, &[0, 1, 2, 3, 4, 5, 6, 7], &[24, 4, 6]);
+}
+
+#[test]
+fn a_literal_in_a_raw_atomic_is_signed_if_negated_or_wide() {
+    let body = "found.InterlockedMax(0, -5); found.InterlockedMax(4, ~0); found.Store<int64_t>(8, -1); found.InterlockedMin64(8, 5);";
+    check(body, &[0], &[0, NONE, NONE, NONE]);
+}

@@ -84,6 +84,8 @@ pub(crate) struct IntrinsicRules {
     pub clamps_lit_exponent: bool,
     /// How many multiplications a logarithm is worth, when `pow` chooses between them.
     pub logarithm_cost: u8,
+    /// `f32tof16` rounds to the nearest half and not toward zero, as in DXC's SPIR-V.
+    pub packs_nearest_half: bool,
     pub legacy_lookups: LegacyLookups,
 }
 
@@ -107,6 +109,8 @@ pub(crate) struct FlowRules {
     pub has_direct3d9_analysis: bool,
     /// Arguments are evaluated from the last to the first, as in DXC's DXIL.
     pub evaluates_arguments_backwards: bool,
+    /// An output argument of its parameter's type is not copied, as in DXC's SPIR-V.
+    pub passes_outputs_by_reference: bool,
     /// In `a[i]`, `i` is evaluated before `a`. Only DXC's SPIR-V has it the other way round.
     pub evaluates_index_first: bool,
     /// `[unroll(n)]` ends a loop after so many turns. To DXC's SPIR-V it is only a hint.
@@ -198,6 +202,7 @@ impl Dialect {
         declarations.has_array_length = *version == 2016;
         declarations.has_texture_length = false;
         flow.evaluates_arguments_backwards = !bindings.is_for_vulkan;
+        flow.passes_outputs_by_reference = bindings.is_for_vulkan;
         flow.evaluates_index_first = !bindings.is_for_vulkan;
         flow.unroll_count_ends_loop = !bindings.is_for_vulkan;
         bindings.allows_unbounded_uniforms = true;
@@ -243,6 +248,7 @@ impl Dialect {
                 follows_direct3d9: is_legacy,
                 clamps_lit_exponent: is_legacy && stage == Stage::Vertex,
                 logarithm_cost: if (stage, model.0) == (Stage::Vertex, 1) { 10 } else { 1 },
+                packs_nearest_half: profile.is_dxc() && settings.vulkan.is_some(),
                 legacy_lookups: match has_ranges {
                     true => LegacyLookups::Removed,
                     false if is_legacy || is_compatible => LegacyLookups::Allowed,
@@ -254,6 +260,7 @@ impl Dialect {
                 has_gradients_in_loops: stage == Stage::Pixel && model.0 >= 3,
                 has_direct3d9_analysis: is_legacy,
                 evaluates_arguments_backwards: false,
+                passes_outputs_by_reference: false,
                 evaluates_index_first: true,
                 unroll_count_ends_loop: true,
             },

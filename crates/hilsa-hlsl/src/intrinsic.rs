@@ -391,7 +391,6 @@ pub(crate) enum Method {
     Query(QueryMethod),
     /// One of the `WriteSamplerFeedback` methods, and the kind of sample that it stands for.
     Feedback(Op),
-    FeedbackSize,
     NodeStep(hilsa_ir::NodeStep),
     /// A method of a work graph's input, output or records.
     Node {

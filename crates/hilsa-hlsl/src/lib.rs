@@ -41,6 +41,7 @@ mod token;
 mod types;
 mod vulkan;
 
+pub use diagnostics::is_in_warning_group;
 pub use effect::Emitter;
 pub use profile::ShaderProfile;
 pub use vulkan::{BufferLayout, DescriptorSlot, RegisterBinding, RegisterShift, VulkanOptions};
@@ -238,11 +239,8 @@ fn with_program<'a, T: Send>(
 ) -> Outcome<(T, Sources<'a>, Option<String>)> {
     let dxc_target = if let CompileTarget::Shader(profile) = target { DxcTarget::of(profile, settings) } else { None };
     let wanted = settings.dxil.as_ref().and_then(|it| it.root_signature_macro.as_deref());
-    let Preprocessed { sources, mut symbols, mut messages, mut tokens, macro_string } =
+    let Preprocessed { sources, mut symbols, messages, mut tokens, macro_string } =
         preprocess::run(source, includer, Purpose::Compile, dxc_target, wanted);
-    if let Some(name) = wanted.filter(|_| macro_string.is_none() && messages.check().is_ok()) {
-        messages.error(Position::NOWHERE, Error::no_string_macro(name));
-    }
     let pragmas = pragma::take_pragmas(&mut tokens);
     let (result, messages) = Nesting::run(|nesting| {
         let mut messages = messages.clone();

@@ -203,10 +203,8 @@ impl<'a> Reader<'a> {
                 }
                 continue;
             }
-            let (base, count) = (
-                program.types.innermost(field.ty).0.numeric().map(|it| it.base),
-                program.types.footprint(field.ty).components,
-            );
+            let (base, count) =
+                (program.types.innermost(field.ty).0.numeric().map(|it| it.base), program.types.components(field.ty));
             return match base {
                 Some(base @ (Base::Uint | Base::Uint16)) if count <= 3 => {
                     Ok(Some((offset, crate::resources::base_type(base), count)))

@@ -118,3 +118,25 @@ fn conditions_of_dxc() {
         assert!(!holds(&format!("!({condition})")), "!({condition})");
     }
 }
+
+#[test]
+fn only_a_file_that_is_all_inside_its_guard_is_passed_over() {
+    let count = |header: &str, between: &str| {
+        let text = format!("#include \"h\"\n{between}\n#include \"h\"");
+        let mut include = |_: &str, _: bool, _: &[&str]| Ok(("h".to_owned(), header.to_owned()));
+        let source = Source { name: "main", text: &text, defines: &[] };
+        hilsa_hlsl::preprocess(&source, &mut include).unwrap().0.matches("word").count()
+    };
+    let guarded = "// A header.\n#ifndef G\n#define G\nword\n#endif // G\n\n";
+    assert_eq!([count(guarded, ""), count(guarded, "#undef G")], [1, 2]);
+    for twice in [
+        "word\n#ifndef G\n#define G\n#endif",
+        "#ifndef G\n#define G\n#endif\nword",
+        "#ifndef G\n#define G\nword\n#else\nword\n#endif",
+        "#ifndef G\n#define G\nword\n#elif 1\nword\n#endif",
+        "#ifndef G\n#define G\n#endif\n#ifndef H\nword\n#endif",
+        "#ifndef G\nword\n#endif",
+    ] {
+        assert_eq!(count(twice, ""), 2, "{twice}");
+    }
+}

@@ -194,6 +194,7 @@ fn convert(op: Op, from: Scalar, to: Scalar, bits: u64) -> Option<u64> {
             let nearest = f16::from_f32(value);
             u64::from(nearest.to_bits()) - u64::from(nearest.to_f32().abs() > value.abs())
         }
+        Op::F32ToNearestF16 => f16::from_f32(f32::from_bits(bits as u32)).to_bits().into(),
         Op::F16ToF32 => f16::from_bits(bits as u16).to_f32().to_bits().into(),
         _ => return None,
     })

@@ -289,6 +289,8 @@ operations! {
     UConvert "uconvert" Pure Convert(Int, Int);
     /// `f32` to a half in the low bits of a `u32`. Rounds toward zero, so a finite value stays finite.
     F32ToF16 "f32_to_f16" Pure Convert(Float, Int);
+    /// The same, but to the nearest half. That is `f32tof16` in DXC's SPIR-V, and no other target has it.
+    F32ToNearestF16 "f32_to_nearest_f16" Pure Convert(Float, Int);
     /// The half in the low bits of a `u32` to `f32`.
     F16ToF32 "f16_to_f32" Pure Convert(Int, Float);
 

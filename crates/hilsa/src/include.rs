@@ -79,8 +79,11 @@ impl Includes for FileIncludes {
     fn open(&mut self, request: IncludeRequest) -> io::Result<Include> {
         let name = request.name.replace('\\', "/");
         let beside_includers = request.includers.iter().filter_map(|includer| Path::new(includer).parent());
-        let mut directories = beside_includers.chain(self.directories.iter().map(PathBuf::as_path));
+        let mut directories: Vec<_> = beside_includers.chain(self.directories.iter().map(PathBuf::as_path)).collect();
+        // Each miss lists a folder, and includers tend to share theirs.
+        directories.dedup();
         let path = directories
+            .into_iter()
             .find_map(|directory| find_ignoring_case(directory, Path::new(&name)))
             .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))?;
         let include = Include::new(path.to_string_lossy(), fs::read(&path)?);

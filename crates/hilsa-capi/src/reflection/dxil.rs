@@ -74,7 +74,7 @@ pub fn functions(reflection: &Reflection, runtime_data: Chunk, convention: Conve
         |it: &Resource| ((it.class as u32, it.id), (binding(it), describer.buffer(it).filter(|_| has_layout(it))));
     let entry_flags: HashMap<_, _> = reflection.entry_flags.iter().cloned().collect();
     let described: HashMap<_, _> = reflection.resources.iter().map(describe).collect();
-    data.functions.sort_by(|a, b| a.name.cmp(&b.name));
+    data.functions.compact_sort_by_key(|it| it.name.clone());
     let functions = data.functions.iter().map(|function| {
         let used = function.resources.iter().map(|&index| &data.resources[index as usize]);
         let mut used: Vec<_> = used.map(|it| (it.class, it.id)).collect();

@@ -181,3 +181,60 @@ fn modules_with_a_second_source_for_blending_can_be_compared() {
     let output = diff.current_dir(&folder).args(["diff", "2.spv", "3.spv"]).output().unwrap();
     assert!(output.stdout.starts_with(b"different: SV_TARGET1"), "{output:?}");
 }
+
+/// Whether two bodies of a compute shader behave alike, when both are compiled with `words`.
+fn behave_alike(declarations: &str, bodies: [&str; 2], words: &str) -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, body) in ["a", "b"].into_iter().zip(bodies) {
+        let main = format!("[numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) {{ {body} }}");
+        let source = format!("RWStructuredBuffer<uint> found; RWByteAddressBuffer raw; {declarations} {main}");
+        std::fs::write(folder.path().join(name), source).unwrap();
+        assert_eq!(dxc(&folder, &format!("{words} {name} -Fo {name}.bin")).2, "");
+    }
+    let mut diff = Command::new(env!("CARGO_BIN_EXE_hilsa"));
+    diff.current_dir(&folder).args(["diff", "a.bin", "b.bin"]).output().unwrap().status.success()
+}
+
+#[test]
+fn the_two_outputs_each_have_dxcs_values() {
+    let declarations = "groupshared uint shared_sums[4]; static uint seed;
+        uint scan(inout uint a[4], uint id) { a[id] = id + 1; GroupMemoryBarrierWithGroupSync(); return a[0] + a[1] + a[2] + a[3]; }
+        uint advance(inout uint own) { own += 1; seed += 10; return own; }
+        void both(inout uint a, inout uint b) { a += 1; b += a; }
+        uint pack(float value) { return f32tof16(value); }";
+    for (body, in_spirv, in_dxil) in [
+        ("found[id] = scan(shared_sums, id);", 10, None),
+        ("found[id] = advance(seed);", 11, Some(1)),
+        ("uint own = 1; both(own, own); found[id] = own;", 4, None),
+        ("found[id] = pack(0.3);", 13517, Some(13516)),
+    ] {
+        for (words, wanted) in [("-spirv -T cs_6_0", Some(in_spirv)), ("-T cs_6_0", in_dxil)] {
+            let is_right = |wanted| behave_alike(declarations, [body, &format!("found[id] = {wanted};")], words);
+            assert!(wanted.is_none_or(is_right), "{words}: {body}");
+        }
+    }
+    let pair = "struct Pair { uint a, b; }; RWStructuredBuffer<Pair> pairs; void set(out Pair it) { it.a = 1; }";
+    assert!(behave_alike(pair, ["set(pairs[id]);", "pairs[id].a = 1;"], "-spirv -T cs_6_0"));
+}
+
+#[test]
+fn warnings_are_chosen_by_group() {
+    let folder = project();
+    let narrow = |name| format!("float3 {name}(float4 v : V) : SV_Target {{ return v; }}\n");
+    let quiet =
+        format!("#pragma dxc diagnostic push\n#pragma dxc diagnostic ignored \"-Wconversion\"\n{}", narrow("main"));
+    std::fs::write(folder.path().join("quiet"), &quiet).unwrap();
+    std::fs::write(folder.path().join("loud"), quiet + "#pragma dxc diagnostic pop\n" + &narrow("other")).unwrap();
+    for (words, status, warnings) in [
+        ("quiet -WX", 0, 0),
+        ("loud -ferror-limit=5", 0, 1),
+        ("loud -WX", 1, 0),
+        ("loud -WX -Wno-error=conversion", 0, 1),
+        ("loud -Werror=conversion", 1, 0),
+        ("loud -Wno-everything -Wconversion", 0, 1),
+        ("loud -Werror -Wno-conversion", 0, 0),
+    ] {
+        let (code, _, said) = dxc(&folder, &format!("-T ps_6_0 -Fo out {words}"));
+        assert_eq!((code, said.matches("warning:").count()), (status, warnings), "{words}: {said}");
+    }
+}

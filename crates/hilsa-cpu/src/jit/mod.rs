@@ -75,6 +75,7 @@ fn failure(error: impl std::fmt::Display) -> Stop {
 }
 
 impl Kernel {
+    #[cfg_attr(not(all(target_arch = "x86_64", unix)), allow(unused_mut, unused_variables))]
     pub fn new(shader: &Shader, engine: Engine) -> Result<Kernel, Stop> {
         let (module, mut plan) = (shader.module(), Plan::new(shader));
         let functions = [module.entry].into_iter().chain(module.patch_constant).map(|id| module.function(id));

@@ -270,8 +270,11 @@ impl<'a> Translator<'a> {
         if let Some(&known) = self.memories.columns.get(&(number, offset)) {
             return known;
         }
-        let ty =
-            self.code.asm().array(scalar_type(vector.component.scalar()), count.saturating_mul(vector.lanes.into()));
+        let number_type = scalar_type(vector.component.scalar());
+        // Libraries share a variable only if it has one type, and DXC keeps a lone number as it is.
+        let is_lone = vector.lanes == 1 && matches!(types[MemoryTypeId(member.imm)], MemoryType::Vector(_));
+        let length = count.saturating_mul(vector.lanes.into());
+        let ty = if is_lone { number_type } else { self.code.asm().array(number_type, length) };
         let global = self.global(number, Some(offset), ty);
         *self.memories.columns.entry((number, offset)).or_insert(global)
     }

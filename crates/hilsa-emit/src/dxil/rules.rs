@@ -12,8 +12,8 @@ use hilsa_formats::dxil::{Operation as Dx, ShaderFlags, ShaderKind};
 use hilsa_ir::diagnostic::{Code, Diagnostic};
 use hilsa_ir::source::Span;
 use hilsa_ir::{
-    CompactSort, Element, InterpolationPoint, Module, Op, Resource, ResourceClass, ResourceFlags, ResourceKind, Stage,
-    SystemValue,
+    CompactSort, Element, Interpolation, InterpolationPoint, Module, NodeStep, Op, Resource, ResourceClass,
+    ResourceFlags, ResourceKind, Stage, SystemValue,
 };
 
 const REGISTERS: u32 = 32;
@@ -39,7 +39,10 @@ pub(super) fn least_model(entry: &Entry) -> (u8, String, Span) {
         }
     };
     let newest = operations.map(|&(op, span)| (op.first_model().max(in_group(op)), op, span)).max_by_key(|it| it.0);
-    let (minor, what, span) = newest.map_or((0, "", Span::NONE), |(minor, op, span)| (minor, op.name(), span));
+    let newest = newest.map_or((0, "", Span::NONE), |(minor, op, span)| (minor, op.name(), span));
+    let overloads = [Some(&entry.usage), entry.patch_constant.as_ref().map(|it| &it.1)].into_iter().flatten();
+    let overloads = overloads.filter_map(|it| it.late_overload);
+    let (minor, what, span) = overloads.chain([newest]).max_by_key(|it| it.0).unwrap_or(newest);
     let feature = entry.flags().iter_names().max_by_key(|it| first_model(it.1));
     match feature.map(|(name, flag)| (first_model(flag), name)).filter(|it| it.0 > minor) {
         Some((minor, name)) => (minor, name.to_ascii_lowercase().replace('_', " "), Span::NONE),
@@ -51,18 +54,20 @@ pub(super) fn check_entry(entry: &Entry, asm: &Assembly) -> Result {
     let (minor, what, span) = least_model(entry);
     ensure(minor <= entry.shader.profile.minor, || format!("'{what}' needs shader model 6.{minor}"))
         .map_err(|it| it.at_span(span))?;
-    if entry.kind == ShaderKind::Library {
-        return Ok(());
-    }
     for &(op, span) in entry.usage.operations.iter().chain(entry.patch_constant.iter().flat_map(|it| &it.1.operations))
     {
-        ensure(op.stages() & entry.kind.bit() != 0, || format!("'{}' cannot be used in this stage", op.name()))
+        let place = if entry.kind == ShaderKind::Library { "an exported function" } else { "this stage" };
+        ensure(op.stages() & entry.kind.bit() != 0, || format!("'{}' cannot be used in {place}", op.name()))
             .map_err(|it| it.at_span(span))?;
         let [x, y, z] = entry.interface().properties.thread_group;
         let has_quads = if (y, z) == (1, 1) { x % 4 == 0 } else { x % 2 == 0 && y % 2 == 0 };
-        let is_fine = !op.takes_derivatives() || !entry.interface().stage.has_thread_group() || has_quads;
+        let has_group = entry.kind != ShaderKind::Library && entry.interface().stage.has_thread_group();
+        let is_fine = !op.takes_derivatives() || !has_group || has_quads;
         ensure(is_fine, || "derivatives need a group of threads that divides into quads".into())
             .map_err(|it| it.at_span(span))?;
+    }
+    if entry.kind == ShaderKind::Library {
+        return Ok(());
     }
     ensure(!entry.usage.fences_records || entry.kind == ShaderKind::Node, || {
         "only a node has records for a barrier".into()
@@ -79,7 +84,14 @@ pub(super) fn check_entry(entry: &Entry, asm: &Assembly) -> Result {
     match entry.kind {
         ShaderKind::Pixel => check_pixel(entry),
         ShaderKind::Mesh => check_mesh(entry, asm),
+        ShaderKind::Node => check_records(entry.shader.module),
+        ShaderKind::Hull => ensure(entry.interface().properties.output_control_points > 0, || {
+            "DXIL needs at least one output control point".into()
+        }),
         ShaderKind::Amplification => {
+            ensure(entry.usage.payload.is_none() || entry.usage.payload_bytes(asm) > 0, || {
+                "a payload cannot be empty".into()
+            })?;
             check_called_once(entry.shader.module, Op::DispatchMesh, "DispatchMesh", &[Op::Return])
         }
         _ => Ok(()),
@@ -149,8 +161,35 @@ fn check_counters(module: &Module) -> Result {
     Ok(())
 }
 
+/// Refuses a use of records where they are sure to have been completed.
+fn check_records(module: &Module) -> Result {
+    let function = module.function(module.entry);
+    // The completed records, and how many of them there were at the start of each open region.
+    let (mut completed, mut open) = (Vec::new(), Vec::new());
+    for (id, inst) in function.iter() {
+        let args = function.args(inst);
+        ensure(!args.iter().any(|it| completed.contains(it)), || "these records are used after OutputComplete".into())
+            .map_err(|it| it.at_span(function.span(id)))?;
+        match inst.op {
+            Op::NodeStep if NodeStep::from_imm(inst.imm) == NodeStep::Complete => completed.push(args[0]),
+            opener if opener.opens_region() => open.push(completed.len()),
+            Op::Else | Op::Case => completed.truncate(open.last().copied().unwrap_or(0)),
+            Op::End => completed.truncate(open.pop().unwrap_or(0)),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 fn check_pixel(entry: &Entry) -> Result {
     let interface = entry.interface();
+    for is_on_screen in [false, true] {
+        let is_alike = |it: &&Element| {
+            it.system_value == SystemValue::Barycentrics
+                && (it.interpolation == Interpolation::NoPerspective) == is_on_screen
+        };
+        at_most("SV_Barycentrics with each perspective", interface.inputs.iter().filter(is_alike).count() as u64, 1)?;
+    }
     let has_both = entry.usage.has(Dx::Coverage) && entry.flags().contains(ShaderFlags::INNER_COVERAGE);
     ensure(!has_both, || "a shader cannot read both SV_Coverage and SV_InnerCoverage".into())?;
     let depths = [SystemValue::Depth, SystemValue::DepthLessEqual, SystemValue::DepthGreaterEqual];
@@ -251,6 +290,13 @@ pub(super) fn check_resources(bindings: &Bindings, stage: Option<Stage>, has_nat
 /// Refuses what no DXIL can say, before any is made.
 pub(super) fn check_module(module: &Module) -> Result {
     ensure(module.interface.shader_model.0 >= 4, || "DXIL cannot hold a shader of Direct3D 9".into())?;
+    let is_nested_argument = |it: &Resource| {
+        (it.flags & (ResourceFlags::ARGUMENT | ResourceFlags::INCOMING)) == ResourceFlags::ARGUMENT
+            && it.variables.iter().any(|it| it.ty.lengths().len() > 1)
+    };
+    ensure(!module.interface.resources.iter().any(is_nested_argument), || {
+        "DXIL cannot pass an array of arrays to another library".into()
+    })?;
     let is_dynamic = |inst: &hilsa_ir::Inst| matches!(inst.op, Op::InterfaceTable | Op::InterfaceThis | Op::SlotHandle);
     let has_interfaces = module.functions.iter().flat_map(|it| it.insts()).any(is_dynamic);
     ensure(!has_interfaces, || "DXIL has no interfaces".into()).map_err(|it| it.at_span(find(module, is_dynamic)))

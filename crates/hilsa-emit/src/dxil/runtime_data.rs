@@ -97,7 +97,7 @@ impl Describer<'_> {
         };
         let minor = of_code.chain([first_model(flags), of_stage]).max().unwrap_or(0);
         let mut stages = usage.operations.iter().fold(ShaderKind::ANY, |mask, it| mask & it.0.stages());
-        if flags.contains(ShaderFlags::NEEDS_GROUP) {
+        if usage.fences_group {
             stages &= ShaderKind::mask(&[
                 ShaderKind::Library,
                 ShaderKind::Compute,
@@ -115,7 +115,7 @@ impl Describer<'_> {
             .filter_map(|place| self.listed.iter().position(|it| it == place))
             .map(|it| it as u32)
             .collect();
-        resources.sort_unstable();
+        resources.compact_sort();
         rdat::Function {
             unmangled_name: name.strip_prefix("\u{1}?").and_then(|it| it.split('@').next()).unwrap_or(&name).into(),
             name,

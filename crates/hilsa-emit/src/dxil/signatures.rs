@@ -1,4 +1,5 @@
-//! Signatures, in metadata and in the container. An array or a matrix is one element of DXIL, with several rows.
+//! Signatures, in metadata and in the container. An array or a matrix is one element of DXIL, with several rows,
+//! but for render targets.
 
 use super::types::scalar_type;
 use hilsa_formats::container::Tag;
@@ -124,6 +125,7 @@ impl Signature {
             let first_row = element.register.map(|row| if is_factor { row - element.semantic_index } else { row });
             let whole = match is_factor {
                 true => signature.elements.iter().position(|it| it.kind == kind),
+                false if element.system_value == SystemValue::Target => None,
                 false => signature.elements.len().checked_sub(1).filter(|_| element.row > 0),
             };
             let id = whole.unwrap_or_else(|| {

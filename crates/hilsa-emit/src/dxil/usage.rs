@@ -26,6 +26,10 @@ pub(super) struct Usage {
     /// The functions of other libraries that are called.
     pub imports: BTreeSet<Val>,
     shared_variables: BTreeSet<Val>,
+    /// The first use of an operation that some types have only from a later model on: that model, and what it is.
+    pub late_overload: Option<(u8, &'static str, Span)>,
+    /// A barrier needs a group of threads.
+    pub fences_group: bool,
     /// A barrier names the records of nodes.
     pub fences_records: bool,
     pub lanes: UsedLanes,
@@ -70,12 +74,19 @@ impl Usage {
                     self.operations.push((op, Span::from_bits(tag)));
                 }
                 let binding = arguments.first().and_then(|it| handles.get(it)).map(|&place| &bindings.list[place]);
-                self.flags |= operation_flags(asm, op, instruction.ty, arguments, binding);
+                let flags = operation_flags(asm, op, instruction.ty, arguments, binding);
+                self.flags |= flags;
+                self.fences_group |= flags.contains(Flags::NEEDS_GROUP);
+                if let Some((minor, what)) = late_overload(op, instruction.ty, binding)
+                    && self.late_overload.is_none_or(|known| known.0 < minor)
+                {
+                    self.late_overload = Some((minor, what, Span::from_bits(tag)));
+                }
                 self.note_interface(asm, op, arguments, |value| body.type_of(asm, value), instruction.ty);
             } else if instruction.opcode == Opcode::Call {
                 self.imports.insert(operands[0]);
             } else if matches!(instruction.opcode, Opcode::Modify(_) | Opcode::CompareExchange) {
-                let is_wide = asm.pointee(body.type_of(asm, operands[0])) == (Ty::I64, GROUP_SHARED_SPACE);
+                let is_wide = asm.pointee(body.type_of(asm, operands[0])).0 == Ty::I64;
                 self.flags |= if is_wide { Flags::ATOMIC_64_ON_GROUP_SHARED } else { Flags::empty() };
             }
         }
@@ -109,6 +120,17 @@ impl Usage {
         };
         let [id, lane] = [0, 2].map(|index| asm.bits_of(arguments[index]).unwrap_or(0));
         self.lanes[side as usize][id as usize] |= 1 << lane;
+    }
+}
+
+fn late_overload(op: Dx, result: Ty, binding: Option<&Binding>) -> Option<(u8, &'static str)> {
+    let holds_integers = |it: &Binding| matches!(it.resource.kind, ResourceKind::Typed { component_type, .. } if component_type.scalar().is_int());
+    match op {
+        Dx::AtomicBinOp | Dx::AtomicCompareExchange if result == Ty::I64 => Some((6, "an atomic of 64 bits")),
+        Dx::Sample | Dx::SampleBias | Dx::SampleGrad | Dx::SampleLevel if binding.is_some_and(holds_integers) => {
+            Some((7, "sampling of integers"))
+        }
+        _ => None,
     }
 }
 

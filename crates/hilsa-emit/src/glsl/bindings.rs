@@ -7,7 +7,7 @@
 use super::GlslVersion::{self, Es};
 use super::UniformKind;
 use super::usage::Usage;
-use hilsa_ir::{Interface, Resource, ResourceKind, Stage};
+use hilsa_ir::{CompactSort, Interface, Resource, ResourceKind, Stage};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -110,7 +110,7 @@ impl BindingNumbers {
         let mut starts: Vec<u32> = self.taken[namespace(kind)].iter().map(|run| run.end).collect();
         let own = self.own_numbers(kind);
         starts.extend(own.iter().map(|range| range.start));
-        starts.sort_unstable();
+        starts.compact_sort();
         let fits = |&first: &u32| own.iter().any(|it| it.start <= first && first.saturating_add(count) <= it.end);
         starts.into_iter().filter(fits).find(|&first| self.take(kind, first, count))
     }

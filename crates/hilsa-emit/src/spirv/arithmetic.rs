@@ -199,6 +199,7 @@ impl Arithmetic<'_, '_> {
             (Op::Msad, _) => self.masked_difference(ty, args),
             (Op::FToS | Op::FToU, &[value]) => self.float_to_int(inst.op == Op::FToS, ty, value),
             (Op::F32ToF16, &[value]) => self.by_lane(ty, value, Self::pack_half),
+            (Op::F32ToNearestF16, &[value]) => self.by_lane(ty, value, Self::pack_nearest_half),
             (Op::F16ToF32, &[value]) => self.by_lane(ty, value, Self::unpack_half),
             (op, _) => match derivative_instruction(op) {
                 Some(derivative) => self.derivative(derivative, ty, args[0]),
@@ -374,14 +375,15 @@ impl Arithmetic<'_, '_> {
         self.body.w.op(Spv::Select, ty, &[is_nan, zero, bounded])
     }
 
-    /// Packing may round away from zero; then the half one step back is the right one.
-    fn pack_half(&mut self, value: Id) -> Id {
+    fn pack_nearest_half(&mut self, value: Id) -> Id {
         let zero = self.body.w.splat(Type::F32, 0);
         let pair = self.body.w.compose(Scalar::F32.vector(2), &[value, zero]);
-        let packed = self.body.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair]);
-        if self.body.dxc().is_some() {
-            return packed;
-        }
+        self.body.w.glsl(Glsl::PackHalf2x16, Type::U32, &[pair])
+    }
+
+    /// Packing may round away from zero; then the half one step back is the right one.
+    fn pack_half(&mut self, value: Id) -> Id {
+        let packed = self.pack_nearest_half(value);
         // The sign goes while it is packed, since NVIDIA's compiler takes unpacking to undo packing.
         let size = self.body.w.op_int(Spv::BitwiseAnd, Type::U32, packed, 0x7fff);
         let magnitudes = [self.unpack_half(size), self.body.w.glsl(Glsl::FAbs, Type::F32, &[value])];

@@ -278,8 +278,8 @@ impl Checker<'_> {
     fn is_view(&self, part: Type, whole: Type) -> bool {
         let types = &self.program.types;
         let base = |ty| types.innermost(ty).0.numeric().map(|numeric| numeric.base);
-        let count = types.footprint(whole).components;
-        let fits = types.footprint(part).components <= count || count == 1;
+        let count = types.components(whole);
+        let fits = types.components(part) <= count || count == 1;
         let keeps_numbers = base(part).zip(base(whole)).is_none_or(|(part, whole)| part == whole);
         fits && (keeps_numbers || self.dialect.numbers.casts_are_lvalues && part.numeric().is_some())
     }

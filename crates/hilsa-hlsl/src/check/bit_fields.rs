@@ -39,10 +39,13 @@ impl Checker<'_> {
         };
         let (width, owner) = (width as u8, &self.program.types[open.id]);
         let inherited = owner.base.map_or(0, |base| self.program.types[base].fields.len());
+        let is_spelled_alike =
+            |last: &BitField| last.ty == ty && owner.fields[last.field as usize].type_name == specifier.type_name;
         let has_room = |last: &&BitField| {
             last.field as usize + 1 == owner.fields.len()
                 && owner.fields.len() > inherited
                 && last.ty.base.bytes() == ty.base.bytes()
+                && (!self.dialect.bindings.is_for_vulkan || is_spelled_alike(last))
                 && last.bits.offset + last.bits.width + width <= most
         };
         let (field, offset) = match owner.bit_fields.last().filter(has_room) {
@@ -83,9 +86,7 @@ impl Checker<'_> {
     fn slots(&self, ty: Type, slots: &mut Vec<Slot>) {
         let types = &self.program.types;
         match ty {
-            _ if !self.holds_bit_fields(ty) => {
-                slots.extend((0..types.footprint(ty).components).map(|_| Slot::Component))
-            }
+            _ if !self.holds_bit_fields(ty) => slots.extend((0..types.components(ty)).map(|_| Slot::Component)),
             Type::Array(id) => (0..types[id].length.max(1)).for_each(|_| self.slots(types[id].element, slots)),
             Type::Struct(id) => {
                 for (number, field) in (0..).zip(&types[id].fields) {
@@ -107,7 +108,7 @@ impl Checker<'_> {
         let mut pending: Vec<ExprId> = parts.iter().rev().copied().collect();
         while let Some(&part) = pending.last() {
             let part_type = self.program[part].ty;
-            let count = self.program.types.footprint(part_type).components as usize;
+            let count = self.program.types.components(part_type) as usize;
             let meets_bits = (next..next + count).any(|slot| matches!(slots[slot % slots.len()], Slot::Bits(..)));
             if !meets_bits || self.holds_bit_fields(part_type) {
                 packed.extend(pending.pop());

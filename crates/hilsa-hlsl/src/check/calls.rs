@@ -90,7 +90,7 @@ impl Checker<'_> {
     fn conversion_cost(&self, from: Type, to: Type) -> Option<u64> {
         let types = &self.program.types;
         types.converts(from, to).then(|| {
-            let (from_count, to_count) = (types.footprint(from).components, types.footprint(to).components);
+            let (from_count, to_count) = (types.components(from), types.components(to));
             let shape =
                 u64::from(to_count > from_count) * cost::SPLAT + u64::from(to_count < from_count) * cost::TRUNCATION;
             match (from, to) {
@@ -144,10 +144,7 @@ impl Checker<'_> {
                 _ => self.program[argument].ty,
             };
             let inward = if parameter.is_input() { self.conversion_cost(argument, parameter.ty)? } else { 0 };
-            let fills = || {
-                self.program.types.footprint(parameter.ty).components
-                    >= self.program.types.footprint(argument).components
-            };
+            let fills = || self.program.types.components(parameter.ty) >= self.program.types.components(argument);
             let outward = if parameter.is_output() {
                 self.conversion_cost(parameter.ty, argument).filter(|_| fills())?
             } else {

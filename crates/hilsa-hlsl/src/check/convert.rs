@@ -23,7 +23,7 @@ impl Types {
 
     pub(super) fn component_types(&self, ty: Type) -> ComponentTypes {
         let mut leaves = ComponentTypes::new();
-        self.compared.set(self.compared.get().saturating_add(self.footprint(ty).components as usize));
+        self.compared.set(self.compared.get().saturating_add(self.components(ty) as usize));
         // Past the limit the parser is about to stop, whatever the answer.
         if self.compared.get() <= crate::limits::STEPS {
             self.leaves(ty, &mut leaves);
@@ -55,8 +55,7 @@ impl Types {
                 false
             }
             _ => {
-                let is_comparable =
-                    self.footprint(from).components == self.footprint(to).components && !self.is_interface(to);
+                let is_comparable = self.components(from) == self.components(to) && !self.is_interface(to);
                 is_comparable && self.component_types(from) == self.component_types(to)
             }
         }
@@ -233,7 +232,7 @@ impl Checker<'_> {
         let types = &self.program.types;
         let given: SmallVec<[Type; 8]> = parts.iter().map(|&part| self.program[part].ty).collect();
         self.all_are_constant(parts)
-            && self.component_count(parts) == u64::from(types.footprint(ty).components)
+            && self.component_count(parts) == u64::from(types.components(ty))
             && !types.components_fit(&given, ty)
     }
 
@@ -266,7 +265,7 @@ impl Checker<'_> {
         let holds_interfaces = self.program.types.is_interface(self.program.types.innermost(ty).0);
         let (given, wanted) = (
             if holds_interfaces { parts.len() as u64 } else { self.component_count(parts) },
-            self.program.types.footprint(ty).components,
+            self.program.types.components(ty),
         );
         if given != u64::from(wanted) {
             return self.reject(at, Error::wrong_component_count(self.type_name(ty), wanted, given));

@@ -108,6 +108,9 @@ impl Checker<'_> {
             intrinsic = Intrinsic::Atomic(interlocked);
             self.mark_written(arguments[0], false);
         }
+        if matches!(intrinsic, Intrinsic::Lanewise(Op::F32ToF16)) && self.dialect.intrinsics.packs_nearest_half {
+            intrinsic = Intrinsic::Lanewise(Op::F32ToNearestF16);
+        }
         let kind = ExprKind::Intrinsic(intrinsic, self.program.expression_list(&list));
         self.add(kind, ty, at, is_pure(intrinsic) && self.all_are_constant(&list))
     }

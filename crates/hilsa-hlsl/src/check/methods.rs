@@ -197,13 +197,15 @@ fn raw(name: &str, access: Access, value: Option<Base>, given: usize) -> Option<
     }
 }
 
-/// The atomics of a raw buffer in DXC, whose names say how wide they are. Without a type of its own, a value is unsigned.
+/// The atomics of a raw buffer in DXC, whose names say how wide they are. A literal of 32 bits is unsigned, unless it is negated.
 fn raw_atomic(name: &str, value: Base, given: usize) -> Option<Overload> {
     let is_signed = !value.is_unsigned() && !matches!(value, Base::LiteralInt | Base::Bool);
     let (interlocked, base) = match (Interlocked::of_floats(name), name.strip_suffix("64")) {
         (Some(interlocked), _) => (interlocked, Base::Float),
         _ if name == "InterlockedExchangeFloat" => (Interlocked::Update(Atomic::Exchange), Base::Float),
-        (_, Some(stem)) => (Interlocked::named(stem)?, if is_signed { Base::Int64 } else { Base::Uint64 }),
+        (_, Some(stem)) => {
+            (Interlocked::named(stem)?, if is_signed || value == Base::LiteralInt { Base::Int64 } else { Base::Uint64 })
+        }
         _ => {
             let interlocked = Interlocked::named(name)?;
             let has_sign = is_signed && matches!(interlocked.operation(), Atomic::SMin | Atomic::SMax);
@@ -262,7 +264,8 @@ impl Checker<'_> {
             (ObjectKind::Typed(..), _) => typed(text, object, self.program.types.texel_base(object.element).base, call),
             (ObjectKind::Structured(access), _) => structured(text, access, object.element),
             (ObjectKind::Raw(access), _) if is_dxc && access != Access::Read && text.starts_with("Interlocked") => {
-                value.and_then(|value| raw_atomic(text, value, given))
+                let is_negated = self.last_negation == arguments.get(1).copied();
+                value.and_then(|value| raw_atomic(text, if is_negated { value.concrete() } else { value }, given))
             }
             (ObjectKind::Raw(access), _) => raw(text, access, value, given),
             (ObjectKind::Stream(_), "Append") => Some(Overload::new(Method::Append, &[In(object.element)], Type::Void)),

@@ -53,7 +53,7 @@ use crate::dialect::Dialect;
 use crate::literal::Number;
 use crate::nesting::Nesting;
 use crate::symbol::Symbols;
-use crate::types::{Base, Numeric, ObjectKind, Order, Type, Types};
+use crate::types::{Base, Numeric, NumericClass, ObjectKind, Order, Type, Types};
 use crate::{Settings, ShaderProfile, limits};
 use functions::FunctionState;
 use hilsa_formats::effect::Version;
@@ -86,6 +86,8 @@ pub(crate) struct Checker<'a> {
     buffer: BufferId,
     /// The function being read.
     body: Option<FunctionState>,
+    /// The latest `-x`, which may have been folded into a number.
+    last_negation: Option<ExprId>,
 }
 
 impl<'a> Checker<'a> {
@@ -107,8 +109,10 @@ impl<'a> Checker<'a> {
         program.types.has_strict_structs = dialect.version >= 2021;
         program.types.truncates_freely = dialect.is_dxc;
         program.types.objects_take_no_row = dialect.is_dxc;
+        program.types.bases_keep_padding = dialect.is_dxc;
         let buffer = program.add(Buffer { name: symbols.intern("$Globals"), ..Buffer::default() });
         Self {
+            last_negation: None,
             symbols,
             messages,
             nesting,
@@ -279,6 +283,10 @@ impl<'a> Checker<'a> {
                 || ty.numeric().is_some_and(|it| it.base.is_literal()) =>
             {
                 self.reject(at, Error::size_of_non_numbers(self.type_name(ty)))
+            }
+            // DXC's answer, though it takes four bytes in memory, and as a lane of a vector.
+            Type::Numeric(it) if it.class == NumericClass::Scalar && types.footprint(ty).least_bits > 0 => {
+                self.number(Number::Int(2), Base::Uint, at)
             }
             _ => self.number(Number::Int(types.size(ty, crate::types::Packing::Tight).into()), Base::Uint, at),
         }

@@ -230,13 +230,6 @@ impl Checker<'_> {
 
     fn feedback_method(&mut self, dimension: Dimension, name: Symbol, arguments: &[ExprId]) -> Option<Overload> {
         let (text, gradient) = (&self.symbols[name], In(lanes(Base::Float, 2)));
-        if text == "GetDimensions" {
-            return Some(Overload::new(
-                Method::FeedbackSize,
-                &[Out(Type::UINT); 3][..dimension.size_lanes()],
-                Type::Void,
-            ));
-        }
         let (extra, op): (&[Parameter], _) = match text.strip_prefix("WriteSamplerFeedback")? {
             "" => (&[], Op::Nop),
             "Bias" => (&[In(Type::FLOAT)], Op::Sample),

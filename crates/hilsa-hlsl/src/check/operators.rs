@@ -131,7 +131,9 @@ impl Checker<'_> {
             (Unary::Complement, Some(number)) => ExprKind::Number(self.fitted(Number::Int(!number.as_int()), base)),
             (_, None) => ExprKind::Unary(operator, value),
         };
-        self.add(kind, numeric.with_base(base).into(), at, self.program[value].is_constant)
+        let result = self.add(kind, numeric.with_base(base).into(), at, self.program[value].is_constant);
+        self.last_negation = Some(result).filter(|_| operator == Unary::Negate).or(self.last_negation);
+        result
     }
 
     fn common_shape(&mut self, a: Numeric, b: Numeric, at: Position) -> Option<Numeric> {

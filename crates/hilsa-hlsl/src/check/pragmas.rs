@@ -1,4 +1,4 @@
-//! `#pragma pack_matrix`, `#pragma def` and `#pragma warning`. Other pragmas have no effect.
+//! `#pragma pack_matrix`, `#pragma def`, `#pragma warning` and `#pragma dxc diagnostic`. Other pragmas have no effect.
 
 use super::Checker;
 use crate::diagnostics::{Warning, WarningAction};
@@ -29,6 +29,10 @@ impl Checker<'_> {
                         _ => treatment = WarningAction::Default,
                     }
                 }
+            }
+            Some("dxc") if self.dialect.is_dxc && words.next() == Some("diagnostic") => {
+                let group = self.symbols[pragma.text].split('"').nth(1).and_then(|it| it.strip_prefix("-W"));
+                self.messages.treat_group(words.next().unwrap_or_default(), group.unwrap_or_default());
             }
             Some("message" | "ruledisable") => {}
             Some(word) if !word.starts_with(|first: char| first.is_ascii_digit()) => {

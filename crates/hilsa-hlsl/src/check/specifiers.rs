@@ -212,7 +212,7 @@ impl Checker<'_> {
     fn texel_fault(&self, kind: ObjectKind, element: Type) -> Option<Error> {
         let types = &self.program.types;
         if !(1..=16).contains(&types.size(element, Packing::Tight))
-            || types.footprint(element).components > 4
+            || types.components(element) > 4
             || matches!(element, Type::Array(_))
         {
             return Some(Error::texel_too_large(kind.name()));

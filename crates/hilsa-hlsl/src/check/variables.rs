@@ -252,7 +252,7 @@ impl Checker<'_> {
         let packed = self.holds_bit_fields(*ty).then(|| self.pack_bit_fields(*ty, parts, at));
         let parts = packed.as_deref().unwrap_or(parts);
         if let Some(array) = self.program.types.as_array(*ty).filter(|array| array.length == 0) {
-            let each = self.program.types.footprint(array.element).components;
+            let each = self.program.types.components(array.element);
             if each == 0 {
                 self.messages.error(at, Error::UNSIZED_ARRAY_OF_EMPTY_STRUCTS);
             }

@@ -30,6 +30,9 @@ pub(crate) struct Messages {
     /// Each number is reported once for a position, though a function may be inlined many times.
     seen: FxHashSet<(Position, u16)>,
     treatments: Vec<(u16, WarningAction)>,
+    /// What DXC's pragmas have said of groups of warnings, latest last, and its length at each `push`.
+    group_treatments: Vec<(String, WarningAction)>,
+    pushed: Vec<usize>,
     errors: usize,
     /// FXC lets unknown directives and unbalanced conditionals pass when it only preprocesses.
     forgives_directives: bool,
@@ -102,7 +105,8 @@ impl Messages {
         if self.is_dxc && !super::warnings::is_given_by_dxc(code) {
             return;
         }
-        let treatment = self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
+        let of_group = self.group_treatments.iter().rfind(|it| super::is_in_warning_group(code, &it.0)).map(|it| it.1);
+        let treatment = of_group.or(self.treatments.iter().find(|entry| entry.0 == code).map(|entry| entry.1));
         match treatment {
             Some(WarningAction::Disable) => return,
             Some(WarningAction::Error) => self.error(at, Error { number: code, text }),
@@ -116,6 +120,18 @@ impl Messages {
     pub fn treat(&mut self, code: u16, treatment: WarningAction) {
         self.treatments.retain(|entry| entry.0 != code);
         self.treatments.push((code, treatment));
+    }
+
+    /// Obeys what follows `#pragma dxc diagnostic`.
+    pub fn treat_group(&mut self, verb: &str, group: &str) {
+        let treatment = match verb {
+            "push" => return self.pushed.push(self.group_treatments.len()),
+            "pop" => return self.pushed.pop().into_iter().for_each(|length| self.group_treatments.truncate(length)),
+            "ignored" => WarningAction::Disable,
+            "error" | "fatal" => WarningAction::Error,
+            _ => WarningAction::Default,
+        };
+        self.group_treatments.push((group.to_owned(), treatment));
     }
 
     pub fn is_full(&self) -> bool {

@@ -34,6 +34,7 @@ mod tests;
 mod warnings;
 
 pub(crate) use messages::{Messages, Reported, Result, WarningAction};
+pub use warnings::is_in_warning_group;
 
 use hilsa_ir::source::Position;
 use std::borrow::Cow;

@@ -50,3 +50,14 @@ table! { Warning:
 pub(super) fn is_given_by_dxc(number: u16) -> bool {
     matches!(number, 1503 | 1519 | 3206 | 4008 | 9001..)
 }
+
+/// Whether `-Wgroup` of DXC names the warning of this number.
+pub fn is_in_warning_group(number: u16, group: &str) -> bool {
+    match group {
+        "everything" => true,
+        "conversion" => matches!(number, 3205 | 3206),
+        "division-by-zero" => number == 4008,
+        "macro-redefined" => number == 1519,
+        _ => false,
+    }
+}

@@ -6,7 +6,7 @@ use super::storage::private::Column;
 use super::{Lowerer, Value};
 use crate::ast::*;
 use crate::diagnostics::{Error, PendingError, Result};
-use crate::types::Type;
+use crate::types::{ObjectKind, Type};
 use hilsa_ir::Region;
 use smallvec::SmallVec;
 
@@ -46,7 +46,7 @@ impl Lowerer<'_> {
         }
         let (this, arguments) = arguments.split_at(function.this.is_some().into());
         let object = this.first().map(|&this| self.path_to(this)).transpose()?;
-        let passed = self.pass(function, arguments)?;
+        let passed = self.pass(function, this, arguments)?;
         let result = match (object, function.owner) {
             (Some(object), Some(owner)) if self.program.types.is_interface(Type::Struct(owner)) => {
                 self.dispatch(id, object, &passed.paths)?
@@ -62,7 +62,7 @@ impl Lowerer<'_> {
         Ok(result)
     }
 
-    fn pass(&mut self, function: &Function, arguments: &[ExprId]) -> Result<PassedArguments> {
+    fn pass(&mut self, function: &Function, this: &[ExprId], arguments: &[ExprId]) -> Result<PassedArguments> {
         let (mut passed, mut late_inputs) = (PassedArguments::default(), Vec::new());
         for index in self.argument_order(arguments.len()) {
             let (id, argument) = (function.parameters[index], arguments[index]);
@@ -74,7 +74,8 @@ impl Lowerer<'_> {
                 || self.program.types.as_array(parameter.ty).is_some_and(|array| array.length == 0)
                     && self.code.dialect.is_dxc
                 || is_interface && !parameter.is_assigned
-                || self.must_alias(parameter, argument);
+                || self.must_alias(parameter, argument)
+                || self.would_see_copy(parameter, argument, [this, arguments]);
             let path = if is_reference || function.this.is_none() && self.can_pass_by_reference(id, arguments, index) {
                 self.path_to(argument)?
             } else if is_interface && !parameter.is_output() {
@@ -133,7 +134,39 @@ impl Lowerer<'_> {
             && self.code.dialect.is_dxc
             && program.types.same(parameter.ty, program[argument].ty)
             && (self.bindings.get(&variable).is_some_and(is_shared)
-                || program.types.holds(parameter.ty, &|kind| matches!(kind, crate::types::ObjectKind::RayQuery(_))))
+                || program.types.holds(parameter.ty, &|kind| matches!(kind, ObjectKind::RayQuery(_))))
+    }
+
+    /// Whether the dialect passes an output by reference, and the callee or another thread could tell that from a copy.
+    fn would_see_copy(&self, parameter: &Variable, argument: ExprId, all: [&[ExprId]; 2]) -> bool {
+        let program = self.program;
+        if !self.code.dialect.flow.passes_outputs_by_reference
+            || !parameter.is_output()
+            || parameter.modifiers.contains(Modifiers::PRECISE)
+            || !program.types.same(parameter.ty, program[argument].ty)
+            || program.types.footprint(parameter.ty).objects > 0
+        {
+            return false;
+        }
+        let whole_of = |mut part: ExprId| loop {
+            part = match program[part].kind {
+                ExprKind::Field(whole, _) => whole,
+                ExprKind::Index(whole, _) if matches!(program[whole].ty, Type::Array(_)) => whole,
+                whole => return whole,
+            }
+        };
+        match whole_of(argument) {
+            ExprKind::Variable(own) if program[own].storage == StorageClass::Local => {
+                let is_own = |other: &&ExprId| matches!(whole_of(**other), ExprKind::Variable(it) if it == own);
+                all.into_iter().flatten().filter(is_own).count() > 1
+            }
+            ExprKind::Variable(own) => !matches!(program[own].storage, StorageClass::Uniform(_)),
+            ExprKind::Element { resource, .. } => program
+                .types
+                .as_object(program[resource].ty)
+                .is_some_and(|it| matches!(it.kind, ObjectKind::Structured(_))),
+            _ => false,
+        }
     }
 
     /// Whether an array can be passed by reference, because nothing could tell that from a copy.

@@ -161,7 +161,7 @@ impl Lowerer<'_> {
         let mut rest = &components[..];
         for &target in targets {
             let target = self.lvalue(target)?;
-            let own = rest.split_off(..self.program.types.footprint(target.ty).components as usize).unwrap_or_default();
+            let own = rest.split_off(..self.program.types.components(target.ty) as usize).unwrap_or_default();
             let value = self.code.assemble(own, target.ty)?;
             self.write(target, &value)?;
         }

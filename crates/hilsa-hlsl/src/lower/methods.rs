@@ -35,7 +35,7 @@ impl Lowerer<'_> {
             Method::Sample(op, channel) => return self.sample(op, channel, this, object, arguments, ty),
             Method::GatherRaw => return self.gather_raw(this, object, arguments),
             Method::Query(method) => return self.query_method(method, this, object.kind, &arguments[1..]),
-            Method::Feedback(_) | Method::FeedbackSize => self.feedback(method, this, &arguments[1..])?,
+            Method::Feedback(op) => self.feedback(op, this, &arguments[1..])?,
             Method::Node { .. } | Method::NodeStep(_) => {}
             Method::SubpassLoad => return self.subpass_load(this, arguments[1], ty),
             Method::Load => return self.load_method(this, object, arguments, ty),

@@ -5,9 +5,9 @@ use super::{Lowerer, Value};
 use crate::ast::{ExprId, Modifiers, StorageClass};
 use crate::diagnostics::{Error, Result};
 use crate::intrinsic::model6::{ALL_MEMORY, GROUP_SCOPE, GROUP_SYNC, UAV_MEMORY};
-use crate::intrinsic::{Method, PackedFunction, WaveFunction};
+use crate::intrinsic::{PackedFunction, WaveFunction};
 use crate::types::{Heap, ObjectKind, Type};
-use hilsa_ir::{Barrier, Inst, Op, Operand, Sampling, Scalar, Stage};
+use hilsa_ir::{Barrier, Op, Operand, Sampling, Stage};
 
 impl Lowerer<'_> {
     pub(super) fn wave(&mut self, function: WaveFunction, arguments: &[ExprId]) -> Result<Value> {
@@ -76,21 +76,11 @@ impl Lowerer<'_> {
     }
 
     /// A method of a feedback texture. `arguments` are those after the texture.
-    pub(super) fn feedback(&mut self, method: Method, feedback: Operand, arguments: &[ExprId]) -> Result {
+    pub(super) fn feedback(&mut self, op: Op, feedback: Operand, arguments: &[ExprId]) -> Result {
         if !self.code.dialect.bindings.is_for_dxil {
             return self.code.fail(Error::SAMPLER_FEEDBACK);
         }
         let arguments: Vec<_> = arguments.iter().filter_map(|&it| self.given(it)).collect();
-        let Method::Feedback(op) = method else {
-            let size = self
-                .code
-                .builder
-                .emit(Inst::new(Op::Size, Scalar::U32.vector(arguments.len())), &[feedback, Operand::NONE]);
-            return arguments
-                .iter()
-                .enumerate()
-                .try_for_each(|(lane, &it)| self.write_out(it, &[size.lane(lane)], Type::UINT));
-        };
         let mut given = arguments.iter().map(|&it| self.operand(it)).collect::<Result<Vec<_>>>()?.into_iter();
         let mut next = |is_there: bool| is_there.then(|| given.next()).flatten().unwrap_or_default();
         let [texture, sampler, coordinates, level, gradient_y, least_level] =

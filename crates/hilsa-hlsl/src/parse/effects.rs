@@ -114,7 +114,7 @@ impl Parser<'_> {
             self.check
                 .effect
                 .and_then(|version| effect::object_code(version, types.object_kind(types.innermost(ty).0)?)),
-            types.footprint(ty).components,
+            types.components(ty),
             self.peek().at,
         );
         let version = self.check.effect.filter(|_| code.is_some());

@@ -50,7 +50,18 @@ impl Lexer {
     }
 
     /// Passes spaces and comments, up to a token or the end of the line.
+    #[inline]
     fn skip_blanks(&mut self, text: &str) {
+        let rest = &text.as_bytes()[self.offset..];
+        let spaces = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+        self.offset += spaces;
+        self.flags |= if spaces > 0 { Token::AFTER_SPACE } else { 0 };
+        if let Some(0 | 0x0b | 0x0c | 0x1a | b'/' | b'\\') = rest.get(spaces) {
+            self.skip_comments_and_blanks(text);
+        }
+    }
+
+    fn skip_comments_and_blanks(&mut self, text: &str) {
         let bytes = text.as_bytes();
         loop {
             match &bytes[self.offset..] {
@@ -86,6 +97,7 @@ impl Lexer {
         self.offset = text.len();
     }
 
+    #[inline]
     pub fn next(&mut self, text: &str, symbols: &mut Symbols) -> Token {
         loop {
             self.skip_blanks(text);
@@ -109,7 +121,9 @@ impl Lexer {
         let (bytes, start) = (text.as_bytes(), self.offset);
         let mut end = start;
         while let Some(&byte) = bytes.get(self.offset).filter(|&&byte| byte != b'\n') {
-            let plain = || bytes[self.offset + 1..].iter().take_while(|byte| !b"\n\"/\\".contains(byte)).count();
+            let plain = || {
+                bytes[self.offset + 1..].iter().take_while(|byte| !matches!(byte, b'\n' | b'"' | b'/' | b'\\')).count()
+            };
             self.offset += if byte == b'"' { quoted_length(&bytes[self.offset..]) } else { 1 + plain() };
             end = self.offset;
             self.skip_blanks(text);

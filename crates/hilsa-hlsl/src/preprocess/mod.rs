@@ -27,7 +27,7 @@ pub(crate) struct Preprocessed<'a> {
     pub messages: Messages,
     /// The last is [`Kind::End`].
     pub tokens: Vec<Token>,
-    /// What the macro that was asked for stands for at the end of the source, if it is defined and only strings.
+    /// What the macro that was asked for stands for at the end of the source, if it is defined.
     pub macro_string: Option<String>,
 }
 
@@ -42,6 +42,7 @@ struct Conditional {
     at: Position,
     is_decided: bool,
     has_else: bool,
+    has_one_arm: bool,
 }
 
 struct Preprocessor<'a, 'b> {
@@ -54,6 +55,8 @@ struct Preprocessor<'a, 'b> {
     conditionals: Vec<Conditional>,
     /// By name, the files that say `#pragma once`. An include handler may give several files one name.
     included_once: FxHashMap<String, Vec<usize>>,
+    /// By name, the files that are all inside one `#ifndef`, and its macro. While that is defined they hold nothing.
+    guarded: FxHashMap<String, (usize, Symbol)>,
     macros: Macros,
     /// What macros have made and is yet to be read, last first.
     pending: Vec<Token>,
@@ -89,6 +92,7 @@ pub(crate) fn run<'a>(
         outer: Vec::new(),
         conditionals: Vec::new(),
         included_once: FxHashMap::default(),
+        guarded: FxHashMap::default(),
         pending: Vec::new(),
         work: 0,
         is_dxc: target.is_some(),
@@ -124,20 +128,19 @@ impl<'a> Preprocessor<'a, '_> {
         self.read_to_end(&mut tokens, Purpose::Compile).ok()?;
         let part =
             |token: &Token| crate::literal::unquote(&self.symbols[token.symbol]).filter(|_| token.kind == Kind::String);
-        tokens.iter().map(part).collect()
+        // DXC takes it without quotes too.
+        let unquoted = || tokens.iter().flat_map(|token| [" ", token.text(&self.symbols)]).collect();
+        tokens.iter().map(part).collect::<Option<_>>().or_else(|| self.is_dxc.then(unquoted))
     }
 
     fn read_to_end(&mut self, tokens: &mut Vec<Token>, purpose: Purpose) -> Result {
         loop {
-            let mut token = self.next_expanded(0)?;
+            self.read_plain_tokens(tokens)?;
+            let token = self.next_expanded(0)?;
             match token.kind {
                 Kind::End => return Ok(()),
                 Kind::Name if token.has(Token::QUALIFIED) => self.split_qualified(token, tokens),
-                Kind::Name => {
-                    let keyword = self.symbols.keyword(token.symbol).filter(|keyword| keyword.exists(self.is_dxc));
-                    token.kind = keyword.map_or(Kind::Name, Kind::Keyword);
-                    tokens.push(token);
-                }
+                Kind::Name => tokens.push(self.as_word(token)),
                 Kind::Punct(Punct::ShiftRight) if self.is_dxc && purpose == Purpose::Compile => {
                     let half = Token::new(Kind::Punct(Punct::Greater), token.at);
                     tokens.extend([Token { flags: Token::STARTS_SHIFT, ..half }, half]);
@@ -145,6 +148,33 @@ impl<'a> Preprocessor<'a, '_> {
                 _ => tokens.push(token),
             }
         }
+    }
+
+    /// Copies tokens from the file up to one that needs any work. Most of a source goes this short way.
+    fn read_plain_tokens(&mut self, tokens: &mut Vec<Token>) -> Result {
+        if !self.pending.is_empty() {
+            return Ok(());
+        }
+        let (text, before) = (&*self.sources.files[self.current.file].text, tokens.len());
+        while tokens.len() - before <= limits::TOKENS {
+            let mut lexer = self.current.lexer;
+            let token = lexer.next(text, &mut self.symbols);
+            tokens.push(match token.kind {
+                _ if lexer.doubtful_splice.is_some() => break,
+                Kind::Name if token.has(Token::QUALIFIED) || self.macros.get(token.symbol).is_some() => break,
+                Kind::Name => self.as_word(token),
+                Kind::End | Kind::Punct(Punct::Hash | Punct::ShiftRight) => break,
+                _ => token,
+            });
+            self.current.lexer = lexer;
+        }
+        self.spend(tokens.len() - before, self.current.lexer.position())
+    }
+
+    /// A name that is a keyword becomes one.
+    fn as_word(&self, name: Token) -> Token {
+        let keyword = self.symbols.keyword(name.symbol).filter(|keyword| keyword.exists(self.is_dxc));
+        Token { kind: keyword.map_or(Kind::Name, Kind::Keyword), ..name }
     }
 
     fn split_qualified(&mut self, token: Token, tokens: &mut Vec<Token>) {
@@ -243,7 +273,7 @@ impl<'a> Preprocessor<'a, '_> {
                     "ifdef" => self.names_macro(),
                     _ => !self.names_macro(),
                 };
-                self.conditionals.push(Conditional { at, is_decided: holds, has_else: false });
+                self.conditionals.push(Conditional { at, is_decided: holds, has_else: false, has_one_arm: true });
                 if !holds {
                     self.skip_arms(depth)?;
                 }
@@ -299,9 +329,13 @@ impl<'a> Preprocessor<'a, '_> {
             return Ok(true);
         };
         if word == "endif" {
-            self.conditionals.pop();
+            let closed = self.conditionals.pop().filter(|it| it.has_one_arm);
+            if let Some(guard) = closed.and_then(|it| self.guard_of_file(it.at)) {
+                self.guarded.insert(self.sources.files[self.current.file].name.clone(), (self.current.file, guard));
+            }
             return Ok(true);
         }
+        open.has_one_arm = false;
         if open.has_else {
             self.messages.misplaced(directive.at, Error::directive_after_else(word));
             return Ok(true);
@@ -312,6 +346,18 @@ impl<'a> Preprocessor<'a, '_> {
             open.is_decided |= is_taken;
         }
         Ok(is_taken)
+    }
+
+    /// At an `#endif`: the macro of its `#ifndef` at `opening`, if the two are the first and last things in the file.
+    fn guard_of_file(&mut self, opening: Position) -> Option<Symbol> {
+        let (file, mut lexer) = (&self.sources.files[self.current.file], self.current.lexer);
+        lexer.rest_of_line(&file.text);
+        if lexer.next(&file.text, &mut self.symbols).kind != Kind::End {
+            return None;
+        }
+        lexer = Lexer::new(file.start, !self.is_dxc);
+        let [_, directive, name] = std::array::from_fn(|_| lexer.next(&file.text, &mut self.symbols));
+        (directive.at == opening && directive.text(&self.symbols) == "ifndef").then_some(name.symbol)
     }
 
     /// Passes text up to the next arm of the innermost conditional that is read, or to its end.
@@ -352,13 +398,9 @@ impl<'a> Preprocessor<'a, '_> {
             .find_include(name, is_system)
             .map_err(|reason| self.messages.error(at, Error::include_failed(name, reason)))?;
         let text = self.with_line_feeds(text.into());
-        if !self
-            .included_once
-            .get(self.once_key(&name))
-            .into_iter()
-            .flatten()
-            .any(|&file| self.sources.files[file].text == text)
-        {
+        let once = self.included_once.get(self.once_key(&name)).into_iter().flatten();
+        let guarded = self.guarded.get(&name).filter(|it| self.macros.position_of(it.1).is_some()).map(|it| &it.0);
+        if !once.chain(guarded).any(|&file| self.sources.files[file].text == text) {
             let file = self.open(name, text, at)?;
             self.outer.push(std::mem::replace(&mut self.current, file));
         }

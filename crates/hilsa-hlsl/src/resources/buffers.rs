@@ -197,7 +197,7 @@ fn first_overlapping(
 ) -> Option<VariableId> {
     let sized = |(&offset, &id): (&u32, &VariableId)| (offset, id, program.types.size(program[id].ty, packing));
     let mut placed: Vec<_> = offsets.iter().zip(members).map(sized).filter(|it| it.2 > 0).collect();
-    placed.sort_unstable();
+    placed.compact_sort();
     placed.windows(2).find(|pair| pair[1].0 - pair[0].0 < pair[0].2).map(|pair| pair[1].1)
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn describe_for_dxil(program: &Program, symbols: &Symbols, ty: Type, 
             );
             let members =
                 inherited.map(|base| member("$super", 0, Type::Struct(base))).into_iter().chain(own).collect();
-            let (name, numbers) = (types.name(element, symbols), types.footprint(element).components);
+            let (name, numbers) = (types.name(element, symbols), types.components(element));
             VariableType::new(name, VariableClass::Struct, BaseType::Void, 1, numbers).with_members(members)
         }
         _ => describe(program, symbols, element, Symbol::EMPTY, packing),
@@ -46,10 +46,8 @@ pub(super) fn details(object: Object, types: &Types) -> Box<DxilResource> {
     let mut details = DxilResource::default();
     match object.kind {
         ObjectKind::Typed(..) => {
-            details.texel = Some((
-                base_type(types.texel_base(object.element).base),
-                types.footprint(object.element).components as u8,
-            ))
+            details.texel =
+                Some((base_type(types.texel_base(object.element).base), types.components(object.element) as u8))
         }
         ObjectKind::Feedback(_) => details.feedback = Some(object.samples),
         _ => {}

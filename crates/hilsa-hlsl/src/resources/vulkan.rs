@@ -215,7 +215,7 @@ fn format_of(
         None => {}
     }
     let ResourceKind::Typed { component_type, .. } = resource.kind else { return Ok(None) };
-    let channels = ["r", "rg", "", "rgba"].get(program.types.footprint(object.element).components as usize - 1);
+    let channels = ["r", "rg", "", "rgba"].get(program.types.components(object.element) as usize - 1);
     let kind = match base {
         Base::Double => return Ok(None),
         _ if base.is_float() => "f",

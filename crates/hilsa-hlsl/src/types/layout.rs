@@ -89,6 +89,11 @@ impl Types {
         }
     }
 
+    /// The footprint's `components`, which is all that most callers want.
+    pub fn components(&self, ty: Type) -> u32 {
+        ty.numeric().map_or_else(|| self.footprint(ty).components, |numeric| numeric.count() as u32)
+    }
+
     pub fn size(&self, ty: Type, packing: Packing) -> u32 {
         match packing.rule() {
             Some(rule) => self.extent(ty, packing, rule).size,
@@ -146,9 +151,14 @@ impl Types {
     /// Lays out a struct whose fields are all there.
     pub fn complete(&mut self, id: StructId) {
         let mut total = Footprint::default();
+        let bases = std::iter::successors(self[id].base, |&base| self[base].base);
+        let ends_of_bases: Vec<usize> = bases.map(|base| self[base].fields.len()).collect();
         for index in 0..self[id].fields.len() {
             let ty = self[id].fields[index].ty;
             let field = self.footprint(ty);
+            if self.bases_keep_padding && ends_of_bases.contains(&index) {
+                total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
+            }
             let free = |packing| field.start_after(&total, total.bytes[packing as usize], packing);
             total.bytes = Packing::ALL.map(|packing| self.align(free(packing), ty, packing));
             self[id].fields[index].start = total;

@@ -273,6 +273,8 @@ pub(crate) struct Types {
     pub truncates_freely: bool,
     /// As in DXC, a struct of nothing but objects starts no new row of a constant buffer.
     pub objects_take_no_row: bool,
+    /// As in DXC, no field lies in the padding at the end of its struct's base, where that is packed tightly.
+    pub bases_keep_padding: bool,
     objects: Vec<Object>,
     object_ids: FxHashMap<Object, ObjectId>,
     field_numbers: FxHashMap<(StructId, Symbol), u32>,
@@ -396,7 +398,7 @@ impl Types {
     /// The stream that a parameter is, perhaps inside arrays and structs of one element.
     pub fn as_stream(&self, ty: Type) -> Option<Object> {
         let mut leaves = smallvec::SmallVec::<[Type; 1]>::new();
-        if self.footprint(ty).components == 1 {
+        if self.components(ty) == 1 {
             self.leaves(ty, &mut leaves);
         }
         self.as_object(*leaves.first()?).filter(|object| matches!(object.kind, ObjectKind::Stream(_)))

@@ -80,7 +80,7 @@ impl Lanes {
             *original = fold(b, &inst, &operands[..args.len()]).unwrap_or_else(|| {
                 cancels = false;
                 if inst.op.is_commutative() {
-                    operands[..2].sort_unstable();
+                    (operands[0], operands[1]) = (operands[0].min(operands[1]), operands[0].max(operands[1]));
                 }
                 let known = self.computed.entry((inst.op, inst.ty.scalar(), inst.flags, operands)).or_default();
                 if known.is_none() || !b.is_visible(*known) {

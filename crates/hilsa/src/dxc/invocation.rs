@@ -4,8 +4,6 @@ use super::{Outputs, meaning_of, read_option};
 use crate::root_signature::{self, Version};
 use crate::{Code, Diagnostic, Error, Includes, Options, Severity};
 
-/// The warnings that `-Wno-conversion` hides.
-const CONVERSION_WARNINGS: [Code; 2] = [Code(3205), Code(3206)];
 /// The options that work on a container, which SPIR-V is not in.
 const FOR_DXIL: [&str; 8] =
     ["link", "Fre", "Frs", "Fsh", "extractrootsignature", "setrootsignature", "getprivate", "setprivate"];
@@ -122,11 +120,24 @@ impl Invocation {
 
     /// The warnings that are not turned off, or an error if they count as such.
     fn shown(&self, mut warnings: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Error> {
-        let has = |name| self.values("W").any(|given| given == name);
-        let is_silent = self.has("no-warnings") || has("no-everything");
-        warnings.retain(|it| !(is_silent || has("no-conversion") && CONVERSION_WARNINGS.contains(&it.code)));
-        if (self.has("WX") || has("error")) && !has("no-error") && !warnings.is_empty() {
-            warnings.iter_mut().for_each(|warning| warning.severity = Severity::Error);
+        warnings.retain_mut(|warning| {
+            let names = |group| hilsa_hlsl::is_in_warning_group(warning.code.0, group);
+            let (mut is_shown, mut all_are_errors, mut is_error) = (true, self.has("WX"), None);
+            for word in self.values("W") {
+                let (is_on, word) = word.strip_prefix("no-").map_or((true, word), |rest| (false, rest));
+                match word.strip_prefix("error=") {
+                    None if word == "error" => all_are_errors = is_on,
+                    None if names(word) => is_shown = is_on,
+                    Some(group) if names(group) => (is_shown, is_error) = (is_shown || is_on, Some(is_on)),
+                    _ => {}
+                }
+            }
+            if is_error.unwrap_or(all_are_errors) {
+                warning.severity = Severity::Error;
+            }
+            is_shown && !self.has("no-warnings")
+        });
+        if warnings.iter().any(Diagnostic::is_error) {
             return Err(warnings.into());
         }
         Ok(warnings)

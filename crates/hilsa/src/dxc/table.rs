@@ -43,7 +43,7 @@ pub(super) const OPTIONS: &[(&str, &str, &str)] = &[
     ("Vi", "", "the same"),
     ("WX", "", "make warnings errors"),
     ("no-warnings", "", "print no warnings"),
-    ("W", "NAME", "-Werror, -Wno-error, -Wno-everything, -Wno-conversion and -Wno-return-type are obeyed"),
+    ("W", "NAME", "as in Clang, such as -Wno-conversion, -Werror=conversion or -Wno-everything"),
     ("Od", "", "optimise only as far as the shader needs"),
     ("O0", "", "the same"),
     ("O3", "", "optimise, as is the default; so do -O1 and -O2"),
@@ -128,7 +128,7 @@ pub(super) const WITHOUT_EFFECT: &[(&str, &str)] = &[
     ("enable-lifetime-markers", ""), ("disable-lifetime-markers", ""), ("keep-user-macro", ""),
     ("fspv-reduce-load-size", ""), ("fspv-fix-func-call-arguments", ""), ("fspv-print-all", ""),
     ("fspv-max-id", "N"), ("Oconfig=", "PASSES"), ("encoding", "NAME"), ("validator-version", "VERSION"),
-    ("opt-enable", "NAME"), ("opt-disable", "NAME"),
+    ("opt-enable", "NAME"), ("opt-disable", "NAME"), ("ferror-limit=", "N"), ("ftime-report", ""),
 ];
 
 /// Options that dxc has and that would change what is written.

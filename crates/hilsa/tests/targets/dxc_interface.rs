@@ -373,3 +373,15 @@ fn a_literal_of_minimum_precision_is_rounded_to_16_bits() {
     let module = dxc("float main(min16float a : A) : B { return a * 4099; }", "-T vs_6_0");
     assert!(module.all(Op::Constant).any(|it| it[2] == 4100f32.to_bits()));
 }
+
+#[test]
+fn only_bit_fields_of_one_type_share_an_integer() {
+    let offsets_with = |second: &str| {
+        let source = format!(
+            "typedef uint Word; struct S {{ uint a : 4; {second} b : 4; uint c; }}; RWStructuredBuffer<S> all;
+            [numthreads(1, 1, 1)] void main() {{ all[0].c = all[1].b; }}"
+        );
+        offsets(&dxc(&source, "-T cs_6_0")).into_iter().max().unwrap()
+    };
+    assert_eq!(["uint", "int", "Word"].map(offsets_with), [4, 8, 8]);
+}

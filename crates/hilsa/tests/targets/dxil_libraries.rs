@@ -143,3 +143,12 @@ fn two_buffers_of_one_name_stay_apart() {
         export float sum() { return a + b.y; }";
     assert_eq!(runtime_data(&try_link(&[source], "-T lib_6_3").unwrap()).resources.len(), 2);
 }
+
+#[test]
+fn only_a_barrier_keeps_a_function_to_the_stages_with_groups() {
+    let source =
+        "groupshared uint lone; export uint read() { return lone; } export void wait() { GroupMemoryBarrier(); }";
+    let code = dxil(source, "-T lib_6_6");
+    assert_eq!(["read", "wait"].map(|name| function(&code, name).stages), [0xffff, 0xe060]);
+    assert_has(&listed(&code), &["addrspace(3) global i32"]);
+}

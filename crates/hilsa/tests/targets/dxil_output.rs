@@ -107,6 +107,18 @@ fn a_wave_operation_before_a_break_stays_in_its_loop() {
 #[test]
 fn what_the_validator_refuses_has_a_line() {
     let cases = [
+        ("cs_6_5", "RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() {\nb.InterlockedAdd64(0, 1); }", 2, "6.6"),
+        ("lib_6_6", "export void f(float a) {\nclip(a); }", 2, "in an exported function"),
+        ("lib_6_6", "float f(float a[2][3]);\nexport float g(float x) { return f((float[2][3])x); }", 2, "array of arrays"),
+        ("as_6_5", "struct Empty {}; [numthreads(1, 1, 1)]\nvoid main() { Empty it; DispatchMesh(1, 1, 1, it); }", 2, "empty"),
+        ("ps_6_1", "\nfloat main(float3 a : SV_Barycentrics, centroid float3 b : SV_Barycentrics1) : SV_Target { return a.x + b.y; }", 2, "each perspective"),
+        (
+            "lib_6_8",
+            "struct R { uint v; }; [Shader(\"node\")] [NodeLaunch(\"thread\")] void main([MaxRecords(1)] NodeOutput<R> n) {
+                ThreadNodeOutputRecords<R> r = n.GetThreadNodeOutputRecords(1); r.OutputComplete(); r.Get().v = 1; }",
+            2,
+            "after OutputComplete",
+        ),
         (
             "cs_6_0",
             "groupshared float g[9000]; RWBuffer<float> b;\n[numthreads(1, 1, 1)] void main() { g[b[0]] = 1; b[1] = g[b[2]]; }",
@@ -156,7 +168,8 @@ fn a_root_signature_comes_from_a_macro_that_sees_the_target() {
     let text = |words| hilsa::root_signature::to_text(&dxil(source, words)).unwrap();
     assert_has(&text("-T ps_6_6 -rootsig-define ROOT"), &["CBV(b6"]);
     assert!(!text("-T ps_6_0 -rootsig-define ROOT").contains("CBV"));
-    assert_has(&try_dxil(source, "-T ps_6_0 -rootsig-define OTHER").unwrap_err(), &["no macro 'OTHER'"]);
+    assert_has(&text("-T ps_6_0 -rootsig-define UNDEFINED"), &["CBV(b1"]);
+    assert_has(&text("-T ps_6_0 -rootsig-define BARE -DBARE=CBV(b2,space=3)"), &["CBV(b2, space = 3"]);
 }
 
 #[test]
@@ -203,4 +216,13 @@ fn a_flag_that_no_turn_of_a_loop_sets_is_constant() {
         )
     };
     assert_eq!(["0", "1"].map(|set| listed(&dxil(&source(set), "-T ps_6_0")).contains("extra texture")), [false, true]);
+}
+
+#[test]
+fn each_target_of_an_array_is_an_element() {
+    let text = listed(&dxil(
+        "void main(float4 a : A, out float4 targets[2] : SV_Target) { targets[0] = a; targets[1] = -a; }",
+        "-T ps_6_0",
+    ));
+    assert_has(&text, &["storeOutput.f32(i32 5, i32 0, i32 0, i8 3", "storeOutput.f32(i32 5, i32 1, i32 0, i8 3"]);
 }

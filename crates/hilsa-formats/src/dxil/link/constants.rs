@@ -51,7 +51,9 @@ fn member_names(module: &Module) -> FxHashMap<&[u8], Vec<String>> {
     const NAME: u32 = 6;
     let named = |[ty, fields]: [Node; 2]| {
         let Type::Struct { name, .. } = module.type_of(ty.value()?) else { return None };
-        Some((&module[name], fields.items().skip(1).map(|it| text(it.tagged(NAME).text())).collect()))
+        // What compilers say of the inside of a resource differs, and its name already says what it holds.
+        let is_resource = text(&module[name]).trim_start_matches("hostlayout.").starts_with("class.");
+        (!is_resource).then(|| (&module[name], fields.items().skip(1).map(|it| text(it.tagged(NAME).text())).collect()))
     };
     annotations(module, "dx.typeAnnotations", 0).into_iter().filter_map(named).collect()
 }

@@ -100,8 +100,11 @@ impl<'a> Linker<'a> {
 
     /// Starts the copies of the functions that the result exports.
     pub(super) fn choose_roots(&mut self, goal: Goal) -> Result<()> {
-        let mut all: Vec<(String, Place)> = self.symbols.exported.clone().into_iter().collect();
-        all.sort_by_key(|it| (it.1.input, it.1.index));
+        let places = self.inputs.iter().enumerate().flat_map(|(input, it)| {
+            let exported = it.code.functions.iter().enumerate().filter(|it| it.1.is_exported());
+            exported.map(move |(index, _)| Place { input, index })
+        });
+        let mut all: Vec<(String, Place)> = places.map(|place| (self.symbol(place), place)).collect();
         let shaders_of = |(input, it): (usize, &'a Input)| it.shaders().map(move |(index, _)| Place { input, index });
         let shaders: FxHashSet<Place> = self.inputs.iter().enumerate().flat_map(shaders_of).collect();
         if matches!(goal, Goal::Shader(_) | Goal::Library { only_shaders: true, .. }) {

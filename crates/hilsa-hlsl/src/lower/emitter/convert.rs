@@ -80,10 +80,7 @@ impl Emitter<'_> {
         if let (Type::Numeric(numeric), &[(number, base)]) = (from, &parts[..])
             && numeric.count() == 1
         {
-            parts = Parts::from_elem(
-                (number.splat(4), base),
-                self.program.types.footprint(to).components.div_ceil(4) as usize,
-            );
+            parts = Parts::from_elem((number.splat(4), base), self.program.types.components(to).div_ceil(4) as usize);
         }
         self.assemble(&parts, to)
     }

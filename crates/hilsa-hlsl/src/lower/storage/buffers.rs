@@ -140,7 +140,7 @@ pub fn narrow_texel(code: &mut Emitter, lanes: Operand, base: Base) -> Operand {
 /// The value that four lanes from a texture stand for.
 pub fn unpack_texel(code: &mut Emitter, texel: Operand, element: Type) -> Result<Value> {
     let base = code.program.types.texel_base(element).base;
-    let count = code.program.types.footprint(element).components as usize;
+    let count = code.program.types.components(element) as usize;
     let numbers = match base.bytes() {
         8 => code.builder.bitcast(texel.truncate(2 * count), base.scalar()),
         _ => narrow_texel(code, texel.truncate(count), base),
@@ -160,7 +160,7 @@ pub fn unpack_texel(code: &mut Emitter, texel: Operand, element: Type) -> Result
 
 pub(super) fn store_texel(code: &mut Emitter, path: AccessPath, value: &[Operand]) -> Result {
     let Root::Texel { resource, address, level: sample } = path.root else { return Ok(()) };
-    let count = code.program.types.footprint(path.ty).components as usize;
+    let count = code.program.types.components(path.ty) as usize;
     let mut numbers = match path.ty {
         Type::Numeric(matrix) if matrix.is_packed_by_columns() && path.components.is_none() => code.transpose(value),
         _ => value.into(),

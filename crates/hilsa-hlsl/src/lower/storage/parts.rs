@@ -62,7 +62,7 @@ impl Storage {
             (Type::Array(id), _) => (path.as_stored(types[id].element), types[id].length),
             (Type::Numeric(numeric), _) if numeric.is_matrix() => (numeric.row().into(), numeric.rows.into()),
             (ty, _) => {
-                return self.lane_of(code, path, Components::new(0..types.footprint(ty).components as u8), index);
+                return self.lane_of(code, path, Components::new(0..types.components(ty) as u8), index);
             }
         };
         let index = if length == 1 { Offset::fixed(index.fixed) } else { index };
