@@ -6,7 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const TARGET: &str = "x86_64-pc-windows-gnu";
+/// The target that rustup has a standard library for. That imports `bcryptprimitives.dll`, which Wine 8 lacks.
+const PREBUILT_TARGET: &str = "x86_64-pc-windows-gnu";
+const TARGET_FROM_SOURCE: &str = "x86_64-win7-windows-gnu";
 pub const C_COMPILER: &str = "x86_64-w64-mingw32-gcc";
 
 /// What Microsoft's `d3dcompiler_47.dll` exports, in the order of its ordinals.
@@ -26,7 +28,7 @@ const DXIL_EXPORTS: &[&str] =
 const LIBRARIES: [(&str, &[&str]); 3] =
     [("d3dcompiler_47.dll", FXC_EXPORTS), ("dxcompiler.dll", DXC_EXPORTS), ("dxil.dll", DXIL_EXPORTS)];
 /// What Rust's standard library needs of Windows.
-const IMPORTS: [&str; 6] = ["-lole32", "-lntdll", "-luserenv", "-lws2_32", "-ldbghelp", "-lkernel32"];
+const IMPORTS: [&str; 7] = ["-ladvapi32", "-lole32", "-lntdll", "-luserenv", "-lws2_32", "-ldbghelp", "-lkernel32"];
 
 #[derive(clap::Args)]
 pub struct WindowsArguments {
@@ -58,7 +60,8 @@ pub fn build(arguments: &WindowsArguments) -> Result<bool> {
 fn compile(arguments: &WindowsArguments) -> Result<PathBuf> {
     let mut command =
         Command::new(arguments.toolchain.as_ref().map_or(env!("CARGO").into(), |it| it.join("bin/cargo")));
-    command.args(["build", "--quiet", "--package", "hilsa-cli", "--package", "hilsa-capi", "--target", TARGET]);
+    let target = if arguments.toolchain.is_some() { TARGET_FROM_SOURCE } else { PREBUILT_TARGET };
+    command.args(["build", "--quiet", "--package", "hilsa-cli", "--package", "hilsa-capi", "--target", target]);
     if let Some(toolchain) = &arguments.toolchain {
         command.arg("-Zbuild-std=std,panic_unwind").env("RUSTC_BOOTSTRAP", "1");
         // Cargo has put its own toolchain on the search path, where the other's rustc would find its library.
@@ -70,9 +73,9 @@ fn compile(arguments: &WindowsArguments) -> Result<PathBuf> {
     let folder = target_folder().join("for-windows");
     command.args(["--profile", &arguments.profile, "--target-dir"]).arg(&folder).current_dir(repository());
     if !process::run_to_end(&mut command)? {
-        return Err(format!("the build for {TARGET} failed. docs/windows.md says what it needs").into());
+        return Err(format!("the build for {target} failed. docs/windows.md says what it needs").into());
     }
-    Ok(folder.join(TARGET).join(profile_folder(&arguments.profile)))
+    Ok(folder.join(target).join(profile_folder(&arguments.profile)))
 }
 
 /// Cargo would make one library with every export, so the C compiler links each.
