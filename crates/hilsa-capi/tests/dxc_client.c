@@ -3,6 +3,7 @@
 #include "dxc.h"
 
 static void *compiler, *utils;
+static bool is_linking;
 
 static const char shader[] =
     "#include \"tint.h\"\n"
@@ -47,8 +48,8 @@ static void print_blob(void *blob)
         printf(words[1] | words[2] ? " signed" : " unsigned");
         for (u32 i = 0; i < words[7]; i++) {
             const char *part = (const char *)it.data + words[8 + i];
-            /* VERS only names the build of DXC that made a library. */
-            if (memcmp(part, "VERS", 4)) printf(" %.4s", part);
+            /* VERS only names the build of DXC that made a library, and its linker always names a PDB. */
+            if (memcmp(part, "VERS", 4) && (!is_linking || memcmp(part, "ILDN", 4))) printf(" %.4s", part);
         }
     } else if (it.size >= 4 && !memcmp(it.data, "\x03\x02\x23\x07", 4)) {
         printf(" SPIR-V");
@@ -315,12 +316,16 @@ static void linking(void)
     report("register", CALL(linker, REGISTER, names[0], user));
     report("register again", CALL(linker, REGISTER, names[0], user));
     int status = CALL(linker, LINK, L"main", L"ps_6_3", names, 2, NULL, 0, &result);
-    release(print_result("Link with an unknown library", status, result));
+    CALL(result, RESULT_STATUS, &status);
+    report("Link with an unknown library", status);
+    release(result);
     status = CALL(linker, LINK, L"main", L"ps_6_3", names, 1, NULL, 0, &result);
     release(print_result("Link without the helper", status, result));
     CALL(linker, REGISTER, names[1], helper);
     status = CALL(linker, LINK, L"main", L"ps_6_3", names, 2, NULL, 0, &result);
+    is_linking = true;
     release(print_result("Link", status, result));
+    is_linking = false;
     release(user), release(helper), release(linker);
 }
 

@@ -280,3 +280,8 @@ fn a_literal_in_a_raw_atomic_is_signed_if_negated_or_wide() {
     let body = "found.InterlockedMax(0, -5); found.InterlockedMax(4, ~0); found.Store<int64_t>(8, -1); found.InterlockedMin64(8, 5);";
     check(body, &[0], &[0, NONE, NONE, NONE]);
 }
+
+#[test]
+fn a_large_integer_is_rounded_on_its_way_through_a_float() {
+    check("put(0, ceil(own / 1.0f)); put(1, (int)(float)(int)own);", &[0x100_0001], &[0x100_0000; 2]);
+}

@@ -22,7 +22,7 @@ impl Builder {
     }
 
     fn may_relax(&self, inst: &Inst) -> bool {
-        self.level == Level::Relaxed && !inst.flags.contains(Flags::PRECISE)
+        self.level >= Level::Relaxed && !inst.flags.contains(Flags::PRECISE)
     }
 
     pub(super) fn float_splat(&self, operand: Operand) -> Option<f64> {

@@ -47,8 +47,10 @@ pub(crate) enum Level {
     Constants,
     /// Also shares equal instructions, and applies rules that keep every result.
     Exact,
-    /// Also applies FXC's rules for floats that are not precise, which may change rounding or lose a NaN.
+    /// Also applies rules for floats that are not precise, which may change rounding or lose a NaN.
     Relaxed,
+    /// Also takes every integer to survive a trip through a float, as FXC does and DXC does not.
+    Fxc,
 }
 
 #[inline]

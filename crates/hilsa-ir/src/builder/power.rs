@@ -6,7 +6,7 @@ use crate::{Flags, Inst, Op, Operand};
 impl Builder {
     /// A small whole exponent multiplies, so that negative numbers have those powers.
     pub(super) fn fold_power(&mut self, inst: &Inst, base: Operand, exponent: Operand) -> Option<Operand> {
-        if self.level == Level::Relaxed && !inst.flags.contains(Flags::PRECISE) && self.float_splat(base) == Some(0.0) {
+        if self.level >= Level::Relaxed && !inst.flags.contains(Flags::PRECISE) && self.float_splat(base) == Some(0.0) {
             return Some(base);
         }
         let exponent = self.float_splat(exponent)?;

@@ -1,7 +1,7 @@
 //! FXC's identities that hold for real numbers, but not for every float. What they fold away takes no register, so
 //! they decide what reflection reports.
 
-use super::Builder;
+use super::{Builder, Level};
 use crate::{Constant, Inst, Op, Operand, Scalar, range};
 
 /// How many instructions are looked at to bound an operation's operands.
@@ -27,13 +27,13 @@ impl Builder {
         let is_round_trip = self.type_of(inner(0)) == inst.ty;
         match (inst.op, def.op) {
             (Op::Exp2, Op::Log2) | (Op::Log2, Op::Exp2) | (Op::Rcp, Op::Rcp) => Some(inner(0)),
-            (Op::FToU, Op::UToF) | (Op::FToS, Op::SToF) if is_round_trip => Some(inner(0)),
+            (Op::FToU, Op::UToF) | (Op::FToS, Op::SToF) if is_round_trip && self.level == Level::Fxc => Some(inner(0)),
             (Op::FConvert, Op::FConvert) if is_round_trip && def.ty.scalar() == Scalar::F64 => Some(inner(0)),
             (Op::SToF, Op::FToS) if is_round_trip && inst.ty.scalar() == Scalar::F32 => {
                 Some(self.unary(Op::Trunc, inner(0)))
             }
             (Op::Sqrt, Op::FMul) if inner(0) == inner(1) => Some(self.unary(Op::FAbs, inner(0))),
-            (Op::FToU | Op::FToS, Op::Select) => {
+            (Op::FToU | Op::FToS, Op::Select) if self.level == Level::Fxc => {
                 let (condition, arms) = (inner(0), [inner(1), inner(2)]);
                 let inverse = if inst.op == Op::FToU { Op::UToF } else { Op::SToF };
                 let was_integer = |&arm: &Operand| self.is_constant(arm) || self.function.def(arm).op == inverse;

@@ -20,7 +20,7 @@ impl<'a> Options<'a> {
     }
 
     fn level(&self) -> Level {
-        if self.has("relaxed") { Level::Relaxed } else { Level::Exact }
+        if self.has("relaxed") { Level::Fxc } else { Level::Exact }
     }
 
     /// Sets what the text form does not say.

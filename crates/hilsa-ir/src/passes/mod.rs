@@ -93,7 +93,11 @@ pub fn optimize_source(module: &mut Module, effort: Effort, findings: &mut Vec<F
             }
         }
         let is_relaxed = effort == Effort::Full && !module.interface.properties.ieee_strict;
-        let level = if is_relaxed { Level::Relaxed } else { Level::Exact };
+        let level = match module.interface.shader_model.0 {
+            _ if !is_relaxed => Level::Exact,
+            6.. => Level::Relaxed,
+            _ => Level::Fxc,
+        };
         simplify(module, level)?;
         sites::settle(module, level, findings)?;
         if uses(module, Op::If) || uses(module, Op::Switch) {

@@ -111,7 +111,7 @@ impl Plan {
             {
                 continue;
             }
-            if let Some((earlier, terms)) = self.as_dots(function, &uses, inst).filter(|_| level == Level::Relaxed) {
+            if let Some((earlier, terms)) = self.as_dots(function, &uses, inst).filter(|_| level >= Level::Relaxed) {
                 if let Some(Regrouping::Regrouped(homes)) = self.regroupings.insert(earlier, Regrouping::Absorbed) {
                     // Its lanes are never computed now. Others of their groups take their places.
                     homes[..inst.ty.lanes()].iter().for_each(|home| self.leave_group(home.group, earlier));
