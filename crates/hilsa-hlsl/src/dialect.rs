@@ -130,6 +130,8 @@ pub(crate) struct BindingRules {
     pub allows_range_syntax: bool,
     /// An unbounded array can be a uniform.
     pub allows_unbounded_uniforms: bool,
+    /// A variable that has any register or offset must have a register for its samplers too.
+    pub places_all_samplers: bool,
     /// How many `b` registers there are.
     pub constant_buffers: u32,
     /// What a `register` must name, if it names a profile or a stage, to apply.
@@ -269,6 +271,7 @@ impl Dialect {
                 has_ranges,
                 allows_range_syntax: has_ranges,
                 allows_unbounded_uniforms: settings.unbounded_tables,
+                places_all_samplers: !profile.is_dxc() && settings.vulkan.is_none(),
                 constant_buffers: if has_ranges { u32::MAX } else { limits::CONSTANT_BUFFERS },
                 register_profile: Some(profile),
                 uniform_packing,

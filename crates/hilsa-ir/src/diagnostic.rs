@@ -33,6 +33,8 @@ impl Code {
     pub const LOST_LINE: Code = Code(9005);
     /// Libraries do not fit together.
     pub const LINK: Code = Code(9006);
+    /// The shader breaks a rule that Microsoft's validator has for DXIL.
+    pub const INVALID_DXIL: Code = Code(9007);
 }
 
 impl fmt::Display for Code {

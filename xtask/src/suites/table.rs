@@ -108,7 +108,7 @@ pub const SUITES: &[Suite] = &[
         |context| scripts::run(context, "vulkan", "glsl", Hilsa)),
     suite("tests-dxbc", 2, 20, "Shader tests on Vulkan, through Hilsa's DXBC",
         |context| scripts::run(context, "vulkan", "dxbc", Hilsa)),
-    suite("tests-dxil", 4, 22, "Shader tests on Vulkan, through Hilsa's DXIL",
+    suite("tests-dxil", 4, 32, "Shader tests on Vulkan, through Hilsa's DXIL",
         |context| scripts::run(context, "vulkan", "dxil", Hilsa)),
     suite("tests-fxc", 4, 22, "Shader tests on Vulkan, through FXC's DXBC",
         |context| scripts::run(context, "vulkan", "dxbc", Microsoft)),

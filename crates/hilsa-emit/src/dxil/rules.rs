@@ -19,7 +19,7 @@ use hilsa_ir::{
 const REGISTERS: u32 = 32;
 
 fn ensure(holds: bool, message: impl FnOnce() -> String) -> Result {
-    if holds { Ok(()) } else { Err(Diagnostic::error(Code::UNSUPPORTED, message())) }
+    if holds { Ok(()) } else { Err(Diagnostic::error(Code::INVALID_DXIL, message())) }
 }
 
 fn at_most(what: &str, count: impl Into<u64>, most: u32) -> Result {
@@ -289,7 +289,9 @@ pub(super) fn check_resources(bindings: &Bindings, stage: Option<Stage>, has_nat
 
 /// Refuses what no DXIL can say, before any is made.
 pub(super) fn check_module(module: &Module) -> Result {
-    ensure(module.interface.shader_model.0 >= 4, || "DXIL cannot hold a shader of Direct3D 9".into())?;
+    if module.interface.shader_model.0 < 4 {
+        return Err(Diagnostic::unsupported("DXIL cannot hold a shader of Direct3D 9"));
+    }
     let is_nested_argument = |it: &Resource| {
         (it.flags & (ResourceFlags::ARGUMENT | ResourceFlags::INCOMING)) == ResourceFlags::ARGUMENT
             && it.variables.iter().any(|it| it.ty.lengths().len() > 1)
@@ -299,5 +301,9 @@ pub(super) fn check_module(module: &Module) -> Result {
     })?;
     let is_dynamic = |inst: &hilsa_ir::Inst| matches!(inst.op, Op::InterfaceTable | Op::InterfaceThis | Op::SlotHandle);
     let has_interfaces = module.functions.iter().flat_map(|it| it.insts()).any(is_dynamic);
-    ensure(!has_interfaces, || "DXIL has no interfaces".into()).map_err(|it| it.at_span(find(module, is_dynamic)))
+    if has_interfaces {
+        Err(Diagnostic::unsupported("DXIL has no interfaces").at_span(find(module, is_dynamic)))
+    } else {
+        Ok(())
+    }
 }

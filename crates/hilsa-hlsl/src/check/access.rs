@@ -115,7 +115,7 @@ impl Checker<'_> {
                     ObjectKind::Typed(dimension, _) if !dimension.is_cube() => dimension.size_lanes(),
                     kind => usize::from(matches!(kind, ObjectKind::Structured(_))),
                 };
-                if lanes > 0 {
+                if lanes > 0 && !self.dialect.is_dxc {
                     if !self.dialect.declarations.has_texture_length {
                         self.error_if_called(at, &Error::LENGTH_IN_DIRECT3D9);
                     }
@@ -151,7 +151,8 @@ impl Checker<'_> {
             Type::Numeric(numeric) if numeric.class != NumericClass::Scalar => Numeric::scalar(numeric.base).into(),
             _ => return self.reject(at, Error::not_indexable(self.type_name(ty))),
         };
-        let Some(index_type) = self.numeric(index).filter(|numeric| numeric.class == NumericClass::Scalar) else {
+        let is_index = |it: &Numeric| it.class == NumericClass::Scalar || it.count() == 1 && self.dialect.is_dxc;
+        let Some(index_type) = self.numeric(index).filter(is_index) else {
             return self.reject(at, Error::INDEX_NOT_SCALAR);
         };
         let index = self.coerce(

@@ -74,8 +74,8 @@ impl Checker<'_> {
         let text = &self.symbols[name];
         match self.dialect.bindings.register_profile {
             _ if name.is_empty() => ProfileMatch::Any,
-            // From shader model 5.1 on, FXC takes a register whatever profile it names.
-            _ if self.dialect.bindings.has_ranges && !self.dialect.is_dxc => ProfileMatch::Any,
+            // From shader model 5.1 on, a register is taken whatever profile it names.
+            _ if self.dialect.bindings.has_ranges => ProfileMatch::Any,
             Some(profile) if ShaderProfile::named(text) == Some(profile) => ProfileMatch::Profile,
             Some(profile) if ShaderProfile::stage_named(text) == Some(profile.stage) => ProfileMatch::Stage,
             _ => ProfileMatch::None,
@@ -84,8 +84,12 @@ impl Checker<'_> {
 
     /// Chooses between two registers of one letter that both apply.
     fn replaces(&mut self, (old, old_fit): (Register, ProfileMatch), (new, new_fit): (Register, ProfileMatch)) -> bool {
-        if !self.dialect.bindings.has_constant_buffers || self.dialect.is_dxc {
+        if !self.dialect.bindings.has_constant_buffers {
             return new_fit > old_fit;
+        }
+        // DXC's SPIR-V takes the first, and its DXIL the last.
+        if self.dialect.is_dxc {
+            return !self.dialect.bindings.is_for_vulkan;
         }
         if new.letter != b'c' && old.number != new.number && !self.dialect.bindings.allows_range_syntax {
             self.messages.error(new.at, Error::AMBIGUOUS_REGISTERS);
@@ -100,12 +104,13 @@ impl Checker<'_> {
 
     pub fn check_register_profile(&mut self, profile: Symbol, at: Position) {
         let text = &self.symbols[profile];
-        if self.profile_named(text).is_none() && ShaderProfile::stage_named(text).is_none() {
+        let stage = if self.dialect.is_dxc { text.split('_').next().unwrap_or(text) } else { text };
+        if self.profile_named(text).is_none() && ShaderProfile::stage_named(stage).is_none() {
             self.messages.error(at, Error::unknown_register_profile(text));
         }
     }
 
-    /// `t3`, or with an offset `t3[1]`, in space 0.
+    /// `t3` in space 0, or `t3[1]` with an offset, which DXC passes over.
     pub fn register_named(&mut self, token: Token, offset: Option<u32>) -> Result<Register> {
         let Some((letter, number, is_clean)) = split_register(&self.symbols[token.symbol]) else {
             return Err(self.messages.error(token.at, Error::MALFORMED_REGISTER));
@@ -115,6 +120,7 @@ impl Checker<'_> {
         if !is_clean && is_strict && (letter != b'b' || !self.dialect.bindings.has_constant_buffers) {
             self.messages.error(token.at, Error::MALFORMED_REGISTER);
         }
+        let offset = offset.filter(|_| !self.dialect.is_dxc);
         // FXC minds a malformed `b` register only if a buffer takes it.
         let number = if letter == b'b' && !is_clean { u32::MAX } else { number.wrapping_add(offset.unwrap_or(0)) };
         Ok(Register { letter, number, space: 0, at: token.at })
@@ -146,6 +152,22 @@ impl Checker<'_> {
             bindings.registers.push(Register { letter: b'C', number: 0, space: 0, at: token.at });
         } else {
             bindings.pack_offset = Some(offset.unwrap_or(0));
+        }
+    }
+
+    /// In DXC's DXIL a texture and a sampler each take a register with the other's letter as their own.
+    pub(super) fn adopt_paired_register(&self, variable: &mut Variable) {
+        let types = &self.program.types;
+        let (own, paired) = match types.object_kind(types.innermost(variable.ty).0) {
+            _ if !self.dialect.is_dxc || self.dialect.bindings.is_for_vulkan => return,
+            Some(ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler) => (b's', b't'),
+            Some(kind @ ObjectKind::Typed(dimension, _)) if dimension != Dimension::Buffer && !kind.is_writable() => {
+                (b't', b's')
+            }
+            _ => return,
+        };
+        if variable.register(own).is_none() {
+            variable.registers.iter_mut().filter(|it| it.letter == paired).for_each(|it| it.letter = own);
         }
     }
 

@@ -242,7 +242,7 @@ impl Checker<'_> {
             let old = &mut self.program[id];
             (old.parameters, old.result, old.at) = (new.parameters, new.result, new.at);
             if self.dialect.is_dxc {
-                old.attributes.splice(0..0, new.attributes);
+                old.attributes.extend(new.attributes);
             }
         }
         id

@@ -128,6 +128,7 @@ impl Checker<'_> {
             }
             return declared;
         }
+        self.adopt_paired_register(&mut variable);
         self.check_registers(&variable);
         self.check_variable(&mut variable);
         let id = match early {

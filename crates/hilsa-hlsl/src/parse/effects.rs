@@ -1,4 +1,5 @@
-//! Techniques, state blocks and shader values. Outside an effect they are read and then ignored.
+//! Techniques, state blocks and shader values. Outside an effect they are read and then ignored, and DXC does not
+//! even read them.
 
 use super::Parser;
 use crate::ast::*;
@@ -83,6 +84,12 @@ impl Parser<'_> {
         if self.check.effect == Some(Version::V2_0) && keyword.kind == Kind::Keyword(Keyword::Technique11) {
             self.check.messages.error(keyword.at, Error::TECHNIQUE11_IN_FX_2_0);
         }
+        if self.check.dialect.is_dxc {
+            while !self.peek().is(Punct::OpenBrace) && self.peek().kind != Kind::End {
+                self.advance();
+            }
+            return self.skip_braces().map(|()| None);
+        }
         let version = self.check.effect.filter(|&version| match keyword.kind {
             Kind::Keyword(Keyword::Technique10) => version >= Version::V4_0,
             Kind::Keyword(Keyword::Technique11) => version == Version::V5_0,
@@ -109,6 +116,9 @@ impl Parser<'_> {
 
     /// One block, or a list of them for an array, after the name of a variable.
     pub(super) fn state_blocks(&mut self, ty: Type) -> Result {
+        if self.check.dialect.is_dxc {
+            return self.skip_braces();
+        }
         let types = self.check.types();
         let (code, count, at) = (
             self.check
@@ -134,6 +144,11 @@ impl Parser<'_> {
         if is_list { self.expect(Punct::CloseBrace) } else { Ok(()) }
     }
 
+    pub(super) fn holds_shaders(&self, ty: Type) -> bool {
+        let types = self.check.types();
+        matches!(types.object_kind(types.innermost(ty).0), Some(ObjectKind::Shader(_)))
+    }
+
     /// Whether `sampler_state` comes next, as the value of a comparison sampler.
     pub(super) fn starts_comparison_states(&mut self, ty: Type) -> bool {
         self.peek().kind == Kind::Keyword(Keyword::SamplerState)
@@ -155,6 +170,9 @@ impl Parser<'_> {
 
     /// Without a version the block is ignored. `owner` is the code of its object, or `None` for a pass.
     fn state_block(&mut self, version: Option<Version>, owner: Option<u32>) -> Result<Vec<State>> {
+        if self.check.dialect.is_dxc {
+            return self.skip_braces().map(|()| Vec::new());
+        }
         self.expect(Punct::OpenBrace)?;
         let mut block = Vec::new();
         while !self.eat(Punct::CloseBrace) {

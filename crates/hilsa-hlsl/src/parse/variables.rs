@@ -83,6 +83,10 @@ impl Parser<'_> {
         let early = self.check.begin_variable(&variable, path, &annotations, has_initializer, is_counter);
         if self.peek().is(Punct::OpenBrace) {
             self.state_blocks(variable.ty)?;
+        } else if has_initializer && self.check.dialect.is_dxc && self.holds_shaders(variable.ty) {
+            while !self.peek().is(Punct::Semicolon) && self.peek().kind != Kind::End {
+                self.advance();
+            }
         } else if self.eat(Punct::Assign) {
             let declared_type = variable.ty;
             variable.initializer = self.initializer(&mut variable.ty, storage)?;

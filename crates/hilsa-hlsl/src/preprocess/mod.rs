@@ -293,7 +293,12 @@ impl<'a> Preprocessor<'a, '_> {
                 self.messages.warn(at, warning);
             }
             "pragma" => {
-                let text = self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " ");
+                let before = self.current.lexer;
+                let mut text = self.rest_of_line().replace("\\\r\n", " ").replace("\\\n", " ");
+                if self.is_dxc && text.starts_with("pack_matrix") {
+                    self.current.lexer = before;
+                    text = self.expanded_line(at, depth)?.iter().map(|token| token.text(&self.symbols)).collect();
+                }
                 return Ok(self.pragma(&text, at));
             }
             // `# 12 "file"`, as other preprocessors write it.

@@ -235,8 +235,8 @@ impl Finisher<'_> {
                 let is_placed = declared.pack_offset.is_some() || !declared.registers.is_empty();
                 if entry.resource.class == ResourceClass::Sampler
                     && is_placed
-                    && !self.rules.is_for_vulkan
-                    && declared.register(b's').or(declared.register(crate::ast::Register::SPACE_ONLY)).is_none()
+                    && self.rules.places_all_samplers
+                    && declared.register(b's').is_none()
                 {
                     return Err(self
                         .context

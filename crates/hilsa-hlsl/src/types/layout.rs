@@ -116,6 +116,16 @@ impl Types {
 
     /// Where a value goes, if what is before it ends at `end`.
     pub fn align(&self, end: u32, ty: Type, packing: Packing) -> u32 {
+        let is_of_objects = || self.footprint(ty).objects > 0 && self.size(ty, packing) == 0;
+        if self.objects_take_no_row && packing == Packing::Rows && is_of_objects() {
+            end
+        } else {
+            self.align_field(end, ty, packing)
+        }
+    }
+
+    /// The same inside a struct.
+    fn align_field(&self, end: u32, ty: Type, packing: Packing) -> u32 {
         if let Some(rule) = packing.rule() {
             return self.align_by(end, ty, packing, rule);
         }
@@ -125,7 +135,6 @@ impl Types {
         let is_one_vector = ty.numeric().is_some_and(|numeric| numeric.stored().0 == 1);
         match packing {
             _ if size == 0 && (packing != Packing::Rows || matches!(ty, Type::Object(_))) => end,
-            _ if size == 0 && footprint.objects > 0 && self.objects_take_no_row => end,
             Packing::Tight => offset,
             Packing::Rows if is_one_vector && offset % 16 + size <= 16 => offset,
             _ => round_up(end, 16),
@@ -160,7 +169,7 @@ impl Types {
                 total.bytes[Packing::Tight as usize] = Packing::Tight.stride(&total);
             }
             let free = |packing| field.start_after(&total, total.bytes[packing as usize], packing);
-            total.bytes = Packing::ALL.map(|packing| self.align(free(packing), ty, packing));
+            total.bytes = Packing::ALL.map(|packing| self.align_field(free(packing), ty, packing));
             self[id].fields[index].start = total;
             total = Footprint {
                 components: total.components.saturating_add(field.components),

@@ -271,7 +271,7 @@ pub(crate) struct Types {
     pub has_strict_structs: bool,
     /// As in DXC, a matrix can be cut from a longer vector, array or struct, and cut down to one of the last two.
     pub truncates_freely: bool,
-    /// As in DXC, a struct of nothing but objects starts no new row of a constant buffer.
+    /// As in DXC, a variable of nothing but objects starts no new row of a constant buffer.
     pub objects_take_no_row: bool,
     /// As in DXC, no field lies in the padding at the end of its struct's base, where that is packed tightly.
     pub bases_keep_padding: bool,

@@ -1,7 +1,7 @@
 //! Identities of arithmetic and logic.
 
 use super::{Builder, Level};
-use crate::{Constant, Flags, Inst, Op, Operand};
+use crate::{Constant, Flags, Inst, Op, Operand, Scalar, Type};
 
 impl Builder {
     pub(super) fn fold_algebra(&mut self, inst: &Inst, args: &[Operand]) -> Option<Operand> {
@@ -79,6 +79,10 @@ impl Builder {
                 Some(self.binary(Op::ISub, kept, negated))
             }
             Op::ISub if self.function.constant_splat(a) == Some(0) => Some(self.unary(Op::INeg, b)),
+            Op::Or if let Some(words) = self.words_of_wide(a, b).or_else(|| self.words_of_wide(b, a)) => {
+                let pair = self.compose(&words);
+                Some(self.bitcast(pair, Scalar::U64))
+            }
             Op::And | Op::Or | Op::Xor => {
                 let (condition, value) = match (self.mask_condition(a), self.mask_condition(b)) {
                     (Some(a), Some(b)) => (self.binary(inst.op, a, b), self.int(inst.ty, u64::MAX)),
@@ -91,6 +95,15 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// The two words, if `low | high` joins them into one number of 64 bits. DXIL has no other way to say that.
+    fn words_of_wide(&self, low: Operand, high: Operand) -> Option<[Operand; 2]> {
+        let function = &self.function;
+        let [high, count] =
+            function.match_op(high, Op::Shl).filter(|_| function.type_of(low) == Scalar::U64.vector(1))?;
+        let word = |wide| function.match_op(wide, Op::UConvert).filter(|&[it]| function.type_of(it) == Type::U32);
+        (function.constant_splat(count)? == 32).then_some([word(low)?[0], word(high)?[0]])
     }
 
     /// The other operand, and the operands of whichever is an `op`.

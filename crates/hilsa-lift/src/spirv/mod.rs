@@ -121,6 +121,12 @@ pub fn lift(bytes: &[u8], request: &Request) -> Result<(Module, Vec<Diagnostic>)
     hilsa_ir::validate(&module)
         .map_err(|error| Diagnostic::bad_binary(0, format!("the module is ill typed: {}", error.message)))?;
     shared_registers::split(&mut module)?;
+    // SPIR-V that wants helper lanes left out of wave operations says so in its code.
+    let is_of_wave = |inst: &Inst| {
+        inst.op.effect() == hilsa_ir::Effect::Wave && !matches!(inst.op, Op::QuadRead | Op::QuadSwap | Op::QuadVote)
+    };
+    let has_waves = module.functions.iter().flat_map(|it| it.insts()).any(is_of_wave);
+    module.interface.properties.waves_include_helpers = module.interface.stage == Stage::Pixel && has_waves;
     Ok((module, warnings))
 }
 

@@ -28,15 +28,13 @@ impl Subject {
     pub fn load(input: &[u8], options: &Options, includes: &mut dyn hilsa::Includes) -> Result<Subject, hilsa::Error> {
         let mut options = options.clone();
         options.keep_unset = true;
-        let (mut module, _) = hilsa::internal::load(input, &options, includes)?;
+        let (module, _) = hilsa::internal::load(input, &options, includes)?;
         let family = match module.interface.shader_model.0 {
             _ if Format::of(input) == Format::Spirv => Family::Spirv,
             ..4 => Family::Direct3d9,
             4 | 5 => Family::Dxbc,
             _ => Family::Dxil,
         };
-        // SPIR-V that wants helper lanes left out of wave operations says so in its code.
-        module.interface.properties.waves_include_helpers |= family == Family::Spirv;
         let bytecode = match (family, Format::of(input)) {
             (Family::Direct3d9, Format::Hlsl) => {
                 let mut options = options.clone();
@@ -51,9 +49,8 @@ impl Subject {
     pub(super) fn load_member(input: &[u8], member: &hilsa::internal::LibraryMember) -> Result<Subject, hilsa::Error> {
         let mut options = Options::default();
         options.keep_unset = true;
-        let mut module = hilsa::internal::load_member(input, member, &options)?;
+        let module = hilsa::internal::load_member(input, member, &options)?;
         let family = if Format::of(input) == Format::Spirv { Family::Spirv } else { Family::Dxil };
-        module.interface.properties.waves_include_helpers |= family == Family::Spirv;
         Ok(Subject { module, family, bytecode: None })
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct CompileFlags {
 /// Something that only some devices can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Feature {
+    Barycentrics,
     ClipPlanes,
     CullDistance,
     DepthBounds,
@@ -43,7 +44,8 @@ pub(crate) enum Feature {
     WaveOps,
 }
 
-const FEATURES: [(&str, Feature); 15] = [
+const FEATURES: [(&str, Feature); 16] = [
+    ("barycentrics", Feature::Barycentrics),
     ("clip-planes", Feature::ClipPlanes),
     ("cull-distance", Feature::CullDistance),
     ("depth-bounds", Feature::DepthBounds),

@@ -137,6 +137,7 @@ impl Engine for Vulkan {
         use vk::SubgroupFeatureFlags as Waves;
         let has = &self.device.features;
         let flag = match feature {
+            Feature::Barycentrics => has.barycentrics.fragment_shader_barycentric,
             Feature::ClipPlanes => has.core.shader_clip_distance,
             Feature::Fog => vk::TRUE,
             Feature::PointSize => has.core.large_points,

@@ -226,3 +226,30 @@ fn each_target_of_an_array_is_an_element() {
     ));
     assert_has(&text, &["storeOutput.f32(i32 5, i32 0, i32 0, i8 3", "storeOutput.f32(i32 5, i32 1, i32 0, i8 3"]);
 }
+
+#[test]
+fn registers_are_read_as_dxc_reads_them() {
+    let source = "Texture2D a : register(vs, t1); Texture2D b : register(ps, t2) : register(vs_4, t3);
+        Texture2D c : register(t4[1]); Texture2D d : register(s9); SamplerState s : register(t6);
+        struct Pair { Texture2D t; SamplerState s; } pair : register(t5);
+        float4 main() : SV_Target { return a[0..xx] + b[0..xx] + c[0..xx] + d.Sample(s, 0) + pair.t.Sample(pair.s, 0); }";
+    assert_has(
+        &listed(&dxil(source, "-T ps_6_0")),
+        &["T0 t1 1", "T1 t3 1", "T2 t4 1", "T3 t9 1", "T4 t5 1", "S0 s6 1", "S1 s0 1"],
+    );
+}
+
+#[test]
+fn objects_start_a_row_only_inside_a_struct() {
+    let source = "struct Maps { Texture2D t; }; struct Mixed { float a; Maps maps; float inner; };
+        float x; Maps maps; float outer; Mixed mixed; float4 main() : SV_Target { return x + outer + mixed.inner; }";
+    assert_has(&listed(&dxil(source, "-T ps_6_0")), &["float outer; ; Offset: 4", "float inner; ; Offset: 32"]);
+}
+
+#[test]
+fn what_belongs_to_effects_is_passed_over() {
+    let source = "#define ORDER row_major\n#pragma pack_matrix(ORDER)\nfloat2x2 m; RWBuffer<float> b;
+        SamplerState s { 2 = 3; }; [numthreads(2, 1, 1)] void main(); [numthreads(1, 3, 1)] void main() { b[0] = m[0][(int1)1]; }
+        ComputeShader compiled = CompileShader(fs_2_0, main()); technique T <int i = 1;> { pass { Shader = compile ps_2_0 main(x); } }";
+    assert_has(&listed(&dxil(source, "-T cs_6_0")), &["row_major float2x2 m", "!{i32 1, i32 3, i32 1}"]);
+}

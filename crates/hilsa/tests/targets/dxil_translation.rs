@@ -152,3 +152,10 @@ fn a_texture_buffer_from_a_heap_has_its_size() {
         float4 main() : SV_Target { TextureBuffer<S> it = ResourceDescriptorHeap[0]; return it.b; }";
     assert!(listing(&compiled(source, "ps_6_6", "main")).contains("{ i32 15, i32 32 }"));
 }
+
+#[test]
+fn helper_lanes_of_spirv_take_part_in_waves() {
+    let source = "[WaveOpsIncludeHelperLanes] uint main(uint a : A) : SV_Target { return WaveActiveSum(a); }";
+    let code = to_dxil(&hlsl(source, "ps_6_7", "main").code).unwrap().code;
+    assert!(listing(&code).contains("!{!\"ps\", i32 6, i32 7}"));
+}
