@@ -285,3 +285,26 @@ fn a_literal_in_a_raw_atomic_is_signed_if_negated_or_wide() {
 fn a_large_integer_is_rounded_on_its_way_through_a_float() {
     check("put(0, ceil(own / 1.0f)); put(1, (int)(float)(int)own);", &[0x100_0001], &[0x100_0000; 2]);
 }
+
+#[test]
+fn corners_have_dxcs_values() {
+    check("int v = 10; int r = --(++(++(++v))); put(0, v); put(1, r);", &[0], &[12, 12]);
+    check(
+        "put(0, 0xFFFFFFFFL >> 8); int n = 0; [unroll(1.5)] for (int i = 0; i < 9; i++) n++; put(1, n);",
+        &[0],
+        &[0xff_ffff, 9],
+    );
+}
+
+#[test]
+fn a_float_in_an_atomic_is_signed_only_for_a_minimum_or_maximum() {
+    let body = "sum = 5; most = 5; InterlockedAdd(sum, asfloat(own)); InterlockedMax(most, asfloat(own)); put(0, sum); put(1, most);";
+    check_with(
+        Bindings::default(),
+        "groupshared int sum; groupshared uint most;",
+        1,
+        body,
+        &[(-1f32).to_bits()],
+        &[5, NONE],
+    );
+}

@@ -119,7 +119,7 @@ pub struct DxilSettings {
 
 impl Settings {
     fn language_year(&self) -> u16 {
-        self.language_version.unwrap_or(2021)
+        self.language_version.unwrap_or(if self.backwards_compatible { 2016 } else { 2021 })
     }
 }
 

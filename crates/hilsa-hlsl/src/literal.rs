@@ -75,15 +75,17 @@ pub(crate) fn dxc_number(text: &str) -> Option<(Number, Base)> {
         _ => (text, if text.starts_with('0') { 8 } else { 10 }),
     };
     let (digits, suffix) = digits.split_at(digits.trim_end_matches(['u', 'U', 'l', 'L']).len());
+    let value = u64::from_str_radix(digits, radix).ok()?;
     let base = match suffix.to_ascii_lowercase().as_str() {
         "" => Base::LiteralInt,
+        "l" if radix != 10 && value > i32::MAX as u64 => Base::Uint,
         "l" => Base::Int,
         "u" | "ul" | "lu" => Base::Uint,
         "ll" => Base::Int64,
         "ull" | "llu" => Base::Uint64,
         _ => return None,
     };
-    Some((Number::Int(u64::from_str_radix(digits, radix).ok()? as i64), base))
+    Some((Number::Int(value as i64), base))
 }
 
 /// A number as in C, and in HLSL 202x: each has a type of its own, the first that holds it.
@@ -101,6 +103,7 @@ pub(crate) fn conforming_number(text: &str) -> Option<(Number, Base)> {
                 Base::Uint64
             }
         }
+        Base::Uint if is_long && !text.contains(['u', 'U']) && value <= i64::MAX as u64 => Base::Int64,
         Base::Uint if is_long || value > u32::MAX.into() => Base::Uint64,
         other => other,
     };

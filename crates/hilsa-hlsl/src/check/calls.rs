@@ -303,9 +303,31 @@ impl Checker<'_> {
                 },
             );
         }
+        self.mark_arrays_of_references(id, &list);
         let kind = ExprKind::Call(id, self.program.expression_list(&list));
         let call = self.add(kind, self.program[self.program[id].result].ty, at, false);
         if self.dialect.is_dxc { self.buffer_contents(call) } else { call }
+    }
+
+    /// A callee may index the arrays of what it is given by reference, and its body may not have been read yet.
+    fn mark_arrays_of_references(&mut self, callee: FunctionId, arguments: &[ExprId]) {
+        if !self.dialect.is_dxc {
+            return;
+        }
+        let has_this = self.program[callee].this.is_some();
+        for (index, &argument) in arguments.iter().enumerate() {
+            let is_reference = index.checked_sub(has_this.into()).is_none_or(|index| {
+                let parameter = self.program[callee].parameters.get(index);
+                self.dialect.flow.passes_outputs_by_reference
+                    && parameter.is_some_and(|&it| self.program[it].is_output())
+            });
+            if is_reference
+                && self.program.types.holds_array(self.program[argument].ty)
+                && let ExprKind::Variable(variable) = self.program[self.root(argument)].kind
+            {
+                self.program[variable].is_indexed = true;
+            }
+        }
     }
 
     /// FXC lets a resource be an output argument, and drops what the callee leaves in it.

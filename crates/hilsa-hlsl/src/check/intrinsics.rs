@@ -115,15 +115,22 @@ impl Checker<'_> {
         self.add(kind, ty, at, is_pure(intrinsic) && self.all_are_constant(&list))
     }
 
-    /// A float that an atomic works with becomes a signed integer first, whatever the destination.
+    /// A float that an atomic works with becomes an integer first, whatever the destination's sign. In DXC that is
+    /// signed only for a minimum or a maximum.
     fn atomic_arguments(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Option<Arguments> {
+        use hilsa_ir::Atomic::{Exchange, SMax, SMin};
         let Intrinsic::Atomic(interlocked) = intrinsic else { return None };
-        let is_float = self.numeric(*arguments.get(1)?)?.base.is_float();
-        (is_float && !self.dialect.is_dxc && interlocked.operation() != hilsa_ir::Atomic::Exchange).then(|| {
-            let mut arguments = Arguments::from(arguments);
-            arguments[1] = self.with_base(arguments[1], Base::Int);
-            arguments
-        })
+        let [target, value] = [self.numeric(*arguments.first()?)?.base, self.numeric(*arguments.get(1)?)?.base];
+        let base = match (interlocked.operation(), self.dialect.is_dxc) {
+            _ if !value.is_float() => return None,
+            (_, true) if !matches!(target, Base::Int | Base::Uint) => return None,
+            (Exchange, false) => return None,
+            (SMin | SMax, true) | (_, false) => Base::Int,
+            _ => Base::Uint,
+        };
+        let mut arguments = Arguments::from(arguments);
+        arguments[1] = self.with_base(arguments[1], base);
+        Some(arguments)
     }
 
     /// The arguments converted to their parameters; `None` if they do not fit.

@@ -88,7 +88,8 @@ impl Checker<'_> {
                 self.messages.error(attribute.at, Error::CONTRADICTORY_ATTRIBUTES);
             }
             if let (Hint::Unroll, [turns]) = (hint, &attribute.arguments[..]) {
-                hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0);
+                let is_ignored = self.dialect.is_dxc && self.numeric(*turns).is_some_and(|it| it.base.is_float());
+                hints.most_turns = self.constant_count(*turns).filter(|&turns| turns > 0 && !is_ignored);
             }
         }
         if let Some(at) = fast.filter(|_| hints.repeat == Hint::Unroll) {

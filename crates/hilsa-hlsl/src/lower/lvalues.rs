@@ -38,8 +38,12 @@ impl Lowerer<'_> {
         {
             id = whole;
         }
-        if let ExprKind::Assign(inner, _) | ExprKind::Update { target: inner, .. } = program[id].kind {
+        if let ExprKind::Assign(mut inner, _) | ExprKind::Update { target: mut inner, .. } = program[id].kind {
             self.value(id)?;
+            // That has done any assignments inside it too.
+            while let ExprKind::Assign(target, _) | ExprKind::Update { target, .. } = program[inner].kind {
+                inner = target;
+            }
             return Ok(Lvalue { ty, ..self.nested(|this| this.lvalue(inner))? });
         }
         if let ExprKind::Bits(integer, bits) = program[id].kind {

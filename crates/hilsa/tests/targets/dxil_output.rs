@@ -253,3 +253,17 @@ fn what_belongs_to_effects_is_passed_over() {
         ComputeShader compiled = CompileShader(fs_2_0, main()); technique T <int i = 1;> { pass { Shader = compile ps_2_0 main(x); } }";
     assert_has(&listed(&dxil(source, "-T cs_6_0")), &["row_major float2x2 m", "!{i32 1, i32 3, i32 1}"]);
 }
+
+#[test]
+fn an_array_that_a_method_indexes_stays_an_array() {
+    let source =
+        "struct Stack { float items[64]; void set(uint i) { items[i] = i; } float get(uint i) { return items[i]; } };
+        float main(uint2 i : I) : SV_Target { Stack stack; stack.set(i.x); return stack.get(i.y); }";
+    let text = listed(&dxil(source, "-T ps_6_0"));
+    assert!(text.contains("alloca [64 x float]") && !text.contains("select"), "{text}");
+}
+
+#[test]
+fn backwards_compatibility_chooses_the_oldest_language() {
+    dxil("_Static_assert(__HLSL_VERSION == 2016, \"\"); void main() {}", "-T ps_6_0 -Gec");
+}
